@@ -1,0 +1,37 @@
+// Package connector defines the two ends of a topology. Each kind of source
+// and sink is a package below this one.
+//
+// A connector is made, which claims what it needs and changes nothing; opened,
+// once its instance holds the ledger's last word on it; used from one
+// goroutine; and closed.
+package connector
+
+import (
+	"context"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+// A Source reads records from outside the mesh.
+type Source interface {
+	// Open resumes after a checkpoint, or starts when it is empty. It returns
+	// the checkpoint of where it now stands.
+	Open(checkpoint []byte) ([]byte, error)
+	// Read waits for a record, and returns it with those that are ready
+	// behind it, up to limit. After the last one it returns io.EOF. A chunk
+	// and an error never come together.
+	Read(ctx context.Context, limit int) (work.Chunk, error)
+	Close() error
+}
+
+// A Sink writes records outside the mesh.
+type Sink interface {
+	// Open discards what was written after a checkpoint, or starts when it is
+	// empty. It returns the checkpoint of where it now stands.
+	Open(checkpoint []byte) ([]byte, error)
+	// Write returns once the records are durable, with the checkpoint that
+	// follows them and any warnings.
+	Write(records []record.Record) ([]byte, []work.Log, error)
+	Close() error
+}

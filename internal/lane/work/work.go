@@ -1,0 +1,80 @@
+// Package work is the contract between an instance, which decides what to do,
+// and the scripts and connectors that do it.
+package work
+
+import "github.com/wlsp2p/wlsp2p/internal/record"
+
+// MaxResult bounds the bytes of outputs and states in one Result.
+const MaxResult = 32 << 20
+
+// Hook names the function of a script that a Call is for.
+type Hook uint8
+
+// The functions that a script may export.
+const (
+	OnRecord Hook = iota // the default export
+	OnTimer              // timer
+	OnFinish             // finish
+)
+
+// A Call is one invocation of a script.
+type Call struct {
+	record.Record        // only Time is set unless the hook is OnRecord
+	Input         string // the operator that the record came from
+	Key           int    // index into Job.Keys; unused in a stateless job
+}
+
+// KeyState is all that is remembered for one key.
+type KeyState struct {
+	Key   string // canonical JSON
+	State []byte // JSON; nil when there is none
+	Timer int64  // when its timer is due, in Unix milliseconds; 0 when there is none
+}
+
+// A Job is calls of one hook. Calls of one key run in order.
+type Job struct {
+	Hook  Hook
+	Calls []Call
+	Keys  []KeyState // each once; nil in a stateless job
+}
+
+// An Output is a record that a call emitted.
+type Output struct {
+	Call int // index into Job.Calls
+	Port string
+	Data []byte
+}
+
+// A Log is a line for `wlsp2p logs`.
+type Log struct {
+	Level string // debug, info, warn or error
+	Text  string
+}
+
+// A Result is the outcome of a Job.
+//
+// The first Done calls were handled. Done is short of the whole job when the
+// next call failed under `on_error: fail`, which sets Failure, or when the
+// result would have outgrown MaxResult. Outputs then holds exactly what the
+// first Done calls emitted, and Keys is void.
+//
+// A call that failed under `on_error: skip` counts as handled. It leaves its
+// key as it was, and emits only {error, record} on record.ErrorsPort.
+type Result struct {
+	Done    int
+	Failure string
+	Outputs []Output   // ordered by Call, then as emitted
+	Keys    []KeyState // parallel to Job.Keys
+	Logs    []Log
+}
+
+// A Chunk is records that a source read in one go. Their Offset is unset. What
+// a source skipped under `on_error: skip` is among them, as {error, record} on
+// record.ErrorsPort.
+type Chunk struct {
+	Records    []record.Record
+	Checkpoint []byte // where to resume after these records; opaque, and stored in the ledger
+	Done       int64  // bytes of input read so far
+	Total      int64  // bytes of input in all; 0 when unknown
+	Logs       []Log
+}

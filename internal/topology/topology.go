@@ -1,0 +1,111 @@
+// Package topology reads and validates the file that describes a topology.
+//
+// A Topology that this package returns is complete: defaults are filled in,
+// paths are absolute, every input exists, and there is no cycle. Its JSON
+// encoding is what a deploy carries and a ledger stores, so the field names in
+// the tags never change.
+package topology
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Topology is a graph of operators and the policy for running it.
+type Topology struct {
+	Name      string      `json:"name"`
+	Operators []*Operator `json:"operators"` // each after all that it reads
+	Guarantee Guarantee   `json:"guarantee"`
+	Weights   Weights     `json:"weights"`
+}
+
+// Guarantee is what a topology promises about its results after a fault.
+type Guarantee string
+
+// The guarantees.
+const (
+	ExactlyOnce Guarantee = "exactly-once"
+	AtLeastOnce Guarantee = "at-least-once"
+)
+
+// Weights scale the terms of a peer's rank.
+type Weights struct {
+	Energy float64 `json:"energy"`
+	CPU    float64 `json:"cpu"`
+	Cost   float64 `json:"cost"`
+}
+
+// An Operator has exactly one of Source, Script and Sink.
+type Operator struct {
+	Name   string     `json:"name"`
+	From   []Input    `json:"from,omitempty"`
+	Source *Connector `json:"source,omitempty"`
+	Script *Script    `json:"script,omitempty"`
+	Sink   *Connector `json:"sink,omitempty"`
+
+	Key           string          `json:"key,omitempty"`        // a field, or a.b for a nested one
+	Partitions    int             `json:"partitions,omitempty"` // set whenever Key is
+	Params        json.RawMessage `json:"params,omitempty"`
+	SkipErrors    bool            `json:"skip_errors,omitempty"`
+	Timeout       time.Duration   `json:"timeout,omitempty"` // for one record; set on every script
+	Workers       int             `json:"workers,omitempty"` // 0: as many as the peer has cores
+	Deterministic *bool           `json:"deterministic,omitempty"`
+	Browser       Browser         `json:"browser"`
+	Place         Place           `json:"place,omitzero"`
+}
+
+// An Input is one output of another operator.
+type Input struct {
+	Operator string `json:"operator"`
+	Port     string `json:"port,omitempty"` // a side output; empty for the main one
+}
+
+// A Script is where an operator's code comes from. Only its Hash is deployed.
+type Script struct {
+	Path string `json:"-"` // the script's file, or the topology file if Code is set
+	Code string `json:"-"` // inline source
+	Line int    `json:"-"` // the line of the topology file on which Code starts
+
+	// Set once the script is bundled.
+	Hash   string `json:"hash"`             // SHA-256 of the bundle, in hex
+	Impure bool   `json:"impure,omitempty"` // it mentions the clock, randomness or meta.peer
+}
+
+// A Connector is a source or a sink.
+type Connector struct {
+	Type    string            `json:"type"`              // file, stdin or stdout
+	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine
+	Written string            `json:"written,omitempty"` // the path as the user wrote it
+	Format  string            `json:"format"`            // jsonl, json, csv or lines
+	Types   map[string]string `json:"types,omitempty"`   // CSV column to type
+	Rate    float64           `json:"rate,omitempty"`    // records a second; 0 is unlimited
+	Append  bool              `json:"append,omitempty"`
+}
+
+// Browser says whether an operator may run in a browser peer.
+type Browser string
+
+// The values of `browser:`.
+const (
+	BrowserNever Browser = "never"
+	BrowserAllow Browser = "allow"
+	BrowserOnly  Browser = "only"
+)
+
+// Place constrains the peers of an operator. An entry of Allow or Deny is a
+// peer's name or id, an IP address or range, or a label as key=value.
+type Place struct {
+	Requires []string `json:"requires,omitempty"`
+	Allow    []string `json:"allow,omitempty"`
+	Deny     []string `json:"deny,omitempty"`
+}
+
+// Operator returns the operator of that name, or nil.
+func (t *Topology) Operator(name string) *Operator {
+	for _, op := range t.Operators {
+		if op.Name == name {
+			return op
+		}
+	}
+	return nil
+}
