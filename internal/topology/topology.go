@@ -17,6 +17,8 @@ type Topology struct {
 	Operators []*Operator `json:"operators"` // each after all that it reads
 	Guarantee Guarantee   `json:"guarantee"`
 	Weights   Weights     `json:"weights"`
+
+	File string `json:"-"` // as given to Load; empty after Decode
 }
 
 // Guarantee is what a topology promises about its results after a fault.
@@ -52,6 +54,9 @@ type Operator struct {
 	Deterministic *bool           `json:"deterministic,omitempty"`
 	Browser       Browser         `json:"browser"`
 	Place         Place           `json:"place,omitzero"`
+
+	Line  int            `json:"-"` // of its name in the topology file; 0 if it is not from one
+	lines map[string]int // of the settings under it, by paths such as source.types.zip or from.0
 }
 
 // An Input is one output of another operator.
@@ -80,7 +85,39 @@ type Connector struct {
 	Types   map[string]string `json:"types,omitempty"`   // CSV column to type
 	Rate    float64           `json:"rate,omitempty"`    // records a second; 0 is unlimited
 	Append  bool              `json:"append,omitempty"`
+
+	Encoding  string   `json:"encoding,omitempty"`  // a WHATWG label; empty is UTF-8, or UTF-16 with a byte-order mark
+	Delimiter string   `json:"delimiter,omitempty"` // one ASCII character; if empty, the header shows it
+	Decimal   string   `json:"decimal,omitempty"`   // "." or ","; empty is "." unless the cells say otherwise
+	Header    int      `json:"header,omitempty"`    // the CSV header's line, or NoHeader; 0 is the first that is not blank
+	Columns   []string `json:"columns,omitempty"`   // of a CSV file, in place of its header or first record
 }
+
+// NoHeader is the Header of a CSV file that has none.
+const NoHeader = -1
+
+// The types of connector.
+const (
+	TypeFile   = "file"
+	TypeStdin  = "stdin"
+	TypeStdout = "stdout"
+)
+
+// The formats of a connector.
+const (
+	FormatJSONL = "jsonl"
+	FormatJSON  = "json"
+	FormatCSV   = "csv"
+	FormatLines = "lines"
+)
+
+// The types of a CSV column.
+const (
+	ColumnString  = "string"
+	ColumnNumber  = "number"
+	ColumnBoolean = "boolean"
+	ColumnJSON    = "json"
+)
 
 // Browser says whether an operator may run in a browser peer.
 type Browser string

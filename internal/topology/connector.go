@@ -1,0 +1,179 @@
+package topology
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+const (
+	maxHeaderLine = 1000
+	delimiters    = ",;\t|: ~^"
+)
+
+var (
+	formats     = []string{FormatJSONL, FormatJSON, FormatCSV, FormatLines}
+	columnTypes = []string{ColumnString, ColumnNumber, ColumnBoolean, ColumnJSON}
+
+	formatOfExtension = map[string]string{
+		".jsonl": FormatJSONL, ".ndjson": FormatJSONL,
+		".json": FormatJSON,
+		".csv":  FormatCSV, ".tsv": FormatCSV,
+		".txt": FormatLines, ".log": FormatLines,
+	}
+)
+
+func parseConnector(v value, keys func(*Connector, string) setters, file string) *Connector {
+	c := &Connector{}
+	if v.isText() {
+		v.mismatch("a mapping, such as {type: file, path: data.csv}")
+		return c
+	}
+	v.mapping(keys(c, file))
+	c.Format = cmp.Or(c.Format, c.impliedFormat())
+	c.implyDelimiter()
+	return c
+}
+
+func (c *Connector) implyDelimiter() {
+	if c.Format == FormatCSV && c.extension() == ".tsv" {
+		c.Delimiter = cmp.Or(c.Delimiter, "\t")
+	}
+}
+
+func (c *Connector) extension() string { return strings.ToLower(filepath.Ext(c.Path)) }
+
+func (c *Connector) impliedFormat() string {
+	if c.Type != TypeFile || c.Discards() {
+		return FormatJSONL
+	}
+	return formatOfExtension[c.extension()]
+}
+
+// Discards reports whether c names the null device, of Unix or of this system.
+func (c *Connector) Discards() bool { return c.Written == "/dev/null" || c.Written == os.DevNull }
+
+func connectorKeys(c *Connector, file string) setters {
+	return setters{
+		"path":    func(v value) { c.Path, c.Written = resolve(v, file), v.Value },
+		"format":  func(v value) { c.Format = v.text() },
+		"decimal": func(v value) { c.Decimal = v.text() },
+		"columns": func(v value) {
+			if c.Columns = v.texts(); len(c.Columns) == 0 {
+				v.mismatch("at least one name")
+			}
+		},
+		"delimiter": func(v value) {
+			if c.Delimiter = v.text(); c.Delimiter == "tab" || c.Delimiter == `\t` {
+				c.Delimiter = "\t"
+			}
+		},
+		"header": func(v value) {
+			if !v.boolean() {
+				c.Header = NoHeader
+			}
+		},
+	}
+}
+
+func sourceKeys(c *Connector, file string) setters {
+	keys := connectorKeys(c, file)
+	presence := keys["header"]
+	maps.Copy(keys, setters{
+		"type":     func(v value) { c.Type = v.oneOf(TypeFile, TypeStdin) },
+		"encoding": func(v value) { c.Encoding = v.text() },
+		"rate": func(v value) {
+			c.Rate = v.number("a number of records a second, above 0", func(n float64) bool { return n > 0 })
+		},
+		"header": func(v value) {
+			if v.ShortTag() == tagBool {
+				presence(v)
+			} else {
+				c.Header = v.count(maxHeaderLine)
+			}
+		},
+		"types": func(v value) {
+			c.Types = map[string]string{}
+			for column, kind := range v.entries() {
+				c.Types[column.Value] = kind.text()
+			}
+		},
+	})
+	return keys
+}
+
+func sinkKeys(c *Connector, file string) setters {
+	keys := connectorKeys(c, file)
+	keys["type"] = func(v value) { c.Type = v.oneOf(TypeFile, TypeStdout) }
+	keys["append"] = func(v value) { c.Append = v.boolean() }
+	return keys
+}
+
+// check checks the connector that is the role, "source" or "sink", of op.
+func (c *Connector) check(r *report, op *Operator, role, stream string) {
+	switch {
+	case c.Type != TypeFile && c.Type != stream:
+		r.at(op, role, "the %s has no known `type:`; write `type: file` or `type: %s`", role, stream)
+		return
+	case c.Type == TypeFile && c.Path == "":
+		r.at(op, role, "the file %s has no `path:`; add one", role)
+		return
+	case c.Type == stream:
+		for _, key := range []string{"path", "append"} {
+			if op.has(role + "." + key) {
+				r.at(op, role+"."+key, "`%s:` means nothing to %s; remove it, or write `type: file`", key, stream)
+			}
+		}
+	}
+
+	switch {
+	case c.Format == "":
+		r.at(op, role+".path", "the name %s does not show a format; add `format:` with one of %s", quote(c.Written), strings.Join(formats, ", "))
+	case !slices.Contains(formats, c.Format):
+		r.at(op, role+".format", "unknown format %s; %s", quote(c.Format), suggest(c.Format, formats))
+	case c.Format == FormatCSV:
+		c.checkCSV(r, op, role)
+	default:
+		for _, key := range []string{"types", "delimiter", "decimal", "header", "columns"} {
+			if op.has(role + "." + key) {
+				r.at(op, role+"."+key, "`%s:` is for CSV, and the format is %s; remove it, or add `format: csv`", key, c.Format)
+			}
+		}
+	}
+
+	if _, err := htmlindex.Get(c.Encoding); c.Encoding != "" && err != nil {
+		r.at(op, role+".encoding", "unknown encoding %s; use a name such as windows-1252, iso-8859-2, shift_jis or utf-16le", quote(c.Encoding))
+	}
+	if c.Rate < 0 {
+		r.at(op, role+".rate", "the rate is negative; give records a second")
+	}
+}
+
+func (c *Connector) checkCSV(r *report, op *Operator, role string) {
+	if len(c.Delimiter) > 1 || !strings.Contains(delimiters, c.Delimiter) {
+		r.at(op, role+".delimiter", "%s cannot be a delimiter; use tab, a space, or one of , ; | : ~ ^ in quotes", quote(c.Delimiter))
+	}
+	if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
+		r.at(op, role+".decimal", `%s is not a decimal mark; write "." or ","`, quote(c.Decimal))
+	}
+	if c.Header == NoHeader && c.Columns == nil && op.Source != nil {
+		r.at(op, role+".header", "without a header the columns have no names; list them in `columns:`")
+	}
+	seen := map[string]bool{}
+	for _, column := range c.Columns {
+		if seen[column] {
+			r.at(op, role+".columns", "the column %s is listed twice; rename one", quote(column))
+		}
+		seen[column] = true
+	}
+	for _, column := range slices.Sorted(maps.Keys(c.Types)) {
+		if kind := c.Types[column]; !slices.Contains(columnTypes, kind) {
+			r.at(op, role+".types."+column, "unknown type %s; %s", quote(kind), suggest(kind, columnTypes))
+		}
+	}
+}

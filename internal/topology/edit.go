@@ -1,0 +1,124 @@
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+// ReplaceSource makes the operator op a source that reads file, which is
+// relative to the working folder, or standard input if file is "-".
+//
+// The format follows the file's extension, or else the replaced source, whose
+// options are kept if the format is the same. Operators that only fed op are
+// dropped, and so are those that only read a side output that it no longer has.
+// After an error t is as it was.
+func (t *Topology) ReplaceSource(op, file string) error {
+	old := t.Operator(op)
+	switch {
+	case old == nil:
+		return t.Errorf(nil, "--from: %v", t.unknown(op))
+	case old.Sink != nil:
+		return t.Errorf(old, "--from: %q is a sink, so nothing would read the file; name the operator that it reads", op)
+	}
+	source, err := replacement(old.Source, file)
+	if err != nil {
+		return t.Errorf(old, "--from: %v", err)
+	}
+
+	edited := *t
+	edited.Operators = nil
+	for _, other := range t.Operators {
+		kept := *other
+		if other == old {
+			kept = Operator{Name: op, Source: source, SkipErrors: old.SkipErrors, Browser: BrowserNever, Line: old.Line}
+		}
+		kept.From = slices.DeleteFunc(slices.Clone(kept.From), func(in Input) bool {
+			return edited.Operator(in.Operator) == nil || in.Operator == op && in.Port != "" && in.Port != record.ErrorsPort
+		})
+		if other == old || len(kept.From) > 0 || len(other.From) == 0 {
+			edited.Operators = append(edited.Operators, &kept)
+		}
+	}
+	for _, other := range slices.Backward(slices.Clone(edited.Operators)) {
+		if other.Name != op && t.isRead(other.Name) && !edited.isRead(other.Name) {
+			edited.Operators = slices.DeleteFunc(edited.Operators, func(o *Operator) bool { return o == other })
+		}
+	}
+
+	if err := cmp.Or(edited.recheck(), edited.checkFiles()); err != nil {
+		return err
+	}
+	*t = edited
+	return nil
+}
+
+func (t *Topology) isRead(name string) bool {
+	return slices.ContainsFunc(t.Operators, func(op *Operator) bool {
+		return slices.ContainsFunc(op.From, func(in Input) bool { return in.Operator == name })
+	})
+}
+
+// replacement returns a source for file in place of old, which may be nil.
+func replacement(old *Connector, file string) (*Connector, error) {
+	named := Connector{Type: TypeStdin}
+	if file != "-" {
+		path, err := filepath.Abs(file)
+		if err != nil {
+			return nil, err
+		}
+		named = Connector{Type: TypeFile, Path: path, Written: file}
+	}
+	c := Connector{Format: named.impliedFormat()}
+	if old != nil {
+		c.Rate = old.Rate
+		if format := formatOfExtension[named.extension()]; format == "" || format == old.Format {
+			c = *old
+			if format != "" && named.extension() != old.extension() {
+				c.Delimiter = "" // a .csv for a .tsv
+			}
+		}
+	}
+	if file == "" || c.Format == "" {
+		return nil, fmt.Errorf("the name %s does not show a format; use a file that ends in .jsonl, .json, .csv or .txt, or - for JSON lines on standard input", quote(file))
+	}
+	c.Type, c.Path, c.Written = named.Type, named.Path, named.Written
+	c.implyDelimiter()
+	return &c, nil
+}
+
+// Print adds a sink that writes the output of op, or of "op.port", to standard
+// output as JSON lines. For a sink it prints what that reads. It adds nothing
+// if such a sink is there already. After an error t is as it was.
+func (t *Topology) Print(op string) error {
+	from := []Input{parseInput(op)}
+	if target := t.Operator(op); target != nil && target.Sink != nil {
+		from = slices.Clone(target.From)
+	} else if err := t.readable(from[0]); err != nil {
+		return t.Errorf(t.Operator(from[0].Operator), "--print: %v", err)
+	}
+	for _, other := range t.Operators {
+		if c := other.Sink; c != nil && c.Type == TypeStdout && c.Format == FormatJSONL && slices.Equal(other.From, from) {
+			return nil
+		}
+	}
+
+	base := "print-" + strings.ReplaceAll(op, ".", "-")
+	base = base[:min(len(base), maxName-len("-256"))]
+	name := base
+	for n := 2; t.Operator(name) != nil; n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	sink := &Operator{Name: name, From: from, Sink: &Connector{Type: TypeStdout, Format: FormatJSONL}, Browser: BrowserNever}
+	edited := *t
+	edited.Operators = append(slices.Clone(t.Operators), sink)
+	if err := edited.recheck(); err != nil {
+		return err
+	}
+	*t = edited
+	return nil
+}

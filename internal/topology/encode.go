@@ -1,0 +1,74 @@
+package topology
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// formatVersion is raised whenever the encoding gains something that an older
+// peer must not ignore.
+const formatVersion = 1
+
+type envelope struct {
+	Version int `json:"version"`
+	*Topology
+}
+
+// Encode returns the form in which t is deployed and stored. Equal topologies
+// give equal bytes.
+func (t *Topology) Encode() ([]byte, error) {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false) // so that Params keep their bytes
+	if err := encoder.Encode(envelope{formatVersion, t}); err != nil {
+		return nil, fmt.Errorf("encoding topology %q: %w", t.Name, err)
+	}
+	return buf.Bytes(), nil
+}
+
+// Decode reverses Encode. The data may come from another peer, so it is checked
+// as a topology file is, except that no file is looked at.
+func Decode(data []byte) (*Topology, error) {
+	var head struct{ Version int }
+	if json.Unmarshal(data, &head) == nil && head.Version > formatVersion {
+		return nil, &Error{Message: fmt.Sprintf("the topology is in format %d, and this wlsp2p reads up to format %d; upgrade wlsp2p on this peer", head.Version, formatVersion)}
+	}
+	t := &Topology{}
+	err := json.Unmarshal(data, &envelope{Topology: t})
+	switch {
+	case err != nil:
+	case head.Version < 1:
+		err = errors.New("it has no format version")
+	case !t.inRange():
+		err = errors.New("a setting is missing or out of range")
+	}
+	if err != nil {
+		return nil, &Error{Message: fmt.Sprintf("the encoded topology is damaged: %v; deploy it again", err)}
+	}
+	if err := t.recheck(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// inRange covers what check does not, because parsing a file ensures it.
+func (t *Topology) inRange() bool {
+	return (t.Guarantee == ExactlyOnce || t.Guarantee == AtLeastOnce) &&
+		min(t.Weights.Energy, t.Weights.CPU, t.Weights.Cost) >= 0 &&
+		!slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op == nil || !op.inRange() })
+}
+
+func (op *Operator) inRange() bool {
+	if op.Script == nil {
+		return op.Key == "" && op.Partitions == 0 && op.Browser == BrowserNever
+	}
+	return slices.Contains([]Browser{BrowserNever, BrowserAllow, BrowserOnly}, op.Browser) &&
+		op.Timeout > 0 &&
+		0 <= op.Workers && op.Workers <= maxWorkers &&
+		0 <= op.Partitions && op.Partitions <= maxPartitions &&
+		(op.Key == "") == (op.Partitions == 0) &&
+		(op.Key == "" || len(op.From) > 0)
+}

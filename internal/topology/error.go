@@ -1,0 +1,84 @@
+package topology
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+// An Error is a mistake in a topology. It reads "file:line: what; remedy".
+type Error struct {
+	File    string // empty if the topology is not from a file
+	Line    int    // 0 if the mistake is on no line
+	Message string
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.File == "":
+		return e.Message
+	case e.Line == 0:
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+}
+
+// Errorf returns an *Error at the line of op, which may be nil.
+func (t *Topology) Errorf(op *Operator, format string, args ...any) error {
+	err := &Error{File: t.File, Message: fmt.Errorf(format, args...).Error()}
+	if op != nil {
+		err.Line = op.Line
+	}
+	return err
+}
+
+// A report collects mistakes, so that one attempt shows several.
+type report struct {
+	file     string
+	mistakes []*Error
+}
+
+const maxMistakes = 20
+
+func (r *report) add(line int, format string, args ...any) {
+	if !r.full() {
+		r.mistakes = append(r.mistakes, &Error{r.file, line, fmt.Sprintf(format, args...)})
+	}
+}
+
+// at adds a mistake in the setting of op at path.
+func (r *report) at(op *Operator, path, format string, args ...any) {
+	r.add(cmp.Or(op.lines[path], op.Line), "operator %s: %s", quote(op.Name), fmt.Sprintf(format, args...))
+}
+
+func (r *report) failed() bool { return len(r.mistakes) > 0 }
+
+func (r *report) full() bool { return len(r.mistakes) == maxMistakes }
+
+func (r *report) err() error {
+	slices.SortStableFunc(r.mistakes, func(a, b *Error) int { return cmp.Compare(a.Line, b.Line) })
+	errs := make([]error, len(r.mistakes))
+	for i, mistake := range r.mistakes {
+		errs[i] = mistake
+	}
+	return errors.Join(errs...)
+}
+
+func quote(text string) string { return `"` + record.Excerpt([]byte(text)) + `"` }
+
+// suggest is the remedy for a word that is not among those known.
+func suggest(word string, known []string) string {
+	word = strings.ToLower(word[:min(len(word), maxName)])
+	distance := func(to string) int { return levenshtein.ComputeDistance(word, strings.ToLower(to)) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	if distance(nearest) <= max(2, len(word)/3) || len(known) > 20 {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return fmt.Sprintf("the nearest is %q, out of: %s", nearest, strings.Join(known, ", "))
+}

@@ -1,0 +1,89 @@
+package topology
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// checkFiles checks that scripts exist, and that no sink would overwrite a
+// file that the topology needs. A source's file may be on another peer, so it
+// need not exist.
+func (t *Topology) checkFiles() error {
+	r := &report{file: t.File}
+	type use struct {
+		identity
+		by string
+	}
+	var uses []use
+	if t.File != "" {
+		uses = append(uses, use{identify(t.File), "this topology's own file"})
+	}
+	for _, op := range t.Operators {
+		switch {
+		case op.Source != nil && op.Source.Type == TypeFile:
+			uses = append(uses, use{identify(op.Source.Path), "the file that " + quote(op.Name) + " reads"})
+		case op.Script != nil && op.Script.Path != "" && op.Script.Code == "":
+			checkScriptFile(r, op)
+			uses = append(uses, use{identify(op.Script.Path), "the script of " + quote(op.Name)})
+		}
+	}
+	for _, op := range t.Operators {
+		if op.Sink == nil || op.Sink.Type != TypeFile || op.Sink.Discards() {
+			continue
+		}
+		target := identify(op.Sink.Path)
+		for _, u := range uses {
+			if u.is(target) {
+				r.at(op, "sink.path", "%s is %s, and the sink would overwrite it; write to another file", quote(op.Sink.Written), u.by)
+				break
+			}
+		}
+		uses = append(uses, use{target, "the file that " + quote(op.Name) + " writes"})
+	}
+	return r.err()
+}
+
+func checkScriptFile(r *report, op *Operator) {
+	switch info, err := os.Stat(op.Script.Path); {
+	case err != nil:
+		r.at(op, "script", "cannot read the script %s: %v; paths are relative to this file, and inline text goes in `code:`", op.Script.Path, cause(err))
+	case !info.Mode().IsRegular():
+		r.at(op, "script", "the script %s is not a file; name a .js or .ts file", op.Script.Path)
+	}
+}
+
+// An identity tells whether two paths lead to one file, now or once it is made.
+type identity struct {
+	path string      // with links followed
+	info os.FileInfo // nil if there is no file yet
+}
+
+func identify(path string) identity {
+	budget := 40
+	info, _ := os.Stat(path)
+	return identity{followLinks(path, &budget), info}
+}
+
+func (a identity) is(b identity) bool { return a.path == b.path || os.SameFile(a.info, b.info) }
+
+// followLinks is filepath.EvalSymlinks for a path whose end may not exist. It
+// follows no more dangling links than *budget, since they may form a loop.
+func followLinks(path string, budget *int) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	parent = followLinks(parent, budget)
+	target, err := os.Readlink(path)
+	if err != nil || *budget == 0 {
+		return filepath.Join(parent, filepath.Base(path))
+	}
+	*budget--
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(parent, target)
+	}
+	return followLinks(target, budget)
+}
