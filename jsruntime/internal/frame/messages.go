@@ -1,0 +1,210 @@
+package frame
+
+import (
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+// BeatInterval is the time between a worker's Beats.
+const BeatInterval = time.Second
+
+// NoCall stands for the index of a call when none can be named.
+const NoCall = -1
+
+// Causes of a Fault that the daemon also infers from the remains of a worker.
+const (
+	OutOfMemory   = "the script ran out of memory; a worker may use 1 GB, module variables included"
+	StackOverflow = "stack overflow in the script; look for recursion without end"
+)
+
+// Load gives a worker its script.
+type Load struct {
+	Operator, Peer string
+	Code           []byte // a bundle
+	Params         []byte // JSON, or empty
+	SkipErrors     bool
+	Timeout        time.Duration
+	Source         bool // Open will follow, and no Job
+}
+
+// Ready says that the module was evaluated.
+type Ready struct{}
+
+// Job asks for a Result.
+type Job struct {
+	work.Job
+	Condemned []Fault // calls that ended earlier workers, to be failed without being run
+	Announce  bool    // send Begin before each call
+}
+
+// Begin names the call that a worker is about to run.
+type Begin struct{ Call int }
+
+// Result answers a Job.
+type Result struct {
+	work.Result
+	Elapsed time.Duration
+}
+
+// Open starts a source.
+type Open struct {
+	State []byte // JSON, or empty
+}
+
+// Chunk is what a source has emitted and logged.
+type Chunk struct {
+	Records []record.Record // without Offset and Meta
+	Logs    []work.Log
+	State   []byte // from which the source resumes after Records
+	Ended   bool
+}
+
+// Fault says what a script did that its worker cannot go on after.
+type Fault struct {
+	Call  int    // index in the Job, or NoCall
+	Cause string // what happened, and what to do about it
+	Where string // file:line:column, or empty
+}
+
+// Beat shows that a worker is not frozen.
+type Beat struct{}
+
+type kind byte
+
+const (
+	kindLoad kind = iota + 1
+	kindReady
+	kindJob
+	kindBegin
+	kindResult
+	kindOpen
+	kindChunk
+	kindFault
+	kindBeat
+)
+
+func (*Load) kind() kind   { return kindLoad }
+func (*Ready) kind() kind  { return kindReady }
+func (*Job) kind() kind    { return kindJob }
+func (*Begin) kind() kind  { return kindBegin }
+func (*Result) kind() kind { return kindResult }
+func (*Open) kind() kind   { return kindOpen }
+func (*Chunk) kind() kind  { return kindChunk }
+func (*Fault) kind() kind  { return kindFault }
+func (*Beat) kind() kind   { return kindBeat }
+
+// message returns an empty message of kind k, or nil.
+func (k kind) message() Message {
+	switch k {
+	case kindLoad:
+		return new(Load)
+	case kindReady:
+		return new(Ready)
+	case kindJob:
+		return new(Job)
+	case kindBegin:
+		return new(Begin)
+	case kindResult:
+		return new(Result)
+	case kindOpen:
+		return new(Open)
+	case kindChunk:
+		return new(Chunk)
+	case kindFault:
+		return new(Fault)
+	case kindBeat:
+		return new(Beat)
+	}
+	return nil
+}
+
+func (*Ready) fields(*codec)     {}
+func (*Beat) fields(*codec)      {}
+func (m *Begin) fields(c *codec) { integer(c, &m.Call) }
+func (m *Open) fields(c *codec)  { c.bytes(&m.State) }
+
+func (m *Load) fields(c *codec) {
+	c.string(&m.Operator)
+	c.string(&m.Peer)
+	c.bytes(&m.Code)
+	c.bytes(&m.Params)
+	c.bool(&m.SkipErrors)
+	integer(c, &m.Timeout)
+	c.bool(&m.Source)
+}
+
+func (m *Job) fields(c *codec) {
+	integer(c, &m.Hook)
+	var input, meta string
+	list(c, &m.Calls, func(call *work.Call) {
+		c.bytes(&call.Data)
+		integer(c, &call.Time)
+		integer(c, &call.Key)
+		c.repeated(&call.Input, &input)
+		c.repeated(&call.Meta, &meta)
+	})
+	list(c, &m.Keys, c.keyState)
+	list(c, &m.Condemned, func(f *Fault) { f.fields(c) })
+	c.bool(&m.Announce)
+}
+
+func (m *Result) fields(c *codec) {
+	integer(c, &m.Done)
+	c.string(&m.Failure)
+	var port string
+	list(c, &m.Outputs, func(o *work.Output) {
+		integer(c, &o.Call)
+		c.repeated(&o.Port, &port)
+		c.bytes(&o.Data)
+	})
+	list(c, &m.Keys, c.keyState)
+	list(c, &m.Logs, c.log)
+	integer(c, &m.Elapsed)
+}
+
+func (m *Chunk) fields(c *codec) {
+	var port string
+	list(c, &m.Records, func(r *record.Record) {
+		c.bytes(&r.Data)
+		integer(c, &r.Time)
+		c.repeated(&r.Port, &port)
+	})
+	list(c, &m.Logs, c.log)
+	c.bytes(&m.State)
+	c.bool(&m.Ended)
+}
+
+func (m *Fault) fields(c *codec) {
+	integer(c, &m.Call)
+	c.string(&m.Cause)
+	c.string(&m.Where)
+}
+
+func (c *codec) keyState(k *work.KeyState) {
+	c.string(&k.Key)
+	c.bytes(&k.State)
+	integer(c, &k.Timer)
+}
+
+func (c *codec) log(l *work.Log) {
+	c.string(&l.Level)
+	c.string(&l.Text)
+}
+
+// What a script was doing, where no call can be named.
+const (
+	InModule = "while loading"
+	InSource = "as a source"
+)
+
+// Explain is the message for a fault of operator during something, such as "on
+// record 7".
+func (m *Fault) Explain(operator, during string) string {
+	text := "operator " + operator + ": "
+	if m.Where != "" {
+		text += m.Where + ": "
+	}
+	return text + m.Cause + " (" + during + ")"
+}

@@ -1,0 +1,113 @@
+package worker
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/dop251/goja"
+)
+
+// maxPort bounds the name of a side output, in bytes.
+const maxPort = 256
+
+// A scope is what lies behind a script's ctx: an operator or a source. Its
+// methods throw when the script asks for what that kind of script lacks.
+type scope interface {
+	emit(port string, v goja.Value)
+	meta() goja.Value
+	key() goja.Value
+	state() goja.Value
+	setState(goja.Value)
+	setTimer(due int64) // in Unix milliseconds; 0 drops it
+	end()
+}
+
+// newContext makes the one ctx that all calls share.
+func (s *script) newContext(in scope) (*goja.Object, error) {
+	params := goja.Value(s.VM.NewObject())
+	if len(s.Params) > 0 && string(s.Params) != "null" {
+		var err error
+		if params, err = s.JSON.Parse(string(s.Params)); err != nil {
+			return nil, errors.New("its params are " + err.Error())
+		}
+	}
+	ctx := s.VM.NewObject()
+	method := func(name string, f func(goja.FunctionCall)) error { return ctx.Set(name, s.Func(f)) }
+	accessor := func(name string, get func() goja.Value, set goja.Value) error {
+		getter := s.VM.ToValue(func(goja.FunctionCall) goja.Value { return get() })
+		return ctx.DefineAccessorProperty(name, getter, set, goja.FLAG_FALSE, goja.FLAG_FALSE)
+	}
+	emit := func(port string, v goja.Value) {
+		if !goja.IsUndefined(v) {
+			in.emit(port, v)
+		}
+	}
+	return ctx, errors.Join(
+		ctx.Set("params", params),
+		accessor("meta", in.meta, nil),
+		accessor("key", in.key, nil),
+		accessor("state", in.state, s.Func(func(call goja.FunctionCall) { in.setState(call.Argument(0)) })),
+		method("emit", func(call goja.FunctionCall) { emit("", call.Argument(0)) }),
+		method("emitTo", func(call goja.FunctionCall) { emit(s.port(call.Argument(0)), call.Argument(1)) }),
+		method("setTimer", func(call goja.FunctionCall) { in.setTimer(s.due(call.Argument(0))) }),
+		method("clearTimer", func(goja.FunctionCall) { in.setTimer(0) }),
+		method("end", func(goja.FunctionCall) { in.end() }),
+	)
+}
+
+func (s *script) port(name goja.Value) string {
+	if !goja.IsString(name) || name.String() == "" || len(name.String()) > maxPort {
+		s.Throw("ctx.emitTo takes the name of a side output (1 to %d bytes), then the record", maxPort)
+	}
+	return name.String()
+}
+
+func (s *script) due(delay goja.Value) int64 {
+	const maxDelay = 1 << 52 // keeps the sum exact in JavaScript too
+	ms := delay.ToFloat()
+	if !goja.IsNumber(delay) || math.IsNaN(ms) || ms > maxDelay {
+		s.Throw("ctx.setTimer takes a finite number of milliseconds")
+	}
+	return time.Now().UnixMilli() + int64(math.Ceil(max(ms, 0)))
+}
+
+// parse returns the value of JSON that the daemon sent, or undefined for none.
+func (s *script) parse(text []byte) goja.Value {
+	if len(text) == 0 {
+		return goja.Undefined()
+	}
+	v, err := s.JSON.Parse(string(text))
+	if err != nil {
+		s.Throw("%v", err)
+	}
+	return v
+}
+
+// smallState is the size up to which state is cheap enough to write out after
+// every record, in bytes of JSON.
+const smallState = 1 << 10
+
+// stateJSON returns nil for undefined. The last size is a hint.
+func (s *script) stateJSON(v goja.Value, last int) []byte {
+	if goja.IsUndefined(v) {
+		return nil
+	}
+	const slack = 16
+	return s.JSON.AppendState(make([]byte, 0, last+slack), v)
+}
+
+// An arena holds the JSON of emitted records in a few large blocks.
+type arena struct{ free []byte }
+
+// write returns the JSON of v. A toJSON method may call it again meanwhile.
+func (a *arena) write(s *script, v goja.Value) []byte {
+	const blockSize, minFree = 32 << 10, 1 << 10
+	block := a.free
+	if a.free = nil; cap(block) < minFree {
+		block = make([]byte, 0, blockSize)
+	}
+	data := s.JSON.Append(block, v)
+	a.free = data[len(data):]
+	return data
+}

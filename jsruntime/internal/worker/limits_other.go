@@ -1,0 +1,7 @@
+//go:build !linux
+
+package worker
+
+// capMemory leaves the cap to the watchdog: these systems do not apply
+// RLIMIT_DATA to the memory that Go maps.
+func capMemory() error { return nil }

@@ -1,0 +1,145 @@
+package worker
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/sandbox"
+)
+
+const (
+	// The watchdog measures time by counting ticks. A process that is stopped
+	// and thawed misses them, so the pause is not held against the script.
+	tick = 50 * time.Millisecond
+	// grace is how long an interrupted script has to stop and show where it
+	// was. One inside a regular expression or another native loop never does.
+	grace = 4 * tick
+
+	resting = frame.NoCall - 1 // in place of a call's index
+)
+
+// A watchdog times the script's calls. It also owns the worker's output, so
+// that no answer can follow a verdict.
+type watchdog struct {
+	call  atomic.Int64  // what the script is running
+	steps atomic.Uint64 // grows whenever the script makes progress
+
+	// mu is held during a write. So while the daemon is not reading, ticks are
+	// not counted either.
+	mu      sync.Mutex
+	out     *frame.Writer
+	box     *sandbox.Sandbox
+	timeout time.Duration
+	chore   func() error // run on every tick
+	verdict *frame.Fault // once set, the only thing left to send
+}
+
+func newWatchdog(out io.Writer) *watchdog {
+	w := &watchdog{out: frame.NewWriter(out), chore: func() error { return nil }}
+	w.rest()
+	return w
+}
+
+// guard sets the sandbox to interrupt, and the time that a step may take.
+func (w *watchdog) guard(box *sandbox.Sandbox, timeout time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.box, w.timeout = box, timeout
+}
+
+func (w *watchdog) everyTick(chore func() error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.chore = chore
+}
+
+// begin restarts the clock, for a call.
+func (w *watchdog) begin(call int) {
+	w.steps.Add(1)
+	w.call.Store(int64(call))
+}
+
+// rest stops the clock.
+func (w *watchdog) rest() { w.begin(resting) }
+
+// send writes m, unless there is a verdict.
+func (w *watchdog) send(m frame.Message) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.verdict != nil {
+		return nil
+	}
+	return w.out.Write(m)
+}
+
+// report sends the worker's last message. If the script was interrupted, f
+// adds only its position to the verdict.
+func (w *watchdog) report(f frame.Fault) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.verdict != nil {
+		f.Call, f.Cause = w.verdict.Call, w.verdict.Cause
+	}
+	w.verdict = &f
+	return w.out.Write(&f)
+}
+
+// patrol runs until it has reported a fault, or cannot write.
+func (w *watchdog) patrol() error {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var (
+		seen    uint64        // steps, at the last tick
+		stalled time.Duration // since that number last changed
+	)
+	for ticks := time.Duration(1); ; ticks++ {
+		<-ticker.C
+		if err := w.doChores(ticks%(frame.BeatInterval/tick) == 0); err != nil {
+			return err
+		}
+		if steps := w.steps.Load(); steps != seen {
+			seen, stalled = steps, 0
+		} else {
+			stalled += tick
+		}
+		if w.call.Load() != resting && overMemory() {
+			// Earlier calls may have filled the memory, so this one is not named.
+			return w.report(frame.Fault{Call: frame.NoCall, Cause: frame.OutOfMemory})
+		}
+		if w.expire(seen, stalled) {
+			time.Sleep(grace)
+			return w.report(frame.Fault{})
+		}
+	}
+}
+
+func (w *watchdog) doChores(beat bool) error {
+	w.mu.Lock()
+	chore := w.chore
+	w.mu.Unlock()
+	if err := chore(); err != nil || !beat {
+		return err
+	}
+	return w.send(&frame.Beat{})
+}
+
+// expire interrupts the script if it is still at step, and that has taken too long.
+func (w *watchdog) expire(step uint64, stalled time.Duration) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	call := w.call.Load()
+	// One tick is forgiven: it may be the one that follows a thaw.
+	if call == resting || stalled-tick < w.timeout || w.steps.Load() != step || w.verdict != nil {
+		return false
+	}
+	w.verdict = &frame.Fault{
+		Call:  int(call),
+		Cause: fmt.Sprintf("the script ran past its timeout of %v; look for an endless loop, or raise `timeout:`", w.timeout),
+	}
+	w.box.Interrupt()
+	return true
+}

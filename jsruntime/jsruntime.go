@@ -1,0 +1,69 @@
+// Package jsruntime runs operators written in JavaScript or TypeScript.
+//
+// [Build] bundles a script with its imports. A [Pool] runs the bundle on
+// records, and a [ScriptSource] runs one that makes them. Both run it in worker
+// processes, each a program that calls [Serve], so that no script can harm its
+// host: it has no file, network or process access, and one that loops for ever,
+// allocates without end or overflows its stack costs only its worker.
+//
+// A call may be run more than once, but only one run's records and state are
+// ever returned. docs/operators.md describes what a script sees.
+package jsruntime
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/build"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/worker"
+)
+
+// A Source is the script in the file Path or, if Code or Line is set, inline
+// Code that starts on Line of the topology file Path. Inline code is parsed as
+// TypeScript, and its imports resolve from Path's folder.
+type Source struct {
+	Path, Code string
+	Line       int
+}
+
+// A Bundle is a script with everything that it imports.
+type Bundle struct {
+	Code    []byte   // begins with its format's version; at most 8 MB
+	Impure  bool     // it may read the clock, randomness or the peer's name
+	Exports []string // sorted
+}
+
+// Build bundles a script without running it. The same files give the same
+// bytes. An error reads "file:line:column: what; remedy", one on each line.
+func Build(source Source) (Bundle, error) {
+	out, err := build.Run(build.Input(source))
+	return Bundle(out), err
+}
+
+// Serve turns this process into a worker, given its standard input and output.
+// It caps the process's memory and ignores SIGINT and SIGTERM. It returns when
+// in closes or the script is beyond saving; the process must then exit.
+func Serve(in io.Reader, out io.Writer) error { return worker.Serve(in, out) }
+
+// Config says how to run a script.
+type Config struct {
+	Command        []string // a program that calls Serve, and its arguments
+	Operator, Peer string   // names, for messages and ctx.meta
+	Code           []byte   // of a Bundle
+	Params         json.RawMessage
+	SkipErrors     bool          // on_error: skip
+	Timeout        time.Duration // for one record; 10 s if zero
+	Workers        int           // the most at once; 1 if zero
+	Fixed          bool          // keep exactly Workers, even when idle
+}
+
+const defaultTimeout = 10 * time.Second
+
+func (c Config) load() *frame.Load {
+	if c.Timeout <= 0 {
+		c.Timeout = defaultTimeout
+	}
+	return &frame.Load{Operator: c.Operator, Peer: c.Peer, Code: c.Code, Params: c.Params, SkipErrors: c.SkipErrors, Timeout: c.Timeout}
+}
