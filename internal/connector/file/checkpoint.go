@@ -1,0 +1,60 @@
+package file
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/wlsp2p/wlsp2p/internal/connector/format"
+)
+
+// Checkpoints are JSON, and are stored in ledgers: a field keeps its name and
+// meaning until checkpointVersion is raised.
+const checkpointVersion = 1
+
+type sourceCheckpoint struct {
+	Version  int             `json:"version"`
+	Format   string          `json:"format"`
+	Encoding string          `json:"encoding,omitempty"`
+	File     fingerprint     `json:"file"`
+	Position format.Position `json:"position"`
+}
+
+type fingerprint struct {
+	Size     int64  `json:"size"`
+	Modified int64  `json:"modified"` // Unix nanoseconds
+	Head     uint32 `json:"head"`     // checksums of its ends
+	Tail     uint32 `json:"tail"`
+}
+
+type sinkCheckpoint struct {
+	Version int           `json:"version"`
+	Format  string        `json:"format"`
+	Length  int64         `json:"length"` // without the format's ending
+	Tail    uint32        `json:"tail"`   // checksum of what precedes Length, so that no other file is cut
+	Output  format.Output `json:"output"`
+}
+
+const startOver = "deploy with --fresh to start over"
+
+func decodeCheckpoint(data []byte, into any) error {
+	var head struct{ Version int }
+	if json.Unmarshal(data, &head) == nil && head.Version > checkpointVersion {
+		return fmt.Errorf("the checkpoint is in format %d, and this wlsp2p reads up to format %d; upgrade wlsp2p on this peer", head.Version, checkpointVersion)
+	}
+	if err := json.Unmarshal(data, into); err != nil || head.Version < 1 {
+		return errors.New("the checkpoint is damaged; " + startOver)
+	}
+	return nil
+}
+
+const checksumWindow = 4 << 10
+
+// checksum covers the checksumWindow bytes of f before end.
+func checksum(f io.ReaderAt, end int64) (uint32, error) {
+	window := make([]byte, min(end, checksumWindow))
+	_, err := f.ReadAt(window, end-int64(len(window)))
+	return crc32.ChecksumIEEE(window), cause(err)
+}

@@ -1,0 +1,270 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// A table is what the start of a CSV text showed. It leaves out what the
+// connector says, so that `types:` can be corrected without starting over.
+type table struct {
+	Delimiter byte     `json:"delimiter"`
+	Padded    bool     `json:"padded,omitempty"`   // the header is, so the spaces around cells are layout
+	Repeated  bool     `json:"repeated,omitempty"` // a second header has been warned of
+	Columns   []column `json:"columns"`
+}
+
+type column struct {
+	Title   string `json:"title,omitempty"` // in the header
+	Numeric bool   `json:"numeric,omitempty"`
+	Warned  bool   `json:"warned,omitempty"` // of a cell that was not a number
+}
+
+// A field is a column as the connector has it read.
+type field struct {
+	name     string
+	prefix   []byte // the name as JSON, and a colon
+	kind     string // from `types:`; empty if the type is inferred
+	optional bool   // it has no name of its own, so an empty cell is left out
+}
+
+// A csvDecoder reads each row as an object.
+type csvDecoder struct {
+	*Reader
+	survey   survey
+	framer   rowFramer
+	table    *table
+	fields   []field // nil until the decoder is ready
+	required int     // how many cells a row must have
+	cells    []cell
+	scratch  []byte
+}
+
+func (d *csvDecoder) next() ([]byte, place, error) {
+	if d.fields == nil {
+		if err := d.prepare(); err != nil {
+			return nil, place{}, err
+		}
+	}
+	for {
+		u, err := d.nextRow()
+		if err != nil {
+			return nil, place{}, err
+		}
+		switch err := d.split(u); {
+		case err != nil:
+			return d.refuse(u, "%v", err)
+		case d.isBlank():
+			continue
+		case d.isHeader():
+			if !d.table.Repeated {
+				d.warnf(u.line, "this row repeats the header; such rows are left out")
+			}
+			d.table.Repeated = true
+			continue
+		}
+		if err := d.convert(u); err != nil {
+			return d.refuse(u, "%v", err)
+		}
+		return d.keep(d.scratch), u.end, nil
+	}
+}
+
+func (d *csvDecoder) prepare() error {
+	if d.at.Table != nil {
+		d.table, d.framer = d.at.Table, newRowFramer(string(d.at.Table.Delimiter))
+		return d.bind(1)
+	}
+	if err := d.readHeader(); err != nil {
+		return err
+	}
+	if err := d.readSample(); err != nil {
+		return err
+	}
+	if err := cmp.Or(d.checkTitle(), d.bind(d.survey.first.line)); err != nil {
+		return err
+	}
+	d.at.Table = d.table
+	return d.inferTypes()
+}
+
+// bind names the columns and gives them the types that the connector lists.
+func (d *csvDecoder) bind(headerLine int) error {
+	if n := len(d.spec.Columns); n > 0 {
+		d.table.Columns = append(d.table.Columns, make([]column, n)...)[:n]
+	}
+	fields := make([]field, len(d.table.Columns))
+	index := map[string]int{}
+	for i, column := range d.table.Columns {
+		f := field{name: column.Title}
+		if len(d.spec.Columns) > 0 {
+			f.name = d.spec.Columns[i]
+		}
+		if f.optional = f.name == ""; f.optional {
+			f.name = fmt.Sprintf("column%d", i+1)
+		} else {
+			d.required = i + 1
+		}
+		if first, taken := index[f.name]; taken {
+			return d.errorf(headerLine, "columns %d and %d are both named %s; rename one, or name them all in `columns:`, with `header: false` if this row is data", first+1, i+1, quote(f.name))
+		}
+		f.prefix, f.kind = append(record.AppendQuoted(nil, []byte(f.name)), ':'), d.spec.Types[f.name]
+		fields[i], index[f.name] = f, i
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.spec.Types)) {
+		if _, known := index[name]; !known {
+			names := fmt.Appendf(nil, "%q", slices.Sorted(maps.Keys(index)))
+			return d.errorf(headerLine, "`types:` names %s, which is not a column; use one of %s", quote(name), record.Excerpt(names))
+		}
+	}
+	d.fields = fields
+	return nil
+}
+
+func (d *csvDecoder) nextRow() (unit, error) {
+	rows := d.survey.rows
+	if len(rows) == 0 {
+		return d.in.next(&d.framer)
+	}
+	u := rows[0]
+	rows[0], d.survey.rows = unit{}, rows[1:]
+	return u, nil
+}
+
+// split sets d.cells to those of u.
+func (d *csvDecoder) split(u unit) (err error) {
+	if u.tooLong {
+		return fmt.Errorf("%w; look for a quote that is never closed", record.ErrTooLarge)
+	}
+	if problem := notText(u.text, false); problem != "" {
+		return errors.New(problem)
+	}
+	// Joining files leaves the mark of each before its header.
+	d.cells, err = split(d.cells[:0], bytes.TrimPrefix(u.text, byteOrderMark), d.table.Delimiter)
+	if err != nil && u.end.Lines > u.line {
+		return fmt.Errorf("in the row that runs to line %d, %w", u.end.Lines, err)
+	}
+	return err
+}
+
+// isBlank excepts "", which is how a table of one column writes a null.
+func (d *csvDecoder) isBlank() bool {
+	return width(d.cells) == 0 && (len(d.table.Columns) > 1 || !d.cells[0].quoted)
+}
+
+// isHeader never holds for one column, where a value may well equal its title.
+func (d *csvDecoder) isHeader() bool {
+	return len(d.cells) > 1 && slices.EqualFunc(d.cells, d.table.Columns, func(c cell, column column) bool {
+		return string(bytes.TrimSpace(c.text)) == column.Title
+	})
+}
+
+func (d *csvDecoder) fits() bool {
+	return len(d.cells) >= d.required && width(d.cells) <= len(d.fields)
+}
+
+// convert sets d.scratch to the record of d.cells.
+func (d *csvDecoder) convert(u unit) error {
+	if !d.fits() {
+		return fmt.Errorf("expected %d cells but found %d in `%s`; quote any cell that holds %q, or check `delimiter:` and `header:`",
+			len(d.fields), len(d.cells), record.Excerpt(u.text), d.table.Delimiter)
+	}
+	out := append(d.scratch[:0], '{')
+	for i, c := range d.cells[:min(len(d.cells), len(d.fields))] {
+		f := &d.fields[i]
+		if f.optional && c.isEmpty() {
+			continue
+		}
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		var ok bool
+		if out, ok = d.appendCell(append(out, f.prefix...), i, u.line); !ok {
+			return fmt.Errorf("column %s holds %s, which is not of type %s; correct it, or change `types:` or `decimal:`", quote(f.name), quote(c.text), f.kind)
+		}
+	}
+	d.scratch = append(out, '}')
+	if len(d.scratch) > record.MaxSize {
+		return fmt.Errorf("%w; split the row", record.ErrTooLarge)
+	}
+	return nil
+}
+
+// appendCell reports false if cell i is not of the type that `types:` gives it.
+func (d *csvDecoder) appendCell(dst []byte, i, line int) ([]byte, bool) {
+	kind, column := d.fields[i].kind, &d.table.Columns[i]
+	isText := kind == topology.ColumnString || kind == "" && !column.Numeric
+	text, trimmed := d.cells[i].text, bytes.TrimSpace(d.cells[i].text)
+	if d.table.Padded && !d.cells[i].quoted {
+		text = trimmed
+	}
+	switch {
+	case len(text) == 0 || len(trimmed) == 0 && !isText:
+		return append(dst, "null"...), true
+	case isText:
+		return record.AppendQuoted(dst, text), true
+	case kind == topology.ColumnNumber:
+		return appendLooseNumber(dst, trimmed, d.spec.Decimal)
+	case kind == topology.ColumnBoolean:
+		word, ok := booleans[string(bytes.ToLower(trimmed))]
+		return append(dst, word...), ok
+	case kind == topology.ColumnJSON:
+		// In brackets it is as deep as it will be in the record.
+		ok := record.Validate(trimmed) == nil && record.Validate(fmt.Appendf(nil, "[%s]", trimmed)) == nil
+		return append(dst, bytes.ReplaceAll(trimmed, []byte("\n"), nil)...), ok
+	}
+	if out, ok := appendNumber(dst, trimmed, d.spec.Decimal); ok {
+		return out, true
+	}
+	if !column.Warned {
+		d.warnf(line, "column %s is numeric, but holds %s; such cells stay text, unless `types:` says otherwise", quote(d.fields[i].name), quote(text))
+	}
+	column.Warned = true
+	return record.AppendQuoted(dst, text), true
+}
+
+var booleans = map[string]string{"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
+
+// appendNumber appends text if it is a plain number: one of JSON's, but for
+// the decimal mark.
+func appendNumber(dst, text []byte, decimal string) ([]byte, bool) {
+	out := append(dst, text...)
+	number := out[len(dst):]
+	if decimal == "," {
+		if bytes.IndexByte(text, '.') >= 0 {
+			return dst, false
+		}
+		if i := bytes.IndexByte(number, ','); i >= 0 {
+			number[i] = '.'
+		}
+	}
+	if !record.IsNumber(number) {
+		return dst, false
+	}
+	return out, true
+}
+
+var looseNumber = regexp.MustCompile(`^(?:\+|([-−]))?(?:0*([0-9]+)|)(?:[.,]|([.,][0-9]+))?([eE][-+]?[0-9]+)?$`)
+
+// appendLooseNumber also takes +1, 007, .5, 5. and a typographic minus.
+func appendLooseNumber(dst, text []byte, decimal string) ([]byte, bool) {
+	if out, ok := appendNumber(dst, text, decimal); ok {
+		return out, true
+	}
+	match := looseNumber.FindStringSubmatch(string(text))
+	if match == nil || match[2]+match[3] == "" {
+		return dst, false
+	}
+	sign := "-"[:min(len(match[1]), 1)]
+	return appendNumber(dst, []byte(sign+cmp.Or(match[2], "0")+match[3]+match[4]), decimal)
+}
+
+func quote[T string | []byte](text T) string { return `"` + record.Excerpt([]byte(text)) + `"` }

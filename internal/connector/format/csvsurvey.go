@@ -1,0 +1,215 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+const (
+	sampleRows = 1000
+	sampleSize = 16 << 20 // bytes; ends the sample early if rows are huge
+	titleRows  = 20       // how far down a header is looked for
+
+	// maxHeader keeps checkpoints small, since each one holds the header.
+	maxHeader = 256 << 10
+)
+
+// A survey is the start of a CSV text, read before any record is returned.
+type survey struct {
+	begun     bool
+	above     lineFramer // for what stands above the header, which need not be CSV
+	delimiter string     // as stated, by the connector or by a sep= line
+	first     unit       // the header, or the first row if there is none
+	rows      []unit     // the sample, until it has been returned
+	size      int
+}
+
+// readHeader sets d.table, unless that is done.
+func (d *csvDecoder) readHeader() error {
+	s := &d.survey
+	if !s.begun {
+		s.begun, s.delimiter = true, d.spec.Delimiter
+		d.framer = newRowFramer(cmp.Or(s.delimiter, usualDelimiters))
+	}
+	for d.table == nil {
+		f, isAbove := framer(&d.framer), d.in.Lines+1 < d.spec.Header
+		if isAbove {
+			f = &s.above
+		}
+		u, err := d.in.next(f)
+		switch {
+		case errors.Is(err, io.EOF) && d.spec.Header > 1 && d.in.Offset > 0:
+			return d.errorf(d.spec.Header, "the input ends before its header; correct `header:`")
+		case err != nil:
+			return err
+		case u.tooLong:
+			return d.errorf(u.line, "%v; look for a quote that is never closed, and check `format:`", record.ErrTooLarge)
+		case u.line == 1 && len(u.text) == len("sep=;") && bytes.HasPrefix(u.text, []byte("sep=")): // Excel's
+			s.delimiter = cmp.Or(s.delimiter, string(u.text[len("sep="):]))
+		case !isAbove && len(bytes.Trim(u.text, usualDelimiters+` "`)) > 0:
+			s.first = u
+			return d.setHeader(u)
+		}
+	}
+	return nil
+}
+
+func (d *csvDecoder) setHeader(u unit) error {
+	if problem := notText(u.text, true); problem != "" {
+		return d.errorf(u.line, "%s", problem)
+	}
+	if bytes.HasPrefix(bytes.TrimLeft(u.text, "[ "), []byte(`{"`)) && d.spec.Header == 0 {
+		return d.errorf(u.line, "this is JSON, not a CSV header; set `format: jsonl` or `format: json`")
+	}
+	delimiter, rival := sniff(u.text)
+	if stated := d.survey.delimiter; stated != "" {
+		delimiter = stated[0]
+	} else if rival != 0 {
+		return d.errorf(u.line, "either %q or %q could separate the cells of `%s`; say which with `delimiter:`", delimiter, rival, record.Excerpt(u.text))
+	}
+	d.table, d.framer = &table{Delimiter: delimiter}, newRowFramer(string(delimiter))
+	if d.spec.Header == topology.NoHeader {
+		d.survey.rows = append(d.survey.rows, u)
+		d.table.Columns = make([]column, len(d.spec.Columns))
+		return nil
+	}
+	if len(u.text) > maxHeader {
+		return d.errorf(u.line, "the header is longer than the limit of %d KiB; check `format:` and `header:`", maxHeader>>10)
+	}
+	if err := d.split(u); err != nil {
+		return d.errorf(u.line, "cannot read the header: %v; if it is on another line, set `header:`", err)
+	}
+	for _, c := range d.cells {
+		title := bytes.TrimSpace(c.text)
+		d.table.Columns = append(d.table.Columns, column{Title: string(title)})
+		d.table.Padded = d.table.Padded || !c.quoted && len(title) < len(c.text)
+	}
+	return nil
+}
+
+func (d *csvDecoder) readSample() error {
+	for s := &d.survey; len(s.rows) < sampleRows && s.size < sampleSize; {
+		start := d.in.Offset
+		u, err := d.in.next(&d.framer)
+		switch {
+		case errors.Is(err, io.EOF), err != nil && len(s.rows) > 0 && d.MoreSoon != nil && !d.MoreSoon():
+			return nil
+		case err != nil:
+			return err
+		case d.split(u) != nil || !d.isBlank():
+			s.rows = append(s.rows, u)
+		}
+		if len(s.rows) > 0 { // blank rows count too, since the sample holds on to their buffers
+			s.size += int(u.end.Offset - start)
+		}
+		if u.tooLong {
+			break
+		}
+	}
+	return nil
+}
+
+// checkTitle refuses a first row that is narrower than the table below it, if
+// a row further down looks like the header. Which lines to drop is not guessed.
+func (d *csvDecoder) checkTitle() error {
+	if d.spec.Header != 0 {
+		return nil
+	}
+	cellsOf := func(u unit) []cell {
+		delimiter := d.table.Delimiter
+		if d.survey.delimiter == "" {
+			delimiter, _ = sniff(u.text) // a title need not show the table's
+		}
+		cells, _ := split(nil, u.text, delimiter)
+		return cells[:width(cells)]
+	}
+	first := len(cellsOf(d.survey.first))
+	rows := d.survey.rows[:min(len(d.survey.rows), 2*titleRows)]
+	header, headerWidth, wider := -1, first, 0
+	for i, u := range rows {
+		cells := cellsOf(u)
+		isData := slices.ContainsFunc(cells, func(c cell) bool { return c.isEmpty() || record.IsNumber(c.text) })
+		if len(cells) > headerWidth && !isData && i < titleRows {
+			header, headerWidth, wider = i, len(cells), 0
+		} else if len(cells) > first {
+			wider++
+		}
+	}
+	if below := len(rows) - header - 1; header < 0 || 2*wider <= below {
+		return nil
+	}
+	return d.errorf(d.survey.first.line, "`%s` looks like a title, since line %d has more cells; set `header: %[2]d` if that is the header, or else `header: %d`",
+		record.Excerpt(d.survey.first.text), rows[header].line, d.survey.first.line)
+}
+
+// A tally counts the kinds of cell that a column has in the sample.
+type tally struct {
+	filled  int
+	plain   int // numbers as they stand
+	comma   int // numbers if the decimal mark is a comma
+	grouped int // other numbers that are not plain, such as 1,234.5
+	odd     []byte
+	oddLine int // of odd, the first cell that is not a plain number
+}
+
+var (
+	groupedNumber = regexp.MustCompile(`^-?([0-9]+[.,][0-9]+|[0-9]{1,3}([,.' \x{a0}\x{202f}][0-9]{3})+([.,][0-9]+)?)$`)
+	zeroLedCode   = regexp.MustCompile(`^0[0-9]+$`)
+)
+
+func (t *tally) add(text []byte, line int, decimal string) {
+	var scratch [32]byte
+	t.filled++
+	if _, ok := appendNumber(scratch[:0], text, ","); ok {
+		t.comma++
+	}
+	if _, ok := appendNumber(scratch[:0], text, decimal); ok {
+		t.plain++
+		return
+	}
+	if groupedNumber.Match(text) {
+		t.grouped++
+	}
+	if t.odd == nil {
+		t.odd, t.oddLine = text, line
+	}
+}
+
+func (d *csvDecoder) inferTypes() error {
+	tallies := make([]tally, len(d.fields))
+	for _, u := range d.survey.rows {
+		if d.split(u) != nil || !d.fits() || d.isHeader() {
+			continue
+		}
+		for i, c := range d.cells {
+			if !c.isEmpty() {
+				tallies[i].add(bytes.TrimSpace(c.text), u.line, d.spec.Decimal)
+			}
+		}
+	}
+	numericTitle := ""
+	for i, t := range tallies {
+		column, name := &d.table.Columns[i], quote(d.fields[i].name)
+		switch column.Numeric = t.plain == t.filled; {
+		case column.Numeric && record.IsNumber([]byte(column.Title)):
+			numericTitle = column.Title
+		case column.Numeric || d.fields[i].kind != "":
+		case t.comma == t.filled && d.spec.Decimal == "" && d.table.Delimiter != ',':
+			return d.errorf(t.oddLine, "column %s holds %s; set `decimal: \",\"` if that is a decimal comma, or `decimal: \".\"` to keep it as text", name, quote(t.odd))
+		case 2*(t.plain+t.grouped) > t.filled && !zeroLedCode.Match(t.odd):
+			d.warnf(t.oddLine, "column %s is read as text, because %s is not a plain number; `types:` and `decimal:` settle this", name, quote(t.odd))
+		}
+	}
+	if numericTitle != "" && d.spec.Header == 0 {
+		line := d.survey.first.line
+		d.warnf(line, "the header names a column %s; if this row is data, set `header: false` and `columns:`, or else `header: %d`", quote(numericTitle), line)
+	}
+	return nil
+}

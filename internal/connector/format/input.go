@@ -1,0 +1,151 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+const (
+	maxUnit  = record.MaxSize + len("\r\n")
+	headSize = 1 << 10 // what is kept of a unit that is too long
+	minRead  = 4 << 10
+)
+
+// errStarved says that the input must be filled before anything more is read.
+var errStarved = errors.New("more input is needed")
+
+// A place is a point in the text.
+type place struct {
+	Offset int64 `json:"offset"` // bytes before it
+	Lines  int   `json:"lines"`  // line breaks before it
+}
+
+// A unit is the text of one record: a line, a row or an element.
+type unit struct {
+	text    []byte // without its line break; only the start if tooLong
+	line    int    // on which it starts, from 1
+	end     place
+	tooLong bool
+}
+
+// A framer finds the ends of units. It is shown each byte once, so a unit can
+// be passed over without being held.
+type framer interface {
+	// scan returns how much of data belongs to the current unit, how many line
+	// breaks that has, and whether the unit ends there.
+	scan(data []byte) (n, breaks int, done bool)
+}
+
+// An input buffers text. It never writes over what it has read, so slices of
+// it can become records without a copy.
+type input struct {
+	place    // of buf[0]
+	src      io.Reader
+	buf      []byte // what is read and not yet consumed
+	eof      bool
+	skipLong bool // find the end of a unit that is too long, which may take for ever
+
+	// The unit that is under way.
+	scanned int    // bytes of buf
+	breaks  int    // line breaks
+	head    []byte // its start, once it has proved too long
+}
+
+func (in *input) fill() error {
+	if cap(in.buf)-len(in.buf) < minRead {
+		size := min(max(2*len(in.buf), chunkSize), maxUnit+chunkSize)
+		in.buf = append(make([]byte, 0, size), in.buf...)
+	}
+	n, err := in.src.Read(in.buf[len(in.buf):cap(in.buf)])
+	in.buf = in.buf[:len(in.buf)+n]
+	if errors.Is(err, io.EOF) {
+		in.eof, err = true, nil
+	}
+	return err
+}
+
+func (in *input) consume(n int) {
+	in.buf = in.buf[n:]
+	in.Offset += int64(n)
+}
+
+// next returns the next unit, errStarved or io.EOF. The end of the text ends
+// a unit.
+func (in *input) next(f framer) (unit, error) {
+	n, breaks, done := f.scan(in.buf[in.scanned:])
+	in.scanned += n
+	in.breaks += breaks
+	if in.scanned > maxUnit && in.head == nil {
+		in.head = bytes.Clone(in.buf[:headSize])
+		done = done || !in.skipLong
+	}
+	if in.head != nil {
+		in.consume(in.scanned)
+		in.scanned = 0
+	}
+	switch {
+	case !done && !in.eof:
+		return unit{}, errStarved
+	case !done && in.scanned == 0 && in.head == nil:
+		return unit{}, io.EOF
+	}
+
+	u := unit{text: in.head, line: in.Lines + 1, tooLong: in.head != nil}
+	if !u.tooLong {
+		u.text = slices.Clip(trimBreak(in.buf[:in.scanned]))
+	}
+	in.consume(in.scanned)
+	in.Lines += in.breaks
+	in.scanned, in.breaks, in.head = 0, 0, nil
+	u.end = in.place
+	return u, nil
+}
+
+func trimBreak(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+}
+
+// A lineFramer ends a unit at LF, CRLF or CR.
+type lineFramer struct{ afterCR bool }
+
+func (f *lineFramer) scan(data []byte) (n, breaks int, done bool) {
+	// Searching in windows keeps text that has no LF at all from being
+	// searched to its end for every line.
+	const window = 1 << 10
+	for n < len(data) {
+		if f.afterCR {
+			f.afterCR = false
+			if data[n] == '\n' {
+				n++
+			}
+			return n, 1, true
+		}
+		part := data[n:min(n+window, len(data))]
+		lf := bytes.IndexByte(part, '\n')
+		if lf >= 0 {
+			part = part[:lf]
+		}
+		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+			n, f.afterCR = n+cr+1, true
+		} else if n += len(part); lf >= 0 {
+			return n + 1, 1, true
+		}
+	}
+	return n, 0, false
+}
+
+// A breakCounter counts LF, CRLF and CR as one line break each.
+type breakCounter struct{ afterCR bool }
+
+func (b *breakCounter) count(c byte) int {
+	isBreak := c == '\r' || c == '\n' && !b.afterCR
+	b.afterCR = c == '\r'
+	if isBreak {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,70 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+// A linesDecoder reads each line as a string, blank ones included.
+type linesDecoder struct {
+	*Reader
+	framer  lineFramer
+	scratch []byte
+}
+
+func (d *linesDecoder) next() ([]byte, place, error) {
+	u, err := d.in.next(&d.framer)
+	if err != nil {
+		return nil, place{}, err
+	}
+	if problem := notText(u.text, u.line == 1); problem != "" && !u.tooLong {
+		return d.refuse(u, "%s", problem)
+	}
+	d.scratch = record.AppendQuoted(d.scratch[:0], u.text)
+	if u.tooLong || len(d.scratch) > record.MaxSize {
+		return d.refuse(u, "%v; split the line", record.ErrTooLarge)
+	}
+	return d.keep(d.scratch), u.end, nil
+}
+
+// A jsonlDecoder reads each line that is not blank as a JSON value.
+type jsonlDecoder struct {
+	*Reader
+	framer lineFramer
+}
+
+func (d *jsonlDecoder) next() ([]byte, place, error) {
+	for {
+		u, err := d.in.next(&d.framer)
+		if err != nil {
+			return nil, place{}, err
+		}
+		// Joining files leaves the mark of each at the start of a line.
+		line := bytes.TrimPrefix(u.text, byteOrderMark)
+		data := bytes.TrimSpace(line)
+		switch {
+		case u.tooLong || len(data) > record.MaxSize:
+			return d.refuse(u, "%v; %s", record.ErrTooLarge, jsonlRemedy(data, "split it"))
+		case len(data) == 0:
+			continue
+		}
+		if err := record.Validate(data); err != nil {
+			err = cmp.Or(record.Validate(line), err) // so that the column counts the indentation
+			remedy := cmp.Or(notText(data, u.line == 1), jsonlRemedy(data, "each line must be one JSON value"))
+			return d.refuse(u, "invalid JSON: %v in `%s`; %s", err, record.Excerpt(data), remedy)
+		}
+		return data[:len(data):len(data)], u.end, nil
+	}
+}
+
+func jsonlRemedy(line []byte, otherwise string) string {
+	switch {
+	case bytes.HasPrefix(line, []byte("[")):
+		return otherwise + ", or set `format: json` if the input is one array"
+	case string(line) == "{":
+		return otherwise + ", so put each record on one line, as `jq -c .` does"
+	}
+	return otherwise
+}

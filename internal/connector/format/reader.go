@@ -1,0 +1,175 @@
+// Package format turns text into records and back: JSON lines, a JSON array,
+// CSV and plain lines.
+//
+// What a Reader returns is a pure function of its text. It does not depend on
+// how the text arrives, on the limits passed to Read, or on where reading was
+// resumed. Memory is bounded by a few times record.MaxSize, whatever the text.
+package format
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+const (
+	chunkSize = 256 << 10
+
+	// maxSkipped bounds the text in the record of a skipped line, so that it
+	// stays under record.MaxSize however it is escaped.
+	maxSkipped = 1 << 20
+)
+
+// A Position is all that a Reader needs to resume after a record. The zero
+// value is the start. Its JSON encoding is stored in ledgers.
+type Position struct {
+	place
+	Records int64  `json:"records"` // skipped ones included
+	Table   *table `json:"table,omitempty"`
+}
+
+// A decoder reads one format from an input.
+type decoder interface {
+	// next returns a record and the place after it, or a *badRecord and the
+	// place after that. After errStarved it is called again with more input.
+	// Any other error is final.
+	next() ([]byte, place, error)
+}
+
+// A badRecord is text that is not a record, but that reading can go on after.
+type badRecord struct {
+	error
+	text []byte
+}
+
+// A Reader reads records from UTF-8 text.
+type Reader struct {
+	// MoreSoon, if set, is asked before waiting for more of the rows that CSV
+	// types are inferred from. If it says no, those at hand must do, and
+	// the records then depend on timing.
+	MoreSoon func() bool
+
+	spec       *topology.Connector
+	skipErrors bool
+	meta       string
+	in         input
+	decoder    decoder
+	at         Position
+	batch      []record.Record // reused, so that a chunk is allocated once
+	arena      []byte          // holds the records that are not slices of the input
+	logs       []work.Log
+	err        error // final, and returned once the records before it have been
+}
+
+// NewReader returns a Reader of text, which must stand at from.Offset. An error
+// from text other than io.EOF is passed on by Read, which may be called again.
+func NewReader(spec *topology.Connector, text io.Reader, from Position, skipErrors bool) *Reader {
+	r := &Reader{spec: spec, skipErrors: skipErrors, at: from}
+	r.in = input{src: text, place: from.place, skipLong: skipErrors}
+	if spec.Written != "" {
+		r.meta = `{"path":` + string(record.AppendQuoted(nil, []byte(spec.Written))) + `}`
+	}
+	switch spec.Format {
+	case topology.FormatJSONL:
+		r.decoder = &jsonlDecoder{Reader: r}
+	case topology.FormatJSON:
+		r.decoder = newArrayDecoder(r)
+	case topology.FormatCSV:
+		r.decoder = &csvDecoder{Reader: r}
+	case topology.FormatLines:
+		r.decoder = &linesDecoder{Reader: r}
+	default:
+		r.err = fmt.Errorf("unknown format %q", spec.Format)
+	}
+	return r
+}
+
+// Position returns where r stands. It is valid until the next Read.
+func (r *Reader) Position() Position { return r.at }
+
+// Read waits for one record, and returns it with those already in memory behind
+// it, up to limit. It sets all of the chunk but Checkpoint and Total. After the
+// last record it returns io.EOF.
+func (r *Reader) Read(limit int) (work.Chunk, error) {
+	done := r.at.Offset
+	for size := 0; r.err == nil && len(r.batch) < max(limit, 1) && size < chunkSize; {
+		data, end, err := r.decoder.next()
+		rec := record.Record{Data: data, Meta: r.meta}
+		if err != nil {
+			if errors.Is(err, errStarved) && len(r.batch) == 0 {
+				if err := r.in.fill(); err != nil {
+					return work.Chunk{}, err
+				}
+				continue
+			}
+			if errors.Is(err, errStarved) {
+				done = r.in.Offset // past any blank lines or closing bracket
+				break
+			}
+			if rec.Data, r.err = r.skip(err); r.err != nil {
+				break
+			}
+			rec.Port = record.ErrorsPort
+		}
+		r.batch = append(r.batch, rec)
+		r.at.place, r.at.Records = end, r.at.Records+1
+		size, done = size+rec.Size(), end.Offset
+	}
+	if len(r.batch) == 0 {
+		return work.Chunk{}, r.err
+	}
+
+	chunk := work.Chunk{Records: slices.Clone(r.batch), Done: done, Logs: r.logs}
+	now := time.Now().UnixMilli()
+	for i := range chunk.Records {
+		chunk.Records[i].Time = now
+	}
+	clear(r.batch)
+	r.batch, r.logs = r.batch[:0], nil
+	return chunk, nil
+}
+
+// skip returns the record that stands for an error, if it may be skipped.
+func (r *Reader) skip(err error) ([]byte, error) {
+	bad, ok := errors.AsType[*badRecord](err)
+	switch {
+	case !ok:
+		return nil, err
+	case !r.skipErrors:
+		return nil, fmt.Errorf("%w (`on_error: skip` on the source would pass over it)", err)
+	}
+	r.logs = append(r.logs, work.Log{Level: "warn", Text: "skipped " + bad.Error()})
+	data := record.AppendQuoted([]byte(`{"error":`), []byte(bad.Error()))
+	data = record.AppendQuoted(append(data, `,"record":`...), bad.text[:min(len(bad.text), maxSkipped)])
+	return append(data, '}'), nil
+}
+
+// keep returns a lasting copy of data. Many copies share one allocation.
+func (r *Reader) keep(data []byte) []byte {
+	if len(data) > cap(r.arena)-len(r.arena) {
+		r.arena = make([]byte, 0, max(len(data), chunkSize))
+	}
+	start := len(r.arena)
+	r.arena = append(r.arena, data...)
+	return slices.Clip(r.arena[start:])
+}
+
+func (r *Reader) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", cmp.Or(r.spec.Written, r.spec.Type), line, fmt.Sprintf(format, args...))
+}
+
+func (r *Reader) warnf(line int, format string, args ...any) {
+	r.logs = append(r.logs, work.Log{Level: "warn", Text: r.errorf(line, format, args...).Error()})
+}
+
+// refuse is what a decoder returns for a unit that is not a record.
+func (r *Reader) refuse(u unit, format string, args ...any) ([]byte, place, error) {
+	return nil, u.end, &badRecord{r.errorf(u.line, format, args...), u.text}
+}
