@@ -1,0 +1,117 @@
+package p2p
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/gauge"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+)
+
+const (
+	maxAddrs = 32 // on a card
+
+	// Metrics are read every second, and published when they have moved. Every
+	// slowEvery readings they are published anyway, and the addresses are checked.
+	slowEvery = 10
+)
+
+func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
+	return &wire.MemberCard{Peer: &wire.Peer{
+		Name:         saved.Name,
+		StartedMs:    saved.StartedMs,
+		Version:      cfg.Version,
+		Cores:        uint32(cfg.Cores),
+		Speed:        cfg.Speed,
+		Labels:       maps.Clone(cfg.Labels),
+		Capabilities: slices.Clone(cfg.Capabilities),
+		Files:        slices.Clone(cfg.Files),
+	}}
+}
+
+func setAddrs(card *wire.MemberCard, addrs [][]byte) {
+	card.Addrs, card.Peer.Ips = addrs[:min(len(addrs), maxAddrs)], nil
+	outer, loopback := splitLoopback(card.Addrs)
+	if len(outer) == 0 { // loopback says nothing about where a peer is, unless it is all there is
+		outer = loopback
+	}
+	for _, addr := range outer {
+		at, _ := link.Endpoint(addr)
+		card.Peer.Ips = append(card.Peer.Ips, at.Addr().String())
+	}
+}
+
+func splitLoopback(addrs [][]byte) (outer, loopback [][]byte) {
+	for _, addr := range addrs {
+		if at, ok := link.Endpoint(addr); ok && at.Addr().IsLoopback() {
+			loopback = append(loopback, addr)
+		} else if ok {
+			outer = append(outer, addr)
+		}
+	}
+	return outer, loopback
+}
+
+// SetLeaving tells the mesh that this daemon is handing its work over. It lasts
+// for this run.
+func (m *Mesh) SetLeaving() {
+	m.revise(func(card *wire.MemberCard) { card.Peer.Leaving = true })
+}
+
+// revise edits our card, and tells the mesh if that changed it.
+func (m *Mesh) revise(edit func(*wire.MemberCard)) {
+	m.cardMu.Lock()
+	defer m.cardMu.Unlock()
+	card := proto.CloneOf(m.card)
+	if edit(card); proto.Equal(card, m.card) {
+		return
+	}
+	card.Revision++
+	signed, err := roster.SignCard(m.net.Identity, card)
+	if err != nil {
+		log.Error(err)
+		return
+	}
+	m.card = card
+	m.net.Merge(&wire.Roster{Cards: []*wire.Signed{signed}})
+	m.net.Spread()
+	m.tell(signed)
+}
+
+// tell publishes a card or our metrics.
+func (m *Mesh) tell(message proto.Message) {
+	if err := m.gossip.Publish(m.ctx, gossip.Directory, message); err != nil {
+		log.Debugw("cannot publish to the directory", "err", err)
+	}
+}
+
+// report keeps the mesh informed about this machine, until Close.
+func (m *Mesh) report(g *gauge.Gauge) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	told := m.metrics.Load()
+	for i := 1; ; i++ {
+		select {
+		case <-ticker.C:
+		case <-m.ctx.Done():
+			return
+		}
+		reading := g.Read()
+		m.metrics.Store(reading)
+		if i%slowEvery == 0 || gauge.Differ(told, reading) {
+			told = reading
+			m.directory.Hear(m.net.Host.ID(), reading)
+			m.tell(reading)
+		}
+		if i%slowEvery == 0 {
+			m.revise(func(card *wire.MemberCard) { setAddrs(card, m.net.Host.Reachable()) })
+		}
+		m.directory.ShowMetrics()
+	}
+}

@@ -1,0 +1,27 @@
+// Package p2p makes a program a daemon of a closed peer-to-peer mesh: it founds or
+// joins one, keeps a directory of the members, and lets actors on different
+// daemons reach each other.
+//
+// It promises that:
+//
+//   - Only members take part. A stranger gets no gossip and no protocol but admission.
+//   - No peer is special. Any host can admit, any admin can invite and revoke, and
+//     the founder may disappear for good.
+//   - A closed connection shows in the directory at once, and a silent peer within
+//     three seconds. Members that can reach each other find each other again.
+//   - The sender of every message from another peer is authenticated.
+//   - Nobody is contacted but members and the daemons that an invite lists.
+//
+// Delivery is best effort. Everything is logged through ipfs/go-log, libp2p's own
+// output included, and normal operation prints nothing at its default level.
+package p2p
+
+import (
+	logging "github.com/ipfs/go-log/v2"
+	"github.com/libp2p/go-libp2p/gologshim"
+)
+
+var log = logging.Logger("wlsp2p/p2p")
+
+// libp2p fixes each logger's destination on first use, so this cannot wait for Open.
+func init() { gologshim.SetDefaultHandler(logging.SlogHandler()) }

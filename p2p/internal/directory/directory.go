@@ -1,0 +1,232 @@
+// Package directory joins members' cards, liveness and metrics into immutable
+// snapshots, and pushes those to subscribers. A slow subscriber holds up nobody.
+package directory
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+)
+
+// A Directory is one daemon's view of its mesh. It is safe for concurrent use.
+type Directory struct {
+	self    peer.ID
+	members func() []*roster.Card
+	living  func() map[peer.ID]int64
+	ctx     context.Context // of all subscriptions
+	close   context.CancelFunc
+	calls   sync.WaitGroup
+
+	mu      sync.Mutex
+	rows    map[peer.ID]row
+	met     map[peer.ID]*wire.Metrics // to be shown by the next refresh
+	heard   map[peer.ID]*wire.Metrics // to be shown by the next ShowMetrics
+	peers   []*wire.Peer
+	changed chan struct{} // closed and replaced along with peers
+}
+
+// A row is an entry, with what it was made from.
+type row struct {
+	facts
+	peer *wire.Peer
+}
+
+type facts struct {
+	card    *roster.Card
+	name    string
+	alive   bool
+	metrics *wire.Metrics
+}
+
+// New returns the directory of the given members. living returns the StartedMs
+// of each live one, other than self.
+func New(self peer.ID, members func() []*roster.Card, living func() map[peer.ID]int64) *Directory {
+	d := &Directory{
+		self: self, members: members, living: living,
+		met:     map[peer.ID]*wire.Metrics{},
+		heard:   map[peer.ID]*wire.Metrics{},
+		changed: make(chan struct{}),
+	}
+	d.ctx, d.close = context.WithCancel(context.Background())
+	d.Refresh()
+	return d
+}
+
+// Meet takes the metrics of a peer that is about to be shown alive.
+func (d *Directory) Meet(id peer.ID, m *wire.Metrics) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.met[id] = sane(m)
+	delete(d.heard, id)
+}
+
+// Hear takes a member's metrics, and holds them back until ShowMetrics.
+func (d *Directory) Hear(id peer.ID, m *wire.Metrics) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.heard[id] = sane(m)
+}
+
+// sane keeps a peer's mistakes, such as NaN, out of everyone's arithmetic and JSON.
+func sane(m *wire.Metrics) *wire.Metrics {
+	if m == nil {
+		return nil
+	}
+	m = proto.CloneOf(m)
+	m.Load, m.Cpu = clamp(m.Load, 1), clamp(m.Cpu, 1)
+	if m.Battery != nil {
+		*m.Battery = clamp(*m.Battery, 100)
+	}
+	return m
+}
+
+func clamp(x, most float64) float64 {
+	if math.IsNaN(x) {
+		return 0
+	}
+	return min(max(x, 0), most)
+}
+
+// ShowMetrics brings in the metrics heard since the last call.
+func (d *Directory) ShowMetrics() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.heard) > 0 {
+		maps.Copy(d.met, d.heard)
+		clear(d.heard)
+		d.refresh()
+	}
+}
+
+// Refresh looks at the members and their liveness again.
+func (d *Directory) Refresh() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.refresh()
+}
+
+func (d *Directory) refresh() {
+	cards, living := d.members(), d.living()
+	all := make([]facts, 0, len(cards)+1)
+	for _, c := range cards {
+		alive := c.ID == d.self || living[c.ID] == c.Peer.StartedMs
+		all = append(all, facts{card: c, alive: alive, metrics: cmp.Or(d.met[c.ID], d.rows[c.ID].metrics)})
+	}
+	clear(d.met)
+	// A daemon that is no longer a member still lists itself.
+	if own, ok := d.rows[d.self]; ok && !slices.ContainsFunc(cards, func(c *roster.Card) bool { return c.ID == d.self }) {
+		all = append(all, own.facts)
+	}
+	assignNames(all)
+
+	rows, peers := make(map[peer.ID]row, len(all)), make([]*wire.Peer, 0, len(all))
+	for _, f := range all {
+		r := d.rows[f.card.ID]
+		if r.facts != f {
+			r = row{f, proto.CloneOf(f.card.Peer)}
+			r.peer.Name, r.peer.Alive, r.peer.Metrics = f.name, f.alive, f.metrics
+			r.peer.Speed = clamp(r.peer.Speed, math.MaxFloat32)
+		}
+		rows[f.card.ID], peers = r, append(peers, r.peer)
+	}
+	slices.SortFunc(peers, func(a, b *wire.Peer) int { return strings.Compare(a.Name, b.Name) })
+	if d.rows = rows; !slices.Equal(peers, d.peers) {
+		d.peers = peers
+		close(d.changed)
+		d.changed = make(chan struct{})
+	}
+}
+
+// assignNames makes names unique. Admission cannot, when two peers join through
+// different daemons at once or a dead peer returns to find its name taken. The
+// living come before the dead, then the older before the newer; the rest get a suffix.
+func assignNames(all []facts) {
+	slices.SortFunc(all, func(a, b facts) int {
+		if a.alive != b.alive {
+			if a.alive {
+				return -1
+			}
+			return 1
+		}
+		return cmp.Or(a.card.Admitted.Compare(b.card.Admitted), cmp.Compare(a.card.ID, b.card.ID))
+	})
+	taken := make(map[string]bool, len(all))
+	for i, f := range all {
+		name := f.card.Peer.Name
+		if taken[name] {
+			name = roster.Suffixed(name, f.card.ID)
+		}
+		if taken[name] {
+			name = f.card.Peer.Name + "-" + f.card.Peer.Id
+		}
+		all[i].name, taken[name] = name, true
+	}
+}
+
+// Self returns this daemon's entry.
+func (d *Directory) Self() *wire.Peer {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.rows[d.self].peer
+}
+
+// Peers returns every entry, sorted by name.
+func (d *Directory) Peers() []*wire.Peer {
+	peers, _ := d.snapshot()
+	return peers
+}
+
+func (d *Directory) snapshot() (peers []*wire.Peer, changed <-chan struct{}) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.peers), d.changed // a reader may well sort its slice
+}
+
+// Subscribe calls f, from one goroutine, with the entries now and after each
+// change. It returns after the first call.
+func (d *Directory) Subscribe(f func([]*wire.Peer)) (cancel func()) {
+	ctx, cancel := context.WithCancel(d.ctx)
+	called := make(chan struct{})
+	d.mu.Lock()
+	if ctx.Err() != nil {
+		d.mu.Unlock()
+		f(d.Peers())
+		return cancel
+	}
+	d.calls.Go(func() {
+		peers, changed := d.snapshot()
+		f(peers)
+		close(called)
+		for {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+			}
+			if peers, changed = d.snapshot(); ctx.Err() != nil {
+				return
+			}
+			f(peers)
+		}
+	})
+	d.mu.Unlock()
+	<-called
+	return cancel
+}
+
+// Close ends all subscriptions, and waits for their calls to return.
+func (d *Directory) Close() {
+	d.mu.Lock()
+	d.close()
+	d.mu.Unlock()
+	d.calls.Wait()
+}

@@ -1,0 +1,109 @@
+// Package gauge measures the machine that a daemon runs on. What cannot be
+// measured is left out; it is never an error.
+package gauge
+
+import (
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	logging "github.com/ipfs/go-log/v2"
+	"github.com/shirou/gopsutil/v4/cpu"
+	"github.com/shirou/gopsutil/v4/mem"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// slowEvery is how many readings pass between two questions to the system about
+// its battery, which changes slowly and can be dear to ask about.
+const slowEvery = 10
+
+var log = logging.Logger("wlsp2p/gauge")
+
+// A Gauge takes readings. It is not safe for concurrent use.
+type Gauge struct {
+	// Files that hold a percentage, in place of what the system would say.
+	BatteryFile, LoadFile string
+
+	readings    int
+	busy, total float64 // CPU seconds of the machine, at the last reading
+	family      family
+	load        float64
+	battery     *float64
+	charging    bool
+}
+
+// Read returns the metrics now. CPU shares cover the time since the last call, so
+// the first has none.
+func (g *Gauge) Read() *wire.Metrics {
+	m := new(wire.Metrics)
+	if v, err := mem.VirtualMemory(); err == nil {
+		m.MemoryTotal, m.MemoryFree = v.Total, v.Available
+	}
+
+	busy, total := g.cpuSinceLast()
+	m.Cpu = share(busy, total)
+	if g.LoadFile == "" {
+		g.load = share(busy-g.family.cpuSinceLast(), total)
+	} else if percent, ok := readPercent(g.LoadFile); ok {
+		g.load = percent / 100
+	}
+
+	if g.BatteryFile != "" {
+		if percent, ok := readPercent(g.BatteryFile); ok {
+			g.battery = &percent
+		}
+	} else if g.readings%slowEvery == 0 {
+		g.battery, g.charging = systemBattery()
+	}
+	g.readings++
+	m.Load, m.Battery, m.Charging = g.load, g.battery, g.charging
+	return m
+}
+
+func (g *Gauge) cpuSinceLast() (busy, total float64) {
+	times, err := cpu.Times(false)
+	if err != nil || len(times) == 0 {
+		return 0, 0
+	}
+	t := times[0]
+	nowBusy := t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
+	nowTotal := nowBusy + t.Idle + t.Iowait
+	if g.total > 0 {
+		busy, total = nowBusy-g.busy, nowTotal-g.total
+	}
+	g.busy, g.total = nowBusy, nowTotal
+	return busy, total
+}
+
+func share(part, whole float64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return min(max(part/whole, 0), 1)
+}
+
+// readPercent reads a number such as "42" or "42.5%". Callers keep their last
+// value when it fails, because a file is empty for a moment while it is rewritten.
+func readPercent(path string) (float64, bool) {
+	percent, err := strconv.ParseFloat(strings.TrimSuffix(readWord(path), "%"), 64)
+	if err != nil || math.IsNaN(percent) {
+		log.Infow("expected a percentage", "file", path)
+		return 0, false
+	}
+	return min(max(percent, 0), 100), true
+}
+
+func readWord(path string) string {
+	b, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(b))
+}
+
+// Differ reports whether two readings are far enough apart to tell the mesh.
+func Differ(a, b *wire.Metrics) bool {
+	const step = 0.05
+	return math.Abs(a.Load-b.Load) >= step || math.Abs(a.Cpu-b.Cpu) >= 2*step ||
+		math.Abs(float64(a.MemoryFree)-float64(b.MemoryFree)) > step*float64(a.MemoryTotal) ||
+		(a.Battery == nil) != (b.Battery == nil) || a.GetBattery() != b.GetBattery() || a.Charging != b.Charging
+}

@@ -1,0 +1,16 @@
+// Package link keeps one authenticated, living connection to every other member
+// of a mesh, and keeps everybody else out.
+//
+// A new connection can do two things: ask to join, and open a link. Any other
+// stream waits until the connection is a link, and a connection that does not
+// become one is closed after a few seconds.
+//
+// The side that dialled opens a link with a wire.LinkHello and its roster, and
+// the other side answers in kind. Both may dial at once, so the peer with the
+// lower id picks the connection to keep, and says so with its first heartbeat.
+// From then on each side sends a wire.Roster twice a second: empty, as a
+// heartbeat, or at once with news that must not be missed.
+//
+// A link belongs to one run of one peer. It ends when its connection closes,
+// when the peer falls silent, and when either side stops being a member.
+package link

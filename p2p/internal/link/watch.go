@@ -1,0 +1,99 @@
+package link
+
+import (
+	"maps"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+)
+
+const (
+	// Silence is counted in ticks of our own, not in time, so that it does not
+	// grow while we are the one who is frozen.
+	tick      = 500 * time.Millisecond
+	maxMissed = 5
+
+	frozenAfter = 3 * tick // without a tick
+	grace       = 2 * time.Second
+)
+
+// A watch notices that this daemon was frozen. On waking it finds that everybody
+// has hung up, which says nothing about them: so they get a moment to answer again.
+type watch struct {
+	ticked    time.Time
+	graceEnds time.Time
+	excused   map[peer.ID]int64 // StartedMs of peers without a link that still count as alive
+}
+
+// wallClock is the time without its monotonic part, which stops while a machine sleeps.
+func wallClock() time.Time { return time.Now().Round(0) }
+
+func (w *watch) inGrace(now time.Time) bool {
+	if now.Sub(w.ticked) > frozenAfter {
+		w.ticked, w.graceEnds = now, now.Add(grace)
+	}
+	left := w.graceEnds.Sub(now)
+	return left > 0 && left <= grace // more means that the clock was set back
+}
+
+func (w *watch) lost(id peer.ID, startedMs int64, now time.Time) {
+	if w.inGrace(now) {
+		if w.excused == nil {
+			w.excused = map[peer.ID]int64{}
+		}
+		w.excused[id] = startedMs
+	}
+}
+
+// tick reports whether some peers' excuse has run out.
+func (w *watch) tick(now time.Time) (changed bool) {
+	if !w.inGrace(now) {
+		changed, w.excused = len(w.excused) > 0, nil
+	}
+	w.ticked = now
+	return changed
+}
+
+// Living returns the StartedMs of each other peer that counts as alive.
+func (n *Net) Living() map[peer.ID]int64 {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	living := make(map[peer.ID]int64, len(n.links))
+	maps.Copy(living, n.watch.excused)
+	for id, l := range n.links {
+		living[id] = l.StartedMs
+	}
+	return living
+}
+
+// keepWatch sends heartbeats, and ends the links of silent peers and lapsed guests.
+func (n *Net) keepWatch() {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-n.ctx.Done():
+			return
+		}
+		now := wallClock()
+		n.mu.Lock()
+		changed := n.watch.tick(now)
+		n.mu.Unlock()
+		if changed {
+			n.OnLiving()
+		}
+		if n.Roster.Expire(now) {
+			n.reconcile()
+		}
+		for _, l := range n.Links() {
+			if l.missed.Add(1) < maxMissed {
+				l.nudge()
+				continue
+			}
+			log.Debugw("peer is silent", "peer", l.Peer)
+			n.drop(l)
+			n.spawn(l.Close) // closing writes, and so may wait on a full socket
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package post
+
+import (
+	"bufio"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
+)
+
+const (
+	maxQueued = 128 << 20 // bytes of buffers; they are at most twice what they hold
+
+	// Messages that wait together share a write of up to this many bytes. Larger
+	// ones pass the buffer by.
+	coalesce = 32 << 10
+)
+
+// A queue holds encoded messages until their stream has taken them.
+type queue struct {
+	ready chan struct{}
+	start sync.Once // of its writer: most links never carry most classes
+
+	mu      sync.Mutex
+	waiting [][]byte
+	bytes   int // waiting or being written
+}
+
+// push adds buf, unless that would overfill a queue that holds something.
+func (q *queue) push(buf []byte) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.bytes > 0 && q.bytes+cap(buf) > maxQueued {
+		return false
+	}
+	q.waiting = append(q.waiting, buf)
+	q.bytes += cap(buf)
+	select {
+	case q.ready <- struct{}{}:
+	default:
+	}
+	return true
+}
+
+// take returns all that waits, and goes on in spare's memory.
+func (q *queue) take(spare [][]byte) [][]byte {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	taken := q.waiting
+	q.waiting = spare[:0]
+	return taken
+}
+
+func (q *queue) release(buf []byte) {
+	q.mu.Lock()
+	q.bytes -= cap(buf)
+	q.mu.Unlock()
+	frame.Release(buf)
+}
+
+// send queues m, and reports whether it did. It encodes m in the caller's
+// goroutine, so that the caller may change m afterwards.
+func (r *route) send(target, sender string, m proto.Message) bool {
+	if target == "" { // a reply to a message that had no sending actor
+		return false
+	}
+	header := &wire.MailHeader{Type: string(proto.MessageName(m)), Target: target, Sender: sender}
+	if proto.Size(header) > maxHeader || proto.Size(m) > wire.MaxMessage {
+		log.Errorw("dropped a message that is too large to send", "type", header.Type, "bytes", proto.Size(m))
+		return false
+	}
+	buf, err := frame.Encode(header, m)
+	if err != nil {
+		log.Errorw("dropped a message that cannot be encoded", "type", header.Type, "err", err)
+		return false
+	}
+	q := &r.queues[wire.ClassOf(m)]
+	if !q.push(buf) {
+		log.Debugw("dropped a message from a full queue", "type", header.Type, "peer", r.address)
+		frame.Release(buf)
+		return false
+	}
+	q.start.Do(func() {
+		go func() {
+			// A new stream could overtake what the old one still holds, so the link goes too.
+			if err := r.write(q); err != nil && r.link.Context().Err() == nil {
+				log.Debugw("cannot send mail", "peer", r.address, "err", err)
+				r.link.Close()
+			}
+		}()
+	})
+	return true
+}
+
+// write empties q into a stream of its own, until the link ends.
+func (r *route) write(q *queue) error {
+	s, err := r.link.NewStream(mailProtocol)
+	if err != nil {
+		return err
+	}
+	w := bufio.NewWriterSize(s, coalesce)
+	var batch [][]byte
+	for {
+		select {
+		case <-q.ready:
+		case <-r.link.Context().Done():
+			return nil
+		}
+		batch = q.take(batch)
+		for _, buf := range batch {
+			if _, err := w.Write(buf); err != nil {
+				return err
+			}
+			q.release(buf)
+		}
+		clear(batch)
+		if err := w.Flush(); err != nil {
+			return err
+		}
+	}
+}

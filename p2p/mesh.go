@@ -1,0 +1,208 @@
+package p2p
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/libp2p/go-libp2p/core/peer"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/invite"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/directory"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/gauge"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/post"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
+)
+
+// A Mesh is one daemon's part in a mesh. It is safe for concurrent use.
+type Mesh struct {
+	net       *link.Net
+	gossip    *gossip.Gossip
+	post      *post.Office
+	directory *directory.Directory
+	saver     *store.Saver
+	metrics   atomic.Pointer[wire.Metrics] // the latest reading
+
+	cardMu sync.Mutex
+	card   *wire.MemberCard
+
+	left    atomic.Bool
+	evicted chan struct{}
+	evict   sync.Once
+
+	ctx      context.Context
+	cancel   context.CancelFunc
+	tasks    sync.WaitGroup
+	closing  sync.Once
+	closeErr error
+}
+
+// start assembles a daemon from its parts. Nothing is saved unless it succeeds.
+func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *Mesh, err error) {
+	// Cards are ordered by run, so this must grow even if the clock was set back.
+	ms.saved.StartedMs = max(time.Now().UnixMilli(), ms.saved.StartedMs+1)
+	m := &Mesh{card: newCard(cfg, ms.saved), evicted: make(chan struct{})}
+	m.ctx, m.cancel = context.WithCancel(context.Background())
+	setAddrs(m.card, host.Reachable())
+	card, err := roster.SignCard(ms.Identity, m.card)
+	if err != nil {
+		return nil, err
+	}
+	ms.roster.Merge(&wire.Roster{Cards: []*wire.Signed{card}}, time.Now())
+	if _, err := ms.roster.Member(host.ID()); err != nil {
+		return nil, errNotAdmitted
+	}
+
+	m.net = link.New(link.Config{
+		Host: host, Identity: ms.Identity, Roster: ms.roster, StartedMs: ms.saved.StartedMs,
+		Hints:     hints(inv),
+		Metrics:   m.metrics.Load,
+		OnLink:    m.linked,
+		OnRoster:  m.rosterChanged,
+		OnLiving:  func() { m.directory.Refresh() },
+		OnSponsor: func(c *roster.Card) { m.tell(c.Signed) },
+	})
+	m.directory = directory.New(host.ID(), ms.roster.Members, m.net.Living)
+	m.post = post.New(m.net)
+	if m.gossip, err = gossip.New(m.net, m.heard); err != nil {
+		return nil, err
+	}
+	m.saver, err = store.NewSaver(cfg.Dir, func() *wire.Membership {
+		saved := proto.CloneOf(ms.saved)
+		saved.Roster, _ = ms.roster.Since(0)
+		return saved
+	})
+	if err != nil {
+		m.gossip.Close()
+		return nil, err
+	}
+
+	g := &gauge.Gauge{BatteryFile: cfg.BatteryFile, LoadFile: cfg.LoadFile}
+	m.metrics.Store(g.Read())
+	m.directory.Meet(host.ID(), m.metrics.Load())
+	m.net.Start()
+	m.tasks.Go(func() { m.report(g) })
+	return m, nil
+}
+
+func hints(inv *invite.Invite) map[peer.ID][][]byte {
+	if inv == nil {
+		return nil
+	}
+	addrs := map[peer.ID][][]byte{}
+	for _, c := range inv.Contacts {
+		addrs[roster.PeerID(c.Key)] = c.Addrs
+	}
+	return addrs
+}
+
+func (m *Mesh) linked(l *link.Link) {
+	m.gossip.Connect(l)
+	m.directory.Meet(l.Peer, l.Metrics)
+}
+
+func (m *Mesh) rosterChanged() {
+	m.directory.Refresh()
+	m.saver.SaveSoon()
+	if _, err := m.net.Roster.Member(m.net.Host.ID()); err != nil && !m.left.Load() {
+		m.evict.Do(func() {
+			if err := m.saver.Save(); err != nil {
+				log.Error(err)
+			}
+			close(m.evicted)
+		})
+	}
+}
+
+func (m *Mesh) heard(topic gossip.Topic, author peer.ID, message proto.Message) {
+	if topic != gossip.Directory {
+		m.post.Announce(author.String(), message)
+		return
+	}
+	switch message := message.(type) {
+	case *wire.Signed:
+		m.net.Merge(&wire.Roster{Cards: []*wire.Signed{message}})
+	case *wire.Metrics:
+		if author != m.net.Host.ID() {
+			m.directory.Hear(author, message)
+		}
+	}
+}
+
+// Close disconnects from the mesh, and keeps the membership. It waits for
+// subscribers' calls to return, so it must not be called from one.
+func (m *Mesh) Close() error {
+	m.closing.Do(func() {
+		m.cancel()
+		m.directory.Close()
+		m.tasks.Wait()
+		err := m.net.Close()
+		m.gossip.Close()
+		m.closeErr = errors.Join(err, m.saver.Close())
+	})
+	return m.closeErr
+}
+
+// Self returns this daemon's entry in the directory. It must not be changed.
+func (m *Mesh) Self() *wire.Peer { return m.directory.Self() }
+
+// Peers returns the directory: every member, alive or not, this daemon included,
+// sorted by name. No two have the same name. It must not be changed.
+func (m *Mesh) Peers() []*wire.Peer { return m.directory.Peers() }
+
+// Subscribe calls f with the directory before it returns, and again after each
+// change, always from one goroutine. Changes of membership and liveness arrive at
+// once, and metrics at most once a second. If f is slow it skips to the latest.
+//
+// When a peer is shown alive its entry is that of its current run, and mail can be
+// sent to it. After cancel no further call begins, but for one already due.
+func (m *Mesh) Subscribe(f func([]*wire.Peer)) (cancel func()) { return m.directory.Subscribe(f) }
+
+// Attach returns the daemon's actor system, and names the actor that receives
+// what is published.
+//
+// The system's address is the daemon's peer id, and a PID with another daemon's id
+// reaches that daemon, for any registered protobuf message. Sending never blocks.
+// Messages of one wire.Class to one peer arrive in order, or are dropped: when the
+// peer is dead, its actor unknown, or the queue full. Stop and Poison are obeyed
+// only from admins. A watcher is also told when it loses the watched actor's peer.
+//
+// The sender of a message from another peer is never nil, and its Address is that
+// peer's authenticated id. Its Id is empty unless an actor there asked for a reply.
+func (m *Mesh) Attach(inbox string) *actor.ActorSystem {
+	m.post.SetInbox(inbox)
+	return m.post.System
+}
+
+// Publish sends a message of up to 1 MB to the inbox of every host and admin, this
+// daemon included, with best effort. A *wire.Signed is a deploy: only an admin can
+// publish one, and only its own.
+func (m *Mesh) Publish(ctx context.Context, message proto.Message) error {
+	if _, ok := message.(*wire.Signed); ok {
+		return m.gossip.Publish(ctx, gossip.Deploy, message)
+	}
+	return m.gossip.Publish(ctx, gossip.Hosts, message)
+}
+
+// Sign returns payload with proof that this daemon wrote it.
+func (m *Mesh) Sign(payload []byte) *wire.Signed {
+	return m.net.Identity.Sign(invite.ForPayload, payload)
+}
+
+// Verify returns the peer that signed s, and the role that it was invited to. It
+// needs no other peer, and succeeds even if the author is no longer a member.
+func (m *Mesh) Verify(s *wire.Signed) (id string, role wire.Role, err error) {
+	author, err := m.net.Identity.Mesh.Author(invite.ForPayload, s)
+	if err != nil {
+		return "", wire.Role_ROLE_UNSPECIFIED, err
+	}
+	return roster.PeerID(author.Key).String(), author.Role, nil
+}
