@@ -43,3 +43,13 @@ func ClassOf(m proto.Message) Class {
 	}
 	return ClassControl
 }
+
+// Encode marshals a message that this program built or has parsed, which
+// cannot fail. Equal messages give equal bytes.
+func Encode(m proto.Message) []byte {
+	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}

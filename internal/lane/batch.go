@@ -1,0 +1,151 @@
+// Package lane moves records from origins to consumers: in order, each once,
+// and in bounded memory, over a network that loses, repeats and reorders.
+//
+// An Outbox is the sending side of an instance and an Inbox the receiving
+// side. Between them, stateless hops only Forward what they computed. Nothing
+// here reads a clock or touches the network: time is passed in, and mail is
+// handed to a Post.
+package lane
+
+import (
+	"errors"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A Post takes mail to be sent.
+type Post func(to wire.Address, body any)
+
+// A Batch is a wire.Batch with its records unpacked. Instances on one peer
+// pass it as it is, so neither part is changed once it is sent.
+type Batch struct {
+	Header  *wire.Batch
+	Records []record.Record
+}
+
+// Pack returns b as it travels between peers.
+func (b Batch) Pack() *wire.Batch {
+	packed := proto.CloneOf(b.Header)
+	packed.Records = wire.Pack(b.Records)
+	return packed
+}
+
+// Unpack returns the batch that arrived as m, which it takes over.
+func Unpack(m *wire.Batch) (Batch, error) {
+	records, err := m.Records.Unpack()
+	if err != nil {
+		return Batch{}, err
+	}
+	if n := len(records); m.From >= m.To || n > 0 && (records[0].Offset < m.From || records[n-1].Offset >= m.To) {
+		return Batch{}, errors.New("a batch's records lie outside its range")
+	}
+	m.Records = nil
+	return Batch{m, records}, nil
+}
+
+// Split cuts b before offset at, which must lie inside it.
+func (b Batch) Split(at uint64) (before, after Batch) {
+	n := Before(b.Records, at)
+	before = Batch{proto.CloneOf(b.Header), b.Records[:n:n]}
+	after = Batch{proto.CloneOf(b.Header), b.Records[n:]}
+	before.Header.To, before.Header.End = at, false
+	after.Header.From = at
+	return before, after
+}
+
+// Before counts the records with offsets below at.
+func Before(records []record.Record, at uint64) int {
+	lo, hi := 0, len(records)
+	for lo < hi {
+		if mid := (lo + hi) / 2; records[mid].Offset < at {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	return lo
+}
+
+// Admit returns the hop that a batch from peer is for, if the plan agrees that
+// its sender is there and comes just before stage on that route.
+func Admit(p *plan.Placement, stage *plan.Stage, peer string, b *wire.Batch) (plan.Hop, bool) {
+	lane, ok := p.Lane(b.Lane)
+	if !ok || int(b.Hop) >= len(lane.Origin.Hops) {
+		return plan.Hop{}, false
+	}
+	hop, before := lane.Origin.Hops[b.Hop], lane.Origin
+	if hop.Parent >= 0 {
+		before = lane.Origin.Hops[hop.Parent].Stage
+	}
+	return hop, hop.Stage == stage && p.Named(b.Sender, peer).GetStage() == before.Name
+}
+
+// Forward sends a stateless hop's output for the range of b to the hops behind it.
+func Forward(p *plan.Placement, sender uint64, b Batch, post Post) {
+	lane, _ := p.Lane(b.Header.Lane)
+	for _, h := range lane.Origin.Children(int(b.Header.Hop)) {
+		header := proto.CloneOf(b.Header)
+		header.Hop, header.Sender = uint32(h), sender
+		deliver(p, lane.Origin.Hops[h], Batch{header, b.Records}, post)
+	}
+}
+
+// deliver sends a hop its share of b. Every instance of a consumer gets a
+// batch, even an empty one, since its position must pass the range.
+func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
+	b.Records = onPort(b.Records, hop.Port)
+	if !hop.Stage.Consumer() {
+		if clone := p.Instance(b.Header.Via[b.Header.Hop]); clone != nil {
+			post(p.Address(clone), b)
+		}
+		return
+	}
+	instances := p.Active(hop.Stage)
+	if len(instances) == 1 && len(instances[0].Partitions) == hop.Stage.Partitions {
+		post(p.Address(instances[0]), b)
+		return
+	}
+	holders := make([]uint64, hop.Stage.Partitions)
+	for _, in := range instances {
+		for _, partition := range in.Partitions {
+			holders[partition] = in.Id
+		}
+	}
+	shares := map[uint64][]record.Record{}
+	if len(instances) > 0 {
+		path := KeyPath(hop.Stage)
+		for _, r := range b.Records {
+			id := holders[record.Partition(record.Key(r.Data, path), len(holders))]
+			shares[id] = append(shares[id], r)
+		}
+	}
+	for _, in := range instances {
+		post(p.Address(in), Batch{b.Header, shares[in.Id]})
+	}
+}
+
+// KeyPath returns the path to the key of a keyed stage's records.
+func KeyPath(s *plan.Stage) []string { return strings.Split(s.Op.Key, ".") }
+
+// onPort returns the records that left on port, without copying if all did.
+func onPort(records []record.Record, port string) []record.Record {
+	if port == plan.AnyPort {
+		return records
+	}
+	n := 0
+	for n < len(records) && records[n].Port == port {
+		n++
+	}
+	kept := records[:n:n]
+	for _, r := range records[n:] {
+		if r.Port == port {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,95 @@
+package lane
+
+import (
+	"math"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+)
+
+// A trunk is one edge that leaves an origin's stage, with all the routes that
+// begin with it. The partitions of an instance share it.
+type trunk struct {
+	hop       int
+	stateless []int    // hops
+	consumers []int    // hops
+	units     []string // of the consumers
+
+	load   int     // the weight of its flights
+	growth float64 // the most bytes that a byte has lately become on the way
+}
+
+func newTrunk(origin *plan.Stage, root int) *trunk {
+	t := &trunk{hop: root, growth: 1}
+	for h := root; h < origin.Hops[root].End; h++ {
+		if stage := origin.Hops[h].Stage; stage.Consumer() {
+			t.consumers = append(t.consumers, h)
+			t.units = append(t.units, stage.Units()...)
+		} else {
+			t.stateless = append(t.stateless, h)
+		}
+	}
+	return t
+}
+
+func (t *trunk) has(origin *plan.Stage, hop uint32) bool {
+	return t.hop <= int(hop) && int(hop) < origin.Hops[t.hop].End
+}
+
+// A branch is one lane's progress down a trunk.
+type branch struct {
+	*trunk
+	floor   uint64 // acknowledged by all of its consumers
+	cursor  uint64 // the first offset that no flight has covered
+	flights []*flight
+	quiet   time.Time // since when its consumers have owed an answer
+	probes  int       // sent since they last made progress
+}
+
+// settle retires the flights that acked covers.
+func (b *branch) settle(acked map[string]uint64) {
+	floor := uint64(math.MaxUint64)
+	for _, unit := range b.units {
+		floor = min(floor, acked[unit])
+	}
+	if floor <= b.floor {
+		return
+	}
+	b.floor, b.cursor = floor, max(b.cursor, floor)
+	b.quiet, b.probes = time.Time{}, 0
+	for len(b.flights) > 0 && b.flights[0].to <= floor {
+		b.flights[0].recall()
+		b.load -= b.flights[0].weight
+		b.flights = b.flights[1:]
+	}
+}
+
+// rewind marks the flights that reach past an offset to be sent again.
+func (b *branch) rewind(offset uint64) {
+	for _, f := range b.flights {
+		if f.to > offset {
+			f.recall()
+		}
+	}
+}
+
+// delivered returns the offset below which its consumers should have everything.
+func (b *branch) delivered() uint64 {
+	offset := b.floor
+	for _, f := range b.flights {
+		if !f.delivered() {
+			break
+		}
+		offset = f.to
+	}
+	return offset
+}
+
+// weigh learns that f has grown to so many bytes.
+func (b *branch) weigh(f *flight, bytes int) {
+	b.growth = max(1, float64(bytes)/float64(max(f.bytes, 1)), b.growth*0.95)
+	if bytes > f.weight {
+		b.load += bytes - f.weight
+		f.weight = bytes
+	}
+}

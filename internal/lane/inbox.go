@@ -1,0 +1,170 @@
+package lane
+
+import (
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// An Inbox receives the lanes of a consumer's instance. It gives out each
+// offset once and in order, and acknowledges only what is committed.
+type Inbox struct {
+	place  *plan.Placement
+	self   uint64
+	stage  *plan.Stage
+	limits Limits
+	post   Post
+
+	inlets []*inlet
+	byLane map[string]*inlet
+	turn   int // the inlet that Peek starts at
+	bytes  int
+}
+
+// NewInbox returns the inbox of an instance that holds units, and asks every
+// origin for all that the units have not committed.
+func NewInbox(p *plan.Placement, self *wire.Instance, units []*wire.Unit, limits Limits, post Post) *Inbox {
+	in := &Inbox{place: p, self: self.Id, stage: p.Stage(self.Stage), limits: limits, post: post, byLane: map[string]*inlet{}}
+	for _, feed := range in.stage.Feeds {
+		for partition, name := range feed.Origin.Units() {
+			l := newInlet(name, plan.Lane{Origin: feed.Origin, Partition: partition}, feed.Hops, Least(units, name))
+			in.inlets = append(in.inlets, l)
+			in.byLane[name] = l
+			in.ack(l, l.routes...)
+		}
+	}
+	return in
+}
+
+// Least returns the position of the unit that is furthest behind in a lane.
+func Least(units []*wire.Unit, lane string) *wire.Position {
+	return slices.MinFunc(units, func(a, b *wire.Unit) int { return a.Inputs[lane].Compare(b.Inputs[lane]) }).Inputs[lane]
+}
+
+// Replan follows a new plan, and tells each new origin where the instance stands.
+func (in *Inbox) Replan(p *plan.Placement) {
+	old := in.place
+	in.place = p
+	for _, l := range in.inlets {
+		if p.Holder(l.lane).GetId() != old.Holder(l.lane).GetId() {
+			in.ack(l)
+		}
+	}
+}
+
+// Offer takes a batch from peer.
+func (in *Inbox) Offer(peer string, b Batch) {
+	h := b.Header
+	l := in.byLane[h.Lane]
+	if _, ok := Admit(in.place, in.stage, peer, h); !ok || h.Epoch < l.taken.GetEpoch() {
+		return
+	}
+	if h.Epoch > l.taken.GetEpoch() {
+		// The offsets may now name other records. All that the origin still has
+		// is taken, at the price of repeats.
+		in.bytes -= l.advance(&wire.Position{Epoch: h.Epoch, Offset: h.Floor})
+	}
+	r := l.route(h.Hop)
+	taken := l.taken.GetOffset()
+	switch next := r.received == taken && h.From <= taken; {
+	case h.To <= r.received:
+		in.ack(l) // the origin may have missed the last one
+	case in.bytes >= in.limits.Inbox && !next:
+		r.dropped = true
+	default:
+		in.bytes += r.insert(b)
+	}
+}
+
+// Probe answers a probe from peer.
+func (in *Inbox) Probe(peer string, p *wire.Probe) {
+	l := in.byLane[p.Lane]
+	if l == nil || in.place.Named(p.Sender, peer).GetStage() != l.lane.Origin.Name {
+		return
+	}
+	r := l.route(p.Hop)
+	if r != nil && (p.Epoch > l.taken.GetEpoch() || r.received < p.Offset) && in.wants(l, r) {
+		in.ack(l, r)
+	} else {
+		in.ack(l)
+	}
+}
+
+// wants reports whether the batches that a route lacks would be taken now.
+func (in *Inbox) wants(l *inlet, r *route) bool {
+	return in.bytes <= in.limits.Inbox/2 || r.received == l.taken.GetOffset()
+}
+
+// Peek returns what can be applied now: about limit records at most, and no
+// more than a few batches' bytes. The lanes take turns.
+func (in *Inbox) Peek(limit int) []Run {
+	var runs []Run
+	bytes := 4 * in.limits.Batch
+	for range in.inlets {
+		l := in.inlets[in.turn]
+		in.turn = (in.turn + 1) % len(in.inlets)
+		if run, size := l.peek(limit, bytes); run.To != nil {
+			runs = append(runs, run)
+			if limit, bytes = limit-len(run.Records), bytes-size; limit <= 0 || bytes <= 0 {
+				break
+			}
+		}
+	}
+	return runs
+}
+
+// Advance notes that a run from Peek, or the start of one, has been applied.
+func (in *Inbox) Advance(run Run) {
+	l := in.byLane[run.Lane]
+	if run.To.Compare(l.taken) <= 0 {
+		return // a new epoch began meanwhile
+	}
+	in.bytes -= l.advance(run.To)
+	for _, l := range in.inlets {
+		for _, r := range l.routes {
+			if r.dropped && in.wants(l, r) {
+				in.ack(l, r)
+			}
+		}
+	}
+}
+
+// Committed acknowledges positions, by lane, that the ledger holds for every unit.
+func (in *Inbox) Committed(positions map[string]*wire.Position) {
+	for _, l := range in.inlets {
+		if position, ok := positions[l.name]; ok {
+			l.committed = position
+			in.ack(l)
+		}
+	}
+}
+
+// Pending reports whether Peek would return something.
+func (in *Inbox) Pending() bool {
+	return slices.ContainsFunc(in.inlets, func(l *inlet) bool { return l.received() > l.taken.GetOffset() })
+}
+
+// Ended reports whether every lane has been applied to its end.
+func (in *Inbox) Ended() bool {
+	return !slices.ContainsFunc(in.inlets, func(l *inlet) bool { return !l.taken.GetEnded() })
+}
+
+// ack tells a lane's origin what is committed, and what gaps lack.
+func (in *Inbox) ack(l *inlet, gaps ...*route) {
+	origin := in.place.Holder(l.lane)
+	if origin == nil {
+		return
+	}
+	ack := &wire.Ack{Lane: l.name, Epoch: l.taken.GetEpoch(), Sender: in.self}
+	if l.committed.GetEpoch() == ack.Epoch {
+		ack.Offset = l.committed.GetOffset()
+	}
+	for _, r := range gaps {
+		if ack.Gaps == nil {
+			ack.Gaps = map[uint32]uint64{}
+		}
+		ack.Gaps[r.hop], r.dropped = r.received, false
+	}
+	in.post(in.place.Address(origin), ack)
+}

@@ -1,0 +1,177 @@
+package lane
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A Run is the next offsets of one lane, with all its routes merged.
+type Run struct {
+	Lane    string
+	From    uint64
+	To      *wire.Position
+	Records []work.Call // by offset, then by route
+}
+
+// Before returns the part of r below an offset, and whether there is any.
+func (r Run) Before(offset uint64) (Run, bool) {
+	n, _ := slices.BinarySearchFunc(r.Records, offset, func(c work.Call, at uint64) int { return cmp.Compare(c.Offset, at) })
+	return Run{r.Lane, r.From, &wire.Position{Epoch: r.To.Epoch, Offset: offset}, r.Records[:n]}, offset > r.From
+}
+
+// An inlet is one lane at a consumer. Its routes advance together, so that the
+// order of the lane survives a diamond and one position describes them all.
+type inlet struct {
+	name      string
+	lane      plan.Lane
+	routes    []*route
+	taken     *wire.Position
+	committed *wire.Position
+}
+
+// A route holds the batches that came by one path.
+type route struct {
+	hop      uint32
+	input    string
+	batches  []Batch // in order, none overlapping
+	received uint64  // every offset below it has arrived
+	dropped  bool    // a batch was turned away, and the origin has not been told
+}
+
+func newInlet(name string, lane plan.Lane, hops []int, at *wire.Position) *inlet {
+	l := &inlet{name: name, lane: lane, taken: at, committed: at}
+	for _, h := range hops {
+		l.routes = append(l.routes, &route{hop: uint32(h), input: lane.Origin.Hops[h].Input, received: at.GetOffset()})
+	}
+	return l
+}
+
+func (l *inlet) route(hop uint32) *route {
+	if i := slices.IndexFunc(l.routes, func(r *route) bool { return r.hop == hop }); i >= 0 {
+		return l.routes[i]
+	}
+	return nil
+}
+
+// received returns the offset below which every route is complete.
+func (l *inlet) received() uint64 {
+	return slices.MinFunc(l.routes, func(a, b *route) int { return cmp.Compare(a.received, b.received) }).received
+}
+
+// peek merges the routes by offset, and returns the run with its size. It
+// stops between offsets, once either limit is reached.
+func (l *inlet) peek(limit, bytes int) (Run, int) {
+	from, to := l.taken.GetOffset(), l.received()
+	if to == from {
+		return Run{}, 0
+	}
+	type cursor struct {
+		records []record.Record
+		batches []Batch
+	}
+	cursors, waiting := make([]cursor, len(l.routes)), 0
+	for i, r := range l.routes {
+		cursors[i].batches = r.batches
+		for _, b := range r.batches {
+			waiting += len(b.Records)
+		}
+	}
+	run, size := Run{Lane: l.name, From: from, Records: make([]work.Call, 0, min(limit, waiting))}, 0
+	for {
+		first, offset := -1, to
+		for i := range cursors {
+			c := &cursors[i]
+			for len(c.records) == 0 && len(c.batches) > 0 {
+				c.records, c.batches = c.batches[0].Records, c.batches[1:]
+			}
+			if len(c.records) > 0 && c.records[0].Offset < offset {
+				first, offset = i, c.records[0].Offset
+			}
+		}
+		n := len(run.Records)
+		if first < 0 || n > 0 && (n >= limit || size >= bytes) && offset > run.Records[n-1].Offset {
+			run.To = &wire.Position{Epoch: l.taken.GetEpoch(), Offset: offset, Ended: l.routes[0].endsAt(offset)}
+			return run, size
+		}
+		c := &cursors[first]
+		run.Records = append(run.Records, work.Call{Record: c.records[0], Input: l.routes[first].input})
+		size += c.records[0].Size()
+		c.records = c.records[1:]
+	}
+}
+
+// advance drops what lies before a position, and returns its size.
+func (l *inlet) advance(to *wire.Position) (freed int) {
+	for _, r := range l.routes {
+		if to.Epoch > l.taken.GetEpoch() {
+			freed += r.drop(^uint64(0))
+			r.received = to.Offset
+		} else {
+			freed += r.drop(to.Offset)
+		}
+	}
+	l.taken = to
+	return freed
+}
+
+// batchOverhead makes empty batches count towards limits too.
+const batchOverhead = 256
+
+// Size is the memory that b accounts for, in bytes.
+func (b Batch) Size() int { return record.Size(b.Records) + batchOverhead }
+
+// insert keeps the parts of b that r lacks, and returns their size.
+func (r *route) insert(b Batch) (added int) {
+	if b.Header.From < r.received {
+		_, b = b.Split(r.received)
+	}
+	for i := 0; b.Header != nil; i++ {
+		if i == len(r.batches) || b.Header.To <= r.batches[i].Header.From {
+			r.batches = slices.Insert(r.batches, i, b)
+			added += b.Size()
+			break
+		}
+		switch held := r.batches[i].Header; {
+		case b.Header.From < held.From:
+			var part Batch
+			part, b = b.Split(held.From)
+			r.batches = slices.Insert(r.batches, i, part)
+			added += part.Size()
+		case b.Header.To <= held.To:
+			b = Batch{}
+		case b.Header.From < held.To:
+			_, b = b.Split(held.To)
+		}
+	}
+	for _, held := range r.batches {
+		if held.Header.From == r.received {
+			r.received = held.Header.To
+		}
+	}
+	return added
+}
+
+// drop forgets the offsets below to, and returns their size.
+func (r *route) drop(to uint64) (freed int) {
+	n := 0
+	for ; n < len(r.batches) && r.batches[n].Header.To <= to; n++ {
+		freed += r.batches[n].Size()
+	}
+	r.batches = slices.Delete(r.batches, 0, n)
+	if len(r.batches) > 0 && r.batches[0].Header.From < to {
+		var gone Batch
+		gone, r.batches[0] = r.batches[0].Split(to)
+		freed += record.Size(gone.Records)
+	}
+	return freed
+}
+
+func (r *route) endsAt(offset uint64) bool {
+	n := len(r.batches)
+	return n > 0 && r.batches[n-1].Header.End && r.batches[n-1].Header.To == offset
+}

@@ -1,0 +1,237 @@
+// Package instance is the life of one instance of a stage, as a step function:
+// it fetches its code, gets ready, takes over when the plan says so, and then
+// turns batches into tasks, commits and more batches.
+//
+// Whatever carries out its effects needs no knowledge of the protocol. On a
+// daemon that is an actor; in the simulator, a queue of events.
+package instance
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const (
+	tick        = 50 * time.Millisecond
+	askAgain    = 400 * time.Millisecond // doubled for each try, up to three times
+	reportEvery = 250 * time.Millisecond // at most, for figures alone
+)
+
+// Limits bound what an instance holds.
+type Limits struct {
+	lane.Limits
+	Keys  int // of a keyed instance
+	State int // bytes of its keys and states
+}
+
+// DefaultLimits are the ones that the manual states.
+var DefaultLimits = Limits{Limits: lane.DefaultLimits, Keys: 5_000_000, State: 2 << 30}
+
+// Config is what an instance is made from.
+type Config struct {
+	ID      uint64
+	Limits  Limits
+	Workers func() int // how many its script has just now
+}
+
+// A body is the part of an instance that depends on its kind.
+type body interface {
+	// replan follows a change of the placement.
+	replan()
+	// step takes a message that the common part does not know.
+	step(from wire.Address, msg any)
+	// proceed starts whatever can start. It follows every message.
+	proceed()
+	// describe fills in a report.
+	describe(r *wire.Report)
+	// wake returns when a wire.Tick is wanted, or zero.
+	wake() time.Time
+}
+
+// An Instance is not safe for concurrent use.
+type Instance struct {
+	Config
+	place *plan.Placement
+	self  *wire.Instance
+	stage *plan.Stage
+	body  body
+	now   time.Time
+	out   Effects
+
+	supervisor  string
+	term, round uint64
+	request     request
+	tickets     uint64
+
+	prepared bool
+	waiting  string
+	failure  string // it takes no more work, and still delivers what it has done
+	inert    bool   // fenced or dismissed
+
+	reported   *wire.Report
+	reportedAt time.Time
+	unreported bool
+	taps       []*tap
+	logs       logBudget
+}
+
+// A request is the one question to the ledger that is not yet answered.
+type request struct {
+	body  proto.Message
+	due   time.Time
+	tries int
+}
+
+// New returns an instance that waits for its first Assigned.
+func New(c Config) *Instance { return &Instance{Config: c} }
+
+// Step takes one message.
+func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
+	if i.inert {
+		return Effects{}
+	}
+	i.now, i.out = now, Effects{}
+	switch m := msg.(type) {
+	case Assigned:
+		i.assigned(m)
+	case Dismissed:
+		i.report(true)
+		i.inert = true
+	case *wire.Fenced:
+		i.inert = i.fromLedger(from)
+	case *wire.Page:
+		if load, ok := i.request.body.(*wire.Load); ok && load.Ticket == m.Ticket && i.fromLedger(from) {
+			i.request = request{}
+			if load.Part == wire.Load_PART_CODE {
+				i.do(Prepare{m.Code})
+			} else {
+				i.body.step(from, m)
+			}
+		}
+	case Prepared:
+		i.prepared, i.waiting = true, ""
+	case Waiting:
+		i.waiting = m.Reason
+	case Failed:
+		i.fail(m.Reason)
+	case *wire.Tap:
+		i.renewTap(from, m)
+	case wire.Tick:
+		if i.request.body != nil && !now.Before(i.request.due) {
+			i.request.tries++
+			i.sendRequest()
+		}
+		i.body.step(from, m)
+	default:
+		i.body.step(from, m)
+	}
+	if !i.inert {
+		i.body.proceed()
+		i.report(false)
+	}
+	return i.out
+}
+
+// Wake returns when a wire.Tick is wanted, or zero. An idle instance wants none.
+func (i *Instance) Wake() time.Time {
+	if i.inert {
+		return time.Time{}
+	}
+	at := earliest(i.body.wake(), i.request.due)
+	if i.unreported {
+		at = earliest(at, i.reportedAt.Add(reportEvery))
+	}
+	return at
+}
+
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func (i *Instance) assigned(m Assigned) {
+	first, moved, elected := i.place == nil, i.place != m.Placement, m.Term != i.term
+	i.place, i.self, i.supervisor, i.term, i.round = m.Placement, m.Instance(i.ID), m.Supervisor, m.Term, m.Round
+	i.reported = nil // the supervisor asks because it has not heard
+	switch {
+	case first:
+		i.start()
+	case elected && i.request.body != nil:
+		i.request.tries = 0
+		i.sendRequest()
+	}
+	if moved {
+		i.body.replan()
+	}
+}
+
+func (i *Instance) start() {
+	i.stage = i.place.Stage(i.self.Stage)
+	if i.stage.Kind == plan.Stateless {
+		i.body = newStateless(i)
+	} else {
+		i.body = newHolder(i)
+	}
+	if i.stage.Script() != nil {
+		i.load(wire.Load_PART_CODE, nil, false)
+	} else {
+		i.do(Prepare{})
+	}
+}
+
+func (i *Instance) load(part wire.Load_Part, cursor []byte, holding bool) {
+	i.tickets++
+	i.ask(&wire.Load{Incarnation: i.place.Head.Incarnation, Instance: i.ID, Ticket: i.tickets, Part: part, Cursor: cursor, Holding: holding})
+}
+
+// ask sends the ledger a request, and repeats it until it is answered.
+func (i *Instance) ask(body proto.Message) {
+	i.request = request{body: body}
+	i.sendRequest()
+}
+
+func (i *Instance) sendRequest() {
+	i.request.due = i.now.Add(askAgain << min(i.request.tries, 3))
+	i.post(wire.Address{Peer: i.supervisor, Actor: wire.KeeperActor}, i.request.body)
+}
+
+func (i *Instance) fromLedger(from wire.Address) bool { return from.Peer == i.supervisor }
+
+func (i *Instance) post(to wire.Address, body any) {
+	i.out.Mail = append(i.out.Mail, wire.Mail{To: to, Body: body})
+}
+
+func (i *Instance) tellSupervisor(body any) {
+	i.post(wire.Address{Peer: i.supervisor, Actor: wire.SupervisorActor(i.place.Head.Incarnation)}, body)
+}
+
+func (i *Instance) do(t Task) { i.out.Tasks = append(i.out.Tasks, t) }
+
+func (i *Instance) fail(reason string) {
+	if i.failure == "" {
+		i.failure = text(reason)
+	}
+}
+
+// report tells the supervisor at once what it acts on, and now and then the
+// figures that it only shows.
+func (i *Instance) report(final bool) {
+	r := &wire.Report{Instance: i.ID, Term: i.term, Round: i.round, Waiting: text(i.waiting), Failure: i.failure, Workers: uint32(i.Workers())}
+	i.body.describe(r)
+	last := i.reported
+	urgent := final || last == nil || r.Ready != last.Ready || r.Waiting != last.Waiting || r.Failure != last.Failure
+	i.unreported = urgent || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn()
+	if urgent || i.unreported && i.now.Sub(i.reportedAt) >= reportEvery {
+		i.tickets++
+		r.Number = i.tickets
+		i.reported, i.reportedAt, i.unreported = r, i.now, false
+		i.tellSupervisor(r)
+	}
+}

@@ -1,0 +1,252 @@
+package instance
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+const (
+	jobTime  = 50 * time.Millisecond // what a job should take, so that commits and timers keep coming
+	firstJob = 16                    // calls, until the script's speed is known
+	maxJob   = 4096
+)
+
+// A keyed role runs one job at a time, and applies each whole or not at all. So
+// all its partitions always stand between two offsets.
+type keyed struct {
+	*holder
+	path      []string
+	limit     int // calls in the next job
+	job       *job
+	timersRan bool     // last, so that timers and records take turns
+	finishing []string // the keys that finish has yet to see
+}
+
+type job struct {
+	work.Job
+	runs    []lane.Run
+	ends    []int  // by run: the number of calls up to its end
+	units   []int  // by key
+	failure string // of the call that comes after these
+}
+
+func newKeyed(h *holder) *keyed {
+	return &keyed{holder: h, path: lane.KeyPath(h.stage), limit: firstJob}
+}
+
+// free reports whether a job may start.
+func (k *keyed) free() bool {
+	return k.job == nil && k.failure == "" && !k.blocked() && k.keys.dirtyBytes < k.Limits.Outbox
+}
+
+func (k *keyed) proceed() {
+	for k.free() {
+		var due []string
+		if !k.updating() && !k.inbox.Ended() && (!k.timersRan || !k.inbox.Pending()) {
+			due = k.keys.due(k.now.UnixMilli(), k.limit)
+		}
+		k.timersRan = len(due) > 0
+		switch {
+		case len(due) > 0:
+			k.start(k.keyJob(work.OnTimer, due))
+		case k.inbox.Pending():
+			k.start(k.recordJob(k.inbox.Peek(k.limit)))
+		case !k.inbox.Ended() || k.updating():
+			return
+		case len(k.keys.entries) > 0:
+			if len(k.finishing) == 0 {
+				k.finishing = k.keys.sorted()
+			}
+			k.start(k.keyJob(work.OnFinish, k.finishing[:min(k.limit, len(k.finishing))]))
+		default:
+			k.end()
+			return
+		}
+	}
+}
+
+func (k *keyed) recordJob(runs []lane.Run) *job {
+	j := &job{runs: runs}
+	index := map[string]int{}
+	for _, run := range runs {
+		// After partitions are merged, some have already seen part of a run.
+		seen := make([]uint64, len(k.units))
+		for n, u := range k.units {
+			if at := u.Inputs[run.Lane]; at.Compare(run.To) >= 0 {
+				seen[n] = run.To.Offset
+			} else if at.GetEpoch() == run.To.Epoch {
+				seen[n] = at.GetOffset()
+			}
+		}
+		j.Calls = slices.Grow(j.Calls, len(run.Records))
+		for _, call := range run.Records {
+			key := record.Key(call.Data, k.path)
+			n, known := index[key]
+			if !known {
+				n, index[key] = len(j.Keys), len(j.Keys)
+				j.Keys, j.units = append(j.Keys, k.keys.get(key)), append(j.units, k.unitOf(key))
+			}
+			if unit := j.units[n]; unit >= 0 && call.Offset >= seen[unit] {
+				call.Key = n
+				j.Calls = append(j.Calls, call)
+			}
+		}
+		j.ends = append(j.ends, len(j.Calls))
+	}
+	return j
+}
+
+func (k *keyed) keyJob(hook work.Hook, keys []string) *job {
+	j := &job{Job: work.Job{Hook: hook}}
+	for n, key := range keys {
+		j.Calls = append(j.Calls, work.Call{Record: record.Record{Time: k.now.UnixMilli()}, Key: n})
+		j.Keys, j.units = append(j.Keys, k.keys.get(key)), append(j.units, k.unitOf(key))
+	}
+	return j
+}
+
+func (k *keyed) start(j *job) {
+	if len(j.Calls) == 0 {
+		k.apply(j, work.Result{})
+		return
+	}
+	k.job = j
+	k.do(Run{Job: j.Job})
+}
+
+func (k *keyed) step(msg any) {
+	ran, ok := msg.(Ran)
+	if !ok {
+		return
+	}
+	j, result := k.job, ran.Result
+	k.job = nil
+	if result.Done < len(j.Calls) {
+		k.retry(j, result)
+		return
+	}
+	calls := len(j.Calls)
+	fits := min(int(time.Duration(calls)*jobTime/max(ran.Took, 1)), calls*k.Limits.Outbox/max(resultSize(result), 1))
+	k.limit = max(1, min(fits, max(k.limit, 4*calls), maxJob))
+	k.log(result.Logs)
+	k.apply(j, result)
+}
+
+func resultSize(r work.Result) (bytes int) {
+	for _, o := range r.Outputs {
+		bytes += record.Record{Data: o.Data}.Size()
+	}
+	for _, k := range r.Keys {
+		bytes += size(k)
+	}
+	return bytes
+}
+
+// retry runs again the start of a job that was cut short. If that was by a
+// failure, the instance fails once the start is applied, so that a fixed script
+// resumes at the failing record.
+func (k *keyed) retry(j *job, result work.Result) {
+	stop := result.Done
+	if result.Failure == "" {
+		stop = max(stop, min(1, len(j.Calls)-1))
+		k.limit = max(1, stop)
+	}
+	prefix := k.prefix(j, stop)
+	switch {
+	case result.Failure == "" && len(prefix.Calls) == 0:
+		k.fail(tooMuch(k.stage.Name, j.Calls[0].Record))
+		return
+	case len(prefix.Calls) == 0:
+		k.log(result.Logs)
+	}
+	prefix.failure = result.Failure
+	k.start(prefix)
+}
+
+// prefix returns the job for the whole offsets, or the keys, before a call of j.
+func (k *keyed) prefix(j *job, call int) *job {
+	if j.Hook != work.OnRecord {
+		keys := make([]string, call)
+		for n := range keys {
+			keys[n] = j.Keys[n].Key
+		}
+		return k.keyJob(j.Hook, keys)
+	}
+	n := slices.IndexFunc(j.ends, func(end int) bool { return call < end })
+	runs := j.runs[:n:n]
+	if part, ok := j.runs[n].Before(j.Calls[call].Offset); ok {
+		runs = append(runs, part)
+	}
+	return k.recordJob(runs)
+}
+
+func (k *keyed) apply(j *job, result work.Result) {
+	if j.Hook == work.OnFinish {
+		// A finished key is forgotten in the commit that holds its output, so
+		// a successor finishes exactly the rest.
+		for n, key := range j.Keys {
+			result.Keys[n] = work.KeyState{Key: key.Key}
+		}
+		k.finishing = k.finishing[len(j.Keys):]
+	}
+	if k.overflows(j, result.Keys) {
+		return
+	}
+	for n, key := range result.Keys {
+		key.Key = j.Keys[n].Key
+		k.keys.change(key)
+	}
+	if j.Hook == work.OnRecord {
+		for _, call := range j.Calls {
+			k.units[j.units[call.Key]].Counts.In++
+		}
+	}
+	outputs := make([]record.Record, len(result.Outputs))
+	for n, o := range result.Outputs {
+		call := j.Calls[o.Call]
+		unit := j.units[call.Key]
+		outputs[n] = record.Record{Data: o.Data, Port: o.Port, Time: call.Time, Meta: call.Meta}
+		count(k.units[unit].Counts, outputs[n])
+		k.emit(unit, outputs[n])
+	}
+	k.show(outputs)
+	k.advance(j.runs)
+	k.changed = k.changed || len(j.Calls) > 0
+	if j.failure != "" {
+		k.fail(j.failure)
+	}
+}
+
+// overflows fails the instance if a result would take its state past a limit.
+func (k *keyed) overflows(j *job, after []work.KeyState) bool {
+	keys, bytes := len(k.keys.entries), k.keys.bytes
+	for n, key := range after {
+		was, is := size(j.Keys[n]), size(key)
+		keys += min(is, 1) - min(was, 1)
+		bytes += is - was
+	}
+	const remedy = "; forget keys by setting ctx.state to undefined, or spread it over more peers with `wlsp2p scale`"
+	switch {
+	case keys > k.Limits.Keys && keys > len(k.keys.entries):
+		k.fail(fmt.Sprintf("operator %s has reached the limit of %d keys on one peer%s", k.stage.Name, k.Limits.Keys, remedy))
+	case bytes > k.Limits.State && bytes > k.keys.bytes:
+		k.fail(fmt.Sprintf("operator %s has reached the limit of %d MB of state on one peer%s", k.stage.Name, k.Limits.State>>20, remedy))
+	default:
+		return false
+	}
+	return true
+}
+
+func (k *keyed) busy() bool { return k.job != nil || k.inbox.Pending() && !k.blocked() }
+
+func (k *keyed) wake() time.Time {
+	if len(k.keys.timers) == 0 || !k.free() || k.updating() {
+		return time.Time{}
+	}
+	return time.UnixMilli(k.keys.timers[0].Timer)
+}

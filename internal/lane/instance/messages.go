@@ -1,0 +1,80 @@
+package instance
+
+import (
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// Effects are what a step wants done.
+type Effects struct {
+	Mail  []wire.Mail
+	Tasks []Task
+}
+
+// A Task is slow work, on a script or a connector. Its outcome comes back as a
+// message: the one named below, or Failed.
+type Task interface{ task() }
+
+// The tasks.
+type (
+	// Prepare starts a script or claims a connector's file, and changes
+	// nothing outside. Waiting may come before its Prepared.
+	Prepare struct{ Code []byte }
+	// Open resumes a source or sink: Opened.
+	Open struct{ Checkpoint []byte }
+	// Read reads from a source: a work.Chunk, or Exhausted.
+	Read struct{}
+	// Write writes to a sink, durably: Wrote.
+	Write struct{ Records []record.Record }
+	// Run runs a script: Ran. Only these tasks overlap.
+	Run struct {
+		ID  uint64
+		Job work.Job
+	}
+)
+
+func (Prepare) task() {}
+func (Open) task()    {}
+func (Read) task()    {}
+func (Write) task()   {}
+func (Run) task()     {}
+
+// The outcomes of tasks.
+type (
+	// Prepared answers Prepare.
+	Prepared struct{}
+	// Waiting says why Prepare is taking long.
+	Waiting struct{ Reason string }
+	// Opened answers Open.
+	Opened struct{ Checkpoint []byte }
+	// Exhausted answers Read at the end of the input.
+	Exhausted struct{}
+	// Wrote answers Write.
+	Wrote struct {
+		Checkpoint []byte
+		Logs       []work.Log
+	}
+	// Ran answers Run.
+	Ran struct {
+		ID     uint64
+		Result work.Result
+		Took   time.Duration
+	}
+	// Failed answers any task, and fails the topology.
+	Failed struct{ Reason string }
+)
+
+// Assigned is the first message to an instance, and follows each wire.Assign.
+type Assigned struct {
+	*plan.Placement
+	Supervisor string // peer id
+	Term       uint64
+	Round      uint64
+}
+
+// Dismissed is the last message to an instance.
+type Dismissed struct{}

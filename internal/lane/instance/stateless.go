@@ -1,0 +1,203 @@
+package instance
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A stateless instance runs batches on several workers at once, and passes them
+// on in the order they came. It promises nothing: origins send again whatever
+// it drops or dies with.
+type stateless struct {
+	*Instance
+	early   []letter // from a plan that we have not been told yet
+	queue   []*queued
+	bytes   int // of both
+	running int
+	jobs    uint64
+	counts  wire.Counts
+	passed  map[route]*progress
+}
+
+type letter struct {
+	peer  string
+	batch lane.Batch
+}
+
+type queued struct {
+	lane.Batch
+	input string
+	job   uint64 // 0 until it starts
+	ran   *Ran
+}
+
+type route struct {
+	lane string
+	hop  uint32
+}
+
+// progress is what has been passed on of a route, so that a range that is
+// computed again is not counted, logged or shown again.
+type progress struct {
+	epoch uint64
+	spans lane.Spans
+}
+
+func newStateless(i *Instance) *stateless {
+	return &stateless{Instance: i, passed: map[route]*progress{}}
+}
+
+func (s *stateless) replan() {
+	early := s.early
+	s.early = nil
+	for _, l := range early {
+		s.bytes -= l.batch.Size()
+		s.offer(l.peer, l.batch)
+	}
+}
+
+func (s *stateless) step(from wire.Address, msg any) {
+	switch m := msg.(type) {
+	case lane.Batch:
+		s.offer(from.Peer, m)
+	case Ran:
+		s.running--
+		if n := slices.IndexFunc(s.queue, func(q *queued) bool { return q.job == m.ID }); n >= 0 {
+			s.queue[n].ran = &m
+		}
+	}
+}
+
+func (s *stateless) offer(peer string, b lane.Batch) {
+	h := b.Header
+	if s.failure != "" || s.bytes >= s.Limits.Inbox {
+		return
+	}
+	if h.Revision > s.place.Head.Revision {
+		s.early = append(s.early, letter{peer, b})
+		s.bytes += b.Size()
+		return
+	}
+	hop, ok := lane.Admit(s.place, s.stage, peer, h)
+	if !ok {
+		return
+	}
+	for _, q := range s.queue {
+		if held := q.Header; held.Lane == h.Lane && held.Hop == h.Hop && held.Epoch == h.Epoch && held.From <= h.From && h.To == held.To {
+			// We are slow, not dead. Only the way onward may have changed.
+			q.Header = proto.CloneOf(held)
+			q.Header.Via, q.Header.Revision = h.Via, h.Revision
+			return
+		}
+	}
+	s.queue = append(s.queue, &queued{Batch: b, input: hop.Input})
+	s.bytes += b.Size()
+}
+
+func (s *stateless) proceed() {
+	for s.failure == "" && len(s.queue) > 0 && (s.queue[0].ran != nil || len(s.queue[0].Records) == 0) {
+		s.passOn()
+	}
+	if s.failure != "" || !s.prepared {
+		return
+	}
+	// Results wait for the batches before them, so only a few may run ahead.
+	workers := int(max(s.self.Workers, 1))
+	for _, q := range s.queue[:min(len(s.queue), 2*workers)] {
+		if q.job == 0 && len(q.Records) > 0 && s.running < workers {
+			calls := make([]work.Call, len(q.Records))
+			for n, r := range q.Records {
+				calls[n] = work.Call{Record: r, Input: q.input}
+			}
+			s.jobs++
+			s.running++
+			q.job = s.jobs
+			s.do(Run{q.job, work.Job{Calls: calls}})
+		}
+	}
+}
+
+// passOn forwards the head of the queue, or as many whole offsets of it as the
+// script got through.
+func (s *stateless) passOn() {
+	q := s.queue[0]
+	ran, done := q.ran, q.Batch
+	if ran == nil {
+		ran = &Ran{}
+	}
+	if result := ran.Result; result.Done < len(q.Records) {
+		stop := q.Records[result.Done].Offset
+		switch {
+		case result.Failure != "":
+			s.fail(result.Failure)
+		case stop == q.Records[0].Offset:
+			s.fail(tooMuch(s.stage.Name, q.Records[0]))
+		}
+		if stop == q.Header.From {
+			s.log(result.Logs)
+			return
+		}
+		done, q.Batch = q.Split(stop)
+		q.job, q.ran = 0, nil
+		s.bytes -= record.Size(done.Records)
+	} else {
+		s.queue = slices.Delete(s.queue, 0, 1)
+		s.bytes -= done.Size()
+	}
+
+	outputs := make([]record.Record, 0, len(ran.Result.Outputs))
+	for _, o := range ran.Result.Outputs {
+		if o.Call < len(done.Records) {
+			r := done.Records[o.Call]
+			r.Data, r.Port = o.Data, o.Port
+			outputs = append(outputs, r)
+		}
+	}
+	h := done.Header
+	if s.firstTime(h) {
+		s.counts.In += uint64(len(done.Records))
+		count(&s.counts, outputs...)
+		s.log(ran.Result.Logs)
+		s.show(outputs)
+	}
+	lane.Forward(s.place, s.ID, lane.Batch{Header: h, Records: outputs}, s.post)
+	from, _ := s.place.Lane(h.Lane)
+	if origin := s.place.Holder(from); origin != nil {
+		s.post(s.place.Address(origin), &wire.Receipt{
+			Lane: h.Lane, Epoch: h.Epoch, From: h.From, To: h.To, Hop: h.Hop, Sender: s.ID,
+			BusyNs: int64(ran.Took), BytesOut: uint64(record.Size(outputs)),
+		})
+	}
+}
+
+func (s *stateless) firstTime(h *wire.Batch) bool {
+	key := route{h.Lane, h.Hop}
+	p := s.passed[key]
+	if p == nil || p.epoch != h.Epoch {
+		p = &progress{epoch: h.Epoch}
+		s.passed[key] = p
+	}
+	p.spans.Add(0, h.Floor) // closes the gaps that other clones filled
+	defer p.spans.Add(h.From, h.To)
+	return !p.spans.Covers(h.From, h.To)
+}
+
+func (s *stateless) describe(r *wire.Report) {
+	r.Ready, r.Busy = s.prepared, len(s.queue) > 0 && s.failure == ""
+	r.Counts = s.counts.Plus(nil)
+}
+
+func (s *stateless) wake() time.Time { return time.Time{} }
+
+func tooMuch(operator string, cause record.Record) string {
+	return fmt.Sprintf("operator %s makes more than %d MB of output and state from one record of its source; emit less at a time: %s",
+		operator, work.MaxResult>>20, record.Excerpt(cause.Data))
+}

@@ -1,0 +1,271 @@
+package lane
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// Limits bound the memory of an instance, in bytes.
+type Limits struct {
+	Batch  int // unless one record is larger
+	Outbox int // of records kept, and of flights down one trunk
+	Inbox  int // of records waiting, beside each route's next batch
+}
+
+// DefaultLimits keep a LAN or a few cores busy. An inbox holds several
+// outboxes, so that it drops batches only under wide fan-in.
+var DefaultLimits = Limits{Batch: 256 << 10, Outbox: 4 << 20, Inbox: 32 << 20}
+
+const maxFlights = 256 // of a branch; beyond it, waiting records share batches
+
+// An Outbox sends the lanes of one instance. It alone decides which clone gets
+// which range, and when a range is sent again.
+type Outbox struct {
+	place  *plan.Placement
+	self   uint64
+	stage  *plan.Stage
+	limits Limits
+	post   Post
+
+	origins []*Origin
+	turn    int // the origin that gets the next credit
+	trunks  []*trunk
+	clones  map[string][]*clone // by stage
+}
+
+// NewOutbox returns the outbox of an instance, with no lanes yet.
+func NewOutbox(p *plan.Placement, self *wire.Instance, limits Limits, post Post) *Outbox {
+	o := &Outbox{place: p, self: self.Id, stage: p.Stage(self.Stage), limits: limits, post: post}
+	for _, root := range o.stage.Children(-1) {
+		o.trunks = append(o.trunks, newTrunk(o.stage, root))
+	}
+	o.Replan(p)
+	return o
+}
+
+// Resume adds the lane of a unit, with the outputs that the ledger holds.
+func (o *Outbox) Resume(u *wire.Unit, outputs []record.Record) *Origin {
+	origin := newOrigin(u, outputs)
+	for _, t := range o.trunks {
+		origin.branches = append(origin.branches, &branch{trunk: t, floor: u.Floor, cursor: u.Floor})
+	}
+	o.origins = append(o.origins, origin)
+	return origin
+}
+
+// Full reports whether the instance must stop producing: the backpressure.
+func (o *Outbox) Full() bool {
+	bytes := 0
+	for _, origin := range o.origins {
+		bytes += origin.bytes
+	}
+	return bytes >= o.limits.Outbox
+}
+
+// Idle reports whether no flight is under way.
+func (o *Outbox) Idle() bool {
+	for _, origin := range o.origins {
+		for _, b := range origin.branches {
+			if len(b.flights) > 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Replan follows a new plan. What was on its way through a clone that is gone
+// is sent again. A new consumer asks for what it lacks by itself.
+func (o *Outbox) Replan(p *plan.Placement) {
+	old := o.clones
+	o.place, o.clones = p, map[string][]*clone{}
+	for _, hop := range o.stage.Hops {
+		name := hop.Stage.Name
+		if hop.Stage.Consumer() || o.clones[name] != nil {
+			continue
+		}
+		for _, in := range p.Active(hop.Stage) {
+			c := findClone(old[name], in.Id)
+			if c == nil {
+				c = &clone{size: firstBatch}
+			}
+			c.Instance = in
+			o.clones[name] = append(o.clones[name], c)
+		}
+	}
+	o.recall(func(c *clone) bool { return p.Instance(c.Id) == nil })
+}
+
+// recall takes back every flight that has yet to pass a clone that matches.
+func (o *Outbox) recall(match func(*clone) bool) {
+	for _, origin := range o.origins {
+		for _, b := range origin.branches {
+			for _, f := range b.flights {
+				for _, l := range f.legs {
+					if match(l.clone) {
+						f.recall()
+					}
+				}
+			}
+		}
+	}
+}
+
+func findClone(clones []*clone, id uint64) *clone {
+	if i := slices.IndexFunc(clones, func(c *clone) bool { return c.Id == id }); i >= 0 {
+		return clones[i]
+	}
+	return nil
+}
+
+func (o *Outbox) origin(lane string) *Origin {
+	if i := slices.IndexFunc(o.origins, func(origin *Origin) bool { return origin.name == lane }); i >= 0 {
+		return o.origins[i]
+	}
+	return nil
+}
+
+// Ack takes an acknowledgement from peer.
+func (o *Outbox) Ack(peer string, ack *wire.Ack) {
+	origin, consumer := o.origin(ack.Lane), o.place.Named(ack.Sender, peer)
+	if origin == nil || consumer == nil || ack.Epoch > origin.epoch {
+		return
+	}
+	current := ack.Epoch == origin.epoch // else its offsets name other records
+	if current {
+		for _, unit := range o.place.Units(consumer) {
+			origin.acked[unit] = max(origin.acked[unit], ack.Offset)
+		}
+	}
+	for _, b := range origin.branches {
+		b.settle(origin.acked)
+		for hop, offset := range ack.Gaps {
+			if !b.has(o.stage, hop) || o.stage.Hops[hop].Stage.Name != consumer.Stage {
+				continue
+			}
+			if !current {
+				offset = 0
+			}
+			b.rewind(offset)
+		}
+	}
+}
+
+// Receipt takes a receipt from peer.
+func (o *Outbox) Receipt(now time.Time, peer string, r *wire.Receipt) {
+	origin := o.origin(r.Lane)
+	c := findClone(o.clones[o.place.Named(r.Sender, peer).GetStage()], r.Sender)
+	if origin == nil || c == nil || r.Epoch != origin.epoch || r.From >= r.To {
+		return
+	}
+	c.measure(r)
+	for _, b := range origin.branches {
+		if !b.has(o.stage, r.Hop) {
+			continue
+		}
+		for _, f := range b.flights {
+			if l := f.receive(now, r); l != nil {
+				b.weigh(f, l.bytes)
+				break
+			}
+		}
+	}
+}
+
+// Pump forgets what is acknowledged, and sends all that credit allows.
+func (o *Outbox) Pump(now time.Time) {
+	for _, origin := range o.origins {
+		floor := origin.released
+		for _, b := range origin.branches {
+			floor = min(floor, b.floor)
+		}
+		origin.trim(floor)
+	}
+	for idle := 0; idle < len(o.origins); {
+		origin := o.origins[o.turn]
+		o.turn = (o.turn + 1) % len(o.origins)
+		idle++
+		for _, b := range origin.branches {
+			if o.sendNext(now, origin, b) {
+				idle = 0
+			}
+		}
+	}
+}
+
+// sendNext sends a branch's oldest recalled flight, or else a new one.
+func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
+	limit := min(origin.released, o.place.Cut(origin.name))
+	recalled := slices.IndexFunc(b.flights, func(f *flight) bool { return !f.sent })
+	// A branch with nothing under way may always send, or a merge that waits
+	// for it could be what holds the load.
+	room := len(b.flights) == 0 || len(b.flights) < maxFlights && b.load < o.limits.Outbox
+	if recalled < 0 && (b.cursor >= limit || !room) {
+		return false
+	}
+	legs := map[uint32]*leg{}
+	for _, h := range b.stateless {
+		c := o.choose(now, o.stage.Hops[h].Stage)
+		if c == nil {
+			return false
+		}
+		legs[uint32(h)] = &leg{clone: c}
+		limit = min(limit, b.cursor+c.size)
+	}
+	var f *flight
+	if recalled >= 0 {
+		f = b.flights[recalled]
+		f.from = max(f.from, b.floor)
+	} else {
+		f = o.newFlight(origin, b, limit)
+	}
+	f.legs, f.sent, f.moved = legs, true, now
+
+	header := &wire.Batch{
+		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,
+		Floor: origin.floor, Hop: uint32(b.hop), Via: map[uint32]uint64{}, Sender: o.self, Revision: o.place.Head.Revision,
+	}
+	for hop, l := range legs {
+		l.clone.owed += f.to - f.from
+		header.Via[hop] = l.clone.Id
+	}
+	deliver(o.place, o.stage.Hops[b.hop], Batch{header, origin.slice(f.from, f.to)}, o.post)
+	return true
+}
+
+// newFlight covers the offsets from the cursor up to limit that fit a batch.
+func (o *Outbox) newFlight(origin *Origin, b *branch, limit uint64) *flight {
+	f := &flight{from: b.cursor, to: limit}
+	budget := int(float64(o.limits.Batch) / b.growth)
+	for i, r := range origin.slice(f.from, limit) {
+		if i > 0 && f.bytes+r.Size() > budget {
+			f.to = r.Offset
+			break
+		}
+		f.bytes += r.Size()
+	}
+	f.weight = int(float64(f.bytes) * b.growth)
+	b.load += f.weight
+	b.cursor = f.to
+	b.flights = append(b.flights, f)
+	return f
+}
+
+// choose returns the clone of a stage that has credit and would finish first.
+// One that was lately overdue is passed over, unless all were.
+func (o *Outbox) choose(now time.Time, stage *plan.Stage) *clone {
+	clones := o.clones[stage.Name]
+	trusted := func(c *clone) bool { return !now.Before(c.shunned) }
+	picky := slices.ContainsFunc(clones, trusted)
+	var best *clone
+	for _, c := range clones {
+		if c.hasCredit() && (!picky || trusted(c)) && (best == nil || c.backlog() < best.backlog()) {
+			best = c
+		}
+	}
+	return best
+}

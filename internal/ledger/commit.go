@@ -1,0 +1,130 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// acting returns the instance with that id if it is active on peer and has
+// units, or nil. An id that has left the plan never returns to it.
+func (l *Ledger) acting(id uint64, peer string) *wire.Instance {
+	if in := l.place.Named(id, peer); in != nil && !in.Standby && len(in.Partitions) > 0 {
+		return in
+	}
+	return nil
+}
+
+// claim gives an instance's units a new generation. A repeat changes nothing.
+func (l *Ledger) claim(peer string, c *wire.Claim) proto.Message {
+	in := l.acting(c.Instance, peer)
+	if in == nil {
+		return &wire.Fenced{}
+	}
+	stage := l.place.Stage(in.Stage)
+	// Lanes are brought level for an update by their committed offsets, so
+	// nothing runs ahead of the ledger meanwhile.
+	eager := l.place.Topology.Guarantee == topology.AtLeastOnce && stores(stage) && l.Head().Update == nil
+	grant := &wire.Grant{}
+	for _, name := range l.place.Units(in) {
+		if l.units[name].Holder != in.Id {
+			u := raised(l.units[name])
+			u.Holder, u.Eager = in.Id, eager
+			l.putUnit(u)
+		}
+		grant.Units = append(grant.Units, l.units[name])
+	}
+	return grant
+}
+
+// stores reports whether the ledger holds the lanes of a stage.
+func stores(s *plan.Stage) bool { return s.Origin() && !s.Rereadable() }
+
+// raised returns u in its next generation, held by nobody. If the last holder
+// may have sent outputs that it never committed, their offsets will be used
+// again, so the lane begins a new epoch.
+func raised(u *wire.Unit) *wire.Unit {
+	u = proto.CloneOf(u)
+	if u.Eager && !u.Ended {
+		u.Epoch++
+	}
+	u.Generation++
+	u.Holder, u.Commits, u.Eager = 0, 0, false
+	return u
+}
+
+// commit applies a commit whole, if it is the next of the units' generation.
+func (l *Ledger) commit(peer string, c *wire.Commit) proto.Message {
+	in := l.acting(c.Instance, peer)
+	if in == nil {
+		return &wire.Fenced{}
+	}
+	names := l.place.Units(in)
+	first := l.units[names[0]]
+	if first.Holder != in.Id || len(c.Changes) != len(names) {
+		return &wire.Fenced{}
+	}
+	for i, change := range c.Changes {
+		if change.Unit.GetName() != names[i] || change.Unit.Generation != l.units[names[i]].Generation {
+			return &wire.Fenced{}
+		}
+	}
+	switch {
+	case c.Number > first.Commits+1:
+		return nil
+	case c.Number == first.Commits+1:
+		for _, change := range c.Changes {
+			l.change(change)
+		}
+		if l.Head().Update != nil && l.level() {
+			l.cutOver()
+		}
+	}
+	return &wire.Committed{Number: c.Number}
+}
+
+func (l *Ledger) change(c *wire.Change) {
+	old, set := l.units[c.Unit.Name], c.Unit
+	u := &wire.Unit{
+		Name: old.Name, Generation: old.Generation, Holder: old.Holder, Commits: old.Commits + 1,
+		Epoch: old.Epoch, Eager: old.Eager, Inputs: map[string]*wire.Position{},
+		Floor: set.Floor, Next: set.Next, Ended: set.Ended, Checkpoint: set.Checkpoint, Counts: set.Counts,
+	}
+	maps.Copy(u.Inputs, old.Inputs)
+	maps.Copy(u.Inputs, set.Inputs)
+	l.putUnit(u)
+
+	for _, k := range c.Keys {
+		if key := stateKey(u.Name, k.Key); len(k.State) == 0 && k.TimerMs == 0 {
+			l.store.Delete(key)
+		} else {
+			l.store.Set(key, wire.Encode(&wire.KeyState{State: k.State, TimerMs: k.TimerMs}))
+		}
+	}
+	if c.Outputs != nil {
+		l.store.Set(outputsKey(u.Name, u.Next), wire.Encode(c.Outputs))
+	}
+	if u.Floor > old.Floor && old.Floor < old.Next {
+		// One by one: a range deletion in every commit would slow all later reads.
+		for _, key := range keysIn(l.store, outputsKey(u.Name, old.Floor+1), outputsKey(u.Name, u.Floor+1), 0) {
+			l.store.Delete(key)
+		}
+	}
+}
+
+// Touched adds to keys, by unit, those that an entry may have changed in units.
+func Touched(e *wire.Entry, units []*wire.Unit, keys map[string]string) {
+	for _, change := range e.GetCommit().GetChanges() {
+		name := change.Unit.GetName()
+		if slices.ContainsFunc(units, func(u *wire.Unit) bool { return u.Name == name }) {
+			for _, k := range change.Keys {
+				keys[k.Key] = name
+			}
+		}
+	}
+}

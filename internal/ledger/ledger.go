@@ -1,0 +1,180 @@
+// Package ledger is the state that a topology's keepers replicate: its
+// description and code, its plan, and what its instances have committed.
+//
+// Apply is deterministic, so every keeper that applies the same entries holds
+// the same ledger. It is also the only judge of who may commit: an instance
+// that the plan no longer names can change nothing, whatever it believes.
+package ledger
+
+import (
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A Ledger keeps its head and units in memory too, and reads the rest from its
+// store. It replaces these messages and never changes them, so they may be shared.
+type Ledger struct {
+	store Store
+	place *plan.Placement
+	units map[string]*wire.Unit
+}
+
+// Found writes the ledger of a new incarnation, whose only keeper is founder.
+func Found(store Store, install *wire.Install, founder string) (*Ledger, error) {
+	g, err := plan.Read(install.Deploy)
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{store: store, units: map[string]*wire.Unit{}}
+	l.putCode(install.Code)
+	for _, s := range g.Stages {
+		for _, name := range s.Units() {
+			l.putUnit(&wire.Unit{Name: name})
+		}
+	}
+	d := g.Deploy
+	l.putHead(g, &wire.Head{
+		Name: d.Name, Incarnation: d.Incarnation, Life: d.Life, CreatedMs: d.CreatedMs, Revision: 1,
+		Deploy: install.Deploy, LastDeploy: d.Id, State: wire.State_STATE_RUNNING, Plan: &wire.Plan{},
+		Keepers: []*wire.Keeper{{Id: 1, Peer: founder, Voter: true}}, LastKeeper: 1,
+	})
+	return l, nil
+}
+
+// Open reads the ledger in store.
+func Open(store Store) (*Ledger, error) {
+	head := new(wire.Head)
+	if err := proto.Unmarshal(store.Get([]byte(headTag)), head); err != nil || head.Deploy == nil {
+		return nil, errors.New("a ledger has no readable head")
+	}
+	g, err := plan.Read(head.Deploy)
+	if err != nil {
+		return nil, fmt.Errorf("the ledger of %s: %w", head.Name, err)
+	}
+	l := &Ledger{store: store, place: plan.Place(g, head), units: map[string]*wire.Unit{}}
+	for _, s := range g.Stages {
+		for _, name := range s.Units() {
+			u := new(wire.Unit)
+			if err := proto.Unmarshal(store.Get(unitKey(name)), u); err != nil || u.Name != name {
+				return nil, fmt.Errorf("the ledger of %s has no readable record of %s", head.Name, name)
+			}
+			l.units[name] = u
+		}
+	}
+	return l, nil
+}
+
+// Head returns the current head. It is another pointer after every change.
+func (l *Ledger) Head() *wire.Head { return l.place.Head }
+
+// Placement returns the current head, indexed.
+func (l *Ledger) Placement() *plan.Placement { return l.place }
+
+// Counts returns what each unit has committed.
+func (l *Ledger) Counts() map[string]*wire.Counts {
+	counts := make(map[string]*wire.Counts, len(l.units))
+	for name, u := range l.units {
+		counts[name] = u.Counts
+	}
+	return counts
+}
+
+// Complete reports whether every source has ended and every consumer has
+// committed everything.
+func (l *Ledger) Complete() bool {
+	for _, u := range l.units {
+		if !u.Ended {
+			return false
+		}
+	}
+	return true
+}
+
+// Apply carries out an entry, and returns the answer to the instance that
+// asked for it, if one did.
+func (l *Ledger) Apply(e *wire.Entry) proto.Message {
+	head := l.Head()
+	decides := e.Base == head.Revision && head.State == wire.State_STATE_RUNNING
+	switch change := e.Change.(type) {
+	case *wire.Entry_Claim:
+		return l.claim(e.Peer, change.Claim)
+	case *wire.Entry_Commit:
+		return l.commit(e.Peer, change.Commit)
+	case *wire.Entry_Install:
+		l.install(change.Install)
+	case *wire.Entry_Replan:
+		if decides {
+			l.edit(func(h *wire.Head) { h.Plan = change.Replan })
+		}
+	case *wire.Entry_Cutover:
+		if decides && head.Update != nil {
+			l.cutOver()
+		}
+	case *wire.Entry_End:
+		if decides || change.End.State == wire.State_STATE_STOPPED && !head.State.Over() {
+			l.end(change.End)
+		}
+	}
+	return nil
+}
+
+// SetKeepers records a change of the Raft group.
+func (l *Ledger) SetKeepers(keepers []*wire.Keeper) {
+	l.edit(func(h *wire.Head) {
+		h.Keepers = keepers
+		for _, k := range keepers {
+			h.LastKeeper = max(h.LastKeeper, k.Id)
+		}
+	})
+}
+
+// Recover makes this copy the start of a new era, with one keeper. No instance
+// of the old era is in its plan, and none of their ids will be used again,
+// however many entries the copy has missed.
+func (l *Ledger) Recover(era uint64, keeper *wire.Keeper) {
+	l.edit(func(h *wire.Head) {
+		h.Era, h.Keepers, h.LastKeeper = era, []*wire.Keeper{keeper}, max(h.LastKeeper, keeper.Id)
+		h.Plan.Instances, h.Plan.LastInstance = nil, era
+	})
+}
+
+func (l *Ledger) end(end *wire.End) {
+	l.edit(func(h *wire.Head) {
+		h.State, h.Reason, h.Update = end.State, end.Reason, nil
+		h.Plan.Instances, h.Plan.Retired = nil, end.Retired
+	})
+	if end.State.Over() {
+		for _, tag := range []string{codeTag, keysTag, outputsTag} {
+			l.store.DeleteRange(Range([]byte(tag)))
+		}
+	}
+}
+
+// edit replaces the head by a changed copy, one revision on.
+func (l *Ledger) edit(change func(*wire.Head)) {
+	head := proto.CloneOf(l.Head())
+	change(head)
+	head.Revision++
+	l.putHead(l.place.Graph, head)
+}
+
+func (l *Ledger) putHead(g *plan.Graph, head *wire.Head) {
+	l.place = plan.Place(g, head)
+	l.store.Set([]byte(headTag), wire.Encode(head))
+}
+
+func (l *Ledger) putUnit(u *wire.Unit) {
+	l.units[u.Name] = u
+	l.store.Set(unitKey(u.Name), wire.Encode(u))
+}
+
+func (l *Ledger) putCode(bundles map[string][]byte) {
+	for hash, code := range bundles {
+		l.store.Set(codeKey(hash), code)
+	}
+}

@@ -1,0 +1,59 @@
+package ledger
+
+import (
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// These messages pass between a daemon's keeper and its other actors, and
+// never leave the daemon.
+
+// A View tells the supervisor, which runs beside the leading keeper, what its
+// ledger holds. The first one of a term starts it.
+type View struct {
+	*plan.Placement
+	Term     uint64
+	Complete bool
+}
+
+// Deposed ends a supervisor.
+type Deposed struct{ Incarnation string }
+
+// A Query is a command for a supervisor, with the ledger's counts by unit.
+type Query struct {
+	From    wire.Address
+	Command *wire.Command
+	Counts  map[string]*wire.Counts
+}
+
+// A Proposal is a supervisor's entry for its ledger.
+type Proposal struct {
+	Incarnation string
+	Entry       *wire.Entry
+}
+
+// A Roster is the keepers that a supervisor wants, by peer id. Raft changes
+// one member at a time, so the keeper works towards it.
+type Roster struct {
+	Incarnation string
+	Voters      []string
+	Learners    []string
+}
+
+// An Offer is a deploy whose signature has been checked.
+type Offer struct {
+	Signed *wire.Signed
+	Graph  *plan.Graph
+}
+
+// Listed says that the catalog has a newer listing for a name.
+type Listed struct{ Old, New *wire.Listing }
+
+// ReadCatalog asks the keeper for a Catalog.
+type ReadCatalog struct{}
+
+// A Catalog is every listing that a daemon has, by name.
+type Catalog struct {
+	Listings map[string]*wire.Listing
+	Synced   bool // it includes those of every daemon that is alive
+}

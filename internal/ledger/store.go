@@ -1,0 +1,64 @@
+package ledger
+
+import "encoding/binary"
+
+// A Reader is an ordered map of bytes. It reports no errors: whoever provides
+// it keeps the first one, and acts on nothing that was read or written since.
+type Reader interface {
+	// Get returns a copy of a value, or nil.
+	Get(key []byte) []byte
+	// Scan visits the keys in [from, to) in order until visit returns false.
+	// Its arguments are valid only during the call.
+	Scan(from, to []byte, visit func(key, value []byte) bool)
+}
+
+// A Store is a Reader that sees its own writes.
+type Store interface {
+	Reader
+	Set(key, value []byte)
+	Delete(key []byte)
+	DeleteRange(from, to []byte)
+}
+
+// The keys of a ledger. Names of units hold no zero byte.
+//
+//	h                  Head
+//	u UNIT             Unit
+//	c HASH             a bundle
+//	k UNIT 0 KEY       KeyState, without its key
+//	o UNIT 0 OFFSET    Records: the outputs of one commit, which end before OFFSET
+const (
+	headTag    = "h"
+	unitTag    = "u"
+	codeTag    = "c"
+	keysTag    = "k"
+	outputsTag = "o"
+)
+
+func unitKey(unit string) []byte { return []byte(unitTag + unit) }
+func codeKey(hash string) []byte { return []byte(codeTag + hash) }
+
+func unitPrefix(tag, unit string) []byte { return []byte(tag + unit + "\x00") }
+
+func stateKey(unit, key string) []byte { return append(unitPrefix(keysTag, unit), key...) }
+
+func outputsKey(unit string, end uint64) []byte {
+	return binary.BigEndian.AppendUint64(unitPrefix(outputsTag, unit), end)
+}
+
+// Range returns the bounds of the keys that begin with prefix, whose last byte
+// must be below 255.
+func Range(prefix []byte) (from, to []byte) {
+	to = append([]byte(nil), prefix...)
+	to[len(to)-1]++
+	return prefix, to
+}
+
+// keysIn returns copies of the keys in [from, to), at most limit if it is positive.
+func keysIn(r Reader, from, to []byte, limit int) (keys [][]byte) {
+	r.Scan(from, to, func(key, _ []byte) bool {
+		keys = append(keys, append([]byte(nil), key...))
+		return len(keys) != limit
+	})
+	return keys
+}

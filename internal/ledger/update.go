@@ -1,0 +1,239 @@
+package ledger
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// An update must not let two versions share a record. The consumers of a lane
+// are rarely at the same offset, so it goes in two steps:
+//
+//  1. install fences every instance, and cuts each lane at the highest position
+//     that a consumer has committed.
+//  2. The old version runs on, up to the cuts only. The commit that brings the
+//     last consumer there puts the new version in force.
+//
+// When the lanes are level already, both happen in one entry. When the old
+// version cannot go on, each consumer resumes on the new one where it stopped.
+
+// Expects reports whether d is an update that would be taken or refused now.
+// Any other is a repeat, or lost a race.
+func (l *Ledger) Expects(d *wire.Deploy) bool {
+	head := l.Head()
+	return d.Incarnation == head.Incarnation && d.Base == head.LastDeploy && !head.State.Over()
+}
+
+func (l *Ledger) install(install *wire.Install) {
+	next, err := plan.Read(install.Deploy)
+	if err != nil || !l.Expects(next.Deploy) {
+		return
+	}
+	stuck := l.Head().State == wire.State_STATE_FAILED
+	if refusal := l.orphans(next, stuck); refusal != "" {
+		l.edit(func(h *wire.Head) { h.LastDeploy, h.Refusal = next.Deploy.Id, refusal })
+		return
+	}
+	l.putCode(install.Code)
+	l.fence()
+	update := &wire.Update{Deploy: install.Deploy, Cuts: map[string]uint64{}}
+	for _, s := range l.place.Stages {
+		if !s.Origin() || stores(s) && !carries(s, next) {
+			continue // what the ledger holds for a lane that goes away must all be delivered
+		}
+		for _, lane := range s.Units() {
+			update.Cuts[lane] = slices.MaxFunc(l.positions(s, lane, nil), (*wire.Position).Compare).GetOffset()
+		}
+	}
+	l.edit(func(h *wire.Head) {
+		h.LastDeploy, h.Refusal, h.Update = next.Deploy.Id, "", update
+		h.Plan.Instances = nil
+	})
+	if stuck || l.level() {
+		l.cutOver()
+	}
+}
+
+// fence raises every generation, and brings every position to its lane's epoch.
+func (l *Ledger) fence() {
+	for name, u := range l.units {
+		l.units[name] = raised(u)
+	}
+	for _, s := range l.place.Stages {
+		for _, name := range s.Units() {
+			u := l.units[name] // a fresh copy, which nothing shares yet
+			for _, lane := range inputs(s) {
+				if origin := l.units[lane]; u.Inputs[lane].GetEpoch() < origin.Epoch && !u.Inputs[lane].GetEnded() {
+					setInput(u, lane, &wire.Position{Epoch: origin.Epoch, Offset: origin.Floor})
+				}
+			}
+			l.putUnit(u)
+		}
+	}
+}
+
+// level reports whether every consumer has reached the cuts.
+func (l *Ledger) level() bool {
+	for _, s := range l.place.Stages {
+		if !s.Origin() {
+			continue
+		}
+		for _, lane := range s.Units() {
+			cut, ok := l.Head().Update.Cuts[lane]
+			if !ok {
+				cut = l.units[lane].Next
+			}
+			if l.least(s, lane, nil).GetOffset() < cut {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// cutOver puts the waiting version in force, or drops it if that would now
+// orphan something.
+func (l *Ledger) cutOver() {
+	update := l.Head().Update
+	next, err := plan.Read(update.Deploy)
+	if err != nil {
+		return // install has read it
+	}
+	l.fence()
+	if refusal := l.orphans(next, true); refusal != "" {
+		l.edit(func(h *wire.Head) { h.Update, h.Refusal, h.Plan.Instances = nil, refusal, nil })
+		return
+	}
+	head := proto.CloneOf(l.Head())
+	head.Revision++
+	head.Deploy, head.Update, head.State, head.Reason = update.Deploy, nil, wire.State_STATE_RUNNING, ""
+	head.Plan.Instances = nil
+
+	var units []*wire.Unit
+	for _, s := range next.Stages {
+		for _, name := range s.Units() {
+			units = append(units, l.successor(s, name, next))
+		}
+	}
+	for _, s := range l.place.Stages {
+		if !carries(s, next) {
+			for _, name := range s.Units() {
+				l.dropUnit(name)
+			}
+			delete(head.Plan.Choices, s.Name)
+			delete(head.Plan.Retired, s.Name)
+		}
+		if !carries(s, next) || l.reopens(s, next) {
+			delete(head.Plan.Pins, s.Name)
+		}
+	}
+	for _, u := range units {
+		l.putUnit(u)
+	}
+	from, to := Range([]byte(codeTag))
+	for _, key := range keysIn(l.store, from, to, 0) {
+		if !slices.Contains(next.Hashes(), string(key[len(codeTag):])) {
+			l.store.Delete(key)
+		}
+	}
+	l.putHead(next, head)
+}
+
+// successor returns the unit that a partition of s, a stage of next, starts with.
+func (l *Ledger) successor(s *plan.Stage, name string, next *plan.Graph) *wire.Unit {
+	u := &wire.Unit{Name: name}
+	if old := l.place.Stage(s.Name); old != nil && carries(old, next) {
+		u = proto.CloneOf(l.units[name])
+		if l.reopens(old, next) {
+			u.Checkpoint = nil
+		}
+	}
+	had := u.Inputs
+	u.Inputs = nil
+	for _, feed := range s.Feeds {
+		origin := l.place.Stage(feed.Origin.Name)
+		if origin == nil || !carries(origin, next) {
+			continue // a new lane, to be read from its start
+		}
+		for _, lane := range origin.Units() {
+			at := had[lane]
+			if at == nil {
+				at = l.joinAt(origin, lane, s.Name, feed)
+			}
+			setInput(u, lane, at)
+		}
+	}
+	return u
+}
+
+// joinAt returns where a consumer joins a lane that it has no position in. If
+// the lane is not level, it takes the place of the consumers most like it.
+func (l *Ledger) joinAt(origin *plan.Stage, lane, consumer string, feed plan.Feed) *wire.Position {
+	first := func(s *plan.Stage, hop int) string {
+		for s.Hops[hop].Parent >= 0 {
+			hop = s.Hops[hop].Parent
+		}
+		return s.Hops[hop].Stage.Name
+	}
+	for _, like := range []func(hop int) bool{
+		func(hop int) bool { return origin.Hops[hop].Stage.Name == consumer },
+		func(hop int) bool { return first(origin, hop) == first(feed.Origin, feed.Hops[0]) },
+	} {
+		for hop := range origin.Hops {
+			if origin.Hops[hop].Stage.Consumer() && like(hop) {
+				return l.least(origin, lane, like)
+			}
+		}
+	}
+	return l.least(origin, lane, nil)
+}
+
+// positions lists where the consumers of a lane stand: all of them, or those at
+// the hops that match. A lane that nothing reads stands at its end.
+func (l *Ledger) positions(origin *plan.Stage, lane string, match func(hop int) bool) []*wire.Position {
+	var positions []*wire.Position
+	for h, hop := range origin.Hops {
+		if match == nil || match(h) {
+			for _, name := range hop.Stage.Units() {
+				positions = append(positions, l.units[name].Inputs[lane])
+			}
+		}
+	}
+	if u := l.units[lane]; len(positions) == 0 {
+		positions = append(positions, &wire.Position{Epoch: u.Epoch, Offset: u.Next, Ended: u.Ended})
+	}
+	return positions
+}
+
+func (l *Ledger) least(origin *plan.Stage, lane string, match func(hop int) bool) *wire.Position {
+	return slices.MinFunc(l.positions(origin, lane, match), (*wire.Position).Compare)
+}
+
+func (l *Ledger) dropUnit(name string) {
+	delete(l.units, name)
+	l.store.Delete(unitKey(name))
+	l.store.DeleteRange(Range(unitPrefix(keysTag, name)))
+	l.store.DeleteRange(Range(unitPrefix(outputsTag, name)))
+}
+
+// inputs names the lanes that s reads.
+func inputs(s *plan.Stage) []string {
+	var lanes []string
+	for _, feed := range s.Feeds {
+		lanes = append(lanes, feed.Origin.Units()...)
+	}
+	return lanes
+}
+
+func setInput(u *wire.Unit, lane string, at *wire.Position) {
+	if at == nil {
+		return
+	}
+	if u.Inputs == nil {
+		u.Inputs = map[string]*wire.Position{}
+	}
+	u.Inputs[lane] = at
+}

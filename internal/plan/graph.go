@@ -1,0 +1,214 @@
+// Package plan turns a topology into the graph of stages that runs it, and
+// answers who is where in a plan.
+//
+// Every peer compiles the graph for itself and batches refer to it by number,
+// so compiling is a pure function of the topology.
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// Kind is what a stage does with records.
+type Kind uint8
+
+// The kinds of stage. Barrier and Discard are added by the compiler.
+const (
+	Source    Kind = iota // a connector or a script with no input
+	Stateless             // a script that owns nothing
+	Keyed                 // a script with state
+	Sink
+	Barrier // commits records unchanged, so that they are computed only once
+	Discard // acknowledges the output of an operator that nothing reads
+)
+
+// A Stage is an operator, or a helper that the compiler put behind one.
+type Stage struct {
+	Name       string
+	Kind       Kind
+	Op         *topology.Operator // for a helper, the operator that it follows
+	Partitions int                // 0 when stateless
+	Hops       []Hop              // of an origin: its routes, as a tree in preorder
+	Feeds      []Feed             // of a consumer: what it reads
+
+	readers []edge
+}
+
+type edge struct {
+	port string
+	to   *Stage
+}
+
+// Origin reports whether s numbers its output, one lane to a partition.
+func (s *Stage) Origin() bool { return s.Kind == Source || s.Kind == Keyed || s.Kind == Barrier }
+
+// Consumer reports whether s keeps positions in lanes.
+func (s *Stage) Consumer() bool { return s.Kind != Source && s.Kind != Stateless }
+
+// Helper reports whether the compiler added s.
+func (s *Stage) Helper() bool { return s.Kind == Barrier || s.Kind == Discard }
+
+// Connector returns the source or sink that s runs, or nil.
+func (s *Stage) Connector() *topology.Connector {
+	switch s.Kind {
+	case Source:
+		return s.Op.Source
+	case Sink:
+		return s.Op.Sink
+	}
+	return nil
+}
+
+// Script returns the script that s runs, or nil.
+func (s *Stage) Script() *topology.Script {
+	if s.Helper() {
+		return nil
+	}
+	return s.Op.Script
+}
+
+// Rereadable reports whether s can give its lane again from a checkpoint, so
+// that its records need not be stored.
+func (s *Stage) Rereadable() bool {
+	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == "file"
+}
+
+// Unit names one partition of s, and its lane.
+func (s *Stage) Unit(partition int) string { return s.Name + "/" + strconv.Itoa(partition) }
+
+// Units names all the partitions of s.
+func (s *Stage) Units() []string {
+	units := make([]string, s.Partitions)
+	for p := range units {
+		units[p] = s.Unit(p)
+	}
+	return units
+}
+
+// A Lane is the output of one partition of an origin.
+type Lane struct {
+	Origin    *Stage
+	Partition int
+}
+
+// A Graph is a compiled topology.
+type Graph struct {
+	Topology *topology.Topology
+	Deploy   *wire.Deploy // nil unless the graph was read from one
+	Stages   []*Stage     // each after all that it reads
+
+	stages map[string]*Stage
+	lanes  map[string]Lane
+}
+
+// Stage returns the stage of that name, or nil.
+func (g *Graph) Stage(name string) *Stage { return g.stages[name] }
+
+// Lane returns the lane of that name.
+func (g *Graph) Lane(name string) (Lane, bool) {
+	lane, ok := g.lanes[name]
+	return lane, ok
+}
+
+// Hashes lists the bundles that g runs.
+func (g *Graph) Hashes() []string {
+	var hashes []string
+	for _, s := range g.Stages {
+		if script := s.Script(); script != nil && !slices.Contains(hashes, script.Hash) {
+			hashes = append(hashes, script.Hash)
+		}
+	}
+	return hashes
+}
+
+// Read compiles the topology in a deploy. It does not check the signature.
+func Read(signed *wire.Signed) (*Graph, error) {
+	deploy := new(wire.Deploy)
+	if err := proto.Unmarshal(signed.GetPayload(), deploy); err != nil {
+		return nil, fmt.Errorf("reading a deploy: %w", err)
+	}
+	t, err := topology.Decode(deploy.Description)
+	if err != nil {
+		return nil, err
+	}
+	g, err := Compile(t)
+	if err != nil {
+		return nil, err
+	}
+	g.Deploy = deploy
+	return g, nil
+}
+
+// Compile returns the graph that runs t.
+func Compile(t *topology.Topology) (*Graph, error) {
+	g := &Graph{Topology: t, stages: map[string]*Stage{}, lanes: map[string]Lane{}}
+	operators := make([]*Stage, len(t.Operators))
+	for i, op := range t.Operators {
+		s := newStage(op)
+		operators[i], g.stages[s.Name] = s, s
+		for _, in := range op.From {
+			from := g.stages[in.Operator]
+			from.readers = append(from.readers, edge{in.Port, s})
+		}
+	}
+
+	varies := map[*Stage]bool{} // computing its output twice may give two results
+	for _, s := range operators {
+		g.Stages = append(g.Stages, s)
+		varies[s] = s.Kind == Stateless && (varies[s] || impure(s.Op))
+		switch {
+		case len(s.readers) == 0 && !s.Consumer():
+			g.follow(s, Discard, "#discard")
+		case varies[s] && s.splits():
+			g.follow(s, Barrier, "#barrier")
+		case varies[s]:
+			varies[s.readers[0].to] = true
+		}
+	}
+	return g, g.route()
+}
+
+func newStage(op *topology.Operator) *Stage {
+	s := &Stage{Name: op.Name, Op: op, Partitions: 1}
+	switch {
+	case len(op.From) == 0:
+		s.Kind = Source
+	case op.Sink != nil:
+		s.Kind = Sink
+	case op.Key != "":
+		s.Kind, s.Partitions = Keyed, op.Partitions
+	default:
+		s.Kind, s.Partitions = Stateless, 0
+	}
+	return s
+}
+
+// impure reports whether a script may answer the same record in two ways. One
+// that skips errors may: it can time out once and not again.
+func impure(op *topology.Operator) bool {
+	if op.Deterministic != nil {
+		return !*op.Deterministic
+	}
+	return op.Script.Impure || op.SkipErrors
+}
+
+// splits reports whether parts of one batch from s are committed separately.
+// If they came from two different computations, records would be lost or doubled.
+func (s *Stage) splits() bool {
+	return len(s.readers) > 1 || s.readers[0].to.Partitions > 1
+}
+
+// follow puts a helper between s and its readers.
+func (g *Graph) follow(s *Stage, kind Kind, suffix string) {
+	helper := &Stage{Name: s.Name + suffix, Kind: kind, Op: s.Op, Partitions: 1, readers: s.readers}
+	s.readers = []edge{{AnyPort, helper}}
+	g.Stages = append(g.Stages, helper)
+	g.stages[helper.Name] = helper
+}

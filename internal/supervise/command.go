@@ -1,0 +1,67 @@
+package supervise
+
+import (
+	"fmt"
+
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
+)
+
+// obey carries out a command from peer, or says why not.
+func (s *Supervisor) obey(peer string, c *wire.Command) (refusal string) {
+	if c.GetStop() == nil && c.GetChoose() == nil {
+		return ""
+	}
+	if s.peers.Find(peer).GetRole() != wire.Role_ROLE_ADMIN {
+		return "only an admin may change a topology; run this on a daemon that joined with `wlsp2p invite --role admin`"
+	}
+	if choose := c.GetChoose(); choose != nil {
+		return s.choose(choose.Operator, choose.Choice)
+	}
+	if !s.head().State.Over() && s.peers.Quorum(s.head().Keepers) {
+		s.propose(s.end(wire.State_STATE_STOPPED, ""))
+	}
+	return ""
+}
+
+func (s *Supervisor) choose(operator string, c *wire.Choice) (refusal string) {
+	head, stage := s.head(), s.view.Stage(operator)
+	switch {
+	case head.State != wire.State_STATE_RUNNING:
+		return fmt.Sprintf("%s is not running", head.Name)
+	case stage == nil || stage.Helper():
+		return fmt.Sprintf("%s has no operator %q; `wlsp2p status %[1]s` lists them", head.Name, operator)
+	case c.GetPeers() > 1 && (stage.Kind == plan.Source || stage.Kind == plan.Sink):
+		return fmt.Sprintf("%s is a source or a sink, and runs on one peer", operator)
+	case stage.Kind == plan.Keyed && int(c.GetPeers()) > stage.Partitions:
+		return fmt.Sprintf("%s has %d partitions, so it runs on %[2]d peers at most", operator, stage.Partitions)
+	}
+	if id := c.GetPeer(); id != "" {
+		p := s.peers.Find(id)
+		if p == nil {
+			return "no peer has the id " + id
+		}
+		if why := scheduler.Unfit(s.view.Graph, stage, head.Plan.Pins[operator], p); why != "" {
+			return fmt.Sprintf("%s cannot run on %s, which %s", operator, p.Name, why)
+		}
+	}
+	delete(s.choices, operator)
+	if !sameChoice(c, head.Plan.Choices[operator]) {
+		s.choices[operator] = c
+	}
+	return ""
+}
+
+func (s *Supervisor) answer(q ledger.Query, refusal string) {
+	reply := &wire.Reply{Error: refusal, Status: s.status(q.Counts)}
+	if read := q.Command.GetReadLogs(); read != nil {
+		from := read.From
+		if read.Term != s.view.Term {
+			from = 0 // a number from another supervisor's log
+		}
+		reply.Lines, reply.NextLine = s.logs.read(from)
+	}
+	s.send(q.From, reply)
+}

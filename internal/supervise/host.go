@@ -1,0 +1,202 @@
+package supervise
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	logging "github.com/ipfs/go-log/v2"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+var log = logging.Logger("wlsp2p/supervise")
+
+// A Host is a daemon's side of supervision. It decides which instances and
+// supervisors exist there, by the mail that it returns: an instance begins with
+// a Start and ends with an instance.Dismissed, and a supervisor begins with a
+// Supervise and ends with a ledger.Deposed.
+type Host struct {
+	self   string
+	verify Verify
+	peers  wire.Peers
+	mail   []wire.Mail
+
+	listings    map[string]*wire.Listing // by name
+	hosted      map[string]*hosted       // by incarnation
+	supervising map[string]bool          // by incarnation
+}
+
+// Verify returns the author of a signed payload, and its role.
+type Verify func(*wire.Signed) (id string, role wire.Role, err error)
+
+// Start is the mail that creates an instance.
+type Start struct {
+	Graph    *plan.Graph
+	Instance *wire.Instance
+}
+
+// Supervise is the mail that creates a supervisor.
+type Supervise struct{}
+
+type hosted struct {
+	instance.Assigned
+	instances []uint64
+}
+
+// NewHost returns the host on peer self.
+func NewHost(self string, verify Verify) *Host {
+	return &Host{self: self, verify: verify, listings: map[string]*wire.Listing{}, hosted: map[string]*hosted{}, supervising: map[string]bool{}}
+}
+
+// Step takes one message, and returns the mail to send.
+func (h *Host) Step(from wire.Address, msg any) []wire.Mail {
+	h.mail = nil
+	switch m := msg.(type) {
+	case wire.Peers:
+		h.peers = m
+		h.send(wire.KeeperActor, m)
+		for _, incarnation := range slices.Sorted(maps.Keys(h.supervising)) {
+			h.send(wire.SupervisorActor(incarnation), m)
+		}
+
+	case *wire.Signed:
+		if g, err := h.read(m); err != nil {
+			log.Warnw("refused a deploy", "from", from.Peer, "err", err)
+		} else {
+			h.send(wire.KeeperActor, ledger.Offer{Signed: m, Graph: g})
+		}
+	case *wire.Listing:
+		h.send(wire.KeeperActor, m)
+	case ledger.Listed:
+		h.listed(m.New)
+	case *wire.Assign:
+		h.assign(from.Peer, m)
+
+	case ledger.View:
+		name := wire.SupervisorActor(m.Head.Incarnation)
+		if !h.supervising[m.Head.Incarnation] {
+			h.supervising[m.Head.Incarnation] = true
+			h.send(name, Supervise{})
+			h.send(name, h.peers)
+		}
+		h.send(name, m)
+	case ledger.Query:
+		h.send(wire.SupervisorActor(m.Command.Incarnation), m)
+	case ledger.Deposed:
+		if h.supervising[m.Incarnation] {
+			delete(h.supervising, m.Incarnation)
+			h.send(wire.SupervisorActor(m.Incarnation), m)
+		}
+	}
+	return h.mail
+}
+
+func (h *Host) send(actor string, body any) {
+	h.mail = append(h.mail, wire.Mail{To: wire.Address{Peer: h.self, Actor: actor}, Body: body})
+}
+
+// read compiles a deploy that an admin has signed. Keepers may be mere hosts, so
+// a peer takes nobody's word for what it should run, or whose files it may open.
+func (h *Host) read(signed *wire.Signed) (*plan.Graph, error) {
+	author, role, err := h.verify(signed)
+	if err != nil {
+		return nil, err
+	}
+	g, err := plan.Read(signed)
+	if err != nil {
+		return nil, err
+	}
+	if role != wire.Role_ROLE_ADMIN || author != g.Deploy.Deployer {
+		return nil, errors.New("it is not signed by the admin that it names")
+	}
+	return g, nil
+}
+
+func (h *Host) assign(peer string, a *wire.Assign) {
+	head := a.Head
+	if head.GetPlan() == nil || h.peers.Find(peer).GetRole() < wire.Role_ROLE_HOST || outdated(head, h.listings[head.Name]) {
+		return
+	}
+	t := h.hosted[head.Incarnation]
+	if t == nil {
+		t = &hosted{}
+	} else if cmp.Or(cmp.Compare(head.Era, t.Head.Era), cmp.Compare(a.Term, t.Term), cmp.Compare(a.Round, t.Round)) < 0 {
+		return
+	}
+	place, err := h.place(t.Placement, head)
+	if err != nil {
+		log.Warnw("refused a plan", "topology", head.Name, "from", peer, "err", err)
+		return
+	}
+	t.Assigned = instance.Assigned{Placement: place, Supervisor: peer, Term: a.Term, Round: a.Round}
+	h.hosted[head.Incarnation] = t
+
+	var instances []uint64
+	for _, in := range head.Plan.Instances {
+		// One that was given to our last run must not start twice.
+		if in.Peer == h.self && in.PeerStartedMs == h.peers.Find(h.self).GetStartedMs() {
+			instances = append(instances, in.Id)
+		}
+	}
+	for _, id := range t.instances {
+		if !slices.Contains(instances, id) {
+			h.send(wire.InstanceActor(head.Incarnation, id), instance.Dismissed{})
+		}
+	}
+	for _, id := range instances {
+		name := wire.InstanceActor(head.Incarnation, id)
+		if !slices.Contains(t.instances, id) {
+			h.send(name, Start{place.Graph, place.Instance(id)})
+		}
+		h.send(name, t.Assigned)
+	}
+	t.instances = instances
+}
+
+// place indexes head, reusing what it shares with the last placement.
+func (h *Host) place(last *plan.Placement, head *wire.Head) (*plan.Placement, error) {
+	var g *plan.Graph
+	switch {
+	case last == nil || !bytes.Equal(last.Head.Deploy.Payload, head.Deploy.GetPayload()):
+		var err error
+		if g, err = h.read(head.Deploy); err != nil {
+			return nil, err
+		}
+	case last.Head.Era == head.Era && last.Head.Revision == head.Revision:
+		return last, nil
+	default:
+		g = last.Graph
+	}
+	if g.Deploy.Incarnation != head.Incarnation || g.Deploy.Name != head.Name {
+		return nil, errors.New("its deploy is another topology's")
+	}
+	place := plan.Place(g, head)
+	return place, place.Check()
+}
+
+// listed stops what a listing shows to be no longer ours. That is how a peer
+// that was away, and that no supervisor remembers, cleans up.
+func (h *Host) listed(l *wire.Listing) {
+	h.listings[l.Name] = l
+	for _, incarnation := range slices.Sorted(maps.Keys(h.hosted)) {
+		t := h.hosted[incarnation]
+		ours := l.Incarnation == incarnation && slices.Contains(l.Hosts, h.self)
+		if t.Head.Name == l.Name && outdated(t.Head, l) && !ours {
+			for _, id := range t.instances {
+				h.send(wire.InstanceActor(incarnation, id), instance.Dismissed{})
+			}
+			delete(h.hosted, incarnation)
+		}
+	}
+}
+
+// outdated reports whether a listing, which may be nil, is of a later head.
+func outdated(head *wire.Head, l *wire.Listing) bool {
+	return l != nil && l.Compare(head.Listing("", l.Term)) > 0
+}

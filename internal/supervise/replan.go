@@ -1,0 +1,164 @@
+package supervise
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
+)
+
+// replan proposes the next step towards the placement that the scheduler wants.
+//
+// There is one way to start, move, clone and recover a stage. Each instance
+// that it lacks is added as a standby; when all of those are ready, they become
+// active and the instances that they replace are dropped, in one entry.
+func (s *Supervisor) replan() {
+	head := s.head()
+	next := proto.CloneOf(head.Plan)
+	next.Instances = slices.DeleteFunc(next.Instances, func(in *wire.Instance) bool { return !s.present(in) })
+	for stage, c := range s.choices {
+		next.Choices = with(next.Choices, stage, c)
+	}
+	maps.DeleteFunc(next.Choices, func(_ string, c *wire.Choice) bool { return c == nil })
+
+	choices := scheduler.Place(s.view.Graph, s.remembering(next), s.peers)
+	s.blocked, s.short = explain(s.view.Graph, choices, next)
+	if s.blocked != "" && head.Update != nil && s.placeable(head.Update) {
+		s.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})
+		return
+	}
+
+	started := slices.ContainsFunc(next.Instances, func(in *wire.Instance) bool { return !in.Standby })
+	wanted := map[*plan.Stage][]*wire.Instance{}
+	ready := map[*plan.Stage]bool{}
+	allReady := s.blocked == ""
+	for _, stage := range s.view.Stages {
+		if started || s.blocked == "" { // else it would hold files and workers for nothing
+			wanted[stage] = instancesFor(stage, choices[stage.Name].Peers, next)
+		}
+		ready[stage] = !slices.ContainsFunc(wanted[stage], func(in *wire.Instance) bool {
+			return in.Standby && !s.tally.report(in.Id).GetReady()
+		})
+		allReady = allReady && ready[stage]
+	}
+
+	old := next.Instances
+	next.Instances = nil
+	for _, stage := range s.view.Stages {
+		// A source starts only once every operator has confirmed, and at first
+		// so does a sink: a topology that cannot start leaves its output alone.
+		if ready[stage] && (started && stage.Kind != plan.Source || allReady && (started || !s.awaitsKeepers())) {
+			for _, in := range wanted[stage] {
+				in.Standby = false
+				if stage.Connector() != nil {
+					next.Pins = with(next.Pins, stage.Name, in.Peer)
+				}
+			}
+		} else {
+			for _, in := range old {
+				if in.Stage == stage.Name && !in.Standby && !slices.Contains(wanted[stage], in) {
+					next.Instances = append(next.Instances, in)
+				}
+			}
+		}
+		next.Instances = append(next.Instances, wanted[stage]...)
+	}
+
+	if s.planned = proto.Equal(next, head.Plan); s.planned {
+		s.proposed = time.Time{}
+		return
+	}
+	next.Retired = s.tally.retired(next.Instances)
+	s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: next}})
+}
+
+// instancesFor returns the instances that run a stage on peers: those of p that
+// fit, and new standbys for the rest.
+func instancesFor(stage *plan.Stage, peers []*wire.Peer, p *wire.Plan) []*wire.Instance {
+	instances := make([]*wire.Instance, len(peers))
+	for n, peer := range peers {
+		var partitions []uint32
+		for partition := n; partition < stage.Partitions; partition += len(peers) {
+			partitions = append(partitions, uint32(partition))
+		}
+		if i := slices.IndexFunc(p.Instances, func(in *wire.Instance) bool {
+			return in.Stage == stage.Name && in.Peer == peer.Id && slices.Equal(in.Partitions, partitions)
+		}); i >= 0 {
+			instances[n] = p.Instances[i]
+			continue
+		}
+		p.LastInstance++
+		instances[n] = &wire.Instance{
+			Id: p.LastInstance, Stage: stage.Name, Peer: peer.Id, PeerStartedMs: peer.StartedMs,
+			Partitions: partitions, Standby: true, Workers: workers(stage, peer),
+		}
+	}
+	return instances
+}
+
+func workers(stage *plan.Stage, peer *wire.Peer) uint32 {
+	switch {
+	case stage.Script() == nil:
+		return 0
+	case stage.Kind == plan.Source:
+		return 1
+	case stage.Op.Workers > 0:
+		return uint32(stage.Op.Workers)
+	}
+	return max(peer.Cores, 1)
+}
+
+// remembering adds to p the former instances of stages that have none, so that
+// an update does not shuffle them.
+func (s *Supervisor) remembering(p *wire.Plan) *wire.Plan {
+	instances := slices.Clone(p.Instances)
+	for _, was := range s.former {
+		if !slices.ContainsFunc(p.Instances, func(in *wire.Instance) bool { return in.Stage == was.Stage }) {
+			instances = append(instances, was)
+		}
+	}
+	return &wire.Plan{Instances: instances, Choices: p.Choices, Pins: p.Pins}
+}
+
+// explain says why the first stage that has no peer has none, and which stages
+// have fewer than the user asked for.
+func explain(g *plan.Graph, choices map[string]scheduler.Choice, p *wire.Plan) (blocked string, short []string) {
+	for _, stage := range g.Stages {
+		switch c, want := choices[stage.Name], int(p.Choices[stage.Name].GetPeers()); {
+		case len(c.Peers) == 0 && blocked == "":
+			blocked = fmt.Sprintf("waiting for a peer that can run %s: %s", stage.Op.Name, c.Reason)
+		case len(c.Peers) > 0 && len(c.Peers) < want:
+			short = append(short, fmt.Sprintf("%s runs on %d of the %d peers asked for, since no more are fit", stage.Name, len(c.Peers), want))
+		}
+	}
+	return blocked, short
+}
+
+// placeable reports whether a waiting version could run. If it can and the old
+// one cannot, waiting for the old one would keep a fix from ever taking effect.
+func (s *Supervisor) placeable(u *wire.Update) bool {
+	next, err := plan.Read(u.Deploy)
+	if err != nil {
+		return false
+	}
+	blocked, _ := explain(next, scheduler.Place(next, nil, s.peers), &wire.Plan{})
+	return blocked == ""
+}
+
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}
+
+func sameChoice(a, b *wire.Choice) bool {
+	return a.GetPeer() == b.GetPeer() && a.GetPeers() == b.GetPeers()
+}

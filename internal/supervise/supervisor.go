@@ -1,0 +1,232 @@
+// Package supervise makes what runs match what a ledger says should run.
+//
+// A Supervisor compares its topology's plan with the directory and with what
+// instances report, and proposes the next plan. A Host starts and stops the
+// instances that plans give its peer. Both are step functions, and hold nothing
+// that a successor could not work out again.
+package supervise
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
+)
+
+const (
+	tick     = 50 * time.Millisecond
+	askAgain = 400 * time.Millisecond
+
+	// keeperGrace is how long a keeper may be away before another takes its
+	// place, which costs a copy of the ledger.
+	keeperGrace = 5 * time.Second
+	// keepersFirst is how long a new topology waits for its keepers, so that it
+	// can lose one as soon as it runs.
+	keepersFirst = 3 * time.Second
+)
+
+// A Supervisor runs one topology for one term. It is not safe for concurrent use.
+type Supervisor struct {
+	self  string
+	view  ledger.View
+	peers wire.Peers
+	now   time.Time
+	began time.Time
+	mail  []wire.Mail
+
+	round    uint64
+	assigned map[string]time.Time // by peer: when it was last sent this round
+	tally    tally
+
+	choices   map[string]*wire.Choice // asked for, and not yet in the plan; nil is `auto`
+	former    []*wire.Instance        // the last plan that had any
+	blocked   string                  // why some stage can run nowhere
+	short     []string                // stages that have fewer peers than was asked
+	planned   bool                    // the plan is the one that we want
+	proposed  time.Time               // when a decision on this revision was last proposed
+	ending    *ending
+	roster    ledger.Roster
+	awaySince map[string]time.Time // by keeper's peer
+
+	logs     logRing
+	progress progress
+}
+
+// NewSupervisor returns a supervisor on peer self. Its first messages must be
+// wire.Peers and a ledger.View.
+func NewSupervisor(self string) *Supervisor {
+	return &Supervisor{
+		self: self, assigned: map[string]time.Time{}, choices: map[string]*wire.Choice{}, awaySince: map[string]time.Time{},
+	}
+}
+
+// Step takes one message, and returns the mail to send.
+func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail {
+	s.now, s.mail = now, nil
+	switch m := msg.(type) {
+	case wire.Peers:
+		s.peers = m
+	case ledger.View:
+		s.setView(m)
+	}
+	if s.view.Placement == nil {
+		return nil
+	}
+	switch m := msg.(type) {
+	case *wire.Report:
+		s.tally.take(from.Peer, m)
+	case *wire.Logs:
+		s.takeLogs(from.Peer, m)
+		return nil
+	case ledger.Query:
+		refusal := s.obey(m.From.Peer, m.Command)
+		s.reconcile()
+		s.answer(m, refusal)
+		return s.mail
+	}
+	s.reconcile()
+	return s.mail
+}
+
+// Wake returns when a wire.Tick is wanted, or zero.
+func (s *Supervisor) Wake() (at time.Time) {
+	if s.view.Placement == nil {
+		return at
+	}
+	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() {
+		return s.now.Add(tick)
+	}
+	for _, since := range s.awaySince {
+		if due := since.Add(keeperGrace); due.After(s.now) && (at.IsZero() || due.Before(at)) {
+			at = due
+		}
+	}
+	return at
+}
+
+func (s *Supervisor) head() *wire.Head { return s.view.Head }
+
+func (s *Supervisor) setView(v ledger.View) {
+	old := s.view
+	s.view = v
+	if old.Placement == nil {
+		s.began, s.tally = s.now, newTally(v.Head.Plan.Retired)
+		s.progress.start(time.UnixMilli(v.Head.CreatedMs))
+	}
+	if v.Placement == old.Placement {
+		return
+	}
+	s.announce(old.Placement)
+	s.tally.follow(s.now, v.Placement)
+	s.proposed = time.Time{}
+	if len(v.Head.Plan.Instances) > 0 {
+		s.former = v.Head.Plan.Instances
+	} else {
+		s.ending = nil // over, or an update has started everything anew
+	}
+	maps.DeleteFunc(s.choices, func(stage string, c *wire.Choice) bool {
+		return v.Stage(stage) == nil || sameChoice(c, v.Head.Plan.Choices[stage])
+	})
+	s.newRound()
+	if old.Placement != nil { // those that have nothing left to run must hear it too
+		for _, peer := range old.Head.Listing("", 0).Hosts {
+			s.assign(peer)
+		}
+	}
+}
+
+func (s *Supervisor) reconcile() {
+	s.chooseKeepers()
+	if s.head().State == wire.State_STATE_RUNNING && !s.conclude() {
+		s.replan()
+	}
+	for _, peer := range s.unheard() {
+		if s.now.Sub(s.assigned[peer]) >= askAgain {
+			s.assign(peer)
+		}
+	}
+}
+
+// newRound asks every instance for a fresh report.
+func (s *Supervisor) newRound() {
+	s.round++
+	clear(s.assigned)
+}
+
+func (s *Supervisor) assign(peer string) {
+	s.assigned[peer] = s.now
+	s.send(wire.Address{Peer: peer, Actor: wire.PeerActor}, &wire.Assign{Head: s.head(), Term: s.view.Term, Round: s.round})
+}
+
+// unheard lists the peers that have an instance which has not answered this
+// round, or is not yet ready: the report that says so may have been lost.
+func (s *Supervisor) unheard() (peers []string) {
+	for _, in := range s.head().Plan.Instances {
+		r := s.tally.report(in.Id)
+		if s.present(in) && !slices.Contains(peers, in.Peer) && (!s.current(r) || !r.Ready && r.Failure == "") {
+			peers = append(peers, in.Peer)
+		}
+	}
+	return peers
+}
+
+// current reports whether r answers this round.
+func (s *Supervisor) current(r *wire.Report) bool {
+	return r.GetTerm() == s.view.Term && r.GetRound() == s.round
+}
+
+// present reports whether the daemon that was given an instance is still there.
+func (s *Supervisor) present(in *wire.Instance) bool {
+	p := s.peers.Find(in.Peer)
+	return p.GetAlive() && p.StartedMs == in.PeerStartedMs
+}
+
+// decide proposes an entry that holds only if the head is still the one we saw.
+func (s *Supervisor) decide(e *wire.Entry) {
+	if s.now.Sub(s.proposed) >= askAgain && s.peers.Quorum(s.head().Keepers) {
+		s.proposed, e.Base = s.now, s.head().Revision
+		s.propose(e)
+	}
+}
+
+func (s *Supervisor) propose(e *wire.Entry) {
+	s.send(wire.Address{Peer: s.self, Actor: wire.KeeperActor}, ledger.Proposal{Incarnation: s.head().Incarnation, Entry: e})
+}
+
+func (s *Supervisor) send(to wire.Address, body any) {
+	s.mail = append(s.mail, wire.Mail{To: to, Body: body})
+}
+
+func (s *Supervisor) chooseKeepers() {
+	keepers, away := s.head().Keepers, map[string]time.Time{}
+	for _, k := range keepers {
+		if !s.peers.Find(k.Peer).GetAlive() {
+			away[k.Peer] = cmp.Or(s.awaySince[k.Peer], s.now)
+		}
+	}
+	s.awaySince = away
+	voters, learners := scheduler.Keepers(keepers, s.self, s.peers, func(peer string) bool { return s.now.Sub(away[peer]) >= keeperGrace })
+	if !slices.Equal(voters, s.roster.Voters) || !slices.Equal(learners, s.roster.Learners) {
+		s.roster = ledger.Roster{Incarnation: s.head().Incarnation, Voters: voters, Learners: learners}
+		s.send(wire.Address{Peer: s.self, Actor: wire.KeeperActor}, s.roster)
+	}
+}
+
+// keepersSettled reports whether the keepers are those of the roster.
+func (s *Supervisor) keepersSettled() bool {
+	keepers := s.head().Keepers
+	return len(keepers) == len(s.roster.Voters)+len(s.roster.Learners) && !slices.ContainsFunc(keepers, func(k *wire.Keeper) bool {
+		if k.Voter {
+			return !slices.Contains(s.roster.Voters, k.Peer)
+		}
+		return !slices.Contains(s.roster.Learners, k.Peer)
+	})
+}
+
+func (s *Supervisor) awaitsKeepers() bool {
+	return !s.keepersSettled() && s.now.Sub(s.began) < keepersFirst
+}

@@ -1,0 +1,69 @@
+package wire
+
+import "strconv"
+
+// The actors that every daemon has.
+const (
+	PeerActor   = "peer"
+	KeeperActor = "keeper"
+)
+
+// Everyone is the address of mail that is published to all daemons.
+var Everyone = Address{Peer: "*", Actor: PeerActor}
+
+// SupervisorActor names the supervisor of an incarnation.
+func SupervisorActor(incarnation string) string { return "supervisor/" + incarnation }
+
+// InstanceActor names an operator's instance.
+func InstanceActor(incarnation string, id uint64) string {
+	return "instance/" + incarnation + "/" + strconv.FormatUint(id, 10)
+}
+
+// DeployActor names the actor that serves a deploy's code.
+func DeployActor(id string) string { return "deploy/" + id }
+
+// Tick is the message that tells a step function that the time it asked to be
+// woken at has come.
+type Tick struct{}
+
+// Peers is the message that tells a step function what the directory holds.
+type Peers []*Peer
+
+// Find returns the peer with that id, or nil. The getters of a nil peer
+// describe one that is not alive.
+func (ps Peers) Find(id string) *Peer {
+	for _, p := range ps {
+		if p.Id == id {
+			return p
+		}
+	}
+	return nil
+}
+
+// Name returns what users call a peer: its name, or its id once it has left.
+func (ps Peers) Name(id string) string {
+	if p := ps.Find(id); p != nil {
+		return p.Name
+	}
+	return id
+}
+
+// Daemon reports whether p is alive and may keep ledgers.
+func (p *Peer) Daemon() bool {
+	return p.GetAlive() && !p.Browser && p.Role >= Role_ROLE_HOST
+}
+
+// Quorum reports whether most of the voters among keepers are alive.
+func (ps Peers) Quorum(keepers []*Keeper) bool {
+	balance := 0
+	for _, k := range keepers {
+		switch {
+		case !k.Voter:
+		case ps.Find(k.Peer).GetAlive():
+			balance++
+		default:
+			balance--
+		}
+	}
+	return balance > 0
+}

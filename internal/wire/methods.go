@@ -1,0 +1,57 @@
+package wire
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Compare orders two positions in one lane. A nil position is the start.
+func (p *Position) Compare(q *Position) int {
+	return cmp.Or(cmp.Compare(p.GetEpoch(), q.GetEpoch()), cmp.Compare(p.GetOffset(), q.GetOffset()))
+}
+
+// Compare orders two listings of one name; the greater one is the truth. A
+// later life supersedes an earlier. Of two incarnations founded for the same
+// life, as on the two sides of a partition, the older one survives.
+func (l *Listing) Compare(m *Listing) int {
+	return cmp.Or(
+		cmp.Compare(l.GetLife(), m.GetLife()),
+		cmp.Compare(m.GetCreatedMs(), l.GetCreatedMs()),
+		cmp.Compare(l.GetIncarnation(), m.GetIncarnation()),
+		cmp.Compare(l.GetEra(), m.GetEra()),
+		cmp.Compare(l.GetTerm(), m.GetTerm()),
+		cmp.Compare(l.GetRevision(), m.GetRevision()),
+	)
+}
+
+// Listing returns h as the supervisor of that term lists it.
+func (h *Head) Listing(supervisor string, term uint64) *Listing {
+	l := &Listing{
+		Name: h.Name, Incarnation: h.Incarnation, Life: h.Life, CreatedMs: h.CreatedMs,
+		Era: h.Era, Term: term, Revision: h.Revision,
+		State: h.State, Reason: h.Reason, LastDeploy: h.LastDeploy,
+		Supervisor: supervisor, Keepers: h.Keepers,
+	}
+	seen := map[string]bool{}
+	for _, in := range h.Plan.GetInstances() {
+		if !seen[in.Peer] {
+			seen[in.Peer] = true
+			l.Hosts = append(l.Hosts, in.Peer)
+		}
+	}
+	return l
+}
+
+// Over reports whether s is a state that no deploy resumes.
+func (s State) Over() bool { return s == State_STATE_FINISHED || s == State_STATE_STOPPED }
+
+// Plus returns the sum of two counts, either of which may be nil.
+func (c *Counts) Plus(d *Counts) *Counts {
+	return &Counts{
+		In: c.GetIn() + d.GetIn(), Out: c.GetOut() + d.GetOut(), Errors: c.GetErrors() + d.GetErrors(),
+		BytesDone: c.GetBytesDone() + d.GetBytesDone(), BytesTotal: c.GetBytesTotal() + d.GetBytesTotal(),
+	}
+}
+
+// Word returns s as users read it.
+func (s State) Word() string { return strings.ToLower(strings.TrimPrefix(s.String(), "STATE_")) }

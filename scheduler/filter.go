@@ -1,0 +1,118 @@
+package scheduler
+
+import (
+	"fmt"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const (
+	lowBattery = 20 // percent
+	maxReasons = 6
+)
+
+// filter returns the peers that may run s, and why the others may not. A peer
+// that is leaving or low on battery is kept only if there is no other.
+func filter(g *plan.Graph, s *plan.Stage, pin string, peers wire.Peers) (fit []*wire.Peer, rejected []string) {
+	var reluctant []*wire.Peer
+	only := pinned(g, s, pin)
+	for _, p := range peers {
+		switch why := Unfit(g, s, pin, p); {
+		case why == "" && (p.Leaving || draining(p)):
+			reluctant = append(reluctant, p)
+		case why == "":
+			fit = append(fit, p)
+		case only == "" || only == p.Id:
+			rejected = append(rejected, p.Name+" "+why)
+		}
+	}
+	if only != "" && peers.Find(only) == nil {
+		rejected = append(rejected, "the peer that has its file has left the mesh")
+	}
+	if len(rejected) > maxReasons {
+		rejected = append(rejected[:maxReasons], fmt.Sprintf("and %d more", len(rejected)-maxReasons))
+	}
+	if len(fit) == 0 {
+		fit = reluctant
+	}
+	return fit, rejected
+}
+
+// pinned returns the one peer that a connector can run on, if that is known.
+func pinned(g *plan.Graph, s *plan.Stage, pin string) string {
+	if c := s.Connector(); pin == "" && c != nil && (c.Type != "file" || len(s.Op.Place.Allow) == 0) {
+		return g.Deploy.GetDeployer()
+	}
+	return pin
+}
+
+// Unfit says why p may not run s, to follow its name, or nothing if it may. The
+// pin is the peer on which a connector has opened its file.
+func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
+	place, browser := s.Op.Place, s.Op.Browser
+	if s.Helper() {
+		// It sees the operator's records, and runs none of its code.
+		place.Requires, browser = nil, topology.BrowserNever
+	}
+	if only := pinned(g, s, pin); only != "" && only != p.Id {
+		return "does not have its file"
+	}
+	for _, capability := range place.Requires {
+		if !slices.Contains(p.Capabilities, capability) {
+			return "lacks the capability " + capability
+		}
+	}
+	matches := func(entry string) bool { return matches(entry, p) }
+	switch c := s.Connector(); {
+	case browser == topology.BrowserOnly && !p.Browser:
+		return "is not a browser"
+	case browser == topology.BrowserNever && (p.Browser || p.Role < wire.Role_ROLE_HOST):
+		return "is a guest, and the operator has not opted in with `browser:`"
+	case len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
+		return "is not in place.allow"
+	case slices.ContainsFunc(place.Deny, matches):
+		return "is in place.deny"
+	case c != nil && p.Id != g.Deploy.GetDeployer() && !shares(p, c):
+		return fmt.Sprintf("does not share %s: start it with --files and a folder that holds the file", c.Written)
+	case !p.Alive && c != nil:
+		return "has its file, and is away"
+	case !p.Alive:
+		return "is away"
+	}
+	return ""
+}
+
+// matches reports whether an entry of an allow or deny list names p.
+func matches(entry string, p *wire.Peer) bool {
+	if key, value, isLabel := strings.Cut(entry, "="); isLabel {
+		have, ok := p.Labels[key]
+		return ok && have == value
+	}
+	if prefix, err := netip.ParsePrefix(entry); err == nil {
+		return slices.ContainsFunc(p.Ips, func(ip string) bool {
+			addr, err := netip.ParseAddr(ip)
+			return err == nil && prefix.Contains(addr)
+		})
+	}
+	return entry == p.Name || entry == p.Id || slices.Contains(p.Ips, entry)
+}
+
+// shares reports whether a connector's path is in a folder that p has opened to
+// all topologies. The peer itself has the last word, since it can see links.
+func shares(p *wire.Peer, c *topology.Connector) bool {
+	return slices.ContainsFunc(p.Files, func(folder string) bool {
+		inside, err := filepath.Rel(folder, c.Path)
+		return err == nil && filepath.IsLocal(inside) || filepath.IsLocal(c.Written)
+	})
+}
+
+func draining(p *wire.Peer) bool {
+	m := p.Metrics
+	return m != nil && m.Battery != nil && *m.Battery < lowBattery && !m.Charging
+}
