@@ -15,13 +15,3 @@
 // Delivery is best effort. Everything is logged through ipfs/go-log, libp2p's own
 // output included, and normal operation prints nothing at its default level.
 package p2p
-
-import (
-	logging "github.com/ipfs/go-log/v2"
-	"github.com/libp2p/go-libp2p/gologshim"
-)
-
-var log = logging.Logger("wlsp2p/p2p")
-
-// libp2p fixes each logger's destination on first use, so this cannot wait for Open.
-func init() { gologshim.SetDefaultHandler(logging.SlogHandler()) }

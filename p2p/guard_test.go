@@ -169,9 +169,11 @@ func TestGuestGetsOnlyTheDirectory(t *testing.T) {
 	g := a.add("g", guest)
 	wantError(t, g.Publish(t.Context(), text("x")), "a guest cannot publish")
 
-	mail := g.rawMail(a)
-	_ = frame.Write(mail, &wire.MailHeader{Type: "google.protobuf.StringValue", Target: "inbox"}, text("hello")) // may already be reset
-	wantSilence(t, mail)
+	// Its mail stream is reset, at one step or another.
+	if mail, err := g.net.Link(a.net.Host.ID()).NewStream("/wlsp2p/mail/1.0.0"); err == nil {
+		_ = frame.Write(mail, &wire.MailHeader{Type: "google.protobuf.StringValue", Target: "inbox"}, text("hello"))
+		wantSilence(t, mail)
+	}
 
 	// The guest starts over with a GossipSub that asks for everything.
 	g.gossip.Close()

@@ -83,6 +83,9 @@ func (m *Mesh) Revoke(nameOrID string) error {
 
 // admin returns our card, or why we may not do what only admins may.
 func (m *Mesh) admin(verb string) (*roster.Card, error) {
+	if m.ctx.Err() != nil {
+		return nil, fmt.Errorf("this daemon cannot %s, as it is stopping; start it again with `wlsp2p join`", verb)
+	}
 	self, err := m.net.Roster.Member(m.net.Host.ID())
 	if err != nil {
 		return nil, fmt.Errorf("this daemon cannot %s, as it is no longer a member; join with a new invite", verb)

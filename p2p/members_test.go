@@ -89,6 +89,7 @@ func TestReturnThroughAnUninformedDaemon(t *testing.T) {
 	check(t, away.Close())
 	check(t, a.Revoke("b"))
 	receive(t, b.Evicted())
+	check(t, b.Close())
 	check(t, a.Close())
 
 	away = open(t, away.again())

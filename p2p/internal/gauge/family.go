@@ -6,6 +6,9 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
+// Without this, each question about a process also reads the boot time, which we never use.
+func init() { process.EnableBootTimeCache(true) }
+
 // A family is this process and its descendants.
 type family struct {
 	// Every process at the last reading. Asking each for its parent is dear, so

@@ -79,16 +79,21 @@ func New(mesh invite.MeshID, saved *wire.Roster, now time.Time) *Roster {
 
 // Merge adds what is new and valid in other, and reports whether there was any.
 func (r *Roster) Merge(other *wire.Roster, now time.Time) (changed bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	before := r.version
+	// Checking signatures is slow, so a long roster must not hold the lock throughout.
+	locked := func(add func()) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		before := r.version
+		add()
+		changed = changed || r.version != before
+	}
 	for _, s := range other.GetCards() {
-		r.addCard(s, now)
+		locked(func() { r.addCard(s, now) })
 	}
 	for _, s := range other.GetRemovals() {
-		r.addRemoval(s)
+		locked(func() { r.addRemoval(s) })
 	}
-	return r.version != before
+	return changed
 }
 
 func (r *Roster) addCard(s *wire.Signed, now time.Time) {
