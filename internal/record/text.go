@@ -57,7 +57,7 @@ func Excerpt(data []byte) string {
 			return b.String() + "…"
 		}
 		r, size := utf8.DecodeRune(data)
-		if unicode.IsGraphic(r) {
+		if unicode.IsPrint(r) {
 			b.WriteRune(r)
 		} else {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))

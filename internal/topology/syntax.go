@@ -103,7 +103,11 @@ func explainYAML(r *report, err error, lines []string) {
 		r.add(line, "*%s refers to no anchor; define &%[1]s above it, or put the text in quotes", name)
 		return
 	}
-	for i := line - 1; i < min(line+2, len(lines)); i++ {
+	for i := max(line-2, 0); i < min(line+2, len(lines)); i++ {
+		if strings.Contains(lines[i], ":\u00a0") || strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\u00a0") {
+			r.add(i+1, "this line has a no-break space, as text copied from a web page does; replace it with a plain one")
+			return
+		}
 		if rest := strings.TrimLeft(lines[i], " "); strings.HasPrefix(rest, "\t") {
 			r.add(i+1, "this line is indented with a tab, which YAML forbids; indent with spaces")
 			return

@@ -32,7 +32,10 @@ type setters map[string]func(value)
 // pairs yields the keys and values in the content of a mapping.
 func pairs(content []*yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) {
-		for i := 0; i+1 < len(content) && yield(content[i], content[i+1]); i += 2 {
+		for i := 0; i+1 < len(content); i += 2 {
+			if !yield(content[i], content[i+1]) {
+				return
+			}
 		}
 	}
 }

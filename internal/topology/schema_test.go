@@ -1,0 +1,118 @@
+package topology
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+func compileSchema(t *testing.T, fragment string) *jsonschema.Schema {
+	schema, err := jsonschema.NewCompiler().Compile("../../docs/topology.schema.json" + fragment)
+	must(t, err)
+	return schema
+}
+
+func TestSchemaHasTheParsersKeys(t *testing.T) {
+	for fragment, keys := range map[string]setters{
+		"":                 topologyKeys(nil, ""),
+		"#/$defs/weights":  weightKeys(&Weights{}),
+		"#/$defs/operator": operatorKeys(nil, ""),
+		"#/$defs/place":    placeKeys(nil),
+		"#/$defs/source":   sourceKeys(nil, ""),
+		"#/$defs/sink":     sinkKeys(nil, ""),
+	} {
+		got, want := slices.Sorted(maps.Keys(compileSchema(t, fragment).Properties)), slices.Sorted(maps.Keys(keys))
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: the schema has %q, the parser %q", fragment, got, want)
+		}
+	}
+}
+
+// A verdict is on top-level keys and the keys of one operator, as JSON in
+// which ' stands for ".
+type verdict struct {
+	valid         bool
+	top, operator string
+}
+
+func (v verdict) document() string {
+	return strings.ReplaceAll("{"+v.top+"'operators':{'in':{'code':'x'},'op':{"+v.operator+"}}}", "'", `"`)
+}
+
+var verdicts = []verdict{
+	{true, "'$schema':'s','name':'a_B-1','guarantee':'at-least-once','weights':{'cpu':0},", "'code':'x'"},
+	{false, "'name':'a b',", "'code':'x'"},
+	{false, "'weights':{'cpu':-1},", "'code':'x'"},
+	{false, "'priority':1,", "'code':'x'"},
+	{false, "", ""},
+	{true, "", "'script':'a.js','params':{},'browser':'only','on_error':'skip','timeout':'1m30s','place':{'deny':[]}"},
+	{true, "", "'from':['in','in.p'],'code':'x','key':'a.b','partitions':256,'workers':1,'deterministic':false"},
+	{false, "", "'script':'a.js','code':'x'"},
+	{false, "", "'code':'x','key':'a'"},
+	{false, "", "'code':'x','from':[]"},
+	{false, "", "'code':'x','from':'in.'"},
+	{false, "", "'code':'x','from':'in.a.b'"},
+	{false, "", "'code':'x','from':'in','key':'a..b'"},
+	{false, "", "'code':'x','from':'in','partitions':2"},
+	{false, "", "'code':'x','from':'in','key':'a','partitions':257"},
+	{true, "", "'source':{'type':'stdin'},'on_error':'skip'"},
+	{true, "", "'source':{'type':'file','path':'a.CSV','header':false,'columns':['a'],'types':{'a':'json'},'delimiter':'tab','decimal':',','encoding':'latin1','rate':0.5}"},
+	{true, "", "'source':{'type':'file','path':'a','format':'csv','header':3}"},
+	{false, "", "'source':{'type':'file','path':'a.csv','header':false}"},
+	{false, "", "'source':{'type':'file','path':'a.csv','columns':['a','a']}"},
+	{false, "", "'source':{'type':'file','path':'a.csv','format':'lines','delimiter':';'}"},
+	{false, "", "'source':{'type':'file','path':'a'}"},
+	{false, "", "'source':{'type':'file'}"},
+	{false, "", "'source':{'path':'a.csv'}"},
+	{false, "", "'source':{'type':'stdin','path':'a.csv'}"},
+	{false, "", "'source':{'type':'stdin'},'code':'x'"},
+	{true, "", "'from':'in','sink':{'type':'file','path':'/dev/null'}"},
+	{true, "", "'from':'in','sink':{'type':'file','path':'a.tsv','append':true,'header':false}"},
+	{false, "", "'from':'in','sink':{'type':'stdout','append':true}"},
+	{false, "", "'sink':{'type':'stdout'}"},
+}
+
+// agree returns the verdict that the schema and the parser share.
+func agree(t *testing.T, schema *jsonschema.Schema, v verdict) bool {
+	t.Helper()
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(v.document()))
+	must(t, err)
+	_, parserErr := parse("t.json", []byte(v.document()))
+	if schemaErr := schema.Validate(document); (schemaErr == nil) != (parserErr == nil) {
+		t.Errorf("%s\nthe schema says %v\nthe parser says %v", v.document(), schemaErr, parserErr)
+	}
+	return parserErr == nil
+}
+
+func TestSchemaHasTheParsersVerdicts(t *testing.T) {
+	schema := compileSchema(t, "")
+	for _, v := range verdicts {
+		if agree(t, schema, v) != v.valid {
+			t.Errorf("%s: valid should be %v", v.document(), v.valid)
+		}
+	}
+
+	// Every key, with every sort of value, on every kind of operator. The
+	// schema cannot know which operators and encodings there are.
+	values := strings.Fields("null true false 0 2 1.5 -1 2000 '' 'in' '5s' 'skip' 'csv' ';' ',' [] ['in'] [1] {} {'a':'number'}")
+	try := func(before, after string, keys setters) {
+		for key := range keys {
+			for _, value := range values {
+				isName := key == "encoding" || key == "from" && value != "'in'"
+				if !strings.Contains(before, "'"+key+"':") && (!isName || value[0] != '\'') {
+					agree(t, schema, verdict{operator: before + ",'" + key + "':" + value + after})
+				}
+			}
+		}
+	}
+	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'from':'in','sink':{'type':'stdout'}"} {
+		try(kind, "", operatorKeys(nil, ""))
+	}
+	for _, file := range []string{"{'type':'file','path':'a.csv'", "{'type':'file','path':'a.json'"} {
+		try("'source':"+file, "}", sourceKeys(nil, ""))
+		try("'from':'in','sink':"+file, "}", sinkKeys(nil, ""))
+	}
+}
