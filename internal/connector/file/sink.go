@@ -84,7 +84,7 @@ func (s *sink) Open(checkpoint []byte) ([]byte, error) {
 	}
 	// The ending is written before the rest is cut, so that a crash here
 	// cannot leave an array that is being appended to without one.
-	saved, _, err := s.Write(nil)
+	saved, _, err := s.write(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -126,24 +126,39 @@ func (s *sink) load(checkpoint []byte) error {
 	return err
 }
 
+// size is what the file's should be between writes.
+func (s *sink) size() int64 { return s.state.Length + int64(len(format.Ending(s.spec))) }
+
 // cut drops all that follows the ending.
 func (s *sink) cut() error {
-	if err := s.file.Truncate(s.state.Length + int64(len(format.Ending(s.spec)))); err != nil {
+	if err := s.file.Truncate(s.size()); err != nil {
 		return err
 	}
 	return s.file.Sync()
 }
 
 func (s *sink) Write(records []record.Record) ([]byte, []work.Log, error) {
+	// The lock binds only other sinks.
+	switch info, err := s.file.Stat(); {
+	case err != nil:
+		return nil, nil, s.failure(err)
+	case info.Size() != s.size():
+		return nil, nil, s.failure(errors.New("another program has changed it; give the sink a file of its own, and " + startOver))
+	}
+	return s.write(records)
+}
+
+func (s *sink) write(records []record.Record) ([]byte, []work.Log, error) {
 	next := s.state
 	text, output, logs, err := next.Output.Append(s.text[:0], s.spec, records)
 	if err != nil {
 		return nil, nil, s.failure(err)
 	}
 	next.Output, next.Length = output, next.Length+int64(len(text))
-	s.text = append(text, format.Ending(s.spec)...)
+	text = append(text, format.Ending(s.spec)...)
+	s.text = text
 
-	if err := s.store(s.text); err != nil {
+	if err := s.store(text); err != nil {
 		// Leave no half record behind, if the disk allows. If it does not,
 		// the next Open mends the file.
 		if s.store([]byte(format.Ending(s.spec))) == nil {

@@ -71,7 +71,7 @@ func (d *csvDecoder) next() ([]byte, place, error) {
 			d.table.Repeated = true
 			continue
 		}
-		if err := d.convert(u); err != nil {
+		if d.scratch, err = d.appendRecord(d.scratch[:0], u); err != nil {
 			return d.refuse(u, "%v", err)
 		}
 		return d.keep(d.scratch), u.end, nil
@@ -171,13 +171,13 @@ func (d *csvDecoder) fits() bool {
 	return len(d.cells) >= d.required && width(d.cells) <= len(d.fields)
 }
 
-// convert sets d.scratch to the record of d.cells.
-func (d *csvDecoder) convert(u unit) error {
+// appendRecord appends the record of d.cells to an empty buffer.
+func (d *csvDecoder) appendRecord(out []byte, u unit) ([]byte, error) {
 	if !d.fits() {
-		return fmt.Errorf("expected %d cells but found %d in `%s`; quote any cell that holds %q, or check `delimiter:` and `header:`",
+		return out, fmt.Errorf("expected %d cells but found %d in `%s`; quote any cell that holds %q, or check `delimiter:` and `header:`",
 			len(d.fields), len(d.cells), record.Excerpt(u.text), d.table.Delimiter)
 	}
-	out := append(d.scratch[:0], '{')
+	out = append(out, '{')
 	for i, c := range d.cells[:min(len(d.cells), len(d.fields))] {
 		f := &d.fields[i]
 		if f.optional && c.isEmpty() {
@@ -188,14 +188,13 @@ func (d *csvDecoder) convert(u unit) error {
 		}
 		var ok bool
 		if out, ok = d.appendCell(append(out, f.prefix...), i, u.line); !ok {
-			return fmt.Errorf("column %s holds %s, which is not of type %s; correct it, or change `types:` or `decimal:`", quote(f.name), quote(c.text), f.kind)
+			return out, fmt.Errorf("column %s holds %s, which is not of type %s; correct it, or change `types:` or `decimal:`", quote(f.name), quote(c.text), f.kind)
 		}
 	}
-	d.scratch = append(out, '}')
-	if len(d.scratch) > record.MaxSize {
-		return fmt.Errorf("%w; split the row", record.ErrTooLarge)
+	if out = append(out, '}'); len(out) > record.MaxSize {
+		return out, fmt.Errorf("%w; split the row", record.ErrTooLarge)
 	}
-	return nil
+	return out, nil
 }
 
 // appendCell reports false if cell i is not of the type that `types:` gives it.
@@ -236,20 +235,21 @@ var booleans = map[string]string{"true": "true", "yes": "true", "1": "true", "fa
 // appendNumber appends text if it is a plain number: one of JSON's, but for
 // the decimal mark.
 func appendNumber(dst, text []byte, decimal string) ([]byte, bool) {
-	out := append(dst, text...)
-	number := out[len(dst):]
+	start := len(dst)
+	dst = append(dst, text...)
+	number := dst[start:]
 	if decimal == "," {
 		if bytes.IndexByte(text, '.') >= 0 {
-			return dst, false
+			return dst[:start], false
 		}
 		if i := bytes.IndexByte(number, ','); i >= 0 {
 			number[i] = '.'
 		}
 	}
 	if !record.IsNumber(number) {
-		return dst, false
+		return dst[:start], false
 	}
-	return out, true
+	return dst, true
 }
 
 var looseNumber = regexp.MustCompile(`^(?:\+|([-−]))?(?:0*([0-9]+)|)(?:[.,]|([.,][0-9]+))?([eE][-+]?[0-9]+)?$`)

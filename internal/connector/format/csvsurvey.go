@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"unicode"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -31,6 +32,8 @@ type survey struct {
 	size      int
 }
 
+var excelSeparator = regexp.MustCompile(`^sep=[` + usualDelimiters + `]$`)
+
 // readHeader sets d.table, unless that is done.
 func (d *csvDecoder) readHeader() error {
 	s := &d.survey
@@ -51,7 +54,7 @@ func (d *csvDecoder) readHeader() error {
 			return err
 		case u.tooLong:
 			return d.errorf(u.line, "%v; look for a quote that is never closed, and check `format:`", record.ErrTooLarge)
-		case u.line == 1 && len(u.text) == len("sep=;") && bytes.HasPrefix(u.text, []byte("sep=")): // Excel's
+		case u.line == 1 && excelSeparator.Match(u.text):
 			s.delimiter = cmp.Or(s.delimiter, string(u.text[len("sep="):]))
 		case !isAbove && len(bytes.Trim(u.text, usualDelimiters+` "`)) > 0:
 			s.first = u
@@ -154,14 +157,15 @@ type tally struct {
 	filled  int
 	plain   int // numbers as they stand
 	comma   int // numbers if the decimal mark is a comma
-	grouped int // other numbers that are not plain, such as 1,234.5
+	styled  int // numbers that are not plain
 	odd     []byte
 	oddLine int // of odd, the first cell that is not a plain number
 }
 
 var (
-	groupedNumber = regexp.MustCompile(`^-?([0-9]+[.,][0-9]+|[0-9]{1,3}([,.' \x{a0}\x{202f}][0-9]{3})+([.,][0-9]+)?)$`)
-	zeroLedCode   = regexp.MustCompile(`^0[0-9]+$`)
+	// styledNumber matches 1,234.5, 1 234,5, +1, −1, (1), 1-, .5, $1 and 1%.
+	styledNumber = regexp.MustCompile(`^[-+−(]?\p{Sc}?(\pN*|\pN{1,3}([,.'\p{Zs}]\pN{3})+)([.,．]\pN+)?\p{Zs}?[-)%\p{Sc}]?$`)
+	zeroLedCode  = regexp.MustCompile(`^0[0-9]+$`)
 )
 
 func (t *tally) add(text []byte, line int, decimal string) {
@@ -174,8 +178,8 @@ func (t *tally) add(text []byte, line int, decimal string) {
 		t.plain++
 		return
 	}
-	if groupedNumber.Match(text) {
-		t.grouped++
+	if bytes.ContainsFunc(text, unicode.IsDigit) && styledNumber.Match(text) {
+		t.styled++
 	}
 	if t.odd == nil {
 		t.odd, t.oddLine = text, line
@@ -203,7 +207,7 @@ func (d *csvDecoder) inferTypes() error {
 		case column.Numeric || d.fields[i].kind != "":
 		case t.comma == t.filled && d.spec.Decimal == "" && d.table.Delimiter != ',':
 			return d.errorf(t.oddLine, "column %s holds %s; set `decimal: \",\"` if that is a decimal comma, or `decimal: \".\"` to keep it as text", name, quote(t.odd))
-		case 2*(t.plain+t.grouped) > t.filled && !zeroLedCode.Match(t.odd):
+		case 2*(t.plain+t.styled) > t.filled && !zeroLedCode.Match(t.odd):
 			d.warnf(t.oddLine, "column %s is read as text, because %s is not a plain number; `types:` and `decimal:` settle this", name, quote(t.odd))
 		}
 	}

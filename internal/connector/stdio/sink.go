@@ -47,8 +47,10 @@ func (s *sink) Close() error {
 
 func (s *sink) write(records []record.Record, ending string) ([]work.Log, error) {
 	text, output, logs, err := s.output.Append(s.text[:0], s.spec, records)
-	if s.text = append(text, ending...); err == nil && len(s.text) > 0 {
-		_, err = s.w.Write(s.text)
+	text = append(text, ending...)
+	s.text = text
+	if err == nil && len(text) > 0 {
+		_, err = s.w.Write(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to standard output: %w", err)

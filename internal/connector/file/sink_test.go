@@ -1,0 +1,186 @@
+package file
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+func newSink(t *testing.T, path string, appends bool) connector.Sink {
+	t.Helper()
+	spec, at := specOf(path)
+	spec.Append = appends
+	s, err := NewSink(t.Context(), spec, at)
+	check(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func open(t *testing.T, s connector.Sink, checkpoint []byte) []byte {
+	t.Helper()
+	checkpoint, err := s.Open(checkpoint)
+	check(t, err)
+	return checkpoint
+}
+
+func write(t *testing.T, s connector.Sink, data string) []byte {
+	t.Helper()
+	checkpoint, _, err := s.Write([]record.Record{{Data: []byte(data)}})
+	check(t, err)
+	return checkpoint
+}
+
+func wantText(t *testing.T, path, want string) {
+	t.Helper()
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("the file holds %q, want %q: %v", got, want, err)
+	}
+}
+
+func TestSinkCutsBackToItsCheckpoint(t *testing.T) {
+	for name, want := range map[string]string{
+		"f.jsonl": "{\"a\":1,\"b\":2}\n{\"b\":3}\n",
+		"f.json":  "[\n{\"a\":1,\"b\":2},\n{\"b\":3}\n]\n",
+		"f.csv":   "a,b\n1,2\n,3\n",
+	} {
+		path := filepath.Join(t.TempDir(), "new", "folders", name)
+		wantWhole := func() {
+			if text, _ := os.ReadFile(path); name == "f.json" && !json.Valid(text) {
+				t.Errorf("not an array: %q", text)
+			}
+		}
+		s := newSink(t, path, false)
+		open(t, s, nil)
+		wantWhole()
+		committed := write(t, s, `{"a":1,"b":2}`)
+		write(t, s, `{"a":"never committed"}`)
+		wantWhole()
+		check(t, s.Close())
+
+		s = newSink(t, path, false)
+		open(t, s, committed)
+		wantWhole()
+		write(t, s, `{"b":3}`)
+		wantText(t, path, want)
+	}
+}
+
+func TestSinkChangesNothingUntilOpen(t *testing.T) {
+	path := create(t, "f.jsonl", "old\n")
+	s := newSink(t, path, false)
+	wantText(t, path, "old\n")
+	open(t, s, nil)
+	wantText(t, path, "")
+}
+
+func TestAppendKeepsWhatWasThereAcrossARestart(t *testing.T) {
+	path := create(t, "f.json", "[1]   \n\n")
+	s := newSink(t, path, true)
+	start := open(t, s, nil)
+	write(t, s, "2")
+	check(t, s.Close())
+	s = newSink(t, path, true)
+	open(t, s, start)
+	write(t, s, "3")
+	wantText(t, path, "[1,\n3\n]\n")
+}
+
+func TestSinkRefusesAFileThatIsNotAsItLeftIt(t *testing.T) {
+	for text, want := range map[string]string{"1": "fewer than the 3", "someone else's\n": "not as this sink left it"} {
+		path := create(t, "f.jsonl", "")
+		s := newSink(t, path, false)
+		open(t, s, nil)
+		committed := write(t, s, "12")
+		check(t, os.WriteFile(path, []byte(text), 0o600))
+		_, _, err := s.Write(nil)
+		wantError(t, err, "another program")
+		check(t, s.Close())
+
+		_, err = newSink(t, path, false).Open(committed)
+		wantError(t, err, want)
+		wantText(t, path, text)
+	}
+}
+
+func TestSinkLocksItsFile(t *testing.T) {
+	path := create(t, "f.jsonl", "")
+	spec, at := specOf(path)
+	synctest.Test(t, func(t *testing.T) {
+		first := newSink(t, path, false)
+		if _, err := NewSink(t.Context(), spec, at); !errors.Is(err, ErrLocked) {
+			t.Errorf("a second sink: %v", err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		if _, err := NewSink(ctx, spec, at); !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled sink: %v", err)
+		}
+		time.AfterFunc(lockWait/2, func() { first.Close() })
+		newSink(t, path, false)
+	})
+}
+
+// A smallDisk fills up, and knows whether all that it holds has been synced.
+type smallDisk struct {
+	storage
+	capacity int64
+	dirty    bool
+}
+
+func (d *smallDisk) WriteAt(p []byte, offset int64) (int, error) {
+	d.dirty = true
+	n, err := d.storage.WriteAt(p[:min(int64(len(p)), d.capacity-offset)], offset)
+	if err == nil && n < len(p) {
+		err = &os.PathError{Op: "write", Err: syscall.ENOSPC}
+	}
+	return n, err
+}
+
+func (d *smallDisk) Truncate(size int64) error {
+	d.dirty = true
+	return d.storage.Truncate(size)
+}
+
+func (d *smallDisk) Sync() error {
+	d.dirty = false
+	return nil
+}
+
+func TestSinkSyncsAndSurvivesAFullDisk(t *testing.T) {
+	path := create(t, "f.json", "")
+	s := newSink(t, path, false).(*sink)
+	disk := &smallDisk{storage: s.file, capacity: 12}
+	s.file = disk
+	if open(t, s, nil); disk.dirty {
+		t.Error("Open did not sync")
+	}
+	if write(t, s, "1"); disk.dirty {
+		t.Error("Write did not sync")
+	}
+	_, _, err := s.Write([]record.Record{{Data: []byte(`"too long to fit"`)}})
+	wantError(t, err, "the disk is full")
+	wantText(t, path, "[\n1\n]\n")
+}
+
+func TestNullDeviceTakesSeveralSinks(t *testing.T) {
+	spec := &topology.Connector{Path: os.DevNull, Written: os.DevNull, Format: "jsonl"}
+	at, err := Locate(spec, false, nil)
+	check(t, err)
+	for range 2 {
+		s, err := NewSink(t.Context(), spec, at)
+		check(t, err)
+		defer s.Close()
+		open(t, s, nil)
+		write(t, s, "1")
+	}
+}
