@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/child"
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
 )
@@ -81,7 +82,7 @@ func (s *ScriptSource) checkpoint() []byte {
 func (s *ScriptSource) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	var chunk work.Chunk
 	empty := func() bool { return len(chunk.Records) == 0 && len(chunk.Logs) == 0 }
-	for s.err == nil && (empty() || len(chunk.Records) < limit && s.worker != nil && s.worker.Ready()) {
+	for s.err == nil && (empty() || hasRoom(chunk, limit) && s.worker != nil && s.worker.Ready()) {
 		err := s.receive(ctx, &chunk)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 			if empty() {
@@ -96,6 +97,11 @@ func (s *ScriptSource) Read(ctx context.Context, limit int) (work.Chunk, error) 
 	}
 	chunk.Checkpoint = s.checkpoint()
 	return chunk, nil
+}
+
+func hasRoom(chunk work.Chunk, limit int) bool {
+	const enough = 1 << 20 // bytes
+	return len(chunk.Records)+len(chunk.Logs) < limit && record.Size(chunk.Records) < enough
 }
 
 // receive adds the worker's next message to chunk.

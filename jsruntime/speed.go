@@ -10,7 +10,7 @@ import (
 // speedTest mixes what operators do: objects, strings, arithmetic and calls.
 const speedTest = `(function () {
 	const totals = {};
-	for (let i = 0; i < 2000; i++) {
+	for (let i = 0; i < 1000; i++) {
 		const r = { key: "k" + (i % 37), value: (i * 2654435761) % 1000 };
 		totals[r.key] = Math.max(totals[r.key] || 0, r.value / 7);
 	}

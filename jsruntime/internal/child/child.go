@@ -83,7 +83,7 @@ func spawn(command []string) (*Process, error) {
 	p.stop = sync.OnceFunc(func() {
 		_ = p.cmd.Process.Kill() // it may have exited already
 		_ = stdin.Close()
-		for range p.messages { //nolint:revive // lets the reader finish
+		for range p.messages { // lets the reader finish
 		}
 		_ = p.cmd.Wait() // autopsy reads the status
 	})

@@ -8,7 +8,11 @@ function install(host) {
 
 	const bytesOf = (source) => {
 		if (ArrayBuffer.isView(source)) {
-			return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+			return new Uint8Array(
+				source.buffer,
+				source.byteOffset,
+				source.byteLength,
+			);
 		}
 		if (source instanceof ArrayBuffer) return new Uint8Array(source);
 		throw new TypeError("expected an ArrayBuffer or a view of one");

@@ -205,7 +205,7 @@ func (b *batch) fail(f frame.Fault) error {
 	}
 	b.Logs.Add("error", func() string { return message })
 	o := work.Output{Call: now.index, Port: record.ErrorsPort, Data: skipped(message, now.Data)}
-	now.outputs, now.emitted = append(b.result.Outputs, o), outputSize(o)
+	now.outputs, now.emitted = append(now.outputs[:len(b.result.Outputs)], o), outputSize(o)
 	return nil
 }
 

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	maxMemory = 1 << 30   // bytes; frame.OutOfMemory states it
-	maxStack  = 128 << 20 // bytes of Go stack, for recursion in native code
+	maxMemory = 1 << 30           // bytes; frame.OutOfMemory states it
+	maxLive   = maxMemory * 2 / 3 // bytes in use; with more, the collector would run without pause
+	maxStack  = 128 << 20         // bytes of Go stack, for recursion in native code
 	gcPercent = 400
 )
 
@@ -29,9 +30,15 @@ func confine() error {
 	return capMemory()
 }
 
-// overMemory is the cap that works on every system, but only between ticks.
-func overMemory() bool {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+// memoryUse returns the bytes that the process holds, and whether that is too
+// much. This is the cap that works on every system, but only between ticks.
+func memoryUse() (held uint64, over bool) {
+	samples := []metrics.Sample{
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
+		{Name: "/gc/heap/live:bytes"},
+	}
 	metrics.Read(samples)
-	return samples[0].Value.Uint64()-samples[1].Value.Uint64() > maxMemory
+	held = samples[0].Value.Uint64() - samples[1].Value.Uint64()
+	return held, held > maxMemory || samples[2].Value.Uint64() > maxLive
 }

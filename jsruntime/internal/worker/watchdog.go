@@ -88,29 +88,30 @@ func (w *watchdog) report(f frame.Fault) error {
 	return w.out.Write(&f)
 }
 
+// An observation is what the watchdog knows of the script's latest step.
+type observation struct {
+	number uint64
+	took   time.Duration // since the first tick that saw it
+	held   uint64        // bytes of memory at that tick
+}
+
 // patrol runs until it has reported a fault, or cannot write.
 func (w *watchdog) patrol() error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	var (
-		seen    uint64        // steps, at the last tick
-		stalled time.Duration // since that number last changed
-	)
+	var step observation
 	for ticks := time.Duration(1); ; ticks++ {
 		<-ticker.C
 		if err := w.doChores(ticks%(frame.BeatInterval/tick) == 0); err != nil {
 			return err
 		}
-		if steps := w.steps.Load(); steps != seen {
-			seen, stalled = steps, 0
+		held, overMemory := memoryUse()
+		if steps := w.steps.Load(); steps != step.number {
+			step = observation{number: steps, held: held}
 		} else {
-			stalled += tick
+			step.took += tick
 		}
-		if w.call.Load() != resting && overMemory() {
-			// Earlier calls may have filled the memory, so this one is not named.
-			return w.report(frame.Fault{Call: frame.NoCall, Cause: frame.OutOfMemory})
-		}
-		if w.expire(seen, stalled) {
+		if w.condemn(step, overMemory) {
 			time.Sleep(grace)
 			return w.report(frame.Fault{})
 		}
@@ -127,18 +128,26 @@ func (w *watchdog) doChores(beat bool) error {
 	return w.send(&frame.Beat{})
 }
 
-// expire interrupts the script if it is still at step, and that has taken too long.
-func (w *watchdog) expire(step uint64, stalled time.Duration) bool {
+// condemn reaches a verdict and interrupts the script, if the step that it is
+// still at has broken a limit.
+func (w *watchdog) condemn(step observation, overMemory bool) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	call := w.call.Load()
-	// One tick is forgiven: it may be the one that follows a thaw.
-	if call == resting || stalled-tick < w.timeout || w.steps.Load() != step || w.verdict != nil {
+	call := int(w.call.Load())
+	if call == resting || w.verdict != nil {
 		return false
 	}
-	w.verdict = &frame.Fault{
-		Call:  int(call),
-		Cause: fmt.Sprintf("the script ran past its timeout of %v; look for an endless loop, or raise `timeout:`", w.timeout),
+	current := w.steps.Load() == step.number
+	switch {
+	case overMemory && current && step.held < maxMemory/4:
+		w.verdict = &frame.Fault{Call: call, Cause: frame.OutOfMemory}
+	case overMemory: // earlier calls may have filled it
+		w.verdict = &frame.Fault{Call: frame.NoCall, Cause: frame.OutOfMemory}
+	case current && step.took-tick >= w.timeout: // one tick may be that which follows a thaw
+		cause := fmt.Sprintf("the script ran past its timeout of %v; look for an endless loop, or raise `timeout:`", w.timeout)
+		w.verdict = &frame.Fault{Call: call, Cause: cause}
+	default:
+		return false
 	}
 	w.box.Interrupt()
 	return true

@@ -7,7 +7,13 @@
       console.error(new Error("oops"));
     }
   calls: ['{"x":"y"}']
-  logs: ['info: a {"x":"y"} [1] undefined Set [1]', 'debug: load is 5% now', 'warn: 100%', 'error: Error: oops at op.ts:5:…']
+  logs:
+    [
+      'info: a {"x":"y"} [1] undefined Set [1]',
+      "debug: load is 5% now",
+      "warn: 100%",
+      "error: Error: oops at op.ts:5:…",
+    ]
 
 - name: TextEncoder and TextDecoder
   code: |
@@ -21,14 +27,28 @@
       try { new TextDecoder("utf-8", { fatal: true }).decode(Uint8Array.of(0xff)); } catch (e) { return e.name; }
     }
   calls: ['"é😀\ud800"']
-  out: ['[195,169,240,159,152,128,239,191,189]', '"|é||||😀|||�"', '"a�b�"', '{"read":1,"written":2}', '"TypeError"']
+  out:
+    [
+      "[195,169,240,159,152,128,239,191,189]",
+      '"|é||||😀|||�"',
+      '"a�b�"',
+      '{"read":1,"written":2}',
+      '"TypeError"',
+    ]
 
 - name: atob and btoa
   code: |
     const attempt = (f, x) => { try { return f(x); } catch (e) { return e.name; } };
     export default (r) => [attempt(btoa, r), attempt(atob, r)];
   calls: ['"/w=="', '"Y Q"', '"ÿ"', '"€"', '""']
-  out: ['["L3c9PQ==","ÿ"]', '["WSBR","a"]', '["/w==","InvalidCharacterError"]', '["InvalidCharacterError","InvalidCharacterError"]', '["",""]']
+  out:
+    [
+      '["L3c9PQ==","ÿ"]',
+      '["WSBR","a"]',
+      '["/w==","InvalidCharacterError"]',
+      '["InvalidCharacterError","InvalidCharacterError"]',
+      '["",""]',
+    ]
 
 - name: structuredClone
   code: |
@@ -50,11 +70,11 @@
       ctx.emit([all[0], all.some((x) => x !== 0), all[9]]);
       try { crypto.getRandomValues(new Float64Array(1)); } catch (e) { return e.name; }
     }
-  calls: ['1']
-  out: ['[0,true,0]', '"TypeMismatchError"']
+  calls: ["1"]
+  out: ["[0,true,0]", '"TypeMismatchError"']
 
 - name: nothing reaches outside
   code: |
     export default () => ["require", "process", "fetch", "XMLHttpRequest", "WebSocket", "importScripts"].filter((name) => globalThis[name]);
-  calls: ['1']
-  out: ['[]']
+  calls: ["1"]
+  out: ["[]"]

@@ -1,8 +1,8 @@
 - name: returning emits, except undefined and null
   code: |
     export default (r) => (r === "none" ? undefined : r);
-  calls: ['{ "a" : [1, 2] }', 'null', '"none"', '0', 'false', '""']
-  out: ['{"a":[1,2]}', '0', 'false', '""']
+  calls: ['{ "a" : [1, 2] }', "null", '"none"', "0", "false", '""']
+  out: ['{"a":[1,2]}', "0", "false", '""']
 
 - name: emit, emitTo and return keep their order
   code: |
@@ -13,8 +13,8 @@
       emit(null);
       return r + 1;
     }
-  calls: ['1', '5']
-  out: ['1', 'bad: [1]', 'null', '2', '5', 'bad: [5]', 'null', '6']
+  calls: ["1", "5"]
+  out: ["1", "bad: [1]", "null", "2", "5", "bad: [5]", "null", "6"]
 
 - name: a record is serialized when it is emitted
   code: |
@@ -31,19 +31,29 @@
   code: |
     export default (r, ctx) => [ctx.params, ctx.meta, typeof ctx.key];
   params: '{"minutes": 15}'
-  calls: ['1']
-  out: ['[{"minutes":15},{"path":"in.csv","input":"in","peer":"pi-1","time":1000},"undefined"]']
+  calls: ["1"]
+  out:
+    [
+      '[{"minutes":15},{"path":"in.csv","input":"in","peer":"pi-1","time":1000},"undefined"]',
+    ]
 
 - name: params are an empty object by default
   code: |
     export default (r, ctx) => ctx.params;
-  calls: ['1']
-  out: ['{}']
+  calls: ["1"]
+  out: ["{}"]
 
 - name: integers beyond 2^53 are BigInt
   code: |
     export default (r) => [typeof r, r, typeof r === "bigint" ? r + 1n : null];
-  calls: ['9007199254740992', '9007199254740993', '-123456789012345678901234567890', '1e21', '9007199254740993.0']
+  calls:
+    [
+      "9007199254740992",
+      "9007199254740993",
+      "-123456789012345678901234567890",
+      "1e21",
+      "9007199254740993.0",
+    ]
   out:
     - '["number",9007199254740992,null]'
     - '["bigint",9007199254740993,9007199254740994]'
@@ -54,8 +64,18 @@
 - name: keys, numbers and strings are as in JSON.parse and JSON.stringify
   code: |
     export default (r) => r;
-  calls: ['{"b":1,"2":2,"1":3,"b":4,"__proto__":{"x":1}}', '[1.0,-0,1E-7,0.10,1e400]', '"\ud800\u00e9\/\u001f"']
-  out: ['{"1":3,"2":2,"b":4,"__proto__":{"x":1}}', '[1,0,1e-7,0.1,null]', '"\ud800é/\u001f"']
+  calls:
+    [
+      '{"b":1,"2":2,"1":3,"b":4,"__proto__":{"x":1}}',
+      "[1.0,-0,1E-7,0.10,1e400]",
+      '"\ud800\u00e9\/\u001f"',
+    ]
+  out:
+    [
+      '{"1":3,"2":2,"b":4,"__proto__":{"x":1}}',
+      "[1,0,1e-7,0.1,null]",
+      '"\ud800é/\u001f"',
+    ]
 
 - name: async functions run one at a time
   code: |
@@ -66,13 +86,13 @@
       await sleep(ms);
       return -ms;
     }
-  calls: ['5', '1']
-  out: ['5', '5', '-5', '1', '1', '-1']
+  calls: ["5", "1"]
+  out: ["5", "5", "-5", "1", "1", "-1"]
 
 - name: a thenable is awaited
   code: |
     export default (r) => (r === 1 ? { then: (resolve) => resolve("later") } : r);
-  calls: ['1', '{"then":"x"}']
+  calls: ["1", '{"then":"x"}']
   out: ['"later"', '{"then":"x"}']
 
 - name: a plain function's timers are waited for
@@ -82,8 +102,8 @@
       setTimeout(ctx.emit, 1, r);
       queueMicrotask(() => ctx.emit("soon"));
     }
-  calls: ['1', '2']
-  out: ['"soon"', '1', '"soon"', '2']
+  calls: ["1", "2"]
+  out: ['"soon"', "1", '"soon"', "2"]
 
 - name: an async function's timers end with it
   code: |
@@ -92,13 +112,13 @@
       else await new Promise((done) => setTimeout(done, 5));
       return r;
     }
-  calls: ['1', '2']
-  out: ['1', '2']
+  calls: ["1", "2"]
+  out: ["1", "2"]
 
 - name: TypeScript and recent syntax
   code: |
     enum Kind { Late = "late" }
     class Box<T> { static #made = 0; constructor(readonly v: T) { Box.#made ||= 1; } }
     export default (r: { a?: { b: number } }) => new Box<unknown>([r.a?.b ?? Kind.Late, [1, 2].at(-1)]);
-  calls: ['{}']
+  calls: ["{}"]
   out: ['{"v":["late",2]}']

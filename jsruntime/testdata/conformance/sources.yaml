@@ -22,8 +22,8 @@
       await new Promise((done) => setTimeout(done, 1));
       const id = setInterval(() => { ctx.emitTo("side", 2); clearInterval(id); ctx.state = "turn's end"; });
     }
-  out: ['"pi-1"', 'side: 2']
-  logs: ['info: loaded']
+  out: ['"pi-1"', "side: 2"]
+  logs: ["info: loaded"]
   state: ['"turn''s end"']
 
 - name: records after end are dropped
@@ -35,7 +35,7 @@
         if (i === 1) ctx.end();
       }
     }
-  out: ['0', '1']
+  out: ["0", "1"]
 
 - name: a throw fails the source after its records
   source: true
@@ -44,8 +44,8 @@
       ctx.emit(1);
       throw new Error("broken");
     }
-  out: ['1']
-  failure: 'operator op: op.ts:3:…: Error: broken (as a source)'
+  out: ["1"]
+  failure: "operator op: op.ts:3:…: Error: broken (as a source)"
 
 - name: a skipped throw does not
   source: true
@@ -59,8 +59,13 @@
         if (n === 3) ctx.end();
       }, 1);
     }
-  out: ['1', 'errors: {"error":"operator op: op.ts:4:…: Error: two (as a source)","record":null}', '3']
-  logs: ['error: …Error: two…']
+  out:
+    [
+      "1",
+      'errors: {"error":"operator op: op.ts:4:…: Error: two (as a source)","record":null}',
+      "3",
+    ]
+  logs: ["error: …Error: two…"]
 
 - name: state that cannot be saved fails the source
   source: true
@@ -69,4 +74,4 @@
     export function start(ctx) {
       ctx.state = new Map();
     }
-  failure: 'operator op: op.ts:1:…ctx.state holds an instance of Map…'
+  failure: "operator op: op.ts:1:…ctx.state holds an instance of Map…"

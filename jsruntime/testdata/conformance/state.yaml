@@ -6,11 +6,11 @@
     }
     export const finish = (ctx) => ({ key: ctx.key, ...ctx.state });
   calls:
-    - {key: '1', record: '1'}
-    - {key: '"1"', record: '10'}
-    - {key: '1', record: '2'}
-    - {hook: finish, key: '1'}
-    - {hook: finish, key: '"1"'}
+    - { key: "1", record: "1" }
+    - { key: '"1"', record: "10" }
+    - { key: "1", record: "2" }
+    - { hook: finish, key: "1" }
+    - { hook: finish, key: '"1"' }
   out: ['{"key":1,"sum":3}', '{"key":"1","sum":10}']
   state: ['"1": {"sum":10}', '1: {"sum":3}']
 
@@ -21,12 +21,12 @@
       ctx.state = r.set;
     }
   calls:
-    - {key: '1', record: '{"set":1}'}
-    - {key: '1', record: '{}'}
-    - {key: '2', record: '{"set":null}'}
-    - {key: '1', record: '{}'}
+    - { key: "1", record: '{"set":1}' }
+    - { key: "1", record: "{}" }
+    - { key: "2", record: '{"set":null}' }
+    - { key: "1", record: "{}" }
   out: ['"undefined"', '"1"', '"undefined"', '"undefined"']
-  state: ['2: null']
+  state: ["2: null"]
 
 - name: state passes through JSON between calls
   code: |
@@ -36,7 +36,7 @@
       if (s) return [s.a === s.b, s.a === shared, "gone" in s, typeof s.small, typeof s.big, typeof s.huge, 1 / s.zero < 0];
       ctx.state = { a: shared, b: shared, gone: undefined, small: 1n, big: 2n ** 60n, huge: 1e20, zero: -0 };
     }
-  calls: [{key: '1', record: '1'}, {key: '1', record: '2'}]
+  calls: [{ key: "1", record: "1" }, { key: "1", record: "2" }]
   out: ['[false,false,false,"number","bigint","number",true]']
 
 - name: state that JSON would ruin is refused
@@ -47,13 +47,21 @@
     export default function (r, ctx) {
       ctx.state = { x: bad[r] ?? r };
     }
-  calls: [{key: '1', record: '9'}, {key: '1', record: '0'}, {key: '1', record: '1'}, {key: '1', record: '2'}, {key: '1', record: '3'}, {key: '1', record: '4'}]
+  calls:
+    [
+      { key: "1", record: "9" },
+      { key: "1", record: "0" },
+      { key: "1", record: "1" },
+      { key: "1", record: "2" },
+      { key: "1", record: "3" },
+      { key: "1", record: "4" },
+    ]
   out:
-    - 'errors: …op.ts:3:…ctx.state holds an instance of Set…(on record 0 for key 1)…'
-    - 'errors: …an instance of Date…'
-    - 'errors: …an instance of Point…'
-    - 'errors: …holds NaN…'
-    - 'errors: …an instance of Function…'
+    - "errors: …op.ts:3:…ctx.state holds an instance of Set…(on record 0 for key 1)…"
+    - "errors: …an instance of Date…"
+    - "errors: …an instance of Point…"
+    - "errors: …holds NaN…"
+    - "errors: …an instance of Function…"
   state: ['1: {"x":9}']
 
 - name: a skipped call leaves its key as it was
@@ -65,9 +73,15 @@
       ctx.setTimer(1000);
       throw new Error("negative");
     }
-  calls: [{key: '1', record: '1'}, {key: '1', record: '-2'}, {key: '2', record: '-3'}, {key: '1', record: '4'}]
-  out: ['[1]', 'errors: …"record":-2}', 'errors: …"record":-3}', '[1,4]']
-  state: ['1: [1,4]']
+  calls:
+    [
+      { key: "1", record: "1" },
+      { key: "1", record: "-2" },
+      { key: "2", record: "-3" },
+      { key: "1", record: "4" },
+    ]
+  out: ["[1]", 'errors: …"record":-2}', 'errors: …"record":-3}', "[1,4]"]
+  state: ["1: [1,4]"]
 
 - name: so it does with large state
   skip: true
@@ -80,15 +94,36 @@
       return ctx.state.seen.length;
     }
   calls:
-    - {key: '1', record: '1'}
-    - {key: '1', record: '2'}
-    - {key: '1', record: '-3'}
-    - {key: '1', record: '-4'}
-    - {key: '1', record: '5'}
-    - {key: '1', record: '6'}
-    - {key: '1', record: '7'}
-  out: ['1', '2', 'errors: …"record":-3}', 'errors: …"record":-4}', '3', 'errors: …instance of Map…"record":6}', '4']
-  logs: ['info: 1', 'info: 2', 'info: -3', 'error: …', 'info: -4', 'error: …', 'info: 5', 'info: 6', 'error: …', 'info: 7']
+    - { key: "1", record: "1" }
+    - { key: "1", record: "2" }
+    - { key: "1", record: "-3" }
+    - { key: "1", record: "-4" }
+    - { key: "1", record: "5" }
+    - { key: "1", record: "6" }
+    - { key: "1", record: "7" }
+  out:
+    [
+      "1",
+      "2",
+      'errors: …"record":-3}',
+      'errors: …"record":-4}',
+      "3",
+      'errors: …instance of Map…"record":6}',
+      "4",
+    ]
+  logs:
+    [
+      "info: 1",
+      "info: 2",
+      "info: -3",
+      "error: …",
+      "info: -4",
+      "error: …",
+      "info: 5",
+      "info: 6",
+      "error: …",
+      "info: 7",
+    ]
   state: ['1: {"pad":"x…","seen":[1,2,5,7]}']
 
 - name: a timer is cleared before it is called
@@ -104,15 +139,20 @@
       return ctx.key;
     }
   calls:
-    - {key: '"once"', record: '1'}
-    - {key: '"again"', record: '1'}
-    - {key: '"fails"', record: '1'}
-    - {key: '"waits"', record: '1'}
-    - {key: '"cleared"', record: '"clear"'}
-    - {hook: timer, key: '"once"'}
-    - {hook: timer, key: '"again"'}
-    - {hook: timer, key: '"fails"'}
-  out: ['"once"', '"again"', 'errors: {"error":"operator op: op.ts:7:…(in timer for key \"fails\")","record":null}']
+    - { key: '"once"', record: "1" }
+    - { key: '"again"', record: "1" }
+    - { key: '"fails"', record: "1" }
+    - { key: '"waits"', record: "1" }
+    - { key: '"cleared"', record: '"clear"' }
+    - { hook: timer, key: '"once"' }
+    - { hook: timer, key: '"again"' }
+    - { hook: timer, key: '"fails"' }
+  out:
+    [
+      '"once"',
+      '"again"',
+      'errors: {"error":"operator op: op.ts:7:…(in timer for key \"fails\")","record":null}',
+    ]
   state: ['"again": timer', '"waits": timer']
 
 - name: timer and finish are optional
@@ -121,5 +161,10 @@
       ctx.state = r;
       ctx.setTimer(1);
     }
-  calls: [{key: '1', record: '7'}, {hook: timer, key: '1'}, {hook: finish, key: '1'}]
-  state: ['1: 7']
+  calls:
+    [
+      { key: "1", record: "7" },
+      { hook: timer, key: "1" },
+      { hook: finish, key: "1" },
+    ]
+  state: ["1: 7"]
