@@ -246,7 +246,10 @@ func TestSubscribe(t *testing.T) {
 	}
 	until := func(holds func(b *wire.Peer) bool) {
 		t.Helper()
-		for peers := receive(t, seen); len(peers) < 2 || !holds(peers[1]); peers = receive(t, seen) {
+		for {
+			if peers := receive(t, seen); len(peers) == 2 && holds(peers[1]) {
+				return
+			}
 		}
 	}
 
