@@ -3,10 +3,10 @@
 package p2p
 
 import (
+	"bufio"
 	"bytes"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"testing"
 )
@@ -14,17 +14,22 @@ import (
 func TestFrozenPeer(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
-	var stdout, stderr bytes.Buffer
+	var stderr bytes.Buffer
 	child := exec.CommandContext(t.Context(), os.Args[0])
 	child.Env = append(os.Environ(), childDir+"="+t.TempDir(), childInvite+"="+a.invite(host))
-	child.Stdout, child.Stderr = &stdout, &stderr
+	child.Stderr = &stderr
+	stdout, err := child.StdoutPipe()
+	check(t, err)
 	stdin, err := child.StdinPipe()
 	check(t, err)
 	check(t, child.Start())
 	a.sees("a child")
 	started := a.peer("child").StartedMs
-	first := a.peer("child").Metrics
-	eventually(t, "the child is past its start", func() bool { return a.peer("child").Metrics != first })
+	for lines := bufio.NewScanner(stdout); lines.Text() != "a child"; {
+		if !lines.Scan() {
+			t.Fatal("the child ended before it saw a")
+		}
+	}
 
 	check(t, child.Process.Signal(syscall.SIGSTOP))
 	a.sees("a (child)")
@@ -37,9 +42,6 @@ func TestFrozenPeer(t *testing.T) {
 	stdin.Close()
 	check(t, child.Wait())
 	a.sees("a (child)")
-	if !strings.HasPrefix(stdout.String(), "a child\n") {
-		t.Errorf("the child saw:\n%s", &stdout)
-	}
 	if stderr.Len() > 0 {
 		t.Errorf("the child was not quiet:\n%s", &stderr)
 	}

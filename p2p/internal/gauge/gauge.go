@@ -15,9 +15,12 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// slowEvery is how many readings pass between two questions to the system about
-// its battery, which changes slowly and can be dear to ask about.
-const slowEvery = 10
+// How many readings share one answer from the system. Asking is dear, and CPU
+// shares over a shorter time are mostly noise, which the whole mesh would be told.
+const (
+	cpuEvery     = 3
+	batteryEvery = 10
+)
 
 var log = logging.Logger("wlsp2p/gauge")
 
@@ -27,38 +30,43 @@ type Gauge struct {
 	BatteryFile, LoadFile string
 
 	readings    int
-	busy, total float64 // CPU seconds of the machine, at the last reading
+	busy, total float64 // CPU seconds of the machine, when last asked
 	family      family
-	load        float64
+	cpu, load   float64
 	battery     *float64
 	charging    bool
 }
 
-// Read returns the metrics now. CPU shares cover the time since the last call, so
-// the first has none.
+// Read returns the metrics now. CPU shares cover the last few calls, so the first
+// ones have none.
 func (g *Gauge) Read() *wire.Metrics {
 	m := new(wire.Metrics)
 	if v, err := mem.VirtualMemory(); err == nil {
 		m.MemoryTotal, m.MemoryFree = v.Total, v.Available
 	}
 
-	busy, total := g.cpuSinceLast()
-	m.Cpu = share(busy, total)
-	if g.LoadFile == "" {
-		g.load = share(busy-g.family.cpuSinceLast(), total)
-	} else if percent, ok := readPercent(g.LoadFile); ok {
-		g.load = percent / 100
+	if g.readings%cpuEvery == 0 {
+		busy, total := g.cpuSinceLast()
+		g.cpu = share(busy, total)
+		if g.LoadFile == "" {
+			g.load = share(busy-g.family.cpuSinceLast(), total)
+		}
+	}
+	if g.LoadFile != "" {
+		if percent, ok := readPercent(g.LoadFile); ok {
+			g.load = percent / 100
+		}
 	}
 
 	if g.BatteryFile != "" {
 		if percent, ok := readPercent(g.BatteryFile); ok {
 			g.battery = &percent
 		}
-	} else if g.readings%slowEvery == 0 {
+	} else if g.readings%batteryEvery == 0 {
 		g.battery, g.charging = systemBattery()
 	}
 	g.readings++
-	m.Load, m.Battery, m.Charging = g.load, g.battery, g.charging
+	m.Cpu, m.Load, m.Battery, m.Charging = g.cpu, g.load, g.battery, g.charging
 	return m
 }
 
