@@ -46,7 +46,7 @@ func filter(g *plan.Graph, s *plan.Stage, pin string, peers wire.Peers) (fit []*
 
 // pinned returns the one peer that a connector can run on, if that is known.
 func pinned(g *plan.Graph, s *plan.Stage, pin string) string {
-	if c := s.Connector(); pin == "" && c != nil && (c.Type != "file" || len(s.Op.Place.Allow) == 0) {
+	if c := s.Connector(); pin == "" && c != nil && (c.Type != topology.TypeFile || len(s.Op.Place.Allow) == 0) {
 		return g.Deploy.GetDeployer()
 	}
 	return pin

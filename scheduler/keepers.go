@@ -49,6 +49,16 @@ func Keepers(current []*wire.Keeper, leader string, peers wire.Peers, lost func(
 			spare = append(spare, p.Id)
 		}
 	}
+	if len(live)+len(spare) == 0 { // the leader is leaving, with nobody to hand over to
+		for _, k := range current {
+			if k.Voter {
+				voters = append(voters, k.Peer)
+			} else {
+				learners = append(learners, k.Peer)
+			}
+		}
+		return voters, learners
+	}
 	var missed, gone []string
 	for _, peer := range away {
 		if lost(peer) || len(live) == 0 {
@@ -56,9 +66,6 @@ func Keepers(current []*wire.Keeper, leader string, peers wire.Peers, lost func(
 		} else {
 			missed = append(missed, peer)
 		}
-	}
-	if len(live)+len(spare) == 0 {
-		live = []string{leader} // it is leaving, with nobody to hand over to
 	}
 	chosen := slices.Concat(live, missed, spare, gone)
 	chosen = chosen[:min(len(chosen), groupSize)]

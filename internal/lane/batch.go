@@ -9,7 +9,6 @@ package lane
 
 import (
 	"errors"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -118,7 +117,7 @@ func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
 	}
 	shares := map[uint64][]record.Record{}
 	if len(instances) > 0 {
-		path := KeyPath(hop.Stage)
+		path := hop.Stage.Op.KeyPath()
 		for _, r := range b.Records {
 			id := holders[record.Partition(record.Key(r.Data, path), len(holders))]
 			shares[id] = append(shares[id], r)
@@ -128,9 +127,6 @@ func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
 		post(p.Address(in), Batch{b.Header, shares[in.Id]})
 	}
 }
-
-// KeyPath returns the path to the key of a keyed stage's records.
-func KeyPath(s *plan.Stage) []string { return strings.Split(s.Op.Key, ".") }
 
 // onPort returns the records that left on port, without copying if all did.
 func onPort(records []record.Record, port string) []record.Record {

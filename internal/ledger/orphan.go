@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -26,8 +26,12 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 	}
 	samePeer := slices.Equal(s.Op.Place.Allow, n.Op.Place.Allow) &&
 		(len(n.Op.Place.Allow) > 0 || l.place.Deploy.Deployer == next.Deploy.Deployer)
-	return !samePeer || was.Type != is.Type || was.Path != is.Path || was.Format != is.Format ||
-		!maps.Equal(was.Types, is.Types)
+	if s.Kind == plan.Sink {
+		return !samePeer || was.Type != is.Type || was.Path != is.Path || was.Format != is.Format
+	}
+	same := *is
+	same.Rate, same.Written = was.Rate, was.Written // neither changes a record
+	return !samePeer || !reflect.DeepEqual(*was, same)
 }
 
 // reopens reports whether a connector starts anew under next. A source that has

@@ -77,7 +77,7 @@ func (s *Stage) Script() *topology.Script {
 // Rereadable reports whether s can give its lane again from a checkpoint, so
 // that its records need not be stored.
 func (s *Stage) Rereadable() bool {
-	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == "file"
+	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == topology.TypeFile
 }
 
 // Unit names one partition of s, and its lane.

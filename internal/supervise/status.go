@@ -13,7 +13,7 @@ import (
 func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	head := s.head()
 	st := &wire.Status{
-		State: head.State, Reason: head.Reason, Supervisor: s.self, Term: s.view.Term, Keepers: head.Keepers,
+		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Supervisor: s.self, Term: s.view.Term, Keepers: head.Keepers,
 		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
 		Quorum: s.peers.Quorum(head.Keepers), Settled: s.keepersSettled(),
 	}

@@ -92,7 +92,7 @@ func New(c Config) *Instance { return &Instance{Config: c} }
 
 // Step takes one message.
 func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
-	if i.inert {
+	if _, first := msg.(Assigned); i.inert || i.place == nil && !first {
 		return Effects{}
 	}
 	i.now, i.out = now, Effects{}
@@ -139,7 +139,7 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 
 // Wake returns when a wire.Tick is wanted, or zero. An idle instance wants none.
 func (i *Instance) Wake() time.Time {
-	if i.inert {
+	if i.inert || i.place == nil {
 		return time.Time{}
 	}
 	at := earliest(i.body.wake(), i.request.due)

@@ -36,7 +36,7 @@ type job struct {
 }
 
 func newKeyed(h *holder) *keyed {
-	return &keyed{holder: h, path: lane.KeyPath(h.stage), limit: firstJob}
+	return &keyed{holder: h, path: h.stage.Op.KeyPath(), limit: firstJob}
 }
 
 // free reports whether a job may start.

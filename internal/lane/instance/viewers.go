@@ -40,7 +40,7 @@ func (i *Instance) renewTap(viewer wire.Address, m *wire.Tap) {
 		i.taps = append(i.taps, &tap{viewer: viewer})
 	}
 	t := i.taps[n]
-	i.post(viewer, &wire.Sample{Skipped: t.skipped}) // the viewer renews when it has taken this, and so all before it
+	i.post(viewer, &wire.Sample{Skipped: t.skipped}) // and says that the tap is in place
 	*t = tap{viewer: viewer, port: m.Port, budget: min(int(m.Budget), maxBudget), expires: i.now.Add(tapLease)}
 }
 

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+func (o *options) check() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check FILE",
+		Short: "Validate a topology and bundle its scripts, without running it",
+		Args:  takes,
+		RunE: func(_ *cobra.Command, args []string) error {
+			t, _, err := load(args[0], func(*topology.Topology) error { return nil })
+			if err != nil {
+				return err
+			}
+			result := struct {
+				Name      string `json:"name"`
+				Operators int    `json:"operators"`
+			}{t.Name, len(t.Operators)}
+			return o.print(result, func() { fmt.Printf("%s is valid.\n", t.Name) })
+		},
+	}
+}
+
+// load reads a topology file, lets adapt change or refuse it, and bundles it.
+func load(path string, adapt func(*topology.Topology) error) (t *topology.Topology, d api.Deployment, err error) {
+	if t, err = topology.Load(path); err == nil {
+		err = adapt(t)
+	}
+	if err == nil {
+		d, err = node.Bundle(t)
+	}
+	if err != nil {
+		err = invalid{err}
+	}
+	return t, d, err
+}

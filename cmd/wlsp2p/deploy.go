@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node"
+)
+
+func (o *options) deploy() *cobra.Command {
+	var wait, fresh bool
+	cmd := &cobra.Command{
+		Use:   "deploy FILE",
+		Short: "Start a topology on the mesh, or update the one of that name",
+		Long: "Start a topology on the mesh, or update the one of that name. A running or failed topology\n" +
+			"keeps its state and position. A finished or stopped one starts over.",
+		Args: takes,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, deployment, err := load(args[0], node.RefuseStreams)
+			if err != nil {
+				return err
+			}
+			deployment.Fresh = fresh
+			return o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
+				status, err := d.Deploy(ctx, deployment)
+				if err == nil && wait {
+					status, err = awaitEnd(ctx, d, status)
+				}
+				if err != nil {
+					return err
+				}
+				return errors.Join(o.printStatus(status), failure(status))
+			})(cmd, args)
+		},
+	}
+	cmd.Flags().BoolVar(&wait, "wait", false, "return once it has finished")
+	cmd.Flags().BoolVar(&fresh, "fresh", false, "discard its state and position, and start over")
+	return cmd
+}
+
+func awaitEnd(ctx context.Context, d api.Daemon, status api.Status) (_ api.Status, err error) {
+	meter := newMeter(false)
+	defer meter.clear()
+	for err == nil && !status.Ended() {
+		meter.show(status)
+		time.Sleep(meterEvery / 2)
+		status, err = d.Status(ctx, status.Name)
+	}
+	return status, err
+}

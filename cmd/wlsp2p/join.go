@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
+)
+
+// handOverIn is how long a daemon that was told to stop waits for its work to
+// move. Service managers kill after 30 seconds or more.
+const handOverIn = 20 * time.Second
+
+func (o *options) join() *cobra.Command {
+	var c node.Config
+	var labels []string
+	cmd := &cobra.Command{
+		Use:   "join [INVITE]",
+		Short: "Run a daemon",
+		Long: "Run a daemon. With an invite it joins that mesh. Without one it rejoins the mesh that\n" +
+			"--dir belongs to, or founds a new one. On an interrupt it hands its work over and stays a member.",
+		Args: takes,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if c.Dir = o.dir; len(args) > 0 {
+				c.Invite = args[0]
+			}
+			if c.Labels, err = pairs("label", labels); err != nil {
+				return err
+			}
+			n, err := startNode(cmd.Context(), c)
+			if err != nil {
+				return err
+			}
+			return errors.Join(serve(cmd.Context(), n, o.dir), n.Close())
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&c.Name, "name", "", "this peer's name (default: its last one, or the host name)")
+	f.StringVar(&c.Listen, "listen", "", "the `IP` to listen on for other peers (default: all)")
+	f.IntVar(&c.Port, "port", 0, "the TCP port for other peers (default: any free one, remembered)")
+	f.StringVar(&c.HTTP, "http", "127.0.0.1:0", "the `IP:PORT` of the HTTP API")
+	f.StringArrayVar(&c.Files, "files", nil, "a `folder` that topologies from other machines may read and write (repeats)")
+	f.StringArrayVar(&labels, "label", nil, "a label as `K=V`, for place.allow and place.deny (repeats)")
+	f.StringArrayVar(&c.Capabilities, "capability", nil, "a `name` for something this machine has, for place.requires (repeats)")
+	f.IntVar(&c.Cores, "cores", runtime.GOMAXPROCS(0), "how many cores to offer")
+	f.StringVar(&c.BatteryFile, "battery-file", "", "a `file` that holds the battery's percentage")
+	f.StringVar(&c.LoadFile, "load-file", "", "a `file` that holds the percentage of CPU that other programs use")
+	f.BoolVar(&c.NoFound, "no-found", false, "fail rather than found a new mesh")
+	return cmd
+}
+
+// startNode checks the flags in c, completes it, and starts the daemon.
+func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
+	if _, err := netip.ParseAddr(c.Listen); err != nil && c.Listen != "" {
+		return nil, invalid{fmt.Errorf("--listen %s: expected an IP address, such as 127.0.0.1; the port goes in --port", c.Listen)}
+	}
+	if c.Port < 0 || c.Port > 65535 {
+		return nil, invalid{fmt.Errorf("--port %d: expected 0 to 65535", c.Port)}
+	}
+	if c.Cores < 1 || c.Cores > 1024 {
+		return nil, invalid{fmt.Errorf("--cores %d: expected 1 to 1024", c.Cores)}
+	}
+	for i, folder := range c.Files {
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			return nil, invalid{fmt.Errorf("--files %s: there is no such folder", folder)}
+		}
+		if c.Files[i], err = filepath.Abs(folder); err != nil {
+			return nil, err
+		}
+	}
+	if c.Worker, err = workerArgv(); err != nil {
+		return nil, err
+	}
+	c.Version, c.Fatal, c.Speed = version(), exit, 1
+	if !c.Scratch || !netip.MustParseAddr(c.Listen).IsLoopback() { // else it is compared with nobody
+		c.Speed = jsruntime.Speed()
+	}
+	return node.Start(ctx, c)
+}
+
+// serve runs a daemon until it is told to stop, leaves, or is put out.
+func serve(ctx context.Context, n *node.Node, dir string) error {
+	note("%s is running, with its data in %s.", n.Name(), dir)
+	if err := printInvite(ctx, n); err != nil {
+		return err
+	}
+	select {
+	case <-n.Left():
+		note("%s has left the mesh.", n.Name())
+	case <-n.Evicted():
+		return fmt.Errorf("%s is no longer a member of the mesh: it was revoked, or its invite has ended; join with a new invite", n.Name())
+	case <-ctx.Done():
+		note("Handing work over; interrupt again to stop at once.")
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOverIn)
+		defer cancel()
+		if err := n.HandOver(ctx); err != nil {
+			note("Not all of it has moved (%v). The mesh recovers the rest, and loses nothing.", err)
+		}
+	}
+	return nil
+}
+
+func printInvite(ctx context.Context, n *node.Node) error {
+	if !n.Admin() {
+		note("To add a machine, run `wlsp2p invite` on an admin.")
+		return nil
+	}
+	invite, err := n.Invite(ctx, api.InviteRequest{Role: "host", TTL: defaultTTL.Seconds()})
+	if err == nil {
+		note("To add a machine, run this on it within a day:\n\n  wlsp2p join %s\n", invite)
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+)
+
+func (o *options) peers() *cobra.Command {
+	return &cobra.Command{
+		Use:   "peers",
+		Short: "List the members of the mesh",
+		Args:  takes,
+		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
+			peers, err := d.Peers(ctx)
+			if err != nil {
+				return err
+			}
+			defer warnOfSingleAdmin(peers)
+			return o.print(peers, func() {
+				rows := [][]string{{"NAME", "ROLE", "STATE", "CORES", "SPEED", "CPU", "FREE", "BATTERY", "RANK", "HAS"}}
+				for _, p := range peers {
+					rows = append(rows, peerRow(p))
+				}
+				table(rows)
+			})
+		}),
+	}
+}
+
+func peerRow(p api.Peer) []string {
+	has := slices.Clone(p.Capabilities)
+	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
+		has = append(has, key+"="+p.Labels[key])
+	}
+	state, cpu, free, battery, rank := "away", "-", "-", "-", "-"
+	if p.Alive {
+		state, cpu, free, rank = "alive", fmt.Sprintf("%.0f%%", 100*p.CPU), humanize.Bytes(p.MemoryFree), fmt.Sprintf("%.2f", p.Rank)
+	}
+	if p.Self {
+		state = "this one"
+	}
+	if p.Battery != nil {
+		battery = fmt.Sprintf("%.0f%%", *p.Battery)
+	}
+	return []string{p.Name, p.Role, state, fmt.Sprint(p.Cores), fmt.Sprintf("%.2f", p.Speed), cpu, free, battery, rank, strings.Join(has, " ")}
+}
+
+func warnOfSingleAdmin(peers []api.Peer) {
+	if admins := slices.DeleteFunc(slices.Clone(peers), func(p api.Peer) bool { return p.Role != "admin" }); len(admins) == 1 {
+		note("warning: the mesh has a single admin, %s, without which nobody can deploy or invite; add one with `wlsp2p invite --role admin`", admins[0].Name)
+	}
+}

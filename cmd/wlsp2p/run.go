@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+var errReaderGone = errors.New("nothing reads the output any more")
+
+func (o *options) run() *cobra.Command {
+	var from, show []string
+	var listen string
+	cmd := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Run a topology to its end, on a mesh of one",
+		Args:  takes,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sources, err := pairs("from", from)
+			if err != nil {
+				return err
+			}
+			t, deployment, err := load(args[0], func(t *topology.Topology) (err error) {
+				for _, op := range slices.Sorted(maps.Keys(sources)) {
+					err = errors.Join(err, t.ReplaceSource(op, sources[op]))
+				}
+				for _, op := range show {
+					err = errors.Join(err, t.Print(op))
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			return o.runEmbedded(cmd.Context(), t, deployment, listen)
+		},
+	}
+	cmd.Flags().StringArrayVar(&from, "from", nil, "read `OP=FILE` in place of that operator; - is standard input (repeats)")
+	cmd.Flags().StringArrayVar(&show, "print", nil, "print the output of `OP` as JSON lines (repeats)")
+	cmd.Flags().StringVar(&listen, "listen", "", "let other daemons join, on this `IP` (default: loopback only)")
+	return cmd
+}
+
+func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deployment api.Deployment, listen string) (err error) {
+	dir, err := os.MkdirTemp("", "wlsp2p-run-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	signal.Ignore(syscall.SIGPIPE) // or `run | head` would leave the folder behind
+
+	c := node.Config{Scratch: true, Stdin: os.Stdin, Stdout: pipe{cancel}}
+	c.Dir, c.Listen, c.Cores = dir, listen, runtime.GOMAXPROCS(0)
+	if listen == "" {
+		c.Listen = "127.0.0.1"
+	}
+	n, err := startNode(ctx, c)
+	if err != nil {
+		return err
+	}
+	if listen != "" {
+		err = printInvite(ctx, n)
+	}
+	prints := slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool { return op.Sink != nil && op.Sink.Type == topology.TypeStdout })
+	var status api.Status
+	if err == nil {
+		status, err = runOn(ctx, n, t.Name, deployment, newMeter(prints), listen != "")
+	}
+	err = errors.Join(err, n.Close()) // which flushes the sinks
+	switch {
+	case errors.Is(context.Cause(ctx), errReaderGone):
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s was interrupted", t.Name)
+	case err != nil:
+		return err
+	case status.State == api.Pending:
+		return fmt.Errorf("%s cannot run: %s", t.Name, status.Reason)
+	}
+	if o.json && !prints { // else standard output is the records'
+		err = o.print(status, nil)
+	} else if status.State == api.Finished {
+		summarize(status)
+	}
+	return errors.Join(err, failure(status))
+}
+
+// runOn deploys a topology, and shows its logs and progress until it ends or,
+// unless more peers may come, cannot go on.
+func runOn(ctx context.Context, n *node.Node, name string, deployment api.Deployment, meter *meter, open bool) (api.Status, error) {
+	status, err := n.Deploy(ctx, deployment)
+	if err != nil || status.State == api.Pending && !open {
+		return status, err
+	}
+	defer meter.clear()
+	logged := make(chan error, 1)
+	go func() {
+		logged <- n.Logs(ctx, name, true, func(line api.LogLine) error {
+			if line.Level != "fatal" { // that one is the command's error
+				meter.interject(logText(line))
+			}
+			return nil
+		})
+	}()
+	err = n.Watch(ctx, name, meterEvery, func(s api.Status) bool {
+		status = s
+		meter.show(s)
+		return !s.Ended()
+	})
+	if err != nil {
+		return status, err
+	}
+	return status, <-logged
+}
+
+// A pipe is standard output, and ends the run when its reader goes away.
+type pipe struct{ cancel context.CancelCauseFunc }
+
+func (p pipe) Write(data []byte) (int, error) {
+	n, err := os.Stdout.Write(data)
+	if errors.Is(err, syscall.EPIPE) {
+		p.cancel(errReaderGone)
+	}
+	return n, err
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+)
+
+func (o *options) scale() *cobra.Command {
+	return &cobra.Command{
+		Use:   "scale NAME/OP N|auto",
+		Short: "Run an operator on N peers, or leave that to the mesh again",
+		Args:  takes,
+		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, args []string) error {
+			peers, err := strconv.Atoi(args[1])
+			if args[1] != "auto" && (err != nil || peers < 1) {
+				return invalid{fmt.Errorf("%q is neither a number of peers, from 1 up, nor auto", args[1])}
+			}
+			return o.place(ctx, d, args[0], api.Placement{Peers: peers})
+		}),
+	}
+}

@@ -1,0 +1,169 @@
+// Package api is a daemon's HTTP API under /api/v1, and its client.
+//
+// Both are shaped by one interface, Daemon: the server exposes one, and the
+// client is one. The JSON of the types here is what the command line prints,
+// and programs depend on it: fields are added, and never changed.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// A Daemon is all that a command can ask of a daemon.
+type Daemon interface {
+	Peers(ctx context.Context) ([]Peer, error)
+	Invite(ctx context.Context, r InviteRequest) (string, error)
+	Revoke(ctx context.Context, peer string) error
+	// Leave hands the daemon's work over and ends its membership.
+	Leave(ctx context.Context, force bool) error
+
+	// Deploy returns once the topology runs, or cannot.
+	Deploy(ctx context.Context, d Deployment) (Status, error)
+	Topologies(ctx context.Context) ([]Status, error)
+	Status(ctx context.Context, name string) (Status, error)
+	// Stop with force ends a topology whose keepers are gone.
+	Stop(ctx context.Context, name string, force bool) (Status, error)
+	Recover(ctx context.Context, name string) (Status, error)
+	// Place returns once the operator is where it was asked to be.
+	Place(ctx context.Context, name, operator string, p Placement) (Status, error)
+
+	// These call emit until it fails, ctx ends, or there is no more to follow.
+	Tail(ctx context.Context, name, output string, emit func(Sample) error) error
+	Logs(ctx context.Context, name string, follow bool, emit func(LogLine) error) error
+	Events(ctx context.Context, follow bool, emit func(Event) error) error
+}
+
+// A Peer is a member of the mesh.
+type Peer struct {
+	Name    string   `json:"name"`
+	ID      string   `json:"id"`
+	Kind    string   `json:"kind"` // daemon or browser
+	Alive   bool     `json:"alive"`
+	Version string   `json:"version"`
+	Cores   int      `json:"cores"`
+	Battery *float64 `json:"battery"` // percent
+	Rank    float64  `json:"rank"`
+	Cluster string   `json:"cluster"`
+
+	Role         string            `json:"role"`
+	Self         bool              `json:"self"`
+	Speed        float64           `json:"speed"`
+	CPU          float64           `json:"cpu"`  // share in use, 0 to 1
+	Load         float64           `json:"load"` // share that other programs use
+	MemoryTotal  uint64            `json:"memory_total"`
+	MemoryFree   uint64            `json:"memory_free"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	Capabilities []string          `json:"capabilities,omitempty"`
+}
+
+// An InviteRequest describes an invite.
+type InviteRequest struct {
+	Role   string            `json:"role"`
+	TTL    float64           `json:"ttl_s"`
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// A Deployment is a topology that has been checked and bundled.
+type Deployment struct {
+	Description json.RawMessage   `json:"description"`
+	Bundles     map[string][]byte `json:"bundles"` // by hash
+	Fresh       bool              `json:"fresh"`
+}
+
+// A Placement is a user's choice for an operator. The zero one is `auto`.
+type Placement struct {
+	Peer  string `json:"peer,omitempty"`  // name or id
+	Peers int    `json:"peers,omitempty"` // how many
+}
+
+// The states of a topology.
+const (
+	Pending  = "pending"
+	Running  = "running"
+	Finished = "finished"
+	Failed   = "failed"
+	Stopped  = "stopped"
+)
+
+// Status describes a topology. Peers appear by name.
+type Status struct {
+	Name       string              `json:"name"`
+	State      string              `json:"state"`
+	Reason     string              `json:"reason"`
+	Supervisor string              `json:"supervisor"`
+	Keepers    []string            `json:"keepers"`
+	Utility    *float64            `json:"utility"`
+	Progress   Progress            `json:"progress"`
+	Operators  map[string]Operator `json:"operators"`
+
+	Order    []string `json:"order"`  // of the operators, upstream first
+	Voters   []string `json:"voters"` // among the keepers
+	Warnings []string `json:"warnings"`
+}
+
+// Ended reports whether the topology has stopped running, for whatever reason.
+func (s Status) Ended() bool { return s.State != Pending && s.State != Running }
+
+// Progress is in bytes of the sources' input whose records are committed.
+type Progress struct {
+	Done  int64    `json:"done"`
+	Total int64    `json:"total"` // 0 when unknown
+	ETA   *float64 `json:"eta_s"`
+}
+
+// Operator is an operator in a Status.
+type Operator struct {
+	In        uint64     `json:"in"`
+	Out       uint64     `json:"out"`
+	Errors    uint64     `json:"errors"`
+	Instances []Instance `json:"instances"`
+	Manual    *Placement `json:"manual,omitempty"`
+}
+
+// Instance is an instance in a Status.
+type Instance struct {
+	Peer    string `json:"peer"`
+	Workers int    `json:"workers"`
+	In      uint64 `json:"in"`
+}
+
+// A Sample is some of an operator's output. The first one of a tail is empty,
+// and says that the tap is in place.
+type Sample struct {
+	Records []json.RawMessage `json:"records,omitempty"`
+	Skipped uint64            `json:"skipped,omitempty"`
+}
+
+// A LogLine is a line that a script printed, or a warning about an operator.
+type LogLine struct {
+	Time     time.Time `json:"time"`
+	Operator string    `json:"operator,omitempty"`
+	Peer     string    `json:"peer,omitempty"`
+	Level    string    `json:"level"`
+	Text     string    `json:"text"`
+}
+
+// An Event is a change in the mesh.
+type Event struct {
+	Time     time.Time `json:"time"`
+	Kind     string    `json:"kind"`
+	Topology string    `json:"topology,omitempty"`
+	Peer     string    `json:"peer,omitempty"`
+	Text     string    `json:"text"`
+}
+
+// An Error is a failure with its HTTP status.
+type Error struct {
+	Status  int    `json:"-"`
+	Message string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an *Error.
+func Errorf(status int, format string, args ...any) error {
+	return &Error{status, fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,152 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/actors"
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const (
+	poll       = 25 * time.Millisecond
+	askAgain   = 300 * time.Millisecond
+	electionIn = 8 * time.Second // a silent supervisor is noticed and replaced well within this
+)
+
+// A signal wakes all who wait on it.
+type signal struct {
+	mu sync.Mutex
+	c  chan struct{}
+}
+
+// next returns a channel that the next raise closes.
+func (s *signal) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.c == nil {
+		s.c = make(chan struct{})
+	}
+	return s.c
+}
+
+func (s *signal) raise() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.c != nil {
+		close(s.c)
+		s.c = nil
+	}
+}
+
+// until calls done now, whenever a listing changes, and at an interval, until
+// it says yes or fails.
+func (n *Node) until(ctx context.Context, interval time.Duration, done func() (bool, error)) error {
+	for {
+		changed := n.changed.next()
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (n *Node) catalog(ctx context.Context) (ledger.Catalog, error) {
+	return actors.Ask[ledger.Catalog](ctx, n.actors, time.Minute, ledger.ReadCatalog{}, n.actors.Self(wire.KeeperActor))
+}
+
+// lookUp returns the listing of a name, or nil once every live daemon has been
+// heard and none has it.
+func (n *Node) lookUp(ctx context.Context, name string, mustSync bool) (listing *wire.Listing, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, electionIn, api.Errorf(http.StatusServiceUnavailable, "some daemons do not say which topologies they know; try again"))
+	defer cancel()
+	err = n.until(ctx, poll, func() (bool, error) {
+		c, err := n.catalog(ctx)
+		listing = c.Listings[name]
+		return c.Synced || listing != nil && !mustSync, err
+	})
+	return listing, err
+}
+
+func (n *Node) listing(ctx context.Context, name string) (*wire.Listing, error) {
+	listing, err := n.lookUp(ctx, name, false)
+	if listing == nil && err == nil {
+		err = api.Errorf(http.StatusNotFound, "no topology is named %q; `wlsp2p status` lists them", name)
+	}
+	return listing, err
+}
+
+// unreachable is the error for a topology that has no supervisor we can reach.
+type unreachable struct {
+	listing *wire.Listing
+	error
+}
+
+func (u unreachable) Unwrap() error { return u.error }
+
+// command gives a command to a topology's supervisor. Any of its keepers may
+// have become that, so all are asked, for as long as they could elect one.
+func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire.Reply, error) {
+	for began, patience := time.Now(), askAgain; ; patience += askAgain {
+		listing, err := n.listing(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		peers := n.peers()
+		var keepers []wire.Address
+		var away []string
+		for _, k := range listing.Keepers {
+			if peers.Find(k.Peer).GetAlive() {
+				keepers = append(keepers, wire.Address{Peer: k.Peer, Actor: wire.KeeperActor})
+			} else {
+				away = append(away, peers.Name(k.Peer))
+			}
+		}
+		var reply *wire.Reply
+		if err = actors.ErrNoAnswer; len(keepers) > 0 {
+			reply, err = actors.Ask[*wire.Reply](ctx, n.actors, patience, &wire.Command{Incarnation: listing.Incarnation, Verb: c.Verb}, keepers...)
+		}
+		switch {
+		case err == nil && reply.Error != "":
+			return nil, api.Errorf(http.StatusConflict, "%s", reply.Error)
+		case !errors.Is(err, actors.ErrNoAnswer):
+			return reply, err
+		case !peers.Quorum(listing.Keepers):
+			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable,
+				"%s is paused, with nothing lost: its keepers on %s are away. If they are gone for good, run `wlsp2p recover %[1]s`",
+				name, strings.Join(away, " and "))}
+		case time.Since(began) > electionIn:
+			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable, "the supervisor of %s does not answer; try again", name)}
+		}
+	}
+}
+
+// await repeats a command until done is content with the status.
+func (n *Node) await(ctx context.Context, name string, c *wire.Command, done func(*wire.Status) bool) (status *wire.Status, err error) {
+	err = n.until(ctx, poll, func() (bool, error) {
+		reply, err := n.command(ctx, name, c)
+		status = reply.GetStatus()
+		if err != nil {
+			return false, err
+		}
+		if done(status) {
+			return true, nil
+		}
+		if !status.Quorum {
+			return false, api.Errorf(http.StatusServiceUnavailable, "%s cannot change while most of its keepers are away; see `wlsp2p status %[1]s`", name)
+		}
+		return false, nil
+	})
+	return status, err
+}

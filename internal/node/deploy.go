@@ -1,0 +1,175 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
+)
+
+// deployIn is how long a deploy is repeated. It covers sending the code.
+const deployIn = time.Minute
+
+// Deploy implements api.Daemon.
+func (n *Node) Deploy(ctx context.Context, d api.Deployment) (api.Status, error) {
+	if err := n.mustBeAdmin("deploy"); err != nil {
+		return api.Status{}, err
+	}
+	name, err := n.vet(d)
+	if err != nil {
+		return api.Status{}, api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	id, err := n.foundOrUpdate(ctx, name, d)
+	if err != nil {
+		return api.Status{}, err
+	}
+	status, err := n.await(ctx, name, &wire.Command{}, func(s *wire.Status) bool {
+		live := s.State == wire.State_STATE_RUNNING
+		return s.Settled && (!s.Updating || !live) || !live && s.State != wire.State_STATE_PENDING
+	})
+	if err != nil {
+		return api.Status{}, err
+	}
+	if status.LastDeploy == id && status.Refusal != "" {
+		return api.Status{}, api.Errorf(http.StatusConflict, "%s is unchanged: %s", name, status.Refusal)
+	}
+	return n.present(name, status), nil
+}
+
+// vet checks a deployment, which may come from any program, and returns its name.
+func (n *Node) vet(d api.Deployment) (string, error) {
+	t, err := topology.Decode(d.Description)
+	if err != nil {
+		return "", err
+	}
+	g, err := plan.Compile(t)
+	if err != nil {
+		return "", err
+	}
+	for _, s := range g.Stages {
+		if script := s.Script(); script != nil && keeper.Hash(d.Bundles[script.Hash]) != script.Hash {
+			return "", t.Errorf(s.Op, "the bundle of %s is missing", s.Name)
+		}
+	}
+	if n.config.Stdin == nil {
+		err = RefuseStreams(t)
+	}
+	return t.Name, err
+}
+
+// RefuseStreams returns an error if t uses a standard stream, which a daemon lacks.
+func RefuseStreams(t *topology.Topology) error {
+	for _, op := range t.Operators {
+		for _, c := range []*topology.Connector{op.Source, op.Sink} {
+			if c != nil && (c.Type == topology.TypeStdin || c.Type == topology.TypeStdout) {
+				return t.Errorf(op, "%s uses %s, which works only under `wlsp2p run`; use a file, or follow an operator with `wlsp2p tail`", op.Name, c.Type)
+			}
+		}
+	}
+	return nil
+}
+
+// foundOrUpdate returns the id of the deploy that a supervisor has answered.
+func (n *Node) foundOrUpdate(ctx context.Context, name string, d api.Deployment) (string, error) {
+	listing, err := n.lookUp(ctx, name, true)
+	if err != nil {
+		return "", err
+	}
+	deploy := func() *wire.Deploy {
+		return &wire.Deploy{Id: rand.Text(), Name: name, Description: d.Description, Deployer: n.mesh.Self().Id}
+	}
+
+	if listing != nil && !listing.State.Over() {
+		first := &wire.Command{}
+		if d.Fresh {
+			first.Verb = &wire.Command_Stop_{Stop: &wire.Command_Stop{}}
+		}
+		status, err := n.await(ctx, name, first, func(s *wire.Status) bool { return s.State.Over() || !d.Fresh && s.Quorum })
+		if err != nil {
+			return "", err
+		}
+		if !status.State.Over() {
+			update := deploy()
+			update.Incarnation, update.Base = listing.Incarnation, status.LastDeploy
+			err := n.publish(ctx, update, d.Bundles, func() (bool, error) {
+				reply, err := n.command(ctx, name, &wire.Command{})
+				status = reply.GetStatus()
+				return status.GetLastDeploy() != update.Base || status.GetState().Over(), err
+			})
+			switch {
+			case err != nil || status.LastDeploy == update.Id:
+				return update.Id, err
+			case !status.State.Over(): // else it ended just now, and starts over
+				return "", raced(name)
+			}
+		}
+	}
+
+	founding := deploy()
+	founding.Incarnation, founding.Founder = rand.Text()[:16], n.founder()
+	founding.Life, founding.CreatedMs = listing.GetLife()+1, time.Now().UnixMilli()
+	return founding.Id, n.publish(ctx, founding, d.Bundles, func() (bool, error) {
+		listing, err := n.lookUp(ctx, name, false)
+		if listing.GetLife() >= founding.Life && listing.Incarnation != founding.Incarnation {
+			err = raced(name)
+		}
+		return listing.GetIncarnation() == founding.Incarnation, err
+	})
+}
+
+func raced(name string) error {
+	return api.Errorf(http.StatusConflict, "another deploy of %s came first; deploy again to replace it", name)
+}
+
+// founder chooses the first keeper of a topology. Of two daemons only one votes,
+// and it had better be this one, without whose files little runs anyway.
+func (n *Node) founder() string {
+	if daemons := scheduler.Steadiest(n.peers()); len(daemons) > 2 {
+		return daemons[0].Id
+	}
+	return n.mesh.Self().Id
+}
+
+// publish repeats a signed deploy, and serves its code, until it is answered.
+func (n *Node) publish(ctx context.Context, d *wire.Deploy, bundles map[string][]byte, answered func() (bool, error)) error {
+	server := n.actors.NewClient(wire.DeployActor(d.Id), func(_ wire.Address, msg any) any {
+		request, ok := msg.(*wire.CodeRequest)
+		if !ok {
+			return nil
+		}
+		code := &wire.Code{Deploy: d.Id, Bundles: map[string][]byte{}}
+		for _, hash := range request.Hashes {
+			code.Bundles[hash] = bundles[hash]
+		}
+		return code
+	})
+	defer server.Close()
+
+	signed := n.mesh.Sign(wire.Encode(d))
+	var first, last time.Time
+	return n.until(ctx, 4*poll, func() (bool, error) {
+		if first.IsZero() {
+			first = time.Now()
+		} else if done, err := answered(); done || err != nil {
+			return done, err
+		}
+		switch {
+		case time.Since(first) > deployIn:
+			return false, errors.New("no supervisor answered the deploy; see `wlsp2p peers`, and deploy again")
+		case d.Founder != "" && !n.peers().Find(d.Founder).GetAlive():
+			return false, api.Errorf(http.StatusServiceUnavailable, "%s went away while it was founding %s; deploy again", n.peers().Name(d.Founder), d.Name)
+		case time.Since(last) < askAgain:
+			return false, nil
+		}
+		last = time.Now()
+		return false, n.mesh.Publish(ctx, signed)
+	})
+}

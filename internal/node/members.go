@@ -1,0 +1,84 @@
+package node
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
+)
+
+const maxTTL = 10 * 365 * 24 * time.Hour
+
+// Peers implements api.Daemon.
+func (n *Node) Peers(context.Context) ([]api.Peer, error) {
+	var peers []api.Peer
+	for _, p := range n.peers() {
+		peer := api.Peer{
+			Name: p.Name, ID: p.Id, Kind: "daemon", Alive: p.Alive, Version: p.Version, Cores: int(p.Cores),
+			Rank: rounded(scheduler.Rank(p)), Role: roleName(p.Role), Self: p.Id == n.mesh.Self().Id, Speed: rounded(p.Speed),
+			Labels: p.Labels, Capabilities: p.Capabilities,
+		}
+		if p.Browser {
+			peer.Kind = "browser"
+		}
+		if m := p.Metrics; m != nil {
+			peer.Battery, peer.CPU, peer.Load = m.Battery, rounded(m.Cpu), rounded(m.Load)
+			peer.MemoryTotal, peer.MemoryFree = m.MemoryTotal, m.MemoryFree
+		}
+		peers = append(peers, peer)
+	}
+	return peers, nil
+}
+
+func rounded(x float64) float64 { return math.Round(x*1000) / 1000 }
+
+func roleName(r wire.Role) string { return strings.ToLower(strings.TrimPrefix(r.String(), "ROLE_")) }
+
+// Invite implements api.Daemon.
+func (n *Node) Invite(_ context.Context, r api.InviteRequest) (string, error) {
+	role := wire.Role(wire.Role_value["ROLE_"+strings.ToUpper(r.Role)])
+	switch {
+	case role == wire.Role_ROLE_UNSPECIFIED:
+		return "", api.Errorf(http.StatusBadRequest, "there is no role %q; the roles are admin, host and guest", r.Role)
+	case r.TTL <= 0 || r.TTL > maxTTL.Seconds():
+		return "", api.Errorf(http.StatusBadRequest, "an invite must last some time, and ten years at most")
+	}
+	if err := n.mustBeAdmin("invite"); err != nil {
+		return "", err
+	}
+	invite, err := n.mesh.Invite(role, time.Duration(r.TTL*float64(time.Second)), r.Labels)
+	if err != nil {
+		return "", api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	return invite, nil
+}
+
+// Revoke implements api.Daemon.
+func (n *Node) Revoke(_ context.Context, peer string) error {
+	if err := n.mustBeAdmin("revoke"); err != nil {
+		return err
+	}
+	p, err := n.peer(peer)
+	if err != nil {
+		return err
+	}
+	if err := n.mesh.Revoke(p.Id); err != nil {
+		return api.Errorf(http.StatusConflict, "%v", err)
+	}
+	return nil
+}
+
+// peer finds a member by name or id.
+func (n *Node) peer(name string) (*wire.Peer, error) {
+	peers := n.peers()
+	if i := slices.IndexFunc(peers, func(p *wire.Peer) bool { return p.Name == name || p.Id == name }); i >= 0 {
+		return peers[i], nil
+	}
+	return nil, api.Errorf(http.StatusNotFound, "no peer is named %q; `wlsp2p peers` lists them", name)
+}

@@ -1,0 +1,143 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/actors"
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const maxScale = 1024
+
+// Place implements api.Daemon.
+func (n *Node) Place(ctx context.Context, name, operator string, p api.Placement) (api.Status, error) {
+	if err := n.mustBeAdmin("move or scale an operator"); err != nil {
+		return api.Status{}, err
+	}
+	var choice *wire.Choice
+	switch {
+	case p.Peers < 0 || p.Peers > maxScale:
+		return api.Status{}, api.Errorf(http.StatusBadRequest, "an operator runs on 1 to %d peers", maxScale)
+	case p.Peer != "":
+		peer, err := n.peer(p.Peer)
+		if err != nil {
+			return api.Status{}, err
+		}
+		choice = &wire.Choice{Peer: peer.Id, Peers: uint32(p.Peers)}
+	case p.Peers > 0:
+		choice = &wire.Choice{Peers: uint32(p.Peers)}
+	}
+	command := &wire.Command{Verb: &wire.Command_Choose_{Choose: &wire.Command_Choose{Operator: operator, Choice: choice}}}
+	status, err := n.await(ctx, name, command, func(s *wire.Status) bool {
+		return slices.ContainsFunc(s.Operators, func(op *wire.StatusOperator) bool { return op.Name == operator && proto.Equal(op.Choice, choice) })
+	})
+	if err == nil {
+		status, err = n.await(ctx, name, &wire.Command{}, (*wire.Status).GetSettled)
+	}
+	if err != nil {
+		return api.Status{}, err
+	}
+	return n.present(name, status), nil
+}
+
+// Stop implements api.Daemon.
+func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, error) {
+	if err := n.mustBeAdmin("stop a topology"); err != nil {
+		return api.Status{}, err
+	}
+	listing, err := n.listing(ctx, name)
+	if err != nil {
+		return api.Status{}, err
+	}
+	switch {
+	case listing.State.Over():
+	case n.peers().Quorum(listing.Keepers):
+		stop := &wire.Command{Verb: &wire.Command_Stop_{Stop: &wire.Command_Stop{}}}
+		status, err := n.await(ctx, name, stop, func(s *wire.Status) bool { return s.State.Over() })
+		if err != nil {
+			return api.Status{}, err
+		}
+		return n.present(name, status), nil
+	case !force:
+		return api.Status{}, api.Errorf(http.StatusServiceUnavailable,
+			"most of the keepers of %s are away, so it is paused and cannot record a stop; wait for them, or give up its state with --force", name)
+	default:
+		// A tombstone from a later era makes every keeper and host drop it, whenever they return.
+		tombstone := &wire.Listing{
+			Name: name, Incarnation: listing.Incarnation, Life: listing.Life, CreatedMs: listing.CreatedMs,
+			Era: keeper.NextEra(listing.Era, rand.Uint32()), State: wire.State_STATE_STOPPED, Reason: "stopped by force",
+		}
+		if err := n.until(ctx, poll, func() (bool, error) {
+			err := n.mesh.Publish(ctx, tombstone)
+			now, err2 := n.listing(ctx, name)
+			return now.Compare(tombstone) >= 0, cmp.Or(err, err2)
+		}); err != nil {
+			return api.Status{}, err
+		}
+	}
+	return n.Status(ctx, name)
+}
+
+// Recover implements api.Daemon.
+func (n *Node) Recover(ctx context.Context, name string) (api.Status, error) {
+	if err := n.mustBeAdmin("recover a topology"); err != nil {
+		return api.Status{}, err
+	}
+	listing, err := n.listing(ctx, name)
+	if err != nil {
+		return api.Status{}, err
+	}
+	if n.peers().Quorum(listing.Keepers) {
+		return api.Status{}, api.Errorf(http.StatusConflict, "most of the keepers of %s are alive, so it needs no recovery", name)
+	}
+	salvage := func(peer string, force bool) (*wire.Salvaged, error) {
+		request := &wire.Salvage{Incarnation: listing.Incarnation, Era: listing.Era, Force: force}
+		reply, err := actors.Ask[*wire.Salvaged](ctx, n.actors, electionIn, request, wire.Address{Peer: peer, Actor: wire.KeeperActor})
+		if err == nil && reply.Error != "" {
+			err = errors.New(reply.Error)
+		}
+		return reply, err
+	}
+	var best string
+	var latest *wire.Salvaged
+	for _, k := range listing.Keepers {
+		if !n.peers().Find(k.Peer).GetAlive() {
+			continue
+		}
+		held, err := salvage(k.Peer, false)
+		if err == nil && cmp.Or(cmp.Compare(held.Term, latest.GetTerm()), cmp.Compare(held.Index, latest.GetIndex())) > 0 {
+			best, latest = k.Peer, held
+		}
+	}
+	if best == "" {
+		return api.Status{}, api.Errorf(http.StatusConflict,
+			"no daemon that is alive has a copy of the ledger of %s; bring one back, or give up its state with `wlsp2p stop --force %[1]s`", name)
+	}
+	if _, err := salvage(best, true); err != nil {
+		return api.Status{}, api.Errorf(http.StatusServiceUnavailable, "%s could not recover %s: %v", n.peers().Name(best), name, err)
+	}
+
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the recovered topology did not start; see `wlsp2p status`"))
+	defer cancel()
+	if err := n.until(ctx, poll, func() (bool, error) {
+		now, err := n.listing(ctx, name)
+		return now.GetEra() > listing.Era, err
+	}); err != nil {
+		return api.Status{}, err
+	}
+	status, err := n.await(ctx, name, &wire.Command{}, (*wire.Status).GetSettled)
+	if err != nil {
+		return api.Status{}, err
+	}
+	return n.present(name, status), nil
+}
