@@ -21,13 +21,16 @@ func (o *options) invite() *cobra.Command {
 		Use:   "invite",
 		Short: "Print an invite, which lets machines join",
 		Args:  takes,
-		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) (err error) {
+		PreRunE: func(*cobra.Command, []string) (err error) {
 			if request.Labels, err = pairs("label", labels); err != nil {
 				return err
 			}
 			if request.TTL, err = seconds(ttl); err != nil {
 				return invalid{fmt.Errorf("--ttl %s: expected a duration, such as 30m, 12h or 7d", ttl)}
 			}
+			return nil
+		},
+		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
 			invite, err := d.Invite(ctx, request)
 			if err != nil {
 				return err

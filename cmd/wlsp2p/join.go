@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 )
@@ -33,6 +35,9 @@ func (o *options) join() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if c.Dir = o.dir; len(args) > 0 {
 				c.Invite = args[0]
+				if _, err := invite.Parse(c.Invite); err != nil { // an unset $INVITE too, which would found a mesh
+					return invalid{err}
+				}
 			}
 			if c.Labels, err = pairs("label", labels); err != nil {
 				return err
@@ -63,6 +68,9 @@ func (o *options) join() *cobra.Command {
 func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
 	if _, err := netip.ParseAddr(c.Listen); err != nil && c.Listen != "" {
 		return nil, invalid{fmt.Errorf("--listen %s: expected an IP address, such as 127.0.0.1; the port goes in --port", c.Listen)}
+	}
+	if _, _, err := net.SplitHostPort(c.HTTP); err != nil && !c.Scratch {
+		return nil, invalid{fmt.Errorf("--http %s: expected an IP address and a port, such as 127.0.0.1:8080", c.HTTP)}
 	}
 	if c.Port < 0 || c.Port > 65535 {
 		return nil, invalid{fmt.Errorf("--port %d: expected 0 to 65535", c.Port)}
@@ -115,9 +123,9 @@ func printInvite(ctx context.Context, n *node.Node) error {
 		note("To add a machine, run `wlsp2p invite` on an admin.")
 		return nil
 	}
-	invite, err := n.Invite(ctx, api.InviteRequest{Role: "host", TTL: defaultTTL.Seconds()})
+	text, err := n.Invite(ctx, api.InviteRequest{Role: "host", TTL: defaultTTL.Seconds()})
 	if err == nil {
-		note("To add a machine, run this on it within a day:\n\n  wlsp2p join %s\n", invite)
+		note("To add a machine, run this on it within a day:\n\n  wlsp2p join %s\n", text)
 	}
 	return err
 }
