@@ -24,7 +24,7 @@ import (
 const handOverIn = 20 * time.Second
 
 func (o *options) join() *cobra.Command {
-	var c node.Config
+	c := node.Config{Fatal: exit}
 	var labels []string
 	cmd := &cobra.Command{
 		Use:   "join [INVITE]",
@@ -89,7 +89,7 @@ func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
 	if c.Worker, err = workerArgv(); err != nil {
 		return nil, err
 	}
-	c.Version, c.Fatal, c.Speed = version(), exit, 1
+	c.Version, c.Speed = version(), 1
 	if !c.Scratch || !netip.MustParseAddr(c.Listen).IsLoopback() { // else it is compared with nobody
 		c.Speed = jsruntime.Speed()
 	}

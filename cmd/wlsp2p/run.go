@@ -65,6 +65,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 
 	c := node.Config{Scratch: true, Stdin: os.Stdin, Stdout: pipe{cancel}}
 	c.Dir, c.Listen, c.Cores = dir, listen, runtime.GOMAXPROCS(0)
+	c.Fatal = func(err error) { exit(errors.Join(err, os.RemoveAll(dir))) }
 	if listen == "" {
 		c.Listen = "127.0.0.1"
 	}
