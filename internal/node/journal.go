@@ -21,7 +21,8 @@ type journal struct {
 	total  int
 	added  signal
 
-	peers wire.Peers // as notePeers last saw them
+	peers     wire.Peers      // as notePeers last saw them
+	newcomers map[string]bool // members that have been heard of, and not yet from
 }
 
 func (j *journal) add(e *wire.Event) {
@@ -49,9 +50,11 @@ func (j *journal) notePeers(peers []*wire.Peer) {
 	}
 	for _, p := range peers {
 		switch was := old.Find(p.Id); {
-		case was == nil && p.Alive:
+		case p.Alive && (was == nil || j.newcomers[p.Id]):
+			delete(j.newcomers, p.Id)
 			note(p, "joined", "joined")
 		case was == nil:
+			j.newcomers[p.Id] = old != nil // the first list is of those remembered
 		case was.Alive && !p.Alive:
 			note(p, "away", "is away")
 		case p.Alive && (!was.Alive || was.StartedMs != p.StartedMs):
@@ -62,6 +65,7 @@ func (j *journal) notePeers(peers []*wire.Peer) {
 	}
 	for _, p := range old {
 		if j.peers.Find(p.Id) == nil {
+			delete(j.newcomers, p.Id)
 			note(p, "left", "is no longer a member")
 		}
 	}

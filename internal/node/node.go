@@ -58,7 +58,7 @@ var _ api.Daemon = (*Node)(nil)
 
 // Start starts a daemon. ctx bounds only the start.
 func Start(ctx context.Context, c Config) (_ *Node, err error) {
-	n := &Node{config: c, journal: &journal{}, left: make(chan struct{})}
+	n := &Node{config: c, journal: &journal{newcomers: map[string]bool{}}, left: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, n.Close())
