@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,9 +20,6 @@ func (o *options) logs() *cobra.Command {
 		RunE: o.following(func(ctx context.Context, d api.Daemon, args []string) error {
 			return d.Logs(ctx, args[0], follow, func(line api.LogLine) error {
 				return o.print(line, func() {
-					if line.Peer != "" {
-						line.Operator += " on " + line.Peer
-					}
 					fmt.Println(line.Time.Local().Format(time.TimeOnly), printable(logText(line)))
 				})
 			})
@@ -32,7 +30,10 @@ func (o *options) logs() *cobra.Command {
 }
 
 func logText(line api.LogLine) string {
-	text := line.Text
+	text := strings.TrimPrefix(line.Text, "operator "+line.Operator+": ") // which the brackets say
+	if line.Peer != "" {
+		line.Operator += " on " + line.Peer
+	}
 	if line.Level != "info" {
 		text = line.Level + ": " + text
 	}

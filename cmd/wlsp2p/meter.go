@@ -30,9 +30,9 @@ type meter struct {
 }
 
 // newMeter returns a meter, which stays out of the way if records go to a terminal.
-func newMeter(records bool) *meter {
+func newMeter(prints bool) *meter {
 	isTerminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-	return &meter{terminal: isTerminal(os.Stderr), silent: records && isTerminal(os.Stdout), last: time.Now()}
+	return &meter{terminal: isTerminal(os.Stderr), silent: prints && isTerminal(os.Stdout), last: time.Now()}
 }
 
 func (m *meter) show(s api.Status) {
@@ -83,7 +83,7 @@ func progress(s api.Status) string {
 		parts = append(parts, fmt.Sprintf("%d%% of %s", 100*p.Done/p.Total, humanize.Bytes(uint64(p.Total))))
 	}
 	if len(s.Order) > 0 {
-		parts = append(parts, number(s.Operators[s.Order[0]].In)+" records from "+s.Order[0])
+		parts = append(parts, fmt.Sprintf("%s from %q", records(s.Operators[s.Order[0]].In), s.Order[0]))
 	}
 	if eta := s.Progress.ETA; eta != nil && !s.Ended() {
 		parts = append(parts, (time.Duration(*eta+1)*time.Second).String()+" left")
@@ -108,6 +108,13 @@ func summarize(s api.Status) {
 }
 
 func number(n uint64) string { return humanize.Comma(int64(n)) }
+
+func records(n uint64) string {
+	if n == 1 {
+		return "1 record"
+	}
+	return number(n) + " records"
+}
 
 // failure returns the error of a topology that ended any other way than by finishing.
 func failure(s api.Status) error {

@@ -111,6 +111,9 @@ func runOn(ctx context.Context, n *node.Node, name string, deployment api.Deploy
 	logged := make(chan error, 1)
 	go func() {
 		logged <- n.Logs(ctx, name, true, func(line api.LogLine) error {
+			if !open {
+				line.Peer = "" // there is only one
+			}
 			if line.Level != "fatal" { // that one is the command's error
 				meter.interject(logText(line))
 			}

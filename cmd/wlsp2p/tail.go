@@ -20,7 +20,7 @@ func (o *options) tail() *cobra.Command {
 			name, output := splitOperator(args[0])
 			return d.Tail(ctx, name, output, func(s api.Sample) error {
 				if s.Skipped > 0 {
-					note("(skipped %s records)", number(s.Skipped))
+					note("(skipped %s)", records(s.Skipped))
 				}
 				var lines []byte
 				for _, r := range s.Records {

@@ -87,7 +87,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 	if s.State == wire.State_STATE_FINISHED {
 		status.Progress.ETA = new(0.0)
 	}
-	if len(status.Voters) == 1 && !s.State.Over() {
+	if len(status.Voters) == 1 && !ended(s.State) {
 		status.Warnings = append(status.Warnings, fmt.Sprintf(
 			"%s has a single voting keeper, and pauses whenever %s is away; with three daemons it survives the loss of any one", name, status.Voters[0]))
 	}

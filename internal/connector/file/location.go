@@ -69,7 +69,7 @@ func confine(folder, name string) (Location, error) {
 	}
 	defer root.Close()
 	if _, err := root.Stat(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Location{}, fmt.Errorf("cannot reach %s: %w; it must lie under %s, by no absolute link and none that leads out", at, cause(err), folder)
+		return Location{}, fmt.Errorf("cannot reach %s: %w; it must lie under the --files folder %s, by no absolute link and none that leads out", at, cause(err), folder)
 	}
 	return at, nil
 }
