@@ -1,0 +1,71 @@
+# `make test` installs what it lacks, and runs every check.
+
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT ?= bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+NODE_MODULES := node_modules/.package-lock.json
+FUZZ_TIME ?= 10s
+
+# The product builds without cgo. Linting it that way too lets the two share
+# their compiled dependencies.
+export CGO_ENABLED := 0
+# Where Debian keeps ip and nft.
+export PATH := $(PATH):/usr/sbin:/sbin
+
+# $(call need,COMMAND,PACKAGES) installs Debian's PACKAGES unless COMMAND exists.
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+need = @command -v $(1) >/dev/null || { \
+	command -v apt-get >/dev/null || { echo "$(1) is missing: install $(2), and run make again" >&2; exit 1; }; \
+	$(SUDO) apt-get update -qq && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(2); }
+
+.PHONY: build test lint generate check-generated cross fuzz
+
+build:
+	go build -o bin/wlsp2p ./cmd/wlsp2p
+
+# The race detector needs cgo. The tag spares it compiling Pebble's C zstd,
+# which the product does not link.
+test: lint check-generated
+	$(call need,cc,gcc libc6-dev)
+ifeq ($(shell uname),Linux)
+	$(call need,ip,iproute2)
+	$(call need,nft,nftables)
+endif
+	CGO_ENABLED=1 go test -race -tags pebblegozstd ./...
+
+lint: $(GOLANGCI_LINT) $(NODE_MODULES)
+	$(GOLANGCI_LINT) run --allow-parallel-runners
+	npx --no-install biome ci --error-on-warnings
+	npx --no-install tsc
+
+generate: $(NODE_MODULES)
+	go generate ./...
+
+# This compares the tree with itself, not with a commit, so it works amid edits.
+checksums = find . \( -name .git -o -name node_modules \) -prune -o -type f \
+	-exec grep -lE '^// Code generated .* DO NOT EDIT' {} + | sort | xargs cksum
+check-generated: $(NODE_MODULES)
+	@before=$$($(checksums)) && go generate ./... && [ "$$before" = "$$($(checksums))" ] || \
+		{ echo "generated files were out of date: run make generate, and commit the result" >&2; exit 1; }
+	go mod tidy -diff
+
+# Not part of `test`, since each target compiles every dependency anew.
+cross:
+	GOOS=linux GOARCH=arm64 go vet ./...
+	GOOS=darwin GOARCH=arm64 go vet ./...
+	GOOS=windows GOARCH=amd64 go vet ./cmd/...
+
+fuzz:
+	@grep -rEo --include='*_test.go' --exclude-dir=node_modules '^func Fuzz[A-Za-z0-9_]*' . | \
+	while IFS=': ' read -r file _ target; do \
+		echo "$$(dirname $$file) $$target"; \
+		go test "$$(dirname $$file)" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) || exit; \
+	done
+
+bin/golangci-lint-%/golangci-lint:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+$(NODE_MODULES): package.json package-lock.json
+	$(call need,node,nodejs)
+	$(call need,npm,npm)
+	npm ci
