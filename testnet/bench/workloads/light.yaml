@@ -1,0 +1,4 @@
+operators:
+  flights: {source: {type: file, path: flights.jsonl}}
+  delayed: {from: flights, script: light.js}
+  out: {from: delayed, sink: {type: file, path: out.jsonl}}
