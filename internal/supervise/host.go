@@ -138,7 +138,7 @@ func (h *Host) assign(peer string, a *wire.Assign) {
 	h.hosted[head.Incarnation] = t
 
 	var instances []uint64
-	for _, in := range head.Plan.Instances {
+	for _, in := range place.Head.Plan.Instances {
 		// One that was given to our last run must not start twice.
 		if in.Peer == h.self && in.PeerStartedMs == h.peers.Find(h.self).GetStartedMs() {
 			instances = append(instances, in.Id)

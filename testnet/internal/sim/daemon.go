@@ -1,0 +1,190 @@
+package sim
+
+import (
+	"errors"
+	"math/rand/v2"
+	"reflect"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/internal/lane"
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/supervise"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// The limits are tiny, so that a few hundred records fill every window, page
+// and log many times over.
+var (
+	keeperLimits   = keeper.Limits{Page: 300, LogEntries: 16, LogBytes: 1 << 16}
+	instanceLimits = instance.Limits{Limits: lane.Limits{Batch: 600, Outbox: 3000, Inbox: 3000}, Keys: 1000, State: 1 << 20}
+)
+
+// A daemon does for its step functions what package actors does for real ones.
+type daemon struct {
+	*world
+	id   string
+	disk *disk
+
+	up, frozen, leaving bool
+	destroyed           bool
+	started             int64
+	life                int      // raised by each crash, which cancels all that was to come
+	held                []func() // what happened while it was frozen
+
+	peers    wire.Peers
+	host     *supervise.Host
+	keeper   *keeper.Keeper
+	flushing bool
+	actors   map[string]*actor
+}
+
+type actor struct {
+	step  func(from wire.Address, msg any)
+	wake  func() time.Time
+	alarm time.Time
+}
+
+func newDaemon(w *world, id string) *daemon {
+	return &daemon{world: w, id: id, disk: newDisk(w.Sabotage == NoSync)}
+}
+
+// soon makes something happen on d, unless it crashes first.
+func (d *daemon) soon(delay time.Duration, happen func()) {
+	life := d.life
+	d.after(delay, func() {
+		switch {
+		case !d.up || d.life != life:
+		case d.frozen:
+			d.held = append(d.held, happen)
+		default:
+			happen()
+		}
+	})
+}
+
+func (d *daemon) boot() {
+	if d.up || d.destroyed {
+		return
+	}
+	k, err := keeper.Open(d.id, d.disk, keeperLimits, rand.New(rand.NewPCG(d.rand.Uint64(), 0)))
+	if err != nil {
+		d.fail("%s cannot open its store: %v", d.id, err)
+		return
+	}
+	d.life++
+	d.up, d.started, d.keeper, d.peers = true, d.now.UnixMilli()*100+int64(d.life), k, nil
+	d.host = supervise.NewHost(d.id, func(s *wire.Signed) (string, wire.Role, error) {
+		return string(s.Credential), wire.Role_ROLE_ADMIN, nil
+	})
+	d.actors = map[string]*actor{
+		wire.PeerActor:   {step: d.stepHost, wake: func() time.Time { return time.Time{} }},
+		wire.KeeperActor: {step: d.stepKeeper, wake: d.wakeKeeper},
+	}
+	d.lookAround()
+	d.survey(50 * time.Millisecond)
+}
+
+// crash cuts the power, so that even the operating system's buffers are lost.
+func (d *daemon) crash() {
+	if !d.up {
+		return
+	}
+	d.life++
+	d.up, d.frozen, d.leaving, d.flushing, d.held = false, false, false, false, nil
+	d.disk.crash(d.rand.IntN(len(d.disk.unsynced) + 1))
+	if d == d.daemons[0] {
+		for _, f := range d.files {
+			f.lock = nil
+		}
+	}
+	d.survey(pick(d.rand, []time.Duration{10 * time.Millisecond, 2 * time.Second}))
+}
+
+func (d *daemon) thaw() {
+	held := d.held
+	d.frozen, d.held = false, nil
+	for _, happen := range held {
+		d.soon(0, happen)
+	}
+	d.survey(200 * time.Millisecond)
+}
+
+func (d *daemon) address(name string) wire.Address { return wire.Address{Peer: d.id, Actor: name} }
+
+func (d *daemon) receive(from wire.Address, name string, msg any) {
+	if _, tick := msg.(wire.Tick); d.Trace != nil && !tick {
+		d.tracef("%s/%s <- %s/%s: %s", d.id, name, from.Peer, from.Actor, describe(msg))
+	}
+	d.stats[reflect.TypeOf(msg).String()]++
+	if a := d.actors[name]; a != nil {
+		a.step(from, msg)
+		d.setAlarm(name, a)
+	} else if d == d.daemons[0] {
+		d.user.receive(from, name, msg)
+	}
+}
+
+func (d *daemon) setAlarm(name string, a *actor) {
+	at := a.wake()
+	if at.IsZero() || !a.alarm.IsZero() && !at.Before(a.alarm) {
+		return
+	}
+	a.alarm = at
+	d.soon(max(at.Sub(d.now), time.Microsecond), func() {
+		if a.alarm.Equal(at) && d.actors[name] == a {
+			a.alarm = time.Time{}
+			d.receive(d.address(""), name, wire.Tick{})
+		}
+	})
+}
+
+func (d *daemon) stepHost(from wire.Address, msg any) {
+	if listed, ok := msg.(ledger.Listed); ok && d == d.daemons[0] {
+		d.user.listed(listed.New)
+	}
+	for _, m := range d.host.Step(from, msg) {
+		self := m.To
+		switch body := m.Body.(type) {
+		case supervise.Start:
+			d.actors[self.Actor] = newOperator(d, self, body)
+		case supervise.Supervise:
+			s := supervise.NewSupervisor(d.id)
+			d.actors[self.Actor] = &actor{wake: s.Wake, step: func(from wire.Address, msg any) { d.post(self, s.Step(d.now, from, msg)...) }}
+		case ledger.Deposed:
+			delete(d.actors, self.Actor)
+		default:
+			d.post(d.address(wire.PeerActor), m)
+		}
+	}
+}
+
+// stepKeeper flushes a little later, so that several messages share a flush.
+func (d *daemon) stepKeeper(from wire.Address, msg any) {
+	d.keeper.Step(d.now, from, msg)
+	if d.flushing {
+		return
+	}
+	d.flushing = true
+	d.soon(d.upTo(2*time.Millisecond), func() {
+		d.flushing = false
+		switch err := d.keeper.Flush(func(m wire.Mail) { d.post(d.address(wire.KeeperActor), m) }); {
+		case errors.Is(err, errPowerCut):
+			d.note("power cut during a sync", d.id)
+			d.crash()
+			d.after(d.upTo(3*time.Second), d.boot)
+		case err != nil:
+			d.fail("the keeper on %s: %v", d.id, err)
+		default:
+			d.setAlarm(wire.KeeperActor, d.actors[wire.KeeperActor])
+		}
+	})
+}
+
+func (d *daemon) wakeKeeper() time.Time {
+	if after, wanted := d.keeper.Wake(); wanted {
+		return d.now.Add(after)
+	}
+	return time.Time{}
+}

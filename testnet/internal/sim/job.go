@@ -1,0 +1,132 @@
+package sim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// code stands for every bundle. What a script does is in its params.
+var code = []byte("simulated")
+
+// A job is a random topology: sources, then operators that each read one or two
+// of those before them, which makes chains, fan-out, diamonds and shuffles.
+type job struct {
+	nodes     []node
+	guarantee topology.Guarantee
+	records   int           // from each source
+	pace      time.Duration // between its chunks
+	lies      bool          // a shuffle says that it is deterministic
+
+	buggy string // an operator that fails on one record, until the user has seen that
+	fixed bool
+
+	barriers bool // some version has had one
+}
+
+type node struct {
+	name       string
+	kind       string // of script, or one of those below
+	from       []string
+	partitions int
+}
+
+const (
+	fileSource   = "file"
+	scriptSource = "script"
+	sink         = "sink"
+	audit        = "audit" // a sink for a counter's tallies
+)
+
+func newJob(r *rand.Rand, sabotage Sabotage) *job {
+	j := &job{guarantee: topology.ExactlyOnce, records: 60 + r.IntN(60), lies: sabotage == NoBarrier}
+	j.pace = stormTime / time.Duration(j.records/4)
+	if r.IntN(6) == 0 || sabotage == NoEpochs {
+		j.guarantee = topology.AtLeastOnce
+	}
+	for n := range 1 + r.IntN(4)/3 {
+		j.nodes = append(j.nodes, node{name: fmt.Sprint("in", n), kind: pick(r, []string{fileSource, fileSource, scriptSource})})
+	}
+	for n := range 1 + r.IntN(4) {
+		op := node{name: fmt.Sprint("op", n), kind: pick(r, []string{mapper, filter, flatMap, shuffle, counter, counter}), partitions: 1 + r.IntN(4)}
+		op.from = []string{pick(r, j.nodes).name}
+		if other := pick(r, j.nodes).name; r.IntN(2) == 0 && other != op.from[0] {
+			op.from = append(op.from, other)
+		}
+		if r.IntN(20) == 0 {
+			j.buggy = op.name
+		}
+		j.nodes = append(j.nodes, op)
+	}
+	if j.lies { // the one shape in which that matters
+		j.nodes = []node{j.nodes[0], {"op0", shuffle, []string{"in0"}, 0}, {"op1", counter, []string{"op0"}, 4}}
+	}
+	for _, n := range slices.Clone(j.nodes) {
+		if read := slices.ContainsFunc(j.nodes, func(m node) bool { return slices.Contains(m.from, n.name) }); !read || r.IntN(5) == 0 {
+			j.nodes = append(j.nodes, node{name: n.name + "-out", kind: sink, from: []string{n.name}})
+		}
+		if n.kind == counter {
+			j.nodes = append(j.nodes, node{name: n.name + "-audit", kind: audit, from: []string{n.name}})
+		}
+		j.barriers = j.barriers || n.kind == shuffle
+	}
+	return j
+}
+
+func (j *job) String() string {
+	var parts []string
+	for _, n := range j.nodes {
+		parts = append(parts, fmt.Sprintf("%s:%s%v", n.name, n.kind, n.from))
+	}
+	return string(j.guarantee) + " " + strings.Join(parts, " ")
+}
+
+// describe returns a version of the topology. Later ones differ in ways that
+// leave the results alone: relays come and go on edges, barriers come and go
+// behind operators, and so does a sink that nobody checks.
+func (j *job) describe(version int, r *rand.Rand) ([]byte, error) {
+	t := &topology.Topology{Name: "sim", Guarantee: j.guarantee, Weights: topology.Weights{CPU: 1}}
+	vary := func() bool { return version > 1 && j.buggy == "" && r.IntN(6) == 0 }
+	add := func(n node) *topology.Operator {
+		op := &topology.Operator{Name: n.name, Browser: topology.BrowserNever}
+		file := &topology.Connector{Type: topology.TypeFile, Path: "/" + n.name, Written: n.name, Format: topology.FormatJSONL}
+		switch n.kind {
+		case fileSource:
+			op.Source = file
+		case sink, audit:
+			op.Sink = file
+		default:
+			op.Script = &topology.Script{Hash: keeper.Hash(code), Impure: n.kind == shuffle && !j.lies}
+			op.Params, op.Timeout = encode(script{n.kind, version, n.name == j.buggy && !j.fixed}), time.Second
+		}
+		for _, from := range n.from {
+			op.From = append(op.From, topology.Input{Operator: from})
+		}
+		t.Operators = append(t.Operators, op)
+		return op
+	}
+	for _, n := range j.nodes {
+		if n.from = slices.Clone(n.from); n.kind != audit && len(n.from) > 0 && vary() {
+			n.from[0] = add(node{name: n.name + "-relay", kind: relay, from: n.from[:1]}).Name
+		}
+		switch op := add(n); n.kind {
+		case audit:
+			op.From[0].Port = auditPort
+		case counter:
+			op.Key, op.Partitions = "k", n.partitions
+		case mapper, filter, flatMap:
+			if vary() {
+				op.Deterministic, j.barriers = new(false), true
+			}
+		}
+	}
+	if vary() {
+		add(node{name: "extra", kind: sink, from: []string{j.nodes[0].name}})
+	}
+	return t.Encode()
+}

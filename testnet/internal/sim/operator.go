@@ -1,0 +1,130 @@
+package sim
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/supervise"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A file is what a sink has written. All files are on the first daemon.
+type file struct {
+	lines [][]byte
+	lock  *operator
+}
+
+// An operator carries out an instance's tasks, each after a random while.
+type operator struct {
+	*daemon
+	self      wire.Address
+	stage     *plan.Stage
+	dismissed bool
+	next      int // of a source: the id of its next record
+}
+
+func newOperator(d *daemon, self wire.Address, s supervise.Start) *actor {
+	o := &operator{daemon: d, self: self, stage: s.Graph.Stage(s.Instance.Stage)}
+	i := instance.New(instance.Config{ID: s.Instance.Id, Limits: instanceLimits, Workers: func() int { return 1 }})
+	return &actor{wake: i.Wake, step: func(from wire.Address, msg any) {
+		effects := i.Step(d.now, from, msg)
+		d.post(self, effects.Mail...)
+		for _, task := range effects.Tasks {
+			o.perform(task)
+		}
+		if _, o.dismissed = msg.(instance.Dismissed); o.dismissed {
+			delete(d.actors, self.Actor)
+			if f := d.files[o.stage.Name]; f != nil && f.lock == o {
+				f.lock = nil
+			}
+		}
+	}}
+}
+
+// answer sends the instance an outcome, some time later.
+func (o *operator) answer(delay time.Duration, outcome func() any) {
+	o.soon(delay, func() {
+		if !o.dismissed {
+			o.receive(o.self, o.self.Actor, outcome())
+		}
+	})
+}
+
+func (o *operator) perform(task instance.Task) {
+	delay := o.upTo(10 * time.Millisecond)
+	if o.chance(0.01) {
+		delay = o.upTo(time.Second)
+	}
+	switch t := task.(type) {
+	case instance.Prepare:
+		o.answer(delay, o.prepare)
+	case instance.Open:
+		o.answer(delay, func() any { return o.open(t.Checkpoint) })
+	case instance.Read:
+		o.answer(o.upTo(2*o.job.pace), o.read)
+	case instance.Write:
+		// The lines are in the file at once, and stay there if the daemon dies now.
+		f := o.files[o.stage.Name]
+		for _, r := range t.Records {
+			f.lines = append(f.lines, r.Data)
+		}
+		o.answer(delay, func() any { return instance.Wrote{Checkpoint: number(len(f.lines))} })
+	case instance.Run:
+		o.answer(delay, func() any { return instance.Ran{ID: t.ID, Result: o.run(t.Job), Took: delay} })
+	}
+}
+
+func (o *operator) prepare() any {
+	if o.stage.Kind != plan.Sink {
+		return instance.Prepared{}
+	}
+	if o.files[o.stage.Name] == nil {
+		o.files[o.stage.Name] = &file{}
+	}
+	if f := o.files[o.stage.Name]; f.lock == nil {
+		f.lock = o
+		return instance.Prepared{}
+	}
+	o.answer(500*time.Millisecond, o.prepare)
+	return instance.Waiting{Reason: "its file is locked"}
+}
+
+func (o *operator) open(checkpoint []byte) any {
+	at, _ := strconv.Atoi(string(checkpoint)) // none is 0
+	switch f := o.files[o.stage.Name]; {
+	case o.stage.Kind == plan.Source && o.Sabotage == ImpureSource && at > 0:
+		o.next = at - 1
+	case o.stage.Kind == plan.Source:
+		o.next = at
+	case at > len(f.lines):
+		return instance.Failed{Reason: "the file is shorter than what was committed"}
+	case o.Sabotage == NoCutBack:
+		at = len(f.lines)
+	default:
+		f.lines = slices.Clone(f.lines[:at])
+	}
+	return instance.Opened{Checkpoint: number(at)}
+}
+
+func (o *operator) read() any {
+	if o.next == o.job.records {
+		return instance.Exhausted{}
+	}
+	var chunk work.Chunk
+	for end := min(o.next+1+o.rand.IntN(8), o.job.records); o.next < end; o.next++ {
+		it := newItem(o.stage.Name, o.next)
+		if !o.stage.Rereadable() {
+			it.Nonce = o.rand.IntN(1e6) // a script may make another record the second time
+		}
+		chunk.Records = append(chunk.Records, record.Record{Data: encode(it)})
+	}
+	chunk.Checkpoint = number(o.next)
+	return chunk
+}
+
+func number(n int) []byte { return strconv.AppendInt(nil, int64(n), 10) }

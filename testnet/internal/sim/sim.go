@@ -1,0 +1,157 @@
+// Package sim runs a mesh in one goroutine and in virtual time, from a seed.
+//
+// Its daemons are the real keeper, host, supervisor and instance step
+// functions, with real Raft. Only what surrounds them is simulated: a network
+// that loses, repeats, delays and reorders; disks that forget what was not
+// synced; and scripts and files. Each seed makes a topology, a storm of faults
+// and some updates, and the output is checked against what a run without faults
+// could have given. The same seed always gives the same run.
+package sim
+
+import (
+	"container/heap"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const (
+	stormTime = 20 * time.Second
+	calmTime  = 3 * time.Minute // in which the topology must finish, once the faults are over
+	maxEvents = 1_000_000       // many times what a run takes
+)
+
+// A Sabotage breaks one rule of the protocol, to show that the checks notice.
+type Sabotage string
+
+// The sabotages.
+const (
+	None             Sabotage = ""
+	NoSync           Sabotage = "the ledger's disk does not sync"
+	EmitBeforeCommit Sabotage = "an instance takes its commit for confirmed"
+	NoFencing        Sabotage = "a zombie's commit is confirmed"
+	NoEnd            Sabotage = "the end of a lane does not travel"
+	ImpureSource     Sabotage = "a file reads differently the second time"
+	NoEpochs         Sabotage = "offsets are used again in one epoch"
+	NoCutBack        Sabotage = "a sink keeps what it had not committed"
+	NoBarrier        Sabotage = "a random script says that it is deterministic"
+	NoCuts           Sabotage = "the old version runs past an update's cuts"
+)
+
+// Options vary a run.
+type Options struct {
+	Sabotage Sabotage
+	Trace    io.Writer // gets every fault and message, if set
+}
+
+// Stats counts what happened in a run, by kind: faults, and messages.
+type Stats map[string]int
+
+type world struct {
+	Options
+	rand   *rand.Rand
+	now    time.Time
+	events events
+	serial int
+	stats  Stats
+
+	daemons []*daemon
+	net     network
+	job     *job
+	user    user
+	files   map[string]*file // by sink
+	err     error
+}
+
+var start = time.Unix(1_000_000_000, 0)
+
+// Run simulates one seed, and returns an error if a guarantee was broken.
+func Run(seed uint64, o Options) (Stats, error) {
+	w := &world{Options: o, rand: rand.New(rand.NewPCG(seed, 0)), now: start, stats: Stats{}, files: map[string]*file{}}
+	w.job = newJob(w.rand, o.Sabotage)
+	for i := range 3 + w.rand.IntN(3) {
+		w.daemons = append(w.daemons, newDaemon(w, fmt.Sprint("d", i)))
+	}
+	for _, d := range w.daemons {
+		d.boot()
+	}
+	w.user = user{world: w}
+	w.after(100*time.Millisecond, w.user.attend)
+	w.storm()
+
+	for w.err == nil && w.user.listing.GetState() != wire.State_STATE_FINISHED {
+		if w.now.Sub(start) > stormTime+calmTime {
+			w.fail("the topology did not finish; it is listed as %v", w.user.listing)
+			break
+		}
+		if w.serial > maxEvents {
+			w.fail("the messages never die down")
+			break
+		}
+		e := heap.Pop(&w.events).(event)
+		w.now = e.at
+		e.happen()
+	}
+	if w.err == nil {
+		w.err = w.job.check(w.files)
+	}
+	if w.err != nil {
+		w.err = fmt.Errorf("seed %d, %s: %w", seed, w.job, w.err)
+	}
+	return w.stats, w.err
+}
+
+func (w *world) fail(format string, args ...any) {
+	if w.err == nil {
+		w.err = fmt.Errorf("at %v: %s", w.now.Sub(start), fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) tracef(format string, args ...any) {
+	if w.Trace != nil {
+		fmt.Fprintf(w.Trace, "%9.4f %s\n", w.now.Sub(start).Seconds(), fmt.Sprintf(format, args...))
+	}
+}
+
+// note counts and traces something that was done to the mesh.
+func (w *world) note(kind string, details ...any) {
+	w.stats[kind]++
+	w.tracef("*** %s %v", kind, details)
+}
+
+// upTo returns a random duration.
+func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(w.rand.Int64N(int64(d))) }
+
+func (w *world) chance(p float64) bool { return w.rand.Float64() < p }
+
+func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
+
+func (w *world) after(d time.Duration, happen func()) {
+	w.serial++
+	heap.Push(&w.events, event{w.now.Add(max(d, 0)), w.serial, happen})
+}
+
+type event struct {
+	at     time.Time
+	serial int // events of one moment keep their order
+	happen func()
+}
+
+type events []event
+
+func (e events) Len() int      { return len(e) }
+func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
+func (e *events) Push(x any)   { *e = append(*e, x.(event)) }
+
+func (e events) Less(i, j int) bool {
+	return e[i].at.Before(e[j].at) || e[i].at.Equal(e[j].at) && e[i].serial < e[j].serial
+}
+
+func (e *events) Pop() any {
+	last := (*e)[len(*e)-1]
+	*e = (*e)[:len(*e)-1]
+	return last
+}

@@ -1,0 +1,99 @@
+package sim
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+var (
+	seeds = flag.Uint64("seeds", defaultSeeds, "how many seeds to simulate")
+	from  = flag.Uint64("seed", 1, "the first seed")
+	trace = flag.Bool("trace-messages", false, "print every fault and message")
+)
+
+func TestFaultsChangeNoResult(t *testing.T) {
+	var o Options
+	if *trace {
+		o.Trace = os.Stdout
+	}
+	var (
+		mu    sync.Mutex
+		total = Stats{}
+		next  atomic.Uint64
+		wg    sync.WaitGroup
+	)
+	for range runtime.GOMAXPROCS(0) {
+		wg.Go(func() {
+			for n := next.Add(1); n <= *seeds; n = next.Add(1) {
+				stats, err := run(*from+n-1, o)
+				if err != nil {
+					t.Error(err)
+				}
+				mu.Lock()
+				for kind, n := range stats {
+					total[kind] += n
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	wg.Wait()
+	t.Log(total)
+	if *seeds < 200 {
+		return
+	}
+	for _, kind := range []string{
+		"crash", "crash of all", "power cut during a sync", "freeze", "partition", "terminate", "recover", "steer", "update", "fix",
+		"*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage",
+	} {
+		if total[kind] == 0 {
+			t.Errorf("no run had any %s, so nothing is known about it", kind)
+		}
+	}
+}
+
+// run turns a panic into an error that names the seed.
+func run(seed uint64, o Options) (_ Stats, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("seed %d: %v\n%s", seed, p, debug.Stack())
+		}
+	}()
+	return Run(seed, o)
+}
+
+func TestASeedRepeatsExactly(t *testing.T) {
+	for seed := range uint64(3) {
+		var first, second bytes.Buffer
+		for _, trace := range []*bytes.Buffer{&first, &second} {
+			if _, err := Run(seed, Options{Trace: trace}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if first.Len() == 0 || !bytes.Equal(first.Bytes(), second.Bytes()) {
+			t.Errorf("seed %d gave two different traces", seed)
+		}
+	}
+}
+
+func TestBreakingARuleTurnsItRed(t *testing.T) {
+	for _, sabotage := range []Sabotage{NoSync, EmitBeforeCommit, NoFencing, NoEnd, ImpureSource, NoEpochs, NoCutBack, NoBarrier, NoCuts} {
+		t.Run(string(sabotage), func(t *testing.T) {
+			t.Parallel()
+			for seed := range uint64(1000) {
+				if _, err := run(seed, Options{Sabotage: sabotage}); err != nil {
+					t.Log(err)
+					return
+				}
+			}
+			t.Error("a thousand seeds did not notice")
+		})
+	}
+}

@@ -1,0 +1,111 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const incarnation = "x"
+
+// The user sits at the first daemon, and does what the command line does.
+type user struct {
+	*world
+	listing  *wire.Listing
+	versions int
+	deploy   *wire.Deploy // that has not been answered
+}
+
+func (u *user) home() wire.Address { return u.daemons[0].address("user") }
+
+func (u *user) listed(l *wire.Listing) {
+	if u.listing == nil || l.Compare(u.listing) > 0 {
+		u.listing = l
+	}
+	if l.State == wire.State_STATE_FAILED && l.Reason != theBug {
+		u.fail("the topology failed: %s", l.Reason)
+	}
+}
+
+func (u *user) receive(from wire.Address, name string, msg any) {
+	if _, ok := msg.(*wire.CodeRequest); ok && u.deploy != nil && name == wire.DeployActor(u.deploy.Id) {
+		u.post(u.home(), wire.Mail{To: from, Body: &wire.Code{Deploy: u.deploy.Id, Bundles: map[string][]byte{keeper.Hash(code): code}}})
+	}
+}
+
+// attend repeats a deploy until it is answered, and recovers the topology if
+// most of its voters are destroyed.
+func (u *user) attend() {
+	u.after(300*time.Millisecond, u.attend)
+	if d := u.daemons[0]; !d.up || d.frozen {
+		return
+	}
+	if u.versions == 0 {
+		u.update()
+	}
+	if u.deploy != nil && u.listing.GetLastDeploy() != u.deploy.Base {
+		u.deploy = nil
+	}
+	if u.deploy == nil && u.listing.GetState() == wire.State_STATE_FAILED {
+		u.note("fix")
+		u.job.fixed = true
+		u.update()
+	}
+	if u.deploy != nil {
+		u.post(u.home(), wire.Mail{To: wire.Everyone, Body: &wire.Signed{Payload: wire.Encode(u.deploy), Credential: []byte(u.deploy.Deployer)}})
+	}
+
+	var left wire.Peers
+	for _, d := range u.daemons {
+		left = append(left, &wire.Peer{Id: d.id, Alive: !d.destroyed})
+	}
+	if keepers := u.listing.GetKeepers(); len(keepers) > 0 && !left.Quorum(keepers) {
+		if i := slices.IndexFunc(keepers, func(k *wire.Keeper) bool { return left.Find(k.Peer).Alive }); i >= 0 {
+			u.note("recover", keepers[i].Peer)
+			u.post(u.home(), wire.Mail{
+				To:   wire.Address{Peer: keepers[i].Peer, Actor: wire.KeeperActor},
+				Body: &wire.Salvage{Incarnation: incarnation, Era: u.listing.Era, Force: true},
+			})
+		}
+	}
+}
+
+// update deploys the next version, unless one is under way.
+func (u *user) update() {
+	if u.deploy != nil {
+		return
+	}
+	u.versions++
+	description, err := u.job.describe(u.versions, u.rand)
+	if err != nil {
+		u.fail("%v", err)
+	}
+	u.deploy = &wire.Deploy{
+		Id: fmt.Sprint("v", u.versions), Name: "sim", Incarnation: incarnation, Description: description,
+		Deployer: u.daemons[0].id, Base: u.listing.GetLastDeploy(),
+	}
+	if u.versions == 1 {
+		u.deploy.Founder, u.deploy.Life = pick(u.rand, u.daemons).id, 1
+	} else {
+		u.note("update", u.versions)
+	}
+}
+
+// steer migrates or scales some operator.
+func (u *user) steer() {
+	movable := slices.DeleteFunc(slices.Clone(u.job.nodes), func(n node) bool { return n.kind == fileSource || n.kind == sink || n.kind == audit })
+	choose := &wire.Command_Choose{Operator: pick(u.rand, movable).name, Choice: &wire.Choice{Peers: uint32(1 + u.rand.IntN(3))}}
+	if u.chance(0.4) {
+		choose.Choice = &wire.Choice{Peer: pick(u.rand, u.daemons).id}
+	}
+	u.note("steer", choose)
+	for _, k := range u.listing.GetKeepers() {
+		u.post(u.home(), wire.Mail{
+			To:   wire.Address{Peer: k.Peer, Actor: wire.KeeperActor},
+			Body: &wire.Command{Incarnation: incarnation, Verb: &wire.Command_Choose_{Choose: choose}},
+		})
+	}
+}
