@@ -117,49 +117,7 @@ func (g *group) peerOf(id uint64) string {
 	return g.senders[id]
 }
 
-func (g *group) alive(id uint64) bool { return g.k.peers.Find(g.peerOf(id)).GetAlive() }
-
-// receive steps a Raft message, into a new replica if a leader has added us.
-func (k *Keeper) receive(peer string, envelope *wire.RaftMessage) {
-	m := new(raftpb.Message)
-	if proto.Unmarshal(envelope.Body, m) != nil {
-		return
-	}
-	g := k.groups[envelope.Incarnation]
-	last := k.dropped[envelope.Incarnation]
-	if g != nil {
-		last = g.Replica
-	}
-	fromLeader := m.GetType() == raftpb.MsgApp || m.GetType() == raftpb.MsgHeartbeat
-	if fromLeader && (last == nil || envelope.Era > last.Era || envelope.Era == last.Era && m.GetTo() > last.Id) {
-		if g != nil {
-			g.drop()
-		}
-		g = k.startGroup(&wire.Replica{Incarnation: envelope.Incarnation, Era: envelope.Era, Id: m.GetTo()})
-	}
-	if g == nil || g.Era != envelope.Era || g.Id != m.GetTo() {
-		return
-	}
-	if known := g.keeper(m.GetFrom()); known != nil && known.Peer != peer {
-		return
-	}
-	g.senders[m.GetFrom()] = peer
-	g.stir()
-	switch m.GetType() {
-	case raftpb.MsgSnap:
-		g.startFetch(m)
-		return
-	case raftpb.MsgHeartbeat:
-		if m.GetCommit() > g.log.last() {
-			return // our store was replaced by an older one, at which Raft would panic
-		}
-	case raftpb.MsgPreVote:
-		if m.GetFrom() == g.node.BasicStatus().Lead {
-			g.ignore(g.node.ForgetLeader()) // it has restarted, or stepped down
-		}
-	}
-	g.ignore(g.node.Step(m))
-}
+func (g *group) alive(id uint64) bool { return !g.gone[id] && g.k.peers.Find(g.peerOf(id)).GetAlive() }
 
 // ignore logs why Raft dropped something. Whoever sent it will send it again.
 func (g *group) ignore(err error) {

@@ -24,7 +24,8 @@ type leader struct {
 	relist   time.Time         // when to publish the listing once more
 	proposed map[uint64]uint64 // by instance: the commit that is in the log and not yet applied
 	roster   ledger.Roster
-	reshaped time.Time // when a change of keepers was proposed, until it is applied
+	reshaped time.Time       // when a change of keepers was proposed, until it is applied
+	gone     map[uint64]bool // keepers that have lost their copies
 	copies   map[uint64]*offeredCopy
 }
 
@@ -32,7 +33,7 @@ type leader struct {
 func (g *group) lead(term uint64) {
 	g.stayAwake()
 	if !g.serving && term == g.Term {
-		g.serving, g.proposed = true, map[uint64]uint64{}
+		g.serving, g.proposed, g.gone = true, map[uint64]uint64{}, map[uint64]bool{}
 	}
 }
 

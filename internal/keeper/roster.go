@@ -24,7 +24,10 @@ func (g *group) reshape() {
 	}
 	byPeer := map[string]*wire.Keeper{}
 	for _, k := range g.keepers() {
-		byPeer[k.Peer] = k
+		if byPeer[k.Peer] = k; g.gone[k.Id] { // it returns under a new id, which has promised nothing
+			g.proposeKeeper(raftpb.ConfChangeRemoveNode, k.Id, k.Peer)
+			return
+		}
 	}
 	for _, peer := range slices.Concat(want.Voters, want.Learners) {
 		if byPeer[peer] == nil {

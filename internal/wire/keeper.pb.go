@@ -26,7 +26,8 @@ type RaftMessage struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	Era           uint64                 `protobuf:"varint,2,opt,name=era,proto3" json:"era,omitempty"`
-	Body          []byte                 `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"` // a raftpb.Message
+	Body          []byte                 `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"`  // a raftpb.Message
+	Gone          uint64                 `protobuf:"varint,4,opt,name=gone,proto3" json:"gone,omitempty"` // in place of a body: this keeper has lost its copy, and will never answer
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -80,6 +81,13 @@ func (x *RaftMessage) GetBody() []byte {
 		return x.Body
 	}
 	return nil
+}
+
+func (x *RaftMessage) GetGone() uint64 {
+	if x != nil {
+		return x.Gone
+	}
+	return 0
 }
 
 // SnapshotPull asks the leader for the next page of a copy of its ledger.
@@ -787,11 +795,12 @@ var File_keeper_proto protoreflect.FileDescriptor
 
 const file_keeper_proto_rawDesc = "" +
 	"\n" +
-	"\fkeeper.proto\x12\twlsp2p.v1\x1a\fledger.proto\"U\n" +
+	"\fkeeper.proto\x12\twlsp2p.v1\x1a\fledger.proto\"i\n" +
 	"\vRaftMessage\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x10\n" +
 	"\x03era\x18\x02 \x01(\x04R\x03era\x12\x12\n" +
-	"\x04body\x18\x03 \x01(\fR\x04body\"t\n" +
+	"\x04body\x18\x03 \x01(\fR\x04body\x12\x12\n" +
+	"\x04gone\x18\x04 \x01(\x04R\x04gone\"t\n" +
 	"\fSnapshotPull\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x16\n" +
 	"\x06keeper\x18\x02 \x01(\x04R\x06keeper\x12\x12\n" +
