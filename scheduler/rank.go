@@ -19,16 +19,16 @@ func rank(p *wire.Peer, w topology.Weights, scripts int) float64 {
 	return w.Energy*energy(p) + w.CPU*power(p, scripts) + w.Cost*thrift(p)
 }
 
-// energy is 0 on mains power or when unknown. On a battery it falls to -0.5 at
-// the low mark, and below that it outweighs the other terms.
+// energy is 0.5 on mains power or when unknown. On a battery it falls to 0 at the
+// low mark, and below that it outweighs the other terms.
 func energy(p *wire.Peer) float64 {
 	switch m := p.Metrics; {
 	case m == nil || m.Battery == nil || m.Charging:
-		return 0
+		return 0.5
 	case draining(p):
 		return -3
 	default:
-		return -0.5 * (100 - *m.Battery) / (100 - lowBattery)
+		return 0.5 * (*m.Battery - lowBattery) / (100 - lowBattery)
 	}
 }
 
@@ -37,7 +37,7 @@ func energy(p *wire.Peer) float64 {
 func power(p *wire.Peer, scripts int) float64 {
 	load := p.Metrics.GetLoad()
 	if load > heavyLoad {
-		return -1
+		return -2
 	}
 	spare := float64(p.Cores) * p.Speed * (1 - load) / float64(scripts+1)
 	return 1 - math.Exp2(-spare/4)
