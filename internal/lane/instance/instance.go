@@ -227,11 +227,12 @@ func (i *Instance) report(final bool) {
 	i.body.describe(r)
 	last := i.reported
 	urgent := final || last == nil || r.Ready != last.Ready || r.Waiting != last.Waiting || r.Failure != last.Failure
-	i.unreported = urgent || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn()
+	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn()
 	if urgent || i.unreported && i.now.Sub(i.reportedAt) >= reportEvery {
 		i.tickets++
 		r.Number = i.tickets
-		i.reported, i.reportedAt, i.unreported = r, i.now, false
+		// The supervisor has no reason to ask about a failure, so it is repeated.
+		i.reported, i.reportedAt, i.unreported = r, i.now, i.failure != ""
 		i.tellSupervisor(r)
 	}
 }
