@@ -14,6 +14,7 @@ const (
 	firstBatch  = 16 // offsets, until a clone's speed is known
 	firstWait   = time.Second
 	minWait     = 250 * time.Millisecond
+	maxBackOff  = 4 * time.Second
 	maxDoubling = 4
 )
 
@@ -48,7 +49,8 @@ func (c *clone) patience() time.Duration {
 	if c.turnaround > 0 {
 		wait = max(minWait, 3*c.turnaround)
 	}
-	return max(wait, 3*c.cost) << min(c.strikes, maxDoubling)
+	wait = max(wait, 3*c.cost)
+	return max(wait, min(wait<<min(c.strikes, maxDoubling), maxBackOff))
 }
 
 // measure learns from a receipt.

@@ -111,7 +111,7 @@ func (p *progress) eta(now time.Time, c *wire.Counts) *float64 {
 		p.older, p.newer = p.newer, sample{now, c.BytesDone}
 	}
 	gained := c.BytesDone - p.older.done
-	if c.BytesTotal == 0 || gained <= 0 {
+	if c.BytesTotal == 0 || gained <= 0 || now.Sub(p.older.at) < 2*time.Second { // sooner, it is mostly start-up
 		return nil
 	}
 	return new(max(0, now.Sub(p.older.at).Seconds()*float64(c.BytesTotal-c.BytesDone)/float64(gained)))

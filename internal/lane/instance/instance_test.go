@@ -1,0 +1,312 @@
+package instance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A rig plays everything around one instance. All is on peer a.
+type rig struct {
+	*testing.T
+	*Instance
+	last Effects
+	time time.Time
+}
+
+func newRig(t *testing.T, top *topology.Topology, instances string, id uint64, limits Limits) *rig {
+	r := &rig{T: t, Instance: New(Config{ID: id, Limits: limits, Workers: func() int { return 1 }}), time: time.Unix(1, 0)}
+	r.send(Assigned{Placement: plantest.Place(t, top, instances), Supervisor: "a", Term: 1})
+	return r
+}
+
+func (r *rig) send(msg any) { r.last = r.Step(r.time, wire.Address{Peer: "a"}, msg) }
+
+func all[T any](r *rig) []T {
+	found := plantest.Bodies[T](r.last.Mail)
+	for _, task := range r.last.Tasks {
+		if t, ok := task.(T); ok {
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+// one returns the one message or task of type T that the last step gave.
+func one[T any](r *rig) T {
+	r.Helper()
+	found := all[T](r)
+	if len(found) != 1 {
+		r.Fatalf("want one %T, and got %+v", *new(T), r.last)
+	}
+	return found[0]
+}
+
+func none[T any](r *rig) {
+	r.Helper()
+	if found := all[T](r); len(found) > 0 {
+		r.Fatalf("it is too early for %T %+v", found[0], found[0])
+	}
+}
+
+func (r *rig) page(p *wire.Page) {
+	r.Helper()
+	p.Ticket = one[*wire.Load](r).Ticket
+	r.send(p)
+}
+
+// takeOver brings an active instance to work, on empty units.
+func (r *rig) takeOver(eager bool) {
+	r.Helper()
+	if r.stage.Script() != nil {
+		r.page(&wire.Page{})
+	}
+	one[Prepare](r)
+	r.send(Prepared{})
+	if r.stage.Op.Key != "" {
+		r.page(&wire.Page{Index: 1})
+	}
+	if r.stage.Partitions > 0 {
+		one[*wire.Claim](r)
+		grant := &wire.Grant{CaughtUp: true}
+		for _, name := range r.place.Units(r.self) {
+			grant.Units = append(grant.Units, &wire.Unit{Name: name, Generation: 1, Eager: eager})
+		}
+		r.send(grant)
+	}
+}
+
+// offer sends a batch from instance 1, with a record for each key.
+func (r *rig) offer(from uint64, keys ...int) {
+	b := lane.Batch{Header: &wire.Batch{Lane: "in/0", Sender: 1, From: from, To: from + uint64(len(keys))}}
+	for n, key := range keys {
+		b.Records = append(b.Records, record.Record{Offset: from + uint64(n), Data: fmt.Appendf(nil, `{"k":%d}`, key)})
+	}
+	r.send(b)
+}
+
+// echo answers the job as a script that emits its input and gives each key a state.
+func (r *rig) echo() {
+	r.Helper()
+	run := one[Run](r)
+	result := work.Result{Done: len(run.Job.Calls)}
+	for n, call := range run.Job.Calls {
+		result.Outputs = append(result.Outputs, work.Output{Call: n, Data: call.Data})
+	}
+	for _, k := range run.Job.Keys {
+		result.Keys = append(result.Keys, work.KeyState{Key: k.Key, State: []byte("true")})
+	}
+	r.send(Ran{ID: run.ID, Result: result, Took: time.Millisecond})
+}
+
+const keyedChain, keyedPlan = "in:file k:keyed<in out:sink<k", "in@a k@a out@a"
+
+func TestAKeyedOperatorCommitsAllItsPartitionsAtOnceBeforeItEmits(t *testing.T) {
+	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
+	r.takeOver(false)
+	r.offer(0, 1, 2, 3, 70, 80, 90)
+	r.echo()
+	none[lane.Batch](r)
+	none[*wire.Ack](r)
+	commit := one[*wire.Commit](r)
+	for _, c := range commit.Changes {
+		if c.Unit.Inputs["in/0"].Offset != 6 || len(c.Keys) == 0 || len(c.Outputs.Sizes) != len(c.Keys) {
+			t.Errorf("a change lacks its position, keys or outputs: %v", c)
+		}
+	}
+	r.send(&wire.Committed{Number: commit.Number})
+	if len(commit.Changes) != 2 || len(all[lane.Batch](r)) != 2 || one[*wire.Ack](r).Offset != 6 {
+		t.Errorf("after %v it did %+v", commit, r.last)
+	}
+}
+
+func TestAtLeastOnceEmitsFirstAndStillAcknowledgesLast(t *testing.T) {
+	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
+	r.takeOver(true)
+	r.offer(0, 1)
+	r.echo()
+	one[lane.Batch](r)
+	one[*wire.Commit](r)
+	none[*wire.Ack](r)
+}
+
+func TestAFencedInstanceDoesNothingMore(t *testing.T) {
+	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
+	r.takeOver(false)
+	r.offer(0, 1)
+	r.echo()
+	r.send(&wire.Fenced{})
+	r.send(&wire.Committed{Number: 1})
+	if len(r.last.Mail) > 0 || !r.Wake().IsZero() {
+		t.Errorf("it did %+v", r.last)
+	}
+}
+
+func TestAStandbyLoadsFirstAndThenOnlyCatchesUp(t *testing.T) {
+	top := plantest.Topology(keyedChain)
+	r := newRig(t, top, "in@a k@a? out@a", 2, DefaultLimits)
+	r.page(&wire.Page{})
+	r.send(Prepared{})
+	r.page(&wire.Page{Index: 40, Cursor: []byte("more"), Keys: []*wire.KeyState{{Key: "1", State: []byte("10")}, {Key: "2", State: []byte("20")}}})
+	r.page(&wire.Page{Index: 45, Keys: []*wire.KeyState{{Key: "3", State: []byte("30")}}})
+	none[*wire.Claim](r)
+	if !one[*wire.Report](r).Ready {
+		t.Fatal("it is not ready")
+	}
+
+	r.send(Assigned{Placement: plantest.Place(t, top, keyedPlan), Supervisor: "a", Term: 1})
+	if claim := one[*wire.Claim](r); claim.Since != 40 {
+		t.Errorf("it claims %v, and its oldest page is of index 40", claim)
+	}
+	r.send(&wire.Grant{Units: []*wire.Unit{{Name: "k/0"}, {Name: "k/1"}}, CaughtUp: true, Keys: []*wire.KeyState{{Key: "1", State: []byte("11")}, {Key: "2"}}})
+	none[*wire.Load](r)
+	r.offer(0, 1, 2, 3)
+	if got := fmt.Sprintf("%s", []any{one[Run](r).Job.Keys[0].State, one[Run](r).Job.Keys[1].State, one[Run](r).Job.Keys[2].State}); got != "[11  30]" {
+		t.Errorf("the states are %s", got)
+	}
+}
+
+func TestAFailureCommitsExactlyTheRecordsBeforeIt(t *testing.T) {
+	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
+	r.takeOver(false)
+	r.offer(0, 1, 2, 3, 4)
+	r.send(Ran{Result: work.Result{Done: 2, Failure: "oops"}})
+	r.echo()
+	if commit := one[*wire.Commit](r); commit.Changes[0].Unit.Inputs["in/0"].Offset != 2 || one[*wire.Report](r).Failure != "oops" {
+		t.Errorf("it did %+v", r.last)
+	}
+	none[Run](r)
+
+	r.time = r.Wake() // that report may be lost
+	if r.send(wire.Tick{}); one[*wire.Report](r).Failure != "oops" {
+		t.Errorf("it did %+v", r.last)
+	}
+}
+
+func TestStatePastItsLimitFailsTheTopologyAndIsNotCommitted(t *testing.T) {
+	for want, limits := range map[string]Limits{
+		"limit of 2 keys":  {Limits: lane.DefaultLimits, Keys: 2, State: 1 << 20},
+		"MB of state on o": {Limits: lane.DefaultLimits, Keys: 100, State: 12},
+	} {
+		r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, limits)
+		r.takeOver(false)
+		r.offer(0, 1, 2, 1)
+		r.echo()
+		r.send(&wire.Committed{Number: 1})
+		r.offer(3, 3)
+		r.echo()
+		none[*wire.Commit](r)
+		if failure := one[*wire.Report](r).Failure; !strings.Contains(failure, want) {
+			t.Errorf("it failed with %q, want %q", failure, want)
+		}
+	}
+}
+
+func chunk(checkpoint string) work.Chunk {
+	return work.Chunk{Records: []record.Record{{Data: []byte("1")}}, Checkpoint: []byte(checkpoint)}
+}
+
+func TestRule5AFileCommitsItsFingerprintFirstAndThenOnlyItsPosition(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:file out:sink<in"), "in@a out@a", 1, DefaultLimits)
+	r.takeOver(false)
+	r.send(Opened{Checkpoint: []byte("fingerprint")})
+	none[Read](r)
+	r.send(&wire.Committed{Number: one[*wire.Commit](r).Number})
+	one[Read](r)
+	r.send(chunk("after one"))
+	one[lane.Batch](r)
+	none[*wire.Commit](r)
+	r.send(chunk("after two"))
+
+	r.send(&wire.Ack{Lane: "in/0", Sender: 2, Offset: 1})
+	if c := one[*wire.Commit](r).Changes[0]; string(c.Unit.Checkpoint) != "after one" || c.Unit.Next != 1 || c.Outputs != nil {
+		t.Errorf("it commits %v", c)
+	}
+}
+
+func TestRule5ASourceThatCannotBeReadAgainCommitsBeforeItSends(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:script out:sink<in"), "in@a out@a", 1, DefaultLimits)
+	r.takeOver(false)
+	r.send(Opened{})
+	r.send(chunk("state"))
+	none[lane.Batch](r)
+	if c := one[*wire.Commit](r).Changes[0]; string(c.Outputs.GetData()) != "1" || string(c.Unit.Checkpoint) != "state" {
+		t.Errorf("it commits %v", c)
+	}
+	r.send(&wire.Committed{Number: 1})
+	one[lane.Batch](r)
+}
+
+func TestRule9ASinkLocksThenLoadsThenCutsAndSyncsBeforeItCommits(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:file out:sink<in"), "in@a out@a", 2, DefaultLimits)
+	one[Prepare](r)
+	none[*wire.Claim](r)
+	r.send(Prepared{})
+	one[*wire.Claim](r)
+	none[Open](r)
+	r.send(&wire.Grant{Units: []*wire.Unit{{Name: "out/0", Checkpoint: []byte("7 bytes"), Inputs: map[string]*wire.Position{"in/0": {Offset: 1}}}}})
+	if open := one[Open](r); string(open.Checkpoint) != "7 bytes" {
+		t.Errorf("it opens at %q", open.Checkpoint)
+	}
+	r.send(Opened{Checkpoint: []byte("7 bytes")})
+	r.offer(0, 1, 2)
+	if write := one[Write](r); len(write.Records) != 1 {
+		t.Errorf("it writes %v", write)
+	}
+	none[*wire.Commit](r)
+	r.send(Wrote{Checkpoint: []byte("14 bytes")})
+	if u := one[*wire.Commit](r).Changes[0].Unit; string(u.Checkpoint) != "14 bytes" || u.Inputs["in/0"].Offset != 2 {
+		t.Errorf("it commits %v", u)
+	}
+}
+
+func TestAStatelessInstanceRunsAndCountsARepeatedBatchOnce(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:file s:pure<in out:sink<s"), "in@a s@a out@a", 2, DefaultLimits)
+	r.takeOver(false)
+	r.offer(0, 1, 2)
+	first := r.last
+	r.offer(0, 1, 2) // while it runs
+	none[Run](r)
+	r.last = first
+	r.echo()
+	none[Run](r)
+
+	r.offer(0, 1, 2) // its output may have been lost, so it is computed again
+	r.echo()
+	one[lane.Batch](r)
+	r.send(Dismissed{})
+	if counts := one[*wire.Report](r).Counts; counts.In != 2 || counts.Out != 2 {
+		t.Errorf("it counts %v", counts)
+	}
+}
+
+func TestAnIdleInstanceWantsNoTicks(t *testing.T) {
+	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
+	r.takeOver(false)
+	if at := r.Wake(); !at.IsZero() {
+		t.Errorf("it wants one at %v", at)
+	}
+}
+
+func TestATapSkipsWhatDoesNotFitAndSaysHowMuch(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:file s:pure<in out:sink<s"), "in@a s@a out@a", 2, DefaultLimits)
+	r.takeOver(false)
+	r.send(&wire.Tap{Budget: 1})
+	r.offer(0, 1, 2, 3)
+	r.echo()
+	if shown, passed := one[*wire.Sample](r).Records.Sizes, one[lane.Batch](r).Records; len(shown) != 1 || len(passed) != 3 {
+		t.Errorf("it showed %d records and passed on %d", len(shown), len(passed))
+	}
+	r.send(&wire.Tap{Budget: 1})
+	if skipped := one[*wire.Sample](r).Skipped; skipped != 2 {
+		t.Errorf("it says that it skipped %d", skipped)
+	}
+}

@@ -1,0 +1,158 @@
+package lane
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A sender is the outbox of instance 1, with a clock.
+type sender struct {
+	*Outbox
+	origin *Origin
+	box    postbox
+	now    time.Time
+}
+
+func newSender(t *testing.T, operators, instances string, limits Limits) *sender {
+	p := plantest.Place(t, plantest.Topology(operators), instances)
+	s := &sender{now: time.Unix(1, 0)}
+	s.Outbox = NewOutbox(p, p.Instance(1), limits, s.box.post)
+	s.origin = s.Resume(&wire.Unit{Name: "in/0"}, nil)
+	return s
+}
+
+func (s *sender) produce(n int) {
+	for range n {
+		s.origin.Append(record.Record{Data: fmt.Appendf(nil, `{"k":%d}`, s.origin.Next())})
+	}
+	s.origin.Release(s.origin.Next())
+}
+
+// wait lets time pass, and returns all that was sent.
+func (s *sender) wait(d time.Duration) []wire.Mail {
+	s.Pump(s.now)
+	for end := s.now.Add(d); s.now.Before(end); {
+		s.now = s.now.Add(10 * time.Millisecond)
+		s.Tick(s.now)
+		s.Pump(s.now)
+	}
+	return s.box.take()
+}
+
+// pass answers a batch as its clone would.
+func (s *sender) pass(m wire.Mail, each time.Duration) {
+	h := m.Body.(Batch).Header
+	s.Receipt(s.now, m.To.Peer, &wire.Receipt{Lane: h.Lane, From: h.From, To: h.To, Hop: h.Hop, Sender: h.Via[h.Hop], BusyNs: int64(each) * int64(h.To-h.From)})
+}
+
+func TestOnlyReleasedRecordsAreSentAndWithoutDelay(t *testing.T) {
+	s := newSender(t, "in:script out:sink<in", "in@a out@b", DefaultLimits)
+	s.origin.Append(record.Record{Data: []byte("1")})
+	if mail := s.wait(0); len(mail) > 0 {
+		t.Fatalf("it sent %v", mail)
+	}
+	s.origin.Release(1)
+	if batches := plantest.Bodies[Batch](s.wait(0)); len(batches) != 1 || len(batches[0].Records) != 1 {
+		t.Fatalf("it sent %v", batches)
+	}
+}
+
+func TestAnOriginKeepsRecordsUntilEveryConsumerHasThem(t *testing.T) {
+	s := newSender(t, "in:file x:sink<in y:sink<in", "in@a x@b y@c", Limits{Batch: 1000, Outbox: 800})
+	s.produce(11)
+	s.wait(0)
+	for _, c := range []struct {
+		peer   string
+		sender uint64
+		full   bool
+	}{{"b", 2, true}, {"b", 3, true} /* in y's name */, {"c", 3, false}} {
+		s.Ack(c.peer, &wire.Ack{Lane: "in/0", Sender: c.sender, Offset: 11})
+		if s.wait(0); s.Full() != c.full {
+			t.Errorf("after %v, Full is %v", c, s.Full())
+		}
+	}
+}
+
+func TestRule4TheEndTakesAnOffsetAndReachesEveryPartition(t *testing.T) {
+	s := newSender(t, "in:file k:keyed<in", "in@a k/0@b k/1@c", DefaultLimits)
+	s.produce(1)
+	s.origin.End()
+	s.origin.Release(2)
+	batches := plantest.Bodies[Batch](s.wait(0))
+	if len(batches) != 2 || len(batches[0].Records)+len(batches[1].Records) != 1 ||
+		slices.ContainsFunc(batches, func(b Batch) bool { return !b.Header.End || b.Header.From != 0 || b.Header.To != 2 }) {
+		t.Errorf("got %v", batches)
+	}
+}
+
+func TestAFrozenCloneCostsAMomentAndNoFailureDetector(t *testing.T) {
+	s := newSender(t, "in:file s:pure<in out:sink<s", "in@a s@b s@c out@a", DefaultLimits)
+	s.produce(64)
+	for _, m := range s.wait(0) {
+		s.pass(m, time.Millisecond)
+	}
+	s.Ack("a", &wire.Ack{Lane: "in/0", Sender: 4, Offset: 64})
+
+	s.produce(1)
+	first := s.wait(0)
+	again := s.wait(minWait + 20*time.Millisecond)
+	if len(first) != 1 || len(again) != 1 || again[0].To == first[0].To || again[0].Body.(Batch).Header.From != 64 {
+		t.Errorf("it sent %v, and then %v", first, again)
+	}
+}
+
+func TestWorkIsSharedBySpeedInBatchesOfAboutFiftyMilliseconds(t *testing.T) {
+	s := newSender(t, "in:file s:pure<in out:sink<s", "in@a s@fast s@slow out@a", DefaultLimits)
+	cost := map[string]time.Duration{"fast": time.Millisecond, "slow": 5 * time.Millisecond}
+	type job struct {
+		wire.Mail
+		done time.Time
+	}
+	var jobs []job
+	free, share, largest := map[string]time.Time{"fast": s.now, "slow": s.now}, map[string]int{}, map[string]int{}
+	s.produce(20_000)
+	for range 1000 {
+		for _, m := range s.wait(10 * time.Millisecond) {
+			if b, ok := m.Body.(Batch); ok {
+				peer, n := m.To.Peer, len(b.Records)
+				free[peer] = slices.MaxFunc([]time.Time{free[peer], s.now}, time.Time.Compare).Add(time.Duration(n) * cost[peer])
+				jobs = append(jobs, job{m, free[peer]})
+				if share[peer] += n; share[peer] > 100 {
+					largest[peer] = max(largest[peer], n)
+				}
+			}
+		}
+		jobs = slices.DeleteFunc(jobs, func(j job) bool {
+			if j.done.After(s.now) {
+				return false
+			}
+			s.pass(j.Mail, cost[j.To.Peer])
+			return true
+		})
+		s.Ack("a", &wire.Ack{Lane: "in/0", Sender: 4, Offset: s.origin.branches[0].delivered()})
+	}
+	// In ten seconds of the simulated clock they can do 10,000 and 2,000.
+	if share["fast"] < 9500 || share["slow"] < 1900 || share["slow"] > 2100 || largest["fast"] != 50 || largest["slow"] != 10 {
+		t.Errorf("the shares are %v, in batches of up to %v", share, largest)
+	}
+}
+
+func TestASlowConsumerIsProbedAndOnlyAGapIsSentAgain(t *testing.T) {
+	s := newSender(t, "in:file out:sink<in", "in@a out@b", Limits{Batch: 1, Outbox: 1000})
+	s.produce(3)
+	s.wait(0)
+	mail := s.wait(10 * time.Second)
+	if probes := plantest.Bodies[*wire.Probe](mail); len(probes) != len(mail) || len(probes) == 0 || probes[0].Offset != 3 {
+		t.Fatalf("it sent %v", mail)
+	}
+	s.Ack("b", &wire.Ack{Lane: "in/0", Sender: 2, Gaps: map[uint32]uint64{0: 2}})
+	if batches := plantest.Bodies[Batch](s.wait(0)); len(batches) != 1 || batches[0].Header.From != 2 {
+		t.Errorf("it sent %v", batches)
+	}
+}
