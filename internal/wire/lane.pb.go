@@ -128,7 +128,7 @@ type Batch struct {
 	Via           map[uint32]uint64      `protobuf:"bytes,8,rep,name=via,proto3" json:"via,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // the clone that the origin chose for each stateless hop
 	Sender        uint64                 `protobuf:"varint,9,opt,name=sender,proto3" json:"sender,omitempty"`                                                                      // instance id
 	Revision      uint64                 `protobuf:"varint,10,opt,name=revision,proto3" json:"revision,omitempty"`                                                                 // of the plan that via was chosen from
-	Records       *Records               `protobuf:"bytes,11,opt,name=records,proto3" json:"records,omitempty"`
+	Records       *Records               `protobuf:"bytes,11,opt,name=records,proto3" json:"records,omitempty"`                                                                    // Watermarks will take offsets as the end does, and be listed in a field beside it.
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -616,7 +616,7 @@ const file_lane_proto_rawDesc = "" +
 	"\x05times\x18\x04 \x03(\x12R\x05times\x12\x14\n" +
 	"\x05ports\x18\x05 \x03(\rR\x05ports\x12\x14\n" +
 	"\x05metas\x18\x06 \x03(\rR\x05metas\x12\x14\n" +
-	"\x05texts\x18\a \x03(\tR\x05texts\"\xdc\x02\n" +
+	"\x05texts\x18\a \x03(\tR\x05texts\"\xd6\x02\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
@@ -632,7 +632,7 @@ const file_lane_proto_rawDesc = "" +
 	"\arecords\x18\v \x01(\v2\x12.wlsp2p.v1.RecordsR\arecords\x1a6\n" +
 	"\bViaEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01J\x04\b\f\x10\r\"\xb7\x01\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xb7\x01\n" +
 	"\aReceipt\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
