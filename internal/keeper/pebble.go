@@ -30,8 +30,12 @@ func OpenStore(dir string, scratch bool, fatal func(error)) (*Store, error) {
 	db, err := pebble.Open(dir, &pebble.Options{
 		// Pinned, so that a newer Pebble never upgrades a store behind our back.
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
-		DisableWAL:         scratch,
-		Logger:             pebbleLogger{func(err error) { fatal(s.explain(err)) }},
+		// A ledger is written all the time and read hardly ever, so compactions
+		// wait until they have plenty to do, and rewrite the same keys less often.
+		L0CompactionThreshold: 32,
+		L0StopWritesThreshold: 128,
+		DisableWAL:            scratch,
+		Logger:                pebbleLogger{func(err error) { fatal(s.explain(err)) }},
 		EventListener: &pebble.EventListener{
 			// Pebble would retry for ever, with every write waiting.
 			BackgroundError: func(err error) { fatal(s.explain(err)) },
