@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"google.golang.org/protobuf/proto"
 
@@ -65,7 +66,9 @@ func save(dir string, m *wire.Membership) error {
 	if err == nil {
 		err = replace(Path(dir), binary.BigEndian.AppendUint32(b, crc32.ChecksumIEEE(b)))
 	}
-	if err != nil {
+	if errors.Is(err, syscall.ENOSPC) {
+		return fmt.Errorf("the disk that holds %s is full, so this daemon's membership cannot be saved; make room: %w", dir, err)
+	} else if err != nil {
 		return fmt.Errorf("saving this daemon's membership: %w", err)
 	}
 	return nil
