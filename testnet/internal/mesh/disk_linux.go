@@ -1,0 +1,40 @@
+package mesh
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// A Disk is a small file system under one daemon's folder, which only that
+// daemon and its commands see.
+type Disk struct{ daemon *Daemon }
+
+// MountDisk moves the folder of a daemon that is not running to a Disk of so
+// many bytes. It needs root.
+func (d *Daemon) MountDisk(size int) (Disk, error) {
+	return Disk{d}, d.thread.do(func() error {
+		if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
+			return fmt.Errorf("making a mount namespace, which needs root: %w", err)
+		}
+		if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""); err != nil {
+			return fmt.Errorf("making mounts private: %w", err)
+		}
+		covered, err := os.OpenRoot(d.Dir)
+		if err != nil {
+			return err
+		}
+		defer covered.Close()
+		if err := syscall.Mount("tmpfs", d.Dir, "tmpfs", 0, fmt.Sprint("mode=0700,size=", size)); err != nil {
+			return fmt.Errorf("mounting a tmpfs: %w", err)
+		}
+		return os.CopyFS(d.Dir, covered.FS())
+	})
+}
+
+// Resize gives the disk so many bytes, which must hold what is on it.
+func (k Disk) Resize(size int) error {
+	return k.daemon.thread.do(func() error {
+		return os.NewSyscallError("remount", syscall.Mount("", k.daemon.Dir, "", syscall.MS_REMOUNT, fmt.Sprint("size=", size)))
+	})
+}

@@ -1,0 +1,199 @@
+// Package mesh runs a mesh of real daemon processes on this machine, and does
+// to it what the world does to machines: kills, freezes and partitions.
+//
+// Its daemons listen on loopback, or in network namespaces that have no way
+// out. It signals only processes that it started. Close leaves nothing behind,
+// and on Linux the daemons and namespaces end with this process even if it is
+// killed.
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+)
+
+// MaxDaemons is how many daemons a mesh can have: they share a /24.
+const MaxDaemons = 250
+
+// Config describes a mesh.
+type Config struct {
+	Binary string   // the wlsp2p executable
+	Flags  []string // for every `wlsp2p join`
+
+	// Isolated gives each daemon a network namespace, which Partition needs.
+	// CanIsolate says whether that is possible here.
+	Isolated bool
+}
+
+// A Mesh is some daemons, all of them admins. Add and Close must not be called
+// while another method runs.
+type Mesh struct {
+	Dir     string    // holds the daemons' folders and logs; removed by Close
+	Daemons []*Daemon // named d1, d2 and so on
+
+	config Config
+	bridge *bridge // nil on loopback
+}
+
+// Start returns a mesh whose daemons all see each other. The first founds it.
+func Start(ctx context.Context, c Config, daemons int) (_ *Mesh, err error) {
+	m := &Mesh{config: c}
+	if m.Dir, err = os.MkdirTemp("", "wlsp2p-testnet-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, m.Close())
+		}
+	}()
+	// The daemons share one CPU, and would each take the others for outside load.
+	idle := filepath.Join(m.Dir, "load")
+	m.config.Flags = append([]string{"--load-file", idle}, c.Flags...)
+	if err := os.WriteFile(idle, []byte("0\n"), 0o600); err != nil {
+		return nil, err
+	}
+	if c.Isolated {
+		if m.bridge, err = newBridge(); err != nil {
+			return nil, err
+		}
+	}
+	for range daemons {
+		if _, err := m.Add(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return m, m.AwaitLinks(ctx)
+}
+
+// Add starts one more daemon, on an invite from one that runs.
+func (m *Mesh) Add(ctx context.Context) (_ *Daemon, err error) {
+	if len(m.Daemons) == MaxDaemons {
+		return nil, fmt.Errorf("a local mesh has %d daemons at most", MaxDaemons)
+	}
+	var invite []string
+	if running := m.Running(); len(running) > 0 {
+		out, err := running[0].Run(ctx, "invite", "--role", "admin")
+		if err != nil {
+			return nil, err
+		}
+		invite = []string{strings.TrimSpace(out)}
+	}
+	number := len(m.Daemons) + 1
+	name := fmt.Sprint("d", number)
+	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, ip: "127.0.0.1", thread: newThread()}
+	m.Daemons = append(m.Daemons, d)
+	if m.bridge != nil {
+		if d.ip, err = m.bridge.plug(d.thread, number); err != nil {
+			return nil, err
+		}
+	}
+	return d, d.start(ctx, invite...)
+}
+
+// Daemon returns the daemon of that name, or nil.
+func (m *Mesh) Daemon(name string) *Daemon {
+	if i := slices.IndexFunc(m.Daemons, func(d *Daemon) bool { return d.Name == name }); i >= 0 {
+		return m.Daemons[i]
+	}
+	return nil
+}
+
+// Running lists the daemons that have a process.
+func (m *Mesh) Running() []*Daemon {
+	return slices.DeleteFunc(slices.Clone(m.Daemons), func(d *Daemon) bool { return !d.process.Load().running() })
+}
+
+// AwaitLinks waits until the running daemons see each other alive, and no others.
+func (m *Mesh) AwaitLinks(ctx context.Context) error { return AwaitGroup(ctx, m.Running()...) }
+
+// AwaitGroup waits until some daemons see each other alive, and no others.
+func AwaitGroup(ctx context.Context, group ...*Daemon) error {
+	want := Names(group...)
+	return Await(ctx, func() error {
+		for _, d := range group {
+			peers, err := get[[]api.Peer](ctx, d, "/peers")
+			if err != nil {
+				return err
+			}
+			var alive []string
+			for _, p := range peers {
+				if p.Alive {
+					alive = append(alive, p.Name)
+				}
+			}
+			if slices.Sort(alive); !slices.Equal(alive, want) {
+				return fmt.Errorf("%s sees %v alive, and not %v", d.Name, alive, want)
+			}
+		}
+		return nil
+	})
+}
+
+// Names returns the names of some daemons, sorted.
+func Names(daemons ...*Daemon) (names []string) {
+	for _, d := range daemons {
+		names = append(names, d.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Restart starts some daemons again, all at once.
+func Restart(ctx context.Context, daemons ...*Daemon) error {
+	var group errgroup.Group
+	for _, d := range daemons {
+		group.Go(func() error { return d.start(ctx, "--no-found") })
+	}
+	return group.Wait()
+}
+
+// Partition silently drops all packets between some daemons and the rest. It
+// replaces any earlier partition.
+func (m *Mesh) Partition(side ...*Daemon) error {
+	if m.bridge == nil {
+		return errors.New("a mesh on loopback cannot be partitioned")
+	}
+	var errs []error
+	for _, d := range m.Daemons {
+		var beyond []string
+		for _, other := range m.Daemons {
+			if slices.Contains(side, other) != slices.Contains(side, d) {
+				beyond = append(beyond, other.ip)
+			}
+		}
+		errs = append(errs, dropFrom(d.thread, beyond))
+	}
+	return errors.Join(errs...)
+}
+
+// Heal ends a partition.
+func (m *Mesh) Heal() error { return m.Partition() }
+
+// Crashes returns an error if a daemon has ended unasked, panicked or raced.
+func (m *Mesh) Crashes() (err error) {
+	for _, d := range m.Daemons {
+		err = errors.Join(err, d.crash())
+	}
+	return err
+}
+
+// Close kills the daemons, and removes their namespaces and folders.
+func (m *Mesh) Close() error {
+	for _, d := range m.Daemons {
+		d.Kill()
+		d.thread.close()
+	}
+	if m.bridge != nil {
+		m.bridge.close()
+	}
+	return os.RemoveAll(m.Dir)
+}

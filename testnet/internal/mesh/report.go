@@ -1,0 +1,39 @@
+package mesh
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+// reportIn is how long a daemon has for its part of a report. It may be frozen.
+const reportIn = 10 * time.Second
+
+// Report gathers what helps to explain a failure: each daemon's log, and its
+// view of the mesh and of a topology.
+func (m *Mesh) Report(ctx context.Context, topology string) string {
+	ctx, cancel := context.WithTimeout(ctx, reportIn)
+	defer cancel()
+	parts := make([]string, len(m.Daemons))
+	var group sync.WaitGroup
+	for i, d := range m.Daemons {
+		group.Go(func() {
+			var part strings.Builder
+			fmt.Fprintf(&part, "=== %s\n%s", d.Name, d.Log())
+			for _, args := range [][]string{{"events", "--follow=false"}, {"status", topology}} {
+				if !d.process.Load().running() {
+					break
+				}
+				fmt.Fprintf(&part, "--- %s\n", args[0])
+				if err := d.Stream(ctx, &part, args...); err != nil {
+					fmt.Fprintln(&part, err)
+				}
+			}
+			parts[i] = part.String()
+		})
+	}
+	group.Wait()
+	return strings.Join(parts, "\n")
+}
