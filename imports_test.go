@@ -34,11 +34,11 @@ var (
 	daemon = slices.Concat(parts, []string{"actors", "browser", "internal/api"})
 
 	layers = []layer{
-		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"internal/node", "testnet"})},
+		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"internal/node", "testnet", "examples"})},
 		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"internal/node"})},
 		{folders: []string{"internal/node"}, imports: daemon},
 		{folders: []string{"actors"}, imports: parts},
-		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper"}},
+		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper", "examples"}},
 		{folders: []string{"internal/supervise"}, imports: []string{"scheduler"}, pure: true},
 		{folders: append([]string{"scheduler"}, cores...), pure: true},
 	}

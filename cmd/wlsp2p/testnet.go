@@ -1,0 +1,168 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/wlsp2p/wlsp2p/examples"
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/testnet"
+)
+
+// exampleRate makes the example's 20,000 flights take five seconds.
+const exampleRate = "4000"
+
+func (o *options) testnet() *cobra.Command {
+	var daemons int
+	var once bool
+	cmd := &cobra.Command{
+		Use:   "testnet",
+		Short: "Start a mesh on this machine, and run an example on it",
+		Long: "Start a mesh of daemons on loopback, and run an example on it. The mesh stays until you\n" +
+			"interrupt it, and then leaves nothing behind. Without a terminal, it ends with the example.",
+		Args: takes,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if daemons < 1 || daemons > testnet.MaxDaemons {
+				return invalid{fmt.Errorf("--daemons %d: expected 1 to %d", daemons, testnet.MaxDaemons)}
+			}
+			ctx, stop := untilHangup(cmd.Context())
+			defer stop()
+			stay := !once && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+			return o.runTestnet(ctx, daemons, stay)
+		},
+	}
+	cmd.Flags().IntVar(&daemons, "daemons", 3, "how many daemons to start")
+	cmd.Flags().BoolVar(&once, "once", false, "exit when the example has finished")
+	cmd.AddCommand(o.chaos())
+	return cmd
+}
+
+// untilHangup lets a command clean up when its terminal or its reader goes away.
+func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Ignore(syscall.SIGPIPE)
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
+func (o *options) runTestnet(ctx context.Context, daemons int, stay bool) (err error) {
+	binary, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if ctx.Err() != nil { // an interrupt is how it usually ends
+			err = nil
+			note("\nThe mesh is gone.")
+		}
+	}()
+	note("Starting a mesh of %d on loopback.", daemons)
+	mesh, err := testnet.Start(ctx, binary, daemons)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, mesh.Close()) }()
+
+	dir, example := filepath.Join(mesh.Dir(), "d1"), filepath.Join(mesh.Dir(), "late-flights")
+	file := filepath.Join(example, "topology.yaml")
+	if err := cmp.Or(os.CopyFS(mesh.Dir(), examples.Files), slowDown(file)); err != nil {
+		return err
+	}
+	if err := o.showExample(ctx, dir, file); err != nil {
+		return err
+	}
+	if !o.json {
+		if err := showTotals(filepath.Join(example, "totals.jsonl")); err != nil {
+			return err
+		}
+	}
+	if !stay {
+		note("\nOn a terminal and without --once, the mesh stays for you to try other commands on.")
+		return nil
+	}
+	note(`
+The mesh runs until you press Ctrl-C. Try this in another terminal:
+
+  export WLSP2P_DIR=%s
+  alias wlsp2p=%s
+  wlsp2p peers
+  wlsp2p deploy %s    # runs it again; while it does:
+  wlsp2p migrate late-flights/totals d1
+  wlsp2p tail late-flights/late
+  wlsp2p events`, dir, binary, file)
+	<-ctx.Done()
+	return nil
+}
+
+// slowDown gives the example's source a rate, so that there is progress to see.
+func slowDown(file string) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	const source = "path: flights.csv"
+	return os.WriteFile(file, bytes.Replace(text, []byte(source), []byte(source+", rate: "+exampleRate), 1), 0o600)
+}
+
+// showExample deploys a topology on the daemon in dir, and follows it to its end.
+func (o *options) showExample(ctx context.Context, dir, file string) error {
+	_, deployment, err := load(file, node.RefuseStreams)
+	if err != nil {
+		return err
+	}
+	daemon, err := api.NewClient(dir)
+	if err != nil {
+		return err
+	}
+	status, err := daemon.Deploy(ctx, deployment)
+	if err != nil {
+		return err
+	}
+	note("Deployed %s, at %s flights a second:", status.Name, exampleRate)
+	for _, name := range status.Order {
+		note("  %-8s runs on %s", name, whereabouts(status.Operators[name]))
+	}
+	note("")
+	if status, err = awaitEnd(ctx, daemon, status); err != nil {
+		return err
+	}
+	return errors.Join(o.printStatus(status), failure(status))
+}
+
+// showTotals sums up the example's output.
+func showTotals(file string) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	type total struct {
+		Origin  string
+		Flights uint64
+	}
+	var totals []total
+	var flights uint64
+	for line := range bytes.Lines(text) {
+		var t total
+		if err := json.Unmarshal(line, &t); err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
+		totals, flights = append(totals, t), flights+t.Flights
+	}
+	slices.SortFunc(totals, func(a, b total) int { return cmp.Compare(b.Flights, a.Flights) })
+	fmt.Printf("\n%s flights were late, from %d origins. The most:\n", number(flights), len(totals))
+	for _, t := range totals[:min(3, len(totals))] {
+		fmt.Printf("  %s %d\n", t.Origin, t.Flights)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+// Package chaos runs a topology on real daemons while seeded faults strike it,
+// and compares its output with that of a quiet run.
+//
+// A round passes only if the topology finishes, no daemon crashes, the sinks
+// hold each record exactly once and in the promised order, and a fault struck
+// in mid-stream. A seed fixes the faults, but not the timing of processes, so
+// a failure may take several tries to repeat.
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
+)
+
+const (
+	numbers        = 3000
+	rate           = 1000
+	faultsPerRound = 4
+	roundTimeout   = 90 * time.Second
+)
+
+// An Arena plays rounds, any number at once.
+type Arena struct {
+	binary string
+	quiet  workload.Output
+	size   int64 // of the quiet run's keyed sink, by which progress is measured
+}
+
+// NewArena makes the quiet run of a wlsp2p executable.
+func NewArena(ctx context.Context, binary string) (*Arena, error) {
+	if err := mesh.CanIsolate(); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "wlsp2p-chaos-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	t, err := workload.New(dir, numbers, 0)
+	if err != nil {
+		return nil, err
+	}
+	quiet, err := t.RunQuietly(ctx, binary)
+	return &Arena{binary, quiet, t.Size("keyed")}, err
+}
+
+// A Result tells how a round went.
+type Result struct {
+	Outcomes []Outcome
+	Err      error
+	Evidence string // after a failure, a folder with the logs and the output
+}
+
+type round struct {
+	*Arena
+	mesh     *mesh.Mesh
+	home     *mesh.Daemon
+	topology *workload.Topology
+	outcomes []Outcome
+
+	// Faults overlap, but take turns with each of these.
+	processes []sync.Mutex
+	network   sync.Mutex
+	editing   sync.Mutex
+}
+
+// Play plays one round.
+func (a *Arena) Play(ctx context.Context, s Script) Result {
+	dir, err := os.MkdirTemp("", "wlsp2p-chaos-")
+	if err != nil {
+		return Result{Err: err}
+	}
+	r := &round{Arena: a, processes: make([]sync.Mutex, s.Daemons)}
+	for _, f := range s.Faults {
+		r.outcomes = append(r.outcomes, Outcome{Fault: f})
+	}
+	if err = r.play(ctx, s, dir); err == nil || ctx.Err() != nil {
+		return Result{Outcomes: r.outcomes, Err: errors.Join(err, os.RemoveAll(dir))}
+	}
+	return Result{r.outcomes, err, dir}
+}
+
+func (r *round) play(ctx context.Context, s Script, dir string) (err error) {
+	bounded, cancel := context.WithTimeoutCause(ctx, roundTimeout, fmt.Errorf("stuck after %v", roundTimeout))
+	defer cancel()
+	if r.topology, err = workload.New(dir, numbers, rate); err != nil {
+		return err
+	}
+	if r.mesh, err = mesh.Start(bounded, mesh.Config{Binary: r.binary, Flags: []string{"--cores", "1"}, Isolated: true}, s.Daemons); err != nil {
+		return err
+	}
+	r.home = r.mesh.Daemons[s.Home]
+	if err = errors.Join(r.storm(bounded), r.mesh.Crashes()); err == nil {
+		err = r.judge()
+	}
+	if err != nil {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "daemons.log"), []byte(r.mesh.Report(ctx, workload.Name)), 0o600))
+	}
+	return errors.Join(err, r.mesh.Close())
+}
+
+// storm runs the topology to its end, through the faults.
+func (r *round) storm(ctx context.Context) error {
+	path, err := r.topology.Save()
+	if err != nil {
+		return err
+	}
+	if _, err := r.home.Run(ctx, "deploy", path); err != nil {
+		return err
+	}
+	group, stormy := errgroup.WithContext(ctx)
+	unfinished, finish := context.WithCancel(stormy)
+	group.Go(func() error {
+		defer finish()
+		return r.home.AwaitFinish(stormy, workload.Name)
+	})
+	for i := range r.outcomes {
+		group.Go(func() error {
+			if o := &r.outcomes[i]; r.reach(unfinished, o.At) && sleep(unfinished, o.Delay) {
+				return r.strike(stormy, o)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return r.home.AwaitFinish(ctx, workload.Name) // again, since a late redeploy starts it over
+}
+
+// reach waits until so much of the output has been written.
+func (r *round) reach(ctx context.Context, percent int) bool {
+	for r.topology.Size("keyed")*100 < r.size*int64(percent) {
+		if !sleep(ctx, 10*time.Millisecond) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *round) flowing() bool {
+	size := r.topology.Size("keyed")
+	return 0 < size && size < r.size
+}
+
+func (r *round) judge() error {
+	got, err := r.topology.Output()
+	if err != nil {
+		return err
+	}
+	if err := workload.Compare(r.quiet, got); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(r.outcomes, func(o Outcome) bool { return o.Landed }) {
+		return errors.New("no fault struck while records flowed, so the round proves nothing")
+	}
+	return nil
+}

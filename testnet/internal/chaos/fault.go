@@ -1,0 +1,118 @@
+package chaos
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+// A Kind is what a fault does.
+type Kind string
+
+// The kinds of fault. Each is undone after a while, except the three commands.
+const (
+	Kill      Kind = "kill"
+	KillAll   Kind = "kill-all"
+	Freeze    Kind = "freeze"
+	Terminate Kind = "terminate"
+	Partition Kind = "partition"
+	Migrate   Kind = "migrate"
+	Scale     Kind = "scale"
+	Redeploy  Kind = "redeploy"
+)
+
+// kinds lists each kind as often as it should be drawn.
+var kinds = []Kind{Kill, Kill, Kill, KillAll, Freeze, Freeze, Terminate, Partition, Partition, Migrate, Scale, Redeploy}
+
+var scripts = []string{"split", "left", "right", "totals", "totals"}
+
+// A Fault is timed by the output and not by the clock, so that it finds records
+// under way on a machine of any speed.
+type Fault struct {
+	Kind  Kind
+	At    int           // percent of the output that has been written
+	Delay time.Duration // after that, to strike during the recovery from another
+	Hold  time.Duration // until it is undone
+
+	Daemons  []int // that it strikes, or migrates to, from 0 and ascending
+	Operator string
+	Peers    int // to scale to
+}
+
+func (f Fault) String() string {
+	text := fmt.Sprintf("at %d%%", f.At)
+	if f.Delay > 0 {
+		text += fmt.Sprint(" + ", f.Delay)
+	}
+	var names []string
+	for _, d := range f.Daemons {
+		names = append(names, fmt.Sprint("d", d+1))
+	}
+	switch text += ", " + string(f.Kind); f.Kind {
+	case Migrate:
+		return fmt.Sprintf("%s %s to %s", text, f.Operator, names[0])
+	case Scale:
+		return fmt.Sprintf("%s %s to %d", text, f.Operator, f.Peers)
+	case Redeploy:
+		return text
+	}
+	return fmt.Sprintf("%s %s for %v", text, strings.Join(names, " "), f.Hold)
+}
+
+// A Script is all that a seed decides.
+type Script struct {
+	Daemons int
+	Home    int // the daemon that deploys, and so has the files
+	Faults  []Fault
+}
+
+// NewScript returns the script of a seed.
+func NewScript(seed uint64) Script {
+	rnd := rand.New(rand.NewPCG(seed, 0))
+	s := Script{Daemons: 3 + rnd.IntN(2)}
+	s.Home = rnd.IntN(s.Daemons)
+	for i, at := 0, 1+rnd.IntN(20); i < faultsPerRound; i++ {
+		f := newFault(rnd, s.Daemons)
+		if i > 0 && rnd.IntN(3) == 0 {
+			f.Delay = upTo(rnd, 500*time.Millisecond)
+		} else if i > 0 {
+			at = min(at+10+rnd.IntN(35), 99) // so that some strike the end of the stream
+		}
+		f.At = at
+		s.Faults = append(s.Faults, f)
+	}
+	return s
+}
+
+func newFault(rnd *rand.Rand, daemons int) Fault {
+	f := Fault{Kind: kinds[rnd.IntN(len(kinds))], Daemons: []int{rnd.IntN(daemons)}}
+	switch f.Kind {
+	case Kill, Terminate:
+		f.Hold = upTo(rnd, time.Second)
+	case KillAll:
+		f.Daemons = nil
+		for d := range daemons {
+			f.Daemons = append(f.Daemons, d)
+		}
+	case Partition:
+		if other := rnd.IntN(daemons); other > f.Daemons[0] {
+			f.Daemons = append(f.Daemons, other)
+		}
+		fallthrough
+	case Freeze:
+		// Silence is taken for death after 2.5 s. A third of these last longer.
+		f.Hold = upTo(rnd, 3750*time.Millisecond)
+	case Migrate:
+		f.Operator = scripts[rnd.IntN(len(scripts))]
+	case Scale:
+		f.Operator, f.Peers, f.Daemons = scripts[rnd.IntN(len(scripts))], 2+rnd.IntN(daemons-1), nil
+	case Redeploy:
+		f.Daemons = nil
+	}
+	return f
+}
+
+func upTo(rnd *rand.Rand, d time.Duration) time.Duration {
+	return time.Duration(rnd.Int64N(int64(d))).Round(10 * time.Millisecond)
+}

@@ -1,0 +1,108 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
+)
+
+// An Outcome says what became of a fault.
+type Outcome struct {
+	Fault
+	Landed  bool   // it struck after the first record and before the last
+	Refusal string // why a command failed, which it may while daemons are away
+}
+
+func (o Outcome) String() string {
+	switch {
+	case o.Refusal != "":
+		return fmt.Sprintf("%v (refused: %s)", o.Fault, o.Refusal)
+	case !o.Landed:
+		return fmt.Sprintf("%v (missed the stream)", o.Fault)
+	}
+	return o.Fault.String()
+}
+
+// strike carries out a fault, and undoes it.
+func (r *round) strike(ctx context.Context, o *Outcome) error {
+	switch operator := workload.Name + "/" + o.Operator; o.Kind {
+	case Migrate:
+		return r.command(ctx, o, "migrate", operator, r.mesh.Daemons[o.Daemons[0]].Name)
+	case Scale:
+		return r.command(ctx, o, "scale", operator, fmt.Sprint(o.Peers))
+	case Redeploy:
+		r.editing.Lock()
+		defer r.editing.Unlock()
+		r.topology.Operators["split"].Params["unread"] = o.Fault.String()
+		path, err := r.topology.Save()
+		if err != nil {
+			return err
+		}
+		return r.command(ctx, o, "deploy", path)
+	}
+
+	var victims []*mesh.Daemon
+	for _, d := range o.Daemons {
+		victims = append(victims, r.mesh.Daemons[d])
+	}
+	if o.Kind == Partition {
+		r.network.Lock()
+		defer r.network.Unlock()
+	} else {
+		for _, d := range o.Daemons {
+			r.processes[d].Lock()
+			defer r.processes[d].Unlock()
+		}
+	}
+	o.Landed = r.flowing()
+	undo, err := r.harm(ctx, o.Kind, victims)
+	if err != nil {
+		return err
+	}
+	if !sleep(ctx, o.Hold) {
+		return context.Cause(ctx)
+	}
+	return undo()
+}
+
+func (r *round) harm(ctx context.Context, kind Kind, victims []*mesh.Daemon) (undo func() error, err error) {
+	restart := func() error { return mesh.Restart(ctx, victims...) }
+	switch kind {
+	case Partition:
+		return r.mesh.Heal, r.mesh.Partition(victims...)
+	case Freeze:
+		return victims[0].Thaw, victims[0].Freeze()
+	case Terminate:
+		return restart, victims[0].Terminate(ctx)
+	}
+	for _, d := range victims {
+		d.Kill()
+	}
+	return restart, nil
+}
+
+func (r *round) command(ctx context.Context, o *Outcome, args ...string) error {
+	flowing := r.flowing()
+	_, err := r.home.Run(ctx, args...)
+	if exit, ok := errors.AsType[*mesh.ExitError](err); ok && exit.Code == 1 {
+		o.Refusal = strings.TrimSpace(exit.Stderr)
+		return nil
+	}
+	o.Landed = flowing
+	return err
+}
+
+// sleep reports whether it slept to the end.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

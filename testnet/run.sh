@@ -1,0 +1,15 @@
+#!/bin/sh
+# Builds wlsp2p, starts a mesh of daemons on loopback, and runs the example on it.
+#
+#   testnet/run.sh [DAEMONS] [--once]
+#   testnet/run.sh chaos [--seed S] [--rounds N] [--parallel N]
+set -eu
+
+root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
+case ${1-} in
+[0-9]*) set -- --daemons "$@" ;;
+esac
+
+echo "Building bin/wlsp2p." >&2
+CGO_ENABLED=0 go build -C "$root" -o bin/wlsp2p ./cmd/wlsp2p
+exec "$root/bin/wlsp2p" testnet "$@"
