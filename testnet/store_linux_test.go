@@ -1,0 +1,19 @@
+package testnet_test
+
+import "testing"
+
+func TestAFullDiskLosesNothing(t *testing.T) {
+	needRoot(t)
+	s := newScene(t, 1)
+	s.home.Kill()
+	disk, err := s.home.MountDisk(256 << 10)
+	s.must(err)
+	s.restart(s.home)
+	s.deploy()
+	s.failsWith(s.home.Wait(s.ctx), "is full", "make room", s.home.Dir)
+	s.failsWith(s.restartToFail(), "is full", "make room", s.home.Dir)
+
+	s.must(disk.Resize(256 << 20))
+	s.restart(s.home)
+	s.finishExactly()
+}
