@@ -35,7 +35,7 @@ var (
 
 	layers = []layer{
 		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"internal/node", "testnet", "examples"})},
-		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"internal/node"})},
+		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"internal/node", "examples"})},
 		{folders: []string{"internal/node"}, imports: daemon},
 		{folders: []string{"actors"}, imports: parts},
 		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper", "examples"}},
