@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,10 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
+
+// flushIn is how long an interrupted run waits for its sinks. A write to a pipe
+// that nobody empties cannot be cancelled.
+const flushIn = 2 * time.Second
 
 var errReaderGone = errors.New("nothing reads the output any more")
 
@@ -59,13 +64,18 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 		return err
 	}
 	defer os.RemoveAll(dir)
+	abort := func(err error) { exit(errors.Join(err, os.RemoveAll(dir))) }
+	interrupted := fmt.Errorf("%s was interrupted", t.Name)
+	defer context.AfterFunc(ctx, func() {
+		time.Sleep(flushIn)
+		abort(interrupted)
+	})()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	signal.Ignore(syscall.SIGPIPE) // or `run | head` would leave the folder behind
 
-	c := node.Config{Scratch: true, Stdin: os.Stdin, Stdout: pipe{cancel}}
+	c := node.Config{Scratch: true, Stdin: os.Stdin, Stdout: pipe{cancel}, Fatal: abort}
 	c.Dir, c.Listen, c.Cores = dir, listen, runtime.GOMAXPROCS(0)
-	c.Fatal = func(err error) { exit(errors.Join(err, os.RemoveAll(dir))) }
 	if listen == "" {
 		c.Listen = "127.0.0.1"
 	}
@@ -86,7 +96,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	case errors.Is(context.Cause(ctx), errReaderGone):
 		return nil
 	case ctx.Err() != nil:
-		return fmt.Errorf("%s was interrupted", t.Name)
+		return interrupted
 	case err != nil:
 		return err
 	case status.State == api.Pending:
