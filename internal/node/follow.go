@@ -22,6 +22,9 @@ const (
 
 // Logs implements api.Daemon. It follows until the topology ends.
 func (n *Node) Logs(ctx context.Context, name string, follow bool, emit func(api.LogLine) error) error {
+	if err := n.refuseGuest(); err != nil {
+		return err
+	}
 	read := &wire.Command_ReadLogs{}
 	return n.until(ctx, followEvery, func() (bool, error) {
 		for began := time.Now(); ; {
@@ -51,6 +54,9 @@ func ended(s wire.State) bool { return s.Over() || s == wire.State_STATE_FAILED 
 
 // Tail implements api.Daemon. It follows until the topology ends.
 func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Sample) error) error {
+	if err := n.refuseGuest(); err != nil {
+		return err
+	}
 	operator, port, _ := strings.Cut(output, ".")
 	samples := make(chan *wire.Sample, tapQueue)
 	var overflow atomic.Uint64

@@ -204,3 +204,11 @@ func (n *Node) mustBeAdmin(verb string) error {
 	return api.Errorf(http.StatusForbidden, "%s has the role %s, and only an admin may %s; do it on a daemon that founded the mesh, "+
 		"or joined with `wlsp2p invite --role admin`", n.Name(), roleName(n.mesh.Self().Role), verb)
 }
+
+// refuseGuest explains what would otherwise look like an empty or silent mesh.
+func (n *Node) refuseGuest() error {
+	if n.mesh.Self().Role != wire.Role_ROLE_GUEST {
+		return nil
+	}
+	return api.Errorf(http.StatusForbidden, "%s is a guest, and is told of no topologies; ask on a host or an admin", n.Name())
+}

@@ -16,6 +16,9 @@ import (
 
 // Topologies implements api.Daemon.
 func (n *Node) Topologies(ctx context.Context) ([]api.Status, error) {
+	if err := n.refuseGuest(); err != nil {
+		return nil, err
+	}
 	catalog, err := n.catalog(ctx)
 	if err != nil {
 		return nil, err
@@ -35,6 +38,9 @@ func (n *Node) Topologies(ctx context.Context) ([]api.Status, error) {
 
 // Status implements api.Daemon. Without a supervisor it gives what is listed.
 func (n *Node) Status(ctx context.Context, name string) (api.Status, error) {
+	if err := n.refuseGuest(); err != nil {
+		return api.Status{}, err
+	}
 	reply, err := n.command(ctx, name, &wire.Command{})
 	if u, ok := errors.AsType[unreachable](err); ok {
 		status := &wire.Status{State: u.listing.State, Reason: u.listing.Reason, Keepers: u.listing.Keepers}
