@@ -22,7 +22,7 @@ import (
 // A benchmark measures binary, and keeps its files in dir.
 type benchmark func(ctx context.Context, binary, dir string) error
 
-var benchmarks = map[string]benchmark{"light": light, "memory": memory}
+var benchmarks = map[string]benchmark{"light": light, "memory": memory, "pause": pause}
 
 func main() {
 	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
