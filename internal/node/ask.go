@@ -50,7 +50,9 @@ func (s *signal) raise() {
 func (n *Node) until(ctx context.Context, interval time.Duration, done func() (bool, error)) error {
 	for {
 		changed := n.changed.next()
-		if ok, err := done(); ok || err != nil {
+		if ok, err := done(); err != nil && ctx.Err() != nil {
+			return context.Cause(ctx) // libraries say only "context canceled"
+		} else if ok || err != nil {
 			return err
 		}
 		select {
