@@ -39,6 +39,9 @@ func (r *round) strike(ctx context.Context, o *Outcome) error {
 		r.editing.Lock()
 		defer r.editing.Unlock()
 		r.topology.Operators["split"].Params["unread"] = o.Fault.String()
+		// One that comes too late starts it over, which must not wipe out the evidence.
+		r.topology.Operators["ordered"].Sink.Append = true
+		r.topology.Operators["keyed"].Sink.Append = true
 		path, err := r.topology.Save()
 		if err != nil {
 			return err

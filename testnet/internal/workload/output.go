@@ -86,8 +86,7 @@ func byKey(lines []string) (map[int][]string, error) {
 	return keys, nil
 }
 
-// CompareLines names the first way in which got departs from want, whose lines
-// must all differ.
+// CompareLines names the first way in which got departs from want.
 func CompareLines(want, got []string) error {
 	i := 0
 	for i < len(want) && i < len(got) && want[i] == got[i] {

@@ -64,6 +64,8 @@ type File struct {
 	Type string `json:"type"`
 	Path string `json:"path"`
 	Rate int    `json:"rate,omitempty"` // records a second
+
+	Append bool `json:"append,omitempty"`
 }
 
 // Sink returns an operator that writes the output of from to NAME.jsonl.
