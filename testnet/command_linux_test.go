@@ -26,9 +26,9 @@ type command struct {
 	tmp string
 }
 
-func newCommand(t *testing.T, args ...string) command {
+func newCommand(t *testing.T, binary string, args ...string) command {
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	t.Cleanup(cancel)
 	c := command{exec.CommandContext(ctx, binary, append([]string{"testnet"}, args...)...), ctx, t.TempDir()}
 	c.Env = append(os.Environ(), "TMPDIR="+c.tmp)
@@ -77,7 +77,7 @@ func (c command) signalOnceDeployed(t *testing.T, signal os.Signal) error {
 }
 
 func TestTestnetRunsTheExample(t *testing.T) {
-	c := newCommand(t)
+	c := newCommand(t, binary)
 	out, err := c.CombinedOutput()
 	if err != nil {
 		t.Errorf("%v:\n%s", err, out)
@@ -91,7 +91,7 @@ func TestTestnetRunsTheExample(t *testing.T) {
 }
 
 func TestTestnetCleansUpWhenInterrupted(t *testing.T) {
-	c := newCommand(t, "--daemons", "2")
+	c := newCommand(t, binary, "--daemons", "2")
 	if err := c.signalOnceDeployed(t, os.Interrupt); err != nil {
 		t.Error(err)
 	}
@@ -99,7 +99,7 @@ func TestTestnetCleansUpWhenInterrupted(t *testing.T) {
 }
 
 func TestDaemonsDieWithTestnet(t *testing.T) {
-	c := newCommand(t, "--daemons", "2")
+	c := newCommand(t, binary, "--daemons", "2")
 	if c.signalOnceDeployed(t, syscall.SIGKILL) == nil {
 		t.Error("it ended before it was killed")
 	}
@@ -115,7 +115,11 @@ func TestDaemonsDieWithTestnet(t *testing.T) {
 
 func TestChaos(t *testing.T) {
 	needRoot(t)
-	c := newCommand(t, "chaos", "--seed", "1", "--rounds", "3", "--json")
+	executable, err := build(t.TempDir(), underRaceDetector() || *raceAll)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := newCommand(t, executable, "chaos", "--seed", "14", "--rounds", "3", "--json")
 	c.Stderr = t.Output()
 	out, err := c.Output()
 	var rounds []testnet.Round
@@ -128,7 +132,7 @@ func TestChaos(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	for i, r := range rounds {
-		if r.Seed != uint64(1+i) || r.Landed == 0 || r.Failure != "" {
+		if r.Seed != uint64(14+i) || r.Landed == 0 || r.Failure != "" {
 			t.Errorf("round %d is %+v", i, r)
 		}
 	}

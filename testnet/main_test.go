@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -16,6 +17,8 @@ import (
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )
+
+var raceAll = flag.Bool("race-daemons", false, "build every test's daemons with the race detector; -race alone does that for TestChaos")
 
 var (
 	binary      string          // wlsp2p, built from this tree
@@ -28,6 +31,8 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", fmt.Sprint(min(3*runtime.GOMAXPROCS(0), 12))); err != nil {
 		log.Fatal(err)
 	}
+	flag.Parse()
+	os.Setenv("GORACE", "atexit_sleep_ms=0") // or each command would take a second more
 	dir, err := os.MkdirTemp("", "wlsp2p-e2e-")
 	if err != nil {
 		log.Fatal(err)
@@ -39,18 +44,34 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func prepare(dir string) error {
-	binary = filepath.Join(dir, "wlsp2p")
-	build := exec.Command("go", "build", "-o", binary, "../cmd/wlsp2p")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building wlsp2p: %w\n%s", err, out)
+func prepare(dir string) (err error) {
+	if binary, err = build(dir, *raceAll); err != nil {
+		return err
 	}
 	topology, err := workload.New(dir, numbers, 0)
 	if err == nil {
 		quiet, err = topology.RunQuietly(context.Background(), binary)
 	}
 	return err
+}
+
+func build(dir string, race bool) (string, error) {
+	path := filepath.Join(dir, "wlsp2p")
+	cgo, flags := "CGO_ENABLED=0", []string(nil)
+	if race { // with the Makefile's tags, to share what it has compiled
+		cgo, flags = "CGO_ENABLED=1", []string{"-race", "-tags", "pebblegozstd"}
+	}
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", path}, flags, []string{"../cmd/wlsp2p"})...)
+	cmd.Env = append(os.Environ(), cgo)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building wlsp2p: %w\n%s", err, out)
+	}
+	return path, nil
+}
+
+func underRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // needRoot skips a test that needs namespaces where there are none, but never in CI.
