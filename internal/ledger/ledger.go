@@ -108,7 +108,8 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 	case *wire.Entry_Install:
 		l.install(change.Install)
 	case *wire.Entry_Replan:
-		if decides {
+		// A failed topology takes choices for its next start.
+		if decides || e.Base == head.Revision && head.State == wire.State_STATE_FAILED && len(change.Replan.Instances) == 0 {
 			l.edit(func(h *wire.Head) { h.Plan = change.Replan })
 		}
 	case *wire.Entry_Cutover:

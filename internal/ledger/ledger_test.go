@@ -220,7 +220,44 @@ func TestAFixResumesEachConsumerWhereItStopped(t *testing.T) {
 	}
 	b.wantAt("x/0", "in/0", 9)
 	b.wantAt("y/0", "in/0", 4)
-	b.wantAt("z/0", "in/0", 9)
+	b.wantAt("z/0", "in/0", 4)
+}
+
+func TestAFixThatAddsABarrierRepeatsNothing(t *testing.T) {
+	for y, refusal := range map[uint64]string{9: "", 7: "s needs `deterministic: true`"} {
+		b := newBook(t, plantest.Topology(fanOut+" z:sink<in"))
+		sinks := b.start("x@a y@a z@a")
+		for n, offset := range []uint64{9, y, 2} {
+			b.reach(sinks[n], "in/0", offset)
+		}
+		b.endAs(wire.State_STATE_FAILED)
+		b.update(plantest.Topology("in:file s:random<in x:sink<s y:sink<s z:sink<in"))
+		if refusal == "" {
+			b.wantAt("s#barrier/0", "in/0", 9)
+		} else if head := b.Head(); !strings.Contains(head.Refusal, refusal) || head.State != wire.State_STATE_FAILED {
+			t.Errorf("the refusal is %q", head.Refusal)
+		}
+	}
+}
+
+func TestAnUpdateNeverErasesWhatASinkHasWritten(t *testing.T) {
+	for name, c := range map[string]struct {
+		adjust  func(*topology.Operator)
+		refused bool
+	}{
+		"placed":         {func(op *topology.Operator) { op.Place.Allow = []string{"a"} }, false},
+		"renamed":        {func(op *topology.Operator) { op.Name = "other" }, true},
+		"another format": {func(op *topology.Operator) { op.Sink.Format = topology.FormatCSV }, true},
+	} {
+		b := newBook(t, plantest.Topology(keyedChain))
+		b.Apply(b.next(b.start("out@a")[0], func(c *wire.Change) { c.Unit.Checkpoint, c.Unit.Counts = []byte("length"), &wire.Counts{In: 1} }))
+		top := plantest.Topology(keyedChain)
+		c.adjust(top.Operator("out"))
+		b.update(top)
+		if refusal := b.Head().Refusal; strings.Contains(refusal, "erase") != c.refused || string(b.units["out/0"].GetCheckpoint()) != "length" {
+			t.Errorf("%s: the refusal is %q, and the sink %v", name, refusal, b.units["out/0"])
+		}
+	}
 }
 
 func TestAnUpdateThatWouldOrphanSomethingIsRefused(t *testing.T) {
@@ -231,12 +268,12 @@ func TestAnUpdateThatWouldOrphanSomethingIsRefused(t *testing.T) {
 	}{
 		{"more operators", "in:file s:pure<in k:keyed<s out:sink<k", nil, ""},
 		{"another rate", keyedChain, func(t *topology.Topology) { t.Operator("in").Source.Rate = 5 }, ""},
-		{"another sink file", keyedChain, func(t *topology.Topology) { t.Operator("out").Sink.Path = "/other" }, ""},
+		{"another sink file", keyedChain, func(t *topology.Topology) { t.Operator("out").Sink = plantest.Topology("o:sink").Operators[0].Sink }, ""},
 		{"removed", "in:file out:sink<in", nil, "orphan its state"},
 		{"made stateless", "in:file k:pure<in out:sink<k", nil, "orphan its state"},
 		{"another key", keyedChain, func(t *topology.Topology) { t.Operator("k").Key = "j" }, "orphan its state"},
 		{"more partitions", keyedChain, func(t *topology.Topology) { t.Operator("k").Partitions = 3 }, "orphan its state"},
-		{"another source file", keyedChain, func(t *topology.Topology) { t.Operator("in").Source.Path = "/other" }, "orphan its position"},
+		{"another source file", keyedChain, func(t *topology.Topology) { t.Operator("in").Source = plantest.Topology("o:file").Operators[0].Source }, "orphan its position"},
 	} {
 		b := newBook(t, plantest.Topology(keyedChain))
 		k := b.start("k@a")[0]

@@ -1,12 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
-	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // carries reports whether next has a stage that can go on with s's units.
@@ -16,60 +16,126 @@ func carries(s *plan.Stage, next *plan.Graph) bool {
 		(s.Kind != plan.Keyed || n.Op.Key == s.Op.Key)
 }
 
+// sameFile reports whether n, a stage of the next version, names the file that s
+// has. On any peer but the deployer, a relative path does not depend on where
+// the topology file was.
+func (l *Ledger) sameFile(s, n *plan.Stage) bool {
+	was, is := s.Connector(), n.Connector()
+	remote := l.Head().Plan.Pins[s.Name] != l.place.Deploy.Deployer
+	return was != nil && is != nil && was.Type == is.Type && (was.Path == is.Path || remote && was.Written == is.Written)
+}
+
 // moved reports whether next gives a connector another file, or another way of
-// reading or writing it, so that its checkpoint means nothing.
+// reading or writing it, so that its checkpoint means nothing. A change of
+// `place` does not: a connector stays on the peer where it has opened its file.
 func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 	n := next.Stage(s.Name)
 	was, is := s.Connector(), n.Connector()
-	if was == nil || is == nil {
+	switch {
+	case was == nil || is == nil:
 		return was != is
-	}
-	samePeer := slices.Equal(s.Op.Place.Allow, n.Op.Place.Allow) &&
-		(len(n.Op.Place.Allow) > 0 || l.place.Deploy.Deployer == next.Deploy.Deployer)
-	if s.Kind == plan.Sink {
-		return !samePeer || was.Type != is.Type || was.Path != is.Path || was.Format != is.Format
+	case !l.sameFile(s, n), len(n.Op.Place.Allow) == 0 && len(s.Op.Place.Allow) == 0 && l.place.Deploy.Deployer != next.Deploy.Deployer:
+		return true
+	case s.Kind == plan.Sink:
+		return was.Format != is.Format
 	}
 	same := *is
-	same.Rate, same.Written = was.Rate, was.Written // neither changes a record
-	return !samePeer || !reflect.DeepEqual(*was, same)
+	same.Rate, same.Path, same.Written = was.Rate, was.Path, was.Written // none changes a record
+	return !reflect.DeepEqual(*was, same)
 }
 
-// reopens reports whether a connector starts anew under next. A source that has
-// delivered nothing does, since the fix may be to its file.
+// reopens reports whether a connector starts anew under next. One that has
+// handled nothing does, since the fix may be to its file or its place. A sink
+// that appends cannot, since it would forget how long its file was.
 func (l *Ledger) reopens(s *plan.Stage, next *plan.Graph) bool {
+	if s.Kind == plan.Sink && !s.Op.Sink.Append && !next.Stage(s.Name).Op.Sink.Append && l.units[s.Unit(0)].Counts.GetIn() == 0 {
+		return true
+	}
 	return l.moved(s, next) || s.Rereadable() && !l.begun(s)
 }
 
 // begun reports whether a consumer has committed any of a source's lane.
 func (l *Ledger) begun(s *plan.Stage) bool {
-	return slices.ContainsFunc(l.positions(s, s.Unit(0), nil), func(p *wire.Position) bool { return p.GetOffset() > 0 })
+	return greatest(l.positions(s, s.Unit(0))).GetOffset() > 0
 }
 
-// orphans says what next would leave behind, or nothing. Undelivered outputs
-// count only when the old version has no chance left to deliver them.
-func (l *Ledger) orphans(next *plan.Graph, undelivered bool) string {
-	const remedy = "; to start over without it, deploy with --fresh"
+// orphans says what next would lose or double, or nothing. Unless it is final,
+// the old version will first deliver all that it has, and bring its lanes level.
+func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 	for _, s := range l.place.Stages {
-		if carries(s, next) {
-			switch {
-			case s.Rereadable() && l.moved(s, next) && l.begun(s):
-				return fmt.Sprintf("source %s is part of the way through %s, and the update gives it another file, "+
-					"format or peer, which would orphan its position; give the new source another name%s", s.Name, s.Op.Source.Path, remedy)
-			case s.Consumer() && l.revives(s, next):
-				return fmt.Sprintf("%s has already reached the end of its input, and the update gives it more%s", s.Op.Name, remedy)
-			}
+		why := cmp.Or(l.orphansState(s, next), l.erasesOutput(s, next))
+		if final {
+			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next))
+		}
+		if why != "" {
+			return why + "; to start over, deploy with --fresh"
+		}
+	}
+	return ""
+}
+
+func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
+	hasKeys := func(unit string) bool {
+		from, to := Range(unitPrefix(keysTag, unit))
+		return len(keysIn(l.store, from, to, 1)) > 0
+	}
+	switch carried := carries(s, next); {
+	case !carried && slices.ContainsFunc(s.Units(), hasKeys):
+		return fmt.Sprintf("the update removes %s, or changes its key or partitions, which would orphan its state", s.Name)
+	case carried && s.Rereadable() && l.moved(s, next) && l.begun(s):
+		return fmt.Sprintf("source %s is part of the way through %s, and the update gives it another file, format or deploying peer, "+
+			"which would orphan its position; give the new source another name", s.Name, s.Op.Source.Path)
+	case carried && s.Consumer() && l.revives(s, next):
+		return fmt.Sprintf("%s has already reached the end of its input, and the update gives it more", s.Op.Name)
+	}
+	return ""
+}
+
+// erasesOutput finds a sink of next that would start anew on the file that s is writing.
+func (l *Ledger) erasesOutput(s *plan.Stage, next *plan.Graph) string {
+	if s.Kind != plan.Sink || s.Op.Sink.Discards() || l.units[s.Unit(0)].Counts.GetIn() == 0 || carries(s, next) && !l.moved(s, next) {
+		return ""
+	}
+	for _, n := range next.Stages {
+		if n.Kind == plan.Sink && l.sameFile(s, n) {
+			return fmt.Sprintf("the update would start %s anew, and erase what %s has written there; keep the sink's name, "+
+				"format and deploying peer, or give it another file", s.Op.Sink.Path, s.Name)
+		}
+	}
+	return ""
+}
+
+func (l *Ledger) orphansOutputs(s *plan.Stage, next *plan.Graph) string {
+	undelivered := func(lane string) bool { return least(l.positions(s, lane)).GetOffset() < l.units[lane].Next }
+	if !stores(s) || carries(s, next) || !slices.ContainsFunc(s.Units(), undelivered) {
+		return ""
+	}
+	keep := "keep it"
+	if s.Helper() {
+		keep = "keep it and its readers, with `deterministic: false`,"
+	}
+	return fmt.Sprintf("the update would orphan output of %s that has not been delivered; %s until that is done", s.Op.Name, keep)
+}
+
+// mergesPositions finds a consumer of next that takes over a lane of s from
+// several that stand at different offsets. No offset would be right for it.
+func (l *Ledger) mergesPositions(s *plan.Stage, next *plan.Graph) string {
+	if !s.Origin() || !carries(s, next) {
+		return ""
+	}
+	for _, hop := range next.Stage(s.Name).Hops {
+		before := l.predecessors(s, hop.Stage, next)
+		if len(before) == 0 || len(before) == 1 && before[0].Name == hop.Stage.Name && carries(before[0], next) {
 			continue
 		}
-		for _, name := range s.Units() {
-			if from, to := Range(unitPrefix(keysTag, name)); len(keysIn(l.store, from, to, 1)) > 0 {
-				return fmt.Sprintf("the update removes %s, or changes its key or partitions, which would orphan its state%s", s.Name, remedy)
-			}
-			if undelivered && stores(s) && l.least(s, name, nil).GetOffset() < l.units[name].Next {
-				keep := "keep it"
-				if s.Helper() {
-					keep = "keep it and its readers, with `deterministic: false`,"
+		for _, lane := range s.Units() {
+			if at := l.positionsOf(before, lane); least(at).Compare(greatest(at)) != 0 {
+				hint := ""
+				if hop.Stage.Helper() {
+					hint = fmt.Sprintf(" (%s needs `deterministic: true` for that)", hop.Stage.Op.Name)
 				}
-				return fmt.Sprintf("the update would orphan output of %s that has not been delivered; %s until that is done%s", s.Op.Name, keep, remedy)
+				return fmt.Sprintf("the readers of %s stopped at different records, and the update changes what lies between them at %s, "+
+					"which would repeat some; deploy the fix without that change first%s", s.Op.Name, hop.Stage.Op.Name, hint)
 			}
 		}
 	}

@@ -24,7 +24,7 @@ import (
 // Any other is a repeat, or lost a race.
 func (l *Ledger) Expects(d *wire.Deploy) bool {
 	head := l.Head()
-	return d.Incarnation == head.Incarnation && d.Base == head.LastDeploy && !head.State.Over()
+	return head.Is(d) && d.Base == head.LastDeploy && !head.State.Over()
 }
 
 func (l *Ledger) install(install *wire.Install) {
@@ -45,7 +45,7 @@ func (l *Ledger) install(install *wire.Install) {
 			continue // what the ledger holds for a lane that goes away must all be delivered
 		}
 		for _, lane := range s.Units() {
-			update.Cuts[lane] = slices.MaxFunc(l.positions(s, lane, nil), (*wire.Position).Compare).GetOffset()
+			update.Cuts[lane] = greatest(l.positions(s, lane)).GetOffset()
 		}
 	}
 	l.edit(func(h *wire.Head) {
@@ -86,7 +86,7 @@ func (l *Ledger) level() bool {
 			if !ok {
 				cut = l.units[lane].Next
 			}
-			if l.least(s, lane, nil).GetOffset() < cut {
+			if least(l.positions(s, lane)).GetOffset() < cut {
 				return false
 			}
 		}
@@ -145,8 +145,9 @@ func (l *Ledger) cutOver() {
 // successor returns the unit that a partition of s, a stage of next, starts with.
 func (l *Ledger) successor(s *plan.Stage, name string, next *plan.Graph) *wire.Unit {
 	u := &wire.Unit{Name: name}
+	var read []string // the lanes that it has a position in, if only the start
 	if old := l.place.Stage(s.Name); old != nil && carries(old, next) {
-		u = proto.CloneOf(l.units[name])
+		u, read = proto.CloneOf(l.units[name]), inputs(old)
 		if l.reopens(old, next) {
 			u.Checkpoint = nil
 		}
@@ -160,8 +161,8 @@ func (l *Ledger) successor(s *plan.Stage, name string, next *plan.Graph) *wire.U
 		}
 		for _, lane := range origin.Units() {
 			at := had[lane]
-			if at == nil {
-				at = l.joinAt(origin, lane, s.Name, feed)
+			if !slices.Contains(read, lane) {
+				at = l.joinAt(origin, lane, s, next)
 			}
 			setInput(u, lane, at)
 		}
@@ -169,71 +170,9 @@ func (l *Ledger) successor(s *plan.Stage, name string, next *plan.Graph) *wire.U
 	return u
 }
 
-// joinAt returns where a consumer joins a lane that it has no position in. If
-// the lane is not level, it takes the place of the consumers most like it.
-func (l *Ledger) joinAt(origin *plan.Stage, lane, consumer string, feed plan.Feed) *wire.Position {
-	first := func(s *plan.Stage, hop int) string {
-		for s.Hops[hop].Parent >= 0 {
-			hop = s.Hops[hop].Parent
-		}
-		return s.Hops[hop].Stage.Name
-	}
-	for _, like := range []func(hop int) bool{
-		func(hop int) bool { return origin.Hops[hop].Stage.Name == consumer },
-		func(hop int) bool { return first(origin, hop) == first(feed.Origin, feed.Hops[0]) },
-	} {
-		for hop := range origin.Hops {
-			if origin.Hops[hop].Stage.Consumer() && like(hop) {
-				return l.least(origin, lane, like)
-			}
-		}
-	}
-	return l.least(origin, lane, nil)
-}
-
-// positions lists where the consumers of a lane stand: all of them, or those at
-// the hops that match. A lane that nothing reads stands at its end.
-func (l *Ledger) positions(origin *plan.Stage, lane string, match func(hop int) bool) []*wire.Position {
-	var positions []*wire.Position
-	for h, hop := range origin.Hops {
-		if match == nil || match(h) {
-			for _, name := range hop.Stage.Units() {
-				positions = append(positions, l.units[name].Inputs[lane])
-			}
-		}
-	}
-	if u := l.units[lane]; len(positions) == 0 {
-		positions = append(positions, &wire.Position{Epoch: u.Epoch, Offset: u.Next, Ended: u.Ended})
-	}
-	return positions
-}
-
-func (l *Ledger) least(origin *plan.Stage, lane string, match func(hop int) bool) *wire.Position {
-	return slices.MinFunc(l.positions(origin, lane, match), (*wire.Position).Compare)
-}
-
 func (l *Ledger) dropUnit(name string) {
 	delete(l.units, name)
 	l.store.Delete(unitKey(name))
 	l.store.DeleteRange(Range(unitPrefix(keysTag, name)))
 	l.store.DeleteRange(Range(unitPrefix(outputsTag, name)))
-}
-
-// inputs names the lanes that s reads.
-func inputs(s *plan.Stage) []string {
-	var lanes []string
-	for _, feed := range s.Feeds {
-		lanes = append(lanes, feed.Origin.Units()...)
-	}
-	return lanes
-}
-
-func setInput(u *wire.Unit, lane string, at *wire.Position) {
-	if at == nil {
-		return
-	}
-	if u.Inputs == nil {
-		u.Inputs = map[string]*wire.Position{}
-	}
-	u.Inputs[lane] = at
 }

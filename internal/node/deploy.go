@@ -98,7 +98,8 @@ func (n *Node) foundOrUpdate(ctx context.Context, name string, d api.Deployment)
 		}
 		if !status.State.Over() {
 			update := deploy()
-			update.Incarnation, update.Base = listing.Incarnation, status.LastDeploy
+			update.Incarnation, update.Life, update.CreatedMs = listing.Incarnation, listing.Life, listing.CreatedMs
+			update.Base = status.LastDeploy
 			err := n.publish(ctx, update, d.Bundles, func() (bool, error) {
 				reply, err := n.command(ctx, name, &wire.Command{})
 				status = reply.GetStatus()

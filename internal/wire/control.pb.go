@@ -601,6 +601,7 @@ type Status struct {
 	Quorum        bool                   `protobuf:"varint,13,opt,name=quorum,proto3" json:"quorum,omitempty"`   // a majority of the voting keepers is reachable
 	Leaving       []string               `protobuf:"bytes,14,rep,name=leaving,proto3" json:"leaving,omitempty"`  // the peers that it knows to be leaving
 	Incarnation   string                 `protobuf:"bytes,15,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Kept          bool                   `protobuf:"varint,16,opt,name=kept,proto3" json:"kept,omitempty"` // its keepers are the ones that it wants
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -738,6 +739,13 @@ func (x *Status) GetIncarnation() string {
 		return x.Incarnation
 	}
 	return ""
+}
+
+func (x *Status) GetKept() bool {
+	if x != nil {
+		return x.Kept
+	}
+	return false
 }
 
 // StatusOperator is one operator in a Status.
@@ -1079,7 +1087,7 @@ const file_control_proto_rawDesc = "" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12)\n" +
 	"\x06status\x18\x02 \x01(\v2\x11.wlsp2p.v1.StatusR\x06status\x12(\n" +
 	"\x05lines\x18\x03 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
-	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\"\xe7\x03\n" +
+	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\"\xfb\x03\n" +
 	"\x06Status\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1e\n" +
@@ -1099,7 +1107,8 @@ const file_control_proto_rawDesc = "" +
 	"\asettled\x18\f \x01(\bR\asettled\x12\x16\n" +
 	"\x06quorum\x18\r \x01(\bR\x06quorum\x12\x18\n" +
 	"\aleaving\x18\x0e \x03(\tR\aleaving\x12 \n" +
-	"\vincarnation\x18\x0f \x01(\tR\vincarnationB\b\n" +
+	"\vincarnation\x18\x0f \x01(\tR\vincarnation\x12\x12\n" +
+	"\x04kept\x18\x10 \x01(\bR\x04keptB\b\n" +
 	"\x06_eta_s\"\xc5\x01\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +

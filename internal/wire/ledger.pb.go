@@ -131,14 +131,14 @@ type Deploy struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Id          string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // random
 	Name        string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Incarnation string                 `protobuf:"bytes,3,opt,name=incarnation,proto3" json:"incarnation,omitempty"` // random; the same for all the updates of one run
-	Description []byte                 `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"` // the topology; scripts appear as their hashes
-	Deployer    string                 `protobuf:"bytes,5,opt,name=deployer,proto3" json:"deployer,omitempty"`       // peer id of the signer
-	// To found an incarnation:
-	Founder   string `protobuf:"bytes,6,opt,name=founder,proto3" json:"founder,omitempty"` // the one peer that may
-	Life      uint64 `protobuf:"varint,7,opt,name=life,proto3" json:"life,omitempty"`      // one more than that of the name's last incarnation
-	CreatedMs int64  `protobuf:"varint,8,opt,name=created_ms,json=createdMs,proto3" json:"created_ms,omitempty"`
-	// To update one. It applies only right after this deploy, so never twice.
+	Incarnation string                 `protobuf:"bytes,3,opt,name=incarnation,proto3" json:"incarnation,omitempty"`               // random; the same for all the updates of one run
+	Description []byte                 `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`               // the topology; scripts appear as their hashes
+	Deployer    string                 `protobuf:"bytes,5,opt,name=deployer,proto3" json:"deployer,omitempty"`                     // peer id of the signer
+	Life        uint64                 `protobuf:"varint,7,opt,name=life,proto3" json:"life,omitempty"`                            // of the incarnation: one more than that of the name's last
+	CreatedMs   int64                  `protobuf:"varint,8,opt,name=created_ms,json=createdMs,proto3" json:"created_ms,omitempty"` // of the incarnation
+	// To found it: the one peer that may.
+	Founder string `protobuf:"bytes,6,opt,name=founder,proto3" json:"founder,omitempty"`
+	// To update it. It applies only right after this deploy, so never twice.
 	Base          string `protobuf:"bytes,9,opt,name=base,proto3" json:"base,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -209,13 +209,6 @@ func (x *Deploy) GetDeployer() string {
 	return ""
 }
 
-func (x *Deploy) GetFounder() string {
-	if x != nil {
-		return x.Founder
-	}
-	return ""
-}
-
 func (x *Deploy) GetLife() uint64 {
 	if x != nil {
 		return x.Life
@@ -228,6 +221,13 @@ func (x *Deploy) GetCreatedMs() int64 {
 		return x.CreatedMs
 	}
 	return 0
+}
+
+func (x *Deploy) GetFounder() string {
+	if x != nil {
+		return x.Founder
+	}
+	return ""
 }
 
 func (x *Deploy) GetBase() string {
@@ -1896,11 +1896,11 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x03 \x01(\tR\vincarnation\x12 \n" +
 	"\vdescription\x18\x04 \x01(\fR\vdescription\x12\x1a\n" +
-	"\bdeployer\x18\x05 \x01(\tR\bdeployer\x12\x18\n" +
-	"\afounder\x18\x06 \x01(\tR\afounder\x12\x12\n" +
+	"\bdeployer\x18\x05 \x01(\tR\bdeployer\x12\x12\n" +
 	"\x04life\x18\a \x01(\x04R\x04life\x12\x1d\n" +
 	"\n" +
-	"created_ms\x18\b \x01(\x03R\tcreatedMs\x12\x12\n" +
+	"created_ms\x18\b \x01(\x03R\tcreatedMs\x12\x18\n" +
+	"\afounder\x18\x06 \x01(\tR\afounder\x12\x12\n" +
 	"\x04base\x18\t \x01(\tR\x04base\"\xe1\x03\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +

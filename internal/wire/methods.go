@@ -42,6 +42,11 @@ func (h *Head) Listing(supervisor string, term uint64) *Listing {
 	return l
 }
 
+// Is reports whether d is a deploy of h's incarnation.
+func (h *Head) Is(d *Deploy) bool {
+	return d.Name == h.Name && d.Incarnation == h.Incarnation && d.Life == h.Life && d.CreatedMs == h.CreatedMs
+}
+
 // Over reports whether s is a state that no deploy resumes.
 func (s State) Over() bool { return s == State_STATE_FINISHED || s == State_STATE_STOPPED }
 

@@ -58,9 +58,9 @@ func Install(tb testing.TB, t *topology.Topology, id, base string) *wire.Install
 	if err != nil {
 		tb.Fatal(err)
 	}
-	d := &wire.Deploy{Id: id, Name: t.Name, Incarnation: "x", Description: description, Deployer: Deployer, Base: base}
+	d := &wire.Deploy{Id: id, Name: t.Name, Incarnation: "x", Description: description, Deployer: Deployer, Life: 1, Base: base}
 	if base == "" {
-		d.Founder, d.Life = Deployer, 1
+		d.Founder = Deployer
 	}
 	return &wire.Install{
 		Deploy: &wire.Signed{Payload: wire.Encode(d), Credential: []byte(Deployer)},

@@ -21,6 +21,7 @@ type job struct {
 	guarantee topology.Guarantee
 	records   int           // from each source
 	pace      time.Duration // between its chunks
+	shapes    []uint64      // few, so that a user whose fix is refused comes upon one that is not
 	lies      bool          // a shuffle says that it is deterministic
 
 	buggy string // an operator that fails on one record, until the user has seen that
@@ -45,6 +46,7 @@ const (
 
 func newJob(r *rand.Rand, sabotage Sabotage) *job {
 	j := &job{guarantee: topology.ExactlyOnce, records: 60 + r.IntN(60), lies: sabotage == NoBarrier}
+	j.shapes = []uint64{0, 0, r.Uint64(), r.Uint64(), r.Uint64()}
 	j.pace = stormTime / time.Duration(j.records/4)
 	if r.IntN(6) == 0 || sabotage == NoEpochs {
 		j.guarantee = topology.AtLeastOnce
@@ -58,7 +60,7 @@ func newJob(r *rand.Rand, sabotage Sabotage) *job {
 		if other := pick(r, j.nodes).name; r.IntN(2) == 0 && other != op.from[0] {
 			op.from = append(op.from, other)
 		}
-		if r.IntN(20) == 0 {
+		if r.IntN(12) == 0 {
 			j.buggy = op.name
 		}
 		j.nodes = append(j.nodes, op)
@@ -86,12 +88,13 @@ func (j *job) String() string {
 	return string(j.guarantee) + " " + strings.Join(parts, " ")
 }
 
-// describe returns a version of the topology. Later ones differ in ways that
+// describe returns a version of the topology. Its shapes differ in ways that
 // leave the results alone: relays come and go on edges, barriers come and go
 // behind operators, and so does a sink that nobody checks.
-func (j *job) describe(version int, r *rand.Rand) ([]byte, error) {
+func (j *job) describe(version int, shape uint64) ([]byte, error) {
+	r := rand.New(rand.NewPCG(shape, 0))
 	t := &topology.Topology{Name: "sim", Guarantee: j.guarantee, Weights: topology.Weights{CPU: 1}}
-	vary := func() bool { return version > 1 && j.buggy == "" && r.IntN(6) == 0 }
+	vary := func() bool { return shape > 0 && r.IntN(6) == 0 }
 	add := func(n node) *topology.Operator {
 		op := &topology.Operator{Name: n.name, Browser: topology.BrowserNever}
 		file := &topology.Connector{Type: topology.TypeFile, Path: "/" + n.name, Written: n.name, Format: topology.FormatJSONL}

@@ -79,16 +79,16 @@ func (u *user) update() {
 		return
 	}
 	u.versions++
-	description, err := u.job.describe(u.versions, u.rand)
+	description, err := u.job.describe(u.versions, pick(u.rand, u.job.shapes))
 	if err != nil {
 		u.fail("%v", err)
 	}
 	u.deploy = &wire.Deploy{
 		Id: fmt.Sprint("v", u.versions), Name: "sim", Incarnation: incarnation, Description: description,
-		Deployer: u.daemons[0].id, Base: u.listing.GetLastDeploy(),
+		Deployer: u.daemons[0].id, Base: u.listing.GetLastDeploy(), Life: 1,
 	}
 	if u.versions == 1 {
-		u.deploy.Founder, u.deploy.Life = pick(u.rand, u.daemons).id, 1
+		u.deploy.Founder = pick(u.rand, u.daemons).id
 	} else {
 		u.note("update", u.versions)
 	}
