@@ -15,7 +15,7 @@ type trunk struct {
 	consumers []int    // hops
 	units     []string // of the consumers
 
-	load   int     // the weight of its flights
+	load   int     // the weight of the flights that are sent
 	growth float64 // the most bytes that a byte has lately become on the way
 }
 
@@ -59,7 +59,6 @@ func (b *branch) settle(acked map[string]uint64) {
 	b.quiet, b.probes = time.Time{}, 0
 	for len(b.flights) > 0 && b.flights[0].to <= floor {
 		b.flights[0].recall()
-		b.load -= b.flights[0].weight
 		b.flights = b.flights[1:]
 	}
 }
@@ -83,13 +82,4 @@ func (b *branch) delivered() uint64 {
 		offset = f.to
 	}
 	return offset
-}
-
-// weigh learns that f has grown to so many bytes.
-func (b *branch) weigh(f *flight, bytes int) {
-	b.growth = max(1, float64(bytes)/float64(max(f.bytes, 1)), b.growth*0.95)
-	if bytes > f.weight {
-		b.load += bytes - f.weight
-		f.weight = bytes
-	}
 }

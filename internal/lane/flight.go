@@ -7,11 +7,12 @@ import (
 )
 
 // A flight is a range of a lane that has been sent down a branch and is not
-// yet acknowledged. It keeps its bounds when it is sent again.
+// yet acknowledged.
 type flight struct {
+	trunk    *trunk
 	from, to uint64
 	bytes    int             // of its records at the origin
-	weight   int             // the most bytes that it is expected to take anywhere
+	weight   int             // while sent: the most bytes that it is expected to take anywhere
 	sent     bool            // false while it waits to be sent again
 	repeat   bool            // it was sent before, so a receipt's timing says nothing
 	legs     map[uint32]*leg // by hop: the stateless hops that have yet to pass it on
@@ -40,24 +41,34 @@ func (f *flight) recall() {
 		f.endLeg(hop)
 	}
 	f.repeat = f.repeat || f.sent
-	f.sent = false
+	f.trunk.load -= f.weight
+	f.sent, f.weight = false, 0
 }
 
-// receive notes a receipt, and returns the leg if that completes it.
-func (f *flight) receive(now time.Time, r *wire.Receipt) *leg {
+// receive notes a receipt, if it overlaps f.
+func (f *flight) receive(now time.Time, r *wire.Receipt) {
 	l := f.legs[r.Hop]
-	if l == nil || r.From < f.from || r.To > f.to {
-		return nil
+	if l == nil || r.To <= f.from || r.From >= f.to {
+		return
 	}
 	l.done.Add(r.From, r.To)
-	l.bytes += int(r.BytesOut)
-	if !l.done.Covers(f.from, f.to) {
-		return nil
-	}
-	if !f.repeat {
-		l.clone.turnedAround(now.Sub(f.moved))
+	l.bytes += int(r.BytesOut * (min(r.To, f.to) - max(r.From, f.from)) / (r.To - r.From))
+	f.weigh(l.bytes)
+	share := float64(f.bytes) * float64(r.To-r.From) / float64(f.to-f.from)
+	f.trunk.growth = max(1, float64(r.BytesOut)/max(share, 1), f.trunk.growth*0.95)
+	if l.done.Covers(f.from, f.to) {
+		if !f.repeat {
+			l.clone.turnedAround(now.Sub(f.moved))
+		}
+		f.endLeg(r.Hop)
 	}
 	f.moved = now
-	f.endLeg(r.Hop)
-	return l
+}
+
+// weigh learns that f takes at least so many bytes.
+func (f *flight) weigh(bytes int) {
+	if bytes > f.weight {
+		f.trunk.load += bytes - f.weight
+		f.weight = bytes
+	}
 }

@@ -168,10 +168,7 @@ func (o *Outbox) Receipt(now time.Time, peer string, r *wire.Receipt) {
 			continue
 		}
 		for _, f := range b.flights {
-			if l := f.receive(now, r); l != nil {
-				b.weigh(f, l.bytes)
-				break
-			}
+			f.receive(now, r)
 		}
 	}
 }
@@ -200,30 +197,43 @@ func (o *Outbox) Pump(now time.Time) {
 // sendNext sends a branch's oldest recalled flight, or else a new one.
 func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 	limit := min(origin.released, o.place.Cut(origin.name))
-	recalled := slices.IndexFunc(b.flights, func(f *flight) bool { return !f.sent })
-	// A branch with nothing under way may always send, or a merge that waits
-	// for it could be what holds the load.
-	room := len(b.flights) == 0 || len(b.flights) < maxFlights && b.load < o.limits.Outbox
-	if recalled < 0 && (b.cursor >= limit || !room) {
+	n := slices.IndexFunc(b.flights, func(f *flight) bool { return !f.sent })
+	if n < 0 {
+		if n = len(b.flights); b.cursor >= limit || n >= maxFlights {
+			return false
+		}
+	}
+	// A branch may always send its first flight, or a merge that waits for it
+	// could be what holds the load.
+	if n > 0 && b.load >= o.limits.Outbox {
 		return false
 	}
-	legs := map[uint32]*leg{}
+	legs, size := map[uint32]*leg{}, limit
 	for _, h := range b.stateless {
 		c := o.choose(now, o.stage.Hops[h].Stage)
 		if c == nil {
 			return false
 		}
-		legs[uint32(h)] = &leg{clone: c}
-		limit = min(limit, b.cursor+c.size)
+		legs[uint32(h)], size = &leg{clone: c}, min(size, c.size)
 	}
+
 	var f *flight
-	if recalled >= 0 {
-		f = b.flights[recalled]
-		f.from = max(f.from, b.floor)
+	if n == len(b.flights) {
+		f = &flight{trunk: b.trunk, from: b.cursor, to: min(limit, b.cursor+size)}
+		o.fit(origin, f)
+		b.flights, b.cursor = append(b.flights, f), f.to
 	} else {
-		f = o.newFlight(origin, b, limit)
+		// It keeps its bounds, by which a slow clone knows it, unless it has
+		// turned out to grow into more than a batch.
+		f = b.flights[n]
+		rest := &flight{trunk: b.trunk, to: f.to, repeat: true}
+		f.from = max(f.from, b.floor)
+		if o.fit(origin, f); f.to < rest.to {
+			rest.from, b.flights = f.to, slices.Insert(b.flights, n+1, rest)
+		}
 	}
 	f.legs, f.sent, f.moved = legs, true, now
+	f.weigh(int(float64(f.bytes) * b.growth))
 
 	header := &wire.Batch{
 		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,
@@ -237,22 +247,17 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 	return true
 }
 
-// newFlight covers the offsets from the cursor up to limit that fit a batch.
-func (o *Outbox) newFlight(origin *Origin, b *branch, limit uint64) *flight {
-	f := &flight{from: b.cursor, to: limit}
-	budget := int(float64(o.limits.Batch) / b.growth)
-	for i, r := range origin.slice(f.from, limit) {
+// fit shortens f to what will make a batch, as things have lately grown on the way.
+func (o *Outbox) fit(origin *Origin, f *flight) {
+	budget := int(float64(o.limits.Batch) / f.trunk.growth)
+	f.bytes = 0
+	for i, r := range origin.slice(f.from, f.to) {
 		if i > 0 && f.bytes+r.Size() > budget {
 			f.to = r.Offset
 			break
 		}
 		f.bytes += r.Size()
 	}
-	f.weight = int(float64(f.bytes) * b.growth)
-	b.load += f.weight
-	b.cursor = f.to
-	b.flights = append(b.flights, f)
-	return f
 }
 
 // choose returns the clone of a stage that has credit and would finish first.

@@ -143,6 +143,17 @@ func TestWorkIsSharedBySpeedInBatchesOfAboutFiftyMilliseconds(t *testing.T) {
 	}
 }
 
+func TestAFlightThatBalloonsIsSentAgainInPieces(t *testing.T) {
+	s := newSender(t, "in:file s:pure<in out:sink<s", "in@a s@b out@a", Limits{Batch: 10_000, Outbox: 25_000})
+	s.produce(16)
+	s.wait(0)
+	s.Receipt(s.now, "b", &wire.Receipt{Lane: "in/0", To: 16, Sender: 2, BytesOut: 16 * 9000})
+	s.Ack("a", &wire.Ack{Lane: "in/0", Sender: 3, Gaps: map[uint32]uint64{1: 0}})
+	if batches := plantest.Bodies[Batch](s.wait(0)); len(batches) != 3 || batches[2].Header.From != 2 || batches[2].Header.To != 3 {
+		t.Errorf("it sent %v", batches)
+	}
+}
+
 func TestASlowConsumerIsProbedAndOnlyAGapIsSentAgain(t *testing.T) {
 	s := newSender(t, "in:file out:sink<in", "in@a out@b", Limits{Batch: 1, Outbox: 1000})
 	s.produce(3)

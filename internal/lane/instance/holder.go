@@ -165,6 +165,9 @@ func (h *holder) takePage(page *wire.Page) {
 	for _, k := range page.Keys {
 		h.keys.put(k.Key, k.State, k.TimerMs)
 	}
+	if len(page.Keys) > 0 && h.outgrows(0, 0) { // the keys of several peers may not fit one
+		return
+	}
 	for _, change := range page.Outputs {
 		records, err := change.Outputs.Unpack()
 		if err != nil {
@@ -191,7 +194,7 @@ func (h *holder) takePage(page *wire.Page) {
 }
 
 func (h *holder) takeGrant(grant *wire.Grant) {
-	h.request = request{}
+	h.answered()
 	for _, u := range grant.Units {
 		u = proto.CloneOf(u) // on one daemon, the ledger's own
 		u.Counts = u.Counts.Plus(nil)
@@ -324,7 +327,8 @@ func (h *holder) committed() {
 	if h.inbox != nil {
 		h.inbox.Committed(h.commit.acks)
 	}
-	h.commit, h.request = nil, request{}
+	h.commit = nil
+	h.answered()
 }
 
 // settled reports whether the ledger has all that has been done.

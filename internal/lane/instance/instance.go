@@ -18,7 +18,7 @@ import (
 
 const (
 	tick        = 50 * time.Millisecond
-	askAgain    = 400 * time.Millisecond // doubled for each try, up to three times
+	askAgain    = 400 * time.Millisecond // at least; doubled for each try, up to three times
 	reportEvery = 250 * time.Millisecond // at most, for figures alone
 )
 
@@ -66,6 +66,7 @@ type Instance struct {
 	supervisor  string
 	term, round uint64
 	request     request
+	roundTrip   time.Duration // of the last request; on a slow link a repeat only adds to the queue
 	tickets     uint64
 
 	prepared bool
@@ -82,9 +83,9 @@ type Instance struct {
 
 // A request is the one question to the ledger that is not yet answered.
 type request struct {
-	body  proto.Message
-	due   time.Time
-	tries int
+	body       proto.Message
+	since, due time.Time
+	tries      int
 }
 
 // New returns an instance that waits for its first Assigned.
@@ -106,7 +107,7 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 		i.inert = i.fromLedger(from)
 	case *wire.Page:
 		if load, ok := i.request.body.(*wire.Load); ok && load.Ticket == m.Ticket && i.fromLedger(from) {
-			i.request = request{}
+			i.answered()
 			if load.Part == wire.Load_PART_CODE {
 				i.do(Prepare{m.Code})
 			} else {
@@ -164,8 +165,7 @@ func (i *Instance) assigned(m Assigned) {
 	case first:
 		i.start()
 	case elected && i.request.body != nil:
-		i.request.tries = 0
-		i.sendRequest()
+		i.ask(i.request.body)
 	}
 	if moved {
 		i.body.replan()
@@ -193,14 +193,16 @@ func (i *Instance) load(part wire.Load_Part, cursor []byte, holding bool) {
 
 // ask sends the ledger a request, and repeats it until it is answered.
 func (i *Instance) ask(body proto.Message) {
-	i.request = request{body: body}
+	i.request = request{body: body, since: i.now}
 	i.sendRequest()
 }
 
 func (i *Instance) sendRequest() {
-	i.request.due = i.now.Add(askAgain << min(i.request.tries, 3))
+	i.request.due = i.now.Add(max(askAgain<<min(i.request.tries, 3), min(2*i.roundTrip, time.Minute)))
 	i.post(wire.Address{Peer: i.supervisor, Actor: wire.KeeperActor}, i.request.body)
 }
+
+func (i *Instance) answered() { i.roundTrip, i.request = i.now.Sub(i.request.since), request{} }
 
 func (i *Instance) fromLedger(from wire.Address) bool { return from.Peer == i.supervisor }
 

@@ -210,6 +210,24 @@ func TestStatePastItsLimitFailsTheTopologyAndIsNotCommitted(t *testing.T) {
 	}
 }
 
+func TestAJobCarriesOnlySoMuchState(t *testing.T) {
+	limits := DefaultLimits
+	limits.Outbox = 1000
+	r := newRig(t, plantest.Topology("in:file k:keyed<in"), "in@a k@a", 2, limits)
+	r.takeOver(false)
+	for key := range 5 {
+		r.body.(*holder).keys.put(fmt.Sprint(key), make([]byte, 600), 0)
+	}
+	r.offer(0, 0, 0, 1, 2, 3, 4)
+	if job := one[Run](r).Job; len(job.Keys) != 2 || len(job.Calls) != 3 {
+		t.Errorf("the job has %d keys and %d calls", len(job.Keys), len(job.Calls))
+	}
+	r.echo()
+	if at := one[*wire.Commit](r).Changes[0].Unit.Inputs["in/0"]; at.Offset != 3 {
+		t.Errorf("it commits %v", at)
+	}
+}
+
 func chunk(checkpoint string) work.Chunk {
 	return work.Chunk{Records: []record.Record{{Data: []byte("1")}}, Checkpoint: []byte(checkpoint)}
 }

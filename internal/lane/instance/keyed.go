@@ -32,6 +32,7 @@ type job struct {
 	runs    []lane.Run
 	ends    []int  // by run: the number of calls up to its end
 	units   []int  // by key
+	bytes   int    // of the keys and their states
 	failure string // of the call that comes after these
 }
 
@@ -70,10 +71,24 @@ func (k *keyed) proceed() {
 	}
 }
 
+// add gives j a key, and returns its index.
+func (k *keyed) add(j *job, key string) int {
+	state := k.keys.get(key)
+	j.Keys, j.units, j.bytes = append(j.Keys, state), append(j.units, k.unitOf(key)), j.bytes+size(state)
+	return len(j.Keys) - 1
+}
+
+// full reports whether j carries as much state as a worker should get at once.
+func (k *keyed) full(j *job) bool { return j.bytes >= k.Limits.Outbox }
+
+// recordJob returns the job for runs, or for as many of their offsets as fit.
 func (k *keyed) recordJob(runs []lane.Run) *job {
-	j := &job{runs: runs}
+	j := &job{}
 	index := map[string]int{}
 	for _, run := range runs {
+		if k.full(j) {
+			break
+		}
 		// After partitions are merged, some have already seen part of a run.
 		seen := make([]uint64, len(k.units))
 		for n, u := range k.units {
@@ -84,28 +99,35 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 			}
 		}
 		j.Calls = slices.Grow(j.Calls, len(run.Records))
-		for _, call := range run.Records {
+		for i, call := range run.Records {
+			if k.full(j) && call.Offset > run.Records[i-1].Offset {
+				run, _ = run.Before(call.Offset)
+				break
+			}
 			key := record.Key(call.Data, k.path)
 			n, known := index[key]
 			if !known {
-				n, index[key] = len(j.Keys), len(j.Keys)
-				j.Keys, j.units = append(j.Keys, k.keys.get(key)), append(j.units, k.unitOf(key))
+				n = k.add(j, key)
+				index[key] = n
 			}
 			if unit := j.units[n]; unit >= 0 && call.Offset >= seen[unit] {
 				call.Key = n
 				j.Calls = append(j.Calls, call)
 			}
 		}
-		j.ends = append(j.ends, len(j.Calls))
+		j.runs, j.ends = append(j.runs, run), append(j.ends, len(j.Calls))
 	}
 	return j
 }
 
+// keyJob returns the job for keys, or for as many of them as fit.
 func (k *keyed) keyJob(hook work.Hook, keys []string) *job {
 	j := &job{Job: work.Job{Hook: hook}}
-	for n, key := range keys {
-		j.Calls = append(j.Calls, work.Call{Record: record.Record{Time: k.now.UnixMilli()}, Key: n})
-		j.Keys, j.units = append(j.Keys, k.keys.get(key)), append(j.units, k.unitOf(key))
+	for _, key := range keys {
+		if k.full(j) {
+			break
+		}
+		j.Calls = append(j.Calls, work.Call{Record: record.Record{Time: k.now.UnixMilli()}, Key: k.add(j, key)})
 	}
 	return j
 }
@@ -224,18 +246,24 @@ func (k *keyed) apply(j *job, result work.Result) {
 
 // overflows fails the instance if a result would take its state past a limit.
 func (k *keyed) overflows(j *job, after []work.KeyState) bool {
-	keys, bytes := len(k.keys.entries), k.keys.bytes
+	var keys, bytes int
 	for n, key := range after {
 		was, is := size(j.Keys[n]), size(key)
 		keys += min(is, 1) - min(was, 1)
 		bytes += is - was
 	}
-	const remedy = "; forget keys by setting ctx.state to undefined, or spread it over more peers with `wlsp2p scale`"
+	return k.outgrows(keys, bytes)
+}
+
+// outgrows fails the instance if so many more keys and bytes are past a limit.
+func (h *holder) outgrows(keys, bytes int) bool {
+	const remedy = "; deploy a script that forgets keys by setting ctx.state to undefined, " +
+		"or spread it over more peers with `wlsp2p scale` and deploy it again"
 	switch {
-	case keys > k.Limits.Keys && keys > len(k.keys.entries):
-		k.fail(fmt.Sprintf("operator %s has reached the limit of %d keys on one peer%s", k.stage.Name, k.Limits.Keys, remedy))
-	case bytes > k.Limits.State && bytes > k.keys.bytes:
-		k.fail(fmt.Sprintf("operator %s has reached the limit of %d MB of state on one peer%s", k.stage.Name, k.Limits.State>>20, remedy))
+	case len(h.keys.entries)+keys > h.Limits.Keys:
+		h.fail(fmt.Sprintf("operator %s has reached the limit of %d keys on one peer%s", h.stage.Name, h.Limits.Keys, remedy))
+	case h.keys.bytes+bytes > h.Limits.State:
+		h.fail(fmt.Sprintf("operator %s has reached the limit of %d MB of state on one peer%s", h.stage.Name, h.Limits.State>>20, remedy))
 	default:
 		return false
 	}
