@@ -20,8 +20,11 @@ import (
 // spare slot. With the last page the follower steps the message, and the slots
 // change places in one commit. Its old copy is whole until then.
 
-// copyPatience is how long either side waits for the other before it gives up.
-const copyPatience = 3 * time.Second
+// How long each side waits for the other. One page may take long on a slow link.
+const (
+	offerPatience = 3 * time.Second // for the first pull, and for Raft's word after the last page
+	pagePatience  = 2 * time.Minute
+)
 
 // An offeredCopy is the leader's side.
 type offeredCopy struct {
@@ -29,7 +32,7 @@ type offeredCopy struct {
 	view     ledger.Reader // nil until the first pull
 	thaw     func()
 	metadata []byte
-	heard    time.Time
+	expires  time.Time
 }
 
 func (c *offeredCopy) release() {
@@ -46,7 +49,7 @@ func (g *group) offerCopy(keeper uint64) {
 	if g.copies[keeper] == nil {
 		g.copies[keeper] = &offeredCopy{}
 	}
-	g.copies[keeper].heard = g.k.now
+	g.copies[keeper].expires = g.k.now.Add(offerPatience)
 }
 
 func (g *group) sendPage(peer string, pull *wire.SnapshotPull) {
@@ -56,14 +59,15 @@ func (g *group) sendPage(peer string, pull *wire.SnapshotPull) {
 	}
 	if c.view == nil || c.id != pull.Copy {
 		if len(pull.Cursor) > 0 {
-			return // the rest of a copy that we no longer have
+			c.expires = g.k.now // we no longer have that copy, and will offer another
+			return
 		}
 		c.release()
 		snapshot, _ := g.log.Snapshot()
 		c.id, c.metadata = pull.Copy, wire.Encode(snapshot.Metadata)
 		c.view, c.thaw = g.k.disk.Freeze()
 	}
-	c.heard = g.k.now
+	c.expires = g.k.now.Add(offerPatience)
 
 	page := &wire.SnapshotPage{Incarnation: g.Incarnation, Copy: c.id, Cursor: pull.Cursor, Metadata: c.metadata}
 	prefix, end := ledger.Range(slotPrefix(g.Incarnation, g.Slot))
@@ -71,7 +75,7 @@ func (g *group) sendPage(peer string, pull *wire.SnapshotPull) {
 	c.view.Scan(slices.Concat(prefix, pull.Cursor), end, func(key, value []byte) bool {
 		key = bytes.Clone(key[len(prefix):])
 		if room <= 0 {
-			page.Next = key
+			page.Next, c.expires = key, g.k.now.Add(pagePatience)
 			return false
 		}
 		page.Keys, page.Values = append(page.Keys, key), append(page.Values, bytes.Clone(value))
@@ -88,7 +92,7 @@ func (g *group) expireCopies() {
 		waiting[id] = p.State == tracker.StateSnapshot
 	})
 	for _, id := range slices.Sorted(maps.Keys(g.copies)) {
-		if c := g.copies[id]; !waiting[id] || g.k.now.Sub(c.heard) > copyPatience {
+		if c := g.copies[id]; !waiting[id] || !g.alive(id) || g.k.now.After(c.expires) {
 			c.release()
 			delete(g.copies, id)
 			g.node.ReportSnapshot(id, raft.SnapshotFailure) // ignored unless it is waiting
@@ -101,6 +105,7 @@ type fetch struct {
 	message      *raftpb.Message
 	pull         *wire.SnapshotPull
 	asked, heard time.Time
+	wait         time.Duration // before asking again, which on a slow link only adds to the queue
 }
 
 func (g *group) startFetch(m *raftpb.Message) {
@@ -108,7 +113,7 @@ func (g *group) startFetch(m *raftpb.Message) {
 		return
 	}
 	g.slot(1 - g.Slot).clear()
-	g.fetch = &fetch{message: m, heard: g.k.now}
+	g.fetch = &fetch{message: m, heard: g.k.now, wait: askAgain}
 	g.pullFrom(&wire.SnapshotPull{Incarnation: g.Incarnation, Keeper: g.Id, Copy: g.k.rand.Uint64()})
 }
 
@@ -120,10 +125,11 @@ func (g *group) pullFrom(pull *wire.SnapshotPull) {
 func (g *group) tickFetch() {
 	switch f := g.fetch; {
 	case f == nil:
-	case g.k.now.Sub(f.heard) > copyPatience:
+	case g.k.now.Sub(f.heard) > pagePatience:
 		g.fetch = nil
 		g.slot(1 - g.Slot).clear()
-	case g.k.now.Sub(f.asked) > askAgain:
+	case g.k.now.Sub(f.asked) > f.wait:
+		f.wait *= 2
 		g.pullFrom(f.pull)
 	}
 }
@@ -136,8 +142,10 @@ func (g *group) takePage(peer string, page *wire.SnapshotPage) {
 	}
 	// A late repeat of the first pull makes the leader start over, as of a later index.
 	if len(page.Cursor) > 0 && !proto.Equal(metadata, f.message.Snapshot.Metadata) {
+		g.startFetch(f.message)
 		return
 	}
+	f.wait = max(askAgain, 2*g.k.now.Sub(f.heard))
 	f.message.Snapshot, f.heard = &raftpb.Snapshot{Metadata: metadata}, g.k.now
 	spare := g.slot(1 - g.Slot)
 	for i, key := range page.Keys {

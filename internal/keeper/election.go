@@ -52,6 +52,11 @@ func (g *group) peerChanged(peer string, restarted bool) {
 	case !slices.ContainsFunc(g.keepers(), func(k *wire.Keeper) bool { return k.Peer == peer }):
 	case lead == g.Id:
 		g.stayAwake() // it may not know who leads, or may know of a newer leader
+		for id, c := range g.copies {
+			if g.peerOf(id) == peer {
+				c.expires = g.k.now
+			}
+		}
 	case restarted && g.peerOf(lead) == peer:
 		g.ignore(g.node.ForgetLeader())
 	}

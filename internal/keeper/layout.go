@@ -65,6 +65,7 @@ func (k *Keeper) load() error {
 	k.catalog = catalog{listings: map[string]*wire.Listing{}, unsynced: map[string]bool{}}
 	for _, l := range readAll[wire.Listing](k, []byte(listingPrefix)) {
 		k.catalog.listings[l.Name] = l
+		k.tell(ledger.Listed{New: l})
 	}
 	for _, r := range readAll[wire.Replica](k, []byte(replicaPrefix)) {
 		if r.Dropped {
