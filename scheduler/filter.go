@@ -72,8 +72,12 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 	switch c := s.Connector(); {
 	case browser == topology.BrowserOnly && !p.Browser:
 		return "is not a browser"
-	case browser == topology.BrowserNever && (p.Browser || p.Role < wire.Role_ROLE_HOST):
-		return "is a guest, and the operator has not opted in with `browser:`"
+	case browser == topology.BrowserNever && p.Browser:
+		return "is a browser, and the operator has not opted in with `browser:`"
+	case !p.Browser && p.Role < wire.Role_ROLE_HOST:
+		return "is a guest"
+	case pin != "" && len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
+		return "has its file, and is no longer in place.allow; allow it again, or use another file"
 	case len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
 		return "is not in place.allow"
 	case slices.ContainsFunc(place.Deny, matches):

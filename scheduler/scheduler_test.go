@@ -62,6 +62,16 @@ func TestWhereAScriptGoes(t *testing.T) {
 	}
 }
 
+func TestAGuestDaemonGetsNothingThatBrowsersMayRun(t *testing.T) {
+	top := plantest.Topology("in:file s:pure<in")
+	top.Operator("s").Browser = topology.BrowserAllow
+	peers := plantest.Peers("a", "b")
+	peers[1].Role, peers[1].Cores = wire.Role_ROLE_GUEST, 64
+	if got := names(Place(plantest.Place(t, top, "").Graph, nil, peers)["s"]); got != "a" {
+		t.Errorf("it goes to %q", got)
+	}
+}
+
 func TestAFileStaysOnItsPeer(t *testing.T) {
 	top := plantest.Topology("in:file out:sink<in")
 	top.Operator("out").Place.Allow = []string{"b", "c"}

@@ -29,7 +29,7 @@ func (s *Supervisor) obey(peer string, c *wire.Command) (refusal string) {
 func (s *Supervisor) choose(operator string, c *wire.Choice) (refusal string) {
 	head, stage := s.head(), s.view.Stage(operator)
 	switch {
-	case head.State != wire.State_STATE_RUNNING:
+	case head.State.Over():
 		return fmt.Sprintf("%s is not running", head.Name)
 	case stage == nil || stage.Helper():
 		return fmt.Sprintf("%s has no operator %q; `wlsp2p status %[1]s` lists them", head.Name, operator)

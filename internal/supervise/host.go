@@ -13,6 +13,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
 var log = logging.Logger("wlsp2p/supervise")
@@ -139,8 +140,7 @@ func (h *Host) assign(peer string, a *wire.Assign) {
 
 	var instances []uint64
 	for _, in := range place.Head.Plan.Instances {
-		// One that was given to our last run must not start twice.
-		if in.Peer == h.self && in.PeerStartedMs == h.peers.Find(h.self).GetStartedMs() {
+		if slices.Contains(t.instances, in.Id) || h.mayStart(place, in) {
 			instances = append(instances, in.Id)
 		}
 	}
@@ -159,6 +159,15 @@ func (h *Host) assign(peer string, a *wire.Assign) {
 	t.instances = instances
 }
 
+// mayStart reports whether an instance is ours, and the signed description
+// allows it here. One that was given to our last run must not start twice.
+func (h *Host) mayStart(place *plan.Placement, in *wire.Instance) bool {
+	self, listing := h.peers.Find(h.self), h.listings[place.Head.Name]
+	over := listing.GetIncarnation() == place.Head.Incarnation && listing.State.Over()
+	return in.Peer == h.self && in.PeerStartedMs == self.GetStartedMs() && !over &&
+		scheduler.Unfit(place.Graph, place.Stage(in.Stage), place.Head.Plan.Pins[in.Stage], self) == ""
+}
+
 // place indexes head, reusing what it shares with the last placement.
 func (h *Host) place(last *plan.Placement, head *wire.Head) (*plan.Placement, error) {
 	var g *plan.Graph
@@ -173,7 +182,7 @@ func (h *Host) place(last *plan.Placement, head *wire.Head) (*plan.Placement, er
 	default:
 		g = last.Graph
 	}
-	if g.Deploy.Incarnation != head.Incarnation || g.Deploy.Name != head.Name {
+	if !head.Is(g.Deploy) {
 		return nil, errors.New("its deploy is another topology's")
 	}
 	place := plan.Place(g, head)

@@ -19,13 +19,8 @@ import (
 // that it lacks is added as a standby; when all of those are ready, they become
 // active and the instances that they replace are dropped, in one entry.
 func (s *Supervisor) replan() {
-	head := s.head()
-	next := proto.CloneOf(head.Plan)
+	head, next := s.head(), s.withChoices()
 	next.Instances = slices.DeleteFunc(next.Instances, func(in *wire.Instance) bool { return !s.present(in) })
-	for stage, c := range s.choices {
-		next.Choices = with(next.Choices, stage, c)
-	}
-	maps.DeleteFunc(next.Choices, func(_ string, c *wire.Choice) bool { return c == nil })
 
 	choices := scheduler.Place(s.view.Graph, s.remembering(next), s.peers)
 	s.blocked, s.short = explain(s.view.Graph, choices, next)
@@ -76,6 +71,16 @@ func (s *Supervisor) replan() {
 	}
 	next.Retired = s.tally.retired(next.Instances)
 	s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: next}})
+}
+
+// withChoices returns a copy of the plan, with the choices that wait to enter it.
+func (s *Supervisor) withChoices() *wire.Plan {
+	next := proto.CloneOf(s.head().Plan)
+	for stage, c := range s.choices {
+		next.Choices = with(next.Choices, stage, c)
+	}
+	maps.DeleteFunc(next.Choices, func(_ string, c *wire.Choice) bool { return c == nil })
+	return next
 }
 
 // instancesFor returns the instances that run a stage on peers: those of p that

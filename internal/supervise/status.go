@@ -15,7 +15,7 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	st := &wire.Status{
 		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Supervisor: s.self, Term: s.view.Term, Keepers: head.Keepers,
 		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
-		Quorum: s.peers.Quorum(head.Keepers), Settled: s.keepersSettled(),
+		Quorum: s.peers.Quorum(head.Keepers), Kept: s.keepersSettled(), Settled: !s.awaitsKeepers(),
 	}
 	for _, p := range s.peers {
 		if p.Leaving {

@@ -103,6 +103,15 @@ func TestAnInstanceIsReplacedWhenItsPeerDiesOrRestarts(t *testing.T) {
 	}
 }
 
+func TestAFailedTopologyTakesChoicesForItsNextStart(t *testing.T) {
+	d := newDesk(t, "in@a s@a out@a", plantest.Peers("a", "b"))
+	d.place.Head.State, d.place.Head.Plan.Instances = wire.State_STATE_FAILED, nil
+	if reply := d.command("a", migrate("s", "b")); reply.Error != "" || d.place.Head.Plan.Choices["s"].GetPeer() != "b" {
+		t.Errorf("it answers %q, and plans %v", reply.Error, d.place.Head.Plan)
+	}
+	d.wantPlan("")
+}
+
 func TestCommandsThatAreRefused(t *testing.T) {
 	peers := plantest.Peers("a", "b")
 	peers[1].Role = wire.Role_ROLE_HOST
@@ -147,7 +156,16 @@ func TestAHostRunsOnlyWhatAnAdminHasSigned(t *testing.T) {
 	forged.Deploy.Credential = []byte("c") // as if a had deployed it, to reach a's files
 	foreign.Incarnation = "y"
 	stale.Plan.Instances[0].PeerStartedMs = 1
+	revived, later := head(), head()
+	revived.Era, later.Life = 9, 9
+	denied := plantest.Topology(chain)
+	denied.Operator("s").Place.Deny = []string{"b"}
+	stopped := newHost(wire.Role_ROLE_ADMIN)
+	stopped.Step(wire.Address{Peer: "b"}, ledger.Listed{New: &wire.Listing{Name: "t", Incarnation: "x", Life: 1, State: wire.State_STATE_STOPPED}})
 	for name, n := range map[string]int{
+		"after a stop":          starts(stopped, revived, 1),
+		"in a later life":       starts(newHost(wire.Role_ROLE_ADMIN), later, 1),
+		"that is denied here":   starts(newHost(wire.Role_ROLE_ADMIN), plantest.Place(t, denied, "s@b").Head, 1),
 		"signed by a host":      starts(newHost(wire.Role_ROLE_HOST), head(), 1),
 		"in another's name":     starts(newHost(wire.Role_ROLE_ADMIN), forged, 1),
 		"for another topology":  starts(newHost(wire.Role_ROLE_ADMIN), foreign, 1),

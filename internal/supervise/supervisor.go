@@ -141,8 +141,10 @@ func (s *Supervisor) setView(v ledger.View) {
 
 func (s *Supervisor) reconcile() {
 	s.chooseKeepers()
-	if s.head().State == wire.State_STATE_RUNNING && !s.conclude() {
+	if state := s.head().State; state == wire.State_STATE_RUNNING && !s.conclude() {
 		s.replan()
+	} else if state == wire.State_STATE_FAILED && len(s.choices) > 0 {
+		s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: s.withChoices()}})
 	}
 	for _, peer := range s.unheard() {
 		if s.now.Sub(s.assigned[peer]) >= askAgain {
