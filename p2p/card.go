@@ -58,10 +58,10 @@ func splitLoopback(addrs [][]byte) (outer, loopback [][]byte) {
 	return outer, loopback
 }
 
-// SetLeaving tells the mesh that this daemon is handing its work over. It lasts
+// SetLeaving tells the mesh whether this daemon is handing its work over. It lasts
 // for this run.
-func (m *Mesh) SetLeaving() {
-	m.revise(func(card *wire.MemberCard) { card.Peer.Leaving = true })
+func (m *Mesh) SetLeaving(leaving bool) {
+	m.revise(func(card *wire.MemberCard) { card.Peer.Leaving = leaving })
 }
 
 // revise edits our card, and tells the mesh if that changed it.

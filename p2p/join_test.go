@@ -261,7 +261,7 @@ func TestSubscribe(t *testing.T) {
 	check(t, os.WriteFile(cfg.BatteryFile, []byte("7"), 0o600))
 	check(t, os.WriteFile(cfg.LoadFile, []byte("50%"), 0o600))
 	until(func(b *wire.Peer) bool { return b.Metrics.GetBattery() == 7 && b.Metrics.Load == 0.5 })
-	b.SetLeaving()
+	b.SetLeaving(true)
 	until(func(b *wire.Peer) bool { return b.Leaving })
 	check(t, b.Close())
 	until(func(b *wire.Peer) bool { return !b.Alive })

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,10 +17,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 )
-
-// handOverIn is how long a daemon that was told to stop waits for its work to
-// move. Service managers kill after 30 seconds or more.
-const handOverIn = 20 * time.Second
 
 func (o *options) join() *cobra.Command {
 	c := node.Config{Fatal: exit}
@@ -109,7 +104,7 @@ func serve(ctx context.Context, n *node.Node, dir string) error {
 		return fmt.Errorf("%s is no longer a member of the mesh: it was revoked, or its invite has ended; join with a new invite", n.Name())
 	case <-ctx.Done():
 		note("Handing work over; interrupt again to stop at once.")
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOverIn)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), node.HandOverIn)
 		defer cancel()
 		if err := n.HandOver(ctx); err != nil {
 			note("Not all of it has moved (%v). The mesh recovers the rest, and loses nothing.", err)

@@ -1,11 +1,13 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,14 +15,18 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
+// HandOverIn is how long a daemon that must go waits for its work to move.
+// Service managers kill after 30 seconds or more.
+const HandOverIn = 20 * time.Second
+
 // HandOver asks the mesh to take the daemon's operators and ledgers, and waits
 // until all have moved that can. The daemon stays a member.
 func (n *Node) HandOver(ctx context.Context) error {
-	n.mesh.SetLeaving()
+	n.mesh.SetLeaving(true)
 	self := n.mesh.Self().Id
 	return n.eachOfOurs(ctx, func(l *wire.Listing) error {
 		_, err := n.await(ctx, l.Name, &wire.Command{}, func(s *wire.Status) bool {
-			return !s.Quorum || s.Settled && slices.Contains(s.Leaving, self)
+			return !s.Quorum || s.Settled && s.Kept && slices.Contains(s.Leaving, self)
 		})
 		if _, paused := errors.AsType[unreachable](err); paused {
 			return nil // nothing can move until its keepers are back
@@ -61,10 +67,19 @@ func (n *Node) Leave(ctx context.Context, force bool) error {
 			return err
 		}
 	}
-	if err := n.HandOver(ctx); err != nil {
-		return err
+	var err error
+	if force {
+		brief, cancel := context.WithTimeout(ctx, HandOverIn)
+		defer cancel()
+		log.Debugw("handed over before leaving by force", "err", n.HandOver(brief))
+	} else {
+		err = n.HandOver(ctx)
 	}
-	if err := n.mesh.Leave(ctx); err != nil {
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		err = n.mesh.Leave(ctx)
+	}
+	if err != nil {
+		n.mesh.SetLeaving(false)
 		return err
 	}
 	close(n.left)

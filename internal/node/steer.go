@@ -61,7 +61,7 @@ func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, e
 	}
 	switch {
 	case listing.State.Over():
-	case n.peers().Quorum(listing.Keepers):
+	case n.supervised(ctx, listing):
 		stop := &wire.Command{Verb: &wire.Command_Stop_{Stop: &wire.Command_Stop{}}}
 		status, err := n.await(ctx, name, stop, func(s *wire.Status) bool { return s.State.Over() })
 		if err != nil {
@@ -70,7 +70,7 @@ func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, e
 		return n.present(name, status), nil
 	case !force:
 		return api.Status{}, api.Errorf(http.StatusServiceUnavailable,
-			"most of the keepers of %s are away, so it is paused and cannot record a stop; wait for them, or give up its state with --force", name)
+			"most of the keepers of %s are away or have lost their copies, so it is paused and cannot record a stop; wait for them, or give up its state with --force", name)
 	default:
 		// A tombstone from a later era makes every keeper and host drop it, whenever they return.
 		tombstone := &wire.Listing{
@@ -88,6 +88,14 @@ func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, e
 	return n.Status(ctx, name)
 }
 
+// supervised reports whether a topology can commit, as far as can be told. That
+// its keepers are alive is not enough, since they may have lost their stores.
+func (n *Node) supervised(ctx context.Context, l *wire.Listing) bool {
+	reply, err := n.command(ctx, l.Name, &wire.Command{})
+	_, silent := errors.AsType[unreachable](err)
+	return !silent && (err != nil || reply.Status.Quorum)
+}
+
 // Recover implements api.Daemon.
 func (n *Node) Recover(ctx context.Context, name string) (api.Status, error) {
 	if err := n.mustBeAdmin("recover a topology"); err != nil {
@@ -97,8 +105,8 @@ func (n *Node) Recover(ctx context.Context, name string) (api.Status, error) {
 	if err != nil {
 		return api.Status{}, err
 	}
-	if n.peers().Quorum(listing.Keepers) {
-		return api.Status{}, api.Errorf(http.StatusConflict, "most of the keepers of %s are alive, so it needs no recovery", name)
+	if n.supervised(ctx, listing) {
+		return api.Status{}, api.Errorf(http.StatusConflict, "%s has a supervisor and most of its keepers, so it needs no recovery", name)
 	}
 	salvage := func(peer string, force bool) (*wire.Salvaged, error) {
 		request := &wire.Salvage{Incarnation: listing.Incarnation, Era: listing.Era, Force: force}
