@@ -101,12 +101,12 @@ func TestResultIsBounded(t *testing.T) {
 
 func TestLogsAreBounded(t *testing.T) {
 	t.Parallel()
-	pool := start(t, configure(t, `export default () => { for (let i = 0; i < 250; i++) console.log("x".repeat(1e4)) }`))
+	pool := start(t, configure(t, `export default () => { for (let i = 0; i < 5050; i++) console.log("x".repeat(1e4)) }`))
 	logs := run(t, pool, stateless("1")).Logs
-	if len(logs) != 201 || logs[0].Text != strings.Repeat("x", 4096)+"…" {
+	if len(logs) != 5001 || logs[0].Text != strings.Repeat("x", 4096)+"…" {
 		t.Fatalf("%d lines, the first of %d bytes", len(logs), len(logs[0].Text))
 	}
-	expect(t, "last line", logLines(logs[200:]), "warn: 50 more log lines were dropped…")
+	expect(t, "last line", logLines(logs[5000:]), "warn: 50 more log lines were dropped…")
 }
 
 func TestEvalReadsNoSourceMap(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 // Limits on what a Logbook holds.
 const (
-	maxLogs    = 200     // lines
+	maxLogs    = 5000    // lines: more than a job has records
 	maxLogText = 4 << 10 // bytes in a line
 )
 
