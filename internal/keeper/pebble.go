@@ -34,8 +34,12 @@ func OpenStore(dir string, scratch bool, fatal func(error)) (*Store, error) {
 		// wait until they have plenty to do, and rewrite the same keys less often.
 		L0CompactionThreshold: 32,
 		L0StopWritesThreshold: 128,
-		DisableWAL:            scratch,
-		Logger:                pebbleLogger{func(err error) { fatal(s.explain(err)) }},
+		// Small, since they count twice towards a daemon's memory: without cgo they
+		// are on the collected heap.
+		MemTableSize: 1 << 20,
+		CacheSize:    2 << 20,
+		DisableWAL:   scratch,
+		Logger:       pebbleLogger{func(err error) { fatal(s.explain(err)) }},
 		EventListener: &pebble.EventListener{
 			// Pebble would retry for ever, with every write waiting.
 			BackgroundError: func(err error) { fatal(s.explain(err)) },
