@@ -24,7 +24,8 @@ build:
 	go build -o bin/wlsp2p ./cmd/wlsp2p
 
 # The race detector needs cgo. The tag spares it compiling Pebble's C zstd,
-# which the product does not link.
+# which the product does not link. The simulator gains nothing from it and runs
+# ten times slower, so its hundreds of seeds run without.
 test: lint check-generated
 	$(call need,cc,gcc libc6-dev)
 ifeq ($(shell uname),Linux)
@@ -32,6 +33,7 @@ ifeq ($(shell uname),Linux)
 	$(call need,nft,nftables)
 endif
 	CGO_ENABLED=1 go test -race -tags pebblegozstd ./...
+	go test ./testnet/internal/sim
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run --allow-parallel-runners
