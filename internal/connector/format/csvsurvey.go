@@ -160,12 +160,17 @@ type tally struct {
 	styled  int // numbers that are not plain
 	odd     []byte
 	oddLine int // of odd, the first cell that is not a plain number
+
+	fractions   int // plain numbers whose point cannot separate thousands
+	grouped     []byte
+	groupedLine int // of grouped, the first plain number whose point can
 }
 
 var (
 	// styledNumber matches 1,234.5, 1 234,5, +1, −1, (1), 1-, .5, $1 and 1%.
-	styledNumber = regexp.MustCompile(`^[-+−(]?\p{Sc}?(\pN*|\pN{1,3}([,.'\p{Zs}]\pN{3})+)([.,．]\pN+)?\p{Zs}?[-)%\p{Sc}]?$`)
-	zeroLedCode  = regexp.MustCompile(`^0[0-9]+$`)
+	styledNumber  = regexp.MustCompile(`^[-+−(]?\p{Sc}?(\pN*|\pN{1,3}([,.'\p{Zs}]\pN{3})+)([.,．]\pN+)?\p{Zs}?[-)%\p{Sc}]?$`)
+	groupedNumber = regexp.MustCompile(`^-?[1-9][0-9]{0,2}\.[0-9]{3}$`)
+	zeroLedCode   = regexp.MustCompile(`^0[0-9]+$`)
 )
 
 func (t *tally) add(text []byte, line int, decimal string) {
@@ -176,6 +181,13 @@ func (t *tally) add(text []byte, line int, decimal string) {
 	}
 	if _, ok := appendNumber(scratch[:0], text, decimal); ok {
 		t.plain++
+		switch {
+		case !bytes.Contains(text, []byte(".")):
+		case !groupedNumber.Match(text):
+			t.fractions++
+		case t.grouped == nil:
+			t.grouped, t.groupedLine = text, line
+		}
 		return
 	}
 	if bytes.ContainsFunc(text, unicode.IsDigit) && styledNumber.Match(text) {
@@ -204,6 +216,10 @@ func (d *csvDecoder) inferTypes() error {
 		switch column.Numeric = t.plain == t.filled; {
 		case column.Numeric && record.IsNumber([]byte(column.Title)):
 			numericTitle = column.Title
+		case column.Numeric && t.grouped != nil && t.fractions == 0 && d.spec.Decimal == "" && d.table.Delimiter == ';':
+			// Where cells are separated by semicolons, points often separate thousands.
+			d.warnf(t.groupedLine, "column %s holds %s, which is read as a fraction; set `decimal: \".\"` if it is one, "+
+				"or save the file without thousands separators", name, quote(t.grouped))
 		case column.Numeric || d.fields[i].kind != "":
 		case t.comma == t.filled && d.spec.Decimal == "" && d.table.Delimiter != ',':
 			return d.errorf(t.oddLine, "column %s holds %s; set `decimal: \",\"` if that is a decimal comma, or `decimal: \".\"` to keep it as text", name, quote(t.odd))

@@ -98,6 +98,8 @@ var cases = []struct {
 	{name: "decimal comma", text: "id;n\na;1,5\nb;-2\n", err: `f:2: column "n" holds "1,5"; set ` + "`decimal:"},
 	{name: "decimal comma named", spec: spec{Decimal: ","}, text: "id;n\na;1,5\nb;-2\n", want: clean},
 	{name: "thousands", text: "n\n\"1,234\"\n", want: `{"n":"1,234"}`, warn: "read as text"},
+	{name: "thousands points", text: "id;n\na;407\nb;1.750\n", want: `{"id":"a","n":407} {"id":"b","n":1.750}`, warn: `f:3: column "n" holds "1.750"`},
+	{name: "three decimals", text: "id;n\na;0.407\nb;1.750\n", want: `{"id":"a","n":0.407} {"id":"b","n":1.750}`},
 	{name: "typographic minus", text: "n\n−1.5\n", want: `{"n":"−1.5"}`, warn: "read as text"},
 	{name: "one odd cell", text: "n\n1\nn/a\n2\n", want: `{"n":"1"} {"n":"n/a"} {"n":"2"}`, warn: `f:3: column "n" is read as text`},
 	{name: "blank rows", text: "\n,\nid,n\n\na,1.5\n,\n  \nb,-2\n\n", want: clean},
