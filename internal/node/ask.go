@@ -128,8 +128,9 @@ func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire
 			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable,
 				"%s is paused, with nothing lost: its keepers on %s are away. If they are gone for good, run `wlsp2p recover %[1]s`",
 				name, strings.Join(away, " and "))}
-		case time.Since(began) > electionIn:
-			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable, "the supervisor of %s does not answer; try again", name)}
+		case time.Since(began) > electionIn, listing.State.Over() && time.Since(began) > 4*askAgain: // its listing says nearly all
+			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable,
+				"the supervisor of %s does not answer; try again or, if its keepers have lost their stores, run `wlsp2p recover %[1]s`", name)}
 		}
 	}
 }
