@@ -38,8 +38,10 @@ func OpenStore(dir string, scratch bool, fatal func(error)) (*Store, error) {
 		// are on the collected heap.
 		MemTableSize: 1 << 20,
 		CacheSize:    2 << 20,
-		DisableWAL:   scratch,
-		Logger:       pebbleLogger{func(err error) { fatal(s.explain(err)) }},
+		// A commit of one large record must not have to wait for the last to be flushed.
+		MemTableStopWritesThreshold: 64,
+		DisableWAL:                  scratch,
+		Logger:                      pebbleLogger{func(err error) { fatal(s.explain(err)) }},
 		EventListener: &pebble.EventListener{
 			// Pebble would retry for ever, with every write waiting.
 			BackgroundError: func(err error) { fatal(s.explain(err)) },

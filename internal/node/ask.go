@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"strings"
 	"sync"
@@ -64,19 +65,25 @@ func (n *Node) until(ctx context.Context, interval time.Duration, done func() (b
 	}
 }
 
+// catalog waits for as long as our own keeper takes. Its disk may be slow, and
+// if it fails the daemon ends.
 func (n *Node) catalog(ctx context.Context) (ledger.Catalog, error) {
-	return actors.Ask[ledger.Catalog](ctx, n.actors, time.Minute, ledger.ReadCatalog{}, n.actors.Self(wire.KeeperActor))
+	return actors.Ask[ledger.Catalog](ctx, n.actors, math.MaxInt64, ledger.ReadCatalog{}, n.actors.Self(wire.KeeperActor))
 }
 
 // lookUp returns the listing of a name, or nil once every live daemon has been
 // heard and none has it.
 func (n *Node) lookUp(ctx context.Context, name string, mustSync bool) (listing *wire.Listing, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, electionIn, api.Errorf(http.StatusServiceUnavailable, "some daemons do not say which topologies they know; try again"))
-	defer cancel()
+	began := time.Now()
 	err = n.until(ctx, poll, func() (bool, error) {
+		late := time.Since(began) > electionIn
 		c, err := n.catalog(ctx)
 		listing = c.Listings[name]
-		return c.Synced || listing != nil && !mustSync, err
+		known := c.Synced || listing != nil && !mustSync
+		if err == nil && !known && late {
+			err = api.Errorf(http.StatusServiceUnavailable, "some daemons do not say which topologies they know; try again")
+		}
+		return known, err
 	})
 	return listing, err
 }
@@ -100,7 +107,8 @@ func (u unreachable) Unwrap() error { return u.error }
 // command gives a command to a topology's supervisor. Any of its keepers may
 // have become that, so all are asked, for as long as they could elect one.
 func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire.Reply, error) {
-	for began, patience := time.Now(), askAgain; ; patience += askAgain {
+	var waited time.Duration // for answers alone, and not for our own disk
+	for patience := askAgain; ; patience += askAgain {
 		listing, err := n.listing(ctx, name)
 		if err != nil {
 			return nil, err
@@ -119,7 +127,7 @@ func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire
 		if err = actors.ErrNoAnswer; len(keepers) > 0 {
 			reply, err = actors.Ask[*wire.Reply](ctx, n.actors, patience, &wire.Command{Incarnation: listing.Incarnation, Verb: c.Verb}, keepers...)
 		}
-		switch {
+		switch waited += patience; {
 		case err == nil && reply.Error != "":
 			return nil, api.Errorf(http.StatusConflict, "%s", reply.Error)
 		case !errors.Is(err, actors.ErrNoAnswer):
@@ -128,7 +136,7 @@ func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire
 			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable,
 				"%s is paused, with nothing lost: its keepers on %s are away. If they are gone for good, run `wlsp2p recover %[1]s`",
 				name, strings.Join(away, " and "))}
-		case time.Since(began) > electionIn, listing.State.Over() && time.Since(began) > 4*askAgain: // its listing says nearly all
+		case waited > electionIn:
 			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable,
 				"the supervisor of %s does not answer; try again or, if its keepers have lost their stores, run `wlsp2p recover %[1]s`", name)}
 		}
