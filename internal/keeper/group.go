@@ -141,6 +141,10 @@ func (g *group) step(from wire.Address, msg any) {
 
 // prepare writes what Raft has ready. A leader's entries go out at once, to be
 // synced by its followers while it syncs them itself.
+//
+// Not so while the keepers are changing. A follower could learn that it has lost
+// its vote, and get an entry, both of which the leader then forgets in a crash.
+// It could not stand for election, and would refuse the vote that the leader needs.
 func (g *group) prepare(send func(wire.Mail)) {
 	if g.node == nil {
 		return
@@ -173,7 +177,7 @@ func (g *group) prepare(send func(wire.Mail)) {
 		if m.GetType() == raftpb.MsgSnap {
 			g.offerCopy(m.GetTo())
 		}
-		if m.GetType() == raftpb.MsgApp && g.serving {
+		if m.GetType() == raftpb.MsgApp && g.serving && g.reshaped.IsZero() {
 			send(mail)
 		} else {
 			g.k.mail = append(g.k.mail, mail)

@@ -11,6 +11,7 @@ import (
 
 	"go.etcd.io/raft/v3/raftpb"
 
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -84,6 +85,24 @@ func TestAKeeperHandsOverAndDropsItsCopy(t *testing.T) {
 	// The deploy that founded it is still going round.
 	if c.offer(); c.keepers["a"].groups["x"] != nil {
 		t.Error("a replayed deploy founded the topology again")
+	}
+}
+
+func TestWhileKeepersChangeNoFollowerGetsAheadOfTheLeadersDisk(t *testing.T) {
+	for _, changing := range []bool{false, true} {
+		c := newCluster(t)
+		c.up(ids...)
+		c.found(ids...)
+		k, sent := c.keepers["a"], 0
+		if changing {
+			k.Step(c.now, keeperOn("a"), ledger.Roster{Incarnation: "x", Voters: []string{"a"}, Learners: []string{"b"}})
+		}
+		k.Step(c.now, keeperOn("a"), &wire.Claim{Incarnation: "x", Instance: 1})
+		c.stores["a"].err = errors.New("the power is cut")
+		if err := k.Flush(func(wire.Mail) { sent++ }); err == nil || (sent == 0) != changing {
+			t.Errorf("changing is %v: it sent %d messages before its sync gave %v", changing, sent, err)
+		}
+		c.down("a")
 	}
 }
 
