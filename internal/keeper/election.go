@@ -22,7 +22,9 @@ const (
 func (g *group) watchLeader() {
 	lead := g.node.BasicStatus().Lead
 	switch {
-	case lead == g.Id || lead != raft.None && g.alive(lead),
+	// A keeper that has missed its own removal can still win an election, and
+	// drops out without a word when it hears. So its being alive is not enough.
+	case lead == g.Id || g.keeper(lead).GetVoter() && g.alive(lead),
 		!g.keeper(g.Id).GetVoter(),
 		!g.k.peers.Quorum(g.keepers()):
 		g.elect = time.Time{}
