@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,6 +47,7 @@ func (s *Supervisor) replan() {
 	old := next.Instances
 	next.Instances = nil
 	for _, stage := range s.view.Stages {
+		first := len(next.Instances)
 		// A source starts only once every operator has confirmed, and at first
 		// so does a sink: a topology that cannot start leaves its output alone.
 		if ready[stage] && (started && stage.Kind != plan.Source || allReady && (started || !s.awaitsKeepers())) {
@@ -63,6 +65,9 @@ func (s *Supervisor) replan() {
 			}
 		}
 		next.Instances = append(next.Instances, wanted[stage]...)
+		// The scheduler prefers a stage's first instances, so their order must
+		// not depend on its choice, or it would change its mind with each plan.
+		slices.SortFunc(next.Instances[first:], func(a, b *wire.Instance) int { return cmp.Compare(a.Id, b.Id) })
 	}
 
 	if s.planned = proto.Equal(next, head.Plan); s.planned {

@@ -9,7 +9,10 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-const incarnation = "x"
+const (
+	incarnation  = "x"
+	maxRevisions = 300 // several times what the worst storm takes
+)
 
 // The user sits at the first daemon, and does what the command line does.
 type user struct {
@@ -24,6 +27,9 @@ func (u *user) home() wire.Address { return u.daemons[0].address("user") }
 func (u *user) listed(l *wire.Listing) {
 	if u.listing == nil || l.Compare(u.listing) > 0 {
 		u.listing = l
+	}
+	if l.Revision > maxRevisions {
+		u.fail("the supervisor keeps changing its mind")
 	}
 	if l.State == wire.State_STATE_FAILED && l.Reason != theBug {
 		u.fail("the topology failed: %s", l.Reason)
