@@ -39,6 +39,7 @@ lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run --allow-parallel-runners
 	npx --no-install biome ci --error-on-warnings
 	npx --no-install tsc
+	npx --no-install tsc -p browser
 
 generate: $(NODE_MODULES)
 	go generate ./...

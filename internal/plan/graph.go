@@ -19,7 +19,7 @@ import (
 // Kind is what a stage does with records.
 type Kind uint8
 
-// The kinds of stage. Barrier and Discard are added by the compiler.
+// The kinds of stage, numbered as in wire.Stage. Barrier and Discard are added by the compiler.
 const (
 	Source    Kind = iota // a connector or a script with no input
 	Stateless             // a script that owns nothing

@@ -18,6 +18,8 @@ type Topology struct {
 	Guarantee Guarantee   `json:"guarantee"`
 	Weights   Weights     `json:"weights"`
 
+	Controller Controller `json:"controller,omitempty"`
+
 	File string `json:"-"` // as given to Load; empty after Decode
 }
 
@@ -28,6 +30,17 @@ type Guarantee string
 const (
 	ExactlyOnce Guarantee = "exactly-once"
 	AtLeastOnce Guarantee = "at-least-once"
+)
+
+// Controller says who moves and clones a topology's operators.
+type Controller string
+
+// The controllers. Random and reverse are baselines for experiments.
+const (
+	Ranking Controller = "" // written `ranking`
+	Manual  Controller = "manual"
+	Random  Controller = "random"
+	Reverse Controller = "reverse"
 )
 
 // Weights scale the terms of a peer's rank.
@@ -54,6 +67,7 @@ type Operator struct {
 	Deterministic *bool           `json:"deterministic,omitempty"`
 	Browser       Browser         `json:"browser"`
 	Place         Place           `json:"place,omitzero"`
+	View          *View           `json:"view,omitempty"`
 
 	Line  int            `json:"-"` // of its name in the topology file; 0 if it is not from one
 	lines map[string]int // of the settings under it, by paths such as source.types.zip or from.0
@@ -78,7 +92,8 @@ type Script struct {
 
 // A Connector is a source or a sink.
 type Connector struct {
-	Type    string            `json:"type"`              // file, stdin or stdout
+	Type    string            `json:"type"`              // file, stdin, stdout or sensor
+	Kind    string            `json:"kind,omitempty"`    // of a sensor
 	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine
 	Written string            `json:"written,omitempty"` // the path as the user wrote it
 	Format  string            `json:"format"`            // jsonl, json, csv or lines
@@ -101,6 +116,29 @@ const (
 	TypeFile   = "file"
 	TypeStdin  = "stdin"
 	TypeStdout = "stdout"
+	TypeSensor = "sensor"
+)
+
+// The kinds of sensor. Each is also a capability of the tabs that have it.
+const (
+	SensorMotion      = "motion"
+	SensorGeolocation = "geolocation"
+	SensorCamera      = "camera"
+)
+
+// A View draws an operator's output in a browser. X, Y and Key name fields.
+type View struct {
+	Type string   `json:"type"`
+	X    string   `json:"x,omitempty"`
+	Y    []string `json:"y,omitempty"`
+	Key  string   `json:"key,omitempty"`
+}
+
+// The types of view.
+const (
+	ViewLine  = "line"
+	ViewTable = "table"
+	ViewImage = "image"
 )
 
 // The formats of a connector.
@@ -146,3 +184,6 @@ func (t *Topology) Operator(name string) *Operator {
 	}
 	return nil
 }
+
+// Sensor reports whether op reads a sensor of a tab.
+func (op *Operator) Sensor() bool { return op.Source != nil && op.Source.Type == TypeSensor }

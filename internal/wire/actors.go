@@ -6,6 +6,7 @@ import "strconv"
 const (
 	PeerActor   = "peer"
 	KeeperActor = "keeper"
+	ViewsActor  = "views"
 )
 
 // Everyone is the address of mail that is published to all daemons.

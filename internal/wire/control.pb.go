@@ -96,6 +96,7 @@ type Report struct {
 	Failure       string                 `protobuf:"bytes,8,opt,name=failure,proto3" json:"failure,omitempty"`
 	Workers       uint32                 `protobuf:"varint,9,opt,name=workers,proto3" json:"workers,omitempty"`
 	Counts        *Counts                `protobuf:"bytes,10,opt,name=counts,proto3" json:"counts,omitempty"` // of a stateless instance; the ledger has the others'
+	Meter         *Meter                 `protobuf:"bytes,11,opt,name=meter,proto3" json:"meter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -200,6 +201,116 @@ func (x *Report) GetCounts() *Counts {
 	return nil
 }
 
+func (x *Report) GetMeter() *Meter {
+	if x != nil {
+		return x.Meter
+	}
+	return nil
+}
+
+// Meter is what the controller needs to know of an instance. Its sums run from
+// the instance's start, so any two readings give rates.
+type Meter struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	UptimeUs int64                  `protobuf:"varint,1,opt,name=uptime_us,json=uptimeUs,proto3" json:"uptime_us,omitempty"`
+	BusyUs   int64                  `protobuf:"varint,2,opt,name=busy_us,json=busyUs,proto3" json:"busy_us,omitempty"` // spent in jobs or writes; two at once count twice
+	Running  uint32                 `protobuf:"varint,3,opt,name=running,proto3" json:"running,omitempty"`             // jobs or writes just now
+	Handled  uint64                 `protobuf:"varint,4,opt,name=handled,proto3" json:"handled,omitempty"`             // calls that have ended, or records written
+	// Of an origin, summed over its lanes.
+	Produced      uint64 `protobuf:"varint,5,opt,name=produced,proto3" json:"produced,omitempty"`                       // offsets numbered
+	Delivered     uint64 `protobuf:"varint,6,opt,name=delivered,proto3" json:"delivered,omitempty"`                     // offsets acknowledged by all consumers
+	Throttled     bool   `protobuf:"varint,7,opt,name=throttled,proto3" json:"throttled,omitempty"`                     // its outbox is full
+	StateBytes    uint64 `protobuf:"varint,8,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"` // of a keyed instance
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Meter) Reset() {
+	*x = Meter{}
+	mi := &file_control_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Meter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Meter) ProtoMessage() {}
+
+func (x *Meter) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Meter.ProtoReflect.Descriptor instead.
+func (*Meter) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Meter) GetUptimeUs() int64 {
+	if x != nil {
+		return x.UptimeUs
+	}
+	return 0
+}
+
+func (x *Meter) GetBusyUs() int64 {
+	if x != nil {
+		return x.BusyUs
+	}
+	return 0
+}
+
+func (x *Meter) GetRunning() uint32 {
+	if x != nil {
+		return x.Running
+	}
+	return 0
+}
+
+func (x *Meter) GetHandled() uint64 {
+	if x != nil {
+		return x.Handled
+	}
+	return 0
+}
+
+func (x *Meter) GetProduced() uint64 {
+	if x != nil {
+		return x.Produced
+	}
+	return 0
+}
+
+func (x *Meter) GetDelivered() uint64 {
+	if x != nil {
+		return x.Delivered
+	}
+	return 0
+}
+
+func (x *Meter) GetThrottled() bool {
+	if x != nil {
+		return x.Throttled
+	}
+	return false
+}
+
+func (x *Meter) GetStateBytes() uint64 {
+	if x != nil {
+		return x.StateBytes
+	}
+	return 0
+}
+
 // LogLine is a line that a script printed, or a warning about an operator.
 type LogLine struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -214,7 +325,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -226,7 +337,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -239,7 +350,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{2}
+	return file_control_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -288,7 +399,7 @@ type Logs struct {
 
 func (x *Logs) Reset() {
 	*x = Logs{}
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -300,7 +411,7 @@ func (x *Logs) String() string {
 func (*Logs) ProtoMessage() {}
 
 func (x *Logs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -313,7 +424,7 @@ func (x *Logs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Logs.ProtoReflect.Descriptor instead.
 func (*Logs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{3}
+	return file_control_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Logs) GetInstance() uint64 {
@@ -344,7 +455,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -356,7 +467,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -369,7 +480,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{4}
+	return file_control_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Event) GetTimeMs() int64 {
@@ -423,7 +534,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -435,7 +546,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -448,7 +559,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Command) GetIncarnation() string {
@@ -527,7 +638,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -539,7 +650,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -552,7 +663,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6}
+	return file_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Reply) GetError() string {
@@ -608,7 +719,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +731,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +744,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{7}
+	return file_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Status) GetState() State {
@@ -756,13 +867,14 @@ type StatusOperator struct {
 	Instances     []*StatusInstance      `protobuf:"bytes,3,rep,name=instances,proto3" json:"instances,omitempty"`
 	Choice        *Choice                `protobuf:"bytes,4,opt,name=choice,proto3" json:"choice,omitempty"`
 	Pin           string                 `protobuf:"bytes,5,opt,name=pin,proto3" json:"pin,omitempty"` // the peer that has its file
+	View          *View                  `protobuf:"bytes,6,opt,name=view,proto3" json:"view,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StatusOperator) Reset() {
 	*x = StatusOperator{}
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -774,7 +886,7 @@ func (x *StatusOperator) String() string {
 func (*StatusOperator) ProtoMessage() {}
 
 func (x *StatusOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -787,7 +899,7 @@ func (x *StatusOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusOperator.ProtoReflect.Descriptor instead.
 func (*StatusOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8}
+	return file_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StatusOperator) GetName() string {
@@ -825,6 +937,13 @@ func (x *StatusOperator) GetPin() string {
 	return ""
 }
 
+func (x *StatusOperator) GetView() *View {
+	if x != nil {
+		return x.View
+	}
+	return nil
+}
+
 // StatusInstance is one instance in a Status.
 type StatusInstance struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -838,7 +957,7 @@ type StatusInstance struct {
 
 func (x *StatusInstance) Reset() {
 	*x = StatusInstance{}
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +969,7 @@ func (x *StatusInstance) String() string {
 func (*StatusInstance) ProtoMessage() {}
 
 func (x *StatusInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +982,7 @@ func (x *StatusInstance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusInstance.ProtoReflect.Descriptor instead.
 func (*StatusInstance) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9}
+	return file_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StatusInstance) GetId() uint64 {
@@ -904,7 +1023,7 @@ type Command_Choose struct {
 
 func (x *Command_Choose) Reset() {
 	*x = Command_Choose{}
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +1035,7 @@ func (x *Command_Choose) String() string {
 func (*Command_Choose) ProtoMessage() {}
 
 func (x *Command_Choose) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +1048,7 @@ func (x *Command_Choose) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Choose.ProtoReflect.Descriptor instead.
 func (*Command_Choose) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5, 0}
+	return file_control_proto_rawDescGZIP(), []int{6, 0}
 }
 
 func (x *Command_Choose) GetOperator() string {
@@ -956,7 +1075,7 @@ type Command_ReadLogs struct {
 
 func (x *Command_ReadLogs) Reset() {
 	*x = Command_ReadLogs{}
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -968,7 +1087,7 @@ func (x *Command_ReadLogs) String() string {
 func (*Command_ReadLogs) ProtoMessage() {}
 
 func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -981,7 +1100,7 @@ func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_ReadLogs.ProtoReflect.Descriptor instead.
 func (*Command_ReadLogs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5, 1}
+	return file_control_proto_rawDescGZIP(), []int{6, 1}
 }
 
 func (x *Command_ReadLogs) GetTerm() uint64 {
@@ -1006,7 +1125,7 @@ type Command_Stop struct {
 
 func (x *Command_Stop) Reset() {
 	*x = Command_Stop{}
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1018,7 +1137,7 @@ func (x *Command_Stop) String() string {
 func (*Command_Stop) ProtoMessage() {}
 
 func (x *Command_Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1031,18 +1150,18 @@ func (x *Command_Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Stop.ProtoReflect.Descriptor instead.
 func (*Command_Stop) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5, 2}
+	return file_control_proto_rawDescGZIP(), []int{6, 2}
 }
 
 var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\twlsp2p.v1\x1a\fledger.proto\"W\n" +
+	"\rcontrol.proto\x12\twlsp2p.v1\x1a\fledger.proto\x1a\ttab.proto\"W\n" +
 	"\x06Assign\x12#\n" +
 	"\x04head\x18\x01 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
-	"\x05round\x18\x03 \x01(\x04R\x05round\"\x89\x02\n" +
+	"\x05round\x18\x03 \x01(\x04R\x05round\"\xb1\x02\n" +
 	"\x06Report\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
@@ -1054,7 +1173,18 @@ const file_control_proto_rawDesc = "" +
 	"\afailure\x18\b \x01(\tR\afailure\x12\x18\n" +
 	"\aworkers\x18\t \x01(\rR\aworkers\x12)\n" +
 	"\x06counts\x18\n" +
-	" \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\"|\n" +
+	" \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x12&\n" +
+	"\x05meter\x18\v \x01(\v2\x10.wlsp2p.v1.MeterR\x05meter\"\xea\x01\n" +
+	"\x05Meter\x12\x1b\n" +
+	"\tuptime_us\x18\x01 \x01(\x03R\buptimeUs\x12\x17\n" +
+	"\abusy_us\x18\x02 \x01(\x03R\x06busyUs\x12\x18\n" +
+	"\arunning\x18\x03 \x01(\rR\arunning\x12\x18\n" +
+	"\ahandled\x18\x04 \x01(\x04R\ahandled\x12\x1a\n" +
+	"\bproduced\x18\x05 \x01(\x04R\bproduced\x12\x1c\n" +
+	"\tdelivered\x18\x06 \x01(\x04R\tdelivered\x12\x1c\n" +
+	"\tthrottled\x18\a \x01(\bR\tthrottled\x12\x1f\n" +
+	"\vstate_bytes\x18\b \x01(\x04R\n" +
+	"stateBytes\"|\n" +
 	"\aLogLine\x12\x17\n" +
 	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
@@ -1109,13 +1239,14 @@ const file_control_proto_rawDesc = "" +
 	"\aleaving\x18\x0e \x03(\tR\aleaving\x12 \n" +
 	"\vincarnation\x18\x0f \x01(\tR\vincarnation\x12\x12\n" +
 	"\x04kept\x18\x10 \x01(\bR\x04keptB\b\n" +
-	"\x06_eta_s\"\xc5\x01\n" +
+	"\x06_eta_s\"\xea\x01\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06counts\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x127\n" +
 	"\tinstances\x18\x03 \x03(\v2\x19.wlsp2p.v1.StatusInstanceR\tinstances\x12)\n" +
 	"\x06choice\x18\x04 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x06choice\x12\x10\n" +
-	"\x03pin\x18\x05 \x01(\tR\x03pin\"^\n" +
+	"\x03pin\x18\x05 \x01(\tR\x03pin\x12#\n" +
+	"\x04view\x18\x06 \x01(\v2\x0f.wlsp2p.v1.ViewR\x04view\"^\n" +
 	"\x0eStatusInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
@@ -1134,48 +1265,52 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_control_proto_goTypes = []any{
 	(*Assign)(nil),           // 0: wlsp2p.v1.Assign
 	(*Report)(nil),           // 1: wlsp2p.v1.Report
-	(*LogLine)(nil),          // 2: wlsp2p.v1.LogLine
-	(*Logs)(nil),             // 3: wlsp2p.v1.Logs
-	(*Event)(nil),            // 4: wlsp2p.v1.Event
-	(*Command)(nil),          // 5: wlsp2p.v1.Command
-	(*Reply)(nil),            // 6: wlsp2p.v1.Reply
-	(*Status)(nil),           // 7: wlsp2p.v1.Status
-	(*StatusOperator)(nil),   // 8: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),   // 9: wlsp2p.v1.StatusInstance
-	(*Command_Choose)(nil),   // 10: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil), // 11: wlsp2p.v1.Command.ReadLogs
-	(*Command_Stop)(nil),     // 12: wlsp2p.v1.Command.Stop
-	(*Head)(nil),             // 13: wlsp2p.v1.Head
-	(*Counts)(nil),           // 14: wlsp2p.v1.Counts
-	(State)(0),               // 15: wlsp2p.v1.State
-	(*Keeper)(nil),           // 16: wlsp2p.v1.Keeper
-	(*Choice)(nil),           // 17: wlsp2p.v1.Choice
+	(*Meter)(nil),            // 2: wlsp2p.v1.Meter
+	(*LogLine)(nil),          // 3: wlsp2p.v1.LogLine
+	(*Logs)(nil),             // 4: wlsp2p.v1.Logs
+	(*Event)(nil),            // 5: wlsp2p.v1.Event
+	(*Command)(nil),          // 6: wlsp2p.v1.Command
+	(*Reply)(nil),            // 7: wlsp2p.v1.Reply
+	(*Status)(nil),           // 8: wlsp2p.v1.Status
+	(*StatusOperator)(nil),   // 9: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),   // 10: wlsp2p.v1.StatusInstance
+	(*Command_Choose)(nil),   // 11: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil), // 12: wlsp2p.v1.Command.ReadLogs
+	(*Command_Stop)(nil),     // 13: wlsp2p.v1.Command.Stop
+	(*Head)(nil),             // 14: wlsp2p.v1.Head
+	(*Counts)(nil),           // 15: wlsp2p.v1.Counts
+	(State)(0),               // 16: wlsp2p.v1.State
+	(*Keeper)(nil),           // 17: wlsp2p.v1.Keeper
+	(*Choice)(nil),           // 18: wlsp2p.v1.Choice
+	(*View)(nil),             // 19: wlsp2p.v1.View
 }
 var file_control_proto_depIdxs = []int32{
-	13, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
-	14, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
-	2,  // 2: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	12, // 3: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
-	10, // 4: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	11, // 5: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
-	7,  // 6: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	2,  // 7: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	15, // 8: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	16, // 9: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	8,  // 10: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	14, // 11: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	9,  // 12: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	17, // 13: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	17, // 14: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	14, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
+	15, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
+	2,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
+	3,  // 3: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
+	13, // 4: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
+	11, // 5: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	12, // 6: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	8,  // 7: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	3,  // 8: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	16, // 9: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	17, // 10: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	9,  // 11: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	15, // 12: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	10, // 13: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	18, // 14: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	19, // 15: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	18, // 16: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -1184,19 +1319,20 @@ func file_control_proto_init() {
 		return
 	}
 	file_ledger_proto_init()
-	file_control_proto_msgTypes[5].OneofWrappers = []any{
+	file_tab_proto_init()
+	file_control_proto_msgTypes[6].OneofWrappers = []any{
 		(*Command_Stop_)(nil),
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
 	}
-	file_control_proto_msgTypes[7].OneofWrappers = []any{}
+	file_control_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -499,9 +499,12 @@ func (x *Probe) GetSender() uint64 {
 
 // Tap asks an instance for a view of its output, for a short while.
 type Tap struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Port          string                 `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
-	Budget        uint32                 `protobuf:"varint,2,opt,name=budget,proto3" json:"budget,omitempty"` // bytes that may be sent until the next Tap
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Port   string                 `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
+	Budget uint32                 `protobuf:"varint,2,opt,name=budget,proto3" json:"budget,omitempty"` // bytes that may be sent until the next Tap
+	// A guest cannot send a Tap. A daemon sends it one's name, having checked its invite.
+	ViewerPeer    string `protobuf:"bytes,3,opt,name=viewer_peer,json=viewerPeer,proto3" json:"viewer_peer,omitempty"` // where samples go; empty for the sender
+	ViewerActor   string `protobuf:"bytes,4,opt,name=viewer_actor,json=viewerActor,proto3" json:"viewer_actor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -548,6 +551,20 @@ func (x *Tap) GetBudget() uint32 {
 		return x.Budget
 	}
 	return 0
+}
+
+func (x *Tap) GetViewerPeer() string {
+	if x != nil {
+		return x.ViewerPeer
+	}
+	return ""
+}
+
+func (x *Tap) GetViewerActor() string {
+	if x != nil {
+		return x.ViewerActor
+	}
+	return ""
 }
 
 // Sample answers a Tap.
@@ -656,10 +673,13 @@ const file_lane_proto_rawDesc = "" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06offset\x18\x03 \x01(\x04R\x06offset\x12\x10\n" +
 	"\x03hop\x18\x04 \x01(\rR\x03hop\x12\x16\n" +
-	"\x06sender\x18\x05 \x01(\x04R\x06sender\"1\n" +
+	"\x06sender\x18\x05 \x01(\x04R\x06sender\"u\n" +
 	"\x03Tap\x12\x12\n" +
 	"\x04port\x18\x01 \x01(\tR\x04port\x12\x16\n" +
-	"\x06budget\x18\x02 \x01(\rR\x06budget\"P\n" +
+	"\x06budget\x18\x02 \x01(\rR\x06budget\x12\x1f\n" +
+	"\vviewer_peer\x18\x03 \x01(\tR\n" +
+	"viewerPeer\x12!\n" +
+	"\fviewer_actor\x18\x04 \x01(\tR\vviewerActor\"P\n" +
 	"\x06Sample\x12,\n" +
 	"\arecords\x18\x01 \x01(\v2\x12.wlsp2p.v1.RecordsR\arecords\x12\x18\n" +
 	"\askipped\x18\x02 \x01(\x04R\askippedB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"

@@ -92,6 +92,8 @@ type Peer struct {
 	Alive         bool                   `protobuf:"varint,13,opt,name=alive,proto3" json:"alive,omitempty"`                          // connected, and answering heartbeats
 	Leaving       bool                   `protobuf:"varint,14,opt,name=leaving,proto3" json:"leaving,omitempty"`                      // handing its work over; takes no more
 	Metrics       *Metrics               `protobuf:"bytes,15,opt,name=metrics,proto3" json:"metrics,omitempty"`                       // absent until first heard
+	Paused        bool                   `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`                        // a tab whose owner lends nothing for now
+	View          string                 `protobuf:"bytes,17,opt,name=view,proto3" json:"view,omitempty"`                             // NAME/OP, from its invite: it watches that view, and runs nothing
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -229,6 +231,20 @@ func (x *Peer) GetMetrics() *Metrics {
 		return x.Metrics
 	}
 	return nil
+}
+
+func (x *Peer) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
+}
+
+func (x *Peer) GetView() string {
+	if x != nil {
+		return x.View
+	}
+	return ""
 }
 
 // Metrics are the fast-changing facts about a peer.
@@ -383,7 +399,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\xe8\x03\n" +
+	"peer.proto\x12\twlsp2p.v1\"\x94\x04\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -401,7 +417,9 @@ const file_peer_proto_rawDesc = "" +
 	"started_ms\x18\f \x01(\x03R\tstartedMs\x12\x14\n" +
 	"\x05alive\x18\r \x01(\bR\x05alive\x12\x18\n" +
 	"\aleaving\x18\x0e \x01(\bR\aleaving\x12,\n" +
-	"\ametrics\x18\x0f \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x1a9\n" +
+	"\ametrics\x18\x0f \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x16\n" +
+	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x12\n" +
+	"\x04view\x18\x11 \x01(\tR\x04view\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xba\x01\n" +

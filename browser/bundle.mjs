@@ -1,0 +1,34 @@
+// How the browser's code is bundled, for the build and for tests alike.
+
+import { fileURLToPath } from "node:url";
+import * as esbuild from "esbuild";
+
+/** @type {esbuild.BuildOptions} */
+const common = {
+  absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
+  bundle: true,
+  minify: true,
+  target: ["chrome110", "firefox115", "safari16.4"],
+  logLevel: "silent",
+};
+
+/**
+ * `import text from "inline:./x.ts"` gives x.ts bundled, as text. A sandbox can load nothing by URL.
+ * @type {esbuild.Plugin}
+ */
+const inline = {
+  name: "inline",
+  setup(build) {
+    build.onResolve({ filter: /^inline:/ }, async ({ path, resolveDir, kind }) => {
+      const file = await build.resolve(path.slice("inline:".length), { resolveDir, kind });
+      return { path: file.path, errors: file.errors, namespace: "inline" };
+    });
+    build.onLoad({ filter: /./, namespace: "inline" }, async ({ path }) => {
+      const { outputFiles } = await bundle({ entryPoints: [path], format: "iife", write: false });
+      return { contents: outputFiles?.[0].text, loader: "text" };
+    });
+  },
+};
+
+/** @param {esbuild.BuildOptions} options */
+export const bundle = (options) => esbuild.build({ ...common, format: "esm", plugins: [inline], ...options });
