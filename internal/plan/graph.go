@@ -55,12 +55,13 @@ func (s *Stage) Consumer() bool { return s.Kind != Source && s.Kind != Stateless
 // Helper reports whether the compiler added s.
 func (s *Stage) Helper() bool { return s.Kind == Barrier || s.Kind == Discard }
 
-// Connector returns the source or sink that s runs, or nil.
+// Connector returns the file or stream that ties s to one daemon, or nil. A
+// sensor is none, since any tab that has one will do.
 func (s *Stage) Connector() *topology.Connector {
-	switch s.Kind {
-	case Source:
+	switch {
+	case s.Kind == Source && !s.Op.Sensor():
 		return s.Op.Source
-	case Sink:
+	case s.Kind == Sink:
 		return s.Op.Sink
 	}
 	return nil

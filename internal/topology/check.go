@@ -72,8 +72,12 @@ func (op *Operator) check(r *report) {
 	}
 	switch source, script, sink := op.Source != nil, op.Script != nil, op.Sink != nil; {
 	case source && !script && !sink:
-		op.Source.check(r, op, "source", TypeStdin)
-		op.refuse(r, "a source", scriptKeys...)
+		if op.Sensor() {
+			op.checkSensor(r)
+		} else {
+			op.Source.check(r, op, "source", TypeStdin)
+			op.refuse(r, "a source", scriptKeys...)
+		}
 		if len(op.From) > 0 || op.has("from") {
 			r.at(op, "from", "a source reads no other operator; remove `from:`")
 		}
@@ -89,6 +93,9 @@ func (op *Operator) check(r *report) {
 		r.at(op, "", "it has more than one of `source:`, `script:` and `sink:`; make each an operator, and join them with `from:`")
 	default:
 		r.at(op, "", "it does nothing; give it one of `source:`, `script:`, `code:` and `sink:`")
+	}
+	if op.View != nil {
+		op.View.check(r, op)
 	}
 	op.checkPeers(r, "place.allow", op.Place.Allow)
 	op.checkPeers(r, "place.deny", op.Place.Deny)

@@ -85,7 +85,8 @@ func sourceKeys(c *Connector, file string) setters {
 	keys := connectorKeys(c, file)
 	presence := keys["header"]
 	maps.Copy(keys, setters{
-		"type":     func(v value) { c.Type = v.oneOf(TypeFile, TypeStdin) },
+		"type":     func(v value) { c.Type = v.oneOf(TypeFile, TypeStdin, TypeSensor) },
+		"kind":     func(v value) { c.Kind = v.oneOf(sensorKinds...) },
 		"encoding": func(v value) { c.Encoding = v.text() },
 		"rate": func(v value) {
 			c.Rate = v.number("a number of records a second, above 0", func(n float64) bool { return n > 0 })
@@ -129,6 +130,10 @@ func (c *Connector) check(r *report, op *Operator, role, stream string) {
 				r.at(op, role+"."+key, "`%s:` means nothing to %s; remove it, or write `type: file`", key, stream)
 			}
 		}
+	}
+
+	if c.Kind != "" {
+		r.at(op, role+".kind", "`kind:` is for a sensor; remove it, or write `type: sensor`")
 	}
 
 	switch {

@@ -35,7 +35,7 @@ func (t *Topology) ReplaceSource(op, file string) error {
 	for _, other := range t.Operators {
 		kept := *other
 		if other == old {
-			kept = Operator{Name: op, Source: source, SkipErrors: old.SkipErrors, Browser: BrowserNever, Line: old.Line}
+			kept = Operator{Name: op, Source: source, SkipErrors: old.SkipErrors, Browser: BrowserNever, View: old.View, Line: old.Line}
 		}
 		kept.From = slices.DeleteFunc(slices.Clone(kept.From), func(in Input) bool {
 			return edited.Operator(in.Operator) == nil || in.Operator == op && in.Port != "" && in.Port != record.ErrorsPort
@@ -74,7 +74,7 @@ func replacement(old *Connector, file string) (*Connector, error) {
 		named = Connector{Type: TypeFile, Path: path, Written: file}
 	}
 	c := Connector{Format: named.impliedFormat()}
-	if old != nil {
+	if old != nil && old.Type != TypeSensor {
 		c.Rate = old.Rate
 		if format := formatOfExtension[named.extension()]; format == "" || format == old.Format {
 			c = *old

@@ -9,8 +9,17 @@ import (
 )
 
 // formatVersion is raised whenever the encoding gains something that an older
-// peer must not ignore.
-const formatVersion = 1
+// peer must not ignore. Format 2 has controllers, sensors and views.
+const formatVersion = 2
+
+// version returns the oldest format that holds t, so that a mesh can be
+// upgraded one daemon at a time.
+func (t *Topology) version() int {
+	if t.Controller != Ranking || slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.Sensor() || op.View != nil }) {
+		return 2
+	}
+	return 1
+}
 
 type envelope struct {
 	Version int `json:"version"`
@@ -23,7 +32,7 @@ func (t *Topology) Encode() ([]byte, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false) // so that Params keep their bytes
-	if err := encoder.Encode(envelope{formatVersion, t}); err != nil {
+	if err := encoder.Encode(envelope{t.version(), t}); err != nil {
 		return nil, fmt.Errorf("encoding topology %q: %w", t.Name, err)
 	}
 	return buf.Bytes(), nil
@@ -57,13 +66,14 @@ func Decode(data []byte) (*Topology, error) {
 // inRange covers what check does not, because parsing a file ensures it.
 func (t *Topology) inRange() bool {
 	return (t.Guarantee == ExactlyOnce || t.Guarantee == AtLeastOnce) &&
+		slices.Contains([]Controller{Ranking, Manual, Random, Reverse}, t.Controller) &&
 		min(t.Weights.Energy, t.Weights.CPU, t.Weights.Cost) >= 0 &&
 		!slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op == nil || !op.inRange() })
 }
 
 func (op *Operator) inRange() bool {
 	if op.Script == nil {
-		return op.Key == "" && op.Partitions == 0 && op.Browser == BrowserNever
+		return op.Key == "" && op.Partitions == 0 && (op.Browser == BrowserNever || op.Sensor())
 	}
 	return slices.Contains([]Browser{BrowserNever, BrowserAllow, BrowserOnly}, op.Browser) &&
 		op.Timeout > 0 &&

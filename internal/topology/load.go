@@ -101,6 +101,11 @@ func topologyKeys(t *Topology, file string) setters {
 		"name":      func(v value) { t.Name = v.text() },
 		"guarantee": func(v value) { t.Guarantee = Guarantee(v.oneOf(string(ExactlyOnce), string(AtLeastOnce))) },
 		"weights":   func(v value) { v.mapping(weightKeys(&t.Weights)) },
+		"controller": func(v value) {
+			if name := v.oneOf("ranking", string(Manual), string(Random), string(Reverse)); name != "ranking" {
+				t.Controller = Controller(name)
+			}
+		},
 		"operators": func(v value) {
 			for name, body := range v.entries() {
 				t.Operators = append(t.Operators, parseOperator(name, body, file))
@@ -125,6 +130,9 @@ func parseOperator(name *yaml.Node, v value, file string) *Operator {
 	}
 	if op.Script != nil && op.Timeout == 0 {
 		op.Timeout = defaultTimeout
+	}
+	if op.Sensor() && (!op.has("browser") || op.Browser == BrowserAllow) {
+		op.Browser = BrowserOnly
 	}
 	if op.Key != "" && op.Partitions == 0 {
 		op.Partitions = defaultPartitions
@@ -165,6 +173,7 @@ func operatorKeys(op *Operator, file string) setters {
 		},
 		"on_error":      func(v value) { op.SkipErrors = v.oneOf("fail", "skip") == "skip" },
 		"place":         func(v value) { v.mapping(placeKeys(&op.Place)) },
+		"view":          func(v value) { op.View = parseView(v) },
 		"key":           func(v value) { op.Key = v.text() },
 		"partitions":    func(v value) { op.Partitions = v.count(maxPartitions) },
 		"workers":       func(v value) { op.Workers = v.count(maxWorkers) },

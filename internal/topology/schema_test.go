@@ -21,6 +21,7 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"#/$defs/weights":  weightKeys(&Weights{}),
 		"#/$defs/operator": operatorKeys(nil, ""),
 		"#/$defs/place":    placeKeys(nil),
+		"#/$defs/view":     viewKeys(nil),
 		"#/$defs/source":   sourceKeys(nil, ""),
 		"#/$defs/sink":     sinkKeys(nil, ""),
 	} {
@@ -73,6 +74,16 @@ var verdicts = []verdict{
 	{true, "", "'from':'in','sink':{'type':'file','path':'a.tsv','append':true,'header':false}"},
 	{false, "", "'from':'in','sink':{'type':'stdout','append':true}"},
 	{false, "", "'sink':{'type':'stdout'}"},
+	{true, "'controller':'manual',", "'source':{'type':'sensor','kind':'motion','rate':5},'browser':'only','view':{'type':'line','y':['x','y']}"},
+	{true, "'controller':'ranking',", "'source':{'type':'sensor','kind':'camera'},'view':{'type':'image','y':'image','key':'peer'}"},
+	{false, "'controller':'auto',", "'code':'x'"},
+	{false, "", "'source':{'type':'sensor'}"},
+	{false, "", "'source':{'type':'sensor','kind':'smell'}"},
+	{false, "", "'source':{'type':'sensor','kind':'motion'},'browser':'never'"},
+	{false, "", "'source':{'type':'stdin','kind':'motion'}"},
+	{false, "", "'code':'x','view':{'y':'a'}"},
+	{false, "", "'code':'x','view':{'type':'image','x':'a'}"},
+	{false, "", "'code':'x','view':{'type':'image','y':['a','b']}"},
 }
 
 // agree returns the verdict that the schema and the parser share.
@@ -108,9 +119,11 @@ func TestSchemaHasTheParsersVerdicts(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'from':'in','sink':{'type':'stdout'}"} {
+	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'source':{'type':'sensor','kind':'motion'}", "'from':'in','sink':{'type':'stdout'}"} {
 		try(kind, "", operatorKeys(nil, ""))
 	}
+	try("'source':{'type':'sensor','kind':'motion'", "}", sourceKeys(nil, ""))
+	try("'code':'x','view':{'type':'table'", "}", viewKeys(nil))
 	for _, file := range []string{"{'type':'file','path':'a.csv'", "{'type':'file','path':'a.json'"} {
 		try("'source':"+file, "}", sourceKeys(nil, ""))
 		try("'from':'in','sink':"+file, "}", sinkKeys(nil, ""))

@@ -184,6 +184,3 @@ func (t *Topology) Operator(name string) *Operator {
 	}
 	return nil
 }
-
-// Sensor reports whether op reads a sensor of a tab.
-func (op *Operator) Sensor() bool { return op.Source != nil && op.Source.Type == TypeSensor }

@@ -98,6 +98,8 @@ var homes = map[string]string{
 	"script":   "on an operator, under `operators:`",
 	"on_error": "on an operator, beside `source:` or `script:`",
 	"place":    "on an operator, beside `source:`, `script:` or `sink:`",
+	"view":     "on an operator, beside `source:`, `script:` or `sink:`",
+	"kind":     "inside `source:`",
 	"rate":     "inside `source:`",
 	"types":    "inside `source:`",
 	"append":   "inside `sink:`",
