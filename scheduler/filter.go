@@ -60,6 +60,9 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		// It sees the operator's records, and runs none of its code.
 		place.Requires, browser = nil, topology.BrowserNever
 	}
+	if s.Kind == plan.Source && s.Op.Sensor() {
+		place.Requires = append(slices.Clip(place.Requires), s.Op.Source.Kind)
+	}
 	if only := pinned(g, s, pin); only != "" && only != p.Id {
 		return "does not have its file"
 	}
@@ -76,6 +79,10 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		return "is a browser, and the operator has not opted in with `browser:`"
 	case !p.Browser && p.Role < wire.Role_ROLE_HOST:
 		return "is a guest"
+	case p.View != "":
+		return "only watches"
+	case p.Paused:
+		return "is paused"
 	case pin != "" && len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
 		return "has its file, and is no longer in place.allow; allow it again, or use another file"
 	case len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):

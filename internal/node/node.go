@@ -107,6 +107,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 		return nil, explainDamage(dir, err)
 	}
 	n.onClose(func() error { n.actors.Close(); return nil })
+	n.serveViews()
 
 	if listener != nil {
 		return n, n.serve(listener)

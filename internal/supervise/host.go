@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	logging "github.com/ipfs/go-log/v2"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
@@ -78,6 +79,10 @@ func (h *Host) Step(from wire.Address, msg any) []wire.Mail {
 		h.listed(m.New)
 	case *wire.Assign:
 		h.assign(from.Peer, m)
+	case *wire.Hosting:
+		if held := m.Listing; held != nil && relieves(h.listings[held.Name], held, from.Peer) {
+			h.mail = append(h.mail, wire.Mail{To: from, Body: &wire.Dismiss{Listing: held}})
+		}
 
 	case ledger.View:
 		name := wire.SupervisorActor(m.Head.Incarnation)
@@ -121,7 +126,7 @@ func (h *Host) read(signed *wire.Signed) (*plan.Graph, error) {
 
 func (h *Host) assign(peer string, a *wire.Assign) {
 	head := a.Head
-	if head.GetPlan() == nil || h.peers.Find(peer).GetRole() < wire.Role_ROLE_HOST || outdated(head, h.listings[head.Name]) {
+	if head.GetPlan() == nil || h.peers.Find(peer).GetRole() < wire.Role_ROLE_HOST || outdates(h.listings[head.Name], head.Listing(peer, a.Term)) {
 		return
 	}
 	t := h.hosted[head.Incarnation]
@@ -195,8 +200,7 @@ func (h *Host) listed(l *wire.Listing) {
 	h.listings[l.Name] = l
 	for _, incarnation := range slices.Sorted(maps.Keys(h.hosted)) {
 		t := h.hosted[incarnation]
-		ours := l.Incarnation == incarnation && slices.Contains(l.Hosts, h.self)
-		if t.Head.Name == l.Name && outdated(t.Head, l) && !ours {
+		if t.Head.Name == l.Name && relieves(l, t.Head.Listing(t.Supervisor, t.Term), h.self) {
 			for _, id := range t.instances {
 				h.send(wire.InstanceActor(incarnation, id), instance.Dismissed{})
 			}
@@ -205,7 +209,16 @@ func (h *Host) listed(l *wire.Listing) {
 	}
 }
 
-// outdated reports whether a listing, which may be nil, is of a later head.
-func outdated(head *wire.Head, l *wire.Listing) bool {
-	return l != nil && l.Compare(head.Listing("", l.Term)) > 0
+// relieves reports whether a listing, which may be nil, shows that a peer has
+// lost the instances that an earlier one gave it.
+func relieves(l, held *wire.Listing, peer string) bool {
+	return outdates(l, held) && (l.Incarnation != held.Incarnation || !slices.Contains(l.Hosts, peer))
+}
+
+// outdates reports whether a listing, which may be nil, is of a later head than
+// another. A new term alone changes no head.
+func outdates(l, held *wire.Listing) bool {
+	held = proto.CloneOf(held)
+	held.Term = l.GetTerm()
+	return l != nil && l.Compare(held) > 0
 }

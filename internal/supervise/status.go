@@ -49,6 +49,9 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 func (s *Supervisor) operator(stage *plan.Stage, counts *wire.Counts, units map[string]*wire.Counts) *wire.StatusOperator {
 	p := s.head().Plan
 	op := &wire.StatusOperator{Name: stage.Name, Counts: counts.Plus(nil), Choice: p.Choices[stage.Name], Pin: p.Pins[stage.Name]}
+	if v := stage.Op.View; v != nil {
+		op.View = &wire.View{Type: v.Type, X: v.X, Y: v.Y, Key: v.Key}
+	}
 	for _, unit := range stage.Units() {
 		op.Counts = op.Counts.Plus(units[unit])
 	}

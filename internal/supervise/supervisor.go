@@ -133,7 +133,7 @@ func (s *Supervisor) setView(v ledger.View) {
 	})
 	s.newRound()
 	if old.Placement != nil { // those that have nothing left to run must hear it too
-		for _, peer := range old.Head.Listing("", 0).Hosts {
+		for _, peer := range old.Head.Hosts() {
 			s.assign(peer)
 		}
 	}
@@ -161,7 +161,12 @@ func (s *Supervisor) newRound() {
 
 func (s *Supervisor) assign(peer string) {
 	s.assigned[peer] = s.now
-	s.send(wire.Address{Peer: peer, Actor: wire.PeerActor}, &wire.Assign{Head: s.head(), Term: s.view.Term, Round: s.round})
+	to := wire.Address{Peer: peer, Actor: wire.PeerActor}
+	if p := s.peers.Find(peer); p.GetRole() >= wire.Role_ROLE_HOST {
+		s.send(to, &wire.Assign{Head: s.head(), Term: s.view.Term, Round: s.round})
+	} else if p.GetBrowser() {
+		s.send(to, s.view.Brief(peer, s.self, s.view.Term, s.round))
+	}
 }
 
 // unheard lists the peers that have an instance which has not answered this

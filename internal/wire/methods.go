@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -26,20 +27,22 @@ func (l *Listing) Compare(m *Listing) int {
 
 // Listing returns h as the supervisor of that term lists it.
 func (h *Head) Listing(supervisor string, term uint64) *Listing {
-	l := &Listing{
+	return &Listing{
 		Name: h.Name, Incarnation: h.Incarnation, Life: h.Life, CreatedMs: h.CreatedMs,
 		Era: h.Era, Term: term, Revision: h.Revision,
 		State: h.State, Reason: h.Reason, LastDeploy: h.LastDeploy,
-		Supervisor: supervisor, Keepers: h.Keepers,
+		Supervisor: supervisor, Keepers: h.Keepers, Hosts: h.Hosts(),
 	}
-	seen := map[string]bool{}
+}
+
+// Hosts lists the peers that have an instance in h's plan.
+func (h *Head) Hosts() (peers []string) {
 	for _, in := range h.Plan.GetInstances() {
-		if !seen[in.Peer] {
-			seen[in.Peer] = true
-			l.Hosts = append(l.Hosts, in.Peer)
+		if !slices.Contains(peers, in.Peer) {
+			peers = append(peers, in.Peer)
 		}
 	}
-	return l
+	return peers
 }
 
 // Is reports whether d is a deploy of h's incarnation.
