@@ -8,7 +8,9 @@
 package lane
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -59,15 +61,8 @@ func (b Batch) Split(at uint64) (before, after Batch) {
 
 // Before counts the records with offsets below at.
 func Before(records []record.Record, at uint64) int {
-	lo, hi := 0, len(records)
-	for lo < hi {
-		if mid := (lo + hi) / 2; records[mid].Offset < at {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
-	}
-	return lo
+	n, _ := slices.BinarySearchFunc(records, at, func(r record.Record, at uint64) int { return cmp.Compare(r.Offset, at) })
+	return n
 }
 
 // Admit returns the hop that a batch from peer is for, if the plan agrees that
@@ -98,8 +93,12 @@ func Forward(p *plan.Placement, sender uint64, b Batch, post Post) {
 // batch, even an empty one, since its position must pass the range.
 func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
 	b.Records = onPort(b.Records, hop.Port)
+	if hop.Stage.Kind == plan.Discard {
+		b.Records = nil
+	}
 	if !hop.Stage.Consumer() {
-		if clone := p.Instance(b.Header.Via[b.Header.Hop]); clone != nil {
+		// Via has passed through other hands, which may want these records.
+		if clone := p.Instance(b.Header.Via[b.Header.Hop]); clone.GetStage() == hop.Stage.Name {
 			post(p.Address(clone), b)
 		}
 		return

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -39,18 +37,6 @@ type holder struct {
 	commit  *commit // under way
 	ticked  time.Time
 }
-
-type phase uint8
-
-const (
-	preparing phase = iota
-	warming         // a standby loads the keys that another instance is still changing
-	standing        // by, until the plan says go
-	claiming
-	loadingKeys
-	loadingOutputs
-	working
-)
 
 // A role is what a holder does with records.
 type role interface {
@@ -121,18 +107,8 @@ func (h *holder) step(from wire.Address, msg any) {
 }
 
 func (h *holder) proceed() {
-	if h.phase == preparing && h.prepared {
-		h.phase = standing
-		if h.keys != nil {
-			h.phase = warming
-			h.load(wire.Load_PART_KEYS, nil, false)
-		}
-	}
-	if h.phase == standing && !h.self.Standby {
-		h.phase = claiming
-		h.ask(&wire.Claim{Incarnation: h.place.Head.Incarnation, Instance: h.ID, Since: h.since})
-	}
 	if h.phase != working {
+		h.takeOver()
 		return
 	}
 	h.pump() // first, since acknowledgements make room for the role
@@ -159,92 +135,6 @@ func (h *holder) pump() {
 		h.ticked = h.now
 	}
 	h.outbox.Pump(h.now)
-}
-
-func (h *holder) takePage(page *wire.Page) {
-	for _, k := range page.Keys {
-		h.keys.put(k.Key, k.State, k.TimerMs)
-	}
-	if len(page.Keys) > 0 && h.outgrows(0, 0) { // the keys of several peers may not fit one
-		return
-	}
-	for _, change := range page.Outputs {
-		records, err := change.Outputs.Unpack()
-		if err != nil {
-			h.fail(fmt.Sprintf("the stored output of %s is damaged: %v", h.stage.Op.Name, err))
-			return
-		}
-		h.outputs[change.Unit.GetName()] = append(h.outputs[change.Unit.GetName()], records...)
-	}
-	if h.phase == warming && (h.since == 0 || page.Index < h.since) {
-		h.since = page.Index
-	}
-	switch more := len(page.Cursor) > 0; {
-	case more && h.phase == loadingOutputs:
-		h.load(wire.Load_PART_OUTPUTS, page.Cursor, true)
-	case more:
-		h.load(wire.Load_PART_KEYS, page.Cursor, h.phase == loadingKeys)
-	case h.phase == warming:
-		h.phase = standing
-	case h.phase == loadingKeys:
-		h.loadOutputs()
-	default:
-		h.begin()
-	}
-}
-
-func (h *holder) takeGrant(grant *wire.Grant) {
-	h.answered()
-	for _, u := range grant.Units {
-		u = proto.CloneOf(u) // on one daemon, the ledger's own
-		u.Counts = u.Counts.Plus(nil)
-		if u.Inputs == nil {
-			u.Inputs = map[string]*wire.Position{}
-		}
-		h.units = append(h.units, u)
-	}
-	if h.keys != nil && !grant.CaughtUp {
-		h.keys, h.phase = newKeyStore(), loadingKeys
-		h.load(wire.Load_PART_KEYS, nil, true)
-		return
-	}
-	for _, k := range grant.Keys {
-		h.keys.put(k.Key, k.State, k.TimerMs)
-	}
-	h.loadOutputs()
-}
-
-func (h *holder) loadOutputs() {
-	if slices.ContainsFunc(h.units, func(u *wire.Unit) bool { return u.Floor < u.Next }) {
-		h.phase = loadingOutputs
-		h.load(wire.Load_PART_OUTPUTS, nil, true)
-	} else {
-		h.begin()
-	}
-}
-
-func (h *holder) begin() {
-	h.phase = working
-	if h.stage.Origin() {
-		h.outbox = lane.NewOutbox(h.place, h.self, h.Limits.Limits, h.post)
-		for _, u := range h.units {
-			h.origins = append(h.origins, h.outbox.Resume(u, h.outputs[u.Name]))
-		}
-	}
-	h.outputs = nil
-	if h.stage.Consumer() {
-		h.inbox = lane.NewInbox(h.place, h.self, h.units, h.Limits.Limits, h.post)
-	}
-	switch h.stage.Kind {
-	case plan.Source:
-		h.role = newSource(h)
-	case plan.Keyed:
-		h.role = newKeyed(h)
-	case plan.Sink:
-		h.role = &sink{holder: h}
-	default:
-		h.role = &helper{h}
-	}
 }
 
 // updating reports whether lanes are being brought level for the next version.
@@ -292,7 +182,7 @@ func (h *holder) makeCommit() {
 	c := &commit{&wire.Commit{Incarnation: h.place.Head.Incarnation, Instance: h.ID, Number: h.number}, map[string]*wire.Position{}}
 	for n, u := range h.units {
 		change := &wire.Change{}
-		if h.outbox != nil && !h.stage.Rereadable() {
+		if h.stores() {
 			origin := h.origins[n]
 			change.Outputs = wire.Pack(origin.Since(u.Next))
 			u.Floor, u.Next = origin.Floor(), origin.Next()
@@ -331,6 +221,17 @@ func (h *holder) committed() {
 	h.answered()
 }
 
+// keeps reports whether h is a source whose records are in its outbox alone.
+func (h *holder) keeps() bool {
+	return h.KeepsRecords && h.stage.Kind == plan.Source && h.units[0].Eager
+}
+
+// stores reports whether a commit holds the lanes as they stand. Otherwise it
+// holds a source's last mark.
+func (h *holder) stores() bool {
+	return h.outbox != nil && !h.stage.Rereadable() && (!h.keeps() || h.units[0].Ended)
+}
+
 // settled reports whether the ledger has all that has been done.
 func (h *holder) settled() bool { return !h.changed && h.commit == nil }
 
@@ -339,9 +240,32 @@ func (h *holder) unitOf(key string) int {
 	return slices.Index(h.self.Partitions, uint32(record.Partition(key, h.stage.Partitions)))
 }
 
+// outgrows fails the instance if so many more keys and bytes are past a limit.
+func (h *holder) outgrows(keys, bytes int) bool {
+	const remedy = "; deploy a script that forgets keys by setting ctx.state to undefined, " +
+		"or spread it over more peers with `wlsp2p scale` and deploy it again"
+	switch {
+	case len(h.keys.entries)+keys > h.Limits.Keys:
+		h.fail(fmt.Sprintf("operator %s has reached the limit of %d keys on one peer%s", h.stage.Name, h.Limits.Keys, remedy))
+	case h.keys.bytes+bytes > h.Limits.State:
+		h.fail(fmt.Sprintf("operator %s has reached the limit of %d MB of state on one peer%s", h.stage.Name, h.Limits.State>>20, remedy))
+	default:
+		return false
+	}
+	return true
+}
+
 func (h *holder) describe(r *wire.Report) {
 	r.Ready = h.phase == working || h.phase == standing
 	r.Busy = h.phase == working && (!h.settled() || h.failure == "" && h.role.busy())
+	for _, origin := range h.origins {
+		r.Meter.Produced += origin.Next()
+		r.Meter.Delivered += origin.Floor()
+	}
+	r.Meter.Throttled = h.outbox != nil && h.outbox.Full()
+	if h.keys != nil {
+		r.Meter.StateBytes = uint64(h.keys.bytes)
+	}
 }
 
 func (h *holder) wake() time.Time {

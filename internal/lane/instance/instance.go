@@ -37,6 +37,11 @@ type Config struct {
 	ID      uint64
 	Limits  Limits
 	Workers func() int // how many its script has just now
+
+	// KeepsRecords makes a source under `guarantee: at-least-once` keep its
+	// records out of the ledger. Tabs do, so that a sensor's readings can go
+	// straight to another tab.
+	KeepsRecords bool
 }
 
 // A body is the part of an instance that depends on its kind.
@@ -77,6 +82,7 @@ type Instance struct {
 	reported   *wire.Report
 	reportedAt time.Time
 	unreported bool
+	meter      meter
 	taps       []*tap
 	logs       logBudget
 }
@@ -97,6 +103,7 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 		return Effects{}
 	}
 	i.now, i.out = now, Effects{}
+	i.meter.observe(now, msg)
 	switch m := msg.(type) {
 	case Assigned:
 		i.assigned(m)
@@ -214,7 +221,10 @@ func (i *Instance) tellSupervisor(body any) {
 	i.post(wire.Address{Peer: i.supervisor, Actor: wire.SupervisorActor(i.place.Head.Incarnation)}, body)
 }
 
-func (i *Instance) do(t Task) { i.out.Tasks = append(i.out.Tasks, t) }
+func (i *Instance) do(t Task) {
+	i.meter.begin(t)
+	i.out.Tasks = append(i.out.Tasks, t)
+}
 
 func (i *Instance) fail(reason string) {
 	if i.failure == "" {
@@ -223,13 +233,16 @@ func (i *Instance) fail(reason string) {
 }
 
 // report tells the supervisor at once what it acts on, and now and then the
-// figures that it only shows.
+// figures.
 func (i *Instance) report(final bool) {
-	r := &wire.Report{Instance: i.ID, Term: i.term, Round: i.round, Waiting: text(i.waiting), Failure: i.failure, Workers: uint32(i.Workers())}
+	r := &wire.Report{
+		Instance: i.ID, Term: i.term, Round: i.round, Waiting: text(i.waiting), Failure: i.failure,
+		Workers: uint32(i.Workers()), Meter: i.meter.read(),
+	}
 	i.body.describe(r)
 	last := i.reported
 	urgent := final || last == nil || r.Ready != last.Ready || r.Waiting != last.Waiting || r.Failure != last.Failure
-	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn()
+	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn() || stirred(r.Meter, last.Meter)
 	if urgent || i.unreported && i.now.Sub(i.reportedAt) >= reportEvery {
 		i.tickets++
 		r.Number = i.tickets

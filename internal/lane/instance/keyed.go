@@ -1,7 +1,6 @@
 package instance
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -253,21 +252,6 @@ func (k *keyed) overflows(j *job, after []work.KeyState) bool {
 		bytes += is - was
 	}
 	return k.outgrows(keys, bytes)
-}
-
-// outgrows fails the instance if so many more keys and bytes are past a limit.
-func (h *holder) outgrows(keys, bytes int) bool {
-	const remedy = "; deploy a script that forgets keys by setting ctx.state to undefined, " +
-		"or spread it over more peers with `wlsp2p scale` and deploy it again"
-	switch {
-	case len(h.keys.entries)+keys > h.Limits.Keys:
-		h.fail(fmt.Sprintf("operator %s has reached the limit of %d keys on one peer%s", h.stage.Name, h.Limits.Keys, remedy))
-	case h.keys.bytes+bytes > h.Limits.State:
-		h.fail(fmt.Sprintf("operator %s has reached the limit of %d MB of state on one peer%s", h.stage.Name, h.Limits.State>>20, remedy))
-	default:
-		return false
-	}
-	return true
 }
 
 func (k *keyed) busy() bool { return k.job != nil || k.inbox.Pending() && !k.blocked() }

@@ -8,7 +8,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// markEvery is how often a source that can be read again commits its position.
+// markEvery is how often a source whose records are not stored commits its position.
 // Nothing waits for that; it only shortens the reading after a restart.
 const markEvery = 200 * time.Millisecond
 
@@ -40,8 +40,9 @@ func (o *opener) open(h *holder) bool {
 type source struct {
 	*holder
 	opener
-	reading bool
-	counts  *wire.Counts // of all that was read
+	reading   bool
+	exhausted bool
+	counts    *wire.Counts // of all that was read
 
 	marks  []*wire.Unit // places to resume from, once all before them is acknowledged
 	marked time.Time
@@ -67,22 +68,29 @@ func (s *source) step(msg any) {
 		s.counts = s.counts.Plus(&wire.Counts{In: uint64(len(m.Records))})
 		s.counts.BytesDone, s.counts.BytesTotal = m.Done, m.Total
 		count(s.counts, m.Records...)
-		if s.stage.Rereadable() {
-			s.marks = append(s.marks, &wire.Unit{Next: origin.Next(), Checkpoint: m.Checkpoint, Counts: s.counts})
-		} else {
+		if s.stores() {
 			u.Checkpoint, u.Counts, s.changed = m.Checkpoint, s.counts, true
+		} else {
+			s.mark(m.Checkpoint)
 		}
 	case Exhausted:
-		s.reading = false
-		if !s.stage.Rereadable() {
-			s.end()
-			return
+		s.reading, s.exhausted = false, true
+		if s.stage.Rereadable() {
+			origin.End()
+			s.counts = s.counts.Plus(nil)
+			s.counts.BytesDone = max(s.counts.BytesDone, s.counts.BytesTotal)
+			s.marks = append(s.marks, &wire.Unit{Next: origin.Next(), Ended: true, Counts: s.counts})
 		}
-		origin.End()
-		s.counts = s.counts.Plus(nil)
-		s.counts.BytesDone = max(s.counts.BytesDone, s.counts.BytesTotal)
-		s.marks = append(s.marks, &wire.Unit{Next: origin.Next(), Ended: true, Counts: s.counts})
 	}
+}
+
+// mark notes a place to resume from. A script's checkpoints may be large, and
+// then the latest replaces the one before.
+func (s *source) mark(checkpoint []byte) {
+	if n := len(s.marks); n > 1 && n*len(checkpoint) > s.Limits.Outbox {
+		s.marks = s.marks[:n-1]
+	}
+	s.marks = append(s.marks, &wire.Unit{Next: s.origins[0].Next(), Checkpoint: checkpoint, Counts: s.counts})
 }
 
 func (s *source) proceed() {
@@ -90,8 +98,13 @@ func (s *source) proceed() {
 	if due := s.wake(); !due.IsZero() && !s.now.Before(due) {
 		s.commitMark()
 	}
+	// A lane that has ended never begins a new epoch, so its end waits until no
+	// record is in this outbox alone.
+	if s.exhausted && !s.stage.Rereadable() && (s.stores() || origin.Floor() == origin.Next()) {
+		s.end()
+	}
 	needed := !s.updating() || s.stage.Rereadable() && origin.Next() < s.place.Cut(s.units[0].Name)
-	if needed && !origin.Ended() && s.failure == "" && s.open(s.holder) && !s.reading && !s.outbox.Full() {
+	if needed && !s.exhausted && !origin.Ended() && s.failure == "" && s.open(s.holder) && !s.reading && !s.outbox.Full() {
 		s.reading = true
 		s.do(Read{})
 	}
@@ -118,7 +131,7 @@ func (s *source) wake() time.Time {
 	switch origin := s.origins[0]; {
 	case len(s.marks) == 0 || s.marks[0].Next > origin.Floor():
 		return time.Time{}
-	case origin.Ended() && origin.Floor() == origin.Next():
+	case s.exhausted && origin.Floor() == origin.Next():
 		return s.now
 	}
 	return s.marked.Add(markEvery)

@@ -31,6 +31,9 @@ type tap struct {
 }
 
 func (i *Instance) renewTap(viewer wire.Address, m *wire.Tap) {
+	if m.ViewerPeer != "" {
+		viewer = wire.Address{Peer: m.ViewerPeer, Actor: m.ViewerActor}
+	}
 	i.expireTaps()
 	n := slices.IndexFunc(i.taps, func(t *tap) bool { return t.viewer == viewer })
 	if n < 0 {
@@ -58,7 +61,7 @@ func (i *Instance) show(records []record.Record) {
 			case r.Port != t.port:
 			case t.budget > 0:
 				t.budget -= r.Size()
-				sample = append(sample, record.Record{Data: r.Data})
+				sample = append(sample, record.Record{Data: r.Data, Time: r.Time})
 			default:
 				t.skipped++
 			}
