@@ -12,38 +12,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-const (
-	lowBattery = 20 // percent
-	maxReasons = 6
-)
-
-// filter returns the peers that may run s, and why the others may not. A peer
-// that is leaving or low on battery is kept only if there is no other.
-func filter(g *plan.Graph, s *plan.Stage, pin string, peers wire.Peers) (fit []*wire.Peer, rejected []string) {
-	var reluctant []*wire.Peer
-	only := pinned(g, s, pin)
-	for _, p := range peers {
-		switch why := Unfit(g, s, pin, p); {
-		case why == "" && (p.Leaving || draining(p)):
-			reluctant = append(reluctant, p)
-		case why == "":
-			fit = append(fit, p)
-		case only == "" || only == p.Id:
-			rejected = append(rejected, p.Name+" "+why)
-		}
-	}
-	if only != "" && peers.Find(only) == nil {
-		rejected = append(rejected, "the peer that has its file has left the mesh")
-	}
-	if len(rejected) > maxReasons {
-		rejected = append(rejected[:maxReasons], fmt.Sprintf("and %d more", len(rejected)-maxReasons))
-	}
-	if len(fit) == 0 {
-		fit = reluctant
-	}
-	return fit, rejected
-}
-
 // pinned returns the one peer that a connector can run on, if that is known.
 func pinned(g *plan.Graph, s *plan.Stage, pin string) string {
 	if c := s.Connector(); pin == "" && c != nil && (c.Type != topology.TypeFile || len(s.Op.Place.Allow) == 0) {
@@ -58,7 +26,10 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 	place, browser := s.Op.Place, s.Op.Browser
 	if s.Helper() {
 		// It sees the operator's records, and runs none of its code.
-		place.Requires, browser = nil, topology.BrowserNever
+		if place.Requires = nil; browser != topology.BrowserNever {
+			place.Allow = nil // it may list only tabs
+		}
+		browser = topology.BrowserNever
 	}
 	if s.Kind == plan.Source && s.Op.Sensor() {
 		place.Requires = append(slices.Clip(place.Requires), s.Op.Source.Kind)
@@ -83,6 +54,8 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		return "only watches"
 	case p.Paused:
 		return "is paused"
+	case p.Browser && p.Cores == 0 && s.Script() != nil:
+		return "lends no cores"
 	case pin != "" && len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
 		return "has its file, and is no longer in place.allow; allow it again, or use another file"
 	case len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
@@ -121,9 +94,4 @@ func shares(p *wire.Peer, c *topology.Connector) bool {
 		inside, err := filepath.Rel(folder, c.Path)
 		return err == nil && filepath.IsLocal(inside) || filepath.IsLocal(c.Written)
 	})
-}
-
-func draining(p *wire.Peer) bool {
-	m := p.Metrics
-	return m != nil && m.Battery != nil && *m.Battery < lowBattery && !m.Charging
 }

@@ -2,11 +2,8 @@ package scheduler
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -45,6 +42,14 @@ func TestWhereAScriptGoes(t *testing.T) {
 		{name: "it stays", instances: "s@c", adjust: func(_, b, _ *wire.Peer) { b.Cores = 8 }, want: "c"},
 		{name: "off a peer that leaves", instances: "s@a", adjust: func(a, b, _ *wire.Peer) { a.Leaving, b.Alive = true, false }, want: "c"},
 		{name: "unless there is no other", instances: "s@a", place: topology.Place{Allow: []string{"a"}}, adjust: func(a, _, _ *wire.Peer) { a.Leaving = true }, want: "a"},
+		{name: "off a low battery", instances: "s@a", adjust: func(a, b, _ *wire.Peer) { a.Metrics, b.Metrics = battery(19), battery(90) }, want: "c"},
+		{name: "not off one that is only lowish", instances: "s@a", adjust: func(a, _, _ *wire.Peer) { a.Metrics = battery(21) }, want: "a"},
+		{name: "nor onto one", adjust: func(a, b, c *wire.Peer) { a.Metrics, b.Metrics, c.Cores, c.Speed = battery(29), battery(29), 1, 0.1 }, want: "c"},
+		{name: "a low battery rather than nowhere", place: topology.Place{Allow: []string{"a"}}, adjust: func(a, _, _ *wire.Peer) { a.Metrics = battery(5) }, want: "a"},
+		{name: "a clone on a low battery goes", instances: "s@a s@b s@c", adjust: func(_, b, _ *wire.Peer) { b.Metrics = battery(5) }, want: "a c"},
+		{name: "off heavy load", instances: "s@a", adjust: func(a, b, _ *wire.Peer) { a.Metrics, b.Metrics = &wire.Metrics{Load: 1}, &wire.Metrics{Load: 0.5} }, want: "c"},
+		{name: "but not to nearly as heavy", instances: "s@a", place: topology.Place{Deny: []string{"c"}}, adjust: func(a, b, _ *wire.Peer) { a.Metrics, b.Metrics = &wire.Metrics{Load: 1}, &wire.Metrics{Load: 0.8} }, want: "a"},
+		{name: "migrated to a low battery", instances: "s@a", manual: &wire.Choice{Peer: "c"}, adjust: func(_, _, c *wire.Peer) { c.Metrics = battery(5) }, want: "c"},
 		{name: "migrated", instances: "s@a", manual: &wire.Choice{Peer: "c"}, want: "c"},
 		{name: "migrated to one that is away", instances: "s@b", manual: &wire.Choice{Peer: "c"}, adjust: func(_, _, c *wire.Peer) { c.Alive = false }, want: "b"},
 		{name: "scaled", instances: "s@c", manual: &wire.Choice{Peers: 2}, want: "a c"},
@@ -87,49 +92,36 @@ func TestAFileStaysOnItsPeer(t *testing.T) {
 	}
 }
 
-func TestNoPlacementBreaksAConstraintAndNoneMovesByItself(t *testing.T) {
-	ids := []string{"a", "b", "c", "d", "e"}
-	some := rapid.SliceOfNDistinct(rapid.SampledFrom(ids), 0, 3, rapid.ID)
-	rapid.Check(t, func(r *rapid.T) {
-		top := plantest.Topology("in:script s:pure<in k:keyed<s")
-		for _, op := range top.Operators {
-			op.Place = topology.Place{Allow: some.Draw(r, "allow"), Deny: some.Draw(r, "deny"), Requires: rapid.SliceOfN(rapid.Just("gpu"), 0, 1).Draw(r, "requires")}
+func TestWhatATabMayRun(t *testing.T) {
+	for want, adjust := range map[string]func(*topology.Operator, *wire.Peer){
+		"":                            func(*topology.Operator, *wire.Peer) {},
+		"has not opted in":            func(op *topology.Operator, _ *wire.Peer) { op.Browser = topology.BrowserNever },
+		"only watches":                func(_ *topology.Operator, p *wire.Peer) { p.View = "t/s" },
+		"is paused":                   func(_ *topology.Operator, p *wire.Peer) { p.Paused = true },
+		"lends no cores":              func(_ *topology.Operator, p *wire.Peer) { p.Cores = 0 },
+		"lacks the capability camera": func(op *topology.Operator, _ *wire.Peer) { op.Script, op.Source = nil, sensor("camera") },
+	} {
+		top, tab := plantest.Topology("s:script"), plantest.Peers("b")[0]
+		top.Operators[0].Browser, tab.Browser, tab.Role, tab.Capabilities = topology.BrowserOnly, true, wire.Role_ROLE_GUEST, []string{"motion"}
+		adjust(top.Operators[0], tab)
+		g := plantest.Place(t, top, "").Graph
+		if got := Unfit(g, g.Stage("s"), "", tab); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("got %q, want %q", got, want)
 		}
-		g, peers := plantest.Place(t, top, "").Graph, plantest.Peers(ids...)
-		measure := func() {
-			for _, p := range peers {
-				p.Metrics = &wire.Metrics{Load: rapid.Float64Range(0, 1).Draw(r, "load")}
-			}
-		}
-		for _, p := range peers {
-			p.Alive, p.Capabilities = rapid.Bool().Draw(r, "alive"), rapid.SliceOfN(rapid.Just("gpu"), 0, 1).Draw(r, "has")
-		}
-		measure()
-		current := &wire.Plan{Choices: map[string]*wire.Choice{"s": {Peers: rapid.Uint32Max(3).Draw(r, "scale")}}}
-		first := Place(g, current, peers)
-		for _, op := range top.Operators {
-			fits := func(p *wire.Peer) bool {
-				return p.Alive && len(p.Capabilities) >= len(op.Place.Requires) && !slices.Contains(op.Place.Deny, p.Id) &&
-					(len(op.Place.Allow) == 0 || slices.Contains(op.Place.Allow, p.Id))
-			}
-			chosen := first[op.Name]
-			if slices.ContainsFunc(peers, fits) == (len(chosen.Peers) == 0) || len(chosen.Peers) == 0 && chosen.Reason == "" {
-				r.Fatalf("%s gets %v", op.Name, chosen)
-			}
-			for _, p := range chosen.Peers {
-				if !fits(p) {
-					r.Fatalf("%s is put on %s", op.Name, p.Id)
-				}
-				current.Instances = append(current.Instances, &wire.Instance{Stage: op.Name, Peer: p.Id})
-			}
-		}
-		measure()
-		for stage, again := range Place(g, current, peers) {
-			if names(again) != names(first[stage]) {
-				r.Fatalf("%s moves from %s to %s", stage, names(first[stage]), names(again))
-			}
-		}
-	})
+	}
+}
+
+func sensor(kind string) *topology.Connector {
+	return &topology.Connector{Type: topology.TypeSensor, Kind: kind}
+}
+
+func TestPartitionsAreDealtBySpeed(t *testing.T) {
+	top, peers := plantest.Topology("in:file k:keyed<in"), plantest.Peers("a", "b", "c")
+	top.Operator("k").Partitions, peers[0].Speed, peers[2].Speed = 8, 2.5, 0.01
+	choice := Place(plantest.Place(t, top, "").Graph, &wire.Plan{Choices: map[string]*wire.Choice{"k": {Peers: 3}}}, peers)["k"]
+	if got := fmt.Sprint(choice.Shares); got != "[{[0 3 4 5 6] 2} {[1 7] 2} {[2] 2}]" {
+		t.Error(got)
+	}
 }
 
 // Keepers are written as ids, a capital for a voter. Peers are marked - if away

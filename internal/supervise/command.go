@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -62,6 +63,10 @@ func (s *Supervisor) answer(q ledger.Query, refusal string) {
 			from = 0 // a number from another supervisor's log
 		}
 		reply.Lines, reply.NextLine = s.logs.read(from)
+	}
+	if q.Command.GetExplain() != nil {
+		reply.Explanation = s.controller.Explain(s.situation(s.head().Plan))
+		reply.Explanation.Decisions = slices.Clone(s.decisions)
 	}
 	s.send(q.From, reply)
 }

@@ -20,10 +20,9 @@ import (
 // that it lacks is added as a standby; when all of those are ready, they become
 // active and the instances that they replace are dropped, in one entry.
 func (s *Supervisor) replan() {
-	head, next := s.head(), s.withChoices()
-	next.Instances = slices.DeleteFunc(next.Instances, func(in *wire.Instance) bool { return !s.present(in) })
-
-	choices := scheduler.Place(s.view.Graph, s.remembering(next), s.peers)
+	head, next := s.head(), s.surviving()
+	choices, decisions := s.controller.Place(s.situation(next))
+	s.record(decisions)
 	s.blocked, s.short = explain(s.view.Graph, choices, next)
 	if s.blocked != "" && head.Update != nil && s.placeable(head.Update) {
 		s.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})
@@ -36,7 +35,7 @@ func (s *Supervisor) replan() {
 	allReady := s.blocked == ""
 	for _, stage := range s.view.Stages {
 		if started || s.blocked == "" { // else it would hold files and workers for nothing
-			wanted[stage] = instancesFor(stage, choices[stage.Name].Peers, next)
+			wanted[stage] = instancesFor(stage, choices[stage.Name], next)
 		}
 		ready[stage] = !slices.ContainsFunc(wanted[stage], func(in *wire.Instance) bool {
 			return in.Standby && !s.tally.report(in.Id).GetReady()
@@ -58,6 +57,9 @@ func (s *Supervisor) replan() {
 				}
 			}
 		} else {
+			for _, in := range wanted[stage] { // a clone need not wait for the slowest of those that start with it
+				in.Standby = in.Standby && !(started && stage.Kind == plan.Stateless && s.tally.report(in.Id).GetReady())
+			}
 			for _, in := range old {
 				if in.Stage == stage.Name && !in.Standby && !slices.Contains(wanted[stage], in) {
 					next.Instances = append(next.Instances, in)
@@ -65,8 +67,7 @@ func (s *Supervisor) replan() {
 			}
 		}
 		next.Instances = append(next.Instances, wanted[stage]...)
-		// The scheduler prefers a stage's first instances, so their order must
-		// not depend on its choice, or it would change its mind with each plan.
+		// One order, so that equal plans compare equal.
 		slices.SortFunc(next.Instances[first:], func(a, b *wire.Instance) int { return cmp.Compare(a.Id, b.Id) })
 	}
 
@@ -88,52 +89,32 @@ func (s *Supervisor) withChoices() *wire.Plan {
 	return next
 }
 
-// instancesFor returns the instances that run a stage on peers: those of p that
+// surviving returns withChoices, less the instances whose peers are gone.
+func (s *Supervisor) surviving() *wire.Plan {
+	next := s.withChoices()
+	next.Instances = slices.DeleteFunc(next.Instances, func(in *wire.Instance) bool { return !s.present(in) })
+	return next
+}
+
+// instancesFor returns the instances that run a stage as chosen: those of p that
 // fit, and new standbys for the rest.
-func instancesFor(stage *plan.Stage, peers []*wire.Peer, p *wire.Plan) []*wire.Instance {
-	instances := make([]*wire.Instance, len(peers))
-	for n, peer := range peers {
-		var partitions []uint32
-		for partition := n; partition < stage.Partitions; partition += len(peers) {
-			partitions = append(partitions, uint32(partition))
-		}
+func instancesFor(stage *plan.Stage, choice scheduler.Choice, p *wire.Plan) []*wire.Instance {
+	instances := make([]*wire.Instance, len(choice.Peers))
+	for n, peer := range choice.Peers {
+		share := choice.Shares[n]
 		if i := slices.IndexFunc(p.Instances, func(in *wire.Instance) bool {
-			return in.Stage == stage.Name && in.Peer == peer.Id && slices.Equal(in.Partitions, partitions)
+			return in.Stage == stage.Name && in.Peer == peer.Id && slices.Equal(in.Partitions, share.Partitions)
 		}); i >= 0 {
 			instances[n] = p.Instances[i]
-			continue
+		} else {
+			p.LastInstance++
+			instances[n] = &wire.Instance{
+				Id: p.LastInstance, Stage: stage.Name, Peer: peer.Id, PeerStartedMs: peer.StartedMs, Partitions: share.Partitions, Standby: true,
+			}
 		}
-		p.LastInstance++
-		instances[n] = &wire.Instance{
-			Id: p.LastInstance, Stage: stage.Name, Peer: peer.Id, PeerStartedMs: peer.StartedMs,
-			Partitions: partitions, Standby: true, Workers: workers(stage, peer),
-		}
+		instances[n].Workers = share.Workers // a tab's owner may lend more cores, or fewer
 	}
 	return instances
-}
-
-func workers(stage *plan.Stage, peer *wire.Peer) uint32 {
-	switch {
-	case stage.Script() == nil:
-		return 0
-	case stage.Kind == plan.Source:
-		return 1
-	case stage.Op.Workers > 0:
-		return uint32(stage.Op.Workers)
-	}
-	return max(peer.Cores, 1)
-}
-
-// remembering adds to p the former instances of stages that have none, so that
-// an update does not shuffle them.
-func (s *Supervisor) remembering(p *wire.Plan) *wire.Plan {
-	instances := slices.Clone(p.Instances)
-	for _, was := range s.former {
-		if !slices.ContainsFunc(p.Instances, func(in *wire.Instance) bool { return in.Stage == was.Stage }) {
-			instances = append(instances, was)
-		}
-	}
-	return &wire.Plan{Instances: instances, Choices: p.Choices, Pins: p.Pins}
 }
 
 // explain says why the first stage that has no peer has none, and which stages

@@ -43,6 +43,10 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	moving := s.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
 	st.Settled = st.Settled && s.planned && s.ending == nil && !transient && !moving
 	st.Warnings = s.short
+	if operator, why := s.controller.Bottleneck(s.view.Graph); operator != "" && reason == "" {
+		st.Bottleneck = operator
+		st.Warnings = append(slices.Clip(s.short), fmt.Sprintf("%s is the bottleneck, and its sources are throttled to its pace: %s", operator, why))
+	}
 	return st
 }
 

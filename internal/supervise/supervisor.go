@@ -42,6 +42,9 @@ type Supervisor struct {
 	assigned map[string]time.Time // by peer: when it was last sent this round
 	tally    tally
 
+	controller scheduler.Controller
+	decisions  []*wire.Decision // the latest
+
 	choices   map[string]*wire.Choice // asked for, and not yet in the plan; nil is `auto`
 	former    []*wire.Instance        // the last plan that had any
 	blocked   string                  // why some stage can run nowhere
@@ -78,7 +81,9 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 	}
 	switch m := msg.(type) {
 	case *wire.Report:
-		s.tally.take(from.Peer, m)
+		if s.tally.take(from.Peer, m) {
+			s.controller.Measure(now, m.Instance, m.Meter)
+		}
 	case *wire.Logs:
 		s.takeLogs(from.Peer, m)
 		return nil
@@ -99,6 +104,9 @@ func (s *Supervisor) Wake() (at time.Time) {
 	}
 	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() {
 		return s.now.Add(tick)
+	}
+	if s.adapts() {
+		at = s.controller.Wake()
 	}
 	for _, since := range s.awaySince {
 		if due := since.Add(keeperGrace); due.After(s.now) && (at.IsZero() || due.Before(at)) {
@@ -142,6 +150,7 @@ func (s *Supervisor) setView(v ledger.View) {
 func (s *Supervisor) reconcile() {
 	s.chooseKeepers()
 	if state := s.head().State; state == wire.State_STATE_RUNNING && !s.conclude() {
+		s.adapt()
 		s.replan()
 	} else if state == wire.State_STATE_FAILED && len(s.choices) > 0 {
 		s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: s.withChoices()}})

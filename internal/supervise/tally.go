@@ -51,10 +51,14 @@ func (t tally) follow(now time.Time, p *plan.Placement) {
 	maps.DeleteFunc(t.base, func(stage string, _ *wire.Counts) bool { return p.Stage(stage) == nil })
 }
 
-func (t tally) take(peer string, r *wire.Report) {
-	if m := t.members[r.Instance]; m != nil && m.Peer == peer && r.Number > m.report.GetNumber() {
-		m.report = r
+// take keeps a report, and says so, if it is its instance's latest.
+func (t tally) take(peer string, r *wire.Report) bool {
+	m := t.members[r.Instance]
+	if m == nil || m.Peer != peer || r.Number <= m.report.GetNumber() {
+		return false
 	}
+	m.report = r
+	return true
 }
 
 // report returns an instance's latest report, or nil.

@@ -527,6 +527,7 @@ type Command struct {
 	//	*Command_Stop_
 	//	*Command_Choose_
 	//	*Command_ReadLogs_
+	//	*Command_Explain_
 	Verb          isCommand_Verb `protobuf_oneof:"verb"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -603,6 +604,15 @@ func (x *Command) GetReadLogs() *Command_ReadLogs {
 	return nil
 }
 
+func (x *Command) GetExplain() *Command_Explain {
+	if x != nil {
+		if x, ok := x.Verb.(*Command_Explain_); ok {
+			return x.Explain
+		}
+	}
+	return nil
+}
+
 type isCommand_Verb interface {
 	isCommand_Verb()
 }
@@ -619,11 +629,17 @@ type Command_ReadLogs_ struct {
 	ReadLogs *Command_ReadLogs `protobuf:"bytes,4,opt,name=read_logs,json=readLogs,proto3,oneof"`
 }
 
+type Command_Explain_ struct {
+	Explain *Command_Explain `protobuf:"bytes,5,opt,name=explain,proto3,oneof"`
+}
+
 func (*Command_Stop_) isCommand_Verb() {}
 
 func (*Command_Choose_) isCommand_Verb() {}
 
 func (*Command_ReadLogs_) isCommand_Verb() {}
+
+func (*Command_Explain_) isCommand_Verb() {}
 
 // Reply answers a Command.
 type Reply struct {
@@ -632,6 +648,7 @@ type Reply struct {
 	Status        *Status                `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
 	Lines         []*LogLine             `protobuf:"bytes,3,rep,name=lines,proto3" json:"lines,omitempty"`
 	NextLine      uint64                 `protobuf:"varint,4,opt,name=next_line,json=nextLine,proto3" json:"next_line,omitempty"`
+	Explanation   *Explanation           `protobuf:"bytes,5,opt,name=explanation,proto3" json:"explanation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -694,6 +711,13 @@ func (x *Reply) GetNextLine() uint64 {
 	return 0
 }
 
+func (x *Reply) GetExplanation() *Explanation {
+	if x != nil {
+		return x.Explanation
+	}
+	return nil
+}
+
 // Status is a supervisor's account of its topology. Peers appear by id.
 type Status struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -712,7 +736,8 @@ type Status struct {
 	Quorum        bool                   `protobuf:"varint,13,opt,name=quorum,proto3" json:"quorum,omitempty"`   // a majority of the voting keepers is reachable
 	Leaving       []string               `protobuf:"bytes,14,rep,name=leaving,proto3" json:"leaving,omitempty"`  // the peers that it knows to be leaving
 	Incarnation   string                 `protobuf:"bytes,15,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
-	Kept          bool                   `protobuf:"varint,16,opt,name=kept,proto3" json:"kept,omitempty"` // its keepers are the ones that it wants
+	Kept          bool                   `protobuf:"varint,16,opt,name=kept,proto3" json:"kept,omitempty"`            // its keepers are the ones that it wants
+	Bottleneck    string                 `protobuf:"bytes,17,opt,name=bottleneck,proto3" json:"bottleneck,omitempty"` // the operator that holds the sources back
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -857,6 +882,13 @@ func (x *Status) GetKept() bool {
 		return x.Kept
 	}
 	return false
+}
+
+func (x *Status) GetBottleneck() string {
+	if x != nil {
+		return x.Bottleneck
+	}
+	return ""
 }
 
 // StatusOperator is one operator in a Status.
@@ -1013,6 +1045,330 @@ func (x *StatusInstance) GetIn() uint64 {
 	return 0
 }
 
+// Explanation says why each operator is where it is, and why not elsewhere.
+type Explanation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Controller    string                 `protobuf:"bytes,1,opt,name=controller,proto3" json:"controller,omitempty"`
+	EnergyWeight  float64                `protobuf:"fixed64,2,opt,name=energy_weight,json=energyWeight,proto3" json:"energy_weight,omitempty"`
+	CpuWeight     float64                `protobuf:"fixed64,3,opt,name=cpu_weight,json=cpuWeight,proto3" json:"cpu_weight,omitempty"`
+	CostWeight    float64                `protobuf:"fixed64,4,opt,name=cost_weight,json=costWeight,proto3" json:"cost_weight,omitempty"`
+	Operators     []*ExplainedOperator   `protobuf:"bytes,5,rep,name=operators,proto3" json:"operators,omitempty"`
+	Decisions     []*Decision            `protobuf:"bytes,6,rep,name=decisions,proto3" json:"decisions,omitempty"` // the latest of this supervisor, oldest first
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Explanation) Reset() {
+	*x = Explanation{}
+	mi := &file_control_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Explanation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Explanation) ProtoMessage() {}
+
+func (x *Explanation) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
+func (*Explanation) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Explanation) GetController() string {
+	if x != nil {
+		return x.Controller
+	}
+	return ""
+}
+
+func (x *Explanation) GetEnergyWeight() float64 {
+	if x != nil {
+		return x.EnergyWeight
+	}
+	return 0
+}
+
+func (x *Explanation) GetCpuWeight() float64 {
+	if x != nil {
+		return x.CpuWeight
+	}
+	return 0
+}
+
+func (x *Explanation) GetCostWeight() float64 {
+	if x != nil {
+		return x.CostWeight
+	}
+	return 0
+}
+
+func (x *Explanation) GetOperators() []*ExplainedOperator {
+	if x != nil {
+		return x.Operators
+	}
+	return nil
+}
+
+func (x *Explanation) GetDecisions() []*Decision {
+	if x != nil {
+		return x.Decisions
+	}
+	return nil
+}
+
+// ExplainedOperator is one operator in an Explanation.
+type ExplainedOperator struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Busy          float64                `protobuf:"fixed64,2,opt,name=busy,proto3" json:"busy,omitempty"` // the share of its capacity that is in use
+	Peers         []*ExplainedPeer       `protobuf:"bytes,3,rep,name=peers,proto3" json:"peers,omitempty"` // best first
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainedOperator) Reset() {
+	*x = ExplainedOperator{}
+	mi := &file_control_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainedOperator) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainedOperator) ProtoMessage() {}
+
+func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainedOperator.ProtoReflect.Descriptor instead.
+func (*ExplainedOperator) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ExplainedOperator) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ExplainedOperator) GetBusy() float64 {
+	if x != nil {
+		return x.Busy
+	}
+	return 0
+}
+
+func (x *ExplainedOperator) GetPeers() []*ExplainedPeer {
+	if x != nil {
+		return x.Peers
+	}
+	return nil
+}
+
+// ExplainedPeer is how one peer stands with an operator.
+type ExplainedPeer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	Rank          float64                `protobuf:"fixed64,2,opt,name=rank,proto3" json:"rank,omitempty"`
+	Energy        float64                `protobuf:"fixed64,3,opt,name=energy,proto3" json:"energy,omitempty"` // the terms, weighted
+	Cpu           float64                `protobuf:"fixed64,4,opt,name=cpu,proto3" json:"cpu,omitempty"`
+	Cost          float64                `protobuf:"fixed64,5,opt,name=cost,proto3" json:"cost,omitempty"`
+	Chosen        bool                   `protobuf:"varint,6,opt,name=chosen,proto3" json:"chosen,omitempty"`
+	Fit           bool                   `protobuf:"varint,7,opt,name=fit,proto3" json:"fit,omitempty"`
+	Reason        string                 `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"` // to follow its name
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainedPeer) Reset() {
+	*x = ExplainedPeer{}
+	mi := &file_control_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainedPeer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainedPeer) ProtoMessage() {}
+
+func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainedPeer.ProtoReflect.Descriptor instead.
+func (*ExplainedPeer) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ExplainedPeer) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *ExplainedPeer) GetRank() float64 {
+	if x != nil {
+		return x.Rank
+	}
+	return 0
+}
+
+func (x *ExplainedPeer) GetEnergy() float64 {
+	if x != nil {
+		return x.Energy
+	}
+	return 0
+}
+
+func (x *ExplainedPeer) GetCpu() float64 {
+	if x != nil {
+		return x.Cpu
+	}
+	return 0
+}
+
+func (x *ExplainedPeer) GetCost() float64 {
+	if x != nil {
+		return x.Cost
+	}
+	return 0
+}
+
+func (x *ExplainedPeer) GetChosen() bool {
+	if x != nil {
+		return x.Chosen
+	}
+	return false
+}
+
+func (x *ExplainedPeer) GetFit() bool {
+	if x != nil {
+		return x.Fit
+	}
+	return false
+}
+
+func (x *ExplainedPeer) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// Decision is a change that a controller made.
+type Decision struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TimeMs        int64                  `protobuf:"varint,1,opt,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
+	Operator      string                 `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
+	Kind          string                 `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`     // place, move, clone or retire
+	Action        string                 `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"` // to follow the operator's name
+	Cause         string                 `protobuf:"bytes,5,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Decision) Reset() {
+	*x = Decision{}
+	mi := &file_control_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Decision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Decision) ProtoMessage() {}
+
+func (x *Decision) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Decision.ProtoReflect.Descriptor instead.
+func (*Decision) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Decision) GetTimeMs() int64 {
+	if x != nil {
+		return x.TimeMs
+	}
+	return 0
+}
+
+func (x *Decision) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *Decision) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Decision) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Decision) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
 type Command_Choose struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Operator      string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
@@ -1023,7 +1379,7 @@ type Command_Choose struct {
 
 func (x *Command_Choose) Reset() {
 	*x = Command_Choose{}
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1035,7 +1391,7 @@ func (x *Command_Choose) String() string {
 func (*Command_Choose) ProtoMessage() {}
 
 func (x *Command_Choose) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1075,7 +1431,7 @@ type Command_ReadLogs struct {
 
 func (x *Command_ReadLogs) Reset() {
 	*x = Command_ReadLogs{}
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1087,7 +1443,7 @@ func (x *Command_ReadLogs) String() string {
 func (*Command_ReadLogs) ProtoMessage() {}
 
 func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1481,7 @@ type Command_Stop struct {
 
 func (x *Command_Stop) Reset() {
 	*x = Command_Stop{}
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1137,7 +1493,7 @@ func (x *Command_Stop) String() string {
 func (*Command_Stop) ProtoMessage() {}
 
 func (x *Command_Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1151,6 +1507,42 @@ func (x *Command_Stop) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Command_Stop.ProtoReflect.Descriptor instead.
 func (*Command_Stop) Descriptor() ([]byte, []int) {
 	return file_control_proto_rawDescGZIP(), []int{6, 2}
+}
+
+type Command_Explain struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Command_Explain) Reset() {
+	*x = Command_Explain{}
+	mi := &file_control_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Command_Explain) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Command_Explain) ProtoMessage() {}
+
+func (x *Command_Explain) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Command_Explain.ProtoReflect.Descriptor instead.
+func (*Command_Explain) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{6, 3}
 }
 
 var File_control_proto protoreflect.FileDescriptor
@@ -1199,25 +1591,28 @@ const file_control_proto_rawDesc = "" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1a\n" +
 	"\btopology\x18\x03 \x01(\tR\btopology\x12\x12\n" +
 	"\x04peer\x18\x04 \x01(\tR\x04peer\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"\xe0\x02\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\"\xa3\x03\n" +
 	"\aCommand\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12-\n" +
 	"\x04stop\x18\x02 \x01(\v2\x17.wlsp2p.v1.Command.StopH\x00R\x04stop\x123\n" +
 	"\x06choose\x18\x03 \x01(\v2\x19.wlsp2p.v1.Command.ChooseH\x00R\x06choose\x12:\n" +
-	"\tread_logs\x18\x04 \x01(\v2\x1b.wlsp2p.v1.Command.ReadLogsH\x00R\breadLogs\x1aO\n" +
+	"\tread_logs\x18\x04 \x01(\v2\x1b.wlsp2p.v1.Command.ReadLogsH\x00R\breadLogs\x126\n" +
+	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x1aO\n" +
 	"\x06Choose\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12)\n" +
 	"\x06choice\x18\x02 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x06choice\x1a2\n" +
 	"\bReadLogs\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\x04R\x04from\x1a\x06\n" +
-	"\x04StopB\x06\n" +
-	"\x04verb\"\x8f\x01\n" +
+	"\x04Stop\x1a\t\n" +
+	"\aExplainB\x06\n" +
+	"\x04verb\"\xc9\x01\n" +
 	"\x05Reply\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12)\n" +
 	"\x06status\x18\x02 \x01(\v2\x11.wlsp2p.v1.StatusR\x06status\x12(\n" +
 	"\x05lines\x18\x03 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
-	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\"\xfb\x03\n" +
+	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\x128\n" +
+	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\x9b\x04\n" +
 	"\x06Status\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1e\n" +
@@ -1238,7 +1633,10 @@ const file_control_proto_rawDesc = "" +
 	"\x06quorum\x18\r \x01(\bR\x06quorum\x12\x18\n" +
 	"\aleaving\x18\x0e \x03(\tR\aleaving\x12 \n" +
 	"\vincarnation\x18\x0f \x01(\tR\vincarnation\x12\x12\n" +
-	"\x04kept\x18\x10 \x01(\bR\x04keptB\b\n" +
+	"\x04kept\x18\x10 \x01(\bR\x04kept\x12\x1e\n" +
+	"\n" +
+	"bottleneck\x18\x11 \x01(\tR\n" +
+	"bottleneckB\b\n" +
 	"\x06_eta_s\"\xea\x01\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
@@ -1251,7 +1649,37 @@ const file_control_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
 	"\aworkers\x18\x03 \x01(\rR\aworkers\x12\x0e\n" +
-	"\x02in\x18\x04 \x01(\x04R\x02inB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
+	"\x02in\x18\x04 \x01(\x04R\x02in\"\x81\x02\n" +
+	"\vExplanation\x12\x1e\n" +
+	"\n" +
+	"controller\x18\x01 \x01(\tR\n" +
+	"controller\x12#\n" +
+	"\renergy_weight\x18\x02 \x01(\x01R\fenergyWeight\x12\x1d\n" +
+	"\n" +
+	"cpu_weight\x18\x03 \x01(\x01R\tcpuWeight\x12\x1f\n" +
+	"\vcost_weight\x18\x04 \x01(\x01R\n" +
+	"costWeight\x12:\n" +
+	"\toperators\x18\x05 \x03(\v2\x1c.wlsp2p.v1.ExplainedOperatorR\toperators\x121\n" +
+	"\tdecisions\x18\x06 \x03(\v2\x13.wlsp2p.v1.DecisionR\tdecisions\"k\n" +
+	"\x11ExplainedOperator\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04busy\x18\x02 \x01(\x01R\x04busy\x12.\n" +
+	"\x05peers\x18\x03 \x03(\v2\x18.wlsp2p.v1.ExplainedPeerR\x05peers\"\xb7\x01\n" +
+	"\rExplainedPeer\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
+	"\x04rank\x18\x02 \x01(\x01R\x04rank\x12\x16\n" +
+	"\x06energy\x18\x03 \x01(\x01R\x06energy\x12\x10\n" +
+	"\x03cpu\x18\x04 \x01(\x01R\x03cpu\x12\x12\n" +
+	"\x04cost\x18\x05 \x01(\x01R\x04cost\x12\x16\n" +
+	"\x06chosen\x18\x06 \x01(\bR\x06chosen\x12\x10\n" +
+	"\x03fit\x18\a \x01(\bR\x03fit\x12\x16\n" +
+	"\x06reason\x18\b \x01(\tR\x06reason\"\x81\x01\n" +
+	"\bDecision\x12\x17\n" +
+	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\x1a\n" +
+	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\x12\x16\n" +
+	"\x06action\x18\x04 \x01(\tR\x06action\x12\x14\n" +
+	"\x05cause\x18\x05 \x01(\tR\x05causeB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
 	file_control_proto_rawDescOnce sync.Once
@@ -1265,52 +1693,62 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_control_proto_goTypes = []any{
-	(*Assign)(nil),           // 0: wlsp2p.v1.Assign
-	(*Report)(nil),           // 1: wlsp2p.v1.Report
-	(*Meter)(nil),            // 2: wlsp2p.v1.Meter
-	(*LogLine)(nil),          // 3: wlsp2p.v1.LogLine
-	(*Logs)(nil),             // 4: wlsp2p.v1.Logs
-	(*Event)(nil),            // 5: wlsp2p.v1.Event
-	(*Command)(nil),          // 6: wlsp2p.v1.Command
-	(*Reply)(nil),            // 7: wlsp2p.v1.Reply
-	(*Status)(nil),           // 8: wlsp2p.v1.Status
-	(*StatusOperator)(nil),   // 9: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),   // 10: wlsp2p.v1.StatusInstance
-	(*Command_Choose)(nil),   // 11: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil), // 12: wlsp2p.v1.Command.ReadLogs
-	(*Command_Stop)(nil),     // 13: wlsp2p.v1.Command.Stop
-	(*Head)(nil),             // 14: wlsp2p.v1.Head
-	(*Counts)(nil),           // 15: wlsp2p.v1.Counts
-	(State)(0),               // 16: wlsp2p.v1.State
-	(*Keeper)(nil),           // 17: wlsp2p.v1.Keeper
-	(*Choice)(nil),           // 18: wlsp2p.v1.Choice
-	(*View)(nil),             // 19: wlsp2p.v1.View
+	(*Assign)(nil),            // 0: wlsp2p.v1.Assign
+	(*Report)(nil),            // 1: wlsp2p.v1.Report
+	(*Meter)(nil),             // 2: wlsp2p.v1.Meter
+	(*LogLine)(nil),           // 3: wlsp2p.v1.LogLine
+	(*Logs)(nil),              // 4: wlsp2p.v1.Logs
+	(*Event)(nil),             // 5: wlsp2p.v1.Event
+	(*Command)(nil),           // 6: wlsp2p.v1.Command
+	(*Reply)(nil),             // 7: wlsp2p.v1.Reply
+	(*Status)(nil),            // 8: wlsp2p.v1.Status
+	(*StatusOperator)(nil),    // 9: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),    // 10: wlsp2p.v1.StatusInstance
+	(*Explanation)(nil),       // 11: wlsp2p.v1.Explanation
+	(*ExplainedOperator)(nil), // 12: wlsp2p.v1.ExplainedOperator
+	(*ExplainedPeer)(nil),     // 13: wlsp2p.v1.ExplainedPeer
+	(*Decision)(nil),          // 14: wlsp2p.v1.Decision
+	(*Command_Choose)(nil),    // 15: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil),  // 16: wlsp2p.v1.Command.ReadLogs
+	(*Command_Stop)(nil),      // 17: wlsp2p.v1.Command.Stop
+	(*Command_Explain)(nil),   // 18: wlsp2p.v1.Command.Explain
+	(*Head)(nil),              // 19: wlsp2p.v1.Head
+	(*Counts)(nil),            // 20: wlsp2p.v1.Counts
+	(State)(0),                // 21: wlsp2p.v1.State
+	(*Keeper)(nil),            // 22: wlsp2p.v1.Keeper
+	(*Choice)(nil),            // 23: wlsp2p.v1.Choice
+	(*View)(nil),              // 24: wlsp2p.v1.View
 }
 var file_control_proto_depIdxs = []int32{
-	14, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
-	15, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
+	19, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
+	20, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
 	2,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
 	3,  // 3: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	13, // 4: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
-	11, // 5: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	12, // 6: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
-	8,  // 7: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	3,  // 8: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	16, // 9: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	17, // 10: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	9,  // 11: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	15, // 12: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	10, // 13: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	18, // 14: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	19, // 15: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	18, // 16: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	17, // 4: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
+	15, // 5: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	16, // 6: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	18, // 7: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
+	8,  // 8: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	3,  // 9: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	11, // 10: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	21, // 11: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	22, // 12: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	9,  // 13: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	20, // 14: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	10, // 15: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	23, // 16: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	24, // 17: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	12, // 18: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	14, // 19: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	13, // 20: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	23, // 21: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -1324,6 +1762,7 @@ func file_control_proto_init() {
 		(*Command_Stop_)(nil),
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
+		(*Command_Explain_)(nil),
 	}
 	file_control_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
@@ -1332,7 +1771,7 @@ func file_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -102,6 +102,7 @@ export interface Command {
   stop?: Command_Stop | undefined;
   choose?: Command_Choose | undefined;
   readLogs?: Command_ReadLogs | undefined;
+  explain?: Command_Explain | undefined;
 }
 
 export interface Command_Choose {
@@ -122,6 +123,10 @@ export interface Command_Stop {
   $type: "wlsp2p.v1.Command.Stop";
 }
 
+export interface Command_Explain {
+  $type: "wlsp2p.v1.Command.Explain";
+}
+
 /** Reply answers a Command. */
 export interface Reply {
   $type: "wlsp2p.v1.Reply";
@@ -129,6 +134,7 @@ export interface Reply {
   status: Status | undefined;
   lines: LogLine[];
   nextLine: number;
+  explanation: Explanation | undefined;
 }
 
 /** Status is a supervisor's account of its topology. Peers appear by id. */
@@ -154,6 +160,8 @@ export interface Status {
   incarnation: string;
   /** its keepers are the ones that it wants */
   kept: boolean;
+  /** the operator that holds the sources back */
+  bottleneck: string;
 }
 
 /** StatusOperator is one operator in a Status. */
@@ -177,6 +185,55 @@ export interface StatusInstance {
   peer: string;
   workers: number;
   in: number;
+}
+
+/** Explanation says why each operator is where it is, and why not elsewhere. */
+export interface Explanation {
+  $type: "wlsp2p.v1.Explanation";
+  controller: string;
+  energyWeight: number;
+  cpuWeight: number;
+  costWeight: number;
+  operators: ExplainedOperator[];
+  /** the latest of this supervisor, oldest first */
+  decisions: Decision[];
+}
+
+/** ExplainedOperator is one operator in an Explanation. */
+export interface ExplainedOperator {
+  $type: "wlsp2p.v1.ExplainedOperator";
+  name: string;
+  /** the share of its capacity that is in use */
+  busy: number;
+  /** best first */
+  peers: ExplainedPeer[];
+}
+
+/** ExplainedPeer is how one peer stands with an operator. */
+export interface ExplainedPeer {
+  $type: "wlsp2p.v1.ExplainedPeer";
+  peer: string;
+  rank: number;
+  /** the terms, weighted */
+  energy: number;
+  cpu: number;
+  cost: number;
+  chosen: boolean;
+  fit: boolean;
+  /** to follow its name */
+  reason: string;
+}
+
+/** Decision is a change that a controller made. */
+export interface Decision {
+  $type: "wlsp2p.v1.Decision";
+  timeMs: number;
+  operator: string;
+  /** place, move, clone or retire */
+  kind: string;
+  /** to follow the operator's name */
+  action: string;
+  cause: string;
 }
 
 function createBaseAssign(): Assign {
@@ -883,7 +940,14 @@ export const Event: MessageFns<Event, "wlsp2p.v1.Event"> = {
 };
 
 function createBaseCommand(): Command {
-  return { $type: "wlsp2p.v1.Command", incarnation: "", stop: undefined, choose: undefined, readLogs: undefined };
+  return {
+    $type: "wlsp2p.v1.Command",
+    incarnation: "",
+    stop: undefined,
+    choose: undefined,
+    readLogs: undefined,
+    explain: undefined,
+  };
 }
 
 export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
@@ -901,6 +965,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
     }
     if (message.readLogs !== undefined) {
       Command_ReadLogs.encode(message.readLogs, writer.uint32(34).fork()).join();
+    }
+    if (message.explain !== undefined) {
+      Command_Explain.encode(message.explain, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -950,6 +1017,14 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
             message.readLogs = Command_ReadLogs.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.explain = Command_Explain.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -976,6 +1051,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
       : undefined;
     message.readLogs = (object.readLogs !== undefined && object.readLogs !== null)
       ? Command_ReadLogs.fromPartial(object.readLogs)
+      : undefined;
+    message.explain = (object.explain !== undefined && object.explain !== null)
+      ? Command_Explain.fromPartial(object.explain)
       : undefined;
     return message;
   },
@@ -1166,8 +1244,53 @@ export const Command_Stop: MessageFns<Command_Stop, "wlsp2p.v1.Command.Stop"> = 
   },
 };
 
+function createBaseCommand_Explain(): Command_Explain {
+  return { $type: "wlsp2p.v1.Command.Explain" };
+}
+
+export const Command_Explain: MessageFns<Command_Explain, "wlsp2p.v1.Command.Explain"> = {
+  $type: "wlsp2p.v1.Command.Explain" as const,
+
+  encode(_: Command_Explain, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Command_Explain {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommand_Explain();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Command_Explain>): Command_Explain {
+    return Command_Explain.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<Command_Explain>): Command_Explain {
+    const message = createBaseCommand_Explain();
+    return message;
+  },
+};
+
 function createBaseReply(): Reply {
-  return { $type: "wlsp2p.v1.Reply", error: "", status: undefined, lines: [], nextLine: 0 };
+  return { $type: "wlsp2p.v1.Reply", error: "", status: undefined, lines: [], nextLine: 0, explanation: undefined };
 }
 
 export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
@@ -1185,6 +1308,9 @@ export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
     }
     if (message.nextLine !== 0) {
       writer.uint32(32).uint64(message.nextLine);
+    }
+    if (message.explanation !== undefined) {
+      Explanation.encode(message.explanation, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -1234,6 +1360,14 @@ export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
             message.nextLine = longToNumber(reader.uint64());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.explanation = Explanation.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1257,6 +1391,9 @@ export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
       : undefined;
     message.lines = object.lines?.map((e) => LogLine.fromPartial(e)) || [];
     message.nextLine = object.nextLine ?? 0;
+    message.explanation = (object.explanation !== undefined && object.explanation !== null)
+      ? Explanation.fromPartial(object.explanation)
+      : undefined;
     return message;
   },
 };
@@ -1280,6 +1417,7 @@ function createBaseStatus(): Status {
     leaving: [],
     incarnation: "",
     kept: false,
+    bottleneck: "",
   };
 }
 
@@ -1334,6 +1472,9 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     }
     if (message.kept !== false) {
       writer.uint32(128).bool(message.kept);
+    }
+    if (message.bottleneck !== "") {
+      writer.uint32(138).string(message.bottleneck);
     }
     return writer;
   },
@@ -1479,6 +1620,14 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
             message.kept = reader.bool();
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.bottleneck = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1512,6 +1661,7 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     message.leaving = object.leaving?.map((e) => e) || [];
     message.incarnation = object.incarnation ?? "";
     message.kept = object.kept ?? false;
+    message.bottleneck = object.bottleneck ?? "";
     return message;
   },
 };
@@ -1734,6 +1884,468 @@ export const StatusInstance: MessageFns<StatusInstance, "wlsp2p.v1.StatusInstanc
     message.peer = object.peer ?? "";
     message.workers = object.workers ?? 0;
     message.in = object.in ?? 0;
+    return message;
+  },
+};
+
+function createBaseExplanation(): Explanation {
+  return {
+    $type: "wlsp2p.v1.Explanation",
+    controller: "",
+    energyWeight: 0,
+    cpuWeight: 0,
+    costWeight: 0,
+    operators: [],
+    decisions: [],
+  };
+}
+
+export const Explanation: MessageFns<Explanation, "wlsp2p.v1.Explanation"> = {
+  $type: "wlsp2p.v1.Explanation" as const,
+
+  encode(message: Explanation, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.controller !== "") {
+      writer.uint32(10).string(message.controller);
+    }
+    if (message.energyWeight !== 0) {
+      writer.uint32(17).double(message.energyWeight);
+    }
+    if (message.cpuWeight !== 0) {
+      writer.uint32(25).double(message.cpuWeight);
+    }
+    if (message.costWeight !== 0) {
+      writer.uint32(33).double(message.costWeight);
+    }
+    for (const v of message.operators) {
+      ExplainedOperator.encode(v!, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.decisions) {
+      Decision.encode(v!, writer.uint32(50).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Explanation {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExplanation();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.controller = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.energyWeight = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.cpuWeight = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.costWeight = reader.double();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.operators.push(ExplainedOperator.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.decisions.push(Decision.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Explanation>): Explanation {
+    return Explanation.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Explanation>): Explanation {
+    const message = createBaseExplanation();
+    message.controller = object.controller ?? "";
+    message.energyWeight = object.energyWeight ?? 0;
+    message.cpuWeight = object.cpuWeight ?? 0;
+    message.costWeight = object.costWeight ?? 0;
+    message.operators = object.operators?.map((e) => ExplainedOperator.fromPartial(e)) || [];
+    message.decisions = object.decisions?.map((e) => Decision.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseExplainedOperator(): ExplainedOperator {
+  return { $type: "wlsp2p.v1.ExplainedOperator", name: "", busy: 0, peers: [] };
+}
+
+export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.ExplainedOperator"> = {
+  $type: "wlsp2p.v1.ExplainedOperator" as const,
+
+  encode(message: ExplainedOperator, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.busy !== 0) {
+      writer.uint32(17).double(message.busy);
+    }
+    for (const v of message.peers) {
+      ExplainedPeer.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExplainedOperator {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExplainedOperator();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.busy = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.peers.push(ExplainedPeer.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExplainedOperator>): ExplainedOperator {
+    return ExplainedOperator.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExplainedOperator>): ExplainedOperator {
+    const message = createBaseExplainedOperator();
+    message.name = object.name ?? "";
+    message.busy = object.busy ?? 0;
+    message.peers = object.peers?.map((e) => ExplainedPeer.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseExplainedPeer(): ExplainedPeer {
+  return {
+    $type: "wlsp2p.v1.ExplainedPeer",
+    peer: "",
+    rank: 0,
+    energy: 0,
+    cpu: 0,
+    cost: 0,
+    chosen: false,
+    fit: false,
+    reason: "",
+  };
+}
+
+export const ExplainedPeer: MessageFns<ExplainedPeer, "wlsp2p.v1.ExplainedPeer"> = {
+  $type: "wlsp2p.v1.ExplainedPeer" as const,
+
+  encode(message: ExplainedPeer, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.peer !== "") {
+      writer.uint32(10).string(message.peer);
+    }
+    if (message.rank !== 0) {
+      writer.uint32(17).double(message.rank);
+    }
+    if (message.energy !== 0) {
+      writer.uint32(25).double(message.energy);
+    }
+    if (message.cpu !== 0) {
+      writer.uint32(33).double(message.cpu);
+    }
+    if (message.cost !== 0) {
+      writer.uint32(41).double(message.cost);
+    }
+    if (message.chosen !== false) {
+      writer.uint32(48).bool(message.chosen);
+    }
+    if (message.fit !== false) {
+      writer.uint32(56).bool(message.fit);
+    }
+    if (message.reason !== "") {
+      writer.uint32(66).string(message.reason);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExplainedPeer {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExplainedPeer();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.peer = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.rank = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.energy = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.cpu = reader.double();
+            continue;
+          }
+          case 5: {
+            if (tag !== 41) {
+              break;
+            }
+
+            message.cost = reader.double();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.chosen = reader.bool();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.fit = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExplainedPeer>): ExplainedPeer {
+    return ExplainedPeer.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExplainedPeer>): ExplainedPeer {
+    const message = createBaseExplainedPeer();
+    message.peer = object.peer ?? "";
+    message.rank = object.rank ?? 0;
+    message.energy = object.energy ?? 0;
+    message.cpu = object.cpu ?? 0;
+    message.cost = object.cost ?? 0;
+    message.chosen = object.chosen ?? false;
+    message.fit = object.fit ?? false;
+    message.reason = object.reason ?? "";
+    return message;
+  },
+};
+
+function createBaseDecision(): Decision {
+  return { $type: "wlsp2p.v1.Decision", timeMs: 0, operator: "", kind: "", action: "", cause: "" };
+}
+
+export const Decision: MessageFns<Decision, "wlsp2p.v1.Decision"> = {
+  $type: "wlsp2p.v1.Decision" as const,
+
+  encode(message: Decision, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.timeMs !== 0) {
+      writer.uint32(8).int64(message.timeMs);
+    }
+    if (message.operator !== "") {
+      writer.uint32(18).string(message.operator);
+    }
+    if (message.kind !== "") {
+      writer.uint32(26).string(message.kind);
+    }
+    if (message.action !== "") {
+      writer.uint32(34).string(message.action);
+    }
+    if (message.cause !== "") {
+      writer.uint32(42).string(message.cause);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Decision {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDecision();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.timeMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.action = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.cause = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Decision>): Decision {
+    return Decision.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Decision>): Decision {
+    const message = createBaseDecision();
+    message.timeMs = object.timeMs ?? 0;
+    message.operator = object.operator ?? "";
+    message.kind = object.kind ?? "";
+    message.action = object.action ?? "";
+    message.cause = object.cause ?? "";
     return message;
   },
 };

@@ -1,0 +1,220 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// The gaps between these marks, and the time for which each must be passed,
+// are what keeps a steady load from causing moves.
+const (
+	tooBusy       = 0.8 // above it, a stage is cloned
+	easy          = 0.6 // clones are retired only if the rest stay under it
+	falling       = 1.2 // the pressure above which a stage is falling behind
+	clearlyBetter = 0.1 // in rank; a little less than twice the power
+	negligible    = 0.05
+
+	sampleEvery  = 250 * time.Millisecond
+	behindFor    = 2 * sampleEvery // that is, three samples
+	busyFor      = 3 * time.Second
+	busyRecords  = 20 // as well, since one slow record is no reason to clone
+	outrankedFor = 4 * time.Second
+	idleFor      = 10 * time.Second
+
+	settleIn = time.Second     // after a change, until the gauges show its effect
+	coolDown = 2 * time.Second // at least, and twice that at most
+)
+
+// Wake returns when Adapt is next due, or zero while nothing could come of it.
+func (c *Controller) Wake() time.Time {
+	if !c.active && !c.loads.moving() {
+		return time.Time{}
+	}
+	return c.sampled.Add(sampleEvery)
+}
+
+// Adapt looks at what has been measured, and changes what Place will choose. It
+// may be called at any time, and looks four times a second at most.
+func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
+	c.follow(s)
+	if s.Now.Sub(c.sampled) < sampleEvery {
+		c.active = true // something may have changed since
+		return nil
+	}
+	c.sampled, c.active = s.Now, false
+	for _, stage := range s.Graph.Stages {
+		if stage.Kind == plan.Source || stage.Helper() { // a source would start its script anew
+			continue
+		}
+		a := adaptation{Controller: c, memory: c.memory(s, stage), Situation: s, all: c.survey(s, stage)}
+		a.workload, a.held = c.workload(s, stage, a.all), among(a.all, a.peers)
+		if d := a.decide(); d != nil {
+			decisions = append(decisions, d)
+		}
+		c.active = c.active || a.unsettled()
+	}
+	return decisions
+}
+
+// An adaptation is one look at one stage.
+type adaptation struct {
+	*Controller
+	*memory
+	Situation
+	workload  workload
+	all, held []*candidate // best first
+}
+
+func (a adaptation) unsettled() bool {
+	return a.workload.busy > negligible || a.Now.Sub(a.changed) < settleIn || a.behind.running() || a.idle.running() || a.outranked.running()
+}
+
+func (a adaptation) decide() *wire.Decision {
+	stage := a.workload.stage
+	running := active(a.Plan, stage)
+	if len(a.held) == 0 || len(a.held) != len(a.peers) || len(running) != len(a.held) || !sameSet(hosts(a.Plan, stage), a.peers) {
+		a.changed = a.Now
+	}
+	if a.Now.Sub(a.changed) < settleIn && len(running) != 1 || a.changed.Equal(a.Now) {
+		return nil
+	}
+	if d := a.clone(); d != nil || a.restraint() != "" {
+		return d
+	}
+	peers, cause := a.retire()
+	if better, why := a.upgrade(); peers == nil {
+		peers, cause = better, why
+	}
+	if peers == nil || a.Now.Before(a.calm) || slices.ContainsFunc(a.Plan.Instances, (*wire.Instance).GetStandby) {
+		return nil
+	}
+	// Topologies that see the same good peer should not all leap at once.
+	a.calm = a.Now.Add(coolDown + time.Duration(float64(coolDown)*chance(a.Graph, strconv.FormatInt(a.Now.UnixMilli(), 10))))
+	return a.change(a.Situation, stage, peers, cause)
+}
+
+// restraint says why the stage is not the controller's to change, if it is not.
+func (a adaptation) restraint() string {
+	switch stage := a.workload.stage; {
+	case stage.Kind == plan.Sink:
+		return "a sink runs on one peer"
+	case a.Graph.Topology.Controller == topology.Manual:
+		return "the controller is manual"
+	case a.Plan.Choices[stage.Name] != nil:
+		return fmt.Sprintf("it is placed by hand until `wlsp2p scale %s/%s auto`", a.Graph.Topology.Name, stage.Name)
+	}
+	return ""
+}
+
+// spares lists the peers that could take on the stage, best first.
+func (a adaptation) spares() []*candidate {
+	return slices.DeleteFunc(slices.Clone(a.all), func(k *candidate) bool { return k.standing != fit || slices.Contains(a.peers, k.Id) })
+}
+
+// clone gives a stage that is too busy as many more peers as it needs.
+func (a adaptation) clone() *wire.Decision {
+	w := a.workload
+	demand := w.busy * w.pressure // as a share of its capacity
+	if !a.busy.running() {
+		a.handled = w.handled
+	}
+	patience := func(d time.Duration) time.Duration { return time.Duration(float64(d) * w.inertia()) }
+	behind := a.behind.holds(a.Now, w.busy > tooBusy && w.pressure > falling, patience(behindFor))
+	busy := a.busy.holds(a.Now, w.busy > tooBusy && demand > tooBusy, patience(busyFor)) && w.handled-a.handled >= busyRecords
+	a.bottleneck = ""
+	if !behind && !busy {
+		return nil
+	}
+	obstacle := a.restraint()
+	if obstacle == "" {
+		var peers []*candidate
+		if peers, obstacle = a.enough(demand * w.capacity(a.held) / tooBusy); obstacle == "" {
+			cause := fmt.Sprintf("it is %.0f%% busy", 100*w.busy)
+			if behind {
+				cause += ", and records are queueing for it"
+			}
+			return a.change(a.Situation, w.stage, peers, cause)
+		}
+	}
+	if behind {
+		a.bottleneck = obstacle
+	}
+	return nil
+}
+
+// enough adds spare peers to those held until they have a capacity, or as near
+// as they can come to it. If none would help, it says why.
+func (a adaptation) enough(capacity float64) (peers []*candidate, obstacle string) {
+	w, spares := a.workload, a.spares()
+	switch {
+	case len(a.held) >= mostPeers(w.stage) && w.stage.Kind == plan.Keyed:
+		return nil, "each of its partitions has a peer already"
+	case len(spares) == 0:
+		return nil, "no other peer is fit for it"
+	}
+	var strongest float64
+	for _, k := range a.held {
+		strongest = max(strongest, w.capacityOf(k))
+	}
+	tried, best := slices.Clone(a.held), w.capacity(a.held)
+	for _, k := range spares {
+		if len(tried) >= mostPeers(w.stage) || peers != nil && best >= capacity {
+			break
+		}
+		if w.capacityOf(k) < strongest*max(negligible, 1/float64(mostPeers(w.stage))) {
+			continue
+		}
+		if tried = append(tried, k); w.capacity(tried) > best*1.001 {
+			peers, best = slices.Clone(tried), w.capacity(tried)
+		}
+	}
+	if peers == nil {
+		return nil, "the other peers are too slow to help"
+	}
+	return peers, ""
+}
+
+// retire returns the best few of a stage's peers, once they have been enough for a while.
+func (a adaptation) retire() (peers []*candidate, cause string) {
+	w := a.workload
+	work := w.busy * w.capacity(a.held)
+	if !a.idle.running() || a.Now.Sub(a.idle.since) < 2*settleIn { // its gauges are still falling
+		a.peak = 0
+	}
+	a.peak = max(a.peak, work)
+	suffice := func(n int) bool { return a.peak < easy*w.capacity(a.held[:n]) }
+	n := 1
+	for n < len(a.held) && !suffice(n) {
+		n++
+	}
+	if !a.idle.holds(a.Now, n < len(a.held), idleFor) {
+		return nil, ""
+	}
+	return a.held[:n], fmt.Sprintf("without them it is %.0f%% busy at most", 100*a.peak/w.capacity(a.held[:n]))
+}
+
+// upgrade swaps a stage's worst peer for a clearly better one that can do the work.
+func (a adaptation) upgrade() (peers []*candidate, cause string) {
+	w, worst := a.workload, a.held[len(a.held)-1]
+	had := w.capacity(a.held)
+	for _, k := range a.spares() {
+		if k.rank-worst.rank <= clearlyBetter*w.inertia() {
+			break
+		}
+		swapped := append(slices.Clone(a.held[:len(a.held)-1]), k)
+		if capacity := w.capacity(swapped); capacity >= had || w.busy*had < easy*capacity {
+			peers, cause = swapped, fmt.Sprintf("%s has the rank %.2f, and %s only %.2f", k.Name, k.rank, worst.Name, worst.rank)
+			break
+		}
+	}
+	if !a.outranked.holds(a.Now, peers != nil, outrankedFor) {
+		return nil, ""
+	}
+	return peers, cause
+}

@@ -1,0 +1,137 @@
+package scheduler
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A Controller places one topology. All that it holds is soft: one that starts
+// anew takes the plan as it finds it. The zero Controller is ready for use.
+type Controller struct {
+	graph   *plan.Graph
+	stages  map[string]*memory
+	gauges  map[uint64]*gauge // by instance
+	loads   loads
+	sampled time.Time
+	calm    time.Time // until then, nothing moves that can wait
+	active  bool      // the last sample found something that another might act on
+}
+
+// A memory is what a controller knows of one stage.
+type memory struct {
+	peers   []string  // that it should have
+	changed time.Time // when its instances last differed from those
+
+	// yield is the records a second that one core's strength has been seen to
+	// give, by peer. Speed scores are a guess at this, and a poor one across engines.
+	yield map[string]float64
+
+	busy, behind, idle, outranked streak
+	peak                          float64 // of its work while idle, in records a second
+	handled                       uint64  // when it became busy
+	bottleneck                    string  // why nothing can be done about it, if it is one
+}
+
+// A streak is how long something has been so.
+type streak struct{ since time.Time }
+
+// holds notes whether it is so now, and reports whether it has been for a while.
+func (s *streak) holds(now time.Time, so bool, while time.Duration) bool {
+	switch {
+	case !so:
+		s.since = time.Time{}
+	case !s.running():
+		s.since = now
+	}
+	return so && now.Sub(s.since) >= while
+}
+
+func (s *streak) running() bool { return !s.since.IsZero() }
+
+// follow takes in the directory and the plan, and forgets what is gone.
+func (c *Controller) follow(s Situation) {
+	if c.graph != s.Graph { // its scripts may be others now, and it stays where it was
+		old := c.stages
+		c.graph, c.stages = s.Graph, map[string]*memory{}
+		for name, m := range old {
+			if stage := s.Graph.Stage(name); stage != nil {
+				c.stages[name] = &memory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yield: map[string]float64{}}
+			}
+		}
+	}
+	c.loads.follow(s.Now, s.Peers)
+	planned := make(map[uint64]bool, len(s.Plan.GetInstances()))
+	for _, in := range s.Plan.GetInstances() {
+		planned[in.Id] = true
+	}
+	maps.DeleteFunc(c.gauges, func(id uint64, _ *gauge) bool { return !planned[id] })
+}
+
+// memory returns what is known of a stage, which at first is where the plan has it.
+func (c *Controller) memory(s Situation, stage *plan.Stage) *memory {
+	m := c.stages[stage.Name]
+	if m == nil {
+		m = &memory{yield: map[string]float64{}}
+		for _, in := range active(s.Plan, stage) {
+			m.peers = append(m.peers, in.Peer)
+		}
+		if m.peers == nil {
+			m.peers = hosts(s.Plan, stage)
+		}
+		m.peers = m.peers[:min(len(m.peers), mostPeers(stage))]
+		c.stages[stage.Name] = m
+	}
+	return m
+}
+
+// maxClones bounds the peers that a stage is given unasked.
+const maxClones = 256
+
+func mostPeers(stage *plan.Stage) int {
+	if stage.Kind == plan.Stateless {
+		return maxClones
+	}
+	return stage.Partitions
+}
+
+func active(p *wire.Plan, stage *plan.Stage) (instances []*wire.Instance) {
+	for _, in := range p.GetInstances() {
+		if in.Stage == stage.Name && !in.Standby {
+			instances = append(instances, in)
+		}
+	}
+	return instances
+}
+
+// change gives a stage other peers, and returns the record of that.
+func (m *memory) change(s Situation, stage *plan.Stage, peers []*candidate, cause string) *wire.Decision {
+	var gained, lost []string
+	for _, k := range peers {
+		if !slices.Contains(m.peers, k.Id) {
+			gained = append(gained, k.Name)
+		}
+	}
+	for _, id := range m.peers {
+		if find(peers, id) == nil {
+			lost = append(lost, s.Peers.Name(id))
+		}
+	}
+	d := &wire.Decision{TimeMs: s.Now.UnixMilli(), Operator: stage.Name, Cause: cause}
+	switch from, to := enumerate(lost, ", "), enumerate(gained, ", "); {
+	case len(m.peers) == 0:
+		d.Kind, d.Action = "place", "goes to "+to
+	case len(lost) == 0:
+		d.Kind, d.Action = "clone", "is cloned to "+to
+	case len(gained) == 0:
+		d.Kind, d.Action = "retire", "is retired from "+from
+	default:
+		d.Kind, d.Action = "move", fmt.Sprintf("moves from %s to %s", from, to)
+	}
+	*m = memory{peers: idsOf(peers), changed: s.Now, yield: m.yield}
+	return d
+}

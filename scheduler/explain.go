@@ -1,0 +1,81 @@
+package scheduler
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// Bottleneck returns the operator that holds the sources back although the
+// controller has done what it can, and why it can do no more.
+func (c *Controller) Bottleneck(g *plan.Graph) (operator, why string) {
+	for _, stage := range slices.Backward(g.Stages) { // those before it wait for it
+		if m := c.stages[stage.Name]; m != nil && m.bottleneck != "" {
+			return stage.Name, m.bottleneck
+		}
+	}
+	return "", ""
+}
+
+// Explain says how each peer stands with each operator.
+func (c *Controller) Explain(s Situation) *wire.Explanation {
+	c.follow(s)
+	t := s.Graph.Topology
+	e := &wire.Explanation{
+		Controller:   cmp.Or(string(t.Controller), "ranking"),
+		EnergyWeight: t.Weights.Energy, CpuWeight: t.Weights.CPU, CostWeight: t.Weights.Cost,
+	}
+	for _, stage := range s.Graph.Stages {
+		if stage.Helper() {
+			continue
+		}
+		all := c.survey(s, stage)
+		op := &wire.ExplainedOperator{Name: stage.Name, Busy: c.workload(s, stage, all).busy}
+		held := among(all, hosts(s.Plan, stage))
+		for _, k := range all {
+			if k.Browser && !k.Alive { // a closed tab stays a member until its invite ends
+				continue
+			}
+			op.Peers = append(op.Peers, &wire.ExplainedPeer{
+				Peer: k.Id, Rank: k.rank, Energy: k.terms.energy, Cpu: k.terms.cpu, Cost: k.terms.cost,
+				Chosen: slices.Contains(held, k), Fit: k.standing == fit, Reason: verdict(s, stage, k, held),
+			})
+		}
+		e.Operators = append(e.Operators, op)
+	}
+	return e
+}
+
+// verdict says why a peer has a stage or has not, to follow its name.
+func verdict(s Situation, stage *plan.Stage, k *candidate, held []*candidate) string {
+	manual, chosen := s.Plan.GetChoices()[stage.Name], slices.Contains(held, k)
+	byHand := manual != nil || s.Graph.Topology.Controller == topology.Manual
+	switch {
+	case chosen && manual.GetPeer() == k.Id:
+		return "runs it, by `migrate`"
+	case chosen && stage.Connector() != nil:
+		return "runs it, and has its file"
+	case chosen && k.standing > wary && !byHand:
+		return "runs it for want of another, although it " + k.why
+	case chosen && k.standing > wary:
+		return "runs it, although it " + k.why
+	case chosen:
+		return "runs it"
+	case k.standing != fit:
+		return k.why
+	case len(held) == 0:
+		return "could run it"
+	case k.rank <= held[len(held)-1].rank:
+		return "is not needed"
+	case byHand:
+		return "ranks higher, but the operator is placed by hand"
+	case stage.Kind == plan.Source:
+		return "ranks higher, but a source moves only when it must"
+	}
+	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s, and room for the work",
+		k.rank-held[len(held)-1].rank, clearlyBetter, outrankedFor)
+}

@@ -1,0 +1,167 @@
+package scheduler
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const (
+	step      = 250 * time.Millisecond
+	startUp   = 500 * time.Millisecond
+	outbox    = 20_000 // records
+	coreYield = 100    // records a second on a core of speed 1
+)
+
+// A model is a source that feeds one stage, s, as a fluid, with a supervisor
+// that does what the controller says.
+type model struct {
+	Controller
+	graph *plan.Graph
+	plan  *wire.Plan
+	peers wire.Peers
+	now   time.Time
+	rand  *rand.Rand
+
+	demand float64            // records a second
+	noise  float64            // the most that demand, speeds and loads are off by, as a share
+	loads  map[string]float64 // by peer, before noise
+	bluff  map[string]float64 // by peer: what its speed score overstates
+
+	produced, delivered float64
+	gusts               map[string]float64 // this second's noise
+	sums                map[uint64]*sums
+	decisions           []*wire.Decision
+}
+
+type sums struct {
+	born          time.Time
+	busy, handled float64
+}
+
+func newModel(tb testing.TB, top *topology.Topology, peers wire.Peers) *model {
+	return &model{
+		graph: plantest.Place(tb, top, "").Graph, plan: &wire.Plan{}, peers: peers, now: time.Unix(1000, 0), rand: rand.New(rand.NewPCG(1, 1)),
+		loads: map[string]float64{}, bluff: map[string]float64{}, sums: map[uint64]*sums{}, gusts: map[string]float64{},
+	}
+}
+
+func (m *model) situation() Situation { return Situation{m.now, m.graph, m.plan, m.peers} }
+
+func (m *model) gust(of string) float64 {
+	if _, ok := m.gusts[of]; !ok {
+		m.gusts[of] = m.noise * (2*m.rand.Float64() - 1)
+	}
+	return m.gusts[of]
+}
+
+// run lets time pass, and returns the decisions of that time.
+func (m *model) run(d time.Duration) []*wire.Decision {
+	before := len(m.decisions)
+	for end := m.now.Add(d); m.now.Before(end); {
+		if m.now = m.now.Add(step); m.now.Nanosecond() == 0 {
+			clear(m.gusts)
+		}
+		for _, p := range m.peers {
+			if p.Metrics == nil {
+				p.Metrics = &wire.Metrics{}
+			}
+			p.Metrics.Load = min(max(m.loads[p.Id]+m.gust("load"+p.Id), 0), 1)
+		}
+		m.plan.Instances = slices.DeleteFunc(m.plan.Instances, func(in *wire.Instance) bool { return !m.peers.Find(in.Peer).GetAlive() })
+		m.flow()
+		m.decisions = append(m.decisions, m.Adapt(m.situation())...)
+		m.replan()
+	}
+	return m.decisions[before:]
+}
+
+func (m *model) speedOf(in *wire.Instance) float64 {
+	p := m.peers.Find(in.Peer)
+	return coreYield * float64(p.Cores) * p.Speed / max(m.bluff[p.Id], 1) * max(1-m.loads[p.Id], 0.05) * (1 + m.gust("speed"+p.Id))
+}
+
+func (m *model) flow() {
+	stage := m.graph.Stage("s")
+	instances := active(m.plan, stage)
+	part := func(in *wire.Instance) float64 { return float64(len(in.Partitions)) / float64(stage.Partitions) }
+	capacity := 0.0
+	for i, in := range instances {
+		switch {
+		case stage.Kind == plan.Stateless:
+			capacity += m.speedOf(in)
+		case i == 0 || m.speedOf(in)/part(in) < capacity:
+			capacity = m.speedOf(in) / part(in)
+		}
+	}
+	m.produced = min(m.produced+m.demand*(1+m.gust("demand"))*step.Seconds(), m.delivered+outbox)
+	throttled := m.queue() >= outbox-1
+	done := min(m.queue(), capacity*step.Seconds())
+	m.delivered += done
+	for _, in := range instances {
+		its := done * m.speedOf(in) / capacity
+		if stage.Kind == plan.Keyed {
+			its = done * part(in)
+		}
+		m.sums[in.Id].handled += its
+		m.sums[in.Id].busy += its / m.speedOf(in) * jobs(stage, in.Workers)
+	}
+	for _, in := range m.plan.Instances {
+		s := m.sums[in.Id]
+		m.Measure(m.now, in.Id, &wire.Meter{
+			UptimeUs: m.now.Sub(s.born).Microseconds(), BusyUs: int64(s.busy * 1e6), Handled: uint64(s.handled),
+			Produced: uint64(m.produced), Delivered: uint64(m.delivered), Throttled: throttled,
+		})
+	}
+}
+
+func (m *model) queue() float64 { return m.produced - m.delivered }
+
+func (m *model) replan() {
+	choices, decisions := m.Place(m.situation())
+	m.decisions = append(m.decisions, decisions...)
+	var next []*wire.Instance
+	for _, stage := range m.graph.Stages {
+		var wanted []*wire.Instance
+		for n, p := range choices[stage.Name].Peers {
+			share := choices[stage.Name].Shares[n]
+			i := slices.IndexFunc(m.plan.Instances, func(in *wire.Instance) bool {
+				return in.Stage == stage.Name && in.Peer == p.Id && slices.Equal(in.Partitions, share.Partitions)
+			})
+			if i >= 0 {
+				wanted = append(wanted, m.plan.Instances[i])
+				continue
+			}
+			m.plan.LastInstance++
+			m.sums[m.plan.LastInstance] = &sums{born: m.now}
+			wanted = append(wanted, &wire.Instance{Id: m.plan.LastInstance, Stage: stage.Name, Peer: p.Id, Partitions: share.Partitions, Workers: share.Workers, Standby: true})
+		}
+		if slices.ContainsFunc(wanted, func(in *wire.Instance) bool { return m.now.Sub(m.sums[in.Id].born) < startUp }) {
+			next = append(next, slices.DeleteFunc(active(m.plan, stage), func(in *wire.Instance) bool { return slices.Contains(wanted, in) })...)
+		} else {
+			for _, in := range wanted {
+				in.Standby = false
+			}
+		}
+		next = append(next, wanted...)
+	}
+	m.plan.Instances = next
+}
+
+// on lists the peers that s runs on.
+func (m *model) on() (ids []string) {
+	for _, in := range active(m.plan, m.graph.Stage("s")) {
+		ids = append(ids, in.Peer)
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (m *model) keepsUp() bool { return m.queue() < math.Max(m.demand, 1) }

@@ -1,0 +1,199 @@
+package scheduler
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const maxReasons = 6
+
+// Place chooses peers for every stage, by stage name. A stage keeps the peers
+// that it has, or that Adapt last gave it, and one that is lost or stops meeting
+// a constraint is replaced by the best of the rest.
+func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
+	c.follow(s)
+	scripts := map[string]int{} // by peer, so that the next goes elsewhere
+	for _, stage := range s.Graph.Stages {
+		for _, id := range c.memory(s, stage).peers {
+			if stage.Script() != nil {
+				scripts[id]++
+			}
+		}
+	}
+	choices, blocked := map[string]Choice{}, false
+	var commits []func()
+	var decisions []*wire.Decision
+	for _, stage := range s.Graph.Stages {
+		m, all := c.memory(s, stage), c.survey(s, stage)
+		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, scripts: scripts}
+		r.fixed = s.Graph.Topology.Controller == topology.Manual
+		if r.near = hosts(s.Plan, stage); stage.Helper() {
+			for _, p := range choices[stage.Op.Name].Peers {
+				r.near = append(r.near, p.Id)
+			}
+		}
+		chosen := r.choose(all)
+		choice := share(stage, chosen)
+		if len(chosen) < int(max(r.manual.GetPeers(), 1)) {
+			choice.Reason = rejections(s, stage, all)
+		}
+		choices[stage.Name], blocked = choice, blocked || len(chosen) == 0
+		if len(chosen) == 0 || sameSet(idsOf(chosen), m.peers) {
+			continue
+		}
+		for _, k := range chosen {
+			if stage.Script() != nil && !slices.Contains(m.peers, k.Id) {
+				scripts[k.Id]++
+			}
+		}
+		commits = append(commits, func() {
+			cause := r.cause(all, chosen)
+			if d := m.change(s, stage, chosen, cause); !stage.Helper() {
+				decisions = append(decisions, d)
+			}
+		})
+	}
+	if blocked && len(s.Plan.GetInstances()) == 0 {
+		return choices, nil // nothing starts, so better peers may still come
+	}
+	for _, commit := range commits {
+		commit()
+	}
+	return choices, decisions
+}
+
+// A request is what one stage wants of its peers.
+type request struct {
+	manual  *wire.Choice
+	fixed   bool     // the topology's controller is `manual`
+	held    []string // the peers that it has
+	near    []string // those that it would do well to have
+	scripts map[string]int
+}
+
+// reluctance is a peer's standing, given what it has and what the user has said.
+func (r request) reluctance(k *candidate) standing {
+	held := slices.Contains(r.held, k.Id)
+	switch {
+	case k.standing >= leaving:
+		return k.standing
+	case k.Id == r.manual.GetPeer(), held && (r.fixed || k.standing == wary):
+		return fit
+	case held && k.standing == strained:
+		return wary // only a fit peer is worth the move
+	case k.standing == wary:
+		return strained
+	}
+	return k.standing
+}
+
+func (r request) choose(all []*candidate) []*candidate {
+	preferred := slices.Concat([]string{r.manual.GetPeer()}, r.held, r.near)
+	preference := func(k *candidate) int {
+		if i := slices.Index(preferred, k.Id); i >= 0 {
+			return i
+		}
+		return len(preferred)
+	}
+	// Scripts spread over peers that are much alike, and never so far that Adapt would undo it.
+	shared := func(k *candidate) float64 { return k.rank + clearlyBetter/2/float64(1+r.scripts[k.Id]) }
+	able := slices.DeleteFunc(slices.Clone(all), func(k *candidate) bool { return k.standing == unfit })
+	slices.SortStableFunc(able, func(a, b *candidate) int {
+		return cmp.Or(
+			cmp.Compare(r.reluctance(a), r.reluctance(b)),
+			cmp.Compare(preference(a), preference(b)),
+			cmp.Compare(shared(b), shared(a)),
+		)
+	})
+
+	count := len(r.held)
+	if r.manual != nil {
+		count = int(r.manual.Peers)
+	}
+	// The first is taken whatever its standing, since the stage must run somewhere.
+	chosen := able[:min(len(able), max(count, 1))]
+	for n := 1; n < len(chosen); n++ {
+		limit := wary
+		if r.manual != nil {
+			limit = strained
+		}
+		if r.manual != nil || slices.Contains(r.held, chosen[n].Id) {
+			limit = max(limit, r.reluctance(chosen[0]))
+		}
+		if r.reluctance(chosen[n]) > limit {
+			return chosen[:n]
+		}
+	}
+	return chosen
+}
+
+// cause says why a stage's peers become the chosen ones.
+func (r request) cause(all, chosen []*candidate) string {
+	var causes []string
+	for _, id := range r.held {
+		switch k := find(all, id); {
+		case k == nil:
+			causes = append(causes, "its peer has left the mesh")
+		case find(chosen, id) == nil && r.reluctance(k) != fit:
+			causes = append(causes, k.Name+" "+k.why)
+		}
+	}
+	switch {
+	case len(causes) > 0:
+		return enumerate(causes, "; ")
+	case r.manual != nil:
+		return "an admin asked for it"
+	}
+	able := len(slices.DeleteFunc(slices.Clone(all), func(k *candidate) bool { return k.standing == unfit }))
+	if able == 1 {
+		return "no other peer can run it"
+	}
+	return fmt.Sprintf("its rank is %.2f, and %d peers can run it", chosen[0].rank, able)
+}
+
+// rejections says why peers cannot run a stage.
+func rejections(s Situation, stage *plan.Stage, all []*candidate) string {
+	only := pinned(s.Graph, stage, s.Plan.GetPins()[stage.Name])
+	if only != "" && find(all, only) == nil {
+		return "the peer that has its file has left the mesh"
+	}
+	var reasons []string
+	for _, k := range all {
+		if k.standing == unfit && (only == k.Id || only == "" && (k.Alive || !k.Browser)) {
+			reasons = append(reasons, k.Name+" "+k.why)
+		}
+	}
+	slices.Sort(reasons)
+	if stage.Op.Browser == topology.BrowserOnly && !stage.Helper() && !slices.ContainsFunc(all, func(k *candidate) bool { return k.Browser && k.Alive }) {
+		return "it runs only in a browser, and none is open; open the link from `wlsp2p invite --url`"
+	}
+	return enumerate(reasons, "; ")
+}
+
+// enumerate joins the first few of some texts, and counts the rest.
+func enumerate(texts []string, separator string) string {
+	if more := len(texts) - maxReasons; more > 0 {
+		texts = append(texts[:maxReasons:maxReasons], fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(texts, separator)
+}
+
+// hosts lists the peers on which a plan has a stage.
+func hosts(p *wire.Plan, stage *plan.Stage) (ids []string) {
+	for _, in := range p.GetInstances() {
+		if in.Stage == stage.Name && !slices.Contains(ids, in.Peer) {
+			ids = append(ids, in.Peer)
+		}
+	}
+	return ids
+}
+
+func sameSet(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}

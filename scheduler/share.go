@@ -1,0 +1,58 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// share divides a stage among peers. Origins share out a stateless stage's
+// batches by speed as they go; partitions are dealt here, by speed too. That
+// rests on what peers are and not on how they are doing, so it holds still.
+func share(stage *plan.Stage, peers []*candidate) (c Choice) {
+	for _, k := range peers {
+		c.Peers = append(c.Peers, k.Peer)
+	}
+	slices.SortFunc(c.Peers, func(a, b *wire.Peer) int { return cmp.Compare(a.Id, b.Id) })
+	for _, p := range c.Peers {
+		c.Shares = append(c.Shares, Share{Workers: workers(stage, p)})
+	}
+	if len(peers) == 0 {
+		return c
+	}
+	burden := func(n int) float64 { return float64(len(c.Shares[n].Partitions)+1) / strength(stage, c.Peers[n]) }
+	for partition := range stage.Partitions {
+		to := partition // each has one at least
+		if partition >= len(peers) {
+			to = 0
+			for n := range peers {
+				if burden(n) < burden(to) {
+					to = n
+				}
+			}
+		}
+		c.Shares[to].Partitions = append(c.Shares[to].Partitions, uint32(partition))
+	}
+	return c
+}
+
+// workers is the most that an instance of a stage runs on p. The peer's own
+// controller starts them while batches wait, and ends them when they idle.
+func workers(stage *plan.Stage, p *wire.Peer) uint32 {
+	switch {
+	case stage.Script() == nil:
+		return 0
+	case stage.Kind == plan.Source:
+		return 1
+	case stage.Op.Workers > 0:
+		return uint32(stage.Op.Workers)
+	}
+	return max(p.Cores, 1)
+}
+
+// strength is how much of a stage's work p should get through, in a server's cores.
+func strength(stage *plan.Stage, p *wire.Peer) float64 {
+	return float64(max(min(workers(stage, p), p.Cores), 1)) * max(p.Speed, 1e-3)
+}

@@ -1,0 +1,102 @@
+package scheduler
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A peer is emptied past one mark, and takes new work only within another, so
+// that one which hovers at either does not pass operators back and forth.
+const (
+	lowBattery  = 20 // percent
+	goodBattery = 30
+
+	heavyLoad = 0.9 // the share of the CPU that other programs use
+	lightLoad = 0.75
+)
+
+// A standing is how willing a peer is to run a stage, the most willing first.
+type standing uint8
+
+const (
+	fit      standing = iota
+	wary              // it keeps what it has, and takes no more
+	strained          // by other programs
+	drained
+	leaving
+	unfit // it never runs the stage, even if no other can
+)
+
+// A candidate is one peer, as judged for one stage.
+type candidate struct {
+	*wire.Peer
+	standing standing
+	why      string // unless it is fit; to follow its name
+	load     float64
+	terms    terms
+	rank     float64
+}
+
+// survey judges every peer for a stage, and lists them best first.
+func (c *Controller) survey(s Situation, stage *plan.Stage) []*candidate {
+	all := make([]*candidate, len(s.Peers))
+	for i, p := range s.Peers {
+		k := &candidate{Peer: p, load: c.loads.of(p)}
+		k.terms = weigh(p, k.load, s.Graph.Topology.Weights)
+		k.rank = rank(s.Graph, p, k.terms)
+		if k.why = Unfit(s.Graph, stage, s.Plan.GetPins()[stage.Name], p); k.why != "" {
+			k.standing = unfit
+		} else {
+			k.standing, k.why = willingness(p, k.load)
+		}
+		all[i] = k
+	}
+	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(b.rank, a.rank) })
+	return all
+}
+
+func willingness(p *wire.Peer, load float64) (standing, string) {
+	switch charge, mobile := onBattery(p); {
+	case p.Leaving:
+		return leaving, "is leaving"
+	case mobile && charge < lowBattery:
+		return drained, fmt.Sprintf("has %.0f%% of its battery left", charge)
+	case load > heavyLoad:
+		return strained, fmt.Sprintf("gives %.0f%% of its CPU to other programs", 100*load)
+	case mobile && charge < goodBattery:
+		return wary, fmt.Sprintf("has %.0f%% of its battery left, and takes no new work under %d%%", charge, goodBattery)
+	case load > lightLoad:
+		return wary, fmt.Sprintf("gives %.0f%% of its CPU to other programs, and takes no new work over %.0f%%", 100*load, 100*lightLoad)
+	}
+	return fit, ""
+}
+
+// onBattery returns the charge of a peer that is running its battery down.
+func onBattery(p *wire.Peer) (percent float64, ok bool) {
+	m := p.Metrics
+	return m.GetBattery(), m != nil && m.Battery != nil && !m.Charging
+}
+
+func find(candidates []*candidate, id string) *candidate {
+	if i := slices.IndexFunc(candidates, func(k *candidate) bool { return k.Id == id }); i >= 0 {
+		return candidates[i]
+	}
+	return nil
+}
+
+// among returns the candidates that have these ids, in their own order.
+func among(candidates []*candidate, ids []string) []*candidate {
+	return slices.DeleteFunc(slices.Clone(candidates), func(k *candidate) bool { return !slices.Contains(ids, k.Id) })
+}
+
+func idsOf(candidates []*candidate) []string {
+	ids := make([]string, len(candidates))
+	for i, k := range candidates {
+		ids[i] = k.Id
+	}
+	return ids
+}
