@@ -74,8 +74,9 @@ func Start(ctx context.Context, c Config, daemons int) (_ *Mesh, err error) {
 	return m, m.AwaitLinks(ctx)
 }
 
-// Add starts one more daemon, on an invite from one that runs.
-func (m *Mesh) Add(ctx context.Context) (_ *Daemon, err error) {
+// Add starts one more daemon, on an invite from one that runs. Its flags come
+// after those of the mesh.
+func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) {
 	if len(m.Daemons) == MaxDaemons {
 		return nil, fmt.Errorf("a local mesh has %d daemons at most", MaxDaemons)
 	}
@@ -90,6 +91,7 @@ func (m *Mesh) Add(ctx context.Context) (_ *Daemon, err error) {
 	number := len(m.Daemons) + 1
 	name := fmt.Sprint("d", number)
 	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, ip: "127.0.0.1", thread: newThread()}
+	d.config.Flags = slices.Concat(m.config.Flags, flags)
 	m.Daemons = append(m.Daemons, d)
 	if m.bridge != nil {
 		if d.ip, err = m.bridge.plug(d.thread, number); err != nil {

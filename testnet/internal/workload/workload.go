@@ -42,21 +42,30 @@ export const finish = (ctx) => ({ key: ctx.key, ...ctx.state });`
 
 // A Topology is a topology file, to be changed and saved.
 type Topology struct {
-	Name      string               `json:"name"`
-	Guarantee string               `json:"guarantee,omitempty"`
-	Operators map[string]*Operator `json:"operators"`
+	Name       string               `json:"name"`
+	Guarantee  string               `json:"guarantee,omitempty"`
+	Controller string               `json:"controller,omitempty"`
+	Weights    map[string]float64   `json:"weights,omitempty"`
+	Operators  map[string]*Operator `json:"operators"`
 
 	Dir string `json:"-"` // holds it, its input and its output
 }
 
 // An Operator is one in a Topology.
 type Operator struct {
-	From   []string       `json:"from,omitempty"`
-	Source *File          `json:"source,omitempty"`
-	Sink   *File          `json:"sink,omitempty"`
-	Code   string         `json:"code,omitempty"`
-	Params map[string]any `json:"params,omitempty"`
-	Key    string         `json:"key,omitempty"`
+	From    []string       `json:"from,omitempty"`
+	Source  *File          `json:"source,omitempty"`
+	Sink    *File          `json:"sink,omitempty"`
+	Code    string         `json:"code,omitempty"`
+	Params  map[string]any `json:"params,omitempty"`
+	Key     string         `json:"key,omitempty"`
+	Browser string         `json:"browser,omitempty"`
+	Place   *Place         `json:"place,omitempty"`
+}
+
+// A Place constrains an operator's peers.
+type Place struct {
+	Allow []string `json:"allow,omitempty"`
 }
 
 // A File is a source or a sink.
