@@ -35,7 +35,9 @@ func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 	}}
 }
 
-func setAddrs(card *wire.MemberCard, addrs [][]byte) {
+func setAddrs(card *wire.MemberCard, cfg Config, host *link.Host) {
+	addrs := host.Reachable()
+	card.TabAddrs = tabAddrs(cfg, host)
 	card.Addrs, card.Peer.Ips = addrs[:min(len(addrs), maxAddrs)], nil
 	outer, loopback := splitLoopback(card.Addrs)
 	if len(outer) == 0 { // loopback says nothing about where a peer is, unless it is all there is
@@ -110,7 +112,7 @@ func (m *Mesh) report(g *gauge.Gauge) {
 			m.tell(reading)
 		}
 		if i%slowEvery == 0 {
-			m.revise(func(card *wire.MemberCard) { setAddrs(card, m.net.Host.Reachable()) })
+			m.revise(func(card *wire.MemberCard) { setAddrs(card, m.cfg, m.net.Host) })
 		}
 		m.directory.ShowMetrics()
 	}

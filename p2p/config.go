@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -31,8 +32,19 @@ type Config struct {
 	// also dials only loopback.
 	Listen string
 
-	// Port is a TCP port; 0 means that of the last run, or else any free one.
+	// Port is a TCP port; 0 means that of the last run, or else any free one. Tabs
+	// use the UDP port of the same number, or another if that is taken.
 	Port int
+
+	// HTTP is the address of a plain-http server that has Door at /p2p, and PublicURL
+	// that of one as browsers reach it. Tabs are told both. Either may be zero.
+	HTTP      netip.AddrPort
+	PublicURL string
+
+	// ICEServers help tabs on different networks to reach each other. Each is
+	// stun:HOST[:PORT] or turn:USER:PASSWORD@HOST[:PORT][?transport=tcp], or the
+	// same with stuns or turns. Only this daemon's tabs are told them.
+	ICEServers []string
 
 	// What the daemon tells the mesh about itself. The invite's labels win over Labels.
 	Version      string
@@ -65,7 +77,7 @@ func (c Config) check() (ip netip.Addr, err error) {
 	case c.Name != "":
 		err = roster.CheckName(c.Name)
 	}
-	return ip.Unmap(), err
+	return ip.Unmap(), cmp.Or(err, c.checkForTabs())
 }
 
 func hostName() string {

@@ -15,6 +15,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
+	ma "github.com/multiformats/go-multiaddr"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
@@ -34,7 +35,7 @@ func stranger(t *testing.T) (*link.Host, ed25519.PrivateKey) {
 }
 
 func (d *daemon) address() peer.AddrInfo {
-	return peer.AddrInfo{ID: d.net.Host.ID(), Addrs: d.net.Host.Network().ListenAddresses()}
+	return peer.AddrInfo{ID: d.net.Host.ID(), Addrs: []ma.Multiaddr{ma.Cast(d.net.Host.Reachable()[0])}}
 }
 
 func (d *daemon) topic(name string) *string {

@@ -25,12 +25,9 @@ const (
 // and labels, until ttl has passed. It lists several live daemons, and works while
 // any of them can be reached. Only an admin can invite.
 func (m *Mesh) Invite(role wire.Role, ttl time.Duration, labels map[string]string) (string, error) {
-	self, err := m.admin("invite")
+	self, err := m.inviter(ttl)
 	if err != nil {
 		return "", err
-	}
-	if ttl <= 0 {
-		return "", fmt.Errorf("an invite cannot last %s; give a positive --ttl", ttl)
 	}
 	// Those that have been up the longest are the likeliest to stay.
 	living := m.net.Living()
@@ -44,6 +41,26 @@ func (m *Mesh) Invite(role wire.Role, ttl time.Duration, labels map[string]strin
 	}
 	terms := invite.Terms{Role: role, Expires: time.Now().Add(ttl), Labels: labels}
 	return m.net.Identity.Issue(terms, fewAddrs(self), others)
+}
+
+// InviteBrowser returns a guest's invite that admits only tabs, through the page
+// of any daemon. It lists no addresses, so that it fits a small QR code. If view is
+// NAME/OP and not empty, its tabs watch that and run nothing.
+func (m *Mesh) InviteBrowser(ttl time.Duration, labels map[string]string, view string) (string, error) {
+	if _, err := m.inviter(ttl); err != nil {
+		return "", err
+	}
+	terms := invite.Terms{Role: wire.Role_ROLE_GUEST, Expires: time.Now().Add(ttl), Labels: labels, Browser: true, View: view}
+	return m.net.Identity.Issue(terms, nil, nil)
+}
+
+// inviter returns our card, or why we cannot issue an invite that lasts for ttl.
+func (m *Mesh) inviter(ttl time.Duration) (*roster.Card, error) {
+	self, err := m.admin("invite")
+	if err == nil && ttl <= 0 {
+		err = fmt.Errorf("an invite cannot last %s; give a positive --ttl", ttl)
+	}
+	return self, err
 }
 
 func fewAddrs(c *roster.Card) [][]byte {

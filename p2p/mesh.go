@@ -24,6 +24,7 @@ import (
 
 // A Mesh is one daemon's part in a mesh. It is safe for concurrent use.
 type Mesh struct {
+	cfg       Config
 	net       *link.Net
 	gossip    *gossip.Gossip
 	post      *post.Office
@@ -49,9 +50,9 @@ type Mesh struct {
 func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *Mesh, err error) {
 	// Cards are ordered by run, so this must grow even if the clock was set back.
 	ms.saved.StartedMs = max(time.Now().UnixMilli(), ms.saved.StartedMs+1)
-	m := &Mesh{card: newCard(cfg, ms.saved), evicted: make(chan struct{})}
+	m := &Mesh{cfg: cfg, card: newCard(cfg, ms.saved), evicted: make(chan struct{})}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
-	setAddrs(m.card, host.Reachable())
+	setAddrs(m.card, cfg, host)
 	card, err := roster.SignCard(ms.Identity, m.card)
 	if err != nil {
 		return nil, err
@@ -63,12 +64,15 @@ func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *
 
 	m.net = link.New(link.Config{
 		Host: host, Identity: ms.Identity, Roster: ms.roster, StartedMs: ms.saved.StartedMs,
-		Hints:     hints(inv),
-		Metrics:   m.metrics.Load,
-		OnLink:    m.linked,
-		OnRoster:  m.rosterChanged,
-		OnLiving:  func() { m.directory.Refresh() },
-		OnSponsor: func(c *roster.Card) { m.tell(c.Signed) },
+		Hints:      hints(inv),
+		Metrics:    m.metrics.Load,
+		ICEServers: cfg.ICEServers,
+		Name:       func(id peer.ID) string { return m.directory.Name(id) },
+		OnMeet:     func(id peer.ID, metrics *wire.Metrics) { m.directory.Meet(id, metrics) },
+		OnLink:     func(l *link.Link) { m.gossip.Connect(l) },
+		OnRoster:   m.rosterChanged,
+		OnLiving:   func() { m.directory.Refresh() },
+		OnSponsor:  func(c *roster.Card) { m.tell(c.Signed) },
 	})
 	m.directory = directory.New(host.ID(), ms.roster.Members, m.net.Living)
 	m.post = post.New(m.net)
@@ -102,11 +106,6 @@ func hints(inv *invite.Invite) map[peer.ID][][]byte {
 		addrs[roster.PeerID(c.Key)] = c.Addrs
 	}
 	return addrs
-}
-
-func (m *Mesh) linked(l *link.Link) {
-	m.gossip.Connect(l)
-	m.directory.Meet(l.Peer, l.Metrics)
 }
 
 func (m *Mesh) rosterChanged() {
@@ -174,6 +173,9 @@ func (m *Mesh) Subscribe(f func([]*wire.Peer)) (cancel func()) { return m.direct
 // Messages of one wire.Class to one peer arrive in order, or are dropped: when the
 // peer is dead, its actor unknown, or the queue full. Stop and Poison are obeyed
 // only from admins. A watcher is also told when it loses the watched actor's peer.
+//
+// A tab's id works too, for the messages that tabs take. Those from a tab are of
+// the few types that tabs may send, and are well formed.
 //
 // The sender of a message from another peer is never nil, and its Address is that
 // peer's authenticated id. Its Id is empty unless an actor there asked for a reply.

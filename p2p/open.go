@@ -42,6 +42,9 @@ func Open(ctx context.Context, cfg Config) (_ *Mesh, err error) {
 		if inv, err = invite.Parse(cfg.Invite); err != nil {
 			return nil, err
 		}
+		if inv.Browser {
+			return nil, invite.ErrBrowser
+		}
 	}
 	ms, err := recall(cfg, inv)
 	if err != nil {
@@ -64,6 +67,7 @@ func Open(ctx context.Context, cfg Config) (_ *Mesh, err error) {
 	if err != nil {
 		return nil, err
 	}
+	host.ListenForTabs(port)
 	ms.saved.Port = uint32(port)
 	ms.saved.Name = cmp.Or(cfg.Name, ms.saved.Name, hostName())
 

@@ -28,6 +28,7 @@ var (
 	ErrTruncated = errors.New("the invite is cut short or mistyped; copy the whole of it again")
 	ErrNewer     = errors.New("the invite is from a newer wlsp2p; upgrade this one")
 	ErrExpired   = errors.New("the invite has expired; ask an admin for a new one (`wlsp2p invite`)")
+	ErrBrowser   = errors.New("the invite is for browsers; open its link in one, or ask an admin for a daemon's (`wlsp2p invite`)")
 )
 
 // Terms are what an invite grants, and until when.
@@ -35,6 +36,8 @@ type Terms struct {
 	Role    wire.Role
 	Expires time.Time
 	Labels  map[string]string
+	Browser bool   // it admits only tabs
+	View    string // NAME/OP, which its tabs watch
 }
 
 // Expired reports whether the invite admits nobody new at time t.
@@ -48,7 +51,7 @@ func parseTerms(b []byte) (Terms, error) {
 	if t.Role < wire.Role_ROLE_GUEST || t.Role > wire.Role_ROLE_ADMIN {
 		return Terms{}, fmt.Errorf("unknown role %d; the roles are admin, host and guest", t.Role)
 	}
-	return Terms{Role: t.Role, Expires: time.UnixMilli(t.ExpiresMs), Labels: t.Labels}, nil
+	return Terms{Role: t.Role, Expires: time.UnixMilli(t.ExpiresMs), Labels: t.Labels, Browser: t.Browser, View: t.View}, nil
 }
 
 // A Contact is a daemon that the bearer of an invite can ask for admission.
@@ -75,7 +78,10 @@ func (id Identity) Issue(terms Terms, addrs [][]byte, others []Contact) (string,
 	if len(id.chain.Admissions) >= maxChain {
 		return "", fmt.Errorf("this admin is %d invites away from the founder, which is the limit; invite from an older admin", maxChain)
 	}
-	encoded, err := proto.Marshal(&wire.InviteTerms{Role: terms.Role, ExpiresMs: terms.Expires.UnixMilli(), Labels: terms.Labels})
+	encoded, err := proto.Marshal(&wire.InviteTerms{
+		Role: terms.Role, ExpiresMs: terms.Expires.UnixMilli(), Labels: terms.Labels,
+		Browser: terms.Browser, View: terms.View,
+	})
 	if err != nil {
 		return "", fmt.Errorf("the invite's labels: %w", err)
 	}

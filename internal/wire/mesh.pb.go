@@ -27,6 +27,8 @@ type InviteTerms struct {
 	Role          Role                   `protobuf:"varint,1,opt,name=role,proto3,enum=wlsp2p.v1.Role" json:"role,omitempty"`
 	ExpiresMs     int64                  `protobuf:"varint,2,opt,name=expires_ms,json=expiresMs,proto3" json:"expires_ms,omitempty"`
 	Labels        map[string]string      `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Browser       bool                   `protobuf:"varint,4,opt,name=browser,proto3" json:"browser,omitempty"` // it admits only tabs
+	View          string                 `protobuf:"bytes,5,opt,name=view,proto3" json:"view,omitempty"`        // NAME/OP, which its tabs watch
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -80,6 +82,20 @@ func (x *InviteTerms) GetLabels() map[string]string {
 		return x.Labels
 	}
 	return nil
+}
+
+func (x *InviteTerms) GetBrowser() bool {
+	if x != nil {
+		return x.Browser
+	}
+	return false
+}
+
+func (x *InviteTerms) GetView() string {
+	if x != nil {
+		return x.View
+	}
+	return ""
 }
 
 // Invitation is the content of an invite. Only its bearer ever sees it.
@@ -372,7 +388,9 @@ type MemberCard struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Peer          *Peer                  `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"` // id, role and the invite's labels come from the credential instead
 	Addrs         [][]byte               `protobuf:"bytes,2,rep,name=addrs,proto3" json:"addrs,omitempty"`
-	Revision      uint64                 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"` // orders the cards of one run
+	Revision      uint64                 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`                // orders the cards of one run
+	TabAddrs      []string               `protobuf:"bytes,4,rep,name=tab_addrs,json=tabAddrs,proto3" json:"tab_addrs,omitempty"` // where tabs reach a daemon: multiaddrs as text, and WebSocket URLs
+	Left          bool                   `protobuf:"varint,5,opt,name=left,proto3" json:"left,omitempty"`                        // a tab's last card
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -426,6 +444,20 @@ func (x *MemberCard) GetRevision() uint64 {
 		return x.Revision
 	}
 	return 0
+}
+
+func (x *MemberCard) GetTabAddrs() []string {
+	if x != nil {
+		return x.TabAddrs
+	}
+	return nil
+}
+
+func (x *MemberCard) GetLeft() bool {
+	if x != nil {
+		return x.Left
+	}
+	return false
 }
 
 // Removal ends a membership. It travels in a Signed, whose author is an admin
@@ -504,6 +536,7 @@ type Roster struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Cards         []*Signed              `protobuf:"bytes,1,rep,name=cards,proto3" json:"cards,omitempty"`
 	Removals      []*Signed              `protobuf:"bytes,2,rep,name=removals,proto3" json:"removals,omitempty"`
+	Tabs          []*TabLink             `protobuf:"bytes,3,rep,name=tabs,proto3" json:"tabs,omitempty"` // on a link only: the changes among the sender's tabs
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -552,6 +585,90 @@ func (x *Roster) GetRemovals() []*Signed {
 	return nil
 }
 
+func (x *Roster) GetTabs() []*TabLink {
+	if x != nil {
+		return x.Tabs
+	}
+	return nil
+}
+
+// TabLink tells a daemon that its sender has a link to a tab, or no longer has.
+type TabLink struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	StartedMs     int64                  `protobuf:"varint,2,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"` // the run that is linked; 0 for none
+	Card          *Signed                `protobuf:"bytes,3,opt,name=card,proto3" json:"card,omitempty"`
+	Ip            string                 `protobuf:"bytes,4,opt,name=ip,proto3" json:"ip,omitempty"`
+	Metrics       *Metrics               `protobuf:"bytes,5,opt,name=metrics,proto3" json:"metrics,omitempty"` // as of when the link opened
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TabLink) Reset() {
+	*x = TabLink{}
+	mi := &file_mesh_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TabLink) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TabLink) ProtoMessage() {}
+
+func (x *TabLink) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TabLink.ProtoReflect.Descriptor instead.
+func (*TabLink) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *TabLink) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *TabLink) GetStartedMs() int64 {
+	if x != nil {
+		return x.StartedMs
+	}
+	return 0
+}
+
+func (x *TabLink) GetCard() *Signed {
+	if x != nil {
+		return x.Card
+	}
+	return nil
+}
+
+func (x *TabLink) GetIp() string {
+	if x != nil {
+		return x.Ip
+	}
+	return ""
+}
+
+func (x *TabLink) GetMetrics() *Metrics {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
 // JoinRequest asks a daemon to sponsor the bearer of an invite.
 type JoinRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -565,7 +682,7 @@ type JoinRequest struct {
 
 func (x *JoinRequest) Reset() {
 	*x = JoinRequest{}
-	mi := &file_mesh_proto_msgTypes[8]
+	mi := &file_mesh_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -577,7 +694,7 @@ func (x *JoinRequest) String() string {
 func (*JoinRequest) ProtoMessage() {}
 
 func (x *JoinRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[8]
+	mi := &file_mesh_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -590,7 +707,7 @@ func (x *JoinRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinRequest.ProtoReflect.Descriptor instead.
 func (*JoinRequest) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{8}
+	return file_mesh_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *JoinRequest) GetIssuerKey() []byte {
@@ -636,7 +753,7 @@ type JoinReply struct {
 
 func (x *JoinReply) Reset() {
 	*x = JoinReply{}
-	mi := &file_mesh_proto_msgTypes[9]
+	mi := &file_mesh_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +765,7 @@ func (x *JoinReply) String() string {
 func (*JoinReply) ProtoMessage() {}
 
 func (x *JoinReply) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[9]
+	mi := &file_mesh_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,7 +778,7 @@ func (x *JoinReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinReply.ProtoReflect.Descriptor instead.
 func (*JoinReply) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{9}
+	return file_mesh_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *JoinReply) GetRefusal() string {
@@ -719,7 +836,7 @@ type LinkHello struct {
 
 func (x *LinkHello) Reset() {
 	*x = LinkHello{}
-	mi := &file_mesh_proto_msgTypes[10]
+	mi := &file_mesh_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -731,7 +848,7 @@ func (x *LinkHello) String() string {
 func (*LinkHello) ProtoMessage() {}
 
 func (x *LinkHello) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[10]
+	mi := &file_mesh_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -744,7 +861,7 @@ func (x *LinkHello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkHello.ProtoReflect.Descriptor instead.
 func (*LinkHello) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{10}
+	return file_mesh_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LinkHello) GetCredential() []byte {
@@ -775,19 +892,353 @@ func (x *LinkHello) GetRefusal() string {
 	return ""
 }
 
+// TabHello opens a tab's link to a daemon, and asks for admission if it needs that.
+type TabHello struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Card          *Signed                `protobuf:"bytes,1,opt,name=card,proto3" json:"card,omitempty"` // without a credential, until the tab has been given one
+	IssuerKey     []byte                 `protobuf:"bytes,2,opt,name=issuer_key,json=issuerKey,proto3" json:"issuer_key,omitempty"`
+	Admission     *Admission             `protobuf:"bytes,3,opt,name=admission,proto3" json:"admission,omitempty"` // without the sponsor's fields
+	Metrics       *Metrics               `protobuf:"bytes,4,opt,name=metrics,proto3" json:"metrics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TabHello) Reset() {
+	*x = TabHello{}
+	mi := &file_mesh_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TabHello) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TabHello) ProtoMessage() {}
+
+func (x *TabHello) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TabHello.ProtoReflect.Descriptor instead.
+func (*TabHello) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *TabHello) GetCard() *Signed {
+	if x != nil {
+		return x.Card
+	}
+	return nil
+}
+
+func (x *TabHello) GetIssuerKey() []byte {
+	if x != nil {
+		return x.IssuerKey
+	}
+	return nil
+}
+
+func (x *TabHello) GetAdmission() *Admission {
+	if x != nil {
+		return x.Admission
+	}
+	return nil
+}
+
+func (x *TabHello) GetMetrics() *Metrics {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+// TabNews answers a TabHello, and then comes twice a second with whatever has
+// changed. An empty one is a heartbeat.
+type TabNews struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Credential    []byte                 `protobuf:"bytes,1,opt,name=credential,proto3" json:"credential,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`       // as the directory shows it
+	Daemons       []*Daemon              `protobuf:"bytes,3,rep,name=daemons,proto3" json:"daemons,omitempty"` // live ones that take tabs, the sender first
+	IceServers    []string               `protobuf:"bytes,4,rep,name=ice_servers,json=iceServers,proto3" json:"ice_servers,omitempty"`
+	Refusal       string                 `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"` // a sentence for a visitor; the link ends
+	Final         bool                   `protobuf:"varint,6,opt,name=final,proto3" json:"final,omitempty"`    // no other daemon would say otherwise
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TabNews) Reset() {
+	*x = TabNews{}
+	mi := &file_mesh_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TabNews) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TabNews) ProtoMessage() {}
+
+func (x *TabNews) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TabNews.ProtoReflect.Descriptor instead.
+func (*TabNews) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *TabNews) GetCredential() []byte {
+	if x != nil {
+		return x.Credential
+	}
+	return nil
+}
+
+func (x *TabNews) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TabNews) GetDaemons() []*Daemon {
+	if x != nil {
+		return x.Daemons
+	}
+	return nil
+}
+
+func (x *TabNews) GetIceServers() []string {
+	if x != nil {
+		return x.IceServers
+	}
+	return nil
+}
+
+func (x *TabNews) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
+func (x *TabNews) GetFinal() bool {
+	if x != nil {
+		return x.Final
+	}
+	return false
+}
+
+// Daemon is what a tab knows of a daemon.
+type Daemon struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Addrs         []string               `protobuf:"bytes,3,rep,name=addrs,proto3" json:"addrs,omitempty"` // its card's tab_addrs
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Daemon) Reset() {
+	*x = Daemon{}
+	mi := &file_mesh_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Daemon) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Daemon) ProtoMessage() {}
+
+func (x *Daemon) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Daemon.ProtoReflect.Descriptor instead.
+func (*Daemon) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Daemon) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Daemon) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Daemon) GetAddrs() []string {
+	if x != nil {
+		return x.Addrs
+	}
+	return nil
+}
+
+// TabBeat answers a TabNews, and is sent at once when the tab's card changes.
+type TabBeat struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Card          *Signed                `protobuf:"bytes,1,opt,name=card,proto3" json:"card,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TabBeat) Reset() {
+	*x = TabBeat{}
+	mi := &file_mesh_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TabBeat) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TabBeat) ProtoMessage() {}
+
+func (x *TabBeat) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TabBeat.ProtoReflect.Descriptor instead.
+func (*TabBeat) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *TabBeat) GetCard() *Signed {
+	if x != nil {
+		return x.Card
+	}
+	return nil
+}
+
+// Signal is mail between two tabs that are opening a WebRTC connection.
+type Signal struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Call          uint32                 `protobuf:"varint,1,opt,name=call,proto3" json:"call,omitempty"`          // random; names one attempt
+	Offer         string                 `protobuf:"bytes,2,opt,name=offer,proto3" json:"offer,omitempty"`         // SDP
+	Answer        string                 `protobuf:"bytes,3,opt,name=answer,proto3" json:"answer,omitempty"`       // SDP
+	Candidate     string                 `protobuf:"bytes,4,opt,name=candidate,proto3" json:"candidate,omitempty"` // SDP attribute
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Signal) Reset() {
+	*x = Signal{}
+	mi := &file_mesh_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Signal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Signal) ProtoMessage() {}
+
+func (x *Signal) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Signal.ProtoReflect.Descriptor instead.
+func (*Signal) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Signal) GetCall() uint32 {
+	if x != nil {
+		return x.Call
+	}
+	return 0
+}
+
+func (x *Signal) GetOffer() string {
+	if x != nil {
+		return x.Offer
+	}
+	return ""
+}
+
+func (x *Signal) GetAnswer() string {
+	if x != nil {
+		return x.Answer
+	}
+	return ""
+}
+
+func (x *Signal) GetCandidate() string {
+	if x != nil {
+		return x.Candidate
+	}
+	return ""
+}
+
 // MailHeader goes before each message from one actor to another.
 type MailHeader struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // the message's full protobuf name
-	Target        string                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
-	Sender        string                 `protobuf:"bytes,3,opt,name=sender,proto3" json:"sender,omitempty"` // an actor on the sending peer; may be empty
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Type   string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // the message's full protobuf name
+	Target string                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	Sender string                 `protobuf:"bytes,3,opt,name=sender,proto3" json:"sender,omitempty"` // an actor on the sending peer; may be empty
+	// For mail that a daemon carries to or from a tab.
+	To            string `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`                           // the peer that it is for, if not the one at the end of this link
+	From          string `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`                       // the peer that wrote it, if not the one at the start of this link
+	FromTab       bool   `protobuf:"varint,6,opt,name=from_tab,json=fromTab,proto3" json:"from_tab,omitempty"` // that peer is a tab
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *MailHeader) Reset() {
 	*x = MailHeader{}
-	mi := &file_mesh_proto_msgTypes[11]
+	mi := &file_mesh_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +1250,7 @@ func (x *MailHeader) String() string {
 func (*MailHeader) ProtoMessage() {}
 
 func (x *MailHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[11]
+	mi := &file_mesh_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +1263,7 @@ func (x *MailHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MailHeader.ProtoReflect.Descriptor instead.
 func (*MailHeader) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{11}
+	return file_mesh_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *MailHeader) GetType() string {
@@ -836,6 +1287,27 @@ func (x *MailHeader) GetSender() string {
 	return ""
 }
 
+func (x *MailHeader) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *MailHeader) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *MailHeader) GetFromTab() bool {
+	if x != nil {
+		return x.FromTab
+	}
+	return false
+}
+
 // Rumor is a message on a GossipSub topic.
 type Rumor struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -849,7 +1321,7 @@ type Rumor struct {
 
 func (x *Rumor) Reset() {
 	*x = Rumor{}
-	mi := &file_mesh_proto_msgTypes[12]
+	mi := &file_mesh_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +1333,7 @@ func (x *Rumor) String() string {
 func (*Rumor) ProtoMessage() {}
 
 func (x *Rumor) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[12]
+	mi := &file_mesh_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +1346,7 @@ func (x *Rumor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rumor.ProtoReflect.Descriptor instead.
 func (*Rumor) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{12}
+	return file_mesh_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Rumor) GetType() string {
@@ -920,7 +1392,7 @@ type Membership struct {
 
 func (x *Membership) Reset() {
 	*x = Membership{}
-	mi := &file_mesh_proto_msgTypes[13]
+	mi := &file_mesh_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -932,7 +1404,7 @@ func (x *Membership) String() string {
 func (*Membership) ProtoMessage() {}
 
 func (x *Membership) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[13]
+	mi := &file_mesh_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -945,7 +1417,7 @@ func (x *Membership) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Membership.ProtoReflect.Descriptor instead.
 func (*Membership) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{13}
+	return file_mesh_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Membership) GetSeed() []byte {
@@ -996,12 +1468,14 @@ const file_mesh_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
 	"mesh.proto\x12\twlsp2p.v1\x1a\n" +
-	"peer.proto\"\xc8\x01\n" +
+	"peer.proto\"\xf6\x01\n" +
 	"\vInviteTerms\x12#\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x0f.wlsp2p.v1.RoleR\x04role\x12\x1d\n" +
 	"\n" +
 	"expires_ms\x18\x02 \x01(\x03R\texpiresMs\x12:\n" +
-	"\x06labels\x18\x03 \x03(\v2\".wlsp2p.v1.InviteTerms.LabelsEntryR\x06labels\x1a9\n" +
+	"\x06labels\x18\x03 \x03(\v2\".wlsp2p.v1.InviteTerms.LabelsEntryR\x06labels\x12\x18\n" +
+	"\abrowser\x18\x04 \x01(\bR\abrowser\x12\x12\n" +
+	"\x04view\x18\x05 \x01(\tR\x04view\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa2\x01\n" +
@@ -1034,22 +1508,32 @@ const file_mesh_proto_rawDesc = "" +
 	"founderKey\x124\n" +
 	"\n" +
 	"admissions\x18\x02 \x03(\v2\x14.wlsp2p.v1.AdmissionR\n" +
-	"admissions\"c\n" +
+	"admissions\"\x94\x01\n" +
 	"\n" +
 	"MemberCard\x12#\n" +
 	"\x04peer\x18\x01 \x01(\v2\x0f.wlsp2p.v1.PeerR\x04peer\x12\x14\n" +
 	"\x05addrs\x18\x02 \x03(\fR\x05addrs\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\x04R\brevision\"t\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision\x12\x1b\n" +
+	"\ttab_addrs\x18\x04 \x03(\tR\btabAddrs\x12\x12\n" +
+	"\x04left\x18\x05 \x01(\bR\x04left\"t\n" +
 	"\aRemoval\x12\x1d\n" +
 	"\n" +
 	"member_key\x18\x01 \x01(\fR\tmemberKey\x12\x1d\n" +
 	"\n" +
 	"invite_key\x18\x02 \x01(\fR\tinviteKey\x12\x13\n" +
 	"\x05at_ms\x18\x03 \x01(\x03R\x04atMs\x12\x16\n" +
-	"\x06spared\x18\x04 \x03(\fR\x06spared\"`\n" +
+	"\x06spared\x18\x04 \x03(\fR\x06spared\"\x88\x01\n" +
 	"\x06Roster\x12'\n" +
 	"\x05cards\x18\x01 \x03(\v2\x11.wlsp2p.v1.SignedR\x05cards\x12-\n" +
-	"\bremovals\x18\x02 \x03(\v2\x11.wlsp2p.v1.SignedR\bremovals\"\x93\x01\n" +
+	"\bremovals\x18\x02 \x03(\v2\x11.wlsp2p.v1.SignedR\bremovals\x12&\n" +
+	"\x04tabs\x18\x03 \x03(\v2\x12.wlsp2p.v1.TabLinkR\x04tabs\"\xa1\x01\n" +
+	"\aTabLink\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x1d\n" +
+	"\n" +
+	"started_ms\x18\x02 \x01(\x03R\tstartedMs\x12%\n" +
+	"\x04card\x18\x03 \x01(\v2\x11.wlsp2p.v1.SignedR\x04card\x12\x0e\n" +
+	"\x02ip\x18\x04 \x01(\tR\x02ip\x12,\n" +
+	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\"\x93\x01\n" +
 	"\vJoinRequest\x12\x1d\n" +
 	"\n" +
 	"issuer_key\x18\x01 \x01(\fR\tissuerKey\x122\n" +
@@ -1074,12 +1558,42 @@ const file_mesh_proto_rawDesc = "" +
 	"\n" +
 	"started_ms\x18\x02 \x01(\x03R\tstartedMs\x12,\n" +
 	"\ametrics\x18\x03 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x18\n" +
-	"\arefusal\x18\x04 \x01(\tR\arefusal\"P\n" +
+	"\arefusal\x18\x04 \x01(\tR\arefusal\"\xb2\x01\n" +
+	"\bTabHello\x12%\n" +
+	"\x04card\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x04card\x12\x1d\n" +
+	"\n" +
+	"issuer_key\x18\x02 \x01(\fR\tissuerKey\x122\n" +
+	"\tadmission\x18\x03 \x01(\v2\x14.wlsp2p.v1.AdmissionR\tadmission\x12,\n" +
+	"\ametrics\x18\x04 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\"\xbb\x01\n" +
+	"\aTabNews\x12\x1e\n" +
+	"\n" +
+	"credential\x18\x01 \x01(\fR\n" +
+	"credential\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
+	"\adaemons\x18\x03 \x03(\v2\x11.wlsp2p.v1.DaemonR\adaemons\x12\x1f\n" +
+	"\vice_servers\x18\x04 \x03(\tR\n" +
+	"iceServers\x12\x18\n" +
+	"\arefusal\x18\x05 \x01(\tR\arefusal\x12\x14\n" +
+	"\x05final\x18\x06 \x01(\bR\x05final\"B\n" +
+	"\x06Daemon\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
+	"\x05addrs\x18\x03 \x03(\tR\x05addrs\"0\n" +
+	"\aTabBeat\x12%\n" +
+	"\x04card\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x04card\"h\n" +
+	"\x06Signal\x12\x12\n" +
+	"\x04call\x18\x01 \x01(\rR\x04call\x12\x14\n" +
+	"\x05offer\x18\x02 \x01(\tR\x05offer\x12\x16\n" +
+	"\x06answer\x18\x03 \x01(\tR\x06answer\x12\x1c\n" +
+	"\tcandidate\x18\x04 \x01(\tR\tcandidate\"\x8f\x01\n" +
 	"\n" +
 	"MailHeader\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
-	"\x06sender\x18\x03 \x01(\tR\x06sender\"k\n" +
+	"\x06sender\x18\x03 \x01(\tR\x06sender\x12\x0e\n" +
+	"\x02to\x18\x04 \x01(\tR\x02to\x12\x12\n" +
+	"\x04from\x18\x05 \x01(\tR\x04from\x12\x19\n" +
+	"\bfrom_tab\x18\x06 \x01(\bR\afromTab\"k\n" +
 	"\x05Rumor\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\fR\x04body\x12\x1d\n" +
@@ -1110,7 +1624,7 @@ func file_mesh_proto_rawDescGZIP() []byte {
 	return file_mesh_proto_rawDescData
 }
 
-var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_mesh_proto_goTypes = []any{
 	(*InviteTerms)(nil),   // 0: wlsp2p.v1.InviteTerms
 	(*Invitation)(nil),    // 1: wlsp2p.v1.Invitation
@@ -1120,35 +1634,49 @@ var file_mesh_proto_goTypes = []any{
 	(*MemberCard)(nil),    // 5: wlsp2p.v1.MemberCard
 	(*Removal)(nil),       // 6: wlsp2p.v1.Removal
 	(*Roster)(nil),        // 7: wlsp2p.v1.Roster
-	(*JoinRequest)(nil),   // 8: wlsp2p.v1.JoinRequest
-	(*JoinReply)(nil),     // 9: wlsp2p.v1.JoinReply
-	(*LinkHello)(nil),     // 10: wlsp2p.v1.LinkHello
-	(*MailHeader)(nil),    // 11: wlsp2p.v1.MailHeader
-	(*Rumor)(nil),         // 12: wlsp2p.v1.Rumor
-	(*Membership)(nil),    // 13: wlsp2p.v1.Membership
-	nil,                   // 14: wlsp2p.v1.InviteTerms.LabelsEntry
-	(Role)(0),             // 15: wlsp2p.v1.Role
-	(*Peer)(nil),          // 16: wlsp2p.v1.Peer
-	(*Signed)(nil),        // 17: wlsp2p.v1.Signed
-	(*Metrics)(nil),       // 18: wlsp2p.v1.Metrics
+	(*TabLink)(nil),       // 8: wlsp2p.v1.TabLink
+	(*JoinRequest)(nil),   // 9: wlsp2p.v1.JoinRequest
+	(*JoinReply)(nil),     // 10: wlsp2p.v1.JoinReply
+	(*LinkHello)(nil),     // 11: wlsp2p.v1.LinkHello
+	(*TabHello)(nil),      // 12: wlsp2p.v1.TabHello
+	(*TabNews)(nil),       // 13: wlsp2p.v1.TabNews
+	(*Daemon)(nil),        // 14: wlsp2p.v1.Daemon
+	(*TabBeat)(nil),       // 15: wlsp2p.v1.TabBeat
+	(*Signal)(nil),        // 16: wlsp2p.v1.Signal
+	(*MailHeader)(nil),    // 17: wlsp2p.v1.MailHeader
+	(*Rumor)(nil),         // 18: wlsp2p.v1.Rumor
+	(*Membership)(nil),    // 19: wlsp2p.v1.Membership
+	nil,                   // 20: wlsp2p.v1.InviteTerms.LabelsEntry
+	(Role)(0),             // 21: wlsp2p.v1.Role
+	(*Peer)(nil),          // 22: wlsp2p.v1.Peer
+	(*Signed)(nil),        // 23: wlsp2p.v1.Signed
+	(*Metrics)(nil),       // 24: wlsp2p.v1.Metrics
 }
 var file_mesh_proto_depIdxs = []int32{
-	15, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
-	14, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
+	21, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
+	20, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
 	2,  // 2: wlsp2p.v1.Invitation.contacts:type_name -> wlsp2p.v1.InviteContact
 	3,  // 3: wlsp2p.v1.Credential.admissions:type_name -> wlsp2p.v1.Admission
-	16, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
-	17, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
-	17, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
-	3,  // 7: wlsp2p.v1.JoinRequest.admission:type_name -> wlsp2p.v1.Admission
-	7,  // 8: wlsp2p.v1.JoinReply.roster:type_name -> wlsp2p.v1.Roster
-	18, // 9: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
-	7,  // 10: wlsp2p.v1.Membership.roster:type_name -> wlsp2p.v1.Roster
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	22, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
+	23, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
+	23, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
+	8,  // 7: wlsp2p.v1.Roster.tabs:type_name -> wlsp2p.v1.TabLink
+	23, // 8: wlsp2p.v1.TabLink.card:type_name -> wlsp2p.v1.Signed
+	24, // 9: wlsp2p.v1.TabLink.metrics:type_name -> wlsp2p.v1.Metrics
+	3,  // 10: wlsp2p.v1.JoinRequest.admission:type_name -> wlsp2p.v1.Admission
+	7,  // 11: wlsp2p.v1.JoinReply.roster:type_name -> wlsp2p.v1.Roster
+	24, // 12: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
+	23, // 13: wlsp2p.v1.TabHello.card:type_name -> wlsp2p.v1.Signed
+	3,  // 14: wlsp2p.v1.TabHello.admission:type_name -> wlsp2p.v1.Admission
+	24, // 15: wlsp2p.v1.TabHello.metrics:type_name -> wlsp2p.v1.Metrics
+	14, // 16: wlsp2p.v1.TabNews.daemons:type_name -> wlsp2p.v1.Daemon
+	23, // 17: wlsp2p.v1.TabBeat.card:type_name -> wlsp2p.v1.Signed
+	7,  // 18: wlsp2p.v1.Membership.roster:type_name -> wlsp2p.v1.Roster
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_mesh_proto_init() }
@@ -1163,7 +1691,7 @@ func file_mesh_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mesh_proto_rawDesc), len(file_mesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

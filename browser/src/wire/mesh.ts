@@ -11,6 +11,10 @@ export interface InviteTerms {
   role: Role;
   expiresMs: number;
   labels: Map<string, string>;
+  /** it admits only tabs */
+  browser: boolean;
+  /** NAME/OP, which its tabs watch */
+  view: string;
 }
 
 export interface InviteTerms_LabelsEntry {
@@ -75,6 +79,10 @@ export interface MemberCard {
   addrs: Uint8Array[];
   /** orders the cards of one run */
   revision: number;
+  /** where tabs reach a daemon: multiaddrs as text, and WebSocket URLs */
+  tabAddrs: string[];
+  /** a tab's last card */
+  left: boolean;
 }
 
 /**
@@ -99,6 +107,20 @@ export interface Roster {
   $type: "wlsp2p.v1.Roster";
   cards: Signed[];
   removals: Signed[];
+  /** on a link only: the changes among the sender's tabs */
+  tabs: TabLink[];
+}
+
+/** TabLink tells a daemon that its sender has a link to a tab, or no longer has. */
+export interface TabLink {
+  $type: "wlsp2p.v1.TabLink";
+  peer: string;
+  /** the run that is linked; 0 for none */
+  startedMs: number;
+  card: Signed | undefined;
+  ip: string;
+  /** as of when the link opened */
+  metrics: Metrics | undefined;
 }
 
 /** JoinRequest asks a daemon to sponsor the bearer of an invite. */
@@ -136,6 +158,63 @@ export interface LinkHello {
   refusal: string;
 }
 
+/** TabHello opens a tab's link to a daemon, and asks for admission if it needs that. */
+export interface TabHello {
+  $type: "wlsp2p.v1.TabHello";
+  /** without a credential, until the tab has been given one */
+  card: Signed | undefined;
+  issuerKey: Uint8Array;
+  /** without the sponsor's fields */
+  admission: Admission | undefined;
+  metrics: Metrics | undefined;
+}
+
+/**
+ * TabNews answers a TabHello, and then comes twice a second with whatever has
+ * changed. An empty one is a heartbeat.
+ */
+export interface TabNews {
+  $type: "wlsp2p.v1.TabNews";
+  credential: Uint8Array;
+  /** as the directory shows it */
+  name: string;
+  /** live ones that take tabs, the sender first */
+  daemons: Daemon[];
+  iceServers: string[];
+  /** a sentence for a visitor; the link ends */
+  refusal: string;
+  /** no other daemon would say otherwise */
+  final: boolean;
+}
+
+/** Daemon is what a tab knows of a daemon. */
+export interface Daemon {
+  $type: "wlsp2p.v1.Daemon";
+  id: string;
+  name: string;
+  /** its card's tab_addrs */
+  addrs: string[];
+}
+
+/** TabBeat answers a TabNews, and is sent at once when the tab's card changes. */
+export interface TabBeat {
+  $type: "wlsp2p.v1.TabBeat";
+  card: Signed | undefined;
+}
+
+/** Signal is mail between two tabs that are opening a WebRTC connection. */
+export interface Signal {
+  $type: "wlsp2p.v1.Signal";
+  /** random; names one attempt */
+  call: number;
+  /** SDP */
+  offer: string;
+  /** SDP */
+  answer: string;
+  /** SDP attribute */
+  candidate: string;
+}
+
 /** MailHeader goes before each message from one actor to another. */
 export interface MailHeader {
   $type: "wlsp2p.v1.MailHeader";
@@ -144,6 +223,12 @@ export interface MailHeader {
   target: string;
   /** an actor on the sending peer; may be empty */
   sender: string;
+  /** For mail that a daemon carries to or from a tab. */
+  to: string;
+  /** the peer that wrote it, if not the one at the start of this link */
+  from: string;
+  /** that peer is a tab */
+  fromTab: boolean;
 }
 
 /** Rumor is a message on a GossipSub topic. */
@@ -172,7 +257,7 @@ export interface Membership {
 }
 
 function createBaseInviteTerms(): InviteTerms {
-  return { $type: "wlsp2p.v1.InviteTerms", role: 0, expiresMs: 0, labels: new Map() };
+  return { $type: "wlsp2p.v1.InviteTerms", role: 0, expiresMs: 0, labels: new Map(), browser: false, view: "" };
 }
 
 export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
@@ -191,6 +276,12 @@ export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
         writer.uint32(26).fork(),
       ).join();
     });
+    if (message.browser !== false) {
+      writer.uint32(32).bool(message.browser);
+    }
+    if (message.view !== "") {
+      writer.uint32(42).string(message.view);
+    }
     return writer;
   },
 
@@ -234,6 +325,22 @@ export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
             }
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.browser = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.view = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -262,6 +369,8 @@ export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
       });
       return m;
     })();
+    message.browser = object.browser ?? false;
+    message.view = object.view ?? "";
     return message;
   },
 };
@@ -737,7 +846,7 @@ export const Credential: MessageFns<Credential, "wlsp2p.v1.Credential"> = {
 };
 
 function createBaseMemberCard(): MemberCard {
-  return { $type: "wlsp2p.v1.MemberCard", peer: undefined, addrs: [], revision: 0 };
+  return { $type: "wlsp2p.v1.MemberCard", peer: undefined, addrs: [], revision: 0, tabAddrs: [], left: false };
 }
 
 export const MemberCard: MessageFns<MemberCard, "wlsp2p.v1.MemberCard"> = {
@@ -752,6 +861,12 @@ export const MemberCard: MessageFns<MemberCard, "wlsp2p.v1.MemberCard"> = {
     }
     if (message.revision !== 0) {
       writer.uint32(24).uint64(message.revision);
+    }
+    for (const v of message.tabAddrs) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.left !== false) {
+      writer.uint32(40).bool(message.left);
     }
     return writer;
   },
@@ -793,6 +908,22 @@ export const MemberCard: MessageFns<MemberCard, "wlsp2p.v1.MemberCard"> = {
             message.revision = longToNumber(reader.uint64());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.tabAddrs.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.left = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -813,6 +944,8 @@ export const MemberCard: MessageFns<MemberCard, "wlsp2p.v1.MemberCard"> = {
     message.peer = (object.peer !== undefined && object.peer !== null) ? Peer.fromPartial(object.peer) : undefined;
     message.addrs = object.addrs?.map((e) => e) || [];
     message.revision = object.revision ?? 0;
+    message.tabAddrs = object.tabAddrs?.map((e) => e) || [];
+    message.left = object.left ?? false;
     return message;
   },
 };
@@ -917,7 +1050,7 @@ export const Removal: MessageFns<Removal, "wlsp2p.v1.Removal"> = {
 };
 
 function createBaseRoster(): Roster {
-  return { $type: "wlsp2p.v1.Roster", cards: [], removals: [] };
+  return { $type: "wlsp2p.v1.Roster", cards: [], removals: [], tabs: [] };
 }
 
 export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
@@ -929,6 +1062,9 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
     }
     for (const v of message.removals) {
       Signed.encode(v!, writer.uint32(18).fork()).join();
+    }
+    for (const v of message.tabs) {
+      TabLink.encode(v!, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -962,6 +1098,14 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
             message.removals.push(Signed.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.tabs.push(TabLink.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -981,6 +1125,114 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
     const message = createBaseRoster();
     message.cards = object.cards?.map((e) => Signed.fromPartial(e)) || [];
     message.removals = object.removals?.map((e) => Signed.fromPartial(e)) || [];
+    message.tabs = object.tabs?.map((e) => TabLink.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseTabLink(): TabLink {
+  return { $type: "wlsp2p.v1.TabLink", peer: "", startedMs: 0, card: undefined, ip: "", metrics: undefined };
+}
+
+export const TabLink: MessageFns<TabLink, "wlsp2p.v1.TabLink"> = {
+  $type: "wlsp2p.v1.TabLink" as const,
+
+  encode(message: TabLink, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.peer !== "") {
+      writer.uint32(10).string(message.peer);
+    }
+    if (message.startedMs !== 0) {
+      writer.uint32(16).int64(message.startedMs);
+    }
+    if (message.card !== undefined) {
+      Signed.encode(message.card, writer.uint32(26).fork()).join();
+    }
+    if (message.ip !== "") {
+      writer.uint32(34).string(message.ip);
+    }
+    if (message.metrics !== undefined) {
+      Metrics.encode(message.metrics, writer.uint32(42).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TabLink {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTabLink();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.peer = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.startedMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.card = Signed.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.ip = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.metrics = Metrics.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TabLink>): TabLink {
+    return TabLink.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TabLink>): TabLink {
+    const message = createBaseTabLink();
+    message.peer = object.peer ?? "";
+    message.startedMs = object.startedMs ?? 0;
+    message.card = (object.card !== undefined && object.card !== null) ? Signed.fromPartial(object.card) : undefined;
+    message.ip = object.ip ?? "";
+    message.metrics = (object.metrics !== undefined && object.metrics !== null)
+      ? Metrics.fromPartial(object.metrics)
+      : undefined;
     return message;
   },
 };
@@ -1308,8 +1560,467 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
   },
 };
 
+function createBaseTabHello(): TabHello {
+  return {
+    $type: "wlsp2p.v1.TabHello",
+    card: undefined,
+    issuerKey: new Uint8Array(0),
+    admission: undefined,
+    metrics: undefined,
+  };
+}
+
+export const TabHello: MessageFns<TabHello, "wlsp2p.v1.TabHello"> = {
+  $type: "wlsp2p.v1.TabHello" as const,
+
+  encode(message: TabHello, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.card !== undefined) {
+      Signed.encode(message.card, writer.uint32(10).fork()).join();
+    }
+    if (message.issuerKey.length !== 0) {
+      writer.uint32(18).bytes(message.issuerKey);
+    }
+    if (message.admission !== undefined) {
+      Admission.encode(message.admission, writer.uint32(26).fork()).join();
+    }
+    if (message.metrics !== undefined) {
+      Metrics.encode(message.metrics, writer.uint32(34).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TabHello {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTabHello();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.card = Signed.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.issuerKey = reader.bytes();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.admission = Admission.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.metrics = Metrics.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TabHello>): TabHello {
+    return TabHello.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TabHello>): TabHello {
+    const message = createBaseTabHello();
+    message.card = (object.card !== undefined && object.card !== null) ? Signed.fromPartial(object.card) : undefined;
+    message.issuerKey = object.issuerKey ?? new Uint8Array(0);
+    message.admission = (object.admission !== undefined && object.admission !== null)
+      ? Admission.fromPartial(object.admission)
+      : undefined;
+    message.metrics = (object.metrics !== undefined && object.metrics !== null)
+      ? Metrics.fromPartial(object.metrics)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseTabNews(): TabNews {
+  return {
+    $type: "wlsp2p.v1.TabNews",
+    credential: new Uint8Array(0),
+    name: "",
+    daemons: [],
+    iceServers: [],
+    refusal: "",
+    final: false,
+  };
+}
+
+export const TabNews: MessageFns<TabNews, "wlsp2p.v1.TabNews"> = {
+  $type: "wlsp2p.v1.TabNews" as const,
+
+  encode(message: TabNews, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.credential.length !== 0) {
+      writer.uint32(10).bytes(message.credential);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    for (const v of message.daemons) {
+      Daemon.encode(v!, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.iceServers) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.refusal !== "") {
+      writer.uint32(42).string(message.refusal);
+    }
+    if (message.final !== false) {
+      writer.uint32(48).bool(message.final);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TabNews {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTabNews();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.credential = reader.bytes();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.daemons.push(Daemon.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.iceServers.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.refusal = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.final = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TabNews>): TabNews {
+    return TabNews.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TabNews>): TabNews {
+    const message = createBaseTabNews();
+    message.credential = object.credential ?? new Uint8Array(0);
+    message.name = object.name ?? "";
+    message.daemons = object.daemons?.map((e) => Daemon.fromPartial(e)) || [];
+    message.iceServers = object.iceServers?.map((e) => e) || [];
+    message.refusal = object.refusal ?? "";
+    message.final = object.final ?? false;
+    return message;
+  },
+};
+
+function createBaseDaemon(): Daemon {
+  return { $type: "wlsp2p.v1.Daemon", id: "", name: "", addrs: [] };
+}
+
+export const Daemon: MessageFns<Daemon, "wlsp2p.v1.Daemon"> = {
+  $type: "wlsp2p.v1.Daemon" as const,
+
+  encode(message: Daemon, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    for (const v of message.addrs) {
+      writer.uint32(26).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Daemon {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDaemon();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.addrs.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Daemon>): Daemon {
+    return Daemon.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Daemon>): Daemon {
+    const message = createBaseDaemon();
+    message.id = object.id ?? "";
+    message.name = object.name ?? "";
+    message.addrs = object.addrs?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseTabBeat(): TabBeat {
+  return { $type: "wlsp2p.v1.TabBeat", card: undefined };
+}
+
+export const TabBeat: MessageFns<TabBeat, "wlsp2p.v1.TabBeat"> = {
+  $type: "wlsp2p.v1.TabBeat" as const,
+
+  encode(message: TabBeat, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.card !== undefined) {
+      Signed.encode(message.card, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TabBeat {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTabBeat();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.card = Signed.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TabBeat>): TabBeat {
+    return TabBeat.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TabBeat>): TabBeat {
+    const message = createBaseTabBeat();
+    message.card = (object.card !== undefined && object.card !== null) ? Signed.fromPartial(object.card) : undefined;
+    return message;
+  },
+};
+
+function createBaseSignal(): Signal {
+  return { $type: "wlsp2p.v1.Signal", call: 0, offer: "", answer: "", candidate: "" };
+}
+
+export const Signal: MessageFns<Signal, "wlsp2p.v1.Signal"> = {
+  $type: "wlsp2p.v1.Signal" as const,
+
+  encode(message: Signal, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.call !== 0) {
+      writer.uint32(8).uint32(message.call);
+    }
+    if (message.offer !== "") {
+      writer.uint32(18).string(message.offer);
+    }
+    if (message.answer !== "") {
+      writer.uint32(26).string(message.answer);
+    }
+    if (message.candidate !== "") {
+      writer.uint32(34).string(message.candidate);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Signal {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSignal();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.call = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.offer = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.answer = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.candidate = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Signal>): Signal {
+    return Signal.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Signal>): Signal {
+    const message = createBaseSignal();
+    message.call = object.call ?? 0;
+    message.offer = object.offer ?? "";
+    message.answer = object.answer ?? "";
+    message.candidate = object.candidate ?? "";
+    return message;
+  },
+};
+
 function createBaseMailHeader(): MailHeader {
-  return { $type: "wlsp2p.v1.MailHeader", type: "", target: "", sender: "" };
+  return { $type: "wlsp2p.v1.MailHeader", type: "", target: "", sender: "", to: "", from: "", fromTab: false };
 }
 
 export const MailHeader: MessageFns<MailHeader, "wlsp2p.v1.MailHeader"> = {
@@ -1324,6 +2035,15 @@ export const MailHeader: MessageFns<MailHeader, "wlsp2p.v1.MailHeader"> = {
     }
     if (message.sender !== "") {
       writer.uint32(26).string(message.sender);
+    }
+    if (message.to !== "") {
+      writer.uint32(34).string(message.to);
+    }
+    if (message.from !== "") {
+      writer.uint32(42).string(message.from);
+    }
+    if (message.fromTab !== false) {
+      writer.uint32(48).bool(message.fromTab);
     }
     return writer;
   },
@@ -1365,6 +2085,30 @@ export const MailHeader: MessageFns<MailHeader, "wlsp2p.v1.MailHeader"> = {
             message.sender = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.to = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.from = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.fromTab = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1385,6 +2129,9 @@ export const MailHeader: MessageFns<MailHeader, "wlsp2p.v1.MailHeader"> = {
     message.type = object.type ?? "";
     message.target = object.target ?? "";
     message.sender = object.sender ?? "";
+    message.to = object.to ?? "";
+    message.from = object.from ?? "";
+    message.fromTab = object.fromTab ?? false;
     return message;
   },
 };

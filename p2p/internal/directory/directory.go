@@ -70,12 +70,25 @@ func (d *Directory) Meet(id peer.ID, m *wire.Metrics) {
 	delete(d.heard, id)
 }
 
-// Hear takes a member's metrics, and holds them back until ShowMetrics.
+// Hear takes a member's metrics, and holds them back until ShowMetrics, unless
+// they bear on whether work should stay there.
 func (d *Directory) Hear(id peer.ID, m *wire.Metrics) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.heard[id] = sane(m)
+	m, shown := sane(m), d.rows[id].metrics
+	if m.GetCharging() == shown.GetCharging() && isLow(m) == isLow(shown) {
+		d.heard[id] = m
+		return
+	}
+	d.met[id] = m
+	delete(d.heard, id)
+	d.refresh()
 }
+
+// lowBattery is the percentage below which the scheduler moves work away.
+const lowBattery = 20
+
+func isLow(m *wire.Metrics) bool { return m != nil && m.Battery != nil && *m.Battery < lowBattery }
 
 // sane keeps a peer's mistakes, such as NaN, out of everyone's arithmetic and JSON.
 func sane(m *wire.Metrics) *wire.Metrics {
@@ -83,6 +96,7 @@ func sane(m *wire.Metrics) *wire.Metrics {
 		return nil
 	}
 	m = proto.CloneOf(m)
+	m.ProtoReflect().SetUnknown(nil)
 	m.Load, m.Cpu = clamp(m.Load, 1), clamp(m.Cpu, 1)
 	if m.Battery != nil {
 		*m.Battery = clamp(*m.Battery, 100)
@@ -178,6 +192,13 @@ func (d *Directory) Self() *wire.Peer {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.rows[d.self].peer
+}
+
+// Name returns the name that a member is listed by, or nothing.
+func (d *Directory) Name(id peer.ID) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.rows[id].peer.GetName()
 }
 
 // Peers returns every entry, sorted by name.

@@ -41,7 +41,7 @@ func Encode(messages ...proto.Message) ([]byte, error) {
 	return buf, nil
 }
 
-// Release gives back a buffer that Encode returned.
+// Release gives back a buffer that Encode or ReadBytes returned.
 func Release(buf []byte) { pool.Put(buf) }
 
 // Write sends a frame for each message, in one write.
@@ -75,6 +75,28 @@ func Read(r *bufio.Reader, limit int, m proto.Message) error {
 		return fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 	return nil
+}
+
+// ReadBytes returns the next frame, of at most limit bytes, in a buffer for Release.
+// The buffer grows as the bytes arrive, so a mere claim to a length costs little.
+func ReadBytes(r *bufio.Reader, limit int) ([]byte, error) {
+	size, err := readSize(r, limit)
+	if err != nil {
+		return nil, err
+	}
+	const onTrust = 256 << 10
+	var buf []byte
+	for have := 0; have < size; have = len(buf) {
+		grown := pool.Get(min(size, max(onTrust, 4*have)))
+		copy(grown, buf)
+		pool.Put(buf)
+		buf = grown
+		if _, err := io.ReadFull(r, buf[have:]); err != nil {
+			pool.Put(buf)
+			return nil, err
+		}
+	}
+	return buf, nil
 }
 
 func readSize(r io.ByteReader, limit int) (int, error) {

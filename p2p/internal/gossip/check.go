@@ -3,6 +3,7 @@ package gossip
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -44,7 +45,10 @@ func (g *Gossip) allowed(t Topic, author peer.ID, m proto.Message) error {
 		return fmt.Errorf("only members can publish, and this peer is none (%w); join with a new invite", err)
 	}
 	signed, isSigned := m.(*wire.Signed)
+	_, isMetrics := m.(*wire.Metrics)
 	switch {
+	case card.Peer.Browser && !isMetrics:
+		return errors.New("a tab may publish only its metrics")
 	case t == Deploy && card.Role < topics[t].writer:
 		return errors.New("only an admin can deploy; run this on an admin's machine, or join with an invite from `wlsp2p invite --role admin`")
 	case card.Role < topics[t].writer:
@@ -90,4 +94,11 @@ func (r *replays) fresh(author peer.ID, rumor *wire.Rumor, now time.Time) bool {
 	}
 	lag := time.Duration(last.uptimeMs-rumor.UptimeMs)*time.Millisecond + now.Sub(last.heard)
 	return rumor.StartedMs == last.startedMs && lag < maxLag
+}
+
+// keep forgets all authors but the members, as tabs come and go.
+func (r *replays) keep(member func(peer.ID) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.latest, func(id peer.ID, _ mark) bool { return !member(id) })
 }

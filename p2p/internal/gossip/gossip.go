@@ -4,6 +4,9 @@
 // wire.Rumor, signed by its author. A message is delivered and passed on only if
 // its author is a current member with the role that the topic asks for, and a
 // peer is sent only the topics that its own role may read.
+//
+// Tabs are leaves: they hear what their daemons publish, say only their own
+// metrics, and are never relied on to pass anything on.
 package gossip
 
 import (
@@ -45,9 +48,10 @@ var topics = [...]struct {
 }
 
 const (
-	maxBody    = 1 << 20 // bytes
-	maxWrapper = 8 << 10 // the rumor's fields, and GossipSub's
-	queueSize  = 256     // messages
+	maxBody     = 1 << 20 // bytes
+	maxWrapper  = 8 << 10 // the rumor's fields, and GossipSub's
+	maxTabRumor = 256
+	queueSize   = 256 // messages
 
 	// settleTimeout is how long Publish waits for new links to carry gossip.
 	settleTimeout = 500 * time.Millisecond
@@ -89,7 +93,7 @@ func New(net *link.Net, deliver func(topic Topic, author peer.ID, m proto.Messag
 		pubsub.WithPeerOutboundQueueSize(queueSize),
 		pubsub.WithValidateQueueSize(queueSize),
 		pubsub.WithSeenMessagesTTL(seenFor),
-		pubsub.WithPeerFilter(g.mayRead),
+		pubsub.WithPeerFilter(g.mayRelay),
 		pubsub.WithAppSpecificRpcInspector(g.inspect),
 		pubsub.WithLogger(slog.New(logging.SlogHandler()).With("logger", "pubsub")),
 	)
@@ -210,6 +214,10 @@ func (g *Gossip) mend(ctx context.Context) {
 		for _, l := range g.missing(Directory) {
 			g.Connect(l)
 		}
+		g.replays.keep(func(id peer.ID) bool {
+			_, err := g.net.Roster.Member(id)
+			return err == nil
+		})
 	}
 }
 
@@ -223,12 +231,26 @@ func (g *Gossip) mayRead(id peer.ID, name string) bool {
 	return false
 }
 
+// mayRelay keeps tabs out of GossipSub's mesh. A few dozen would otherwise take
+// the daemons' places there, and messages would be lost.
+func (g *Gossip) mayRelay(id peer.ID, name string) bool {
+	return g.mayRead(id, name) && g.net.Roster.Tab(id) == nil
+}
+
 // inspect refuses subscriptions that a peer may not have. The peer filter is not
 // enough, because flood publishing ignores it.
 func (g *Gossip) inspect(from peer.ID, rpc *pubsub.RPC) error {
 	for _, sub := range rpc.GetSubscriptions() {
 		if !g.mayRead(from, sub.GetTopicid()) {
 			return errors.New("the peer may not read this topic")
+		}
+	}
+	if g.net.Roster.Tab(from) == nil {
+		return nil
+	}
+	for _, m := range rpc.GetPublish() {
+		if peer.ID(m.GetFrom()) != from || len(m.GetData()) > maxTabRumor {
+			return errors.New("a tab may publish only its own metrics")
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
+	"golang.org/x/time/rate"
 
 	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
 )
@@ -31,8 +32,9 @@ type linkedHost struct {
 // outgoing one. Only then is it done with the peer's previous link; earlier, it
 // would forget the new subscriptions along with the old, and never ask again.
 type turn struct {
-	come chan struct{}
-	once sync.Once
+	come  chan struct{}
+	once  sync.Once
+	limit *rate.Limiter // in bytes, for a tab
 }
 
 func newLinkedHost(net *link.Net) (*linkedHost, error) {
@@ -51,7 +53,7 @@ func (h *linkedHost) turnOf(l *link.Link) *turn {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.turns[l] == nil {
-		h.turns[l] = &turn{come: make(chan struct{})}
+		h.turns[l] = &turn{come: make(chan struct{}), limit: rate.NewLimiter(tabRate, tabRate)}
 		context.AfterFunc(l.Context(), func() {
 			h.mu.Lock()
 			defer h.mu.Unlock()
@@ -77,8 +79,30 @@ func (h *linkedHost) SetStreamHandler(id protocol.ID, handle network.StreamHandl
 	h.net.Handle(id, func(l *link.Link, s network.Stream) {
 		select {
 		case <-h.turnOf(l).come:
+			if l.Tab {
+				s = slowed{s, l.Context(), h.turnOf(l).limit}
+			}
 			handle(s)
 		case <-l.Context().Done():
 		}
 	})
+}
+
+// tabRate is how many bytes of gossip are read from a tab in a second. All peers
+// share GossipSub's queues, which drop what does not fit.
+const tabRate = 4 << 10
+
+// A slowed stream is read no faster than its limit allows.
+type slowed struct {
+	network.Stream
+	ctx   context.Context
+	limit *rate.Limiter
+}
+
+func (s slowed) Read(p []byte) (int, error) {
+	n, err := s.Stream.Read(p[:min(len(p), tabRate)])
+	if err == nil {
+		err = s.limit.WaitN(s.ctx, n)
+	}
+	return n, err
 }

@@ -13,4 +13,8 @@
 //
 // A link belongs to one run of one peer. It ends when its connection closes,
 // when the peer falls silent, and when either side stops being a member.
+//
+// A tab always dials. It opens its link with a wire.TabHello, which admits it too,
+// and answers each wire.TabNews with a wire.TabBeat. Daemons tell each other which
+// tabs they are linked to, so that any of them can reach any tab.
 package link

@@ -8,8 +8,12 @@ import (
 	"github.com/libp2p/go-libp2p/core/protocol"
 )
 
-// admissionTimeout is how long a connection has to become a link.
-const admissionTimeout = 5 * time.Second
+// How long a connection has to become a link. A tab may be starting on a slow
+// phone, or along with dozens of others.
+const (
+	admissionTimeout    = 5 * time.Second
+	tabAdmissionTimeout = 20 * time.Second
+)
 
 // A gate holds back a connection's streams until it is a link. The Net's lock
 // guards it.
@@ -50,9 +54,13 @@ func (n *Net) gate(conn network.Conn) *gate {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.conns[conn] == nil && !conn.IsClosed() {
+		timeout := admissionTimeout
+		if transportOf(conn.RemoteMultiaddr()) != overTCP {
+			timeout = tabAdmissionTimeout
+		}
 		n.conns[conn] = &gate{
 			decided: make(chan struct{}),
-			timer:   time.AfterFunc(admissionTimeout, func() { conn.Close() }),
+			timer:   time.AfterFunc(timeout, func() { conn.Close() }),
 		}
 	}
 	return n.conns[conn]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -20,7 +21,10 @@ const (
 	maxRoster = 32 << 20
 )
 
-var errRedundant = errors.New("the link is not needed")
+var (
+	errRedundant = errors.New("the link is not needed")
+	errTab       = errors.New("a tab cannot link as a daemon")
+)
 
 func newLink(s network.Stream) *Link {
 	return &Link{
@@ -29,6 +33,8 @@ func newLink(s network.Stream) *Link {
 		reader: bufio.NewReader(s),
 		beat:   make(chan struct{}, 1),
 		closed: make(chan struct{}),
+		told:   map[peer.ID]*roster.Card{},
+		tabs:   map[peer.ID]int64{},
 	}
 }
 
@@ -50,7 +56,7 @@ func (n *Net) greet(conn network.Conn) (*Link, error) {
 
 // answer serves a link that a peer opens.
 func (n *Net) answer(s network.Stream) {
-	if s.Conn().Stat().Direction != network.DirInbound || !n.claim(s.Conn()) {
+	if s.Conn().Stat().Direction != network.DirInbound || transportOf(s.Conn().RemoteMultiaddr()) != overTCP || !n.claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
@@ -88,6 +94,9 @@ func (n *Net) readHello(l *Link) error {
 	if err := frame.Read(l.reader, maxHello, &hello); err != nil {
 		return err
 	}
+	if n.Roster.Tab(l.Peer) != nil {
+		return errTab
+	}
 	if _, err := n.Roster.Member(l.Peer); errors.Is(err, roster.ErrUnknown) {
 		c, err := n.Identity.Mesh.Verify(hello.Credential)
 		if err != nil {
@@ -95,6 +104,9 @@ func (n *Net) readHello(l *Link) error {
 		}
 		if roster.PeerID(c.Key) != l.Peer {
 			return errors.New("it shows another peer's credential")
+		}
+		if c.Browser {
+			return errTab
 		}
 	}
 	// The roster comes before the verdict, because we may have been away while the
@@ -118,8 +130,8 @@ func (n *Net) readHello(l *Link) error {
 // settle installs l if the peer with the lower id wants it.
 func (n *Net) settle(l *Link) error {
 	decides := n.Host.ID() < l.Peer
+	var first wire.Roster
 	if !decides {
-		var first wire.Roster
 		if err := frame.Read(l.reader, maxRoster, &first); err != nil {
 			return err
 		}
@@ -128,5 +140,6 @@ func (n *Net) settle(l *Link) error {
 	if !n.install(l, decides) {
 		return errRedundant
 	}
+	n.hearOfTabs(l, first.Tabs)
 	return nil
 }

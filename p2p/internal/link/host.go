@@ -13,11 +13,14 @@ import (
 	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/transport"
 	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 	"github.com/libp2p/go-libp2p/p2p/protocol/identify"
 	libp2ptls "github.com/libp2p/go-libp2p/p2p/security/tls"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
+	webrtc "github.com/libp2p/go-libp2p/p2p/transport/webrtc"
+	webtransport "github.com/libp2p/go-libp2p/p2p/transport/webtransport"
 	"github.com/libp2p/go-libp2p/x/rate"
 	ma "github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
@@ -33,11 +36,13 @@ const (
 	connectTimeout = 1500 * time.Millisecond
 )
 
-// A Host is a libp2p host that speaks TCP with TLS, offers no protocol of its own
-// accord, and contacts nobody unasked.
+// A Host is a libp2p host that dials only TCP with TLS, offers no protocol of its
+// own accord, and contacts nobody unasked.
 type Host struct {
 	host.Host
-	ip netip.Addr // invalid for all addresses
+	ip      netip.Addr // invalid for all addresses
+	door    *door
+	traffic *traffic
 }
 
 // NewHost returns a host that will listen on ip, or everywhere if that is zero.
@@ -50,11 +55,21 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	door, err := newDoor(key, resources)
+	if err != nil {
+		resources.Close()
+		return nil, err
+	}
+	traffic := new(traffic)
 	h, err := libp2p.New(
 		libp2p.Identity(key),
 		libp2p.NoListenAddrs,
 		// With SO_REUSEPORT two daemons could take one port, and share its callers.
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport(), tcp.WithConnectionTimeout(connectTimeout)),
+		libp2p.Transport(webtransport.New),
+		libp2p.Transport(webrtc.New),
+		libp2p.Transport(func() transport.Transport { return door }),
+		libp2p.BandwidthReporter(traffic),
 		libp2p.Security(libp2ptls.ID, libp2ptls.New),
 		libp2p.ResourceManager(resources),
 		libp2p.ConnectionManager(connmgr.NullConnMgr{}), // every link is wanted
@@ -72,7 +87,7 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 	// Identify would tell strangers our addresses. Members get them from cards.
 	h.RemoveStreamHandler(identify.ID)
 	h.RemoveStreamHandler(identify.IDPush)
-	return &Host{h, ip}, nil
+	return &Host{h, ip, door, traffic}, nil
 }
 
 // newResourceManager lifts libp2p's defaults, which let only 8 peers connect from
@@ -99,7 +114,7 @@ func (h *Host) Listen(port int) (int, error) {
 	if !ip.IsValid() {
 		ip = netip.IPv4Unspecified()
 	}
-	if err := h.listen(ip, port); err != nil {
+	if err := h.listen(ip, "/tcp/%d", port); err != nil {
 		return 0, fmt.Errorf("cannot listen on %s; choose another --port or --listen address: %w", netip.AddrPortFrom(ip, uint16(port)), err)
 	}
 	text, err := h.Network().ListenAddresses()[0].ValueForProtocol(ma.P_TCP)
@@ -107,22 +122,22 @@ func (h *Host) Listen(port int) (int, error) {
 		return 0, err
 	}
 	if port, err = strconv.Atoi(text); err == nil && !h.ip.IsValid() {
-		if err := h.listen(netip.IPv6Unspecified(), port); err != nil {
+		if err := h.listen(netip.IPv6Unspecified(), "/tcp/%d", port); err != nil {
 			log.Debugw("not listening on IPv6", "err", err)
 		}
 	}
 	return port, err
 }
 
-func (h *Host) listen(ip netip.Addr, port int) error {
+func (h *Host) listen(ip netip.Addr, format string, port int) error {
 	addr, err := manet.FromIP(ip.AsSlice())
 	if err != nil {
 		return err
 	}
-	return h.Network().Listen(addr.Encapsulate(ma.StringCast("/tcp/" + strconv.Itoa(port))))
+	return h.Network().Listen(addr.Encapsulate(ma.StringCast(fmt.Sprintf(format, port))))
 }
 
-// Reachable returns the addresses that the host can be dialled at now, as binary
+// Reachable returns the addresses that daemons can dial the host at now, as binary
 // multiaddrs: IPv4 before IPv6, and loopback last.
 func (h *Host) Reachable() [][]byte {
 	addrs, err := h.Network().InterfaceListenAddresses()
@@ -132,6 +147,7 @@ func (h *Host) Reachable() [][]byte {
 	var outer, loopback [][]byte
 	for _, a := range addrs {
 		switch {
+		case transportOf(a) != overTCP:
 		case manet.IsIPLoopback(a):
 			loopback = append(loopback, a.Bytes())
 		case !manet.IsIP6LinkLocal(a):

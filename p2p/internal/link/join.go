@@ -94,7 +94,7 @@ func ask(ctx context.Context, conn network.Conn, request *wire.JoinRequest) (*wi
 
 // sponsor answers a request to join.
 func (n *Net) sponsor(s network.Stream) {
-	if !n.claim(s.Conn()) {
+	if transportOf(s.Conn().RemoteMultiaddr()) != overTCP || !n.claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
@@ -119,8 +119,13 @@ func (n *Net) sponsor(s network.Stream) {
 
 var errCannotSponsor = errors.New("the daemon that the invite lists can no longer admit peers; ask an admin for a new invite")
 
+func (n *Net) maySponsor() bool {
+	self, err := n.Roster.Member(n.Host.ID())
+	return err == nil && self.Role >= wire.Role_ROLE_HOST
+}
+
 func (n *Net) admit(id peer.ID, request *wire.JoinRequest) (*wire.JoinReply, error) {
-	if self, err := n.Roster.Member(n.Host.ID()); err != nil || self.Role < wire.Role_ROLE_HOST {
+	if !n.maySponsor() {
 		return nil, errCannotSponsor
 	}
 	issuer, ok1 := invite.ParseKey(request.IssuerKey)

@@ -26,6 +26,7 @@ const farewellTimeout = time.Second
 type Link struct {
 	Peer      peer.ID
 	Role      wire.Role
+	Tab       bool
 	StartedMs int64
 	Opened    time.Time
 	Metrics   *wire.Metrics // as of then
@@ -39,6 +40,9 @@ type Link struct {
 	beat   chan struct{}
 	news   atomic.Bool  // the next beat carries the roster's changes
 	missed atomic.Int32 // ticks since the peer was last heard
+
+	told map[peer.ID]*roster.Card // our tabs, as the daemon at the other end knows them
+	tabs map[peer.ID]int64        // the StartedMs of its tabs; the Net's lock guards it
 }
 
 // Context returns a context that is cancelled when the link ends.
@@ -109,7 +113,7 @@ func (n *Net) listen(l *Link) {
 			return
 		}
 		l.missed.Store(0)
-		n.Merge(&news)
+		n.hear(l, &news)
 	}
 }
 
@@ -118,7 +122,9 @@ func (n *Net) speak(l *Link) {
 	for l.ctx.Err() == nil {
 		var news *wire.Roster
 		if l.news.Swap(false) {
+			tabs := n.tabChanges(l) // first, so that the cards that they rely on go with them
 			news, l.sent = n.Roster.Since(l.sent)
+			news.Tabs = tabs
 		}
 		if frame.Write(l.stream, news) != nil {
 			return
@@ -139,11 +145,16 @@ func (n *Net) speak(l *Link) {
 
 // run serves a link until it ends.
 func (n *Net) run(l *Link) {
+	speak, listen := n.speak, n.listen
+	if l.Tab {
+		speak, listen = n.speakToTab, n.listenToTab
+	}
 	stop := context.AfterFunc(l.ctx, func() { _ = l.stream.SetDeadline(time.Now().Add(farewellTimeout)) })
 	defer stop()
-	n.spawn(func() { n.speak(l) })
-	n.listen(l)
+	n.spawn(func() { speak(l) })
+	listen(l)
+	l.end()
+	n.drop(l) // first, as closing a WebRTC connection takes a while
 	l.Close()
-	n.drop(l)
 	close(l.closed)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	logging "github.com/ipfs/go-log/v2"
@@ -21,25 +22,29 @@ var log = logging.Logger("wlsp2p/link")
 
 // Config is what a Net is made of. Its functions are called with no lock held.
 type Config struct {
-	Host      *Host
-	Identity  invite.Identity
-	Roster    *roster.Roster // holds our own card; change it only through the Net
-	StartedMs int64
-	Hints     map[peer.ID][][]byte // daemons to dial, and addresses to try, beyond the roster
+	Host       *Host
+	Identity   invite.Identity
+	Roster     *roster.Roster // holds our own card; change it only through the Net
+	StartedMs  int64
+	Hints      map[peer.ID][][]byte // daemons to dial, and addresses to try, beyond the roster
+	ICEServers []string             // for tabs
 
 	Metrics   func() *wire.Metrics
-	OnLink    func(*Link)        // a link has opened
-	OnRoster  func()             // the roster has changed
-	OnLiving  func()             // the result of Living may have changed
-	OnSponsor func(*roster.Card) // a peer that we admitted has become a member
+	Name      func(peer.ID) string         // as the directory shows it
+	OnMeet    func(peer.ID, *wire.Metrics) // a run of a peer is about to count as alive
+	OnLink    func(*Link)                  // a link has opened
+	OnRoster  func()                       // the roster has changed
+	OnLiving  func()                       // the result of Living, or a tab's card, may have changed
+	OnSponsor func(*roster.Card)           // a peer that we admitted has become a member
 }
 
 // A Net is one daemon's links.
 type Net struct {
 	Config
-	ctx    context.Context
-	cancel context.CancelFunc
-	tasks  sync.WaitGroup
+	ctx     context.Context
+	cancel  context.CancelFunc
+	tasks   sync.WaitGroup
+	daemons atomic.Pointer[wire.TabNews] // those that tabs are told of
 
 	mu       sync.RWMutex
 	links    map[peer.ID]*Link
@@ -69,6 +74,7 @@ func (n *Net) Start() {
 	n.guard()
 	n.Host.SetStreamHandler(joinProtocol, func(s network.Stream) { n.spawn(func() { n.sponsor(s) }) })
 	n.Host.SetStreamHandler(linkProtocol, func(s network.Stream) { n.spawn(func() { n.answer(s) }) })
+	n.Host.SetStreamHandler(tabProtocol, func(s network.Stream) { n.spawn(func() { n.answerTab(s) }) })
 	n.spawn(n.keepWatch)
 	n.reconcile()
 }
@@ -148,21 +154,23 @@ func (n *Net) Remove(id peer.ID) error {
 	return nil
 }
 
-// Spread sends the roster's changes down every link, now. Unlike gossip, this
-// reaches each linked peer, and in order.
+// Spread sends the roster's changes and those among our tabs to every linked
+// daemon, now. Unlike gossip, this reaches each of them, and in order.
 func (n *Net) Spread() {
 	for _, l := range n.Links() {
-		l.news.Store(true)
-		l.nudge()
+		if !l.Tab {
+			l.news.Store(true)
+			l.nudge()
+		}
 	}
 }
 
-// reconcile gives each member a dialer, and takes everybody else's link away.
+// reconcile gives each daemon a dialer, and takes away the links of all but members.
 func (n *Net) reconcile() {
 	n.mu.Lock()
-	wanted := map[peer.ID]bool{}
+	wanted, tabs := map[peer.ID]bool{}, map[peer.ID]bool{}
 	for _, c := range n.Roster.Members() {
-		wanted[c.ID] = true
+		wanted[c.ID], tabs[c.ID] = true, c.Peer.Browser
 	}
 	for id := range n.Hints {
 		if _, err := n.Roster.Member(id); errors.Is(err, roster.ErrUnknown) && id != n.Host.ID() {
@@ -187,7 +195,7 @@ func (n *Net) reconcile() {
 		}
 	}
 	for id := range wanted {
-		if n.dialers[id] == nil && n.ctx.Err() == nil {
+		if n.dialers[id] == nil && !tabs[id] && n.ctx.Err() == nil {
 			ctx, stop := context.WithCancel(n.ctx)
 			n.dialers[id] = stop
 			n.tasks.Go(func() { n.keepDialling(ctx, id) })
@@ -202,7 +210,7 @@ func (n *Net) install(l *Link, decides bool) bool {
 	n.mu.Lock()
 	old, g := n.links[l.Peer], n.conns[l.stream.Conn()]
 	card, err := n.Roster.Member(l.Peer)
-	if err != nil || n.former || card.Peer.StartedMs != l.StartedMs || g == nil || g.link != nil ||
+	if err != nil || n.former || card.Peer.StartedMs != l.StartedMs || card.Peer.Browser != l.Tab || g == nil || g.link != nil ||
 		decides && old != nil && old.StartedMs == l.StartedMs {
 		n.mu.Unlock()
 		return false
@@ -223,7 +231,11 @@ func (n *Net) install(l *Link, decides bool) bool {
 	if old != nil {
 		n.spawn(old.Close)
 	}
+	n.OnMeet(l.Peer, l.Metrics)
 	n.OnLink(l)
+	if l.Tab {
+		n.Spread()
+	}
 	if sponsored {
 		n.OnSponsor(card)
 	}
@@ -236,9 +248,14 @@ func (n *Net) drop(l *Link) {
 	current := n.links[l.Peer] == l
 	if current {
 		delete(n.links, l.Peer)
-		n.watch.lost(l.Peer, l.StartedMs, wallClock())
+		if !l.Tab { // one that loses us starts a new run
+			n.watch.lost(l.Peer, l.StartedMs, wallClock())
+		}
 	}
 	n.mu.Unlock()
+	if l.Tab {
+		n.Spread()
+	}
 	if current && n.ctx.Err() == nil {
 		log.Debugw("unlinked", "peer", l.Peer)
 		n.OnLiving()

@@ -54,14 +54,18 @@ func (w *watch) tick(now time.Time) (changed bool) {
 	return changed
 }
 
-// Living returns the StartedMs of each other peer that counts as alive.
+// Living returns the StartedMs of each other peer that counts as alive: those
+// that we are linked to, and their tabs.
 func (n *Net) Living() map[peer.ID]int64 {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
 	living := make(map[peer.ID]int64, len(n.links))
 	maps.Copy(living, n.watch.excused)
 	for id, l := range n.links {
-		living[id] = l.StartedMs
+		living[id] = max(living[id], l.StartedMs)
+		for tab, startedMs := range l.tabs {
+			living[tab] = max(living[tab], startedMs)
+		}
 	}
 	return living
 }
@@ -80,12 +84,14 @@ func (n *Net) keepWatch() {
 		n.mu.Lock()
 		changed := n.watch.tick(now)
 		n.mu.Unlock()
-		if changed {
+		if forgot := n.Roster.Sweep(n.Living(), now); changed || forgot {
 			n.OnLiving()
 		}
 		if n.Roster.Expire(now) {
 			n.reconcile()
 		}
+		n.Host.traffic.keep(n.knows)
+		n.listDaemons()
 		for _, l := range n.Links() {
 			if l.missed.Add(1) < maxMissed {
 				l.nudge()

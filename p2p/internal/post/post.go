@@ -1,12 +1,16 @@
-// Package post carries actors' messages between daemons.
+// Package post carries actors' messages between peers.
 //
 // Each link has one stream in each direction for each wire.Class. On it, a
 // message is two frames: a wire.MailHeader, and the message itself.
 //
 // It promises that sending never blocks; that messages of one class to one peer
 // arrive in order or not at all; and that the address of a message's sender is
-// the authenticated id of the peer that it came from. Guests neither send nor
-// receive mail.
+// the authenticated id of the peer that it came from. Guests that are daemons
+// neither send nor receive mail.
+//
+// Tabs send and receive only the types in tabmail.go. They are not linked to
+// everybody, so daemons carry their mail, and vouch for its sender. Carried mail
+// may be overtaken when its way changes.
 package post
 
 import (
@@ -37,8 +41,9 @@ var log = logging.Logger("wlsp2p/post")
 type Office struct {
 	System *actor.ActorSystem
 
-	net   *link.Net
-	inbox atomic.Pointer[string]
+	net       *link.Net
+	inbox     atomic.Pointer[string]
+	unpacking sync.Mutex // held while a heavy message from a tab is decoded
 
 	mu     sync.RWMutex
 	routes map[string]*route // by peer id, as PIDs spell it
@@ -50,6 +55,7 @@ type route struct {
 	address string
 	queues  [classes]queue
 	watches watches
+	quota   *quota // of a tab
 }
 
 // New returns an office whose actor system has the daemon's id as its address.
@@ -81,7 +87,7 @@ func (o *Office) Announce(author string, m proto.Message) {
 
 // routeOver returns the route over l, or nil if l carries no mail.
 func (o *Office) routeOver(l *link.Link) *route {
-	if min(l.Role, o.net.Identity.Role) < wire.Role_ROLE_HOST {
+	if !l.Tab && min(l.Role, o.net.Identity.Role) < wire.Role_ROLE_HOST {
 		return nil
 	}
 	address := l.Peer.String()
@@ -94,6 +100,9 @@ func (o *Office) routeOver(l *link.Link) *route {
 		return nil
 	}
 	r := &route{link: l, address: address}
+	if l.Tab {
+		r.quota = newQuota()
+	}
 	for i := range r.queues {
 		r.queues[i].ready = make(chan struct{}, 1)
 	}
@@ -138,9 +147,7 @@ func (o remote) SendUserMessage(to *actor.PID, message any) {
 		log.Errorw("only protobuf messages can be sent to another peer", "type", fmt.Sprintf("%T", body), "to", to)
 		return
 	}
-	if r := o.routeTo(to.Address); r != nil {
-		r.send(to.Id, o.localName(sender), m)
-	}
+	o.forward(to.Address, &wire.MailHeader{Target: to.Id, Sender: o.localName(sender)}, m)
 }
 
 func (o remote) SendSystemMessage(to *actor.PID, message any) {

@@ -21,6 +21,15 @@ func (o *Office) receive(l *link.Link, s network.Stream) {
 		return
 	}
 	in := bufio.NewReaderSize(l.Reader(s), coalesce)
+	read := read
+	if l.Tab {
+		if r.quota.streams.Add(1) > int32(classes) {
+			log.Infow("dropping the connection of a tab that opened too many streams", "peer", l.Peer)
+			l.Close()
+			return
+		}
+		read = func(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) { return o.readFromTab(r, in) }
+	}
 	for {
 		header, m, err := read(in)
 		if errors.Is(err, frame.ErrMalformed) {
@@ -31,10 +40,17 @@ func (o *Office) receive(l *link.Link, s network.Stream) {
 			return
 		}
 		if m == nil {
-			log.Debugw("dropped a message of an unknown type", "type", header.Type, "peer", l.Peer)
+			log.Debugw("dropped a message of an unknown or forbidden type", "type", header.Type, "peer", l.Peer)
 			continue
 		}
-		o.dispatch(r, header, m)
+		switch {
+		case l.Tab:
+			o.takeFromTab(r, header, m)
+		case header.To != "" || header.From != "":
+			o.takeCarried(r, header, m)
+		default:
+			o.dispatch(r, header, m)
+		}
 	}
 }
 

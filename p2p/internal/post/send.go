@@ -3,6 +3,7 @@ package post
 import (
 	"bufio"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -12,6 +13,13 @@ import (
 
 const (
 	maxQueued = 128 << 20 // bytes of buffers; they are at most twice what they hold
+
+	// Mail to or from a tab is dropped once this much waits. There may be many tabs,
+	// and they must leave room for the daemons' own.
+	maxTabQueued = 32 << 20
+
+	// tabWriteTimeout is how long a tab may take to read one message.
+	tabWriteTimeout = 2 * time.Minute
 
 	// Messages that wait together share a write of up to this many bytes. Larger
 	// ones pass the buffer by.
@@ -44,6 +52,12 @@ func (q *queue) push(buf []byte) bool {
 	return true
 }
 
+func (q *queue) size() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.bytes
+}
+
 // take returns all that waits, and goes on in spare's memory.
 func (q *queue) take(spare [][]byte) [][]byte {
 	q.mu.Lock()
@@ -63,10 +77,25 @@ func (q *queue) release(buf []byte) {
 // send queues m, and reports whether it did. It encodes m in the caller's
 // goroutine, so that the caller may change m afterwards.
 func (r *route) send(target, sender string, m proto.Message) bool {
-	if target == "" { // a reply to a message that had no sending actor
+	return r.post(&wire.MailHeader{Target: target, Sender: sender}, m)
+}
+
+// post is send with a header, whose type it fills in.
+func (r *route) post(header *wire.MailHeader, m proto.Message) bool {
+	if header.Target == "" { // a reply to a message that had no sending actor
 		return false
 	}
-	header := &wire.MailHeader{Type: string(proto.MessageName(m)), Target: target, Sender: sender}
+	header.Type = string(proto.MessageName(m))
+	q := &r.queues[wire.ClassOf(m)]
+	toTab := r.link.Tab || header.To != ""
+	if toTab && !allowed(header.Type, header.FromTab, true) {
+		log.Debugw("dropped a message that no tab may get", "type", header.Type)
+		return false
+	}
+	if (toTab || header.FromTab) && q.size() >= maxTabQueued {
+		log.Debugw("dropped a tab's message from a full queue", "type", header.Type, "peer", r.address)
+		return false
+	}
 	if proto.Size(header) > maxHeader || proto.Size(m) > wire.MaxMessage {
 		log.Errorw("dropped a message that is too large to send", "type", header.Type, "bytes", proto.Size(m))
 		return false
@@ -76,7 +105,6 @@ func (r *route) send(target, sender string, m proto.Message) bool {
 		log.Errorw("dropped a message that cannot be encoded", "type", header.Type, "err", err)
 		return false
 	}
-	q := &r.queues[wire.ClassOf(m)]
 	if !q.push(buf) {
 		log.Debugw("dropped a message from a full queue", "type", header.Type, "peer", r.address)
 		frame.Release(buf)
@@ -110,6 +138,9 @@ func (r *route) write(q *queue) error {
 		}
 		batch = q.take(batch)
 		for _, buf := range batch {
+			if r.link.Tab {
+				_ = s.SetWriteDeadline(time.Now().Add(tabWriteTimeout))
+			}
 			if _, err := w.Write(buf); err != nil {
 				return err
 			}

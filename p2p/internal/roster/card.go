@@ -18,19 +18,24 @@ import (
 )
 
 const (
-	maxCard = 16 << 10 // bytes, without the credential
-	maxName = 64       // bytes
+	maxCard    = 16 << 10 // bytes, without the credential
+	maxTabCard = 2 << 10
+	maxName    = 64 // bytes
+
+	maxTabCores = 256
 )
 
 // A Card is a peer's checked account of itself. It must not be changed.
 type Card struct {
 	*invite.Credential
-	ID     peer.ID
-	Peer   *wire.Peer // without liveness or metrics
-	Addrs  [][]byte   // binary multiaddrs
-	Signed *wire.Signed
+	ID       peer.ID
+	Peer     *wire.Peer // without liveness or metrics
+	Addrs    [][]byte   // binary multiaddrs
+	TabAddrs []string   // where tabs reach this daemon
+	Signed   *wire.Signed
 
 	revision uint64
+	left     bool // a tab's last card
 }
 
 // SignCard returns id's card in the form that Merge takes.
@@ -54,13 +59,31 @@ func parseCard(c *invite.Credential, s *wire.Signed) (*Card, error) {
 		return nil, err
 	}
 	id, p := PeerID(c.Key), m.Peer
-	p.Id, p.Role, p.Alive, p.Metrics = id.String(), c.Role, false, nil
+	switch {
+	case !p.Browser && c.Browser:
+		return nil, invite.ErrBrowser
+	case !p.Browser:
+	case c.Role != wire.Role_ROLE_GUEST:
+		return nil, errors.New("only a guest can be a browser")
+	case len(s.Payload) > maxTabCard || p.StartedMs <= 0:
+		return nil, errors.New("malformed card")
+	default: // placement trusts the rest, so a tab has no say in it
+		p = &wire.Peer{
+			Name: p.Name, Browser: true, Version: p.Version, StartedMs: p.StartedMs,
+			Cores: min(p.Cores, maxTabCores), Speed: p.Speed, Capabilities: p.Capabilities, Paused: p.Paused,
+		}
+		m.Addrs, m.TabAddrs = nil, nil
+	}
+	p.Id, p.Role, p.View, p.Alive, p.Metrics = id.String(), c.Role, c.View, false, nil
 	if p.Labels == nil {
 		p.Labels = c.Labels
 	} else {
 		maps.Copy(p.Labels, c.Labels)
 	}
-	return &Card{Credential: c, ID: id, Peer: p, Addrs: m.Addrs, Signed: s, revision: m.Revision}, nil
+	return &Card{
+		Credential: c, ID: id, Peer: p, Addrs: m.Addrs, TabAddrs: m.TabAddrs, Signed: s,
+		revision: m.Revision, left: m.Left && p.Browser,
+	}, nil
 }
 
 func (c *Card) supersedes(old *Card) bool {

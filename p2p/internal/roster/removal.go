@@ -42,7 +42,7 @@ func (r *Roster) addRemoval(s *wire.Signed) {
 		return
 	}
 	member, ok := invite.ParseKey(m.MemberKey)
-	if !ok || member != author.Key && r.byKey[author.Key].card.Role != wire.Role_ROLE_ADMIN {
+	if !ok || r.byKey[author.Key].card.Peer.Browser || member != author.Key && r.byKey[author.Key].card.Role != wire.Role_ROLE_ADMIN {
 		return
 	}
 

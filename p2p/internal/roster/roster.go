@@ -20,6 +20,7 @@ package roster
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -31,8 +32,13 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// maxCards bounds a roster, former members included.
-const maxCards = 10_000
+// These bound a roster, former members included. A guest's invite may be posted
+// on a wall, so its bearers must not be able to crowd anybody else out.
+const (
+	maxCards  = 10_000 // of daemons
+	maxGuests = 2_000  // among those
+	maxTabs   = 2_000  // beside those
+)
 
 // Why a peer is not a member.
 var (
@@ -47,7 +53,8 @@ type Version uint64
 type entry struct {
 	card    *Card
 	changed Version
-	void    bool // its admission does not count
+	void    bool      // its admission does not count
+	seen    time.Time // when a tab was last alive
 }
 
 // A Roster is one daemon's knowledge of its mesh. It is safe for concurrent use.
@@ -105,16 +112,14 @@ func (r *Roster) addCard(s *wire.Signed, now time.Time) {
 		return
 	}
 	card, err := parseCard(credential, s)
-	if err != nil {
+	if err != nil || card.Peer.Browser {
 		return
 	}
 	e := r.byKey[card.Key]
 	switch {
-	case e == nil && len(r.entries) < maxCards && r.counts(credential):
-		e = new(entry)
-		r.entries = append(r.entries, e)
-		r.byID[card.ID], r.byKey[card.Key] = e, e
-	case e != nil && r.standing(e) == nil && card.supersedes(e.card) && bytes.Equal(card.Bytes(), e.card.Bytes()):
+	case e == nil && r.hasRoom(credential.Role) && r.counts(credential):
+		e = r.enter(card)
+	case e != nil && !e.card.Peer.Browser && r.standing(e) == nil && card.supersedes(e.card) && bytes.Equal(card.Bytes(), e.card.Bytes()):
 		delete(r.held, string(e.card.Signed.Signature))
 	default:
 		return
@@ -122,6 +127,26 @@ func (r *Roster) addCard(s *wire.Signed, now time.Time) {
 	r.version++
 	e.card, e.changed = card, r.version
 	r.held[string(s.Signature)] = true
+}
+
+func (r *Roster) enter(card *Card) *entry {
+	e := &entry{card: card}
+	r.entries = append(r.entries, e)
+	r.byID[card.ID], r.byKey[card.Key] = e, e
+	return e
+}
+
+// hasRoom reports whether one more daemon of the given role fits.
+func (r *Roster) hasRoom(role wire.Role) bool {
+	var daemons, guests int
+	for _, e := range r.entries {
+		if !e.card.Peer.Browser {
+			if daemons++; e.card.Role == wire.Role_ROLE_GUEST {
+				guests++
+			}
+		}
+	}
+	return daemons < maxCards && (role > wire.Role_ROLE_GUEST || guests < maxGuests)
 }
 
 // counts applies rules 1 to 4 to an admission.
@@ -143,6 +168,8 @@ func (r *Roster) standing(e *entry) error {
 		return ErrUnknown
 	case e.void:
 		return ErrRevoked
+	case e.card.left:
+		return cmp.Or(r.removed[e.card.Key], ErrLeft)
 	}
 	return r.removed[e.card.Key]
 }
@@ -175,8 +202,13 @@ func (r *Roster) Members() []*Card {
 func (r *Roster) Expire(now time.Time) (changed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.forget(func(e *entry) bool { return e.card.Lapsed(now) })
+}
+
+// forget drops some guests, on whom no other card relies, and reports whether there were any.
+func (r *Roster) forget(gone func(*entry) bool) (changed bool) {
 	r.entries = slices.DeleteFunc(r.entries, func(e *entry) bool {
-		if !e.card.Lapsed(now) {
+		if !gone(e) {
 			return false
 		}
 		delete(r.byID, e.card.ID)
@@ -189,6 +221,7 @@ func (r *Roster) Expire(now time.Time) (changed bool) {
 }
 
 // Since returns what has changed after v, and the version that brings a reader to.
+// It leaves tabs out.
 func (r *Roster) Since(v Version) (*wire.Roster, Version) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -211,6 +244,19 @@ func (r *Roster) Since(v Version) (*wire.Roster, Version) {
 func (r *Roster) Admit(sponsor invite.Identity, issuer invite.Key, bound *wire.Admission, now time.Time) (*invite.Credential, error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
+	c, err := r.admit(sponsor, issuer, bound, now)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Browser:
+		return nil, invite.ErrBrowser
+	case !r.hasRoom(c.Role):
+		return nil, ErrFull
+	}
+	return c, nil
+}
+
+func (r *Roster) admit(sponsor invite.Identity, issuer invite.Key, bound *wire.Admission, now time.Time) (*invite.Credential, error) {
 	e := r.byKey[issuer]
 	if e == nil {
 		return nil, ErrUnknownIssuer
@@ -221,14 +267,13 @@ func (r *Roster) Admit(sponsor invite.Identity, issuer invite.Key, bound *wire.A
 		return nil, err
 	case e.void || slices.ContainsFunc(r.removals, func(rm *removal) bool { return rm.taints(c) }):
 		return nil, ErrInviteRevoked
-	case len(r.entries) >= maxCards:
-		return nil, errors.New("the mesh is full; found another")
 	}
 	return c, nil
 }
 
 // Why Admit refuses an invite that is otherwise valid.
 var (
+	ErrFull          = errors.New("the mesh is full; found another")
 	ErrUnknownIssuer = errors.New("the daemon has not heard of the invite's issuer; try again, or ask an admin for a new invite")
 	ErrInviteRevoked = errors.New("the invite was revoked, along with a peer that used or issued it; ask an admin for a new one (`wlsp2p invite`)")
 )

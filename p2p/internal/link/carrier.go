@@ -1,0 +1,102 @@
+package link
+
+// A tab is linked to only a few daemons, its carriers. The others learn from those
+// that it is there, and reach it through them.
+
+import (
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// tabChanges returns what the daemon at the end of l has not been told of our tabs.
+func (n *Net) tabChanges(l *Link) (changes []*wire.TabLink) {
+	linked := map[peer.ID]bool{}
+	for _, tab := range n.Links() {
+		card := n.Roster.Tab(tab.Peer)
+		if card == nil || card.Peer.StartedMs != tab.StartedMs {
+			continue
+		}
+		if linked[card.ID] = true; l.told[card.ID] != card {
+			l.told[card.ID] = card
+			changes = append(changes, &wire.TabLink{
+				Peer: card.Peer.Id, StartedMs: tab.StartedMs, Card: card.Signed, Ip: card.Peer.Ips[0], Metrics: tab.Metrics,
+			})
+		}
+	}
+	for id, told := range l.told {
+		if linked[id] {
+			continue
+		}
+		change := &wire.TabLink{Peer: told.Peer.Id, Ip: told.Peer.Ips[0]}
+		if card := n.Roster.Tab(id); card != nil && card != told { // it may say that the tab has left
+			change.Card = card.Signed
+		}
+		delete(l.told, id)
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// hear acts on news from the daemon at the end of l.
+func (n *Net) hear(l *Link, news *wire.Roster) {
+	n.Merge(news)
+	n.hearOfTabs(l, news.Tabs)
+}
+
+func (n *Net) hearOfTabs(l *Link, changes []*wire.TabLink) {
+	if len(changes) == 0 || l.Role < wire.Role_ROLE_HOST {
+		return
+	}
+	for _, change := range changes {
+		id, err := peer.Decode(change.Peer)
+		if err != nil {
+			continue
+		}
+		before := n.Roster.Tab(id)
+		card, err := n.Roster.MergeTab(id, change.Card, change.Ip, time.Now())
+		if err == nil && (before == nil || before.Peer.StartedMs != card.Peer.StartedMs) {
+			n.OnMeet(id, change.Metrics)
+		}
+		n.mu.Lock()
+		if err == nil && change.StartedMs == card.Peer.StartedMs {
+			l.tabs[id] = change.StartedMs
+		} else {
+			delete(l.tabs, id)
+		}
+		n.mu.Unlock()
+		n.dropIfOutlived(id)
+	}
+	n.OnLiving()
+}
+
+// dropIfOutlived ends our link to a tab that has left, or has started a new run.
+func (n *Net) dropIfOutlived(id peer.ID) {
+	l := n.Link(id)
+	if l == nil || !l.Tab {
+		return
+	}
+	if card, err := n.Roster.Member(id); err != nil || card.Peer.StartedMs != l.StartedMs {
+		n.drop(l)
+		l.end()
+	}
+}
+
+// Carrier returns our link to a daemon that is linked to a tab, or nil. It is the
+// same one for as long as the tab's carriers are.
+func (n *Net) Carrier(tab peer.ID) (carrier *Link) {
+	card := n.Roster.Tab(tab)
+	if card == nil {
+		return nil
+	}
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	for _, l := range n.links {
+		if l.tabs[tab] == card.Peer.StartedMs && (carrier == nil || l.Opened.Before(carrier.Opened)) {
+			carrier = l
+		}
+	}
+	return carrier
+}

@@ -1,0 +1,113 @@
+package p2p
+
+// How browser tabs find and reach a daemon.
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+)
+
+const (
+	doorPath  = "/p2p"
+	maxTabIPs = 4 // on a card, beside one on loopback
+)
+
+// Door returns the handler for /p2p on the servers that offer the browser peer's
+// page. A WebSocket request becomes a libp2p connection, and a plain GET tells a
+// page whom to dial. Neither needs a token: a caller is a stranger until it shows
+// an invite.
+func (m *Mesh) Door() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Upgrade") != "" {
+			m.net.Host.Door().ServeHTTP(w, r)
+			return
+		}
+		self, daemons := m.net.Host.ID().String(), m.net.Daemons()
+		if len(daemons) > 0 && daemons[0].Id == self { // only a guest has to name others
+			daemons = daemons[:1]
+		}
+		sign := doorSign{Mesh: m.net.Identity.Mesh.String(), Self: self, Daemons: []*wire.Daemon{}}
+		for _, d := range daemons {
+			sign.Daemons = append(sign.Daemons, &wire.Daemon{Id: d.Id, Addrs: d.Addrs})
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Cache-Control", "no-store")
+		_ = json.NewEncoder(w).Encode(sign) // the caller has hung up
+	})
+}
+
+type doorSign struct {
+	Mesh    string         `json:"mesh"`
+	Self    string         `json:"self"`
+	Daemons []*wire.Daemon `json:"daemons"`
+}
+
+// Traffic returns the bytes that this daemon has received from a member and sent to
+// it in this run, carried mail included, and the transport of their link: tcp,
+// webtransport, webrtc-direct, websocket, or nothing while there is none.
+func (m *Mesh) Traffic(id string) (transport string, in, out uint64) {
+	decoded, err := peer.Decode(id)
+	if err != nil {
+		return "", 0, 0
+	}
+	return m.net.Traffic(decoded)
+}
+
+// tabAddrs returns where tabs can reach a daemon now.
+func tabAddrs(cfg Config, host *link.Host) (addrs []string) {
+	if cfg.PublicURL != "" {
+		addrs = append(addrs, "ws"+strings.TrimPrefix(strings.TrimRight(cfg.PublicURL, "/"), "http")+doorPath)
+	}
+	web := cfg.HTTP.Addr().Unmap()
+	socket := func(ip netip.Addr) string {
+		return "ws://" + netip.AddrPortFrom(ip, cfg.HTTP.Port()).String() + doorPath
+	}
+	if web.IsValid() && !web.IsUnspecified() {
+		addrs = append(addrs, socket(web))
+	}
+	outer, loopback := splitLoopback(host.Reachable())
+	for _, addr := range append(outer[:min(len(outer), maxTabIPs)], loopback[:min(len(loopback), 1)]...) {
+		at, _ := link.Endpoint(addr)
+		addrs = append(addrs, host.UDPAddrs(at.Addr())...)
+		if web.IsUnspecified() {
+			addrs = append(addrs, socket(at.Addr()))
+		}
+	}
+	return addrs
+}
+
+// iceServer matches what browsers take, with TURN's credentials before the host.
+var iceServer = func() *regexp.Regexp {
+	const host = `([A-Za-z0-9.-]+|\[[0-9A-Fa-f:.]+\])(:[1-9][0-9]{0,4})?`
+	return regexp.MustCompile(`^(stuns?:` + host + `|turns?:[^:]+:.+@` + host + `(\?transport=(udp|tcp))?)$`)
+}()
+
+func (c Config) checkForTabs() error {
+	for _, server := range c.ICEServers {
+		if !iceServer.MatchString(server) {
+			if at := strings.LastIndexByte(server, '@'); at >= 0 { // no password in a log
+				server = "…" + server[at:]
+			}
+			return fmt.Errorf("%q is not an ICE server; give --ice-server stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT", server)
+		}
+	}
+	if c.PublicURL == "" {
+		return nil
+	}
+	u, err := url.Parse(c.PublicURL)
+	if err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(c.PublicURL, "?#") ||
+		!strings.HasPrefix(c.PublicURL, "http://") && !strings.HasPrefix(c.PublicURL, "https://") {
+		return fmt.Errorf("%q is not the address of a site; give --public-url one such as https://mesh.example.org", c.PublicURL)
+	}
+	return nil
+}
