@@ -1,0 +1,131 @@
+// One link to one daemon: the tab's end of p2p/internal/link/tab.go, and the mail that goes over it.
+
+import type { Stream } from "@libp2p/interface";
+import { type Daemon, type MailHeader, TabBeat, TabHello, TabNews } from "../wire/mesh.ts";
+import type { Signed } from "../wire/peer.ts";
+import { classOf, type Envelope, framed, mailReader } from "./envelope.ts";
+import { Deframer, frame, maxFromDaemon } from "./frames.ts";
+import { type Dialled, hangUp } from "./node.ts";
+import { Queue } from "./queue.ts";
+
+const tabProtocol = "/wlsp2p/tab/1.0.0";
+export const mailProtocol = "/wlsp2p/mail/1.0.0";
+
+const maxNews = 2 << 20;
+
+/** A daemon speaks twice a second, and drops a tab that has not answered for 2.5 s. */
+export const silenceMs = 3000;
+const helloTimeoutMs = 20_000;
+
+export interface LinkEvents {
+  /** The first news that is no refusal means that the link is open. */
+  news(link: Link, news: TabNews): void;
+  mail(link: Link, header: MailHeader, bytes: Uint8Array): void;
+  closed(link: Link): void;
+}
+
+export class Link {
+  readonly peer: string;
+  readonly dialled: Dialled;
+  state: "greeting" | "open" | "closed" = "greeting";
+  /** What this daemon last told us. */
+  daemons: Daemon[] = [];
+  iceServers: string[] = [];
+
+  readonly #events: LinkEvents;
+  readonly #beats = new Queue(() => this.close());
+  readonly #queues = new Map<string, Queue>();
+  #stream: Stream | undefined;
+  #early: Stream[] = [];
+  #heard = Date.now();
+
+  constructor(dialled: Dialled, hello: TabHello, events: LinkEvents) {
+    this.peer = dialled.connection.remotePeer.toString();
+    this.dialled = dialled;
+    this.#events = events;
+    dialled.connection.addEventListener("close", () => this.close());
+    this.#beats.push(frame(TabHello.encode(hello).finish()));
+    this.#open(tabProtocol, this.#beats, (stream) => {
+      this.#stream = stream;
+      this.#read(stream, new Deframer(maxNews, (bytes) => this.#hear(TabNews.decode(bytes))));
+    });
+  }
+
+  /** Answers a heartbeat, or tells the daemon a new card. */
+  beat(card?: Signed): void {
+    this.#beats.push(frame(TabBeat.encode(TabBeat.create({ card })).finish()));
+  }
+
+  /** Sends to the daemon, or through it. */
+  send(peer: string, envelope: Envelope): void {
+    let queue = this.#queues.get(classOf(envelope));
+    if (!queue) {
+      queue = new Queue(() => this.close());
+      this.#queues.set(classOf(envelope), queue);
+      this.#open(mailProtocol, queue);
+    }
+    queue.push(framed(envelope, peer === this.peer ? "" : peer));
+  }
+
+  /** Reads a stream of mail that the daemon has opened, which may overtake its first news. */
+  accept(stream: Stream): void {
+    if (this.state === "greeting") {
+      this.#early.push(stream);
+      return;
+    }
+    const take = (header: MailHeader, bytes: Uint8Array) => this.#events.mail(this, header, bytes);
+    this.#read(stream, mailReader(maxFromDaemon, take));
+  }
+
+  /** Closes the link if the daemon has been silent. The clock is the wall's, since the other stops in sleep. */
+  check(): void {
+    if (Date.now() - this.#heard > (this.state === "open" ? silenceMs : helloTimeoutMs)) this.close();
+  }
+
+  close(): void {
+    if (this.state === "closed") return;
+    this.state = "closed";
+    this.#stream?.abort(new Error("the link has ended")); // which the daemon notices sooner than a closed connection
+    hangUp(this.dialled);
+    this.#events.closed(this);
+  }
+
+  #hear(news: TabNews): void {
+    if (this.state === "closed") return;
+    if (news.daemons.length > 0) this.daemons = news.daemons;
+    if (news.iceServers.length > 0) this.iceServers = news.iceServers;
+    if (news.refusal === "") {
+      this.state = "open";
+      this.beat(); // from here, not from a timer: those of a hidden tab are slowed
+    }
+    this.#events.news(this, news);
+    if (news.refusal !== "") this.close();
+    for (const stream of this.#early.splice(0)) this.accept(stream);
+  }
+
+  #open(protocol: string, queue: Queue, opened?: (stream: Stream) => void): void {
+    this.dialled.connection
+      .newStream(protocol, { signal: AbortSignal.timeout(helloTimeoutMs) })
+      .then((stream) => {
+        stream.addEventListener("close", () => this.close());
+        // The stream's own listener first sends what it holds, in a microtask.
+        stream.addEventListener("drain", () => queueMicrotask(() => queue.flush()));
+        opened?.(stream);
+        queue.connect({ ready: () => !stream.writableNeedsDrain, write: (piece) => stream.send(piece) });
+      })
+      .catch(() => this.close());
+  }
+
+  #read(stream: Stream, frames: Deframer): void {
+    stream.addEventListener("message", ({ data }) => {
+      this.check(); // what has waited through a freeze is no sign of life
+      if (this.state === "closed") return;
+      this.#heard = Date.now();
+      try {
+        for (const chunk of data instanceof Uint8Array ? [data] : data) frames.push(chunk);
+      } catch {
+        this.close();
+      }
+    });
+  }
+}

@@ -1,0 +1,201 @@
+// Keeps a tab linked to a few daemons, and chooses the one that each letter goes by.
+
+import type { Daemon, MailHeader, TabHello, TabNews } from "../wire/mesh.ts";
+import { askDoor, waysTo } from "./addresses.ts";
+import type { Identity } from "./identity.ts";
+import { expired, type Invite } from "./invite.ts";
+import { Link, mailProtocol } from "./link.ts";
+import { hangUp, type Node } from "./node.ts";
+
+const maxLinks = 8;
+
+/** The pause after each failure to link doubles between these. */
+const minPauseMs = 250;
+const maxPauseMs = 5000;
+
+/** The most daemons whose last carrier is remembered. */
+const maxWaysBack = 1024;
+
+export interface LinksOwner {
+  hello(): TabHello;
+  /** A daemon has spoken. */
+  news(news: TabNews): void;
+  mail(from: string, header: MailHeader, bytes: Uint8Array): void;
+  /** The last open link has closed. */
+  cutOff(): void;
+  changed(): void;
+  /** No daemon will have this tab. The reason is a sentence for a visitor. */
+  refused(reason: string): void;
+}
+
+/** Spaces out attempts at something. */
+class Backoff {
+  #pauseMs = minPauseMs;
+  #notBefore = 0;
+
+  get due(): boolean {
+    return performance.now() >= this.#notBefore;
+  }
+
+  failed(): void {
+    this.#notBefore = performance.now() + this.#pauseMs * (0.5 + Math.random() / 2);
+    this.#pauseMs = Math.min(2 * this.#pauseMs, maxPauseMs);
+  }
+}
+
+export class Links {
+  /** The open links, the oldest first. */
+  open: Link[] = [];
+
+  readonly #node: Node;
+  readonly #self: Identity;
+  readonly #invite: Invite;
+  readonly #transports: readonly string[];
+  readonly #owner: LinksOwner;
+  /** By daemon. A dial that is under way has no link yet. */
+  readonly #links = new Map<string, Link | undefined>();
+  readonly #pauses = new Map<string, Backoff>();
+  readonly #waysBack = new Map<string, Link>();
+  /** Each tab prefers other daemons, so that tabs spread over a large mesh. */
+  readonly #taste = Math.floor(Math.random() * 0xffff) + 1;
+  #doorPause: Backoff | undefined = new Backoff(); // none while it is being asked
+  #server = "";
+  #active = true;
+
+  constructor(node: Node, self: Identity, invite: Invite, transports: readonly string[], owner: LinksOwner) {
+    this.#node = node;
+    this.#self = self;
+    this.#invite = invite;
+    this.#transports = transports;
+    this.#owner = owner;
+    void node.handle(mailProtocol, (stream, connection) => {
+      const link = this.#links.get(connection.remotePeer.toString());
+      if (link?.dialled.connection === connection) link.accept(stream);
+      else stream.abort(new Error("the connection is no link"));
+    });
+  }
+
+  /** Those that have been sent our hello. */
+  get all(): Link[] {
+    return [...this.#links.values()].filter((link) => link !== undefined);
+  }
+
+  isDaemon(peer: string): boolean {
+    return this.#waysBack.has(peer) || this.#self.daemons.some(({ id }) => id === peer);
+  }
+
+  /** Returns the link that mail for a peer goes by. A daemon that has carried its mail to us can reach it. */
+  toward(peer: string): Link | undefined {
+    return [this.#links.get(peer), this.#waysBack.get(peer), this.open[0]].find((link) => link?.state === "open");
+  }
+
+  /** Drops silent links, and dials. It is called twice a second. */
+  tick(): void {
+    for (const link of this.all) link.check();
+    if (!this.#active) return;
+    if (this.open.length === 0) void this.#knock();
+    const order = ({ id }: Daemon) => (id === this.#server ? -1 : this.#rank(id));
+    for (const daemon of this.#self.daemons.toSorted((a, b) => order(a) - order(b))) {
+      const free = !this.#links.has(daemon.id) && (this.#pauses.get(daemon.id)?.due ?? true);
+      if (free && this.#links.size < maxLinks) void this.#dial(daemon);
+    }
+  }
+
+  /** Closes every link, and dials no more until `resume`. */
+  suspend(): void {
+    this.#active = false;
+    for (const link of this.all) link.close();
+  }
+
+  resume(): void {
+    this.#active = true;
+    this.#pauses.clear();
+    this.tick();
+  }
+
+  #rank(id: string): number {
+    return [...id].reduce((hash, c) => (hash * this.#taste + c.charCodeAt(0)) % 65537, 0);
+  }
+
+  /** Asks the page's own daemon for its addresses, which may have changed since we last heard. */
+  async #knock(): Promise<void> {
+    const pause = this.#doorPause;
+    if (!pause?.due) return;
+    this.#doorPause = undefined;
+    const door = await askDoor();
+    pause.failed();
+    this.#doorPause = pause;
+    if (door?.mesh === this.#invite.mesh) {
+      this.#server = door.self;
+      this.#self.daemons = unique([...door.daemons, ...this.#self.daemons]);
+      this.tick();
+    } else if (door && this.#self.daemons.length === 0) {
+      this.#owner.refused("This link is for another mesh than the one at its address. Ask for a new link.");
+    } else if (this.open.length === 0 && Date.now() > this.#invite.expiresMs) {
+      this.#owner.refused(expired);
+    }
+  }
+
+  async #dial(daemon: Daemon): Promise<void> {
+    const ways = waysTo(daemon, daemon.id === this.#server, this.#transports);
+    if (ways.length === 0) return;
+    this.#links.set(daemon.id, undefined);
+    const dialled = await this.#node.services.dialer.race(ways);
+    if (!dialled || !this.#active || dialled.connection.remotePeer.toString() !== daemon.id) {
+      if (dialled) hangUp(dialled);
+      this.#release(daemon.id);
+      return;
+    }
+    const link = new Link(dialled, this.#owner.hello(), {
+      news: (link, news) => this.#hear(link, news),
+      mail: (link, header, bytes) => this.#receive(link, header, bytes),
+      closed: (link) => this.#closed(link),
+    });
+    this.#links.set(daemon.id, link);
+  }
+
+  #release(daemon: string): void {
+    this.#links.delete(daemon);
+    const pause = this.#pauses.get(daemon) ?? new Backoff();
+    this.#pauses.set(daemon, pause);
+    pause.failed();
+  }
+
+  #hear(link: Link, news: TabNews): void {
+    if (news.refusal !== "") {
+      if (news.final) this.#owner.refused(news.refusal);
+      return;
+    }
+    if (!this.open.includes(link)) {
+      this.open.push(link);
+      this.#pauses.delete(link.peer);
+    }
+    this.#owner.news(news);
+    if (news.daemons.length > 0) {
+      this.#self.daemons = unique(this.open.flatMap(({ daemons }) => daemons));
+      this.tick();
+    }
+    this.#owner.changed();
+  }
+
+  #receive(link: Link, header: MailHeader, bytes: Uint8Array): void {
+    if (header.from !== "" && !header.fromTab) {
+      if (this.#waysBack.size >= maxWaysBack) this.#waysBack.clear();
+      this.#waysBack.set(header.from, link);
+    }
+    this.#owner.mail(header.from || link.peer, header, bytes);
+  }
+
+  #closed(link: Link): void {
+    this.#release(link.peer);
+    if (!this.open.includes(link)) return;
+    this.open = this.open.filter((other) => other !== link);
+    if (this.open.length === 0) {
+      for (const greeting of this.all) greeting.close(); // its hello names the run that is ending
+      this.#owner.cutOff();
+    }
+    this.#owner.changed();
+  }
+}
+
+const unique = (daemons: Daemon[]) => daemons.filter(({ id }, i) => daemons.findIndex((d) => d.id === id) === i);
