@@ -9,7 +9,6 @@ package lane
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -34,19 +33,6 @@ func (b Batch) Pack() *wire.Batch {
 	packed := proto.CloneOf(b.Header)
 	packed.Records = wire.Pack(b.Records)
 	return packed
-}
-
-// Unpack returns the batch that arrived as m, which it takes over.
-func Unpack(m *wire.Batch) (Batch, error) {
-	records, err := m.Records.Unpack()
-	if err != nil {
-		return Batch{}, err
-	}
-	if n := len(records); m.From >= m.To || n > 0 && (records[0].Offset < m.From || records[n-1].Offset >= m.To) {
-		return Batch{}, errors.New("a batch's records lie outside its range")
-	}
-	m.Records = nil
-	return Batch{m, records}, nil
 }
 
 // Split cuts b before offset at, which must lie inside it.

@@ -60,6 +60,10 @@ func (in *Inbox) Offer(peer string, b Batch) {
 	if _, ok := Admit(in.place, in.stage, peer, h); !ok || h.Epoch < l.taken.GetEpoch() {
 		return
 	}
+	if l.taken.GetEnded() {
+		in.ack(l) // nothing follows the end, in any epoch
+		return
+	}
 	if h.Epoch > l.taken.GetEpoch() {
 		// The offsets may now name other records. All that the origin still has
 		// is taken, at the price of repeats.
@@ -70,7 +74,7 @@ func (in *Inbox) Offer(peer string, b Batch) {
 	switch next := r.received == taken && h.From <= taken; {
 	case h.To <= r.received:
 		in.ack(l) // the origin may have missed the last one
-	case in.bytes >= in.limits.Inbox && !next:
+	case (in.bytes >= in.limits.Inbox || len(r.batches) >= MaxWaiting) && !next:
 		r.dropped = true
 	default:
 		in.bytes += r.insert(b)

@@ -122,6 +122,9 @@ func (l *inlet) advance(to *wire.Position) (freed int) {
 // batchOverhead makes empty batches count towards limits too.
 const batchOverhead = 256
 
+// MaxWaiting bounds the batches in one queue, since each arrival searches it.
+const MaxWaiting = 8192
+
 // Size is the memory that b accounts for, in bytes.
 func (b Batch) Size() int { return record.Size(b.Records) + batchOverhead }
 

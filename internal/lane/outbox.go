@@ -159,7 +159,8 @@ func (o *Outbox) Ack(peer string, ack *wire.Ack) {
 func (o *Outbox) Receipt(now time.Time, peer string, r *wire.Receipt) {
 	origin := o.origin(r.Lane)
 	c := findClone(o.clones[o.place.Named(r.Sender, peer).GetStage()], r.Sender)
-	if origin == nil || c == nil || r.Epoch != origin.epoch || r.From >= r.To {
+	if origin == nil || c == nil || r.Epoch != origin.epoch || !plausible(r, origin) ||
+		int(r.Hop) >= len(o.stage.Hops) || o.stage.Hops[r.Hop].Stage.Name != c.Stage {
 		return
 	}
 	c.measure(r)

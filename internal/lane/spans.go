@@ -2,7 +2,11 @@ package lane
 
 import "slices"
 
-// Spans is a set of offsets, held as sorted ranges that do not touch.
+// maxSpans is far more gaps than a lane's flights can leave.
+const maxSpans = 4 * maxFlights
+
+// Spans is a set of offsets, held as sorted ranges that do not touch. Beyond
+// maxSpans, the lowest gap is closed.
 type Spans []span
 
 type span struct{ from, to uint64 }
@@ -20,7 +24,11 @@ func (s *Spans) Add(from, to uint64) {
 	for ; last < len(spans) && spans[last].from <= to; last++ {
 		from, to = min(from, spans[last].from), max(to, spans[last].to)
 	}
-	*s = slices.Replace(spans, first, last, span{from, to})
+	if spans = slices.Replace(spans, first, last, span{from, to}); len(spans) > maxSpans {
+		spans[1].from = spans[0].from
+		spans = spans[1:]
+	}
+	*s = spans
 }
 
 // Covers reports whether all of [from, to) is in the set.

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
@@ -326,5 +328,66 @@ func TestATapSkipsWhatDoesNotFitAndSaysHowMuch(t *testing.T) {
 	r.send(&wire.Tap{Budget: 1})
 	if skipped := one[*wire.Sample](r).Skipped; skipped != 2 {
 		t.Errorf("it says that it skipped %d", skipped)
+	}
+}
+
+func TestATapSendsRecordsWithTheirTimesToTheViewerThatItNames(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:script"), "in@a in#discard@a", 1, DefaultLimits)
+	r.takeOver(false)
+	r.send(Opened{})
+	r.send(&wire.Tap{Budget: 100, ViewerPeer: "tab", ViewerActor: "view"})
+	r.send(work.Chunk{Records: []record.Record{{Data: []byte("1"), Time: 42}}})
+	if to := r.last.Mail[0].To; to != (wire.Address{Peer: "tab", Actor: "view"}) || one[*wire.Sample](r).Records.Times[0] != 42 {
+		t.Errorf("it did %+v", r.last)
+	}
+}
+
+func TestASourceThatKeepsItsRecordsCommitsOnlyWhatIsAcknowledged(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:script out:sink<in"), "in@a out@a", 1, DefaultLimits)
+	r.KeepsRecords = true
+	r.takeOver(true)
+	r.send(Opened{})
+	r.send(chunk("after one"))
+	one[lane.Batch](r)
+	none[*wire.Commit](r)
+	r.send(chunk("after two"))
+	r.send(Exhausted{})
+	none[*wire.Commit](r)
+
+	r.send(&wire.Ack{Lane: "in/0", Sender: 2, Offset: 1})
+	if c := one[*wire.Commit](r).Changes[0]; string(c.Unit.Checkpoint) != "after one" || c.Unit.Floor != 1 || c.Unit.Next != 1 || c.Unit.Ended || c.Outputs != nil {
+		t.Errorf("it commits %v", c)
+	}
+	r.send(&wire.Committed{Number: 1})
+	r.send(&wire.Ack{Lane: "in/0", Sender: 2, Offset: 2})
+	none[lane.Batch](r)
+	if c := one[*wire.Commit](r).Changes[0]; c.Unit.Counts.Out != 2 || c.Unit.Floor != 2 || c.Unit.Next != 3 || !c.Unit.Ended || c.Outputs != nil {
+		t.Errorf("it commits %v", c)
+	}
+	if r.send(&wire.Committed{Number: 2}); !one[lane.Batch](r).Header.End {
+		t.Errorf("it did %+v", r.last)
+	}
+}
+
+func TestAHolderReportsItsMeterUntilItIsIdle(t *testing.T) {
+	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
+	r.takeOver(false)
+	r.time = r.time.Add(time.Second)
+	if r.offer(0, 1, 1); one[*wire.Report](r).Meter.Running != 1 {
+		t.Errorf("it did %+v", r.last)
+	}
+	r.time = r.time.Add(3 * time.Second)
+	r.echo()
+	want := &wire.Meter{UptimeUs: 4e6, BusyUs: 3e6, Handled: 2, Produced: 2, StateBytes: uint64(len("1true"))}
+	if got := one[*wire.Report](r).Meter; !proto.Equal(got, want) {
+		t.Errorf("it reports %v, want %v", got, want)
+	}
+
+	r.send(&wire.Committed{Number: 1})
+	r.send(&wire.Ack{Lane: one[lane.Batch](r).Header.Lane, Sender: 3, Offset: 2})
+	none[*wire.Report](r)
+	r.time = r.Wake()
+	if r.send(wire.Tick{}); one[*wire.Report](r).Meter.Delivered != 2 || !r.Wake().IsZero() {
+		t.Errorf("it did %+v, and wants a tick at %v", r.last, r.Wake())
 	}
 }

@@ -18,14 +18,17 @@ import (
 // it drops or dies with.
 type stateless struct {
 	*Instance
-	early   []letter // from a plan that we have not been told yet
-	queue   []*queued
-	bytes   int // of both
-	running int
-	jobs    uint64
-	counts  wire.Counts
-	passed  map[route]*progress
+	early      []letter // from a plan that we have not been told yet
+	earlyBytes int
+	queue      []*queued
+	bytes      int
+	running    int
+	jobs       uint64
+	counts     wire.Counts
+	passed     map[route]*progress
 }
+
+const maxEarly = 256
 
 type letter struct {
 	peer  string
@@ -57,9 +60,8 @@ func newStateless(i *Instance) *stateless {
 
 func (s *stateless) replan() {
 	early := s.early
-	s.early = nil
+	s.early, s.earlyBytes = nil, 0
 	for _, l := range early {
-		s.bytes -= l.batch.Size()
 		s.offer(l.peer, l.batch)
 	}
 }
@@ -78,12 +80,11 @@ func (s *stateless) step(from wire.Address, msg any) {
 
 func (s *stateless) offer(peer string, b lane.Batch) {
 	h := b.Header
-	if s.failure != "" || s.bytes >= s.Limits.Inbox {
+	if s.failure != "" || s.bytes >= s.Limits.Inbox || len(s.queue) >= lane.MaxWaiting {
 		return
 	}
 	if h.Revision > s.place.Head.Revision {
-		s.early = append(s.early, letter{peer, b})
-		s.bytes += b.Size()
+		s.postpone(letter{peer, b})
 		return
 	}
 	hop, ok := lane.Admit(s.place, s.stage, peer, h)
@@ -100,6 +101,17 @@ func (s *stateless) offer(peer string, b lane.Batch) {
 	}
 	s.queue = append(s.queue, &queued{Batch: b, input: hop.Input})
 	s.bytes += b.Size()
+}
+
+// postpone keeps a batch for the next plan. Any member can claim to know a later
+// plan, so these have room of their own, and the oldest give way.
+func (s *stateless) postpone(l letter) {
+	for len(s.early) >= maxEarly || s.earlyBytes >= s.Limits.Outbox {
+		s.earlyBytes -= s.early[0].batch.Size()
+		s.early = slices.Delete(s.early, 0, 1)
+	}
+	s.early = append(s.early, l)
+	s.earlyBytes += l.batch.Size()
 }
 
 func (s *stateless) proceed() {
