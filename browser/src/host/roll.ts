@@ -1,0 +1,87 @@
+// Decides from Briefs which instances a tab has. internal/supervise/host.go does that for a daemon.
+
+import type { Assigned } from "../instance/messages.ts";
+import { Placement } from "../lane/placement.ts";
+import { compareText } from "../lane/text.ts";
+import type { Listing } from "../wire/keeper.ts";
+import type { Instance } from "../wire/ledger.ts";
+import type { Brief } from "../wire/tab.ts";
+
+/**
+ * So many topologies that have left the tab are remembered, to know their late
+ * Briefs by. One that is forgotten can at worst start an instance that its
+ * ledger refuses, until the next Dismiss.
+ */
+const maxPast = 32;
+
+export interface Entry {
+  readonly listing: Listing;
+  readonly assigned: Assigned;
+  /** The tab's, in that plan. */
+  instances: readonly Instance[];
+  /** The highest id that the tab has had. Ids rise, and none starts twice. */
+  readonly lastId: number;
+}
+
+export class Roll {
+  /** By topology, the one that was briefed last at the end. */
+  readonly #entries = new Map<string, Entry>();
+
+  /** The topologies that have instances here. */
+  get current(): Entry[] {
+    return [...this.#entries.values()].filter(({ instances }) => instances.length > 0);
+  }
+
+  /** Takes a Brief, unless a later one has come. */
+  brief(supervisor: string, brief: Brief, isOurs: (instance: Instance) => boolean): Entry | undefined {
+    const { listing, round } = brief;
+    if (!listing) return undefined;
+    let last = this.#entries.get(listing.name);
+    if (last) {
+      const held = last.listing;
+      const life = compareLives(listing, held);
+      if ((life || listing.era - held.era || listing.term - held.term || round - last.assigned.round) < 0)
+        return undefined;
+      if (life > 0) last = undefined;
+    }
+    // Instances tell a new plan by its identity.
+    const place = last && samePlan(listing, last.listing) ? last.assigned.place : new Placement(brief);
+    const lastId = last?.lastId ?? 0;
+    const instances = brief.instances.filter(
+      (instance) => isOurs(instance) && (instance.id > lastId || last?.instances.some(({ id }) => id === instance.id)),
+    );
+    const entry: Entry = {
+      listing,
+      assigned: { $type: "assigned", place, supervisor, term: listing.term, round },
+      instances,
+      lastId: Math.max(lastId, ...instances.map(({ id }) => id)),
+    };
+    this.#entries.delete(listing.name);
+    this.#entries.set(listing.name, entry);
+    this.#forget();
+    return entry;
+  }
+
+  /** Takes a Dismiss, unless a Brief has overtaken it. */
+  dismiss(listing: Listing): void {
+    const entry = this.#entries.get(listing.name);
+    if (entry && samePlan(listing, entry.listing) && listing.term === entry.listing.term) entry.instances = [];
+    this.#forget();
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+
+  #forget(): void {
+    const past = [...this.#entries].filter(([, { instances }]) => instances.length === 0);
+    for (const [name] of past.slice(0, -maxPast)) this.#entries.delete(name);
+  }
+}
+
+/** Orders two incarnations of one name, as wire.Listing.Compare does. */
+const compareLives = (a: Listing, b: Listing): number =>
+  a.life - b.life || b.createdMs - a.createdMs || compareText(a.incarnation, b.incarnation);
+
+const samePlan = (a: Listing, b: Listing): boolean =>
+  a.incarnation === b.incarnation && a.era === b.era && a.revision === b.revision;

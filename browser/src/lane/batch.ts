@@ -1,0 +1,98 @@
+// Batches, and their way from hop to hop. This folder is the twin of
+// internal/lane, which gives the reasons for what both do, and
+// browser/test/lanes.test.mjs holds it to the same effects.
+
+import type { Address, Message } from "../mail.ts";
+import { Batch as Packed } from "../wire/lane.ts";
+import type { Item } from "../work.ts";
+import { keyOf, partitionOf } from "./keys.ts";
+import { anyPort, type Hop, Kind, type Placement, type Stage } from "./placement.ts";
+import { before, Malformed, maxNumber, pack, sizeOf, unpack } from "./records.ts";
+
+/** A batch with its records unpacked. Instances in one tab pass it as it is. */
+export interface Batch extends Readonly<Omit<Packed, "$type" | "records">> {
+  readonly $type: "batch";
+  readonly records: readonly Item[];
+}
+
+/** What instances send each other. */
+export type Body = Batch | Exclude<Message, Packed>;
+
+export type Post = (to: Address, body: Body) => void;
+
+/** Bound the memory of an instance, in bytes. */
+export interface Limits {
+  readonly batch: number;
+  readonly outbox: number;
+  readonly inbox: number;
+}
+
+/** Bounds the batches in one queue. */
+export const maxWaiting = 8192;
+const maxHops = 8192;
+
+/** The memory that a batch accounts for. Empty ones count too. */
+export const batchSize = (batch: Batch): number => sizeOf(batch.records) + 256;
+
+export const packBatch = (batch: Batch): Packed => ({ ...batch, $type: Packed.$type, records: pack(batch.records) });
+
+/** @throws {Malformed} */
+export function unpackBatch(packed: Packed): Batch {
+  const { epoch, floor, from, to, revision, via } = packed;
+  const records = unpack(packed.records);
+  if (floor > from || from >= to || before(records, from) > 0 || before(records, to) < records.length) {
+    throw new Malformed("a batch's records lie outside its range");
+  }
+  if (via.size > maxHops || Math.max(epoch, to, revision, ...via.values()) > maxNumber) {
+    throw new Malformed("a batch's numbers are out of range");
+  }
+  return { ...packed, $type: "batch", records };
+}
+
+/** Cuts a batch before an offset, which must lie inside it. */
+export function split(batch: Batch, at: number): [Batch, Batch] {
+  const n = before(batch.records, at);
+  return [
+    { ...batch, to: at, end: false, records: batch.records.slice(0, n) },
+    { ...batch, from: at, records: batch.records.slice(n) },
+  ];
+}
+
+/** Returns the hop that a batch is for, if the plan has its sender on that peer, just before the stage. */
+export function admit(place: Placement, stage: Stage, peer: string, batch: Batch): Hop | undefined {
+  const origin = place.lane(batch.lane)?.origin;
+  const hop = origin?.hops[batch.hop];
+  if (!origin || hop?.stage.name !== stage.name) return undefined;
+  const sender = hop.parent < 0 ? origin : origin.hops[hop.parent].stage;
+  return place.named(batch.sender, peer)?.stage === sender.name ? hop : undefined;
+}
+
+/** Sends a stateless hop's output to the hops behind it. */
+export function forward(place: Placement, sender: number, batch: Batch, post: Post): void {
+  const origin = place.lane(batch.lane)?.origin;
+  for (const hop of origin?.children(batch.hop) ?? []) deliver(place, { ...batch, hop, sender }, post);
+}
+
+/** Sends a batch's hop its share. Every instance of a consumer gets a batch, even an empty one. */
+export function deliver(place: Placement, batch: Batch, post: Post): void {
+  const hop = place.lane(batch.lane)?.origin.hops[batch.hop];
+  if (!hop) return;
+  const { stage, port } = hop;
+  const records = stage.kind === Kind.DISCARD ? [] : batch.records.filter((r) => port === anyPort || r.port === port);
+  if (!stage.consumer) {
+    const clone = place.instance(batch.via.get(batch.hop) ?? 0);
+    if (clone?.stage === stage.name) post(place.address(clone), { ...batch, records });
+    return;
+  }
+  const partitions = stage.units.length;
+  if (stage.active.length === 1 && stage.active[0].partitions.length === partitions) {
+    post(place.address(stage.active[0]), { ...batch, records });
+    return;
+  }
+  const shares = new Map(stage.active.map((instance) => [instance, [] as Item[]]));
+  for (const record of shares.size > 0 ? records : []) {
+    const holder = stage.holders[partitionOf(keyOf(record.data, stage.keyPath), partitions)];
+    if (holder) shares.get(holder)?.push(record);
+  }
+  for (const [instance, share] of shares) post(place.address(instance), { ...batch, records: share });
+}

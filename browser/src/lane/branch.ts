@@ -1,0 +1,91 @@
+// The edges that leave an origin, and each lane's progress down them.
+
+import { maxDoubling } from "./clone.ts";
+import type { Flight } from "./flight.ts";
+import type { Stage } from "./placement.ts";
+
+/** How long consumers may be silent before they are asked why, in milliseconds. */
+const probeAfter = 200;
+
+/** One edge, with all the routes that begin with it. The partitions of an instance share it. */
+export class Trunk {
+  /** The names of its stages, by hop. */
+  readonly stateless = new Map<number, string>();
+  readonly consumers = new Map<number, string>();
+  /** Of the consumers. */
+  readonly units: string[] = [];
+  /** The weight of the flights that are sent. */
+  load = 0;
+  /** The most bytes that a byte has lately become on the way. */
+  growth = 1;
+
+  constructor(
+    origin: Stage,
+    readonly hop: number,
+  ) {
+    for (let n = hop; n < origin.hops[hop].end; n++) {
+      const { stage } = origin.hops[n];
+      (stage.consumer ? this.consumers : this.stateless).set(n, stage.name);
+      this.units.push(...stage.units);
+    }
+  }
+}
+
+export class Branch {
+  /** The first offset that no flight has covered. */
+  cursor: number;
+  readonly flights: Flight[] = [];
+  /** Since when its consumers have owed an answer. */
+  #quiet?: number;
+  /** Sent since they last made progress. */
+  #probes = 0;
+
+  constructor(
+    readonly trunk: Trunk,
+    /** Acknowledged by all of its consumers. */
+    public floor: number,
+  ) {
+    this.cursor = floor;
+  }
+
+  /** Retires the flights that every unit has acknowledged. */
+  settle(acked: ReadonlyMap<string, number>): void {
+    const floor = this.trunk.units.reduce((least, unit) => Math.min(least, acked.get(unit) ?? 0), Infinity);
+    if (floor <= this.floor) return;
+    this.floor = floor;
+    this.cursor = Math.max(this.cursor, floor);
+    this.#quiet = undefined;
+    this.#probes = 0;
+    while (this.flights.length > 0 && this.flights[0].to <= floor) this.flights.shift()?.recall();
+  }
+
+  /** Marks the flights that reach past an offset to be sent again. */
+  rewind(offset: number): void {
+    for (const flight of this.flights) {
+      if (flight.to > offset) flight.recall();
+    }
+  }
+
+  /** The offset below which its consumers should have everything. */
+  get delivered(): number {
+    let offset = this.floor;
+    for (const flight of this.flights) {
+      if (!flight.delivered) break;
+      offset = flight.to;
+    }
+    return offset;
+  }
+
+  /** Reports whether its consumers are to be probed now, and takes it that they are. */
+  probe(now: number): boolean {
+    if (this.delivered <= this.floor) {
+      this.#quiet = undefined;
+      return false;
+    }
+    this.#quiet ??= now;
+    if (now - this.#quiet < probeAfter << Math.min(this.#probes, maxDoubling - 1)) return false;
+    this.#quiet = now;
+    this.#probes++;
+    return true;
+  }
+}

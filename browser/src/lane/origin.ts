@@ -1,0 +1,80 @@
+// Numbers the records of one lane, and keeps them until every consumer has acknowledged them.
+
+import type { Unit } from "../wire/ledger.ts";
+import type { Item } from "../work.ts";
+import type { Branch } from "./branch.ts";
+import { before, recordSize, sizeOf } from "./records.ts";
+
+export class Origin {
+  readonly name: string;
+  readonly epoch: number;
+  /** Offsets below it are acknowledged and gone. */
+  floor: number;
+  /** Offsets below it may be sent. */
+  released: number;
+  next: number;
+  /** Offset next-1 is the end, and has no record. */
+  ended: boolean;
+  /** Of the records that it keeps. */
+  bytes: number;
+  /** By consumer's unit. */
+  readonly acked = new Map<string, number>();
+  /** From floor on. */
+  readonly #log: Item[];
+
+  /** Resumes a lane from what the ledger holds of it. */
+  constructor(
+    unit: Unit,
+    outputs: readonly Item[],
+    readonly branches: readonly Branch[],
+  ) {
+    this.name = unit.name;
+    this.epoch = unit.epoch;
+    this.floor = unit.floor;
+    this.released = this.next = unit.next;
+    this.ended = unit.ended;
+    this.#log = outputs.slice(before(outputs, unit.floor));
+    this.bytes = sizeOf(this.#log);
+  }
+
+  append({ data, time, port, meta }: Item): void {
+    const record = { data, offset: this.next++, time, port, meta };
+    this.#log.push(record);
+    this.bytes += recordSize(record);
+  }
+
+  end(): void {
+    this.next++;
+    this.ended = true;
+  }
+
+  release(to: number): void {
+    this.released = Math.max(this.released, to);
+  }
+
+  /** Returns the records that are kept from an offset on. */
+  since(from: number): Item[] {
+    return this.#log.slice(Math.max(from - this.floor, 0));
+  }
+
+  /** Returns the start of a range that fits so many bytes, or its first record, and where that ends. */
+  take(from: number, to: number, budget: number): { records: Item[]; bytes: number; to: number } {
+    const records: Item[] = [];
+    let bytes = 0;
+    for (let i = from - this.floor; i < Math.min(to - this.floor, this.#log.length); i++) {
+      const record = this.#log[i];
+      if (records.length > 0 && bytes + recordSize(record) > budget) return { records, bytes, to: record.offset };
+      records.push(record);
+      bytes += recordSize(record);
+    }
+    return { records, bytes, to };
+  }
+
+  /** Forgets what is acknowledged. */
+  trim(): void {
+    const floor = this.branches.reduce((least, branch) => Math.min(least, branch.floor), this.released);
+    if (floor <= this.floor) return;
+    this.bytes -= sizeOf(this.#log.splice(0, floor - this.floor));
+    this.floor = floor;
+  }
+}
