@@ -101,6 +101,8 @@ export interface PackedChunk {
   /** One text, from which the source resumes after these records. */
   readonly state: Texts;
   readonly ended: boolean;
+  /** Sent in mid-turn, in case the turn goes on for long. It is best read with what follows. */
+  readonly early: boolean;
 }
 
 /** What a chunk counts for in a source's lead. */

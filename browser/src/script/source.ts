@@ -18,6 +18,8 @@ const gates = 256;
 const maxBacklog = maxLeadInTurn + 2 * maxResult;
 /** A read takes no further chunk beyond so many bytes. */
 const enough = 1 << 20;
+/** How long records wait for the rest of their turn, as on goja. */
+const lingerMs = 50;
 
 const ranOn = (limit: string): Fault => ({
   cause: `the script emitted over ${limit} in one go, and this browser cannot hold it up any longer; await a setTimeout now and then`,
@@ -83,16 +85,23 @@ export class ScriptSource implements Source {
     const records: Item[] = [];
     const logs: Log[] = [];
     const count = () => records.length + logs.length;
+    const wasOver = this.#ended;
+    // Until when to wait for the rest of a turn, so that a short one is not split by a checkpoint.
+    let [early, deadline] = [false, Infinity];
     for (let size = 0; !this.#ended && !this.#failure; ) {
       const next = this.#backlog.at(0);
-      const more = next?.news.kind === "held" || (next?.news.kind === "chunk" && count() < limit && size < enough);
-      if (count() > 0 && !more) break;
+      const lingers = early && performance.now() < deadline;
+      const more = next?.news.kind === "held" || (next?.news.kind === "chunk" && (early || count() < limit));
+      if (count() > 0 && (size >= enough || !(next ? more : lingers))) break;
       if (!next) {
         await new Promise<void>((wake) => {
           this.#wake = wake;
+          if (lingers) setTimeout(wake, deadline - performance.now());
         });
         continue;
       }
+      early = next.news.kind === "chunk" && next.news.early === true;
+      if (early) deadline = Math.min(deadline, performance.now() + lingerMs);
       this.#backlog.shift();
       this.#weight -= next.weight;
       size += next.weight;
@@ -101,7 +110,7 @@ export class ScriptSource implements Source {
         this.#begin();
       }
     }
-    if (count() > 0) return { records, logs, checkpoint: this.#checkpoint() };
+    if (count() > 0 || this.#ended !== wasOver) return { records, logs, checkpoint: this.#checkpoint() };
     if (this.#failure) throw this.#failure;
     return undefined;
   }

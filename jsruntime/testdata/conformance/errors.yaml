@@ -95,3 +95,11 @@
     export default () => { undeclared = 1; };
   calls: ["1"]
   failure: "…ReferenceError…"
+
+- name: recursion without end fails one call
+  skip: true
+  code: |
+    const fall = (n) => 1 + fall(n + 1);
+    export default (r) => (r === 2 ? fall(0) : r);
+  calls: ["1", "2", "3"]
+  out: ["1", 'errors: …op.ts:1:…stack overflow in the script…"record":2}', "3"]

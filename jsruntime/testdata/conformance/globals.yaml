@@ -78,3 +78,30 @@
     export default () => ["require", "process", "fetch", "XMLHttpRequest", "WebSocket", "importScripts"].filter((name) => globalThis[name]);
   calls: ["1"]
   out: ["[]"]
+
+- name: the globals are the same everywhere
+  code: |
+    const ofOneEngine = ["GoError", "wlsp2pOperator", "TEMPORARY", "PERSISTENT"];
+    export default function () {
+      const names = [];
+      for (let o = globalThis; o && o !== Object.prototype; o = Object.getPrototypeOf(o)) names.push(...Object.getOwnPropertyNames(o));
+      return names.filter((name) => !ofOneEngine.includes(name)).sort().join(" ");
+    }
+  calls: ["1"]
+  out:
+    - >-
+      "AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean DataView Date Error EvalError
+      Float16Array Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array Iterator JSON Map Math NaN
+      Number Object Promise Proxy RangeError ReferenceError Reflect RegExp Set String Symbol SyntaxError TextDecoder
+      TextEncoder TypeError URIError Uint16Array Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakSet atob btoa
+      clearInterval clearTimeout console crypto decodeURI decodeURIComponent encodeURI encodeURIComponent escape eval
+      globalThis isFinite isNaN parseFloat parseInt performance queueMicrotask self setInterval setTimeout
+      structuredClone undefined unescape"
+
+- name: a script's JSON is its own
+  code: |
+    JSON.parse = JSON.stringify = () => "mine";
+    BigInt.prototype.toJSON = () => "mine";
+    export default (r) => r;
+  calls: ['{"a":1}', "[9007199254740993]"]
+  out: ['{"a":1}', "[9007199254740993]"]

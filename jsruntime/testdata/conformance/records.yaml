@@ -122,3 +122,33 @@
     export default (r: { a?: { b: number } }) => new Box<unknown>([r.a?.b ?? Kind.Late, [1, 2].at(-1)]);
   calls: ["{}"]
   out: ['{"v":["late",2]}']
+
+- name: only a whole integer is a BigInt
+  code: |
+    export default (r) => [r, Object.values(r).map((v) => typeof v).join()];
+  calls:
+    - '{"é":-9007199254740993,"s":"a\": 9007199254740993,","f":0.12345678901234568,"e":10000000000000000e1}'
+    - '{"__proto__": 9007199254740993 }'
+  out:
+    - '[{"é":-9007199254740993,"s":"a\": 9007199254740993,","f":0.12345678901234568,"e":100000000000000000},"bigint,string,number,number"]'
+    - '[{"__proto__":9007199254740993},"bigint"]'
+
+- name: objects that are not plain are written as JSON.stringify would
+  code: |
+    export default () => [new Date(0), new Map([[1, 2]]), Object(1), Object("s"), Object(2n), [, () => {}], { f() {}, n: NaN }, Uint8Array.of(7)];
+  calls: ["1"]
+  out: ['["1970-01-01T00:00:00.000Z",{},1,"s",2,[null,null],{"n":null},{"0":7}]']
+
+- name: promise jobs that a call leaves behind belong to it
+  skip: true
+  code: |
+    export default async function (r, ctx) {
+      (async () => {
+        for (let i = 0; i < 100; i++) await null;
+        if (r === 2) throw new Error("late");
+        ctx.emit(-r);
+      })();
+      return r;
+    }
+  calls: ["1", "2", "3"]
+  out: ["-1", "1", 'errors: …Error: late…"record":2}', "-3", "3"]

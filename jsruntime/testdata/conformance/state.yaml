@@ -168,3 +168,12 @@
       { hook: finish, key: "1" },
     ]
   state: ["1: 7"]
+
+- name: every engine writes state alike
+  code: |
+    export default function (r, ctx) {
+      ctx.state = [-0, 1e20, -(2 ** 53) - 2, 2 ** 53, 1e-7, 1e300, 2n ** 60n, "é\ud800", undefined, Object.create(null)];
+    }
+  calls: [{ key: "1", record: "1" }]
+  state:
+    - '1: [-0e+00,1e+20,-9.007199254740994e+15,9007199254740992,1e-7,1e+300,1152921504606846976,"é\ud800",null,{}]'

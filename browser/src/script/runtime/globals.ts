@@ -27,7 +27,7 @@ export function replaceGlobals(own: object): void {
   // A worker inherits most of its globals, `fetch` among them.
   for (let holder = globalThis; holder !== Object.prototype; holder = Object.getPrototypeOf(holder)) {
     for (const name of Object.getOwnPropertyNames(holder)) {
-      if (holder !== globalThis || !kept.has(name)) Reflect.deleteProperty(holder, name);
+      if (!kept.has(name)) Reflect.deleteProperty(holder, name);
     }
   }
   Object.assign(globalThis, narrowed, own);

@@ -12,7 +12,7 @@ import { type Export, type Script, wallClock } from "./script.ts";
 /** The size at which records leave in mid-turn. */
 const maxChunk = 32 << 10;
 /** They also leave with the first emit after so long, since nothing can send them while the script computes. */
-const lingerMs = 5;
+const earlyMs = 5;
 
 export class RunningSource implements Scope {
   readonly start: Export;
@@ -29,6 +29,7 @@ export class RunningSource implements Scope {
   #sealed = 0;
   #state = "";
   #flushedAt = 0;
+  #sentEarly = false;
   #sentEnd = false;
 
   /** What has been sent since the reader last caught up. */
@@ -59,7 +60,7 @@ export class RunningSource implements Scope {
     };
     for (;;) {
       const fault = await this.#turn(enter);
-      this.#flush(this.#ended && !fault);
+      this.#flush({ ended: this.#ended && !fault });
       this.#rest();
       if (fault) return platform.send({ kind: "fault", ...fault });
       if (this.#ended) return;
@@ -131,9 +132,10 @@ export class RunningSource implements Scope {
   }
 
   /** Sends the sealed records and the logs, if there are any. */
-  #flush(ended: boolean): void {
+  #flush({ ended = false, early = false }): void {
     const logs = this.script.logs.take();
-    if (this.#sentEnd || (this.#sealed === 0 && logs.length === 0 && !ended)) return;
+    const awaited = ended || (this.#sentEarly && !early);
+    if (this.#sentEnd || (this.#sealed === 0 && logs.length === 0 && !awaited)) return;
     const records = this.#records.splice(0, this.#sealed);
     const chunk: PackedChunk = {
       kind: "chunk",
@@ -143,9 +145,11 @@ export class RunningSource implements Scope {
       logs,
       state: joinTexts([this.#state]),
       ended,
+      early,
     };
     this.#size = this.#records.reduce((size, record) => size + record.json.length + 16, 0);
     this.#sealed = 0;
+    this.#sentEarly = early;
     this.#sentEnd = ended;
     this.#lead += weigh(chunk);
     this.script.platform.send(chunk, [chunk.data.bytes.buffer]);
@@ -155,7 +159,7 @@ export class RunningSource implements Scope {
     if (this.#ended) {
       // The record is dropped. The loop that made it may never return.
       this.#seal(stateJSON(this.#live));
-      this.#flush(true);
+      this.#flush({ ended: true });
       return;
     }
     const now = wallClock();
@@ -163,8 +167,8 @@ export class RunningSource implements Scope {
     const full = this.#size >= maxChunk;
     if (full || this.#state.length <= smallState) this.#seal(stateJSON(this.#live));
     this.script.beat(0, false);
-    if (!full && Math.abs(now - this.#flushedAt) < lingerMs) return;
-    this.#flush(false);
+    if (!full && Math.abs(now - this.#flushedAt) < earlyMs) return;
+    this.#flush({ early: !full });
     this.#flushedAt = wallClock();
     if (this.#lead > maxLeadInTurn) {
       this.#rest();
