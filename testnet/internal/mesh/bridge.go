@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A bridge joins the daemons' network namespaces, from one of its own. Nothing
+// A bridge joins the namespaces of daemons and browsers, from one of its own. Nothing
 // joins it to the machine's network, so every mesh can use the same addresses.
 type bridge struct {
 	*thread
@@ -40,19 +40,18 @@ func newBridge() (_ *bridge, err error) {
 	return b, nil
 }
 
-// plug gives t a namespace with a cable to the bridge, and returns its address.
-func (b *bridge) plug(t *thread, number int) (ip string, err error) {
+// plug gives t a namespace with an address, and a cable to a port of the bridge.
+func (b *bridge) plug(t *thread, port, ip string) error {
 	if _, err := t.isolate(); err != nil {
-		return "", err
+		return err
 	}
-	ip, port := fmt.Sprint("10.77.0.", number), fmt.Sprint("port", number)
 	if err := t.script(fmt.Sprintf(`
 		link set lo up
 		link add name eth0 up type veth peer name %s netns %d
-		address add %s/24 dev eth0`, port, b.id, ip), "ip", "-batch", "-"); err != nil {
-		return "", err
+		address add %s/16 dev eth0`, port, b.id, ip), "ip", "-batch", "-"); err != nil {
+		return err
 	}
-	return ip, b.script("link set "+port+" master hub up", "ip", "-batch", "-")
+	return b.script("link set dev "+port+" master hub up", "ip", "-batch", "-")
 }
 
 // dropFrom makes t's namespace deaf to some addresses, and to no others. Packets

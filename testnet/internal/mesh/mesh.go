@@ -1,9 +1,9 @@
-// Package mesh runs a mesh of real daemon processes on this machine, and does
-// to it what the world does to machines: kills, freezes and partitions.
+// Package mesh runs a mesh of real daemons and browsers on this machine, and
+// does to it what the world does to machines: kills, freezes and partitions.
 //
 // Its daemons listen on loopback, or in network namespaces that have no way
 // out. It signals only processes that it started. Close leaves nothing behind,
-// and on Linux the daemons and namespaces end with this process even if it is
+// and on Linux its processes and namespaces end with this process even if it is
 // killed.
 package mesh
 
@@ -17,8 +17,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/wlsp2p/wlsp2p/internal/api"
 )
 
 // MaxDaemons is how many daemons a mesh can have: they share a /24.
@@ -34,11 +32,12 @@ type Config struct {
 	Isolated bool
 }
 
-// A Mesh is some daemons, all of them admins. Add and Close must not be called
-// while another method runs.
+// A Mesh is some daemons, all of them admins, and some browsers. Add, AddBrowser
+// and Close must not be called while another method runs.
 type Mesh struct {
-	Dir     string    // holds the daemons' folders and logs; removed by Close
-	Daemons []*Daemon // named d1, d2 and so on
+	Dir      string    // holds the daemons' folders and logs; removed by Close
+	Daemons  []*Daemon // named d1, d2 and so on
+	Browsers []*Browser
 
 	config Config
 	bridge *bridge // nil on loopback
@@ -94,7 +93,8 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 	d.config.Flags = slices.Concat(m.config.Flags, flags)
 	m.Daemons = append(m.Daemons, d)
 	if m.bridge != nil {
-		if d.ip, err = m.bridge.plug(d.thread, number); err != nil {
+		d.ip = fmt.Sprint("10.77.0.", number)
+		if err := m.bridge.plug(d.thread, name, d.ip); err != nil {
 			return nil, err
 		}
 	}
@@ -117,18 +117,18 @@ func (m *Mesh) Running() []*Daemon {
 // AwaitLinks waits until the running daemons see each other alive, and no others.
 func (m *Mesh) AwaitLinks(ctx context.Context) error { return AwaitGroup(ctx, m.Running()...) }
 
-// AwaitGroup waits until some daemons see each other alive, and no others.
+// AwaitGroup waits until some daemons see each other alive, and no other daemons.
 func AwaitGroup(ctx context.Context, group ...*Daemon) error {
 	want := Names(group...)
 	return Await(ctx, func() error {
 		for _, d := range group {
-			peers, err := get[[]api.Peer](ctx, d, "/peers")
+			peers, err := d.Peers(ctx)
 			if err != nil {
 				return err
 			}
 			var alive []string
 			for _, p := range peers {
-				if p.Alive {
+				if p.Alive && p.Kind == "daemon" {
 					alive = append(alive, p.Name)
 				}
 			}
@@ -180,16 +180,24 @@ func (m *Mesh) Partition(side ...*Daemon) error {
 // Heal ends a partition.
 func (m *Mesh) Heal() error { return m.Partition() }
 
-// Crashes returns an error if a daemon has ended unasked, panicked or raced.
+// Crashes returns an error if a daemon has ended unasked, panicked or raced, or
+// if a page has thrown an error that it did not catch.
 func (m *Mesh) Crashes() (err error) {
 	for _, d := range m.Daemons {
 		err = errors.Join(err, d.crash())
 	}
+	for _, b := range m.Browsers {
+		err = errors.Join(err, b.uncaught())
+	}
 	return err
 }
 
-// Close kills the daemons, and removes their namespaces and folders.
+// Close kills the daemons and browsers, and removes their namespaces and folders.
 func (m *Mesh) Close() error {
+	for _, b := range m.Browsers {
+		b.Kill()
+		b.thread.close()
+	}
 	for _, d := range m.Daemons {
 		d.Kill()
 		d.thread.close()

@@ -3,6 +3,7 @@ package mesh
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
@@ -10,6 +11,16 @@ import (
 // of its own keeps the terminal's Ctrl-C from it.
 func dependent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// contained returns a command that is the first process of a PID namespace. When
+// it ends, the kernel ends all that it started, stopped or not, and it can signal
+// nothing else. It needs root.
+func contained(args ...string) *exec.Cmd {
+	cmd := exec.Command("unshare", append([]string{"--mount-proc"}, args...)...)
+	cmd.SysProcAttr = dependent()
+	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWPID
+	return cmd
 }
 
 func onMainThread() bool { return syscall.Gettid() == os.Getpid() }

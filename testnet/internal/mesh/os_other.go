@@ -4,10 +4,13 @@ package mesh
 
 import (
 	"errors"
+	"os/exec"
 	"syscall"
 )
 
 func dependent() *syscall.SysProcAttr { return nil }
+
+func contained(...string) *exec.Cmd { return &exec.Cmd{Err: errors.New("PID namespaces need Linux")} }
 
 func onMainThread() bool { return false } // without namespaces, any thread will do
 

@@ -8,21 +8,34 @@ import (
 	"time"
 )
 
-// reportIn is how long a daemon has for its part of a report. It may be frozen.
+// reportIn is how long a daemon or a tab has for its part of a report. It may be frozen.
 const reportIn = 10 * time.Second
 
 // Report gathers what helps to explain a failure: each daemon's log, and its
-// view of the mesh and of a topology.
+// view of the mesh and of a topology, and what each tab shows.
 func (m *Mesh) Report(ctx context.Context, topology string) string {
 	ctx, cancel := context.WithTimeout(ctx, reportIn)
 	defer cancel()
-	parts := make([]string, len(m.Daemons))
+	var tabs []*Tab
+	for _, b := range m.Browsers {
+		tabs = append(tabs, b.Tabs()...)
+	}
+	parts := make([]string, len(m.Daemons)+len(tabs))
 	var group sync.WaitGroup
+	for i, t := range tabs {
+		group.Go(func() {
+			text, err := t.Text(ctx, "body")
+			if err != nil {
+				text = err.Error()
+			}
+			parts[len(m.Daemons)+i] = fmt.Sprintf("=== %s\n%s\n", t.Name, strings.Join(strings.Fields(text), " "))
+		})
+	}
 	for i, d := range m.Daemons {
 		group.Go(func() {
 			var part strings.Builder
 			fmt.Fprintf(&part, "=== %s\n%s", d.Name, d.Log())
-			for _, args := range [][]string{{"events", "--follow=false"}, {"status", topology}} {
+			for _, args := range [][]string{{"events", "--follow=false"}, {"peers"}, {"status", topology}, {"logs", "--follow=false", topology}} {
 				if !d.process.Load().running() {
 					break
 				}
