@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,15 +14,28 @@ import (
 
 const defaultTTL = 24 * time.Hour
 
+var viewName = regexp.MustCompile(`^[\w-]+/[\w-]+$`)
+
 func (o *options) invite() *cobra.Command {
 	var request api.InviteRequest
 	var ttl string
 	var labels []string
 	cmd := &cobra.Command{
 		Use:   "invite",
-		Short: "Print an invite, which lets machines join",
+		Short: "Print an invite, which lets machines or browsers join",
 		Args:  takes,
-		PreRunE: func(*cobra.Command, []string) (err error) {
+		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("view") {
+				if request.URL = true; !viewName.MatchString(request.View) {
+					return invalid{fmt.Errorf("--view %s: expected a topology and an operator, such as late-flights/late", request.View)}
+				}
+			}
+			if request.URL {
+				if cmd.Flags().Changed("role") && request.Role != "guest" {
+					return invalid{fmt.Errorf("--role %s: a browser link is always a guest's; leave --role out", request.Role)}
+				}
+				request.Role = "guest"
+			}
 			if request.Labels, err = pairs("label", labels); err != nil {
 				return err
 			}
@@ -35,12 +49,19 @@ func (o *options) invite() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return o.print(map[string]string{"invite": invite}, func() { fmt.Println(invite) })
+			err = o.print(map[string]string{"invite": invite}, func() { fmt.Println(invite) })
+			if request.URL {
+				drawQR(invite)
+				warnIfLocal(invite, restartToShare)
+			}
+			return err
 		}),
 	}
 	cmd.Flags().StringVar(&request.Role, "role", "host", "what those who join may do: admin, host or guest")
 	cmd.Flags().StringVar(&ttl, "ttl", "1d", "for how long it admits peers, as a `duration`")
 	cmd.Flags().StringArrayVar(&labels, "label", nil, "a label as `K=V` for those who join (repeats)")
+	cmd.Flags().BoolVar(&request.URL, "url", false, "print a link that makes a browser a guest")
+	cmd.Flags().StringVar(&request.View, "view", "", "print a link that only watches the view of `NAME/OP`")
 	return cmd
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -21,6 +20,7 @@ import (
 func (o *options) join() *cobra.Command {
 	c := node.Config{Fatal: exit}
 	var labels []string
+	var web webFlags
 	cmd := &cobra.Command{
 		Use:   "join [INVITE]",
 		Short: "Run a daemon",
@@ -37,6 +37,9 @@ func (o *options) join() *cobra.Command {
 			if c.Labels, err = pairs("label", labels); err != nil {
 				return err
 			}
+			if err := web.apply(&c); err != nil {
+				return err
+			}
 			n, err := startNode(cmd.Context(), c)
 			if err != nil {
 				return err
@@ -48,7 +51,7 @@ func (o *options) join() *cobra.Command {
 	f.StringVar(&c.Name, "name", "", "this peer's name (default: its last one, or the host name)")
 	f.StringVar(&c.Listen, "listen", "", "the `IP` to listen on for other peers (default: all)")
 	f.IntVar(&c.Port, "port", 0, "the TCP port for other peers (default: any free one, remembered)")
-	f.StringVar(&c.HTTP, "http", "127.0.0.1:0", "the `IP:PORT` of the HTTP API")
+	web.register(cmd)
 	f.StringArrayVar(&c.Files, "files", nil, "a `folder` that topologies from other machines may read and write (repeats)")
 	f.StringArrayVar(&labels, "label", nil, "a label as `K=V`, for place.allow and place.deny (repeats)")
 	f.StringArrayVar(&c.Capabilities, "capability", nil, "a `name` for something this machine has, for place.requires (repeats)")
@@ -63,9 +66,6 @@ func (o *options) join() *cobra.Command {
 func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
 	if _, err := netip.ParseAddr(c.Listen); err != nil && c.Listen != "" {
 		return nil, invalid{fmt.Errorf("--listen %s: expected an IP address, such as 127.0.0.1; the port goes in --port", c.Listen)}
-	}
-	if _, _, err := net.SplitHostPort(c.HTTP); err != nil && !c.Scratch {
-		return nil, invalid{fmt.Errorf("--http %s: expected an IP address and a port, such as 127.0.0.1:8080", c.HTTP)}
 	}
 	if c.Port < 0 || c.Port > 65535 {
 		return nil, invalid{fmt.Errorf("--port %d: expected 0 to 65535", c.Port)}
@@ -85,7 +85,7 @@ func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
 		return nil, err
 	}
 	c.Version, c.Speed = version(), 1
-	if !c.Scratch || !netip.MustParseAddr(c.Listen).IsLoopback() { // else it is compared with nobody
+	if c.HTTP != "" || !netip.MustParseAddr(c.Listen).IsLoopback() { // else it is compared with nobody
 		c.Speed = jsruntime.Speed()
 	}
 	return node.Start(ctx, c)
@@ -96,6 +96,15 @@ func serve(ctx context.Context, n *node.Node, dir string) error {
 	note("%s is running, with its data in %s.", n.Name(), dir)
 	if err := printInvite(ctx, n); err != nil {
 		return err
+	}
+	if n.Admin() {
+		link, err := n.Invite(ctx, api.InviteRequest{URL: true, TTL: defaultTTL.Seconds()})
+		if err != nil {
+			return err
+		}
+		offerLink("To lend a phone or a laptop for a day, open this in its browser", link)
+		drawQR(link)
+		warnIfLocal(link, restartToShare)
 	}
 	select {
 	case <-n.Left():

@@ -24,14 +24,26 @@ func (o *options) peers() *cobra.Command {
 				return err
 			}
 			defer warnOfSingleAdmin(peers)
-			return o.print(peers, func() {
-				rows := [][]string{{"NAME", "ROLE", "STATE", "CORES", "SPEED", "CPU", "FREE", "BATTERY", "RANK", "HAS"}}
-				for _, p := range peers {
-					rows = append(rows, peerRow(p))
-				}
-				table(rows)
-			})
+			return o.print(peers, func() { printPeers(peers) })
 		}),
+	}
+}
+
+// printPeers leaves out closed tabs, which stay members until their link expires.
+func printPeers(peers []api.Peer) {
+	rows, gone := [][]string{{"NAME", "ROLE", "STATE", "CORES", "SPEED", "CPU", "FREE", "BATTERY", "RANK", "HAS"}}, 0
+	for _, p := range peers {
+		if p.Kind == "browser" && !p.Alive {
+			gone++
+		} else {
+			rows = append(rows, peerRow(p))
+		}
+	}
+	table(rows)
+	if gone == 1 {
+		note("1 tab is gone; --json lists it.")
+	} else if gone > 1 {
+		note("%d tabs are gone; --json lists them.", gone)
 	}
 }
 
@@ -40,17 +52,26 @@ func peerRow(p api.Peer) []string {
 	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
 		has = append(has, key+"="+p.Labels[key])
 	}
+	role, cores, speed := p.Role, fmt.Sprint(p.Cores), fmt.Sprintf("%.2f", p.Speed)
 	state, cpu, free, battery, rank := "away", "-", "-", "-", "-"
 	if p.Alive {
 		state, cpu, free, rank = "alive", fmt.Sprintf("%.0f%%", 100*p.CPU), humanize.Bytes(p.MemoryFree), fmt.Sprintf("%.2f", p.Rank)
 	}
-	if p.Self {
+	if p.Kind == "browser" { // which is always a guest, and cannot tell its memory
+		role, free = "browser", "-"
+	}
+	switch {
+	case p.Self:
 		state = "this one"
+	case p.View != "":
+		state, cores, speed, cpu, rank = "watching "+p.View, "-", "-", "-", "-"
+	case p.Paused:
+		state, rank = "paused", "-"
 	}
 	if p.Battery != nil {
 		battery = fmt.Sprintf("%.0f%%", *p.Battery)
 	}
-	return []string{p.Name, p.Role, state, fmt.Sprint(p.Cores), fmt.Sprintf("%.2f", p.Speed), cpu, free, battery, rank, strings.Join(has, " ")}
+	return []string{p.Name, role, state, cores, speed, cpu, free, battery, rank, strings.Join(has, " ")}
 }
 
 func warnOfSingleAdmin(peers []api.Peer) {

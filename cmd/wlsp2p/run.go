@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,6 +29,7 @@ var errReaderGone = errors.New("nothing reads the output any more")
 func (o *options) run() *cobra.Command {
 	var from, show []string
 	var listen string
+	var web webFlags
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Run a topology to its end, on a mesh of one",
@@ -49,16 +51,17 @@ func (o *options) run() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return o.runEmbedded(cmd.Context(), t, deployment, listen)
+			return o.runEmbedded(cmd.Context(), t, deployment, listen, web)
 		},
 	}
 	cmd.Flags().StringArrayVar(&from, "from", nil, "read `OP=FILE` in place of that operator; - is standard input (repeats)")
 	cmd.Flags().StringArrayVar(&show, "print", nil, "print the output of `OP` as JSON lines (repeats)")
-	cmd.Flags().StringVar(&listen, "listen", "", "let other daemons join, on this `IP` (default: loopback only)")
+	cmd.Flags().StringVar(&listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
+	web.register(cmd)
 	return cmd
 }
 
-func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deployment api.Deployment, listen string) (err error) {
+func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deployment api.Deployment, listen string, web webFlags) (err error) {
 	dir, err := os.MkdirTemp("", "wlsp2p-run-")
 	if err != nil {
 		return err
@@ -79,6 +82,10 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	if listen == "" {
 		c.Listen = "127.0.0.1"
 	}
+	tabs := tabsOf(t)
+	if err := tabs.configure(&c, web); err != nil {
+		return err
+	}
 	n, err := startNode(ctx, c)
 	if err != nil {
 		return err
@@ -86,10 +93,13 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	if listen != "" {
 		err = printInvite(ctx, n)
 	}
+	if err == nil {
+		err = tabs.printLinks(ctx, n)
+	}
 	prints := slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool { return op.Sink != nil && op.Sink.Type == topology.TypeStdout })
 	var status api.Status
 	if err == nil {
-		status, err = runOn(ctx, n, t.Name, deployment, newMeter(prints), listen != "")
+		status, err = runOn(ctx, n, t.Name, deployment, newMeter(prints), listen != "" || tabs.lend)
 	}
 	err = errors.Join(err, n.Close()) // which flushes the sinks
 	switch {
@@ -130,9 +140,14 @@ func runOn(ctx context.Context, n *node.Node, name string, deployment api.Deploy
 			return nil
 		})
 	}()
+	var told string
 	err = n.Watch(ctx, name, meterEvery, func(s api.Status) bool {
-		status = s
-		meter.show(s)
+		// No command can reach this daemon, and it has printed its link.
+		s.Reason = strings.ReplaceAll(s.Reason, "the link from `wlsp2p invite --url`", "the link above")
+		if s.State != api.Pending || s.Reason != told { // else there is no progress to show
+			meter.show(s)
+		}
+		status, told = s, s.Reason
 		return !s.Ended()
 	})
 	if err != nil {

@@ -57,6 +57,14 @@ type Peer struct {
 	MemoryFree   uint64            `json:"memory_free"`
 	Labels       map[string]string `json:"labels,omitempty"`
 	Capabilities []string          `json:"capabilities,omitempty"`
+
+	// Of the link between this peer and the daemon that answers, which gets the bytes in.
+	Transport string `json:"transport"` // empty without one
+	BytesIn   uint64 `json:"bytes_in"`
+	BytesOut  uint64 `json:"bytes_out"`
+
+	Paused bool   `json:"paused"`
+	View   string `json:"view"` // NAME/OP, for a tab that only watches
 }
 
 // An InviteRequest describes an invite.
@@ -64,6 +72,11 @@ type InviteRequest struct {
 	Role   string            `json:"role"`
 	TTL    float64           `json:"ttl_s"`
 	Labels map[string]string `json:"labels,omitempty"`
+
+	// URL asks for a guest's invite in the form of a browser link. So does View,
+	// whose link only watches that NAME/OP.
+	URL  bool   `json:"url,omitempty"`
+	View string `json:"view,omitempty"`
 }
 
 // A Deployment is a topology that has been checked and bundled.

@@ -22,8 +22,9 @@ func (n *Node) Peers(context.Context) ([]api.Peer, error) {
 		peer := api.Peer{
 			Name: p.Name, ID: p.Id, Kind: "daemon", Alive: p.Alive, Version: p.Version, Cores: int(p.Cores),
 			Rank: rounded(scheduler.Rank(p)), Role: roleName(p.Role), Self: p.Id == n.mesh.Self().Id, Speed: rounded(p.Speed),
-			Labels: p.Labels, Capabilities: p.Capabilities,
+			Labels: p.Labels, Capabilities: p.Capabilities, Paused: p.Paused, View: p.View,
 		}
+		peer.Transport, peer.BytesIn, peer.BytesOut = n.mesh.Traffic(p.Id)
 		if p.Browser {
 			peer.Kind = "browser"
 		}
@@ -42,17 +43,32 @@ func roleName(r wire.Role) string { return strings.ToLower(strings.TrimPrefix(r.
 
 // Invite implements api.Daemon.
 func (n *Node) Invite(_ context.Context, r api.InviteRequest) (string, error) {
+	link := r.URL || r.View != ""
+	if link && r.Role == "" {
+		r.Role = "guest"
+	}
 	role := wire.Role(wire.Role_value["ROLE_"+strings.ToUpper(r.Role)])
 	switch {
 	case role == wire.Role_ROLE_UNSPECIFIED:
 		return "", api.Errorf(http.StatusBadRequest, "there is no role %q; the roles are admin, host and guest", r.Role)
+	case link && role != wire.Role_ROLE_GUEST:
+		return "", api.Errorf(http.StatusBadRequest, "a browser link is always a guest's, and cannot have the role %s", r.Role)
+	case link && n.web.http == nil:
+		return "", api.Errorf(http.StatusConflict, "%s serves no page for a link to lead to", n.Name())
 	case r.TTL <= 0 || r.TTL > maxTTL.Seconds():
 		return "", api.Errorf(http.StatusBadRequest, "an invite must last some time, and ten years at most")
 	}
 	if err := n.mustBeAdmin("invite"); err != nil {
 		return "", err
 	}
-	invite, err := n.mesh.Invite(role, time.Duration(r.TTL*float64(time.Second)), r.Labels)
+	var invite string
+	var err error
+	if ttl := time.Duration(r.TTL * float64(time.Second)); link {
+		invite, err = n.mesh.InviteBrowser(ttl, r.Labels, r.View)
+		invite = n.origin() + "/#" + invite
+	} else {
+		invite, err = n.mesh.Invite(role, ttl, r.Labels)
+	}
 	if err != nil {
 		return "", api.Errorf(http.StatusBadRequest, "%v", err)
 	}

@@ -3,17 +3,15 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 	logging "github.com/ipfs/go-log/v2"
@@ -30,8 +28,12 @@ var log = logging.Logger("wlsp2p/node")
 // Config describes a daemon.
 type Config struct {
 	p2p.Config
-	HTTP   string   // where the API listens; empty for none
 	Worker []string // the command that starts a script's worker process
+
+	// HTTP and HTTPS are where the page and the API are served, as HOST:PORT. Port 0
+	// is that of the last run, or else any. Without HTTP nothing is served.
+	HTTP, HTTPS string
+	Certificate *tls.Certificate // nil for a self-signed one
 
 	// Scratch says that Dir is thrown away afterwards, so nothing in it is synced.
 	Scratch bool
@@ -47,6 +49,7 @@ type Node struct {
 	config  Config
 	mesh    *p2p.Mesh
 	actors  *actors.System
+	web     web
 	journal *journal
 	changed signal // a listing has
 	leaving sync.Mutex
@@ -67,16 +70,11 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	if err := n.lock(); err != nil {
 		return nil, err
 	}
-	var listener net.Listener
 	if c.HTTP != "" { // before joining, so that a port in use leaves no member behind
-		if listener, err = net.Listen("tcp", c.HTTP); err != nil {
-			return nil, fmt.Errorf("--http: %w", err)
+		if err := n.listen(); err != nil {
+			return nil, err
 		}
-		defer func() {
-			if err != nil {
-				listener.Close()
-			}
-		}()
+		c.Config.HTTP = addressOf(n.web.http)
 	}
 
 	if n.mesh, err = p2p.Open(ctx, c.Config); err != nil {
@@ -109,8 +107,8 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	n.onClose(func() error { n.actors.Close(); return nil })
 	n.serveViews()
 
-	if listener != nil {
-		return n, n.serve(listener)
+	if c.HTTP != "" {
+		return n, n.serve()
 	}
 	return n, nil
 }
@@ -135,33 +133,6 @@ func (n *Node) lock() error {
 		return fmt.Errorf("another daemon is already running in %s; give each daemon its own --dir", dir)
 	}
 	n.onClose(lock.Unlock)
-	return nil
-}
-
-func (n *Node) serve(listener net.Listener) error {
-	address := netip.MustParseAddrPort(listener.Addr().String())
-	if address.Addr().IsUnspecified() {
-		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), address.Port())
-	}
-	endpoint, err := api.WriteEndpoint(n.config.Dir, "http://"+address.String())
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancelCause(context.Background())
-	server := &http.Server{
-		Handler: api.Handler(n, endpoint.Token), ReadHeaderTimeout: 10 * time.Second,
-		BaseContext: func(net.Listener) context.Context { return ctx },
-	}
-	go func() { log.Debugw("the API has stopped", "err", server.Serve(listener)) }()
-	n.onClose(func() error {
-		cancel(errors.New("the daemon is stopping"))
-		grace, done := context.WithTimeout(context.Background(), time.Second)
-		defer done()
-		if server.Shutdown(grace) != nil { // a client has stopped reading
-			return server.Close()
-		}
-		return nil
-	})
 	return nil
 }
 

@@ -1,0 +1,40 @@
+package node
+
+// The web ports of the last run, which are used again so that links last.
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+)
+
+const portsFile = "ports.json"
+
+type ports struct {
+	HTTP  uint16 `json:"http,omitempty"`
+	HTTPS uint16 `json:"https,omitempty"`
+	Local uint16 `json:"local,omitempty"`
+}
+
+// readPorts makes do without a file that is missing or damaged: any port works.
+func readPorts(dir string) (p ports) {
+	if data, err := os.ReadFile(filepath.Join(dir, portsFile)); err != nil || json.Unmarshal(data, &p) != nil {
+		return ports{}
+	}
+	return p
+}
+
+func (p ports) write(dir string) error {
+	data, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return replaceFile(filepath.Join(dir, portsFile), data)
+}
+
+func replaceFile(path string, data []byte) error {
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
