@@ -1,7 +1,8 @@
 #!/bin/sh
 # Builds wlsp2p, starts a mesh of daemons on loopback, and runs the example on it.
+# --browsers adds headless tabs, from the chromium on PATH or in $CHROMIUM.
 #
-#   testnet/run.sh [DAEMONS] [--once]
+#   testnet/run.sh [DAEMONS] [--browsers N] [--once]
 #   testnet/run.sh chaos [--seed S] [--rounds N] [--parallel N]
 set -eu
 

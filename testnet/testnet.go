@@ -9,12 +9,19 @@ package testnet
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 
 // MaxDaemons is the most daemons that a Mesh can have.
 const MaxDaemons = mesh.MaxDaemons
+
+// MaxBrowsers is the most tabs that a Mesh can have.
+const MaxBrowsers = 50
+
+// tabsJoinIn is enough for MaxBrowsers on a small, busy machine.
+const tabsJoinIn = 3 * time.Minute
 
 // A Mesh is some daemons on loopback, all of them admins.
 type Mesh struct{ mesh *mesh.Mesh }
@@ -32,9 +39,25 @@ func Start(ctx context.Context, binary string, daemons int) (*Mesh, error) {
 	return &Mesh{m}, nil
 }
 
+// AddBrowsers opens so many tabs, named tab1, tab2 and so on, in a headless
+// Chromium: the one that $CHROMIUM names, or else the one on PATH. It waits until
+// they are in the mesh, and may be called once. ctx bounds only the start.
+func (m *Mesh) AddBrowsers(ctx context.Context, tabs int) error {
+	if tabs < 1 || tabs > MaxBrowsers {
+		return fmt.Errorf("a local mesh takes 1 to %d tabs, not %d", MaxBrowsers, tabs)
+	}
+	chromium, err := mesh.FindChromium()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, tabsJoinIn, fmt.Errorf("the tabs of %s have not joined in %s", chromium, tabsJoinIn))
+	defer cancel()
+	return m.mesh.OpenHeadless(ctx, chromium, tabs)
+}
+
 // Dir returns a temporary folder that Close removes. Daemon d1 has its --dir
 // there in d1, and its log in d1.log.
 func (m *Mesh) Dir() string { return m.mesh.Dir }
 
-// Close kills the daemons, and removes their folders.
+// Close ends the daemons and tabs, and removes their folders.
 func (m *Mesh) Close() error { return m.mesh.Close() }

@@ -26,7 +26,7 @@ import (
 const exampleRate = "4000"
 
 func (o *options) testnet() *cobra.Command {
-	var daemons int
+	var daemons, browsers int
 	var once bool
 	cmd := &cobra.Command{
 		Use:   "testnet",
@@ -38,13 +38,17 @@ func (o *options) testnet() *cobra.Command {
 			if daemons < 1 || daemons > testnet.MaxDaemons {
 				return invalid{fmt.Errorf("--daemons %d: expected 1 to %d", daemons, testnet.MaxDaemons)}
 			}
+			if browsers < 0 || browsers > testnet.MaxBrowsers {
+				return invalid{fmt.Errorf("--browsers %d: expected 0 to %d", browsers, testnet.MaxBrowsers)}
+			}
 			ctx, stop := untilHangup(cmd.Context())
 			defer stop()
 			stay := !once && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
-			return o.runTestnet(ctx, daemons, stay)
+			return o.runTestnet(ctx, daemons, browsers, stay)
 		},
 	}
 	cmd.Flags().IntVar(&daemons, "daemons", 3, "how many daemons to start")
+	cmd.Flags().IntVar(&browsers, "browsers", 0, "how many headless tabs to add, from the chromium on PATH or in $CHROMIUM")
 	cmd.Flags().BoolVar(&once, "once", false, "exit when the example has finished")
 	cmd.AddCommand(o.chaos())
 	return cmd
@@ -56,7 +60,7 @@ func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
-func (o *options) runTestnet(ctx context.Context, daemons int, stay bool) (err error) {
+func (o *options) runTestnet(ctx context.Context, daemons, browsers int, stay bool) (err error) {
 	binary, err := os.Executable()
 	if err != nil {
 		return err
@@ -73,13 +77,19 @@ func (o *options) runTestnet(ctx context.Context, daemons int, stay bool) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, mesh.Close()) }()
+	if browsers > 0 {
+		note("Opening tabs in a headless Chromium.")
+		if err := mesh.AddBrowsers(ctx, browsers); err != nil {
+			return err
+		}
+	}
 
 	dir, example := filepath.Join(mesh.Dir(), "d1"), filepath.Join(mesh.Dir(), "late-flights")
 	file := filepath.Join(example, "topology.yaml")
-	if err := cmp.Or(os.CopyFS(mesh.Dir(), examples.Files), slowDown(file)); err != nil {
+	if err := cmp.Or(os.CopyFS(mesh.Dir(), examples.Files), adapt(file, browsers > 0)); err != nil {
 		return err
 	}
-	if err := o.showExample(ctx, dir, file); err != nil {
+	if err := o.showExample(ctx, dir, file, browsers); err != nil {
 		return err
 	}
 	if !o.json {
@@ -105,18 +115,23 @@ The mesh runs until you press Ctrl-C. Try this in another terminal:
 	return nil
 }
 
-// slowDown gives the example's source a rate, so that there is progress to see.
-func slowDown(file string) error {
+// adapt gives the example's source a rate, so that there is progress to see, and
+// gives its filter to tabs if there are any.
+func adapt(file string, tabs bool) error {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	const source = "path: flights.csv"
-	return os.WriteFile(file, bytes.Replace(text, []byte(source), []byte(source+", rate: "+exampleRate), 1), 0o600)
+	const source, filter = "path: flights.csv", "script: late.js"
+	text = bytes.Replace(text, []byte(source), []byte(source+", rate: "+exampleRate), 1)
+	if tabs {
+		text = bytes.Replace(text, []byte(filter), []byte(filter+"\n    browser: only"), 1)
+	}
+	return os.WriteFile(file, text, 0o600)
 }
 
 // showExample deploys a topology on the daemon in dir, and follows it to its end.
-func (o *options) showExample(ctx context.Context, dir, file string) error {
+func (o *options) showExample(ctx context.Context, dir, file string, tabs int) error {
 	_, deployment, err := load(file, node.RefuseStreams)
 	if err != nil {
 		return err
@@ -126,6 +141,9 @@ func (o *options) showExample(ctx context.Context, dir, file string) error {
 		return err
 	}
 	status, err := daemon.Deploy(ctx, deployment)
+	if err == nil && tabs > 1 { // one could keep up, and the others would have nothing to show
+		status, err = daemon.Place(ctx, status.Name, "late", api.Placement{Peers: tabs})
+	}
 	if err != nil {
 		return err
 	}

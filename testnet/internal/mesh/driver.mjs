@@ -9,7 +9,9 @@ import { launchOptions } from "../../../browser/launch.mjs";
 
 const say = (message) => process.stdout.write(`${JSON.stringify(message)}\n`);
 
-const browser = await chromium.launch({ ...launchOptions(), timeout: 0 });
+// Each window would load its address bar in a process of its own. This flag replaces Playwright's list.
+const lighter = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,HttpsUpgrades,MediaRouter,OptimizationHints";
+const browser = await chromium.launch({ ...launchOptions([lighter]), timeout: 0 });
 const tabs = new Map();
 
 class Tab {

@@ -39,8 +39,9 @@ type Mesh struct {
 	Daemons  []*Daemon // named d1, d2 and so on
 	Browsers []*Browser
 
-	config Config
-	bridge *bridge // nil on loopback
+	config   Config
+	bridge   *bridge // nil on loopback
+	headless *headless
 }
 
 // Start returns a mesh whose daemons all see each other. The first founds it.
@@ -194,6 +195,9 @@ func (m *Mesh) Crashes() (err error) {
 
 // Close kills the daemons and browsers, and removes their namespaces and folders.
 func (m *Mesh) Close() error {
+	if m.headless != nil {
+		m.headless.close()
+	}
 	for _, b := range m.Browsers {
 		b.Kill()
 		b.thread.close()
