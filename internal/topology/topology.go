@@ -9,6 +9,8 @@ package topology
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/query"
 )
 
 // A Topology is a graph of operators and the policy for running it.
@@ -50,13 +52,19 @@ type Weights struct {
 	Cost   float64 `json:"cost"`
 }
 
-// An Operator has exactly one of Source, Script and Sink.
+// An Operator has exactly one of Source, Script, Step and Sink. A query is
+// compiled into several, of which the last has its name.
 type Operator struct {
-	Name   string     `json:"name"`
-	From   []Input    `json:"from,omitempty"`
-	Source *Connector `json:"source,omitempty"`
-	Script *Script    `json:"script,omitempty"`
-	Sink   *Connector `json:"sink,omitempty"`
+	Name   string      `json:"name"`
+	From   []Input     `json:"from,omitempty"`
+	Source *Connector  `json:"source,omitempty"`
+	Script *Script     `json:"script,omitempty"`
+	Step   *query.Step `json:"step,omitempty"`
+	Sink   *Connector  `json:"sink,omitempty"`
+
+	Of    string `json:"of,omitempty"`    // the operator that the compiler made it for
+	Query string `json:"query,omitempty"` // the text, on a query's last operator
+	Time  *Time  `json:"time,omitempty"`  // of its output; nil for arrival at a source, or its input's
 
 	Key           string          `json:"key,omitempty"`        // a field, or a.b for a nested one
 	Partitions    int             `json:"partitions,omitempty"` // set whenever Key is
@@ -71,6 +79,21 @@ type Operator struct {
 
 	Line  int            `json:"-"` // of its name in the topology file; 0 if it is not from one
 	lines map[string]int // of the settings under it, by paths such as source.types.zip or from.0
+}
+
+// Time says how to find a record's event time, and how long to wait for stragglers.
+type Time struct {
+	Field    string        `json:"field"` // a.b for a nested one
+	Format   string        `json:"format,omitempty"`
+	Lateness time.Duration `json:"lateness,omitempty"`
+	Idle     time.Duration `json:"idle,omitempty"` // the silence after which it follows the clock
+}
+
+// A Channel is an output of another topology.
+type Channel struct {
+	Topology string `json:"topology"`
+	Input
+	Need query.Selection `json:"need,omitzero"` // the least that its readers need; they may get more
 }
 
 // An Input is one output of another operator.
@@ -92,7 +115,8 @@ type Script struct {
 
 // A Connector is a source or a sink.
 type Connector struct {
-	Type    string            `json:"type"`              // file, stdin, stdout or sensor
+	Type    string            `json:"type"` // file, stdin, stdout, sensor or channel
+	Channel *Channel          `json:"channel,omitempty"`
 	Kind    string            `json:"kind,omitempty"`    // of a sensor
 	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine
 	Written string            `json:"written,omitempty"` // the path as the user wrote it
@@ -113,10 +137,11 @@ const NoHeader = -1
 
 // The types of connector.
 const (
-	TypeFile   = "file"
-	TypeStdin  = "stdin"
-	TypeStdout = "stdout"
-	TypeSensor = "sensor"
+	TypeFile    = "file"
+	TypeStdin   = "stdin"
+	TypeStdout  = "stdout"
+	TypeSensor  = "sensor"
+	TypeChannel = "channel" // made by the compiler, for `from: topology.operator`
 )
 
 // The kinds of sensor. Each is also a capability of the tabs that have it.

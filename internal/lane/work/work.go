@@ -36,6 +36,11 @@ type Job struct {
 	Hook  Hook
 	Calls []Call
 	Keys  []KeyState // each once; nil in a stateless job
+
+	// For the steps of a query.
+	Now       int64 // in Unix milliseconds
+	Watermark int64 // in a keyed job: no more records are expected before this event time
+	Last      bool  // in a stateless job, which may then be empty: a lane ends with it
 }
 
 // An Output is a record that a call emitted.
@@ -43,6 +48,7 @@ type Output struct {
 	Call int // index into Job.Calls
 	Port string
 	Data []byte
+	Time int64 // its event time; 0 for that of its call
 }
 
 // A Log is a line for `wlsp2p logs`.
@@ -77,4 +83,7 @@ type Chunk struct {
 	Done       int64  // bytes of input read so far
 	Total      int64  // bytes of input in all; 0 when unknown
 	Logs       []Log
+
+	Mark *record.Mark // where event time stands after these records, if the source knows
+	Late int          // how many of them are behind it
 }

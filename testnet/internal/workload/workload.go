@@ -59,6 +59,7 @@ type Operator struct {
 	Code    string         `json:"code,omitempty"`
 	Params  map[string]any `json:"params,omitempty"`
 	Key     string         `json:"key,omitempty"`
+	Workers int            `json:"workers,omitempty"`
 	Browser string         `json:"browser,omitempty"`
 	Place   *Place         `json:"place,omitempty"`
 }
