@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,16 +56,7 @@ func listStatuses(statuses []api.Status) {
 func (o *options) printStatus(s api.Status) error {
 	defer warn(s)
 	return o.print(s, func() {
-		headline := s.Name + " is " + s.State
-		if s.State == api.Failed || s.State == api.Finished {
-			headline = s.Name + " has " + s.State
-		}
-		if s.Reason != "" {
-			headline += ": " + s.Reason
-		} else if p := progress(s); p != "" {
-			headline += ": " + p
-		}
-		fmt.Println(printable(headline))
+		fmt.Println(printable(headline(s)))
 		if s.Supervisor == "" {
 			return
 		}
@@ -75,7 +67,21 @@ func (o *options) printStatus(s api.Status) error {
 			rows = append(rows, []string{name, number(op.In), number(op.Out), number(op.Errors), whereabouts(op)})
 		}
 		table(rows)
+		if s.Bottleneck != "" {
+			fmt.Printf("\nThe bottleneck is %s.\n", printable(s.Bottleneck))
+		}
 	})
+}
+
+func headline(s api.Status) string {
+	text := s.Name + " is " + s.State
+	if s.State == api.Failed || s.State == api.Finished {
+		text = s.Name + " has " + s.State
+	}
+	if detail := cmp.Or(s.Reason, progress(s)); detail != "" {
+		text += ": " + detail
+	}
+	return text
 }
 
 func whereabouts(op api.Operator) string {

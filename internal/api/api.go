@@ -24,6 +24,7 @@ type Daemon interface {
 	Deploy(ctx context.Context, d Deployment) (Status, error)
 	Topologies(ctx context.Context) ([]Status, error)
 	Status(ctx context.Context, name string) (Status, error)
+	Explain(ctx context.Context, name string) (Explanation, error)
 	// Stop with force ends a topology whose keepers are gone.
 	Stop(ctx context.Context, name string, force bool) (Status, error)
 	Recover(ctx context.Context, name string) (Status, error)
@@ -115,6 +116,8 @@ type Status struct {
 	Order    []string `json:"order"`  // of the operators, upstream first
 	Voters   []string `json:"voters"` // among the keepers
 	Warnings []string `json:"warnings"`
+
+	Bottleneck string `json:"bottleneck"` // the operator that holds the sources back, when nothing can help it
 }
 
 // Ended reports whether the topology has stopped running, for whatever reason.

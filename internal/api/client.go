@@ -151,6 +151,11 @@ func (c *Client) Status(ctx context.Context, name string) (Status, error) {
 	return call[Status](ctx, c, http.MethodGet, topologyPath(name), nil)
 }
 
+// Explain implements Daemon.
+func (c *Client) Explain(ctx context.Context, name string) (Explanation, error) {
+	return call[Explanation](ctx, c, http.MethodGet, topologyPath(name)+"/explanation", nil)
+}
+
 // Stop implements Daemon.
 func (c *Client) Stop(ctx context.Context, name string, force bool) (Status, error) {
 	return call[Status](ctx, c, http.MethodPost, fmt.Sprint(topologyPath(name), "/stop?force=", force), nil)

@@ -55,6 +55,9 @@ func Handler(d Daemon, token string) http.Handler {
 	route("GET", "/topologies/{name}", func(_ http.ResponseWriter, r *http.Request) (any, error) {
 		return d.Status(r.Context(), r.PathValue("name"))
 	})
+	route("GET", "/topologies/{name}/explanation", func(_ http.ResponseWriter, r *http.Request) (any, error) {
+		return d.Explain(r.Context(), r.PathValue("name"))
+	})
 	route("POST", "/topologies/{name}/stop", func(_ http.ResponseWriter, r *http.Request) (any, error) {
 		return d.Stop(r.Context(), r.PathValue("name"), flag(r, "force"))
 	})

@@ -67,7 +67,7 @@ func (n *Node) Watch(ctx context.Context, name string, interval time.Duration, s
 func (n *Node) present(name string, s *wire.Status) api.Status {
 	peers := n.peers()
 	status := api.Status{
-		Name: name, State: s.State.Word(), Reason: s.Reason, Supervisor: peers.Name(s.Supervisor),
+		Name: name, State: s.State.Word(), Reason: s.Reason, Supervisor: peers.Name(s.Supervisor), Bottleneck: s.Bottleneck,
 		Progress: api.Progress{ETA: s.EtaS}, Operators: map[string]api.Operator{},
 		Keepers: []string{}, Voters: []string{}, Order: []string{}, Warnings: append([]string{}, s.Warnings...),
 	}

@@ -1,0 +1,49 @@
+package api
+
+import "time"
+
+// An Explanation says why each operator is where it is, and why not elsewhere.
+type Explanation struct {
+	Name       string              `json:"name"`
+	State      string              `json:"state"`
+	Reason     string              `json:"reason"`
+	Controller string              `json:"controller"`
+	Weights    Terms               `json:"weights"`
+	Bottleneck string              `json:"bottleneck"`
+	Operators  []ExplainedOperator `json:"operators"` // upstream first
+	Decisions  []Decision          `json:"decisions"` // of the present supervisor, oldest first
+	Warnings   []string            `json:"warnings"`
+}
+
+// Terms are the parts of a rank, or their weights.
+type Terms struct {
+	Energy float64 `json:"energy"`
+	CPU    float64 `json:"cpu"`
+	Cost   float64 `json:"cost"`
+}
+
+// An ExplainedOperator is an operator in an Explanation.
+type ExplainedOperator struct {
+	Name  string      `json:"name"`
+	Busy  float64     `json:"busy"`  // the share of its capacity in use, 0 to 1
+	Peers []Candidate `json:"peers"` // best first
+}
+
+// A Candidate is how one peer stands with an operator.
+type Candidate struct {
+	Peer   string  `json:"peer"`
+	Rank   float64 `json:"rank"`
+	Terms  Terms   `json:"terms"` // weighted
+	Chosen bool    `json:"chosen"`
+	Fit    bool    `json:"fit"` // it would be given the operator if that needed another peer
+	Reason string  `json:"reason"`
+}
+
+// A Decision is a change that a topology's controller made.
+type Decision struct {
+	Time     time.Time `json:"time"`
+	Operator string    `json:"operator"`
+	Kind     string    `json:"kind"` // place, move, clone or retire
+	Action   string    `json:"action"`
+	Cause    string    `json:"cause"`
+}
