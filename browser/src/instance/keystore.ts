@@ -32,7 +32,8 @@ export class KeyStore {
   }
 
   get(key: string): KeyState {
-    return this.#entries.get(key) ?? { key, state: noBytes, timer: 0 };
+    const entry = this.#entries.get(key);
+    return { key, state: entry?.state ?? noBytes, timer: entry?.timer ?? 0 };
   }
 
   /** Takes keys from the ledger. */

@@ -108,9 +108,10 @@ func (r *rig) serve() {
 	}
 }
 
+// Run it with -fuzzminimizetime 1x, or shortening inputs takes all the time.
 func FuzzAGuestCannotBreakAnInstance(f *testing.F) {
-	for seed := range 50 {
-		script := make([]byte, 8<<10)
+	for seed := range 200 {
+		script := make([]byte, 1<<10)
 		_, _ = rand.NewChaCha8([32]byte{byte(seed)}).Read(script) // it never fails
 		f.Add(uint8(seed), script)
 	}
