@@ -27,7 +27,7 @@ export class Identity {
   credential: Uint8Array;
   /** Names the current run. */
   startedMs: number;
-  /** The live daemons, as last heard. */
+  /** The daemons that it has heard of, the latest first. */
   daemons: Daemon[];
 
   readonly #invite: Invite;

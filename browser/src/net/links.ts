@@ -13,6 +13,9 @@ const maxLinks = 8;
 const minPauseMs = 250;
 const maxPauseMs = 5000;
 
+/** The most daemons that are remembered, dead ones included. */
+const maxKnown = 128;
+
 /** The most daemons whose last carrier is remembered. */
 const maxWaysBack = 1024;
 
@@ -31,14 +34,14 @@ export interface LinksOwner {
 /** Spaces out attempts at something. */
 class Backoff {
   #pauseMs = minPauseMs;
-  #notBefore = 0;
+  notBefore = 0;
 
   get due(): boolean {
-    return performance.now() >= this.#notBefore;
+    return performance.now() >= this.notBefore;
   }
 
   failed(): void {
-    this.#notBefore = performance.now() + this.#pauseMs * (0.5 + Math.random() / 2);
+    this.notBefore = performance.now() + this.#pauseMs * (0.5 + Math.random() / 2);
     this.#pauseMs = Math.min(2 * this.#pauseMs, maxPauseMs);
   }
 }
@@ -59,6 +62,7 @@ export class Links {
   /** Each tab prefers other daemons, so that tabs spread over a large mesh. */
   readonly #taste = Math.floor(Math.random() * 0xffff) + 1;
   #doorPause: Backoff | undefined = new Backoff(); // none while it is being asked
+  #living: Daemon[] = [];
   #server = "";
   #active = true;
 
@@ -94,10 +98,15 @@ export class Links {
     for (const link of this.all) link.check();
     if (!this.#active) return;
     if (this.open.length === 0) void this.#knock();
-    const order = ({ id }: Daemon) => (id === this.#server ? -1 : this.#rank(id));
-    for (const daemon of this.#self.daemons.toSorted((a, b) => order(a) - order(b))) {
-      const free = !this.#links.has(daemon.id) && (this.#pauses.get(daemon.id)?.due ?? true);
-      if (free && this.#links.size < maxLinks) void this.#dial(daemon);
+    // A tab that is cut off cannot tell which daemons are alive, so it tries all that it has known.
+    const wanted = this.open.length > 0 ? this.#living : this.#self.daemons;
+    const free = wanted.filter(({ id }) => !this.#links.has(id) && (this.#pauses.get(id)?.due ?? true));
+    const failedAt = ({ id }: Daemon) => this.#pauses.get(id)?.notBefore ?? 0;
+    const rank = ({ id }: Daemon) => (id === this.#server ? -1 : this.#rank(id));
+    for (const daemon of free.sort((a, b) => failedAt(a) - failedAt(b) || rank(a) - rank(b))) {
+      // The page's own daemon is the likeliest to answer, and never waits behind dials to dead ones.
+      const urgent = daemon.id === this.#server && this.open.length === 0;
+      if (urgent || this.#links.size < maxLinks) void this.#dial(daemon);
     }
   }
 
@@ -127,7 +136,7 @@ export class Links {
     this.#doorPause = pause;
     if (door?.mesh === this.#invite.mesh) {
       this.#server = door.self;
-      this.#self.daemons = unique([...door.daemons, ...this.#self.daemons]);
+      this.#learn(door.daemons);
       this.tick();
     } else if (door && this.#self.daemons.length === 0) {
       this.#owner.refused("This link is for another mesh than the one at its address. Ask for a new link.");
@@ -141,7 +150,12 @@ export class Links {
     if (ways.length === 0) return;
     this.#links.set(daemon.id, undefined);
     const dialled = await this.#node.services.dialer.race(ways);
-    if (!dialled || !this.#active || dialled.connection.remotePeer.toString() !== daemon.id) {
+    if (
+      !dialled ||
+      !this.#active ||
+      this.all.length >= maxLinks ||
+      dialled.connection.remotePeer.toString() !== daemon.id
+    ) {
       if (dialled) hangUp(dialled);
       this.#release(daemon.id);
       return;
@@ -170,12 +184,23 @@ export class Links {
       this.open.push(link);
       this.#pauses.delete(link.peer);
     }
-    this.#owner.news(news);
     if (news.daemons.length > 0) {
-      this.#self.daemons = unique(this.open.flatMap(({ daemons }) => daemons));
-      this.tick();
+      this.#listLiving();
+      this.#learn(news.daemons);
     }
+    this.#owner.news(news);
+    if (news.daemons.length > 0) this.tick();
     this.#owner.changed();
+  }
+
+  #listLiving(): void {
+    this.#living = unique(this.open.flatMap(({ daemons }) => daemons));
+  }
+
+  #learn(daemons: Daemon[]): void {
+    const known = unique([...daemons, ...this.#self.daemons]);
+    for (const { id } of known.splice(maxKnown)) this.#pauses.delete(id);
+    this.#self.daemons = known;
   }
 
   #receive(link: Link, header: MailHeader, bytes: Uint8Array): void {
@@ -190,6 +215,7 @@ export class Links {
     this.#release(link.peer);
     if (!this.open.includes(link)) return;
     this.open = this.open.filter((other) => other !== link);
+    this.#listLiving();
     if (this.open.length === 0) {
       for (const greeting of this.all) greeting.close(); // its hello names the run that is ending
       this.#owner.cutOff();

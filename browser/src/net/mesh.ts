@@ -131,6 +131,12 @@ export class Mesh implements PostOffice {
     this.#gossip?.offer(this.#metrics);
   }
 
+  /** Ends this run, as being cut off would, so that supervisors place its work anew. */
+  endRun(): void {
+    this.#links?.suspend();
+    if (this.#standing.kind !== "ended") this.#links?.resume();
+  }
+
   /** Ends the membership. It resolves once the linked daemons have heard so, or have had their time to. */
   async leave(): Promise<void> {
     if (this.daemon !== undefined && !this.#leaving) {
@@ -160,7 +166,7 @@ export class Mesh implements PostOffice {
       hello: () => this.#hello(),
       news: (news) => this.#hear(news),
       mail: (from, header, bytes) => this.#receive(from, header.fromTab, header, bytes),
-      cutOff: () => this.#endRun(),
+      cutOff: () => this.#beginRun(),
       changed: () => this.#show(),
       refused: (reason) => this.#end(reason),
     });
@@ -233,7 +239,7 @@ export class Mesh implements PostOffice {
     else if (body) this.#letters.call({ from: { peer, actor: header.sender }, to: header.target, body });
   }
 
-  #endRun(): void {
+  #beginRun(): void {
     this.#direct.reset();
     this.#self.beginRun();
     this.#runEnds.call();

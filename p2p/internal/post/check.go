@@ -4,7 +4,6 @@ package post
 // them assume all of this of the records that they are given.
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,6 +24,9 @@ const (
 	messageWeight = 160
 	valueWeight   = 24 // with its share of the record.Record that it may become
 )
+
+// maxOffset is the highest that a tab can count to.
+const maxOffset = 1<<52 - 1
 
 const (
 	maxText  = 16 << 10 // bytes of a log line or a failure; the rest is cut off
@@ -82,17 +84,9 @@ func decode(data []byte, m proto.Message) error {
 	}
 	switch m := m.(type) {
 	case *wire.Batch:
-		batch, err := lane.Unpack(m)
-		if err != nil {
-			return err
-		}
-		return checkRecords(batch.Records)
+		return checkBatch(m)
 	case *wire.Sample:
-		records, err := m.Records.Unpack()
-		if err != nil {
-			return err
-		}
-		return checkRecords(records)
+		return checkRecords(m.Records, maxOffset)
 	case *wire.Commit:
 		for _, change := range m.Changes {
 			if err := checkChange(change); err != nil {
@@ -112,8 +106,8 @@ func decode(data []byte, m proto.Message) error {
 }
 
 func checkChange(c *wire.Change) error {
-	if c.Unit == nil || c.Unit.Floor > c.Unit.Next {
-		return errors.New("a change needs a unit whose floor is not above its end")
+	if c.Unit == nil || c.Unit.Floor > c.Unit.Next || c.Unit.Next > maxOffset {
+		return errors.New("a change needs a unit whose floor and end are in order and in range")
 	}
 	for _, k := range c.Keys {
 		if err := record.Validate([]byte(k.Key)); err != nil {
@@ -126,37 +120,30 @@ func checkChange(c *wire.Change) error {
 			return fmt.Errorf("a key's state: %w", err)
 		}
 	}
-	outputs, err := c.Outputs.Unpack()
-	if err != nil {
-		return err
-	}
-	if n := len(outputs); n > 0 && outputs[n-1].Offset >= c.Unit.Next {
-		return errors.New("an output lies beyond the end of its lane")
-	}
-	return checkRecords(outputs)
+	return checkRecords(c.Outputs, c.Unit.Next)
 }
 
-func checkRecords(records []record.Record) error {
-	var checked string // the meta of the record before
-	texts := 0
-	for _, r := range records {
-		if err := record.Validate(r.Data); err != nil {
-			return fmt.Errorf("a record: %w", err)
-		}
-		// It is valid JSON, but would be two lines in a file.
-		if bytes.IndexByte(r.Data, '\n') >= 0 {
-			return errors.New("a record has a line break")
-		}
-		// One text on the wire can serve every record, and is copied for each later on.
-		if texts += len(r.Meta) + len(r.Port); texts > maxWeight {
-			return errors.New("the records' metas and ports are too long")
-		}
-		if r.Meta != "" && r.Meta != checked && (r.Meta[0] != '{' || record.Validate([]byte(r.Meta)) != nil) {
-			return errors.New("a record's meta is not a JSON object")
-		}
-		checked = r.Meta
+// checkRecords holds records to the rules of a batch that ends before the given offset.
+func checkRecords(records *wire.Records, end uint64) error {
+	if proto.Size(records) == 0 {
+		return nil
 	}
-	return nil
+	return checkBatch(&wire.Batch{To: end, Records: records})
+}
+
+func checkBatch(m *wire.Batch) error {
+	packed := m.Records
+	batch, err := lane.Unpack(m)
+	m.Records = packed // which Unpack takes out
+	// One text on the wire can serve every record, and is copied for each later on.
+	texts := 0
+	for _, r := range batch.Records {
+		texts += len(r.Meta) + len(r.Port)
+	}
+	if texts > maxWeight {
+		return errors.New("the records' metas and ports are too long")
+	}
+	return err
 }
 
 func cut(text string, limit int) string {
