@@ -51,6 +51,9 @@ func (o *options) run() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if op := firstChannel(t); op != nil {
+				return invalid{t.Errorf(op, "%s is another topology's stream, and `run` has no other topologies; deploy this one, or read a file in its place with `--from %[1]s=FILE`", op.Name)}
+			}
 			return o.runEmbedded(cmd.Context(), t, deployment, listen, web)
 		},
 	}
@@ -59,6 +62,15 @@ func (o *options) run() *cobra.Command {
 	cmd.Flags().StringVar(&listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
 	web.register(cmd)
 	return cmd
+}
+
+func firstChannel(t *topology.Topology) *topology.Operator {
+	for _, op := range t.Operators {
+		if op.Channel() != nil {
+			return op
+		}
+	}
+	return nil
 }
 
 func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deployment api.Deployment, listen string, web webFlags) (err error) {

@@ -14,10 +14,13 @@ import (
 // maxDescription keeps a deploy within what gossip carries.
 const maxDescription = 768 << 10
 
-// Bundle builds t's scripts, and finds every mistake that can be found without
-// running them. It needs no daemon.
+// Bundle expands t, builds its scripts, and finds every mistake that can be found
+// without running them. It needs no daemon.
 func Bundle(t *topology.Topology) (api.Deployment, error) {
 	d := api.Deployment{Bundles: map[string][]byte{}}
+	if err := t.Expand(exportsOf); err != nil {
+		return d, err
+	}
 	var errs []error
 	size := 0
 	for _, op := range t.Operators {
@@ -50,6 +53,11 @@ func Bundle(t *topology.Topology) (api.Deployment, error) {
 			len(d.Description)>>10, maxDescription>>10)
 	}
 	return d, err
+}
+
+func exportsOf(path string) ([]string, error) {
+	bundle, err := jsruntime.Build(jsruntime.Source{Path: path})
+	return bundle.Exports, err
 }
 
 func checkExports(t *topology.Topology, op *topology.Operator, exports []string) error {

@@ -13,7 +13,8 @@ import (
 
 // Limits on a topology.
 const (
-	maxOperators  = 256
+	maxOperators  = 256  // as written
+	maxCompiled   = 2048 // after Expand
 	maxName       = 64
 	maxPartitions = 256
 	maxWorkers    = 256
@@ -22,6 +23,10 @@ const (
 func isName(name string) bool {
 	return name != "" && len(name) <= maxName && !notInName.MatchString(name)
 }
+
+// compiledName also matches the names that Expand makes: query:part for a part,
+// and source.late or topology.operator.port for what gives that stream.
+var compiledName = regexp.MustCompile(`^[\w-]{1,64}([.:][\w-]{1,64}){0,3}$`)
 
 var nameRule = fmt.Sprintf("use 1 to %d of the letters a-z and A-Z, digits, _ and -", maxName)
 
@@ -36,12 +41,18 @@ func (t *Topology) check(r *report, line func(key string) int) {
 	case n == 0:
 		r.add(line("operators"), "the topology has no operators; describe them under `operators:`")
 		return
-	case n > maxOperators:
+	case n > maxCompiled && t.expanded:
+		r.add(line("operators"), "the topology compiles to %d operators, and the limit is %d; split it", n, maxCompiled)
+		return
+	case n > maxOperators && !t.expanded:
 		r.add(line("operators"), "the topology has %d operators, and the limit is %d; split it", n, maxOperators)
 		return
 	}
 	var stdin *Operator
 	for _, op := range t.Operators {
+		if !isName(op.Name) && (!t.expanded || !compiledName.MatchString(op.Name)) {
+			r.at(op, "", "this cannot name an operator; %s", nameRule)
+		}
 		op.check(r)
 		if t.Operator(op.Name) != op {
 			r.at(op, "", "another operator has the same name; rename one")
@@ -67,38 +78,55 @@ func (t *Topology) recheck() error {
 }
 
 func (op *Operator) check(r *report) {
-	if !isName(op.Name) {
-		r.at(op, "", "this cannot name an operator; %s", nameRule)
-	}
-	switch source, script, sink := op.Source != nil, op.Script != nil, op.Sink != nil; {
-	case source && !script && !sink:
-		if op.Sensor() {
+	switch kinds := count(op.Source != nil, op.Script != nil, op.Step != nil, op.uncompiled(), op.Sink != nil); {
+	case kinds > 1, op.Query != "" && (op.Source != nil || op.Sink != nil):
+		r.at(op, "", "it has more than one of `source:`, `script:`, `query:` and `sink:`; make each an operator, and join them with `from:`")
+	case op.Source != nil:
+		switch op.Source.Type {
+		case TypeSensor:
 			op.checkSensor(r)
-		} else {
+		case TypeChannel:
+			op.checkChannel(r)
+		default:
 			op.Source.check(r, op, "source", TypeStdin)
 			op.refuse(r, "a source", scriptKeys...)
 		}
 		if len(op.From) > 0 || op.has("from") {
 			r.at(op, "from", "a source reads no other operator; remove `from:`")
 		}
-	case sink && !source && !script:
+	case op.Sink != nil:
 		op.Sink.check(r, op, "sink", TypeStdout)
-		op.refuse(r, "a sink", append(scriptKeys, "on_error")...)
+		op.refuse(r, "a sink", append(scriptKeys, "on_error", "time", "table", "primary_key", "ttl")...)
 		if len(op.From) == 0 {
 			r.at(op, "", "the sink reads nothing; add `from:` with an operator's name")
 		}
-	case script && !source && !sink:
+	case op.Script != nil:
 		op.checkScript(r)
-	case script || source || sink:
-		r.at(op, "", "it has more than one of `source:`, `script:` and `sink:`; make each an operator, and join them with `from:`")
+	case op.Step != nil:
+		op.checkStep(r)
+	case op.uncompiled():
+		op.checkQuery(r)
 	default:
-		r.at(op, "", "it does nothing; give it one of `source:`, `script:`, `code:` and `sink:`")
+		r.at(op, "", "it does nothing; give it one of `source:`, `script:`, `code:`, `query:` and `sink:`")
 	}
+	if op.Functions != "" && op.Query == "" {
+		r.at(op, "functions", "`functions:` is for a query; remove it, or import the file in a script")
+	}
+	op.checkStream(r)
 	if op.View != nil {
 		op.View.check(r, op)
 	}
 	op.checkPeers(r, "place.allow", op.Place.Allow)
 	op.checkPeers(r, "place.deny", op.Place.Deny)
+}
+
+func count(conditions ...bool) (n int) {
+	for _, holds := range conditions {
+		if holds {
+			n++
+		}
+	}
+	return n
 }
 
 var scriptKeys = []string{"params", "browser", "key", "partitions", "workers", "timeout", "deterministic"}
@@ -181,14 +209,20 @@ func (t *Topology) checkInputs(r *report, op *Operator) {
 // readable says why there is no such output, if there is none.
 func (t *Topology) readable(in Input) error {
 	switch from := t.Operator(in.Operator); {
-	case from == nil:
+	case from == nil && (in.Port == "" || t.expanded):
 		return t.unknown(in.Operator)
+	case from == nil:
+		return t.reachable(in)
 	case from.Sink != nil:
 		return fmt.Errorf("%q is a sink, and has no output; read what it reads", from.Name)
 	case in.Port == record.ErrorsPort && !from.SkipErrors:
 		return fmt.Errorf("%q holds skipped records, and %q skips none; give it `on_error: skip`", in, from.Name)
 	case in.Port == "" || in.Port == record.ErrorsPort:
 		return nil
+	case in.Port == record.LatePort && (from.Time != nil || from.Query != "" || from.Step != nil):
+		return nil
+	case in.Port == record.LatePort && from.Source != nil:
+		return fmt.Errorf("no record of %q is late, since its time is its arrival; give it `time:` with a field", from.Name)
 	case from.Script == nil:
 		return fmt.Errorf("%q has no side output %s, since only scripts have them; read %[1]q, or \"%[1]s.errors\" for the lines that it skips", from.Name, quote(in.Port))
 	case !isName(in.Port):
@@ -210,7 +244,7 @@ func (t *Topology) sort(r *report) {
 	var sorted, path []*Operator
 	var visit func(op *Operator)
 	visit = func(op *Operator) {
-		if r.failed() || slices.Contains(sorted, op) {
+		if op == nil || r.failed() || slices.Contains(sorted, op) {
 			return
 		}
 		if start := slices.Index(path, op); start >= 0 {
@@ -218,11 +252,11 @@ func (t *Topology) sort(r *report) {
 			for _, step := range slices.Backward(path[start:]) {
 				loop += " -> " + step.Name
 			}
-			r.at(op, "from", "records would flow in a cycle, %s; remove one `from:` of the loop", loop)
+			r.at(op, "from", "records would flow in a cycle, %s; let one of them read something else", loop)
 			return
 		}
 		path = append(path, op)
-		for _, in := range op.From {
+		for _, in := range op.reads() {
 			visit(t.Operator(in.Operator))
 		}
 		path, sorted = path[:len(path)-1], append(sorted, op)

@@ -28,13 +28,13 @@ var (
 	}
 )
 
-func parseConnector(v value, keys func(*Connector, string) setters, file string) *Connector {
+func parseConnector(v value, keys func(*Connector) setters) *Connector {
 	c := &Connector{}
 	if v.isText() {
 		v.mismatch("a mapping, such as {type: file, path: data.csv}")
 		return c
 	}
-	v.mapping(keys(c, file))
+	v.mapping(keys(c))
 	c.Format = cmp.Or(c.Format, c.impliedFormat())
 	c.implyDelimiter()
 	return c
@@ -81,8 +81,9 @@ func connectorKeys(c *Connector, file string) setters {
 	}
 }
 
-func sourceKeys(c *Connector, file string) setters {
+func sourceKeys(op *Operator, c *Connector, file string) setters {
 	keys := connectorKeys(c, file)
+	maps.Copy(keys, streamKeys(op))
 	presence := keys["header"]
 	maps.Copy(keys, setters{
 		"type":     func(v value) { c.Type = v.oneOf(TypeFile, TypeStdin, TypeSensor) },
@@ -114,6 +115,10 @@ func sinkKeys(c *Connector, file string) setters {
 	keys["append"] = func(v value) { c.Append = v.boolean() }
 	return keys
 }
+
+// FileSource returns a source for a file that a command line names, or for JSON
+// lines on standard input if it is "-".
+func FileSource(file string) (*Connector, error) { return replacement(nil, file) }
 
 // check checks the connector that is the role, "source" or "sink", of op.
 func (c *Connector) check(r *report, op *Operator, role, stream string) {

@@ -16,10 +16,13 @@ import (
 // The format follows the file's extension, or else the replaced source, whose
 // options are kept if the format is the same. Operators that only fed op are
 // dropped, and so are those that only read a side output that it no longer has.
-// After an error t is as it was.
+// op may also be another topology's stream that t reads. It is for a topology
+// that is not yet expanded. After an error t is as it was.
 func (t *Topology) ReplaceSource(op, file string) error {
 	old := t.Operator(op)
 	switch {
+	case old == nil && t.subscribes(parseInput(op)):
+		return t.replaceChannel(op, file)
 	case old == nil:
 		return t.Errorf(nil, "--from: %v", t.unknown(op))
 	case old.Sink != nil:
@@ -31,16 +34,21 @@ func (t *Topology) ReplaceSource(op, file string) error {
 	}
 
 	edited := *t
-	edited.Operators = nil
+	edited.Operators, edited.edited = nil, true
+	lost := func(in Input) bool {
+		if in.Operator == op {
+			return in.Port != "" && in.Port != record.ErrorsPort && (in.Port != record.LatePort || old.Time == nil)
+		}
+		return t.Operator(in.Operator) != nil && edited.Operator(in.Operator) == nil
+	}
 	for _, other := range t.Operators {
 		kept := *other
 		if other == old {
 			kept = Operator{Name: op, Source: source, SkipErrors: old.SkipErrors, Browser: BrowserNever, View: old.View, Line: old.Line}
+			kept.Time, kept.Table, kept.PrimaryKey, kept.TTL = old.Time, t.tables()[op], old.PrimaryKey, old.TTL
 		}
-		kept.From = slices.DeleteFunc(slices.Clone(kept.From), func(in Input) bool {
-			return edited.Operator(in.Operator) == nil || in.Operator == op && in.Port != "" && in.Port != record.ErrorsPort
-		})
-		if other == old || len(kept.From) > 0 || len(other.From) == 0 {
+		kept.From = slices.DeleteFunc(slices.Clone(kept.From), lost)
+		if other == old || len(kept.From) > 0 || !slices.ContainsFunc(other.reads(), lost) {
 			edited.Operators = append(edited.Operators, &kept)
 		}
 	}
@@ -59,7 +67,7 @@ func (t *Topology) ReplaceSource(op, file string) error {
 
 func (t *Topology) isRead(name string) bool {
 	return slices.ContainsFunc(t.Operators, func(op *Operator) bool {
-		return slices.ContainsFunc(op.From, func(in Input) bool { return in.Operator == name })
+		return slices.ContainsFunc(op.reads(), func(in Input) bool { return in.Operator == name })
 	})
 }
 

@@ -9,12 +9,18 @@ import (
 )
 
 // formatVersion is raised whenever the encoding gains something that an older
-// peer must not ignore. Format 2 has controllers, sensors and views.
-const formatVersion = 2
+// peer must not ignore. Format 2 has controllers, sensors and views, and
+// format 3 has queries, event time and channels.
+const formatVersion = 3
 
 // version returns the oldest format that holds t, so that a mesh can be
 // upgraded one daemon at a time.
 func (t *Topology) version() int {
+	if slices.ContainsFunc(t.Operators, func(op *Operator) bool {
+		return op.Step != nil || op.Query != "" || op.Time != nil || op.Channel() != nil || !isName(op.Name)
+	}) {
+		return 3
+	}
 	if t.Controller != Ranking || slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.Sensor() || op.View != nil }) {
 		return 2
 	}
@@ -29,6 +35,9 @@ type envelope struct {
 // Encode returns the form in which t is deployed and stored. Equal topologies
 // give equal bytes.
 func (t *Topology) Encode() ([]byte, error) {
+	if slices.ContainsFunc(t.Operators, (*Operator).uncompiled) {
+		return nil, fmt.Errorf("encoding topology %q: its queries are not expanded", t.Name)
+	}
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false) // so that Params keep their bytes
@@ -45,7 +54,7 @@ func Decode(data []byte) (*Topology, error) {
 	if json.Unmarshal(data, &head) == nil && head.Version > formatVersion {
 		return nil, &Error{Message: fmt.Sprintf("the topology is in format %d, and this wlsp2p reads up to format %d; upgrade wlsp2p on this peer", head.Version, formatVersion)}
 	}
-	t := &Topology{}
+	t := &Topology{expanded: true}
 	err := json.Unmarshal(data, &envelope{Topology: t})
 	switch {
 	case err != nil:
@@ -72,11 +81,15 @@ func (t *Topology) inRange() bool {
 }
 
 func (op *Operator) inRange() bool {
-	if op.Script == nil {
+	switch {
+	case op.uncompiled(), op.Time != nil && min(op.Time.Lateness, op.Time.Idle) < 0:
+		return false
+	case op.Script == nil && op.Step == nil:
 		return op.Key == "" && op.Partitions == 0 && (op.Browser == BrowserNever || op.Sensor())
+	case op.Step != nil && (op.Browser != BrowserNever || len(op.From) == 0), op.Script != nil && op.Timeout <= 0:
+		return false
 	}
 	return slices.Contains([]Browser{BrowserNever, BrowserAllow, BrowserOnly}, op.Browser) &&
-		op.Timeout > 0 &&
 		0 <= op.Workers && op.Workers <= maxWorkers &&
 		0 <= op.Partitions && op.Partitions <= maxPartitions &&
 		(op.Key == "") == (op.Partitions == 0) &&

@@ -17,10 +17,18 @@ type Error struct {
 	File    string // empty if the topology is not from a file
 	Line    int    // 0 if the mistake is on no line
 	Message string
+
+	// For a mistake in a query.
+	Column int    // in characters, from 1
+	Text   string // the line, which is shown with a caret
 }
 
 func (e *Error) Error() string {
 	switch {
+	case e.Column > 0 && e.File == "":
+		return fmt.Sprintf("line %d, column %d: %s\n%s", e.Line, e.Column, e.Message, pointAt(e.Text, e.Column))
+	case e.Column > 0:
+		return fmt.Sprintf("%s:%d:%d: %s\n%s", e.File, e.Line, e.Column, e.Message, pointAt(e.Text, e.Column))
 	case e.File == "":
 		return e.Message
 	case e.Line == 0:
@@ -41,6 +49,7 @@ func (t *Topology) Errorf(op *Operator, format string, args ...any) error {
 // A report collects mistakes, so that one attempt shows several.
 type report struct {
 	file     string
+	lines    []string // of the file, while it is parsed
 	mistakes []*Error
 }
 
@@ -48,7 +57,7 @@ const maxMistakes = 20
 
 func (r *report) add(line int, format string, args ...any) {
 	if !r.full() {
-		r.mistakes = append(r.mistakes, &Error{r.file, line, fmt.Sprintf(format, args...)})
+		r.mistakes = append(r.mistakes, &Error{File: r.file, Line: line, Message: fmt.Sprintf(format, args...)})
 	}
 }
 
@@ -59,7 +68,7 @@ func (r *report) at(op *Operator, path, format string, args ...any) {
 
 func (r *report) failed() bool { return len(r.mistakes) > 0 }
 
-func (r *report) full() bool { return len(r.mistakes) == maxMistakes }
+func (r *report) full() bool { return len(r.mistakes) >= maxMistakes }
 
 func (r *report) err() error {
 	slices.SortStableFunc(r.mistakes, func(a, b *Error) int { return cmp.Compare(a.Line, b.Line) })
@@ -77,7 +86,7 @@ func suggest(word string, known []string) string {
 	word = strings.ToLower(word[:min(len(word), maxName)])
 	distance := func(to string) int { return levenshtein.ComputeDistance(word, strings.ToLower(to)) }
 	nearest := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-	if distance(nearest) <= max(2, len(word)/3) || len(known) > 20 {
+	if distance(nearest) <= max(2, len(word)/3) || len(known) > 30 {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return fmt.Sprintf("the nearest is %q, out of: %s", nearest, strings.Join(known, ", "))

@@ -22,8 +22,11 @@ func (t *Topology) checkFiles() error {
 		switch {
 		case op.Source != nil && op.Source.Type == TypeFile:
 			uses = append(uses, use{identify(op.Source.Path), "the file that " + quote(op.Name) + " reads"})
+		case op.Functions != "":
+			checkScriptFile(r, op, "functions", op.Functions, "")
+			uses = append(uses, use{identify(op.Functions), "the functions of " + quote(op.Name)})
 		case op.Script != nil && op.Script.Path != "" && op.Script.Code == "":
-			checkScriptFile(r, op)
+			checkScriptFile(r, op, "script", op.Script.Path, ", and inline text goes in `code:`")
 			uses = append(uses, use{identify(op.Script.Path), "the script of " + quote(op.Name)})
 		}
 	}
@@ -43,12 +46,12 @@ func (t *Topology) checkFiles() error {
 	return r.err()
 }
 
-func checkScriptFile(r *report, op *Operator) {
-	switch info, err := os.Stat(op.Script.Path); {
+func checkScriptFile(r *report, op *Operator, key, path, hint string) {
+	switch info, err := os.Stat(path); {
 	case err != nil:
-		r.at(op, "script", "cannot read the script %s: %v; paths are relative to this file, and inline text goes in `code:`", op.Script.Path, cause(err))
+		r.at(op, key, "cannot read the script %s: %v; paths are relative to this file%s", path, cause(err), hint)
 	case !info.Mode().IsRegular():
-		r.at(op, "script", "the script %s is not a file; name a .js or .ts file", op.Script.Path)
+		r.at(op, key, "the script %s is not a file; name a .js or .ts file", path)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -68,7 +69,8 @@ func parse(path string, data []byte) (*Topology, error) {
 		return nil, r.err()
 	}
 
-	t := &Topology{Name: defaultName(abs), File: path, Guarantee: ExactlyOnce, Weights: Weights{1, 1, 1}}
+	t := New(defaultName(abs))
+	t.File = path
 	top := value{Node: root, report: r, key: "the topology", lines: map[string]int{}}
 	top.mapping(topologyKeys(t, abs))
 	if !r.failed() {
@@ -128,6 +130,9 @@ func parseOperator(name *yaml.Node, v value, file string) *Operator {
 	if op.has("script") && op.has("code") {
 		v.report.at(op, "code", "it has both `script:` and `code:`; keep one")
 	}
+	if op.Script != nil && op.Query != "" {
+		v.report.at(op, "query", "it has both a query and a script; make each an operator")
+	}
 	if op.Script != nil && op.Timeout == 0 {
 		op.Timeout = defaultTimeout
 	}
@@ -144,7 +149,7 @@ func parseOperator(name *yaml.Node, v value, file string) *Operator {
 func (op *Operator) has(path string) bool { return op.lines[path] != 0 }
 
 func operatorKeys(op *Operator, file string) setters {
-	return setters{
+	keys := setters{
 		"from": func(v value) {
 			for _, text := range v.texts() {
 				op.From = append(op.From, parseInput(text))
@@ -153,9 +158,15 @@ func operatorKeys(op *Operator, file string) setters {
 				}
 			}
 		},
-		"source": func(v value) { op.Source = parseConnector(v, sourceKeys, file) },
-		"sink":   func(v value) { op.Sink = parseConnector(v, sinkKeys, file) },
-		"script": func(v value) { op.Script = &Script{Path: resolve(v, file)} },
+		"source": func(v value) {
+			op.Source = parseConnector(v, func(c *Connector) setters { return sourceKeys(op, c, file) })
+		},
+		"sink": func(v value) {
+			op.Sink = parseConnector(v, func(c *Connector) setters { return sinkKeys(c, file) })
+		},
+		"query":     func(v value) { op.Query, op.passage = v.text(), &passage{v.Node, v.report.lines} },
+		"functions": func(v value) { op.Functions = resolve(v, file) },
+		"script":    func(v value) { op.Script = &Script{Path: resolve(v, file)} },
 		"code": func(v value) {
 			op.Script = &Script{Path: file, Code: v.text(), Line: v.Line}
 			if v.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
@@ -180,6 +191,8 @@ func operatorKeys(op *Operator, file string) setters {
 		"timeout":       func(v value) { op.Timeout = v.duration() },
 		"deterministic": func(v value) { op.Deterministic = new(v.boolean()) },
 	}
+	maps.Copy(keys, streamKeys(op))
+	return keys
 }
 
 func placeKeys(p *Place) setters {

@@ -21,8 +21,9 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"#/$defs/weights":  weightKeys(&Weights{}),
 		"#/$defs/operator": operatorKeys(nil, ""),
 		"#/$defs/place":    placeKeys(nil),
+		"#/$defs/time":     timeKeys(nil),
 		"#/$defs/view":     viewKeys(nil),
-		"#/$defs/source":   sourceKeys(nil, ""),
+		"#/$defs/source":   sourceKeys(nil, nil, ""),
 		"#/$defs/sink":     sinkKeys(nil, ""),
 	} {
 		got, want := slices.Sorted(maps.Keys(compileSchema(t, fragment).Properties)), slices.Sorted(maps.Keys(keys))
@@ -55,7 +56,7 @@ var verdicts = []verdict{
 	{false, "", "'code':'x','key':'a'"},
 	{false, "", "'code':'x','from':[]"},
 	{false, "", "'code':'x','from':'in.'"},
-	{false, "", "'code':'x','from':'in.a.b'"},
+	{false, "", "'code':'x','from':'in.a.b.c'"},
 	{false, "", "'code':'x','from':'in','key':'a..b'"},
 	{false, "", "'code':'x','from':'in','partitions':2"},
 	{false, "", "'code':'x','from':'in','key':'a','partitions':257"},
@@ -122,10 +123,10 @@ func TestSchemaHasTheParsersVerdicts(t *testing.T) {
 	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'source':{'type':'sensor','kind':'motion'}", "'from':'in','sink':{'type':'stdout'}"} {
 		try(kind, "", operatorKeys(nil, ""))
 	}
-	try("'source':{'type':'sensor','kind':'motion'", "}", sourceKeys(nil, ""))
+	try("'source':{'type':'sensor','kind':'motion'", "}", sourceKeys(nil, nil, ""))
 	try("'code':'x','view':{'type':'table'", "}", viewKeys(nil))
 	for _, file := range []string{"{'type':'file','path':'a.csv'", "{'type':'file','path':'a.json'"} {
-		try("'source':"+file, "}", sourceKeys(nil, ""))
+		try("'source':"+file, "}", sourceKeys(nil, nil, ""))
 		try("'from':'in','sink':"+file, "}", sinkKeys(nil, ""))
 	}
 }

@@ -44,6 +44,7 @@ func readTree(r *report, data []byte, isJSON bool) *yaml.Node {
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	lines := strings.Split(text, "\n")
+	r.lines = lines
 	for i, line := range lines {
 		if !utf8.ValidString(line) || strings.ContainsFunc(line, isControl) {
 			r.add(i+1, "this line is not UTF-8 text, or holds a control character; save the file as plain UTF-8")
@@ -127,15 +128,20 @@ func readJSON(r *report, data []byte) *yaml.Node {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	line, counted := 1, int64(0)
+	column, measured := 1, 0
 	var next func() *yaml.Node
 	next = func() *yaml.Node {
 		token, _ := decoder.Token() // the data is valid
 		line += bytes.Count(data[counted:decoder.InputOffset()], newline)
+		passed := data[counted:decoder.InputOffset()]
 		counted = decoder.InputOffset()
 		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: tagNull, Line: line}
 		switch token := token.(type) {
 		case string:
 			n.Tag, n.Value, n.Style = tagString, token, yaml.DoubleQuotedStyle
+			start := int(counted) - len(passed) + bytes.IndexByte(passed, '"')
+			column = advance(column, data[measured:start])
+			n.Column, measured = column, start
 		case json.Number:
 			n.Tag, n.Value = tagFloat, token.String()
 		case bool:
@@ -153,6 +159,14 @@ func readJSON(r *report, data []byte) *yaml.Node {
 		return n
 	}
 	return next()
+}
+
+// advance returns the column that follows text, which starts at column.
+func advance(column int, text []byte) int {
+	if i := bytes.LastIndexByte(text, '\n'); i >= 0 {
+		column, text = 1, text[i+1:]
+	}
+	return column + utf8.RuneCount(text)
 }
 
 // An expander copies a tree, replacing aliases and merges by what they stand

@@ -1,9 +1,10 @@
 // Package topology reads and validates the file that describes a topology.
 //
-// A Topology that this package returns is complete: defaults are filled in,
-// paths are absolute, every input exists, and there is no cycle. Its JSON
-// encoding is what a deploy carries and a ledger stores, so the field names in
-// the tags never change.
+// Load gives a topology as it was written, and Expand compiles its queries and
+// its references to other topologies into operators. It is then complete:
+// defaults are filled in, paths are absolute, every input exists, and there is
+// no cycle. Its JSON encoding is what a deploy carries and a ledger stores, so
+// the field names in the tags never change.
 package topology
 
 import (
@@ -23,6 +24,10 @@ type Topology struct {
 	Controller Controller `json:"controller,omitempty"`
 
 	File string `json:"-"` // as given to Load; empty after Decode
+
+	expanded bool                  // by Expand, or before it was encoded
+	edited   bool                  // by ReplaceSource, which may drop what gave a setting its meaning
+	standIns map[string]*Connector // files that ReplaceSource put in place of channels
 }
 
 // Guarantee is what a topology promises about its results after a fault.
@@ -77,6 +82,13 @@ type Operator struct {
 	Place         Place           `json:"place,omitzero"`
 	View          *View           `json:"view,omitempty"`
 
+	// What Expand needs to compile queries.
+	Functions  string        `json:"-"` // the absolute path of a query's module
+	Table      bool          `json:"-"`
+	PrimaryKey []string      `json:"-"`
+	TTL        time.Duration `json:"-"`
+	passage    *passage      // where Query is in the topology file
+
 	Line  int            `json:"-"` // of its name in the topology file; 0 if it is not from one
 	lines map[string]int // of the settings under it, by paths such as source.types.zip or from.0
 }
@@ -96,7 +108,8 @@ type Channel struct {
 	Need query.Selection `json:"need,omitzero"` // the least that its readers need; they may get more
 }
 
-// An Input is one output of another operator.
+// An Input is one output of another operator. Until Expand, one that names no
+// operator is another topology's: {"other", "op"} or {"other", "op.port"}.
 type Input struct {
 	Operator string `json:"operator"`
 	Port     string `json:"port,omitempty"` // a side output; empty for the main one
@@ -198,6 +211,11 @@ type Place struct {
 	Requires []string `json:"requires,omitempty"`
 	Allow    []string `json:"allow,omitempty"`
 	Deny     []string `json:"deny,omitempty"`
+}
+
+// New returns a topology with the default policy, for Expand to check.
+func New(name string, operators ...*Operator) *Topology {
+	return &Topology{Name: name, Operators: operators, Guarantee: ExactlyOnce, Weights: Weights{1, 1, 1}}
 }
 
 // Operator returns the operator of that name, or nil.

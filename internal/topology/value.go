@@ -99,6 +99,9 @@ var homes = map[string]string{
 	"on_error": "on an operator, beside `source:` or `script:`",
 	"place":    "on an operator, beside `source:`, `script:` or `sink:`",
 	"view":     "on an operator, beside `source:`, `script:` or `sink:`",
+	"query":    "on an operator, under `operators:`",
+	"lateness": "inside `time:`",
+	"idle":     "inside `time:`",
 	"kind":     "inside `source:`",
 	"rate":     "inside `source:`",
 	"types":    "inside `source:`",
@@ -190,12 +193,23 @@ func (v value) count(limit int) int {
 	}))
 }
 
-var durationSyntax = regexp.MustCompile(`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`)
+var durationSyntax = regexp.MustCompile(`^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$`)
+
+var days = regexp.MustCompile(`[0-9.]+d`)
+
+// ParseDuration reads a time as a topology file writes it: 500ms, 1m30s or 2d.
+func ParseDuration(text string) (d time.Duration, ok bool) {
+	d, err := time.ParseDuration(days.ReplaceAllStringFunc(text, func(term string) string {
+		n, _ := strconv.ParseFloat(strings.TrimSuffix(term, "d"), 64)
+		return strconv.FormatFloat(n*24, 'f', -1, 64) + "h"
+	}))
+	return d, err == nil && (text == "0" || durationSyntax.MatchString(text))
+}
 
 func (v value) duration() time.Duration {
-	d, err := time.ParseDuration(v.Value)
-	if err != nil || d < time.Millisecond || !durationSyntax.MatchString(v.Value) {
-		v.mismatch("a time of at least 1ms with its unit, such as 500ms, 10s or 2m")
+	d, ok := ParseDuration(v.Value)
+	if !ok || d < time.Millisecond {
+		v.mismatch("a time of at least 1ms with its unit, such as 500ms, 10s, 2m or 1d")
 	}
 	return d
 }

@@ -1,0 +1,160 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
+)
+
+// The settings that describe an operator's output to the queries that read it:
+// its event time, and what a join keeps of it.
+
+// streamKeys may be written inside `source:` or beside it.
+func streamKeys(op *Operator) setters {
+	keys := setters{
+		"time": func(v value) {
+			if op.Time = new(Time); v.isText() {
+				v.mismatch("a mapping, such as {field: date, lateness: 1m}")
+			} else {
+				v.mapping(timeKeys(op.Time))
+			}
+		},
+		"table": func(v value) { op.Table = v.boolean() },
+		"ttl":   func(v value) { op.TTL = v.duration() },
+		"primary_key": func(v value) {
+			if op.PrimaryKey = v.texts(); len(op.PrimaryKey) == 0 {
+				v.mismatch("at least one field")
+			}
+		},
+	}
+	for key, store := range keys {
+		keys[key] = func(v value) {
+			if op.has(key) && op.has("source."+key) {
+				v.report.add(v.Line, "%s is both inside `source:` and beside it; keep one", v.key)
+			}
+			store(v)
+		}
+	}
+	return keys
+}
+
+func timeKeys(t *Time) setters {
+	return setters{
+		"field":  func(v value) { t.Field = v.text() },
+		"format": func(v value) { t.Format = v.text() },
+		"idle":   func(v value) { t.Idle = v.duration() },
+		"lateness": func(v value) {
+			if d, ok := ParseDuration(v.Value); !ok || d != 0 {
+				t.Lateness = v.duration()
+			}
+		},
+	}
+}
+
+// where returns the path at which the file has one of the streamKeys.
+func (op *Operator) where(key string) string {
+	if op.has("source." + key) {
+		return "source." + key
+	}
+	return key
+}
+
+func isField(path string) bool { return !slices.Contains(strings.Split(path, "."), "") }
+
+func (op *Operator) checkStream(r *report) {
+	if t := op.Time; t != nil {
+		if op.Sink != nil && !op.has("time") || !isField(t.Field) {
+			r.at(op, op.where("time"), "`time:` names no field of its output; write `field:` with a name, or a.b for a nested one")
+		}
+		if _, err := timestamp.New(t.Format); err != nil {
+			r.at(op, op.where("time.format"), "%v", err)
+		}
+	}
+	for i, field := range op.PrimaryKey {
+		if !isField(field) || slices.Index(op.PrimaryKey, field) < i {
+			r.at(op, op.where("primary_key"), "%s is repeated or has an empty part; list each field once, as a name or as a.b", quote(field))
+		}
+	}
+}
+
+// tables tells which operators of a sorted topology are tables: those that say
+// so, and those that read only tables.
+func (t *Topology) tables() map[string]bool {
+	tables := map[string]bool{}
+	for _, op := range t.Operators {
+		inputs := op.reads()
+		tables[op.Name] = op.Table || len(inputs) > 0 && !slices.ContainsFunc(inputs, func(in Input) bool { return !tables[in.Operator] })
+	}
+	return tables
+}
+
+// checkTables refuses, in an expanded topology, a join that would wait for ever.
+//
+// A join takes nothing else until its tables have ended, which holds up the
+// sources of its other inputs. So those sources wait for the tables' sources,
+// and none may come to wait for itself.
+func (t *Topology) checkTables(r *report) {
+	type wait struct {
+		join *Operator
+		upon []string
+	}
+	var (
+		sources = map[string][]string{} // that must end before an operator does
+		drivers = map[string][]string{} // that stop when an operator's output is not taken
+		waits   = map[string][]wait{}   // by source
+	)
+	for _, op := range t.Operators {
+		var tables, others []string
+		for _, in := range op.From {
+			if op.readsAsTable(in) {
+				tables = union(tables, sources[in.Operator])
+			} else {
+				others = union(others, drivers[in.Operator])
+			}
+			sources[op.Name] = union(sources[op.Name], sources[in.Operator])
+		}
+		drivers[op.Name] = others
+		if len(op.From) == 0 {
+			sources[op.Name], drivers[op.Name] = []string{op.Name}, []string{op.Name}
+		}
+		for _, name := range others {
+			waits[name] = append(waits[name], wait{op, tables})
+		}
+		if i := slices.IndexFunc(sources[op.Name], t.endless); i >= 0 && op.Table {
+			r.at(op, op.where("table"), "a table is read to its end, and %q may never end; remove `table:`, and give it a `primary_key:` to keep the latest row for each key", sources[op.Name][i])
+		}
+	}
+	for _, source := range t.Operators {
+		seen := map[string]bool{}
+		for queue := []string{source.Name}; len(queue) > 0 && !r.failed(); queue = queue[1:] {
+			for _, w := range waits[queue[0]] {
+				if slices.Contains(w.upon, source.Name) {
+					query := t.Operator(cmp.Or(w.join.Of, w.join.Name))
+					r.at(query, "query", "the join reads its table to the end first, but that comes from %q, which it also holds up meanwhile; give the table a source of its own, even if that reads the same file", source.Name)
+					return
+				}
+				for _, name := range w.upon {
+					if !seen[name] {
+						seen[name], queue = true, append(queue, name)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (op *Operator) readsAsTable(in Input) bool {
+	return op.Step != nil && slices.Contains(op.Step.Tables(), in.Operator)
+}
+
+func (t *Topology) endless(source string) bool {
+	op := t.Operator(source)
+	return op.Sensor() || op.Channel() != nil
+}
+
+// union returns the sorted names that are in a or b.
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
