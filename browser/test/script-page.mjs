@@ -3,9 +3,9 @@
 import { Sandboxes } from "../src/script/engine.ts";
 
 export { checkResult } from "../src/script/check.ts";
+export { joinTexts, namesOf } from "../src/script/columns.ts";
 export { openFrame } from "../src/script/frame.ts";
 export { parse, recordJSON, stateJSON } from "../src/script/runtime/json.ts";
-export { joinTexts } from "../src/script/text.ts";
 
 export const bytes = (text) => new TextEncoder().encode(text);
 export const text = (data) => new TextDecoder().decode(data);

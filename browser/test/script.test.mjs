@@ -151,13 +151,13 @@ describe("walls", () => {
 
   test("each part of a result is checked", async () => {
     const accepted = await page.evaluate(() => {
-      const { checkResult, job, joinTexts } = subject;
+      const { checkResult, job, joinTexts, namesOf } = subject;
       const good = {
         done: 2,
         failure: "",
         data: joinTexts(["1", '"é"']),
         calls: [0, 1],
-        ports: ["", "side"],
+        ports: namesOf(["", "side"], String),
         states: joinTexts(["{}"]),
         timers: [0],
         logs: [{ level: "info", text: "" }],
@@ -174,8 +174,8 @@ describe("walls", () => {
         mark: { data: joinTexts(["\ufeff1", "1"]) },
         deep: { data: joinTexts(["1", "[".repeat(501) + "]".repeat(501)]) },
         large: { data: joinTexts(["1", `"${"x".repeat(16 << 20)}"`]) },
-        notUTF8: { data: { bytes: Uint8Array.of(49, 34, 255, 34), ends: [1, 4] } },
-        port: { ports: ["", "p".repeat(257)] },
+        notUTF8: { data: { bytes: Uint8Array.of(49, 34, 255, 34), ends: Uint32Array.of(1, 4) } },
+        port: { ports: namesOf(["", "p".repeat(257)], String) },
         state: { states: joinTexts(["{"]) },
         noState: { states: joinTexts([]) },
         timer: { timers: [0.5] },
@@ -213,17 +213,21 @@ test("random values come back from JSON as they were", async () => {
 });
 
 describe("limits", { concurrency: true }, () => {
+  test("an endless loop fails just its record", async () => {
+    const more = { skip: true, timeoutMs: 300, calls: ["1", "2", '"bad"', "3"] };
+    const { out } = await run(script('export default (r) => { while (r === "bad"); return r }', more));
+    expect(out, ["1", "2", 'errors: {"error":"operator op: op.ts:1:…timeout of 300ms…","record":"bad"}', "3"]);
+  });
+
   const runaways = {
-    loop: "for (;;);",
-    "promise loop": "return (async () => { for (;;) await null })()",
-    "endless wait": "setInterval(() => {}, 1e6)",
-    regex: String.raw`/^(a+)+\1$/.test("a".repeat(60) + "b")`,
+    "promise loop": "async () => { for (;;) await null }",
+    wait: "() => void setInterval(() => {}, 1e6)",
+    regex: String.raw`() => /^(a+)+\1$/.test("a".repeat(60) + "b")`,
   };
   for (const [name, code] of Object.entries(runaways)) {
-    test(`a runaway ${name} fails just its record`, async () => {
-      const more = { skip: true, timeoutMs: 300, calls: ["1", "2", '"bad"', "3"] };
-      const { out } = await run(script(`export default function (r) {\nif (r !== "bad") return r;\n${code}\n}`, more));
-      expect(out, ["1", "2", 'errors: {"error":"operator op: op.ts:1:…timeout of 300ms…","record":"bad"}', "3"]);
+    test(`so does a runaway ${name}`, async () => {
+      const { failure } = await run(script(`export default ${code}`, { timeoutMs: 300, calls: ["1"] }));
+      expect([failure], ["operator op: op.ts:1:…timeout of 300ms…(on record 1)"]);
     });
   }
 
@@ -371,12 +375,16 @@ test("workers come and go, unless fixed", async () => {
   const got = await hurried(
     async (c) => {
       const engine = subject.engine();
-      const fixed = await engine.startPool(subject.config({ ...c, fixed: true }));
+      const config = subject.config({ ...c, fixed: true });
+      const fixed = await engine.startPool(config);
       const pool = await engine.startPool(subject.config(c));
       const counts = [pool.workers];
       await Promise.all([..."123"].map((r) => pool.run(subject.job([r]))));
       counts.push(pool.workers);
       await subject.until(() => pool.workers === 0);
+      counts.push(fixed.workers);
+      config.workers = 1;
+      await fixed.run(subject.job(["1"]));
       counts.push(fixed.workers);
       const { out } = await subject.runJobs(pool, ["4"]);
       pool.close();
@@ -385,7 +393,7 @@ test("workers come and go, unless fixed", async () => {
     },
     script("export default (r) => r", { workers: 2 }),
   );
-  assert.deepEqual(got, { counts: [1, 2, 2], out: ["4"] });
+  assert.deepEqual(got, { counts: [1, 2, 2, 1], out: ["4"] });
 });
 
 test("pools take turns at the cores, and a wait for one is not timed", async () => {

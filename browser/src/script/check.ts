@@ -3,6 +3,7 @@
 // on unchecked: a daemon drops a tab that sends it a record which is not JSON.
 
 import { type Item, type Job, type Log, maxResult, type Result } from "../work.ts";
+import { bytesAt, nameAt, splitTexts, type Texts } from "./columns.ts";
 import {
   type Fault,
   maxDepth,
@@ -14,7 +15,7 @@ import {
   type PackedResult,
   type Report,
 } from "./protocol.ts";
-import { byteLength, bytesAt, clip, depth, splitTexts, type Texts } from "./text.ts";
+import { byteLength, clip, isDeeper } from "./text.ts";
 
 /** The fault of a script whose worker's report is refused. */
 export const garbled: Fault = {
@@ -46,7 +47,7 @@ export function checkResult(job: Job, packed: PackedResult): Result | undefined 
 
     const outputs = checkJSON(packed.data, false).map((data, i) => {
       must(isCount(calls[i], done - 1) && (i === 0 || calls[i] >= calls[i - 1]));
-      return { call: calls[i], port: checkPort(ports[i]), data };
+      return { call: calls[i], port: checkPort(nameAt(ports, i)), data };
     });
     const states = checkJSON(packed.states, true);
     must(packed.data.bytes.length + packed.states.bytes.length <= maxResult);
@@ -66,7 +67,7 @@ export function checkChunk(packed: PackedChunk): { records: Item[]; state: Uint8
   try {
     const records = checkJSON(packed.data, false).map((data, i) => {
       must(isCount(packed.times[i]));
-      return { data, offset: 0, time: packed.times[i], port: checkPort(packed.ports[i]), meta: "" };
+      return { data, offset: 0, time: packed.times[i], port: checkPort(nameAt(packed.ports, i)), meta: "" };
     });
     const states = checkJSON(packed.state, true);
     must(states.length === 1);
@@ -79,13 +80,13 @@ export function checkChunk(packed: PackedChunk): { records: Item[]; state: Uint8
 /** Returns the texts, if each is JSON that internal/record takes. */
 function checkJSON(texts: Texts, mayBeEmpty: boolean): Uint8Array[] {
   const { bytes, ends } = texts;
-  must(bytes instanceof Uint8Array && bytes.length <= maxResult && Array.isArray(ends));
+  must(bytes instanceof Uint8Array && bytes.length <= maxResult && ends instanceof Uint32Array);
   for (let i = 0, start = 0; i < ends.length; start = ends[i++]) {
     must(isCount(ends[i], bytes.length) && isCount(ends[i] - start, maxSize));
   }
   return splitTexts(texts).map((json, i) => {
     if (json !== "" || !mayBeEmpty) JSON.parse(json);
-    must(!json.includes("\n") && (json.length <= 2 * maxDepth || depth(json) <= maxDepth));
+    must(!json.includes("\n") && !isDeeper(json, maxDepth));
     return bytesAt(texts, i);
   });
 }

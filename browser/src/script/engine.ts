@@ -63,14 +63,18 @@ export class Sandboxes implements Engine {
   /** Scores a core on the scale of jsruntime.Speed. It rejects if this browser cannot sandbox scripts. */
   async speed(): Promise<number> {
     const tries = 3;
-    const sandbox = this.#swapSpare(undefined) ?? (await startSandbox(tries));
-    const news = await sandbox?.ask({ kind: "speed" });
-    if (news?.kind !== "speed") {
-      throw new Error("This browser cannot run scripts in a sandbox. Try a recent Chrome, Firefox or Safari.");
+    for (let i = 0; i < tries; i++) {
+      const sandbox = this.#swapSpare(undefined) ?? (await startSandbox(tries));
+      if (!sandbox) break;
+      const news = await sandbox.ask({ kind: "speed" });
+      if (news.kind === "speed") {
+        this.#swapSpare(sandbox)?.close();
+        setTimeout(() => this.#spare === sandbox && this.#swapSpare(undefined)?.close(), idleMs);
+        return news.score / this.#tab.slowdown;
+      }
+      sandbox.close();
     }
-    this.#swapSpare(sandbox)?.close();
-    setTimeout(() => this.#spare === sandbox && this.#swapSpare(undefined)?.close(), idleMs);
-    return news.score / this.#tab.slowdown;
+    throw new Error("This browser cannot run scripts in a sandbox. Update it, or try another.");
   }
 
   #swapSpare(next: Sandbox | undefined): Sandbox | undefined {

@@ -5,10 +5,10 @@
 // reported is condemned, and the job is run again without it.
 
 import type { Job, Log } from "../work.ts";
+import { joinBytes, namesOf, numbersOf } from "./columns.ts";
 import { causeOf, maxLosses } from "./launch.ts";
 import { noCall, type PackedJob } from "./protocol.ts";
 import type { Death } from "./sandbox.ts";
-import { joinBytes } from "./text.ts";
 
 export class Inquest {
   readonly #condemned = new Map<number, string>();
@@ -35,13 +35,13 @@ export class Inquest {
       hook,
       peer,
       data: joinBytes(calls.map((call) => call.data)),
-      times: calls.map((call) => call.time),
-      inputs: calls.map((call) => call.input),
-      metas: calls.map((call) => call.meta),
-      keyOf: keys.length > 0 ? calls.map((call) => call.key) : [],
+      times: numbersOf(calls, (call) => call.time),
+      inputs: namesOf(calls, (call) => call.input),
+      metas: namesOf(calls, (call) => call.meta),
+      keyOf: numbersOf(calls, (call) => call.key),
       keys: keys.map((key) => key.key),
       states: joinBytes(keys.map((key) => key.state)),
-      timers: keys.map((key) => key.timer),
+      timers: numbersOf(keys, (key) => key.timer),
       condemned: this.#condemned,
       announce: this.#announce,
     };

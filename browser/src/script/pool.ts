@@ -47,6 +47,7 @@ export class WorkerPool implements Pool {
   }
 
   run(job: Job): Promise<Result> {
+    this.#turns.limit = Math.max(this.#launcher.config.workers, 1); // a later brief may have changed it
     // Judged by what a call cost in the last job.
     const worthwhile = Math.floor((this.#costMs[job.hook] * job.calls.length) / minShardMs);
     const n = Math.min(this.#turns.limit, this.#cores.limit, job.keys?.length ?? 0, worthwhile);
@@ -113,10 +114,12 @@ export class WorkerPool implements Pool {
       const i = this.#idle.indexOf(worker);
       if (i < 0) return;
       this.#idle.splice(i, 1);
+      clearTimeout(worker.expiry);
       this.#discard(sandbox);
     };
     const worker = { sandbox, expiry: this.#launcher.config.script.fixedWorkers ? undefined : setTimeout(end, idleMs) };
     this.#idle.push(worker);
+    if (this.workers > this.#turns.limit) end();
     // A worker with no job has nothing to say, unless it is that it has died.
     sandbox.listener = end;
   }

@@ -1,7 +1,7 @@
 // What the page and a script's worker say to each other. jsruntime/internal/frame is its Go twin.
 
 import type { Hook, Log } from "../work.ts";
-import type { Texts } from "./text.ts";
+import type { Names, Texts } from "./columns.ts";
 
 /** Limits on a record, or a key's state: bytes of JSON, and levels. */
 export const maxSize = 16 << 20;
@@ -48,21 +48,20 @@ export interface Load {
   readonly slowdown: number;
 }
 
-/** A job in columns, which cross between threads many times faster than objects. */
 export interface PackedJob {
   readonly kind: "job";
   readonly hook: Hook;
   readonly peer: string;
   /** These have an entry for each call. */
   readonly data: Texts;
-  readonly times: number[];
-  readonly inputs: string[];
-  readonly metas: string[];
-  readonly keyOf: number[];
+  readonly times: Float64Array;
+  readonly inputs: Names;
+  readonly metas: Names;
+  readonly keyOf: Float64Array;
   /** These have an entry for each key. */
   readonly keys: string[];
   readonly states: Texts;
-  readonly timers: number[];
+  readonly timers: Float64Array;
   /** Calls that ended earlier workers, to be failed with a cause and not run. */
   readonly condemned: ReadonlyMap<number, string>;
   /** Whether to report every call as it begins. */
@@ -83,11 +82,11 @@ export interface PackedResult {
   readonly failure: string;
   /** These have an entry for each output. */
   readonly data: Texts;
-  readonly calls: number[];
-  readonly ports: string[];
+  readonly calls: Float64Array;
+  readonly ports: Names;
   /** These have an entry for each key, if all calls are done. */
   readonly states: Texts;
-  readonly timers: number[];
+  readonly timers: Float64Array;
   readonly logs: Log[];
   readonly elapsedMs: number;
 }
@@ -95,8 +94,8 @@ export interface PackedResult {
 export interface PackedChunk {
   readonly kind: "chunk";
   readonly data: Texts;
-  readonly times: number[];
-  readonly ports: string[];
+  readonly times: Float64Array;
+  readonly ports: Names;
   readonly logs: Log[];
   /** One text, from which the source resumes after these records. */
   readonly state: Texts;

@@ -4,6 +4,8 @@ const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const beyondASCII = /[^\0-\x7f]/;
 
+export const encode = (text: string) => encoder.encode(text);
+
 /** Throws unless the bytes are UTF-8. */
 export const decode = (bytes: Uint8Array) => decoder.decode(bytes);
 
@@ -16,51 +18,25 @@ export function clip(text: string, limit: number): string {
   return read === text.length ? text : `${text.slice(0, read)}…`;
 }
 
-/** How deeply valid JSON is nested. */
-export function depth(json: string): number {
+/** Whether valid JSON is nested deeper than so many levels. */
+export function isDeeper(json: string, limit: number): boolean {
+  if (json.length <= 2 * limit || countUpTo(json, "[", limit) + countUpTo(json, "{", limit) <= limit) return false;
   let level = 0;
-  let deepest = 0;
   let quoted = false;
-  for (let i = 0; i < json.length; i++) {
+  for (let i = 0; i < json.length && level <= limit; i++) {
     const c = json[i];
     if (c === "\\") i++;
     else if (c === '"') quoted = !quoted;
     else if (quoted) continue;
-    else if (c === "[" || c === "{") deepest = Math.max(deepest, ++level);
+    else if (c === "[" || c === "{") level++;
     else if (c === "]" || c === "}") level--;
   }
-  return deepest;
+  return level > limit;
 }
 
-/** Many texts in one buffer, which can be handed to another thread. */
-export interface Texts {
-  readonly bytes: Uint8Array<ArrayBuffer>;
-  /** Where each text ends. */
-  readonly ends: number[];
-}
-
-export function joinBytes(parts: readonly Uint8Array[]): Texts {
-  let size = 0;
-  const ends = parts.map((part) => (size += part.length));
-  const bytes = new Uint8Array(size);
-  for (let i = 0; i < parts.length; i++) bytes.set(parts[i], ends[i] - parts[i].length);
-  return { bytes, ends };
-}
-
-export function joinTexts(parts: readonly string[]): Texts {
-  const all = parts.join("");
-  const bytes = encoder.encode(all);
-  const ascii = bytes.length === all.length;
-  let size = 0;
-  return { bytes, ends: parts.map((part) => (size += ascii ? part.length : byteLength(part))) };
-}
-
-export const bytesAt = ({ bytes, ends }: Texts, i: number) => bytes.subarray(i > 0 ? ends[i - 1] : 0, ends[i]);
-
-/** Throws unless each text is UTF-8. */
-export function splitTexts(texts: Texts): string[] {
-  const all = decode(texts.bytes);
-  const { ends } = texts;
-  if (all.length === texts.bytes.length) return ends.map((end, i) => all.slice(i > 0 ? ends[i - 1] : 0, end));
-  return ends.map((_, i) => decode(bytesAt(texts, i)));
+/** Counts a character, and stops once beyond limit. */
+function countUpTo(text: string, character: string, limit: number): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at >= 0 && count <= limit; at = text.indexOf(character, at + 1)) count++;
+  return count;
 }

@@ -11,8 +11,9 @@
 //     the span is the one call that is to blame.
 
 import { errorsPort, maxResult } from "../../work.ts";
+import { joinTexts, namesOf, numbersOf, splitTexts } from "../columns.ts";
 import { explain, type Fault, type PackedJob, type PackedResult } from "../protocol.ts";
-import { byteLength, joinTexts, splitTexts } from "../text.ts";
+import { byteLength } from "../text.ts";
 import { smallState } from "./context.ts";
 import { excerpt, skipped, Trouble } from "./errors.ts";
 import { parse, stateJSON } from "./json.ts";
@@ -72,10 +73,10 @@ export class Batch {
       done: this.#done,
       failure: this.#failure,
       data: joinTexts(this.#outputs.map((output) => output.json)),
-      calls: this.#outputs.map((output) => output.call),
-      ports: this.#outputs.map((output) => output.port),
+      calls: numbersOf(this.#outputs, (output) => output.call),
+      ports: namesOf(this.#outputs, (output) => output.port),
       states: joinTexts(slots.map((slot) => slot.state)),
-      timers: slots.map((slot) => slot.timer),
+      timers: numbersOf(slots, (slot) => slot.timer),
       logs: this.#script.logs.take(),
     };
   }

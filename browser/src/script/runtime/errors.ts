@@ -1,7 +1,7 @@
 // What can go wrong in a script, and how it is put to the user.
 
 import { maxDepth, maxSize } from "../protocol.ts";
-import { byteLength, clip, depth } from "../text.ts";
+import { byteLength, clip, isDeeper } from "../text.ts";
 
 const { stringify } = JSON;
 
@@ -23,5 +23,5 @@ export const excerpt = (json: string) => clip(json, 200);
 export function skipped(message: string, record: string): string {
   const wrap = (json: string) => `{"error":${stringify(message)},"record":${json}}`;
   const whole = wrap(record || "null");
-  return byteLength(whole) > maxSize || depth(record) >= maxDepth ? wrap(stringify(excerpt(record))) : whole;
+  return byteLength(whole) > maxSize || isDeeper(record, maxDepth - 1) ? wrap(stringify(excerpt(record))) : whole;
 }

@@ -1,6 +1,7 @@
 // A script that has inputs. It runs one call at a time, and is the scope of that call's ctx.
 
 import { type Hook, maxResult } from "../../work.ts";
+import { nameAt } from "../columns.ts";
 import type { PackedJob } from "../protocol.ts";
 import { byteLength } from "../text.ts";
 import { makeContext, type Scope } from "./context.ts";
@@ -94,9 +95,10 @@ export class Operator implements Scope {
   meta(): object {
     const now = this.#now();
     const { job, index } = now;
+    const input = nameAt(job.inputs, index);
     now.meta ??= {
-      ...(parse(job.metas[index]) as object),
-      ...(job.inputs[index] && { input: job.inputs[index] }),
+      ...(parse(nameAt(job.metas, index)) as object),
+      ...(input && { input }),
       peer: job.peer,
       time: job.times[index],
     };

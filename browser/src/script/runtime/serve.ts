@@ -60,7 +60,7 @@ export class Server {
     const [began, slept] = [platform.now(), loop.sleptMs];
     const batch = new Batch(operator, job);
     await batch.run();
-    platform.send({ kind: "rest", ms: 0 });
+    if (job.announce) platform.send({ kind: "rest", ms: 0 }); // or the last call could be blamed for the packing
     const result = batch.result();
 
     const ended = platform.now();

@@ -2,8 +2,8 @@
 // here until they are sealed with the state that follows them.
 
 import { errorsPort } from "../../work.ts";
+import { joinTexts, namesOf, numbersOf } from "../columns.ts";
 import { explain, type Fault, inSource, maxLead, maxLeadInTurn, type PackedChunk, weigh } from "../protocol.ts";
-import { joinTexts } from "../text.ts";
 import { makeContext, type Scope, smallState } from "./context.ts";
 import { skipped, stackOverflow, Trouble } from "./errors.ts";
 import { parse, recordJSON, stateJSON } from "./json.ts";
@@ -140,8 +140,8 @@ export class RunningSource implements Scope {
     const chunk: PackedChunk = {
       kind: "chunk",
       data: joinTexts(records.map((record) => record.json)),
-      times: records.map((record) => record.time),
-      ports: records.map((record) => record.port),
+      times: numbersOf(records, (record) => record.time),
+      ports: namesOf(records, (record) => record.port),
       logs,
       state: joinTexts([this.#state]),
       ended,

@@ -2,9 +2,12 @@
 
 /** What the test takes goja on a core of a current server. */
 const referenceMs = 1.8;
-const roundMs = 4;
-/** Long enough for the compiler to finish with the test, and for some round to go undisturbed. */
-const totalMs = 70;
+/** Short, so that a round can fit in one turn of a busy core. */
+const roundMs = 1;
+/** Enough for the compiler to finish with the test. */
+const rounds = 60;
+/** Cuts the test short where the clock is coarse or the core very busy. */
+const maxMs = 300;
 
 /** Mixes what operators do: objects, strings, arithmetic and calls. */
 function test(): object {
@@ -26,14 +29,14 @@ export function measureSpeed(now: () => number): number {
       if (ended - began > ms) return { ended, rate: runs / (ended - began) };
     }
   };
-  let best = 0;
+  const rates: number[] = [];
   // Rounds are counted, not time: a thread that was kept waiting has had no time to warm up.
   let { ended } = round(now(), 0);
-  const deadline = ended + 4 * totalMs;
-  for (let rounds = 0; rounds < totalMs / roundMs && ended < deadline; rounds++) {
+  for (const deadline = ended + maxMs; rates.length < rounds && (rates.length === 0 || ended < deadline); ) {
     const next = round(ended, roundMs);
-    best = Math.max(best, next.rate);
+    rates.push(next.rate);
     ended = next.ended;
   }
-  return best * referenceMs;
+  // Near the best, which other programs disturbed least, but not the very best, which the clock's jitter flatters.
+  return rates.sort((a, b) => b - a)[Math.floor(rates.length / 10)] * referenceMs;
 }
