@@ -28,23 +28,42 @@ export async function build() {
   const html = (await read("src/index.html")).replace("</head>", `${preloads.join("")}$&`);
   files.set("index.html", `<!-- ${generated} -->\n${html}`);
   files.set("icon.svg", `<!-- ${generated} -->\n${await read("src/icon.svg")}`);
-  files.set("licenses.txt", `// ${generated}\n\n${await licences(Object.keys(metafile.inputs))}`);
+  files.set("licenses.txt", `// ${generated}\n\n${await licences(await inputsOf(metafile))}`);
   return files;
 }
 
-/** Gathers the notices of the packages that some of the inputs came from. Packages with the same one share it. */
+/** Lists the files that went into a bundle, and into the bundles that it holds as text. */
+async function inputsOf(metafile) {
+  const inputs = [];
+  for (const path of Object.keys(metafile.inputs)) {
+    if (path.startsWith("inline:")) {
+      const inner = await bundle({ entryPoints: [path.slice("inline:".length)], metafile: true, write: false });
+      inputs.push(...(await inputsOf(inner.metafile)));
+    } else if (!path.startsWith("(disabled):")) {
+      inputs.push(path);
+    }
+  }
+  return inputs.sort();
+}
+
+/** A package's licence files, or else the copyright comments that the files used from it begin with. */
+async function noticeOf(folder, inputs, { license, author }) {
+  const names = (await readdir(join(here, folder))).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  const texts = await Promise.all(names.sort().map((file) => read(folder, file)));
+  if (texts.length > 0) return texts.join("\n").trim();
+  const sources = await Promise.all(inputs.filter((path) => path.startsWith(`${folder}/`)).map((path) => read(path)));
+  const headers = new Set(sources.flatMap((source) => source.match(/^\/\/ Copyright.*(?:\n\/\/.*)*/) ?? []));
+  const by = author ? `, by ${author.name ?? author}` : "";
+  return [`Licensed under ${license}${by}. See https://spdx.org/licenses/ for the terms.`, ...headers].join("\n\n");
+}
+
+/** Gathers the notices of the packages that the inputs came from. Packages with the same one share it. */
 async function licences(inputs) {
-  const folders = new Set(inputs.flatMap((path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
   const packages = new Map();
-  for (const folder of [...folders].sort()) {
-    if (folder.startsWith("(disabled):")) continue;
-    const { name, version, license, author } = JSON.parse(await read(folder, "package.json"));
-    const names = (await readdir(join(here, folder))).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
-    const texts = await Promise.all(names.sort().map((file) => read(folder, file)));
-    const by = author ? `, by ${author.name ?? author}` : "";
-    const notice =
-      texts.join("\n").trim() || `Licensed under ${license}${by}. See https://spdx.org/licenses/ for the terms.`;
-    packages.set(notice, (packages.get(notice) ?? new Set()).add(`${name} ${version}`));
+  for (const folder of new Set(inputs.flatMap((path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))) {
+    const manifest = JSON.parse(await read(folder, "package.json"));
+    const notice = await noticeOf(folder, inputs, manifest);
+    packages.set(notice, (packages.get(notice) ?? new Set()).add(`${manifest.name} ${manifest.version}`));
   }
   const sections = [...packages].map(([notice, names]) => `${"=".repeat(78)}\n${[...names].join("\n")}\n\n${notice}\n`);
   return ["This page is built with the following packages.\n", ...sections].join("\n").replaceAll("\r\n", "\n");

@@ -60,6 +60,16 @@ test("a table shows records as text, and integers digit for digit", async (t) =>
   assert.equal((await texts("td"))[1], "4999");
 });
 
+test("a paused view stands still, and then catches up", async (t) => {
+  const { page, send, texts } = await watch(t, { type: "table" });
+  await send([1]);
+  await page.getByRole("button", { name: "Pause" }).click();
+  await send([2]);
+  assert.deepEqual(await texts("td"), ["1"]);
+  await page.getByRole("button", { name: "Resume" }).click();
+  await page.getByRole("cell", { name: "2" }).waitFor();
+});
+
 test("a table with a key keeps the latest row of each", async (t) => {
   const { send, texts } = await watch(t, { type: "table", key: "k", y: ["a.b"] });
   await send([10, 9, "9", 10].map((k, b) => ({ k, a: { b }, other: 0 })));
@@ -77,6 +87,7 @@ test("a line has a series for each number and key, which the keyboard can hide",
 
   const picture = () => page.locator("canvas").evaluate((canvas) => canvas.toDataURL());
   const before = await picture();
+  await page.locator("#hold").focus();
   await page.keyboard.press("Tab");
   await page.keyboard.press("Space");
   assert.deepEqual(await texts("[aria-pressed=false] span"), ["a x"]);

@@ -8,7 +8,7 @@ test("a link without a good invite says so, and a changed one is followed", asyn
   await page.evaluate(() => {
     location.hash = `wls1${"A".repeat(300)}<img src=x>`;
   });
-  await page.getByRole("heading", { name: "This link does not work" }).waitFor();
+  await page.getByRole("heading", { name: "Check the link" }).waitFor();
   assert.match(await page.getByRole("alert").textContent(), /link|invite/);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
@@ -39,12 +39,16 @@ test("an insecure page offers the same link over HTTPS, or says how to get that"
       for (const [name, content] of Object.entries(site)) {
         document.head.prepend(Object.assign(document.createElement("meta"), { name: `wlsp2p-${name}`, content }));
       }
-      const card = subject.insecureCard();
-      return { href: card.querySelector("a")?.href, text: card.textContent };
+      const card = subject.insecureCard({ name: "mine", cores: 2 });
+      card.addEventListener("click", (event) => event.preventDefault());
+      const href = card.querySelector("a")?.href;
+      card.querySelector("a")?.click();
+      return { href, followed: card.querySelector("a")?.href, text: card.textContent };
     }, site);
   assert.match((await show({})).text, /--https/);
   const own = await show({ https: ":8443", "self-signed": "true" });
   assert.equal(own.href, "https://127.0.0.1:8443/?cores=1#invite");
+  assert.equal(own.followed, "https://127.0.0.1:8443/?cores=2&name=mine#invite");
   assert.match(own.text, /certificate/);
   const signed = await show({ https: "https://mesh.test", "self-signed": "false" });
   assert.equal(signed.href, "https://mesh.test/?cores=1#invite");

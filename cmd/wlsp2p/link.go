@@ -33,10 +33,10 @@ func warnIfLocal(link, remedy string) {
 	}
 }
 
-// drawQR draws a link on standard error, if that is a terminal and a phone could open it.
+// drawQR draws a link on standard error, if that is a terminal.
 func drawQR(link string) {
 	fd := int(os.Stderr.Fd())
-	if !term.IsTerminal(fd) || local(link) {
+	if !term.IsTerminal(fd) {
 		return
 	}
 	columns, _, _ := term.GetSize(fd)

@@ -66,7 +66,9 @@ func (t tabs) printLinks(ctx context.Context, n *node.Node) (err error) {
 			link, warns = n.Secured(link)
 		}
 		offerLink(purpose, link)
-		drawQR(link)
+		if !local(link) {
+			drawQR(link)
+		}
 		if warns {
 			note("The browser will warn of the certificate, which this run made for itself: choose to go on.\n")
 		}
@@ -76,6 +78,9 @@ func (t tabs) printLinks(ctx context.Context, n *node.Node) (err error) {
 			return err
 		}
 		offerLink("To watch "+view+", open", link)
+		if !t.lend && len(t.views) == 1 && !local(link) { // a camera could not choose between two codes
+			drawQR(link)
+		}
 	}
 	warnIfLocal(link, "add --listen 0.0.0.0")
 	return nil

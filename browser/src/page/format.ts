@@ -7,6 +7,8 @@ export const number = (n: number): string => (n < 10 ? tenths : whole).format(n)
 
 export const count = (n: number, noun: string): string => `${number(n)} ${noun}${number(n) === "1" ? "" : "s"}`;
 
+export const list = (parts: string[]): string => new Intl.ListFormat("en").format(parts);
+
 export const reasonOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Makes a sentence of a message that may be written as Go writes errors. */

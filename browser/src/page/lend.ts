@@ -4,7 +4,7 @@ import type { Invite } from "../net/mesh.ts";
 import { Activity } from "./activity.ts";
 import { type Choices, loadChoices, saveChoices } from "./choices.ts";
 import { button, h, setText, setTitle, showPage } from "./dom.ts";
-import { sentence } from "./format.ts";
+import { list, sentence } from "./format.ts";
 import { insecureCard } from "./insecure.ts";
 import type { Link } from "./link.ts";
 import { showEnded, showLeft } from "./notice.ts";
@@ -19,7 +19,7 @@ const refreshMs = 500;
 const patienceMs = 8000;
 
 const meaning =
-  "Lending lets this mesh run its scripts on your processor while this page is open. They run in a sandbox, away from your files, your other tabs and the network. Nothing is installed, and closing the page ends it.";
+  "Lending lets the mesh run its scripts here, in a sandbox that cannot reach your files or the network. Closing this page ends it.";
 
 export function lend(invite: Invite, link: Link): void {
   const choices = loadChoices(link);
@@ -51,7 +51,12 @@ export function lend(invite: Invite, link: Link): void {
     h("div", { class: "actions" }, pause, leave),
     h("p", { id: "meaning", class: "hint" }, meaning),
   );
-  showPage("lend", work, settings.element, isSecureContext ? sensorsCard(volunteer.sensors.all) : insecureCard());
+  showPage(
+    "lend",
+    work,
+    settings.element,
+    isSecureContext ? sensorsCard(volunteer.sensors.all) : insecureCard(choices),
+  );
 
   function show(): void {
     const { mesh, battery, wakefulness } = volunteer;
@@ -90,7 +95,7 @@ function rejoin(choices: Choices): void {
   location.reload();
 }
 
-function describe({ mesh, host, choices, unfit }: Volunteer): [state: string, title: string, detail: string] {
+function describe({ mesh, host, choices, sensors, unfit }: Volunteer): [state: string, title: string, detail: string] {
   const busy = host.running().length > 0;
   if (choices.paused) {
     return [
@@ -103,6 +108,8 @@ function describe({ mesh, host, choices, unfit }: Volunteer): [state: string, ti
     return ["connecting", "Joining the mesh", performance.now() < patienceMs ? "This takes a moment." : unreachable];
   }
   if (mesh.standing.kind !== "linked") return ["connecting", "Out of touch", unreachable];
+  const read = sensors.all.filter(({ state }) => state === "reading").map(({ device }) => device.title.toLowerCase());
+  if (read.length > 0) return ["working", "Working", `The mesh is reading this device's ${list(read)}.`];
   if (busy) return ["working", "Working", "Thank you. Keep this page open to go on lending."];
   if (unfit) return ["unfit", "This browser cannot run scripts", sentence(unfit)];
   return ["idle", "Ready for work", "The mesh has nothing for this device yet. Work starts by itself."];

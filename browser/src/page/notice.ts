@@ -22,11 +22,11 @@ export function showNoLink(): void {
 }
 
 export function showBadLink(why: string): void {
-  showNotice("bad", "This link does not work", reason(why), howToInvite());
+  showNotice("bad", "Check the link", reason(why), howToInvite());
 }
 
 export function showEnded(why: string): void {
-  showNotice("ended", "This link no longer works", reason(why), howToInvite());
+  showNotice("ended", "You need a new link", reason(why), howToInvite());
 }
 
 export function showFailure(why: string): void {

@@ -2,7 +2,7 @@
 
 import type { Mesh, Standing } from "../net/mesh.ts";
 import { setText } from "./dom.ts";
-import { count } from "./format.ts";
+import { count, list } from "./format.ts";
 import { transportNames } from "./link.ts";
 
 const labels = {
@@ -31,7 +31,7 @@ export function describeLinks(standing: Standing): string {
   const parts = [`${name} by ${transportNames[transport] ?? transport}`];
   if (others.length > 0) parts.push(count(others.length, "more daemon"));
   if (standing.tabs > 0) parts.push(count(standing.tabs, "tab"));
-  return new Intl.ListFormat("en").format(parts);
+  return list(parts);
 }
 
 export const unreachable = "No daemon of the mesh answers. This page keeps trying, and goes on by itself.";

@@ -16,7 +16,7 @@ const reasons: Record<string, string> = {
 export const camera: Device = {
   kind: "camera",
   title: "Camera",
-  shares: "Pictures of what the camera sees",
+  shares: "Pictures of what it sees",
   rate: 2,
   permission: "camera",
 

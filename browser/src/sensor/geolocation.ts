@@ -5,7 +5,7 @@ import { type Device, refused } from "./device.ts";
 export const geolocation: Device = {
   kind: "geolocation",
   title: "Location",
-  shares: "Exactly where the device is",
+  shares: "Its exact position",
   rate: 1,
   permission: "geolocation",
 

@@ -9,7 +9,7 @@ const missing = "This device has no motion sensor, or the browser hides it.";
 export const motion: Device = {
   kind: "motion",
   title: "Motion",
-  shares: "How the device tilts and moves",
+  shares: "How it tilts and moves",
   rate: 20,
   permission: "accelerometer",
 

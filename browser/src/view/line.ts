@@ -12,6 +12,18 @@ const font = "12px system-ui, sans-serif";
 const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });
 const compact = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, notation: "compact" });
 
+const day = 86_400_000;
+const steps = (unit: number, ...counts: number[]) => counts.map((n) => n * unit);
+/** Between ticks. uPlot's own go from one second to five, which leaves a phone a single tick. */
+const timeSteps = [
+  ...steps(1, 1, 2, 5, 10, 20, 50, 100, 200, 500),
+  ...steps(1000, 1, 2, 5, 10, 15, 30),
+  ...steps(60_000, 1, 2, 5, 10, 15, 30),
+  ...steps(day / 24, 1, 2, 3, 6, 12),
+  ...steps(day, 1, 2, 5, 10, 15, 30, 60, 90, 180),
+  ...steps(365 * day, 1, 2, 5, 10, 25, 50, 100),
+];
+
 export class Line implements Display {
   readonly #chart = h("div", { class: "chart", role: "img", "aria-label": "A line chart. Its latest values follow." });
   readonly #legend = h("div", { id: "legend", role: "group", "aria-label": "Series" });
@@ -71,8 +83,11 @@ export class Line implements Display {
       axes: [
         {
           ...axis,
-          space: 80,
-          ...(timed ? { values: timeTicks } : { values: ticks, label: this.view.x, labelFont: font, size: 30 }),
+          space: 64,
+          gap: 10,
+          ...(timed
+            ? { values: timeTicks, incrs: timeSteps }
+            : { values: ticks, label: this.view.x, labelFont: font, size: 30 }),
         },
         {
           ...axis,
@@ -126,7 +141,6 @@ function ticks(_: uPlot, values: number[]): string[] {
 
 /** Writes times in the visitor's manner, with the parts that differ from tick to tick. */
 function timeTicks(_plot: uPlot, times: number[], _axis: number, _space: number, stepMs: number): string[] {
-  const day = 86_400_000;
   const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
   const formats: [number, Intl.DateTimeFormatOptions][] = [
     [28 * day, { year: "numeric", month: "short" }],

@@ -60,6 +60,11 @@ export class Table implements Display {
       }
     };
     fill(this.#head, () => h("th", { scope: "col" }), columns);
+    // Columns only ever widen, or they would shake as their values change.
+    for (const [i, head] of [...this.#head.cells].entries()) {
+      const width = Math.max(parseInt(head.style.width, 10) || 0, ...rows.map((cells) => cells[i]?.text.length ?? 0));
+      head.style.width = head.style.minWidth = `${width}ch`;
+    }
     for (const [i, row] of resize(this.#body, rows.length, () => h("tr")).entries()) {
       fill(
         row,

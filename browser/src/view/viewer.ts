@@ -3,7 +3,7 @@
 
 import { unpack } from "../lane/records.ts";
 import { type Letter, type PostOffice, viewsActor } from "../mail.ts";
-import { h, setText } from "../page/dom.ts";
+import { button, h, setText } from "../page/dom.ts";
 import { count, number } from "../page/format.ts";
 import { Rate } from "../page/rate.ts";
 import type { Sample } from "../wire/lane.ts";
@@ -31,6 +31,11 @@ export class Viewer {
   readonly #trouble = h("p", { id: "trouble", role: "status" });
   readonly #remark = h("p", { id: "remark", class: "hint" });
   readonly #stage = h("div", { id: "display", hidden: "" });
+  readonly #hold = button({ id: "hold" }, "Pause", () => {
+    this.#held = !this.#held;
+    setText(this.#hold, this.#held ? "Resume" : "Pause");
+    this.#drawSoon();
+  });
   readonly element: HTMLElement;
 
   readonly #rate = new Rate();
@@ -42,6 +47,10 @@ export class Viewer {
   #settings = "";
   #display: Display | undefined;
   #frame: number | undefined;
+  /** Whether the picture stands still, to be read. Records are still taken in. */
+  #held = false;
+  /** Whether the display has records that it has not drawn. */
+  #fresh = false;
   #records = 0;
   #skipped = 0;
   #offline = "";
@@ -50,7 +59,12 @@ export class Viewer {
     private readonly office: PostOffice,
     name: string,
   ) {
-    const title = h("div", { class: "title" }, h("h1", { id: "view-name" }, name), this.#pace);
+    const title = h(
+      "div",
+      { class: "title" },
+      h("div", {}, h("h1", { id: "view-name" }, name), this.#pace),
+      this.#hold,
+    );
     this.element = h(
       "section",
       { id: "view", class: "card", "aria-labelledby": "view-name" },
@@ -106,6 +120,7 @@ export class Viewer {
       this.#display = new Type(view);
       this.#stage.replaceChildren(this.#display.element);
       this.#stage.hidden = true;
+      this.#fresh = false;
       setText(this.#remark, "");
     }
     this.#drawTrouble();
@@ -124,20 +139,28 @@ export class Viewer {
     for (const { data, time } of items) {
       display.add({ fields: fieldsOf(parse(decoder.decode(data))), time: time || Date.now() });
       this.#records++;
-      this.#frame ??= requestAnimationFrame(() => this.#draw(display));
+      this.#fresh = true;
     }
+    this.#drawSoon();
     this.element.dataset.records = `${this.#records}`;
   }
 
+  #drawSoon(): void {
+    this.#frame ??= requestAnimationFrame(() => {
+      this.#frame = undefined;
+      if (this.#display && this.#fresh && !this.#held) this.#draw(this.#display);
+    });
+  }
+
   #draw(display: Display): void {
-    this.#frame = undefined;
-    if (display !== this.#display) return;
+    this.#fresh = false;
     this.#stage.hidden = false;
     setText(this.#remark, display.draw());
     this.#drawTrouble();
   }
 
   #drawTrouble(): void {
+    this.#hold.hidden = this.#stage.hidden && !this.#held;
     const trouble = this.#offline || this.#showing?.trouble;
     setText(this.#trouble, trouble || (this.#stage.hidden ? "Waiting for the first record…" : ""));
   }
