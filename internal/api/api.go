@@ -49,15 +49,13 @@ type Peer struct {
 	Rank    float64  `json:"rank"`
 	Cluster string   `json:"cluster"`
 
-	Role         string            `json:"role"`
-	Self         bool              `json:"self"`
-	Speed        float64           `json:"speed"`
-	CPU          float64           `json:"cpu"`  // share in use, 0 to 1
-	Load         float64           `json:"load"` // share that other programs use
-	MemoryTotal  uint64            `json:"memory_total"`
-	MemoryFree   uint64            `json:"memory_free"`
-	Labels       map[string]string `json:"labels,omitempty"`
-	Capabilities []string          `json:"capabilities,omitempty"`
+	Role        string  `json:"role"`
+	Self        bool    `json:"self"`
+	Speed       float64 `json:"speed"`
+	CPU         float64 `json:"cpu"`  // share in use, 0 to 1
+	Load        float64 `json:"load"` // share that other programs use
+	MemoryTotal uint64  `json:"memory_total"`
+	MemoryFree  uint64  `json:"memory_free"`
 
 	// Of the link between this peer and the daemon that answers, which gets the bytes in.
 	Transport string `json:"transport"` // empty without one
@@ -66,6 +64,9 @@ type Peer struct {
 
 	Paused bool   `json:"paused"`
 	View   string `json:"view"` // NAME/OP, for a tab that only watches
+
+	Labels       map[string]string `json:"labels,omitempty"`
+	Capabilities []string          `json:"capabilities,omitempty"`
 }
 
 // An InviteRequest describes an invite.
