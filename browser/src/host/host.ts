@@ -51,7 +51,7 @@ export class Host {
   #hostingAt = -Infinity;
 
   constructor(
-    private readonly office: PostOffice & { endRun?(): void },
+    private readonly office: PostOffice & { endRun(): void },
     private readonly engine: Engine,
     private readonly openSensor: OpenSensor,
   ) {
@@ -215,7 +215,6 @@ export class Host {
       this.office.send(address.actor, to, Logs.create({ instance: id, lines: [line] }));
     }
     this.#dropAll();
-    if (this.office.endRun) this.office.endRun();
-    else location.reload();
+    this.office.endRun();
   }
 }
