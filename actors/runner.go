@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/connector/stdio"
 	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -40,6 +43,7 @@ type runner struct {
 
 	// Set by Prepare, which ends before any other task starts.
 	pool   atomic.Pointer[jsruntime.Pool]
+	step   *query.Program
 	source connector.Source
 	sink   connector.Sink
 	pace   *rate.Limiter
@@ -105,6 +109,11 @@ func (r *runner) start(task instance.Task) {
 func (r *runner) perform(task instance.Task) (any, error) {
 	switch t := task.(type) {
 	case instance.Prepare:
+		if step := r.stage.Step(); step != nil {
+			var err error
+			r.step, err = query.NewProgram(step, cmp.Or(r.stage.Op.Of, r.stage.Name), r.stage.Op.SkipErrors)
+			return instance.Prepared{}, err
+		}
 		if r.stage.Script() != nil {
 			return instance.Prepared{}, r.prepareScript(t.Code)
 		}
@@ -123,10 +132,17 @@ func (r *runner) perform(task instance.Task) (any, error) {
 		return instance.Wrote{Checkpoint: checkpoint, Logs: logs}, err
 	case instance.Run:
 		began := time.Now()
-		result, err := r.pool.Load().Run(r.ctx, t.Job)
+		result, err := r.run(t.Job)
 		return instance.Ran{ID: t.ID, Result: result, Took: time.Since(began)}, err
 	}
 	return nil, fmt.Errorf("unknown task %T", task)
+}
+
+func (r *runner) run(job work.Job) (work.Result, error) {
+	if r.step != nil {
+		return r.step.Run(job), nil
+	}
+	return r.pool.Load().Run(r.ctx, job)
 }
 
 func (r *runner) prepareScript(code []byte) error {

@@ -204,7 +204,7 @@ func (a adaptation) upgrade() (peers []*candidate, cause string) {
 	w, worst := a.workload, a.held[len(a.held)-1]
 	had := w.capacity(a.held)
 	for _, k := range a.spares() {
-		if k.rank-worst.rank <= clearlyBetter*w.inertia() {
+		if k.rank-worst.rank <= clearlyBetter*w.inertia() || companion(w.stage) != "" {
 			break
 		}
 		swapped := append(slices.Clone(a.held[:len(a.held)-1]), k)

@@ -35,6 +35,10 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 		}
 		all := c.survey(s, stage)
 		op := &wire.ExplainedOperator{Name: stage.Name, Busy: c.workload(s, stage, all).busy}
+		op.Does, op.Key, op.Query = describe(stage.Op), stage.Op.Key, stage.Op.Query
+		for _, in := range stage.Op.From {
+			op.From = append(op.From, in.String())
+		}
 		held := among(all, hosts(s.Plan, stage))
 		for _, k := range all {
 			if k.Browser && !k.Alive { // a closed tab stays a member until its invite ends
@@ -73,9 +77,22 @@ func verdict(s Situation, stage *plan.Stage, k *candidate, held []*candidate) st
 		return "is not needed"
 	case byHand:
 		return "ranks higher, but the operator is placed by hand"
+	case companion(stage) != "":
+		return "ranks higher, but a step of a query stays beside its input"
 	case stage.Kind == plan.Source:
 		return "ranks higher, but a source moves only when it must"
 	}
 	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s, and room for the work",
 		k.rank-held[len(held)-1].rank, clearlyBetter, outrankedFor)
+}
+
+// describe says what an operator that the compiler has made does.
+func describe(op *topology.Operator) string {
+	switch {
+	case op.Step != nil:
+		return op.Step.String()
+	case op.Of != "" && op.Script != nil:
+		return "calls user-defined functions"
+	}
+	return ""
 }

@@ -33,10 +33,9 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 		m, all := c.memory(s, stage), c.survey(s, stage)
 		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, scripts: scripts}
 		r.fixed = s.Graph.Topology.Controller == topology.Manual
-		if r.near = hosts(s.Plan, stage); stage.Helper() {
-			for _, p := range choices[stage.Op.Name].Peers {
-				r.near = append(r.near, p.Id)
-			}
+		r.near = hosts(s.Plan, stage)
+		for _, p := range choices[companion(stage)].Peers {
+			r.near = append(r.near, p.Id)
 		}
 		chosen := r.choose(all)
 		choice := share(stage, chosen)
@@ -66,6 +65,19 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 		commit()
 	}
 	return choices, decisions
+}
+
+// companion names the operator that a stage is best off beside, if any. Helpers
+// and the steps of a query cost less than sending their input would.
+func companion(stage *plan.Stage) string {
+	switch {
+	case stage.Helper():
+		return stage.Op.Name
+	case stage.Step() != nil:
+		i := slices.IndexFunc(stage.Op.From, func(in topology.Input) bool { return !stage.Table(in.Operator) })
+		return stage.Op.From[max(i, 0)].Operator
+	}
+	return ""
 }
 
 // A request is what one stage wants of its peers.
@@ -149,6 +161,8 @@ func (r request) cause(all, chosen []*candidate) string {
 		return enumerate(causes, "; ")
 	case r.manual != nil:
 		return "an admin asked for it"
+	case slices.Contains(r.near, chosen[0].Id):
+		return "its input is there"
 	}
 	able := len(slices.DeleteFunc(slices.Clone(all), func(k *candidate) bool { return k.standing == unfit }))
 	if able == 1 {

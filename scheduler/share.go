@@ -42,9 +42,9 @@ func share(stage *plan.Stage, peers []*candidate) (c Choice) {
 // controller starts them while batches wait, and ends them when they idle.
 func workers(stage *plan.Stage, p *wire.Peer) uint32 {
 	switch {
-	case stage.Script() == nil:
+	case stage.Script() == nil && stage.Step() == nil:
 		return 0
-	case stage.Kind == plan.Source:
+	case stage.Kind == plan.Source, stage.Kind == plan.Keyed && stage.Step() != nil:
 		return 1
 	case stage.Op.Workers > 0:
 		return uint32(stage.Op.Workers)

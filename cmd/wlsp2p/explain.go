@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,7 @@ func (o *options) explain() *cobra.Command {
 func printExplanation(e api.Explanation) {
 	fmt.Println(printable(headline(api.Status{Name: e.Name, State: e.State, Reason: e.Reason})))
 	fmt.Printf("Its controller is %s, with the weights energy %g, cpu %g and cost %g.\n", printable(e.Controller), e.Weights.Energy, e.Weights.CPU, e.Weights.Cost)
+	printGraph(e.Operators)
 	for _, op := range e.Operators {
 		if fmt.Printf("\n%s", op.Name); op.Busy >= 0.005 {
 			fmt.Printf(" is %.0f%% busy", 100*op.Busy)
@@ -54,4 +56,17 @@ func printExplanation(e api.Explanation) {
 	for _, d := range e.Decisions[max(len(e.Decisions)-shownDecisions, 0):] {
 		fmt.Println(d.Time.Local().Format(time.TimeOnly), printable(fmt.Sprintf("%s %s: %s", d.Operator, d.Action, d.Cause)))
 	}
+}
+
+// printGraph shows what each operator reads, and what the parts of queries do.
+func printGraph(operators []api.ExplainedOperator) {
+	rows := [][]string{{"OPERATOR", "READS"}}
+	for _, op := range operators {
+		if op.Does != "" {
+			rows[0] = []string{"OPERATOR", "READS", "DOES"}
+		}
+		rows = append(rows, []string{op.Name, strings.Join(op.From, ", "), op.Does})
+	}
+	fmt.Println()
+	table(rows)
 }

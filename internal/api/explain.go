@@ -27,6 +27,11 @@ type ExplainedOperator struct {
 	Name  string      `json:"name"`
 	Busy  float64     `json:"busy"`  // the share of its capacity in use, 0 to 1
 	Peers []Candidate `json:"peers"` // best first
+
+	From  []string `json:"from"`
+	Key   string   `json:"key,omitempty"`
+	Does  string   `json:"does,omitempty"`  // of a part of a query
+	Query string   `json:"query,omitempty"` // the text, on a query's last part
 }
 
 // A Candidate is how one peer stands with an operator.

@@ -119,7 +119,11 @@ func (k *Keeper) fromInstance(peer string, msg any) bool {
 		return false
 	}
 	g := k.groups[request.GetIncarnation()]
-	return g != nil && g.ledger != nil && g.ledger.Placement().Named(request.GetInstance(), peer) != nil
+	if g == nil || g.ledger == nil || g.ledger.Placement().Named(request.GetInstance(), peer) == nil {
+		return false
+	}
+	commit, isCommit := msg.(*wire.Commit)
+	return !isCommit || g.ledger.Sound(commit)
 }
 
 func (k *Keeper) stepGroup(incarnation string, from wire.Address, msg any) {

@@ -40,7 +40,7 @@ func (b Batch) Split(at uint64) (before, after Batch) {
 	n := Before(b.Records, at)
 	before = Batch{proto.CloneOf(b.Header), b.Records[:n:n]}
 	after = Batch{proto.CloneOf(b.Header), b.Records[n:]}
-	before.Header.To, before.Header.End = at, false
+	before.Header.To, before.Header.End, before.Header.Watermark = at, false, nil
 	after.Header.From = at
 	return before, after
 }

@@ -29,6 +29,7 @@ func NewInbox(p *plan.Placement, self *wire.Instance, units []*wire.Unit, limits
 	for _, feed := range in.stage.Feeds {
 		for partition, name := range feed.Origin.Units() {
 			l := newInlet(name, plan.Lane{Origin: feed.Origin, Partition: partition}, feed.Hops, Least(units, name))
+			l.table = slices.ContainsFunc(l.routes, func(r *route) bool { return in.stage.Table(r.input) })
 			in.inlets = append(in.inlets, l)
 			in.byLane[name] = l
 			in.ack(l, l.routes...)
@@ -104,10 +105,13 @@ func (in *Inbox) wants(l *inlet, r *route) bool {
 // more than a few batches' bytes. The lanes take turns.
 func (in *Inbox) Peek(limit int) []Run {
 	var runs []Run
-	bytes := 4 * in.limits.Batch
+	bytes, loading := 4*in.limits.Batch, in.loading()
 	for range in.inlets {
 		l := in.inlets[in.turn]
 		in.turn = (in.turn + 1) % len(in.inlets)
+		if loading && !l.table {
+			continue
+		}
 		if run, size := l.peek(limit, bytes); run.To != nil {
 			runs = append(runs, run)
 			if limit, bytes = limit-len(run.Records), bytes-size; limit <= 0 || bytes <= 0 {
@@ -146,7 +150,14 @@ func (in *Inbox) Committed(positions map[string]*wire.Position) {
 
 // Pending reports whether Peek would return something.
 func (in *Inbox) Pending() bool {
-	return slices.ContainsFunc(in.inlets, func(l *inlet) bool { return l.received() > l.taken.GetOffset() })
+	loading := in.loading()
+	return slices.ContainsFunc(in.inlets, func(l *inlet) bool { return (l.table || !loading) && l.received() > l.taken.GetOffset() })
+}
+
+// loading reports whether a table has yet to end. The other lanes wait for that,
+// which cannot stall the table, since a topology may not derive them from it.
+func (in *Inbox) loading() bool {
+	return slices.ContainsFunc(in.inlets, func(l *inlet) bool { return l.table && !l.taken.GetEnded() })
 }
 
 // Ended reports whether every lane has been applied to its end.

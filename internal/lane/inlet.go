@@ -16,12 +16,14 @@ type Run struct {
 	From    uint64
 	To      *wire.Position
 	Records []work.Call // by offset, then by route
+
+	since *wire.Watermark // at From
 }
 
 // Before returns the part of r below an offset, and whether there is any.
 func (r Run) Before(offset uint64) (Run, bool) {
 	n, _ := slices.BinarySearchFunc(r.Records, offset, func(c work.Call, at uint64) int { return cmp.Compare(c.Offset, at) })
-	return Run{r.Lane, r.From, &wire.Position{Epoch: r.To.Epoch, Offset: offset}, r.Records[:n]}, offset > r.From
+	return Run{r.Lane, r.From, &wire.Position{Epoch: r.To.Epoch, Offset: offset, Watermark: r.since}, r.Records[:n], r.since}, offset > r.From
 }
 
 // An inlet is one lane at a consumer. Its routes advance together, so that the
@@ -32,6 +34,7 @@ type inlet struct {
 	routes    []*route
 	taken     *wire.Position
 	committed *wire.Position
+	table     bool // it is read to its end before the lanes that are not
 }
 
 // A route holds the batches that came by one path.
@@ -81,7 +84,7 @@ func (l *inlet) peek(limit, bytes int) (Run, int) {
 			waiting += len(b.Records)
 		}
 	}
-	run, size := Run{Lane: l.name, From: from, Records: make([]work.Call, 0, min(limit, waiting))}, 0
+	run, size := Run{Lane: l.name, From: from, since: l.taken.GetWatermark(), Records: make([]work.Call, 0, min(limit, waiting))}, 0
 	for {
 		first, offset := -1, to
 		for i := range cursors {
@@ -95,7 +98,7 @@ func (l *inlet) peek(limit, bytes int) (Run, int) {
 		}
 		n := len(run.Records)
 		if first < 0 || n > 0 && (n >= limit || size >= bytes) && offset > run.Records[n-1].Offset {
-			run.To = &wire.Position{Epoch: l.taken.GetEpoch(), Offset: offset, Ended: l.routes[0].endsAt(offset)}
+			run.To = &wire.Position{Epoch: l.taken.GetEpoch(), Offset: offset, Ended: l.routes[0].endsAt(offset), Watermark: l.watermarkAt(offset)}
 			return run, size
 		}
 		c := &cursors[first]

@@ -21,6 +21,8 @@ type Origin struct {
 	log      []record.Record // from floor on
 	bytes    int             // in log
 
+	announced []announcement // by offset
+
 	acked    map[string]uint64 // by consumer's unit; ahead of next while a file is read again
 	branches []*branch
 }

@@ -38,7 +38,7 @@ func Unpack(m *wire.Batch) (Batch, error) {
 	for _, id := range m.Via {
 		largest = max(largest, id)
 	}
-	if largest > maxNumber || len(m.Via) > plan.MaxHops {
+	if t := m.Watermark.GetTime(); largest > maxNumber || t > maxNumber || t < -maxNumber || len(m.Via) > plan.MaxHops {
 		return Batch{}, errors.New("a batch's numbers are out of range")
 	}
 	if err := checkRecords(records, m.Records); err != nil {

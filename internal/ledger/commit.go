@@ -93,7 +93,7 @@ func (l *Ledger) change(c *wire.Change) {
 	u := &wire.Unit{
 		Name: old.Name, Generation: old.Generation, Holder: old.Holder, Commits: old.Commits + 1,
 		Epoch: old.Epoch, Eager: old.Eager, Inputs: map[string]*wire.Position{},
-		Floor: set.Floor, Next: set.Next, Ended: set.Ended, Checkpoint: set.Checkpoint, Counts: set.Counts,
+		Floor: set.Floor, Next: set.Next, Ended: set.Ended, Checkpoint: set.Checkpoint, Counts: set.Counts, Clocks: set.Clocks,
 	}
 	maps.Copy(u.Inputs, old.Inputs)
 	maps.Copy(u.Inputs, set.Inputs)

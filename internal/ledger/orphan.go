@@ -13,7 +13,16 @@ import (
 func carries(s *plan.Stage, next *plan.Graph) bool {
 	n := next.Stage(s.Name)
 	return n != nil && n.Kind == s.Kind && n.Partitions == s.Partitions && n.Rereadable() == s.Rereadable() &&
-		(s.Kind != plan.Keyed || n.Op.Key == s.Op.Key)
+		(s.Kind != plan.Keyed || n.Op.Key == s.Op.Key && shape(n) == shape(s))
+}
+
+// shape tells apart the keyed stages that could not read each other's state. Any
+// script may go on with another's.
+func shape(s *plan.Stage) string {
+	if s.Step() == nil {
+		return ""
+	}
+	return "step " + s.Step().Shape()
 }
 
 // sameFile reports whether n, a stage of the next version, names the file that s
@@ -80,6 +89,8 @@ func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
 		return len(keysIn(l.store, from, to, 1)) > 0
 	}
 	switch carried := carries(s, next); {
+	case !carried && s.Step() != nil && slices.ContainsFunc(s.Units(), hasKeys):
+		return fmt.Sprintf("the update removes the query %s, or changes what it groups, joins or aggregates, which would orphan its state", cmp.Or(s.Op.Of, s.Name))
 	case !carried && slices.ContainsFunc(s.Units(), hasKeys):
 		return fmt.Sprintf("the update removes %s, or changes its key or partitions, which would orphan its state", s.Name)
 	case carried && s.Rereadable() && l.moved(s, next) && l.begun(s):

@@ -27,7 +27,7 @@ func (n *Node) Explain(ctx context.Context, name string) (api.Explanation, error
 		Controller: e.Controller, Weights: api.Terms{Energy: e.EnergyWeight, CPU: e.CpuWeight, Cost: e.CostWeight}, Decisions: []api.Decision{},
 	}
 	for _, op := range e.Operators {
-		explained := api.ExplainedOperator{Name: op.Name, Busy: rounded(op.Busy)}
+		explained := api.ExplainedOperator{Name: op.Name, Busy: rounded(op.Busy), From: append([]string{}, op.From...), Key: op.Key, Does: op.Does, Query: op.Query}
 		for _, p := range op.Peers {
 			explained.Peers = append(explained.Peers, api.Candidate{
 				Peer: peers.Name(p.Peer), Rank: rounded(p.Rank), Chosen: p.Chosen, Fit: p.Fit, Reason: p.Reason,

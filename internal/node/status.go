@@ -79,7 +79,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 	}
 	for _, op := range s.Operators {
 		c := op.Counts
-		shown := api.Operator{In: c.GetIn(), Out: c.GetOut(), Errors: c.GetErrors(), Instances: []api.Instance{}}
+		shown := api.Operator{In: c.GetIn(), Out: c.GetOut(), Errors: c.GetErrors(), Late: c.GetLate(), Of: op.Of, Instances: []api.Instance{}}
 		for _, in := range op.Instances {
 			shown.Instances = append(shown.Instances, api.Instance{Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In})
 		}
@@ -89,6 +89,17 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 		status.Operators[op.Name], status.Order = shown, append(status.Order, op.Name)
 		status.Progress.Done += c.GetBytesDone()
 		status.Progress.Total += c.GetBytesTotal()
+	}
+	for _, op := range s.Operators { // a query answers for its parts
+		if whole, ok := status.Operators[op.Of]; ok && op.Of != op.Name {
+			whole.Late += op.Counts.GetLate()
+			status.Operators[op.Of] = whole
+		}
+	}
+	for _, name := range status.Order {
+		if op := status.Operators[name]; op.Late > 0 && (op.Of == "" || op.Of == name) {
+			status.Warnings = append(status.Warnings, fmt.Sprintf("%d records came late to %s; read them from %[2]s.late, or raise `lateness` in `time:`", op.Late, name))
+		}
 	}
 	if s.State == wire.State_STATE_FINISHED {
 		status.Progress.ETA = new(0.0)

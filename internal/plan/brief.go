@@ -26,7 +26,7 @@ func (p *Placement) Brief(tab, supervisor string, term, round uint64) *wire.Brie
 }
 
 func (s *Stage) brief(own bool) *wire.Stage {
-	b := &wire.Stage{Name: s.Name, Kind: wire.Stage_Kind(s.Kind), Partitions: uint32(s.Partitions)}
+	b := &wire.Stage{Name: s.Name, Kind: wire.Stage_Kind(s.Kind), Partitions: uint32(s.Partitions), Timed: s.Timed}
 	if s.Kind == Keyed {
 		b.KeyPath = s.Op.KeyPath()
 	}

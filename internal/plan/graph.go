@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -19,14 +20,15 @@ import (
 // Kind is what a stage does with records.
 type Kind uint8
 
-// The kinds of stage, numbered as in wire.Stage. Barrier and Discard are added by the compiler.
+// The kinds of stage, numbered as in wire.Stage. Barrier and those after it are added by the compiler.
 const (
 	Source    Kind = iota // a connector or a script with no input
-	Stateless             // a script that owns nothing
-	Keyed                 // a script with state
+	Stateless             // a script or a step that owns nothing
+	Keyed                 // one with state
 	Sink
 	Barrier // commits records unchanged, so that they are computed only once
 	Discard // acknowledges the output of an operator that nothing reads
+	Clock   // a barrier that gives records their event time and watermark
 )
 
 // A Stage is an operator, or a helper that the compiler put behind one.
@@ -37,8 +39,10 @@ type Stage struct {
 	Partitions int                // 0 when stateless
 	Hops       []Hop              // of an origin: its routes, as a tree in preorder
 	Feeds      []Feed             // of a consumer: what it reads
+	Timed      bool               // a window waits for its watermarks
 
 	readers []edge
+	live    bool
 }
 
 type edge struct {
@@ -47,13 +51,15 @@ type edge struct {
 }
 
 // Origin reports whether s numbers its output, one lane to a partition.
-func (s *Stage) Origin() bool { return s.Kind == Source || s.Kind == Keyed || s.Kind == Barrier }
+func (s *Stage) Origin() bool {
+	return s.Kind == Source || s.Kind == Keyed || s.Kind == Barrier || s.Kind == Clock
+}
 
 // Consumer reports whether s keeps positions in lanes.
 func (s *Stage) Consumer() bool { return s.Kind != Source && s.Kind != Stateless }
 
 // Helper reports whether the compiler added s.
-func (s *Stage) Helper() bool { return s.Kind == Barrier || s.Kind == Discard }
+func (s *Stage) Helper() bool { return s.Kind >= Barrier }
 
 // Connector returns the file or stream that ties s to one daemon, or nil. A
 // sensor is none, since any tab that has one will do.
@@ -73,6 +79,14 @@ func (s *Stage) Script() *topology.Script {
 		return nil
 	}
 	return s.Op.Script
+}
+
+// Step returns the part of a query that s runs, or nil.
+func (s *Stage) Step() *query.Step {
+	if s.Helper() {
+		return nil
+	}
+	return s.Op.Step
 }
 
 // Rereadable reports whether s can give its lane again from a checkpoint, so
@@ -157,8 +171,10 @@ func Compile(t *topology.Topology) (*Graph, error) {
 		for _, in := range op.From {
 			from := g.stages[in.Operator]
 			from.readers = append(from.readers, edge{in.Port, s})
+			s.live = s.live || from.live
 		}
 	}
+	markTimed(operators)
 
 	varies := map[*Stage]bool{} // computing its output twice may give two results
 	for _, s := range operators {
@@ -167,6 +183,9 @@ func Compile(t *topology.Topology) (*Graph, error) {
 		switch {
 		case len(s.readers) == 0 && !s.Consumer():
 			g.follow(s, Discard, "#discard")
+		case s.needsClock():
+			g.follow(s, Clock, clockSuffix)
+			s.Timed = false
 		case varies[s] && s.splits():
 			g.follow(s, Barrier, "#barrier")
 		case varies[s]:
@@ -181,6 +200,7 @@ func newStage(op *topology.Operator) *Stage {
 	switch {
 	case len(op.From) == 0:
 		s.Kind = Source
+		s.live = !s.Rereadable()
 	case op.Sink != nil:
 		s.Kind = Sink
 	case op.Key != "":
@@ -197,6 +217,9 @@ func impure(op *topology.Operator) bool {
 	if op.Deterministic != nil {
 		return !*op.Deterministic
 	}
+	if op.Step != nil {
+		return op.Step.Impure()
+	}
 	return op.Script.Impure || op.SkipErrors
 }
 
@@ -208,7 +231,7 @@ func (s *Stage) splits() bool {
 
 // follow puts a helper between s and its readers.
 func (g *Graph) follow(s *Stage, kind Kind, suffix string) {
-	helper := &Stage{Name: s.Name + suffix, Kind: kind, Op: s.Op, Partitions: 1, readers: s.readers}
+	helper := &Stage{Name: s.Name + suffix, Kind: kind, Op: s.Op, Partitions: 1, Timed: s.Timed, readers: s.readers, live: s.live}
 	s.readers = []edge{{AnyPort, helper}}
 	g.Stages = append(g.Stages, helper)
 	g.stages[helper.Name] = helper

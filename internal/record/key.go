@@ -19,17 +19,25 @@ import (
 // names. An integer without a point or an exponent keeps all its digits.
 // testdata/keys.json holds vectors for other implementations.
 func Key(data []byte, path []string) string {
+	switch value := Field(data, path); {
+	case value == nil:
+		return "null"
+	case isCanonical(value):
+		return string(value)
+	default:
+		return string(appendCanonical(nil, value))
+	}
+}
+
+// Field returns the value at path in a valid record, as Key finds it, or nil.
+func Field(data []byte, path []string) []byte {
 	value := data[skipSpace(data, 0):]
 	for _, name := range path {
 		if value = field(value, name); value == nil {
-			return "null"
+			return nil
 		}
 	}
-	value = bytes.TrimRight(value, " \t\r\n")
-	if isCanonical(value) {
-		return string(value)
-	}
-	return string(appendCanonical(nil, value))
+	return bytes.TrimRight(value, " \t\r\n")
 }
 
 // Partition returns which of n partitions holds a key. It is the 32-bit FNV-1a

@@ -12,12 +12,6 @@ const LatePort = "late"
 // Dawn is the watermark of a lane that has had none.
 const Dawn = math.MinInt64
 
-// A Mark says how far a lane's event time has come.
-type Mark struct {
-	Watermark int64 // any later record before this time says so, by Behind
-	Idle      bool  // the lane is silent, and others need not wait for it
-}
-
 const behindField = `"watermark":`
 
 // FallBehind notes in r's Meta that it came after a watermark had passed its

@@ -52,12 +52,15 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 
 func (s *Supervisor) operator(stage *plan.Stage, counts *wire.Counts, units map[string]*wire.Counts) *wire.StatusOperator {
 	p := s.head().Plan
-	op := &wire.StatusOperator{Name: stage.Name, Counts: counts.Plus(nil), Choice: p.Choices[stage.Name], Pin: p.Pins[stage.Name]}
+	op := &wire.StatusOperator{Name: stage.Name, Counts: counts.Plus(nil), Choice: p.Choices[stage.Name], Pin: p.Pins[stage.Name], Of: stage.Op.Of}
 	if v := stage.Op.View; v != nil {
 		op.View = &wire.View{Type: v.Type, X: v.X, Y: v.Y, Key: v.Key}
 	}
 	for _, unit := range stage.Units() {
 		op.Counts = op.Counts.Plus(units[unit])
+	}
+	if clock := s.view.ClockOf(stage); clock != nil {
+		op.Counts = op.Counts.Plus(&wire.Counts{Late: units[clock.Unit(0)].GetLate(), Errors: units[clock.Unit(0)].GetErrors()})
 	}
 	instances := s.view.Active(stage)
 	if s.head().State != wire.State_STATE_RUNNING { // where it ran last

@@ -900,6 +900,7 @@ type StatusOperator struct {
 	Choice        *Choice                `protobuf:"bytes,4,opt,name=choice,proto3" json:"choice,omitempty"`
 	Pin           string                 `protobuf:"bytes,5,opt,name=pin,proto3" json:"pin,omitempty"` // the peer that has its file
 	View          *View                  `protobuf:"bytes,6,opt,name=view,proto3" json:"view,omitempty"`
+	Of            string                 `protobuf:"bytes,7,opt,name=of,proto3" json:"of,omitempty"` // the query that it is a part of
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -974,6 +975,13 @@ func (x *StatusOperator) GetView() *View {
 		return x.View
 	}
 	return nil
+}
+
+func (x *StatusOperator) GetOf() string {
+	if x != nil {
+		return x.Of
+	}
+	return ""
 }
 
 // StatusInstance is one instance in a Status.
@@ -1136,6 +1144,10 @@ type ExplainedOperator struct {
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Busy          float64                `protobuf:"fixed64,2,opt,name=busy,proto3" json:"busy,omitempty"` // the share of its capacity that is in use
 	Peers         []*ExplainedPeer       `protobuf:"bytes,3,rep,name=peers,proto3" json:"peers,omitempty"` // best first
+	From          []string               `protobuf:"bytes,4,rep,name=from,proto3" json:"from,omitempty"`
+	Key           string                 `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
+	Does          string                 `protobuf:"bytes,6,opt,name=does,proto3" json:"does,omitempty"`   // of a part of a query
+	Query         string                 `protobuf:"bytes,7,opt,name=query,proto3" json:"query,omitempty"` // the text, on a query's last part
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1189,6 +1201,34 @@ func (x *ExplainedOperator) GetPeers() []*ExplainedPeer {
 		return x.Peers
 	}
 	return nil
+}
+
+func (x *ExplainedOperator) GetFrom() []string {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *ExplainedOperator) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *ExplainedOperator) GetDoes() string {
+	if x != nil {
+		return x.Does
+	}
+	return ""
+}
+
+func (x *ExplainedOperator) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
 }
 
 // ExplainedPeer is how one peer stands with an operator.
@@ -1637,14 +1677,15 @@ const file_control_proto_rawDesc = "" +
 	"\n" +
 	"bottleneck\x18\x11 \x01(\tR\n" +
 	"bottleneckB\b\n" +
-	"\x06_eta_s\"\xea\x01\n" +
+	"\x06_eta_s\"\xfa\x01\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06counts\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x127\n" +
 	"\tinstances\x18\x03 \x03(\v2\x19.wlsp2p.v1.StatusInstanceR\tinstances\x12)\n" +
 	"\x06choice\x18\x04 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x06choice\x12\x10\n" +
 	"\x03pin\x18\x05 \x01(\tR\x03pin\x12#\n" +
-	"\x04view\x18\x06 \x01(\v2\x0f.wlsp2p.v1.ViewR\x04view\"^\n" +
+	"\x04view\x18\x06 \x01(\v2\x0f.wlsp2p.v1.ViewR\x04view\x12\x0e\n" +
+	"\x02of\x18\a \x01(\tR\x02of\"^\n" +
 	"\x0eStatusInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
@@ -1660,11 +1701,15 @@ const file_control_proto_rawDesc = "" +
 	"\vcost_weight\x18\x04 \x01(\x01R\n" +
 	"costWeight\x12:\n" +
 	"\toperators\x18\x05 \x03(\v2\x1c.wlsp2p.v1.ExplainedOperatorR\toperators\x121\n" +
-	"\tdecisions\x18\x06 \x03(\v2\x13.wlsp2p.v1.DecisionR\tdecisions\"k\n" +
+	"\tdecisions\x18\x06 \x03(\v2\x13.wlsp2p.v1.DecisionR\tdecisions\"\xbb\x01\n" +
 	"\x11ExplainedOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04busy\x18\x02 \x01(\x01R\x04busy\x12.\n" +
-	"\x05peers\x18\x03 \x03(\v2\x18.wlsp2p.v1.ExplainedPeerR\x05peers\"\xb7\x01\n" +
+	"\x05peers\x18\x03 \x03(\v2\x18.wlsp2p.v1.ExplainedPeerR\x05peers\x12\x12\n" +
+	"\x04from\x18\x04 \x03(\tR\x04from\x12\x10\n" +
+	"\x03key\x18\x05 \x01(\tR\x03key\x12\x12\n" +
+	"\x04does\x18\x06 \x01(\tR\x04does\x12\x14\n" +
+	"\x05query\x18\a \x01(\tR\x05query\"\xb7\x01\n" +
 	"\rExplainedPeer\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04rank\x18\x02 \x01(\x01R\x04rank\x12\x16\n" +

@@ -128,7 +128,8 @@ type Batch struct {
 	Via           map[uint32]uint64      `protobuf:"bytes,8,rep,name=via,proto3" json:"via,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // the clone that the origin chose for each stateless hop
 	Sender        uint64                 `protobuf:"varint,9,opt,name=sender,proto3" json:"sender,omitempty"`                                                                      // instance id
 	Revision      uint64                 `protobuf:"varint,10,opt,name=revision,proto3" json:"revision,omitempty"`                                                                 // of the plan that via was chosen from
-	Records       *Records               `protobuf:"bytes,11,opt,name=records,proto3" json:"records,omitempty"`                                                                    // Watermarks will take offsets as the end does, and be listed in a field beside it.
+	Records       *Records               `protobuf:"bytes,11,opt,name=records,proto3" json:"records,omitempty"`
+	Watermark     *Watermark             `protobuf:"bytes,12,opt,name=watermark,proto3" json:"watermark,omitempty"` // once all below `to` has come
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -240,6 +241,75 @@ func (x *Batch) GetRecords() *Records {
 	return nil
 }
 
+func (x *Batch) GetWatermark() *Watermark {
+	if x != nil {
+		return x.Watermark
+	}
+	return nil
+}
+
+// Watermark says how far a lane's event time has come. A record that comes after
+// it with an earlier time says so itself.
+type Watermark struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Known         bool                   `protobuf:"varint,1,opt,name=known,proto3" json:"known,omitempty"`
+	Time          int64                  `protobuf:"zigzag64,2,opt,name=time,proto3" json:"time,omitempty"` // Unix milliseconds
+	Idle          bool                   `protobuf:"varint,3,opt,name=idle,proto3" json:"idle,omitempty"`   // the lane is silent, and others need not wait for it
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Watermark) Reset() {
+	*x = Watermark{}
+	mi := &file_lane_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Watermark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Watermark) ProtoMessage() {}
+
+func (x *Watermark) ProtoReflect() protoreflect.Message {
+	mi := &file_lane_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Watermark.ProtoReflect.Descriptor instead.
+func (*Watermark) Descriptor() ([]byte, []int) {
+	return file_lane_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Watermark) GetKnown() bool {
+	if x != nil {
+		return x.Known
+	}
+	return false
+}
+
+func (x *Watermark) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *Watermark) GetIdle() bool {
+	if x != nil {
+		return x.Idle
+	}
+	return false
+}
+
 // Receipt tells an origin that a stateless hop has passed a range on. It
 // returns credit, and promises nothing about delivery.
 type Receipt struct {
@@ -258,7 +328,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_lane_proto_msgTypes[2]
+	mi := &file_lane_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -270,7 +340,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[2]
+	mi := &file_lane_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -283,7 +353,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{2}
+	return file_lane_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Receipt) GetLane() string {
@@ -356,7 +426,7 @@ type Ack struct {
 
 func (x *Ack) Reset() {
 	*x = Ack{}
-	mi := &file_lane_proto_msgTypes[3]
+	mi := &file_lane_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -368,7 +438,7 @@ func (x *Ack) String() string {
 func (*Ack) ProtoMessage() {}
 
 func (x *Ack) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[3]
+	mi := &file_lane_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -381,7 +451,7 @@ func (x *Ack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ack.ProtoReflect.Descriptor instead.
 func (*Ack) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{3}
+	return file_lane_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Ack) GetLane() string {
@@ -434,7 +504,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_lane_proto_msgTypes[4]
+	mi := &file_lane_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -446,7 +516,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[4]
+	mi := &file_lane_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -459,7 +529,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{4}
+	return file_lane_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Probe) GetLane() string {
@@ -511,7 +581,7 @@ type Tap struct {
 
 func (x *Tap) Reset() {
 	*x = Tap{}
-	mi := &file_lane_proto_msgTypes[5]
+	mi := &file_lane_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -523,7 +593,7 @@ func (x *Tap) String() string {
 func (*Tap) ProtoMessage() {}
 
 func (x *Tap) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[5]
+	mi := &file_lane_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -536,7 +606,7 @@ func (x *Tap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tap.ProtoReflect.Descriptor instead.
 func (*Tap) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{5}
+	return file_lane_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Tap) GetPort() string {
@@ -578,7 +648,7 @@ type Sample struct {
 
 func (x *Sample) Reset() {
 	*x = Sample{}
-	mi := &file_lane_proto_msgTypes[6]
+	mi := &file_lane_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -590,7 +660,7 @@ func (x *Sample) String() string {
 func (*Sample) ProtoMessage() {}
 
 func (x *Sample) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[6]
+	mi := &file_lane_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -603,7 +673,7 @@ func (x *Sample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sample.ProtoReflect.Descriptor instead.
 func (*Sample) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{6}
+	return file_lane_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Sample) GetRecords() *Records {
@@ -633,7 +703,7 @@ const file_lane_proto_rawDesc = "" +
 	"\x05times\x18\x04 \x03(\x12R\x05times\x12\x14\n" +
 	"\x05ports\x18\x05 \x03(\rR\x05ports\x12\x14\n" +
 	"\x05metas\x18\x06 \x03(\rR\x05metas\x12\x14\n" +
-	"\x05texts\x18\a \x03(\tR\x05texts\"\xd6\x02\n" +
+	"\x05texts\x18\a \x03(\tR\x05texts\"\x8a\x03\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
@@ -646,10 +716,15 @@ const file_lane_proto_rawDesc = "" +
 	"\x06sender\x18\t \x01(\x04R\x06sender\x12\x1a\n" +
 	"\brevision\x18\n" +
 	" \x01(\x04R\brevision\x12,\n" +
-	"\arecords\x18\v \x01(\v2\x12.wlsp2p.v1.RecordsR\arecords\x1a6\n" +
+	"\arecords\x18\v \x01(\v2\x12.wlsp2p.v1.RecordsR\arecords\x122\n" +
+	"\twatermark\x18\f \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\x1a6\n" +
 	"\bViaEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xb7\x01\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"I\n" +
+	"\tWatermark\x12\x14\n" +
+	"\x05known\x18\x01 \x01(\bR\x05known\x12\x12\n" +
+	"\x04time\x18\x02 \x01(\x12R\x04time\x12\x12\n" +
+	"\x04idle\x18\x03 \x01(\bR\x04idle\"\xb7\x01\n" +
 	"\aReceipt\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
@@ -696,28 +771,30 @@ func file_lane_proto_rawDescGZIP() []byte {
 	return file_lane_proto_rawDescData
 }
 
-var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_lane_proto_goTypes = []any{
-	(*Records)(nil), // 0: wlsp2p.v1.Records
-	(*Batch)(nil),   // 1: wlsp2p.v1.Batch
-	(*Receipt)(nil), // 2: wlsp2p.v1.Receipt
-	(*Ack)(nil),     // 3: wlsp2p.v1.Ack
-	(*Probe)(nil),   // 4: wlsp2p.v1.Probe
-	(*Tap)(nil),     // 5: wlsp2p.v1.Tap
-	(*Sample)(nil),  // 6: wlsp2p.v1.Sample
-	nil,             // 7: wlsp2p.v1.Batch.ViaEntry
-	nil,             // 8: wlsp2p.v1.Ack.GapsEntry
+	(*Records)(nil),   // 0: wlsp2p.v1.Records
+	(*Batch)(nil),     // 1: wlsp2p.v1.Batch
+	(*Watermark)(nil), // 2: wlsp2p.v1.Watermark
+	(*Receipt)(nil),   // 3: wlsp2p.v1.Receipt
+	(*Ack)(nil),       // 4: wlsp2p.v1.Ack
+	(*Probe)(nil),     // 5: wlsp2p.v1.Probe
+	(*Tap)(nil),       // 6: wlsp2p.v1.Tap
+	(*Sample)(nil),    // 7: wlsp2p.v1.Sample
+	nil,               // 8: wlsp2p.v1.Batch.ViaEntry
+	nil,               // 9: wlsp2p.v1.Ack.GapsEntry
 }
 var file_lane_proto_depIdxs = []int32{
-	7, // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
+	8, // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
 	0, // 1: wlsp2p.v1.Batch.records:type_name -> wlsp2p.v1.Records
-	8, // 2: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
-	0, // 3: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	2, // 2: wlsp2p.v1.Batch.watermark:type_name -> wlsp2p.v1.Watermark
+	9, // 3: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
+	0, // 4: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_lane_proto_init() }
@@ -731,7 +808,7 @@ func file_lane_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lane_proto_rawDesc), len(file_lane_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

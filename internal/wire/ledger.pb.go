@@ -123,7 +123,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{17, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{18, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -739,6 +739,7 @@ type Counts struct {
 	Errors        uint64                 `protobuf:"varint,3,opt,name=errors,proto3" json:"errors,omitempty"`
 	BytesDone     int64                  `protobuf:"varint,4,opt,name=bytes_done,json=bytesDone,proto3" json:"bytes_done,omitempty"`    // of a source's input
 	BytesTotal    int64                  `protobuf:"varint,5,opt,name=bytes_total,json=bytesTotal,proto3" json:"bytes_total,omitempty"` // 0 when unknown
+	Late          uint64                 `protobuf:"varint,6,opt,name=late,proto3" json:"late,omitempty"`                               // behind the watermark of a source, or too late for a query
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -808,12 +809,20 @@ func (x *Counts) GetBytesTotal() int64 {
 	return 0
 }
 
+func (x *Counts) GetLate() uint64 {
+	if x != nil {
+		return x.Late
+	}
+	return 0
+}
+
 // Position is how far a consumer has come in a lane.
 type Position struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Epoch         uint64                 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Offset        uint64                 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"` // the next one that it needs
 	Ended         bool                   `protobuf:"varint,3,opt,name=ended,proto3" json:"ended,omitempty"`
+	Watermark     *Watermark             `protobuf:"bytes,4,opt,name=watermark,proto3" json:"watermark,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -869,6 +878,98 @@ func (x *Position) GetEnded() bool {
 	return false
 }
 
+func (x *Position) GetWatermark() *Watermark {
+	if x != nil {
+		return x.Watermark
+	}
+	return nil
+}
+
+// Clock is what a watermark is worked out from. Times are Unix milliseconds.
+type Clock struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Running       bool                   `protobuf:"varint,1,opt,name=running,proto3" json:"running,omitempty"`
+	Watermark     int64                  `protobuf:"zigzag64,2,opt,name=watermark,proto3" json:"watermark,omitempty"`
+	High          int64                  `protobuf:"zigzag64,3,opt,name=high,proto3" json:"high,omitempty"` // the latest time that is believed
+	Gap           int64                  `protobuf:"zigzag64,4,opt,name=gap,proto3" json:"gap,omitempty"`   // the longest recent step of that
+	Leaps         uint32                 `protobuf:"varint,5,opt,name=leaps,proto3" json:"leaps,omitempty"` // records in a row that were far ahead of it
+	Leap          int64                  `protobuf:"zigzag64,6,opt,name=leap,proto3" json:"leap,omitempty"` // the earliest of those
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Clock) Reset() {
+	*x = Clock{}
+	mi := &file_ledger_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Clock) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Clock) ProtoMessage() {}
+
+func (x *Clock) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Clock.ProtoReflect.Descriptor instead.
+func (*Clock) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Clock) GetRunning() bool {
+	if x != nil {
+		return x.Running
+	}
+	return false
+}
+
+func (x *Clock) GetWatermark() int64 {
+	if x != nil {
+		return x.Watermark
+	}
+	return 0
+}
+
+func (x *Clock) GetHigh() int64 {
+	if x != nil {
+		return x.High
+	}
+	return 0
+}
+
+func (x *Clock) GetGap() int64 {
+	if x != nil {
+		return x.Gap
+	}
+	return 0
+}
+
+func (x *Clock) GetLeaps() uint32 {
+	if x != nil {
+		return x.Leaps
+	}
+	return 0
+}
+
+func (x *Clock) GetLeap() int64 {
+	if x != nil {
+		return x.Leap
+	}
+	return 0
+}
+
 // Unit is what the ledger holds for one partition of a stage that commits,
 // beside its keys and outputs. Its lane has the same name.
 type Unit struct {
@@ -887,13 +988,14 @@ type Unit struct {
 	Ended         bool                 `protobuf:"varint,10,opt,name=ended,proto3" json:"ended,omitempty"` // it takes no more input, and offset next-1 ends its lane
 	Checkpoint    []byte               `protobuf:"bytes,11,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	Counts        *Counts              `protobuf:"bytes,12,opt,name=counts,proto3" json:"counts,omitempty"`
+	Clocks        map[string]*Clock    `protobuf:"bytes,13,rep,name=clocks,proto3" json:"clocks,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // its own under "", or else one for each lane that it reads
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Unit) Reset() {
 	*x = Unit{}
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -905,7 +1007,7 @@ func (x *Unit) String() string {
 func (*Unit) ProtoMessage() {}
 
 func (x *Unit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -918,7 +1020,7 @@ func (x *Unit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unit.ProtoReflect.Descriptor instead.
 func (*Unit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{9}
+	return file_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Unit) GetName() string {
@@ -1005,6 +1107,13 @@ func (x *Unit) GetCounts() *Counts {
 	return nil
 }
 
+func (x *Unit) GetClocks() map[string]*Clock {
+	if x != nil {
+		return x.Clocks
+	}
+	return nil
+}
+
 // KeyState is a key's state and timer. With neither, the key is forgotten.
 type KeyState struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1017,7 +1126,7 @@ type KeyState struct {
 
 func (x *KeyState) Reset() {
 	*x = KeyState{}
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1029,7 +1138,7 @@ func (x *KeyState) String() string {
 func (*KeyState) ProtoMessage() {}
 
 func (x *KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1042,7 +1151,7 @@ func (x *KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyState.ProtoReflect.Descriptor instead.
 func (*KeyState) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{10}
+	return file_ledger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *KeyState) GetKey() string {
@@ -1078,7 +1187,7 @@ type Claim struct {
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1090,7 +1199,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1103,7 +1212,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{11}
+	return file_ledger_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Claim) GetIncarnation() string {
@@ -1139,7 +1248,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1260,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1273,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{12}
+	return file_ledger_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Grant) GetUnits() []*Unit {
@@ -1201,7 +1310,7 @@ type Commit struct {
 
 func (x *Commit) Reset() {
 	*x = Commit{}
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +1322,7 @@ func (x *Commit) String() string {
 func (*Commit) ProtoMessage() {}
 
 func (x *Commit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +1335,7 @@ func (x *Commit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commit.ProtoReflect.Descriptor instead.
 func (*Commit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{13}
+	return file_ledger_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Commit) GetIncarnation() string {
@@ -1269,7 +1378,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1281,7 +1390,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1294,7 +1403,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{14}
+	return file_ledger_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Change) GetUnit() *Unit {
@@ -1328,7 +1437,7 @@ type Committed struct {
 
 func (x *Committed) Reset() {
 	*x = Committed{}
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1340,7 +1449,7 @@ func (x *Committed) String() string {
 func (*Committed) ProtoMessage() {}
 
 func (x *Committed) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1353,7 +1462,7 @@ func (x *Committed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Committed.ProtoReflect.Descriptor instead.
 func (*Committed) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{15}
+	return file_ledger_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Committed) GetNumber() uint64 {
@@ -1372,7 +1481,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1493,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1506,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{16}
+	return file_ledger_proto_rawDescGZIP(), []int{17}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -1415,7 +1524,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1427,7 +1536,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1440,7 +1549,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{17}
+	return file_ledger_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -1500,7 +1609,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1512,7 +1621,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1525,7 +1634,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{18}
+	return file_ledger_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -1590,7 +1699,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1602,7 +1711,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1615,7 +1724,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{19}
+	return file_ledger_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Entry) GetPeer() string {
@@ -1744,7 +1853,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1756,7 +1865,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1769,7 +1878,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{20}
+	return file_ledger_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -1798,7 +1907,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1810,7 +1919,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1823,7 +1932,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{21}
+	return file_ledger_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *End) GetState() State {
@@ -1856,7 +1965,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1868,7 +1977,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1881,7 +1990,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 var File_ledger_proto protoreflect.FileDescriptor
@@ -1959,7 +2068,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\aworkers\x18\a \x01(\rR\aworkers\"2\n" +
 	"\x06Choice\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x14\n" +
-	"\x05peers\x18\x02 \x01(\rR\x05peers\"\x82\x01\n" +
+	"\x05peers\x18\x02 \x01(\rR\x05peers\"\x96\x01\n" +
 	"\x06Counts\x12\x0e\n" +
 	"\x02in\x18\x01 \x01(\x04R\x02in\x12\x10\n" +
 	"\x03out\x18\x02 \x01(\x04R\x03out\x12\x16\n" +
@@ -1967,11 +2076,20 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"bytes_done\x18\x04 \x01(\x03R\tbytesDone\x12\x1f\n" +
 	"\vbytes_total\x18\x05 \x01(\x03R\n" +
-	"bytesTotal\"N\n" +
+	"bytesTotal\x12\x12\n" +
+	"\x04late\x18\x06 \x01(\x04R\x04late\"\x82\x01\n" +
 	"\bPosition\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x14\n" +
-	"\x05ended\x18\x03 \x01(\bR\x05ended\"\xa8\x03\n" +
+	"\x05ended\x18\x03 \x01(\bR\x05ended\x122\n" +
+	"\twatermark\x18\x04 \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\"\x8f\x01\n" +
+	"\x05Clock\x12\x18\n" +
+	"\arunning\x18\x01 \x01(\bR\arunning\x12\x1c\n" +
+	"\twatermark\x18\x02 \x01(\x12R\twatermark\x12\x12\n" +
+	"\x04high\x18\x03 \x01(\x12R\x04high\x12\x10\n" +
+	"\x03gap\x18\x04 \x01(\x12R\x03gap\x12\x14\n" +
+	"\x05leaps\x18\x05 \x01(\rR\x05leaps\x12\x12\n" +
+	"\x04leap\x18\x06 \x01(\x12R\x04leap\"\xaa\x04\n" +
 	"\x04Unit\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
@@ -1989,10 +2107,14 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\v \x01(\fR\n" +
 	"checkpoint\x12)\n" +
-	"\x06counts\x18\f \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x1aN\n" +
+	"\x06counts\x18\f \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x123\n" +
+	"\x06clocks\x18\r \x03(\v2\x1b.wlsp2p.v1.Unit.ClocksEntryR\x06clocks\x1aN\n" +
 	"\vInputsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12)\n" +
-	"\x05value\x18\x02 \x01(\v2\x13.wlsp2p.v1.PositionR\x05value:\x028\x01\"M\n" +
+	"\x05value\x18\x02 \x01(\v2\x13.wlsp2p.v1.PositionR\x05value:\x028\x01\x1aK\n" +
+	"\vClocksEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.wlsp2p.v1.ClockR\x05value:\x028\x01\"M\n" +
 	"\bKeyState\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x19\n" +
@@ -2079,7 +2201,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),        // 0: wlsp2p.v1.State
 	(Load_Part)(0),    // 1: wlsp2p.v1.Load.Part
@@ -2092,72 +2214,78 @@ var file_ledger_proto_goTypes = []any{
 	(*Choice)(nil),    // 8: wlsp2p.v1.Choice
 	(*Counts)(nil),    // 9: wlsp2p.v1.Counts
 	(*Position)(nil),  // 10: wlsp2p.v1.Position
-	(*Unit)(nil),      // 11: wlsp2p.v1.Unit
-	(*KeyState)(nil),  // 12: wlsp2p.v1.KeyState
-	(*Claim)(nil),     // 13: wlsp2p.v1.Claim
-	(*Grant)(nil),     // 14: wlsp2p.v1.Grant
-	(*Commit)(nil),    // 15: wlsp2p.v1.Commit
-	(*Change)(nil),    // 16: wlsp2p.v1.Change
-	(*Committed)(nil), // 17: wlsp2p.v1.Committed
-	(*Fenced)(nil),    // 18: wlsp2p.v1.Fenced
-	(*Load)(nil),      // 19: wlsp2p.v1.Load
-	(*Page)(nil),      // 20: wlsp2p.v1.Page
-	(*Entry)(nil),     // 21: wlsp2p.v1.Entry
-	(*Install)(nil),   // 22: wlsp2p.v1.Install
-	(*End)(nil),       // 23: wlsp2p.v1.End
-	(*Cutover)(nil),   // 24: wlsp2p.v1.Cutover
-	nil,               // 25: wlsp2p.v1.Update.CutsEntry
-	nil,               // 26: wlsp2p.v1.Plan.ChoicesEntry
-	nil,               // 27: wlsp2p.v1.Plan.PinsEntry
-	nil,               // 28: wlsp2p.v1.Plan.RetiredEntry
-	nil,               // 29: wlsp2p.v1.Unit.InputsEntry
-	nil,               // 30: wlsp2p.v1.Install.CodeEntry
-	nil,               // 31: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),    // 32: wlsp2p.v1.Signed
-	(*Records)(nil),   // 33: wlsp2p.v1.Records
+	(*Clock)(nil),     // 11: wlsp2p.v1.Clock
+	(*Unit)(nil),      // 12: wlsp2p.v1.Unit
+	(*KeyState)(nil),  // 13: wlsp2p.v1.KeyState
+	(*Claim)(nil),     // 14: wlsp2p.v1.Claim
+	(*Grant)(nil),     // 15: wlsp2p.v1.Grant
+	(*Commit)(nil),    // 16: wlsp2p.v1.Commit
+	(*Change)(nil),    // 17: wlsp2p.v1.Change
+	(*Committed)(nil), // 18: wlsp2p.v1.Committed
+	(*Fenced)(nil),    // 19: wlsp2p.v1.Fenced
+	(*Load)(nil),      // 20: wlsp2p.v1.Load
+	(*Page)(nil),      // 21: wlsp2p.v1.Page
+	(*Entry)(nil),     // 22: wlsp2p.v1.Entry
+	(*Install)(nil),   // 23: wlsp2p.v1.Install
+	(*End)(nil),       // 24: wlsp2p.v1.End
+	(*Cutover)(nil),   // 25: wlsp2p.v1.Cutover
+	nil,               // 26: wlsp2p.v1.Update.CutsEntry
+	nil,               // 27: wlsp2p.v1.Plan.ChoicesEntry
+	nil,               // 28: wlsp2p.v1.Plan.PinsEntry
+	nil,               // 29: wlsp2p.v1.Plan.RetiredEntry
+	nil,               // 30: wlsp2p.v1.Unit.InputsEntry
+	nil,               // 31: wlsp2p.v1.Unit.ClocksEntry
+	nil,               // 32: wlsp2p.v1.Install.CodeEntry
+	nil,               // 33: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),    // 34: wlsp2p.v1.Signed
+	(*Watermark)(nil), // 35: wlsp2p.v1.Watermark
+	(*Records)(nil),   // 36: wlsp2p.v1.Records
 }
 var file_ledger_proto_depIdxs = []int32{
-	32, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	34, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	4,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	6,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	5,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
-	32, // 5: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	25, // 6: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	34, // 5: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	26, // 6: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
 	7,  // 7: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	26, // 8: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	27, // 9: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	28, // 10: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
-	29, // 11: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
-	9,  // 12: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	11, // 13: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
-	12, // 14: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
-	16, // 15: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	11, // 16: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
-	12, // 17: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	33, // 18: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 19: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	12, // 20: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	16, // 21: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	13, // 22: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	15, // 23: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	22, // 24: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	6,  // 25: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	23, // 26: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	24, // 27: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	32, // 28: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	30, // 29: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 30: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	31, // 31: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	8,  // 32: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	9,  // 33: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	10, // 34: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	9,  // 35: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	27, // 8: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	28, // 9: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	29, // 10: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	35, // 11: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	30, // 12: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	9,  // 13: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
+	31, // 14: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	12, // 15: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
+	13, // 16: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
+	17, // 17: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
+	12, // 18: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
+	13, // 19: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
+	36, // 20: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	1,  // 21: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	13, // 22: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	17, // 23: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	14, // 24: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	16, // 25: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	23, // 26: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	6,  // 27: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	24, // 28: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	25, // 29: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	34, // 30: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	32, // 31: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 32: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	33, // 33: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	8,  // 34: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	9,  // 35: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	10, // 36: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	11, // 37: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	9,  // 38: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -2167,7 +2295,7 @@ func file_ledger_proto_init() {
 	}
 	file_lane_proto_init()
 	file_peer_proto_init()
-	file_ledger_proto_msgTypes[19].OneofWrappers = []any{
+	file_ledger_proto_msgTypes[20].OneofWrappers = []any{
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
 		(*Entry_Install)(nil),
@@ -2181,7 +2309,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   30,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -56,7 +56,7 @@ func (s State) Over() bool { return s == State_STATE_FINISHED || s == State_STAT
 // Plus returns the sum of two counts, either of which may be nil.
 func (c *Counts) Plus(d *Counts) *Counts {
 	return &Counts{
-		In: c.GetIn() + d.GetIn(), Out: c.GetOut() + d.GetOut(), Errors: c.GetErrors() + d.GetErrors(),
+		In: c.GetIn() + d.GetIn(), Out: c.GetOut() + d.GetOut(), Errors: c.GetErrors() + d.GetErrors(), Late: c.GetLate() + d.GetLate(),
 		BytesDone: c.GetBytesDone() + d.GetBytesDone(), BytesTotal: c.GetBytesTotal() + d.GetBytesTotal(),
 	}
 }

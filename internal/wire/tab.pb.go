@@ -30,6 +30,8 @@ const (
 	Stage_KIND_SINK      Stage_Kind = 3
 	Stage_KIND_BARRIER   Stage_Kind = 4
 	Stage_KIND_DISCARD   Stage_Kind = 5
+	Stage_KIND_CLOCK     Stage_Kind = 6
+	Stage_KIND_CHANNEL   Stage_Kind = 7
 )
 
 // Enum value maps for Stage_Kind.
@@ -41,6 +43,8 @@ var (
 		3: "KIND_SINK",
 		4: "KIND_BARRIER",
 		5: "KIND_DISCARD",
+		6: "KIND_CLOCK",
+		7: "KIND_CHANNEL",
 	}
 	Stage_Kind_value = map[string]int32{
 		"KIND_SOURCE":    0,
@@ -49,6 +53,8 @@ var (
 		"KIND_SINK":      3,
 		"KIND_BARRIER":   4,
 		"KIND_DISCARD":   5,
+		"KIND_CLOCK":     6,
+		"KIND_CHANNEL":   7,
 	}
 )
 
@@ -184,6 +190,7 @@ type Stage struct {
 	// One of these, if the tab has an instance of the stage.
 	Script        *Script `protobuf:"bytes,6,opt,name=script,proto3" json:"script,omitempty"`
 	Sensor        *Sensor `protobuf:"bytes,7,opt,name=sensor,proto3" json:"sensor,omitempty"`
+	Timed         bool    `protobuf:"varint,8,opt,name=timed,proto3" json:"timed,omitempty"` // a window waits for its watermarks
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -265,6 +272,13 @@ func (x *Stage) GetSensor() *Sensor {
 		return x.Sensor
 	}
 	return nil
+}
+
+func (x *Stage) GetTimed() bool {
+	if x != nil {
+		return x.Timed
+	}
+	return false
 }
 
 // Hop is one step of a route.
@@ -748,7 +762,7 @@ const file_tab_proto_rawDesc = "" +
 	"\x04cuts\x18\a \x03(\v2\x1a.wlsp2p.v1.Brief.CutsEntryR\x04cuts\x1a7\n" +
 	"\tCutsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xeb\x02\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xa4\x03\n" +
 	"\x05Stage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.wlsp2p.v1.Stage.KindR\x04kind\x12\x1e\n" +
@@ -758,7 +772,8 @@ const file_tab_proto_rawDesc = "" +
 	"\bkey_path\x18\x04 \x03(\tR\akeyPath\x12\"\n" +
 	"\x04hops\x18\x05 \x03(\v2\x0e.wlsp2p.v1.HopR\x04hops\x12)\n" +
 	"\x06script\x18\x06 \x01(\v2\x11.wlsp2p.v1.ScriptR\x06script\x12)\n" +
-	"\x06sensor\x18\a \x01(\v2\x11.wlsp2p.v1.SensorR\x06sensor\"n\n" +
+	"\x06sensor\x18\a \x01(\v2\x11.wlsp2p.v1.SensorR\x06sensor\x12\x14\n" +
+	"\x05timed\x18\b \x01(\bR\x05timed\"\x90\x01\n" +
 	"\x04Kind\x12\x0f\n" +
 	"\vKIND_SOURCE\x10\x00\x12\x12\n" +
 	"\x0eKIND_STATELESS\x10\x01\x12\x0e\n" +
@@ -766,7 +781,10 @@ const file_tab_proto_rawDesc = "" +
 	"KIND_KEYED\x10\x02\x12\r\n" +
 	"\tKIND_SINK\x10\x03\x12\x10\n" +
 	"\fKIND_BARRIER\x10\x04\x12\x10\n" +
-	"\fKIND_DISCARD\x10\x05\"o\n" +
+	"\fKIND_DISCARD\x10\x05\x12\x0e\n" +
+	"\n" +
+	"KIND_CLOCK\x10\x06\x12\x10\n" +
+	"\fKIND_CHANNEL\x10\a\"o\n" +
 	"\x03Hop\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x14\n" +
 	"\x05input\x18\x02 \x01(\tR\x05input\x12\x12\n" +

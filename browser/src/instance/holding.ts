@@ -115,8 +115,8 @@ export abstract class Holding implements Kind {
         unit.floor = origin.floor;
         unit.next = origin.next;
       }
-      const { name, generation, floor, next, ended, checkpoint, counts } = unit;
-      change.unit = Unit.create({ name, generation, floor, next, ended, checkpoint, counts });
+      const { name, generation, floor, next, ended, checkpoint, counts, clocks } = unit;
+      change.unit = Unit.create({ name, generation, floor, next, ended, checkpoint, counts, clocks });
       return change;
     });
   }

@@ -7,10 +7,11 @@ import { type Run, runBefore } from "../lane/inlet.ts";
 import { keyOf, partitionOf } from "../lane/keys.ts";
 import { comparePositions, least, positionIn } from "../lane/position.ts";
 import { sizeOf } from "../lane/records.ts";
-import { noBytes } from "../lane/text.ts";
+import { encode, noBytes } from "../lane/text.ts";
+import { timeOf } from "../lane/watermark.ts";
 import type { Address } from "../mail.ts";
-import { Probe } from "../wire/lane.ts";
-import type { Change, Commit, Position } from "../wire/ledger.ts";
+import { Probe, Watermark } from "../wire/lane.ts";
+import { type Change, Clock, type Commit, type Position } from "../wire/ledger.ts";
 import type { Call, Hook, KeyState, Result } from "../work.ts";
 import type { Context } from "./context.ts";
 import { type Granted, Holding } from "./holding.ts";
@@ -22,6 +23,9 @@ import { count } from "./viewers.ts";
 const jobTime = 50 * millisecond;
 const firstJob = 16;
 const maxJob = 4096;
+
+/** Takes the offset that a watermark needs in order to travel alone. */
+const filler = { data: encode("null"), offset: 0, time: 0, port: "#watermark", meta: "" };
 
 class Job {
   readonly calls: Call[] = [];
@@ -53,6 +57,7 @@ export class Keyed extends Holding {
   readonly #moved = new Set<string>();
   /** By lane: what the commit that is under way will acknowledge. */
   #acks = new Map<string, Position>();
+  #announced?: Watermark;
 
   constructor(
     context: Context,
@@ -100,6 +105,7 @@ export class Keyed extends Holding {
     while (this.#free) {
       const { pending, ended } = this.#inbox;
       const due = place.updating || ended || (this.#timersRan && pending) ? [] : this.keys.due(now, this.#limit);
+      if (this.context.stage.timed) this.#passTime(!place.updating && !ended);
       this.#timersRan = due.length > 0;
       if (due.length > 0) {
         this.#start(this.#keyJob("timer", due));
@@ -132,6 +138,27 @@ export class Keyed extends Holding {
   protected override committed(commit: Commit): void {
     super.committed(commit);
     this.#inbox.committed(this.#acks);
+  }
+
+  /** Keeps the inbox's watermark, which would fall when an idle lane wakes, and announces it if it may. */
+  #passTime(announce: boolean): void {
+    const heard = this.#inbox.watermark;
+    const kept = this.units.map(({ clocks }) =>
+      clocks.get("")?.running ? (clocks.get("")?.watermark ?? 0) : -Infinity,
+    );
+    for (const [n, unit] of this.units.entries()) {
+      if (timeOf(heard) > kept[n])
+        unit.clocks = new Map([["", Clock.create({ running: true, watermark: heard?.time })]]);
+    }
+    const [before, idle] = [timeOf(this.#announced), heard?.idle ?? false];
+    const time = Math.max(timeOf(heard), Math.min(...kept), before);
+    if (!announce || (time === before && idle === (this.#announced?.idle ?? false))) return;
+    this.#announced = Watermark.create(time > -Infinity ? { known: true, time, idle } : { idle });
+    for (const origin of this.outbox.origins) {
+      origin.append(filler);
+      origin.announce(this.#announced);
+    }
+    this.changed = true;
   }
 
   #unitOf(key: string): number {

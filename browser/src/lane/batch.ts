@@ -43,7 +43,8 @@ export function unpackBatch(packed: Packed): Batch {
   if (floor > from || from >= to || before(records, from) > 0 || before(records, to) < records.length) {
     throw new Malformed("a batch's records lie outside its range");
   }
-  if (via.size > maxHops || Math.max(epoch, to, revision, ...via.values()) > maxNumber) {
+  const time = Math.abs(packed.watermark?.time ?? 0);
+  if (via.size > maxHops || Math.max(epoch, to, revision, time, ...via.values()) > maxNumber) {
     throw new Malformed("a batch's numbers are out of range");
   }
   return { ...packed, $type: "batch", records };
@@ -53,7 +54,7 @@ export function unpackBatch(packed: Packed): Batch {
 export function split(batch: Batch, at: number): [Batch, Batch] {
   const n = before(batch.records, at);
   return [
-    { ...batch, to: at, end: false, records: batch.records.slice(0, n) },
+    { ...batch, to: at, end: false, watermark: undefined, records: batch.records.slice(0, n) },
     { ...batch, from: at, records: batch.records.slice(n) },
   ];
 }

@@ -1,13 +1,14 @@
 // Receives the lanes of a consumer's instance. It gives out each offset once
 // and in order, and acknowledges only what is committed.
 
-import { Ack, type Probe } from "../wire/lane.ts";
+import { Ack, type Probe, type Watermark } from "../wire/lane.ts";
 import { type Instance, Position, type Unit } from "../wire/ledger.ts";
 import { admit, type Batch, type Limits, maxWaiting, type Post } from "./batch.ts";
 import { Inlet, type Route, type Run } from "./inlet.ts";
 import type { Placement, Stage } from "./placement.ts";
 import { comparePositions, least } from "./position.ts";
 import { sizeOf } from "./records.ts";
+import { merge } from "./watermark.ts";
 
 export class Inbox {
   readonly #stage: Stage;
@@ -44,6 +45,11 @@ export class Inbox {
   /** Whether every lane has been applied to its end. */
   get ended(): boolean {
     return this.#inlets.every((inlet) => inlet.taken.ended);
+  }
+
+  /** That of all that has been applied. */
+  get watermark(): Watermark | undefined {
+    return merge(this.#inlets.filter(({ taken }) => !taken.ended).map(({ taken }) => taken.watermark));
   }
 
   /** Follows a new plan, and tells each new origin where the instance stands. */

@@ -1,5 +1,6 @@
 // One lane at a consumer, whose routes advance together.
 
+import type { Watermark } from "../wire/lane.ts";
 import { Position } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
 import { type Batch, batchSize, split } from "./batch.ts";
@@ -15,12 +16,14 @@ export interface Run {
   readonly records: readonly Item[];
   /** For each record, the operator that it came from. */
   readonly inputs: readonly string[];
+  /** At its start. */
+  readonly since: Watermark | undefined;
 }
 
 /** Returns the part of a run below an offset. */
 export function runBefore(run: Run, offset: number): Run {
   const records = run.records.slice(0, before(run.records, offset));
-  return { ...run, to: Position.create({ epoch: run.to.epoch, offset }), records };
+  return { ...run, to: Position.create({ epoch: run.to.epoch, offset, watermark: run.since }), records };
 }
 
 export class Inlet {
@@ -67,8 +70,10 @@ export class Inlet {
         }
       }
       if (!first || (offset > last && (records.length >= limit || size >= bytes))) {
-        const to = Position.create({ epoch: this.taken.epoch, offset, ended: this.routes[0].endsAt(offset) });
-        return { lane: this.name, from: this.taken.offset, to, records, inputs };
+        const [route, since] = [this.routes[0], this.taken.watermark];
+        const watermark = route.batches.findLast((batch) => batch.to <= offset && batch.watermark)?.watermark ?? since;
+        const to = Position.create({ epoch: this.taken.epoch, offset, ended: route.endsAt(offset), watermark });
+        return { lane: this.name, from: this.taken.offset, to, records, inputs, since };
       }
       const record = first.take();
       records.push(record);

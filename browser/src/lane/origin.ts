@@ -1,5 +1,6 @@
 // Numbers the records of one lane, and keeps them until every consumer has acknowledged them.
 
+import type { Watermark } from "../wire/lane.ts";
 import type { Unit } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
 import type { Branch } from "./branch.ts";
@@ -21,6 +22,8 @@ export class Origin {
   readonly acked = new Map<string, number>();
   /** From floor on. */
   readonly #log: Item[];
+  /** Watermarks, each with the offset from which it holds. */
+  readonly #announced: [number, Watermark][] = [];
 
   /** Resumes a lane from what the ledger holds of it. */
   constructor(
@@ -46,6 +49,16 @@ export class Origin {
   end(): void {
     this.next++;
     this.ended = true;
+  }
+
+  /** Says that a watermark holds after the records so far. */
+  announce(watermark: Watermark): void {
+    while (this.#announced.length > 1 && this.#announced[1][0] <= this.floor) this.#announced.shift();
+    this.#announced.push([this.next, watermark]);
+  }
+
+  watermarkAt(offset: number): Watermark | undefined {
+    return this.#announced.findLast(([from]) => from <= offset)?.[1];
   }
 
   release(to: number): void {

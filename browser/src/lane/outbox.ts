@@ -171,7 +171,8 @@ export class Outbox {
     const end = origin.ended && to === origin.next;
     const via = new Map([...clones].map(([hop, clone]) => [hop, clone.instance.id]));
     const way = { hop: trunk.hop, via, sender: this.self.id, revision: this.place.listing.revision };
-    deliver(this.place, { $type: "batch", lane, epoch, from, to, end, floor, ...way, records }, this.post);
+    const watermark = origin.watermarkAt(to);
+    deliver(this.place, { $type: "batch", lane, epoch, from, to, end, floor, watermark, ...way, records }, this.post);
     return true;
   }
 

@@ -36,6 +36,8 @@ export class Stage {
   readonly keyPath: KeyPath;
   readonly script?: Script;
   readonly sensor?: Sensor;
+  /** A window waits for its watermarks. */
+  readonly timed: boolean;
   /** The names of its partitions, and of their lanes. */
   readonly units: readonly string[];
   /** Of an origin: its routes, as a tree in preorder. */
@@ -54,6 +56,7 @@ export class Stage {
     this.keyPath = brief.keyPath.map(encode);
     this.script = brief.script;
     this.sensor = brief.sensor;
+    this.timed = brief.timed;
     this.units = Array.from({ length: brief.partitions }, (_, partition) => `${brief.name}/${partition}`);
   }
 

@@ -175,7 +175,11 @@ export interface StatusOperator {
     | undefined;
   /** the peer that has its file */
   pin: string;
-  view: View | undefined;
+  view:
+    | View
+    | undefined;
+  /** the query that it is a part of */
+  of: string;
 }
 
 /** StatusInstance is one instance in a Status. */
@@ -207,6 +211,12 @@ export interface ExplainedOperator {
   busy: number;
   /** best first */
   peers: ExplainedPeer[];
+  from: string[];
+  key: string;
+  /** of a part of a query */
+  does: string;
+  /** the text, on a query's last part */
+  query: string;
 }
 
 /** ExplainedPeer is how one peer stands with an operator. */
@@ -1675,6 +1685,7 @@ function createBaseStatusOperator(): StatusOperator {
     choice: undefined,
     pin: "",
     view: undefined,
+    of: "",
   };
 }
 
@@ -1699,6 +1710,9 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     }
     if (message.view !== undefined) {
       View.encode(message.view, writer.uint32(50).fork()).join();
+    }
+    if (message.of !== "") {
+      writer.uint32(58).string(message.of);
     }
     return writer;
   },
@@ -1764,6 +1778,14 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
             message.view = View.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.of = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1791,6 +1813,7 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
       : undefined;
     message.pin = object.pin ?? "";
     message.view = (object.view !== undefined && object.view !== null) ? View.fromPartial(object.view) : undefined;
+    message.of = object.of ?? "";
     return message;
   },
 };
@@ -2014,7 +2037,7 @@ export const Explanation: MessageFns<Explanation, "wlsp2p.v1.Explanation"> = {
 };
 
 function createBaseExplainedOperator(): ExplainedOperator {
-  return { $type: "wlsp2p.v1.ExplainedOperator", name: "", busy: 0, peers: [] };
+  return { $type: "wlsp2p.v1.ExplainedOperator", name: "", busy: 0, peers: [], from: [], key: "", does: "", query: "" };
 }
 
 export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.ExplainedOperator"> = {
@@ -2029,6 +2052,18 @@ export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.Explain
     }
     for (const v of message.peers) {
       ExplainedPeer.encode(v!, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.from) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.key !== "") {
+      writer.uint32(42).string(message.key);
+    }
+    if (message.does !== "") {
+      writer.uint32(50).string(message.does);
+    }
+    if (message.query !== "") {
+      writer.uint32(58).string(message.query);
     }
     return writer;
   },
@@ -2070,6 +2105,38 @@ export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.Explain
             message.peers.push(ExplainedPeer.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.from.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.does = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.query = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2090,6 +2157,10 @@ export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.Explain
     message.name = object.name ?? "";
     message.busy = object.busy ?? 0;
     message.peers = object.peers?.map((e) => ExplainedPeer.fromPartial(e)) || [];
+    message.from = object.from?.map((e) => e) || [];
+    message.key = object.key ?? "";
+    message.does = object.does ?? "";
+    message.query = object.query ?? "";
     return message;
   },
 };

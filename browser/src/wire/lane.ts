@@ -40,14 +40,30 @@ export interface Batch {
   sender: number;
   /** of the plan that via was chosen from */
   revision: number;
-  /** Watermarks will take offsets as the end does, and be listed in a field beside it. */
-  records: Records | undefined;
+  records:
+    | Records
+    | undefined;
+  /** once all below `to` has come */
+  watermark: Watermark | undefined;
 }
 
 export interface Batch_ViaEntry {
   $type: "wlsp2p.v1.Batch.ViaEntry";
   key: number;
   value: number;
+}
+
+/**
+ * Watermark says how far a lane's event time has come. A record that comes after
+ * it with an earlier time says so itself.
+ */
+export interface Watermark {
+  $type: "wlsp2p.v1.Watermark";
+  known: boolean;
+  /** Unix milliseconds */
+  time: number;
+  /** the lane is silent, and others need not wait for it */
+  idle: boolean;
 }
 
 /**
@@ -339,6 +355,7 @@ function createBaseBatch(): Batch {
     sender: 0,
     revision: 0,
     records: undefined,
+    watermark: undefined,
   };
 }
 
@@ -379,6 +396,9 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     }
     if (message.records !== undefined) {
       Records.encode(message.records, writer.uint32(90).fork()).join();
+    }
+    if (message.watermark !== undefined) {
+      Watermark.encode(message.watermark, writer.uint32(98).fork()).join();
     }
     return writer;
   },
@@ -487,6 +507,14 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
             message.records = Records.decode(reader, reader.uint32());
             continue;
           }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.watermark = Watermark.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -524,6 +552,9 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     message.revision = object.revision ?? 0;
     message.records = (object.records !== undefined && object.records !== null)
       ? Records.fromPartial(object.records)
+      : undefined;
+    message.watermark = (object.watermark !== undefined && object.watermark !== null)
+      ? Watermark.fromPartial(object.watermark)
       : undefined;
     return message;
   },
@@ -594,6 +625,87 @@ export const Batch_ViaEntry: MessageFns<Batch_ViaEntry, "wlsp2p.v1.Batch.ViaEntr
     const message = createBaseBatch_ViaEntry();
     message.key = object.key ?? 0;
     message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseWatermark(): Watermark {
+  return { $type: "wlsp2p.v1.Watermark", known: false, time: 0, idle: false };
+}
+
+export const Watermark: MessageFns<Watermark, "wlsp2p.v1.Watermark"> = {
+  $type: "wlsp2p.v1.Watermark" as const,
+
+  encode(message: Watermark, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.known !== false) {
+      writer.uint32(8).bool(message.known);
+    }
+    if (message.time !== 0) {
+      writer.uint32(16).sint64(message.time);
+    }
+    if (message.idle !== false) {
+      writer.uint32(24).bool(message.idle);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Watermark {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatermark();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.known = reader.bool();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.time = longToNumber(reader.sint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.idle = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Watermark>): Watermark {
+    return Watermark.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Watermark>): Watermark {
+    const message = createBaseWatermark();
+    message.known = object.known ?? false;
+    message.time = object.time ?? 0;
+    message.idle = object.idle ?? false;
     return message;
   },
 };

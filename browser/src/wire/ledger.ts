@@ -3,7 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { Records } from "./lane.ts";
+import { Records, Watermark } from "./lane.ts";
 import { Signed } from "./peer.ts";
 
 /** State is where a topology stands. */
@@ -168,6 +168,8 @@ export interface Counts {
   bytesDone: number;
   /** 0 when unknown */
   bytesTotal: number;
+  /** behind the watermark of a source, or too late for a query */
+  late: number;
 }
 
 /** Position is how far a consumer has come in a lane. */
@@ -177,6 +179,22 @@ export interface Position {
   /** the next one that it needs */
   offset: number;
   ended: boolean;
+  watermark: Watermark | undefined;
+}
+
+/** Clock is what a watermark is worked out from. Times are Unix milliseconds. */
+export interface Clock {
+  $type: "wlsp2p.v1.Clock";
+  running: boolean;
+  watermark: number;
+  /** the latest time that is believed */
+  high: number;
+  /** the longest recent step of that */
+  gap: number;
+  /** records in a row that were far ahead of it */
+  leaps: number;
+  /** the earliest of those */
+  leap: number;
 }
 
 /**
@@ -202,13 +220,23 @@ export interface Unit {
   /** it takes no more input, and offset next-1 ends its lane */
   ended: boolean;
   checkpoint: Uint8Array;
-  counts: Counts | undefined;
+  counts:
+    | Counts
+    | undefined;
+  /** its own under "", or else one for each lane that it reads */
+  clocks: Map<string, Clock>;
 }
 
 export interface Unit_InputsEntry {
   $type: "wlsp2p.v1.Unit.InputsEntry";
   key: string;
   value: Position | undefined;
+}
+
+export interface Unit_ClocksEntry {
+  $type: "wlsp2p.v1.Unit.ClocksEntry";
+  key: string;
+  value: Clock | undefined;
 }
 
 /** KeyState is a key's state and timer. With neither, the key is forgotten. */
@@ -1579,7 +1607,7 @@ export const Choice: MessageFns<Choice, "wlsp2p.v1.Choice"> = {
 };
 
 function createBaseCounts(): Counts {
-  return { $type: "wlsp2p.v1.Counts", in: 0, out: 0, errors: 0, bytesDone: 0, bytesTotal: 0 };
+  return { $type: "wlsp2p.v1.Counts", in: 0, out: 0, errors: 0, bytesDone: 0, bytesTotal: 0, late: 0 };
 }
 
 export const Counts: MessageFns<Counts, "wlsp2p.v1.Counts"> = {
@@ -1600,6 +1628,9 @@ export const Counts: MessageFns<Counts, "wlsp2p.v1.Counts"> = {
     }
     if (message.bytesTotal !== 0) {
       writer.uint32(40).int64(message.bytesTotal);
+    }
+    if (message.late !== 0) {
+      writer.uint32(48).uint64(message.late);
     }
     return writer;
   },
@@ -1657,6 +1688,14 @@ export const Counts: MessageFns<Counts, "wlsp2p.v1.Counts"> = {
             message.bytesTotal = longToNumber(reader.int64());
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.late = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1679,12 +1718,13 @@ export const Counts: MessageFns<Counts, "wlsp2p.v1.Counts"> = {
     message.errors = object.errors ?? 0;
     message.bytesDone = object.bytesDone ?? 0;
     message.bytesTotal = object.bytesTotal ?? 0;
+    message.late = object.late ?? 0;
     return message;
   },
 };
 
 function createBasePosition(): Position {
-  return { $type: "wlsp2p.v1.Position", epoch: 0, offset: 0, ended: false };
+  return { $type: "wlsp2p.v1.Position", epoch: 0, offset: 0, ended: false, watermark: undefined };
 }
 
 export const Position: MessageFns<Position, "wlsp2p.v1.Position"> = {
@@ -1699,6 +1739,9 @@ export const Position: MessageFns<Position, "wlsp2p.v1.Position"> = {
     }
     if (message.ended !== false) {
       writer.uint32(24).bool(message.ended);
+    }
+    if (message.watermark !== undefined) {
+      Watermark.encode(message.watermark, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -1740,6 +1783,14 @@ export const Position: MessageFns<Position, "wlsp2p.v1.Position"> = {
             message.ended = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.watermark = Watermark.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1760,6 +1811,126 @@ export const Position: MessageFns<Position, "wlsp2p.v1.Position"> = {
     message.epoch = object.epoch ?? 0;
     message.offset = object.offset ?? 0;
     message.ended = object.ended ?? false;
+    message.watermark = (object.watermark !== undefined && object.watermark !== null)
+      ? Watermark.fromPartial(object.watermark)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseClock(): Clock {
+  return { $type: "wlsp2p.v1.Clock", running: false, watermark: 0, high: 0, gap: 0, leaps: 0, leap: 0 };
+}
+
+export const Clock: MessageFns<Clock, "wlsp2p.v1.Clock"> = {
+  $type: "wlsp2p.v1.Clock" as const,
+
+  encode(message: Clock, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.running !== false) {
+      writer.uint32(8).bool(message.running);
+    }
+    if (message.watermark !== 0) {
+      writer.uint32(16).sint64(message.watermark);
+    }
+    if (message.high !== 0) {
+      writer.uint32(24).sint64(message.high);
+    }
+    if (message.gap !== 0) {
+      writer.uint32(32).sint64(message.gap);
+    }
+    if (message.leaps !== 0) {
+      writer.uint32(40).uint32(message.leaps);
+    }
+    if (message.leap !== 0) {
+      writer.uint32(48).sint64(message.leap);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Clock {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseClock();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.running = reader.bool();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.watermark = longToNumber(reader.sint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.high = longToNumber(reader.sint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.gap = longToNumber(reader.sint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.leaps = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.leap = longToNumber(reader.sint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Clock>): Clock {
+    return Clock.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Clock>): Clock {
+    const message = createBaseClock();
+    message.running = object.running ?? false;
+    message.watermark = object.watermark ?? 0;
+    message.high = object.high ?? 0;
+    message.gap = object.gap ?? 0;
+    message.leaps = object.leaps ?? 0;
+    message.leap = object.leap ?? 0;
     return message;
   },
 };
@@ -1779,6 +1950,7 @@ function createBaseUnit(): Unit {
     ended: false,
     checkpoint: new Uint8Array(0),
     counts: undefined,
+    clocks: new Map(),
   };
 }
 
@@ -1823,6 +1995,12 @@ export const Unit: MessageFns<Unit, "wlsp2p.v1.Unit"> = {
     if (message.counts !== undefined) {
       Counts.encode(message.counts, writer.uint32(98).fork()).join();
     }
+    message.clocks.forEach((value, key) => {
+      Unit_ClocksEntry.encode(
+        { $type: "wlsp2p.v1.Unit.ClocksEntry", key: key as any, value },
+        writer.uint32(106).fork(),
+      ).join();
+    });
     return writer;
   },
 
@@ -1938,6 +2116,17 @@ export const Unit: MessageFns<Unit, "wlsp2p.v1.Unit"> = {
             message.counts = Counts.decode(reader, reader.uint32());
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            const entry13 = Unit_ClocksEntry.decode(reader, reader.uint32());
+            if (entry13.value !== undefined) {
+              message.clocks.set(entry13.key, entry13.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1977,6 +2166,15 @@ export const Unit: MessageFns<Unit, "wlsp2p.v1.Unit"> = {
     message.counts = (object.counts !== undefined && object.counts !== null)
       ? Counts.fromPartial(object.counts)
       : undefined;
+    message.clocks = (() => {
+      const m = new Map();
+      (object.clocks as Map<string, Clock> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, Clock.fromPartial(value));
+        }
+      });
+      return m;
+    })();
     return message;
   },
 };
@@ -2048,6 +2246,75 @@ export const Unit_InputsEntry: MessageFns<Unit_InputsEntry, "wlsp2p.v1.Unit.Inpu
     message.value = (object.value !== undefined && object.value !== null)
       ? Position.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseUnit_ClocksEntry(): Unit_ClocksEntry {
+  return { $type: "wlsp2p.v1.Unit.ClocksEntry", key: "", value: undefined };
+}
+
+export const Unit_ClocksEntry: MessageFns<Unit_ClocksEntry, "wlsp2p.v1.Unit.ClocksEntry"> = {
+  $type: "wlsp2p.v1.Unit.ClocksEntry" as const,
+
+  encode(message: Unit_ClocksEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      Clock.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Unit_ClocksEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUnit_ClocksEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = Clock.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Unit_ClocksEntry>): Unit_ClocksEntry {
+    return Unit_ClocksEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Unit_ClocksEntry>): Unit_ClocksEntry {
+    const message = createBaseUnit_ClocksEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null) ? Clock.fromPartial(object.value) : undefined;
     return message;
   },
 };

@@ -42,10 +42,23 @@ export interface Stage {
   hops: Hop[];
   /** One of these, if the tab has an instance of the stage. */
   script: Script | undefined;
-  sensor: Sensor | undefined;
+  sensor:
+    | Sensor
+    | undefined;
+  /** a window waits for its watermarks */
+  timed: boolean;
 }
 
-export const Stage_Kind = { SOURCE: 0, STATELESS: 1, KEYED: 2, SINK: 3, BARRIER: 4, DISCARD: 5 } as const;
+export const Stage_Kind = {
+  SOURCE: 0,
+  STATELESS: 1,
+  KEYED: 2,
+  SINK: 3,
+  BARRIER: 4,
+  DISCARD: 5,
+  CLOCK: 6,
+  CHANNEL: 7,
+} as const;
 
 export type Stage_Kind = typeof Stage_Kind[keyof typeof Stage_Kind];
 
@@ -56,6 +69,8 @@ export namespace Stage_Kind {
   export type SINK = typeof Stage_Kind.SINK;
   export type BARRIER = typeof Stage_Kind.BARRIER;
   export type DISCARD = typeof Stage_Kind.DISCARD;
+  export type CLOCK = typeof Stage_Kind.CLOCK;
+  export type CHANNEL = typeof Stage_Kind.CHANNEL;
 }
 
 /** Hop is one step of a route. */
@@ -369,6 +384,7 @@ function createBaseStage(): Stage {
     hops: [],
     script: undefined,
     sensor: undefined,
+    timed: false,
   };
 }
 
@@ -396,6 +412,9 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
     }
     if (message.sensor !== undefined) {
       Sensor.encode(message.sensor, writer.uint32(58).fork()).join();
+    }
+    if (message.timed !== false) {
+      writer.uint32(64).bool(message.timed);
     }
     return writer;
   },
@@ -469,6 +488,14 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
             message.sensor = Sensor.decode(reader, reader.uint32());
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.timed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -497,6 +524,7 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
     message.sensor = (object.sensor !== undefined && object.sensor !== null)
       ? Sensor.fromPartial(object.sensor)
       : undefined;
+    message.timed = object.timed ?? false;
     return message;
   },
 };

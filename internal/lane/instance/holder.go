@@ -36,6 +36,8 @@ type holder struct {
 	number  uint64
 	commit  *commit // under way
 	ticked  time.Time
+
+	announced *wire.Watermark
 }
 
 // A role is what a holder does with records.
@@ -146,7 +148,7 @@ func (h *holder) updating() bool { return h.place.Head.Update != nil }
 func (h *holder) blocked() bool { return h.outbox.Full() && !h.updating() }
 
 // advance notes that the work on some runs is done.
-func (h *holder) advance(runs []lane.Run) {
+func (h *holder) advance(runs ...lane.Run) {
 	for _, run := range runs {
 		h.inbox.Advance(run)
 		for _, u := range h.units {
@@ -189,7 +191,7 @@ func (h *holder) makeCommit() {
 		}
 		change.Unit = &wire.Unit{
 			Name: u.Name, Generation: u.Generation, Inputs: map[string]*wire.Position{},
-			Floor: u.Floor, Next: u.Next, Ended: u.Ended, Checkpoint: u.Checkpoint, Counts: u.Counts.Plus(nil),
+			Floor: u.Floor, Next: u.Next, Ended: u.Ended, Checkpoint: u.Checkpoint, Counts: u.Counts.Plus(nil), Clocks: u.Clocks,
 		}
 		for name := range h.moved {
 			change.Unit.Inputs[name] = u.Inputs[name]

@@ -1,12 +1,14 @@
 package instance
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 const (
@@ -24,6 +26,8 @@ type keyed struct {
 	job       *job
 	timersRan bool     // last, so that timers and records take turns
 	finishing []string // the keys that finish has yet to see
+	windowed  bool     // its timers are in event time
+	watermark *wire.Watermark
 }
 
 type job struct {
@@ -36,7 +40,7 @@ type job struct {
 }
 
 func newKeyed(h *holder) *keyed {
-	return &keyed{holder: h, path: h.stage.Op.KeyPath(), limit: firstJob}
+	return &keyed{holder: h, path: h.stage.Op.KeyPath(), limit: firstJob, windowed: h.stage.Step() != nil && h.stage.Step().Timed()}
 }
 
 // free reports whether a job may start.
@@ -46,10 +50,7 @@ func (k *keyed) free() bool {
 
 func (k *keyed) proceed() {
 	for k.free() {
-		var due []string
-		if !k.updating() && !k.inbox.Ended() && (!k.timersRan || !k.inbox.Pending()) {
-			due = k.keys.due(k.now.UnixMilli(), k.limit)
-		}
+		due := k.due()
 		k.timersRan = len(due) > 0
 		switch {
 		case len(due) > 0:
@@ -68,6 +69,26 @@ func (k *keyed) proceed() {
 			return
 		}
 	}
+}
+
+// due returns keys whose timers should run now. A watermark goes on only behind
+// the output of the timers that it has set off.
+func (k *keyed) due() (keys []string) {
+	if k.windowed || k.stage.Timed {
+		k.watermark = k.follow()
+	}
+	switch {
+	case k.updating() || k.inbox.Ended():
+		return nil
+	case k.windowed:
+		if keys = k.keys.due(k.watermark.At(), k.limit); len(keys) > 0 {
+			return keys
+		}
+	case !k.timersRan || !k.inbox.Pending():
+		keys = k.keys.due(k.now.UnixMilli(), k.limit)
+	}
+	k.announce(k.watermark)
+	return keys
 }
 
 // add gives j a key, and returns its index.
@@ -136,7 +157,9 @@ func (k *keyed) start(j *job) {
 		k.apply(j, work.Result{})
 		return
 	}
-	k.job = j
+	if k.job = j; k.stage.Step() != nil {
+		j.Now, j.Watermark = k.now.UnixMilli(), k.watermark.At()
+	}
 	k.do(Run{Job: j.Job})
 }
 
@@ -227,16 +250,23 @@ func (k *keyed) apply(j *job, result work.Result) {
 			k.units[j.units[call.Key]].Counts.In++
 		}
 	}
+	if k.windowed && j.Hook != work.OnRecord { // windows read best in order of time
+		slices.SortStableFunc(result.Outputs, func(a, b work.Output) int { return cmp.Compare(a.Time, b.Time) })
+	}
 	outputs := make([]record.Record, len(result.Outputs))
 	for n, o := range result.Outputs {
 		call := j.Calls[o.Call]
 		unit := j.units[call.Key]
-		outputs[n] = record.Record{Data: o.Data, Port: o.Port, Time: call.Time, Meta: call.Meta}
-		count(k.units[unit].Counts, outputs[n])
+		outputs[n] = record.Record{Data: o.Data, Port: o.Port, Time: cmp.Or(o.Time, call.Time), Meta: call.Meta}
+		if k.windowed && o.Port == record.LatePort {
+			k.units[unit].Counts.Late++
+		} else {
+			count(k.units[unit].Counts, outputs[n])
+		}
 		k.emit(unit, outputs[n])
 	}
 	k.show(outputs)
-	k.advance(j.runs)
+	k.advance(j.runs...)
 	k.changed = k.changed || len(j.Calls) > 0
 	if j.failure != "" {
 		k.fail(j.failure)
@@ -257,7 +287,7 @@ func (k *keyed) overflows(j *job, after []work.KeyState) bool {
 func (k *keyed) busy() bool { return k.job != nil || k.inbox.Pending() && !k.blocked() }
 
 func (k *keyed) wake() time.Time {
-	if len(k.keys.timers) == 0 || !k.free() || k.updating() {
+	if len(k.keys.timers) == 0 || k.windowed || !k.free() || k.updating() {
 		return time.Time{}
 	}
 	return time.UnixMilli(k.keys.timers[0].Timer)

@@ -26,7 +26,7 @@ func (s *sink) step(msg any) {
 		}
 		u.Counts.Out, u.Checkpoint = u.Counts.In, m.Checkpoint
 		s.log(m.Logs)
-		s.advance(s.writing)
+		s.advance(s.writing...)
 		s.writing = nil
 	}
 }
@@ -45,7 +45,7 @@ func (s *sink) proceed() {
 			s.show(records)
 			s.do(Write{records})
 		} else {
-			s.advance(runs)
+			s.advance(runs...)
 		}
 	}
 }
@@ -83,10 +83,12 @@ func (h *helper) proceed() {
 				h.emit(0, call.Record)
 			}
 		}
-		h.advance(runs)
+		h.advance(runs...)
 	}
 	if h.inbox.Ended() && !h.updating() {
 		h.end()
+	} else if h.stage.Timed && !h.updating() {
+		h.announce(h.follow())
 	}
 }
 

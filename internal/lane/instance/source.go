@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -38,41 +40,29 @@ func (o *opener) open(h *holder) bool {
 
 // A source turns chunks into a lane.
 type source struct {
-	*holder
+	stamper
 	opener
 	reading   bool
 	exhausted bool
 	counts    *wire.Counts // of all that was read
+	clock     *wire.Clock  // likewise
 
 	marks  []*wire.Unit // places to resume from, once all before them is acknowledged
 	marked time.Time
 }
 
-func newSource(h *holder) *source { return &source{holder: h, counts: h.units[0].Counts} }
+func newSource(h *holder) *source {
+	return &source{stamper: newStamper(h), counts: h.units[0].Counts, clock: h.clockOf(ownClock)}
+}
 
 func (s *source) step(msg any) {
-	origin, u := s.origins[0], s.units[0]
+	origin := s.origins[0]
 	switch m := msg.(type) {
 	case Opened:
 		s.opener.step(s.holder, m)
 	case work.Chunk:
 		s.reading = false
-		s.log(m.Logs)
-		if len(m.Records) == 0 {
-			return
-		}
-		s.show(m.Records)
-		for _, r := range m.Records {
-			origin.Append(r)
-		}
-		s.counts = s.counts.Plus(&wire.Counts{In: uint64(len(m.Records))})
-		s.counts.BytesDone, s.counts.BytesTotal = m.Done, m.Total
-		count(s.counts, m.Records...)
-		if s.stores() {
-			u.Checkpoint, u.Counts, s.changed = m.Checkpoint, s.counts, true
-		} else {
-			s.mark(m.Checkpoint)
-		}
+		s.take(m)
 	case Exhausted:
 		s.reading, s.exhausted = false, true
 		if s.stage.Rereadable() {
@@ -84,13 +74,50 @@ func (s *source) step(msg any) {
 	}
 }
 
+func (s *source) take(chunk work.Chunk) {
+	s.log(chunk.Logs)
+	records, counts := chunk.Records, s.counts.Plus(nil)
+	if s.stage.Stamps() {
+		s.clock = proto.CloneOf(s.clock) // a mark has the last
+		for n := range records {
+			if !s.stamp(s.clock, &records[n], counts.In+uint64(n)+1, counts) {
+				records = records[:n]
+				break
+			}
+		}
+		chunk.Watermark = s.clock.Reading()
+	}
+	s.show(records)
+	for _, r := range records {
+		s.origins[0].Append(r)
+	}
+	if chunk.Watermark != nil {
+		s.announce(chunk.Watermark)
+	}
+	if len(records) == 0 && chunk.Watermark == nil || len(records) < len(chunk.Records) { // its checkpoint is past the one that failed
+		return
+	}
+	counts.In += uint64(len(records))
+	counts.BytesDone, counts.BytesTotal = chunk.Done, chunk.Total
+	count(counts, records...)
+	if s.counts = counts; s.stores() {
+		s.units[0].Checkpoint, s.units[0].Counts, s.changed = chunk.Checkpoint, counts, true
+	} else {
+		s.mark(chunk.Checkpoint)
+	}
+}
+
 // mark notes a place to resume from. A script's checkpoints may be large, and
 // then the latest replaces the one before.
 func (s *source) mark(checkpoint []byte) {
 	if n := len(s.marks); n > 1 && n*len(checkpoint) > s.Limits.Outbox {
 		s.marks = s.marks[:n-1]
 	}
-	s.marks = append(s.marks, &wire.Unit{Next: s.origins[0].Next(), Checkpoint: checkpoint, Counts: s.counts})
+	mark := &wire.Unit{Next: s.origins[0].Next(), Checkpoint: checkpoint, Counts: s.counts}
+	if s.stage.Stamps() {
+		mark.Clocks = map[string]*wire.Clock{ownClock: s.clock}
+	}
+	s.marks = append(s.marks, mark)
 }
 
 func (s *source) proceed() {
@@ -118,7 +145,7 @@ func (s *source) commitMark() {
 		s.marks = s.marks[1:]
 		u.Floor, u.Next, u.Ended, u.Counts = mark.Next, mark.Next, mark.Ended, mark.Counts
 		if !mark.Ended {
-			u.Checkpoint = mark.Checkpoint
+			u.Checkpoint, u.Clocks = mark.Checkpoint, mark.Clocks
 		}
 	}
 	s.marked, s.changed = s.now, true

@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -115,7 +116,7 @@ func (s *stateless) postpone(l letter) {
 }
 
 func (s *stateless) proceed() {
-	for s.failure == "" && len(s.queue) > 0 && (s.queue[0].ran != nil || len(s.queue[0].Records) == 0) {
+	for s.failure == "" && len(s.queue) > 0 && (s.queue[0].ran != nil || !s.needsJob(s.queue[0])) {
 		s.passOn()
 	}
 	if s.failure != "" || !s.prepared {
@@ -124,7 +125,7 @@ func (s *stateless) proceed() {
 	// Results wait for the batches before them, so only a few may run ahead.
 	workers := int(max(s.self.Workers, 1))
 	for _, q := range s.queue[:min(len(s.queue), 2*workers)] {
-		if q.job == 0 && len(q.Records) > 0 && s.running < workers {
+		if q.job == 0 && s.needsJob(q) && s.running < workers {
 			calls := make([]work.Call, len(q.Records))
 			for n, r := range q.Records {
 				calls[n] = work.Call{Record: r, Input: q.input}
@@ -132,9 +133,19 @@ func (s *stateless) proceed() {
 			s.jobs++
 			s.running++
 			q.job = s.jobs
-			s.do(Run{q.job, work.Job{Calls: calls}})
+			job := work.Job{Calls: calls}
+			if s.stage.Step() != nil {
+				job.Now, job.Last = s.now.UnixMilli(), q.Header.End
+			}
+			s.do(Run{q.job, job})
 		}
 	}
+}
+
+// needsJob reports whether there is work in q. A step also hears of a lane's end,
+// since it then warns of the fields that it never saw.
+func (s *stateless) needsJob(q *queued) bool {
+	return len(q.Records) > 0 || q.Header.End && s.stage.Step() != nil
 }
 
 // passOn forwards the head of the queue, or as many whole offsets of it as the
@@ -169,7 +180,7 @@ func (s *stateless) passOn() {
 	for _, o := range ran.Result.Outputs {
 		if o.Call < len(done.Records) {
 			r := done.Records[o.Call]
-			r.Data, r.Port = o.Data, o.Port
+			r.Data, r.Port, r.Time = o.Data, o.Port, cmp.Or(o.Time, r.Time)
 			outputs = append(outputs, r)
 		}
 	}

@@ -118,6 +118,8 @@ func (h *holder) begin() {
 		h.role = newSource(h)
 	case plan.Keyed:
 		h.role = newKeyed(h)
+	case plan.Clock:
+		h.role = newClock(h)
 	case plan.Sink:
 		h.role = &sink{holder: h}
 	default:

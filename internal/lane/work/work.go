@@ -2,7 +2,10 @@
 // and the scripts and connectors that do it.
 package work
 
-import "github.com/wlsp2p/wlsp2p/internal/record"
+import (
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
 
 // MaxResult bounds the bytes of outputs and states in one Result.
 const MaxResult = 32 << 20
@@ -84,6 +87,5 @@ type Chunk struct {
 	Total      int64  // bytes of input in all; 0 when unknown
 	Logs       []Log
 
-	Mark *record.Mark // where event time stands after these records, if the source knows
-	Late int          // how many of them are behind it
+	Watermark *wire.Watermark // after these records, from a source whose input has one
 }
