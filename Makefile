@@ -28,12 +28,16 @@ build:
 # ten times slower, so its hundreds of seeds run without.
 test: lint check-generated
 	$(call need,cc,gcc libc6-dev)
+	$(call need,sqlite3,sqlite3)
+	$(call need,chromium,chromium fonts-dejavu-core)
 ifeq ($(shell uname),Linux)
 	$(call need,ip,iproute2)
 	$(call need,nft,nftables)
+	$(call need,sqlite3,sqlite3)
 endif
 	CGO_ENABLED=1 go test -race -tags pebblegozstd ./...
 	go test ./testnet/internal/sim
+	node --test --test-concurrency=2 browser/test/*.test.mjs
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run --allow-parallel-runners
@@ -45,8 +49,8 @@ generate: $(NODE_MODULES)
 	go generate ./...
 
 # This compares the tree with itself, not with a commit, so it works amid edits.
-checksums = find . \( -name .git -o -name node_modules \) -prune -o -type f \
-	-exec grep -lE '^// Code generated .* DO NOT EDIT' {} + | sort | xargs cksum
+checksums = find . \( -name .git -o -name node_modules \) -prune -o -type f \( -path './browser/dist/*' -print -o \
+	-exec grep -lE '^// Code generated .* DO NOT EDIT' {} + \) | sort | xargs cksum
 check-generated: $(NODE_MODULES)
 	@before=$$($(checksums)) && go generate ./... && [ "$$before" = "$$($(checksums))" ] || \
 		{ echo "generated files were out of date: run make generate, and commit the result" >&2; exit 1; }
