@@ -44,7 +44,8 @@ func startDriver(t *thread, dir string) (*driver, error) {
 		return nil, err
 	}
 	d := &driver{cmd: contained("node", script), done: make(chan struct{}), waiting: map[int]chan<- answer{}}
-	d.cmd.Env, d.cmd.Stderr = homeIn(dir), &d.stderr
+	d.cmd.Stderr = &d.stderr
+	houseIn(dir, d.cmd)
 	requests, err1 := d.cmd.StdinPipe()
 	answers, err2 := d.cmd.StdoutPipe()
 	if err := errors.Join(err1, err2, t.do(d.cmd.Start)); err != nil {
@@ -66,9 +67,11 @@ func findDriver() (string, error) {
 	return "", errors.Join(errors.New("driving a browser needs "+driverScript+": run this inside a checkout"), err)
 }
 
-// homeIn returns an environment in which Chromium writes only to dir.
-func homeIn(dir string) []string {
-	return append(os.Environ(), "HOME="+dir, "TMPDIR="+dir, "XDG_CONFIG_HOME="+dir, "XDG_CACHE_HOME="+dir)
+// houseIn has a command's Chromium write only to dir. TMPDIR is relative because
+// a socket goes there, whose path may have only 107 bytes.
+func houseIn(dir string, cmd *exec.Cmd) {
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "HOME="+dir, "XDG_CONFIG_HOME="+dir, "XDG_CACHE_HOME="+dir, "TMPDIR=.")
 }
 
 func (d *driver) listen(answers io.Reader) {

@@ -11,7 +11,8 @@ const say = (message) => process.stdout.write(`${JSON.stringify(message)}\n`);
 
 // Each window would load its address bar in a process of its own. This flag replaces Playwright's list.
 const lighter = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,HttpsUpgrades,MediaRouter,OptimizationHints";
-const browser = await chromium.launch({ ...launchOptions([lighter]), timeout: 0 });
+const camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"];
+const browser = await chromium.launch({ ...launchOptions([lighter, ...camera]), timeout: 0 });
 const tabs = new Map();
 
 class Tab {

@@ -37,7 +37,7 @@ func FindChromium() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("tabs need Chromium: install it, or set CHROMIUM to the path of Chrome or Chromium (%w)", err)
 	}
-	return path, nil
+	return filepath.Abs(path)
 }
 
 // A headless is a Chromium that is told to open tabs, and is not listened to.
@@ -100,9 +100,10 @@ func startHeadless(chromium, dir string, ended func(error)) (*headless, error) {
 	if os.Geteuid() == 0 { // its sandbox refuses root
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
+	houseIn(dir, cmd)
 	// Its children share this pipe, so Wait waits for them too.
 	var stderr lastBytes
-	cmd.Env, cmd.Stderr, cmd.ExtraFiles = homeIn(dir), &stderr, []*os.File{theirCommands, theirAnswers}
+	cmd.Stderr, cmd.ExtraFiles = &stderr, []*os.File{theirCommands, theirAnswers}
 	cmd.Cancel, cmd.WaitDelay = commands.Close, quitIn
 	h := &headless{commands: commands, stop: stop, done: make(chan struct{})}
 	if err := cmd.Start(); err != nil {

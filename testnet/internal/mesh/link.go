@@ -29,7 +29,7 @@ func (d *Daemon) SecureLink(ctx context.Context, flags ...string) (string, error
 	var ports struct{ HTTPS int }
 	text, err := os.ReadFile(filepath.Join(d.Dir, "ports.json"))
 	if err != nil || json.Unmarshal(text, &ports) != nil || ports.HTTPS == 0 {
-		return "", fmt.Errorf("%s has no HTTPS port: start it with --https 0.0.0.0:0", d.Name)
+		return "", fmt.Errorf("%s has no HTTPS port: set HTTPS in the Config of its mesh", d.Name)
 	}
 	link, err := d.Link(ctx, flags...)
 	if err != nil {

@@ -26,6 +26,7 @@ const MaxDaemons = 250
 type Config struct {
 	Binary string   // the wlsp2p executable
 	Flags  []string // for every `wlsp2p join`
+	HTTPS  bool     // whether the daemons serve their page over HTTPS too
 
 	// Isolated gives each daemon a network namespace, which Partition needs.
 	// CanIsolate says whether that is possible here.
@@ -91,7 +92,6 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 	number := len(m.Daemons) + 1
 	name := fmt.Sprint("d", number)
 	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, ip: "127.0.0.1", thread: newThread()}
-	d.config.Flags = slices.Concat(m.config.Flags, flags)
 	m.Daemons = append(m.Daemons, d)
 	if m.bridge != nil {
 		d.ip = fmt.Sprint("10.77.0.", number)
@@ -99,6 +99,10 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 			return nil, err
 		}
 	}
+	if m.config.HTTPS {
+		flags = append([]string{"--https", d.ip + ":0"}, flags...)
+	}
+	d.config.Flags = slices.Concat(m.config.Flags, flags)
 	return d, d.start(ctx, invite...)
 }
 

@@ -15,9 +15,10 @@ func dependent() *syscall.SysProcAttr {
 
 // contained returns a command that is the first process of a PID namespace. When
 // it ends, the kernel ends all that it started, stopped or not, and it can signal
-// nothing else. It needs root.
+// nothing else. It needs root, and is not root itself: as root, Chromium puts some
+// of its processes ahead of the daemons, and its pages behind everything.
 func contained(args ...string) *exec.Cmd {
-	cmd := exec.Command("unshare", append([]string{"--mount-proc"}, args...)...)
+	cmd := exec.Command("unshare", append([]string{"--mount-proc", "unshare", "--map-user=1000", "--map-group=1000"}, args...)...)
 	cmd.SysProcAttr = dependent()
 	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWPID
 	return cmd

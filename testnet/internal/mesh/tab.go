@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,8 @@ type TabOptions struct {
 	Dark          bool
 }
 
-// A Tab is a page in a Browser. It starts with a full battery, on charge.
+// A Tab is a page in a Browser. It starts with a full battery, on charge, and
+// has a camera that shows a test pattern.
 type Tab struct {
 	Name string
 
@@ -130,6 +132,10 @@ func (t *Tab) AwaitText(ctx context.Context, selector, words string) error {
 
 // Screenshot writes a picture of the whole page to a .png file.
 func (t *Tab) Screenshot(ctx context.Context, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
 	return t.do(ctx, "screenshot", path)
 }
 
