@@ -41,7 +41,7 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 		}
 		held := among(all, hosts(s.Plan, stage))
 		for _, k := range all {
-			if k.Browser && !k.Alive { // a closed tab stays a member until its invite ends
+			if k.Browser && !k.Alive { // a closed tab stays a member for a while
 				continue
 			}
 			op.Peers = append(op.Peers, &wire.ExplainedPeer{

@@ -179,12 +179,12 @@ func rejections(s Situation, stage *plan.Stage, all []*candidate) string {
 	}
 	var reasons []string
 	for _, k := range all {
-		if k.standing == unfit && (only == k.Id || only == "" && (k.Alive || !k.Browser)) {
+		if k.standing == unfit && (only == k.Id || only == "" && (k.Alive || !k.Browser) && k.View == "") {
 			reasons = append(reasons, k.Name+" "+k.why)
 		}
 	}
 	slices.Sort(reasons)
-	if stage.Op.Browser == topology.BrowserOnly && !stage.Helper() && !slices.ContainsFunc(all, func(k *candidate) bool { return k.Browser && k.Alive }) {
+	if stage.Op.Browser == topology.BrowserOnly && !stage.Helper() && !slices.ContainsFunc(all, func(k *candidate) bool { return k.Browser && k.Alive && k.View == "" }) {
 		return "it runs only in a browser, and none is open; open the link from `wlsp2p invite --url`"
 	}
 	return enumerate(reasons, "; ")
