@@ -6,8 +6,8 @@
 import { type MailHeader, Signal } from "../wire/mesh.ts";
 import { classes, classOf, type Envelope, framed, mailReader } from "./envelope.ts";
 import { type Deframer, maxFromTab } from "./frames.ts";
-import { silenceMs } from "./link.ts";
 import { Queue } from "./queue.ts";
+import { Silence, silenceMs } from "./silence.ts";
 
 const formTimeoutMs = 15_000;
 const idleMs = 60_000;
@@ -39,7 +39,7 @@ export class Call {
   readonly #connection: RTCPeerConnection;
   readonly #channels: { channel: RTCDataChannel; queue: Queue; frames: Deframer }[];
   #candidates = 0;
-  #heard = Date.now();
+  readonly #silence = new Silence();
   #used = Date.now();
 
   /** Answers an offer, or else makes one. It throws if the browser will not have another connection. */
@@ -79,9 +79,8 @@ export class Call {
 
   /** Pings the other tab, and hangs up if it is silent or the call is idle. It is called twice a second. */
   tick(): void {
-    const now = Date.now();
     const { channel } = this.#channels[0];
-    if (now - this.#heard > (this.state === "open" ? silenceMs : formTimeoutMs) || now - this.#used > idleMs) {
+    if (this.#silence.exceeds(this.state === "open" ? silenceMs : formTimeoutMs) || Date.now() - this.#used > idleMs) {
       this.close();
     } else if (channel.readyState === "open" && channel.bufferedAmount === 0) {
       channel.send(ping);
@@ -121,11 +120,11 @@ export class Call {
       queue.connect({ ready: () => channel.bufferedAmount < highWater, write: (piece) => channel.send(piece) });
       if (this.state !== "forming") return;
       this.state = "open";
-      this.#heard = Date.now();
+      this.#silence.broken();
       this.#events.opened();
     };
     channel.onmessage = ({ data }) => {
-      this.#heard = Date.now();
+      this.#silence.broken();
       try {
         if (data instanceof ArrayBuffer) frames.push(new Uint8Array(data));
         if (frames.held > 0) this.#events.grew();

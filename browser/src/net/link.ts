@@ -7,14 +7,13 @@ import { classOf, type Envelope, framed, mailReader } from "./envelope.ts";
 import { Deframer, frame, maxFromDaemon } from "./frames.ts";
 import { type Dialled, hangUp } from "./node.ts";
 import { Queue } from "./queue.ts";
+import { Silence, silenceMs } from "./silence.ts";
 
 const tabProtocol = "/wlsp2p/tab/1.0.0";
 export const mailProtocol = "/wlsp2p/mail/1.0.0";
 
 const maxNews = 2 << 20;
 
-/** A daemon speaks twice a second, and drops a tab that has not answered for 2.5 s. */
-export const silenceMs = 3000;
 const helloTimeoutMs = 20_000;
 
 export interface LinkEvents {
@@ -37,7 +36,7 @@ export class Link {
   readonly #queues = new Map<string, Queue>();
   #stream: Stream | undefined;
   #early: Stream[] = [];
-  #heard = Date.now();
+  readonly #silence = new Silence();
 
   constructor(dialled: Dialled, hello: TabHello, events: LinkEvents) {
     this.peer = dialled.connection.remotePeer.toString();
@@ -77,9 +76,9 @@ export class Link {
     this.#read(stream, mailReader(maxFromDaemon, take));
   }
 
-  /** Closes the link if the daemon has been silent. The clock is the wall's, since the other stops in sleep. */
+  /** Closes the link if the daemon has been silent. */
   check(): void {
-    if (Date.now() - this.#heard > (this.state === "open" ? silenceMs : helloTimeoutMs)) this.close();
+    if (this.#silence.exceeds(this.state === "open" ? silenceMs : helloTimeoutMs)) this.close();
   }
 
   close(): void {
@@ -118,9 +117,9 @@ export class Link {
 
   #read(stream: Stream, frames: Deframer): void {
     stream.addEventListener("message", ({ data }) => {
-      this.check(); // what has waited through a freeze is no sign of life
+      if (this.#silence.slept) this.close(); // what has waited that long is no sign of life
       if (this.state === "closed") return;
-      this.#heard = Date.now();
+      this.#silence.broken();
       try {
         for (const chunk of data instanceof Uint8Array ? [data] : data) frames.push(chunk);
       } catch {

@@ -43,11 +43,14 @@ const addressLeadMs = 150;
 /** A transport that the daemon has answered on is not blocked, only slow, and gets this much more. */
 const answeredLeadMs = 1500;
 const dialTimeoutMs = 15_000;
+/** The most that a transport is given for having been slow last time. */
+const maxLeadMs = 5000;
 
 /** Races a daemon's addresses. libp2p's own dialer tries one at a time, for six seconds each. */
 class Dialer {
   readonly #upgrader: Upgrader;
   readonly #transports;
+  #last: { transport: Transport; tookMs: number } | undefined;
 
   constructor(components: Components) {
     this.#upgrader = components.upgrader;
@@ -61,9 +64,12 @@ class Dialer {
 
   /** Returns the first connection that opens, or nothing. */
   race(ways: Way[][]): Promise<Dialled | undefined> {
-    const waiting = ways.flatMap((list, t) =>
-      list.map((way, a) => ({ way, due: t * transportLeadMs + a * addressLeadMs })),
-    );
+    // What worked last goes first, with time to work again: on a busy device, rival handshakes only slow each other.
+    const won = ([{ transport }]: Way[]) => Number(transport === this.#last?.transport);
+    const leadMs = Math.min(Math.max(transportLeadMs, 2 * (this.#last?.tookMs ?? 0)), maxLeadMs);
+    const waiting = ways
+      .toSorted((a, b) => won(b) - won(a))
+      .flatMap((list, t) => list.map((way, a) => ({ way, due: t * leadMs + a * addressLeadMs })));
     waiting.sort((a, b) => a.due - b.due);
     return new Promise((resolve) => {
       const running = new Set<AbortController>();
@@ -87,7 +93,9 @@ class Dialer {
         const attempt = new AbortController();
         const timeout = setTimeout(() => attempt.abort(), dialTimeoutMs);
         running.add(attempt);
-        const dialled = await this.#dial(step.way, attempt.signal, () => nextIn(answeredLeadMs));
+        const began = performance.now();
+        const dialled = await this.#dial(step.way, attempt.signal, () => nextIn(Math.max(leadMs, answeredLeadMs)));
+        if (dialled && !over) this.#last = { transport: dialled.transport, tookMs: performance.now() - began };
         clearTimeout(timeout);
         running.delete(attempt);
         if (dialled) finish(dialled);

@@ -41,6 +41,8 @@ type Link struct {
 	news   atomic.Bool  // the next beat carries the roster's changes
 	missed atomic.Int32 // ticks since the peer was last heard
 
+	slowStart time.Duration // how long a tab took from connecting to its hello
+
 	told map[peer.ID]*roster.Card // our tabs, as the daemon at the other end knows them
 	tabs map[peer.ID]int64        // the StartedMs of its tabs; the Net's lock guards it
 }

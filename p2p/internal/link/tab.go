@@ -27,6 +27,10 @@ const (
 
 	// A tab's beats are read no faster than this, a second. Every daemon checks each new card.
 	beatRate, beatBurst = 10, 50
+
+	startingFor = 30 * time.Second
+	slackFactor = 10
+	maxSlack    = 15 * time.Second
 )
 
 // answerTab serves a link that a tab opens.
@@ -65,6 +69,7 @@ func (n *Net) admitTab(l *Link, hello *wire.TabHello) error {
 		return err
 	}
 	l.Role, l.Tab, l.StartedMs, l.Metrics = card.Role, true, own.Peer.StartedMs, hello.Metrics
+	l.slowStart = time.Since(l.stream.Conn().Stat().Opened)
 	if l.Metrics != nil {
 		l.Metrics.ProtoReflect().SetUnknown(nil) // they are passed on
 	}
@@ -73,6 +78,16 @@ func (n *Net) admitTab(l *Link, hello *wire.TabHello) error {
 		return errRedundant
 	}
 	return nil
+}
+
+// slack returns how many more heartbeats the peer may miss than others. A tab that was
+// slow to greet us is on a busy device, and still has its page to start. Dropping it
+// would only make it begin again.
+func (l *Link) slack() int32 {
+	if time.Since(l.Opened) > startingFor {
+		return 0
+	}
+	return int32(min(slackFactor*l.slowStart, maxSlack) / tick)
 }
 
 func (l *Link) ip() string {

@@ -93,7 +93,7 @@ func (n *Net) keepWatch() {
 		n.Host.traffic.keep(n.knows)
 		n.listDaemons()
 		for _, l := range n.Links() {
-			if l.missed.Add(1) < maxMissed {
+			if l.missed.Add(1) < maxMissed+l.slack() {
 				l.nudge()
 				continue
 			}
