@@ -50,6 +50,8 @@ export interface PostOffice {
   send(sender: string, to: Address, body: Message): void;
   /** Hands every letter to a function, until the result is called. */
   onLetter(receive: (letter: Letter) => void): () => void;
+  /** Ends this run and begins another, so that supervisors place its work anew. */
+  endRun(): void;
   /** Calls a function when a run ends, since all that the run was given must then stop. */
   onRunEnd(ended: () => void): () => void;
 }

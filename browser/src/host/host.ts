@@ -51,7 +51,7 @@ export class Host {
   #hostingAt = -Infinity;
 
   constructor(
-    private readonly office: PostOffice & { endRun(): void },
+    private readonly office: PostOffice,
     private readonly engine: Engine,
     private readonly openSensor: OpenSensor,
   ) {

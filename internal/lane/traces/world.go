@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -156,7 +157,14 @@ func (w *world) answer(m proto.Message) proto.Message {
 			return page
 		}
 	case *wire.Commit:
-		return w.apply(&wire.Entry{Change: &wire.Entry_Commit{Commit: m}})
+		// A keeper drops a guest's commit that is not sound, and that would stall an honest tab.
+		in := w.ledger.Placement().Instance(m.Instance)
+		refused := !w.hostile && in != nil && w.ledger.Placement().Stage(in.Stage).Script() != nil && !w.ledger.Sound(m)
+		answer := w.apply(&wire.Entry{Change: &wire.Entry_Commit{Commit: m}})
+		if _, taken := answer.(*wire.Committed); taken && refused {
+			panic(fmt.Sprintf("seed %d: a keeper would refuse %v", w.seed, m))
+		}
+		return answer
 	case *wire.Claim:
 		answer := w.apply(&wire.Entry{Change: &wire.Entry_Claim{Claim: m}})
 		if grant, ok := answer.(*wire.Grant); ok && m.Since > 0 && w.IntN(3) > 0 {
