@@ -1,0 +1,164 @@
+// GROUP BY, HAVING, WINDOW and EMIT FINAL.
+
+package planner
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/expr"
+	"github.com/wlsp2p/wlsp2p/internal/query/step"
+	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+)
+
+// The bounds of a window resolve to calls, so that no field is taken for one.
+var bounds = map[string]string{"WINDOW_START": step.WindowStart, "WINDOW_END": step.WindowEnd}
+
+func isBound(e *syntax.Expr) bool { return e.Kind == syntax.Call && bounds[e.Name] != "" }
+
+func (p *planner) resolveGroups() {
+	q := p.query
+	var groups, aggregates set
+	for _, e := range q.GroupBy {
+		if e = p.groupItem(e); q.Size == nil || e.Kind != syntax.Field || bounds[strings.ToUpper(e.Name)] == "" {
+			groups.add(p.checked(e, clause{name: "GROUP BY"}))
+		}
+	}
+	p.groups = groups.list
+	p.having = p.conditions(q.Having, clause{name: "HAVING", aggregates: true, aliases: true})
+	results := slices.Clone(p.having)
+	for _, o := range p.outputs {
+		results = append(results, o.expr)
+	}
+	for _, result := range results {
+		for e := range result.All() {
+			if expr.IsAggregate(e) {
+				aggregates.add(e)
+			}
+		}
+	}
+	p.aggregates = aggregates.list
+	p.grouped = len(q.GroupBy) > 0 || len(p.aggregates) > 0 || q.Size != nil
+
+	switch {
+	case p.grouped:
+		p.checkWindow()
+		for _, result := range results {
+			p.checkGrouped(result, groups)
+		}
+	case q.Having != nil:
+		syntax.Fail(q.Having.At, "HAVING filters aggregates, and this query has none; use WHEN")
+	case q.Final:
+		syntax.Fail(q.FinalAt, "EMIT FINAL is for aggregates, and this query has none; leave it out")
+	}
+}
+
+// groupItem returns what an item of GROUP BY stands for, if it is an alias or a position.
+func (p *planner) groupItem(e *syntax.Expr) *syntax.Expr {
+	if e.Kind == syntax.Field && p.aliased(e.Name) != nil {
+		return p.aliased(e.Name)
+	}
+	n, err := strconv.Atoi(e.Name)
+	if e.Kind != syntax.Literal || err != nil {
+		return e
+	} else if n < 1 || n > len(p.query.Items) {
+		syntax.Fail(e.At, "a number in GROUP BY is a position after STREAM, from 1 to %d", len(p.query.Items))
+	}
+	return p.query.Items[n-1].Expr
+}
+
+func (p *planner) checkWindow() {
+	switch size, slide := p.query.Size, p.query.Slide; {
+	case size == nil:
+	case slide.Ms == 0:
+		syntax.Fail(slide.At, "a window needs a length of at least 1ms")
+	case slide.Ms > size.Ms:
+		syntax.Fail(slide.At, "EVERY is longer than the window, so records would fall between windows; write SLIDING length EVERY step")
+	case size.Ms/slide.Ms > step.MaxPanes:
+		syntax.Fail(slide.At, "a window may be at most %d times as long as its EVERY; slide it less often", step.MaxPanes)
+	}
+}
+
+// checkGrouped fails if e reads a field that has many values in a group.
+func (p *planner) checkGrouped(e *syntax.Expr, groups set) {
+	e.Rewrite(func(e *syntax.Expr) *syntax.Expr {
+		switch {
+		case expr.IsAggregate(e) || groups.has[e.String()]:
+			return e
+		case e.Kind == syntax.Record:
+			syntax.Fail(e.At, "a query that aggregates cannot select whole records; name what it groups by, and aggregates")
+		case e.Kind == syntax.Field && bounds[strings.ToUpper(e.Name)] != "" && p.query.Size == nil:
+			syntax.Fail(e.At, "%s needs a WINDOW, such as WINDOW TUMBLING 1m; or put it in GROUP BY", e.Name)
+		case e.Kind == syntax.Field:
+			syntax.Fail(e.At, "%[1]s has many values in a group; put it in GROUP BY, or in an aggregate such as MAX(%[1]s) or LAST(%[1]s)", e)
+		}
+		return nil
+	})
+}
+
+// original returns what NAME.late shows of a row that joins some sides, or nil
+// if nothing reads that: the stream's record, or those of several by alias.
+func (p *planner) original(sides []*side) *syntax.Expr {
+	if !p.env.KeepLate {
+		return nil
+	}
+	var members exprs
+	for i, s := range sides {
+		if !s.Table || i == 0 {
+			members = append(members, syntax.NewText(s.alias), s.record())
+		}
+	}
+	if len(members) == 2 {
+		return members[1]
+	}
+	return syntax.NewCall("JSON_OBJECT", members...)
+}
+
+// tallied returns what the step that aggregates reads of each row.
+func (p *planner) tallied() (all exprs) {
+	for _, call := range p.aggregates {
+		all = append(all, call.Args...)
+	}
+	if p.query.Size != nil && p.env.KeepLate {
+		all = append(all, p.original(p.sides))
+	}
+	return all
+}
+
+func (p *planner) groupInputs() exprs { return slices.Concat(p.groups, p.tallied()) }
+
+func (p *planner) group(f *flow) *flow {
+	q := p.query
+	route := &step.Route{Key: f.bindAll(p.groups)}
+	var from []string
+	if q.Final && q.Size == nil && len(p.groups) == 0 {
+		if f.side != nil {
+			route.Seed = true
+		} else { // no row may get as far as f
+			seed := p.read(p.sides[0])
+			seed.Name, seed.Step.Where = "start", []string{"FALSE"}
+			name, _ := p.send(seed, &step.Route{Seed: true}, nil)
+			from = append(from, name)
+		}
+	}
+	name, fields := p.send(f, route, p.tallied())
+	rows := newFlow("", scope{}.with(fields...))
+
+	g := &step.Group{By: texts(p.groups), Final: q.Final && q.Size == nil}
+	for _, call := range p.aggregates {
+		g.Aggregates = append(g.Aggregates, step.Column{Name: call.String(), Expr: rows.bind(call)})
+	}
+	out := newFlow("group", scope{}.with(g.By...).with(texts(p.aggregates)...), append(from, name)...)
+	if q.Size != nil {
+		g.Size, g.Slide = q.Size.Ms, q.Slide.Ms
+		for name, field := range bounds {
+			out.scope[syntax.NewCall(name).String()] = syntax.NewField(field)
+		}
+		if p.env.KeepLate {
+			g.Late = rows.bind(p.original(p.sides))
+		}
+	}
+	out.Step.Group, out.Key, out.Single = g, step.KeyField, len(p.groups) == 0
+	return out
+}

@@ -1,0 +1,138 @@
+// Which streams are joined in which step, and on what.
+
+package planner
+
+import (
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/expr"
+	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+)
+
+// A stage is one step of a join. Its first input is the stage before it, or the
+// first side.
+type stage struct {
+	key        exprs      // of its first input
+	alike      [][]string // for each part of key, the text of all that is known to equal it
+	members    []*side    // its other inputs
+	equalities exprs      // that its key stands for, from WHEN
+
+	feeds bool // a later stage holds its rows as current
+	holds bool // it holds rows of its first input
+}
+
+func (st *stage) hasStream() bool {
+	return slices.ContainsFunc(st.members, func(s *side) bool { return !s.Table })
+}
+
+// An equality can be a part of a join key.
+type equality struct {
+	whole, earlier, own *syntax.Expr
+}
+
+// pool returns the conditions that decide what s matches.
+func (p *planner) pool(s *side) *exprs {
+	if s.left {
+		return &s.on
+	}
+	return &p.where
+}
+
+// equalities returns the conditions that equate something of s alone with
+// something of the sides that are placed.
+func (p *planner) equalities(s *side, placed mask) (found []equality) {
+	var seen set
+	for _, e := range *p.pool(s) {
+		if !e.Is("=") || e.Find(expr.Varies) != nil {
+			continue
+		}
+		for i, own := range e.Args {
+			earlier := e.Args[1-i]
+			reads := p.reads(earlier)
+			callable := placed&(placed-1) == 0 || earlier.Find(isUserCall) == nil // no script stands between two stages
+			if p.reads(own) == s.bit && reads != 0 && reads&^placed == 0 && callable && !seen.has[own.String()] {
+				seen.add(own)
+				found = append(found, equality{e, earlier, own})
+			}
+		}
+	}
+	return found
+}
+
+// order returns the first side, which is never a table, and the stages.
+func (p *planner) order() (first *side, stages []*stage) {
+	i := slices.IndexFunc(p.sides, func(s *side) bool { return !s.Table && !s.left })
+	if i < 0 {
+		// Tables trigger nothing, so a LEFT JOIN of one with a stream has no
+		// unmatched rows. Of nothing but tables, the first is read as a stream.
+		i = max(0, slices.IndexFunc(p.sides, func(s *side) bool { return !s.Table }))
+		s := p.sides[i]
+		p.where = append(p.where, s.on...)
+		if s.Table {
+			s.PrimaryKey, s.TTL = nil, 0
+		}
+		s.Table, s.left, s.on = false, false, nil
+	}
+	first = p.sides[i]
+	for placed := first.bit; placed != 1<<len(p.sides)-1; {
+		s := p.next(placed)
+		equalities := p.equalities(s, placed)
+		if len(stages) == 0 || !p.admit(stages[len(stages)-1], s, equalities) {
+			st := &stage{}
+			for _, eq := range equalities {
+				st.key, st.alike = append(st.key, eq.earlier), append(st.alike, []string{eq.earlier.String()})
+			}
+			p.enter(st, s, equalities)
+			stages = append(stages, st)
+		}
+		placed |= s.bit
+	}
+	return first, stages
+}
+
+// next returns the side to join next: the first that has an equality to join
+// on, or else the first that can be joined at all.
+func (p *planner) next(placed mask) (next *side) {
+	for _, s := range p.sides {
+		waits := slices.ContainsFunc(s.on, func(e *syntax.Expr) bool { return p.reads(e)&^(placed|s.bit) != 0 })
+		if placed&s.bit != 0 || waits {
+			continue
+		} else if len(p.equalities(s, placed)) > 0 {
+			return s
+		} else if next == nil {
+			next = s
+		}
+	}
+	return next
+}
+
+// admit enters s into a stage if it is joined on the same key.
+func (p *planner) admit(st *stage, s *side, equalities []equality) bool {
+	if len(equalities) != len(st.key) || p.query.Within != nil && (!s.Table || st.hasStream()) {
+		return false
+	}
+	var ordered []equality
+	for _, alike := range st.alike {
+		i := slices.IndexFunc(equalities, func(eq equality) bool {
+			return slices.Contains(alike, eq.earlier.String()) && !slices.Contains(ordered, eq)
+		})
+		if i < 0 {
+			return false
+		}
+		ordered = append(ordered, equalities[i])
+	}
+	p.enter(st, s, ordered)
+	return true
+}
+
+// enter makes s a member of a stage, with an equality for each part of its key.
+func (p *planner) enter(st *stage, s *side, equalities []equality) {
+	st.members = append(st.members, s)
+	for i, eq := range equalities {
+		s.key = append(s.key, eq.own)
+		extract(p.pool(s), func(e *syntax.Expr) bool { return e == eq.whole })
+		if !s.left { // where it is null, it does not equal the key
+			st.alike[i], st.equalities = append(st.alike[i], eq.own.String()), append(st.equalities, eq.whole)
+		}
+	}
+}

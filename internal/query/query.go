@@ -1,0 +1,76 @@
+// Package query compiles the query language to a graph of steps, and runs them.
+// docs/queries.md describes the language. The work is done by:
+//
+//	syntax     text to trees, and back
+//	planner    a tree to steps
+//	step       what a step is, and how it runs
+//	expr       expressions, functions and aggregates, as closures
+//	value      values, and finding them in JSON
+//	timestamp  times and spans
+package query
+
+import (
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/planner"
+	"github.com/wlsp2p/wlsp2p/internal/query/step"
+	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+)
+
+type (
+	// An Env is what surrounds a query.
+	Env = planner.Env
+	// A Stream is something that a query can name after FROM.
+	Stream = planner.Stream
+	// A Part is one operator of a compiled query.
+	Part = planner.Part
+	// A Step is what a Part does. Its JSON is stored in ledgers.
+	Step = step.Step
+	// A Program runs a Step.
+	Program = step.Program
+	// An Error is a fault at a place in a query.
+	Error = syntax.Error
+)
+
+// A Graph is a compiled query.
+type Graph struct {
+	Parts []Part               // the last is the result
+	Needs map[string]Selection // by stream
+}
+
+// Compile returns the graph of a query, or an *Error.
+func Compile(text string, env Env) (*Graph, error) {
+	q, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	var parts []Part
+	if err := syntax.Catch(text, func() { parts = planner.Plan(q, env) }); err != nil {
+		return nil, err
+	}
+	return &Graph{Parts: parts, Needs: needs(parts)}, nil
+}
+
+// Streams returns the names after FROM and JOIN, each once, or a syntax *Error.
+func Streams(text string) (names []string, err error) {
+	q, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range q.Sources {
+		if !slices.Contains(names, source.Name) {
+			names = append(names, source.Name)
+		}
+	}
+	return names, nil
+}
+
+var everything = []step.Column{{Expr: "$", Spread: true}}
+
+// Behind returns the step that passes only the records that are behind a watermark.
+func Behind() *Step { return &Step{Version: step.Version, Behind: true, Select: everything} }
+
+// NewProgram prepares s to run as the named operator.
+func NewProgram(s *Step, operator string, skipErrors bool) (*Program, error) {
+	return step.NewProgram(s, operator, skipErrors)
+}

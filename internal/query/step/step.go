@@ -1,0 +1,218 @@
+// Package step defines and runs the operators that a query is compiled to.
+//
+// Every step ends the same way: it filters a row by Where, and writes what
+// Select makes of it. The row is its input, or the outcome of its Group or Join.
+//
+// The rows between steps are JSON objects. A field is named for the expression
+// that it holds, such as "f.delay", and names that start with $ say where the
+// row goes and what it means there. Steps, rows and states are all stored, and
+// Version covers all three.
+package step
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/expr"
+	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+)
+
+// Version is that of the steps that this build makes and runs.
+const Version = 1
+
+// Limits on a step.
+const (
+	MaxState = 16 << 20 // bytes for one key
+	MaxPanes = 10_000   // the size of a window over its slide
+	MaxJoin  = 8        // streams
+)
+
+// Fields that steps give a meaning.
+const (
+	KeyField = "$key" // what a Group or a Join is keyed by
+	IDField  = "$id"  // what a row replaces in a Join, and what a Move is keyed by
+
+	sideField  = "$side"  // which Input of a Join the row is for
+	goneField  = "$gone"  // it is no row: it only removes the one that it would replace
+	quietField = "$quiet" // it becomes current, but triggers nothing
+	causeField = "$cause" // rows with one cause are the latest together
+	untilField = "$until" // the last event time at which it is current
+	fromField  = "$from"  // the earliest event time of the records that it joins
+	toField    = "$to"    // and the latest
+
+	// What a Group adds to its row.
+	WindowStart = "$window_start"
+	WindowEnd   = "$window_end"
+)
+
+// A Step is one operator of a compiled query. Its expressions are in canonical
+// text, and its times in milliseconds.
+type Step struct {
+	Version int    `json:"version"`
+	Stream  string `json:"stream,omitempty"` // the user's stream that it reads, for warnings
+	Behind  bool   `json:"behind,omitempty"` // it takes only the records that are behind a watermark
+
+	// At most one of these, which makes it keyed.
+	Group *Group `json:"group,omitempty"`
+	Join  *Join  `json:"join,omitempty"`
+	Move  *Move  `json:"move,omitempty"`
+
+	Where  []string `json:"where,omitempty"`
+	Select []Column `json:"select,omitempty"`
+	Keep   []string `json:"keep,omitempty"`  // in place of Select: these fields, as they are
+	Route  *Route   `json:"route,omitempty"` // set if the next step is keyed
+}
+
+// A Column is a field of a step's output.
+type Column struct {
+	Name string `json:"name,omitempty"`
+	Expr string `json:"expr"`
+	// Spread makes it all the members of an object. Name is then the prefix for
+	// those whose names are taken.
+	Spread bool `json:"spread,omitempty"`
+}
+
+// A Route addresses rows to a keyed step.
+type Route struct {
+	Key []string `json:"key,omitempty"`
+	// Seed sends the only key a row that counts for nothing, so that it has a
+	// result even if Where passes nothing.
+	Seed bool `json:"seed,omitempty"`
+
+	// For a Join.
+	Join     bool     `json:"join,omitempty"`
+	Side     int      `json:"side,omitempty"`
+	KeepNull bool     `json:"keep_null,omitempty"` // a null key matches nothing, but its row is still wanted
+	ID       []string `json:"id,omitempty"`        // the primary key
+	Current  []string `json:"current,omitempty"`   // a row that fails these must still displace an older one
+	Cause    bool     `json:"cause,omitempty"`     // a lookup may make several rows of this one
+}
+
+// A Group aggregates the rows of each key.
+type Group struct {
+	By         []string `json:"by,omitempty"` // names for the parts of the key
+	Aggregates []Column `json:"aggregates,omitempty"`
+	Final      bool     `json:"final,omitempty"`
+	Size       int64    `json:"size,omitempty"` // of its windows, if any
+	Slide      int64    `json:"slide,omitempty"`
+	Late       string   `json:"late,omitempty"` // what to emit for a late row, if not the row
+}
+
+// A Join makes rows of its inputs meet.
+type Join struct {
+	Inputs []Input `json:"inputs"`
+	Within int64   `json:"within,omitempty"`
+	// Delay is how long after its records' times a row may come from an earlier
+	// LEFT JOIN, which had to wait to know that it has no match.
+	Delay   int64 `json:"delay,omitempty"`
+	Expires bool  `json:"expires,omitempty"` // some rows have a ttl
+	// Changes keeps the next Join's copy of the current rows up to date, by also
+	// telling it of those that go.
+	Changes bool `json:"changes,omitempty"`
+}
+
+// An Input is one side of a Join.
+type Input struct {
+	Name   string   `json:"name"`
+	From   string   `json:"from"`
+	Hold   Hold     `json:"hold"`
+	Left   bool     `json:"left,omitempty"` // it is null where it has no match
+	Key    []string `json:"key,omitempty"`  // as the query has it
+	On     []string `json:"on,omitempty"`
+	Fields []string `json:"fields,omitempty"`
+	TTL    int64    `json:"ttl,omitempty"`
+	Late   string   `json:"late,omitempty"` // as for a Group
+}
+
+// A Hold says which rows of an Input a Join holds for each key.
+type Hold string
+
+// The holds.
+const (
+	None   Hold = "none" // it only looks up tables
+	Table  Hold = "table"
+	Latest Hold = "latest"
+	ByID   Hold = "id"
+	Recent Hold = "recent" // those that can still meet a row Within their time
+)
+
+// A Move stands before a Join, keyed by primary key. When a row's join key
+// changes, it takes the row from the old one.
+type Move struct {
+	Side int   `json:"side"`
+	TTL  int64 `json:"ttl,omitempty"`
+}
+
+// Check returns an error unless s can be run.
+func (s *Step) Check() error {
+	_, err := newMachine(s)
+	return err
+}
+
+// Shape is the same for two keyed steps if one can go on with the other's state and output.
+func (s *Step) Shape() string {
+	if s.Group == nil && s.Join == nil && s.Move == nil {
+		return ""
+	}
+	shape := Step{Version: s.Version, Group: s.Group, Join: s.Join, Move: s.Move}
+	if s.Route != nil { // the next step may yet have to read rows that were written before
+		shape.Route, shape.Select = s.Route, s.Select
+	}
+	text, _ := json.Marshal(shape) // nothing in it can fail
+	return string(text)
+}
+
+// Timed reports whether s needs watermarks. Its keys' timers are then in event time.
+func (s *Step) Timed() bool {
+	return s.DropsLate() || s.Join != nil && s.Join.Expires || s.Move != nil && s.Move.TTL > 0
+}
+
+// DropsLate reports whether s has the port for late records.
+func (s *Step) DropsLate() bool {
+	return s.Group != nil && s.Group.Size > 0 || s.Join != nil && s.Join.timely()
+}
+
+func (j *Join) timely() bool { return len(j.Inputs) > 0 && j.Inputs[0].Hold == Recent }
+
+// Impure reports whether s may answer the same record in two ways.
+func (s *Step) Impure() bool {
+	return slices.ContainsFunc(s.Exprs(), func(e *syntax.Expr) bool { return e.Find(expr.ReadsClock) != nil })
+}
+
+// Tables names the inputs of s that must be read to their end before any other.
+func (s *Step) Tables() (names []string) {
+	if s.Join == nil {
+		return nil
+	}
+	for _, in := range s.Join.Inputs {
+		if in.Hold == Table {
+			names = append(names, in.From)
+		}
+	}
+	return names
+}
+
+// Exprs returns all that s evaluates, but for what Check would refuse.
+func (s *Step) Exprs() (all []*syntax.Expr) {
+	texts, columns := slices.Clone(s.Where), s.Select
+	if s.Route != nil {
+		texts = slices.Concat(texts, s.Route.Key, s.Route.ID, s.Route.Current)
+	}
+	if s.Group != nil {
+		columns = slices.Concat(columns, s.Group.Aggregates)
+	}
+	if s.Join != nil {
+		for _, in := range s.Join.Inputs {
+			texts = append(texts, in.On...)
+		}
+	}
+	for _, c := range columns {
+		texts = append(texts, c.Expr)
+	}
+	for _, text := range texts {
+		if e, err := syntax.ParseExpr(text); err == nil {
+			all = append(all, e)
+		}
+	}
+	return all
+}

@@ -1,0 +1,164 @@
+// Package syntax turns the text of a query into a tree, and expressions back
+// into text. That text is canonical: it parses to the same tree, and two
+// spellings of one expression print alike. Steps store expressions in it.
+package syntax
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+// Limits on a query.
+const (
+	MaxLength = 64 << 10 // bytes
+	MaxDepth  = 200      // levels of an expression
+)
+
+// A Query is a whole statement. Each field named At is an offset in its text.
+type Query struct {
+	Items   []Item
+	Sources []Source
+	Where   *Expr
+	GroupBy []*Expr
+	Having  *Expr
+	Within  *Span
+	Size    *Span // of its windows
+	Slide   *Span // set whenever Size is
+	Final   bool  // EMIT FINAL
+	FinalAt int
+}
+
+// An Item is one entry after STREAM.
+type Item struct {
+	Expr  *Expr
+	Alias string
+	Text  string // as it was written
+	At    int
+}
+
+// A Source is one stream after FROM or JOIN.
+type Source struct {
+	Name  string
+	Alias string
+	Left  bool
+	On    *Expr
+	At    int
+}
+
+// A Span is a length of time.
+type Span struct {
+	Ms int64
+	At int
+}
+
+// A Kind is a form of expression.
+type Kind uint8
+
+// The kinds, and what Name and Args hold for each.
+const (
+	Literal  Kind = iota // Name is JSON
+	Field                // the top-level field Name
+	Record               // $, the whole record; Args may hold what stood before it
+	Star                 // *; Args as for Record
+	Member               // Args[0].Name
+	Index                // Args[0][Args[1]]
+	Operator             // Name is its symbol or its words in capitals
+	Case                 // Args are the operand if Name is "OF", then WHEN and THEN in turns, then ELSE
+	Call                 // Name(Args)
+	UserCall             // a Call that was found to be of a user-defined function
+)
+
+// An Expr is an expression. It is not changed once it is built.
+type Expr struct {
+	Kind     Kind
+	Name     string
+	Args     []*Expr
+	Stream   string // the alias that a Field or Record was found to belong to, in a join
+	Distinct bool   // of a Call
+	At       int
+
+	depth int // known only to the parser
+}
+
+// NewField returns a reference to a top-level field.
+func NewField(name string) *Expr { return &Expr{Kind: Field, Name: name} }
+
+// NewCall returns a call of a built-in function.
+func NewCall(name string, args ...*Expr) *Expr { return &Expr{Kind: Call, Name: name, Args: args} }
+
+// NewText returns a string literal.
+func NewText(text string) *Expr {
+	return &Expr{Kind: Literal, Name: string(record.AppendQuoted(nil, []byte(text)))}
+}
+
+// Text returns what a string literal says.
+func (e *Expr) Text() (text string, ok bool) {
+	if e.Kind != Literal || e.Name[0] != '"' {
+		return "", false
+	}
+	return string(record.AppendUnquoted(nil, []byte(e.Name))), true
+}
+
+// Is reports whether e applies the named operator.
+func (e *Expr) Is(operator string) bool { return e.Kind == Operator && e.Name == operator }
+
+// IsPath reports whether e names a part of a record, and computes nothing.
+func (e *Expr) IsPath() bool {
+	if e.Kind == Member || e.Kind == Index && e.Args[1].Kind == Literal {
+		return e.Args[0].IsPath()
+	}
+	return e.Kind == Field || e.Kind == Record
+}
+
+// All yields e and everything in it, parents first.
+func (e *Expr) All() iter.Seq[*Expr] {
+	return func(yield func(*Expr) bool) { e.walk(yield) }
+}
+
+func (e *Expr) walk(yield func(*Expr) bool) bool {
+	return yield(e) && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.walk(yield) })
+}
+
+// Find returns the first expression in e that matches, or nil.
+func (e *Expr) Find(match func(*Expr) bool) *Expr {
+	for part := range e.All() {
+		if match(part) {
+			return part
+		}
+	}
+	return nil
+}
+
+// Rewrite returns a copy of e with the outermost expressions replaced for which
+// replace does not return nil.
+func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
+	if other := replace(e); other != nil {
+		return other
+	}
+	return e.Map(func(arg *Expr) *Expr { return arg.Rewrite(replace) })
+}
+
+// Map returns a copy of e with f applied to each of its arguments.
+func (e *Expr) Map(f func(*Expr) *Expr) *Expr {
+	c := *e
+	c.Args = make([]*Expr, len(e.Args))
+	for i, arg := range e.Args {
+		c.Args[i] = f(arg)
+	}
+	return &c
+}
+
+// Conjuncts returns the conditions that e joins with AND. A nil e has none.
+func (e *Expr) Conjuncts() (all []*Expr) {
+	if e == nil {
+		return nil
+	} else if !e.Is("AND") {
+		return []*Expr{e}
+	}
+	for _, arg := range e.Args {
+		all = append(all, arg.Conjuncts()...)
+	}
+	return all
+}

@@ -1,0 +1,67 @@
+// Lengths of time, as a query spells them.
+
+package timestamp
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// MaxSpan is the longest span: a hundred years.
+const MaxSpan = 36525 * day
+
+const day = 86400_000
+
+var spanUnits = []struct {
+	ms    int64
+	names []string
+}{
+	{7 * day, []string{"w", "week"}},
+	{day, []string{"d", "day"}},
+	{3600_000, []string{"h", "hour"}},
+	{60_000, []string{"m", "min", "minute"}},
+	{1000, []string{"s", "sec", "second"}},
+	{1, []string{"ms", "millisecond"}},
+}
+
+var spanPart = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-zA-Z]+)`)
+
+// Unit returns the milliseconds in a unit such as "h" or "minutes", or 0.
+func Unit(name string) int64 {
+	name = strings.ToLower(name)
+	for _, u := range spanUnits {
+		for i, n := range u.names {
+			if name == n || i > 0 && name == n+"s" {
+				return u.ms
+			}
+		}
+	}
+	return 0
+}
+
+// ParseSpan returns the milliseconds in a span such as "1h30m" or "10 seconds".
+func ParseSpan(text string) (ms int64, ok bool) {
+	var total float64
+	for rest := text; rest != ""; {
+		part := spanPart.FindStringSubmatch(rest)
+		if part == nil || Unit(part[2]) == 0 {
+			return 0, false
+		}
+		n, _ := strconv.ParseFloat(part[1], 64) // an infinity is out of range
+		total, rest = total+n*float64(Unit(part[2])), rest[len(part[0]):]
+	}
+	whole := math.Round(total)
+	return int64(whole), text != "" && total <= MaxSpan && math.Abs(total-whole) < 0.001
+}
+
+// Span writes a span in the largest unit, up to days, that divides it.
+func Span(ms int64) string {
+	for _, u := range spanUnits[1:] {
+		if ms%u.ms == 0 && ms != 0 {
+			return strconv.FormatInt(ms/u.ms, 10) + u.names[0]
+		}
+	}
+	return "0s"
+}
