@@ -54,7 +54,7 @@ func (p *planner) script(f *flow, calls set, wanted exprs) *flow {
 	for _, call := range calls.list {
 		arguments = append(arguments, syntax.NewCall("JSON_ARRAY", call.Args...))
 	}
-	f.Step.Select = append(f.Step.Select, step.Column{Name: "$arguments", Expr: f.bind(syntax.NewCall("JSON_ARRAY", arguments...))})
+	f.Step.Select = append(f.Step.Select, step.Column{Name: step.Arguments, Expr: f.bind(syntax.NewCall("JSON_ARRAY", arguments...))})
 	script := p.add(Part{Name: "call", From: []string{p.add(f.Part)}, Script: func(module string) string {
 		var entries []string
 		for _, call := range calls.list {

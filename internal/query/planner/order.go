@@ -93,11 +93,13 @@ func (p *planner) order() (first *side, stages []*stage) {
 // next returns the side to join next: the first that has an equality to join
 // on, or else the first that can be joined at all.
 func (p *planner) next(placed mask) (next *side) {
+	// WITHIN is a condition on all the streams before, so a LEFT JOIN keeps its place.
+	fixed := p.query.Within != nil && slices.ContainsFunc(p.sides, func(s *side) bool { return s.left && !s.Table })
 	for _, s := range p.sides {
 		waits := slices.ContainsFunc(s.on, func(e *syntax.Expr) bool { return p.reads(e)&^(placed|s.bit) != 0 })
 		if placed&s.bit != 0 || waits {
 			continue
-		} else if len(p.equalities(s, placed)) > 0 {
+		} else if fixed || len(p.equalities(s, placed)) > 0 {
 			return s
 		} else if next == nil {
 			next = s

@@ -53,7 +53,7 @@ func (l *line) add(keyword string, items []string, separator string) {
 func words(texts []string) (all []string) {
 	for _, text := range texts {
 		if e, err := syntax.ParseExpr(text); err == nil {
-			if text = e.Words(); e.Is("OR") {
+			if text = e.Rewrite(unwrap).Words(); e.Is("OR") {
 				text = "(" + text + ")"
 			}
 		}
@@ -62,15 +62,23 @@ func words(texts []string) (all []string) {
 	return all
 }
 
+// unwrap hides the conversions by which a field passes through a script.
+func unwrap(e *syntax.Expr) *syntax.Expr {
+	if e.Kind == syntax.Call && (e.Name == "TO_JSON" || e.Name == "FROM_JSON") && len(e.Args) == 1 {
+		return e.Args[0].Rewrite(unwrap)
+	}
+	return nil
+}
+
 func (s *Step) columns() (all []string) {
 	for _, c := range s.Select {
 		text := words([]string{c.Expr})[0]
 		switch {
 		case c.Spread:
 			text = strings.TrimSuffix(text, "$") + "*"
-		case s.Route != nil:
-			text = c.Name
-		case !strings.EqualFold(text, c.Name) && !strings.HasSuffix(text, "."+c.Name):
+		case c.Name == Arguments:
+			text = "the arguments of its functions"
+		case s.Route == nil && !strings.EqualFold(text, c.Name) && !strings.HasSuffix(text, "."+c.Name):
 			text += " AS " + c.Name
 		}
 		all = append(all, text)

@@ -40,6 +40,9 @@ const (
 	fromField  = "$from"  // the earliest event time of the records that it joins
 	toField    = "$to"    // and the latest
 
+	// Arguments holds, for a script, an array for each function that it is to call.
+	Arguments = "$arguments"
+
 	// What a Group adds to its row.
 	WindowStart = "$window_start"
 	WindowEnd   = "$window_end"

@@ -7,23 +7,28 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
+	"slices"
 )
 
-// A Scanner picks some top-level fields out of records.
+// A Scanner picks some top-level fields out of records. It is for one goroutine.
+//
+// The records of a stream mostly have the same fields in the same order. So it
+// remembers what led up to each value of the last record, and need only compare
+// that to know both where the next value starts and whether it is wanted.
 type Scanner struct {
-	names []string
-	// Most fields are not wanted. They are told by their length and first byte.
-	lengths [256]uint64
+	names  []string
+	labels [32]label
+}
+
+// A label is the text before a value, such as `,"delay":`.
+type label struct {
+	text [32]byte
+	size int // 0 if it is not known, or is too long
+	slot int // or -1
 }
 
 // NewScanner returns the scanner for names, which must differ.
-func NewScanner(names []string) *Scanner {
-	s := &Scanner{names: names}
-	for _, name := range names {
-		s.lengths[(name + `"`)[0]] |= 1 << (len(name) % 64)
-	}
-	return s
-}
+func NewScanner(names []string) *Scanner { return &Scanner{names: names} }
 
 // Scan sets fields[i] to the JSON of the field with the i-th name, or to "" if
 // the record has none. Of two fields with one name the last counts.
@@ -33,39 +38,55 @@ func (s *Scanner) Scan(data string, fields []string) {
 	if len(s.names) == 0 || i >= len(data) || data[i] != '{' {
 		return
 	}
-	for {
-		if i = skipSpace(data, i+1); i+1 >= len(data) || data[i] != '"' {
+	for n := 0; i < len(data) && data[i] != '}'; n++ {
+		l := &s.labels[min(n, len(s.labels)-1)]
+		start := i + l.size
+		if l.size == 0 || start >= len(data) || !l.is(data[i:start]) {
+			start = s.learn(l, data, i)
+		}
+		if start = skipSpace(data, start); start >= len(data) {
 			return
 		}
-		nameEnd, escaped := skipString(data, i)
-		if nameEnd >= len(data) {
-			return
-		}
-		name := data[i+1 : nameEnd-1]
-		wanted := s.lengths[data[i+1]]&(1<<(uint(len(name))%64)) != 0
-		if escaped {
-			name, wanted = unquote(data[i:nameEnd]), true
-		}
-		start := skipSpace(data, skipSpace(data, nameEnd)+1)
-		if start >= len(data) {
-			return
-		} else if data[start] == '"' {
-			i, _ = skipString(data, start)
-		} else {
+		switch data[start] {
+		case '"':
+			i = skipString(data, start)
+		case '{', '[':
 			i = skipValue(data, start)
+		default:
+			i = skipScalar(data, start)
 		}
-		if wanted {
-			for n, want := range s.names {
-				if name == want {
-					fields[n] = data[start:i]
-					break
-				}
-			}
+		if l.slot >= 0 {
+			fields[l.slot] = data[start:i]
 		}
-		if i = skipSpace(data, i); i >= len(data) || data[i] != ',' {
-			return
-		}
+		i = skipSpace(data, i)
 	}
+}
+
+// is compares text of the label's size in two overlapping reads, if they cover it.
+func (l *label) is(text string) bool {
+	a, b, n := Bytes(text), l.text[:len(text)], len(text)
+	le := binary.LittleEndian
+	switch {
+	case n > 16 || n < 4:
+		return text == string(b)
+	case n >= 8:
+		return le.Uint64(a) == le.Uint64(b) && le.Uint64(a[n-8:]) == le.Uint64(b[n-8:])
+	}
+	return le.Uint32(a) == le.Uint32(b) && le.Uint32(a[n-4:]) == le.Uint32(b[n-4:])
+}
+
+// learn sets l to the label that starts at i, and returns the index after it.
+func (s *Scanner) learn(l *label, data string, i int) int {
+	name := skipSpace(data, i+1)
+	if name >= len(data) || data[name] != '"' {
+		return len(data)
+	}
+	nameEnd := skipString(data, name)
+	end := min(skipSpace(data, nameEnd)+1, len(data))
+	if l.slot, l.size = slices.Index(s.names, unquote(data[name:nameEnd])), 0; end-i <= len(l.text) {
+		l.size = copy(l.text[:], data[i:end])
+	}
+	return end
 }
 
 // Members yields the name and the JSON of each member of an object, and nothing
@@ -76,7 +97,7 @@ func Members(json string) iter.Seq2[Value, string] {
 			if i = skipSpace(json, i+1); i >= len(json) || json[i] != '"' {
 				return
 			}
-			nameEnd, _ := skipString(json, i)
+			nameEnd := skipString(json, i)
 			start := min(skipSpace(json, skipSpace(json, nameEnd)+1), len(json))
 			end := skipValue(json, start)
 			if !yield(Value{kind: Text, s: json[i:nameEnd]}, json[start:end]) {
@@ -146,7 +167,7 @@ func skipSpace(data string, i int) int {
 
 // skipString returns the index after the string that starts at i. It looks for
 // quotes and backslashes eight bytes at a time.
-func skipString(data string, i int) (end int, escaped bool) {
+func skipString(data string, i int) int {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for i++; i < len(data); {
 		if i+8 <= len(data) {
@@ -161,29 +182,33 @@ func skipString(data string, i int) (end int, escaped bool) {
 		}
 		switch data[i] {
 		case '"':
-			return i + 1, escaped
+			return i + 1
 		case '\\':
-			i, escaped = i+1, true
+			i++
 		}
 		i++
 	}
-	return len(data), escaped
+	return len(data)
 }
 
 var endsScalar = [256]bool{',': true, '}': true, ']': true, ' ': true, '\t': true, '\r': true, '\n': true}
 
+func skipScalar(data string, i int) int {
+	for i < len(data) && !endsScalar[data[i]] {
+		i++
+	}
+	return i
+}
+
 // skipValue returns the index after the value that starts at i.
 func skipValue(data string, i int) int {
 	if i < len(data) && data[i] != '"' && data[i]|0x20 != '{' {
-		for i < len(data) && !endsScalar[data[i]] {
-			i++
-		}
-		return i
+		return skipScalar(data, i)
 	}
 	for depth := 0; i < len(data); {
 		switch data[i] {
 		case '"':
-			i, _ = skipString(data, i)
+			i = skipString(data, i)
 		case '{', '[':
 			i, depth = i+1, depth+1
 		case '}', ']':

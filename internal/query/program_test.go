@@ -1,0 +1,158 @@
+// How a program keeps to the contract of package work.
+
+package query_test
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/query"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+func program(t *testing.T, s *query.Step, skipErrors bool) *query.Program {
+	t.Helper()
+	p, err := query.NewProgram(s, "q", skipErrors)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func jobOf(keys []work.KeyState, rows ...string) work.Job {
+	job := work.Job{Keys: keys, Watermark: record.Dawn}
+	for _, row := range rows {
+		job.Calls = append(job.Calls, work.Call{Record: record.Record{Data: []byte(row), Time: 1000}})
+	}
+	return job
+}
+
+func runOn(t *testing.T, s *query.Step, skipErrors bool, keys []work.KeyState, rows ...string) work.Result {
+	t.Helper()
+	return program(t, s, skipErrors).Run(jobOf(keys, rows...))
+}
+
+func outputs(result work.Result) (all []string) {
+	for _, o := range result.Outputs {
+		all = append(all, string(o.Data))
+	}
+	return all
+}
+
+var oneKey = []work.KeyState{{Key: "1"}}
+
+func TestTheStateOfAKeyIsBounded(t *testing.T) {
+	step := lastStep(t, `SELECT s.k FROM s JOIN table t ON s.k = t.k WHERE s.v <= t.v`)
+	large := `{"$side":1,"t.v":"` + strings.Repeat("x", 6<<20) + `"}`
+	rows := []string{large, large, large, `{"$side":1,"t.v":1}`, `{"$side":0,"s.k":1,"s.v":1}`}
+
+	if r := runOn(t, step, false, oneKey, rows...); r.Done != 2 || !strings.Contains(r.Failure, "the key 1 would pass the limit of 16 MiB; join on") {
+		t.Errorf("did %d, and failed with %q", r.Done, r.Failure)
+	}
+	r := runOn(t, step, true, oneKey, rows...)
+	if r.Done != 5 || len(r.Outputs) != 2 || r.Outputs[0].Port != record.ErrorsPort || r.Outputs[0].Call != 2 || len(r.Keys[0].State) > 13<<20 {
+		t.Errorf("skipping, it did %d with %d outputs, and failed with %q", r.Done, len(r.Outputs), r.Failure)
+	}
+}
+
+func TestAResultIsBounded(t *testing.T) {
+	step := lastStep(t, `SELECT a, a AS b, a AS c FROM s`)
+	row := func(size int) string { return `{"a":"` + strings.Repeat("x", size) + `"}` }
+	if r := runOn(t, step, false, nil, slices.Repeat([]string{row(4 << 20)}, 3)...); r.Done != 2 || len(r.Outputs) != 2 || r.Failure != "" {
+		t.Errorf("did %d with %d outputs, and failed with %q", r.Done, len(r.Outputs), r.Failure)
+	}
+	if r := runOn(t, step, false, nil, row(1), row(6<<20)); r.Done != 1 || len(r.Outputs) != 1 || !strings.Contains(r.Failure, "16 MiB for a record") {
+		t.Errorf("did %d with %d outputs, and failed with %q", r.Done, len(r.Outputs), r.Failure)
+	}
+}
+
+func TestWindowsThatDoNotFitInAResultKeepTheirTimer(t *testing.T) {
+	p := program(t, lastStep(t, `SELECT MAX(a) FROM s WINDOW SLIDING 40s EVERY 1s`), false)
+	keys := p.Run(jobOf(oneKey, `{"a":"`+strings.Repeat("x", 1<<20)+`"}`)).Keys
+	windows, jobs := 0, 0
+	for ; keys[0].Timer != 0; jobs++ {
+		r := p.Run(work.Job{Hook: work.OnTimer, Calls: make([]work.Call, 1), Keys: keys, Watermark: 1e6})
+		if r.Done != 1 {
+			t.Fatalf("job %d was cut short", jobs)
+		}
+		keys, windows = r.Keys, windows+len(r.Outputs)
+	}
+	if windows != 40 || jobs < 2 || keys[0].State != nil {
+		t.Errorf("%d windows in %d jobs", windows, jobs)
+	}
+}
+
+// A change to these is a change to what ledgers hold, and needs a new step.Version.
+func TestStoredFormats(t *testing.T) {
+	for _, c := range []struct{ text, step, row, state string }{
+		{
+			text: `SELECT k, COUNT(DISTINCT a) AS n, SUM(a) + MIN(a) AS s FROM s GROUP BY k WINDOW TUMBLING 2s`,
+			step: `{"version":1,"group":{"by":["k"],"aggregates":[{"name":"COUNT(DISTINCT a)","expr":"COUNT(DISTINCT a)"},{"name":"SUM(a)","expr":"SUM(a)"},{"name":"MIN(a)","expr":"MIN(a)"}],"size":2000,"slide":2000},"select":[{"name":"k","expr":"k"},{"name":"n","expr":"\"COUNT(DISTINCT a)\""},{"name":"s","expr":"\"SUM(a)\" + \"MIN(a)\""}]}`,
+			row:  `{"$key":1,"a":1.5}`, state: "0101a01f000103312e3502046e756c6c80808080808080fc3f000203312e35",
+		},
+		{
+			text: `SELECT a.v FROM a LEFT JOIN b ON a.k = b.k WITHIN 1s`,
+			step: `{"version":1,"join":{"inputs":[{"name":"a","from":"q:a","hold":"recent","key":["a.k"],"fields":["a.v"]},{"name":"b","from":"q:b","hold":"recent","left":true,"key":["b.k"]}],"within":1000},"select":[{"name":"v","expr":"\"a.v\""}]}`,
+			row:  `{"$key":1,"$side":0,"a.v":"x"}`, state: "010104a01fd00f000000000322782200",
+		},
+	} {
+		if got, _ := json.Marshal(lastStep(t, c.text)); string(got) != c.step {
+			t.Errorf("%s is stored as\n%s", c.text, got)
+		}
+		if got := hex.EncodeToString(runOn(t, lastStep(t, c.text), false, oneKey, c.row).Keys[0].State); got != c.state {
+			t.Errorf("%s has the state\n%s", c.text, got)
+		}
+	}
+}
+
+func TestWhatIsStoredIsChecked(t *testing.T) {
+	for _, text := range []string{
+		`{"version":2}`,
+		`{"version":1,"where":["a +"]}`,
+		`{"version":1,"where":["NOPE(a)"]}`,
+		`{"version":1,"group":{"size":5}}`,
+		`{"version":1,"group":{"aggregates":[{"expr":"a"}]}}`,
+		`{"version":1,"join":{"inputs":[]}}`,
+	} {
+		var s query.Step
+		if err := json.Unmarshal([]byte(text), &s); err != nil || s.Check() == nil {
+			t.Errorf("%s passes (%v)", text, err)
+		}
+	}
+	step := lastStep(t, `SELECT SUM(a) FROM s`)
+	state := runOn(t, step, false, oneKey, `{"a":1}`).Keys[0].State
+	for _, bad := range [][]byte{state[:len(state)-1], append([]byte{9}, state[1:]...), []byte(`{"n":1}`)} {
+		if r := runOn(t, step, true, []work.KeyState{{Key: "1", State: bad}}, `{"a":1}`); r.Done != 0 || !strings.Contains(r.Failure, "--fresh") {
+			t.Errorf("the state %q gives %+v", bad, r)
+		}
+	}
+}
+
+func TestBehind(t *testing.T) {
+	job := jobOf(nil, `1`, `2`)
+	job.Calls[1].FallBehind(2000)
+	if got := outputs(program(t, query.Behind(), false).Run(job)); !slices.Equal(got, []string{"2"}) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestJobsRunAtOnceAndKeepTheirOutputs(t *testing.T) {
+	p := program(t, lastStep(t, `SELECT 'n' || a AS v FROM s`), false)
+	results := make([]work.Result, 64)
+	var wg sync.WaitGroup
+	for i := range results {
+		wg.Go(func() { results[i] = p.Run(jobOf(nil, fmt.Sprintf(`{"a":%d}`, i))) })
+	}
+	wg.Wait()
+	for i, r := range results {
+		if got := outputs(r); !slices.Equal(got, []string{fmt.Sprintf(`{"v":"n%d"}`, i)}) {
+			t.Errorf("job %d gave %s", i, got)
+		}
+	}
+}

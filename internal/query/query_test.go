@@ -1,0 +1,333 @@
+package query_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wlsp2p/wlsp2p/internal/query"
+)
+
+func evaluate(t *testing.T, expression, data string) string {
+	t.Helper()
+	d := newDriver(t, "SELECT "+expression+" AS v FROM s", env, 1)
+	d.feed("s", data, 61_000)
+	d.finish()
+	return strings.TrimSuffix(strings.TrimPrefix(d.results[0], `{"v":`), "}")
+}
+
+func TestExpressions(t *testing.T) {
+	const data = `{"max":9223372036854775807,"big":-123456789012345678901234567890,"huge":1e999,"s":"a\"\u00e9","a":[1,[2],{"b":3}],"o":{"y":1.0,"x":2}}`
+	for _, line := range strings.Split(strings.TrimSpace(`
+		1 + 2 * 3 - -4 % 3 → 8
+		2 - (3 - 4) → 3
+		- (- (1 + .5)) → 1.5
+		NOT 1 = 2 AND 2 > 1 → true
+		(NOT TRUE) IS NULL → false
+		'a' || 1 + 2 || TRUE → "a3true"
+		'a' || NULL → null
+		max + 1 → 9223372036854775808
+		-max - 2 → -9223372036854775809
+		max * -max → -85070591730234615847396907784232501249
+		(max + 1) - 1 = max → true
+		max / 7 → 1317624576693539401
+		big % 1000 → -890
+		big / 10 → -12345678901234567890123456789
+		big % 0 → null
+		big < max AND big < -1e29 AND big > big * 2 → true
+		9007199254740993 > 9007199254740992.0 → true
+		ABS(big) → 123456789012345678901234567890
+		PRECISION(big, -28) → -120000000000000000000000000000
+		PRECISION(1.005, 2) → 1.01
+		PRECISION(1.00499999, 2) → 1
+		PRECISION(-0.004, 2) → 0
+		PRECISION(1.5e-20, 20) → 2e-20
+		PRECISION(1234.5, -1) → 1230
+		FLOOR(1e20) → 100000000000000000000
+		0.1 + 0.2 → 0.30000000000000004
+		1e21 * 1 → 1e+21
+		1 / 1e7 → 1e-7
+		1e308 * 10 → null
+		0 / 0 → null
+		1.5 % 0 → null
+		SQRT(-1) → null
+		POWER(2, -1) → 0.5
+		POWER(10, 100000) → null
+		huge + 1 → null
+		s = 'a"é' → true
+		s || '''' → "a\"é'"
+		s LIKE '___' → true
+		'mississippi' LIKE '%iss%ipp_' → true
+		'mississippi' LIKE '%iss%iss%iss%' → false
+		'' LIKE '' → true
+		120 LIKE '1%' → true
+		'É' ILIKE 'é' → true
+		1 <> 'a' → true
+		NOT 1 → null
+		1.0 IN ('1', 1) → true
+		NULL IN (1) → null
+		1 BETWEEN 2 AND NULL → false
+		o = JSON_OBJECT('x', 2, 'y', 1) → true
+		a[1][0] + a[-1].b + o['x'] → 7
+		a[3] → null
+		a[-4] → null
+		s.x → null
+		LENGTH(a) → 3
+		TYPEOF(a) || TYPEOF(o) || TYPEOF(z) → "arrayobjectnull"
+		MIN(2, NULL, 1.50, 'a') → 1.50
+		CAST(' 1e2 ' AS INT) → 100
+		CAST('nan' AS REAL) → null
+		CAST('true' AS BOOL) AND CAST(2 AS BOOL) → true
+		FROM_JSON('{') → null
+		RIGHT('Zürich', 9) || RIGHT('Zürich', 2) || LEFT('a', -1) → "Zürichch"
+		SPLIT_PART('a,b', ',', 3) → ""
+		REGEXP_LIKE('ab', '^a.$') → true
+		EVENT_TIME() → "1970-01-01T00:01:01.000Z"
+		NOW() > TIMESTAMP '2001-09-09' → true
+		YEAR('soon') → null
+		DATE_TRUNC('week', '2001-01-31') → "2001-01-29T00:00:00.000Z"
+		DATE_TRUNC('quarter', '2001-06-30') → "2001-04-01T00:00:00.000Z"
+		DATE_TRUNC('day', -1) → "1969-12-31T00:00:00.000Z"
+		DATE_ADD('minute', -1.5, 90) → "1970-01-01T00:00:00.000Z"
+		DATE_ADD('year', 9000, 0) → null
+		DATE_DIFF('year', '2001-02-01', '1999-02-02') → -1`), "\n") {
+		expression, want, _ := strings.Cut(strings.TrimSpace(line), " → ")
+		if got := evaluate(t, expression, data); got != want {
+			t.Errorf("%s is %s, want %s", expression, got, want)
+		}
+	}
+}
+
+var faults = []struct{ text, want string }{
+	{"", "1:1: expected STREAM or SELECT but the query ends"},
+	{"STREAM a,\n  FROM s", `2:3: expected an expression but found "FROM"`},
+	{"STREAM é FORM s", `1:10: expected FROM but found "FORM"`},
+	{"STREAM a FROM s WERE a > 1", `1:17: expected WHERE but found "WERE"`},
+	{"STREAM a FROM s WHEN a >\n", "1:25: expected an expression but the query ends"},
+	{"STREAM a FROM WHERE a > 1", `1:15: expected the name of a stream but found "WHERE"`},
+	{"STREAM (a FROM s", `1:11: expected ")" but found "FROM"`},
+	{"STREAM 'a FROM s", "1:8: expected a closing '"},
+	{"STREAM a /* FROM s", "1:10: expected */"},
+	{"STREAM \xff FROM s", "1:8: byte 0xFF is not UTF-8"},
+	{"STREAM 5xx FROM s", "1:8: expected a number"},
+	{"STREAM a FROM s; STREAM", "1:18: expected nothing after the semicolon"},
+	{"STREAM a FROM s ORDER BY a", "1:17: a stream has no end to sort by"},
+	{"STREAM SUM(a) OVER () FROM s", "1:15: there is no OVER"},
+	{"STREAM DISTINCT a FROM s", "1:8: there is no DISTINCT here"},
+	{"STREAM CAST(a AS BLOB) FROM s", "1:18: expected INTEGER, REAL"},
+	{"STREAM a FROM s WHEN a WHEN b", "1:24: the query already has a WHEN clause"},
+	{"STREAM a FROM flihgts", `1:15: there is no stream "flihgts"; did you mean "flights"?`},
+	{"STREAM lowr(a) FROM s", `1:8: there is no function "lowr"; did you mean "LOWER"?`},
+	{"STREAM twise(a) FROM s", `1:8: there is no function "twise"; did you mean "twice"?`},
+	{"STREAM twice(LOWER(a, b)) FROM s", "1:14: LOWER takes 1 argument, not 2"},
+	{"STREAM DATE_TRUNC('fortnight', a) FROM s", "1:19: DATE_TRUNC expects a unit"},
+	{"STREAM DATE_TRUNC(u, a) FROM s", "1:19: DATE_TRUNC expects a unit"},
+	{"STREAM REGEXP_LIKE(a, '(') FROM s", "1:23: error parsing regexp"},
+	{"STREAM a, b.a FROM s", `1:11: the result already has a field "a"`},
+	{"STREAM ff.a FROM s f, t other", `1:8: no stream of this query is called "ff"; did you mean "f"?`},
+	{"STREAM a FROM s, t", "1:8: in a join, a field needs the name of its stream; write s.a or t.a"},
+	{"STREAM * FROM s, s", `1:18: two streams are called "s"`},
+	{"STREAM * FROM s LEFT JOIN t ON t.k = u.k, u", "1:32: the ON of a LEFT JOIN cannot read"},
+	{"STREAM * FROM s LEFT JOIN t ON twice(s.k + t.k) > 1", "1:32: in the ON of a LEFT JOIN, twice may read only"},
+	{"STREAM * FROM a, b, c, d, e, f, g, h, i", "1:39: a query joins at most 8 streams"},
+	{"STREAM * FROM s WITHIN 1s", "1:24: WITHIN is for a join"},
+	{"STREAM * FROM s JOIN t ON TRUE WITHIN 1s JOIN u ON TRUE WITHIN 2s", "1:64: one WITHIN holds for all"},
+	{"STREAM a FROM s WHEN SUM(a) > 1", "1:22: SUM of one argument is an aggregate, and WHEN sees one record at a time; put the condition in HAVING"},
+	{"STREAM MAX(SUM(a)) FROM s", "1:12: SUM of one argument is an aggregate, and cannot stand in another aggregate"},
+	{"STREAM COUNT(*) AS n FROM s GROUP BY n", "1:8: COUNT of one argument is an aggregate, and cannot stand in GROUP BY"},
+	{"STREAM COUNT() FROM s", "1:8: COUNT takes 1 argument"},
+	{"STREAM SUM(*) FROM s", "1:12: * stands only on its own"},
+	{"STREAM a, b, COUNT(*) FROM s GROUP BY a", "1:11: b has many values in a group"},
+	{"STREAM *, COUNT(*) FROM s", "1:8: a query that aggregates cannot select whole records"},
+	{"STREAM a FROM s GROUP BY 2", "1:26: a number in GROUP BY is a position"},
+	{"STREAM a FROM s HAVING a > 1", "1:24: HAVING filters aggregates"},
+	{"STREAM a FROM s EMIT FINAL", "1:17: EMIT FINAL is for aggregates"},
+	{"STREAM COUNT(*), window_end FROM s", "1:18: window_end needs a WINDOW"},
+	{"STREAM COUNT(*) FROM s WINDOW TUMBLING 10", "1:40: expected a length of time"},
+	{"STREAM COUNT(*) FROM s WINDOW TUMBLING 0s", "1:40: a window needs a length"},
+	{"STREAM COUNT(*) FROM s WINDOW SLIDING 1s EVERY 1m", "1:48: EVERY is longer than the window"},
+	{"STREAM COUNT(*) FROM s WINDOW SLIDING 1d EVERY 1s", "1:48: a window may be at most 10000 times"},
+	{"STREAM " + strings.Repeat("(", 5000), "1:209: the expression nests deeper than the limit of 200"},
+	{"STREAM " + strings.Repeat("a+", 5000), "1:411: the expression nests deeper than the limit of 200"},
+	{"STREAM a FROM s" + strings.Repeat(" ", 64<<10), "1:1: the query is longer than the limit of 64 KiB"},
+	{
+		"STREAM SUM(" + strings.Repeat("a,", 999) + "a) AS n FROM s HAVING 1 IN (" + strings.Repeat("n,", 999) + "n)",
+		"the query is too large once its aliases are written out",
+	},
+}
+
+func TestFaults(t *testing.T) {
+	for _, c := range faults {
+		_, err := query.Compile(c.text, env)
+		fault, ok := errors.AsType[*query.Error](err)
+		if !ok || !strings.Contains(fmt.Sprintf("%d:%d: %s", fault.Line, fault.Column, fault.Message), c.want) {
+			t.Errorf("%.80s\n got %v\nwant %s", c.text, err, c.want)
+		}
+	}
+}
+
+func TestALongChainIsNotDeep(t *testing.T) {
+	if got := evaluate(t, strings.Repeat("a = 1 OR ", 3000)+"a = 2", `{"a":2}`); got != "true" {
+		t.Error(got)
+	}
+}
+
+func TestGraphs(t *testing.T) {
+	for text, want := range map[string]string{
+		`SELECT *, delay / 60 AS hours FROM flights WHERE 15 < delay AND (a OR b)`: `
+			q <- flights: STREAM *, delay / 60 AS hours WHEN delay > 15 AND (a OR b)`,
+		`SELECT origin, COUNT(*) AS n, window_start FROM flights WHERE delay > 0 GROUP BY origin HAVING MAX(delay) > 9 WINDOW SLIDING 1h EVERY 10m`: `
+			q:read <- flights: STREAM delay WHEN delay > 0 keyed by origin
+			q <- q:read: STREAM origin, COUNT(*) AS n, window_start GROUP BY origin HAVING MAX(delay) > 9 WINDOW SLIDING 1h EVERY 10m`,
+		`SELECT f.id, w.t FROM keyed f, w, airports a WHERE f.to = w.at AND a.iata = w.at AND a.state = 'CA' AND w.t > f.limit`: `
+			q:f <- keyed: STREAM id, limit keyed by to
+			q:f-move <- q:f: follow each primary key from one join key to the next
+			q:w <- w: STREAM t keyed by at
+			q:a <- airports: WHEN state = 'CA' keyed by iata
+			q <- q:f-move, q:w, q:a: STREAM f.id, w.t FROM f (by primary key) JOIN w (latest) ON f.to = w.at JOIN a (table) ON f.to = a.iata WHEN w.t > f.limit`,
+		`SELECT a FROM s WHERE twice(b) > 2 AND c`: `
+			q:read <- s: STREAM a, the arguments of its functions WHEN c
+			q:call <- q:read: a script
+			q <- q:call: STREAM a WHEN twice(b) > 2`,
+	} {
+		graph, err := query.Compile(text, env)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got string
+		for _, part := range graph.Parts {
+			does := "a script"
+			if part.Step != nil {
+				does = part.Step.String()
+			}
+			got += fmt.Sprintf("\n\t\t\t%s <- %s: %s", part.Name, strings.Join(part.From, ", "), does)
+		}
+		if got != want {
+			t.Errorf("%s\ngot:%s\nwant:%s", text, got, want)
+		}
+	}
+}
+
+func lastStep(t *testing.T, text string) *query.Step {
+	t.Helper()
+	graph, err := query.Compile(text, env)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return graph.Parts[len(graph.Parts)-1].Step
+}
+
+func TestShapes(t *testing.T) {
+	shape := lastStep(t, `SELECT k, SUM(a) FROM s GROUP BY k`).Shape()
+	for text, same := range map[string]bool{
+		`select sum(s.a) + 1 as n from s where b group by k having n > 1`: true,
+		`SELECT k, SUM(b) FROM s GROUP BY k`:                              false,
+		`SELECT j, SUM(a) FROM s GROUP BY j`:                              false,
+		`SELECT k, SUM(a) FROM s GROUP BY k WINDOW TUMBLING 1s`:           false,
+	} {
+		if (lastStep(t, text).Shape() == shape) != same {
+			t.Errorf("%s: want the same shape: %v", text, same)
+		}
+	}
+}
+
+func TestOnlyNowIsImpure(t *testing.T) {
+	if !lastStep(t, `SELECT a FROM s WHERE t < now()`).Impure() || lastStep(t, `SELECT EVENT_TIME() FROM s`).Impure() {
+		t.Fail()
+	}
+}
+
+func TestFunctionsAreCalledAfterOtherConditions(t *testing.T) {
+	d := newDriver(t, `SELECT twice(a) FROM s WHERE twice(a) > 0 AND a > 1`, env, 1)
+	d.feed("s", `{"a":1}`, 0)
+	d.feed("s", `{"a":2}`, 0)
+	if d.finish(); d.js.Get("calls").ToInteger() != 1 {
+		t.Errorf("%v calls, want 1", d.js.Get("calls"))
+	}
+}
+
+func TestUnseenFields(t *testing.T) {
+	want := []string{
+		`no record of s has had the field "dealy", so it is null; did you mean "delay"?`,
+		`no record of s has had the field "user.nmae", so it is null; did you mean "name"?`,
+	}
+	for _, records := range []int{3, 1500} {
+		d := newDriver(t, `SELECT user.nmae, rare FROM s WHERE dealy > 0 OR dealy < 0`, env, 1)
+		d.feed("s", `{"rare":null}`, 0)
+		for range records {
+			d.feed("s", `{"delay":1,"user":{"name":"x"}}`, 0)
+		}
+		if d.settle(); (len(d.warnings) > 0) != (records > 1000) {
+			t.Errorf("after %d records: %q", records, d.warnings)
+		}
+		if d.finish(); !slices.Equal(d.warnings, want) {
+			t.Errorf("at the end of %d records: %q", records, d.warnings)
+		}
+	}
+}
+
+func TestNeeds(t *testing.T) {
+	for text, want := range map[string]string{
+		`SELECT a.x FROM s WHERE 1 < s.c AND lower(b) != 'x' AND t < NOW()`: `{"s":{"filter":["LOWER(b) <> 'x'","c > 1"],"fields":["a","b","c","t"]}}`,
+		`SELECT * FROM s WHERE c`:                                                      `{"s":{"filter":["c"]}}`,
+		`SELECT COUNT(*) FROM s WHERE c EMIT FINAL`:                                    `{"s":{"fields":["c"]}}`,
+		`SELECT s.a FROM s, table t WHERE s.k = t.k AND s.c`:                           `{"s":{"filter":["c"],"fields":["a","c","k"]},"table":{"fields":["k"]}}`,
+		`SELECT 1 FROM s, keyed t WHERE s.k = t.k AND s.c`:                             `{"keyed":{"fields":["id","k"]},"s":{"fields":["c","k"]}}`,
+		`SELECT 1 FROM s a, s b WHERE a.k = b.j AND a.c AND b.c AND a.d > 0 WITHIN 1s`: `{"s":{"filter":["c"],"fields":["c","d","j","k"]}}`,
+	} {
+		graph, err := query.Compile(text, env)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var needs map[string]query.Selection
+		if _ = json.Unmarshal([]byte(want), &needs); !reflect.DeepEqual(graph.Needs, needs) {
+			t.Errorf("%s needs %#v", text, graph.Needs)
+		}
+	}
+}
+
+func TestSelections(t *testing.T) {
+	of := func(fields string, filter ...string) query.Selection {
+		return query.Selection{Filter: filter, Fields: strings.Fields(fields)}
+	}
+	for _, c := range []struct {
+		have, need query.Selection
+		covers     bool
+	}{
+		{of(""), of("a", "b"), true},
+		{of("a"), of(""), false},
+		{of("a", "b"), of("a", "b"), true},
+		{of("a b"), of("a", "b > 1"), true},
+		{of("a"), of("a", "b > 1"), false},
+		{of("", "a", "b"), of("", "a"), false},
+		{of("", "a > 15"), of("", "a > 60"), true},
+		{of("", "a > 15"), of("", "a = 60"), true},
+		{of("", "a >= 15"), of("", "a > 15"), true},
+		{of("", "a > 15"), of("", "a >= 15"), false},
+		{of("", "a > 15"), of("", "a < 60"), false},
+		{of("", "a > 15"), of("", "b > 60"), false},
+		{of("", "a > 15"), of("", "a > '60'"), false},
+		{of("", "a < 15"), of("", "a <= -1"), true},
+	} {
+		if c.have.Covers(c.need) != c.covers {
+			t.Errorf("%v covers %v: want %v", c.have, c.need, c.covers)
+		}
+	}
+	if wide, ok := of("b", "c").Widen(of("a", "c")); !ok || wide.String() != "STREAM a, b, c WHEN c" {
+		t.Errorf("widened to %v", wide)
+	}
+	if wide, ok := of("b").Widen(of("")); !ok || wide.Step() != nil {
+		t.Errorf("widened to %v", wide)
+	}
+	if _, ok := of("b", "c").Widen(of("a")); ok {
+		t.Error("widened across filters")
+	}
+	got := outputs(runOn(t, of("a b", "c > 0").Step(), false, nil, `{"c":1,"a":null,"d":1}`, `{"c":0}`))
+	if want := []string{`{"a":null,"c":1}`}; !slices.Equal(got, want) {
+		t.Errorf("selected %s", got)
+	}
+}
