@@ -177,7 +177,7 @@ func (a *actor) run(j work.Job) work.Result {
 		default:
 			key.State = fmt.Appendf(nil, `"%*d"`, a.IntN(3)*a.IntN(100), a.IntN(3))
 		}
-		if a.IntN(2) == 0 { // rounded, so that timers tie
+		if a.IntN(2) == 0 && a.stage.Step() == nil { // rounded, so that timers tie
 			key.Timer = (a.now.UnixMilli()/400 + 1 + a.Int64N(3)) * 400
 		}
 	}

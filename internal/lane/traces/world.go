@@ -13,6 +13,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/ledger/ledgertest"
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -33,6 +34,7 @@ var shapes = []string{
 	"in:file more:script k:keyed<in,more l:keyed<k out:sink<l last:keyed<k.side",
 	"in:script r:random<in k:keyed<r unread:pure<r.side out:sink<r,k.side",
 	"in:script out:sink<in",
+	"in:script more:script s:pure<in k:keyed<s,more t:pure<k window:keyed<t out:sink<k",
 }
 
 // A world is one run, in virtual time that moves by whole milliseconds.
@@ -75,6 +77,12 @@ func run(seed uint64) *world {
 	for _, op := range w.topology.Operators {
 		if op.Key != "" {
 			op.Partitions = 3
+		}
+		if op.Name == "window" { // so that watermarks pass all before it
+			g := must(query.Compile("STREAM COUNT(*) AS n FROM t WINDOW TUMBLING 1s", query.Env{
+				Name: op.Name, Resolve: func(name string) (query.Stream, bool) { return query.Stream{Name: name}, true },
+			}))
+			op.Script, op.Timeout, op.Step = nil, 0, g.Parts[len(g.Parts)-1].Step
 		}
 	}
 	w.now = w.began

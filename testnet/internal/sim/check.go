@@ -11,6 +11,9 @@ import (
 
 // check compares the files with the outputs of running the job in one loop.
 func (j *job) check(files map[string]*file) error {
+	if j.windows {
+		return j.checkWindows(files)
+	}
 	outputs := map[string][]item{}
 	first := map[string]item{} // by source and id: as one sink has it
 	for _, n := range j.nodes {

@@ -28,6 +28,8 @@ type job struct {
 	fixed bool
 
 	barriers bool // some version has had one
+	shared   bool // its sinks are in another topology
+	windows  bool // it is the fixed one of windows.go instead
 }
 
 type node struct {
@@ -92,6 +94,9 @@ func (j *job) String() string {
 // leave the results alone: relays come and go on edges, barriers come and go
 // behind operators, and so does a sink that nobody checks.
 func (j *job) describe(version int, shape uint64) ([]byte, error) {
+	if j.windows {
+		return describeWindows(version, shape)
+	}
 	r := rand.New(rand.NewPCG(shape, 0))
 	t := &topology.Topology{Name: "sim", Guarantee: j.guarantee, Weights: topology.Weights{CPU: 1}}
 	vary := func() bool { return shape > 0 && r.IntN(6) == 0 }
@@ -114,6 +119,9 @@ func (j *job) describe(version int, shape uint64) ([]byte, error) {
 		return op
 	}
 	for _, n := range j.nodes {
+		if j.shared && n.kind == sink {
+			continue
+		}
 		if n.from = slices.Clone(n.from); n.kind != audit && len(n.from) > 0 && vary() {
 			n.from[0] = add(node{name: n.name + "-relay", kind: relay, from: n.from[:1]}).Name
 		}

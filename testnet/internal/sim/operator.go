@@ -8,6 +8,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -24,6 +25,7 @@ type operator struct {
 	*daemon
 	self      wire.Address
 	stage     *plan.Stage
+	step      *query.Program
 	dismissed bool
 	next      int // of a source: the id of its next record
 }
@@ -80,6 +82,12 @@ func (o *operator) perform(task instance.Task) {
 }
 
 func (o *operator) prepare() any {
+	if step := o.stage.Step(); step != nil {
+		var err error
+		if o.step, err = query.NewProgram(step, o.stage.Name, false); err != nil {
+			return instance.Failed{Reason: err.Error()}
+		}
+	}
 	if o.stage.Kind != plan.Sink {
 		return instance.Prepared{}
 	}
@@ -120,6 +128,9 @@ func (o *operator) read() any {
 		it := newItem(o.stage.Name, o.next)
 		if !o.stage.Rereadable() {
 			it.Nonce = o.rand.IntN(1e6) // a script may make another record the second time
+		}
+		if o.job.windows {
+			it.Time = timeOf(o.stage.Name, o.next)
 		}
 		chunk.Records = append(chunk.Records, record.Record{Data: encode(it)})
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -18,6 +19,7 @@ type item struct {
 	Path  string `json:"p"`           // the source, and the operators since
 	Copy  string `json:"c,omitempty"` // which output of each flat-map it is
 	Lane  string `json:"l,omitempty"` // its key at each keyed operator, which divides its order
+	Time  int64  `json:"t,omitempty"`
 	Nonce int    `json:"x,omitempty"`
 
 	// Of the first script that it met. A record is handled by one version.
@@ -92,6 +94,12 @@ func (s script) apply(name string, it item, random func(int) int) []item {
 
 // run is what a worker does.
 func (o *operator) run(j work.Job) work.Result {
+	if o.step != nil {
+		if j.Hook == work.OnTimer {
+			o.stats["a watermark at "+cmp.Or(o.stage.Op.Of, o.stage.Name)]++
+		}
+		return o.step.Run(j)
+	}
 	s := decode[script](o.stage.Op.Params)
 	result := work.Result{Done: len(j.Calls), Keys: slices.Clone(j.Keys)}
 	if o.chance(0.1) { // as if the rest were too much output

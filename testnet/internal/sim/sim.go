@@ -44,6 +44,8 @@ const (
 // Options vary a run.
 type Options struct {
 	Sabotage Sabotage
+	Windows  bool      // run queries with windows and joins, and not a random topology
+	Shared   bool      // put the sinks in another topology
 	Trace    io.Writer // gets every fault and message, if set
 }
 
@@ -62,6 +64,7 @@ type world struct {
 	net     network
 	job     *job
 	user    user
+	readers []*reader
 	files   map[string]*file // by sink
 	err     error
 }
@@ -71,7 +74,11 @@ var start = time.Unix(1_000_000_000, 0)
 // Run simulates one seed, and returns an error if a guarantee was broken.
 func Run(seed uint64, o Options) (Stats, error) {
 	w := &world{Options: o, rand: rand.New(rand.NewPCG(seed, 0)), now: start, stats: Stats{}, files: map[string]*file{}}
-	w.job = newJob(w.rand, o.Sabotage)
+	if o.Windows {
+		w.job = newWindowsJob(w.rand)
+	} else {
+		w.job = newJob(w.rand, o.Sabotage)
+	}
 	for i := range 3 + w.rand.IntN(3) {
 		w.daemons = append(w.daemons, newDaemon(w, fmt.Sprint("d", i)))
 	}
@@ -79,10 +86,14 @@ func Run(seed uint64, o Options) (Stats, error) {
 		d.boot()
 	}
 	w.user = user{world: w}
-	w.after(100*time.Millisecond, w.user.attend)
+	if w.job.shared = o.Shared; o.Shared {
+		w.share()
+	} else {
+		w.after(100*time.Millisecond, w.user.attend)
+	}
 	w.storm()
 
-	for w.err == nil && w.user.listing.GetState() != wire.State_STATE_FINISHED {
+	for w.err == nil && !w.finished() {
 		if w.now.Sub(start) > stormTime+calmTime {
 			w.fail("the topology did not finish; it is listed as %v", w.user.listing)
 			break
@@ -91,9 +102,7 @@ func Run(seed uint64, o Options) (Stats, error) {
 			w.fail("the messages never die down")
 			break
 		}
-		e := heap.Pop(&w.events).(event)
-		w.now = e.at
-		e.happen()
+		w.next()
 	}
 	if w.err == nil {
 		w.err = w.job.check(w.files)
@@ -102,6 +111,17 @@ func Run(seed uint64, o Options) (Stats, error) {
 		w.err = fmt.Errorf("seed %d, %s: %w", seed, w.job, w.err)
 	}
 	return w.stats, w.err
+}
+
+func (w *world) next() {
+	e := heap.Pop(&w.events).(event)
+	w.now = e.at
+	e.happen()
+}
+
+func (w *world) finished() bool {
+	const finished = wire.State_STATE_FINISHED
+	return w.user.listing.GetState() == finished && (!w.Shared || w.readers[0].listing.GetState() == finished)
 }
 
 func (w *world) fail(format string, args ...any) {

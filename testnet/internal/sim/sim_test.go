@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -55,6 +56,27 @@ func TestFaultsChangeNoResult(t *testing.T) {
 	} {
 		if total[kind] == 0 {
 			t.Errorf("no run had any %s, so nothing is known about it", kind)
+		}
+	}
+}
+
+// Rules 4, 5 and 7: watermarks reach every partition, a file is late in the same
+// way when it is read again, and a stream waits for its table.
+func TestFaultsChangeNoWindowOrJoin(t *testing.T) {
+	o, seen := Options{Windows: true}, Stats{}
+	if *trace {
+		o.Trace = os.Stdout
+	}
+	for n := range max(*seeds/16, 2) {
+		stats, err := run(*from+n, o)
+		if err != nil {
+			t.Error(err)
+		}
+		maps.Copy(seen, stats)
+	}
+	for _, query := range []string{"windows", "totals", "pairs"} {
+		if seen["a watermark at "+query] == 0 {
+			t.Errorf("%s only ever heard of the end", query)
 		}
 	}
 }

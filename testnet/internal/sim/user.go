@@ -25,6 +25,10 @@ type user struct {
 func (u *user) home() wire.Address { return u.daemons[0].address("user") }
 
 func (u *user) listed(l *wire.Listing) {
+	if i := slices.IndexFunc(u.readers, func(r *reader) bool { return r.name == l.Name }); i >= 0 {
+		u.readers[i].listed(l)
+		return
+	}
 	if u.listing == nil || l.Compare(u.listing) > 0 {
 		u.listing = l
 	}
@@ -37,8 +41,14 @@ func (u *user) listed(l *wire.Listing) {
 }
 
 func (u *user) receive(from wire.Address, name string, msg any) {
-	if _, ok := msg.(*wire.CodeRequest); ok && u.deploy != nil && name == wire.DeployActor(u.deploy.Id) {
-		u.post(u.home(), wire.Mail{To: from, Body: &wire.Code{Deploy: u.deploy.Id, Bundles: map[string][]byte{keeper.Hash(code): code}}})
+	deploys := []*wire.Deploy{u.deploy}
+	for _, r := range u.readers {
+		deploys = append(deploys, r.deploy)
+	}
+	for _, d := range deploys {
+		if _, ok := msg.(*wire.CodeRequest); ok && d != nil && name == wire.DeployActor(d.Id) {
+			u.post(u.home(), wire.Mail{To: from, Body: &wire.Code{Deploy: d.Id, Bundles: map[string][]byte{keeper.Hash(code): code}}})
+		}
 	}
 }
 
