@@ -31,6 +31,7 @@ class Tab {
       ignoreHTTPSErrors: true,
       viewport: { width, height },
       colorScheme: dark ? "dark" : "light",
+      reducedMotion: "reduce", // with no GPU, an animation takes the processor
     });
     context.setDefaultTimeout(0); // the caller has the deadline
     this.#page = await context.newPage();
