@@ -33,9 +33,14 @@ type Config struct {
 	Disk   keeper.Disk
 	Worker []string // the command that starts a script's worker process
 
+	// Unsynced says that writes to Disk do not wait for a sync.
+	Unsynced bool
+
 	// The streams of stdin and stdout connectors; nil refuses them.
 	Stdin  io.Reader
 	Stdout io.Writer
+	// Caller returns the stdout of a topology that has one of its own, or nil. It may be nil.
+	Caller func(topology string) io.Writer
 
 	// These are called from actors, and must not block.
 	OnEvent  func(*wire.Event)

@@ -28,6 +28,13 @@ type keeperActor struct {
 	wake    chan struct{}
 }
 
+// With no sync to wait for, a keeper would take a commit for every batch, each with
+// all the keys that it touched. So it rests after a flush, as a disk would make it.
+const (
+	restFactor = 30 // times as long as the flush took
+	maxRest    = 5 * time.Millisecond
+)
+
 type waiting struct {
 	from wire.Address
 	msg  any
@@ -79,6 +86,9 @@ func (k *keeperActor) run() {
 		if err := k.keeper.Flush(func(m wire.Mail) { k.post(self, m) }); err != nil {
 			k.config.OnFatal(err)
 			return
+		}
+		if k.config.Unsynced {
+			time.Sleep(min(restFactor*time.Since(now), maxRest))
 		}
 		if tick == nil {
 			if after, wanted := k.keeper.Wake(); wanted {

@@ -177,9 +177,15 @@ func (r *runner) prepareConnector() (err error) {
 		r.pace = rate.NewLimiter(rate.Limit(spec.Rate), int(min(spec.Rate/10, 1e9))+1)
 	}
 	deployedHere := r.given.Graph.Deploy.Deployer == r.system.self
+	var caller io.Writer
+	if deployedHere && config.Caller != nil {
+		caller = config.Caller(r.given.Graph.Deploy.Name)
+	}
 	switch {
 	case spec.Type == topology.TypeFile:
 		return r.prepareFile(spec, deployedHere)
+	case spec.Type == topology.TypeStdout && caller != nil:
+		r.sink = stdio.NewSink(spec, caller)
 	case !deployedHere || config.Stdin == nil:
 		return fmt.Errorf("%s works only under `wlsp2p run`", spec.Type)
 	case spec.Type == topology.TypeStdin:

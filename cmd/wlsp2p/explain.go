@@ -34,6 +34,7 @@ func printExplanation(e api.Explanation) {
 	fmt.Println(printable(headline(api.Status{Name: e.Name, State: e.State, Reason: e.Reason})))
 	fmt.Printf("Its controller is %s, with the weights energy %g, cpu %g and cost %g.\n", printable(e.Controller), e.Weights.Energy, e.Weights.CPU, e.Weights.Cost)
 	printGraph(e.Operators)
+	explainSharing(e.Operators)
 	for _, op := range e.Operators {
 		if fmt.Printf("\n%s", op.Name); op.Busy >= 0.005 {
 			fmt.Printf(" is %.0f%% busy", 100*op.Busy)

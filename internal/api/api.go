@@ -35,6 +35,9 @@ type Daemon interface {
 	Tail(ctx context.Context, name, output string, emit func(Sample) error) error
 	Logs(ctx context.Context, name string, follow bool, emit func(LogLine) error) error
 	Events(ctx context.Context, follow bool, emit func(Event) error) error
+	// Query runs a topology that writes JSON lines to stdout, under a name of the
+	// daemon's choice, until it finishes or the caller goes. A slow emit holds it back.
+	Query(ctx context.Context, d Deployment, emit func(Results) error) error
 }
 
 // A Peer is a member of the mesh.
@@ -140,6 +143,9 @@ type Operator struct {
 	Instances []Instance `json:"instances"`
 	Of        string     `json:"of,omitempty"` // the query that it is a part of
 	Manual    *Placement `json:"manual,omitempty"`
+
+	Channels     []Channel     `json:"channels,omitempty"`     // by which other topologies read it
+	Subscription *Subscription `json:"subscription,omitempty"` // if it is another topology's stream
 }
 
 // Instance is an instance in a Status.

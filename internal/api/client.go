@@ -86,7 +86,11 @@ func call[T any](ctx context.Context, c *Client, method, path string, body any) 
 }
 
 func follow[T any](ctx context.Context, c *Client, path string, emit func(T) error) error {
-	response, err := c.do(ctx, http.MethodGet, path, nil)
+	return receive(ctx, c, http.MethodGet, path, nil, emit)
+}
+
+func receive[T any](ctx context.Context, c *Client, method, path string, body any, emit func(T) error) error {
+	response, err := c.do(ctx, method, path, body)
 	if err != nil {
 		return err
 	}
@@ -184,4 +188,9 @@ func (c *Client) Logs(ctx context.Context, name string, keepOn bool, emit func(L
 // Events implements Daemon.
 func (c *Client) Events(ctx context.Context, keepOn bool, emit func(Event) error) error {
 	return follow(ctx, c, fmt.Sprint("/events?follow=", keepOn), emit)
+}
+
+// Query implements Daemon.
+func (c *Client) Query(ctx context.Context, d Deployment, emit func(Results) error) error {
+	return receive(ctx, c, http.MethodPost, "/queries", d, emit)
 }

@@ -32,6 +32,9 @@ type ExplainedOperator struct {
 	Key   string   `json:"key,omitempty"`
 	Does  string   `json:"does,omitempty"`  // of a part of a query
 	Query string   `json:"query,omitempty"` // the text, on a query's last part
+
+	Channels     []Channel     `json:"channels,omitempty"`
+	Subscription *Subscription `json:"subscription,omitempty"`
 }
 
 // A Candidate is how one peer stands with an operator.

@@ -4,6 +4,7 @@ import (
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/netip"
 )
@@ -76,6 +77,12 @@ func Handler(d Daemon, token string) http.Handler {
 		return stream(w, func(emit func(Sample) error) error {
 			return d.Tail(r.Context(), r.PathValue("name"), r.PathValue("op"), emit)
 		})
+	})
+	route("POST", "/queries", func(w http.ResponseWriter, r *http.Request) (any, error) {
+		return withBody(func(r *http.Request, body Deployment) (any, error) {
+			_, _ = io.Copy(io.Discard, r.Body) // until its end, the server does not notice that the caller has gone
+			return stream(w, func(emit func(Results) error) error { return d.Query(r.Context(), body, emit) })
+		})(w, r)
 	})
 	return guard(token, mux)
 }

@@ -3,6 +3,8 @@ package keeper
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
@@ -73,7 +75,8 @@ func Hash(bundle []byte) string {
 // later keeper starts from a copy of the ledger.
 func (k *Keeper) found(incarnation string, install *wire.Install) {
 	r := &wire.Replica{Incarnation: incarnation, Id: 1, Term: 1, Commit: 1, Applied: 1, Compacted: 1, CompactedTerm: 1}
-	if _, err := ledger.Found(slot{k.disk, slotPrefix(incarnation, r.Slot)}, install, k.self); err != nil {
+	others := slices.Collect(maps.Values(k.catalog.listings))
+	if _, err := ledger.Found(slot{k.disk, slotPrefix(incarnation, r.Slot)}, install, k.self, others...); err != nil {
 		log.Warnw("cannot found a topology", "err", err)
 		return
 	}

@@ -73,7 +73,8 @@ func Open(self string, disk Disk, limits Limits, rnd *rand.Rand) (*Keeper, error
 // Step takes one message.
 func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 	k.now = now
-	if from.Peer != k.self && k.peers.Find(from.Peer).GetRole() < wire.Role_ROLE_HOST && !k.fromInstance(from.Peer, msg) {
+	if from.Peer != k.self && k.peers.Find(from.Peer).GetRole() < wire.Role_ROLE_HOST {
+		k.serveGuest(from, msg)
 		return
 	}
 	switch m := msg.(type) {
@@ -106,24 +107,6 @@ func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 	case ledger.Roster:
 		k.stepGroup(m.Incarnation, from, msg)
 	}
-}
-
-// fromInstance reports whether msg is the request of an instance that a plan has
-// on peer. A guest may ask nothing else, and so cannot fill a log with refusals.
-func (k *Keeper) fromInstance(peer string, msg any) bool {
-	request, ok := msg.(interface {
-		GetIncarnation() string
-		GetInstance() uint64
-	})
-	if !ok {
-		return false
-	}
-	g := k.groups[request.GetIncarnation()]
-	if g == nil || g.ledger == nil || g.ledger.Placement().Named(request.GetInstance(), peer) == nil {
-		return false
-	}
-	commit, isCommit := msg.(*wire.Commit)
-	return !isCommit || g.ledger.Sound(commit)
 }
 
 func (k *Keeper) stepGroup(incarnation string, from wire.Address, msg any) {

@@ -70,6 +70,7 @@ func (g *group) announce() {
 
 func (g *group) publish() {
 	listing := g.ledger.Head().Listing(g.k.self, g.term)
+	listing.Reads = g.ledger.Placement().Reads()
 	g.k.send(wire.Everyone, listing)
 	g.k.list(listing)
 }
@@ -109,7 +110,7 @@ func (g *group) serve(from wire.Address, msg any) {
 			g.k.send(from, page)
 		}
 	case *wire.Command:
-		g.k.tell(ledger.Query{From: from, Command: m, Counts: g.ledger.Counts()})
+		g.k.tell(ledger.Query{From: from, Command: m, Counts: g.ledger.Counts(), Channels: g.ledger.Channels(), Subscriptions: g.ledger.Subscriptions()})
 	case ledger.Proposal:
 		g.propose(m.Entry)
 	case ledger.Roster:
@@ -128,13 +129,13 @@ func (g *group) propose(e *wire.Entry) bool {
 // answer sends an instance the ledger's reply to its entry.
 func (g *group) answer(e *wire.Entry, reply proto.Message) {
 	instance := e.GetCommit().GetInstance()
-	delete(g.proposed, instance)
 	if claim := e.GetClaim(); claim != nil {
 		instance = claim.Instance
 		if grant, ok := reply.(*wire.Grant); ok && claim.Since > 0 {
 			g.catchUp(grant, claim.Since)
 		}
 	}
+	delete(g.proposed, instance)
 	g.k.send(wire.Address{Peer: e.Peer, Actor: wire.InstanceActor(g.Incarnation, instance)}, reply)
 }
 

@@ -39,20 +39,35 @@ type Outbox struct {
 
 // NewOutbox returns the outbox of an instance, with no lanes yet.
 func NewOutbox(p *plan.Placement, self *wire.Instance, limits Limits, post Post) *Outbox {
-	o := &Outbox{place: p, self: self.Id, stage: p.Stage(self.Stage), limits: limits, post: post}
-	for _, root := range o.stage.Children(-1) {
-		o.trunks = append(o.trunks, newTrunk(o.stage, root))
-	}
+	o := &Outbox{self: self.Id, limits: limits, post: post}
+	o.reroute(p.Stage(self.Stage))
 	o.Replan(p)
 	return o
+}
+
+// reroute takes the routes of a stage, and starts every lane down them from its
+// floor. Routes change only together with all the instances along them.
+func (o *Outbox) reroute(stage *plan.Stage) {
+	o.stage, o.trunks, o.clones = stage, nil, nil
+	for _, root := range stage.Children(-1) {
+		o.trunks = append(o.trunks, newTrunk(stage, root))
+	}
+	for _, origin := range o.origins {
+		o.branch(origin)
+	}
+}
+
+func (o *Outbox) branch(origin *Origin) {
+	origin.branches = nil
+	for _, t := range o.trunks {
+		origin.branches = append(origin.branches, &branch{trunk: t, floor: origin.floor, cursor: origin.floor})
+	}
 }
 
 // Resume adds the lane of a unit, with the outputs that the ledger holds.
 func (o *Outbox) Resume(u *wire.Unit, outputs []record.Record) *Origin {
 	origin := newOrigin(u, outputs)
-	for _, t := range o.trunks {
-		origin.branches = append(origin.branches, &branch{trunk: t, floor: u.Floor, cursor: u.Floor})
-	}
+	o.branch(origin)
 	o.origins = append(o.origins, origin)
 	return origin
 }
@@ -81,6 +96,9 @@ func (o *Outbox) Idle() bool {
 // Replan follows a new plan. What was on its way through a clone that is gone
 // is sent again. A new consumer asks for what it lacks by itself.
 func (o *Outbox) Replan(p *plan.Placement) {
+	if stage := p.Stage(o.stage.Name); stage != o.stage {
+		o.reroute(stage)
+	}
 	old := o.clones
 	o.place, o.clones = p, map[string][]*clone{}
 	for _, hop := range o.stage.Hops {

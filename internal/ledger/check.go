@@ -24,7 +24,7 @@ func (l *Ledger) Sound(c *wire.Commit) bool {
 	stage := l.place.Stage(in.Stage)
 	for n, change := range c.Changes {
 		old := l.units[stage.Unit(int(in.Partitions[n]))]
-		if c.Number > old.Commits+1 || c.Number == old.Commits+1 && !follows(stage, int(in.Partitions[n]), old, change) {
+		if old.Holder != in.Id || c.Number > old.Commits+1 || c.Number == old.Commits+1 && !follows(stage, int(in.Partitions[n]), old, change) {
 			return false
 		}
 	}
@@ -55,7 +55,7 @@ func follows(stage *plan.Stage, partition int, old *wire.Unit, c *wire.Change) b
 		if stage.Kind != plan.Keyed || record.Partition(k.Key, stage.Partitions) != partition {
 			return false
 		}
-		sizes = append(sizes, size(k.TimerMs))
+		sizes = append(sizes, size(k.TimerMs)/2) // it may be that far from now
 	}
 	return slices.Max(sizes) <= maxNumber && continues(old, c)
 }

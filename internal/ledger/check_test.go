@@ -17,6 +17,10 @@ func TestAGuestsCommitMustBeOneThatASuccessorCanUse(t *testing.T) {
 		t.Fatal(err)
 	}
 	l.Apply(&wire.Entry{Base: 1, Change: &wire.Entry_Replan{Replan: plantest.Plan(l.Placement().Graph, 1, "k/0@tab")}})
+	if l.Sound(&wire.Commit{Instance: 1, Changes: []*wire.Change{{}}}) {
+		t.Error("before its claim, it may commit anything as a repeat")
+	}
+	l.Apply(&wire.Entry{Peer: "tab", Change: &wire.Entry_Claim{Claim: &wire.Claim{Instance: 1}}})
 	keys := map[int]string{}
 	for _, key := range strings.Fields("1 2 10 11 12 13") {
 		keys[record.Partition(key, 2)] = key

@@ -9,6 +9,8 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -24,23 +26,35 @@ type Ledger struct {
 	units map[string]*wire.Unit
 }
 
-// Found writes the ledger of a new incarnation, whose only keeper is founder.
-func Found(store Store, install *wire.Install, founder string) (*Ledger, error) {
+// Found writes the ledger of a new incarnation, whose only keeper is founder. Of the
+// other topologies in the mesh, those that are waiting for its streams get them
+// from their first record.
+func Found(store Store, install *wire.Install, founder string, others ...*wire.Listing) (*Ledger, error) {
 	g, err := plan.Read(install.Deploy)
 	if err != nil {
 		return nil, err
+	}
+	awaited := awaiting(g, others)
+	if len(awaited) > 0 {
+		if g, err = plan.Read(install.Deploy, slices.Collect(maps.Keys(awaited))...); err != nil {
+			return nil, err
+		}
 	}
 	l := &Ledger{store: store, units: map[string]*wire.Unit{}}
 	l.putCode(install.Code)
 	for _, s := range g.Stages {
 		for _, name := range s.Units() {
-			l.putUnit(&wire.Unit{Name: name})
+			u := &wire.Unit{Name: name}
+			if s.Kind == plan.Channel {
+				u.Checkpoint = wire.Encode(&wire.Channels{Awaited: awaited[s.Op.Name]})
+			}
+			l.putUnit(u)
 		}
 	}
 	d := g.Deploy
 	l.putHead(g, &wire.Head{
 		Name: d.Name, Incarnation: d.Incarnation, Life: d.Life, CreatedMs: d.CreatedMs, Revision: 1,
-		Deploy: install.Deploy, LastDeploy: d.Id, State: wire.State_STATE_RUNNING, Plan: &wire.Plan{},
+		Deploy: install.Deploy, LastDeploy: d.Id, State: wire.State_STATE_RUNNING, Plan: &wire.Plan{}, Published: g.Published,
 		Keepers: []*wire.Keeper{{Id: 1, Peer: founder, Voter: true}}, LastKeeper: 1,
 	})
 	return l, nil
@@ -52,7 +66,7 @@ func Open(store Store) (*Ledger, error) {
 	if err := proto.Unmarshal(store.Get([]byte(headTag)), head); err != nil || head.Deploy == nil {
 		return nil, errors.New("a ledger has no readable head")
 	}
-	g, err := plan.Read(head.Deploy)
+	g, err := plan.Read(head.Deploy, head.Published...)
 	if err != nil {
 		return nil, fmt.Errorf("the ledger of %s: %w", head.Name, err)
 	}
@@ -115,6 +129,10 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 	case *wire.Entry_Cutover:
 		if decides && head.Update != nil {
 			l.cutOver()
+		}
+	case *wire.Entry_Publish:
+		if decides && head.Update == nil {
+			l.publish(change.Publish.Operator)
 		}
 	case *wire.Entry_End:
 		if decides || change.End.State == wire.State_STATE_STOPPED && !head.State.Over() {

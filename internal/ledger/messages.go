@@ -19,11 +19,20 @@ type View struct {
 // Deposed ends a supervisor.
 type Deposed struct{ Incarnation string }
 
+// Unsound tells a supervisor that a guest's instance has sent a commit that cannot be taken.
+type Unsound struct {
+	Incarnation string
+	Instance    uint64
+}
+
 // A Query is a command for a supervisor, with the ledger's counts by unit.
 type Query struct {
 	From    wire.Address
 	Command *wire.Command
 	Counts  map[string]*wire.Counts
+
+	Channels      map[string]*wire.Channels     // by operator
+	Subscriptions map[string]*wire.Subscription // likewise
 }
 
 // A Proposal is a supervisor's entry for its ledger.

@@ -28,18 +28,18 @@ func (l *Ledger) Expects(d *wire.Deploy) bool {
 }
 
 func (l *Ledger) install(install *wire.Install) {
-	next, err := plan.Read(install.Deploy)
+	stuck := l.Head().State == wire.State_STATE_FAILED
+	next, err := plan.Read(install.Deploy, l.stillPublished(stuck)...)
 	if err != nil || !l.Expects(next.Deploy) {
 		return
 	}
-	stuck := l.Head().State == wire.State_STATE_FAILED
 	if refusal := l.orphans(next, stuck); refusal != "" {
 		l.edit(func(h *wire.Head) { h.LastDeploy, h.Refusal = next.Deploy.Id, refusal })
 		return
 	}
 	l.putCode(install.Code)
 	l.fence()
-	update := &wire.Update{Deploy: install.Deploy, Cuts: map[string]uint64{}}
+	update := &wire.Update{Deploy: install.Deploy, Cuts: map[string]uint64{}, Published: next.Published}
 	for _, s := range l.place.Stages {
 		if !s.Origin() || stores(s) && !carries(s, next) {
 			continue // what the ledger holds for a lane that goes away must all be delivered
@@ -57,14 +57,17 @@ func (l *Ledger) install(install *wire.Install) {
 	}
 }
 
-// fence raises every generation, and brings every position to its lane's epoch.
-func (l *Ledger) fence() {
+// fence raises the generation of every unit but those that are spared, and brings
+// every position to its lane's epoch.
+func (l *Ledger) fence(spared ...string) {
 	for name, u := range l.units {
-		l.units[name] = raised(u)
+		if !slices.Contains(spared, name) {
+			l.units[name] = raised(u)
+		}
 	}
 	for _, s := range l.place.Stages {
 		for _, name := range s.Units() {
-			u := l.units[name] // a fresh copy, which nothing shares yet
+			u := l.units[name] // a fresh copy, which nothing shares yet, or a source's
 			for _, lane := range inputs(s) {
 				if origin := l.units[lane]; u.Inputs[lane].GetEpoch() < origin.Epoch && !u.Inputs[lane].GetEnded() {
 					setInput(u, lane, &wire.Position{Epoch: origin.Epoch, Offset: origin.Floor})
@@ -112,7 +115,7 @@ func (l *Ledger) loadsTable() bool {
 // orphan something.
 func (l *Ledger) cutOver() {
 	update := l.Head().Update
-	next, err := plan.Read(update.Deploy)
+	next, err := plan.Read(update.Deploy, update.Published...)
 	if err != nil {
 		return // install has read it
 	}
@@ -124,7 +127,7 @@ func (l *Ledger) cutOver() {
 	head := proto.CloneOf(l.Head())
 	head.Revision++
 	head.Deploy, head.Update, head.State, head.Reason = update.Deploy, nil, wire.State_STATE_RUNNING, ""
-	head.Plan.Instances = nil
+	head.Plan.Instances, head.Published = nil, next.Published
 
 	var units []*wire.Unit
 	for _, s := range next.Stages {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -23,9 +24,24 @@ func (n *Node) Deploy(ctx context.Context, d api.Deployment) (api.Status, error)
 	if err := n.mustBeAdmin("deploy"); err != nil {
 		return api.Status{}, err
 	}
-	name, err := n.vet(d)
+	g, err := n.vet(d)
+	if err == nil && n.config.Stdin == nil {
+		err = RefuseStreams(g.Topology)
+	}
+	if err == nil && queryName.MatchString(g.Topology.Name) {
+		err = fmt.Errorf("names like %s are kept for `wlsp2p query`; choose another", g.Topology.Name)
+	}
 	if err != nil {
 		return api.Status{}, api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	return n.deploy(ctx, g, d)
+}
+
+// deploy deploys d, whose graph is g.
+func (n *Node) deploy(ctx context.Context, g *plan.Graph, d api.Deployment) (api.Status, error) {
+	name := g.Topology.Name
+	if err := n.refuseCycle(ctx, g); err != nil {
+		return api.Status{}, err
 	}
 	id, err := n.foundOrUpdate(ctx, name, d)
 	if err != nil {
@@ -44,25 +60,27 @@ func (n *Node) Deploy(ctx context.Context, d api.Deployment) (api.Status, error)
 	return n.present(name, status), nil
 }
 
-// vet checks a deployment, which may come from any program, and returns its name.
-func (n *Node) vet(d api.Deployment) (string, error) {
+// vet checks a deployment, which may come from any program, and returns its graph.
+func (n *Node) vet(d api.Deployment) (*plan.Graph, error) {
 	t, err := topology.Decode(d.Description)
 	if err != nil {
-		return "", err
+		return nil, err
+	}
+	for _, p := range n.peers() { // any daemon may come to keep its ledger
+		if !p.Browser && p.Role >= wire.Role_ROLE_HOST && int(p.Format) < t.Format() {
+			return nil, t.Errorf(nil, "%s runs an older wlsp2p, which cannot read this topology; upgrade it, or `wlsp2p revoke` it", p.Name)
+		}
 	}
 	g, err := plan.Compile(t)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	for _, s := range g.Stages {
 		if script := s.Script(); script != nil && keeper.Hash(d.Bundles[script.Hash]) != script.Hash {
-			return "", t.Errorf(s.Op, "the bundle of %s is missing", s.Name)
+			return nil, t.Errorf(s.Op, "the bundle of %s is missing", s.Name)
 		}
 	}
-	if n.config.Stdin == nil {
-		err = RefuseStreams(t)
-	}
-	return t.Name, err
+	return g, nil
 }
 
 // RefuseStreams returns an error if t uses a standard stream, which a daemon lacks.

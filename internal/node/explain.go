@@ -28,6 +28,7 @@ func (n *Node) Explain(ctx context.Context, name string) (api.Explanation, error
 	}
 	for _, op := range e.Operators {
 		explained := api.ExplainedOperator{Name: op.Name, Busy: rounded(op.Busy), From: append([]string{}, op.From...), Key: op.Key, Does: op.Does, Query: op.Query}
+		explained.Channels, explained.Subscription = status.Operators[op.Name].Channels, status.Operators[op.Name].Subscription
 		for _, p := range op.Peers {
 			explained.Peers = append(explained.Peers, api.Candidate{
 				Peer: peers.Name(p.Peer), Rank: rounded(p.Rank), Chosen: p.Chosen, Fit: p.Fit, Reason: p.Reason,

@@ -57,7 +57,6 @@ func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Samp
 	if err := n.refuseGuest(); err != nil {
 		return err
 	}
-	operator, port, _ := strings.Cut(output, ".")
 	samples := make(chan *wire.Sample, tapQueue)
 	var overflow atomic.Uint64
 	viewer := n.actors.NewClient("", func(_ wire.Address, msg any) any {
@@ -81,7 +80,12 @@ func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Samp
 			return false, err
 		}
 		status := reply.Status
-		i := slices.IndexFunc(status.Operators, func(op *wire.StatusOperator) bool { return op.Name == operator })
+		operator, port := output, ""
+		named := func(op *wire.StatusOperator) bool { return op.Name == operator }
+		if !slices.ContainsFunc(status.Operators, named) { // another topology's stream has dots in its own name
+			operator, port, _ = strings.Cut(output, ".")
+		}
+		i := slices.IndexFunc(status.Operators, named)
 		if i < 0 {
 			return false, api.Errorf(http.StatusNotFound, "%s has no operator %q; `wlsp2p status %[1]s` lists them", name, operator)
 		}

@@ -52,6 +52,7 @@ type Node struct {
 	web     web
 	journal *journal
 	changed signal // a listing has
+	callers callers
 	leaving sync.Mutex
 	left    chan struct{}
 	closers []func() error
@@ -98,7 +99,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 		return err
 	})
 	n.actors, err = actors.Start(actors.Config{
-		Mesh: n.mesh, Disk: store, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout,
+		Mesh: n.mesh, Disk: store, Unsynced: c.Scratch, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
 		OnEvent: n.journal.add, OnListed: n.listed, OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
 	})
 	if err != nil {
@@ -106,6 +107,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	}
 	n.onClose(func() error { n.actors.Close(); return nil })
 	n.serveViews()
+	n.sweepQueries()
 
 	if c.HTTP != "" {
 		return n, n.serve()

@@ -23,7 +23,9 @@ func (n *Node) Topologies(ctx context.Context) ([]api.Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := slices.Sorted(maps.Keys(catalog.Listings))
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(catalog.Listings)), func(name string) bool {
+		return queryName.MatchString(name) && catalog.Listings[name].State.Over()
+	})
 	statuses := make([]api.Status, len(names))
 	var group errgroup.Group
 	group.SetLimit(32)
@@ -83,6 +85,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 		for _, in := range op.Instances {
 			shown.Instances = append(shown.Instances, api.Instance{Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In})
 		}
+		shown.Channels, shown.Subscription = presentChannels(op, peers), presentSubscription(op.Subscription)
 		if op.Choice != nil {
 			shown.Manual = &api.Placement{Peer: peers.Name(op.Choice.Peer), Peers: int(op.Choice.Peers)}
 		}

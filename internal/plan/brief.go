@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -17,6 +18,9 @@ func (p *Placement) Brief(tab, supervisor string, term, round uint64) *wire.Brie
 		},
 		Round: round, Deploy: p.Deploy.GetId(), Instances: h.Plan.GetInstances(),
 		Updating: h.Update != nil, Cuts: h.Update.GetCuts(),
+	}
+	if n := len(p.Published); n > 0 { // which changes the graph too, and only rises within a version
+		b.Deploy += "+" + strconv.Itoa(n)
 	}
 	for _, s := range p.Stages {
 		own := slices.ContainsFunc(b.Instances, func(in *wire.Instance) bool { return in.Peer == tab && in.Stage == s.Name })

@@ -29,6 +29,7 @@ const (
 	Barrier // commits records unchanged, so that they are computed only once
 	Discard // acknowledges the output of an operator that nothing reads
 	Clock   // a barrier that gives records their event time and watermark
+	Channel // keeps an operator's output for the other topologies that read it
 )
 
 // A Stage is an operator, or a helper that the compiler put behind one.
@@ -62,10 +63,10 @@ func (s *Stage) Consumer() bool { return s.Kind != Source && s.Kind != Stateless
 func (s *Stage) Helper() bool { return s.Kind >= Barrier }
 
 // Connector returns the file or stream that ties s to one daemon, or nil. A
-// sensor is none, since any tab that has one will do.
+// sensor is none, since any tab that has one will do, and nor is a channel.
 func (s *Stage) Connector() *topology.Connector {
 	switch {
-	case s.Kind == Source && !s.Op.Sensor():
+	case s.Kind == Source && !s.Op.Sensor() && s.Subscribes() == nil:
 		return s.Op.Source
 	case s.Kind == Sink:
 		return s.Op.Sink
@@ -119,6 +120,8 @@ type Graph struct {
 	Deploy   *wire.Deploy // nil unless the graph was read from one
 	Stages   []*Stage     // each after all that it reads
 
+	Published []string // the operators that have a Channel behind them, in the order of Stages
+
 	stages map[string]*Stage
 	lanes  map[string]Lane
 }
@@ -144,7 +147,7 @@ func (g *Graph) Hashes() []string {
 }
 
 // Read compiles the topology in a deploy. It does not check the signature.
-func Read(signed *wire.Signed) (*Graph, error) {
+func Read(signed *wire.Signed, published ...string) (*Graph, error) {
 	deploy := new(wire.Deploy)
 	if err := proto.Unmarshal(signed.GetPayload(), deploy); err != nil {
 		return nil, fmt.Errorf("reading a deploy: %w", err)
@@ -153,7 +156,7 @@ func Read(signed *wire.Signed) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := Compile(t)
+	g, err := Compile(t, published...)
 	if err != nil {
 		return nil, err
 	}
@@ -161,8 +164,9 @@ func Read(signed *wire.Signed) (*Graph, error) {
 	return g, nil
 }
 
-// Compile returns the graph that runs t.
-func Compile(t *topology.Topology) (*Graph, error) {
+// Compile returns the graph that runs t, and offers some of its operators to other
+// topologies. Those that t lacks are passed over.
+func Compile(t *topology.Topology, published ...string) (*Graph, error) {
 	g := &Graph{Topology: t, stages: map[string]*Stage{}, lanes: map[string]Lane{}}
 	operators := make([]*Stage, len(t.Operators))
 	for i, op := range t.Operators {
@@ -187,11 +191,15 @@ func Compile(t *topology.Topology) (*Graph, error) {
 			g.follow(s, Clock, clockSuffix)
 			s.Timed = false
 		case varies[s] && s.splits():
-			g.follow(s, Barrier, "#barrier")
+			g.follow(s, Barrier, barrierSuffix)
 		case varies[s]:
 			varies[s.readers[0].to] = true
 		}
+		if s.Kind != Sink && slices.Contains(published, s.Name) {
+			g.publish(s, varies[s])
+		}
 	}
+	g.markPublishedTimed()
 	return g, g.route()
 }
 

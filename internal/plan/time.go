@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/wlsp2p/wlsp2p/internal/topology"
-)
+import "slices"
 
 const clockSuffix = "#clock"
 
@@ -38,6 +34,5 @@ func (s *Stage) needsClock() bool {
 	if s.Op.Time != nil {
 		return !s.Stamps() && len(s.readers) > 0
 	}
-	fromChannel := s.Op.Source != nil && s.Op.Source.Type == topology.TypeChannel // which brings its own
-	return s.Kind == Source && s.Timed && !fromChannel
+	return s.Kind == Source && s.Timed && s.Subscribes() == nil // a channel brings its own
 }

@@ -57,6 +57,7 @@ func (s *Supervisor) choose(operator string, c *wire.Choice) (refusal string) {
 
 func (s *Supervisor) answer(q ledger.Query, refusal string) {
 	reply := &wire.Reply{Error: refusal, Status: s.status(q.Counts)}
+	s.showChannels(reply.Status, q)
 	if read := q.Command.GetReadLogs(); read != nil {
 		from := read.From
 		if read.Term != s.view.Term {

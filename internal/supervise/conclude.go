@@ -67,7 +67,7 @@ func (s *Supervisor) still(e *ending) bool {
 
 func (s *Supervisor) failure() string {
 	for _, in := range s.head().Plan.Instances {
-		if failure := s.tally.report(in.Id).GetFailure(); failure != "" {
+		if failure := s.tally.report(in.Id).GetFailure(); failure != "" && !s.excused(in) {
 			return failure
 		}
 	}

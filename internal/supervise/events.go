@@ -19,7 +19,7 @@ func (s *Supervisor) announce(old *plan.Placement) {
 		s.event("supervisor", s.self, "supervised by %s", s.peers.Name(s.self))
 		return
 	}
-	if old.Graph != s.view.Graph {
+	if old.Deploy.Id != s.view.Deploy.Id {
 		s.event("updated", "", "updated from %s", s.peers.Name(s.view.Deploy.Deployer))
 	}
 	if was, is := s.keeperNames(old.Head), s.keeperNames(head); was != is {

@@ -79,6 +79,18 @@ func (h *Host) Step(from wire.Address, msg any) []wire.Mail {
 		h.listed(m.New)
 	case *wire.Assign:
 		h.assign(from.Peer, m)
+	case *wire.Subscribe:
+		h.subscribe(from.Peer, m)
+	case *wire.Delivery:
+		for _, r := range m.Recipients {
+			h.handOver(from.Peer, r.Actor, m)
+		}
+	case *wire.Denial:
+		h.handOver(from.Peer, m.Actor, m)
+	case instance.Inquire:
+		if listing := h.listings[m.Topology]; listing != nil {
+			h.send(from.Actor, listing)
+		}
 	case *wire.Hosting:
 		if held := m.Listing; held != nil && relieves(h.listings[held.Name], held, from.Peer) {
 			h.mail = append(h.mail, wire.Mail{To: from, Body: &wire.Dismiss{Listing: held}})
@@ -94,6 +106,8 @@ func (h *Host) Step(from wire.Address, msg any) []wire.Mail {
 		h.send(name, m)
 	case ledger.Query:
 		h.send(wire.SupervisorActor(m.Command.Incarnation), m)
+	case ledger.Unsound:
+		h.send(wire.SupervisorActor(m.Incarnation), m)
 	case ledger.Deposed:
 		if h.supervising[m.Incarnation] {
 			delete(h.supervising, m.Incarnation)
@@ -109,12 +123,12 @@ func (h *Host) send(actor string, body any) {
 
 // read compiles a deploy that an admin has signed. Keepers may be mere hosts, so
 // a peer takes nobody's word for what it should run, or whose files it may open.
-func (h *Host) read(signed *wire.Signed) (*plan.Graph, error) {
+func (h *Host) read(signed *wire.Signed, published ...string) (*plan.Graph, error) {
 	author, role, err := h.verify(signed)
 	if err != nil {
 		return nil, err
 	}
-	g, err := plan.Read(signed)
+	g, err := plan.Read(signed, published...)
 	if err != nil {
 		return nil, err
 	}
@@ -177,9 +191,9 @@ func (h *Host) mayStart(place *plan.Placement, in *wire.Instance) bool {
 func (h *Host) place(last *plan.Placement, head *wire.Head) (*plan.Placement, error) {
 	var g *plan.Graph
 	switch {
-	case last == nil || !bytes.Equal(last.Head.Deploy.Payload, head.Deploy.GetPayload()):
+	case last == nil || !bytes.Equal(last.Head.Deploy.Payload, head.Deploy.GetPayload()) || !slices.Equal(last.Head.Published, head.Published):
 		var err error
-		if g, err = h.read(head.Deploy); err != nil {
+		if g, err = h.read(head.Deploy, head.Published...); err != nil {
 			return nil, err
 		}
 	case last.Head.Era == head.Era && last.Head.Revision == head.Revision:

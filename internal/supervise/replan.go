@@ -61,7 +61,7 @@ func (s *Supervisor) replan() {
 				in.Standby = in.Standby && !(started && stage.Kind == plan.Stateless && s.tally.report(in.Id).GetReady())
 			}
 			for _, in := range old {
-				if in.Stage == stage.Name && !in.Standby && !slices.Contains(wanted[stage], in) {
+				if in.Stage == stage.Name && !in.Standby && !slices.Contains(wanted[stage], in) && s.mayGoOn(stage, in) {
 					next.Instances = append(next.Instances, in)
 				}
 			}
@@ -87,6 +87,12 @@ func (s *Supervisor) withChoices() *wire.Plan {
 	}
 	maps.DeleteFunc(next.Choices, func(_ string, c *wire.Choice) bool { return c == nil })
 	return next
+}
+
+// mayGoOn reports whether an instance that is being replaced may work until then.
+// A tab whose owner has paused it, or turned its sensor off, may not.
+func (s *Supervisor) mayGoOn(stage *plan.Stage, in *wire.Instance) bool {
+	return scheduler.Unfit(s.view.Graph, stage, s.head().Plan.Pins[stage.Name], s.peers.Find(in.Peer)) == ""
 }
 
 // surviving returns withChoices, less the instances whose peers are gone.

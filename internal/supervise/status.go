@@ -89,7 +89,9 @@ func (s *Supervisor) hindrance() (reason string, transient bool) {
 		return "", true
 	}
 	for _, in := range s.head().Plan.Instances {
-		if waiting := s.tally.report(in.Id).GetWaiting(); waiting != "" {
+		if waiting := s.tally.report(in.Id).GetWaiting(); waiting != "" && s.view.Stage(in.Stage).Subscribes() != nil {
+			return fmt.Sprintf("waiting for %s: %s", in.Stage, waiting), false
+		} else if waiting != "" {
 			return fmt.Sprintf("%s waits on %s: %s", in.Stage, s.peers.Name(in.Peer), waiting), false
 		}
 	}
@@ -101,6 +103,9 @@ func (s *Supervisor) hindrance() (reason string, transient bool) {
 		}
 		if len(active) == 0 || partitions < stage.Partitions {
 			return "starting " + stage.Op.Name, true
+		}
+		if stage.Subscribes() != nil && !s.tally.report(active[0].Id).GetSubscribed() {
+			return "subscribing to " + stage.Name, true
 		}
 	}
 	return "", transient

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler"
@@ -81,17 +83,32 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 	}
 	switch m := msg.(type) {
 	case *wire.Report:
-		if s.tally.take(from.Peer, m) {
-			s.controller.Measure(now, m.Instance, m.Meter)
+		last := s.tally.report(m.Instance)
+		if !s.tally.take(from.Peer, m) {
+			return nil
+		}
+		if s.controller.Measure(now, m.Instance, m.Meter); s.current(last) && last.Ready == m.Ready && last.Failure == m.Failure {
+			return nil // only its figures are new, and the controller will ask for a tick
+		}
+	case ledger.Unsound:
+		if in := s.view.Instance(m.Instance); in != nil {
+			s.shun(in, "sent a commit that was not sound")
 		}
 	case *wire.Logs:
 		s.takeLogs(from.Peer, m)
 		return nil
+	case *wire.Subscribe:
+		if from.Peer == s.self { // whose host has checked the reader's role
+			s.subscribe(m)
+		}
+		return s.mail
 	case ledger.Query:
 		refusal := s.obey(m.From.Peer, m.Command)
 		s.reconcile()
 		s.answer(m, refusal)
 		return s.mail
+	case proto.Message: // such as a guest may send
+		return nil
 	}
 	s.reconcile()
 	return s.mail
@@ -149,6 +166,7 @@ func (s *Supervisor) setView(v ledger.View) {
 
 func (s *Supervisor) reconcile() {
 	s.chooseKeepers()
+	s.shunTabs()
 	if state := s.head().State; state == wire.State_STATE_RUNNING && !s.conclude() {
 		s.adapt()
 		s.replan()

@@ -22,6 +22,7 @@ type tally struct {
 type member struct {
 	*wire.Instance
 	report *wire.Report
+	since  time.Time
 	left   time.Time
 }
 
@@ -35,7 +36,7 @@ func newTally(retired map[string]*wire.Counts) tally {
 func (t tally) follow(now time.Time, p *plan.Placement) {
 	for _, in := range p.Head.Plan.Instances {
 		if t.members[in.Id] == nil {
-			t.members[in.Id] = &member{Instance: in}
+			t.members[in.Id] = &member{Instance: in, since: now}
 		}
 	}
 	for id, m := range t.members {

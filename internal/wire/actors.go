@@ -54,6 +54,10 @@ func (p *Peer) Daemon() bool {
 	return p.GetAlive() && !p.Browser && p.Role >= Role_ROLE_HOST
 }
 
+// PredatesTabs reports whether p is a daemon of the first release. That cannot
+// reach a tab, and would take mail that is carried for one as its carrier's own.
+func (p *Peer) PredatesTabs() bool { return p.GetFormat() == 1 }
+
 // Quorum reports whether most of the voters among keepers are alive.
 func (ps Peers) Quorum(keepers []*Keeper) bool {
 	balance := 0

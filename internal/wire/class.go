@@ -3,6 +3,8 @@ package wire
 func (*Batch) class() Class  { return ClassData }
 func (*Sample) class() Class { return ClassData }
 
+func (*Delivery) class() Class { return ClassData }
+
 // A probe asks about the batches before it, so it must not overtake them.
 func (*Probe) class() Class { return ClassData }
 

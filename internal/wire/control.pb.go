@@ -97,6 +97,8 @@ type Report struct {
 	Workers       uint32                 `protobuf:"varint,9,opt,name=workers,proto3" json:"workers,omitempty"`
 	Counts        *Counts                `protobuf:"bytes,10,opt,name=counts,proto3" json:"counts,omitempty"` // of a stateless instance; the ledger has the others'
 	Meter         *Meter                 `protobuf:"bytes,11,opt,name=meter,proto3" json:"meter,omitempty"`
+	Outgrown      bool                   `protobuf:"varint,12,opt,name=outgrown,proto3" json:"outgrown,omitempty"`     // its failure is that this peer cannot hold its state
+	Subscribed    bool                   `protobuf:"varint,13,opt,name=subscribed,proto3" json:"subscribed,omitempty"` // it reads another topology, and will miss none of its new records
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +208,20 @@ func (x *Report) GetMeter() *Meter {
 		return x.Meter
 	}
 	return nil
+}
+
+func (x *Report) GetOutgrown() bool {
+	if x != nil {
+		return x.Outgrown
+	}
+	return false
+}
+
+func (x *Report) GetSubscribed() bool {
+	if x != nil {
+		return x.Subscribed
+	}
+	return false
 }
 
 // Meter is what the controller needs to know of an instance. Its sums run from
@@ -900,7 +916,10 @@ type StatusOperator struct {
 	Choice        *Choice                `protobuf:"bytes,4,opt,name=choice,proto3" json:"choice,omitempty"`
 	Pin           string                 `protobuf:"bytes,5,opt,name=pin,proto3" json:"pin,omitempty"` // the peer that has its file
 	View          *View                  `protobuf:"bytes,6,opt,name=view,proto3" json:"view,omitempty"`
-	Of            string                 `protobuf:"bytes,7,opt,name=of,proto3" json:"of,omitempty"` // the query that it is a part of
+	Of            string                 `protobuf:"bytes,7,opt,name=of,proto3" json:"of,omitempty"`                     // the query that it is a part of
+	Channels      *Channels              `protobuf:"bytes,8,opt,name=channels,proto3" json:"channels,omitempty"`         // if it is published
+	Subscription  *Subscription          `protobuf:"bytes,9,opt,name=subscription,proto3" json:"subscription,omitempty"` // if it reads another topology
+	Publisher     string                 `protobuf:"bytes,10,opt,name=publisher,proto3" json:"publisher,omitempty"`      // the peer that has its channels
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -980,6 +999,27 @@ func (x *StatusOperator) GetView() *View {
 func (x *StatusOperator) GetOf() string {
 	if x != nil {
 		return x.Of
+	}
+	return ""
+}
+
+func (x *StatusOperator) GetChannels() *Channels {
+	if x != nil {
+		return x.Channels
+	}
+	return nil
+}
+
+func (x *StatusOperator) GetSubscription() *Subscription {
+	if x != nil {
+		return x.Subscription
+	}
+	return nil
+}
+
+func (x *StatusOperator) GetPublisher() string {
+	if x != nil {
+		return x.Publisher
 	}
 	return ""
 }
@@ -1589,11 +1629,11 @@ var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\twlsp2p.v1\x1a\fledger.proto\x1a\ttab.proto\"W\n" +
+	"\rcontrol.proto\x12\twlsp2p.v1\x1a\rchannel.proto\x1a\fledger.proto\x1a\ttab.proto\"W\n" +
 	"\x06Assign\x12#\n" +
 	"\x04head\x18\x01 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
-	"\x05round\x18\x03 \x01(\x04R\x05round\"\xb1\x02\n" +
+	"\x05round\x18\x03 \x01(\x04R\x05round\"\xed\x02\n" +
 	"\x06Report\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
@@ -1606,7 +1646,11 @@ const file_control_proto_rawDesc = "" +
 	"\aworkers\x18\t \x01(\rR\aworkers\x12)\n" +
 	"\x06counts\x18\n" +
 	" \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x12&\n" +
-	"\x05meter\x18\v \x01(\v2\x10.wlsp2p.v1.MeterR\x05meter\"\xea\x01\n" +
+	"\x05meter\x18\v \x01(\v2\x10.wlsp2p.v1.MeterR\x05meter\x12\x1a\n" +
+	"\boutgrown\x18\f \x01(\bR\boutgrown\x12\x1e\n" +
+	"\n" +
+	"subscribed\x18\r \x01(\bR\n" +
+	"subscribed\"\xea\x01\n" +
 	"\x05Meter\x12\x1b\n" +
 	"\tuptime_us\x18\x01 \x01(\x03R\buptimeUs\x12\x17\n" +
 	"\abusy_us\x18\x02 \x01(\x03R\x06busyUs\x12\x18\n" +
@@ -1677,7 +1721,7 @@ const file_control_proto_rawDesc = "" +
 	"\n" +
 	"bottleneck\x18\x11 \x01(\tR\n" +
 	"bottleneckB\b\n" +
-	"\x06_eta_s\"\xfa\x01\n" +
+	"\x06_eta_s\"\x86\x03\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06counts\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x127\n" +
@@ -1685,7 +1729,11 @@ const file_control_proto_rawDesc = "" +
 	"\x06choice\x18\x04 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x06choice\x12\x10\n" +
 	"\x03pin\x18\x05 \x01(\tR\x03pin\x12#\n" +
 	"\x04view\x18\x06 \x01(\v2\x0f.wlsp2p.v1.ViewR\x04view\x12\x0e\n" +
-	"\x02of\x18\a \x01(\tR\x02of\"^\n" +
+	"\x02of\x18\a \x01(\tR\x02of\x12/\n" +
+	"\bchannels\x18\b \x01(\v2\x13.wlsp2p.v1.ChannelsR\bchannels\x12;\n" +
+	"\fsubscription\x18\t \x01(\v2\x17.wlsp2p.v1.SubscriptionR\fsubscription\x12\x1c\n" +
+	"\tpublisher\x18\n" +
+	" \x01(\tR\tpublisher\"^\n" +
 	"\x0eStatusInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
@@ -1765,6 +1813,8 @@ var file_control_proto_goTypes = []any{
 	(*Keeper)(nil),            // 22: wlsp2p.v1.Keeper
 	(*Choice)(nil),            // 23: wlsp2p.v1.Choice
 	(*View)(nil),              // 24: wlsp2p.v1.View
+	(*Channels)(nil),          // 25: wlsp2p.v1.Channels
+	(*Subscription)(nil),      // 26: wlsp2p.v1.Subscription
 }
 var file_control_proto_depIdxs = []int32{
 	19, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
@@ -1785,15 +1835,17 @@ var file_control_proto_depIdxs = []int32{
 	10, // 15: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
 	23, // 16: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
 	24, // 17: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	12, // 18: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	14, // 19: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	13, // 20: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	23, // 21: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	25, // 18: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	26, // 19: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	12, // 20: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	14, // 21: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	13, // 22: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	23, // 23: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -1801,6 +1853,7 @@ func file_control_proto_init() {
 	if File_control_proto != nil {
 		return
 	}
+	file_channel_proto_init()
 	file_ledger_proto_init()
 	file_tab_proto_init()
 	file_control_proto_msgTypes[6].OneofWrappers = []any{

@@ -393,6 +393,7 @@ type Listing struct {
 	Supervisor    string                 `protobuf:"bytes,11,opt,name=supervisor,proto3" json:"supervisor,omitempty"`
 	Keepers       []*Keeper              `protobuf:"bytes,12,rep,name=keepers,proto3" json:"keepers,omitempty"`
 	Hosts         []string               `protobuf:"bytes,13,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	Reads         []string               `protobuf:"bytes,14,rep,name=reads,proto3" json:"reads,omitempty"` // streams of other topologies, as topology.operator or topology.operator.port
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -514,6 +515,13 @@ func (x *Listing) GetKeepers() []*Keeper {
 func (x *Listing) GetHosts() []string {
 	if x != nil {
 		return x.Hosts
+	}
+	return nil
+}
+
+func (x *Listing) GetReads() []string {
+	if x != nil {
+		return x.Reads
 	}
 	return nil
 }
@@ -826,7 +834,7 @@ const file_keeper_proto_rawDesc = "" +
 	"\aapplied\x18\t \x01(\x04R\aapplied\x12\x1c\n" +
 	"\tcompacted\x18\n" +
 	" \x01(\x04R\tcompacted\x12%\n" +
-	"\x0ecompacted_term\x18\v \x01(\x04R\rcompactedTerm\"\xf8\x02\n" +
+	"\x0ecompacted_term\x18\v \x01(\x04R\rcompactedTerm\"\x8e\x03\n" +
 	"\aListing\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -845,7 +853,8 @@ const file_keeper_proto_rawDesc = "" +
 	"supervisor\x18\v \x01(\tR\n" +
 	"supervisor\x12+\n" +
 	"\akeepers\x18\f \x03(\v2\x11.wlsp2p.v1.KeeperR\akeepers\x12\x14\n" +
-	"\x05hosts\x18\r \x03(\tR\x05hosts\"K\n" +
+	"\x05hosts\x18\r \x03(\tR\x05hosts\x12\x14\n" +
+	"\x05reads\x18\x0e \x03(\tR\x05reads\"K\n" +
 	"\aCatalog\x12.\n" +
 	"\blistings\x18\x01 \x03(\v2\x12.wlsp2p.v1.ListingR\blistings\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\bR\x03ask\"%\n" +

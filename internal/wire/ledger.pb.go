@@ -255,6 +255,7 @@ type Head struct {
 	Plan          *Plan                  `protobuf:"bytes,13,opt,name=plan,proto3" json:"plan,omitempty"`
 	Keepers       []*Keeper              `protobuf:"bytes,14,rep,name=keepers,proto3" json:"keepers,omitempty"`
 	LastKeeper    uint64                 `protobuf:"varint,15,opt,name=last_keeper,json=lastKeeper,proto3" json:"last_keeper,omitempty"` // ids are never reused
+	Published     []string               `protobuf:"bytes,16,rep,name=published,proto3" json:"published,omitempty"`                      // the operators that other topologies may read, which are part of the graph
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -394,11 +395,19 @@ func (x *Head) GetLastKeeper() uint64 {
 	return 0
 }
 
+func (x *Head) GetPublished() []string {
+	if x != nil {
+		return x.Published
+	}
+	return nil
+}
+
 // Update is a version that waits for the one before it to reach the cuts.
 type Update struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Deploy        *Signed                `protobuf:"bytes,1,opt,name=deploy,proto3" json:"deploy,omitempty"`
 	Cuts          map[string]uint64      `protobuf:"bytes,2,rep,name=cuts,proto3" json:"cuts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by lane; one that is absent must be emptied
+	Published     []string               `protobuf:"bytes,3,rep,name=published,proto3" json:"published,omitempty"`                                                                  // under the new version
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -443,6 +452,13 @@ func (x *Update) GetDeploy() *Signed {
 func (x *Update) GetCuts() map[string]uint64 {
 	if x != nil {
 		return x.Cuts
+	}
+	return nil
+}
+
+func (x *Update) GetPublished() []string {
+	if x != nil {
+		return x.Published
 	}
 	return nil
 }
@@ -1692,6 +1708,7 @@ type Entry struct {
 	//	*Entry_Replan
 	//	*Entry_End
 	//	*Entry_Cutover
+	//	*Entry_Publish
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1802,6 +1819,15 @@ func (x *Entry) GetCutover() *Cutover {
 	return nil
 }
 
+func (x *Entry) GetPublish() *Publish {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_Publish); ok {
+			return x.Publish
+		}
+	}
+	return nil
+}
+
 type isEntry_Change interface {
 	isEntry_Change()
 }
@@ -1830,6 +1856,10 @@ type Entry_Cutover struct {
 	Cutover *Cutover `protobuf:"bytes,8,opt,name=cutover,proto3,oneof"`
 }
 
+type Entry_Publish struct {
+	Publish *Publish `protobuf:"bytes,9,opt,name=publish,proto3,oneof"`
+}
+
 func (*Entry_Claim) isEntry_Change() {}
 
 func (*Entry_Commit) isEntry_Change() {}
@@ -1841,6 +1871,8 @@ func (*Entry_Replan) isEntry_Change() {}
 func (*Entry_End) isEntry_Change() {}
 
 func (*Entry_Cutover) isEntry_Change() {}
+
+func (*Entry_Publish) isEntry_Change() {}
 
 // Install is a deploy with its code.
 type Install struct {
@@ -1993,6 +2025,51 @@ func (*Cutover) Descriptor() ([]byte, []int) {
 	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
+// Publish puts a stage for channels behind an operator.
+type Publish struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Operator      string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Publish) Reset() {
+	*x = Publish{}
+	mi := &file_ledger_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Publish) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Publish) ProtoMessage() {}
+
+func (x *Publish) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Publish.ProtoReflect.Descriptor instead.
+func (*Publish) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Publish) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
 var File_ledger_proto protoreflect.FileDescriptor
 
 const file_ledger_proto_rawDesc = "" +
@@ -2010,7 +2087,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"created_ms\x18\b \x01(\x03R\tcreatedMs\x12\x18\n" +
 	"\afounder\x18\x06 \x01(\tR\afounder\x12\x12\n" +
-	"\x04base\x18\t \x01(\tR\x04base\"\xe1\x03\n" +
+	"\x04base\x18\t \x01(\tR\x04base\"\xff\x03\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -2030,10 +2107,12 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04plan\x18\r \x01(\v2\x0f.wlsp2p.v1.PlanR\x04plan\x12+\n" +
 	"\akeepers\x18\x0e \x03(\v2\x11.wlsp2p.v1.KeeperR\akeepers\x12\x1f\n" +
 	"\vlast_keeper\x18\x0f \x01(\x04R\n" +
-	"lastKeeper\"\x9d\x01\n" +
+	"lastKeeper\x12\x1c\n" +
+	"\tpublished\x18\x10 \x03(\tR\tpublished\"\xbb\x01\n" +
 	"\x06Update\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12/\n" +
-	"\x04cuts\x18\x02 \x03(\v2\x1b.wlsp2p.v1.Update.CutsEntryR\x04cuts\x1a7\n" +
+	"\x04cuts\x18\x02 \x03(\v2\x1b.wlsp2p.v1.Update.CutsEntryR\x04cuts\x12\x1c\n" +
+	"\tpublished\x18\x03 \x03(\tR\tpublished\x1a7\n" +
 	"\tCutsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"B\n" +
@@ -2156,7 +2235,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\fR\x06cursor\x12\x12\n" +
 	"\x04code\x18\x04 \x01(\fR\x04code\x12'\n" +
 	"\x04keys\x18\x05 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12+\n" +
-	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xbf\x02\n" +
+	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xef\x02\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\x04R\x04base\x12(\n" +
@@ -2165,7 +2244,8 @@ const file_ledger_proto_rawDesc = "" +
 	"\ainstall\x18\x05 \x01(\v2\x12.wlsp2p.v1.InstallH\x00R\ainstall\x12)\n" +
 	"\x06replan\x18\x06 \x01(\v2\x0f.wlsp2p.v1.PlanH\x00R\x06replan\x12\"\n" +
 	"\x03end\x18\a \x01(\v2\x0e.wlsp2p.v1.EndH\x00R\x03end\x12.\n" +
-	"\acutover\x18\b \x01(\v2\x12.wlsp2p.v1.CutoverH\x00R\acutoverB\b\n" +
+	"\acutover\x18\b \x01(\v2\x12.wlsp2p.v1.CutoverH\x00R\acutover\x12.\n" +
+	"\apublish\x18\t \x01(\v2\x12.wlsp2p.v1.PublishH\x00R\apublishB\b\n" +
 	"\x06change\"\x9f\x01\n" +
 	"\aInstall\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x120\n" +
@@ -2180,7 +2260,9 @@ const file_ledger_proto_rawDesc = "" +
 	"\fRetiredEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x05value:\x028\x01\"\t\n" +
-	"\aCutover*f\n" +
+	"\aCutover\"%\n" +
+	"\aPublish\x12\x1a\n" +
+	"\boperator\x18\x01 \x01(\tR\boperator*f\n" +
 	"\x05State\x12\x11\n" +
 	"\rSTATE_PENDING\x10\x00\x12\x11\n" +
 	"\rSTATE_RUNNING\x10\x01\x12\x12\n" +
@@ -2201,7 +2283,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),        // 0: wlsp2p.v1.State
 	(Load_Part)(0),    // 1: wlsp2p.v1.Load.Part
@@ -2229,40 +2311,41 @@ var file_ledger_proto_goTypes = []any{
 	(*Install)(nil),   // 23: wlsp2p.v1.Install
 	(*End)(nil),       // 24: wlsp2p.v1.End
 	(*Cutover)(nil),   // 25: wlsp2p.v1.Cutover
-	nil,               // 26: wlsp2p.v1.Update.CutsEntry
-	nil,               // 27: wlsp2p.v1.Plan.ChoicesEntry
-	nil,               // 28: wlsp2p.v1.Plan.PinsEntry
-	nil,               // 29: wlsp2p.v1.Plan.RetiredEntry
-	nil,               // 30: wlsp2p.v1.Unit.InputsEntry
-	nil,               // 31: wlsp2p.v1.Unit.ClocksEntry
-	nil,               // 32: wlsp2p.v1.Install.CodeEntry
-	nil,               // 33: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),    // 34: wlsp2p.v1.Signed
-	(*Watermark)(nil), // 35: wlsp2p.v1.Watermark
-	(*Records)(nil),   // 36: wlsp2p.v1.Records
+	(*Publish)(nil),   // 26: wlsp2p.v1.Publish
+	nil,               // 27: wlsp2p.v1.Update.CutsEntry
+	nil,               // 28: wlsp2p.v1.Plan.ChoicesEntry
+	nil,               // 29: wlsp2p.v1.Plan.PinsEntry
+	nil,               // 30: wlsp2p.v1.Plan.RetiredEntry
+	nil,               // 31: wlsp2p.v1.Unit.InputsEntry
+	nil,               // 32: wlsp2p.v1.Unit.ClocksEntry
+	nil,               // 33: wlsp2p.v1.Install.CodeEntry
+	nil,               // 34: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),    // 35: wlsp2p.v1.Signed
+	(*Watermark)(nil), // 36: wlsp2p.v1.Watermark
+	(*Records)(nil),   // 37: wlsp2p.v1.Records
 }
 var file_ledger_proto_depIdxs = []int32{
-	34, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	35, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	4,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	6,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	5,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
-	34, // 5: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	26, // 6: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	35, // 5: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	27, // 6: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
 	7,  // 7: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	27, // 8: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	28, // 9: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	29, // 10: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
-	35, // 11: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	30, // 12: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	28, // 8: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	29, // 9: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	30, // 10: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	36, // 11: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	31, // 12: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
 	9,  // 13: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	31, // 14: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	32, // 14: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
 	12, // 15: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
 	13, // 16: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
 	17, // 17: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
 	12, // 18: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
 	13, // 19: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	36, // 20: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	37, // 20: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
 	1,  // 21: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
 	13, // 22: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
 	17, // 23: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
@@ -2272,20 +2355,21 @@ var file_ledger_proto_depIdxs = []int32{
 	6,  // 27: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
 	24, // 28: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
 	25, // 29: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	34, // 30: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	32, // 31: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 32: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	33, // 33: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	8,  // 34: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	9,  // 35: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	10, // 36: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	11, // 37: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	9,  // 38: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	26, // 30: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	35, // 31: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	33, // 32: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 33: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	34, // 34: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	8,  // 35: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	9,  // 36: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	10, // 37: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	11, // 38: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	9,  // 39: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	40, // [40:40] is the sub-list for method output_type
+	40, // [40:40] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -2302,6 +2386,7 @@ func file_ledger_proto_init() {
 		(*Entry_Replan)(nil),
 		(*Entry_End)(nil),
 		(*Entry_Cutover)(nil),
+		(*Entry_Publish)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2309,7 +2394,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   32,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

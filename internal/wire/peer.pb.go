@@ -94,6 +94,7 @@ type Peer struct {
 	Metrics       *Metrics               `protobuf:"bytes,15,opt,name=metrics,proto3" json:"metrics,omitempty"`                       // absent until first heard
 	Paused        bool                   `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`                        // a tab whose owner lends nothing for now
 	View          string                 `protobuf:"bytes,17,opt,name=view,proto3" json:"view,omitempty"`                             // NAME/OP, from its invite: it watches that view, and runs nothing
+	Format        uint32                 `protobuf:"varint,18,opt,name=format,proto3" json:"format,omitempty"`                        // of a daemon: the newest format of topologies that it reads
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -245,6 +246,13 @@ func (x *Peer) GetView() string {
 		return x.View
 	}
 	return ""
+}
+
+func (x *Peer) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
 }
 
 // Metrics are the fast-changing facts about a peer.
@@ -399,7 +407,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\x94\x04\n" +
+	"peer.proto\x12\twlsp2p.v1\"\xac\x04\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -419,7 +427,8 @@ const file_peer_proto_rawDesc = "" +
 	"\aleaving\x18\x0e \x01(\bR\aleaving\x12,\n" +
 	"\ametrics\x18\x0f \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x12\n" +
-	"\x04view\x18\x11 \x01(\tR\x04view\x1a9\n" +
+	"\x04view\x18\x11 \x01(\tR\x04view\x12\x16\n" +
+	"\x06format\x18\x12 \x01(\rR\x06format\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xba\x01\n" +

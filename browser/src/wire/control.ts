@@ -3,6 +3,7 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
+import { Channels, Subscription } from "./channel.ts";
 import { Choice, Counts, Head, Keeper, State } from "./ledger.ts";
 import { View } from "./tab.ts";
 
@@ -40,7 +41,13 @@ export interface Report {
   workers: number;
   /** of a stateless instance; the ledger has the others' */
   counts: Counts | undefined;
-  meter: Meter | undefined;
+  meter:
+    | Meter
+    | undefined;
+  /** its failure is that this peer cannot hold its state */
+  outgrown: boolean;
+  /** it reads another topology, and will miss none of its new records */
+  subscribed: boolean;
 }
 
 /**
@@ -180,6 +187,16 @@ export interface StatusOperator {
     | undefined;
   /** the query that it is a part of */
   of: string;
+  /** if it is published */
+  channels:
+    | Channels
+    | undefined;
+  /** if it reads another topology */
+  subscription:
+    | Subscription
+    | undefined;
+  /** the peer that has its channels */
+  publisher: string;
 }
 
 /** StatusInstance is one instance in a Status. */
@@ -341,6 +358,8 @@ function createBaseReport(): Report {
     workers: 0,
     counts: undefined,
     meter: undefined,
+    outgrown: false,
+    subscribed: false,
   };
 }
 
@@ -380,6 +399,12 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
     }
     if (message.meter !== undefined) {
       Meter.encode(message.meter, writer.uint32(90).fork()).join();
+    }
+    if (message.outgrown !== false) {
+      writer.uint32(96).bool(message.outgrown);
+    }
+    if (message.subscribed !== false) {
+      writer.uint32(104).bool(message.subscribed);
     }
     return writer;
   },
@@ -485,6 +510,22 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
             message.meter = Meter.decode(reader, reader.uint32());
             continue;
           }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.outgrown = reader.bool();
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.subscribed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -515,6 +556,8 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
       ? Counts.fromPartial(object.counts)
       : undefined;
     message.meter = (object.meter !== undefined && object.meter !== null) ? Meter.fromPartial(object.meter) : undefined;
+    message.outgrown = object.outgrown ?? false;
+    message.subscribed = object.subscribed ?? false;
     return message;
   },
 };
@@ -1686,6 +1729,9 @@ function createBaseStatusOperator(): StatusOperator {
     pin: "",
     view: undefined,
     of: "",
+    channels: undefined,
+    subscription: undefined,
+    publisher: "",
   };
 }
 
@@ -1713,6 +1759,15 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     }
     if (message.of !== "") {
       writer.uint32(58).string(message.of);
+    }
+    if (message.channels !== undefined) {
+      Channels.encode(message.channels, writer.uint32(66).fork()).join();
+    }
+    if (message.subscription !== undefined) {
+      Subscription.encode(message.subscription, writer.uint32(74).fork()).join();
+    }
+    if (message.publisher !== "") {
+      writer.uint32(82).string(message.publisher);
     }
     return writer;
   },
@@ -1786,6 +1841,30 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
             message.of = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.channels = Channels.decode(reader, reader.uint32());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.subscription = Subscription.decode(reader, reader.uint32());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.publisher = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1814,6 +1893,13 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     message.pin = object.pin ?? "";
     message.view = (object.view !== undefined && object.view !== null) ? View.fromPartial(object.view) : undefined;
     message.of = object.of ?? "";
+    message.channels = (object.channels !== undefined && object.channels !== null)
+      ? Channels.fromPartial(object.channels)
+      : undefined;
+    message.subscription = (object.subscription !== undefined && object.subscription !== null)
+      ? Subscription.fromPartial(object.subscription)
+      : undefined;
+    message.publisher = object.publisher ?? "";
     return message;
   },
 };

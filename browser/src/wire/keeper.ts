@@ -76,6 +76,8 @@ export interface Listing {
   supervisor: string;
   keepers: Keeper[];
   hosts: string[];
+  /** streams of other topologies, as topology.operator or topology.operator.port */
+  reads: string[];
 }
 
 /** Catalog is all of a daemon's listings. */
@@ -654,6 +656,7 @@ function createBaseListing(): Listing {
     supervisor: "",
     keepers: [],
     hosts: [],
+    reads: [],
   };
 }
 
@@ -699,6 +702,9 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
     }
     for (const v of message.hosts) {
       writer.uint32(106).string(v!);
+    }
+    for (const v of message.reads) {
+      writer.uint32(114).string(v!);
     }
     return writer;
   },
@@ -820,6 +826,14 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
             message.hosts.push(reader.string());
             continue;
           }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.reads.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -850,6 +864,7 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
     message.supervisor = object.supervisor ?? "";
     message.keepers = object.keepers?.map((e) => Keeper.fromPartial(e)) || [];
     message.hosts = object.hosts?.map((e) => e) || [];
+    message.reads = object.reads?.map((e) => e) || [];
     return message;
   },
 };

@@ -77,6 +77,8 @@ export interface Head {
   keepers: Keeper[];
   /** ids are never reused */
   lastKeeper: number;
+  /** the operators that other topologies may read, which are part of the graph */
+  published: string[];
 }
 
 /** Update is a version that waits for the one before it to reach the cuts. */
@@ -87,6 +89,8 @@ export interface Update {
     | undefined;
   /** by lane; one that is absent must be emptied */
   cuts: Map<string, number>;
+  /** under the new version */
+  published: string[];
 }
 
 export interface Update_CutsEntry {
@@ -342,6 +346,7 @@ export interface Entry {
   replan?: Plan | undefined;
   end?: End | undefined;
   cutover?: Cutover | undefined;
+  publish?: Publish | undefined;
 }
 
 /** Install is a deploy with its code. */
@@ -377,6 +382,12 @@ export interface End_RetiredEntry {
 /** Cutover starts the waiting version although the old one cannot reach the cuts. */
 export interface Cutover {
   $type: "wlsp2p.v1.Cutover";
+}
+
+/** Publish puts a stage for channels behind an operator. */
+export interface Publish {
+  $type: "wlsp2p.v1.Publish";
+  operator: string;
 }
 
 function createBaseDeploy(): Deploy {
@@ -561,6 +572,7 @@ function createBaseHead(): Head {
     plan: undefined,
     keepers: [],
     lastKeeper: 0,
+    published: [],
   };
 }
 
@@ -612,6 +624,9 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     }
     if (message.lastKeeper !== 0) {
       writer.uint32(120).uint64(message.lastKeeper);
+    }
+    for (const v of message.published) {
+      writer.uint32(130).string(v!);
     }
     return writer;
   },
@@ -749,6 +764,14 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
             message.lastKeeper = longToNumber(reader.uint64());
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.published.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -785,12 +808,13 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     message.plan = (object.plan !== undefined && object.plan !== null) ? Plan.fromPartial(object.plan) : undefined;
     message.keepers = object.keepers?.map((e) => Keeper.fromPartial(e)) || [];
     message.lastKeeper = object.lastKeeper ?? 0;
+    message.published = object.published?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseUpdate(): Update {
-  return { $type: "wlsp2p.v1.Update", deploy: undefined, cuts: new Map() };
+  return { $type: "wlsp2p.v1.Update", deploy: undefined, cuts: new Map(), published: [] };
 }
 
 export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
@@ -804,6 +828,9 @@ export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
       Update_CutsEntry.encode({ $type: "wlsp2p.v1.Update.CutsEntry", key: key as any, value }, writer.uint32(18).fork())
         .join();
     });
+    for (const v of message.published) {
+      writer.uint32(26).string(v!);
+    }
     return writer;
   },
 
@@ -839,6 +866,14 @@ export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
             }
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.published.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -868,6 +903,7 @@ export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
       });
       return m;
     })();
+    message.published = object.published?.map((e) => e) || [];
     return message;
   },
 };
@@ -3101,6 +3137,7 @@ function createBaseEntry(): Entry {
     replan: undefined,
     end: undefined,
     cutover: undefined,
+    publish: undefined,
   };
 }
 
@@ -3131,6 +3168,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.cutover !== undefined) {
       Cutover.encode(message.cutover, writer.uint32(66).fork()).join();
+    }
+    if (message.publish !== undefined) {
+      Publish.encode(message.publish, writer.uint32(74).fork()).join();
     }
     return writer;
   },
@@ -3212,6 +3252,14 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             message.cutover = Cutover.decode(reader, reader.uint32());
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.publish = Publish.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3244,6 +3292,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     message.end = (object.end !== undefined && object.end !== null) ? End.fromPartial(object.end) : undefined;
     message.cutover = (object.cutover !== undefined && object.cutover !== null)
       ? Cutover.fromPartial(object.cutover)
+      : undefined;
+    message.publish = (object.publish !== undefined && object.publish !== null)
+      ? Publish.fromPartial(object.publish)
       : undefined;
     return message;
   },
@@ -3608,6 +3659,63 @@ export const Cutover: MessageFns<Cutover, "wlsp2p.v1.Cutover"> = {
   },
   fromPartial(_: DeepPartial<Cutover>): Cutover {
     const message = createBaseCutover();
+    return message;
+  },
+};
+
+function createBasePublish(): Publish {
+  return { $type: "wlsp2p.v1.Publish", operator: "" };
+}
+
+export const Publish: MessageFns<Publish, "wlsp2p.v1.Publish"> = {
+  $type: "wlsp2p.v1.Publish" as const,
+
+  encode(message: Publish, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.operator !== "") {
+      writer.uint32(10).string(message.operator);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Publish {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePublish();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Publish>): Publish {
+    return Publish.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Publish>): Publish {
+    const message = createBasePublish();
+    message.operator = object.operator ?? "";
     return message;
   },
 };

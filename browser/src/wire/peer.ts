@@ -47,6 +47,8 @@ export interface Peer {
   paused: boolean;
   /** NAME/OP, from its invite: it watches that view, and runs nothing */
   view: string;
+  /** of a daemon: the newest format of topologies that it reads */
+  format: number;
 }
 
 export interface Peer_LabelsEntry {
@@ -103,6 +105,7 @@ function createBasePeer(): Peer {
     metrics: undefined,
     paused: false,
     view: "",
+    format: 0,
   };
 }
 
@@ -161,6 +164,9 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.view !== "") {
       writer.uint32(138).string(message.view);
+    }
+    if (message.format !== 0) {
+      writer.uint32(144).uint32(message.format);
     }
     return writer;
   },
@@ -317,6 +323,14 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.view = reader.string();
             continue;
           }
+          case 18: {
+            if (tag !== 144) {
+              break;
+            }
+
+            message.format = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -361,6 +375,7 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
       : undefined;
     message.paused = object.paused ?? false;
     message.view = object.view ?? "";
+    message.format = object.format ?? 0;
     return message;
   },
 };

@@ -38,6 +38,7 @@ type holder struct {
 	ticked  time.Time
 
 	announced *wire.Watermark
+	outgrown  bool
 }
 
 // A role is what a holder does with records.
@@ -46,6 +47,17 @@ type role interface {
 	proceed()
 	busy() bool
 	wake() time.Time
+}
+
+// A sharer is a role at one end of a channel. It keeps its part of a subscription
+// in its checkpoint, and acts on that only once it is committed.
+type sharer interface {
+	// seal completes the change to its one unit.
+	seal(c *wire.Change)
+	// sealed says that the last change is committed.
+	sealed()
+	// hear takes a message.
+	hear(from wire.Address, msg any)
 }
 
 type commit struct {
@@ -104,6 +116,9 @@ func (h *holder) step(from wire.Address, msg any) {
 			h.ticked = h.now
 			h.outbox.Tick(h.now)
 		}
+	}
+	if s, ok := h.role.(sharer); ok {
+		s.hear(from, msg)
 	}
 	h.role.step(msg)
 }
@@ -196,6 +211,9 @@ func (h *holder) makeCommit() {
 		for name := range h.moved {
 			change.Unit.Inputs[name] = u.Inputs[name]
 		}
+		if s, ok := h.role.(sharer); ok {
+			s.seal(change)
+		}
 		c.Changes = append(c.Changes, change)
 	}
 	for name := range h.moved {
@@ -221,6 +239,9 @@ func (h *holder) committed() {
 	}
 	h.commit = nil
 	h.answered()
+	if s, ok := h.role.(sharer); ok {
+		s.sealed()
+	}
 }
 
 // keeps reports whether h is a source whose records are in its outbox alone.
@@ -254,11 +275,18 @@ func (h *holder) outgrows(keys, bytes int) bool {
 	default:
 		return false
 	}
+	h.outgrown = true
 	return true
 }
 
 func (h *holder) describe(r *wire.Report) {
+	r.Outgrown = h.outgrown
 	r.Ready = h.phase == working || h.phase == standing
+	if h.stage.Subscribes() != nil && !h.self.Standby {
+		s, ok := h.role.(*subscriber)
+		r.Subscribed = ok && s.inPlace()
+		r.Ready = r.Subscribed
+	}
 	r.Busy = h.phase == working && (!h.settled() || h.failure == "" && h.role.busy())
 	for _, origin := range h.origins {
 		r.Meter.Produced += origin.Next()

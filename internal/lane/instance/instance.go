@@ -167,7 +167,8 @@ func earliest(a, b time.Time) time.Time {
 func (i *Instance) assigned(m Assigned) {
 	first, moved, elected := i.place == nil, i.place != m.Placement, m.Term != i.term
 	i.place, i.self, i.supervisor, i.term, i.round = m.Placement, m.Instance(i.ID), m.Supervisor, m.Term, m.Round
-	i.reported = nil // the supervisor asks because it has not heard
+	i.stage = i.place.Stage(i.self.Stage) // a source outlasts its graph when an operator is published
+	i.reported = nil                      // the supervisor asks because it has not heard
 	switch {
 	case first:
 		i.start()
@@ -180,7 +181,6 @@ func (i *Instance) assigned(m Assigned) {
 }
 
 func (i *Instance) start() {
-	i.stage = i.place.Stage(i.self.Stage)
 	if i.stage.Kind == plan.Stateless {
 		i.body = newStateless(i)
 	} else {
@@ -241,7 +241,7 @@ func (i *Instance) report(final bool) {
 	}
 	i.body.describe(r)
 	last := i.reported
-	urgent := final || last == nil || r.Ready != last.Ready || r.Waiting != last.Waiting || r.Failure != last.Failure
+	urgent := final || last == nil || r.Ready != last.Ready || r.Subscribed != last.Subscribed || r.Waiting != last.Waiting || r.Failure != last.Failure
 	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn() || stirred(r.Meter, last.Meter)
 	if urgent || i.unreported && i.now.Sub(i.reportedAt) >= reportEvery {
 		i.tickets++

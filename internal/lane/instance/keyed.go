@@ -23,6 +23,7 @@ type keyed struct {
 	*holder
 	path      []string
 	limit     int // calls in the next job
+	lastKeys  int // in the last job of records
 	job       *job
 	timersRan bool     // last, so that timers and records take turns
 	finishing []string // the keys that finish has yet to see
@@ -104,7 +105,7 @@ func (k *keyed) full(j *job) bool { return j.bytes >= k.Limits.Outbox }
 // recordJob returns the job for runs, or for as many of their offsets as fit.
 func (k *keyed) recordJob(runs []lane.Run) *job {
 	j := &job{}
-	index := map[string]int{}
+	index := make(map[string]int, k.lastKeys)
 	for _, run := range runs {
 		if k.full(j) {
 			break
@@ -124,9 +125,10 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 				run, _ = run.Before(call.Offset)
 				break
 			}
-			key := record.Key(call.Data, k.path)
-			n, known := index[key]
+			text := record.KeyBytes(call.Data, k.path)
+			n, known := index[string(text)]
 			if !known {
+				key := string(text)
 				n = k.add(j, key)
 				index[key] = n
 			}
@@ -137,6 +139,7 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 		}
 		j.runs, j.ends = append(j.runs, run), append(j.ends, len(j.Calls))
 	}
+	k.lastKeys = len(j.Keys)
 	return j
 }
 

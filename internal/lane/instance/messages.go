@@ -76,5 +76,8 @@ type Assigned struct {
 	Round      uint64
 }
 
+// Inquire asks the daemon's peer actor for a topology's *wire.Listing.
+type Inquire struct{ Topology string }
+
 // Dismissed is the last message to an instance.
 type Dismissed struct{}

@@ -125,7 +125,8 @@ func (s *stateless) proceed() {
 	// Results wait for the batches before them, so only a few may run ahead.
 	workers := int(max(s.self.Workers, 1))
 	for _, q := range s.queue[:min(len(s.queue), 2*workers)] {
-		if q.job == 0 && s.needsJob(q) && s.running < workers {
+		overtakes := q.Header.End && s.stage.Step() != nil && s.running > 0 // a step must hear of the end last
+		if q.job == 0 && s.needsJob(q) && s.running < workers && !overtakes {
 			calls := make([]work.Call, len(q.Records))
 			for n, r := range q.Records {
 				calls[n] = work.Call{Record: r, Input: q.input}

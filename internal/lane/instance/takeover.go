@@ -109,13 +109,18 @@ func (h *holder) begin() {
 			h.origins = append(h.origins, h.outbox.Resume(u, h.outputs[u.Name]))
 		}
 	}
-	h.outputs = nil
 	if h.stage.Consumer() {
 		h.inbox = lane.NewInbox(h.place, h.self, h.units, h.Limits.Limits, h.post)
 	}
 	switch h.stage.Kind {
 	case plan.Source:
-		h.role = newSource(h)
+		if h.stage.Subscribes() != nil {
+			h.role = newSubscriber(h)
+		} else {
+			h.role = newSource(h)
+		}
+	case plan.Channel:
+		h.role = newPublisher(h)
 	case plan.Keyed:
 		h.role = newKeyed(h)
 	case plan.Clock:
@@ -125,4 +130,5 @@ func (h *holder) begin() {
 	default:
 		h.role = &helper{h}
 	}
+	h.outputs = nil
 }
