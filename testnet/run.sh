@@ -4,6 +4,7 @@
 #
 #   testnet/run.sh [DAEMONS] [--browsers N] [--once]
 #   testnet/run.sh chaos [--seed S] [--rounds N] [--parallel N]
+#   testnet/run.sh experiment migration|ranking|workload [--out DIR] [--scale X] [--random N] [--redraw]
 set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
@@ -13,4 +14,10 @@ esac
 
 echo "Building bin/wlsp2p." >&2
 CGO_ENABLED=0 go build -C "$root" -o bin/wlsp2p ./cmd/wlsp2p
+if [ "${1-}" = experiment ]; then
+	shift
+	cd "$root" # so a relative --out starts at the checkout
+	export CGO_ENABLED=0 PATH="$PATH:/usr/sbin:/sbin" # where Debian keeps ip and nft
+	exec go run ./testnet/experiments "$@"
+fi
 exec "$root/bin/wlsp2p" testnet "$@"

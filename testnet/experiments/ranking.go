@@ -1,0 +1,93 @@
+package main
+
+// Figures 3 to 5: the ranking controller beside its baselines, under a steady load.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
+)
+
+const (
+	rankingRate   = 2 * migrationRate
+	rankingTweets = 4000
+)
+
+func runRanking(ctx context.Context, s *session) error {
+	if err := s.lend(ctx, testbed...); err != nil {
+		return err
+	}
+	return s.compare(ctx, "", lab.Load{{Tweets: s.scaled(rankingTweets), Rate: rankingRate}})
+}
+
+func drawRanking(results []*lab.Result) figure {
+	f := figure{title: "Ranking against random and reverse", footnote: boxNote}
+	f.note = fmt.Sprintf("%d tweets a second, on a laptop, a desktop, a phone and three tablets.", rankingRate)
+	rates := boxes{title: "Throughput, in each second", unit: "tweets a second"}
+	latencies := boxes{title: "Latency", unit: "milliseconds", log: true}
+	used := bars{title: "Peers used, each with the most workers that it had", unit: "workers"}
+	for _, r := range results {
+		rates.add(r.Name, controllerColors[r.Controller], r.Throughputs(0, r.End(), 1, 1))
+		latencies.add(r.Name, controllerColors[r.Controller], r.Latencies(0, r.End()))
+		most, b := r.MostWorkers(), bar{name: r.Name}
+		for _, peer := range peersUsed(r) {
+			b.parts = append(b.parts, part{kind(peer), deviceColors[kind(peer)], float64(most[peer])})
+		}
+		used.bars = append(used.bars, b)
+	}
+	height := 70 + 24*float64(len(results))
+	f.add(height, rates)
+	f.add(height, latencies)
+	f.add(height, used)
+	return f
+}
+
+// peersUsed lists a trial's peers in the order in which they were taken.
+func peersUsed(r *lab.Result) (peers []string) {
+	for _, u := range r.Usage {
+		for _, peer := range slices.Sorted(maps.Keys(u.Workers)) {
+			if !slices.Contains(peers, peer) {
+				peers = append(peers, peer)
+			}
+		}
+	}
+	return peers
+}
+
+func sumUpRanking(results []*lab.Result) error {
+	header("Controller", "Median throughput", "Latency: median", "95%", "Worst", "Mean peers", "Mean workers", "Peers used, in order")
+	for _, r := range results {
+		latencies := r.Latencies(0, r.End())
+		peers, workers := r.MeanUsage()
+		var kinds []string
+		for _, peer := range peersUsed(r) {
+			kinds = append(kinds, kind(peer))
+		}
+		row("%s | %.0f/s | %.0f ms | %.0f ms | %.0f ms | %.1f | %.1f | %s", r.Name, lab.Quantile(r.Throughputs(0, r.End(), 1, 1), 0.5),
+			lab.Quantile(latencies, 0.5), lab.Quantile(latencies, 0.95), lab.Quantile(latencies, 1), peers, workers, strings.Join(kinds, ", "))
+	}
+	fmt.Println()
+	return errors.Join(
+		noWorse(results, "median latency in ms", func(r *lab.Result) float64 { return lab.Quantile(r.Latencies(0, r.End()), 0.5) }),
+		noWorse(results, "peers used", func(r *lab.Result) float64 { return float64(len(r.MostWorkers())) }),
+	)
+}
+
+// noWorse holds the ranking controller to the median random run, in a cost.
+func noWorse(results []*lab.Result, name string, cost func(*lab.Result) float64) error {
+	costs := map[string][]float64{}
+	for _, r := range results {
+		costs[r.Controller] = append(costs[r.Controller], cost(r))
+	}
+	ranking, random := lab.Quantile(costs["ranking"], 0.5), lab.Quantile(costs["random"], 0.5)
+	fmt.Printf("In %s, ranking has %g and the median random run %g.\n", name, ranking, random)
+	if ranking > random {
+		return fmt.Errorf("ranking misses its target: it is worse than the median random run in %s", name)
+	}
+	return nil
+}
