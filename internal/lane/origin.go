@@ -40,6 +40,11 @@ func (o *Origin) Ended() bool { return o.ended }
 func (o *Origin) Append(r record.Record) {
 	r.Offset = o.next
 	o.next++
+	if n := len(o.log); n == cap(o.log) {
+		// The log slides along its array, so it is always growing. By append's
+		// quarters, each record would be copied four times.
+		o.log = append(make([]record.Record, 0, 2*n+1), o.log...)
+	}
 	o.log = append(o.log, r)
 	o.bytes += r.Size()
 }

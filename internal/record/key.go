@@ -18,26 +18,31 @@ import (
 // sees, with the members of objects sorted by the UTF-16 code units of their
 // names. An integer without a point or an exponent keeps all its digits.
 // testdata/keys.json holds vectors for other implementations.
-func Key(data []byte, path []string) string {
+func Key(data []byte, path []string) string { return string(KeyBytes(data, path)) }
+
+// KeyBytes is Key without a copy: the result may be a part of data.
+func KeyBytes(data []byte, path []string) []byte {
 	switch value := Field(data, path); {
 	case value == nil:
-		return "null"
+		return []byte("null")
 	case isCanonical(value):
-		return string(value)
+		return value
 	default:
-		return string(appendCanonical(nil, value))
+		return appendCanonical(nil, value)
 	}
 }
 
 // Field returns the value at path in a valid record, as Key finds it, or nil.
 func Field(data []byte, path []string) []byte {
-	value := data[skipSpace(data, 0):]
+	if len(path) == 0 {
+		return bytes.Trim(data, " \t\r\n")
+	}
 	for _, name := range path {
-		if value = field(value, name); value == nil {
+		if data = field(data, name); data == nil {
 			return nil
 		}
 	}
-	return bytes.TrimRight(value, " \t\r\n")
+	return data
 }
 
 // Partition returns which of n partitions holds a key. It is the 32-bit FNV-1a
@@ -76,11 +81,12 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 
 func field(object []byte, name string) (found []byte) {
 	escapes := bytes.IndexByte(object, '\\') >= 0
-	var buf [64]byte
+	var buf []byte
 	for quoted, value := range Members(object) {
 		text := quoted[1 : len(quoted)-1]
 		if escapes {
-			text = AppendUnquoted(buf[:0], quoted)
+			buf = AppendUnquoted(buf[:0], quoted)
+			text = buf
 		}
 		if string(text) == name {
 			found = value

@@ -128,7 +128,7 @@ func TestChunks(t *testing.T) {
 		t.Error("the records are not the file's lines")
 	}
 	for _, chunk := range chunks {
-		if size, first := record.Size(chunk.Records), chunk.Records[0]; size > 257<<10 || first.Time == 0 || first.Meta != `{"path":"f.jsonl"}` {
+		if size, first := record.Size(chunk.Records), chunk.Records[0]; size > 513<<10 || first.Time == 0 || first.Meta != `{"path":"f.jsonl"}` {
 			t.Errorf("a chunk of %d bytes starts with %+v", size, first)
 		}
 	}

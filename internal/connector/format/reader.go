@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	chunkSize = 256 << 10
+	chunkSize = 256 << 10     // of text that is read at once
+	maxChunk  = 2 * chunkSize // of records, as Record.Size counts them
 
 	// maxSkipped bounds the text in the record of a skipped line, so that it
 	// stays under record.MaxSize however it is escaped.
@@ -62,8 +63,8 @@ type Reader struct {
 	in         input
 	decoder    decoder
 	at         Position
-	batch      []record.Record // reused, so that a chunk is allocated once
-	arena      []byte          // holds the records that are not slices of the input
+	last       int    // the records in the last chunk, which the next is likely to match
+	arena      []byte // holds the records that are not slices of the input
 	logs       []work.Log
 	err        error // final, and returned once the records before it have been
 }
@@ -98,12 +99,13 @@ func (r *Reader) Position() Position { return r.at }
 // it, up to limit. It sets all of the chunk but Checkpoint and Total. After the
 // last record it returns io.EOF.
 func (r *Reader) Read(limit int) (work.Chunk, error) {
-	done := r.at.Offset
-	for size := 0; r.err == nil && len(r.batch) < max(limit, 1) && size < chunkSize; {
+	done, limit := r.at.Offset, max(limit, 1)
+	batch := make([]record.Record, 0, min(r.last+r.last/16, limit))
+	for size := 0; r.err == nil && len(batch) < limit && size < maxChunk; {
 		data, end, err := r.decoder.next()
 		rec := record.Record{Data: data, Meta: r.meta}
 		if err != nil {
-			if errors.Is(err, errStarved) && len(r.batch) == 0 {
+			if errors.Is(err, errStarved) && len(batch) == 0 {
 				if err := r.in.fill(); err != nil {
 					return work.Chunk{}, err
 				}
@@ -118,21 +120,20 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 			}
 			rec.Port = record.ErrorsPort
 		}
-		r.batch = append(r.batch, rec)
+		batch = append(batch, rec)
 		r.at.place, r.at.Records = end, r.at.Records+1
 		size, done = size+rec.Size(), end.Offset
 	}
-	if len(r.batch) == 0 {
+	if len(batch) == 0 {
 		return work.Chunk{}, r.err
 	}
 
-	chunk := work.Chunk{Records: slices.Clone(r.batch), Done: done, Logs: r.logs}
+	chunk := work.Chunk{Records: batch, Done: done, Logs: r.logs}
 	now := time.Now().UnixMilli()
 	for i := range chunk.Records {
 		chunk.Records[i].Time = now
 	}
-	clear(r.batch)
-	r.batch, r.logs = r.batch[:0], nil
+	r.last, r.logs = len(batch), nil
 	return chunk, nil
 }
 
