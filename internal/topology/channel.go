@@ -75,7 +75,7 @@ func (t *Topology) subscribes(in Input) bool {
 }
 
 func (t *Topology) replaceChannel(stream, file string) error {
-	source, err := FileSource(file)
+	source, err := replacement(nil, file)
 	if err != nil {
 		return t.Errorf(nil, "--from: %v", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
@@ -236,7 +237,7 @@ func (t *Topology) unknown(name string) error {
 	for _, op := range t.Operators {
 		names = append(names, op.Name)
 	}
-	return fmt.Errorf("there is no operator %s; %s", quote(name), suggest(name, names))
+	return fmt.Errorf("there is no operator %s; %s", quote(name), suggest.Remedy(name, names))
 }
 
 // sort puts each operator after its inputs, and otherwise keeps their order.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
 )
 
 const (
@@ -116,10 +118,6 @@ func sinkKeys(c *Connector, file string) setters {
 	return keys
 }
 
-// FileSource returns a source for a file that a command line names, or for JSON
-// lines on standard input if it is "-".
-func FileSource(file string) (*Connector, error) { return replacement(nil, file) }
-
 // check checks the connector that is the role, "source" or "sink", of op.
 func (c *Connector) check(r *report, op *Operator, role, stream string) {
 	switch {
@@ -145,7 +143,7 @@ func (c *Connector) check(r *report, op *Operator, role, stream string) {
 	case c.Format == "":
 		r.at(op, role+".path", "the name %s does not show a format; add `format:` with one of %s", quote(c.Written), strings.Join(formats, ", "))
 	case !slices.Contains(formats, c.Format):
-		r.at(op, role+".format", "unknown format %s; %s", quote(c.Format), suggest(c.Format, formats))
+		r.at(op, role+".format", "unknown format %s; %s", quote(c.Format), suggest.Remedy(c.Format, formats))
 	case c.Format == FormatCSV:
 		c.checkCSV(r, op, role)
 	default:
@@ -183,7 +181,7 @@ func (c *Connector) checkCSV(r *report, op *Operator, role string) {
 	}
 	for _, column := range slices.Sorted(maps.Keys(c.Types)) {
 		if kind := c.Types[column]; !slices.Contains(columnTypes, kind) {
-			r.at(op, role+".types."+column, "unknown type %s; %s", quote(kind), suggest(kind, columnTypes))
+			r.at(op, role+".types."+column, "unknown type %s; %s", quote(kind), suggest.Remedy(kind, columnTypes))
 		}
 	}
 }

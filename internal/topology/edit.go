@@ -71,15 +71,43 @@ func (t *Topology) isRead(name string) bool {
 	})
 }
 
+// connectorOf returns the type and path of a file that a command line names.
+func connectorOf(file string) (Connector, error) {
+	if file == "-" {
+		return Connector{Type: TypeStdin}, nil
+	}
+	path, err := filepath.Abs(file)
+	return Connector{Type: TypeFile, Path: path, Written: file}, err
+}
+
+// NewSource returns an operator that reads file, or standard input if that is
+// "-". Each of settings is a YAML mapping with other keys of `source:`. It is
+// checked with its topology.
+func NewSource(name, file string, settings ...string) (*Operator, error) {
+	c, err := connectorOf(file)
+	if err != nil {
+		return nil, err
+	}
+	op, r := &Operator{Name: name, Source: &c, Browser: BrowserNever, lines: map[string]int{}}, &report{}
+	keys := sourceKeys(op, &c, "")
+	for _, key := range []string{"type", "path", "kind"} {
+		delete(keys, key)
+	}
+	for _, text := range settings {
+		if root := readTree(r, []byte(text), false); !r.failed() {
+			value{Node: root, report: r, key: "the source " + quote(name), path: "source", lines: op.lines}.mapping(keys)
+		}
+	}
+	c.Format = cmp.Or(c.Format, c.impliedFormat())
+	c.implyDelimiter()
+	return op, r.err()
+}
+
 // replacement returns a source for file in place of old, which may be nil.
 func replacement(old *Connector, file string) (*Connector, error) {
-	named := Connector{Type: TypeStdin}
-	if file != "-" {
-		path, err := filepath.Abs(file)
-		if err != nil {
-			return nil, err
-		}
-		named = Connector{Type: TypeFile, Path: path, Written: file}
+	named, err := connectorOf(file)
+	if err != nil {
+		return nil, err
 	}
 	c := Connector{Format: named.impliedFormat()}
 	if old != nil && old.Type != TypeSensor {

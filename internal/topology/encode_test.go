@@ -29,3 +29,22 @@ func TestEachStoredFormatOpensAndIsUsedOnlyWhenNeeded(t *testing.T) {
 		}
 	}
 }
+
+// The compiler may come to make other steps of the same text, so this is only decoded.
+const storedQueries = `{"version":3,"name":"t","operators":[` +
+	`{"name":"in","source":{"type":"stdin","format":"jsonl"},"time":{"field":"t","lateness":1000000000},"browser":"never"},` +
+	`{"name":"q:read","from":[{"operator":"in"}],"step":{"version":1,"stream":"in","route":{"key":["k"]}},"of":"q","browser":"never"},` +
+	`{"name":"q","from":[{"operator":"q:read"}],"step":{"version":1,"group":{"by":["k"],"aggregates":[{"name":"COUNT(*)","expr":"COUNT(*)"}],"size":60000,"slide":60000},"select":[{"name":"COUNT(*)","expr":"\"COUNT(*)\""}]},"query":"STREAM COUNT(*) FROM in GROUP BY k WINDOW TUMBLING 1m","key":"$key","partitions":8,"browser":"never"},` +
+	`{"name":"o.p","source":{"type":"channel","channel":{"topology":"o","operator":"p","need":{"filter":["b > 1"],"fields":["a","b"]}},"format":"jsonl"},"browser":"never"},` +
+	`{"name":"r","from":[{"operator":"o.p"}],"step":{"version":1,"stream":"o.p","where":["b > 1"],"select":[{"name":"a","expr":"a"}]},"query":"STREAM a FROM o.p WHEN b > 1","browser":"never"}],` +
+	`"guarantee":"exactly-once","weights":{"energy":1,"cpu":1,"cost":1}}`
+
+func TestStoredQueriesOpen(t *testing.T) {
+	decoded, err := Decode([]byte(storedQueries))
+	must(t, err)
+	got, err := decoded.Encode()
+	must(t, err)
+	if strings.TrimSpace(string(got)) != storedQueries {
+		t.Errorf("got  %swant %s", got, storedQueries)
+	}
+}

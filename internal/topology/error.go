@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
@@ -80,14 +77,3 @@ func (r *report) err() error {
 }
 
 func quote(text string) string { return `"` + record.Excerpt([]byte(text)) + `"` }
-
-// suggest is the remedy for a word that is not among those known.
-func suggest(word string, known []string) string {
-	word = strings.ToLower(word[:min(len(word), maxName)])
-	distance := func(to string) int { return levenshtein.ComputeDistance(word, strings.ToLower(to)) }
-	nearest := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-	if distance(nearest) <= max(2, len(word)/3) || len(known) > 30 {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return fmt.Sprintf("the nearest is %q, out of: %s", nearest, strings.Join(known, ", "))
-}

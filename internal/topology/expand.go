@@ -247,8 +247,12 @@ func (x *expansion) noteHeeded(op *Operator, graph *query.Graph) {
 func (x *expansion) checkHeeded() {
 	for _, op := range x.written.Operators {
 		for _, s := range op.joinSettings() {
-			if !x.heeded[s] && !x.written.edited {
-				x.at(op, op.where(s.key), "`%s:` says which of its latest rows a join keeps, and no join here reads it that way; remove it, or move it to the operator that the join names", s.key)
+			switch {
+			case x.heeded[s] || x.written.edited:
+			case x.tables[op.Name]:
+				x.at(op, op.where(s.key), "`%s:` means nothing on a table, since a join keeps all its rows; remove it", s.key)
+			default:
+				x.at(op, op.where(s.key), "`%s:` says which of its latest rows a join keeps, and no join here keeps its rows that way; remove it, or move it to a stream that is joined with another, without WITHIN", s.key)
 			}
 		}
 	}

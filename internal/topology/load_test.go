@@ -245,12 +245,13 @@ func TestDecodeChecksWhatItIsGiven(t *testing.T) {
 // Whatever is accepted survives encoding, and whatever is not has a line.
 func FuzzParse(f *testing.F) {
 	f.Add(example, false)
+	f.Add(queried, false)
 	for _, operator := range verdicts {
 		f.Add(operator.document(), true)
 	}
 	f.Fuzz(func(t *testing.T, text string, isJSON bool) {
 		_, _ = Decode([]byte(text)) // must not panic
-		topo, err := parse(map[bool]string{false: "t.yaml", true: "t.json"}[isJSON], []byte(text))
+		topo, err := expand(map[bool]string{false: "t.yaml", true: "t.json"}[isJSON], text)
 		if err != nil {
 			if mistake, ok := errors.AsType[*Error](err); !ok || mistake.Line == 0 {
 				t.Fatalf("an error without a line: %v", err)

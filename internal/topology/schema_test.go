@@ -82,6 +82,11 @@ var verdicts = []verdict{
 	{false, "", "'source':{'type':'sensor','kind':'smell'}"},
 	{false, "", "'source':{'type':'sensor','kind':'motion'},'browser':'never'"},
 	{false, "", "'source':{'type':'stdin','kind':'motion'}"},
+	{true, "", "'query':'STREAM * FROM s','functions':'f.js','partitions':2,'timeout':'1d','on_error':'skip','table':true"},
+	{true, "", "'from':['other.op','other.op.port'],'code':'x','time':{'field':'a.b','lateness':0,'idle':'1m'},'primary_key':['a','b']"},
+	{true, "", "'source':{'type':'stdin','time':{'field':'t','lateness':'0s'},'primary_key':'a','ttl':'1.5d'}"},
+	{false, "", "'code':'x','time':{'idle':'1m'}"},
+	{false, "", "'code':'x','primary_key':['a','a']"},
 	{false, "", "'code':'x','view':{'y':'a'}"},
 	{false, "", "'code':'x','view':{'type':'image','x':'a'}"},
 	{false, "", "'code':'x','view':{'type':'image','y':['a','b']}"},
@@ -108,22 +113,23 @@ func TestSchemaHasTheParsersVerdicts(t *testing.T) {
 	}
 
 	// Every key, with every sort of value, on every kind of operator. The
-	// schema cannot know which operators and encodings there are.
+	// schema cannot know which operators and encodings there are, or read a query.
 	values := strings.Fields("null true false 0 2 1.5 -1 2000 '' 'in' '5s' 'skip' 'csv' ';' ',' [] ['in'] [1] {} {'a':'number'}")
 	try := func(before, after string, keys setters) {
 		for key := range keys {
 			for _, value := range values {
-				isName := key == "encoding" || key == "from" && value != "'in'"
+				isName := key == "encoding" || key == "query" || key == "from" && value != "'in'"
 				if !strings.Contains(before, "'"+key+"':") && (!isName || value[0] != '\'') {
 					agree(t, schema, verdict{operator: before + ",'" + key + "':" + value + after})
 				}
 			}
 		}
 	}
-	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'source':{'type':'sensor','kind':'motion'}", "'from':'in','sink':{'type':'stdout'}"} {
+	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'source':{'type':'sensor','kind':'motion'}", "'from':'in','sink':{'type':'stdout'}", "'query':'STREAM * FROM s'"} {
 		try(kind, "", operatorKeys(nil, ""))
 	}
 	try("'source':{'type':'sensor','kind':'motion'", "}", sourceKeys(nil, nil, ""))
+	try("'code':'x','time':{'field':'t'", "}", setters{"lateness": nil, "idle": nil})
 	try("'code':'x','view':{'type':'table'", "}", viewKeys(nil))
 	for _, file := range []string{"{'type':'file','path':'a.csv'", "{'type':'file','path':'a.json'"} {
 		try("'source':"+file, "}", sourceKeys(nil, nil, ""))

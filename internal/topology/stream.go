@@ -46,7 +46,7 @@ func timeKeys(t *Time) setters {
 		"format": func(v value) { t.Format = v.text() },
 		"idle":   func(v value) { t.Idle = v.duration() },
 		"lateness": func(v value) {
-			if d, ok := ParseDuration(v.Value); !ok || d != 0 {
+			if d, ok := parseDuration(v.Value); !ok || d != 0 {
 				t.Lateness = v.duration()
 			}
 		},

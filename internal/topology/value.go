@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
@@ -118,7 +119,7 @@ func (v value) mapping(set setters) {
 		} else if home := homes[key.Value]; home != "" {
 			v.report.add(key.Line, "unknown key %s in %s; it belongs %s", child.key, v.key, home)
 		} else {
-			v.report.add(key.Line, "unknown key %s in %s; %s", child.key, v.key, suggest(key.Value, slices.Sorted(maps.Keys(set))))
+			v.report.add(key.Line, "unknown key %s in %s; %s", child.key, v.key, suggest.Remedy(key.Value, slices.Sorted(maps.Keys(set))))
 		}
 	}
 }
@@ -145,7 +146,7 @@ func (v value) texts() (texts []string) {
 func (v value) oneOf(choices ...string) string {
 	text := v.text()
 	if text != "" && !slices.Contains(choices, text) {
-		v.report.add(v.Line, "%s cannot be %s; %s", v.key, quote(text), suggest(text, choices))
+		v.report.add(v.Line, "%s cannot be %s; %s", v.key, quote(text), suggest.Remedy(text, choices))
 	}
 	return text
 }
@@ -197,8 +198,8 @@ var durationSyntax = regexp.MustCompile(`^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$`)
 
 var days = regexp.MustCompile(`[0-9.]+d`)
 
-// ParseDuration reads a time as a topology file writes it: 500ms, 1m30s or 2d.
-func ParseDuration(text string) (d time.Duration, ok bool) {
+// parseDuration reads a time such as 500ms, 1m30s or 2d.
+func parseDuration(text string) (d time.Duration, ok bool) {
 	d, err := time.ParseDuration(days.ReplaceAllStringFunc(text, func(term string) string {
 		n, _ := strconv.ParseFloat(strings.TrimSuffix(term, "d"), 64)
 		return strconv.FormatFloat(n*24, 'f', -1, 64) + "h"
@@ -207,7 +208,7 @@ func ParseDuration(text string) (d time.Duration, ok bool) {
 }
 
 func (v value) duration() time.Duration {
-	d, ok := ParseDuration(v.Value)
+	d, ok := parseDuration(v.Value)
 	if !ok || d < time.Millisecond {
 		v.mismatch("a time of at least 1ms with its unit, such as 500ms, 10s, 2m or 1d")
 	}

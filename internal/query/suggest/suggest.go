@@ -28,7 +28,7 @@ func Remedy(word string, known []string) string {
 		return "there are none"
 	}
 	nearest, near := Nearest(word, known)
-	if near || len(known) > 20 {
+	if near || len(known) > 30 {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return fmt.Sprintf("the nearest is %q, out of: %s", nearest, strings.Join(known, ", "))
