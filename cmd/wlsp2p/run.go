@@ -28,8 +28,7 @@ var errReaderGone = errors.New("nothing reads the output any more")
 
 func (o *options) run() *cobra.Command {
 	var from, show []string
-	var listen string
-	var web webFlags
+	e := embedding{conclude: summarize}
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Run a topology to its end, on a mesh of one",
@@ -54,13 +53,13 @@ func (o *options) run() *cobra.Command {
 			if op := firstChannel(t); op != nil {
 				return invalid{t.Errorf(op, "%s is another topology's stream, and `run` has no other topologies; deploy this one, or read a file in its place with `--from %[1]s=FILE`", op.Name)}
 			}
-			return o.runEmbedded(cmd.Context(), t, deployment, listen, web)
+			return o.runEmbedded(cmd.Context(), t, deployment, e)
 		},
 	}
 	cmd.Flags().StringArrayVar(&from, "from", nil, "read `OP=FILE` in place of that operator; - is standard input (repeats)")
 	cmd.Flags().StringArrayVar(&show, "print", nil, "print the output of `OP` as JSON lines (repeats)")
-	cmd.Flags().StringVar(&listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
-	web.register(cmd)
+	cmd.Flags().StringVar(&e.listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
+	e.web.register(cmd)
 	return cmd
 }
 
@@ -73,7 +72,16 @@ func firstChannel(t *topology.Topology) *topology.Operator {
 	return nil
 }
 
-func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deployment api.Deployment, listen string, web webFlags) (err error) {
+// An embedding says how the temporary daemon of a run behaves.
+type embedding struct {
+	listen string
+	web    webFlags
+
+	quiet    bool             // it shows no progress
+	conclude func(api.Status) // of a topology that has finished
+}
+
+func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deployment api.Deployment, e embedding) (err error) {
 	dir, err := os.MkdirTemp("", "wlsp2p-run-")
 	if err != nil {
 		return err
@@ -90,19 +98,19 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	signal.Ignore(syscall.SIGPIPE) // or `run | head` would leave the folder behind
 
 	c := node.Config{Scratch: true, Stdin: os.Stdin, Stdout: pipe{cancel}, Fatal: abort}
-	c.Dir, c.Listen, c.Cores = dir, listen, runtime.GOMAXPROCS(0)
-	if listen == "" {
+	c.Dir, c.Listen, c.Cores = dir, e.listen, runtime.GOMAXPROCS(0)
+	if e.listen == "" {
 		c.Listen = "127.0.0.1"
 	}
 	tabs := tabsOf(t)
-	if err := tabs.configure(&c, web); err != nil {
+	if err := tabs.configure(&c, e.web); err != nil {
 		return err
 	}
 	n, err := startNode(ctx, c)
 	if err != nil {
 		return err
 	}
-	if listen != "" {
+	if e.listen != "" {
 		err = printInvite(ctx, n)
 	}
 	if err == nil {
@@ -111,7 +119,9 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	prints := slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool { return op.Sink != nil && op.Sink.Type == topology.TypeStdout })
 	var status api.Status
 	if err == nil {
-		status, err = runOn(ctx, n, t.Name, deployment, newMeter(prints), listen != "" || tabs.lend)
+		meter := newMeter(prints)
+		meter.silent = meter.silent || e.quiet
+		status, err = runOn(ctx, n, t.Name, deployment, meter, e.listen != "" || tabs.lend)
 	}
 	err = errors.Join(err, n.Close()) // which flushes the sinks
 	switch {
@@ -127,7 +137,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	if o.json && !prints { // else standard output is the records'
 		err = o.print(status, nil)
 	} else if status.State == api.Finished {
-		summarize(status)
+		e.conclude(status)
 	}
 	return errors.Join(err, failure(status))
 }

@@ -2,6 +2,7 @@
 // in processes of its own.
 //
 //	go run ./testnet/bench light    CPU time a record, beside a bare Node loop
+//	go run ./testnet/bench query    the same, for `wlsp2p query`
 //	go run ./testnet/bench memory   peak memory behind a slow sink
 //	go run ./testnet/bench pause    the longest pause at a sink, when peers fail
 //
@@ -22,11 +23,11 @@ import (
 // A benchmark measures binary, and keeps its files in dir.
 type benchmark func(ctx context.Context, binary, dir string) error
 
-var benchmarks = map[string]benchmark{"light": light, "memory": memory, "pause": pause}
+var benchmarks = map[string]benchmark{"light": light, "query": query, "memory": memory, "pause": pause}
 
 func main() {
 	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: go run ./testnet/bench light|memory|pause")
+		fmt.Fprintln(os.Stderr, "usage: go run ./testnet/bench light|query|memory|pause")
 		os.Exit(2)
 	}
 	if err := buildAndRun(benchmarks[os.Args[1]]); err != nil {
