@@ -57,6 +57,9 @@ type Operator struct {
 	Source  *File          `json:"source,omitempty"`
 	Sink    *File          `json:"sink,omitempty"`
 	Code    string         `json:"code,omitempty"`
+	Query   string         `json:"query,omitempty"`
+	Time    *Time          `json:"time,omitempty"`
+	Table   bool           `json:"table,omitempty"`
 	Params  map[string]any `json:"params,omitempty"`
 	Key     string         `json:"key,omitempty"`
 	Workers int            `json:"workers,omitempty"`
