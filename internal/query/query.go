@@ -7,6 +7,8 @@
 //	expr       expressions, functions and aggregates, as closures
 //	value      values, and finding them in JSON
 //	timestamp  times and spans
+//	pack       the bytes of a key's state
+//	suggest    what a misspelled name was meant to be
 package query
 
 import (

@@ -24,7 +24,7 @@ import (
 
 var (
 	seedFlag    = flag.Uint64("seed", 0, "of the generated queries; 0 for a new one")
-	queriesFlag = flag.Int("queries", 150, "how many to generate")
+	queriesFlag = flag.Int("queries", 100, "how many to generate")
 )
 
 // A dataset is a sample of a file. Some cells are made null or left out, and

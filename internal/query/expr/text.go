@@ -85,7 +85,8 @@ func substr(r *Row, args []value.Value) value.Value {
 	}
 	if !ok {
 		return null
-	} else if from < 0 {
+	}
+	if from < 0 {
 		from += int64(utf8.RuneCountInString(text))
 	} else {
 		from--

@@ -99,7 +99,8 @@ func (p *planner) next(placed mask) (next *side) {
 		waits := slices.ContainsFunc(s.on, func(e *syntax.Expr) bool { return p.reads(e)&^(placed|s.bit) != 0 })
 		if placed&s.bit != 0 || waits {
 			continue
-		} else if fixed || len(p.equalities(s, placed)) > 0 {
+		}
+		if fixed || len(p.equalities(s, placed)) > 0 {
 			return s
 		} else if next == nil {
 			next = s

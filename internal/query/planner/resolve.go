@@ -107,7 +107,8 @@ func (p *planner) addSide(source syntax.Source) {
 func dotted(e *syntax.Expr) string {
 	if e.Kind == syntax.Field {
 		return e.Name
-	} else if e.Kind == syntax.Member {
+	}
+	if e.Kind == syntax.Member {
 		if owner := dotted(e.Args[0]); owner != "" {
 			return owner + "." + e.Name
 		}

@@ -158,7 +158,8 @@ func (g *grouper) finish(key int) {
 		g.m.row.Time = g.m.job.Calls[g.m.out.call].Time
 		g.emit(key, g.panes[key][0].tallies, 0)
 	}
-	for !g.m.out.full() && g.closeWindow(key, math.MaxInt64) {
+	for more := true; more && !g.m.out.full(); {
+		more = g.closeWindow(key, math.MaxInt64)
 	}
 	g.panes[key] = g.panes[key][:0]
 }

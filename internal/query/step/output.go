@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	slack     = 256     // bytes that are free when an object is begun, so that few outgrow their block
+	slack     = 256     // bytes by which an object may well be larger than the one before
 	maxBlock  = 1 << 20 // bytes
 	maxGuess  = 1 << 16 // outputs
 	outputFee = 64      // what an output counts for beside its data, so that tiny ones are bounded too
@@ -17,6 +17,7 @@ const (
 type output struct {
 	outputs []work.Output
 	block   []byte
+	latest  int // the size of the last object
 	size    int // of the outputs and the states
 
 	call     int
@@ -33,7 +34,7 @@ func (o *output) start(calls int) {
 	scale := func(n int) int { return int(int64(n) * int64(calls) / int64(max(o.last.calls, 1)) * 17 / 16) }
 	o.outputs = make([]work.Output, 0, min(scale(o.last.outputs), maxGuess))
 	o.guess = min(scale(o.last.written), maxBlock)
-	o.size, o.written = 0, 0
+	o.size, o.written, o.latest = 0, 0, 0
 }
 
 func (o *output) finish(calls int) []work.Output {
@@ -56,8 +57,8 @@ func (o *output) full() bool { return o.size > work.MaxResult }
 
 // open returns where to append the members of an object, each after a comma.
 func (o *output) open() []byte {
-	if cap(o.block) < slack {
-		o.block = make([]byte, 0, slack+min(max(o.guess-o.written, o.written/4, slack), maxBlock))
+	if room := o.latest + slack; cap(o.block) < room { // so that few objects outgrow their block
+		o.block = make([]byte, 0, room+min(max(o.guess-o.written, o.written/4), maxBlock))
 	}
 	return o.block
 }
@@ -70,7 +71,7 @@ func (o *output) close(object []byte, time int64) {
 	object = append(object, '}')
 	object[0] = '{'
 	n := len(object)
-	o.block, o.written = object[n:], o.written+n
+	o.block, o.written, o.latest = object[n:], o.written+n, n
 	o.add(object[:n:n], "", time)
 }
 

@@ -57,7 +57,8 @@ func newWatch(s *Step) *watch {
 func pathOf(e *syntax.Expr) []string {
 	if e.Kind == syntax.Field {
 		return []string{e.Name}
-	} else if e.Kind == syntax.Member {
+	}
+	if e.Kind == syntax.Member {
 		if path := pathOf(e.Args[0]); path != nil {
 			return append(path, e.Name)
 		}

@@ -82,7 +82,10 @@ func (s *Scanner) learn(l *label, data string, i int) int {
 		return len(data)
 	}
 	nameEnd := skipString(data, name)
-	end := min(skipSpace(data, nameEnd)+1, len(data))
+	end := skipSpace(data, nameEnd) + 1
+	if end >= len(data) {
+		return len(data)
+	}
 	if l.slot, l.size = slices.Index(s.names, unquote(data[name:nameEnd])), 0; end-i <= len(l.text) {
 		l.size = copy(l.text[:], data[i:end])
 	}

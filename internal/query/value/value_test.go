@@ -14,6 +14,7 @@ func FuzzScan(f *testing.F) {
 	f.Add(`{"a":1,"a long name, this":2}`, ` { "\u0061" : null , "a long name, that":3,"":{} } `)
 	f.Add(`{"a":`, `["a",1]`)
 	f.Add(`{"a":1}`, `{}`)
+	f.Add(`{"`, `{"":0,"":""}`)
 	f.Fuzz(func(t *testing.T, first, second string) {
 		names := []string{"a", "bb", "", "a long name, this"}
 		s, fields := NewScanner(names), make([]string, len(names))
