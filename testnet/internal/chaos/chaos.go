@@ -2,9 +2,9 @@
 // and compares its output with that of a quiet run.
 //
 // A round passes only if the topology finishes, no daemon crashes, the sinks
-// hold each record exactly once and in the promised order, and a fault struck
-// in mid-stream. A seed fixes the faults, but not the timing of processes, so
-// a failure may take several tries to repeat.
+// hold each record exactly once and in the promised order, the queries give the
+// same answers, and a fault struck in mid-stream. A seed fixes the faults, but
+// not the timing of processes, so a failure may take several tries to repeat.
 package chaos
 
 import (
@@ -32,9 +32,10 @@ const (
 
 // An Arena plays rounds, any number at once.
 type Arena struct {
-	binary string
-	quiet  workload.Output
-	size   int64 // of the quiet run's keyed sink, by which progress is measured
+	binary  string
+	quiet   workload.Output
+	answers workload.Answers
+	size    int64 // of the quiet run's keyed sink, by which progress is measured
 }
 
 // NewArena makes the quiet run of a wlsp2p executable.
@@ -47,12 +48,26 @@ func NewArena(ctx context.Context, binary string) (*Arena, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	t, err := workload.New(dir, numbers, 0)
+	t, err := newTopology(dir, 0)
 	if err != nil {
 		return nil, err
 	}
 	quiet, err := t.RunQuietly(ctx, binary)
-	return &Arena{binary, quiet, t.Size("keyed")}, err
+	if err != nil {
+		return nil, err
+	}
+	answers, err := t.Answers()
+	return &Arena{binary, quiet, answers, t.Size("keyed")}, err
+}
+
+// newTopology has scripts and queries side by side, on streams of one length, so
+// that a fault strikes both.
+func newTopology(dir string, rate int) (*workload.Topology, error) {
+	t, err := workload.New(dir, numbers, rate)
+	if err != nil {
+		return nil, err
+	}
+	return t, t.AddQueries(numbers, rate)
 }
 
 // A Result tells how a round went.
@@ -94,7 +109,7 @@ func (a *Arena) Play(ctx context.Context, s Script) Result {
 func (r *round) play(ctx context.Context, s Script, dir string) (err error) {
 	bounded, cancel := context.WithTimeoutCause(ctx, roundTimeout, fmt.Errorf("stuck after %v", roundTimeout))
 	defer cancel()
-	if r.topology, err = workload.New(dir, numbers, rate); err != nil {
+	if r.topology, err = newTopology(dir, rate); err != nil {
 		return err
 	}
 	if r.mesh, err = mesh.Start(bounded, mesh.Config{Binary: r.binary, Flags: []string{"--cores", "1"}, Isolated: true}, s.Daemons); err != nil {
@@ -160,13 +175,21 @@ func (r *round) judge() error {
 		return err
 	}
 	// Each redeploy may have come after the end, and appended a whole run.
-	want := r.quiet
+	want, wantAnswers := r.quiet, r.answers
 	for _, o := range r.outcomes {
 		if o.Kind == Redeploy && len(got.Ordered) >= len(want.Ordered)+len(r.quiet.Ordered) {
 			want = workload.Output{Ordered: slices.Concat(want.Ordered, r.quiet.Ordered), Keyed: slices.Concat(want.Keyed, r.quiet.Keyed)}
+			wantAnswers = wantAnswers.Plus(r.answers)
 		}
 	}
 	if err := workload.Compare(want, got); err != nil {
+		return err
+	}
+	answers, err := r.topology.Answers()
+	if err != nil {
+		return err
+	}
+	if err := workload.CompareAnswers(wantAnswers, answers); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(r.outcomes, func(o Outcome) bool { return o.Landed }) {

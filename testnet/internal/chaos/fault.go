@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )
 
 // A Kind is what a fault does.
@@ -25,7 +27,8 @@ const (
 // kinds lists each kind as often as it should be drawn.
 var kinds = []Kind{Kill, Kill, Kill, KillAll, Freeze, Freeze, Terminate, Partition, Partition, Migrate, Scale, Redeploy}
 
-var scripts = []string{"split", "left", "right", "totals", "totals"}
+// movable lists the operators that are moved and scaled.
+var movable = append([]string{"split", "left", "right", "totals", "totals"}, workload.Queries...)
 
 // A Fault is timed by the output and not by the clock, so that it finds records
 // under way on a machine of any speed.
@@ -104,9 +107,9 @@ func newFault(rnd *rand.Rand, daemons int) Fault {
 		// Silence is taken for death after 2.5 s. A third of these last longer.
 		f.Hold = upTo(rnd, 3750*time.Millisecond)
 	case Migrate:
-		f.Operator = scripts[rnd.IntN(len(scripts))]
+		f.Operator = movable[rnd.IntN(len(movable))]
 	case Scale:
-		f.Operator, f.Peers, f.Daemons = scripts[rnd.IntN(len(scripts))], 2+rnd.IntN(daemons-1), nil
+		f.Operator, f.Peers, f.Daemons = movable[rnd.IntN(len(movable))], 2+rnd.IntN(daemons-1), nil
 	case Redeploy:
 		f.Daemons = nil
 	}

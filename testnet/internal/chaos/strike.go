@@ -40,8 +40,11 @@ func (r *round) strike(ctx context.Context, o *Outcome) error {
 		defer r.editing.Unlock()
 		r.topology.Operators["split"].Params["unread"] = o.Fault.String()
 		// One that comes too late starts it over, which must not wipe out the evidence.
-		r.topology.Operators["ordered"].Sink.Append = true
-		r.topology.Operators["keyed"].Sink.Append = true
+		for _, op := range r.topology.Operators {
+			if op.Sink != nil {
+				op.Sink.Append = true
+			}
+		}
 		path, err := r.topology.Save()
 		if err != nil {
 			return err
