@@ -38,7 +38,7 @@ var (
 		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"internal/node", "examples"})},
 		{folders: []string{"internal/node"}, imports: daemon},
 		{folders: []string{"actors"}, imports: parts},
-		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper", "examples"}},
+		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper", "browser", "examples"}},
 		{folders: []string{"internal/supervise"}, imports: []string{"scheduler"}, pure: true},
 		{folders: append([]string{"scheduler"}, cores...), pure: true},
 	}
