@@ -222,9 +222,7 @@ func TestAPeerGetsOneCopyOfAChannelAndNoneWithoutReaders(t *testing.T) {
 			}
 			return nil
 		})
-		n := (sent() - before) / (made() - from)
-		t.Logf("%.2f copies", n)
-		return n
+		return (sent() - before) / (made() - from)
 	}
 	s.grows(readers...)
 	if n := copies(); n == 0 || n > 1.8 {
@@ -254,7 +252,9 @@ func TestALiveQuery(t *testing.T) {
 		s.grows(name)
 		return func() {
 			cancel()
-			<-done
+			if <-done == nil {
+				t.Error("the query ended by itself")
+			}
 			s.must(out.Close())
 		}
 	}

@@ -136,7 +136,12 @@ func (n *Node) Query(ctx context.Context, d api.Deployment, emit func(api.Result
 
 	status, err := n.deploy(ctx, g, d)
 	if err == nil && status.State == api.Pending {
-		err = api.Errorf(http.StatusNotFound, "the query cannot get %s", strings.TrimPrefix(status.Reason, "waiting for "))
+		err = api.Errorf(http.StatusServiceUnavailable, "the query cannot start: %s", status.Reason)
+		for _, stream := range g.Reads() {
+			if why, ok := strings.CutPrefix(status.Reason, "waiting for "+stream+": "); ok {
+				err = api.Errorf(http.StatusNotFound, "cannot read %s: %s", stream, why)
+			}
+		}
 	}
 	if err == nil {
 		err = emit(api.Results{Subscribed: true})

@@ -95,10 +95,10 @@ func (g *Graph) markPublishedTimed() {
 	inputs := map[*Stage][]*Stage{}
 	clocked := map[*Stage]bool{}
 	for _, s := range g.Stages {
-		switch {
-		case s.Kind == Clock:
+		switch s.Kind {
+		case Clock:
 			clocked[s], inputs[s] = true, nil
-		case s.Kind == Source:
+		case Source:
 			clocked[s] = s.Stamps() || s.Subscribes() != nil
 		default:
 			clocked[s] = len(inputs[s]) > 0 && !slices.ContainsFunc(inputs[s], func(in *Stage) bool { return !clocked[in] })

@@ -58,7 +58,9 @@ func (s *Supervisor) replan() {
 			}
 		} else {
 			for _, in := range wanted[stage] { // a clone need not wait for the slowest of those that start with it
-				in.Standby = in.Standby && !(started && stage.Kind == plan.Stateless && s.tally.report(in.Id).GetReady())
+				if started && stage.Kind == plan.Stateless && s.tally.report(in.Id).GetReady() {
+					in.Standby = false
+				}
 			}
 			for _, in := range old {
 				if in.Stage == stage.Name && !in.Standby && !slices.Contains(wanted[stage], in) && s.mayGoOn(stage, in) {

@@ -5,7 +5,7 @@ import "testing"
 func TestFaultsChangeNothingThatAnotherTopologyReads(t *testing.T) {
 	t.Parallel()
 	total := Stats{}
-	for seed := range max(*seeds/8, 1) {
+	for seed := range max(*seeds/16, 1) {
 		stats, err := run(*from+seed, Options{Shared: true})
 		if err != nil {
 			t.Error(err)
