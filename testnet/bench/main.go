@@ -1,10 +1,12 @@
 // Command bench measures wlsp2p as users run it: a binary built without cgo,
 // in processes of its own.
 //
-//	go run ./testnet/bench light    CPU time a record, beside a bare Node loop
-//	go run ./testnet/bench query    the same, for `wlsp2p query`
-//	go run ./testnet/bench memory   peak memory behind a slow sink
-//	go run ./testnet/bench pause    the longest pause at a sink, when peers fail
+//	go run ./testnet/bench light        CPU time a record, beside a bare Node loop
+//	go run ./testnet/bench query        the same, for `wlsp2p query`
+//	go run ./testnet/bench memory       peak memory behind a slow sink
+//	go run ./testnet/bench pause        the longest pause at a sink, when peers fail
+//	go run ./testnet/bench tabs         how soon a tab works, what its loss costs, and its speed
+//	go run ./testnet/bench controller   how soon work leaves a low battery, and clones come and go
 //
 // Each prints a table, and fails if a result is wrong or a target is missed.
 package main
@@ -23,11 +25,11 @@ import (
 // A benchmark measures binary, and keeps its files in dir.
 type benchmark func(ctx context.Context, binary, dir string) error
 
-var benchmarks = map[string]benchmark{"light": light, "query": query, "memory": memory, "pause": pause}
+var benchmarks = map[string]benchmark{"light": light, "query": query, "memory": memory, "pause": pause, "tabs": tabs, "controller": controller}
 
 func main() {
 	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: go run ./testnet/bench light|query|memory|pause")
+		fmt.Fprintln(os.Stderr, "usage: go run ./testnet/bench light|query|memory|pause|tabs|controller")
 		os.Exit(2)
 	}
 	if err := buildAndRun(benchmarks[os.Args[1]]); err != nil {
