@@ -2,6 +2,7 @@ package instance
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -25,8 +26,10 @@ type keyed struct {
 	limit     int // calls in the next job
 	lastKeys  int // in the last job of records
 	job       *job
+	spare     []work.Call
 	timersRan bool     // last, so that timers and records take turns
 	finishing []string // the keys that finish has yet to see
+	totalled  bool     // the total of no records has been asked for
 	windowed  bool     // its timers are in event time
 	watermark *wire.Watermark
 }
@@ -65,11 +68,25 @@ func (k *keyed) proceed() {
 				k.finishing = k.keys.sorted()
 			}
 			k.start(k.keyJob(work.OnFinish, k.finishing[:min(k.limit, len(k.finishing))]))
+		case k.owesTotal():
+			k.totalled, k.finishing = true, []string{k.stage.Step().TotalKey()}
+			k.start(k.keyJob(work.OnFinish, k.finishing))
 		default:
 			k.end()
 			return
 		}
 	}
+}
+
+// owesTotal reports whether a step has a result to give though no record came.
+// The counts are committed with that result, so a successor does not repeat it.
+func (k *keyed) owesTotal() bool {
+	s := k.stage.Step()
+	if s == nil || s.TotalKey() == "" || k.totalled {
+		return false
+	}
+	n := k.unitOf(s.TotalKey())
+	return n >= 0 && !k.units[n].Ended && k.units[n].Counts.GetIn() == 0 && k.units[n].Counts.GetOut() == 0
 }
 
 // due returns keys whose timers should run now. A watermark goes on only behind
@@ -79,7 +96,13 @@ func (k *keyed) due() (keys []string) {
 		k.watermark = k.follow()
 	}
 	switch {
-	case k.updating() || k.inbox.Ended():
+	case k.updating():
+		return nil
+	case k.inbox.Ended() && k.windowed && k.stage.Step().DropsLate():
+		// A key may have more windows than one result holds, and only a timer can come again.
+		k.watermark = &wire.Watermark{Known: true, Time: math.MaxInt64}
+		return k.keys.due(math.MaxInt64, k.limit)
+	case k.inbox.Ended():
 		return nil
 	case k.windowed:
 		if keys = k.keys.due(k.watermark.At(), k.limit); len(keys) > 0 {
@@ -105,6 +128,7 @@ func (k *keyed) full(j *job) bool { return j.bytes >= k.Limits.Outbox }
 // recordJob returns the job for runs, or for as many of their offsets as fit.
 func (k *keyed) recordJob(runs []lane.Run) *job {
 	j := &job{}
+	j.Calls, k.spare = k.spare, nil
 	index := make(map[string]int, k.lastKeys)
 	for _, run := range runs {
 		if k.full(j) {
@@ -182,6 +206,7 @@ func (k *keyed) step(msg any) {
 	k.limit = max(1, min(fits, max(k.limit, 4*calls), maxJob))
 	k.log(result.Logs)
 	k.apply(j, result)
+	k.spare = emptied(j.Calls)
 }
 
 func resultSize(r work.Result) (bytes int) {

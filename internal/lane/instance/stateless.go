@@ -25,6 +25,7 @@ type stateless struct {
 	bytes      int
 	running    int
 	jobs       uint64
+	spare      []work.Call
 	counts     wire.Counts
 	passed     map[route]*progress
 }
@@ -39,7 +40,8 @@ type letter struct {
 type queued struct {
 	lane.Batch
 	input string
-	job   uint64 // 0 until it starts
+	job   uint64      // 0 until it starts
+	calls []work.Call // of the job, while it runs
 	ran   *Ran
 }
 
@@ -74,7 +76,8 @@ func (s *stateless) step(from wire.Address, msg any) {
 	case Ran:
 		s.running--
 		if n := slices.IndexFunc(s.queue, func(q *queued) bool { return q.job == m.ID }); n >= 0 {
-			s.queue[n].ran = &m
+			q := s.queue[n]
+			q.ran, q.calls, s.spare = &m, nil, emptied(q.calls)
 		}
 	}
 }
@@ -127,7 +130,8 @@ func (s *stateless) proceed() {
 	for _, q := range s.queue[:min(len(s.queue), 2*workers)] {
 		overtakes := q.Header.End && s.stage.Step() != nil && s.running > 0 // a step must hear of the end last
 		if q.job == 0 && s.needsJob(q) && s.running < workers && !overtakes {
-			calls := make([]work.Call, len(q.Records))
+			calls := slices.Grow(s.spare, len(q.Records))[:len(q.Records)]
+			q.calls, s.spare = calls, nil
 			for n, r := range q.Records {
 				calls[n] = work.Call{Record: r, Input: q.input}
 			}
@@ -220,6 +224,13 @@ func (s *stateless) describe(r *wire.Report) {
 }
 
 func (s *stateless) wake() time.Time { return time.Time{} }
+
+// emptied returns the calls of a job that has ended, for the next to use. Fresh
+// memory for each costs about as much as a simple step's work.
+func emptied(calls []work.Call) []work.Call {
+	clear(calls)
+	return calls[:0]
+}
 
 func tooMuch(operator string, cause record.Record) string {
 	return fmt.Sprintf("operator %s makes more than %d MB of output and state from one record of its source; emit less at a time: %s",
