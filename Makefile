@@ -33,7 +33,6 @@ test: lint check-generated
 ifeq ($(shell uname),Linux)
 	$(call need,ip,iproute2)
 	$(call need,nft,nftables)
-	$(call need,sqlite3,sqlite3)
 endif
 	CGO_ENABLED=1 go test -race -tags pebblegozstd ./...
 	go test ./testnet/internal/sim

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -80,8 +81,15 @@ func (o *options) queryFiles(ctx context.Context, t *topology.Topology, deployme
 	// counts the ballast as live too, but never touches it.
 	ballast := make([]byte, queryBallast)
 	defer runtime.KeepAlive(ballast)
-	return o.runEmbedded(ctx, t, deployment, embedding{quiet: true, conclude: func(s api.Status) { warnOfLate(t, s) }})
+	err := o.runEmbedded(ctx, t, deployment, embedding{quiet: true, conclude: func(s api.Status) { warnOfLate(t, s) }})
+	if err != nil && sourceKey.MatchString(err.Error()) {
+		err = fmt.Errorf("%w\nHere, write a source's keys as --source 'NAME={key: value}', and on_error as --on-error skip", err)
+	}
+	return err
 }
+
+// sourceKey matches the remedies that are worded for a topology file.
+var sourceKey = regexp.MustCompile("`(on_error|header|columns|types|decimal|delimiter|encoding|format)[:`]")
 
 func (o *options) queryMesh(cmd *cobra.Command, t *topology.Topology, deployment api.Deployment) error {
 	for _, op := range t.Operators {
