@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gauge"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
@@ -26,6 +27,7 @@ func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 	return &wire.MemberCard{Peer: &wire.Peer{
 		Name:         saved.Name,
 		StartedMs:    saved.StartedMs,
+		Format:       topology.NewestFormat,
 		Version:      cfg.Version,
 		Cores:        uint32(cfg.Cores),
 		Speed:        cfg.Speed,

@@ -85,6 +85,7 @@ func (a adaptation) decide() *wire.Decision {
 		return nil
 	}
 	if d := a.clone(); d != nil || a.restraint() != "" {
+		a.idle, a.outranked = streak{}, streak{}
 		return d
 	}
 	peers, cause := a.retire()

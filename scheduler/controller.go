@@ -31,10 +31,31 @@ type memory struct {
 	// give, by peer. Speed scores are a guess at this, and a poor one across engines.
 	yield map[string]float64
 
+	grudges map[string]grudge // by peer
+
 	busy, behind, idle, outranked streak
 	peak                          float64 // of its work while idle, in records a second
 	handled                       uint64  // when it became busy
 	bottleneck                    string  // why nothing can be done about it, if it is one
+}
+
+// A grudge keeps a peer from a stage for a while, unless no other can run it.
+type grudge struct {
+	why   string
+	until time.Time
+}
+
+const grudgeFor = 10 * time.Minute
+
+// Shun notes that an instance's peer has let its stage down. The reason follows its name.
+func (c *Controller) Shun(s Situation, in *wire.Instance, why string) {
+	c.follow(s)
+	m := c.memory(s, s.Graph.Stage(in.Stage))
+	if m.grudges == nil {
+		m.grudges = map[string]grudge{}
+	}
+	maps.DeleteFunc(m.grudges, func(_ string, g grudge) bool { return !s.Now.Before(g.until) })
+	m.grudges[in.Peer] = grudge{why, s.Now.Add(grudgeFor)}
 }
 
 // A streak is how long something has been so.
@@ -132,6 +153,6 @@ func (m *memory) change(s Situation, stage *plan.Stage, peers []*candidate, caus
 	default:
 		d.Kind, d.Action = "move", fmt.Sprintf("moves from %s to %s", from, to)
 	}
-	*m = memory{peers: idsOf(peers), changed: s.Now, yield: m.yield}
+	*m = memory{peers: idsOf(peers), changed: s.Now, yield: m.yield, grudges: m.grudges}
 	return d
 }

@@ -42,7 +42,6 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 			return "lacks the capability " + capability
 		}
 	}
-	matches := func(entry string) bool { return matches(entry, p) }
 	switch c := s.Connector(); {
 	case browser == topology.BrowserOnly && !p.Browser:
 		return "is not a browser"
@@ -56,11 +55,11 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		return "is paused"
 	case p.Browser && p.Cores == 0 && s.Script() != nil:
 		return "lends no cores"
-	case pin != "" && len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
+	case pin != "" && len(place.Allow) > 0 && !listed(place.Allow, p):
 		return "has its file, and is no longer in place.allow; allow it again, or use another file"
-	case len(place.Allow) > 0 && !slices.ContainsFunc(place.Allow, matches):
+	case len(place.Allow) > 0 && !listed(place.Allow, p):
 		return "is not in place.allow"
-	case slices.ContainsFunc(place.Deny, matches):
+	case listed(place.Deny, p):
 		return "is in place.deny"
 	case c != nil && p.Id != g.Deploy.GetDeployer() && !shares(p, c):
 		return fmt.Sprintf("does not share %s: start it with --files and a folder that holds the file", c.Written)
@@ -70,6 +69,10 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		return "is away"
 	}
 	return ""
+}
+
+func listed(entries []string, p *wire.Peer) bool {
+	return slices.ContainsFunc(entries, func(entry string) bool { return matches(entry, p) })
 }
 
 // matches reports whether an entry of an allow or deny list names p.

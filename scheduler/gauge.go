@@ -74,7 +74,7 @@ func (g *gauge) at(now time.Time) rates {
 
 // pace returns the records that a second of work gets through, if that is known.
 func (g *gauge) pace() (float64, bool) {
-	return g.handled / g.spent, g.handled >= 1 && g.spent > 0
+	return g.handled / g.spent, g.handled >= 1 && g.spent > 1e-6
 }
 
 // loads are the peers' outside loads, smoothed.

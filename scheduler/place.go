@@ -37,6 +37,9 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 		for _, p := range choices[companion(stage)].Peers {
 			r.near = append(r.near, p.Id)
 		}
+		if stage.Op.Channel() != nil { // its readers' sinks are mostly there
+			r.near = append(r.near, s.Graph.Deploy.GetDeployer())
+		}
 		chosen := r.choose(all)
 		choice := share(stage, chosen)
 		if len(chosen) < int(max(r.manual.GetPeers(), 1)) {

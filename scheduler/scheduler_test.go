@@ -111,6 +111,25 @@ func TestWhatATabMayRun(t *testing.T) {
 	}
 }
 
+func TestAHelperKeepsToTheAllowListIfThatHasADaemon(t *testing.T) {
+	for allow, want := range map[string]string{"a c": "a", "c": "b"} {
+		top, peers := plantest.Topology("in:file s:random<in k:keyed<s"), plantest.Peers("a", "b", "c")
+		top.Operator("s").Browser, top.Operator("s").Place.Allow = topology.BrowserOnly, strings.Fields(allow)
+		peers[1].Cores, peers[2].Browser = 64, true
+		if got := names(Place(plantest.Place(t, top, "").Graph, nil, peers)["s#barrier"]); got != want {
+			t.Errorf("with %s allowed, it goes to %q", allow, got)
+		}
+	}
+}
+
+func TestTabsGetNoWorkBesideADaemonThatPredatesThem(t *testing.T) {
+	top, peers := plantest.Topology("s:script"), plantest.Peers("a", "b")
+	top.Operators[0].Browser, peers[0].Format, peers[1].Browser = topology.BrowserOnly, 1, true
+	if c := Place(plantest.Place(t, top, "").Graph, nil, peers)["s"]; !strings.Contains(c.Reason, "b cannot be reached by a, which runs an older") {
+		t.Errorf("got %v", c)
+	}
+}
+
 func sensor(kind string) *topology.Connector {
 	return &topology.Connector{Type: topology.TypeSensor, Kind: kind}
 }

@@ -28,7 +28,8 @@ const (
 	strained          // by other programs
 	drained
 	leaving
-	unfit // it never runs the stage, even if no other can
+	shunned // it has let the stage down
+	unfit   // it never runs the stage, even if no other can
 )
 
 // A candidate is one peer, as judged for one stage.
@@ -43,20 +44,42 @@ type candidate struct {
 
 // survey judges every peer for a stage, and lists them best first.
 func (c *Controller) survey(s Situation, stage *plan.Stage) []*candidate {
-	all := make([]*candidate, len(s.Peers))
+	all, m := make([]*candidate, len(s.Peers)), c.memory(s, stage)
+	noTabs, bounds := barsTabs(s), stage.Op.Place.Allow
+	if !stage.Helper() || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && listed(bounds, p) }) {
+		bounds = nil // Unfit lets a helper go beyond the list, which may name only tabs
+	}
 	for i, p := range s.Peers {
 		k := &candidate{Peer: p, load: c.loads.of(p)}
 		k.terms = weigh(p, k.load, s.Graph.Topology.Weights)
 		k.rank = rank(s.Graph, p, k.terms)
-		if k.why = Unfit(s.Graph, stage, s.Plan.GetPins()[stage.Name], p); k.why != "" {
-			k.standing = unfit
-		} else {
+		switch why, grudge := Unfit(s.Graph, stage, s.Plan.GetPins()[stage.Name], p), m.grudges[p.Id]; {
+		case why != "":
+			k.standing, k.why = unfit, why
+		case p.Browser && noTabs != "":
+			k.standing, k.why = unfit, noTabs
+		case bounds != nil && !listed(bounds, p):
+			k.standing, k.why = unfit, "is not in place.allow"
+		case s.Now.Before(grudge.until):
+			k.standing, k.why = shunned, grudge.why
+		default:
 			k.standing, k.why = willingness(p, k.load)
 		}
 		all[i] = k
 	}
 	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(b.rank, a.rank) })
 	return all
+}
+
+// barsTabs says why no tab can take part in a topology, if none can.
+func barsTabs(s Situation) string {
+	if i := slices.IndexFunc(s.Peers, func(p *wire.Peer) bool { return p.Daemon() && p.PredatesTabs() }); i >= 0 {
+		return fmt.Sprintf("cannot be reached by %s, which runs an older wlsp2p", s.Peers[i].Name)
+	}
+	if s.Plan.GetLastInstance() >= 1<<52 { // each `recover` adds 2^48
+		return "cannot count the instances of a topology that was recovered 16 times; deploy it with --fresh"
+	}
+	return ""
 }
 
 func willingness(p *wire.Peer, load float64) (standing, string) {

@@ -35,9 +35,6 @@ func Unpack(m *wire.Batch) (Batch, error) {
 		return Batch{}, errors.New("a batch's records lie outside its range")
 	}
 	largest := max(m.Epoch, m.To, m.Revision)
-	for _, id := range m.Via {
-		largest = max(largest, id)
-	}
 	if t := m.Watermark.GetTime(); largest > maxNumber || t > maxNumber || t < -maxNumber || len(m.Via) > plan.MaxHops {
 		return Batch{}, errors.New("a batch's numbers are out of range")
 	}

@@ -12,7 +12,7 @@ func TestUnpackRefusesWhatNoInstanceSends(t *testing.T) {
 	for want, spoil := range map[string]func(*wire.Batch){
 		"":                  func(*wire.Batch) {},
 		"outside its range": func(b *wire.Batch) { b.Floor = 1 },
-		"numbers are out":   func(b *wire.Batch) { b.Via = map[uint32]uint64{0: 1 << 53} },
+		"numbers are out":   func(b *wire.Batch) { b.Epoch = 1 << 53 },
 		"expected":          func(b *wire.Batch) { b.Records.Data[0] = '{' },
 		"one line":          func(b *wire.Batch) { b.Records.Data[1] = '\n' },
 		"bytes follow":      func(b *wire.Batch) { b.Records.Data = append(b.Records.Data, ' ') },

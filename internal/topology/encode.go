@@ -8,14 +8,14 @@ import (
 	"slices"
 )
 
-// formatVersion is raised whenever the encoding gains something that an older
+// NewestFormat is raised whenever the encoding gains something that an older
 // peer must not ignore. Format 2 has controllers, sensors and views, and
 // format 3 has queries, event time and channels.
-const formatVersion = 3
+const NewestFormat = 3
 
-// version returns the oldest format that holds t, so that a mesh can be
+// Format returns the oldest format that holds t, so that a mesh can be
 // upgraded one daemon at a time.
-func (t *Topology) version() int {
+func (t *Topology) Format() int {
 	if slices.ContainsFunc(t.Operators, func(op *Operator) bool {
 		return op.Step != nil || op.Query != "" || op.Time != nil || op.Channel() != nil || !isName(op.Name)
 	}) {
@@ -41,7 +41,7 @@ func (t *Topology) Encode() ([]byte, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false) // so that Params keep their bytes
-	if err := encoder.Encode(envelope{t.version(), t}); err != nil {
+	if err := encoder.Encode(envelope{t.Format(), t}); err != nil {
 		return nil, fmt.Errorf("encoding topology %q: %w", t.Name, err)
 	}
 	return buf.Bytes(), nil
@@ -51,8 +51,8 @@ func (t *Topology) Encode() ([]byte, error) {
 // as a topology file is, except that no file is looked at.
 func Decode(data []byte) (*Topology, error) {
 	var head struct{ Version int }
-	if json.Unmarshal(data, &head) == nil && head.Version > formatVersion {
-		return nil, &Error{Message: fmt.Sprintf("the topology is in format %d, and this wlsp2p reads up to format %d; upgrade wlsp2p on this peer", head.Version, formatVersion)}
+	if json.Unmarshal(data, &head) == nil && head.Version > NewestFormat {
+		return nil, &Error{Message: fmt.Sprintf("the topology is in format %d, and this wlsp2p reads up to format %d; upgrade wlsp2p on this peer", head.Version, NewestFormat)}
 	}
 	t := &Topology{expanded: true}
 	err := json.Unmarshal(data, &envelope{Topology: t})

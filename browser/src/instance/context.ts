@@ -55,6 +55,8 @@ export class Context {
   prepared = false;
   /** Once it is set, the instance takes no more work, and still delivers what it has done. */
   failure = "";
+  /** Its failure is that this tab cannot hold its state. */
+  outgrown = false;
   /** The one question to the ledger that is not yet answered. */
   request?: { readonly body: Question; readonly since: number; due: number; tries: number };
   #roundTrip = 0;

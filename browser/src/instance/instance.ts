@@ -115,9 +115,9 @@ export class Instance {
   /** Tells the supervisor at once what it acts on, and now and then the figures. */
   #report(final: boolean): void {
     const context = this.#context;
-    const { id, now, failure } = context;
+    const { id, now, failure, outgrown } = context;
     const { term, round } = context.assigned;
-    const report = Report.create({ instance: id, term, round, failure, workers: this.config.workers() });
+    const report = Report.create({ instance: id, term, round, failure, outgrown, workers: this.config.workers() });
     report.meter = context.meter.read();
     this.#kind.describe(report);
 

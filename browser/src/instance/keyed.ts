@@ -328,6 +328,7 @@ export function outgrows(context: Context, keys: number, bytes: number): boolean
   const { limits, stage } = context;
   if (keys <= limits.keys && bytes <= limits.state) return false;
   const limit = keys > limits.keys ? `${limits.keys} keys` : `${Math.floor(limits.state / 2 ** 20)} MB of state`;
+  context.outgrown = true;
   context.fail(
     `operator ${stage.name} has reached the limit of ${limit} on one peer; ` +
       "deploy a script that forgets keys by setting ctx.state to undefined, " +

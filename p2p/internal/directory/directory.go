@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -162,10 +163,14 @@ func (d *Directory) refresh() {
 }
 
 // assignNames makes names unique. Admission cannot, when two peers join through
-// different daemons at once or a dead peer returns to find its name taken. The
-// living come before the dead, then the older before the newer; the rest get a suffix.
+// different daemons at once or a dead peer returns to find its name taken. Guests
+// come last, and the living before the dead, then the older before the newer; the rest
+// get a suffix. So does a guest's name that an allow list would take for something else.
 func assignNames(all []facts) {
 	slices.SortFunc(all, func(a, b facts) int {
+		if order := cmp.Compare(min(b.card.Role, wire.Role_ROLE_HOST), min(a.card.Role, wire.Role_ROLE_HOST)); order != 0 {
+			return order
+		}
 		if a.alive != b.alive {
 			if a.alive {
 				return -1
@@ -177,7 +182,7 @@ func assignNames(all []facts) {
 	taken := make(map[string]bool, len(all))
 	for i, f := range all {
 		name := f.card.Peer.Name
-		if taken[name] {
+		if taken[name] || f.card.Role == wire.Role_ROLE_GUEST && misleads(name) {
 			name = roster.Suffixed(name, f.card.ID)
 		}
 		if taken[name] {
@@ -185,6 +190,13 @@ func assignNames(all []facts) {
 		}
 		all[i].name, taken[name] = name, true
 	}
+}
+
+// misleads reports whether a name reads as an IP address or a peer's id.
+func misleads(name string) bool {
+	_, notAddress := netip.ParseAddr(name)
+	_, notID := peer.Decode(name)
+	return notAddress == nil || notID == nil
 }
 
 // Self returns this daemon's entry.

@@ -6,12 +6,13 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 )
 
 func TestNewsOfPowerIsNotHeldBack(t *testing.T) {
-	cards := []*roster.Card{{ID: "a", Peer: &wire.Peer{Name: "a"}}}
+	cards := []*roster.Card{{ID: "a", Peer: &wire.Peer{Name: "a"}, Credential: &invite.Credential{}}}
 	d := New("a", func() []*roster.Card { return cards }, func() map[peer.ID]int64 { return nil })
 	for _, step := range []struct {
 		battery          float64
@@ -23,6 +24,24 @@ func TestNewsOfPowerIsNotHeldBack(t *testing.T) {
 		}
 		if d.ShowMetrics(); !proto.Equal(d.Self().Metrics, m) {
 			t.Errorf("%+v is never shown", step)
+		}
+	}
+}
+
+func TestAGuestCannotPassForAnotherPeer(t *testing.T) {
+	var all []facts
+	add := func(name string, role wire.Role, alive bool) {
+		id := roster.PeerID(invite.Key{byte(len(all))})
+		all = append(all, facts{alive: alive, card: &roster.Card{ID: id, Peer: &wire.Peer{Name: name}, Credential: &invite.Credential{Terms: invite.Terms{Role: role}}}})
+	}
+	add("pi", wire.Role_ROLE_GUEST, true)
+	add("192.0.2.7", wire.Role_ROLE_GUEST, true)
+	add(roster.PeerID(invite.Key{3}).String(), wire.Role_ROLE_GUEST, true)
+	add("pi", wire.Role_ROLE_HOST, false)
+	assignNames(all)
+	for _, f := range all {
+		if kept := f.name == f.card.Peer.Name; kept != (f.card.Role == wire.Role_ROLE_HOST) {
+			t.Errorf("the %v %s is called %s", f.card.Role, f.card.Peer.Name, f.name)
 		}
 	}
 }

@@ -33,8 +33,8 @@ export interface Emitted {
   readonly json: string;
 }
 
-/** Counts a little beside the data, so that tiny records are bounded too. */
-export const outputSize = ({ port, json }: Emitted) => byteLength(json) + port.length + 8;
+/** Counts a little beside the data, so that a result of tiny records fits the message that a daemon takes. */
+export const outputSize = ({ port, json }: Emitted) => byteLength(json) + port.length + 16;
 
 /** A call in progress. */
 export class Invocation {
