@@ -3,12 +3,19 @@
 
 import { tweet } from "../../../examples/triple-des/tweets.js";
 
+// Sending each tweet by itself would cost more processor than the encryption does, and slow every tab.
+const tickMs = 25;
+
 export async function start(ctx) {
   const began = Date.now();
-  let [id, due] = [0, began];
+  const tick = () => new Promise((wake) => setTimeout(wake, tickMs - ((Date.now() - began) % tickMs)));
+  let [id, due, now] = [0, began, began];
   for (const { tweets, rate } of ctx.params.load) {
     for (let n = 0; n < tweets; n++) {
-      while (Date.now() < due) await new Promise((wake) => setTimeout(wake, Math.ceil(due - Date.now())));
+      while (now < due) {
+        await tick();
+        now = Date.now();
+      }
       ctx.emit({ began, ...tweet(id++) });
       if (rate > 0) due += 1000 / rate;
     }
