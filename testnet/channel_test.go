@@ -20,7 +20,7 @@ const ticker = `
     code: |
       export function start(ctx) {
         let n = 0;
-        setInterval(() => ctx.emit({ n: n++, odd: n % 2 == 0, pad: "x".repeat(20000) }), 20);
+        setInterval(() => ctx.emit({ n: n++, odd: n % 2 == 0, pad: "x".repeat(8000) }), 20);
       }`
 
 // A studio is a scene whose topologies are written out, in one folder.
@@ -209,7 +209,7 @@ func TestAPeerGetsOneCopyOfAChannelAndNoneWithoutReaders(t *testing.T) {
 	sent := func() float64 {
 		var peers []api.Peer
 		s.must(json.Unmarshal([]byte(s.run(s.home, "peers", "--json")), &peers))
-		return float64(peers[slices.IndexFunc(peers, func(p api.Peer) bool { return p.Name == far.Name })].BytesIn) / 20000
+		return float64(peers[slices.IndexFunc(peers, func(p api.Peer) bool { return p.Name == far.Name })].BytesIn) / 8000
 	}
 	// copies returns how many times over home is sent what the producer makes next.
 	copies := func() float64 {

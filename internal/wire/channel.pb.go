@@ -690,7 +690,7 @@ type Delivery struct {
 	Records       *Records               `protobuf:"bytes,9,opt,name=records,proto3" json:"records,omitempty"`
 	Watermark     *Watermark             `protobuf:"bytes,10,opt,name=watermark,proto3" json:"watermark,omitempty"` // once all below `to` has come
 	End           bool                   `protobuf:"varint,11,opt,name=end,proto3" json:"end,omitempty"`            // nothing follows `to`
-	Warnings      []string               `protobuf:"bytes,12,rep,name=warnings,proto3" json:"warnings,omitempty"`   // of the selection; only in answer to a probe
+	Warnings      []string               `protobuf:"bytes,12,rep,name=warnings,proto3" json:"warnings,omitempty"`   // of the selection; only with the end, or in answer to a probe
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

@@ -151,7 +151,7 @@ export interface Delivery {
     | undefined;
   /** nothing follows `to` */
   end: boolean;
-  /** of the selection; only in answer to a probe */
+  /** of the selection; only with the end, or in answer to a probe */
   warnings: string[];
 }
 

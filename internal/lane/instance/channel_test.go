@@ -164,6 +164,20 @@ func TestANeedReusesBuildsOnOrWidensAChannel(t *testing.T) {
 	}
 }
 
+func TestReadersHearOfAFieldThatTheFilterNeverFound(t *testing.T) {
+	r := newPublisherRig(t)
+	r.join("x", "b", &wire.Selection{Filter: []string{"kk > 1"}})
+	r.publish(0, 5)
+	r.confirm()
+	r.send(lane.Batch{Header: &wire.Batch{Lane: "in/0", Hop: 1, Sender: 1, From: 1, To: 2, End: true}})
+	if r.confirm().Unit.Ended {
+		t.Error("it has ended before its subscriber has")
+	}
+	if d := one[*wire.Delivery](r); !d.End || len(d.Warnings) != 1 || !strings.Contains(d.Warnings[0], `t.in has had the field "kk"`) {
+		t.Errorf("got %v", d)
+	}
+}
+
 func TestChannelsAreLimited(t *testing.T) {
 	r := newPublisherRig(t)
 	need := func(n int) *wire.Selection { return &wire.Selection{Filter: []string{fmt.Sprint("k = ", n)}} }

@@ -49,7 +49,8 @@ func (c *channel) inUse() bool { return c.IdleMs == 0 }
 func (p *publisher) compile(stored *wire.Channel) (c *channel, err error) {
 	c = &channel{Channel: stored, port: strconv.FormatUint(stored.Id, 10)}
 	if step := selection(stored.Selection).Step(); step != nil {
-		c.program, err = query.NewProgram(step, p.place.Head.Name+"."+p.stage.Op.Name, true)
+		step.Stream = p.place.Head.Name + "." + p.stage.Op.Name
+		c.program, err = query.NewProgram(step, step.Stream, true)
 	}
 	return c, err
 }
@@ -119,11 +120,23 @@ func (c *channel) selected(calls []work.Call, now time.Time) (records []record.R
 			keep(calls[0], calls[0].Data)
 		}
 		calls = calls[cmp.Or(result.Done, 1):]
-		for _, line := range result.Logs {
-			if len(c.warnings) < maxWarnings && !slices.Contains(c.warnings, text(line.Text)) {
-				c.warnings = append(c.warnings, text(line.Text))
-			}
-		}
+		c.warn(result.Logs)
 	}
 	return records
+}
+
+// finish tells c's program that no more records come.
+func (c *channel) finish() {
+	if c.program != nil {
+		c.warn(c.program.Run(work.Job{Last: true}).Logs)
+	}
+}
+
+// warn keeps lines for the readers. A misspelled field in the filter leaves them no record to notice it in.
+func (c *channel) warn(lines []work.Log) {
+	for _, line := range lines {
+		if len(c.warnings) < maxWarnings && !slices.Contains(c.warnings, text(line.Text)) {
+			c.warnings = append(c.warnings, text(line.Text))
+		}
+	}
 }

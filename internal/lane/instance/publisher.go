@@ -108,8 +108,13 @@ func (p *publisher) proceed() {
 		p.passTime(p.now.Add(-travel).UnixMilli())
 		p.changed = true
 	}
-	if p.inbox.Ended() && len(p.readers) == 0 && !p.updating() {
-		p.end()
+	if p.inbox.Ended() && !p.updating() {
+		for _, c := range p.channels {
+			c.finish()
+		}
+		if len(p.readers) == 0 {
+			p.end()
+		}
 	}
 	p.deliver()
 }

@@ -226,7 +226,7 @@ func (p *publisher) send(r *reader, recipients []*wire.Delivery_Recipient) {
 		if last = at == e.next; last {
 			d.Watermark, d.End = e.watermark, e.closed
 		}
-		if last && r.probed {
+		if last && (r.probed || d.End) {
 			d.Warnings = slices.Clone(c.warnings)
 		}
 		p.post(wire.Address{Peer: r.Reader.Peer, Actor: wire.PeerActor}, d)
