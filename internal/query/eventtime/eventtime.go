@@ -77,7 +77,7 @@ func (rule *Rule) see(c *wire.Clock, t int64) {
 	}
 	for {
 		ahead := t - c.High
-		if ahead < max(minLeap, leapFactor*c.Gap) {
+		if ahead < min(max(minLeap, leapFactor*c.Gap), longLeap) { // one long pause must not excuse the next
 			c.Leaps = 0
 			rule.advance(c, t)
 			return

@@ -53,6 +53,8 @@ func TestWhatIsLateAndWhereTheWatermarkEnds(t *testing.T) {
 		"a pause":                    {[]int64{0, 1, day, day + 1, 2}, []int64{2}, day - 4},
 		"a record a day":             {[]int64{0, day, 2 * day, 3 * day, 4 * day}, nil, 4*day - 5},
 		"before the epoch":           {[]int64{-year, -year + 10, -year}, []int64{-year}, -year + 5},
+		"one after a long pause":     {append(append([]int64{0}, slices.Repeat([]int64{year}, 17)...), 5*year, year+30), nil, year + 25},
+		"a record a year":            {slices.Concat(slices.Repeat([]int64{0}, 2), slices.Repeat([]int64{year}, 16), []int64{2 * year, 3 * year}), nil, 2*year - 5},
 		"many agree on a long pause": {append([]int64{0, 1}, slices.Repeat([]int64{year}, 16)...), nil, year - 5},
 	} {
 		clock := &wire.Clock{}
