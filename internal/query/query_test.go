@@ -21,7 +21,7 @@ func evaluate(t *testing.T, expression, data string) string {
 }
 
 func TestExpressions(t *testing.T) {
-	const data = `{"max":9223372036854775807,"big":-123456789012345678901234567890,"huge":1e999,"s":"a\"\u00e9","a":[1,[2],{"b":3}],"o":{"y":1.0,"x":2}}`
+	const data = `{"day":"2001/01/31 23:59","max":9223372036854775807,"big":-123456789012345678901234567890,"huge":1e999,"s":"a\"\u00e9","a":[1,[2],{"b":3}],"o":{"y":1.0,"x":2}}`
 	for _, line := range strings.Split(strings.TrimSpace(`
 		1 + 2 * 3 - -4 % 3 → 8
 		2 - (3 - 4) → 3
@@ -89,6 +89,12 @@ func TestExpressions(t *testing.T) {
 		EVENT_TIME() → "1970-01-01T00:01:01.000Z"
 		NOW() > TIMESTAMP '2001-09-09' → true
 		YEAR('soon') → null
+		day >= TIMESTAMP '2001-02-01' OR COALESCE(z, day) > DATE '2001-02-01' → false
+		DATE '2001-01-31' < day AND day BETWEEN DATE '2001-01-31' AND NOW() → true
+		day + INTERVAL '1' HOUR - INTERVAL '2 days' + INTERVAL 1 MONTH → "2001-02-28T00:59:00.000Z"
+		-'2'::INT + CAST('1.25' AS DOUBLE PRECISION) → -0.75
+		CAST(1.255 AS DECIMAL(10, 2)) || CAST(1 AS VARCHAR(9)) → "1.261"
+		SUBSTRING('abcd' FROM 2 FOR 2) || SUBSTRING('abcd' FROM 4) || POSITION('c' IN 'abc') → "bcd3"
 		DATE_TRUNC('week', '2001-01-31') → "2001-01-29T00:00:00.000Z"
 		DATE_TRUNC('quarter', '2001-06-30') → "2001-04-01T00:00:00.000Z"
 		DATE_TRUNC('day', -1) → "1969-12-31T00:00:00.000Z"
@@ -129,7 +135,13 @@ var faults = []struct{ text, want string }{
 	{"STREAM REGEXP_LIKE(a, '(') FROM s", "1:23: error parsing regexp"},
 	{"STREAM a, b.a FROM s", `1:11: the result already has a field "a"`},
 	{"STREAM ff.a FROM s f, t other", `1:8: no stream of this query is called "ff"; did you mean "f"?`},
-	{"STREAM a FROM s, t", "1:8: in a join, a field needs the name of its stream; write s.a or t.a"},
+	{"STREAM * FROM s JOIN t ON a = t.b", "1:27: to join on a field, name its stream; write s.a or t.a"},
+	{"STREAM * FROM s, t WHEN a = b", "1:25: to join on a field, name its stream; write s.a or t.a"},
+	{"STREAM a FROM s, t WHEN s.a = t.a", "1:8: several streams have this; write s.a or t.a"},
+	{"STREAM a FROM s x, s y WHEN x.a = y.b", "1:8: several streams have this; write x.a or y.a"},
+	{"STREAM a, COUNT(*) FROM s, t", "1:8: a has many values in a group"},
+	{"STREAM SUM(a, b) FILTER (WHERE c) FROM s", "1:18: FILTER is for an aggregate"},
+	{"STREAM a + INTERVAL '1' eon FROM s", `1:25: expected a unit`},
 	{"STREAM * FROM s, s", `1:18: two streams are called "s"`},
 	{"STREAM * FROM s LEFT JOIN t ON t.k = u.k, u", "1:32: the ON of a LEFT JOIN cannot read"},
 	{"STREAM * FROM s LEFT JOIN t ON twice(s.k + t.k) > 1", "1:32: in the ON of a LEFT JOIN, twice may read only"},
@@ -232,6 +244,56 @@ func TestShapes(t *testing.T) {
 		if (lastStep(t, text).Shape() == shape) != same {
 			t.Errorf("%s: want the same shape: %v", text, same)
 		}
+	}
+}
+
+func TestATablesRowsAreAPartOfTheShape(t *testing.T) {
+	shape := lastStep(t, `SELECT s.a FROM s, table t WHERE s.k = t.k AND t.b = 1`).Shape()
+	for text, same := range map[string]bool{
+		`SELECT s.a FROM s, table t WHERE s.k = t.k AND t.b = 1 AND s.c`: true,
+		`SELECT s.a FROM s, table t WHERE s.k = t.k AND t.b = 2`:         false,
+		`SELECT s.a FROM s, table2 t WHERE s.k = t.k AND t.b = 1`:        false,
+	} {
+		if (lastStep(t, text).Shape() == shape) != same {
+			t.Errorf("%s: want the same shape: %v", text, same)
+		}
+	}
+}
+
+func TestWarningsOfFieldsThatNameNoStream(t *testing.T) {
+	for _, join := range []string{"table t ON s.k = t.k", "table t ON s.k = t.k JOIN table2 u ON t.b = u.k"} {
+		d := newDriver(t, `SELECT a, city, date, ctiy FROM s JOIN `+join, env, 1)
+		d.feed("table", `{"k":1,"b":1,"city":"x","date":1}`, 0)
+		d.feed("table2", `{"k":1}`, 0)
+		d.feed("s", `{"k":1,"a":1,"date":2}`, 0)
+		d.feed("s", `{"k":1,"a":1,"date":3}`, 0)
+		want := []string{
+			`several streams have the field "date", and the first is taken; write s.date or t.date`,
+			`no joined row has had a value in the field "ctiy"; check its spelling`,
+		}
+		if d.finish(); !slices.Equal(d.warnings, want) {
+			t.Errorf("%s: %q", join, d.warnings)
+		}
+	}
+}
+
+func TestManyPrimaryKeysWithOneJoinKey(t *testing.T) {
+	d := newDriver(t, `SELECT f.id, f.v FROM keyed f JOIN w ON f.k = w.k WHERE f.v > 0`, env, 1)
+	d.maxJob = 500
+	var want []string
+	for round := range 4 {
+		for id := range 200 {
+			v := (id + round) % 150 // at 0 the row leaves
+			if d.feed("keyed", fmt.Sprintf(`{"id":%d,"k":1,"v":%d}`, id, v), 0); round == 3 && v > 0 {
+				want = append(want, fmt.Sprintf(`{"id":%d,"v":%d}`, id, v))
+			}
+		}
+	}
+	d.settle()
+	d.feed("w", `{"k":1}`, 0)
+	d.finish()
+	if got := slices.Sorted(slices.Values(d.results)); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		t.Errorf("%d rows, want %d: %s", len(got), len(want), got)
 	}
 }
 

@@ -91,6 +91,9 @@ func (p *planner) checkGrouped(e *syntax.Expr, groups set) {
 		case e.Kind == syntax.Field && bounds[strings.ToUpper(e.Name)] != "" && p.query.Size == nil:
 			syntax.Fail(e.At, "%s needs a WINDOW, such as WINDOW TUMBLING 1m; or put it in GROUP BY", e.Name)
 		case e.Kind == syntax.Field:
+			if slices.Contains(p.anywhere, e.Name) {
+				e = &syntax.Expr{Kind: syntax.Field, Name: e.Name, At: e.At}
+			}
 			syntax.Fail(e.At, "%[1]s has many values in a group; put it in GROUP BY, or in an aggregate such as MAX(%[1]s) or LAST(%[1]s)", e)
 		}
 		return nil

@@ -160,6 +160,10 @@ func (j *joining) input(st *stage, s *side, hold step.Hold, route step.Route) st
 	if hold == step.ByID {
 		id = s.primaryKey()
 	}
+	in := step.Input{Name: s.alias, Hold: hold, Key: texts(s.key)}
+	if hold == step.Table {
+		in.Table, in.Only = s.Name, texts(own)
+	}
 	f, needs := j.read(s), j.needs()
 	if hold != step.Latest && hold != step.ByID {
 		f, own = j.filter(f, own, slices.Concat(s.key, needs)), nil
@@ -167,7 +171,6 @@ func (j *joining) input(st *stage, s *side, hold step.Hold, route step.Route) st
 	f = j.call(f, slices.Concat(s.key, own, calls), slices.Concat(s.key, own, id, needs))
 	route.Key, route.ID, route.Current = f.bindAll(s.key), f.bindAll(id), f.bindAll(own)
 
-	in := step.Input{Name: s.alias, Hold: hold, Key: texts(s.key)}
 	if hold == step.Latest || hold == step.ByID || route.Cause {
 		in.TTL = s.TTL.Milliseconds()
 	}

@@ -60,7 +60,9 @@ type planner struct {
 	aggregates exprs
 	having     exprs
 	grouped    bool
-	budget     int // of nodes, which aliases multiply
+	anywhere   []string        // the fields that may be in any stream of the join
+	written    map[string]mask // by field: the sides that the query names it with
+	budget     int             // of nodes, which aliases multiply
 }
 
 // An output is a field of the query's result, or several.
@@ -87,6 +89,7 @@ func Plan(q *syntax.Query, env Env) []Part {
 	f := p.read(p.sides[0])
 	if len(p.sides) > 1 {
 		f = p.join(wanted)
+		f.Step.Bare = p.anywhere
 	}
 	f = p.filter(f, p.where, wanted)
 	if p.grouped {

@@ -3,7 +3,6 @@
 package planner
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -49,6 +48,7 @@ type clause struct {
 	name       string
 	aggregates bool // and the bounds of the window
 	aliases    bool
+	joins      bool // what is found here may be a join key
 }
 
 func (p *planner) resolve() {
@@ -56,8 +56,9 @@ func (p *planner) resolve() {
 	for _, source := range q.Sources {
 		p.addSide(source)
 	}
+	p.noteWritten()
 	for i, source := range q.Sources {
-		on := p.conditions(source.On, clause{name: "ON"})
+		on := p.conditions(source.On, clause{name: "ON", joins: true})
 		if s := p.sides[i]; source.Left {
 			s.on = on
 			for _, e := range on {
@@ -69,7 +70,9 @@ func (p *planner) resolve() {
 			p.where = append(p.where, on...)
 		}
 	}
-	p.where = append(p.where, p.conditions(q.Where, clause{name: "WHEN"})...)
+	for _, e := range q.Where.Conjuncts() {
+		p.where = append(p.where, p.conditions(e, clause{name: "WHEN", joins: equatesFields(e)})...)
+	}
 	if q.Within != nil && len(p.sides) == 1 {
 		syntax.Fail(q.Within.At, "WITHIN is for a join of two or more streams; to aggregate by time, use WINDOW")
 	}
@@ -178,7 +181,7 @@ func (p *planner) expr(e *syntax.Expr, c clause) *syntax.Expr {
 		return p.function(e, c)
 	case syntax.Record:
 		if len(e.Args) == 0 {
-			return p.unqualified(e)
+			return p.unqualified(e, c)
 		}
 		return &syntax.Expr{Kind: syntax.Record, Stream: p.mustName(e.Args[0]).tag, At: e.At}
 	case syntax.Star:
@@ -191,7 +194,7 @@ func (p *planner) expr(e *syntax.Expr, c clause) *syntax.Expr {
 			p.mustName(owner)
 		}
 	}
-	return e.Map(func(arg *syntax.Expr) *syntax.Expr { return p.expr(arg, c) })
+	return compareTimes(e.Map(func(arg *syntax.Expr) *syntax.Expr { return p.expr(arg, c) }))
 }
 
 func (p *planner) mustName(e *syntax.Expr) *side {
@@ -213,7 +216,7 @@ func (p *planner) bare(e *syntax.Expr, c clause) *syntax.Expr {
 	if name := strings.ToUpper(e.Name); c.aggregates && p.query.Size != nil && bounds[name] != "" {
 		return &syntax.Expr{Kind: syntax.Call, Name: name, At: e.At}
 	}
-	return p.unqualified(e)
+	return p.unqualified(e, c)
 }
 
 // aliased returns what the query selects under a name, or nil.
@@ -224,17 +227,6 @@ func (p *planner) aliased(name string) *syntax.Expr {
 		}
 	}
 	return nil
-}
-
-func (p *planner) unqualified(e *syntax.Expr) *syntax.Expr {
-	if len(p.sides) > 1 {
-		var choices []string
-		for _, s := range p.sides {
-			choices = append(choices, fmt.Sprintf("%s.%s", s.alias, e))
-		}
-		syntax.Fail(e.At, "in a join, a field needs the name of its stream; write %s", strings.Join(choices, " or "))
-	}
-	return e
 }
 
 func (p *planner) function(e *syntax.Expr, c clause) *syntax.Expr {
@@ -293,7 +285,11 @@ func (p *planner) addOutputs(item syntax.Item) {
 	default:
 		o.name = item.Text
 	}
-	if slices.ContainsFunc(p.outputs, func(other output) bool { return other.name == o.name && !other.spread }) {
+	taken := func(other output) bool { return other.name == o.name && !other.spread }
+	if item.Alias == "" && e.Kind == syntax.Member && o.expr.Stream != "" && slices.ContainsFunc(p.outputs, taken) {
+		o.name = o.expr.Stream + "_" + o.name // as in *
+	}
+	if slices.ContainsFunc(p.outputs, taken) {
 		syntax.Fail(item.At, "the result already has a field %q; give this one another name with AS", o.name)
 	}
 	p.outputs = append(p.outputs, o)

@@ -9,7 +9,10 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 )
 
-const noSide = -1
+const (
+	noSide = -1
+	few    = 64 // so many rows, or so many searches of more, cost less than an index
+)
 
 func (j *joiner) takeCurrent(key, n int, row held, gone, quiet bool) error {
 	replaces := func(old *held) bool { return old.id == row.id }
@@ -31,12 +34,57 @@ func (j *joiner) takeCurrent(key, n int, row held, gone, quiet bool) error {
 	if s.soonest < row.time {
 		j.expireCurrent(key, row.time, 0)
 	}
-	if gone {
+	switch byID := j.sides[n].Hold == ByID; {
+	case gone && byID && !j.Changes && s.find(n, row.id) < 0:
+	case gone:
 		j.change(key, n, replaces, nil, true, 0)
-	} else {
+	case byID && !j.Changes:
+		j.put(key, n, row, quiet)
+	default:
 		j.change(key, n, replaces, &row, quiet, 0)
 	}
 	return nil
+}
+
+// find returns the place of a side's row, or -1.
+func (s *shelf) find(n int, id string) int {
+	rows := s.rows[n]
+	if s.places == nil {
+		if s.searches++; len(rows) <= few || s.searches <= few {
+			return slices.IndexFunc(rows, func(h held) bool { return h.id == id })
+		}
+		s.places = make([]map[string]int, len(s.rows))
+	}
+	if s.places[n] == nil {
+		s.places[n] = make(map[string]int, len(rows))
+		for i := range rows {
+			s.places[n][rows[i].id] = i
+		}
+	}
+	if at, ok := s.places[n][id]; ok {
+		return at
+	}
+	return -1
+}
+
+// put is change for a row with a primary key, at a cost that does not grow with
+// the rows of its join key.
+func (j *joiner) put(key, n int, row held, quiet bool) {
+	s := &j.shelves[key]
+	at, grown := s.find(n, row.id), row.size()
+	if at >= 0 {
+		grown -= s.rows[n][at].size()
+		s.rows[n][at] = row
+	} else {
+		at, s.rows[n] = len(s.rows[n]), append(s.rows[n], row)
+		if s.places != nil {
+			s.places[n][row.id] = at
+		}
+	}
+	s.soonest = min(s.soonest, row.until)
+	if j.m.grow(key, grown); !quiet {
+		j.combine(key, n, s.rows[n][at:at+1], func() { j.emit(0, false) })
+	}
 }
 
 // expireCurrent drops the rows that are no longer current at one event time.
@@ -77,6 +125,9 @@ func (j *joiner) change(key, n int, leaves func(*held) bool, add *held, quiet bo
 		rows, grown, s.soonest = append(rows, *add), grown+add.size(), min(s.soonest, add.until)
 	}
 	s.rows[n] = rows
+	if j.sides[n].Hold == ByID {
+		s.places, s.searches = nil, 0
+	}
 	j.m.grow(key, grown)
 	if j.Changes {
 		j.tell(key, n, rows[kept:], quiet, time)

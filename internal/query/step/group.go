@@ -153,10 +153,11 @@ func (g *grouper) advance(key int, watermark int64) {
 }
 
 func (g *grouper) finish(key int) {
-	if g.Final && g.Size == 0 && len(g.panes[key]) > 0 {
+	if g.Final && g.Size == 0 {
+		tallies, _ := g.pane(key, 0, 0)
 		g.m.row.Reset()
 		g.m.row.Time = g.m.job.Calls[g.m.out.call].Time
-		g.emit(key, g.panes[key][0].tallies, 0)
+		g.emit(key, tallies, 0)
 	}
 	for more := true; more && !g.m.out.full(); {
 		more = g.closeWindow(key, math.MaxInt64)

@@ -36,8 +36,10 @@ func (h *held) size() int {
 
 // A shelf is what one key holds.
 type shelf struct {
-	rows    [][]held // by side
-	soonest int64    // no row expires before this
+	rows     [][]held         // by side
+	soonest  int64            // no row expires before this
+	places   []map[string]int // by side, then by id: made when a job searches many rows
+	searches int              // since places was dropped
 }
 
 type side struct {
@@ -95,6 +97,7 @@ func newJoiner(m *machine) *joiner {
 			s.original = m.row.Appender(parse(s.Late))
 		}
 	}
+	j.findBare()
 	return j
 }
 
@@ -102,7 +105,7 @@ func (j *joiner) start(keys int) {
 	j.fields, j.shelves = j.fields[:0], resize(j.shelves, keys)
 	for key := range j.shelves {
 		s := &j.shelves[key]
-		s.rows, s.soonest = resize(s.rows, len(j.sides)), never
+		s.rows, s.soonest, s.places, s.searches = resize(s.rows, len(j.sides)), never, nil, 0
 		for i := range s.rows {
 			s.rows[i] = s.rows[i][:0]
 		}
@@ -198,6 +201,7 @@ func (j *joiner) combineFrom(n int, s *shelf, focus int, only []held, found func
 // emit sends on the rows that are bound, at an event time or at that of the
 // call, with what a later Join has to know of them.
 func (j *joiner) emit(time int64, quiet bool) {
+	j.m.seeBare()
 	j.notes = j.notes[:0]
 	if route := j.m.Route; route != nil && route.Join {
 		j.note(quiet)

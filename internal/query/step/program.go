@@ -22,6 +22,7 @@ type Program struct {
 	operator   string
 	skipErrors bool
 	watch      *watch
+	bare       bareWatch
 	machines   sync.Pool
 }
 
@@ -67,6 +68,7 @@ func (p *Program) Run(job work.Job) work.Result {
 	}
 	result.Outputs = m.out.finish(len(job.Calls))
 	result.Logs = p.watch.see(job.Calls[:result.Done], job.Last && result.Done == len(job.Calls))
+	result.Logs = append(result.Logs, p.bare.gather(m)...)
 	return result
 }
 
@@ -117,6 +119,8 @@ type machine struct {
 	columns *projection
 	route   *router
 	role    role
+	bare    []bareField
+	joined  int // rows, since bare was last gathered
 
 	job   work.Job
 	out   output

@@ -55,6 +55,10 @@ type Step struct {
 	Stream  string `json:"stream,omitempty"` // the user's stream that it reads, for warnings
 	Behind  bool   `json:"behind,omitempty"` // it takes only the records that are behind a watermark
 
+	// Bare lists the fields of a join that may be in any of its streams. It is not
+	// for one stream to warn that it lacks them, but for the last Join.
+	Bare []string `json:"bare,omitempty"`
+
 	// At most one of these, which makes it keyed.
 	Group *Group `json:"group,omitempty"`
 	Join  *Join  `json:"join,omitempty"`
@@ -125,6 +129,11 @@ type Input struct {
 	Fields []string `json:"fields,omitempty"`
 	TTL    int64    `json:"ttl,omitempty"`
 	Late   string   `json:"late,omitempty"` // as for a Group
+
+	// Which rows a table holds. It is not read again after an update, so these are
+	// here to be a part of the Shape.
+	Table string   `json:"table,omitempty"`
+	Only  []string `json:"only,omitempty"`
 }
 
 // A Hold says which rows of an Input a Join holds for each key.
@@ -173,6 +182,14 @@ func (s *Step) Timed() bool {
 // DropsLate reports whether s has the port for late records.
 func (s *Step) DropsLate() bool {
 	return s.Group != nil && s.Group.Size > 0 || s.Join != nil && s.Join.timely()
+}
+
+// TotalKey returns the key that must be finished even if no record came, or "".
+func (s *Step) TotalKey() string {
+	if s.Group != nil && s.Group.Final && len(s.Group.By) == 0 {
+		return onlyKey
+	}
+	return ""
 }
 
 func (j *Join) timely() bool { return len(j.Inputs) > 0 && j.Inputs[0].Hold == Recent }

@@ -45,7 +45,7 @@ func newWatch(s *Step) *watch {
 			path := pathOf(e)
 			if path == nil {
 				return nil
-			} else if !slices.ContainsFunc(w.unseen, func(s *sought) bool { return slices.Equal(s.path, path) }) {
+			} else if !slices.Contains(s.Bare, path[0]) && !slices.ContainsFunc(w.unseen, func(s *sought) bool { return slices.Equal(s.path, path) }) {
 				w.unseen = append(w.unseen, &sought{path: path})
 			}
 			return e

@@ -142,6 +142,10 @@ func (p *parser) infix(left *Expr) *Expr {
 		low := operand()
 		p.need("AND")
 		return p.node(Operator, op, at, left, low, operand())
+	case "+", "-":
+		if p.at("INTERVAL") && (p.peek().kind == text || p.peek().kind == number) {
+			return p.interval(left, op)
+		}
 	}
 	right := operand()
 	switch {
@@ -179,6 +183,8 @@ func (p *parser) suffixed(e *Expr) *Expr {
 		case p.take("["):
 			e = p.node(Index, "", e.At, e, p.expr())
 			p.need("]")
+		case p.take("::"):
+			e = p.cast(e.At, e)
 		case !p.take("."):
 			return e
 		case p.take("*"):
@@ -226,7 +232,7 @@ func (p *parser) primary() *Expr {
 	case p.take("("):
 		e := p.call(t)
 		p.need(")")
-		return e
+		return p.filtered(e)
 	case (t.key == "TIMESTAMP" || t.key == "DATE") && p.token.kind == text:
 		return p.node(Call, t.key, t.at, p.primary())
 	}
@@ -272,10 +278,11 @@ func (p *parser) call(name token) *Expr {
 	case name.key == "CAST":
 		operand := p.expr()
 		p.need("AS")
-		if types[p.token.key] == "" {
-			p.expected("INTEGER, REAL, TEXT, BOOLEAN, TIMESTAMP or DATE")
-		}
-		return p.node(Operator, "CAST", name.at, operand, NewText(types[p.next().key]))
+		return p.cast(name.at, operand)
+	case name.key == "POSITION" && (p.token.kind == text || p.peek().key == "IN"):
+		sought := p.above(levelCompare)
+		p.need("IN")
+		return p.node(Call, "INSTR", name.at, p.expr(), sought)
 	case name.key == "EXTRACT" && p.peek().key == "FROM":
 		e.Name = p.name("a part of a time, such as HOUR")
 		p.next()
@@ -284,7 +291,13 @@ func (p *parser) call(name token) *Expr {
 		p.adopt(e, p.node(Star, "", p.next().at))
 	case !p.at(")"):
 		e.Distinct = p.at("DISTINCT") && p.peek().key != ")" && p.peek().key != "," && p.take("DISTINCT")
-		if p.adopt(e, p.list()...); !p.at(")") {
+		p.adopt(e, p.list()...)
+		for _, word := range []string{"FROM", "FOR"} {
+			if name.key == "SUBSTRING" && (word == "FROM") == (len(e.Args) == 1) && p.take(word) {
+				p.adopt(e, p.expr())
+			}
+		}
+		if !p.at(")") {
 			p.expected(`"," or ")"`)
 		}
 	}

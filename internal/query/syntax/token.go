@@ -32,7 +32,7 @@ type token struct {
 
 var (
 	numberPattern = regexp.MustCompile(`^(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?`)
-	pairs         = []string{"<=", ">=", "<>", "!=", "==", "||"}
+	pairs         = []string{"<=", ">=", "<>", "!=", "==", "||", "::"}
 )
 
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
