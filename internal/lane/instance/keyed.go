@@ -16,6 +16,8 @@ const (
 	jobTime  = 50 * time.Millisecond // what a job should take, so that commits and timers keep coming
 	firstJob = 16                    // calls, until the script's speed is known
 	maxJob   = 4096
+
+	stateInJobTime = 128 << 10 // bytes of state for which a step's job may take another jobTime
 )
 
 // A keyed role runs one job at a time, and applies each whole or not at all. So
@@ -145,12 +147,12 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 		}
 		j.Calls = slices.Grow(j.Calls, len(run.Records))
 		for i, call := range run.Records {
-			if k.full(j) && call.Offset > run.Records[i-1].Offset {
+			text := record.KeyBytes(call.Data, k.path)
+			n, known := index[string(text)]
+			if k.full(j) && (!known || k.stage.Step() == nil) && call.Offset > run.Records[i-1].Offset {
 				run, _ = run.Before(call.Offset)
 				break
 			}
-			text := record.KeyBytes(call.Data, k.path)
-			n, known := index[string(text)]
 			if !known {
 				key := string(text)
 				n = k.add(j, key)
@@ -201,8 +203,11 @@ func (k *keyed) step(msg any) {
 		k.retry(j, result)
 		return
 	}
-	calls := len(j.Calls)
-	fits := min(int(time.Duration(calls)*jobTime/max(ran.Took, 1)), calls*k.Limits.Outbox/max(resultSize(result), 1))
+	calls, allowed, bytes := len(j.Calls), jobTime, resultSize(result)
+	if k.stage.Step() != nil { // it unpacks and packs its keys once a job, and fewer calls would only do that more often
+		allowed, bytes = jobTime*time.Duration(1+j.bytes/stateInJobTime), bytes-j.bytes
+	}
+	fits := min(int(time.Duration(calls)*allowed/max(ran.Took, 1)), calls*k.Limits.Outbox/max(bytes, 1))
 	k.limit = max(1, min(fits, max(k.limit, 4*calls), maxJob))
 	k.log(result.Logs)
 	k.apply(j, result)
