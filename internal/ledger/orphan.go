@@ -72,7 +72,7 @@ func (l *Ledger) begun(s *plan.Stage) bool {
 // the old version will first deliver all that it has, and bring its lanes level.
 func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 	for _, s := range l.place.Stages {
-		why := cmp.Or(l.orphansState(s, next), l.erasesOutput(s, next))
+		why := cmp.Or(l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
 		if final {
 			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next))
 		}

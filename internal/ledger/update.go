@@ -97,20 +97,6 @@ func (l *Ledger) level() bool {
 	return true
 }
 
-// loadsTable reports whether a join has yet to read a table to its end. Until then
-// it takes nothing else, and so could not reach the cuts.
-func (l *Ledger) loadsTable() bool {
-	for _, origin := range l.place.Stages {
-		for _, hop := range origin.Hops {
-			unended := func(lane string) bool { return !least(l.positionsOf([]*plan.Stage{hop.Stage}, lane)).GetEnded() }
-			if hop.Stage.Table(hop.Input) && slices.ContainsFunc(origin.Units(), unended) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // cutOver puts the waiting version in force, or drops it if that would now
 // orphan something.
 func (l *Ledger) cutOver() {

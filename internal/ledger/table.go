@@ -1,0 +1,66 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+)
+
+// A join reads its tables once, from their start to their end.
+
+// loadsTable reports whether a join has yet to read a table to its end. Until then
+// it takes nothing else, and so could not reach the cuts.
+func (l *Ledger) loadsTable() bool {
+	for _, origin := range l.place.Stages {
+		for _, hop := range origin.Hops {
+			unended := func(lane string) bool { return !least(l.positionsOf([]*plan.Stage{hop.Stage}, lane)).GetEnded() }
+			if hop.Stage.Table(hop.Input) && slices.ContainsFunc(origin.Units(), unended) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// missesTable finds a join of next that would need a table again, of which some
+// has been read and is gone.
+func (l *Ledger) missesTable(origin *plan.Stage, next *plan.Graph) string {
+	begun := func(lane string) bool { return greatest(l.positions(origin, lane)).GetOffset() > 0 }
+	if !origin.Origin() || !carries(origin, next) || !slices.ContainsFunc(origin.Units(), begun) {
+		return ""
+	}
+	had := tableRoutes(origin)
+	wanted := tableRoutes(next.Stage(origin.Name))
+	for _, route := range slices.Sorted(maps.Keys(wanted)) { // every keeper must give the same words
+		if old, join := had[route], wanted[route]; old == nil || !carries(old, next) {
+			return fmt.Sprintf("the table %s has been read already, and the update needs it again for %s; give the table another name, so that it is read anew",
+				origin.Op.Name, cmp.Or(join.Op.Of, join.Name))
+		}
+	}
+	return ""
+}
+
+// tableRoutes returns the joins that read an origin as a table, by what happens
+// to its records on the way.
+func tableRoutes(origin *plan.Stage) map[string]*plan.Stage {
+	routes := map[string]*plan.Stage{}
+	for _, hop := range origin.Hops {
+		if !hop.Stage.Table(hop.Input) {
+			continue
+		}
+		way := []string{hop.Stage.Name}
+		for h := hop.Parent; h >= 0; h = origin.Hops[h].Parent {
+			if s := origin.Hops[h].Stage; s.Script() != nil {
+				way = append(way, s.Script().Hash, string(s.Op.Params))
+			} else {
+				way = append(way, s.Step().String())
+			}
+		}
+		routes[strings.Join(way, "\n")] = hop.Stage
+	}
+	return routes
+}
