@@ -23,7 +23,7 @@ const (
 	batteryRate   = 100
 
 	stepTrials        = 2
-	stepWaitMs        = 3 // so that one tab can take about half of the high rate
+	stepWaitMs        = 3 // so that one tab can take half of the high rate at most
 	lowRate, highRate = 40, 500
 	timely            = 250 // ms; a step is absorbed once no later tweet takes longer
 )
@@ -36,11 +36,11 @@ func controller(ctx context.Context, binary, dir string) error {
 		var dips, retirements []float64 // by-products of the row before
 		return score(ctx, l, []measure{
 			{"low battery emptied, tabs", seconds, atMost(emptyTarget), draining(tabBatteries, &dips)},
-			{"  its slowest second", percent, atLeast(dipTarget), noted(&dips)},
+			{"slowest second of a move, tabs", percent, atLeast(dipTarget), noted(&dips)},
 			{"step from 40 to 500/s absorbed", seconds, atMost(absorbTarget), stepping(&retirements)},
-			{"  its clones gone after the load", seconds, atMost(retireTarget), noted(&retirements)},
+			{"clones gone after the load", seconds, atMost(retireTarget), noted(&retirements)},
 			{"low battery emptied, daemons", seconds, atMost(emptyTarget), draining(daemonBatteries(dir), &dips)},
-			{"  its slowest second", percent, atLeast(dipTarget), noted(&dips)},
+			{"slowest second of a move, daemons", percent, atLeast(dipTarget), noted(&dips)},
 		})
 	})
 }
