@@ -111,6 +111,8 @@ func (f fold) add(t *Tally, v value.Value) (grown int) {
 		t.addFloat(v.Float())
 	case v.IsNumber():
 		t.addInteger(v)
+	case v.Kind() == value.Bool: // as in SUM(delay > 15)
+		t.addInteger(value.OfInt(v.Int()))
 	default:
 		return 0
 	}
