@@ -7,7 +7,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -15,11 +14,11 @@ import (
 // instances start anew, as for an update. But the code is the same and no stage
 // goes away, so lanes need not be level, and it takes this one entry.
 //
-// A script source goes on, since one without state would start over. It may: all
-// that it talks to are new instances, which know only the new routes.
-func (l *Ledger) publish(operator string) {
+// The script sources that p spares go on, since one without state would start over.
+// They may: all that they talk to are new instances, which know only the new routes.
+func (l *Ledger) publish(p *wire.Publish) {
 	head := proto.CloneOf(l.Head())
-	next, err := plan.Read(head.Deploy, append(head.Published, operator)...)
+	next, err := plan.Read(head.Deploy, append(head.Published, p.Operator)...)
 	if err != nil || len(next.Published) == len(head.Published) {
 		return
 	}
@@ -27,10 +26,9 @@ func (l *Ledger) publish(operator string) {
 	head.Published = next.Published
 	var spared []string
 	head.Plan.Instances = slices.DeleteFunc(head.Plan.Instances, func(in *wire.Instance) bool {
-		s := l.place.Stage(in.Stage)
-		stays := !in.Standby && s.Kind == plan.Source && stores(s) && s.Subscribes() == nil && s.Op.Browser == topology.BrowserNever
+		stays := slices.Contains(p.Spared, in.Id)
 		if stays {
-			spared = append(spared, s.Unit(0))
+			spared = append(spared, l.place.Units(in)...)
 		}
 		return !stays
 	})
@@ -46,6 +44,16 @@ func (l *Ledger) publish(operator string) {
 		l.putUnit(u)
 	}
 	l.putHead(next, head)
+}
+
+// widens reports whether s subscribes to a stream of which next needs more, so that
+// what s has stored will not do for next.
+func widens(s *plan.Stage, next *plan.Graph) bool {
+	if s.Subscribes() == nil || !carries(s, next) {
+		return false
+	}
+	is := next.Stage(s.Name).Subscribes()
+	return is != nil && !s.Subscribes().Need.Covers(is.Need)
 }
 
 // stillPublished lists the operators that the next version should publish: those

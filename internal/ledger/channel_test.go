@@ -2,15 +2,18 @@ package ledger
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger/ledgertest"
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/query"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-func (b *book) publishNow(operator string) {
-	b.Apply(&wire.Entry{Base: b.Head().Revision, Change: &wire.Entry_Publish{Publish: &wire.Publish{Operator: operator}}})
+func (b *book) publishNow(operator string, spared ...uint64) {
+	b.Apply(&wire.Entry{Base: b.Head().Revision, Change: &wire.Entry_Publish{Publish: &wire.Publish{Operator: operator, Spared: spared}}})
 }
 
 func (b *book) wantPublished(operators ...string) {
@@ -24,14 +27,14 @@ func (b *book) wantPublished(operators ...string) {
 	}
 }
 
-func TestPublishingRestartsAllButScriptSourcesAndLosesNoPosition(t *testing.T) {
+func TestPublishingRestartsAllButTheSparedAndLosesNoPosition(t *testing.T) {
 	b := newBook(t, plantest.Topology("in:script s:random<in out:sink<s copy:sink<in"))
 	old := b.start("in@a out@a copy@a")
 	b.reach(old[1], "in/0", 7)
 	b.reach(old[2], "in/0", 3)
 	late := b.next(old[1], func(*wire.Change) {})
 
-	b.publishNow("s")
+	b.publishNow("s", old[0].Id)
 	b.wantPublished("s")
 	b.wantAt("s#barrier/0", "in/0", 7) // where the sink behind it was
 	b.wantAt("copy/0", "in/0", 3)
@@ -88,5 +91,38 @@ func TestANewTopologyAwaitsThoseThatWereWaitingForIt(t *testing.T) {
 	}
 	if got := l.Channels(); len(got) != 1 || !slices.Equal(got["k"].Awaited, []string{"waits/t.k.side"}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestABacklogThatWasCutForANarrowerNeedNeverMeetsTheNewVersion(t *testing.T) {
+	needing := func(fields ...string) *topology.Topology {
+		top := plantest.Topology("in:file out:sink<in")
+		stream := &topology.Channel{Topology: "other", Input: topology.Input{Operator: "op"}, Need: query.Selection{Fields: fields}}
+		top.Operators[0].Source = &topology.Connector{Type: topology.TypeChannel, Channel: stream, Format: topology.FormatJSONL}
+		return top
+	}
+	behind := func() *book {
+		b := newBook(t, needing("a", "b"))
+		b.Apply(b.next(b.start("in@a")[0], emit))
+		return b
+	}
+
+	b := behind()
+	if b.update(needing("a")); b.Head().Update != nil || b.Head().Refusal != "" {
+		t.Errorf("a narrower need is not in force at once: %v", b.Head())
+	}
+
+	b = behind()
+	if b.update(needing("a", "b", "c")); b.Head().Update == nil {
+		t.Fatal("the old version does not get to drain its backlog")
+	}
+	if b.reach(b.start("out@a")[0], "in/0", 1); b.Head().Update != nil || b.Head().Refusal != "" {
+		t.Errorf("the update is not in force once it has: %v", b.Head())
+	}
+
+	b = behind()
+	b.endAs(wire.State_STATE_FAILED)
+	if b.update(needing("a", "b", "c")); !strings.Contains(b.Head().Refusal, "were left out") {
+		t.Errorf("a failed topology answers %q", b.Head().Refusal)
 	}
 }

@@ -132,7 +132,7 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 		}
 	case *wire.Entry_Publish:
 		if decides && head.Update == nil {
-			l.publish(change.Publish.Operator)
+			l.publish(change.Publish)
 		}
 	case *wire.Entry_End:
 		if decides || change.End.State == wire.State_STATE_STOPPED && !head.State.Over() {

@@ -118,8 +118,12 @@ func (l *Ledger) erasesOutput(s *plan.Stage, next *plan.Graph) string {
 
 func (l *Ledger) orphansOutputs(s *plan.Stage, next *plan.Graph) string {
 	undelivered := func(lane string) bool { return least(l.positions(s, lane)).GetOffset() < l.units[lane].Next }
-	if !stores(s) || carries(s, next) || !slices.ContainsFunc(s.Units(), undelivered) {
+	if !stores(s) || carries(s, next) && !widens(s, next) || !slices.ContainsFunc(s.Units(), undelivered) {
 		return ""
+	}
+	if widens(s, next) {
+		return fmt.Sprintf("the update needs records or fields of %s that were left out of what is waiting to be read; "+
+			"deploy the fix without that change first", s.Name)
 	}
 	keep := "keep it"
 	if s.Helper() {

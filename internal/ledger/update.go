@@ -41,8 +41,8 @@ func (l *Ledger) install(install *wire.Install) {
 	l.fence()
 	update := &wire.Update{Deploy: install.Deploy, Cuts: map[string]uint64{}, Published: next.Published}
 	for _, s := range l.place.Stages {
-		if !s.Origin() || stores(s) && !carries(s, next) {
-			continue // what the ledger holds for a lane that goes away must all be delivered
+		if !s.Origin() || stores(s) && !carries(s, next) || widens(s, next) {
+			continue // what the ledger holds for a lane that next cannot use must all be delivered
 		}
 		for _, lane := range s.Units() {
 			update.Cuts[lane] = greatest(l.positions(s, lane)).GetOffset()

@@ -10,7 +10,7 @@ import (
 const maxDecisions = 100
 
 func (s *Supervisor) situation(p *wire.Plan) scheduler.Situation {
-	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: p, Peers: s.peers}
+	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: p, Peers: s.capable()}
 }
 
 // adapts reports whether the topology runs steadily enough for its figures to mean something.

@@ -15,6 +15,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
 func (h *Host) trusts(peer string) bool { return h.peers.Find(peer).GetRole() >= wire.Role_ROLE_HOST }
@@ -102,11 +103,45 @@ func (s *Supervisor) subscribe(m *wire.Subscribe) {
 	case operator == "":
 		_, err := s.view.Output(m.Operator, m.Need.GetPort())
 		s.mail = append(s.mail, m.Deny(&wire.Denial{Reason: err.Error()}))
-	case s.view.ChannelOf(operator) == nil:
-		s.decide(&wire.Entry{Change: &wire.Entry_Publish{Publish: &wire.Publish{Operator: operator}}})
-	case s.blocked != "":
+	case s.blocked != "": // publishing stops sources, and they would not start again
 		s.mail = append(s.mail, m.Deny(&wire.Denial{Reason: head.Name + " is " + s.blocked}))
+	case s.view.ChannelOf(operator) == nil:
+		if why := s.unpublishable(operator); why != "" {
+			s.mail = append(s.mail, m.Deny(&wire.Denial{Reason: fmt.Sprintf("%s.%s cannot be shared: %s", head.Name, operator, why)}))
+			return
+		}
+		s.decide(&wire.Entry{Change: &wire.Entry_Publish{Publish: &wire.Publish{Operator: operator, Spared: s.spared()}}})
 	}
+}
+
+// unpublishable says why publishing an operator would harm the topology, or nothing.
+func (s *Supervisor) unpublishable(operator string) string {
+	for _, p := range s.peers {
+		if p.Role >= wire.Role_ROLE_HOST && predates(p, channelFormat) {
+			return p.Name + " runs an older wlsp2p; upgrade it, or `wlsp2p revoke` it"
+		}
+	}
+	next, err := plan.Read(s.head().Deploy, append(slices.Clip(s.head().Published), operator)...)
+	if err != nil {
+		return err.Error()
+	}
+	current := s.surviving()
+	if blocked, _ := explain(next, scheduler.Place(next, current, s.peers), current); blocked != "" {
+		return "it would be " + blocked
+	}
+	return ""
+}
+
+// spared lists the instances that go on when an operator is published: the script
+// sources on daemons.
+func (s *Supervisor) spared() (ids []uint64) {
+	for _, in := range s.head().Plan.Instances {
+		stage := s.view.Stage(in.Stage)
+		if !in.Standby && stage.Kind == plan.Source && stage.Script() != nil && !s.peers.Find(in.Peer).GetBrowser() {
+			ids = append(ids, in.Id)
+		}
+	}
+	return ids
 }
 
 // showChannels adds both ends of a topology's channels to its status.

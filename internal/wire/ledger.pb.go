@@ -2029,6 +2029,7 @@ func (*Cutover) Descriptor() ([]byte, []int) {
 type Publish struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Operator      string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
+	Spared        []uint64               `protobuf:"varint,2,rep,packed,name=spared,proto3" json:"spared,omitempty"` // the instances that go on
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2068,6 +2069,13 @@ func (x *Publish) GetOperator() string {
 		return x.Operator
 	}
 	return ""
+}
+
+func (x *Publish) GetSpared() []uint64 {
+	if x != nil {
+		return x.Spared
+	}
+	return nil
 }
 
 var File_ledger_proto protoreflect.FileDescriptor
@@ -2260,9 +2268,10 @@ const file_ledger_proto_rawDesc = "" +
 	"\fRetiredEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x05value:\x028\x01\"\t\n" +
-	"\aCutover\"%\n" +
+	"\aCutover\"=\n" +
 	"\aPublish\x12\x1a\n" +
-	"\boperator\x18\x01 \x01(\tR\boperator*f\n" +
+	"\boperator\x18\x01 \x01(\tR\boperator\x12\x16\n" +
+	"\x06spared\x18\x02 \x03(\x04R\x06spared*f\n" +
 	"\x05State\x12\x11\n" +
 	"\rSTATE_PENDING\x10\x00\x12\x11\n" +
 	"\rSTATE_RUNNING\x10\x01\x12\x12\n" +

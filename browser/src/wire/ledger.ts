@@ -388,6 +388,8 @@ export interface Cutover {
 export interface Publish {
   $type: "wlsp2p.v1.Publish";
   operator: string;
+  /** the instances that go on */
+  spared: number[];
 }
 
 function createBaseDeploy(): Deploy {
@@ -3664,7 +3666,7 @@ export const Cutover: MessageFns<Cutover, "wlsp2p.v1.Cutover"> = {
 };
 
 function createBasePublish(): Publish {
-  return { $type: "wlsp2p.v1.Publish", operator: "" };
+  return { $type: "wlsp2p.v1.Publish", operator: "", spared: [] };
 }
 
 export const Publish: MessageFns<Publish, "wlsp2p.v1.Publish"> = {
@@ -3673,6 +3675,13 @@ export const Publish: MessageFns<Publish, "wlsp2p.v1.Publish"> = {
   encode(message: Publish, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.operator !== "") {
       writer.uint32(10).string(message.operator);
+    }
+    if (message.spared.length !== 0) {
+      writer.uint32(18).fork();
+      for (const v of message.spared) {
+        writer.uint64(v);
+      }
+      writer.join();
     }
     return writer;
   },
@@ -3698,6 +3707,24 @@ export const Publish: MessageFns<Publish, "wlsp2p.v1.Publish"> = {
             message.operator = reader.string();
             continue;
           }
+          case 2: {
+            if (tag === 16) {
+              message.spared.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 18) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.spared.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3716,6 +3743,7 @@ export const Publish: MessageFns<Publish, "wlsp2p.v1.Publish"> = {
   fromPartial(object: DeepPartial<Publish>): Publish {
     const message = createBasePublish();
     message.operator = object.operator ?? "";
+    message.spared = object.spared?.map((e) => e) || [];
     return message;
   },
 };

@@ -293,3 +293,39 @@ func TestASubscriberEndsOnlyWithTheProducerThatItRead(t *testing.T) {
 		t.Errorf("it should leave once its end is committed, and did %v", r.last)
 	}
 }
+
+func TestAReadersNextInstanceInheritsASubscriptionWhoseSerialWasNotCommitted(t *testing.T) {
+	r := newPublisherRig(t)
+	r.join("x", "b", &wire.Selection{Fields: []string{"k"}})
+	r.publish(0, 1)
+	r.confirm()
+	ask := func(instance uint64, fields ...string) {
+		r.send(&wire.Subscribe{
+			Reader:   &wire.Reader{Topology: "x", Incarnation: "x", Stage: "t.in", Peer: "c", Instance: instance},
+			Operator: "in", Need: &wire.Selection{Fields: fields},
+		})
+	}
+	if ask(2, "k"); carried(one[*wire.Delivery](r)) != `{"k":1}` {
+		t.Errorf("got %v", r.last)
+	}
+	ask(3, "k", "v")
+	if r.confirm(); !one[*wire.Denial](r).Expired {
+		t.Errorf("one that needs more is not told of its gap: %v", r.last)
+	}
+}
+
+func TestAPublishersCommitsStayBoundedDuringAnUpdate(t *testing.T) {
+	r := newPublisherRig(t)
+	r.join("x", "b", nil)
+	r.place.Head.Update = &wire.Update{}
+	r.publish(0, 1, 2, 3)
+	first := one[*wire.Commit](r)
+	r.publish(3, 4, 5, 6)
+	r.publish(6, 7, 8, 9)
+	r.send(&wire.Committed{Number: first.Number})
+	for _, want := range []uint64{6, 9} {
+		if got := r.confirm().Unit.Next; got != want {
+			t.Fatalf("a commit goes up to %d, want %d", got, want)
+		}
+	}
+}

@@ -38,6 +38,7 @@ type publisher struct {
 
 	records     []record.Record // the log, from floor on
 	bytes       int
+	unsealed    int // bytes that are in no commit yet
 	floor, next uint64
 	watermark   *wire.Watermark // at next
 	denials     []wire.Mail     // for after the next commit
@@ -96,7 +97,8 @@ func (p *publisher) proceed() {
 	if due {
 		p.tick()
 	}
-	for !p.full() && (len(p.awaited) == 0 || p.updating()) && p.inbox.Pending() {
+	// An update lifts the bound on the log, but a commit must still fit a message.
+	for !p.full() && p.unsealed < p.Limits.Outbox && (len(p.awaited) == 0 || p.updating()) && p.inbox.Pending() {
 		runs := p.inbox.Peek(math.MaxInt)
 		p.take(runs)
 		p.advance(runs...)
@@ -152,7 +154,7 @@ func (p *publisher) take(runs []lane.Run) {
 			p.records = append(p.records, r)
 		}
 		c.Records += uint64(len(records))
-		p.bytes, room = p.bytes+size, room-size
+		p.bytes, p.unsealed, room = p.bytes+size, p.unsealed+size, room-size
 	}
 }
 
@@ -197,7 +199,7 @@ func (p *publisher) seal(c *wire.Change) {
 	c.Outputs = wire.Pack(p.records[max(p.durable.next, p.floor)-p.floor:])
 	c.Unit.Floor, c.Unit.Next, c.Unit.Checkpoint = p.floor, p.next, wire.Encode(stored)
 	p.sealing = edition{p.next, p.watermark, p.inbox.Ended() && !p.updating(), slices.Clone(p.readers), p.denials}
-	p.denials, p.acked = nil, false
+	p.denials, p.acked, p.unsealed = nil, false, 0
 }
 
 func (p *publisher) sealed() {

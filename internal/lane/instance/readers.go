@@ -82,7 +82,9 @@ func (p *publisher) subscribe(m *wire.Subscribe) {
 	case r != nil && order(m.Reader, r.Reader) < 0: // overtaken
 	case m.Leaving:
 		p.drop(same)
-	case m.Serial == "" && (r == nil || order(m.Reader, r.Reader) > 0):
+	case m.Serial == "" && (r == nil || order(m.Reader, r.Reader) > 0 && m.Reader.Attempt > 0):
+		// Only a later attempt knows of a gap. A first one inherits the subscription
+		// whose serial the last instance had no time to commit.
 		if !p.updating() { // the next version may not publish this operator
 			p.drop(same)
 			p.open(m, need)
