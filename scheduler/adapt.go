@@ -22,6 +22,7 @@ const (
 
 	sampleEvery  = 250 * time.Millisecond
 	behindFor    = 2 * sampleEvery // that is, three samples
+	growIn       = 2 * time.Second
 	busyFor      = 3 * time.Second
 	busyRecords  = 20 // as well, since one slow record is no reason to clone
 	outrankedFor = 4 * time.Second
@@ -128,6 +129,9 @@ func (a adaptation) clone() *wire.Decision {
 	patience := func(d time.Duration) time.Duration { return time.Duration(float64(d) * w.inertia()) }
 	behind := a.behind.holds(a.Now, w.busy > tooBusy && w.pressure > falling, patience(behindFor))
 	busy := a.busy.holds(a.Now, w.busy > tooBusy && demand > tooBusy, patience(busyFor)) && w.handled-a.handled >= busyRecords
+	if w.growing { // each peer's own controller has the first try
+		behind = behind && a.Now.Sub(a.behind.since) >= growIn
+	}
 	a.bottleneck = ""
 	if !behind && !busy {
 		return nil
@@ -184,11 +188,11 @@ func (a adaptation) enough(capacity float64) (peers []*candidate, obstacle strin
 // retire returns the best few of a stage's peers, once they have been enough for a while.
 func (a adaptation) retire() (peers []*candidate, cause string) {
 	w := a.workload
-	work := w.busy * w.capacity(a.held)
-	if !a.idle.running() || a.Now.Sub(a.idle.since) < 2*settleIn { // its gauges are still falling
+	a.work = blend(a.work, w.busy*w.capacity(a.held), a.Now.Sub(a.worked), settleIn) // a worker that starts is no load
+	if a.worked = a.Now; !a.idle.running() || a.Now.Sub(a.idle.since) < 4*settleIn { // that is still falling
 		a.peak = 0
 	}
-	a.peak = max(a.peak, work)
+	a.peak = max(a.peak, a.work)
 	suffice := func(n int) bool { return a.peak < easy*w.capacity(a.held[:n]) }
 	n := 1
 	for n < len(a.held) && !suffice(n) {

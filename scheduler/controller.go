@@ -34,9 +34,10 @@ type memory struct {
 	grudges map[string]grudge // by peer
 
 	busy, behind, idle, outranked streak
-	peak                          float64 // of its work while idle, in records a second
-	handled                       uint64  // when it became busy
-	bottleneck                    string  // why nothing can be done about it, if it is one
+	work, peak                    float64   // in records a second; the peak is that since it has been idle
+	worked                        time.Time // when work was last updated
+	handled                       uint64    // when it became busy
+	bottleneck                    string    // why nothing can be done about it, if it is one
 }
 
 // A grudge keeps a peer from a stage for a while, unless no other can run it.

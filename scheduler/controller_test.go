@@ -55,12 +55,12 @@ func (t trial) decided(kind, cause string) {
 }
 
 func TestClonesFollowTheLoad(t *testing.T) {
-	for _, kind := range []string{"pure", "keyed"} {
+	for kind, first := range map[string]string{"pure": "a b c d e", "keyed": "a b c d e f g h"} {
 		m := newTrial(t, kind, "a b c d e f g h", nil)
 		m.after(20*time.Second, 40, "a")
-		m.after(3*time.Second, 500, "a b c d")
+		m.after(2*time.Second, 500, first)
 		m.decided("clone", "records are queueing")
-		if m.after(20*time.Second, 500, "a b c d"); !m.keepsUp() {
+		if m.after(time.Second, 500, first); !m.keepsUp() {
 			t.Errorf("%s: %.0f records wait", kind, m.queue())
 		}
 		m.after(15*time.Second, 40, "a")

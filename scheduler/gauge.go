@@ -10,7 +10,7 @@ import (
 
 // How long each kind of measurement takes to follow two thirds of a step.
 const (
-	quickly = 400 * time.Millisecond // an instance's rates
+	quickly = 250 * time.Millisecond // an instance's rates
 	slowly  = 3 * time.Second        // the cost of a record, and outside load
 
 	// stale is the silence after which an instance's figures have not changed,
@@ -36,11 +36,15 @@ type gauge struct {
 	heard time.Time
 	rates rates
 
+	workers uint32
+	grew    time.Time // when it last had more of them
+
 	handled, spent float64 // records, and the seconds that they took; the older, the less they count
 }
 
-// Measure takes an instance's latest meter. A guest's may hold any values.
-func (c *Controller) Measure(now time.Time, instance uint64, m *wire.Meter) {
+// Measure takes an instance's latest report. A guest's may hold any values.
+func (c *Controller) Measure(now time.Time, r *wire.Report) {
+	instance, m := r.Instance, r.Meter
 	if m == nil {
 		return
 	}
@@ -49,7 +53,7 @@ func (c *Controller) Measure(now time.Time, instance uint64, m *wire.Meter) {
 	}
 	g := c.gauges[instance]
 	if g == nil {
-		c.gauges[instance] = &gauge{meter: m, heard: now}
+		c.gauges[instance] = &gauge{meter: m, heard: now, workers: r.Workers}
 		return
 	}
 	last := g.meter
@@ -60,7 +64,10 @@ func (c *Controller) Measure(now time.Time, instance uint64, m *wire.Meter) {
 		g.handled = blend(g.handled, 0, min(elapsed, slowly), slowly) + gain(m.Handled, last.Handled)
 		g.spent = blend(g.spent, 0, min(elapsed, slowly), slowly) + busy
 	}
-	g.meter, g.heard = m, now
+	if r.Workers > g.workers {
+		g.grew = now
+	}
+	g.meter, g.heard, g.workers = m, now, r.Workers
 	c.active = true
 }
 

@@ -115,10 +115,10 @@ func (m *model) flow() {
 	}
 	for _, in := range m.plan.Instances {
 		s := m.sums[in.Id]
-		m.Measure(m.now, in.Id, &wire.Meter{
+		m.Measure(m.now, &wire.Report{Instance: in.Id, Workers: in.Workers, Meter: &wire.Meter{
 			UptimeUs: m.now.Sub(s.born).Microseconds(), BusyUs: int64(s.busy * 1e6), Handled: uint64(s.handled),
 			Produced: uint64(m.produced), Delivered: uint64(m.delivered), Throttled: throttled,
-		})
+		}})
 	}
 }
 

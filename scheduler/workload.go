@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	catchUp     = 5 * time.Second // in which a queue should be worked off
+	catchUp     = 2 * time.Second // in which a queue should be worked off
 	maxPressure = 16
 	// heldBack is the pressure assumed of an origin that is throttled, since its
 	// rate then says nothing of the demand.
@@ -27,6 +27,7 @@ type workload struct {
 	pressure float64 // what its origins would send, over what it takes
 	handled  uint64
 	state    uint64 // bytes
+	growing  bool   // some peer is still starting workers for it
 }
 
 // workload sums up the gauges of a stage's instances, and of the origins before it.
@@ -42,6 +43,7 @@ func (c *Controller) workload(s Situation, stage *plan.Stage, all []*candidate) 
 			continue
 		}
 		w.handled, w.state = w.handled+g.meter.Handled, w.state+g.meter.StateBytes
+		w.growing = w.growing || stage.Kind == plan.Stateless && stage.Script() != nil && g.workers < in.Workers || s.Now.Sub(g.grew) < sampleEvery
 		if pace, known := g.pace(); known {
 			m.yield[k.Id] = pace * jobs(stage, in.Workers) / spare(stage, k)
 		}

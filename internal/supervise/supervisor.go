@@ -87,7 +87,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		if !s.tally.take(from.Peer, m) {
 			return nil
 		}
-		if s.controller.Measure(now, m.Instance, m.Meter); s.current(last) && last.Ready == m.Ready && last.Failure == m.Failure {
+		if s.controller.Measure(now, m); s.current(last) && last.Ready == m.Ready && last.Failure == m.Failure {
 			return nil // only its figures are new, and the controller will ask for a tick
 		}
 	case ledger.Unsound:

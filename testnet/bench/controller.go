@@ -37,10 +37,12 @@ func controller(ctx context.Context, binary, dir string) error {
 		return score(ctx, l, []measure{
 			{"low battery emptied, tabs", seconds, atMost(emptyTarget), draining(tabBatteries, &dips)},
 			{"slowest second of a move, tabs", percent, atLeast(dipTarget), noted(&dips)},
-			{"step from 40 to 500/s absorbed", seconds, atMost(absorbTarget), stepping(&retirements)},
-			{"clones gone after the load", seconds, atMost(retireTarget), noted(&retirements)},
+			{"step from 40 to 500/s absorbed, tabs", seconds, atMost(absorbTarget), stepping(fourTabs, &retirements)},
+			{"clones gone after the load, tabs", seconds, atMost(retireTarget), noted(&retirements)},
 			{"low battery emptied, daemons", seconds, atMost(emptyTarget), draining(daemonBatteries(dir), &dips)},
 			{"slowest second of a move, daemons", percent, atLeast(dipTarget), noted(&dips)},
+			{"step from 40 to 500/s absorbed, daemons", seconds, atMost(absorbTarget), stepping(fourDaemons, &retirements)},
+			{"clones gone after the load, daemons", seconds, atMost(retireTarget), noted(&retirements)},
 		})
 	})
 }
@@ -136,11 +138,12 @@ func drain(ctx context.Context, run *lab.Run, set func(string, float64) error) (
 // stepping gives a burst to four tabs, none of which can take it alone. For each
 // trial it returns when the last untimely tweet was stored, and notes in
 // retirements when one peer was left.
-func stepping(retirements *[]float64) func(context.Context, *lab.Lab) ([]float64, error) {
+func stepping(add func(context.Context, *lab.Lab) (daemons []string, err error), retirements *[]float64) func(context.Context, *lab.Lab) ([]float64, error) {
 	load := lab.Load{{Tweets: 3 * lowRate, Rate: lowRate}, {Tweets: 6 * highRate, Rate: highRate}, endless(lowRate)}
 	first, last := load[:1].Tweets(), load[:2].Tweets()
+	var daemons []string
 	step := func(ctx context.Context, l *lab.Lab) (absorbed float64, err error) {
-		run, err := l.Start(ctx, lab.Trial{Load: load, WaitMs: stepWaitMs})
+		run, err := l.Start(ctx, lab.Trial{Load: load, WaitMs: stepWaitMs, Daemons: daemons})
 		if err != nil {
 			return 0, err
 		}
@@ -168,11 +171,28 @@ func stepping(retirements *[]float64) func(context.Context, *lab.Lab) ([]float64
 		}
 		return absorbed, nil
 	}
-	return func(ctx context.Context, l *lab.Lab) ([]float64, error) {
-		if _, err := l.Lend(ctx, oneCore, oneCore, oneCore, oneCore); err != nil {
+	return func(ctx context.Context, l *lab.Lab) (_ []float64, err error) {
+		*retirements = nil
+		if daemons, err = add(ctx, l); err != nil {
 			return nil, err
 		}
 		absorbed, err := repeat(stepTrials, step)(ctx, l)
 		return absorbed, errors.Join(err, l.CloseTabs(ctx))
 	}
+}
+
+func fourTabs(ctx context.Context, l *lab.Lab) ([]string, error) {
+	_, err := l.Lend(ctx, oneCore, oneCore, oneCore, oneCore)
+	return nil, err
+}
+
+func fourDaemons(ctx context.Context, l *lab.Lab) (names []string, err error) {
+	for range 4 {
+		d, err := l.Mesh.Add(ctx, "--cores", "1")
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, d.Name)
+	}
+	return names, l.Mesh.AwaitLinks(ctx)
 }

@@ -31,7 +31,7 @@ type Trial struct {
 	// WaitMs is added to each tweet's encryption, times the device's slowdown. It takes no CPU.
 	WaitMs int `json:"wait_ms,omitempty"`
 
-	// Daemons take the place of tabs. They only pass the tweets on, since triple
+	// Daemons take the place of tabs. They only wait, and pass the tweets on, since triple
 	// DES is too much for their interpreter.
 	Daemons []string `json:"daemons,omitempty"`
 }
@@ -72,7 +72,8 @@ func (r *Run) describe() any {
 	work := object{"from": "tweets", "params": params, "browser": "only"}
 	switch {
 	case r.trial.Daemons != nil:
-		work = object{"from": "tweets", "code": "export default (tweet) => tweet;", "place": object{"allow": r.trial.Daemons}}
+		const pass = "export default (tweet, { params: { waitMs } }) => waitMs ? new Promise((done) => setTimeout(done, waitMs, tweet)) : tweet;"
+		work = object{"from": "tweets", "code": pass, "params": params, "place": object{"allow": r.trial.Daemons}}
 	case r.trial.WaitMs > 0:
 		work["script"] = filepath.Join(r.lab.root, folder, "slow.js")
 	default:

@@ -45,9 +45,12 @@ func (b *bridge) plug(t *thread, port, ip string) error {
 	if _, err := t.isolate(); err != nil {
 		return err
 	}
+	// An IPv6 address would come a second late, and Chromium drops its requests when the network changes.
 	if err := t.script(fmt.Sprintf(`
 		link set lo up
-		link add name eth0 up type veth peer name %s netns %d
+		link add name eth0 type veth peer name %s netns %d
+		link set eth0 addrgenmode none
+		link set eth0 up
 		address add %s/16 dev eth0`, port, b.id, ip), "ip", "-batch", "-"); err != nil {
 		return err
 	}
