@@ -24,8 +24,11 @@ build:
 	go build -o bin/wlsp2p ./cmd/wlsp2p
 
 # The race detector needs cgo. The tag spares it compiling Pebble's C zstd,
-# which the product does not link. The simulator gains nothing from it and runs
-# ten times slower, so its hundreds of seeds run without.
+# which the product does not link.
+RACE := CGO_ENABLED=1 go test -race -tags pebblegozstd
+
+# Real meshes, with their browsers, need the machine to themselves. The simulator
+# runs ten times slower under the detector, so its hundreds of seeds run without.
 test: lint check-generated
 	$(call need,cc,gcc libc6-dev)
 	$(call need,sqlite3,sqlite3)
@@ -34,7 +37,8 @@ ifeq ($(shell uname),Linux)
 	$(call need,ip,iproute2)
 	$(call need,nft,nftables)
 endif
-	CGO_ENABLED=1 go test -race -tags pebblegozstd ./...
+	$(RACE) $$(go list ./... | grep -v '/testnet$$')
+	$(RACE) ./testnet
 	go test ./testnet/internal/sim
 	node --test --test-concurrency=2 browser/test/*.test.mjs
 
