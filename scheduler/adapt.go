@@ -139,7 +139,8 @@ func (a adaptation) clone() *wire.Decision {
 	obstacle := a.restraint()
 	if obstacle == "" {
 		var peers []*candidate
-		if peers, obstacle = a.enough(demand * w.capacity(a.held) / tooBusy); obstacle == "" {
+		a.workload.since = a.Now.Add(-idleFor) // in need, a peer that once disappointed is worth another try
+		if peers, obstacle = a.enough(demand * a.workload.capacity(a.held) / tooBusy); obstacle == "" {
 			cause := fmt.Sprintf("it is %.0f%% busy", 100*w.busy)
 			if behind {
 				cause += ", and records are queueing for it"
@@ -193,7 +194,10 @@ func (a adaptation) retire() (peers []*candidate, cause string) {
 		a.peak = 0
 	}
 	a.peak = max(a.peak, a.work)
-	suffice := func(n int) bool { return a.peak < easy*w.capacity(a.held[:n]) }
+	// Origins pass over a clone that they have found slow, however it ranks.
+	unused := func(k *candidate) bool { return a.Now.Sub(w.yields[k.Id].seen) > slowly }
+	kept := slices.Concat(slices.DeleteFunc(slices.Clone(a.held), unused), slices.DeleteFunc(slices.Clone(a.held), not(unused)))
+	suffice := func(n int) bool { return a.peak < easy*w.capacity(kept[:n]) }
 	n := 1
 	for n < len(a.held) && !suffice(n) {
 		n++
@@ -201,8 +205,10 @@ func (a adaptation) retire() (peers []*candidate, cause string) {
 	if !a.idle.holds(a.Now, n < len(a.held), idleFor) {
 		return nil, ""
 	}
-	return a.held[:n], fmt.Sprintf("without them it is %.0f%% busy at most", 100*a.peak/w.capacity(a.held[:n]))
+	return kept[:n], fmt.Sprintf("without them it is %.0f%% busy at most", 100*a.peak/w.capacity(kept[:n]))
 }
+
+func not[T any](f func(T) bool) func(T) bool { return func(x T) bool { return !f(x) } }
 
 // upgrade swaps a stage's worst peer for a clearly better one that can do the work.
 func (a adaptation) upgrade() (peers []*candidate, cause string) {

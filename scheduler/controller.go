@@ -27,10 +27,7 @@ type memory struct {
 	peers   []string  // that it should have
 	changed time.Time // when its instances last differed from those
 
-	// yield is the records a second that one core's strength has been seen to
-	// give, by peer. Speed scores are a guess at this, and a poor one across engines.
-	yield map[string]float64
-
+	yields  map[string]yield  // by peer
 	grudges map[string]grudge // by peer
 
 	busy, behind, idle, outranked streak
@@ -82,7 +79,7 @@ func (c *Controller) follow(s Situation) {
 		c.graph, c.stages = s.Graph, map[string]*memory{}
 		for name, m := range old {
 			if stage := s.Graph.Stage(name); stage != nil {
-				c.stages[name] = &memory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yield: map[string]float64{}}
+				c.stages[name] = &memory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yields: map[string]yield{}}
 			}
 		}
 	}
@@ -98,7 +95,7 @@ func (c *Controller) follow(s Situation) {
 func (c *Controller) memory(s Situation, stage *plan.Stage) *memory {
 	m := c.stages[stage.Name]
 	if m == nil {
-		m = &memory{yield: map[string]float64{}}
+		m = &memory{yields: map[string]yield{}}
 		for _, in := range active(s.Plan, stage) {
 			m.peers = append(m.peers, in.Peer)
 		}
@@ -154,6 +151,6 @@ func (m *memory) change(s Situation, stage *plan.Stage, peers []*candidate, caus
 	default:
 		d.Kind, d.Action = "move", fmt.Sprintf("moves from %s to %s", from, to)
 	}
-	*m = memory{peers: idsOf(peers), changed: s.Now, yield: m.yield, grudges: m.grudges}
+	*m = memory{peers: idsOf(peers), changed: s.Now, yields: m.yields, grudges: m.grudges}
 	return d
 }

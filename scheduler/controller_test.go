@@ -104,6 +104,17 @@ func TestAPeerThatOverstatesItsSpeedIsNotChasedForEver(t *testing.T) {
 	}
 }
 
+func TestACloneThatGetsNoWorkIsRetiredHoweverItRanks(t *testing.T) {
+	m := newTrial(t, "pure", "a b", nil)
+	m.bluff["a"], m.bluff["b"] = 10, 10
+	m.after(10*time.Second, 25, "a b")
+	clear(m.bluff) // the records have become cheap, and only b has shown that
+	m.starved = "a"
+	m.after(30*time.Second, 25, "b")
+	m.starved = ""
+	m.after(10*time.Second, 300, "a b")
+}
+
 func TestASlowPeerGetsNoPartition(t *testing.T) {
 	m := newTrial(t, "keyed", "a b", func(_ *topology.Topology, p wire.Peers) { p[1].Speed = 0.1 })
 	m.after(20*time.Second, 300, "a")

@@ -39,7 +39,8 @@ type gauge struct {
 	workers uint32
 	grew    time.Time // when it last had more of them
 
-	handled, spent float64 // records, and the seconds that they took; the older, the less they count
+	handled, spent float64   // records, and the seconds that they took; the older, the less they count
+	worked         time.Time // when it last handled any
 }
 
 // Measure takes an instance's latest report. A guest's may hold any values.
@@ -63,6 +64,9 @@ func (c *Controller) Measure(now time.Time, r *wire.Report) {
 		g.rates = g.rates.blend(rates{busy / seconds, gain(m.Produced, last.Produced) / seconds, gain(m.Delivered, last.Delivered) / seconds}, elapsed)
 		g.handled = blend(g.handled, 0, min(elapsed, slowly), slowly) + gain(m.Handled, last.Handled)
 		g.spent = blend(g.spent, 0, min(elapsed, slowly), slowly) + busy
+	}
+	if m.Handled > last.Handled {
+		g.worked = now
 	}
 	if r.Workers > g.workers {
 		g.grew = now

@@ -30,10 +30,11 @@ type model struct {
 	now   time.Time
 	rand  *rand.Rand
 
-	demand float64            // records a second
-	noise  float64            // the most that demand, speeds and loads are off by, as a share
-	loads  map[string]float64 // by peer, before noise
-	bluff  map[string]float64 // by peer: what its speed score overstates
+	demand  float64            // records a second
+	noise   float64            // the most that demand, speeds and loads are off by, as a share
+	loads   map[string]float64 // by peer, before noise
+	starved string             // a peer that origins give nothing
+	bluff   map[string]float64 // by peer: what its speed score overstates
 
 	produced, delivered float64
 	gusts               map[string]float64 // this second's noise
@@ -90,7 +91,7 @@ func (m *model) speedOf(in *wire.Instance) float64 {
 
 func (m *model) flow() {
 	stage := m.graph.Stage("s")
-	instances := active(m.plan, stage)
+	instances := slices.DeleteFunc(active(m.plan, stage), func(in *wire.Instance) bool { return in.Peer == m.starved })
 	part := func(in *wire.Instance) float64 { return float64(len(in.Partitions)) / float64(stage.Partitions) }
 	capacity := 0.0
 	for i, in := range instances {

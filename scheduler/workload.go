@@ -17,11 +17,19 @@ const (
 	heldBack = 1.5
 )
 
+// A yield is the records a second that one core's strength has been seen to give
+// on a peer. Speed scores are a guess at this, and a poor one across engines.
+type yield struct {
+	rate float64
+	seen time.Time
+}
+
 // A workload is how one stage is doing.
 type workload struct {
-	stage *plan.Stage
-	yield map[string]float64
-	usual float64 // the yield of a peer that has not been tried
+	stage  *plan.Stage
+	yields map[string]yield
+	usual  float64   // the yield of a peer that has not been tried
+	since  time.Time // yields from before count for nothing
 
 	busy     float64 // the share of its capacity that is in use
 	pressure float64 // what its origins would send, over what it takes
@@ -33,10 +41,11 @@ type workload struct {
 // workload sums up the gauges of a stage's instances, and of the origins before it.
 func (c *Controller) workload(s Situation, stage *plan.Stage, all []*candidate) workload {
 	m := c.memory(s, stage)
-	maps.DeleteFunc(m.yield, func(id string, _ float64) bool { return find(all, id) == nil })
-	w := workload{stage: stage, yield: m.yield, usual: 1}
+	maps.DeleteFunc(m.yields, func(id string, _ yield) bool { return find(all, id) == nil })
+	w := workload{stage: stage, yields: m.yields, usual: 1}
 	instances := active(s.Plan, stage)
-	var slots, yields, tried float64
+	var slots float64
+	var latest time.Time
 	for _, in := range instances {
 		g, k := c.gauges[in.Id], find(all, in.Peer)
 		if g == nil || k == nil {
@@ -45,14 +54,18 @@ func (c *Controller) workload(s Situation, stage *plan.Stage, all []*candidate) 
 		w.handled, w.state = w.handled+g.meter.Handled, w.state+g.meter.StateBytes
 		w.growing = w.growing || stage.Kind == plan.Stateless && stage.Script() != nil && g.workers < in.Workers || s.Now.Sub(g.grew) < sampleEvery
 		if pace, known := g.pace(); known {
-			m.yield[k.Id] = pace * jobs(stage, in.Workers) / spare(stage, k)
+			m.yields[k.Id] = yield{pace * jobs(stage, in.Workers) / spare(stage, k), g.worked}
 		}
-		if yield, known := m.yield[k.Id]; known {
-			yields, tried = yields+yield, tried+1
+		if seen := m.yields[k.Id].seen; seen.After(latest) {
+			latest = seen
 		}
 	}
-	if tried > 0 {
-		w.usual = yields / tried
+	var sum, tried float64
+	for _, in := range instances {
+		if y, known := m.yields[in.Peer]; known && latest.Sub(y.seen) < slowly { // records may have become cheaper since
+			sum, tried = sum+y.rate, tried+1
+			w.usual = sum / tried
+		}
 	}
 
 	var used, capacity, worst float64
@@ -108,11 +121,10 @@ func spare(stage *plan.Stage, k *candidate) float64 {
 
 // capacityOf estimates the records a second that one peer can take.
 func (w workload) capacityOf(k *candidate) float64 {
-	yield, tried := w.yield[k.Id]
-	if !tried {
-		yield = w.usual
+	if y := w.yields[k.Id]; y.seen.After(w.since) {
+		return y.rate * spare(w.stage, k)
 	}
-	return yield * spare(w.stage, k)
+	return w.usual * spare(w.stage, k)
 }
 
 // capacity estimates the records a second that some peers can take together.

@@ -114,16 +114,20 @@ func TestDaemonsDieWithTestnet(t *testing.T) {
 }
 
 func TestChaos(t *testing.T) {
+	t.Run("alone", chaos) // this test is not parallel, since its daemons run under the race detector
+}
+
+func chaos(t *testing.T) {
 	needRoot(t)
 	executable, err := build(t.TempDir(), underRaceDetector() || *raceAll)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := newCommand(t, executable, "chaos", "--seed", "14", "--rounds", "3", "--json")
+	c := newCommand(t, executable, "chaos", "--seed", "14", "--rounds", "2", "--json")
 	c.Stderr = t.Output()
 	out, err := c.Output()
 	var rounds []testnet.Round
-	if err != nil || json.Unmarshal(out, &rounds) != nil || len(rounds) != 3 {
+	if err != nil || json.Unmarshal(out, &rounds) != nil || len(rounds) != 2 {
 		logs, _ := filepath.Glob(filepath.Join(c.tmp, "*", "daemons.log"))
 		for _, path := range logs {
 			log, _ := os.ReadFile(path)

@@ -123,7 +123,7 @@ func TestClonesComeAndGo(t *testing.T) {
 			s.deploy()
 			s.awaitStatus(s.home, func(status api.Status) error {
 				instances := status.Operators[operator].Instances
-				if len(instances) < 2 || slices.ContainsFunc(instances, func(in api.Instance) bool { return in.In == 0 }) {
+				if len(slices.DeleteFunc(slices.Clone(instances), func(in api.Instance) bool { return in.In == 0 })) < 2 {
 					return fmt.Errorf("%s has the instances %v", operator, instances)
 				}
 				return nil

@@ -139,8 +139,8 @@ type Operator struct {
 	In        uint64     `json:"in"`
 	Out       uint64     `json:"out"`
 	Errors    uint64     `json:"errors"`
-	Late      uint64     `json:"late"`
 	Instances []Instance `json:"instances"`
+	Late      uint64     `json:"late"`
 	Of        string     `json:"of,omitempty"` // the query that it is a part of
 	Manual    *Placement `json:"manual,omitempty"`
 

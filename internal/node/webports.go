@@ -11,9 +11,10 @@ import (
 const portsFile = "ports.json"
 
 type ports struct {
-	HTTP  uint16 `json:"http,omitempty"`
-	HTTPS uint16 `json:"https,omitempty"`
-	Local uint16 `json:"local,omitempty"`
+	Version int    `json:"version"`
+	HTTP    uint16 `json:"http,omitempty"`
+	HTTPS   uint16 `json:"https,omitempty"`
+	Local   uint16 `json:"local,omitempty"`
 }
 
 // readPorts makes do without a file that is missing or damaged: any port works.
@@ -25,6 +26,9 @@ func readPorts(dir string) (p ports) {
 }
 
 func (p ports) write(dir string) error {
+	if p.Version = 1; p == readPorts(dir) {
+		return nil
+	}
 	data, err := json.Marshal(p)
 	if err != nil {
 		return err

@@ -87,8 +87,8 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		if !s.tally.take(from.Peer, m) {
 			return nil
 		}
-		if s.controller.Measure(now, m); s.current(last) && last.Ready == m.Ready && last.Failure == m.Failure {
-			return nil // only its figures are new, and the controller will ask for a tick
+		if s.controller.Measure(now, m); last != nil && s.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure {
+			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
 		}
 	case ledger.Unsound:
 		if in := s.view.Instance(m.Instance); in != nil {
