@@ -195,8 +195,15 @@ func (a adaptation) retire() (peers []*candidate, cause string) {
 	}
 	a.peak = max(a.peak, a.work)
 	// Origins pass over a clone that they have found slow, however it ranks.
-	unused := func(k *candidate) bool { return a.Now.Sub(w.yields[k.Id].seen) > slowly }
-	kept := slices.Concat(slices.DeleteFunc(slices.Clone(a.held), unused), slices.DeleteFunc(slices.Clone(a.held), not(unused)))
+	var used, unused []*candidate
+	for _, k := range a.held {
+		if a.Now.Sub(w.yields[k.Id].seen) > slowly {
+			unused = append(unused, k)
+		} else {
+			used = append(used, k)
+		}
+	}
+	kept := slices.Concat(used, unused)
 	suffice := func(n int) bool { return a.peak < easy*w.capacity(kept[:n]) }
 	n := 1
 	for n < len(a.held) && !suffice(n) {
@@ -207,8 +214,6 @@ func (a adaptation) retire() (peers []*candidate, cause string) {
 	}
 	return kept[:n], fmt.Sprintf("without them it is %.0f%% busy at most", 100*a.peak/w.capacity(kept[:n]))
 }
-
-func not[T any](f func(T) bool) func(T) bool { return func(x T) bool { return !f(x) } }
 
 // upgrade swaps a stage's worst peer for a clearly better one that can do the work.
 func (a adaptation) upgrade() (peers []*candidate, cause string) {

@@ -76,7 +76,7 @@ func barsTabs(s Situation) string {
 	if i := slices.IndexFunc(s.Peers, func(p *wire.Peer) bool { return p.Daemon() && p.PredatesTabs() }); i >= 0 {
 		return fmt.Sprintf("cannot be reached by %s, which runs an older wlsp2p", s.Peers[i].Name)
 	}
-	if s.Plan.GetLastInstance() >= 1<<52 { // each `recover` adds 2^48
+	if s.Plan.GetLastInstance() > wire.MaxNumber { // each `recover` adds 2^48
 		return "cannot count the instances of a topology that was recovered 16 times; deploy it with --fresh"
 	}
 	return ""

@@ -17,9 +17,7 @@ import (
 )
 
 const (
-	// maxNumber is the most that a tab can hold exactly, even as the difference of two.
-	maxNumber = 1<<52 - 1
-	maxMeta   = 64 << 10 // bytes; the longest path fits, however it is escaped
+	maxMeta = 64 << 10 // bytes; the longest path fits, however it is escaped
 
 	maxBusy     = 24 * time.Hour
 	maxBytesOut = 1 << 32 // a whole result of the smallest records accounts for less
@@ -35,7 +33,7 @@ func Unpack(m *wire.Batch) (Batch, error) {
 		return Batch{}, errors.New("a batch's records lie outside its range")
 	}
 	largest := max(m.Epoch, m.To, m.Revision)
-	if t := m.Watermark.GetTime(); largest > maxNumber || t > maxNumber || t < -maxNumber || len(m.Via) > plan.MaxHops {
+	if t := m.Watermark.GetTime(); largest > wire.MaxNumber || t > wire.MaxNumber || t < -wire.MaxNumber || len(m.Via) > plan.MaxHops {
 		return Batch{}, errors.New("a batch's numbers are out of range")
 	}
 	if err := checkRecords(records, m.Records); err != nil {
@@ -52,7 +50,7 @@ func checkRecords(records []record.Record, packed *wire.Records) error {
 		if err := record.Validate(r.Data); err != nil {
 			return err
 		}
-		if r.Time > maxNumber || r.Time < -maxNumber {
+		if r.Time > wire.MaxNumber || r.Time < -wire.MaxNumber {
 			return errors.New("its time is out of range")
 		}
 		if n := packed.Metas[i]; r.Meta != "" && !isMeta[n] {

@@ -8,9 +8,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// maxNumber is the most that a tab can hold exactly, even as the difference of two.
-const maxNumber = 1<<52 - 1
-
 // Sound reports whether a successor could go on from a commit, which a guest has
 // sent. That its records and states are JSON is checked as it arrives.
 //
@@ -57,7 +54,7 @@ func follows(stage *plan.Stage, partition int, old *wire.Unit, c *wire.Change) b
 		}
 		sizes = append(sizes, size(k.TimerMs)/2) // it may be that far from now
 	}
-	return slices.Max(sizes) <= maxNumber && continues(old, c)
+	return slices.Max(sizes) <= wire.MaxNumber && continues(old, c)
 }
 
 // continues reports whether a change holds every output that it adds and that is

@@ -67,7 +67,7 @@ func (n *Node) vet(d api.Deployment) (*plan.Graph, error) {
 		return nil, err
 	}
 	for _, p := range n.peers() { // any daemon may come to keep its ledger
-		if !p.Browser && p.Role >= wire.Role_ROLE_HOST && int(p.Format) < t.Format() {
+		if p.Role >= wire.Role_ROLE_HOST && p.Predates(t.Format()) {
 			return nil, t.Errorf(nil, "%s runs an older wlsp2p, which cannot read this topology; upgrade it, or `wlsp2p revoke` it", p.Name)
 		}
 	}

@@ -117,7 +117,7 @@ func (s *Supervisor) subscribe(m *wire.Subscribe) {
 // unpublishable says why publishing an operator would harm the topology, or nothing.
 func (s *Supervisor) unpublishable(operator string) string {
 	for _, p := range s.peers {
-		if p.Role >= wire.Role_ROLE_HOST && predates(p, channelFormat) {
+		if p.Role >= wire.Role_ROLE_HOST && p.Predates(channelFormat) {
 			return p.Name + " runs an older wlsp2p; upgrade it, or `wlsp2p revoke` it"
 		}
 	}

@@ -11,16 +11,11 @@ import (
 // channelFormat is the first format whose daemons know what is published.
 const channelFormat = 3
 
-// predates reports whether p is known to be a daemon that is older than a format.
-func predates(p *wire.Peer, format int) bool {
-	return !p.Browser && p.Format != 0 && int(p.Format) < format
-}
-
 // capable returns the peers that may keep or host the topology, as far as their release goes.
 func (s *Supervisor) capable() wire.Peers {
 	format := s.view.Topology.Format()
 	if len(s.head().Published) > 0 {
 		format = max(format, channelFormat)
 	}
-	return slices.DeleteFunc(slices.Clone(s.peers), func(p *wire.Peer) bool { return predates(p, format) })
+	return slices.DeleteFunc(slices.Clone(s.peers), func(p *wire.Peer) bool { return p.Predates(format) })
 }

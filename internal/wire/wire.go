@@ -13,6 +13,9 @@ import "google.golang.org/protobuf/proto"
 // MaxMessage is the size of the largest message between daemons, in bytes.
 const MaxMessage = 96 << 20
 
+// MaxNumber is the most that a tab can hold exactly, even as the difference of two.
+const MaxNumber = 1<<52 - 1
+
 // An Address names an actor on a peer.
 type Address struct {
 	Peer  string // peer id

@@ -25,9 +25,6 @@ const (
 	valueWeight   = 24 // with its share of the record.Record that it may become
 )
 
-// maxOffset is the highest that a tab can count to.
-const maxOffset = 1<<52 - 1
-
 const (
 	maxText  = 16 << 10 // bytes of a log line or a failure; the rest is cut off
 	maxLabel = 256      // bytes of a name within one
@@ -86,7 +83,7 @@ func decode(data []byte, m proto.Message) error {
 	case *wire.Batch:
 		return checkBatch(m)
 	case *wire.Sample:
-		return checkRecords(m.Records, maxOffset)
+		return checkRecords(m.Records, wire.MaxNumber)
 	case *wire.Commit:
 		for _, change := range m.Changes {
 			if err := checkChange(change); err != nil {
@@ -106,7 +103,7 @@ func decode(data []byte, m proto.Message) error {
 }
 
 func checkChange(c *wire.Change) error {
-	if c.Unit == nil || c.Unit.Floor > c.Unit.Next || c.Unit.Next > maxOffset {
+	if c.Unit == nil || c.Unit.Floor > c.Unit.Next || c.Unit.Next > wire.MaxNumber {
 		return errors.New("a change needs a unit whose floor and end are in order and in range")
 	}
 	for _, k := range c.Keys {
