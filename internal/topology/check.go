@@ -66,6 +66,7 @@ func (t *Topology) check(r *report, line func(key string) int) {
 		}
 		t.checkInputs(r, op)
 	}
+	t.checkPriority(r, line("priority"))
 	if !r.failed() {
 		t.sort(r)
 	}

@@ -9,13 +9,16 @@ import (
 )
 
 // NewestFormat is raised whenever the encoding gains something that an older
-// peer must not ignore. Format 2 has controllers, sensors and views, and
-// format 3 has queries, event time and channels.
-const NewestFormat = 3
+// peer must not ignore. Format 2 has controllers, sensors and views;
+// 3 has queries, event time and channels; 4 has priority, utility and reconfigure.
+const NewestFormat = 4
 
 // Format returns the oldest format that holds t, so that a mesh can be
 // upgraded one daemon at a time.
 func (t *Topology) Format() int {
+	if t.Priority != nil || t.Utility != "" || t.Reconfigure != nil {
+		return 4
+	}
 	if slices.ContainsFunc(t.Operators, func(op *Operator) bool {
 		return op.Step != nil || op.Query != "" || op.Time != nil || op.Channel() != nil || !isName(op.Name)
 	}) {
@@ -76,7 +79,7 @@ func Decode(data []byte) (*Topology, error) {
 func (t *Topology) inRange() bool {
 	return (t.Guarantee == ExactlyOnce || t.Guarantee == AtLeastOnce) &&
 		slices.Contains([]Controller{Ranking, Manual, Random, Reverse}, t.Controller) &&
-		min(t.Weights.Energy, t.Weights.CPU, t.Weights.Cost) >= 0 &&
+		min(t.Weights.Energy, t.Weights.CPU, t.Weights.Cost) >= 0 && t.Priority.inRange() && t.Reconfigure.inRange() &&
 		!slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op == nil || !op.inRange() })
 }
 

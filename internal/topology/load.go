@@ -103,6 +103,11 @@ func topologyKeys(t *Topology, file string) setters {
 		"name":      func(v value) { t.Name = v.text() },
 		"guarantee": func(v value) { t.Guarantee = Guarantee(v.oneOf(string(ExactlyOnce), string(AtLeastOnce))) },
 		"weights":   func(v value) { v.mapping(weightKeys(&t.Weights)) },
+
+		"priority":    func(v value) { t.Priority = parsePriority(v) },
+		"utility":     func(v value) { t.Utility = parseUtility(v) },
+		"reconfigure": func(v value) { t.Reconfigure = parseReconfigure(v) },
+
 		"controller": func(v value) {
 			if name := v.oneOf("ranking", string(Manual), string(Random), string(Reverse)); name != "ranking" {
 				t.Controller = Controller(name)

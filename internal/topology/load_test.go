@@ -228,7 +228,7 @@ func TestDecodeChecksWhatItIsGiven(t *testing.T) {
 	data, err := topo.Encode()
 	must(t, err)
 	for _, c := range [][3]string{
-		{`"version":1`, `"version":4`, "upgrade wlsp2p"},
+		{`"version":1`, `"version":99`, "upgrade wlsp2p"},
 		{`"version":1,`, ``, "no format version"},
 		{`"operators":[`, `"operators":[null,`, "damaged"},
 		{`"partitions":8`, `"partitions":0`, "damaged"},

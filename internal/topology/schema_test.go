@@ -25,6 +25,10 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"#/$defs/view":     viewKeys(nil),
 		"#/$defs/source":   sourceKeys(nil, nil, ""),
 		"#/$defs/sink":     sinkKeys(nil, ""),
+
+		"#/$defs/priority":    priorityKeys(nil),
+		"#/$defs/period":      periodKeys(nil),
+		"#/$defs/reconfigure": reconfigureKeys(nil),
 	} {
 		got, want := slices.Sorted(maps.Keys(compileSchema(t, fragment).Properties)), slices.Sorted(maps.Keys(keys))
 		if !slices.Equal(got, want) {
@@ -48,7 +52,15 @@ var verdicts = []verdict{
 	{true, "'$schema':'s','name':'a_B-1','guarantee':'at-least-once','weights':{'cpu':0},", "'code':'x'"},
 	{false, "'name':'a b',", "'code':'x'"},
 	{false, "'weights':{'cpu':-1},", "'code':'x'"},
-	{false, "'priority':1,", "'code':'x'"},
+	{true, "'priority':0.5,'utility':'-delay','reconfigure':{'threshold':'2.5%','max_delay':'220ms','min_bandwidth':'5Mbps'},", "'code':'x'"},
+	{true, "'priority':{'from':'in','tz':'Asia/Tokyo','schedule':[{'from':'6:00','to':'24:00','value':3}]},", "'code':'x'"},
+	{false, "'priority':0,", "'code':'x'"},
+	{false, "'priority':{'schedule':[{'from':'06:00','value':3}]},", "'code':'x'"},
+	{false, "'priority':{'schedule':[{'from':'6am','to':'25:00','value':3}]},", "'code':'x'"},
+	{false, "'reconfigure':{},", "'code':'x'"},
+	{false, "'reconfigure':{'threshold':10},", "'code':'x'"},
+	{false, "'reconfigure':{'threshold':'101%'},", "'code':'x'"},
+	{false, "'reconfigure':{'min_bandwidth':5},", "'code':'x'"},
 	{false, "", ""},
 	{true, "", "'script':'a.js','params':{},'browser':'only','on_error':'skip','timeout':'1m30s','place':{'deny':[]}"},
 	{true, "", "'from':['in','in.p'],'code':'x','key':'a.b','partitions':256,'workers':1,'deterministic':false"},

@@ -23,6 +23,10 @@ type Topology struct {
 
 	Controller Controller `json:"controller,omitempty"`
 
+	Priority    *Priority    `json:"priority,omitempty"`
+	Utility     string       `json:"utility,omitempty"` // a user's formula
+	Reconfigure *Reconfigure `json:"reconfigure,omitempty"`
+
 	File string `json:"-"` // as given to Load; empty after Decode
 
 	expanded bool                  // by Expand, or before it was encoded

@@ -7,6 +7,8 @@ const (
 	PeerActor   = "peer"
 	KeeperActor = "keeper"
 	ViewsActor  = "views"
+
+	CoordinatorActor = "coordinator"
 )
 
 // Everyone is the address of mail that is published to all daemons.
@@ -62,6 +64,10 @@ func (p *Peer) Predates(format int) bool {
 // PredatesTabs reports whether p is a daemon of the first release. That cannot
 // reach a tab, and would take mail that is carried for one as its carrier's own.
 func (p *Peer) PredatesTabs() bool { return p.Predates(2) }
+
+// PredatesClusters reports whether p is a daemon that measures no links, has no
+// coordinator actor, and relays nothing.
+func (p *Peer) PredatesClusters() bool { return p.Predates(4) }
 
 // Quorum reports whether most of the voters among keepers are alive.
 func (ps Peers) Quorum(keepers []*Keeper) bool {

@@ -233,10 +233,13 @@ type Meter struct {
 	Running  uint32                 `protobuf:"varint,3,opt,name=running,proto3" json:"running,omitempty"`             // jobs or writes just now
 	Handled  uint64                 `protobuf:"varint,4,opt,name=handled,proto3" json:"handled,omitempty"`             // calls that have ended, or records written
 	// Of an origin, summed over its lanes.
-	Produced      uint64 `protobuf:"varint,5,opt,name=produced,proto3" json:"produced,omitempty"`                       // offsets numbered
-	Delivered     uint64 `protobuf:"varint,6,opt,name=delivered,proto3" json:"delivered,omitempty"`                     // offsets acknowledged by all consumers
-	Throttled     bool   `protobuf:"varint,7,opt,name=throttled,proto3" json:"throttled,omitempty"`                     // its outbox is full
-	StateBytes    uint64 `protobuf:"varint,8,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"` // of a keyed instance
+	Produced      uint64   `protobuf:"varint,5,opt,name=produced,proto3" json:"produced,omitempty"`                       // offsets numbered
+	Delivered     uint64   `protobuf:"varint,6,opt,name=delivered,proto3" json:"delivered,omitempty"`                     // offsets acknowledged by all consumers
+	Throttled     bool     `protobuf:"varint,7,opt,name=throttled,proto3" json:"throttled,omitempty"`                     // its outbox is full
+	StateBytes    uint64   `protobuf:"varint,8,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"` // of a keyed instance
+	Emitted       uint64   `protobuf:"varint,9,opt,name=emitted,proto3" json:"emitted,omitempty"`                         // records, on all its outputs
+	EmittedBytes  uint64   `protobuf:"varint,10,opt,name=emitted_bytes,json=emittedBytes,proto3" json:"emitted_bytes,omitempty"`
+	Latest        *float64 `protobuf:"fixed64,11,opt,name=latest,proto3,oneof" json:"latest,omitempty"` // the last number that it emitted, if the topology's priority follows it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,6 +326,27 @@ func (x *Meter) GetThrottled() bool {
 func (x *Meter) GetStateBytes() uint64 {
 	if x != nil {
 		return x.StateBytes
+	}
+	return 0
+}
+
+func (x *Meter) GetEmitted() uint64 {
+	if x != nil {
+		return x.Emitted
+	}
+	return 0
+}
+
+func (x *Meter) GetEmittedBytes() uint64 {
+	if x != nil {
+		return x.EmittedBytes
+	}
+	return 0
+}
+
+func (x *Meter) GetLatest() float64 {
+	if x != nil && x.Latest != nil {
+		return *x.Latest
 	}
 	return 0
 }
@@ -544,9 +568,10 @@ type Command struct {
 	//	*Command_Choose_
 	//	*Command_ReadLogs_
 	//	*Command_Explain_
-	Verb          isCommand_Verb `protobuf_oneof:"verb"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Verb           isCommand_Verb `protobuf_oneof:"verb"`
+	ViewerPriority float64        `protobuf:"fixed64,6,opt,name=viewer_priority,json=viewerPriority,proto3" json:"viewer_priority,omitempty"` // it is asked on behalf of a viewer whose invite has this
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Command) Reset() {
@@ -627,6 +652,13 @@ func (x *Command) GetExplain() *Command_Explain {
 		}
 	}
 	return nil
+}
+
+func (x *Command) GetViewerPriority() float64 {
+	if x != nil {
+		return x.ViewerPriority
+	}
+	return 0
 }
 
 type isCommand_Verb interface {
@@ -754,6 +786,7 @@ type Status struct {
 	Incarnation   string                 `protobuf:"bytes,15,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	Kept          bool                   `protobuf:"varint,16,opt,name=kept,proto3" json:"kept,omitempty"`            // its keepers are the ones that it wants
 	Bottleneck    string                 `protobuf:"bytes,17,opt,name=bottleneck,proto3" json:"bottleneck,omitempty"` // the operator that holds the sources back
+	Utility       *Utility               `protobuf:"bytes,18,opt,name=utility,proto3" json:"utility,omitempty"`       // while it runs
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -907,6 +940,239 @@ func (x *Status) GetBottleneck() string {
 	return ""
 }
 
+func (x *Status) GetUtility() *Utility {
+	if x != nil {
+		return x.Utility
+	}
+	return nil
+}
+
+// Utility is what a topology's placement is worth, and what that follows from.
+type Utility struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Now           float64                `protobuf:"fixed64,1,opt,name=now,proto3" json:"now,omitempty"`
+	Best          float64                `protobuf:"fixed64,2,opt,name=best,proto3" json:"best,omitempty"` // of the mappings that are known
+	Priority      float64                `protobuf:"fixed64,3,opt,name=priority,proto3" json:"priority,omitempty"`
+	PriorityCause string                 `protobuf:"bytes,4,opt,name=priority_cause,json=priorityCause,proto3" json:"priority_cause,omitempty"`
+	DelayMs       float64                `protobuf:"fixed64,5,opt,name=delay_ms,json=delayMs,proto3" json:"delay_ms,omitempty"`       // along the critical path
+	HorizonMs     float64                `protobuf:"fixed64,6,opt,name=horizon_ms,json=horizonMs,proto3" json:"horizon_ms,omitempty"` // the delay at which it is worth nothing; 0 under a user's formula
+	Bandwidth     float64                `protobuf:"fixed64,7,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`                  // capacity over demand of the tightest link, up to 1
+	Cpu           float64                `protobuf:"fixed64,8,opt,name=cpu,proto3" json:"cpu,omitempty"`                              // likewise of the tightest peer
+	Path          []string               `protobuf:"bytes,9,rep,name=path,proto3" json:"path,omitempty"`                              // the critical one, as OPERATOR@PEER
+	Why           string                 `protobuf:"bytes,10,opt,name=why,proto3" json:"why,omitempty"`                               // a sentence on what limits it, and what is done about that
+	Moves         []string               `protobuf:"bytes,11,rep,name=moves,proto3" json:"moves,omitempty"`                           // that would make it the best
+	Relays        []string               `protobuf:"bytes,12,rep,name=relays,proto3" json:"relays,omitempty"`                         // as sentences
+	Budgets       []*Budget              `protobuf:"bytes,13,rep,name=budgets,proto3" json:"budgets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Utility) Reset() {
+	*x = Utility{}
+	mi := &file_control_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Utility) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Utility) ProtoMessage() {}
+
+func (x *Utility) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Utility.ProtoReflect.Descriptor instead.
+func (*Utility) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Utility) GetNow() float64 {
+	if x != nil {
+		return x.Now
+	}
+	return 0
+}
+
+func (x *Utility) GetBest() float64 {
+	if x != nil {
+		return x.Best
+	}
+	return 0
+}
+
+func (x *Utility) GetPriority() float64 {
+	if x != nil {
+		return x.Priority
+	}
+	return 0
+}
+
+func (x *Utility) GetPriorityCause() string {
+	if x != nil {
+		return x.PriorityCause
+	}
+	return ""
+}
+
+func (x *Utility) GetDelayMs() float64 {
+	if x != nil {
+		return x.DelayMs
+	}
+	return 0
+}
+
+func (x *Utility) GetHorizonMs() float64 {
+	if x != nil {
+		return x.HorizonMs
+	}
+	return 0
+}
+
+func (x *Utility) GetBandwidth() float64 {
+	if x != nil {
+		return x.Bandwidth
+	}
+	return 0
+}
+
+func (x *Utility) GetCpu() float64 {
+	if x != nil {
+		return x.Cpu
+	}
+	return 0
+}
+
+func (x *Utility) GetPath() []string {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+func (x *Utility) GetWhy() string {
+	if x != nil {
+		return x.Why
+	}
+	return ""
+}
+
+func (x *Utility) GetMoves() []string {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
+func (x *Utility) GetRelays() []string {
+	if x != nil {
+		return x.Relays
+	}
+	return nil
+}
+
+func (x *Utility) GetBudgets() []*Budget {
+	if x != nil {
+		return x.Budgets
+	}
+	return nil
+}
+
+// Budget is one coordinator's part of what `reconfigure:` allows.
+type Budget struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Coordinator   string                 `protobuf:"bytes,1,opt,name=coordinator,proto3" json:"coordinator,omitempty"` // name
+	Level         uint32                 `protobuf:"varint,2,opt,name=level,proto3" json:"level,omitempty"`
+	Operators     []string               `protobuf:"bytes,3,rep,name=operators,proto3" json:"operators,omitempty"`
+	Unit          string                 `protobuf:"bytes,4,opt,name=unit,proto3" json:"unit,omitempty"` // "utility" or "ms"
+	Allowed       float64                `protobuf:"fixed64,5,opt,name=allowed,proto3" json:"allowed,omitempty"`
+	Used          float64                `protobuf:"fixed64,6,opt,name=used,proto3" json:"used,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Budget) Reset() {
+	*x = Budget{}
+	mi := &file_control_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Budget) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Budget) ProtoMessage() {}
+
+func (x *Budget) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Budget.ProtoReflect.Descriptor instead.
+func (*Budget) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Budget) GetCoordinator() string {
+	if x != nil {
+		return x.Coordinator
+	}
+	return ""
+}
+
+func (x *Budget) GetLevel() uint32 {
+	if x != nil {
+		return x.Level
+	}
+	return 0
+}
+
+func (x *Budget) GetOperators() []string {
+	if x != nil {
+		return x.Operators
+	}
+	return nil
+}
+
+func (x *Budget) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *Budget) GetAllowed() float64 {
+	if x != nil {
+		return x.Allowed
+	}
+	return 0
+}
+
+func (x *Budget) GetUsed() float64 {
+	if x != nil {
+		return x.Used
+	}
+	return 0
+}
+
 // StatusOperator is one operator in a Status.
 type StatusOperator struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -926,7 +1192,7 @@ type StatusOperator struct {
 
 func (x *StatusOperator) Reset() {
 	*x = StatusOperator{}
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -938,7 +1204,7 @@ func (x *StatusOperator) String() string {
 func (*StatusOperator) ProtoMessage() {}
 
 func (x *StatusOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -951,7 +1217,7 @@ func (x *StatusOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusOperator.ProtoReflect.Descriptor instead.
 func (*StatusOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9}
+	return file_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *StatusOperator) GetName() string {
@@ -1037,7 +1303,7 @@ type StatusInstance struct {
 
 func (x *StatusInstance) Reset() {
 	*x = StatusInstance{}
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1315,7 @@ func (x *StatusInstance) String() string {
 func (*StatusInstance) ProtoMessage() {}
 
 func (x *StatusInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1328,7 @@ func (x *StatusInstance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusInstance.ProtoReflect.Descriptor instead.
 func (*StatusInstance) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10}
+	return file_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *StatusInstance) GetId() uint64 {
@@ -1108,7 +1374,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1120,7 +1386,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1133,7 +1399,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{11}
+	return file_control_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Explanation) GetController() string {
@@ -1188,13 +1454,14 @@ type ExplainedOperator struct {
 	Key           string                 `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
 	Does          string                 `protobuf:"bytes,6,opt,name=does,proto3" json:"does,omitempty"`   // of a part of a query
 	Query         string                 `protobuf:"bytes,7,opt,name=query,proto3" json:"query,omitempty"` // the text, on a query's last part
+	Profile       *Profile               `protobuf:"bytes,8,opt,name=profile,proto3" json:"profile,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ExplainedOperator) Reset() {
 	*x = ExplainedOperator{}
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1206,7 +1473,7 @@ func (x *ExplainedOperator) String() string {
 func (*ExplainedOperator) ProtoMessage() {}
 
 func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1219,7 +1486,7 @@ func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedOperator.ProtoReflect.Descriptor instead.
 func (*ExplainedOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{12}
+	return file_control_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ExplainedOperator) GetName() string {
@@ -1271,6 +1538,13 @@ func (x *ExplainedOperator) GetQuery() string {
 	return ""
 }
 
+func (x *ExplainedOperator) GetProfile() *Profile {
+	if x != nil {
+		return x.Profile
+	}
+	return nil
+}
+
 // ExplainedPeer is how one peer stands with an operator.
 type ExplainedPeer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1281,14 +1555,15 @@ type ExplainedPeer struct {
 	Cost          float64                `protobuf:"fixed64,5,opt,name=cost,proto3" json:"cost,omitempty"`
 	Chosen        bool                   `protobuf:"varint,6,opt,name=chosen,proto3" json:"chosen,omitempty"`
 	Fit           bool                   `protobuf:"varint,7,opt,name=fit,proto3" json:"fit,omitempty"`
-	Reason        string                 `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"` // to follow its name
+	Reason        string                 `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`           // to follow its name
+	Utility       *float64               `protobuf:"fixed64,9,opt,name=utility,proto3,oneof" json:"utility,omitempty"` // of the topology, were the operator alone to move there
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ExplainedPeer) Reset() {
 	*x = ExplainedPeer{}
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1300,7 +1575,7 @@ func (x *ExplainedPeer) String() string {
 func (*ExplainedPeer) ProtoMessage() {}
 
 func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1313,7 +1588,7 @@ func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedPeer.ProtoReflect.Descriptor instead.
 func (*ExplainedPeer) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{13}
+	return file_control_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ExplainedPeer) GetPeer() string {
@@ -1372,12 +1647,19 @@ func (x *ExplainedPeer) GetReason() string {
 	return ""
 }
 
+func (x *ExplainedPeer) GetUtility() float64 {
+	if x != nil && x.Utility != nil {
+		return *x.Utility
+	}
+	return 0
+}
+
 // Decision is a change that a controller made.
 type Decision struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TimeMs        int64                  `protobuf:"varint,1,opt,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
 	Operator      string                 `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
-	Kind          string                 `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`     // place, move, clone or retire
+	Kind          string                 `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`     // place, move, clone, retire or relay
 	Action        string                 `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"` // to follow the operator's name
 	Cause         string                 `protobuf:"bytes,5,opt,name=cause,proto3" json:"cause,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1386,7 +1668,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1398,7 +1680,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1411,7 +1693,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{14}
+	return file_control_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Decision) GetTimeMs() int64 {
@@ -1459,7 +1741,7 @@ type Command_Choose struct {
 
 func (x *Command_Choose) Reset() {
 	*x = Command_Choose{}
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1471,7 +1753,7 @@ func (x *Command_Choose) String() string {
 func (*Command_Choose) ProtoMessage() {}
 
 func (x *Command_Choose) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1511,7 +1793,7 @@ type Command_ReadLogs struct {
 
 func (x *Command_ReadLogs) Reset() {
 	*x = Command_ReadLogs{}
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1523,7 +1805,7 @@ func (x *Command_ReadLogs) String() string {
 func (*Command_ReadLogs) ProtoMessage() {}
 
 func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1561,7 +1843,7 @@ type Command_Stop struct {
 
 func (x *Command_Stop) Reset() {
 	*x = Command_Stop{}
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1855,7 @@ func (x *Command_Stop) String() string {
 func (*Command_Stop) ProtoMessage() {}
 
 func (x *Command_Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1597,7 +1879,7 @@ type Command_Explain struct {
 
 func (x *Command_Explain) Reset() {
 	*x = Command_Explain{}
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +1891,7 @@ func (x *Command_Explain) String() string {
 func (*Command_Explain) ProtoMessage() {}
 
 func (x *Command_Explain) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1629,7 +1911,8 @@ var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\twlsp2p.v1\x1a\rchannel.proto\x1a\fledger.proto\x1a\ttab.proto\"W\n" +
+	"\rcontrol.proto\x12\twlsp2p.v1\x1a\rchannel.proto\x1a\fledger.proto\x1a\n" +
+	"peer.proto\x1a\ttab.proto\"W\n" +
 	"\x06Assign\x12#\n" +
 	"\x04head\x18\x01 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
@@ -1650,7 +1933,7 @@ const file_control_proto_rawDesc = "" +
 	"\boutgrown\x18\f \x01(\bR\boutgrown\x12\x1e\n" +
 	"\n" +
 	"subscribed\x18\r \x01(\bR\n" +
-	"subscribed\"\xea\x01\n" +
+	"subscribed\"\xd1\x02\n" +
 	"\x05Meter\x12\x1b\n" +
 	"\tuptime_us\x18\x01 \x01(\x03R\buptimeUs\x12\x17\n" +
 	"\abusy_us\x18\x02 \x01(\x03R\x06busyUs\x12\x18\n" +
@@ -1660,7 +1943,12 @@ const file_control_proto_rawDesc = "" +
 	"\tdelivered\x18\x06 \x01(\x04R\tdelivered\x12\x1c\n" +
 	"\tthrottled\x18\a \x01(\bR\tthrottled\x12\x1f\n" +
 	"\vstate_bytes\x18\b \x01(\x04R\n" +
-	"stateBytes\"|\n" +
+	"stateBytes\x12\x18\n" +
+	"\aemitted\x18\t \x01(\x04R\aemitted\x12#\n" +
+	"\remitted_bytes\x18\n" +
+	" \x01(\x04R\femittedBytes\x12\x1b\n" +
+	"\x06latest\x18\v \x01(\x01H\x00R\x06latest\x88\x01\x01B\t\n" +
+	"\a_latest\"|\n" +
 	"\aLogLine\x12\x17\n" +
 	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
@@ -1675,13 +1963,14 @@ const file_control_proto_rawDesc = "" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1a\n" +
 	"\btopology\x18\x03 \x01(\tR\btopology\x12\x12\n" +
 	"\x04peer\x18\x04 \x01(\tR\x04peer\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"\xa3\x03\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\"\xcc\x03\n" +
 	"\aCommand\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12-\n" +
 	"\x04stop\x18\x02 \x01(\v2\x17.wlsp2p.v1.Command.StopH\x00R\x04stop\x123\n" +
 	"\x06choose\x18\x03 \x01(\v2\x19.wlsp2p.v1.Command.ChooseH\x00R\x06choose\x12:\n" +
 	"\tread_logs\x18\x04 \x01(\v2\x1b.wlsp2p.v1.Command.ReadLogsH\x00R\breadLogs\x126\n" +
-	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x1aO\n" +
+	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x12'\n" +
+	"\x0fviewer_priority\x18\x06 \x01(\x01R\x0eviewerPriority\x1aO\n" +
 	"\x06Choose\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12)\n" +
 	"\x06choice\x18\x02 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x06choice\x1a2\n" +
@@ -1696,7 +1985,7 @@ const file_control_proto_rawDesc = "" +
 	"\x06status\x18\x02 \x01(\v2\x11.wlsp2p.v1.StatusR\x06status\x12(\n" +
 	"\x05lines\x18\x03 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
 	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\x128\n" +
-	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\x9b\x04\n" +
+	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\xc9\x04\n" +
 	"\x06Status\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1e\n" +
@@ -1720,8 +2009,32 @@ const file_control_proto_rawDesc = "" +
 	"\x04kept\x18\x10 \x01(\bR\x04kept\x12\x1e\n" +
 	"\n" +
 	"bottleneck\x18\x11 \x01(\tR\n" +
-	"bottleneckB\b\n" +
-	"\x06_eta_s\"\x86\x03\n" +
+	"bottleneck\x12,\n" +
+	"\autility\x18\x12 \x01(\v2\x12.wlsp2p.v1.UtilityR\autilityB\b\n" +
+	"\x06_eta_s\"\xdd\x02\n" +
+	"\aUtility\x12\x10\n" +
+	"\x03now\x18\x01 \x01(\x01R\x03now\x12\x12\n" +
+	"\x04best\x18\x02 \x01(\x01R\x04best\x12\x1a\n" +
+	"\bpriority\x18\x03 \x01(\x01R\bpriority\x12%\n" +
+	"\x0epriority_cause\x18\x04 \x01(\tR\rpriorityCause\x12\x19\n" +
+	"\bdelay_ms\x18\x05 \x01(\x01R\adelayMs\x12\x1d\n" +
+	"\n" +
+	"horizon_ms\x18\x06 \x01(\x01R\thorizonMs\x12\x1c\n" +
+	"\tbandwidth\x18\a \x01(\x01R\tbandwidth\x12\x10\n" +
+	"\x03cpu\x18\b \x01(\x01R\x03cpu\x12\x12\n" +
+	"\x04path\x18\t \x03(\tR\x04path\x12\x10\n" +
+	"\x03why\x18\n" +
+	" \x01(\tR\x03why\x12\x14\n" +
+	"\x05moves\x18\v \x03(\tR\x05moves\x12\x16\n" +
+	"\x06relays\x18\f \x03(\tR\x06relays\x12+\n" +
+	"\abudgets\x18\r \x03(\v2\x11.wlsp2p.v1.BudgetR\abudgets\"\xa0\x01\n" +
+	"\x06Budget\x12 \n" +
+	"\vcoordinator\x18\x01 \x01(\tR\vcoordinator\x12\x14\n" +
+	"\x05level\x18\x02 \x01(\rR\x05level\x12\x1c\n" +
+	"\toperators\x18\x03 \x03(\tR\toperators\x12\x12\n" +
+	"\x04unit\x18\x04 \x01(\tR\x04unit\x12\x18\n" +
+	"\aallowed\x18\x05 \x01(\x01R\aallowed\x12\x12\n" +
+	"\x04used\x18\x06 \x01(\x01R\x04used\"\x86\x03\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06counts\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x127\n" +
@@ -1749,7 +2062,7 @@ const file_control_proto_rawDesc = "" +
 	"\vcost_weight\x18\x04 \x01(\x01R\n" +
 	"costWeight\x12:\n" +
 	"\toperators\x18\x05 \x03(\v2\x1c.wlsp2p.v1.ExplainedOperatorR\toperators\x121\n" +
-	"\tdecisions\x18\x06 \x03(\v2\x13.wlsp2p.v1.DecisionR\tdecisions\"\xbb\x01\n" +
+	"\tdecisions\x18\x06 \x03(\v2\x13.wlsp2p.v1.DecisionR\tdecisions\"\xe9\x01\n" +
 	"\x11ExplainedOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04busy\x18\x02 \x01(\x01R\x04busy\x12.\n" +
@@ -1757,7 +2070,8 @@ const file_control_proto_rawDesc = "" +
 	"\x04from\x18\x04 \x03(\tR\x04from\x12\x10\n" +
 	"\x03key\x18\x05 \x01(\tR\x03key\x12\x12\n" +
 	"\x04does\x18\x06 \x01(\tR\x04does\x12\x14\n" +
-	"\x05query\x18\a \x01(\tR\x05query\"\xb7\x01\n" +
+	"\x05query\x18\a \x01(\tR\x05query\x12,\n" +
+	"\aprofile\x18\b \x01(\v2\x12.wlsp2p.v1.ProfileR\aprofile\"\xe2\x01\n" +
 	"\rExplainedPeer\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04rank\x18\x02 \x01(\x01R\x04rank\x12\x16\n" +
@@ -1766,7 +2080,10 @@ const file_control_proto_rawDesc = "" +
 	"\x04cost\x18\x05 \x01(\x01R\x04cost\x12\x16\n" +
 	"\x06chosen\x18\x06 \x01(\bR\x06chosen\x12\x10\n" +
 	"\x03fit\x18\a \x01(\bR\x03fit\x12\x16\n" +
-	"\x06reason\x18\b \x01(\tR\x06reason\"\x81\x01\n" +
+	"\x06reason\x18\b \x01(\tR\x06reason\x12\x1d\n" +
+	"\autility\x18\t \x01(\x01H\x00R\autility\x88\x01\x01B\n" +
+	"\n" +
+	"\b_utility\"\x81\x01\n" +
 	"\bDecision\x12\x17\n" +
 	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
@@ -1786,7 +2103,7 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_control_proto_goTypes = []any{
 	(*Assign)(nil),            // 0: wlsp2p.v1.Assign
 	(*Report)(nil),            // 1: wlsp2p.v1.Report
@@ -1797,55 +2114,61 @@ var file_control_proto_goTypes = []any{
 	(*Command)(nil),           // 6: wlsp2p.v1.Command
 	(*Reply)(nil),             // 7: wlsp2p.v1.Reply
 	(*Status)(nil),            // 8: wlsp2p.v1.Status
-	(*StatusOperator)(nil),    // 9: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),    // 10: wlsp2p.v1.StatusInstance
-	(*Explanation)(nil),       // 11: wlsp2p.v1.Explanation
-	(*ExplainedOperator)(nil), // 12: wlsp2p.v1.ExplainedOperator
-	(*ExplainedPeer)(nil),     // 13: wlsp2p.v1.ExplainedPeer
-	(*Decision)(nil),          // 14: wlsp2p.v1.Decision
-	(*Command_Choose)(nil),    // 15: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil),  // 16: wlsp2p.v1.Command.ReadLogs
-	(*Command_Stop)(nil),      // 17: wlsp2p.v1.Command.Stop
-	(*Command_Explain)(nil),   // 18: wlsp2p.v1.Command.Explain
-	(*Head)(nil),              // 19: wlsp2p.v1.Head
-	(*Counts)(nil),            // 20: wlsp2p.v1.Counts
-	(State)(0),                // 21: wlsp2p.v1.State
-	(*Keeper)(nil),            // 22: wlsp2p.v1.Keeper
-	(*Choice)(nil),            // 23: wlsp2p.v1.Choice
-	(*View)(nil),              // 24: wlsp2p.v1.View
-	(*Channels)(nil),          // 25: wlsp2p.v1.Channels
-	(*Subscription)(nil),      // 26: wlsp2p.v1.Subscription
+	(*Utility)(nil),           // 9: wlsp2p.v1.Utility
+	(*Budget)(nil),            // 10: wlsp2p.v1.Budget
+	(*StatusOperator)(nil),    // 11: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),    // 12: wlsp2p.v1.StatusInstance
+	(*Explanation)(nil),       // 13: wlsp2p.v1.Explanation
+	(*ExplainedOperator)(nil), // 14: wlsp2p.v1.ExplainedOperator
+	(*ExplainedPeer)(nil),     // 15: wlsp2p.v1.ExplainedPeer
+	(*Decision)(nil),          // 16: wlsp2p.v1.Decision
+	(*Command_Choose)(nil),    // 17: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil),  // 18: wlsp2p.v1.Command.ReadLogs
+	(*Command_Stop)(nil),      // 19: wlsp2p.v1.Command.Stop
+	(*Command_Explain)(nil),   // 20: wlsp2p.v1.Command.Explain
+	(*Head)(nil),              // 21: wlsp2p.v1.Head
+	(*Counts)(nil),            // 22: wlsp2p.v1.Counts
+	(State)(0),                // 23: wlsp2p.v1.State
+	(*Keeper)(nil),            // 24: wlsp2p.v1.Keeper
+	(*Choice)(nil),            // 25: wlsp2p.v1.Choice
+	(*View)(nil),              // 26: wlsp2p.v1.View
+	(*Channels)(nil),          // 27: wlsp2p.v1.Channels
+	(*Subscription)(nil),      // 28: wlsp2p.v1.Subscription
+	(*Profile)(nil),           // 29: wlsp2p.v1.Profile
 }
 var file_control_proto_depIdxs = []int32{
-	19, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
-	20, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
+	21, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
+	22, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
 	2,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
 	3,  // 3: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	17, // 4: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
-	15, // 5: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	16, // 6: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
-	18, // 7: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
+	19, // 4: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
+	17, // 5: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	18, // 6: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	20, // 7: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
 	8,  // 8: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
 	3,  // 9: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	11, // 10: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
-	21, // 11: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	22, // 12: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	9,  // 13: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	20, // 14: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	10, // 15: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	23, // 16: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	24, // 17: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	25, // 18: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
-	26, // 19: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
-	12, // 20: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	14, // 21: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	13, // 22: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	23, // 23: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	13, // 10: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	23, // 11: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	24, // 12: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	11, // 13: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	9,  // 14: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
+	10, // 15: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
+	22, // 16: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	12, // 17: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	25, // 18: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	26, // 19: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	27, // 20: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	28, // 21: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	14, // 22: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	16, // 23: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	15, // 24: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	29, // 25: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
+	25, // 26: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -1855,7 +2178,9 @@ func file_control_proto_init() {
 	}
 	file_channel_proto_init()
 	file_ledger_proto_init()
+	file_peer_proto_init()
 	file_tab_proto_init()
+	file_control_proto_msgTypes[2].OneofWrappers = []any{}
 	file_control_proto_msgTypes[6].OneofWrappers = []any{
 		(*Command_Stop_)(nil),
 		(*Command_Choose_)(nil),
@@ -1863,13 +2188,14 @@ func file_control_proto_init() {
 		(*Command_Explain_)(nil),
 	}
 	file_control_proto_msgTypes[8].OneofWrappers = []any{}
+	file_control_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

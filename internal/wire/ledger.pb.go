@@ -123,7 +123,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{18, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{19, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -532,6 +532,8 @@ type Plan struct {
 	Choices       map[string]*Choice     `protobuf:"bytes,3,rep,name=choices,proto3" json:"choices,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by stage
 	Pins          map[string]string      `protobuf:"bytes,4,rep,name=pins,proto3" json:"pins,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`       // by stage: the peer whose file it has opened
 	Retired       map[string]*Counts     `protobuf:"bytes,5,rep,name=retired,proto3" json:"retired,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by stateless stage: the work of instances that are gone
+	Relays        []*Relay               `protobuf:"bytes,6,rep,name=relays,proto3" json:"relays,omitempty"`
+	Priority      *float64               `protobuf:"fixed64,7,opt,name=priority,proto3,oneof" json:"priority,omitempty"` // the number that `priority.from` last gave
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -601,6 +603,81 @@ func (x *Plan) GetRetired() map[string]*Counts {
 	return nil
 }
 
+func (x *Plan) GetRelays() []*Relay {
+	if x != nil {
+		return x.Relays
+	}
+	return nil
+}
+
+func (x *Plan) GetPriority() float64 {
+	if x != nil && x.Priority != nil {
+		return *x.Priority
+	}
+	return 0
+}
+
+// Relay says that the mail between the instances on two daemons passes a third, in both directions.
+type Relay struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	A             string                 `protobuf:"bytes,1,opt,name=a,proto3" json:"a,omitempty"`
+	B             string                 `protobuf:"bytes,2,opt,name=b,proto3" json:"b,omitempty"`
+	Via           string                 `protobuf:"bytes,3,opt,name=via,proto3" json:"via,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Relay) Reset() {
+	*x = Relay{}
+	mi := &file_ledger_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Relay) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Relay) ProtoMessage() {}
+
+func (x *Relay) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Relay.ProtoReflect.Descriptor instead.
+func (*Relay) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Relay) GetA() string {
+	if x != nil {
+		return x.A
+	}
+	return ""
+}
+
+func (x *Relay) GetB() string {
+	if x != nil {
+		return x.B
+	}
+	return ""
+}
+
+func (x *Relay) GetVia() string {
+	if x != nil {
+		return x.Via
+	}
+	return ""
+}
+
 // Instance is one start of a stage on a peer. It never starts twice.
 type Instance struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -617,7 +694,7 @@ type Instance struct {
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_ledger_proto_msgTypes[5]
+	mi := &file_ledger_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -629,7 +706,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[5]
+	mi := &file_ledger_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -642,7 +719,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{5}
+	return file_ledger_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Instance) GetId() uint64 {
@@ -705,7 +782,7 @@ type Choice struct {
 
 func (x *Choice) Reset() {
 	*x = Choice{}
-	mi := &file_ledger_proto_msgTypes[6]
+	mi := &file_ledger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -717,7 +794,7 @@ func (x *Choice) String() string {
 func (*Choice) ProtoMessage() {}
 
 func (x *Choice) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[6]
+	mi := &file_ledger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -730,7 +807,7 @@ func (x *Choice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Choice.ProtoReflect.Descriptor instead.
 func (*Choice) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{6}
+	return file_ledger_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Choice) GetPeer() string {
@@ -762,7 +839,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_ledger_proto_msgTypes[7]
+	mi := &file_ledger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -774,7 +851,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[7]
+	mi := &file_ledger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -787,7 +864,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{7}
+	return file_ledger_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Counts) GetIn() uint64 {
@@ -845,7 +922,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_ledger_proto_msgTypes[8]
+	mi := &file_ledger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -857,7 +934,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[8]
+	mi := &file_ledger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -870,7 +947,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{8}
+	return file_ledger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Position) GetEpoch() uint64 {
@@ -916,7 +993,7 @@ type Clock struct {
 
 func (x *Clock) Reset() {
 	*x = Clock{}
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -928,7 +1005,7 @@ func (x *Clock) String() string {
 func (*Clock) ProtoMessage() {}
 
 func (x *Clock) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -941,7 +1018,7 @@ func (x *Clock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clock.ProtoReflect.Descriptor instead.
 func (*Clock) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{9}
+	return file_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Clock) GetRunning() bool {
@@ -1011,7 +1088,7 @@ type Unit struct {
 
 func (x *Unit) Reset() {
 	*x = Unit{}
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1023,7 +1100,7 @@ func (x *Unit) String() string {
 func (*Unit) ProtoMessage() {}
 
 func (x *Unit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1036,7 +1113,7 @@ func (x *Unit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unit.ProtoReflect.Descriptor instead.
 func (*Unit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{10}
+	return file_ledger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Unit) GetName() string {
@@ -1142,7 +1219,7 @@ type KeyState struct {
 
 func (x *KeyState) Reset() {
 	*x = KeyState{}
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1154,7 +1231,7 @@ func (x *KeyState) String() string {
 func (*KeyState) ProtoMessage() {}
 
 func (x *KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1167,7 +1244,7 @@ func (x *KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyState.ProtoReflect.Descriptor instead.
 func (*KeyState) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{11}
+	return file_ledger_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *KeyState) GetKey() string {
@@ -1203,7 +1280,7 @@ type Claim struct {
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1215,7 +1292,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1228,7 +1305,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{12}
+	return file_ledger_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Claim) GetIncarnation() string {
@@ -1264,7 +1341,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1276,7 +1353,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1289,7 +1366,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{13}
+	return file_ledger_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Grant) GetUnits() []*Unit {
@@ -1326,7 +1403,7 @@ type Commit struct {
 
 func (x *Commit) Reset() {
 	*x = Commit{}
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1338,7 +1415,7 @@ func (x *Commit) String() string {
 func (*Commit) ProtoMessage() {}
 
 func (x *Commit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1351,7 +1428,7 @@ func (x *Commit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commit.ProtoReflect.Descriptor instead.
 func (*Commit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{14}
+	return file_ledger_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Commit) GetIncarnation() string {
@@ -1394,7 +1471,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1406,7 +1483,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1419,7 +1496,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{15}
+	return file_ledger_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Change) GetUnit() *Unit {
@@ -1453,7 +1530,7 @@ type Committed struct {
 
 func (x *Committed) Reset() {
 	*x = Committed{}
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1465,7 +1542,7 @@ func (x *Committed) String() string {
 func (*Committed) ProtoMessage() {}
 
 func (x *Committed) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1478,7 +1555,7 @@ func (x *Committed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Committed.ProtoReflect.Descriptor instead.
 func (*Committed) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{16}
+	return file_ledger_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Committed) GetNumber() uint64 {
@@ -1497,7 +1574,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1509,7 +1586,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1522,7 +1599,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{17}
+	return file_ledger_proto_rawDescGZIP(), []int{18}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -1540,7 +1617,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1552,7 +1629,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1565,7 +1642,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{18}
+	return file_ledger_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -1625,7 +1702,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1637,7 +1714,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1650,7 +1727,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{19}
+	return file_ledger_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -1716,7 +1793,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1728,7 +1805,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1741,7 +1818,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{20}
+	return file_ledger_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Entry) GetPeer() string {
@@ -1885,7 +1962,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1897,7 +1974,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1910,7 +1987,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{21}
+	return file_ledger_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -1939,7 +2016,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1951,7 +2028,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1964,7 +2041,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *End) GetState() State {
@@ -1997,7 +2074,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2009,7 +2086,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2022,7 +2099,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23}
+	return file_ledger_proto_rawDescGZIP(), []int{24}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -2036,7 +2113,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2048,7 +2125,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2061,7 +2138,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24}
+	return file_ledger_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Publish) GetOperator() string {
@@ -2127,13 +2204,15 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06Keeper\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x14\n" +
-	"\x05voter\x18\x03 \x01(\bR\x05voter\"\xd4\x03\n" +
+	"\x05voter\x18\x03 \x01(\bR\x05voter\"\xac\x04\n" +
 	"\x04Plan\x121\n" +
 	"\tinstances\x18\x01 \x03(\v2\x13.wlsp2p.v1.InstanceR\tinstances\x12#\n" +
 	"\rlast_instance\x18\x02 \x01(\x04R\flastInstance\x126\n" +
 	"\achoices\x18\x03 \x03(\v2\x1c.wlsp2p.v1.Plan.ChoicesEntryR\achoices\x12-\n" +
 	"\x04pins\x18\x04 \x03(\v2\x19.wlsp2p.v1.Plan.PinsEntryR\x04pins\x126\n" +
-	"\aretired\x18\x05 \x03(\v2\x1c.wlsp2p.v1.Plan.RetiredEntryR\aretired\x1aM\n" +
+	"\aretired\x18\x05 \x03(\v2\x1c.wlsp2p.v1.Plan.RetiredEntryR\aretired\x12(\n" +
+	"\x06relays\x18\x06 \x03(\v2\x10.wlsp2p.v1.RelayR\x06relays\x12\x1f\n" +
+	"\bpriority\x18\a \x01(\x01H\x00R\bpriority\x88\x01\x01\x1aM\n" +
 	"\fChoicesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x05value:\x028\x01\x1a7\n" +
@@ -2142,7 +2221,12 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aM\n" +
 	"\fRetiredEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x05value:\x028\x01\"\xc0\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x05value:\x028\x01B\v\n" +
+	"\t_priority\"5\n" +
+	"\x05Relay\x12\f\n" +
+	"\x01a\x18\x01 \x01(\tR\x01a\x12\f\n" +
+	"\x01b\x18\x02 \x01(\tR\x01b\x12\x10\n" +
+	"\x03via\x18\x03 \x01(\tR\x03via\"\xc0\x01\n" +
 	"\bInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
 	"\x05stage\x18\x02 \x01(\tR\x05stage\x12\x12\n" +
@@ -2292,7 +2376,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),        // 0: wlsp2p.v1.State
 	(Load_Part)(0),    // 1: wlsp2p.v1.Load.Part
@@ -2301,84 +2385,86 @@ var file_ledger_proto_goTypes = []any{
 	(*Update)(nil),    // 4: wlsp2p.v1.Update
 	(*Keeper)(nil),    // 5: wlsp2p.v1.Keeper
 	(*Plan)(nil),      // 6: wlsp2p.v1.Plan
-	(*Instance)(nil),  // 7: wlsp2p.v1.Instance
-	(*Choice)(nil),    // 8: wlsp2p.v1.Choice
-	(*Counts)(nil),    // 9: wlsp2p.v1.Counts
-	(*Position)(nil),  // 10: wlsp2p.v1.Position
-	(*Clock)(nil),     // 11: wlsp2p.v1.Clock
-	(*Unit)(nil),      // 12: wlsp2p.v1.Unit
-	(*KeyState)(nil),  // 13: wlsp2p.v1.KeyState
-	(*Claim)(nil),     // 14: wlsp2p.v1.Claim
-	(*Grant)(nil),     // 15: wlsp2p.v1.Grant
-	(*Commit)(nil),    // 16: wlsp2p.v1.Commit
-	(*Change)(nil),    // 17: wlsp2p.v1.Change
-	(*Committed)(nil), // 18: wlsp2p.v1.Committed
-	(*Fenced)(nil),    // 19: wlsp2p.v1.Fenced
-	(*Load)(nil),      // 20: wlsp2p.v1.Load
-	(*Page)(nil),      // 21: wlsp2p.v1.Page
-	(*Entry)(nil),     // 22: wlsp2p.v1.Entry
-	(*Install)(nil),   // 23: wlsp2p.v1.Install
-	(*End)(nil),       // 24: wlsp2p.v1.End
-	(*Cutover)(nil),   // 25: wlsp2p.v1.Cutover
-	(*Publish)(nil),   // 26: wlsp2p.v1.Publish
-	nil,               // 27: wlsp2p.v1.Update.CutsEntry
-	nil,               // 28: wlsp2p.v1.Plan.ChoicesEntry
-	nil,               // 29: wlsp2p.v1.Plan.PinsEntry
-	nil,               // 30: wlsp2p.v1.Plan.RetiredEntry
-	nil,               // 31: wlsp2p.v1.Unit.InputsEntry
-	nil,               // 32: wlsp2p.v1.Unit.ClocksEntry
-	nil,               // 33: wlsp2p.v1.Install.CodeEntry
-	nil,               // 34: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),    // 35: wlsp2p.v1.Signed
-	(*Watermark)(nil), // 36: wlsp2p.v1.Watermark
-	(*Records)(nil),   // 37: wlsp2p.v1.Records
+	(*Relay)(nil),     // 7: wlsp2p.v1.Relay
+	(*Instance)(nil),  // 8: wlsp2p.v1.Instance
+	(*Choice)(nil),    // 9: wlsp2p.v1.Choice
+	(*Counts)(nil),    // 10: wlsp2p.v1.Counts
+	(*Position)(nil),  // 11: wlsp2p.v1.Position
+	(*Clock)(nil),     // 12: wlsp2p.v1.Clock
+	(*Unit)(nil),      // 13: wlsp2p.v1.Unit
+	(*KeyState)(nil),  // 14: wlsp2p.v1.KeyState
+	(*Claim)(nil),     // 15: wlsp2p.v1.Claim
+	(*Grant)(nil),     // 16: wlsp2p.v1.Grant
+	(*Commit)(nil),    // 17: wlsp2p.v1.Commit
+	(*Change)(nil),    // 18: wlsp2p.v1.Change
+	(*Committed)(nil), // 19: wlsp2p.v1.Committed
+	(*Fenced)(nil),    // 20: wlsp2p.v1.Fenced
+	(*Load)(nil),      // 21: wlsp2p.v1.Load
+	(*Page)(nil),      // 22: wlsp2p.v1.Page
+	(*Entry)(nil),     // 23: wlsp2p.v1.Entry
+	(*Install)(nil),   // 24: wlsp2p.v1.Install
+	(*End)(nil),       // 25: wlsp2p.v1.End
+	(*Cutover)(nil),   // 26: wlsp2p.v1.Cutover
+	(*Publish)(nil),   // 27: wlsp2p.v1.Publish
+	nil,               // 28: wlsp2p.v1.Update.CutsEntry
+	nil,               // 29: wlsp2p.v1.Plan.ChoicesEntry
+	nil,               // 30: wlsp2p.v1.Plan.PinsEntry
+	nil,               // 31: wlsp2p.v1.Plan.RetiredEntry
+	nil,               // 32: wlsp2p.v1.Unit.InputsEntry
+	nil,               // 33: wlsp2p.v1.Unit.ClocksEntry
+	nil,               // 34: wlsp2p.v1.Install.CodeEntry
+	nil,               // 35: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),    // 36: wlsp2p.v1.Signed
+	(*Watermark)(nil), // 37: wlsp2p.v1.Watermark
+	(*Records)(nil),   // 38: wlsp2p.v1.Records
 }
 var file_ledger_proto_depIdxs = []int32{
-	35, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	36, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	4,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	6,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	5,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
-	35, // 5: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	27, // 6: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
-	7,  // 7: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	28, // 8: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	29, // 9: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	30, // 10: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
-	36, // 11: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	31, // 12: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
-	9,  // 13: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	32, // 14: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
-	12, // 15: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
-	13, // 16: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
-	17, // 17: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	12, // 18: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
-	13, // 19: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	37, // 20: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 21: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	13, // 22: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	17, // 23: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	14, // 24: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	16, // 25: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	23, // 26: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	6,  // 27: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	24, // 28: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	25, // 29: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	26, // 30: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	35, // 31: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	33, // 32: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 33: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	34, // 34: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	8,  // 35: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	9,  // 36: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	10, // 37: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	11, // 38: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	9,  // 39: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	40, // [40:40] is the sub-list for method output_type
-	40, // [40:40] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	36, // 5: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	28, // 6: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	8,  // 7: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
+	29, // 8: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	30, // 9: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	31, // 10: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	7,  // 11: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
+	37, // 12: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	32, // 13: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	10, // 14: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
+	33, // 15: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	13, // 16: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
+	14, // 17: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
+	18, // 18: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
+	13, // 19: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
+	14, // 20: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
+	38, // 21: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	1,  // 22: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	14, // 23: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	18, // 24: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	15, // 25: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	17, // 26: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	24, // 27: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	6,  // 28: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	25, // 29: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	26, // 30: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	27, // 31: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	36, // 32: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	34, // 33: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 34: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	35, // 35: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	9,  // 36: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	10, // 37: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	11, // 38: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	12, // 39: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	10, // 40: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	41, // [41:41] is the sub-list for method output_type
+	41, // [41:41] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -2388,7 +2474,8 @@ func file_ledger_proto_init() {
 	}
 	file_lane_proto_init()
 	file_peer_proto_init()
-	file_ledger_proto_msgTypes[20].OneofWrappers = []any{
+	file_ledger_proto_msgTypes[4].OneofWrappers = []any{}
+	file_ledger_proto_msgTypes[21].OneofWrappers = []any{
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
 		(*Entry_Install)(nil),
@@ -2403,7 +2490,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   33,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -95,6 +95,7 @@ type Peer struct {
 	Paused        bool                   `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`                        // a tab whose owner lends nothing for now
 	View          string                 `protobuf:"bytes,17,opt,name=view,proto3" json:"view,omitempty"`                             // NAME/OP, from its invite: it watches that view, and runs nothing
 	Format        uint32                 `protobuf:"varint,18,opt,name=format,proto3" json:"format,omitempty"`                        // of a daemon: the newest format of topologies that it reads
+	Priority      float64                `protobuf:"fixed64,19,opt,name=priority,proto3" json:"priority,omitempty"`                   // from its invite: the least that a topology has while this peer watches it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -255,6 +256,13 @@ func (x *Peer) GetFormat() uint32 {
 	return 0
 }
 
+func (x *Peer) GetPriority() float64 {
+	if x != nil {
+		return x.Priority
+	}
+	return 0
+}
+
 // Metrics are the fast-changing facts about a peer.
 type Metrics struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -264,6 +272,8 @@ type Metrics struct {
 	MemoryFree    uint64                 `protobuf:"varint,4,opt,name=memory_free,json=memoryFree,proto3" json:"memory_free,omitempty"`    // bytes
 	Battery       *float64               `protobuf:"fixed64,5,opt,name=battery,proto3,oneof" json:"battery,omitempty"`                     // percent; absent without a battery
 	Charging      bool                   `protobuf:"varint,6,opt,name=charging,proto3" json:"charging,omitempty"`
+	Links         []*Link                `protobuf:"bytes,7,rep,name=links,proto3" json:"links,omitempty"` // by peer id
+	Reservations  []*Reservation         `protobuf:"bytes,8,rep,name=reservations,proto3" json:"reservations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -340,6 +350,260 @@ func (x *Metrics) GetCharging() bool {
 	return false
 }
 
+func (x *Metrics) GetLinks() []*Link {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *Metrics) GetReservations() []*Reservation {
+	if x != nil {
+		return x.Reservations
+	}
+	return nil
+}
+
+// Link is what a daemon has measured of its way to another peer. Delays are
+// half a round trip.
+type Link struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	DelayUs       uint32                 `protobuf:"varint,2,opt,name=delay_us,json=delayUs,proto3" json:"delay_us,omitempty"` // while the daemon sends little
+	QueueUs       uint32                 `protobuf:"varint,3,opt,name=queue_us,json=queueUs,proto3" json:"queue_us,omitempty"` // how much more it is behind the daemon's own traffic
+	Bandwidth     float64                `protobuf:"fixed64,4,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`           // bytes a second that the daemon could send in all; 0 if unknown
+	Traffic       float64                `protobuf:"fixed64,5,opt,name=traffic,proto3" json:"traffic,omitempty"`               // bytes a second that it sends
+	Via           string                 `protobuf:"bytes,6,opt,name=via,proto3" json:"via,omitempty"`                         // the daemon that carries the link, for want of a direct one
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Link) Reset() {
+	*x = Link{}
+	mi := &file_peer_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Link) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Link) ProtoMessage() {}
+
+func (x *Link) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Link.ProtoReflect.Descriptor instead.
+func (*Link) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Link) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *Link) GetDelayUs() uint32 {
+	if x != nil {
+		return x.DelayUs
+	}
+	return 0
+}
+
+func (x *Link) GetQueueUs() uint32 {
+	if x != nil {
+		return x.QueueUs
+	}
+	return 0
+}
+
+func (x *Link) GetBandwidth() float64 {
+	if x != nil {
+		return x.Bandwidth
+	}
+	return 0
+}
+
+func (x *Link) GetTraffic() float64 {
+	if x != nil {
+		return x.Traffic
+	}
+	return 0
+}
+
+func (x *Link) GetVia() string {
+	if x != nil {
+		return x.Via
+	}
+	return ""
+}
+
+// Reservation is what one topology uses of one peer.
+type Reservation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	Topology      string                 `protobuf:"bytes,2,opt,name=topology,proto3" json:"topology,omitempty"`
+	Priority      float64                `protobuf:"fixed64,3,opt,name=priority,proto3" json:"priority,omitempty"`
+	Cores         float64                `protobuf:"fixed64,4,opt,name=cores,proto3" json:"cores,omitempty"`
+	Bandwidth     map[string]float64     `protobuf:"bytes,5,rep,name=bandwidth,proto3" json:"bandwidth,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"` // bytes a second, by the peer that they go to
+	Operators     []*Profile             `protobuf:"bytes,6,rep,name=operators,proto3" json:"operators,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reservation) Reset() {
+	*x = Reservation{}
+	mi := &file_peer_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reservation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reservation) ProtoMessage() {}
+
+func (x *Reservation) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reservation.ProtoReflect.Descriptor instead.
+func (*Reservation) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Reservation) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *Reservation) GetTopology() string {
+	if x != nil {
+		return x.Topology
+	}
+	return ""
+}
+
+func (x *Reservation) GetPriority() float64 {
+	if x != nil {
+		return x.Priority
+	}
+	return 0
+}
+
+func (x *Reservation) GetCores() float64 {
+	if x != nil {
+		return x.Cores
+	}
+	return 0
+}
+
+func (x *Reservation) GetBandwidth() map[string]float64 {
+	if x != nil {
+		return x.Bandwidth
+	}
+	return nil
+}
+
+func (x *Reservation) GetOperators() []*Profile {
+	if x != nil {
+		return x.Operators
+	}
+	return nil
+}
+
+// Profile is what has been measured of an operator.
+type Profile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Operator      string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
+	Rate          float64                `protobuf:"fixed64,2,opt,name=rate,proto3" json:"rate,omitempty"`                   // records a second that it is to handle, or a source to make
+	CostUs        float64                `protobuf:"fixed64,3,opt,name=cost_us,json=costUs,proto3" json:"cost_us,omitempty"` // of one record, on a core of speed 1
+	Ratio         float64                `protobuf:"fixed64,4,opt,name=ratio,proto3" json:"ratio,omitempty"`                 // bytes out for each byte in; 0 for a source
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Profile) Reset() {
+	*x = Profile{}
+	mi := &file_peer_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Profile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Profile) ProtoMessage() {}
+
+func (x *Profile) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Profile.ProtoReflect.Descriptor instead.
+func (*Profile) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Profile) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *Profile) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+func (x *Profile) GetCostUs() float64 {
+	if x != nil {
+		return x.CostUs
+	}
+	return 0
+}
+
+func (x *Profile) GetRatio() float64 {
+	if x != nil {
+		return x.Ratio
+	}
+	return 0
+}
+
 // Signed is a payload with proof of which member wrote it. Any daemon can
 // check it, even when the author is gone.
 type Signed struct {
@@ -353,7 +617,7 @@ type Signed struct {
 
 func (x *Signed) Reset() {
 	*x = Signed{}
-	mi := &file_peer_proto_msgTypes[2]
+	mi := &file_peer_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -365,7 +629,7 @@ func (x *Signed) String() string {
 func (*Signed) ProtoMessage() {}
 
 func (x *Signed) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[2]
+	mi := &file_peer_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -378,7 +642,7 @@ func (x *Signed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signed.ProtoReflect.Descriptor instead.
 func (*Signed) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{2}
+	return file_peer_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Signed) GetPayload() []byte {
@@ -407,7 +671,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\xac\x04\n" +
+	"peer.proto\x12\twlsp2p.v1\"\xc8\x04\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -428,10 +692,11 @@ const file_peer_proto_rawDesc = "" +
 	"\ametrics\x18\x0f \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x12\n" +
 	"\x04view\x18\x11 \x01(\tR\x04view\x12\x16\n" +
-	"\x06format\x18\x12 \x01(\rR\x06format\x1a9\n" +
+	"\x06format\x18\x12 \x01(\rR\x06format\x12\x1a\n" +
+	"\bpriority\x18\x13 \x01(\x01R\bpriority\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xba\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9d\x02\n" +
 	"\aMetrics\x12\x12\n" +
 	"\x04load\x18\x01 \x01(\x01R\x04load\x12\x10\n" +
 	"\x03cpu\x18\x02 \x01(\x01R\x03cpu\x12!\n" +
@@ -439,9 +704,33 @@ const file_peer_proto_rawDesc = "" +
 	"\vmemory_free\x18\x04 \x01(\x04R\n" +
 	"memoryFree\x12\x1d\n" +
 	"\abattery\x18\x05 \x01(\x01H\x00R\abattery\x88\x01\x01\x12\x1a\n" +
-	"\bcharging\x18\x06 \x01(\bR\bchargingB\n" +
+	"\bcharging\x18\x06 \x01(\bR\bcharging\x12%\n" +
+	"\x05links\x18\a \x03(\v2\x0f.wlsp2p.v1.LinkR\x05links\x12:\n" +
+	"\freservations\x18\b \x03(\v2\x16.wlsp2p.v1.ReservationR\freservationsB\n" +
 	"\n" +
-	"\b_battery\"`\n" +
+	"\b_battery\"\x9a\x01\n" +
+	"\x04Link\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x19\n" +
+	"\bdelay_us\x18\x02 \x01(\rR\adelayUs\x12\x19\n" +
+	"\bqueue_us\x18\x03 \x01(\rR\aqueueUs\x12\x1c\n" +
+	"\tbandwidth\x18\x04 \x01(\x01R\tbandwidth\x12\x18\n" +
+	"\atraffic\x18\x05 \x01(\x01R\atraffic\x12\x10\n" +
+	"\x03via\x18\x06 \x01(\tR\x03via\"\xa4\x02\n" +
+	"\vReservation\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x1a\n" +
+	"\btopology\x18\x02 \x01(\tR\btopology\x12\x1a\n" +
+	"\bpriority\x18\x03 \x01(\x01R\bpriority\x12\x14\n" +
+	"\x05cores\x18\x04 \x01(\x01R\x05cores\x12C\n" +
+	"\tbandwidth\x18\x05 \x03(\v2%.wlsp2p.v1.Reservation.BandwidthEntryR\tbandwidth\x120\n" +
+	"\toperators\x18\x06 \x03(\v2\x12.wlsp2p.v1.ProfileR\toperators\x1a<\n" +
+	"\x0eBandwidthEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"h\n" +
+	"\aProfile\x12\x1a\n" +
+	"\boperator\x18\x01 \x01(\tR\boperator\x12\x12\n" +
+	"\x04rate\x18\x02 \x01(\x01R\x04rate\x12\x17\n" +
+	"\acost_us\x18\x03 \x01(\x01R\x06costUs\x12\x14\n" +
+	"\x05ratio\x18\x04 \x01(\x01R\x05ratio\"`\n" +
 	"\x06Signed\x12\x18\n" +
 	"\apayload\x18\x01 \x01(\fR\apayload\x12\x1e\n" +
 	"\n" +
@@ -469,23 +758,31 @@ func file_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_peer_proto_goTypes = []any{
-	(Role)(0),       // 0: wlsp2p.v1.Role
-	(*Peer)(nil),    // 1: wlsp2p.v1.Peer
-	(*Metrics)(nil), // 2: wlsp2p.v1.Metrics
-	(*Signed)(nil),  // 3: wlsp2p.v1.Signed
-	nil,             // 4: wlsp2p.v1.Peer.LabelsEntry
+	(Role)(0),           // 0: wlsp2p.v1.Role
+	(*Peer)(nil),        // 1: wlsp2p.v1.Peer
+	(*Metrics)(nil),     // 2: wlsp2p.v1.Metrics
+	(*Link)(nil),        // 3: wlsp2p.v1.Link
+	(*Reservation)(nil), // 4: wlsp2p.v1.Reservation
+	(*Profile)(nil),     // 5: wlsp2p.v1.Profile
+	(*Signed)(nil),      // 6: wlsp2p.v1.Signed
+	nil,                 // 7: wlsp2p.v1.Peer.LabelsEntry
+	nil,                 // 8: wlsp2p.v1.Reservation.BandwidthEntry
 }
 var file_peer_proto_depIdxs = []int32{
 	0, // 0: wlsp2p.v1.Peer.role:type_name -> wlsp2p.v1.Role
-	4, // 1: wlsp2p.v1.Peer.labels:type_name -> wlsp2p.v1.Peer.LabelsEntry
+	7, // 1: wlsp2p.v1.Peer.labels:type_name -> wlsp2p.v1.Peer.LabelsEntry
 	2, // 2: wlsp2p.v1.Peer.metrics:type_name -> wlsp2p.v1.Metrics
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	3, // 3: wlsp2p.v1.Metrics.links:type_name -> wlsp2p.v1.Link
+	4, // 4: wlsp2p.v1.Metrics.reservations:type_name -> wlsp2p.v1.Reservation
+	8, // 5: wlsp2p.v1.Reservation.bandwidth:type_name -> wlsp2p.v1.Reservation.BandwidthEntry
+	5, // 6: wlsp2p.v1.Reservation.operators:type_name -> wlsp2p.v1.Profile
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_peer_proto_init() }
@@ -500,7 +797,7 @@ func file_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_peer_proto_rawDesc), len(file_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

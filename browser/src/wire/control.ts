@@ -5,6 +5,7 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Channels, Subscription } from "./channel.ts";
 import { Choice, Counts, Head, Keeper, State } from "./ledger.ts";
+import { Profile } from "./peer.ts";
 import { View } from "./tab.ts";
 
 /**
@@ -71,6 +72,11 @@ export interface Meter {
   throttled: boolean;
   /** of a keyed instance */
   stateBytes: number;
+  /** records, on all its outputs */
+  emitted: number;
+  emittedBytes: number;
+  /** the last number that it emitted, if the topology's priority follows it */
+  latest?: number | undefined;
 }
 
 /** LogLine is a line that a script printed, or a warning about an operator. */
@@ -109,7 +115,11 @@ export interface Command {
   stop?: Command_Stop | undefined;
   choose?: Command_Choose | undefined;
   readLogs?: Command_ReadLogs | undefined;
-  explain?: Command_Explain | undefined;
+  explain?:
+    | Command_Explain
+    | undefined;
+  /** it is asked on behalf of a viewer whose invite has this */
+  viewerPriority: number;
 }
 
 export interface Command_Choose {
@@ -169,6 +179,48 @@ export interface Status {
   kept: boolean;
   /** the operator that holds the sources back */
   bottleneck: string;
+  /** while it runs */
+  utility: Utility | undefined;
+}
+
+/** Utility is what a topology's placement is worth, and what that follows from. */
+export interface Utility {
+  $type: "wlsp2p.v1.Utility";
+  now: number;
+  /** of the mappings that are known */
+  best: number;
+  priority: number;
+  priorityCause: string;
+  /** along the critical path */
+  delayMs: number;
+  /** the delay at which it is worth nothing; 0 under a user's formula */
+  horizonMs: number;
+  /** capacity over demand of the tightest link, up to 1 */
+  bandwidth: number;
+  /** likewise of the tightest peer */
+  cpu: number;
+  /** the critical one, as OPERATOR@PEER */
+  path: string[];
+  /** a sentence on what limits it, and what is done about that */
+  why: string;
+  /** that would make it the best */
+  moves: string[];
+  /** as sentences */
+  relays: string[];
+  budgets: Budget[];
+}
+
+/** Budget is one coordinator's part of what `reconfigure:` allows. */
+export interface Budget {
+  $type: "wlsp2p.v1.Budget";
+  /** name */
+  coordinator: string;
+  level: number;
+  operators: string[];
+  /** "utility" or "ms" */
+  unit: string;
+  allowed: number;
+  used: number;
 }
 
 /** StatusOperator is one operator in a Status. */
@@ -234,6 +286,7 @@ export interface ExplainedOperator {
   does: string;
   /** the text, on a query's last part */
   query: string;
+  profile: Profile | undefined;
 }
 
 /** ExplainedPeer is how one peer stands with an operator. */
@@ -249,6 +302,8 @@ export interface ExplainedPeer {
   fit: boolean;
   /** to follow its name */
   reason: string;
+  /** of the topology, were the operator alone to move there */
+  utility?: number | undefined;
 }
 
 /** Decision is a change that a controller made. */
@@ -256,7 +311,7 @@ export interface Decision {
   $type: "wlsp2p.v1.Decision";
   timeMs: number;
   operator: string;
-  /** place, move, clone or retire */
+  /** place, move, clone, retire or relay */
   kind: string;
   /** to follow the operator's name */
   action: string;
@@ -573,6 +628,9 @@ function createBaseMeter(): Meter {
     delivered: 0,
     throttled: false,
     stateBytes: 0,
+    emitted: 0,
+    emittedBytes: 0,
+    latest: undefined,
   };
 }
 
@@ -603,6 +661,15 @@ export const Meter: MessageFns<Meter, "wlsp2p.v1.Meter"> = {
     }
     if (message.stateBytes !== 0) {
       writer.uint32(64).uint64(message.stateBytes);
+    }
+    if (message.emitted !== 0) {
+      writer.uint32(72).uint64(message.emitted);
+    }
+    if (message.emittedBytes !== 0) {
+      writer.uint32(80).uint64(message.emittedBytes);
+    }
+    if (message.latest !== undefined) {
+      writer.uint32(89).double(message.latest);
     }
     return writer;
   },
@@ -684,6 +751,30 @@ export const Meter: MessageFns<Meter, "wlsp2p.v1.Meter"> = {
             message.stateBytes = longToNumber(reader.uint64());
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.emitted = longToNumber(reader.uint64());
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.emittedBytes = longToNumber(reader.uint64());
+            continue;
+          }
+          case 11: {
+            if (tag !== 89) {
+              break;
+            }
+
+            message.latest = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -709,6 +800,9 @@ export const Meter: MessageFns<Meter, "wlsp2p.v1.Meter"> = {
     message.delivered = object.delivered ?? 0;
     message.throttled = object.throttled ?? false;
     message.stateBytes = object.stateBytes ?? 0;
+    message.emitted = object.emitted ?? 0;
+    message.emittedBytes = object.emittedBytes ?? 0;
+    message.latest = object.latest ?? undefined;
     return message;
   },
 };
@@ -1000,6 +1094,7 @@ function createBaseCommand(): Command {
     choose: undefined,
     readLogs: undefined,
     explain: undefined,
+    viewerPriority: 0,
   };
 }
 
@@ -1021,6 +1116,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
     }
     if (message.explain !== undefined) {
       Command_Explain.encode(message.explain, writer.uint32(42).fork()).join();
+    }
+    if (message.viewerPriority !== 0) {
+      writer.uint32(49).double(message.viewerPriority);
     }
     return writer;
   },
@@ -1078,6 +1176,14 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
             message.explain = Command_Explain.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 49) {
+              break;
+            }
+
+            message.viewerPriority = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1108,6 +1214,7 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
     message.explain = (object.explain !== undefined && object.explain !== null)
       ? Command_Explain.fromPartial(object.explain)
       : undefined;
+    message.viewerPriority = object.viewerPriority ?? 0;
     return message;
   },
 };
@@ -1471,6 +1578,7 @@ function createBaseStatus(): Status {
     incarnation: "",
     kept: false,
     bottleneck: "",
+    utility: undefined,
   };
 }
 
@@ -1528,6 +1636,9 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     }
     if (message.bottleneck !== "") {
       writer.uint32(138).string(message.bottleneck);
+    }
+    if (message.utility !== undefined) {
+      Utility.encode(message.utility, writer.uint32(146).fork()).join();
     }
     return writer;
   },
@@ -1681,6 +1792,14 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
             message.bottleneck = reader.string();
             continue;
           }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.utility = Utility.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1715,6 +1834,342 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     message.incarnation = object.incarnation ?? "";
     message.kept = object.kept ?? false;
     message.bottleneck = object.bottleneck ?? "";
+    message.utility = (object.utility !== undefined && object.utility !== null)
+      ? Utility.fromPartial(object.utility)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseUtility(): Utility {
+  return {
+    $type: "wlsp2p.v1.Utility",
+    now: 0,
+    best: 0,
+    priority: 0,
+    priorityCause: "",
+    delayMs: 0,
+    horizonMs: 0,
+    bandwidth: 0,
+    cpu: 0,
+    path: [],
+    why: "",
+    moves: [],
+    relays: [],
+    budgets: [],
+  };
+}
+
+export const Utility: MessageFns<Utility, "wlsp2p.v1.Utility"> = {
+  $type: "wlsp2p.v1.Utility" as const,
+
+  encode(message: Utility, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.now !== 0) {
+      writer.uint32(9).double(message.now);
+    }
+    if (message.best !== 0) {
+      writer.uint32(17).double(message.best);
+    }
+    if (message.priority !== 0) {
+      writer.uint32(25).double(message.priority);
+    }
+    if (message.priorityCause !== "") {
+      writer.uint32(34).string(message.priorityCause);
+    }
+    if (message.delayMs !== 0) {
+      writer.uint32(41).double(message.delayMs);
+    }
+    if (message.horizonMs !== 0) {
+      writer.uint32(49).double(message.horizonMs);
+    }
+    if (message.bandwidth !== 0) {
+      writer.uint32(57).double(message.bandwidth);
+    }
+    if (message.cpu !== 0) {
+      writer.uint32(65).double(message.cpu);
+    }
+    for (const v of message.path) {
+      writer.uint32(74).string(v!);
+    }
+    if (message.why !== "") {
+      writer.uint32(82).string(message.why);
+    }
+    for (const v of message.moves) {
+      writer.uint32(90).string(v!);
+    }
+    for (const v of message.relays) {
+      writer.uint32(98).string(v!);
+    }
+    for (const v of message.budgets) {
+      Budget.encode(v!, writer.uint32(106).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Utility {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUtility();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 9) {
+              break;
+            }
+
+            message.now = reader.double();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.best = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.priority = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.priorityCause = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 41) {
+              break;
+            }
+
+            message.delayMs = reader.double();
+            continue;
+          }
+          case 6: {
+            if (tag !== 49) {
+              break;
+            }
+
+            message.horizonMs = reader.double();
+            continue;
+          }
+          case 7: {
+            if (tag !== 57) {
+              break;
+            }
+
+            message.bandwidth = reader.double();
+            continue;
+          }
+          case 8: {
+            if (tag !== 65) {
+              break;
+            }
+
+            message.cpu = reader.double();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.path.push(reader.string());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.why = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.moves.push(reader.string());
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.relays.push(reader.string());
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.budgets.push(Budget.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Utility>): Utility {
+    return Utility.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Utility>): Utility {
+    const message = createBaseUtility();
+    message.now = object.now ?? 0;
+    message.best = object.best ?? 0;
+    message.priority = object.priority ?? 0;
+    message.priorityCause = object.priorityCause ?? "";
+    message.delayMs = object.delayMs ?? 0;
+    message.horizonMs = object.horizonMs ?? 0;
+    message.bandwidth = object.bandwidth ?? 0;
+    message.cpu = object.cpu ?? 0;
+    message.path = object.path?.map((e) => e) || [];
+    message.why = object.why ?? "";
+    message.moves = object.moves?.map((e) => e) || [];
+    message.relays = object.relays?.map((e) => e) || [];
+    message.budgets = object.budgets?.map((e) => Budget.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseBudget(): Budget {
+  return { $type: "wlsp2p.v1.Budget", coordinator: "", level: 0, operators: [], unit: "", allowed: 0, used: 0 };
+}
+
+export const Budget: MessageFns<Budget, "wlsp2p.v1.Budget"> = {
+  $type: "wlsp2p.v1.Budget" as const,
+
+  encode(message: Budget, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.coordinator !== "") {
+      writer.uint32(10).string(message.coordinator);
+    }
+    if (message.level !== 0) {
+      writer.uint32(16).uint32(message.level);
+    }
+    for (const v of message.operators) {
+      writer.uint32(26).string(v!);
+    }
+    if (message.unit !== "") {
+      writer.uint32(34).string(message.unit);
+    }
+    if (message.allowed !== 0) {
+      writer.uint32(41).double(message.allowed);
+    }
+    if (message.used !== 0) {
+      writer.uint32(49).double(message.used);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Budget {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBudget();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.coordinator = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.level = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.operators.push(reader.string());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.unit = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 41) {
+              break;
+            }
+
+            message.allowed = reader.double();
+            continue;
+          }
+          case 6: {
+            if (tag !== 49) {
+              break;
+            }
+
+            message.used = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Budget>): Budget {
+    return Budget.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Budget>): Budget {
+    const message = createBaseBudget();
+    message.coordinator = object.coordinator ?? "";
+    message.level = object.level ?? 0;
+    message.operators = object.operators?.map((e) => e) || [];
+    message.unit = object.unit ?? "";
+    message.allowed = object.allowed ?? 0;
+    message.used = object.used ?? 0;
     return message;
   },
 };
@@ -2123,7 +2578,17 @@ export const Explanation: MessageFns<Explanation, "wlsp2p.v1.Explanation"> = {
 };
 
 function createBaseExplainedOperator(): ExplainedOperator {
-  return { $type: "wlsp2p.v1.ExplainedOperator", name: "", busy: 0, peers: [], from: [], key: "", does: "", query: "" };
+  return {
+    $type: "wlsp2p.v1.ExplainedOperator",
+    name: "",
+    busy: 0,
+    peers: [],
+    from: [],
+    key: "",
+    does: "",
+    query: "",
+    profile: undefined,
+  };
 }
 
 export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.ExplainedOperator"> = {
@@ -2150,6 +2615,9 @@ export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.Explain
     }
     if (message.query !== "") {
       writer.uint32(58).string(message.query);
+    }
+    if (message.profile !== undefined) {
+      Profile.encode(message.profile, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -2223,6 +2691,14 @@ export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.Explain
             message.query = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.profile = Profile.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2247,6 +2723,9 @@ export const ExplainedOperator: MessageFns<ExplainedOperator, "wlsp2p.v1.Explain
     message.key = object.key ?? "";
     message.does = object.does ?? "";
     message.query = object.query ?? "";
+    message.profile = (object.profile !== undefined && object.profile !== null)
+      ? Profile.fromPartial(object.profile)
+      : undefined;
     return message;
   },
 };
@@ -2262,6 +2741,7 @@ function createBaseExplainedPeer(): ExplainedPeer {
     chosen: false,
     fit: false,
     reason: "",
+    utility: undefined,
   };
 }
 
@@ -2292,6 +2772,9 @@ export const ExplainedPeer: MessageFns<ExplainedPeer, "wlsp2p.v1.ExplainedPeer">
     }
     if (message.reason !== "") {
       writer.uint32(66).string(message.reason);
+    }
+    if (message.utility !== undefined) {
+      writer.uint32(73).double(message.utility);
     }
     return writer;
   },
@@ -2373,6 +2856,14 @@ export const ExplainedPeer: MessageFns<ExplainedPeer, "wlsp2p.v1.ExplainedPeer">
             message.reason = reader.string();
             continue;
           }
+          case 9: {
+            if (tag !== 73) {
+              break;
+            }
+
+            message.utility = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2398,6 +2889,7 @@ export const ExplainedPeer: MessageFns<ExplainedPeer, "wlsp2p.v1.ExplainedPeer">
     message.chosen = object.chosen ?? false;
     message.fit = object.fit ?? false;
     message.reason = object.reason ?? "";
+    message.utility = object.utility ?? undefined;
     return message;
   },
 };

@@ -119,6 +119,9 @@ export interface Plan {
   pins: Map<string, string>;
   /** by stateless stage: the work of instances that are gone */
   retired: Map<string, Counts>;
+  relays: Relay[];
+  /** the number that `priority.from` last gave */
+  priority?: number | undefined;
 }
 
 export interface Plan_ChoicesEntry {
@@ -137,6 +140,14 @@ export interface Plan_RetiredEntry {
   $type: "wlsp2p.v1.Plan.RetiredEntry";
   key: string;
   value: Counts | undefined;
+}
+
+/** Relay says that the mail between the instances on two daemons passes a third, in both directions. */
+export interface Relay {
+  $type: "wlsp2p.v1.Relay";
+  a: string;
+  b: string;
+  via: string;
 }
 
 /** Instance is one start of a stage on a peer. It never starts twice. */
@@ -1068,6 +1079,8 @@ function createBasePlan(): Plan {
     choices: new Map(),
     pins: new Map(),
     retired: new Map(),
+    relays: [],
+    priority: undefined,
   };
 }
 
@@ -1097,6 +1110,12 @@ export const Plan: MessageFns<Plan, "wlsp2p.v1.Plan"> = {
         writer.uint32(42).fork(),
       ).join();
     });
+    for (const v of message.relays) {
+      Relay.encode(v!, writer.uint32(50).fork()).join();
+    }
+    if (message.priority !== undefined) {
+      writer.uint32(57).double(message.priority);
+    }
     return writer;
   },
 
@@ -1162,6 +1181,22 @@ export const Plan: MessageFns<Plan, "wlsp2p.v1.Plan"> = {
             }
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.relays.push(Relay.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 57) {
+              break;
+            }
+
+            message.priority = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1208,6 +1243,8 @@ export const Plan: MessageFns<Plan, "wlsp2p.v1.Plan"> = {
       });
       return m;
     })();
+    message.relays = object.relays?.map((e) => Relay.fromPartial(e)) || [];
+    message.priority = object.priority ?? undefined;
     return message;
   },
 };
@@ -1419,6 +1456,87 @@ export const Plan_RetiredEntry: MessageFns<Plan_RetiredEntry, "wlsp2p.v1.Plan.Re
     message.value = (object.value !== undefined && object.value !== null)
       ? Counts.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseRelay(): Relay {
+  return { $type: "wlsp2p.v1.Relay", a: "", b: "", via: "" };
+}
+
+export const Relay: MessageFns<Relay, "wlsp2p.v1.Relay"> = {
+  $type: "wlsp2p.v1.Relay" as const,
+
+  encode(message: Relay, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.a !== "") {
+      writer.uint32(10).string(message.a);
+    }
+    if (message.b !== "") {
+      writer.uint32(18).string(message.b);
+    }
+    if (message.via !== "") {
+      writer.uint32(26).string(message.via);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Relay {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRelay();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.a = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.b = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.via = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Relay>): Relay {
+    return Relay.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Relay>): Relay {
+    const message = createBaseRelay();
+    message.a = object.a ?? "";
+    message.b = object.b ?? "";
+    message.via = object.via ?? "";
     return message;
   },
 };

@@ -49,6 +49,8 @@ export interface Peer {
   view: string;
   /** of a daemon: the newest format of topologies that it reads */
   format: number;
+  /** from its invite: the least that a topology has while this peer watches it */
+  priority: number;
 }
 
 export interface Peer_LabelsEntry {
@@ -71,6 +73,58 @@ export interface Metrics {
   /** percent; absent without a battery */
   battery?: number | undefined;
   charging: boolean;
+  /** by peer id */
+  links: Link[];
+  reservations: Reservation[];
+}
+
+/**
+ * Link is what a daemon has measured of its way to another peer. Delays are
+ * half a round trip.
+ */
+export interface Link {
+  $type: "wlsp2p.v1.Link";
+  peer: string;
+  /** while the daemon sends little */
+  delayUs: number;
+  /** how much more it is behind the daemon's own traffic */
+  queueUs: number;
+  /** bytes a second that the daemon could send in all; 0 if unknown */
+  bandwidth: number;
+  /** bytes a second that it sends */
+  traffic: number;
+  /** the daemon that carries the link, for want of a direct one */
+  via: string;
+}
+
+/** Reservation is what one topology uses of one peer. */
+export interface Reservation {
+  $type: "wlsp2p.v1.Reservation";
+  peer: string;
+  topology: string;
+  priority: number;
+  cores: number;
+  /** bytes a second, by the peer that they go to */
+  bandwidth: Map<string, number>;
+  operators: Profile[];
+}
+
+export interface Reservation_BandwidthEntry {
+  $type: "wlsp2p.v1.Reservation.BandwidthEntry";
+  key: string;
+  value: number;
+}
+
+/** Profile is what has been measured of an operator. */
+export interface Profile {
+  $type: "wlsp2p.v1.Profile";
+  operator: string;
+  /** records a second that it is to handle, or a source to make */
+  rate: number;
+  /** of one record, on a core of speed 1 */
+  costUs: number;
+  /** bytes out for each byte in; 0 for a source */
+  ratio: number;
 }
 
 /**
@@ -106,6 +160,7 @@ function createBasePeer(): Peer {
     paused: false,
     view: "",
     format: 0,
+    priority: 0,
   };
 }
 
@@ -167,6 +222,9 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.format !== 0) {
       writer.uint32(144).uint32(message.format);
+    }
+    if (message.priority !== 0) {
+      writer.uint32(153).double(message.priority);
     }
     return writer;
   },
@@ -331,6 +389,14 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.format = reader.uint32();
             continue;
           }
+          case 19: {
+            if (tag !== 153) {
+              break;
+            }
+
+            message.priority = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -376,6 +442,7 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     message.paused = object.paused ?? false;
     message.view = object.view ?? "";
     message.format = object.format ?? 0;
+    message.priority = object.priority ?? 0;
     return message;
   },
 };
@@ -458,6 +525,8 @@ function createBaseMetrics(): Metrics {
     memoryFree: 0,
     battery: undefined,
     charging: false,
+    links: [],
+    reservations: [],
   };
 }
 
@@ -482,6 +551,12 @@ export const Metrics: MessageFns<Metrics, "wlsp2p.v1.Metrics"> = {
     }
     if (message.charging !== false) {
       writer.uint32(48).bool(message.charging);
+    }
+    for (const v of message.links) {
+      Link.encode(v!, writer.uint32(58).fork()).join();
+    }
+    for (const v of message.reservations) {
+      Reservation.encode(v!, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -547,6 +622,22 @@ export const Metrics: MessageFns<Metrics, "wlsp2p.v1.Metrics"> = {
             message.charging = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.links.push(Link.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.reservations.push(Reservation.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -570,6 +661,429 @@ export const Metrics: MessageFns<Metrics, "wlsp2p.v1.Metrics"> = {
     message.memoryFree = object.memoryFree ?? 0;
     message.battery = object.battery ?? undefined;
     message.charging = object.charging ?? false;
+    message.links = object.links?.map((e) => Link.fromPartial(e)) || [];
+    message.reservations = object.reservations?.map((e) => Reservation.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseLink(): Link {
+  return { $type: "wlsp2p.v1.Link", peer: "", delayUs: 0, queueUs: 0, bandwidth: 0, traffic: 0, via: "" };
+}
+
+export const Link: MessageFns<Link, "wlsp2p.v1.Link"> = {
+  $type: "wlsp2p.v1.Link" as const,
+
+  encode(message: Link, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.peer !== "") {
+      writer.uint32(10).string(message.peer);
+    }
+    if (message.delayUs !== 0) {
+      writer.uint32(16).uint32(message.delayUs);
+    }
+    if (message.queueUs !== 0) {
+      writer.uint32(24).uint32(message.queueUs);
+    }
+    if (message.bandwidth !== 0) {
+      writer.uint32(33).double(message.bandwidth);
+    }
+    if (message.traffic !== 0) {
+      writer.uint32(41).double(message.traffic);
+    }
+    if (message.via !== "") {
+      writer.uint32(50).string(message.via);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Link {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLink();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.peer = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.delayUs = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.queueUs = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.bandwidth = reader.double();
+            continue;
+          }
+          case 5: {
+            if (tag !== 41) {
+              break;
+            }
+
+            message.traffic = reader.double();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.via = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Link>): Link {
+    return Link.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Link>): Link {
+    const message = createBaseLink();
+    message.peer = object.peer ?? "";
+    message.delayUs = object.delayUs ?? 0;
+    message.queueUs = object.queueUs ?? 0;
+    message.bandwidth = object.bandwidth ?? 0;
+    message.traffic = object.traffic ?? 0;
+    message.via = object.via ?? "";
+    return message;
+  },
+};
+
+function createBaseReservation(): Reservation {
+  return {
+    $type: "wlsp2p.v1.Reservation",
+    peer: "",
+    topology: "",
+    priority: 0,
+    cores: 0,
+    bandwidth: new Map(),
+    operators: [],
+  };
+}
+
+export const Reservation: MessageFns<Reservation, "wlsp2p.v1.Reservation"> = {
+  $type: "wlsp2p.v1.Reservation" as const,
+
+  encode(message: Reservation, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.peer !== "") {
+      writer.uint32(10).string(message.peer);
+    }
+    if (message.topology !== "") {
+      writer.uint32(18).string(message.topology);
+    }
+    if (message.priority !== 0) {
+      writer.uint32(25).double(message.priority);
+    }
+    if (message.cores !== 0) {
+      writer.uint32(33).double(message.cores);
+    }
+    message.bandwidth.forEach((value, key) => {
+      Reservation_BandwidthEntry.encode(
+        { $type: "wlsp2p.v1.Reservation.BandwidthEntry", key: key as any, value },
+        writer.uint32(42).fork(),
+      ).join();
+    });
+    for (const v of message.operators) {
+      Profile.encode(v!, writer.uint32(50).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Reservation {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReservation();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.peer = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.topology = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.priority = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.cores = reader.double();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            const entry5 = Reservation_BandwidthEntry.decode(reader, reader.uint32());
+            if (entry5.value !== undefined) {
+              message.bandwidth.set(entry5.key, entry5.value);
+            }
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.operators.push(Profile.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Reservation>): Reservation {
+    return Reservation.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Reservation>): Reservation {
+    const message = createBaseReservation();
+    message.peer = object.peer ?? "";
+    message.topology = object.topology ?? "";
+    message.priority = object.priority ?? 0;
+    message.cores = object.cores ?? 0;
+    message.bandwidth = (() => {
+      const m = new Map();
+      (object.bandwidth as Map<string, number> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.Number(value));
+        }
+      });
+      return m;
+    })();
+    message.operators = object.operators?.map((e) => Profile.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseReservation_BandwidthEntry(): Reservation_BandwidthEntry {
+  return { $type: "wlsp2p.v1.Reservation.BandwidthEntry", key: "", value: 0 };
+}
+
+export const Reservation_BandwidthEntry: MessageFns<
+  Reservation_BandwidthEntry,
+  "wlsp2p.v1.Reservation.BandwidthEntry"
+> = {
+  $type: "wlsp2p.v1.Reservation.BandwidthEntry" as const,
+
+  encode(message: Reservation_BandwidthEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(17).double(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Reservation_BandwidthEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReservation_BandwidthEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.value = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Reservation_BandwidthEntry>): Reservation_BandwidthEntry {
+    return Reservation_BandwidthEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Reservation_BandwidthEntry>): Reservation_BandwidthEntry {
+    const message = createBaseReservation_BandwidthEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseProfile(): Profile {
+  return { $type: "wlsp2p.v1.Profile", operator: "", rate: 0, costUs: 0, ratio: 0 };
+}
+
+export const Profile: MessageFns<Profile, "wlsp2p.v1.Profile"> = {
+  $type: "wlsp2p.v1.Profile" as const,
+
+  encode(message: Profile, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.operator !== "") {
+      writer.uint32(10).string(message.operator);
+    }
+    if (message.rate !== 0) {
+      writer.uint32(17).double(message.rate);
+    }
+    if (message.costUs !== 0) {
+      writer.uint32(25).double(message.costUs);
+    }
+    if (message.ratio !== 0) {
+      writer.uint32(33).double(message.ratio);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Profile {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseProfile();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.rate = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.costUs = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.ratio = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Profile>): Profile {
+    return Profile.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Profile>): Profile {
+    const message = createBaseProfile();
+    message.operator = object.operator ?? "";
+    message.rate = object.rate ?? 0;
+    message.costUs = object.costUs ?? 0;
+    message.ratio = object.ratio ?? 0;
     return message;
   },
 };
