@@ -93,7 +93,7 @@ func (s *Stage) Step() *query.Step {
 // Rereadable reports whether s can give its lane again from a checkpoint, so
 // that its records need not be stored.
 func (s *Stage) Rereadable() bool {
-	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == topology.TypeFile
+	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == topology.TypeFile && !s.Op.Source.Follow
 }
 
 // Unit names one partition of s, and its lane.

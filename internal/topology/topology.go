@@ -61,7 +61,7 @@ type Weights struct {
 	Cost   float64 `json:"cost"`
 }
 
-// An Operator has exactly one of Source, Script, Step and Sink. A query is
+// An Operator has exactly one of Source, Script, Step, Lookup and Sink. A query is
 // compiled into several, of which the last has its name.
 type Operator struct {
 	Name   string      `json:"name"`
@@ -70,6 +70,7 @@ type Operator struct {
 	Script *Script     `json:"script,omitempty"`
 	Step   *query.Step `json:"step,omitempty"`
 	Sink   *Connector  `json:"sink,omitempty"`
+	Lookup *Lookup     `json:"lookup,omitempty"`
 
 	Of    string `json:"of,omitempty"`    // the operator that the compiler made it for
 	Query string `json:"query,omitempty"` // the text, on a query's last operator
@@ -85,6 +86,8 @@ type Operator struct {
 	Browser       Browser         `json:"browser"`
 	Place         Place           `json:"place,omitzero"`
 	View          *View           `json:"view,omitempty"`
+	Retry         *Retry          `json:"retry,omitempty"`
+	Buffer        *Buffer         `json:"buffer,omitempty"`
 
 	// What Expand needs to compile queries.
 	Functions  string        `json:"-"` // the absolute path of a query's module
@@ -132,7 +135,7 @@ type Script struct {
 
 // A Connector is a source or a sink.
 type Connector struct {
-	Type    string            `json:"type"` // file, stdin, stdout, sensor or channel
+	Type    string            `json:"type"` // one of the constants below
 	Channel *Channel          `json:"channel,omitempty"`
 	Kind    string            `json:"kind,omitempty"`    // of a sensor
 	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine
@@ -147,6 +150,9 @@ type Connector struct {
 	Decimal   string   `json:"decimal,omitempty"`   // "." or ","; empty is "." unless the cells say otherwise
 	Header    int      `json:"header,omitempty"`    // the CSV header's line, or NoHeader; 0 is the first that is not blank
 	Columns   []string `json:"columns,omitempty"`   // of a CSV file, in place of its header or first record
+
+	Follow bool `json:"follow,omitempty"` // a file source waits for more at the end
+	Remote
 }
 
 // NoHeader is the Header of a CSV file that has none.
@@ -159,6 +165,10 @@ const (
 	TypeStdout  = "stdout"
 	TypeSensor  = "sensor"
 	TypeChannel = "channel" // made by the compiler, for `from: topology.operator`
+	TypeMQTT    = "mqtt"
+	TypeNATS    = "nats"
+	TypeHTTP    = "http"
+	TypeSQL     = "sql"
 )
 
 // The kinds of sensor. Each is also a capability of the tabs that have it.
@@ -215,6 +225,7 @@ type Place struct {
 	Requires []string `json:"requires,omitempty"`
 	Allow    []string `json:"allow,omitempty"`
 	Deny     []string `json:"deny,omitempty"`
+	Each     []string `json:"each,omitempty"` // a source runs on every peer that one of these names
 }
 
 // New returns a topology with the default policy, for Expand to check.

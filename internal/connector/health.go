@@ -1,0 +1,56 @@
+package connector
+
+import (
+	"sync"
+	"time"
+)
+
+// Health follows whether a connector reaches what it is for. It is safe for
+// concurrent use, and a nil one keeps nothing.
+type Health struct {
+	report func(detail string, err error)
+
+	mu      sync.Mutex
+	known   bool
+	detail  string
+	failing time.Time // since when; zero while all is well
+	problem string
+}
+
+// NewHealth returns a Health that reports each change, in order.
+func NewHealth(report func(detail string, err error)) *Health { return &Health{report: report} }
+
+// OK says that the connector works, and ends an outage. A detail, such as the
+// address that it listens on, is shown in `status` until another replaces it.
+func (h *Health) OK(detail string) {
+	if h == nil {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if detail == "" {
+		detail = h.detail
+	}
+	if !h.known || !h.failing.IsZero() || detail != h.detail {
+		h.known, h.detail, h.failing, h.problem = true, detail, time.Time{}, ""
+		h.report(detail, nil)
+	}
+}
+
+// Trouble says that the connector does not work just now, and will try again.
+// It returns how long that has been so.
+func (h *Health) Trouble(err error) time.Duration {
+	if h == nil {
+		return 0
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.failing.IsZero() {
+		h.failing = time.Now()
+	}
+	if problem := err.Error(); problem != h.problem {
+		h.known, h.problem = true, problem
+		h.report(h.detail, err)
+	}
+	return time.Since(h.failing)
+}

@@ -1,0 +1,78 @@
+package connector
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// Meta returns the Meta of records that came by a "topic" or a "path".
+func Meta(key, value string) string {
+	return string(append(record.AppendQuoted([]byte(`{"`+key+`":`), []byte(value)), '}'))
+}
+
+// Decode returns the records in a payload, which it does not keep. In the format
+// json that is one value, in jsonl a value on each line, and in lines the text of each.
+func Decode(format string, payload []byte, meta string) ([]record.Record, error) {
+	if len(payload) > record.MaxSize {
+		return nil, fmt.Errorf("it has %d bytes, and the limit is %d MB", len(payload), record.MaxSize>>20)
+	}
+	payload = bytes.TrimPrefix(payload, []byte("\uFEFF"))
+	arrival := record.Record{Time: time.Now().UnixMilli(), Meta: meta}
+	if format == topology.FormatJSON {
+		var err error
+		if arrival.Data, err = oneLine(payload); err != nil {
+			return nil, err
+		}
+		return []record.Record{arrival}, nil
+	}
+	var records []record.Record
+	number := 0
+	for line := range bytes.Lines(payload) {
+		number++
+		var err error
+		if format == topology.FormatLines {
+			arrival.Data = record.AppendQuoted(nil, bytes.TrimRight(line, "\r\n"))
+			err = record.Validate(arrival.Data) // escapes make it longer
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			arrival.Data, err = oneLine(line)
+		} else {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		if records = append(records, arrival); len(records) > maxPayloadRecords {
+			return nil, fmt.Errorf("it has more than the limit of %d records", maxPayloadRecords)
+		}
+	}
+	return records, nil
+}
+
+// maxPayloadRecords keeps a payload of very short lines from filling the memory.
+const maxPayloadRecords = 100_000
+
+// oneLine returns a copy of a JSON value, without line breaks.
+func oneLine(value []byte) ([]byte, error) {
+	value = bytes.TrimSpace(value)
+	var compact bytes.Buffer
+	if bytes.ContainsAny(value, "\r\n") && json.Compact(&compact, value) == nil {
+		value = compact.Bytes()
+	}
+	if err := record.Validate(value); err != nil {
+		return nil, fmt.Errorf("it is not JSON: %w", err)
+	}
+	return bytes.Clone(value), nil
+}
+
+// Skipped returns the record that stands, on the errors port, for a payload
+// that could not be read.
+func Skipped(err error, payload []byte, meta string) record.Record {
+	const most = 64 << 10
+	data := record.Skipped(err.Error(), record.AppendQuoted(nil, payload[:min(len(payload), most)]))
+	return record.Record{Data: data, Time: time.Now().UnixMilli(), Port: record.ErrorsPort, Meta: meta}
+}
