@@ -1,0 +1,67 @@
+package connector
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// ParseURL is url.Parse with an error that does not repeat the URL, which may
+// hold a secret.
+func ParseURL(text string, schemes ...string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || !slices.Contains(schemes, u.Scheme) {
+		return nil, fmt.Errorf("`url:` must be %s://HOST", strings.Join(schemes, "://HOST or "))
+	}
+	return u, nil
+}
+
+// TLS returns a client's configuration. Without a CA it trusts the system's.
+func TLS(spec topology.TLS) (*tls.Config, error) {
+	config := &tls.Config{}
+	if spec.CA != "" {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(spec.CA)) {
+			return nil, errors.New("`tls.ca:` holds no certificate in PEM form")
+		}
+	}
+	if spec.Cert != "" {
+		pair, err := tls.X509KeyPair([]byte(spec.Cert), []byte(spec.Key))
+		if err != nil {
+			return nil, fmt.Errorf("`tls.cert:` and `tls.key:` must be a certificate and its key, in PEM form: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// ClientID returns the name by which a broker knows the connector, on whichever
+// daemon it runs.
+func (e Env) ClientID() string {
+	id := e.Spec.ClientID
+	if id == "" {
+		id = "wlsp2p." + e.Topology + "." + e.Operator
+	}
+	if e.Peer != "" {
+		id += "." + e.Peer
+	}
+	return id
+}
+
+// Payload returns what is sent for a record: its JSON, but in the format lines
+// a string's text.
+func Payload(format string, data []byte) []byte {
+	if format == topology.FormatLines && data[0] == '"' {
+		return record.AppendUnquoted(nil, data)
+	}
+	return data
+}
+
+// ErrForeignCheckpoint is for a stored position that a source cannot resume from.
+var ErrForeignCheckpoint = errors.New("its position was stored by another kind of source, or by a newer wlsp2p; upgrade this daemon, or deploy with --fresh")

@@ -1,0 +1,161 @@
+package mqtt
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/eclipse/paho.golang/packets"
+	"github.com/eclipse/paho.golang/paho"
+	"github.com/eclipse/paho.golang/paho/session/state"
+
+	"github.com/wlsp2p/wlsp2p/internal/connector"
+)
+
+// overhead is more than a packet needs beside its topic and payload.
+const overhead = 64
+
+type sink struct {
+	env    connector.Env
+	broker *broker
+
+	link      *link
+	session   *state.State
+	maxPacket int
+	// ahead has the broker's verdicts, by id, on what was already sent behind a
+	// record that it refused. Those are not sent again.
+	ahead map[string]error
+}
+
+// NewSink returns a sink that publishes a message for each record.
+func NewSink(env connector.Env) (connector.Sender, error) {
+	b, err := newBroker(env)
+	return &sink{env: env, broker: b, ahead: map[string]error{}}, err
+}
+
+func (s *sink) Connect(ctx context.Context) error {
+	_ = s.Close() // which cannot fail
+	l, err := s.broker.dial(ctx)
+	if err != nil {
+		return err
+	}
+	id := s.env.ClientID()
+	if s.env.Spec.ClientID == "" { // it has no session to find, and so need not meet another mesh's
+		id += "." + rand.Text()[:8]
+	}
+	s.session = state.NewInMemory()
+	answer, err := l.hello(ctx, paho.ClientConfig{Session: s.session}, paho.Connect{ClientID: id, CleanStart: true})
+	if err != nil {
+		return err
+	}
+	s.link, s.maxPacket = l, math.MaxInt
+	if p := answer.Properties; p != nil && p.MaximumPacketSize != nil {
+		s.maxPacket = int(*p.MaximumPacketSize)
+	}
+	return nil
+}
+
+// Send keeps as many messages under way as the broker allows. Paho's Publish
+// would wait for each, or lose their order.
+func (s *sink) Send(ctx context.Context, items []connector.Item) (int, error) {
+	if verdict, ok := s.ahead[items[0].ID]; ok {
+		if delete(s.ahead, items[0].ID); verdict != nil {
+			return 0, verdict
+		}
+		return 1, nil
+	}
+	l := s.link
+	watchdog := time.AfterFunc(s.broker.timeout, func() { l.fail(fmt.Errorf("it has confirmed nothing for %v", s.broker.timeout)) })
+	defer watchdog.Stop()
+	defer context.AfterFunc(ctx, func() { l.fail(ctx.Err()) })()
+	defer context.AfterFunc(l.alive, func() { _ = l.Close() })() // which ends a write that is stuck
+
+	var answers []<-chan packets.ControlPacket
+	var unsent error
+	for _, item := range items {
+		answer, err := s.publish(item)
+		if unsent = err; err != nil {
+			break
+		}
+		answers = append(answers, answer)
+		watchdog.Reset(s.broker.timeout)
+	}
+	confirmed, failure := len(answers), unsent
+	for i, answer := range answers {
+		err := s.verdict(answer)
+		watchdog.Reset(s.broker.timeout)
+		switch {
+		case i < confirmed && err != nil:
+			confirmed, failure = i, err
+		case i > confirmed && (err == nil || connector.IsRejected(err)):
+			s.ahead[items[i].ID] = err
+		}
+	}
+	return confirmed, failure
+}
+
+// publish returns where the broker's answer will come, or nil at QoS 0.
+func (s *sink) publish(item connector.Item) (answer <-chan packets.ControlPacket, err error) {
+	spec := s.env.Spec
+	p := &packets.Publish{
+		QoS: byte(spec.QoS), Retain: spec.Retain, Payload: connector.Payload(spec.Format, item.Data),
+		Properties: &packets.Properties{User: []packets.User{{Key: "id", Value: item.ID}}},
+	}
+	if p.Topic, err = connector.Topic(spec.Topics[0], "/+#", item.Data); err != nil {
+		return nil, err
+	}
+	if len(p.Topic)+len(p.Payload)+overhead > s.maxPacket {
+		return nil, connector.Rejected(fmt.Errorf("a record of %d bytes does not fit in the broker's packets of %d", len(p.Payload), s.maxPacket))
+	}
+	if p.QoS > 0 {
+		if answer, err = s.session.AddToSession(s.link.alive, p); err != nil {
+			s.link.fail(err)
+			return nil, context.Cause(s.link.alive)
+		}
+	}
+	return answer, s.link.send(p)
+}
+
+func (s *sink) verdict(answer <-chan packets.ControlPacket) error {
+	if answer == nil {
+		return nil
+	}
+	var packet packets.ControlPacket
+	select {
+	case packet = <-answer:
+	case <-s.link.alive.Done():
+		if len(answer) > 0 {
+			packet = <-answer
+		}
+	}
+	ack, ok := packet.Content.(*packets.Puback)
+	if !ok {
+		s.link.fail(errors.New("a message was not confirmed"))
+		return context.Cause(s.link.alive)
+	}
+	if ack.ReasonCode < packets.PubackUnspecifiedError {
+		return nil
+	}
+	err := fmt.Errorf("the broker at %s refuses a message: %s", s.broker.addr, brief(ack.Reason(), ack.ReasonCode))
+	switch ack.ReasonCode {
+	case packets.PubackUnspecifiedError, packets.PubackQuotaExceeded:
+		return err
+	case packets.PubackNotAuthorized:
+		if !strings.Contains(s.env.Spec.Topics[0], "{") { // then it would refuse any record
+			return err
+		}
+	}
+	return connector.Rejected(err)
+}
+
+func (s *sink) Close() error {
+	if s.link != nil {
+		s.link.hangUp()
+		s.link = nil
+	}
+	return nil
+}

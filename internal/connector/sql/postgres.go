@@ -1,0 +1,144 @@
+package sql
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// postgres uses only the wire layer of pgx. Every value travels as text, and the
+// server reads it as its column's type, so no number is rounded on the way.
+type postgres struct {
+	config *pgconn.Config
+	conn   *pgconn.PgConn
+}
+
+func newPostgres(spec *topology.Connector) (*postgres, error) {
+	config, err := pgconn.ParseConfig(spec.URL)
+	if err != nil { // which would repeat the URL
+		return nil, errors.New("`url:` must be sqlite:PATH or postgres://USER:PASSWORD@HOST/DATABASE, with valid options")
+	}
+	config.User, config.Password = cmp.Or(spec.Username, config.User), cmp.Or(spec.Password, config.Password)
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "wlsp2p")
+	if spec.TLS != (topology.TLS{}) {
+		if config.TLSConfig, err = connector.TLS(spec.TLS); err != nil {
+			return nil, err
+		}
+		config.TLSConfig.ServerName, config.Fallbacks = config.Host, nil
+	}
+	return &postgres{config: config}, nil
+}
+
+func (p *postgres) open(ctx context.Context) (err error) {
+	if p.conn != nil {
+		return nil
+	}
+	if p.conn, err = pgconn.ConnectConfig(ctx, p.config); err != nil {
+		tries := strings.Split(cmp.Or(errors.Unwrap(err), err).Error(), "\n") // with TLS and without, for each address
+		return fmt.Errorf("cannot connect to the database: %s", tries[len(tries)-1])
+	}
+	return nil
+}
+
+func (p *postgres) close() error {
+	if p.conn == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	conn := p.conn
+	p.conn = nil
+	return conn.Close(ctx)
+}
+
+// begin has the server end the transaction of a daemon that falls silent, whose
+// locks would keep its successor waiting.
+func (p *postgres) begin(ctx context.Context) error {
+	return p.conn.Exec(ctx, "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '15s'").Close()
+}
+
+// run sends all the statements before it waits for any.
+func (p *postgres) run(ctx context.Context, statements ...statement) error {
+	pipeline := p.conn.StartPipeline(ctx)
+	for i, s := range statements {
+		if i == 0 || s.text != statements[i-1].text {
+			pipeline.SendPrepare("", s.text, nil)
+		}
+		pipeline.SendQueryPrepared("", asText(s.args), nil, nil)
+	}
+	err := pipeline.Sync()
+	err = cmp.Or(pipeline.Close(), err)
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch e.Code[:min(len(e.Code), 2)] {
+		case "22", "23", "54", "P0": // bad data, a constraint, a limit, a trigger's exception
+			return connector.Rejected(err)
+		}
+		if e.Code == "42P10" {
+			return noKey(err)
+		}
+	}
+	return err
+}
+
+func (p *postgres) query(ctx context.Context, text string, args ...any) ([][]string, error) {
+	result := p.conn.ExecParams(ctx, text, asText(args), nil, nil, nil).Read()
+	rows := make([][]string, len(result.Rows))
+	for i, row := range result.Rows {
+		for _, value := range row {
+			rows[i] = append(rows[i], string(value))
+		}
+	}
+	return rows, result.Err
+}
+
+func asText(args []any) [][]byte {
+	values := make([][]byte, len(args))
+	for i, arg := range args {
+		if arg != nil {
+			values[i] = fmt.Append([]byte{}, arg) // nil would be null
+		}
+	}
+	return values
+}
+
+func (p *postgres) columns(ctx context.Context, t table) ([][]string, error) {
+	return p.query(ctx, `SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
+		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped AND attgenerated = '' AND attidentity <> 'a'
+		ORDER BY attnum`, t.String())
+}
+
+func (*postgres) typeFor(k kind) string {
+	switch k {
+	case null, text:
+		return "text"
+	case number:
+		return "numeric" // since a 20 may be followed by a 20.5
+	case boolean:
+		return "boolean"
+	}
+	return "jsonb"
+}
+
+func (*postgres) parameter(value []byte, columnType string) (any, error) {
+	switch k := kindOf(value); {
+	case columnType == "json" || columnType == "jsonb":
+	case k == text:
+		value = record.AppendUnquoted(nil, value)
+	case k == number && strings.HasPrefix(columnType, "timestamp"):
+		if ms, err := strconv.ParseInt(string(value), 10, 64); err == nil {
+			return time.UnixMilli(ms).UTC().Format(time.RFC3339Nano), nil
+		}
+	}
+	return string(value), nil
+}

@@ -1,0 +1,158 @@
+package sql
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+type sqlite struct {
+	path string
+	pool *sql.DB
+	conn *sql.Conn
+}
+
+func (s *sqlite) open(ctx context.Context) (err error) {
+	if s.conn != nil {
+		return nil
+	}
+	pragmas := []string{"busy_timeout(2000)", "synchronous(FULL)", "foreign_keys(ON)"}
+	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+		// With this, readers and the sink never wait for each other. A database
+		// that exists keeps its owner's choice.
+		pragmas = append(pragmas, "journal_mode(WAL)")
+	}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: url.Values{"_pragma": pragmas}.Encode()}
+	if err = os.MkdirAll(filepath.Dir(s.path), 0o777); err != nil {
+		return err
+	}
+	if s.pool, err = sql.Open("sqlite", address.String()); err != nil {
+		return err
+	}
+	if s.conn, err = s.pool.Conn(ctx); err != nil {
+		return errors.Join(classify(fmt.Errorf("cannot open %s: %w", s.path, err)), s.pool.Close())
+	}
+	return nil
+}
+
+func (s *sqlite) close() error {
+	if s.conn == nil {
+		return nil
+	}
+	err := errors.Join(s.conn.Close(), s.pool.Close())
+	s.conn = nil
+	return err
+}
+
+func (s *sqlite) begin(ctx context.Context) error {
+	return s.run(ctx, statement{text: "BEGIN IMMEDIATE"})
+}
+
+func (s *sqlite) run(ctx context.Context, statements ...statement) error {
+	// The driver starts a goroutine for each statement that can be cancelled.
+	// These end by themselves, after busy_timeout at the latest.
+	ctx = context.WithoutCancel(ctx)
+	prepared := map[string]*sql.Stmt{}
+	for _, st := range statements {
+		if prepared[st.text] == nil {
+			p, err := s.conn.PrepareContext(ctx, st.text)
+			if err != nil {
+				return classify(err)
+			}
+			defer p.Close()
+			prepared[st.text] = p
+		}
+		if _, err := prepared[st.text].ExecContext(ctx, st.args...); err != nil {
+			return classify(err)
+		}
+	}
+	return nil
+}
+
+func classify(err error) error {
+	e, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return err
+	}
+	switch e.Code() & 0xff {
+	case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
+		return connector.Rejected(err)
+	case codes.SQLITE_ERROR, codes.SQLITE_NOTADB, codes.SQLITE_CORRUPT:
+		if strings.Contains(err.Error(), "ON CONFLICT") {
+			return noKey(err)
+		}
+		return connector.Fatal(err)
+	}
+	return err
+}
+
+func (s *sqlite) query(ctx context.Context, text string, args ...any) (all [][]string, err error) {
+	rows, err := s.conn.QueryContext(ctx, text, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	for err == nil && rows.Next() {
+		row, into := make([]string, len(names)), make([]any, len(names))
+		for i := range row {
+			into[i] = &row[i]
+		}
+		all, err = append(all, row), rows.Scan(into...)
+	}
+	return all, errors.Join(err, rows.Err())
+}
+
+func (s *sqlite) columns(ctx context.Context, t table) ([][]string, error) {
+	return s.query(ctx, "SELECT name, type FROM pragma_table_info($1)", t.name)
+}
+
+// typeFor gives numbers no type, since each of SQLite's would round a long integer.
+func (*sqlite) typeFor(k kind) string {
+	switch k {
+	case text, nested:
+		return "TEXT"
+	case boolean:
+		return "BOOLEAN"
+	}
+	return ""
+}
+
+// keepsText matches the types that SQLite converts no text to a number for, and
+// those that are meant to round.
+var keepsText = regexp.MustCompile(`(?i)^$|^ANY$|CHAR|CLOB|TEXT|BLOB|REAL|FLOA|DOUB`)
+
+func (*sqlite) parameter(value []byte, columnType string) (any, error) {
+	switch kindOf(value) {
+	case text:
+		return string(record.AppendUnquoted(nil, value)), nil
+	case boolean:
+		return value[0] == 't', nil
+	case number:
+		if bytes.ContainsAny(value, ".eE") {
+			return strconv.ParseFloat(string(value), 64)
+		}
+		if n, err := strconv.ParseInt(string(value), 10, 64); err == nil {
+			return n, nil
+		}
+		if !keepsText.MatchString(columnType) {
+			return nil, fmt.Errorf("its type %s would round %s; make it TEXT", columnType, record.Excerpt(value))
+		}
+	}
+	return string(value), nil
+}
