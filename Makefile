@@ -18,7 +18,7 @@ need = @command -v $(1) >/dev/null || { \
 	$(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(2); }
 
-.PHONY: build test lint generate check-generated cross fuzz
+.PHONY: build test servers lint generate check-generated cross fuzz
 
 build:
 	go build -o bin/wlsp2p ./cmd/wlsp2p
@@ -29,7 +29,7 @@ RACE := CGO_ENABLED=1 go test -race -tags pebblegozstd
 
 # Real meshes, with their browsers, need the machine to themselves. The simulator
 # runs ten times slower under the detector, so its hundreds of seeds run without.
-test: lint check-generated
+test: lint check-generated servers
 	$(call need,cc,gcc libc6-dev)
 	$(call need,sqlite3,sqlite3)
 	$(call need,chromium,chromium fonts-dejavu-core)
@@ -41,6 +41,21 @@ endif
 	$(RACE) ./testnet
 	go test ./testnet/internal/sim
 	node --test --test-concurrency=2 browser/test/*.test.mjs
+
+# The connectors' tests start these themselves. Debian's packages are unpacked,
+# not installed, which would add users, system services and a database cluster.
+SERVERS := bin/servers
+lacks = $(if $(shell command -v $(1))$(wildcard $(2)/$(1) $(SERVERS)$(2)/$(1)),,$(3))
+LACKING = $(strip $(call lacks,mosquitto,/usr/sbin,mosquitto) $(call lacks,nats-server,/usr/sbin,nats-server) \
+	$(call lacks,initdb,/usr/lib/postgresql/*/bin,postgresql))
+servers:
+ifneq ($(LACKING),)
+	@command -v apt-get >/dev/null || { echo "install $(LACKING), and run make again" >&2; exit 1; }
+	$(SUDO) apt-get update -qq
+	mkdir -p $(SERVERS) && cd "$$(mktemp -d)" && \
+	apt-get download -qq $$(apt-get install --simulate --no-install-recommends $(LACKING) | awk '/^Inst/ {print $$2}') && \
+	for deb in *.deb; do dpkg -x $$deb "$(abspath $(SERVERS))" || exit; done && rm -r "$$PWD"
+endif
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run --allow-parallel-runners

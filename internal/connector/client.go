@@ -18,7 +18,7 @@ import (
 func ParseURL(text string, schemes ...string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Host == "" || !slices.Contains(schemes, u.Scheme) {
-		return nil, fmt.Errorf("`url:` must be %s://HOST", strings.Join(schemes, "://HOST or "))
+		return nil, fmt.Errorf("`url:` is not a URL with a host, whose scheme is one of %s", strings.Join(schemes, ", "))
 	}
 	return u, nil
 }

@@ -9,14 +9,19 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/eclipse/paho.golang/paho"
+	"golang.org/x/net/websocket"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 const (
@@ -24,50 +29,68 @@ const (
 	defaultTimeout = 30 * time.Second
 )
 
+var ports = map[string]string{"mqtt": "1883", "tcp": "1883", "ws": "80", "mqtts": "8883", "ssl": "8883", "tls": "8883", "wss": "443"}
+
 // A broker is how to reach one.
 type broker struct {
+	url                *url.URL // without its user
 	addr               string
 	username, password string
+	tls                *tls.Config // nil for none
 	timeout            time.Duration
-	dialer             interface {
-		DialContext(ctx context.Context, network, addr string) (net.Conn, error)
-	}
 }
 
-func newBroker(env connector.Env) (*broker, error) {
-	spec := env.Spec
-	u, err := connector.ParseURL(spec.URL, "mqtt", "mqtts", "tcp", "ssl", "tls")
+func newBroker(spec *topology.Connector) (*broker, error) {
+	u, err := connector.ParseURL(spec.URL, slices.Sorted(maps.Keys(ports))...)
 	if err != nil {
 		return nil, err
 	}
 	password, _ := u.User.Password()
 	b := &broker{
+		url: u, addr: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), ports[u.Scheme])),
 		username: cmp.Or(spec.Username, u.User.Username()), password: cmp.Or(spec.Password, password),
-		timeout: cmp.Or(spec.Timeout, defaultTimeout), dialer: &net.Dialer{},
+		timeout: cmp.Or(spec.Timeout, defaultTimeout),
 	}
-	port := "1883"
-	if u.Scheme != "mqtt" && u.Scheme != "tcp" {
-		config, err := connector.TLS(spec.TLS)
-		if err != nil {
-			return nil, err
-		}
-		b.dialer, port = &tls.Dialer{Config: config}, "8883"
-	} else if spec.TLS.CA != "" || spec.TLS.Cert != "" {
-		return nil, errors.New("`tls:` needs a URL that starts with mqtts://")
+	u.User = nil
+	if !slices.Contains([]string{"mqtt", "tcp", "ws"}, u.Scheme) {
+		b.tls, err = connector.TLS(spec.TLS)
+	} else if spec.TLS != (topology.TLS{}) {
+		err = errors.New("`tls:` needs a URL that starts with mqtts:// or wss://")
 	}
-	b.addr = net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
-	return b, nil
+	return b, err
 }
 
 // dial returns a link that has yet to say hello.
-func (b *broker) dial(ctx context.Context) (*link, error) {
+func (b *broker) dial(ctx context.Context) (_ *link, err error) {
 	ctx, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
-	conn, err := b.dialer.DialContext(ctx, "tcp", b.addr)
+	var conn net.Conn
+	switch {
+	case strings.HasPrefix(b.url.Scheme, "ws"):
+		conn, err = b.dialWebSocket(ctx)
+	case b.tls != nil:
+		conn, err = (&tls.Dialer{Config: b.tls}).DialContext(ctx, "tcp", b.addr)
+	default:
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", b.addr)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the broker: %w", err)
+		return nil, fmt.Errorf("cannot reach the broker at %s: %w", b.addr, err)
 	}
 	return newLink(b, conn), nil
+}
+
+func (b *broker) dialWebSocket(ctx context.Context) (net.Conn, error) {
+	conn, err := (&websocket.Config{
+		Location: b.url, Origin: &url.URL{Scheme: "http", Host: b.url.Host},
+		Protocol: []string{"mqtt"}, Version: websocket.ProtocolVersionHybi13, TlsConfig: b.tls,
+	}).DialContext(ctx)
+	if failure, ok := errors.AsType[*websocket.DialError](err); ok { // which would repeat the URL
+		return nil, failure.Err
+	} else if err != nil {
+		return nil, err
+	}
+	conn.PayloadType = websocket.BinaryFrame
+	return conn, nil
 }
 
 // hello starts the link's client.

@@ -33,7 +33,7 @@ type sink struct {
 
 // NewSink returns a sink that publishes a message for each record.
 func NewSink(env connector.Env) (connector.Sender, error) {
-	b, err := newBroker(env)
+	b, err := newBroker(env.Spec)
 	return &sink{env: env, broker: b, ahead: map[string]error{}}, err
 }
 

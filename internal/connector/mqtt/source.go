@@ -38,7 +38,7 @@ type source struct {
 // NewSource returns a source whose session outlasts it. The broker keeps what
 // is published while it is away, and sends again what it has not acknowledged.
 func NewSource(env connector.Env) (connector.Receiver, error) {
-	b, err := newBroker(env)
+	b, err := newBroker(env.Spec)
 	return &source{env, b}, err
 }
 

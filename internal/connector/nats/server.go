@@ -33,7 +33,7 @@ type server struct {
 func newServer(env connector.Env) (server, error) {
 	spec := env.Spec
 	for url := range strings.SplitSeq(spec.URL, ",") {
-		if _, err := connector.ParseURL(strings.TrimSpace(url), "nats", "tls"); err != nil {
+		if _, err := connector.ParseURL(strings.TrimSpace(url), "nats", "tls", "ws", "wss"); err != nil {
 			return server{}, err
 		}
 	}

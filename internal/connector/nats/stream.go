@@ -24,8 +24,16 @@ const (
 type position struct {
 	Version  int    `json:"version"`
 	Stream   string `json:"stream"`
-	Created  int64  `json:"created"` // tells a stream from a later one of its name
 	Sequence uint64 `json:"sequence"`
+	Time     int64  `json:"time"` // when the stream stored that message, in Unix nanoseconds
+}
+
+// within is false if the stream is another, or has been made anew: then its
+// first message is younger than one that should come after it.
+func (p position) within(stream *jetstream.StreamInfo) bool {
+	state := stream.State
+	return p.Stream == stream.Config.Name && p.Sequence <= state.LastSeq &&
+		(p.Sequence < state.FirstSeq || p.Time >= state.FirstTime.UnixNano())
 }
 
 // consume hands on the stream's messages that come after the source's position.
@@ -39,9 +47,8 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 	if err != nil {
 		return err
 	}
-	info := stream.CachedInfo()
-	if created := info.Created.Unix(); s.at.Stream != s.Spec.Stream || s.at.Created != created || s.at.Sequence > info.State.LastSeq {
-		s.at = position{Version: positionVersion, Stream: s.Spec.Stream, Created: created}
+	if !s.at.within(stream.CachedInfo()) {
+		s.at = position{Version: positionVersion, Stream: s.Spec.Stream}
 	}
 	consumer, err := s.replaceConsumer(l, stream)
 	if err != nil {
@@ -67,7 +74,7 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 		}
 		message, at := connector.Message{Ack: func() { _ = m.Ack() }}, s.at // if that is lost, the position skips it
 		if meta.Sequence.Stream > at.Sequence {
-			at.Sequence = meta.Sequence.Stream
+			at.Sequence, at.Time = meta.Sequence.Stream, meta.Timestamp.UnixNano()
 			message = intake.Parse(m.Subject(), m.Data(), message.Ack)
 			message.Checkpoint, _ = json.Marshal(at) // which cannot fail
 		}
