@@ -52,9 +52,9 @@ servers:
 ifneq ($(LACKING),)
 	@command -v apt-get >/dev/null || { echo "install $(LACKING), and run make again" >&2; exit 1; }
 	$(SUDO) apt-get update -qq
-	mkdir -p $(SERVERS) && cd "$$(mktemp -d)" && \
+	mkdir -p $(SERVERS) && debs=$$(mktemp -d) && cd "$$debs" && \
 	apt-get download -qq $$(apt-get install --simulate --no-install-recommends $(LACKING) | awk '/^Inst/ {print $$2}') && \
-	for deb in *.deb; do dpkg -x $$deb "$(abspath $(SERVERS))" || exit; done && rm -r "$$PWD"
+	for deb in *.deb; do dpkg -x $$deb "$(abspath $(SERVERS))" || exit; done && rm -r "$$debs"
 endif
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
