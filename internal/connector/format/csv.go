@@ -89,7 +89,7 @@ func (d *csvDecoder) prepare() error {
 	if err := d.readSample(); err != nil {
 		return err
 	}
-	if err := cmp.Or(d.checkTitle(), d.bind(d.survey.first.line)); err != nil {
+	if err := cmp.Or(d.checkSingleColumn(), d.checkTitle(), d.bind(d.survey.first.line)); err != nil {
 		return err
 	}
 	d.at.Table = d.table
@@ -162,9 +162,17 @@ func (d *csvDecoder) isBlank() bool {
 
 // isHeader never holds for one column, where a value may well equal its title.
 func (d *csvDecoder) isHeader() bool {
-	return len(d.cells) > 1 && slices.EqualFunc(d.cells, d.table.Columns, func(c cell, column column) bool {
-		return string(bytes.TrimSpace(c.text)) == column.Title
-	})
+	columns := d.table.Columns
+	for i := range max(len(d.cells), len(columns)) { // either may have more trailing delimiters
+		var text []byte
+		if i < len(d.cells) {
+			text = d.cells[i].title()
+		}
+		if i < len(columns) && string(text) != columns[i].Title || i >= len(columns) && len(text) > 0 {
+			return false
+		}
+	}
+	return len(d.cells) > 1 && len(columns) > 1
 }
 
 func (d *csvDecoder) fits() bool {
@@ -254,10 +262,22 @@ func appendNumber(dst, text []byte, decimal string) ([]byte, bool) {
 
 var looseNumber = regexp.MustCompile(`^(?:\+|([-−]))?(?:0*([0-9]+)|)(?:[.,]|([.,][0-9]+))?([eE][-+]?[0-9]+)?$`)
 
-// appendLooseNumber also takes +1, 007, .5, 5. and a typographic minus.
+// thousands matches a number in groups of three digits, by its decimal mark.
+var thousands = map[string]*regexp.Regexp{
+	".": regexp.MustCompile(`^[-+−]?[1-9][0-9]{0,2}([,'’\p{Zs}])[0-9]{3}([,'’\p{Zs}][0-9]{3})*(\.[0-9]+)?$`),
+	",": regexp.MustCompile(`^[-+−]?[1-9][0-9]{0,2}([.'’\p{Zs}])[0-9]{3}([.'’\p{Zs}][0-9]{3})*(,[0-9]+)?$`),
+}
+
+// appendLooseNumber also takes +1, 007, .5, 5. and a typographic minus, and
+// thousands separators once the decimal mark is stated.
 func appendLooseNumber(dst, text []byte, decimal string) ([]byte, bool) {
 	if out, ok := appendNumber(dst, text, decimal); ok {
 		return out, true
+	}
+	if decimal != "" {
+		if match := thousands[decimal].FindSubmatch(text); match != nil {
+			text = bytes.ReplaceAll(text, match[1], nil)
+		}
 	}
 	match := looseNumber.FindStringSubmatch(string(text))
 	if match == nil || match[2]+match[3] == "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // encoding/csv is not used because it holds a row whole however long it is,
@@ -78,6 +79,11 @@ type cell struct {
 }
 
 func (c cell) isEmpty() bool { return len(bytes.TrimSpace(c.text)) == 0 }
+
+// title is c's text without padding, even the invisible kind that a web page leaves.
+func (c cell) title() []byte {
+	return bytes.TrimFunc(c.text, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })
+}
 
 var (
 	errUnclosedQuote = errors.New(`a quote is opened and never closed; close it, and write a quote inside a cell as ""`)

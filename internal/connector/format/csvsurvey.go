@@ -32,7 +32,7 @@ type survey struct {
 	size      int
 }
 
-var excelSeparator = regexp.MustCompile(`^sep=[` + usualDelimiters + `]$`)
+var excelSeparator = regexp.MustCompile(`^"?sep=([` + usualDelimiters + `])"?$`)
 
 // readHeader sets d.table, unless that is done.
 func (d *csvDecoder) readHeader() error {
@@ -55,7 +55,7 @@ func (d *csvDecoder) readHeader() error {
 		case u.tooLong:
 			return d.errorf(u.line, "%v; look for a quote that is never closed, and check `format:`", record.ErrTooLarge)
 		case u.line == 1 && excelSeparator.Match(u.text):
-			s.delimiter = cmp.Or(s.delimiter, string(u.text[len("sep="):]))
+			s.delimiter = cmp.Or(s.delimiter, string(excelSeparator.FindSubmatch(u.text)[1]))
 		case !isAbove && len(bytes.Trim(u.text, usualDelimiters+` "`)) > 0:
 			s.first = u
 			return d.setHeader(u)
@@ -73,6 +73,9 @@ func (d *csvDecoder) setHeader(u unit) error {
 	}
 	delimiter, rival := sniff(u.text)
 	if stated := d.survey.delimiter; stated != "" {
+		if !bytes.Contains(u.text, []byte(stated)) && bytes.IndexByte(u.text, delimiter) >= 0 && d.spec.Header != topology.NoHeader {
+			d.warnf(u.line, "the header has no %q, so there is one column; set `delimiter: %q` if that separates its cells", stated, string(delimiter))
+		}
 		delimiter = stated[0]
 	} else if rival != 0 {
 		return d.errorf(u.line, "either %q or %q could separate the cells of `%s`; say which with `delimiter:`", delimiter, rival, record.Excerpt(u.text))
@@ -90,9 +93,8 @@ func (d *csvDecoder) setHeader(u unit) error {
 		return d.errorf(u.line, "cannot read the header: %v; if it is on another line, set `header:`", err)
 	}
 	for _, c := range d.cells {
-		title := bytes.TrimSpace(c.text)
-		d.table.Columns = append(d.table.Columns, column{Title: string(title)})
-		d.table.Padded = d.table.Padded || !c.quoted && len(title) < len(c.text)
+		d.table.Columns = append(d.table.Columns, column{Title: string(c.title())})
+		d.table.Padded = d.table.Padded || !c.quoted && len(bytes.TrimSpace(c.text)) < len(c.text)
 	}
 	return nil
 }
@@ -135,11 +137,15 @@ func (d *csvDecoder) checkTitle() error {
 	}
 	first := len(cellsOf(d.survey.first))
 	rows := d.survey.rows[:min(len(d.survey.rows), 2*titleRows)]
+	if !slices.ContainsFunc(rows, func(u unit) bool { return bytes.IndexByte(u.text, d.table.Delimiter) >= 0 }) {
+		first = 1 // its comma is punctuation
+	}
 	header, headerWidth, wider := -1, first, 0
 	for i, u := range rows {
 		cells := cellsOf(u)
 		isData := slices.ContainsFunc(cells, func(c cell) bool { return c.isEmpty() || record.IsNumber(c.text) })
-		if len(cells) > headerWidth && !isData && i < titleRows {
+		// A header may hold years, or leave its corner empty. Then it takes a row that is much wider.
+		if len(cells) > headerWidth && (!isData || len(cells) > 2*headerWidth) && i < titleRows {
 			header, headerWidth, wider = i, len(cells), 0
 		} else if len(cells) > first {
 			wider++
@@ -150,6 +156,21 @@ func (d *csvDecoder) checkTitle() error {
 	}
 	return d.errorf(d.survey.first.line, "`%s` looks like a title, since line %d has more cells; set `header: %[2]d` if that is the header, or else `header: %d`",
 		record.Excerpt(d.survey.first.text), rows[header].line, d.survey.first.line)
+}
+
+// checkSingleColumn refuses one column of numbers that are split at their decimal comma.
+func (d *csvDecoder) checkSingleColumn() error {
+	rows := d.survey.rows
+	if len(d.table.Columns) != 1 || d.survey.delimiter != "" || slices.ContainsFunc(rows, func(u unit) bool {
+		_, ok := appendNumber(nil, bytes.TrimSpace(u.text), ",")
+		return !ok
+	}) {
+		return nil
+	}
+	if i := slices.IndexFunc(rows, func(u unit) bool { return bytes.IndexByte(u.text, ',') >= 0 }); i >= 0 {
+		return d.errorf(rows[i].line, "the only column holds %s; set `decimal: \",\"` and `delimiter: \";\"` if that is a decimal comma", quote(rows[i].text))
+	}
+	return nil
 }
 
 // A tally counts the kinds of cell that a column has in the sample.
@@ -223,6 +244,8 @@ func (d *csvDecoder) inferTypes() error {
 		case column.Numeric || d.fields[i].kind != "":
 		case t.comma == t.filled && d.spec.Decimal == "" && d.table.Delimiter != ',':
 			return d.errorf(t.oddLine, "column %s holds %s; set `decimal: \",\"` if that is a decimal comma, or `decimal: \".\"` to keep it as text", name, quote(t.odd))
+		case t.plain > 0 && t.plain == t.filled-1 && d.mayBeHeader(t.oddLine):
+			d.warnf(t.oddLine, "column %s is read as text, because of %s; set `header: %d` if this row is the header, or else correct it, or set `types:`", name, quote(t.odd), t.oddLine)
 		case 2*(t.plain+t.styled) > t.filled && !zeroLedCode.Match(t.odd):
 			d.warnf(t.oddLine, "column %s is read as text, because %s is not a plain number; `types:` and `decimal:` settle this", name, quote(t.odd))
 		}
@@ -232,4 +255,10 @@ func (d *csvDecoder) inferTypes() error {
 		d.warnf(line, "the header names a column %s; if this row is data, set `header: false` and `columns:`, or else `header: %d`", quote(numericTitle), line)
 	}
 	return nil
+}
+
+// mayBeHeader reports whether a line is the first row, and holds no digit.
+func (d *csvDecoder) mayBeHeader(line int) bool {
+	first := d.survey.rows[0]
+	return d.spec.Header == 0 && line == first.line && !bytes.ContainsFunc(first.text, unicode.IsDigit)
 }

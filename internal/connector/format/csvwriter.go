@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -143,7 +144,8 @@ func (w *csvWriter) warnf(format string, args ...any) {
 // isFormula reports whether a spreadsheet would compute text, not show it.
 func isFormula(text []byte) bool {
 	text = bytes.TrimSpace(text)
-	return len(text) > 1 && strings.IndexByte("=+-@", text[0]) >= 0 && !record.IsNumber(text)
+	first, size := utf8.DecodeRune(text)
+	return len(text) > size && strings.ContainsRune("=+-@＝＋－＠", first) && !record.IsNumber(text)
 }
 
 // unguard undoes the ' that is written before a formula.

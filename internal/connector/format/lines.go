@@ -63,6 +63,10 @@ func jsonlRemedy(line []byte, otherwise string) string {
 	switch {
 	case bytes.HasPrefix(line, []byte("[")):
 		return otherwise + ", or set `format: json` if the input is one array"
+	case bytes.HasSuffix(line, []byte("},")):
+		return otherwise + ", with no comma after it"
+	case bytes.Contains(line, []byte("NaN")) || bytes.Contains(line, []byte("Infinity")):
+		return otherwise + ", and JSON has null in place of NaN and Infinity"
 	case string(line) == "{":
 		return otherwise + ", so put each record on one line, as `jq -c .` does"
 	}

@@ -36,6 +36,16 @@ type Position struct {
 	Table   *table `json:"table,omitempty"`
 }
 
+// Header returns the titles of the CSV columns, once a record has been read.
+func (p Position) Header() (titles []string) {
+	if p.Table != nil {
+		for _, column := range p.Table.Columns {
+			titles = append(titles, column.Title)
+		}
+	}
+	return titles
+}
+
 // A decoder reads one format from an input.
 type decoder interface {
 	// next returns a record and the place after it, or a *badRecord and the
@@ -56,6 +66,8 @@ type Reader struct {
 	// types are inferred from. If it says no, those at hand must do, and
 	// the records then depend on timing.
 	MoreSoon func() bool
+	// Name is what messages call the text. It starts as the connector's path.
+	Name string
 
 	spec       *topology.Connector
 	skipErrors bool
@@ -72,7 +84,7 @@ type Reader struct {
 // NewReader returns a Reader of text, which must stand at from.Offset. An error
 // from text other than io.EOF is passed on by Read, which may be called again.
 func NewReader(spec *topology.Connector, text io.Reader, from Position, skipErrors bool) *Reader {
-	r := &Reader{spec: spec, skipErrors: skipErrors, at: from}
+	r := &Reader{Name: cmp.Or(spec.Written, spec.Type), spec: spec, skipErrors: skipErrors, at: from}
 	r.in = input{src: text, place: from.place, skipLong: skipErrors}
 	if spec.Written != "" {
 		r.meta = `{"path":` + string(record.AppendQuoted(nil, []byte(spec.Written))) + `}`
@@ -163,7 +175,7 @@ func (r *Reader) keep(data []byte) []byte {
 }
 
 func (r *Reader) errorf(line int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", cmp.Or(r.spec.Written, r.spec.Type), line, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s:%d: %s", r.Name, line, fmt.Sprintf(format, args...))
 }
 
 func (r *Reader) warnf(line int, format string, args ...any) {

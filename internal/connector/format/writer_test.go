@@ -26,6 +26,7 @@ func TestWrite(t *testing.T) {
 		{name: "csv", spec: csv, records: `{"a":"x,\"y\"\n","b":[1]} {"b":12345678901234567890,"a":null} {"a":true}`, want: "a,b\n\"x,\"\"y\"\"\n\",[1]\n,12345678901234567890\ntrue,\n"},
 		{name: "one null", spec: csv, records: `{"a":null}`, want: "a\n\"\"\n"},
 		{name: "formulas", spec: csv, records: `{"=a":"=1+1"} {"=a":"-5"} {"=a":-5} {"=a":"\t@x"} {"=a":"x;=1"}`, want: "'=a\n'=1+1\n-5\n-5\n\"'\t@x\"\n\"x;=1\"\n", warn: "formula"},
+		{name: "more formulas", spec: csv, records: `{"a":"+1+1"} {"a":"-A1"} {"a":"＝1"} {"a":"-"} {"a":"\r=1"}`, want: "a\n'+1+1\n'-A1\n'＝1\n-\n\"'\r=1\"\n", warn: "formula"},
 		{name: "european", spec: spec{Format: "csv", Delimiter: ";", Decimal: ",", Header: topology.NoHeader}, records: `{"a":1.5,"b":"x.y"}`, want: "1,5;x.y\n"},
 		{name: "new field", spec: csv, records: `{"a":1} {"a":2,"b":3}`, err: "`columns:`"},
 		{name: "listed columns", spec: spec{Format: "csv", Columns: []string{"b", "a"}}, records: `{"a":1,"c":2} {"d":3,"b":4}`, want: "b,a\n,1\n4,\n", warn: `"c" is not written`},
