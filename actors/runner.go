@@ -3,9 +3,7 @@ package actors
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,8 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/connector/file"
-	"github.com/wlsp2p/wlsp2p/internal/connector/stdio"
+	"github.com/wlsp2p/wlsp2p/internal/connector/lookup"
 	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
@@ -25,9 +22,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 )
-
-// maxChunk is the most records that a source is asked for at once.
-const maxChunk = 4096
 
 // A runner carries out an instance's tasks, each in a goroutine, and owns the
 // script or connector that they use.
@@ -41,11 +35,19 @@ type runner struct {
 	stop  context.CancelFunc
 	tasks sync.RWMutex // held to read by each task
 
+	health  *connector.Health
+	remote  topology.Remote // with its secrets
+	secrets connector.Secrets
+	lacks   []string // variables
+
 	// Set by Prepare, which ends before any other task starts.
 	pool   atomic.Pointer[jsruntime.Pool]
 	step   *query.Program
+	lookup *lookup.Lookup
 	source connector.Source
+	intake *connector.Intake // the source, if that is a network's
 	sink   connector.Sink
+	outlet *connector.Outlet // in place of a sink
 	pace   *rate.Limiter
 }
 
@@ -55,6 +57,8 @@ func newRunner(s *System, start supervise.Start) *runner {
 		actor: wire.InstanceActor(start.Graph.Deploy.Incarnation, start.Instance.Id),
 	}
 	r.ctx, r.stop = context.WithCancel(s.ctx)
+	r.health = connector.NewHealth(r.reportHealth)
+	r.resolve()
 	s.background(func() {
 		<-r.ctx.Done()
 		r.close()
@@ -73,9 +77,11 @@ func (r *runner) close() {
 		err = r.source.Close()
 	case r.sink != nil:
 		err = r.sink.Close()
+	case r.outlet != nil:
+		err = r.outlet.Close()
 	}
 	if err != nil {
-		log.Warnw("cannot close a connector", "operator", r.stage.Name, "err", err)
+		log.Warnw("cannot close a connector", "operator", r.stage.Name, "err", r.secrets.Redact(err.Error()))
 	}
 }
 
@@ -87,47 +93,55 @@ func (r *runner) workers() int {
 }
 
 func (r *runner) start(task instance.Task) {
+	if r.ctx.Err() != nil || !r.tasks.TryRLock() { // it is closing
+		return
+	}
 	go func() {
-		r.tasks.RLock()
 		defer r.tasks.RUnlock()
-		if r.ctx.Err() != nil {
+		if _, owed := task.(instance.Acknowledge); r.ctx.Err() != nil && !owed {
 			return
 		}
 		outcome, err := r.perform(task)
-		if err != nil && r.stage.Connector() != nil {
-			err = fmt.Errorf("operator %s: %w", r.stage.Name, err) // a script's errors say so already
-		}
-		if err != nil {
+		switch {
+		case err != nil && (r.stage.Connector() != nil || r.stage.Remote() != nil):
+			outcome = instance.Failed{Reason: r.blame(err.Error())}
+		case err != nil: // a script's errors name its operator already
 			outcome = instance.Failed{Reason: err.Error()}
 		}
-		if r.ctx.Err() == nil {
-			r.system.tell(r.actor, outcome)
-		}
+		r.tell(outcome)
 	}()
+}
+
+func (r *runner) tell(outcome any) {
+	if r.ctx.Err() == nil {
+		r.system.tell(r.actor, outcome)
+	}
+}
+
+// blame returns a connector's failure as users may see it.
+func (r *runner) blame(failure string) string {
+	return fmt.Sprintf("operator %s: %s", r.stage.Name, r.secrets.Redact(failure))
 }
 
 func (r *runner) perform(task instance.Task) (any, error) {
 	switch t := task.(type) {
 	case instance.Prepare:
-		if step := r.stage.Step(); step != nil {
-			var err error
-			r.step, err = query.NewProgram(step, cmp.Or(r.stage.Op.Of, r.stage.Name), r.stage.Op.SkipErrors)
-			return instance.Prepared{}, err
+		if len(r.lacks) > 0 {
+			return instance.Lacks{Variables: r.lacks}, nil
 		}
-		if r.stage.Script() != nil {
-			return instance.Prepared{}, r.prepareScript(t.Code)
-		}
-		return instance.Prepared{}, r.prepareConnector()
+		return instance.Prepared{}, r.prepare(t.Code)
 	case instance.Open:
-		var end interface{ Open([]byte) ([]byte, error) } = r.sink
-		if r.source != nil {
-			end = r.source
-		}
-		checkpoint, err := end.Open(t.Checkpoint)
+		checkpoint, err := r.open(t.Checkpoint)
 		return instance.Opened{Checkpoint: checkpoint}, err
 	case instance.Read:
 		return r.read()
+	case instance.Acknowledge:
+		r.intake.Acknowledge(t.Chunks)
+		return instance.Acknowledged{}, nil
 	case instance.Write:
+		if r.outlet != nil {
+			return r.send(t), nil
+		}
 		checkpoint, logs, err := r.sink.Write(t.Records)
 		return instance.Wrote{Checkpoint: checkpoint, Logs: logs}, err
 	case instance.Run:
@@ -138,9 +152,28 @@ func (r *runner) perform(task instance.Task) (any, error) {
 	return nil, fmt.Errorf("unknown task %T", task)
 }
 
+func (r *runner) prepare(code []byte) (err error) {
+	switch op := r.stage.Op; {
+	case r.stage.Helper():
+	case op.Step != nil:
+		r.step, err = query.NewProgram(op.Step, cmp.Or(op.Of, op.Name), op.SkipErrors)
+	case op.Script != nil:
+		err = r.prepareScript(code)
+	case op.Lookup != nil:
+		r.lookup, err = lookup.New(r.ctx, op, r.remote, r.secrets, r.health)
+		r.health.OK("") // until a request fails
+	case r.stage.Connector() != nil:
+		err = r.prepareConnector(r.stage.Connector())
+	}
+	return err
+}
+
 func (r *runner) run(job work.Job) (work.Result, error) {
-	if r.step != nil {
+	switch {
+	case r.step != nil:
 		return r.step.Run(job), nil
+	case r.lookup != nil:
+		return r.lookup.Run(job), nil
 	}
 	return r.pool.Load().Run(r.ctx, job)
 }
@@ -165,69 +198,4 @@ func (r *runner) prepareScript(code []byte) error {
 	pool, err := jsruntime.Start(r.ctx, config)
 	r.pool.Store(pool)
 	return err
-}
-
-func (r *runner) prepareConnector() (err error) {
-	spec, config := r.stage.Connector(), r.system.config
-	if spec == nil {
-		return nil
-	}
-	if spec.Rate > 0 {
-		// The bucket holds enough to make up for a hiccup.
-		r.pace = rate.NewLimiter(rate.Limit(spec.Rate), int(min(spec.Rate/10, 1e9))+1)
-	}
-	deployedHere := r.given.Graph.Deploy.Deployer == r.system.self
-	var caller io.Writer
-	if deployedHere && config.Caller != nil {
-		caller = config.Caller(r.given.Graph.Deploy.Name)
-	}
-	switch {
-	case spec.Type == topology.TypeFile:
-		return r.prepareFile(spec, deployedHere)
-	case spec.Type == topology.TypeStdout && caller != nil:
-		r.sink = stdio.NewSink(spec, caller)
-	case !deployedHere || config.Stdin == nil:
-		return fmt.Errorf("%s works only under `wlsp2p run`", spec.Type)
-	case spec.Type == topology.TypeStdin:
-		r.source = stdio.NewSource(spec, config.Stdin, r.stage.Op.SkipErrors)
-	default:
-		r.sink = stdio.NewSink(spec, config.Stdout)
-	}
-	return nil
-}
-
-func (r *runner) prepareFile(spec *topology.Connector, deployedHere bool) error {
-	at, err := file.Locate(spec, deployedHere, r.system.config.Mesh.Self().Files)
-	if err != nil {
-		return err
-	}
-	if r.stage.Kind == plan.Source {
-		r.source, err = file.NewSource(spec, at, r.stage.Op.SkipErrors)
-		return err
-	}
-	for { // NewSink has waited a while each time
-		if r.sink, err = file.NewSink(r.ctx, spec, at); !errors.Is(err, file.ErrLocked) || r.ctx.Err() != nil {
-			return err
-		}
-		r.system.tell(r.actor, instance.Waiting{Reason: err.Error()})
-	}
-}
-
-func (r *runner) read() (any, error) {
-	limit := maxChunk
-	if r.pace != nil {
-		limit = int(min(float64(r.pace.Limit())/200, maxChunk-1)) + 1 // five milliseconds' worth
-	}
-	chunk, err := r.source.Read(r.ctx, limit)
-	if errors.Is(err, io.EOF) {
-		return instance.Exhausted{}, nil
-	}
-	if err == nil && r.pace != nil {
-		err = r.pace.WaitN(r.ctx, min(len(chunk.Records), r.pace.Burst()))
-		now := time.Now().UnixMilli()
-		for i := range chunk.Records {
-			chunk.Records[i].Time = now
-		}
-	}
-	return chunk, err
 }

@@ -106,6 +106,8 @@ func (a adaptation) restraint() string {
 	switch stage := a.workload.stage; {
 	case stage.Kind == plan.Sink:
 		return "a sink runs on one peer"
+	case stage.Op.Lookup != nil:
+		return "a lookup makes no more requests at once than its `concurrency`"
 	case a.Graph.Topology.Controller == topology.Manual:
 		return "the controller is manual"
 	case a.Plan.Choices[stage.Name] != nil:

@@ -61,8 +61,10 @@ func verdict(s Situation, stage *plan.Stage, k *candidate, held []*candidate) st
 	switch {
 	case chosen && manual.GetPeer() == k.Id:
 		return "runs it, by `migrate`"
-	case chosen && stage.Connector() != nil:
-		return "runs it, and has its file"
+	case stage.Each() && k.standing == unfit: // although it may be a caretaker
+		return k.why
+	case chosen && tied(stage):
+		return "runs it, and has " + possession(stage.Connector())
 	case chosen && k.standing > wary && !byHand:
 		return "runs it for want of another, although it " + k.why
 	case chosen && k.standing > wary:
@@ -81,6 +83,8 @@ func verdict(s Situation, stage *plan.Stage, k *candidate, held []*candidate) st
 		return "ranks higher, but a step of a query stays beside its input"
 	case stage.Kind == plan.Source:
 		return "ranks higher, but a source moves only when it must"
+	case stage.Remote() != nil:
+		return "ranks higher, but what talks to a server moves only when it must"
 	}
 	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s, and room for the work",
 		k.rank-held[len(held)-1].rank, clearlyBetter, outrankedFor)

@@ -14,10 +14,27 @@ import (
 
 // pinned returns the one peer that a connector can run on, if that is known.
 func pinned(g *plan.Graph, s *plan.Stage, pin string) string {
-	if c := s.Connector(); pin == "" && c != nil && (c.Type != topology.TypeFile || len(s.Op.Place.Allow) == 0) {
+	switch c := s.Connector(); {
+	case pin != "" || c == nil || s.Each():
+		return pin
+	case c.Type == topology.TypeStdin, c.Type == topology.TypeStdout, tied(s) && len(s.Op.Place.Allow) == 0:
 		return g.Deploy.GetDeployer()
 	}
-	return pin
+	return ""
+}
+
+// tied reports whether it matters to users where s runs: it has a file, or an address.
+func tied(s *plan.Stage) bool {
+	c := s.Connector()
+	return c.Local() || c != nil && c.Listen != ""
+}
+
+// possession names what ties a connector to its peer.
+func possession(c *topology.Connector) string {
+	if c.Local() {
+		return "its file"
+	}
+	return "its address"
 }
 
 // Unfit says why p may not run s, to follow its name, or nothing if it may. The
@@ -26,8 +43,8 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 	place, browser := s.Op.Place, s.Op.Browser
 	if s.Helper() {
 		// It sees the operator's records, and runs none of its code.
-		if place.Requires = nil; browser != topology.BrowserNever {
-			place.Allow = nil // it may list only tabs
+		if place.Requires = nil; browser != topology.BrowserNever || s.Buffer != nil {
+			place.Allow = nil // it may list only tabs, or the peer whose absence a buffer is for
 		}
 		browser = topology.BrowserNever
 	}
@@ -35,7 +52,7 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		place.Requires = append(slices.Clip(place.Requires), s.Op.Source.Kind)
 	}
 	if only := pinned(g, s, pin); only != "" && only != p.Id {
-		return "does not have its file"
+		return "does not have " + possession(s.Connector())
 	}
 	for _, capability := range place.Requires {
 		if !slices.Contains(p.Capabilities, capability) {
@@ -61,14 +78,26 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		return "is not in place.allow"
 	case listed(place.Deny, p):
 		return "is in place.deny"
-	case c != nil && p.Id != g.Deploy.GetDeployer() && !shares(p, c):
+	case s.Each() && !listed(place.Each, p):
+		return "is not in place.each"
+	case len(lacks(s, p)) > 0:
+		return fmt.Sprintf("lacks %s in its environment", strings.Join(lacks(s, p), " and "))
+	case c.Local() && p.Id != g.Deploy.GetDeployer() && !shares(p, c):
 		return fmt.Sprintf("does not share %s: start it with --files and a folder that holds the file", c.Written)
-	case !p.Alive && c != nil:
-		return "has its file, and is away"
+	case !p.Alive && tied(s):
+		return "has " + possession(c) + ", and is away"
 	case !p.Alive:
 		return "is away"
 	}
 	return ""
+}
+
+// lacks lists the variables that s needs and p is known not to have.
+func lacks(s *plan.Stage, p *wire.Peer) []string {
+	if len(p.Lacks) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(s.Remote().Variables(), func(name string) bool { return !slices.Contains(p.Lacks, name) })
 }
 
 func listed(entries []string, p *wire.Peer) bool {

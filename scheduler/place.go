@@ -31,13 +31,18 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 	var decisions []*wire.Decision
 	for _, stage := range s.Graph.Stages {
 		m, all := c.memory(s, stage), c.survey(s, stage)
-		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, scripts: scripts}
+		if stage.Each() {
+			choices[stage.Name] = everywhere(s, stage, all)
+			blocked = blocked || len(choices[stage.Name].Peers) == 0
+			continue
+		}
+		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, scripts: scripts, remote: stage.Remote() != nil}
 		r.fixed = s.Graph.Topology.Controller == topology.Manual
 		r.near = hosts(s.Plan, stage)
 		for _, p := range choices[companion(stage)].Peers {
 			r.near = append(r.near, p.Id)
 		}
-		if stage.Op.Channel() != nil { // its readers' sinks are mostly there
+		if stage.Op.Channel() != nil || stage.Remote() != nil { // its readers' sinks are mostly there, and so is its localhost
 			r.near = append(r.near, s.Graph.Deploy.GetDeployer())
 		}
 		chosen := r.choose(all)
@@ -87,6 +92,7 @@ func companion(stage *plan.Stage) string {
 type request struct {
 	manual  *wire.Choice
 	fixed   bool     // the topology's controller is `manual`
+	remote  bool     // it talks to a server
 	held    []string // the peers that it has
 	near    []string // those that it would do well to have
 	scripts map[string]int
@@ -164,6 +170,8 @@ func (r request) cause(all, chosen []*candidate) string {
 		return enumerate(causes, "; ")
 	case r.manual != nil:
 		return "an admin asked for it"
+	case r.remote && slices.Contains(r.near, chosen[0].Id):
+		return "it was deployed there"
 	case slices.Contains(r.near, chosen[0].Id):
 		return "its input is there"
 	}
@@ -178,7 +186,7 @@ func (r request) cause(all, chosen []*candidate) string {
 func rejections(s Situation, stage *plan.Stage, all []*candidate) string {
 	only := pinned(s.Graph, stage, s.Plan.GetPins()[stage.Name])
 	if only != "" && find(all, only) == nil {
-		return "the peer that has its file has left the mesh"
+		return "the peer that has " + possession(stage.Connector()) + " has left the mesh"
 	}
 	var reasons []string
 	for _, k := range all {

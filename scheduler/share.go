@@ -42,6 +42,8 @@ func share(stage *plan.Stage, peers []*candidate) (c Choice) {
 // controller starts them while batches wait, and ends them when they idle.
 func workers(stage *plan.Stage, p *wire.Peer) uint32 {
 	switch {
+	case stage.Kind == plan.Stateless && stage.Op.Lookup != nil: // whose batches may be of one record each
+		return uint32(stage.Op.Lookup.Concurrency)
 	case stage.Script() == nil && stage.Step() == nil:
 		return 0
 	case stage.Kind == plan.Source, stage.Kind == plan.Keyed && stage.Step() != nil:

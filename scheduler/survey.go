@@ -46,7 +46,7 @@ type candidate struct {
 func (c *Controller) survey(s Situation, stage *plan.Stage) []*candidate {
 	all, m := make([]*candidate, len(s.Peers)), c.memory(s, stage)
 	noTabs, bounds := barsTabs(s), stage.Op.Place.Allow
-	if !stage.Helper() || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && listed(bounds, p) }) {
+	if !stage.Helper() || stage.Buffer != nil || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && listed(bounds, p) }) {
 		bounds = nil // Unfit lets a helper go beyond the list, which may name only tabs
 	}
 	for i, p := range s.Peers {

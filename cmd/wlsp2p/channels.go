@@ -35,10 +35,7 @@ func printSharing(order []string, operators map[string]api.Operator) {
 			rows = append(rows, []string{name, fmt.Sprint(c.ID), number(c.Records), strings.Join(subscribers, ", "), carried(c.Selection)})
 		}
 	}
-	if len(rows) > 1 {
-		fmt.Println()
-		table(rows)
-	}
+	printSection(rows)
 }
 
 func carried(s api.Selection) string {

@@ -67,6 +67,8 @@ func (o *options) printStatus(s api.Status) error {
 			rows = append(rows, []string{name, number(op.In), number(op.Out), number(op.Errors), whereabouts(op)})
 		}
 		table(rows)
+		printHealth(s)
+		printBuffers(s)
 		printSharing(s.Order, s.Operators)
 		if s.Bottleneck != "" {
 			fmt.Printf("\nThe bottleneck is %s.\n", printable(s.Bottleneck))

@@ -146,6 +146,9 @@ type Operator struct {
 
 	Channels     []Channel     `json:"channels,omitempty"`     // by which other topologies read it
 	Subscription *Subscription `json:"subscription,omitempty"` // if it is another topology's stream
+
+	Health         // of a connector or a lookup: that of the instance which is worst off
+	Buffer *Buffer `json:"buffer,omitempty"`
 }
 
 // Instance is an instance in a Status.
@@ -153,6 +156,7 @@ type Instance struct {
 	Peer    string `json:"peer"`
 	Workers int    `json:"workers"`
 	In      uint64 `json:"in"`
+	Health
 }
 
 // A Sample is some of an operator's output. The first one of a tail is empty,

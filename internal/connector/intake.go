@@ -30,6 +30,7 @@ type Message struct {
 	// messages, and perhaps after its connection is lost. It must not block for long.
 	Ack func()
 
+	warning string
 	failure error
 }
 
@@ -83,7 +84,7 @@ func (in *Intake) Parse(topic string, payload []byte, ack func()) Message {
 	}
 	err = fmt.Errorf("a message on %s cannot be read: %w", record.Excerpt([]byte(topic)), err)
 	if in.env.SkipErrors {
-		return Message{Records: []record.Record{Skipped(err, payload, meta)}, Ack: ack}
+		return Message{Records: []record.Record{Skipped(err, payload, meta)}, Ack: ack, warning: "skipped: " + err.Error()}
 	}
 	return Message{failure: fmt.Errorf("%w: %s; to pass over such messages, deploy with `on_error: skip`", err, record.Excerpt(payload))}
 }
@@ -151,6 +152,9 @@ func (in *Intake) Read(ctx context.Context, limit int) (work.Chunk, error) {
 		}
 		taken, size = taken+1, size+record.Size(m.Records)
 		chunk.Records = append(chunk.Records, m.Records...)
+		if m.warning != "" {
+			chunk.Logs = append(chunk.Logs, work.Log{Level: "warn", Text: m.warning})
+		}
 		if m.Checkpoint != nil {
 			chunk.Checkpoint = m.Checkpoint
 		}
@@ -203,6 +207,28 @@ func (in *Intake) Acknowledge(chunks uint64) {
 		}
 	}
 	clear(due)
+}
+
+// Wary returns a Receiver that connects only while all that its instance has taken is
+// committed. An instance that has been replaced, and cannot hear of it, commits
+// nothing. So it soon stops taking the session away from its successor.
+func Wary(r Receiver) Receiver { return wary{r} }
+
+type wary struct{ Receiver }
+
+func (w wary) Receive(ctx context.Context, in *Intake) error {
+	for in.owes() {
+		if err := Pause(ctx, 0); err != nil {
+			return err
+		}
+	}
+	return w.Receiver.Receive(ctx, in)
+}
+
+func (in *Intake) owes() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return len(in.unconfirmed) > 0
 }
 
 // Close returns once the receiver has disconnected.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
@@ -23,7 +24,8 @@ type Receiver interface {
 
 // A Sender is a sink that writes each record at least once.
 type Sender interface {
-	// Connect comes before the first Send, and after each that has failed.
+	// Connect comes before the first Send, and after each that has failed but for a
+	// record that is Rejected.
 	Connect(ctx context.Context) error
 	// Send returns how many of the first items the far side has confirmed. An
 	// error is about the next one. Without an error it may stop early, after at
@@ -61,7 +63,7 @@ type Item struct {
 	record.Record
 	ID string // 32 hex digits; the same whenever this record is sent to this sink again
 
-	place place
+	place work.Place
 }
 
 // Limits on the items of one Send or Commit. One record may be larger.

@@ -162,7 +162,10 @@ func (in *Inbox) loading() bool {
 
 // Ended reports whether every lane has been applied to its end.
 func (in *Inbox) Ended() bool {
-	return !slices.ContainsFunc(in.inlets, func(l *inlet) bool { return !l.taken.GetEnded() })
+	for range in.Open() {
+		return false
+	}
+	return slices.ContainsFunc(in.inlets, func(l *inlet) bool { return l.taken.GetEnded() }) // and not all are vacant
 }
 
 // ack tells a lane's origin what is committed, and what gaps lack.

@@ -73,12 +73,14 @@ func (o *Outbox) Resume(u *wire.Unit, outputs []record.Record) *Origin {
 }
 
 // Full reports whether the instance must stop producing: the backpressure.
-func (o *Outbox) Full() bool {
-	bytes := 0
+func (o *Outbox) Full() bool { return o.Bytes() >= o.limits.Outbox }
+
+// Bytes returns the size of the records that are kept.
+func (o *Outbox) Bytes() (bytes int) {
 	for _, origin := range o.origins {
 		bytes += origin.bytes
 	}
-	return bytes >= o.limits.Outbox
+	return bytes
 }
 
 // Idle reports whether no flight is under way.

@@ -61,11 +61,11 @@ func (in *Inbox) Watermark() *wire.Watermark {
 	return eventtime.Merge(lanes...)
 }
 
-// Open yields the lanes that have not ended, with their origins.
+// Open yields the lanes that have not ended and are not vacant, with their origins.
 func (in *Inbox) Open() iter.Seq2[string, *plan.Stage] {
 	return func(yield func(string, *plan.Stage) bool) {
 		for _, l := range in.inlets {
-			if !l.taken.GetEnded() && !yield(l.name, l.lane.Origin) {
+			if !l.taken.GetEnded() && !in.place.Vacant(l.lane) && !yield(l.name, l.lane.Origin) {
 				return
 			}
 		}

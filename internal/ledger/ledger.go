@@ -102,7 +102,11 @@ func (l *Ledger) Counts() map[string]*wire.Counts {
 // committed everything.
 func (l *Ledger) Complete() bool {
 	for _, u := range l.units {
-		if !u.Ended {
+		if u.Ended {
+			continue
+		}
+		// The stage that gathers a source's peers knows which of its lanes count.
+		if lane, ok := l.place.Lane(u.Name); !ok || !lane.Origin.Each() {
 			return false
 		}
 	}

@@ -32,8 +32,12 @@ func (l *Ledger) Load(peer string, req *wire.Load, size int) (*wire.Page, error)
 		if script := l.place.Stage(in.Stage).Script(); script != nil {
 			page.Code = l.store.Get(codeKey(script.Hash))
 		}
-	case wire.Load_PART_KEYS:
-		page.Cursor, err = l.scan(keysTag, units, req.Cursor, size, func(_ string, key, value []byte) error {
+	case wire.Load_PART_KEYS, wire.Load_PART_BACKLOG:
+		cursor := req.Cursor
+		if req.Part == wire.Load_PART_BACKLOG && len(units) > 0 {
+			cursor = stateKey(units[0], string(cursor))
+		}
+		page.Cursor, err = l.scan(keysTag, units, cursor, size, func(_ string, key, value []byte) error {
 			k := &wire.KeyState{}
 			err := proto.Unmarshal(value, k)
 			k.Key = string(key)

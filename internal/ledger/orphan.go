@@ -31,7 +31,7 @@ func shape(s *plan.Stage) string {
 func (l *Ledger) sameFile(s, n *plan.Stage) bool {
 	was, is := s.Connector(), n.Connector()
 	remote := l.Head().Plan.Pins[s.Name] != l.place.Deploy.Deployer
-	return was != nil && is != nil && was.Type == is.Type && (was.Path == is.Path || remote && was.Written == is.Written)
+	return was.Local() && is.Local() && was.Type == is.Type && (was.Path == is.Path || remote && was.Written == is.Written)
 }
 
 // moved reports whether next gives a connector another file, or another way of
@@ -43,7 +43,9 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 	switch {
 	case was == nil || is == nil:
 		return was != is
-	case !l.sameFile(s, n), len(n.Op.Place.Allow) == 0 && len(s.Op.Place.Allow) == 0 && l.place.Deploy.Deployer != next.Deploy.Deployer:
+	case !was.Local() && !is.Local():
+		return !sameServer(was, is)
+	case !l.sameFile(s, n), len(n.Op.Place.Allow) == 0 && len(s.Op.Place.Allow) == 0 && !s.Each() && l.place.Deploy.Deployer != next.Deploy.Deployer:
 		return true
 	case s.Kind == plan.Sink:
 		return was.Format != is.Format
@@ -65,7 +67,7 @@ func (l *Ledger) reopens(s *plan.Stage, next *plan.Graph) bool {
 
 // begun reports whether a consumer has committed any of a source's lane.
 func (l *Ledger) begun(s *plan.Stage) bool {
-	return greatest(l.positions(s, s.Unit(0))).GetOffset() > 0
+	return slices.ContainsFunc(s.Units(), func(lane string) bool { return greatest(l.positions(s, lane)).GetOffset() > 0 })
 }
 
 // orphans says what next would lose or double, or nothing. Unless it is final,
@@ -89,11 +91,16 @@ func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
 		return len(keysIn(l.store, from, to, 1)) > 0
 	}
 	switch carried := carries(s, next); {
+	case !carried && s.Buffer != nil && slices.ContainsFunc(s.Units(), hasKeys):
+		return fmt.Sprintf("the update removes the buffer of %s, which still holds records; keep it until `wlsp2p status` shows it empty", s.Op.Name)
+	case !carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.begun(s):
+		return fmt.Sprintf("source %s is part of the way through %s, and the update changes `follow` or `place.each`, "+
+			"which would read it again; give the new source another name", s.Name, s.Op.Source.Path)
 	case !carried && s.Step() != nil && slices.ContainsFunc(s.Units(), hasKeys):
 		return fmt.Sprintf("the update removes the query %s, or changes what it groups, joins or aggregates, which would orphan its state", cmp.Or(s.Op.Of, s.Name))
 	case !carried && slices.ContainsFunc(s.Units(), hasKeys):
 		return fmt.Sprintf("the update removes %s, or changes its key or partitions, which would orphan its state", s.Name)
-	case carried && s.Rereadable() && l.moved(s, next) && l.begun(s):
+	case carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.moved(s, next) && l.begun(s):
 		return fmt.Sprintf("source %s is part of the way through %s, and the update gives it another file, format or deploying peer, "+
 			"which would orphan its position; give the new source another name", s.Name, s.Op.Source.Path)
 	case carried && s.Consumer() && l.revives(s, next):
@@ -104,7 +111,7 @@ func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
 
 // erasesOutput finds a sink of next that would start anew on the file that s is writing.
 func (l *Ledger) erasesOutput(s *plan.Stage, next *plan.Graph) string {
-	if s.Kind != plan.Sink || s.Op.Sink.Discards() || l.units[s.Unit(0)].Counts.GetIn() == 0 || carries(s, next) && !l.moved(s, next) {
+	if s.Kind != plan.Sink || s.Op.Sink.Networked() || s.Op.Sink.Discards() || l.units[s.Unit(0)].Counts.GetIn() == 0 || carries(s, next) && !l.moved(s, next) {
 		return ""
 	}
 	for _, n := range next.Stages {
@@ -126,7 +133,7 @@ func (l *Ledger) orphansOutputs(s *plan.Stage, next *plan.Graph) string {
 			"deploy the fix without that change first", s.Name)
 	}
 	keep := "keep it"
-	if s.Helper() {
+	if s.Helper() && s.Buffer == nil {
 		keep = "keep it and its readers, with `deterministic: false`,"
 	}
 	return fmt.Sprintf("the update would orphan output of %s that has not been delivered; %s until that is done", s.Op.Name, keep)

@@ -25,7 +25,7 @@ type Store interface {
 //	h                  Head
 //	u UNIT             Unit
 //	c HASH             a bundle
-//	k UNIT 0 KEY       KeyState, without its key
+//	k UNIT 0 KEY       KeyState, without its key; of a buffer, with Records as the state
 //	o UNIT 0 OFFSET    Records: the outputs of one commit, which end before OFFSET
 const (
 	headTag    = "h"

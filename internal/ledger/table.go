@@ -56,6 +56,8 @@ func tableRoutes(origin *plan.Stage) map[string]*plan.Stage {
 		for h := hop.Parent; h >= 0; h = origin.Hops[h].Parent {
 			if s := origin.Hops[h].Stage; s.Script() != nil {
 				way = append(way, s.Script().Hash, string(s.Op.Params))
+			} else if s.Op.Lookup != nil {
+				way = append(way, s.Op.Lookup.URL, s.Op.Lookup.Into)
 			} else {
 				way = append(way, s.Step().String())
 			}

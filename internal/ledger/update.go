@@ -41,7 +41,7 @@ func (l *Ledger) install(install *wire.Install) {
 	l.fence()
 	update := &wire.Update{Deploy: install.Deploy, Cuts: map[string]uint64{}, Published: next.Published}
 	for _, s := range l.place.Stages {
-		if !s.Origin() || stores(s) && !carries(s, next) || widens(s, next) {
+		if !s.Origin() || stores(s) && (!carries(s, next) || leavesServer(s, next)) || widens(s, next) {
 			continue // what the ledger holds for a lane that next cannot use must all be delivered
 		}
 		for _, lane := range s.Units() {
@@ -113,7 +113,7 @@ func (l *Ledger) cutOver() {
 	head := proto.CloneOf(l.Head())
 	head.Revision++
 	head.Deploy, head.Update, head.State, head.Reason = update.Deploy, nil, wire.State_STATE_RUNNING, ""
-	head.Plan.Instances, head.Published = nil, next.Published
+	head.Plan.Instances, head.Published, head.Births = nil, next.Published, l.births(next, head.Revision)
 
 	var units []*wire.Unit
 	for _, s := range next.Stages {
@@ -125,6 +125,7 @@ func (l *Ledger) cutOver() {
 		if !carries(s, next) {
 			for _, name := range s.Units() {
 				l.dropUnit(name)
+				delete(head.Plan.Pins, name)
 			}
 			delete(head.Plan.Choices, s.Name)
 			delete(head.Plan.Retired, s.Name)

@@ -83,8 +83,10 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 		c := op.Counts
 		shown := api.Operator{In: c.GetIn(), Out: c.GetOut(), Errors: c.GetErrors(), Late: c.GetLate(), Of: op.Of, Instances: []api.Instance{}}
 		for _, in := range op.Instances {
-			shown.Instances = append(shown.Instances, api.Instance{Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In})
+			shown.Instances = append(shown.Instances, api.Instance{Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In, Health: presentHealth(in.Health)})
 		}
+		shown.Health, shown.Buffer = worstHealth(shown.Instances), presentBuffer(op.Backlog)
+		status.Warnings = append(status.Warnings, troubles(op.Name, shown)...)
 		shown.Channels, shown.Subscription = presentChannels(op, peers), presentSubscription(op.Subscription)
 		if op.Choice != nil {
 			shown.Manual = &api.Placement{Peer: peers.Name(op.Choice.Peer), Peers: int(op.Choice.Peers)}

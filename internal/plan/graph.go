@@ -41,6 +41,7 @@ type Stage struct {
 	Hops       []Hop              // of an origin: its routes, as a tree in preorder
 	Feeds      []Feed             // of a consumer: what it reads
 	Timed      bool               // a window waits for its watermarks
+	Buffer     *topology.Buffer   // of a barrier that stands before its operator
 
 	readers []edge
 	live    bool
@@ -62,8 +63,8 @@ func (s *Stage) Consumer() bool { return s.Kind != Source && s.Kind != Stateless
 // Helper reports whether the compiler added s.
 func (s *Stage) Helper() bool { return s.Kind >= Barrier }
 
-// Connector returns the file or stream that ties s to one daemon, or nil. A
-// sensor is none, since any tab that has one will do, and nor is a channel.
+// Connector returns the end that a daemon opens for s, or nil. A sensor is none,
+// since a tab reads it, and nor is a channel.
 func (s *Stage) Connector() *topology.Connector {
 	switch {
 	case s.Kind == Source && !s.Op.Sensor() && s.Subscribes() == nil:
@@ -93,7 +94,7 @@ func (s *Stage) Step() *query.Step {
 // Rereadable reports whether s can give its lane again from a checkpoint, so
 // that its records need not be stored.
 func (s *Stage) Rereadable() bool {
-	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == topology.TypeFile && !s.Op.Source.Follow
+	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == topology.TypeFile && !s.Op.Source.Follow && !s.Each()
 }
 
 // Unit names one partition of s, and its lane.
@@ -168,15 +169,21 @@ func Read(signed *wire.Signed, published ...string) (*Graph, error) {
 // topologies. Those that t lacks are passed over.
 func Compile(t *topology.Topology, published ...string) (*Graph, error) {
 	g := &Graph{Topology: t, stages: map[string]*Stage{}, lanes: map[string]Lane{}}
-	operators := make([]*Stage, len(t.Operators))
-	for i, op := range t.Operators {
+	var operators []*Stage // and their buffers
+	for _, op := range t.Operators {
 		s := newStage(op)
-		operators[i], g.stages[s.Name] = s, s
+		first := s
+		if op.Buffer != nil {
+			first = bufferBefore(s)
+			operators, g.stages[first.Name] = append(operators, first), first
+		}
+		operators, g.stages[s.Name] = append(operators, s), s
 		for _, in := range op.From {
 			from := g.stages[in.Operator]
-			from.readers = append(from.readers, edge{in.Port, s})
+			from.readers = append(from.readers, edge{in.Port, first})
 			s.live = s.live || from.live
 		}
+		first.live = s.live
 	}
 	markTimed(operators)
 
@@ -185,6 +192,9 @@ func Compile(t *topology.Topology, published ...string) (*Graph, error) {
 		g.Stages = append(g.Stages, s)
 		varies[s] = s.Kind == Stateless && (varies[s] || impure(s.Op))
 		switch {
+		case s.Buffer != nil:
+		case s.Each():
+			g.gather(s)
 		case len(s.readers) == 0 && !s.Consumer():
 			g.follow(s, Discard, "#discard")
 		case s.needsClock():
@@ -209,6 +219,9 @@ func newStage(op *topology.Operator) *Stage {
 	case len(op.From) == 0:
 		s.Kind = Source
 		s.live = !s.Rereadable()
+		if s.Each() {
+			s.Partitions = topology.MaxEach
+		}
 	case op.Sink != nil:
 		s.Kind = Sink
 	case op.Key != "":
@@ -228,13 +241,15 @@ func impure(op *topology.Operator) bool {
 	if op.Step != nil {
 		return op.Step.Impure()
 	}
-	return op.Script.Impure || op.SkipErrors
+	return op.Lookup != nil || op.Script.Impure || op.SkipErrors
 }
 
 // splits reports whether parts of one batch from s are committed separately.
 // If they came from two different computations, records would be lost or doubled.
+// A network sink's server takes them one by one, and knows them by their ids.
 func (s *Stage) splits() bool {
-	return len(s.readers) > 1 || s.readers[0].to.Partitions > 1
+	to := s.readers[0].to
+	return len(s.readers) > 1 || to.Partitions > 1 || to.Connector().Networked()
 }
 
 // follow puts a helper between s and its readers.

@@ -64,7 +64,7 @@ func (s *Stage) extend(from *Stage, parent int, budget *int) {
 			return
 		}
 		h := len(s.Hops)
-		s.Hops = append(s.Hops, Hop{Stage: e.to, Input: from.Op.Name, Port: e.port, Parent: parent})
+		s.Hops = append(s.Hops, Hop{Stage: e.to, Input: from.speaksFor(), Port: e.port, Parent: parent})
 		if e.to.Consumer() {
 			e.to.feed(s, h)
 		} else {

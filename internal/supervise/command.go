@@ -34,6 +34,8 @@ func (s *Supervisor) choose(operator string, c *wire.Choice) (refusal string) {
 		return fmt.Sprintf("%s is not running", head.Name)
 	case stage == nil || stage.Helper():
 		return fmt.Sprintf("%s has no operator %q; `wlsp2p status %[1]s` lists them", head.Name, operator)
+	case c != nil && stage.Each():
+		return fmt.Sprintf("%s runs on every peer of its `place.each`; change that, and deploy again", operator)
 	case c.GetPeers() > 1 && (stage.Kind == plan.Source || stage.Kind == plan.Sink):
 		return fmt.Sprintf("%s is a source or a sink, and runs on one peer", operator)
 	case stage.Kind == plan.Keyed && int(c.GetPeers()) > stage.Partitions:

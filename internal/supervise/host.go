@@ -184,7 +184,7 @@ func (h *Host) mayStart(place *plan.Placement, in *wire.Instance) bool {
 	self, listing := h.peers.Find(h.self), h.listings[place.Head.Name]
 	over := listing.GetIncarnation() == place.Head.Incarnation && listing.State.Over()
 	return in.Peer == h.self && in.PeerStartedMs == self.GetStartedMs() && !over &&
-		scheduler.Unfit(place.Graph, place.Stage(in.Stage), place.Head.Plan.Pins[in.Stage], self) == ""
+		(place.Caretaker(in) || scheduler.Unfit(place.Graph, place.Stage(in.Stage), place.Head.Plan.Pins[in.Stage], self) == "")
 }
 
 // place indexes head, reusing what it shares with the last placement.

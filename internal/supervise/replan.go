@@ -24,7 +24,7 @@ func (s *Supervisor) replan() {
 	choices, decisions := s.controller.Place(s.situation(next))
 	s.record(decisions)
 	s.blocked, s.short = explain(s.view.Graph, choices, next)
-	if s.blocked != "" && head.Update != nil && s.placeable(head.Update) {
+	if head.Update != nil && (s.blocked != "" && s.placeable(head.Update) || s.stalled()) {
 		s.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})
 		return
 	}
@@ -52,14 +52,13 @@ func (s *Supervisor) replan() {
 		if ready[stage] && (started && stage.Kind != plan.Source || allReady && (started || !s.awaitsKeepers())) {
 			for _, in := range wanted[stage] {
 				in.Standby = false
-				if stage.Connector() != nil {
-					next.Pins = with(next.Pins, stage.Name, in.Peer)
-				}
+				pin(next, stage, in)
 			}
 		} else {
 			for _, in := range wanted[stage] { // a clone need not wait for the slowest of those that start with it
-				if started && stage.Kind == plan.Stateless && s.tally.report(in.Id).GetReady() {
+				if started && (stage.Kind == plan.Stateless || stage.Each()) && s.tally.report(in.Id).GetReady() {
 					in.Standby = false
+					pin(next, stage, in)
 				}
 			}
 			for _, in := range old {

@@ -42,10 +42,10 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	}
 	moving := s.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
 	st.Settled = st.Settled && s.planned && s.ending == nil && !transient && !moving
-	st.Warnings = s.short
-	if operator, why := s.controller.Bottleneck(s.view.Graph); operator != "" && reason == "" {
+	st.Warnings = slices.Concat(s.short, s.absentees())
+	if operator, why := s.controller.Bottleneck(s.view.Graph); operator != "" && reason == "" && s.holdsBack(operator) {
 		st.Bottleneck = operator
-		st.Warnings = append(slices.Clip(s.short), fmt.Sprintf("%s is the bottleneck, and its sources are throttled to its pace: %s", operator, why))
+		st.Warnings = append(st.Warnings, fmt.Sprintf("%s is the bottleneck, and its sources are throttled to its pace: %s", operator, why))
 	}
 	return st
 }
@@ -66,9 +66,13 @@ func (s *Supervisor) operator(stage *plan.Stage, counts *wire.Counts, units map[
 	if s.head().State != wire.State_STATE_RUNNING { // where it ran last
 		instances = slices.DeleteFunc(slices.Clone(s.former), func(in *wire.Instance) bool { return in.Stage != stage.Name || in.Standby })
 	}
+	op.Backlog = s.backlog(stage, units)
 	for _, in := range instances {
+		if s.view.Caretaker(in) {
+			continue
+		}
 		r := s.tally.report(in.Id)
-		shown := &wire.StatusInstance{Id: in.Id, Peer: in.Peer, Workers: r.GetWorkers(), In: r.GetCounts().GetIn()}
+		shown := &wire.StatusInstance{Id: in.Id, Peer: in.Peer, Workers: r.GetWorkers(), In: r.GetCounts().GetIn(), Health: s.health(stage, r)}
 		for _, unit := range s.view.Units(in) {
 			shown.In += units[unit].GetIn()
 		}
@@ -101,7 +105,7 @@ func (s *Supervisor) hindrance() (reason string, transient bool) {
 			partitions += len(in.Partitions)
 			transient = transient || !s.tally.report(in.Id).GetReady()
 		}
-		if len(active) == 0 || partitions < stage.Partitions {
+		if len(active) == 0 || partitions < stage.Partitions && !stage.Each() {
 			return "starting " + stage.Op.Name, true
 		}
 		if stage.Subscribes() != nil && !s.tally.report(active[0].Id).GetSubscribed() {

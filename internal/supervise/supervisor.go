@@ -57,6 +57,7 @@ type Supervisor struct {
 	roster    ledger.Roster
 	awaySince map[string]time.Time // by keeper's peer
 
+	lacks    lacks
 	logs     logRing
 	progress progress
 }
@@ -74,7 +75,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 	s.now, s.mail = now, nil
 	switch m := msg.(type) {
 	case wire.Peers:
-		s.peers = m
+		s.peers = s.lacks.mark(m)
 	case ledger.View:
 		s.setView(m)
 	}
@@ -87,7 +88,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		if !s.tally.take(from.Peer, m) {
 			return nil
 		}
-		if s.controller.Measure(now, m); last != nil && s.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure {
+		if s.controller.Measure(now, m); !s.heed(m) && last != nil && s.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure {
 			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
 		}
 	case ledger.Unsound:

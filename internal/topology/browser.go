@@ -22,7 +22,7 @@ func (op *Operator) checkSensor(r *report) {
 	if op.Browser != BrowserOnly {
 		r.at(op, "browser", "a sensor is read only in a browser; remove `browser:`")
 	}
-	for _, key := range []string{"path", "format", "encoding", "types", "delimiter", "decimal", "header", "columns"} {
+	for _, key := range []string{"path", "follow", "format", "encoding", "types", "delimiter", "decimal", "header", "columns"} {
 		if op.has("source." + key) {
 			r.at(op, "source."+key, "`%s:` means nothing to a sensor; remove it", key)
 		}

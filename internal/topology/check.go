@@ -80,9 +80,9 @@ func (t *Topology) recheck() error {
 }
 
 func (op *Operator) check(r *report) {
-	switch kinds := count(op.Source != nil, op.Script != nil, op.Step != nil, op.uncompiled(), op.Sink != nil); {
+	switch kinds := count(op.Source != nil, op.Script != nil, op.Step != nil, op.uncompiled(), op.Lookup != nil, op.Sink != nil); {
 	case kinds > 1, op.Query != "" && (op.Source != nil || op.Sink != nil):
-		r.at(op, "", "it has more than one of `source:`, `script:`, `query:` and `sink:`; make each an operator, and join them with `from:`")
+		r.at(op, "", "it has more than one of `source:`, `script:`, `query:`, `lookup:` and `sink:`; make each an operator, and join them with `from:`")
 	case op.Source != nil:
 		switch op.Source.Type {
 		case TypeSensor:
@@ -98,7 +98,10 @@ func (op *Operator) check(r *report) {
 		}
 	case op.Sink != nil:
 		op.Sink.check(r, op, "sink", TypeStdout)
-		op.refuse(r, "a sink", append(scriptKeys, "on_error", "time", "table", "primary_key", "ttl")...)
+		op.refuse(r, "a sink", append(scriptKeys, "time", "table", "primary_key", "ttl")...)
+		if !op.Sink.Networked() { // which no record can be refused by
+			op.refuse(r, "a sink", "on_error")
+		}
 		if len(op.From) == 0 {
 			r.at(op, "", "the sink reads nothing; add `from:` with an operator's name")
 		}
@@ -106,15 +109,18 @@ func (op *Operator) check(r *report) {
 		op.checkScript(r)
 	case op.Step != nil:
 		op.checkStep(r)
+	case op.Lookup != nil:
+		op.checkLookup(r)
 	case op.uncompiled():
 		op.checkQuery(r)
 	default:
-		r.at(op, "", "it does nothing; give it one of `source:`, `script:`, `code:`, `query:` and `sink:`")
+		r.at(op, "", "it does nothing; give it one of `source:`, `script:`, `code:`, `query:`, `lookup:` and `sink:`")
 	}
 	if op.Functions != "" && op.Query == "" {
 		r.at(op, "functions", "`functions:` is for a query; remove it, or import the file in a script")
 	}
 	op.checkStream(r)
+	op.checkOutages(r)
 	if op.View != nil {
 		op.View.check(r, op)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,8 +47,6 @@ func (c *Connector) implyDelimiter() {
 	}
 }
 
-func (c *Connector) extension() string { return strings.ToLower(filepath.Ext(c.Path)) }
-
 func (c *Connector) impliedFormat() string {
 	if c.Type != TypeFile || c.Discards() {
 		return FormatJSONL
@@ -88,9 +85,10 @@ func sourceKeys(op *Operator, c *Connector, file string) setters {
 	maps.Copy(keys, streamKeys(op))
 	presence := keys["header"]
 	maps.Copy(keys, setters{
-		"type":     func(v value) { c.Type = v.oneOf(TypeFile, TypeStdin, TypeSensor) },
+		"type":     func(v value) { c.Type = v.oneOf(TypeFile, TypeStdin, TypeSensor, TypeMQTT, TypeNATS, TypeHTTP) },
 		"kind":     func(v value) { c.Kind = v.oneOf(sensorKinds...) },
 		"encoding": func(v value) { c.Encoding = v.text() },
+		"follow":   func(v value) { c.Follow = v.boolean() },
 		"rate": func(v value) {
 			c.Rate = v.number("a number of records a second, above 0", func(n float64) bool { return n > 0 })
 		},
@@ -111,9 +109,10 @@ func sourceKeys(op *Operator, c *Connector, file string) setters {
 	return keys
 }
 
-func sinkKeys(c *Connector, file string) setters {
+func sinkKeys(op *Operator, c *Connector, file string) setters {
 	keys := connectorKeys(c, file)
-	keys["type"] = func(v value) { c.Type = v.oneOf(TypeFile, TypeStdout) }
+	keys["type"] = func(v value) { c.Type = v.oneOf(TypeFile, TypeStdout, TypeMQTT, TypeNATS, TypeHTTP, TypeSQL) }
+	keys["buffer"] = op.parseBuffer
 	keys["append"] = func(v value) { c.Append = v.boolean() }
 	return keys
 }
@@ -121,6 +120,9 @@ func sinkKeys(c *Connector, file string) setters {
 // check checks the connector that is the role, "source" or "sink", of op.
 func (c *Connector) check(r *report, op *Operator, role, stream string) {
 	switch {
+	case c.Networked():
+		c.checkNetworked(r, op, role)
+		return
 	case c.Type != TypeFile && c.Type != stream:
 		r.at(op, role, "the %s has no known `type:`; write `type: file` or `type: %s`", role, stream)
 		return
@@ -128,7 +130,7 @@ func (c *Connector) check(r *report, op *Operator, role, stream string) {
 		r.at(op, role, "the file %s has no `path:`; add one", role)
 		return
 	case c.Type == stream:
-		for _, key := range []string{"path", "append"} {
+		for _, key := range []string{"path", "append", "follow"} {
 			if op.has(role + "." + key) {
 				r.at(op, role+"."+key, "`%s:` means nothing to %s; remove it, or write `type: file`", key, stream)
 			}

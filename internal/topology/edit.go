@@ -65,6 +65,22 @@ func (t *Topology) ReplaceSource(op, file string) error {
 	return nil
 }
 
+// Follow has the file that ReplaceSource put in place of op followed.
+func (t *Topology) Follow(op string) {
+	if source := t.standIns[op]; source != nil {
+		source.Follow = source.Type == TypeFile
+	} else if replaced := t.Operator(op); replaced != nil {
+		replaced.Follow()
+	}
+}
+
+// Follow has op follow its file, if it reads one that is not a table.
+func (op *Operator) Follow() {
+	if op.Source != nil && op.Source.Type == TypeFile && !op.Table {
+		op.Source.Follow = true
+	}
+}
+
 func (t *Topology) isRead(name string) bool {
 	return slices.ContainsFunc(t.Operators, func(op *Operator) bool {
 		return slices.ContainsFunc(op.reads(), func(in Input) bool { return in.Operator == name })
@@ -110,7 +126,7 @@ func replacement(old *Connector, file string) (*Connector, error) {
 		return nil, err
 	}
 	c := Connector{Format: named.impliedFormat()}
-	if old != nil && old.Type != TypeSensor {
+	if old != nil && old.Type != TypeSensor && !old.Networked() {
 		c.Rate = old.Rate
 		if format := formatOfExtension[named.extension()]; format == "" || format == old.Format {
 			c = *old
@@ -122,7 +138,7 @@ func replacement(old *Connector, file string) (*Connector, error) {
 	if file == "" || c.Format == "" {
 		return nil, fmt.Errorf("the name %s does not show a format; use a file that ends in .jsonl, .json, .csv or .txt, or - for JSON lines on standard input", quote(file))
 	}
-	c.Type, c.Path, c.Written = named.Type, named.Path, named.Written
+	c.Type, c.Path, c.Written, c.Follow = named.Type, named.Path, named.Written, false
 	c.implyDelimiter()
 	return &c, nil
 }

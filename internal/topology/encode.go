@@ -10,12 +10,19 @@ import (
 
 // NewestFormat is raised whenever the encoding gains something that an older
 // peer must not ignore. Format 2 has controllers, sensors and views;
-// 3 has queries, event time and channels; 4 has priority, utility and reconfigure.
-const NewestFormat = 4
+// 3 has queries, event time and channels; 4 has priority, utility and reconfigure;
+// 5 has network connectors, lookups, buffers, followed files and `place.each`.
+const NewestFormat = 5
+
+// NetworkFormat is the first format that has network connectors.
+const NetworkFormat = 5
 
 // Format returns the oldest format that holds t, so that a mesh can be
 // upgraded one daemon at a time.
 func (t *Topology) Format() int {
+	if slices.ContainsFunc(t.Operators, (*Operator).usesConnectors) {
+		return NetworkFormat
+	}
 	if t.Priority != nil || t.Utility != "" || t.Reconfigure != nil {
 		return 4
 	}

@@ -53,7 +53,7 @@ func cause(err error) error {
 	return err
 }
 
-// parse is all of Load that touches no file.
+// parse is all of Load that touches no file but those of certificates.
 func parse(path string, data []byte) (*Topology, error) {
 	r := &report{file: path}
 	if len(data) > maxFileSize {
@@ -163,12 +163,11 @@ func operatorKeys(op *Operator, file string) setters {
 				}
 			}
 		},
-		"source": func(v value) {
-			op.Source = parseConnector(v, func(c *Connector) setters { return sourceKeys(op, c, file) })
-		},
-		"sink": func(v value) {
-			op.Sink = parseConnector(v, func(c *Connector) setters { return sinkKeys(c, file) })
-		},
+		"source":    func(v value) { op.Source = parseEnd(v, op, "source", file) },
+		"sink":      func(v value) { op.Sink = parseEnd(v, op, "sink", file) },
+		"lookup":    func(v value) { op.Lookup = parseLookup(v, op, file) },
+		"retry":     op.parseRetry,
+		"buffer":    op.parseBuffer,
 		"query":     func(v value) { op.Query, op.passage = v.text(), &passage{v.Node, v.report.lines} },
 		"functions": func(v value) { op.Functions = resolve(v, file) },
 		"script":    func(v value) { op.Script = &Script{Path: resolve(v, file)} },
@@ -205,6 +204,7 @@ func placeKeys(p *Place) setters {
 		"requires": func(v value) { p.Requires = v.texts() },
 		"allow":    func(v value) { p.Allow = v.texts() },
 		"deny":     func(v value) { p.Deny = v.texts() },
+		"each":     func(v value) { p.Each = v.texts() },
 	}
 }
 

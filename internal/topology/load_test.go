@@ -137,7 +137,7 @@ func TestMistakes(t *testing.T) {
 		want     string
 	}{
 		{"browser:", "brwoser:", 11, `unknown key "brwoser" in operator "late"; did you mean "browser"?`},
-		{"browser:", "lookup:", 11, `the nearest is`},
+		{"browser:", "enrich:", 11, `the nearest is`},
 		{"rate:", "on_error:", 6, "it belongs on an operator"},
 		{"browser: allow", "browser: alow", 11, `did you mean "allow"?`},
 		{"browser: allow", "from: flights", 11, "already on line 8"},
@@ -234,7 +234,7 @@ func TestDecodeChecksWhatItIsGiven(t *testing.T) {
 		{`"partitions":8`, `"partitions":0`, "damaged"},
 		{`"operator":"flights"`, `"operator":"totals"`, "cycle"},
 		{`"name":"out"`, `"name":"late"`, "same name"},
-		{`"type":"file"`, `"type":"mqtt"`, "no known `type:`"},
+		{`"type":"file"`, `"type":"kafka"`, "no known `type:`"},
 		{`}`, ``, "damaged"},
 	} {
 		_, err := Decode(bytes.Replace(data, []byte(c[0]), []byte(c[1]), 1))

@@ -59,3 +59,6 @@ type Lookup struct {
 func (c *Connector) Networked() bool {
 	return c != nil && (c.Type == TypeMQTT || c.Type == TypeNATS || c.Type == TypeHTTP || c.Type == TypeSQL)
 }
+
+// Local reports whether c, which may be nil, uses a file or a stream of its daemon.
+func (c *Connector) Local() bool { return c != nil && (!c.Networked() || c.Path != "") }

@@ -24,11 +24,24 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"#/$defs/time":     timeKeys(nil),
 		"#/$defs/view":     viewKeys(nil),
 		"#/$defs/source":   sourceKeys(nil, nil, ""),
-		"#/$defs/sink":     sinkKeys(nil, ""),
+		"#/$defs/sink":     sinkKeys(nil, nil, ""),
 
 		"#/$defs/priority":    priorityKeys(nil),
 		"#/$defs/period":      periodKeys(nil),
 		"#/$defs/reconfigure": reconfigureKeys(nil),
+
+		"#/$defs/mqttSource": networkKeys("mqtt source", nil, nil, ""),
+		"#/$defs/mqttSink":   networkKeys("mqtt sink", nil, nil, ""),
+		"#/$defs/natsSource": networkKeys("nats source", nil, nil, ""),
+		"#/$defs/natsSink":   networkKeys("nats sink", nil, nil, ""),
+		"#/$defs/httpIngest": networkKeys(kindIngest, nil, nil, ""),
+		"#/$defs/httpSource": networkKeys("http source", nil, nil, ""),
+		"#/$defs/httpSink":   networkKeys("http sink", nil, nil, ""),
+		"#/$defs/sqlSink":    networkKeys("sql sink", nil, nil, ""),
+		"#/$defs/lookup":     lookupKeys(nil, nil, nil, ""),
+		"#/$defs/tls":        tlsKeys(nil, ""),
+		"#/$defs/retry":      retryKeys(nil),
+		"#/$defs/buffer":     bufferKeys(nil),
 	} {
 		got, want := slices.Sorted(maps.Keys(compileSchema(t, fragment).Properties)), slices.Sorted(maps.Keys(keys))
 		if !slices.Equal(got, want) {
@@ -80,6 +93,10 @@ var verdicts = []verdict{
 	{false, "", "'source':{'type':'file','path':'a.csv','format':'lines','delimiter':';'}"},
 	{false, "", "'source':{'type':'file','path':'a'}"},
 	{false, "", "'source':{'type':'file'}"},
+	{true, "", "'source':{'type':'file','path':'logs/**/access.log*','follow':true}"},
+	{true, "", "'source':{'type':'file','path':'a.csv.2.GZ','delimiter':';'}"},
+	{false, "", "'source':{'type':'file','path':'a.gz'}"},
+	{false, "", "'source':{'type':'stdin','follow':true}"},
 	{false, "", "'source':{'path':'a.csv'}"},
 	{false, "", "'source':{'type':'stdin','path':'a.csv'}"},
 	{false, "", "'source':{'type':'stdin'},'code':'x'"},
@@ -99,6 +116,21 @@ var verdicts = []verdict{
 	{true, "", "'source':{'type':'stdin','time':{'field':'t','lateness':'0s'},'primary_key':'a','ttl':'1.5d'}"},
 	{false, "", "'code':'x','time':{'idle':'1m'}"},
 	{false, "", "'code':'x','primary_key':['a','a']"},
+	{true, "", "'source':{'type':'mqtt','url':'${U}','topic':['a/+','b'],'qos':0,'retry':{'for':'1h'},'tls':{'ca':'${CA}'}},'place':{'each':'a=b'}"},
+	{true, "", "'source':{'type':'http','listen':':80','path':'/in','time':{'field':'t'}},'on_error':'skip','retry':{'for':0}"},
+	{false, "", "'source':{'type':'http','listen':':80','url':'http://h'}"},
+	{false, "", "'source':{'type':'http'}"},
+	{false, "", "'source':{'type':'sql','url':'sqlite:a.db','table':'t'}"},
+	{false, "", "'source':{'type':'nats','url':'http://h','subject':'s'}"},
+	{true, "", "'from':'in','sink':{'type':'sql','url':'sqlite:a.db','table':'t','upsert':'id'},'on_error':'skip','buffer':{'max':'1.5GB'}"},
+	{true, "", "'from':'in','sink':{'type':'http','url':'https://h','headers':{'A':'${B}'},'buffer':{'when_full':'drop_oldest'}}"},
+	{false, "", "'from':'in','sink':{'type':'mqtt','url':'mqtt://h','topic':['a','b']}"},
+	{false, "", "'from':'in','sink':{'type':'mqtt','url':'mqtt://h','topic':'a','tls':{'cert':'${C}','key':'key.pem'}}"},
+	{false, "", "'from':'in','sink':{'type':'stdout'},'retry':{'for':'1h'}"},
+	{false, "", "'from':'in','sink':{'type':'stdout'},'buffer':{'max':1000}"},
+	{false, "", "'from':'in','code':'x','place':{'each':'a=b'}"},
+	{true, "", "'from':'in','lookup':{'url':'http://h/{a.b}?k=${K}','into':'x','cache':'10m','timeout':'2s','concurrency':16},'retry':{'for':'1m'}"},
+	{false, "", "'from':'in','lookup':{'url':'http://h/{a}'}"},
 	{false, "", "'code':'x','view':{'y':'a'}"},
 	{false, "", "'code':'x','view':{'type':'image','x':'a'}"},
 	{false, "", "'code':'x','view':{'type':'image','y':['a','b']}"},
@@ -137,14 +169,19 @@ func TestSchemaHasTheParsersVerdicts(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'source':{'type':'sensor','kind':'motion'}", "'from':'in','sink':{'type':'stdout'}", "'query':'STREAM * FROM s'"} {
+	for _, kind := range []string{"'code':'x'", "'code':'x','from':'in'", "'code':'x','from':'in','key':'k'", "'source':{'type':'stdin'}", "'source':{'type':'sensor','kind':'motion'}", "'from':'in','sink':{'type':'stdout'}", "'query':'STREAM * FROM s'",
+		"'from':'in','lookup':{'url':'http://h','into':'x'}", "'from':'in','sink':{'type':'http','url':'http://h'}", "'source':{'type':'http','listen':':80'}",
+	} {
 		try(kind, "", operatorKeys(nil, ""))
 	}
 	try("'source':{'type':'sensor','kind':'motion'", "}", sourceKeys(nil, nil, ""))
 	try("'code':'x','time':{'field':'t'", "}", setters{"lateness": nil, "idle": nil})
+	try("'source':{'type':'mqtt','url':'mqtt://h','topic':'t'", "}", networkKeys("mqtt source", nil, nil, ""))
+	try("'from':'in','sink':{'type':'http','url':'http://h'", "}", networkKeys("http sink", nil, nil, ""))
+	try("'from':'in','sink':{'type':'sql','url':'postgres://h','table':'t'", "}", networkKeys("sql sink", nil, nil, ""))
 	try("'code':'x','view':{'type':'table'", "}", viewKeys(nil))
 	for _, file := range []string{"{'type':'file','path':'a.csv'", "{'type':'file','path':'a.json'"} {
 		try("'source':"+file, "}", sourceKeys(nil, nil, ""))
-		try("'from':'in','sink':"+file, "}", sinkKeys(nil, ""))
+		try("'from':'in','sink':"+file, "}", sinkKeys(nil, nil, ""))
 	}
 }

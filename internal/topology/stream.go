@@ -42,14 +42,10 @@ func streamKeys(op *Operator) setters {
 
 func timeKeys(t *Time) setters {
 	return setters{
-		"field":  func(v value) { t.Field = v.text() },
-		"format": func(v value) { t.Format = v.text() },
-		"idle":   func(v value) { t.Idle = v.duration() },
-		"lateness": func(v value) {
-			if d, ok := parseDuration(v.Value); !ok || d != 0 {
-				t.Lateness = v.duration()
-			}
-		},
+		"field":    func(v value) { t.Field = v.text() },
+		"format":   func(v value) { t.Format = v.text() },
+		"idle":     func(v value) { t.Idle = v.duration() },
+		"lateness": func(v value) { t.Lateness = v.durationOrZero() },
 	}
 }
 
@@ -151,7 +147,7 @@ func (op *Operator) readsAsTable(in Input) bool {
 
 func (t *Topology) endless(source string) bool {
 	op := t.Operator(source)
-	return op.Sensor() || op.Channel() != nil
+	return op.Sensor() || op.Channel() != nil || op.Source.Networked() || op.Source != nil && op.Source.Follow
 }
 
 // union returns the sorted names that are in a or b.

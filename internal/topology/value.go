@@ -103,6 +103,7 @@ var homes = map[string]string{
 	"query":    "on an operator, under `operators:`",
 	"lateness": "inside `time:`",
 	"idle":     "inside `time:`",
+	"each":     "inside `place:`",
 	"kind":     "inside `source:`",
 	"rate":     "inside `source:`",
 	"types":    "inside `source:`",

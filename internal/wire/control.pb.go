@@ -21,6 +21,58 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Health_State int32
+
+const (
+	Health_STATE_CONNECTING Health_State = 0
+	Health_STATE_OK         Health_State = 1
+	Health_STATE_RETRYING   Health_State = 2
+	Health_STATE_FAILED     Health_State = 3
+)
+
+// Enum value maps for Health_State.
+var (
+	Health_State_name = map[int32]string{
+		0: "STATE_CONNECTING",
+		1: "STATE_OK",
+		2: "STATE_RETRYING",
+		3: "STATE_FAILED",
+	}
+	Health_State_value = map[string]int32{
+		"STATE_CONNECTING": 0,
+		"STATE_OK":         1,
+		"STATE_RETRYING":   2,
+		"STATE_FAILED":     3,
+	}
+)
+
+func (x Health_State) Enum() *Health_State {
+	p := new(Health_State)
+	*p = x
+	return p
+}
+
+func (x Health_State) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Health_State) Descriptor() protoreflect.EnumDescriptor {
+	return file_control_proto_enumTypes[0].Descriptor()
+}
+
+func (Health_State) Type() protoreflect.EnumType {
+	return &file_control_proto_enumTypes[0]
+}
+
+func (x Health_State) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Health_State.Descriptor instead.
+func (Health_State) EnumDescriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{2, 0}
+}
+
 // Assign tells a peer, and through it each instance there, what the plan is.
 // Each instance answers with a Report.
 type Assign struct {
@@ -99,6 +151,8 @@ type Report struct {
 	Meter         *Meter                 `protobuf:"bytes,11,opt,name=meter,proto3" json:"meter,omitempty"`
 	Outgrown      bool                   `protobuf:"varint,12,opt,name=outgrown,proto3" json:"outgrown,omitempty"`     // its failure is that this peer cannot hold its state
 	Subscribed    bool                   `protobuf:"varint,13,opt,name=subscribed,proto3" json:"subscribed,omitempty"` // it reads another topology, and will miss none of its new records
+	Health        *Health                `protobuf:"bytes,20,opt,name=health,proto3" json:"health,omitempty"`          // of a connector or a lookup
+	Backlog       *Backlog               `protobuf:"bytes,21,opt,name=backlog,proto3" json:"backlog,omitempty"`        // of a buffer
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +278,182 @@ func (x *Report) GetSubscribed() bool {
 	return false
 }
 
+func (x *Report) GetHealth() *Health {
+	if x != nil {
+		return x.Health
+	}
+	return nil
+}
+
+func (x *Report) GetBacklog() *Backlog {
+	if x != nil {
+		return x.Backlog
+	}
+	return nil
+}
+
+// Health says whether a connector or a lookup reaches what it is for.
+type Health struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	State         Health_State           `protobuf:"varint,1,opt,name=state,proto3,enum=wlsp2p.v1.Health_State" json:"state,omitempty"`
+	Detail        string                 `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`                                 // such as the address that it listens on
+	LastError     string                 `protobuf:"bytes,3,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`          // which outlasts its outage
+	LastErrorMs   int64                  `protobuf:"varint,4,opt,name=last_error_ms,json=lastErrorMs,proto3" json:"last_error_ms,omitempty"` // Unix time
+	OutageMs      int64                  `protobuf:"varint,5,opt,name=outage_ms,json=outageMs,proto3" json:"outage_ms,omitempty"`            // how long it has been retrying
+	Lacks         []string               `protobuf:"bytes,6,rep,name=lacks,proto3" json:"lacks,omitempty"`                                   // the variables that it needs, and its daemon does not have
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Health) Reset() {
+	*x = Health{}
+	mi := &file_control_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Health) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Health) ProtoMessage() {}
+
+func (x *Health) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Health.ProtoReflect.Descriptor instead.
+func (*Health) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Health) GetState() Health_State {
+	if x != nil {
+		return x.State
+	}
+	return Health_STATE_CONNECTING
+}
+
+func (x *Health) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *Health) GetLastError() string {
+	if x != nil {
+		return x.LastError
+	}
+	return ""
+}
+
+func (x *Health) GetLastErrorMs() int64 {
+	if x != nil {
+		return x.LastErrorMs
+	}
+	return 0
+}
+
+func (x *Health) GetOutageMs() int64 {
+	if x != nil {
+		return x.OutageMs
+	}
+	return 0
+}
+
+func (x *Health) GetLacks() []string {
+	if x != nil {
+		return x.Lacks
+	}
+	return nil
+}
+
+// Backlog is what a buffer holds.
+type Backlog struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Records       uint64                 `protobuf:"varint,1,opt,name=records,proto3" json:"records,omitempty"`
+	Bytes         int64                  `protobuf:"varint,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Max           int64                  `protobuf:"varint,3,opt,name=max,proto3" json:"max,omitempty"`         // bytes
+	Dropped       uint64                 `protobuf:"varint,4,opt,name=dropped,proto3" json:"dropped,omitempty"` // records, in all
+	Full          bool                   `protobuf:"varint,5,opt,name=full,proto3" json:"full,omitempty"`       // it holds its inputs back
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Backlog) Reset() {
+	*x = Backlog{}
+	mi := &file_control_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Backlog) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Backlog) ProtoMessage() {}
+
+func (x *Backlog) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Backlog.ProtoReflect.Descriptor instead.
+func (*Backlog) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Backlog) GetRecords() uint64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
+func (x *Backlog) GetBytes() int64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *Backlog) GetMax() int64 {
+	if x != nil {
+		return x.Max
+	}
+	return 0
+}
+
+func (x *Backlog) GetDropped() uint64 {
+	if x != nil {
+		return x.Dropped
+	}
+	return 0
+}
+
+func (x *Backlog) GetFull() bool {
+	if x != nil {
+		return x.Full
+	}
+	return false
+}
+
 // Meter is what the controller needs to know of an instance. Its sums run from
 // the instance's start, so any two readings give rates.
 type Meter struct {
@@ -246,7 +476,7 @@ type Meter struct {
 
 func (x *Meter) Reset() {
 	*x = Meter{}
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -258,7 +488,7 @@ func (x *Meter) String() string {
 func (*Meter) ProtoMessage() {}
 
 func (x *Meter) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -271,7 +501,7 @@ func (x *Meter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Meter.ProtoReflect.Descriptor instead.
 func (*Meter) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{2}
+	return file_control_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Meter) GetUptimeUs() int64 {
@@ -365,7 +595,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -377,7 +607,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -390,7 +620,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{3}
+	return file_control_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -439,7 +669,7 @@ type Logs struct {
 
 func (x *Logs) Reset() {
 	*x = Logs{}
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -451,7 +681,7 @@ func (x *Logs) String() string {
 func (*Logs) ProtoMessage() {}
 
 func (x *Logs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -464,7 +694,7 @@ func (x *Logs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Logs.ProtoReflect.Descriptor instead.
 func (*Logs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{4}
+	return file_control_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Logs) GetInstance() uint64 {
@@ -495,7 +725,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -507,7 +737,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -520,7 +750,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Event) GetTimeMs() int64 {
@@ -576,7 +806,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +818,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +831,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6}
+	return file_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Command) GetIncarnation() string {
@@ -703,7 +933,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -715,7 +945,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -728,7 +958,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{7}
+	return file_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Reply) GetError() string {
@@ -793,7 +1023,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -805,7 +1035,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -818,7 +1048,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8}
+	return file_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Status) GetState() State {
@@ -969,7 +1199,7 @@ type Utility struct {
 
 func (x *Utility) Reset() {
 	*x = Utility{}
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -981,7 +1211,7 @@ func (x *Utility) String() string {
 func (*Utility) ProtoMessage() {}
 
 func (x *Utility) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -994,7 +1224,7 @@ func (x *Utility) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Utility.ProtoReflect.Descriptor instead.
 func (*Utility) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9}
+	return file_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Utility) GetNow() float64 {
@@ -1103,7 +1333,7 @@ type Budget struct {
 
 func (x *Budget) Reset() {
 	*x = Budget{}
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1115,7 +1345,7 @@ func (x *Budget) String() string {
 func (*Budget) ProtoMessage() {}
 
 func (x *Budget) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1128,7 +1358,7 @@ func (x *Budget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Budget.ProtoReflect.Descriptor instead.
 func (*Budget) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10}
+	return file_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Budget) GetCoordinator() string {
@@ -1186,13 +1416,14 @@ type StatusOperator struct {
 	Channels      *Channels              `protobuf:"bytes,8,opt,name=channels,proto3" json:"channels,omitempty"`         // if it is published
 	Subscription  *Subscription          `protobuf:"bytes,9,opt,name=subscription,proto3" json:"subscription,omitempty"` // if it reads another topology
 	Publisher     string                 `protobuf:"bytes,10,opt,name=publisher,proto3" json:"publisher,omitempty"`      // the peer that has its channels
+	Backlog       *Backlog               `protobuf:"bytes,20,opt,name=backlog,proto3" json:"backlog,omitempty"`          // if it has a buffer
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StatusOperator) Reset() {
 	*x = StatusOperator{}
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1204,7 +1435,7 @@ func (x *StatusOperator) String() string {
 func (*StatusOperator) ProtoMessage() {}
 
 func (x *StatusOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1217,7 +1448,7 @@ func (x *StatusOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusOperator.ProtoReflect.Descriptor instead.
 func (*StatusOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{11}
+	return file_control_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *StatusOperator) GetName() string {
@@ -1290,6 +1521,13 @@ func (x *StatusOperator) GetPublisher() string {
 	return ""
 }
 
+func (x *StatusOperator) GetBacklog() *Backlog {
+	if x != nil {
+		return x.Backlog
+	}
+	return nil
+}
+
 // StatusInstance is one instance in a Status.
 type StatusInstance struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1297,13 +1535,14 @@ type StatusInstance struct {
 	Peer          string                 `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
 	Workers       uint32                 `protobuf:"varint,3,opt,name=workers,proto3" json:"workers,omitempty"`
 	In            uint64                 `protobuf:"varint,4,opt,name=in,proto3" json:"in,omitempty"`
+	Health        *Health                `protobuf:"bytes,20,opt,name=health,proto3" json:"health,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StatusInstance) Reset() {
 	*x = StatusInstance{}
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1315,7 +1554,7 @@ func (x *StatusInstance) String() string {
 func (*StatusInstance) ProtoMessage() {}
 
 func (x *StatusInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1328,7 +1567,7 @@ func (x *StatusInstance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusInstance.ProtoReflect.Descriptor instead.
 func (*StatusInstance) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{12}
+	return file_control_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StatusInstance) GetId() uint64 {
@@ -1359,6 +1598,13 @@ func (x *StatusInstance) GetIn() uint64 {
 	return 0
 }
 
+func (x *StatusInstance) GetHealth() *Health {
+	if x != nil {
+		return x.Health
+	}
+	return nil
+}
+
 // Explanation says why each operator is where it is, and why not elsewhere.
 type Explanation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1374,7 +1620,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1386,7 +1632,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1399,7 +1645,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{13}
+	return file_control_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Explanation) GetController() string {
@@ -1461,7 +1707,7 @@ type ExplainedOperator struct {
 
 func (x *ExplainedOperator) Reset() {
 	*x = ExplainedOperator{}
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1719,7 @@ func (x *ExplainedOperator) String() string {
 func (*ExplainedOperator) ProtoMessage() {}
 
 func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1732,7 @@ func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedOperator.ProtoReflect.Descriptor instead.
 func (*ExplainedOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{14}
+	return file_control_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ExplainedOperator) GetName() string {
@@ -1563,7 +1809,7 @@ type ExplainedPeer struct {
 
 func (x *ExplainedPeer) Reset() {
 	*x = ExplainedPeer{}
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1575,7 +1821,7 @@ func (x *ExplainedPeer) String() string {
 func (*ExplainedPeer) ProtoMessage() {}
 
 func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1588,7 +1834,7 @@ func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedPeer.ProtoReflect.Descriptor instead.
 func (*ExplainedPeer) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{15}
+	return file_control_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExplainedPeer) GetPeer() string {
@@ -1668,7 +1914,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1680,7 +1926,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1693,7 +1939,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{16}
+	return file_control_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Decision) GetTimeMs() int64 {
@@ -1741,7 +1987,7 @@ type Command_Choose struct {
 
 func (x *Command_Choose) Reset() {
 	*x = Command_Choose{}
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1753,7 +1999,7 @@ func (x *Command_Choose) String() string {
 func (*Command_Choose) ProtoMessage() {}
 
 func (x *Command_Choose) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1766,7 +2012,7 @@ func (x *Command_Choose) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Choose.ProtoReflect.Descriptor instead.
 func (*Command_Choose) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6, 0}
+	return file_control_proto_rawDescGZIP(), []int{8, 0}
 }
 
 func (x *Command_Choose) GetOperator() string {
@@ -1793,7 +2039,7 @@ type Command_ReadLogs struct {
 
 func (x *Command_ReadLogs) Reset() {
 	*x = Command_ReadLogs{}
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1805,7 +2051,7 @@ func (x *Command_ReadLogs) String() string {
 func (*Command_ReadLogs) ProtoMessage() {}
 
 func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1818,7 +2064,7 @@ func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_ReadLogs.ProtoReflect.Descriptor instead.
 func (*Command_ReadLogs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6, 1}
+	return file_control_proto_rawDescGZIP(), []int{8, 1}
 }
 
 func (x *Command_ReadLogs) GetTerm() uint64 {
@@ -1843,7 +2089,7 @@ type Command_Stop struct {
 
 func (x *Command_Stop) Reset() {
 	*x = Command_Stop{}
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1855,7 +2101,7 @@ func (x *Command_Stop) String() string {
 func (*Command_Stop) ProtoMessage() {}
 
 func (x *Command_Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1868,7 +2114,7 @@ func (x *Command_Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Stop.ProtoReflect.Descriptor instead.
 func (*Command_Stop) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6, 2}
+	return file_control_proto_rawDescGZIP(), []int{8, 2}
 }
 
 type Command_Explain struct {
@@ -1879,7 +2125,7 @@ type Command_Explain struct {
 
 func (x *Command_Explain) Reset() {
 	*x = Command_Explain{}
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1891,7 +2137,7 @@ func (x *Command_Explain) String() string {
 func (*Command_Explain) ProtoMessage() {}
 
 func (x *Command_Explain) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1904,7 +2150,7 @@ func (x *Command_Explain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Explain.ProtoReflect.Descriptor instead.
 func (*Command_Explain) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6, 3}
+	return file_control_proto_rawDescGZIP(), []int{8, 3}
 }
 
 var File_control_proto protoreflect.FileDescriptor
@@ -1916,7 +2162,7 @@ const file_control_proto_rawDesc = "" +
 	"\x06Assign\x12#\n" +
 	"\x04head\x18\x01 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
-	"\x05round\x18\x03 \x01(\x04R\x05round\"\xed\x02\n" +
+	"\x05round\x18\x03 \x01(\x04R\x05round\"\xc6\x03\n" +
 	"\x06Report\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
@@ -1933,7 +2179,28 @@ const file_control_proto_rawDesc = "" +
 	"\boutgrown\x18\f \x01(\bR\boutgrown\x12\x1e\n" +
 	"\n" +
 	"subscribed\x18\r \x01(\bR\n" +
-	"subscribed\"\xd1\x02\n" +
+	"subscribed\x12)\n" +
+	"\x06health\x18\x14 \x01(\v2\x11.wlsp2p.v1.HealthR\x06health\x12,\n" +
+	"\abacklog\x18\x15 \x01(\v2\x12.wlsp2p.v1.BacklogR\abacklog\"\x98\x02\n" +
+	"\x06Health\x12-\n" +
+	"\x05state\x18\x01 \x01(\x0e2\x17.wlsp2p.v1.Health.StateR\x05state\x12\x16\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x1d\n" +
+	"\n" +
+	"last_error\x18\x03 \x01(\tR\tlastError\x12\"\n" +
+	"\rlast_error_ms\x18\x04 \x01(\x03R\vlastErrorMs\x12\x1b\n" +
+	"\toutage_ms\x18\x05 \x01(\x03R\boutageMs\x12\x14\n" +
+	"\x05lacks\x18\x06 \x03(\tR\x05lacks\"Q\n" +
+	"\x05State\x12\x14\n" +
+	"\x10STATE_CONNECTING\x10\x00\x12\f\n" +
+	"\bSTATE_OK\x10\x01\x12\x12\n" +
+	"\x0eSTATE_RETRYING\x10\x02\x12\x10\n" +
+	"\fSTATE_FAILED\x10\x03\"y\n" +
+	"\aBacklog\x12\x18\n" +
+	"\arecords\x18\x01 \x01(\x04R\arecords\x12\x14\n" +
+	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\x12\x10\n" +
+	"\x03max\x18\x03 \x01(\x03R\x03max\x12\x18\n" +
+	"\adropped\x18\x04 \x01(\x04R\adropped\x12\x12\n" +
+	"\x04full\x18\x05 \x01(\bR\x04full\"\xd1\x02\n" +
 	"\x05Meter\x12\x1b\n" +
 	"\tuptime_us\x18\x01 \x01(\x03R\buptimeUs\x12\x17\n" +
 	"\abusy_us\x18\x02 \x01(\x03R\x06busyUs\x12\x18\n" +
@@ -2034,7 +2301,7 @@ const file_control_proto_rawDesc = "" +
 	"\toperators\x18\x03 \x03(\tR\toperators\x12\x12\n" +
 	"\x04unit\x18\x04 \x01(\tR\x04unit\x12\x18\n" +
 	"\aallowed\x18\x05 \x01(\x01R\aallowed\x12\x12\n" +
-	"\x04used\x18\x06 \x01(\x01R\x04used\"\x86\x03\n" +
+	"\x04used\x18\x06 \x01(\x01R\x04used\"\xb4\x03\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06counts\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x127\n" +
@@ -2046,12 +2313,14 @@ const file_control_proto_rawDesc = "" +
 	"\bchannels\x18\b \x01(\v2\x13.wlsp2p.v1.ChannelsR\bchannels\x12;\n" +
 	"\fsubscription\x18\t \x01(\v2\x17.wlsp2p.v1.SubscriptionR\fsubscription\x12\x1c\n" +
 	"\tpublisher\x18\n" +
-	" \x01(\tR\tpublisher\"^\n" +
+	" \x01(\tR\tpublisher\x12,\n" +
+	"\abacklog\x18\x14 \x01(\v2\x12.wlsp2p.v1.BacklogR\abacklog\"\x89\x01\n" +
 	"\x0eStatusInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
 	"\aworkers\x18\x03 \x01(\rR\aworkers\x12\x0e\n" +
-	"\x02in\x18\x04 \x01(\x04R\x02in\"\x81\x02\n" +
+	"\x02in\x18\x04 \x01(\x04R\x02in\x12)\n" +
+	"\x06health\x18\x14 \x01(\v2\x11.wlsp2p.v1.HealthR\x06health\"\x81\x02\n" +
 	"\vExplanation\x12\x1e\n" +
 	"\n" +
 	"controller\x18\x01 \x01(\tR\n" +
@@ -2103,72 +2372,81 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_control_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_control_proto_goTypes = []any{
-	(*Assign)(nil),            // 0: wlsp2p.v1.Assign
-	(*Report)(nil),            // 1: wlsp2p.v1.Report
-	(*Meter)(nil),             // 2: wlsp2p.v1.Meter
-	(*LogLine)(nil),           // 3: wlsp2p.v1.LogLine
-	(*Logs)(nil),              // 4: wlsp2p.v1.Logs
-	(*Event)(nil),             // 5: wlsp2p.v1.Event
-	(*Command)(nil),           // 6: wlsp2p.v1.Command
-	(*Reply)(nil),             // 7: wlsp2p.v1.Reply
-	(*Status)(nil),            // 8: wlsp2p.v1.Status
-	(*Utility)(nil),           // 9: wlsp2p.v1.Utility
-	(*Budget)(nil),            // 10: wlsp2p.v1.Budget
-	(*StatusOperator)(nil),    // 11: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),    // 12: wlsp2p.v1.StatusInstance
-	(*Explanation)(nil),       // 13: wlsp2p.v1.Explanation
-	(*ExplainedOperator)(nil), // 14: wlsp2p.v1.ExplainedOperator
-	(*ExplainedPeer)(nil),     // 15: wlsp2p.v1.ExplainedPeer
-	(*Decision)(nil),          // 16: wlsp2p.v1.Decision
-	(*Command_Choose)(nil),    // 17: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil),  // 18: wlsp2p.v1.Command.ReadLogs
-	(*Command_Stop)(nil),      // 19: wlsp2p.v1.Command.Stop
-	(*Command_Explain)(nil),   // 20: wlsp2p.v1.Command.Explain
-	(*Head)(nil),              // 21: wlsp2p.v1.Head
-	(*Counts)(nil),            // 22: wlsp2p.v1.Counts
-	(State)(0),                // 23: wlsp2p.v1.State
-	(*Keeper)(nil),            // 24: wlsp2p.v1.Keeper
-	(*Choice)(nil),            // 25: wlsp2p.v1.Choice
-	(*View)(nil),              // 26: wlsp2p.v1.View
-	(*Channels)(nil),          // 27: wlsp2p.v1.Channels
-	(*Subscription)(nil),      // 28: wlsp2p.v1.Subscription
-	(*Profile)(nil),           // 29: wlsp2p.v1.Profile
+	(Health_State)(0),         // 0: wlsp2p.v1.Health.State
+	(*Assign)(nil),            // 1: wlsp2p.v1.Assign
+	(*Report)(nil),            // 2: wlsp2p.v1.Report
+	(*Health)(nil),            // 3: wlsp2p.v1.Health
+	(*Backlog)(nil),           // 4: wlsp2p.v1.Backlog
+	(*Meter)(nil),             // 5: wlsp2p.v1.Meter
+	(*LogLine)(nil),           // 6: wlsp2p.v1.LogLine
+	(*Logs)(nil),              // 7: wlsp2p.v1.Logs
+	(*Event)(nil),             // 8: wlsp2p.v1.Event
+	(*Command)(nil),           // 9: wlsp2p.v1.Command
+	(*Reply)(nil),             // 10: wlsp2p.v1.Reply
+	(*Status)(nil),            // 11: wlsp2p.v1.Status
+	(*Utility)(nil),           // 12: wlsp2p.v1.Utility
+	(*Budget)(nil),            // 13: wlsp2p.v1.Budget
+	(*StatusOperator)(nil),    // 14: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),    // 15: wlsp2p.v1.StatusInstance
+	(*Explanation)(nil),       // 16: wlsp2p.v1.Explanation
+	(*ExplainedOperator)(nil), // 17: wlsp2p.v1.ExplainedOperator
+	(*ExplainedPeer)(nil),     // 18: wlsp2p.v1.ExplainedPeer
+	(*Decision)(nil),          // 19: wlsp2p.v1.Decision
+	(*Command_Choose)(nil),    // 20: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil),  // 21: wlsp2p.v1.Command.ReadLogs
+	(*Command_Stop)(nil),      // 22: wlsp2p.v1.Command.Stop
+	(*Command_Explain)(nil),   // 23: wlsp2p.v1.Command.Explain
+	(*Head)(nil),              // 24: wlsp2p.v1.Head
+	(*Counts)(nil),            // 25: wlsp2p.v1.Counts
+	(State)(0),                // 26: wlsp2p.v1.State
+	(*Keeper)(nil),            // 27: wlsp2p.v1.Keeper
+	(*Choice)(nil),            // 28: wlsp2p.v1.Choice
+	(*View)(nil),              // 29: wlsp2p.v1.View
+	(*Channels)(nil),          // 30: wlsp2p.v1.Channels
+	(*Subscription)(nil),      // 31: wlsp2p.v1.Subscription
+	(*Profile)(nil),           // 32: wlsp2p.v1.Profile
 }
 var file_control_proto_depIdxs = []int32{
-	21, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
-	22, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
-	2,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
-	3,  // 3: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	19, // 4: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
-	17, // 5: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	18, // 6: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
-	20, // 7: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
-	8,  // 8: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	3,  // 9: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	13, // 10: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
-	23, // 11: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	24, // 12: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	11, // 13: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	9,  // 14: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
-	10, // 15: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
-	22, // 16: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	12, // 17: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	25, // 18: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	26, // 19: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	27, // 20: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
-	28, // 21: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
-	14, // 22: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	16, // 23: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	15, // 24: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	29, // 25: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
-	25, // 26: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	24, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
+	25, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
+	5,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
+	3,  // 3: wlsp2p.v1.Report.health:type_name -> wlsp2p.v1.Health
+	4,  // 4: wlsp2p.v1.Report.backlog:type_name -> wlsp2p.v1.Backlog
+	0,  // 5: wlsp2p.v1.Health.state:type_name -> wlsp2p.v1.Health.State
+	6,  // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
+	22, // 7: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
+	20, // 8: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	21, // 9: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	23, // 10: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
+	11, // 11: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	6,  // 12: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	16, // 13: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	26, // 14: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	27, // 15: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	14, // 16: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	12, // 17: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
+	13, // 18: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
+	25, // 19: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	15, // 20: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	28, // 21: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	29, // 22: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	30, // 23: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	31, // 24: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	4,  // 25: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
+	3,  // 26: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
+	17, // 27: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	19, // 28: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	18, // 29: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	32, // 30: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
+	28, // 31: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -2180,27 +2458,28 @@ func file_control_proto_init() {
 	file_ledger_proto_init()
 	file_peer_proto_init()
 	file_tab_proto_init()
-	file_control_proto_msgTypes[2].OneofWrappers = []any{}
-	file_control_proto_msgTypes[6].OneofWrappers = []any{
+	file_control_proto_msgTypes[4].OneofWrappers = []any{}
+	file_control_proto_msgTypes[8].OneofWrappers = []any{
 		(*Command_Stop_)(nil),
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
 		(*Command_Explain_)(nil),
 	}
-	file_control_proto_msgTypes[8].OneofWrappers = []any{}
-	file_control_proto_msgTypes[15].OneofWrappers = []any{}
+	file_control_proto_msgTypes[10].OneofWrappers = []any{}
+	file_control_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   21,
+			NumEnums:      1,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_control_proto_goTypes,
 		DependencyIndexes: file_control_proto_depIdxs,
+		EnumInfos:         file_control_proto_enumTypes,
 		MessageInfos:      file_control_proto_msgTypes,
 	}.Build()
 	File_control_proto = out.File

@@ -83,6 +83,7 @@ const (
 	Load_PART_CODE    Load_Part = 0
 	Load_PART_KEYS    Load_Part = 1
 	Load_PART_OUTPUTS Load_Part = 2
+	Load_PART_BACKLOG Load_Part = 3 // a buffer's keys, from the one that the cursor spells
 )
 
 // Enum value maps for Load_Part.
@@ -91,11 +92,13 @@ var (
 		0: "PART_CODE",
 		1: "PART_KEYS",
 		2: "PART_OUTPUTS",
+		3: "PART_BACKLOG",
 	}
 	Load_Part_value = map[string]int32{
 		"PART_CODE":    0,
 		"PART_KEYS":    1,
 		"PART_OUTPUTS": 2,
+		"PART_BACKLOG": 3,
 	}
 )
 
@@ -239,23 +242,25 @@ func (x *Deploy) GetBase() string {
 
 // Head is the part of a ledger that changes rarely, and that hosts are told.
 type Head struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Incarnation   string                 `protobuf:"bytes,2,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
-	Life          uint64                 `protobuf:"varint,3,opt,name=life,proto3" json:"life,omitempty"`
-	CreatedMs     int64                  `protobuf:"varint,4,opt,name=created_ms,json=createdMs,proto3" json:"created_ms,omitempty"`
-	Era           uint64                 `protobuf:"varint,5,opt,name=era,proto3" json:"era,omitempty"`                                // raised by `recover`; outranks any revision
-	Revision      uint64                 `protobuf:"varint,6,opt,name=revision,proto3" json:"revision,omitempty"`                      // raised by every change to the head
-	Deploy        *Signed                `protobuf:"bytes,7,opt,name=deploy,proto3" json:"deploy,omitempty"`                           // the version in force
-	Update        *Update                `protobuf:"bytes,8,opt,name=update,proto3" json:"update,omitempty"`                           // the next one, while lanes are brought level
-	LastDeploy    string                 `protobuf:"bytes,9,opt,name=last_deploy,json=lastDeploy,proto3" json:"last_deploy,omitempty"` // id of the last deploy, whether taken or refused
-	Refusal       string                 `protobuf:"bytes,10,opt,name=refusal,proto3" json:"refusal,omitempty"`                        // why it was refused
-	State         State                  `protobuf:"varint,11,opt,name=state,proto3,enum=wlsp2p.v1.State" json:"state,omitempty"`
-	Reason        string                 `protobuf:"bytes,12,opt,name=reason,proto3" json:"reason,omitempty"`
-	Plan          *Plan                  `protobuf:"bytes,13,opt,name=plan,proto3" json:"plan,omitempty"`
-	Keepers       []*Keeper              `protobuf:"bytes,14,rep,name=keepers,proto3" json:"keepers,omitempty"`
-	LastKeeper    uint64                 `protobuf:"varint,15,opt,name=last_keeper,json=lastKeeper,proto3" json:"last_keeper,omitempty"` // ids are never reused
-	Published     []string               `protobuf:"bytes,16,rep,name=published,proto3" json:"published,omitempty"`                      // the operators that other topologies may read, which are part of the graph
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Incarnation string                 `protobuf:"bytes,2,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Life        uint64                 `protobuf:"varint,3,opt,name=life,proto3" json:"life,omitempty"`
+	CreatedMs   int64                  `protobuf:"varint,4,opt,name=created_ms,json=createdMs,proto3" json:"created_ms,omitempty"`
+	Era         uint64                 `protobuf:"varint,5,opt,name=era,proto3" json:"era,omitempty"`                                // raised by `recover`; outranks any revision
+	Revision    uint64                 `protobuf:"varint,6,opt,name=revision,proto3" json:"revision,omitempty"`                      // raised by every change to the head
+	Deploy      *Signed                `protobuf:"bytes,7,opt,name=deploy,proto3" json:"deploy,omitempty"`                           // the version in force
+	Update      *Update                `protobuf:"bytes,8,opt,name=update,proto3" json:"update,omitempty"`                           // the next one, while lanes are brought level
+	LastDeploy  string                 `protobuf:"bytes,9,opt,name=last_deploy,json=lastDeploy,proto3" json:"last_deploy,omitempty"` // id of the last deploy, whether taken or refused
+	Refusal     string                 `protobuf:"bytes,10,opt,name=refusal,proto3" json:"refusal,omitempty"`                        // why it was refused
+	State       State                  `protobuf:"varint,11,opt,name=state,proto3,enum=wlsp2p.v1.State" json:"state,omitempty"`
+	Reason      string                 `protobuf:"bytes,12,opt,name=reason,proto3" json:"reason,omitempty"`
+	Plan        *Plan                  `protobuf:"bytes,13,opt,name=plan,proto3" json:"plan,omitempty"`
+	Keepers     []*Keeper              `protobuf:"bytes,14,rep,name=keepers,proto3" json:"keepers,omitempty"`
+	LastKeeper  uint64                 `protobuf:"varint,15,opt,name=last_keeper,json=lastKeeper,proto3" json:"last_keeper,omitempty"` // ids are never reused
+	Published   []string               `protobuf:"bytes,16,rep,name=published,proto3" json:"published,omitempty"`                      // the operators that other topologies may read, which are part of the graph
+	// By origin: the revision at which an update began its lanes anew, so that their offsets name other records.
+	Births        map[string]uint64 `protobuf:"bytes,20,rep,name=births,proto3" json:"births,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -402,6 +407,13 @@ func (x *Head) GetPublished() []string {
 	return nil
 }
 
+func (x *Head) GetBirths() map[string]uint64 {
+	if x != nil {
+		return x.Births
+	}
+	return nil
+}
+
 // Update is a version that waits for the one before it to reach the cuts.
 type Update struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -530,7 +542,7 @@ type Plan struct {
 	Instances     []*Instance            `protobuf:"bytes,1,rep,name=instances,proto3" json:"instances,omitempty"`
 	LastInstance  uint64                 `protobuf:"varint,2,opt,name=last_instance,json=lastInstance,proto3" json:"last_instance,omitempty"`                                            // ids are never reused
 	Choices       map[string]*Choice     `protobuf:"bytes,3,rep,name=choices,proto3" json:"choices,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by stage
-	Pins          map[string]string      `protobuf:"bytes,4,rep,name=pins,proto3" json:"pins,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`       // by stage: the peer whose file it has opened
+	Pins          map[string]string      `protobuf:"bytes,4,rep,name=pins,proto3" json:"pins,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`       // by stage: the peer whose file it has opened; under `place.each`, by unit
 	Retired       map[string]*Counts     `protobuf:"bytes,5,rep,name=retired,proto3" json:"retired,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by stateless stage: the work of instances that are gone
 	Relays        []*Relay               `protobuf:"bytes,6,rep,name=relays,proto3" json:"relays,omitempty"`
 	Priority      *float64               `protobuf:"fixed64,7,opt,name=priority,proto3,oneof" json:"priority,omitempty"` // the number that `priority.from` last gave
@@ -2172,7 +2184,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"created_ms\x18\b \x01(\x03R\tcreatedMs\x12\x18\n" +
 	"\afounder\x18\x06 \x01(\tR\afounder\x12\x12\n" +
-	"\x04base\x18\t \x01(\tR\x04base\"\xff\x03\n" +
+	"\x04base\x18\t \x01(\tR\x04base\"\xef\x04\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -2193,7 +2205,11 @@ const file_ledger_proto_rawDesc = "" +
 	"\akeepers\x18\x0e \x03(\v2\x11.wlsp2p.v1.KeeperR\akeepers\x12\x1f\n" +
 	"\vlast_keeper\x18\x0f \x01(\x04R\n" +
 	"lastKeeper\x12\x1c\n" +
-	"\tpublished\x18\x10 \x03(\tR\tpublished\"\xbb\x01\n" +
+	"\tpublished\x18\x10 \x03(\tR\tpublished\x123\n" +
+	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x1a9\n" +
+	"\vBirthsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xbb\x01\n" +
 	"\x06Update\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12/\n" +
 	"\x04cuts\x18\x02 \x03(\v2\x1b.wlsp2p.v1.Update.CutsEntryR\x04cuts\x12\x1c\n" +
@@ -2309,18 +2325,19 @@ const file_ledger_proto_rawDesc = "" +
 	"\aoutputs\x18\x03 \x01(\v2\x12.wlsp2p.v1.RecordsR\aoutputs\"#\n" +
 	"\tCommitted\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\"\b\n" +
-	"\x06Fenced\"\xf0\x01\n" +
+	"\x06Fenced\"\x82\x02\n" +
 	"\x04Load\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
 	"\x06ticket\x18\x03 \x01(\x04R\x06ticket\x12(\n" +
 	"\x04part\x18\x04 \x01(\x0e2\x14.wlsp2p.v1.Load.PartR\x04part\x12\x16\n" +
 	"\x06cursor\x18\x05 \x01(\fR\x06cursor\x12\x18\n" +
-	"\aholding\x18\x06 \x01(\bR\aholding\"6\n" +
+	"\aholding\x18\x06 \x01(\bR\aholding\"H\n" +
 	"\x04Part\x12\r\n" +
 	"\tPART_CODE\x10\x00\x12\r\n" +
 	"\tPART_KEYS\x10\x01\x12\x10\n" +
-	"\fPART_OUTPUTS\x10\x02\"\xb6\x01\n" +
+	"\fPART_OUTPUTS\x10\x02\x12\x10\n" +
+	"\fPART_BACKLOG\x10\x03\"\xb6\x01\n" +
 	"\x04Page\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\x04R\x06ticket\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12\x16\n" +
@@ -2376,7 +2393,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),        // 0: wlsp2p.v1.State
 	(Load_Part)(0),    // 1: wlsp2p.v1.Load.Part
@@ -2406,65 +2423,67 @@ var file_ledger_proto_goTypes = []any{
 	(*End)(nil),       // 25: wlsp2p.v1.End
 	(*Cutover)(nil),   // 26: wlsp2p.v1.Cutover
 	(*Publish)(nil),   // 27: wlsp2p.v1.Publish
-	nil,               // 28: wlsp2p.v1.Update.CutsEntry
-	nil,               // 29: wlsp2p.v1.Plan.ChoicesEntry
-	nil,               // 30: wlsp2p.v1.Plan.PinsEntry
-	nil,               // 31: wlsp2p.v1.Plan.RetiredEntry
-	nil,               // 32: wlsp2p.v1.Unit.InputsEntry
-	nil,               // 33: wlsp2p.v1.Unit.ClocksEntry
-	nil,               // 34: wlsp2p.v1.Install.CodeEntry
-	nil,               // 35: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),    // 36: wlsp2p.v1.Signed
-	(*Watermark)(nil), // 37: wlsp2p.v1.Watermark
-	(*Records)(nil),   // 38: wlsp2p.v1.Records
+	nil,               // 28: wlsp2p.v1.Head.BirthsEntry
+	nil,               // 29: wlsp2p.v1.Update.CutsEntry
+	nil,               // 30: wlsp2p.v1.Plan.ChoicesEntry
+	nil,               // 31: wlsp2p.v1.Plan.PinsEntry
+	nil,               // 32: wlsp2p.v1.Plan.RetiredEntry
+	nil,               // 33: wlsp2p.v1.Unit.InputsEntry
+	nil,               // 34: wlsp2p.v1.Unit.ClocksEntry
+	nil,               // 35: wlsp2p.v1.Install.CodeEntry
+	nil,               // 36: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),    // 37: wlsp2p.v1.Signed
+	(*Watermark)(nil), // 38: wlsp2p.v1.Watermark
+	(*Records)(nil),   // 39: wlsp2p.v1.Records
 }
 var file_ledger_proto_depIdxs = []int32{
-	36, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	37, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	4,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	6,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	5,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
-	36, // 5: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	28, // 6: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
-	8,  // 7: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	29, // 8: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	30, // 9: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	31, // 10: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
-	7,  // 11: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	37, // 12: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	32, // 13: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
-	10, // 14: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	33, // 15: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
-	13, // 16: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
-	14, // 17: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
-	18, // 18: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	13, // 19: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
-	14, // 20: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	38, // 21: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 22: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	14, // 23: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	18, // 24: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	15, // 25: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	17, // 26: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	24, // 27: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	6,  // 28: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	25, // 29: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	26, // 30: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	27, // 31: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	36, // 32: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	34, // 33: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 34: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	35, // 35: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	9,  // 36: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	10, // 37: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	11, // 38: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	12, // 39: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	10, // 40: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	41, // [41:41] is the sub-list for method output_type
-	41, // [41:41] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	28, // 5: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	37, // 6: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	29, // 7: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	8,  // 8: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
+	30, // 9: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	31, // 10: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	32, // 11: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	7,  // 12: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
+	38, // 13: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	33, // 14: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	10, // 15: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
+	34, // 16: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	13, // 17: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
+	14, // 18: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
+	18, // 19: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
+	13, // 20: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
+	14, // 21: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
+	39, // 22: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	1,  // 23: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	14, // 24: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	18, // 25: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	15, // 26: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	17, // 27: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	24, // 28: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	6,  // 29: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	25, // 30: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	26, // 31: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	27, // 32: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	37, // 33: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	35, // 34: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 35: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	36, // 36: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	9,  // 37: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	10, // 38: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	11, // 39: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	12, // 40: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	10, // 41: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -2490,7 +2509,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   34,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -49,6 +49,52 @@ export interface Report {
   outgrown: boolean;
   /** it reads another topology, and will miss none of its new records */
   subscribed: boolean;
+  /** of a connector or a lookup */
+  health:
+    | Health
+    | undefined;
+  /** of a buffer */
+  backlog: Backlog | undefined;
+}
+
+/** Health says whether a connector or a lookup reaches what it is for. */
+export interface Health {
+  $type: "wlsp2p.v1.Health";
+  state: Health_State;
+  /** such as the address that it listens on */
+  detail: string;
+  /** which outlasts its outage */
+  lastError: string;
+  /** Unix time */
+  lastErrorMs: number;
+  /** how long it has been retrying */
+  outageMs: number;
+  /** the variables that it needs, and its daemon does not have */
+  lacks: string[];
+}
+
+export const Health_State = { CONNECTING: 0, OK: 1, RETRYING: 2, FAILED: 3 } as const;
+
+export type Health_State = typeof Health_State[keyof typeof Health_State];
+
+export namespace Health_State {
+  export type CONNECTING = typeof Health_State.CONNECTING;
+  export type OK = typeof Health_State.OK;
+  export type RETRYING = typeof Health_State.RETRYING;
+  export type FAILED = typeof Health_State.FAILED;
+}
+
+/** Backlog is what a buffer holds. */
+export interface Backlog {
+  $type: "wlsp2p.v1.Backlog";
+  records: number;
+  bytes: number;
+  /** bytes */
+  max: number;
+  /** records, in all */
+  dropped: number;
+  /** it holds its inputs back */
+  full: boolean;
 }
 
 /**
@@ -249,6 +295,8 @@ export interface StatusOperator {
     | undefined;
   /** the peer that has its channels */
   publisher: string;
+  /** if it has a buffer */
+  backlog: Backlog | undefined;
 }
 
 /** StatusInstance is one instance in a Status. */
@@ -258,6 +306,7 @@ export interface StatusInstance {
   peer: string;
   workers: number;
   in: number;
+  health: Health | undefined;
 }
 
 /** Explanation says why each operator is where it is, and why not elsewhere. */
@@ -415,6 +464,8 @@ function createBaseReport(): Report {
     meter: undefined,
     outgrown: false,
     subscribed: false,
+    health: undefined,
+    backlog: undefined,
   };
 }
 
@@ -460,6 +511,12 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
     }
     if (message.subscribed !== false) {
       writer.uint32(104).bool(message.subscribed);
+    }
+    if (message.health !== undefined) {
+      Health.encode(message.health, writer.uint32(162).fork()).join();
+    }
+    if (message.backlog !== undefined) {
+      Backlog.encode(message.backlog, writer.uint32(170).fork()).join();
     }
     return writer;
   },
@@ -581,6 +638,22 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
             message.subscribed = reader.bool();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.health = Health.decode(reader, reader.uint32());
+            continue;
+          }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.backlog = Backlog.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -613,6 +686,234 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
     message.meter = (object.meter !== undefined && object.meter !== null) ? Meter.fromPartial(object.meter) : undefined;
     message.outgrown = object.outgrown ?? false;
     message.subscribed = object.subscribed ?? false;
+    message.health = (object.health !== undefined && object.health !== null)
+      ? Health.fromPartial(object.health)
+      : undefined;
+    message.backlog = (object.backlog !== undefined && object.backlog !== null)
+      ? Backlog.fromPartial(object.backlog)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseHealth(): Health {
+  return { $type: "wlsp2p.v1.Health", state: 0, detail: "", lastError: "", lastErrorMs: 0, outageMs: 0, lacks: [] };
+}
+
+export const Health: MessageFns<Health, "wlsp2p.v1.Health"> = {
+  $type: "wlsp2p.v1.Health" as const,
+
+  encode(message: Health, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.state !== 0) {
+      writer.uint32(8).int32(message.state);
+    }
+    if (message.detail !== "") {
+      writer.uint32(18).string(message.detail);
+    }
+    if (message.lastError !== "") {
+      writer.uint32(26).string(message.lastError);
+    }
+    if (message.lastErrorMs !== 0) {
+      writer.uint32(32).int64(message.lastErrorMs);
+    }
+    if (message.outageMs !== 0) {
+      writer.uint32(40).int64(message.outageMs);
+    }
+    for (const v of message.lacks) {
+      writer.uint32(50).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Health {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHealth();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.state = reader.int32() as any;
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.detail = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.lastError = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.lastErrorMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.outageMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.lacks.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Health>): Health {
+    return Health.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Health>): Health {
+    const message = createBaseHealth();
+    message.state = object.state ?? 0;
+    message.detail = object.detail ?? "";
+    message.lastError = object.lastError ?? "";
+    message.lastErrorMs = object.lastErrorMs ?? 0;
+    message.outageMs = object.outageMs ?? 0;
+    message.lacks = object.lacks?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseBacklog(): Backlog {
+  return { $type: "wlsp2p.v1.Backlog", records: 0, bytes: 0, max: 0, dropped: 0, full: false };
+}
+
+export const Backlog: MessageFns<Backlog, "wlsp2p.v1.Backlog"> = {
+  $type: "wlsp2p.v1.Backlog" as const,
+
+  encode(message: Backlog, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.records !== 0) {
+      writer.uint32(8).uint64(message.records);
+    }
+    if (message.bytes !== 0) {
+      writer.uint32(16).int64(message.bytes);
+    }
+    if (message.max !== 0) {
+      writer.uint32(24).int64(message.max);
+    }
+    if (message.dropped !== 0) {
+      writer.uint32(32).uint64(message.dropped);
+    }
+    if (message.full !== false) {
+      writer.uint32(40).bool(message.full);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Backlog {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBacklog();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.records = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.bytes = longToNumber(reader.int64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.max = longToNumber(reader.int64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.dropped = longToNumber(reader.uint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.full = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Backlog>): Backlog {
+    return Backlog.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Backlog>): Backlog {
+    const message = createBaseBacklog();
+    message.records = object.records ?? 0;
+    message.bytes = object.bytes ?? 0;
+    message.max = object.max ?? 0;
+    message.dropped = object.dropped ?? 0;
+    message.full = object.full ?? false;
     return message;
   },
 };
@@ -2187,6 +2488,7 @@ function createBaseStatusOperator(): StatusOperator {
     channels: undefined,
     subscription: undefined,
     publisher: "",
+    backlog: undefined,
   };
 }
 
@@ -2223,6 +2525,9 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     }
     if (message.publisher !== "") {
       writer.uint32(82).string(message.publisher);
+    }
+    if (message.backlog !== undefined) {
+      Backlog.encode(message.backlog, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -2320,6 +2625,14 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
             message.publisher = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.backlog = Backlog.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2355,12 +2668,15 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
       ? Subscription.fromPartial(object.subscription)
       : undefined;
     message.publisher = object.publisher ?? "";
+    message.backlog = (object.backlog !== undefined && object.backlog !== null)
+      ? Backlog.fromPartial(object.backlog)
+      : undefined;
     return message;
   },
 };
 
 function createBaseStatusInstance(): StatusInstance {
-  return { $type: "wlsp2p.v1.StatusInstance", id: 0, peer: "", workers: 0, in: 0 };
+  return { $type: "wlsp2p.v1.StatusInstance", id: 0, peer: "", workers: 0, in: 0, health: undefined };
 }
 
 export const StatusInstance: MessageFns<StatusInstance, "wlsp2p.v1.StatusInstance"> = {
@@ -2378,6 +2694,9 @@ export const StatusInstance: MessageFns<StatusInstance, "wlsp2p.v1.StatusInstanc
     }
     if (message.in !== 0) {
       writer.uint32(32).uint64(message.in);
+    }
+    if (message.health !== undefined) {
+      Health.encode(message.health, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -2427,6 +2746,14 @@ export const StatusInstance: MessageFns<StatusInstance, "wlsp2p.v1.StatusInstanc
             message.in = longToNumber(reader.uint64());
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.health = Health.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2448,6 +2775,9 @@ export const StatusInstance: MessageFns<StatusInstance, "wlsp2p.v1.StatusInstanc
     message.peer = object.peer ?? "";
     message.workers = object.workers ?? 0;
     message.in = object.in ?? 0;
+    message.health = (object.health !== undefined && object.health !== null)
+      ? Health.fromPartial(object.health)
+      : undefined;
     return message;
   },
 };

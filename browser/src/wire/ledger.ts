@@ -79,6 +79,14 @@ export interface Head {
   lastKeeper: number;
   /** the operators that other topologies may read, which are part of the graph */
   published: string[];
+  /** By origin: the revision at which an update began its lanes anew, so that their offsets name other records. */
+  births: Map<string, number>;
+}
+
+export interface Head_BirthsEntry {
+  $type: "wlsp2p.v1.Head.BirthsEntry";
+  key: string;
+  value: number;
 }
 
 /** Update is a version that waits for the one before it to reach the cuts. */
@@ -115,7 +123,7 @@ export interface Plan {
   lastInstance: number;
   /** by stage */
   choices: Map<string, Choice>;
-  /** by stage: the peer whose file it has opened */
+  /** by stage: the peer whose file it has opened; under `place.each`, by unit */
   pins: Map<string, string>;
   /** by stateless stage: the work of instances that are gone */
   retired: Map<string, Counts>;
@@ -321,7 +329,13 @@ export interface Load {
   holding: boolean;
 }
 
-export const Load_Part = { CODE: 0, KEYS: 1, OUTPUTS: 2 } as const;
+export const Load_Part = {
+  CODE: 0,
+  KEYS: 1,
+  OUTPUTS: 2,
+  /** BACKLOG - a buffer's keys, from the one that the cursor spells */
+  BACKLOG: 3,
+} as const;
 
 export type Load_Part = typeof Load_Part[keyof typeof Load_Part];
 
@@ -329,6 +343,7 @@ export namespace Load_Part {
   export type CODE = typeof Load_Part.CODE;
   export type KEYS = typeof Load_Part.KEYS;
   export type OUTPUTS = typeof Load_Part.OUTPUTS;
+  export type BACKLOG = typeof Load_Part.BACKLOG;
 }
 
 /** Page answers a Load. */
@@ -586,6 +601,7 @@ function createBaseHead(): Head {
     keepers: [],
     lastKeeper: 0,
     published: [],
+    births: new Map(),
   };
 }
 
@@ -641,6 +657,12 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     for (const v of message.published) {
       writer.uint32(130).string(v!);
     }
+    message.births.forEach((value, key) => {
+      Head_BirthsEntry.encode(
+        { $type: "wlsp2p.v1.Head.BirthsEntry", key: key as any, value },
+        writer.uint32(162).fork(),
+      ).join();
+    });
     return writer;
   },
 
@@ -785,6 +807,17 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
             message.published.push(reader.string());
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            const entry20 = Head_BirthsEntry.decode(reader, reader.uint32());
+            if (entry20.value !== undefined) {
+              message.births.set(entry20.key, entry20.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -822,6 +855,84 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     message.keepers = object.keepers?.map((e) => Keeper.fromPartial(e)) || [];
     message.lastKeeper = object.lastKeeper ?? 0;
     message.published = object.published?.map((e) => e) || [];
+    message.births = (() => {
+      const m = new Map();
+      (object.births as Map<string, number> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.Number(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseHead_BirthsEntry(): Head_BirthsEntry {
+  return { $type: "wlsp2p.v1.Head.BirthsEntry", key: "", value: 0 };
+}
+
+export const Head_BirthsEntry: MessageFns<Head_BirthsEntry, "wlsp2p.v1.Head.BirthsEntry"> = {
+  $type: "wlsp2p.v1.Head.BirthsEntry" as const,
+
+  encode(message: Head_BirthsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(16).uint64(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Head_BirthsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHead_BirthsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Head_BirthsEntry>): Head_BirthsEntry {
+    return Head_BirthsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Head_BirthsEntry>): Head_BirthsEntry {
+    const message = createBaseHead_BirthsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
     return message;
   },
 };

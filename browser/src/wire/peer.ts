@@ -51,6 +51,8 @@ export interface Peer {
   format: number;
   /** from its invite: the least that a topology has while this peer watches it */
   priority: number;
+  /** Never gossiped: the variables that a supervisor has found its daemon not to have. */
+  lacks: string[];
 }
 
 export interface Peer_LabelsEntry {
@@ -161,6 +163,7 @@ function createBasePeer(): Peer {
     view: "",
     format: 0,
     priority: 0,
+    lacks: [],
   };
 }
 
@@ -225,6 +228,9 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.priority !== 0) {
       writer.uint32(153).double(message.priority);
+    }
+    for (const v of message.lacks) {
+      writer.uint32(242).string(v!);
     }
     return writer;
   },
@@ -397,6 +403,14 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.priority = reader.double();
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.lacks.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -443,6 +457,7 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     message.view = object.view ?? "";
     message.format = object.format ?? 0;
     message.priority = object.priority ?? 0;
+    message.lacks = object.lacks?.map((e) => e) || [];
     return message;
   },
 };

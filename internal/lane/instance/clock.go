@@ -83,7 +83,7 @@ func newClock(h *holder) *clock {
 
 func (c *clock) proceed() {
 	u, moved := c.units[0], false
-	for c.failure == "" && !c.blocked() && c.inbox.Pending() {
+	for c.failure == "" && !u.Ended && !c.blocked() && c.inbox.Pending() {
 		for _, run := range c.inbox.Peek(math.MaxInt) {
 			if c.failure == "" && c.take(run.Lane, run.Records) {
 				c.advance(run)
@@ -145,7 +145,7 @@ func (c *clock) tick() {
 	}
 	var lanes []*wire.Watermark
 	for name, origin := range c.inbox.Open() {
-		if c.inbox.Pending() { // it is we who are slow
+		if c.inbox.Pending() || c.heard[name].IsZero() { // it is we who are slow, or its peer is new
 			c.heard[name] = c.now
 		}
 		k, silence, idle := c.clockOf(name), c.now.Sub(c.heard[name]), c.stage.Op.Time.Idle

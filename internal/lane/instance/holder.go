@@ -49,11 +49,16 @@ type role interface {
 	wake() time.Time
 }
 
+// A sealer is a role that has more to commit than its units and their lanes.
+type sealer interface {
+	// seal completes the change to its one unit.
+	seal(c *wire.Change)
+}
+
 // A sharer is a role at one end of a channel. It keeps its part of a subscription
 // in its checkpoint, and acts on that only once it is committed.
 type sharer interface {
-	// seal completes the change to its one unit.
-	seal(c *wire.Change)
+	sealer
 	// sealed says that the last change is committed.
 	sealed()
 	// hear takes a message.
@@ -85,7 +90,9 @@ func (h *holder) replan() {
 func (h *holder) step(from wire.Address, msg any) {
 	switch m := msg.(type) {
 	case *wire.Page:
-		h.takePage(m)
+		if h.phase != working { // else it is a buffer's
+			h.takePage(m)
+		}
 	case *wire.Grant:
 		if h.phase == claiming && h.fromLedger(from) && len(m.Units) == len(h.self.Partitions) {
 			h.takeGrant(m)
@@ -131,7 +138,7 @@ func (h *holder) proceed() {
 	h.pump() // first, since acknowledgements make room for the role
 	h.role.proceed()
 	h.pump()
-	if h.changed && h.commit == nil {
+	if h.changed && h.request.body == nil {
 		h.makeCommit()
 	}
 }
@@ -211,7 +218,7 @@ func (h *holder) makeCommit() {
 		for name := range h.moved {
 			change.Unit.Inputs[name] = u.Inputs[name]
 		}
-		if s, ok := h.role.(sharer); ok {
+		if s, ok := h.role.(sealer); ok {
 			s.seal(change)
 		}
 		c.Changes = append(c.Changes, change)
@@ -295,6 +302,9 @@ func (h *holder) describe(r *wire.Report) {
 	r.Meter.Throttled = h.outbox != nil && h.outbox.Full()
 	if h.keys != nil {
 		r.Meter.StateBytes = uint64(h.keys.bytes)
+	}
+	if b, ok := h.role.(*buffer); ok {
+		r.Backlog = b.backlog()
 	}
 }
 

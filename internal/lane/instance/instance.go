@@ -83,6 +83,7 @@ type Instance struct {
 	reportedAt time.Time
 	unreported bool
 	meter      meter
+	health     health
 	taps       []*tap
 	logs       logBudget
 }
@@ -127,6 +128,10 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 		i.waiting = m.Reason
 	case Failed:
 		i.fail(m.Reason)
+	case Health:
+		i.heed(m)
+	case Lacks:
+		i.health.lacks, i.reported = m.Variables, nil
 	case *wire.Tap:
 		i.renewTap(from, m)
 	case wire.Tick:
@@ -186,9 +191,12 @@ func (i *Instance) start() {
 	} else {
 		i.body = newHolder(i)
 	}
-	if i.stage.Script() != nil {
+	switch {
+	case i.place.Caretaker(i.self):
+		i.prepared = true
+	case i.stage.Script() != nil:
 		i.load(wire.Load_PART_CODE, nil, false)
-	} else {
+	default:
 		i.do(Prepare{})
 	}
 }
@@ -228,7 +236,7 @@ func (i *Instance) do(t Task) {
 
 func (i *Instance) fail(reason string) {
 	if i.failure == "" {
-		i.failure = text(reason)
+		i.failure, i.health.errorAt = text(reason), i.now
 	}
 }
 
@@ -237,17 +245,18 @@ func (i *Instance) fail(reason string) {
 func (i *Instance) report(final bool) {
 	r := &wire.Report{
 		Instance: i.ID, Term: i.term, Round: i.round, Waiting: text(i.waiting), Failure: i.failure,
-		Workers: uint32(i.Workers()), Meter: i.meter.read(),
+		Workers: uint32(i.Workers()), Meter: i.meter.read(), Health: i.readHealth(),
 	}
 	i.body.describe(r)
 	last := i.reported
 	urgent := final || last == nil || r.Ready != last.Ready || r.Subscribed != last.Subscribed || r.Waiting != last.Waiting || r.Failure != last.Failure
-	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn() || stirred(r.Meter, last.Meter)
+	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn() || stirred(r.Meter, last.Meter) ||
+		!proto.Equal(r.Health, last.Health) || !proto.Equal(r.Backlog, last.Backlog)
 	if urgent || i.unreported && i.now.Sub(i.reportedAt) >= reportEvery {
 		i.tickets++
 		r.Number = i.tickets
-		// The supervisor has no reason to ask about a failure, so it is repeated.
-		i.reported, i.reportedAt, i.unreported = r, i.now, i.failure != ""
+		// The supervisor has no reason to ask about a failure or an outage, so it is repeated.
+		i.reported, i.reportedAt, i.unreported = r, i.now, i.failure != "" || i.health.state == wire.Health_STATE_RETRYING
 		i.tellSupervisor(r)
 	}
 }

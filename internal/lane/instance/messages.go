@@ -28,20 +28,27 @@ type (
 	Open struct{ Checkpoint []byte }
 	// Read reads from a source: a work.Chunk, or Exhausted.
 	Read struct{}
+	// Acknowledge tells a network source that the first so many of its chunks
+	// are committed: Acknowledged. It overlaps with Read.
+	Acknowledge struct{ Chunks uint64 }
 	// Write writes to a sink, durably: Wrote.
-	Write struct{ Records []record.Record }
-	// Run runs a script: Ran. Only these tasks overlap.
+	Write struct {
+		Records []record.Record
+		Places  []work.Place // parallel to Records, for a network sink
+	}
+	// Run runs a script or a lookup: Ran. These tasks overlap.
 	Run struct {
 		ID  uint64
 		Job work.Job
 	}
 )
 
-func (Prepare) task() {}
-func (Open) task()    {}
-func (Read) task()    {}
-func (Write) task()   {}
-func (Run) task()     {}
+func (Prepare) task()     {}
+func (Open) task()        {}
+func (Read) task()        {}
+func (Acknowledge) task() {}
+func (Write) task()       {}
+func (Run) task()         {}
 
 // The outcomes of tasks.
 type (
@@ -53,11 +60,12 @@ type (
 	Opened struct{ Checkpoint []byte }
 	// Exhausted answers Read at the end of the input.
 	Exhausted struct{}
+	// Acknowledged answers Acknowledge.
+	Acknowledged struct{}
 	// Wrote answers Write.
-	Wrote struct {
-		Checkpoint []byte
-		Logs       []work.Log
-	}
+	Wrote work.Written
+	// Lacks answers Prepare on a daemon that does not have some variables.
+	Lacks struct{ Variables []string }
 	// Ran answers Run.
 	Ran struct {
 		ID     uint64
@@ -67,6 +75,9 @@ type (
 	// Failed answers any task, and fails the topology.
 	Failed struct{ Reason string }
 )
+
+// Health says, at any time, that a connector or a lookup works, or why it does not.
+type Health struct{ Detail, Problem string }
 
 // Assigned is the first message to an instance, and follows each wire.Assign.
 type Assigned struct {

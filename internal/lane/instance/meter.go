@@ -27,7 +27,7 @@ func (m *meter) observe(now time.Time, msg any) {
 	case Ran:
 		m.handled += uint64(msg.Result.Done)
 	case Wrote:
-		m.handled += uint64(m.writing)
+		m.handled += uint64(m.writing - msg.Left)
 	case Failed:
 	default:
 		return

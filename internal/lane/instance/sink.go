@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
@@ -20,15 +21,50 @@ func (s *sink) step(msg any) {
 	case Opened:
 		s.opener.step(s.holder, m)
 	case Wrote:
-		u := s.units[0]
-		for _, run := range s.writing {
+		u, done := s.units[0], without(s.writing, m.Left)
+		for _, run := range done {
 			u.Counts.In += uint64(len(run.Records))
 		}
-		u.Counts.Out, u.Checkpoint = u.Counts.In, m.Checkpoint
+		u.Counts.Errors = min(u.Counts.Errors+uint64(m.Skipped), u.Counts.In)
+		u.Counts.Out, u.Checkpoint = u.Counts.In-u.Counts.Errors, m.Checkpoint
 		s.log(m.Logs)
-		s.advance(s.writing...)
-		s.writing = nil
+		s.advance(done...)
+		if s.writing = nil; m.Failure != "" {
+			s.fail(m.Failure)
+		}
 	}
+}
+
+// without returns the whole offsets of runs that come before their last records.
+func without(runs []lane.Run, records int) []lane.Run {
+	for records > 0 {
+		last := runs[len(runs)-1]
+		runs, records = runs[:len(runs)-1], records-len(last.Records)
+		if records >= 0 {
+			continue
+		}
+		if part, ok := last.Before(last.Records[-records].Offset); ok {
+			runs = append(runs, part)
+		}
+	}
+	return runs
+}
+
+// placesOf returns what a network sink knows the records of runs by.
+func (s *sink) placesOf(runs []lane.Run) (places []work.Place) {
+	if !s.stage.Connector().Networked() {
+		return nil
+	}
+	for _, run := range runs {
+		at := work.Place{Lane: s.place.Lineage(run.Lane), Epoch: run.To.Epoch}
+		for n, call := range run.Records {
+			if at.Index++; n == 0 || call.Offset != at.Offset {
+				at.Offset, at.Index = call.Offset, 0
+			}
+			places = append(places, at)
+		}
+	}
+	return places
 }
 
 func (s *sink) proceed() {
@@ -43,7 +79,7 @@ func (s *sink) proceed() {
 		if records := recordsOf(runs); len(records) > 0 {
 			s.writing = runs
 			s.show(records)
-			s.do(Write{records})
+			s.do(Write{records, s.placesOf(runs)})
 		} else {
 			s.advance(runs...)
 		}
@@ -73,7 +109,7 @@ func (s *sink) wake() time.Time { return time.Time{} }
 type helper struct{ *holder }
 
 func (h *helper) proceed() {
-	for h.outbox == nil || !h.blocked() {
+	for h.outbox == nil || !h.blocked() && !h.units[0].Ended { // a peer may join `place.each` too late
 		runs := h.inbox.Peek(math.MaxInt)
 		if len(runs) == 0 {
 			break

@@ -42,6 +42,7 @@ func (o *opener) open(h *holder) bool {
 type source struct {
 	stamper
 	opener
+	acks      acks
 	reading   bool
 	exhausted bool
 	counts    *wire.Counts // of all that was read
@@ -63,6 +64,11 @@ func (s *source) step(msg any) {
 	case work.Chunk:
 		s.reading = false
 		s.take(m)
+		if s.stage.Connector().Networked() {
+			s.acks.owe(s.holder)
+		}
+	case Acknowledged:
+		s.acks.sending = false
 	case Exhausted:
 		s.reading, s.exhausted = false, true
 		if s.stage.Rereadable() {
@@ -94,7 +100,9 @@ func (s *source) take(chunk work.Chunk) {
 	if chunk.Watermark != nil {
 		s.announce(chunk.Watermark)
 	}
-	if len(records) == 0 && chunk.Watermark == nil || len(records) < len(chunk.Records) { // its checkpoint is past the one that failed
+	// A connector may move on without a record, as when its file is rotated.
+	moved := s.stores() && s.stage.Connector() != nil && chunk.Checkpoint != nil && !bytes.Equal(chunk.Checkpoint, s.units[0].Checkpoint)
+	if len(records) == 0 && chunk.Watermark == nil && !moved || len(records) < len(chunk.Records) { // its checkpoint is past the one that failed
 		return
 	}
 	counts.In += uint64(len(records))
@@ -122,6 +130,7 @@ func (s *source) mark(checkpoint []byte) {
 
 func (s *source) proceed() {
 	origin := s.origins[0]
+	s.acks.send(s.holder)
 	if due := s.wake(); !due.IsZero() && !s.now.Before(due) {
 		s.commitMark()
 	}
@@ -152,7 +161,7 @@ func (s *source) commitMark() {
 }
 
 // busy is true while a mark waits, so that a failed topology's counts are final.
-func (s *source) busy() bool { return !s.wake().IsZero() }
+func (s *source) busy() bool { return !s.wake().IsZero() || s.acks.sending }
 
 func (s *source) wake() time.Time {
 	switch origin := s.origins[0]; {

@@ -114,9 +114,12 @@ func (h *holder) begin() {
 	}
 	switch h.stage.Kind {
 	case plan.Source:
-		if h.stage.Subscribes() != nil {
+		switch {
+		case h.stage.Subscribes() != nil:
 			h.role = newSubscriber(h)
-		} else {
+		case h.place.Caretaker(h.self):
+			h.role = caretaker{}
+		default:
 			h.role = newSource(h)
 		}
 	case plan.Channel:
@@ -128,7 +131,9 @@ func (h *holder) begin() {
 	case plan.Sink:
 		h.role = &sink{holder: h}
 	default:
-		h.role = &helper{h}
+		if h.role = (&helper{h}); h.stage.Buffer != nil {
+			h.role = newBuffer(h)
+		}
 	}
 	h.outputs = nil
 }

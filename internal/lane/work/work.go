@@ -89,3 +89,23 @@ type Chunk struct {
 
 	Watermark *wire.Watermark // after these records, from a source whose input has one
 }
+
+// A Place tells a record apart from all others that reach one sink, and is the
+// same whenever it is sent. Within a lane, places rise.
+type Place struct {
+	Lane   string // never used again for other records
+	Epoch  uint64
+	Offset uint64
+	Index  uint64 // among the records that derive from that offset, by any route
+}
+
+// Written is the outcome of a write to a sink.
+type Written struct {
+	Checkpoint []byte
+	Logs       []Log
+
+	// A network sink may stop early: between two offsets, or at a Failure.
+	Left    int // the last records, which it did not get to
+	Skipped int // those that were refused, under `on_error: skip`
+	Failure string
+}

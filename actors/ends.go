@@ -1,0 +1,100 @@
+package actors
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/connector/stdio"
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// maxChunk is the most records that a source is asked for at once.
+const maxChunk = 4096
+
+func (r *runner) prepareConnector(spec *topology.Connector) error {
+	config := r.system.config
+	if spec.Rate > 0 {
+		// The bucket holds enough to make up for a hiccup.
+		r.pace = rate.NewLimiter(rate.Limit(spec.Rate), int(min(spec.Rate/10, 1e9))+1)
+	}
+	deployedHere := r.given.Graph.Deploy.Deployer == r.system.self
+	var caller io.Writer
+	if deployedHere && config.Caller != nil {
+		caller = config.Caller(r.given.Graph.Deploy.Name)
+	}
+	switch {
+	case spec.Networked():
+		return r.prepareNetwork(*spec, deployedHere)
+	case spec.Type == topology.TypeFile:
+		return r.prepareFile(spec, deployedHere)
+	case spec.Type == topology.TypeStdout && caller != nil:
+		r.sink = stdio.NewSink(spec, caller)
+	case !deployedHere || config.Stdin == nil:
+		return fmt.Errorf("%s works only under `wlsp2p run`", spec.Type)
+	case spec.Type == topology.TypeStdin:
+		r.source = stdio.NewSource(spec, config.Stdin, r.stage.Op.SkipErrors)
+	default:
+		r.sink = stdio.NewSink(spec, config.Stdout)
+	}
+	return nil
+}
+
+func (r *runner) open(checkpoint []byte) ([]byte, error) {
+	if spec := r.stage.Connector(); spec != nil && !spec.Networked() {
+		r.health.OK("") // until it says otherwise
+	}
+	switch {
+	case r.outlet != nil:
+		return nil, r.outlet.Open(r.ctx)
+	case r.source != nil:
+		return r.source.Open(checkpoint)
+	}
+	return r.sink.Open(checkpoint)
+}
+
+func (r *runner) read() (any, error) {
+	limit := maxChunk
+	if r.pace != nil {
+		limit = int(min(float64(r.pace.Limit())/200, maxChunk-1)) + 1 // five milliseconds' worth
+	}
+	chunk, err := r.source.Read(r.ctx, limit)
+	if errors.Is(err, io.EOF) && r.intake == nil { // whose connection may end so
+		return instance.Exhausted{}, nil
+	}
+	if err == nil && r.pace != nil {
+		for n := len(chunk.Records); n > 0 && err == nil; n -= r.pace.Burst() { // a message is not split
+			err = r.pace.WaitN(r.ctx, min(n, r.pace.Burst()))
+		}
+		now := time.Now().UnixMilli()
+		for i := range chunk.Records {
+			chunk.Records[i].Time = now
+		}
+	}
+	if r.stage.Each() {
+		addHost(chunk.Records, r.system.config.Mesh.Self().Name)
+	}
+	r.redact(chunk.Logs)
+	return chunk, err
+}
+
+// addHost says in each record's meta which peer has read it.
+func addHost(records []record.Record, name string) {
+	host := connector.Meta("host", name)
+	plain, marked := "", host
+	for i := range records {
+		if meta := records[i].Meta; meta != plain {
+			if plain, marked = meta, host; len(meta) > len("{}") {
+				marked = strings.TrimSuffix(meta, "}") + "," + host[1:]
+			}
+		}
+		records[i].Meta = marked
+	}
+}

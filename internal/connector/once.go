@@ -1,0 +1,78 @@
+package connector
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+)
+
+// progress is what a Transactor stores: by lane, the epoch, offset and index of the
+// last record that it has.
+type progress struct {
+	Version int                  `json:"version"`
+	Lanes   map[string][3]uint64 `json:"lanes"`
+}
+
+const progressVersion = 1
+
+func markOf(it Item) [3]uint64 { return [3]uint64{it.place.Epoch, it.place.Offset, it.place.Index} }
+
+func (p progress) has(it Item) bool {
+	last, ok := p.Lanes[it.place.Lane]
+	mark := markOf(it)
+	return ok && slices.Compare(mark[:], last[:]) <= 0
+}
+
+// once is a Sender that passes over what its Transactor has already. A commit whose
+// answer is lost is no exception, since a failure is followed by a new claim.
+type once struct {
+	Transactor
+	fence  Fence
+	stored progress
+	most   int // items in a commit; it closes in on a record that is refused
+}
+
+// Once returns the Sender that writes each record once, for an instance with that id.
+func Once(env Env, t Transactor, instance uint64) Sender {
+	return &once{Transactor: t, fence: Fence{env.Topology + "/" + env.Operator + "/" + env.Incarnation, int64(instance)}, most: MaxItems}
+}
+
+func (o *once) Connect(ctx context.Context) error {
+	text, err := o.Claim(ctx, o.fence)
+	o.stored = progress{progressVersion, map[string][3]uint64{}}
+	if err != nil || text == "" {
+		return err
+	}
+	if json.Unmarshal([]byte(text), &o.stored) != nil || o.stored.Version != progressVersion || o.stored.Lanes == nil {
+		return Fatal(errors.New("the positions in its database are damaged, or from a newer wlsp2p; upgrade this daemon, or deploy with --fresh"))
+	}
+	return nil
+}
+
+func (o *once) Send(ctx context.Context, items []Item) (int, error) {
+	had := o.stored.has(items[0])
+	if n := slices.IndexFunc(items, func(it Item) bool { return o.stored.has(it) != had }); n >= 0 {
+		items = items[:n]
+	}
+	if had {
+		return len(items), nil
+	}
+	for {
+		items = items[:min(len(items), o.most)]
+		next := progress{progressVersion, maps.Clone(o.stored.Lanes)}
+		for _, it := range items {
+			next.Lanes[it.place.Lane] = markOf(it)
+		}
+		text, _ := json.Marshal(next) // which has only texts and numbers
+		switch err := o.Commit(ctx, o.fence, items, string(text)); {
+		case err == nil:
+			o.stored, o.most = next, min(2*o.most, MaxItems)
+			return len(items), nil
+		case !IsRejected(err) || len(items) == 1:
+			return 0, err
+		}
+		o.most = len(items) / 2
+	}
+}

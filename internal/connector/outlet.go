@@ -1,0 +1,96 @@
+package connector
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
+
+// writeFor is how long a write goes on before what it has done is committed, which
+// bounds what a crash repeats.
+const writeFor = time.Second
+
+// An Outlet stands between an instance and a Sender.
+type Outlet struct {
+	env       Env
+	sender    Sender
+	connected bool
+}
+
+// NewOutlet returns the sink that writes by a sender.
+func NewOutlet(env Env, sender Sender) *Outlet { return &Outlet{env: env, sender: sender} }
+
+// Open returns once the sender has connected, or has been given up on.
+func (o *Outlet) Open(ctx context.Context) error {
+	err := o.env.persist(ctx, func() error { return o.sender.Connect(ctx) })
+	if o.connected = err == nil; o.connected {
+		o.env.Health.OK("")
+	}
+	return err
+}
+
+// Write returns once the far side has some of the records, or it has been given up on.
+func (o *Outlet) Write(ctx context.Context, records []record.Record, places []work.Place) (w work.Written) {
+	rest := make([]Item, len(records))
+	for i, at := range places {
+		rest[i] = Item{Record: records[i], ID: o.id(at), place: at}
+	}
+	for began := time.Now(); len(rest) > 0 && w.Failure == ""; {
+		err := o.env.persist(ctx, func() error {
+			n, err := o.send(ctx, rest[:fit(rest)])
+			rest = rest[n:]
+			return err
+		})
+		switch {
+		case IsRejected(err) && o.env.SkipErrors:
+			w.Logs = append(w.Logs, work.Log{Level: "warn", Text: fmt.Sprintf("skipped: %v (on record %s)", err, record.Excerpt(rest[0].Data))})
+			w.Skipped, rest = w.Skipped+1, rest[1:]
+		case IsRejected(err):
+			w.Failure = fmt.Sprintf("%v (on record %s); `on_error: skip` would pass over it", err, record.Excerpt(rest[0].Data))
+		case err != nil:
+			w.Failure = err.Error()
+		}
+		if len(rest) > 0 && rest[0].place.Index == 0 && time.Since(began) >= writeFor {
+			break
+		}
+	}
+	w.Left = len(rest)
+	return w
+}
+
+func (o *Outlet) send(ctx context.Context, items []Item) (int, error) {
+	if !o.connected {
+		if err := o.sender.Connect(ctx); err != nil {
+			return 0, err
+		}
+	}
+	n, err := o.sender.Send(ctx, items)
+	if o.connected = err == nil || IsRejected(err); o.connected || n > 0 {
+		o.env.Health.OK("")
+	}
+	return n, err
+}
+
+// fit returns how many of the first items make one Send.
+func fit(items []Item) (n int) {
+	for size := 0; n < min(len(items), MaxItems); n++ {
+		if size += len(items[n].Data); size > MaxItemBytes && n > 0 {
+			break
+		}
+	}
+	return n
+}
+
+// id must never change its way, since servers keep what it has given.
+func (o *Outlet) id(at work.Place) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %d %d %d", o.env.Incarnation, o.env.Operator, at.Lane, at.Epoch, at.Offset, at.Index))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Close closes the sender.
+func (o *Outlet) Close() error { return o.sender.Close() }

@@ -1,3 +1,0 @@
-package connector
-
-type place struct{}

@@ -1,0 +1,140 @@
+package supervise
+
+// What a supervisor makes of connectors, lookups and buffers.
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
+)
+
+// outagePatience is how long an update waits for a server that does not answer.
+const outagePatience = 2 * time.Second
+
+// A daemon tells nobody what its environment holds. It is given a standby, which says
+// what it lacks of the variables that the topology names. That holds until it restarts.
+type lacks map[run][]string
+
+type run struct {
+	peer      string
+	startedMs int64
+}
+
+// mark returns peers with what they lack, and forgets the runs that are over.
+func (l lacks) mark(peers wire.Peers) wire.Peers {
+	maps.DeleteFunc(l, func(r run, _ []string) bool { return peers.Find(r.peer).GetStartedMs() != r.startedMs })
+	if len(l) == 0 {
+		return peers
+	}
+	peers = slices.Clone(peers)
+	for i, p := range peers {
+		if names := l[run{p.Id, p.StartedMs}]; names != nil {
+			peers[i] = proto.CloneOf(p)
+			peers[i].Lacks = names
+		}
+	}
+	return peers
+}
+
+// heed takes in an instance's health, and reports whether the plan may have to change for it.
+func (s *Supervisor) heed(r *wire.Report) bool {
+	in := s.view.Instance(r.Instance)
+	if in == nil || s.view.Stage(in.Stage).Remote() == nil {
+		return false
+	}
+	names := r.Health.GetLacks()
+	if len(names) == 0 {
+		return s.head().Update != nil
+	}
+	key := run{in.Peer, in.PeerStartedMs}
+	if s.lacks == nil {
+		s.lacks = lacks{}
+	}
+	s.lacks[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.lacks[key], names))))
+	s.peers = s.lacks.mark(s.peers)
+	return true
+}
+
+// stalled reports whether records wait for a server that is down. An update does not
+// wait with them, since it may be what mends that.
+func (s *Supervisor) stalled() bool {
+	return slices.ContainsFunc(s.head().Plan.Instances, func(in *wire.Instance) bool {
+		stage := s.view.Stage(in.Stage)
+		return stage.Kind != plan.Source && stage.Remote() != nil && s.tally.report(in.Id).GetHealth().GetOutageMs() >= outagePatience.Milliseconds()
+	})
+}
+
+// pin notes in p whose file an instance opens, as it becomes active.
+func pin(p *wire.Plan, stage *plan.Stage, in *wire.Instance) {
+	if stage.Each() {
+		unit := stage.Unit(int(in.Partitions[0]))
+		p.Pins = with(p.Pins, unit, cmp.Or(p.Pins[unit], in.Peer))
+	} else if stage.Connector().Local() {
+		p.Pins = with(p.Pins, stage.Name, in.Peer)
+	}
+}
+
+// absentees warns of the peers that `place.each` names in vain.
+func (s *Supervisor) absentees() (warnings []string) {
+	for _, stage := range s.view.Stages {
+		if !stage.Each() {
+			continue
+		}
+		if reasons := scheduler.Absent(s.view.Graph, stage, s.peers); reasons != nil {
+			warnings = append(warnings, fmt.Sprintf("%s does not run on all its peers: %s", stage.Name, strings.Join(reasons, "; ")))
+		}
+		if !s.view.Vacant(plan.Lane{Origin: stage, Partition: stage.Partitions - 1}) {
+			warnings = append(warnings, fmt.Sprintf("%s has run on the limit of %d peers, and starts on no more; give it another name, or deploy with --fresh",
+				stage.Name, stage.Partitions))
+		}
+	}
+	return warnings
+}
+
+// health returns what to show of an instance's. Once the topology has ended, only a failure says anything.
+func (s *Supervisor) health(stage *plan.Stage, r *wire.Report) *wire.Health {
+	switch h := r.GetHealth(); {
+	case stage.Connector() == nil && stage.Remote() == nil:
+		return nil
+	case s.head().State == wire.State_STATE_RUNNING:
+		return cmp.Or(h, &wire.Health{})
+	case h.GetState() == wire.Health_STATE_FAILED:
+		return h
+	}
+	return nil
+}
+
+// backlog returns what the buffer of a stage holds, or nil if it has none.
+func (s *Supervisor) backlog(stage *plan.Stage, units map[string]*wire.Counts) *wire.Backlog {
+	buffer := s.view.BufferOf(stage)
+	if buffer == nil {
+		return nil
+	}
+	c := units[buffer.Unit(0)].Plus(nil)
+	b := &wire.Backlog{Max: buffer.Buffer.Max, Dropped: c.Errors}
+	if live := s.held(buffer); live != nil {
+		b.Records, b.Bytes, b.Full = live.Records, live.Bytes, live.Full
+	} else if !s.head().State.Over() {
+		b.Records, b.Bytes = c.In-c.Out-c.Errors, c.BytesDone
+	}
+	return b
+}
+
+func (s *Supervisor) held(buffer *plan.Stage) *wire.Backlog {
+	return s.tally.report(s.view.Holder(plan.Lane{Origin: buffer}).GetId()).GetBacklog()
+}
+
+// holdsBack reports whether an operator that cannot keep up throttles its sources.
+func (s *Supervisor) holdsBack(operator string) bool {
+	buffer := s.view.BufferOf(s.view.Stage(operator))
+	return buffer == nil || s.held(buffer).GetFull()
+}

@@ -1,0 +1,88 @@
+package topology
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A setting of a network connector may refer to a variable of the daemon that
+// runs it, as ${NAME}. A topology holds only the reference.
+
+// reference also matches $${, which stands for ${, and a ${ that is malformed.
+var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?`)
+
+func isReference(text string) bool {
+	match := reference.FindStringSubmatch(text)
+	return match != nil && match[0] == text && match[1] != ""
+}
+
+// Substitute replaces each reference in text by what value gives for its name and
+// for all that stands before it in the result.
+func Substitute(text string, value func(name, before string) string) string {
+	var b strings.Builder
+	end := 0
+	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+		b.WriteString(text[end:at[0]])
+		if end = at[1]; at[2] < 0 {
+			b.WriteString("${")
+		} else {
+			b.WriteString(value(text[at[2]:at[3]], b.String()))
+		}
+	}
+	return b.String() + text[end:]
+}
+
+// Edit returns a copy of c in which edit has replaced each text that may hold
+// references. It is told the key of the text.
+func (c Remote) Edit(edit func(key, text string) string) Remote {
+	c.URL, c.Listen = edit("url", c.URL), edit("listen", c.Listen)
+	c.Username, c.Password, c.Token = edit("username", c.Username), edit("password", c.Password), edit("token", c.Token)
+	c.TLS = TLS{edit("tls.ca", c.TLS.CA), edit("tls.cert", c.TLS.Cert), edit("tls.key", c.TLS.Key)}
+	c.ClientID, c.Stream, c.Table = edit("client_id", c.ClientID), edit("stream", c.Stream), edit("table", c.Table)
+	c.Topics, c.Headers = slices.Clone(c.Topics), maps.Clone(c.Headers)
+	for i, topic := range c.Topics {
+		c.Topics[i] = edit("topic", topic)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		c.Headers[name] = edit("headers."+name, c.Headers[name])
+	}
+	return c
+}
+
+// Variables lists the names that c refers to. It may be nil.
+func (c *Remote) Variables() (names []string) {
+	if c == nil {
+		return nil
+	}
+	c.Edit(func(_, text string) string {
+		return Substitute(text, func(name, _ string) string {
+			names = append(names, name)
+			return ""
+		})
+	})
+	return union(names, nil)
+}
+
+// Remote returns the settings of op's network connector or lookup, or nil.
+func (op *Operator) Remote() *Remote {
+	switch {
+	case op.Source.Networked():
+		return &op.Source.Remote
+	case op.Sink.Networked():
+		return &op.Sink.Remote
+	case op.Lookup != nil:
+		return &op.Lookup.Remote
+	}
+	return nil
+}
+
+func (c *Remote) checkReferences(r *report, op *Operator, path string) {
+	c.Edit(func(key, text string) string {
+		if slices.Contains(reference.FindAllString(text, -1), "${") {
+			r.at(op, path+"."+key, "`%s:` has a ${ that names no variable; write ${NAME}, with letters, digits and _, or $${ for those two characters", key)
+		}
+		return text
+	})
+}
