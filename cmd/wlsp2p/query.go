@@ -89,7 +89,7 @@ func (o *options) queryFiles(ctx context.Context, t *topology.Topology, deployme
 }
 
 // sourceKey matches the remedies that are worded for a topology file.
-var sourceKey = regexp.MustCompile("`(on_error|header|columns|types|decimal|delimiter|encoding|format)[:`]")
+var sourceKey = regexp.MustCompile("`(on_error|header|columns|types|decimal|delimiter|encoding|format|follow)[:`]")
 
 func (o *options) queryMesh(cmd *cobra.Command, t *topology.Topology, deployment api.Deployment) error {
 	for _, op := range t.Operators {
@@ -178,9 +178,9 @@ func (q *queryFlags) checkFile(op *topology.Operator) error {
 	}
 	given := map[bool]string{false: "--from ", true: "--table "}[op.Table] + op.Name + "=" + op.Source.Written
 	switch info, err := os.Stat(op.Source.Path); {
-	case err != nil:
+	case err != nil && !op.Source.Follow && !op.Source.HasWildcards():
 		return fmt.Errorf("%s: %w", given, errors.Unwrap(err))
-	case !info.Mode().IsRegular():
+	case err == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%s: this is not a plain file; name one, or pipe the records in and write %s=-", given, op.Name)
 	case op.Source.Format == "":
 		return fmt.Errorf("%s: the name does not show a format; add --format %s=FORMAT, with jsonl, json, csv or lines", given, op.Name)

@@ -24,15 +24,19 @@ type streamSetting struct {
 	values      []string
 }
 
+const followUsage = "go on reading the files of --from as they grow, appear and are rotated"
+
 type streamFlags struct {
+	follow              bool
 	from, table, source []string
 	settings            []*streamSetting
 }
 
 func (s *streamFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&s.from, "from", nil, "read a stream from a file, as `NAME=FILE`; - is standard input (repeats, as do all that take a NAME)")
+	flags.StringArrayVar(&s.from, "from", nil, "read a stream from a file or a pattern, as `NAME=FILE`; - is standard input (repeats, as do all that take a NAME)")
 	flags.StringArrayVar(&s.table, "table", nil, "read a table, which joins load whole before they start, as `NAME=FILE`")
+	flags.BoolVar(&s.follow, "follow", false, followUsage)
 	s.settings = []*streamSetting{
 		{flag: "format", key: "format", usage: "a file's format if its name does not show it, as `NAME=FORMAT`: jsonl, json, csv or lines"},
 		{flag: "time", key: "time.field", usage: "take event time from a field, as `NAME=FIELD` (default: when a record is read)"},
@@ -65,6 +69,9 @@ func (s *streamFlags) sources() ([]*topology.Operator, error) {
 			continue
 		}
 		op.Table = op.Table || slices.Contains(tables, name)
+		if s.follow {
+			op.Follow()
+		}
 		sources = append(sources, op)
 	}
 	return sources, err

@@ -28,6 +28,7 @@ var errReaderGone = errors.New("nothing reads the output any more")
 
 func (o *options) run() *cobra.Command {
 	var from, show []string
+	var follow bool
 	e := embedding{conclude: summarize}
 	cmd := &cobra.Command{
 		Use:   "run FILE",
@@ -38,9 +39,15 @@ func (o *options) run() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if follow && len(sources) == 0 {
+				return invalid{errors.New("--follow is for the files of --from; add one, or write `follow: true` in the topology's source")}
+			}
 			t, deployment, err := load(args[0], func(t *topology.Topology) (err error) {
 				for _, op := range slices.Sorted(maps.Keys(sources)) {
 					err = errors.Join(err, t.ReplaceSource(op, sources[op]))
+					if follow {
+						t.Follow(op)
+					}
 				}
 				for _, op := range show {
 					err = errors.Join(err, t.Print(op))
@@ -57,6 +64,7 @@ func (o *options) run() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&from, "from", nil, "read `OP=FILE` in place of that operator; - is standard input (repeats)")
+	cmd.Flags().BoolVar(&follow, "follow", false, followUsage)
 	cmd.Flags().StringArrayVar(&show, "print", nil, "print the output of `OP` as JSON lines (repeats)")
 	cmd.Flags().StringVar(&e.listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
 	e.web.register(cmd)

@@ -15,6 +15,7 @@ func (t *Topology) checkFiles() error {
 		by string
 	}
 	var uses []use
+	var patterns []*Operator
 	if t.File != "" {
 		uses = append(uses, use{identify(t.File), "this topology's own file"})
 	}
@@ -22,6 +23,9 @@ func (t *Topology) checkFiles() error {
 		switch {
 		case op.Source != nil && op.Source.Type == TypeFile:
 			uses = append(uses, use{identify(op.Source.Path), "the file that " + quote(op.Name) + " reads"})
+			if op.Source.HasWildcards() && uses[len(uses)-1].info == nil {
+				patterns = append(patterns, op)
+			}
 		case op.Functions != "":
 			checkScriptFile(r, op, "functions", op.Functions, "")
 			uses = append(uses, use{identify(op.Functions), "the functions of " + quote(op.Name)})
@@ -40,6 +44,15 @@ func (t *Topology) checkFiles() error {
 				r.at(op, "sink.path", "%s is %s, and the sink would overwrite it; write to another file", quote(op.Sink.Written), u.by)
 				break
 			}
+		}
+		for _, source := range patterns {
+			if source.Source.matches(op.Sink.Path) {
+				r.at(op, "sink.path", "%s matches %s, so %s would read what this sink writes; write to another folder, or narrow the pattern",
+					quote(op.Sink.Written), quote(source.Source.Written), quote(source.Name))
+			}
+		}
+		if op.Sink.Append && op.Sink.Gzipped() {
+			r.at(op, "sink.append", "a sink cannot append to a gzip file; remove `append:`, or the .gz")
 		}
 		uses = append(uses, use{target, "the file that " + quote(op.Name) + " writes"})
 	}

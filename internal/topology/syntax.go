@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -51,8 +52,12 @@ func readTree(r *report, data []byte, isJSON bool) *yaml.Node {
 			return nil
 		}
 	}
+	if strings.HasPrefix(text, "```") {
+		r.add(1, "this is the fence of a Markdown code block; remove it, and the one at the end")
+		return nil
+	}
 	var root *yaml.Node
-	if isJSON {
+	if isJSON && strings.TrimSpace(text) != "" {
 		root = readJSON(r, []byte(text))
 	} else {
 		root = readYAML(r, text, lines)
@@ -90,12 +95,19 @@ func readYAML(r *report, text string, lines []string) *yaml.Node {
 	}
 }
 
+// barePattern matches a path with wildcards that YAML reads as an alias or a collection.
+var barePattern = regexp.MustCompile(`\bpath: +\*[^\w\s]|\{.*\bpath: +[^\s"',]*[\[{]`)
+
 // explainYAML reports a syntax error. The library's line is often that of the
 // enclosing block, so the search for a better one starts there.
 func explainYAML(r *report, err error, lines []string) {
 	match := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	line, problem := max(line, 1), match[2]
+	if i := slices.IndexFunc(lines[min(line-1, len(lines)):], barePattern.MatchString); i >= 0 && i < 2 {
+		r.add(line+i, "YAML takes a leading *, and brackets or braces, for its own syntax; put the path in quotes")
+		return
+	}
 	if rest, ok := strings.CutPrefix(problem, "unknown anchor '"); ok {
 		name, _, _ := strings.Cut(rest, "'")
 		for line < len(lines) && !strings.Contains(lines[line-1], "*"+name) {

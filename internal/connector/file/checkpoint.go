@@ -20,6 +20,24 @@ type sourceCheckpoint struct {
 	Encoding string          `json:"encoding,omitempty"`
 	File     fingerprint     `json:"file"`
 	Position format.Position `json:"position"`
+	Series   *seriesPlace    `json:"series,omitempty"` // if the file is one that a pattern matched
+}
+
+// A seriesPlace pins down the files that a pattern matched, without listing them.
+type seriesPlace struct {
+	Name   []byte `json:"name"`   // of the file being read; it need not be UTF-8
+	Newest int64  `json:"newest"` // a file that was modified after this came too late
+	Rest   uint32 `json:"rest"`   // the sum of the checksums of this entry and those after it
+	Done   int64  `json:"done"`   // bytes in the files before this one
+	Total  int64  `json:"total"`
+}
+
+type followCheckpoint struct {
+	Version  int      `json:"version"`
+	Format   string   `json:"format"`
+	Encoding string   `json:"encoding,omitempty"`
+	History  int64    `json:"history"` // a rotated file that was last modified by then is not wanted
+	Trails   []*trail `json:"trails"`
 }
 
 type fingerprint struct {
@@ -35,9 +53,12 @@ type sinkCheckpoint struct {
 	Length  int64         `json:"length"` // without the format's ending
 	Tail    uint32        `json:"tail"`   // checksum of what precedes Length, so that no other file is cut
 	Output  format.Output `json:"output"`
+	Gzip    bool          `json:"gzip,omitempty"` // each write is a member, and so is the ending
 }
 
 const startOver = "deploy with --fresh to start over"
+
+var errOtherFormat = errors.New("part of it was read with another format or encoding; " + startOver)
 
 func decodeCheckpoint(data []byte, into any) error {
 	var head struct{ Version int }

@@ -1,9 +1,10 @@
 // Package file reads and writes records in files.
 //
-// A source's records are a pure function of its file, so a checkpoint holds
-// only a position; a file that has changed is an error. A sink's checkpoint
-// holds the file's length, which it cuts back to, so each record is written
-// exactly once. Neither reaches a file that Locate has not allowed.
+// A source's records are a pure function of its files, so a checkpoint holds
+// only a position; a file that has changed is an error. A follower reads files
+// that grow and are rotated, so its records are committed with its checkpoint.
+// A sink's checkpoint holds the file's length, which it cuts back to, so each
+// record is written exactly once. None reaches a file that Locate has not allowed.
 package file
 
 import (
@@ -68,7 +69,7 @@ func confine(folder, name string) (Location, error) {
 		return Location{}, fmt.Errorf("cannot use the --files folder %s: %w", folder, cause(err))
 	}
 	defer root.Close()
-	if _, err := root.Stat(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := root.Stat(name); err != nil && !isAbsent(err) {
 		return Location{}, fmt.Errorf("cannot reach %s: %w; it must lie under the --files folder %s, by no absolute link and none that leads out", at, cause(err), folder)
 	}
 	return at, nil
@@ -85,7 +86,7 @@ type fileSystem interface {
 type machine struct{}
 
 func (machine) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
-	return os.OpenFile(name, flag, perm)
+	return openFile(name, flag, perm)
 }
 func (machine) Stat(name string) (fs.FileInfo, error)        { return os.Stat(name) }
 func (machine) MkdirAll(name string, perm fs.FileMode) error { return os.MkdirAll(name, perm) }
@@ -96,6 +97,21 @@ func (at Location) fileSystem() (fileSystem, error) {
 		return machine{}, nil
 	}
 	return os.OpenRoot(at.folder)
+}
+
+func (at Location) exists() bool {
+	fsys, err := at.fileSystem()
+	if err != nil {
+		return false
+	}
+	defer fsys.Close()
+	_, err = fsys.Stat(at.name)
+	return err == nil
+}
+
+// isAbsent reports whether an error says only that nothing has a name.
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoSuchName)
 }
 
 var errNotRegular = errors.New("it is not a regular file")

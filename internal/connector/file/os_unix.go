@@ -4,6 +4,7 @@ package file
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"syscall"
 )
@@ -30,4 +31,24 @@ func syncFolder(fsys fileSystem, name string) error {
 		return err
 	}
 	return nil
+}
+
+const errNoSuchName = syscall.ENOTDIR
+
+func openFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(name, flag, perm)
+}
+
+// identify returns the id of a file, given its info or the means to open it.
+func identify(info fs.FileInfo, _ func() (*os.File, error)) (fileID, error) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return fileID{uint64(stat.Dev), stat.Ino}, nil //nolint:unconvert // Dev is an int32 on macOS
+}
+
+func identifyOpen(f *os.File) (fileID, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return fileID{}, err
+	}
+	return identify(info, nil)
 }

@@ -2,8 +2,10 @@ package file
 
 import (
 	"errors"
+	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/windows"
 )
@@ -21,3 +23,32 @@ func tryLock(f *os.File) (bool, error) {
 
 // syncFolder has nothing to do, since syncing a file on NTFS also syncs its name.
 func syncFolder(fileSystem, string) error { return nil }
+
+// errNoSuchName is the answer for a name with * or ?.
+const errNoSuchName = windows.ERROR_INVALID_NAME
+
+// openFile opens a file for reading through an os.Root, because that lets its
+// writer rename and remove it meanwhile, and os.OpenFile does not.
+func openFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil || flag&(os.O_WRONLY|os.O_RDWR) != 0 || resolved == filepath.Dir(resolved) {
+		return os.OpenFile(name, flag, perm)
+	}
+	return os.OpenInRoot(filepath.Dir(resolved), filepath.Base(resolved))
+}
+
+// identify returns the id of a file, given its info or the means to open it.
+func identify(_ fs.FileInfo, open func() (*os.File, error)) (fileID, error) {
+	f, err := open()
+	if err != nil {
+		return fileID{}, err
+	}
+	defer f.Close()
+	return identifyOpen(f)
+}
+
+func identifyOpen(f *os.File) (fileID, error) {
+	var info windows.ByHandleFileInformation
+	err := windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info)
+	return fileID{uint64(info.VolumeSerialNumber), uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow)}, err
+}

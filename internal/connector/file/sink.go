@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,6 +43,9 @@ type sink struct {
 	file  storage
 	state sinkCheckpoint
 	text  []byte // reused between writes
+
+	packer format.Packer
+	ending []byte // what follows state.Length, to make the file whole
 }
 
 // NewSink creates the file at a location, and its folders, and locks it. What
@@ -82,6 +86,10 @@ func (s *sink) Open(checkpoint []byte) ([]byte, error) {
 	if err := s.load(checkpoint); err != nil {
 		return nil, s.failure(err)
 	}
+	s.ending = []byte(format.Ending(s.spec))
+	if s.state.Gzip { // even an empty one, since an empty file is not gzip
+		s.ending = bytes.Clone(s.packer.Pack(s.ending))
+	}
 	// The ending is written before the rest is cut, so that a crash here
 	// cannot leave an array that is being appended to without one.
 	saved, _, err := s.write(nil)
@@ -103,6 +111,7 @@ func (s *sink) load(checkpoint []byte) error {
 	s.state = sinkCheckpoint{Version: checkpointVersion, Format: s.spec.Format}
 	if len(checkpoint) == 0 {
 		if !s.spec.Append {
+			s.state.Gzip = s.spec.Gzipped()
 			return nil
 		}
 		if s.state.Output, s.state.Length, err = format.Continue(s.spec, io.NewSectionReader(s.file, 0, info.Size())); err != nil {
@@ -127,7 +136,7 @@ func (s *sink) load(checkpoint []byte) error {
 }
 
 // size is what the file's should be between writes.
-func (s *sink) size() int64 { return s.state.Length + int64(len(format.Ending(s.spec))) }
+func (s *sink) size() int64 { return s.state.Length + int64(len(s.ending)) }
 
 // cut drops all that follows the ending.
 func (s *sink) cut() error {
@@ -154,14 +163,17 @@ func (s *sink) write(records []record.Record) ([]byte, []work.Log, error) {
 	if err != nil {
 		return nil, nil, s.failure(err)
 	}
+	if next.Gzip && len(text) > 0 {
+		text = append(text[:0], s.packer.Pack(text)...)
+	}
 	next.Output, next.Length = output, next.Length+int64(len(text))
-	text = append(text, format.Ending(s.spec)...)
+	text = append(text, s.ending...)
 	s.text = text
 
 	if err := s.store(text); err != nil {
 		// Leave no half record behind, if the disk allows. If it does not,
 		// the next Open mends the file.
-		if s.store([]byte(format.Ending(s.spec))) == nil {
+		if s.store(s.ending) == nil {
 			_ = s.cut()
 		}
 		return nil, nil, s.failure(err)

@@ -1,9 +1,12 @@
 package file
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -73,6 +76,43 @@ func TestSinkCutsBackToItsCheckpoint(t *testing.T) {
 		write(t, s, `{"b":3}`)
 		wantText(t, path, want)
 	}
+}
+
+func TestGzipSinkIsWholeAfterEveryWrite(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f.json.gz")
+	spec := &topology.Connector{Path: path, Format: "json"}
+	start := func(checkpoint []byte) connector.Sink {
+		s, err := NewSink(t.Context(), spec, Location{name: path})
+		check(t, err)
+		open(t, s, checkpoint)
+		return s
+	}
+	wantUnpacked := func(want string) {
+		t.Helper()
+		packed, err := os.ReadFile(path)
+		check(t, err)
+		r, err := gzip.NewReader(bytes.NewReader(packed))
+		check(t, err)
+		if got, err := io.ReadAll(r); err != nil || string(got) != want {
+			t.Errorf("the file holds %q, want %q: %v", got, want, err)
+		}
+	}
+	s := start(nil)
+	wantUnpacked("[\n]\n")
+	committed := write(t, s, "1")
+	write(t, s, `"never committed"`)
+	check(t, s.Close())
+	s = start(committed)
+	wantUnpacked("[\n1\n]\n")
+	write(t, s, "2")
+	wantUnpacked("[\n1,\n2\n]\n")
+	check(t, s.Close())
+
+	// An older release wrote plain text under such a name.
+	check(t, os.Truncate(path, 0))
+	s = start([]byte(`{"version":1,"format":"json","length":0,"tail":0,"output":{}}`))
+	defer s.Close()
+	wantText(t, path, "[\n]\n")
 }
 
 func TestSinkChangesNothingUntilOpen(t *testing.T) {

@@ -30,9 +30,21 @@ type source struct {
 	reader   *format.Reader
 }
 
-// NewSource opens the file at a location. With skipErrors, a line that cannot
-// be read becomes a record on record.ErrorsPort, and not an error.
+// NewSource returns a source of the file at a location, or of those that match
+// it. With skipErrors, a line that cannot be read becomes a record on
+// record.ErrorsPort, and not an error.
 func NewSource(spec *topology.Connector, at Location, skipErrors bool) (connector.Source, error) {
+	s, err := newSource(spec, at, skipErrors)
+	switch {
+	case err == nil:
+		return s, nil
+	case spec.HasWildcards() && !at.exists():
+		return &series{spec: spec, pattern: patternOf(spec, at), skipErrors: skipErrors}, nil
+	}
+	return nil, err
+}
+
+func newSource(spec *topology.Connector, at Location, skipErrors bool) (*source, error) {
 	f, err := at.open(os.O_RDONLY)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -76,33 +88,34 @@ func (s *source) open(checkpoint []byte) error {
 		case saved.File != s.state.File:
 			return errors.New("it has changed since part of it was read; " + startOver)
 		case saved.Format != s.state.Format || saved.Encoding != s.state.Encoding:
-			return errors.New("part of it was read with another format or encoding; " + startOver)
+			return errOtherFormat
 		default:
 			s.state.Position = saved.Position
 		}
 	}
-	if err := s.seek(s.state.Position.Offset); err != nil {
+	s.raw = whole(s.file)
+	if s.text, s.verbatim, err = textAt(s.raw, s.spec.Encoding, s.state.Position.Offset); err != nil {
 		return cause(err)
 	}
 	s.reader = format.NewReader(s.spec, readerFunc(s.fill), s.state.Position, s.skipErrors)
 	return nil
 }
 
-// seek sets s.text at an offset. Text that must be decoded is decoded again from
-// the start, since a decoder's state cannot be saved.
-func (s *source) seek(offset int64) (err error) {
-	s.raw = io.NewSectionReader(s.file, 0, math.MaxInt64)
-	if s.text, s.verbatim, err = format.Text(s.raw, s.spec.Encoding); err != nil {
-		return err
+// textAt returns the text of raw from an offset on. Text that must be unpacked or
+// decoded is read again from the start, since a decoder's state cannot be saved.
+func textAt(raw *io.SectionReader, encoding string, offset int64) (text io.Reader, verbatim bool, err error) {
+	switch text, verbatim, err = format.Text(raw, encoding); {
+	case err != nil:
+	case verbatim:
+		text = raw
+		_, err = raw.Seek(offset, io.SeekStart)
+	default:
+		_, err = io.CopyN(io.Discard, text, offset)
 	}
-	if s.verbatim {
-		s.text = s.raw
-		_, err = s.raw.Seek(offset, io.SeekStart)
-	} else {
-		_, err = io.CopyN(io.Discard, s.text, offset)
-	}
-	return err
+	return text, verbatim, err
 }
+
+func whole(r io.ReaderAt) *io.SectionReader { return io.NewSectionReader(r, 0, math.MaxInt64) }
 
 type readerFunc func([]byte) (int, error)
 
@@ -133,7 +146,7 @@ func (s *source) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	}
 	chunk, err := s.reader.Read(limit)
 	if err != nil {
-		return work.Chunk{}, err
+		return work.Chunk{}, s.explain(err)
 	}
 	if !s.verbatim {
 		chunk.Done, _ = s.raw.Seek(0, io.SeekCurrent) // cannot fail
@@ -144,6 +157,19 @@ func (s *source) Read(ctx context.Context, limit int) (work.Chunk, error) {
 		return work.Chunk{}, err
 	}
 	return chunk, nil
+}
+
+// explain looks behind a bad line for its cause. Gzip's checksum comes last, so
+// damage may show as garbled text long before it shows as damage.
+func (s *source) explain(err error) error {
+	const farthest = 256 << 20
+	if s.verbatim || errors.Is(err, io.EOF) {
+		return err
+	}
+	if _, damage := io.CopyN(io.Discard, s.text, farthest); errors.Is(damage, format.ErrDamaged) {
+		return fmt.Errorf("cannot read %s: %w", s.at, damage)
+	}
+	return err
 }
 
 func (s *source) Close() error { return s.file.Close() }

@@ -1,0 +1,52 @@
+package topology
+
+import (
+	"fmt"
+	"testing"
+)
+
+func pipe(source, sink string) string {
+	return fmt.Sprintf("operators:\n  in:\n    source: {type: file, path: %s}\n  out:\n    from: in\n    sink: {type: file, path: %s}\n", source, sink)
+}
+
+func TestPathsShowTheirFormat(t *testing.T) {
+	enter(t)
+	for path, want := range map[string]string{
+		`"a[1].csv"`: "csv 1", "a.log.1": "lines 1", "a.log, follow: true": "lines 5",
+		"a.tsv.gz": "csv\t 5", "logs/a.log*": "lines 5", `"*.jsonl-20261225.GZ"`: "jsonl 5",
+	} {
+		topo := mustLoad(t, pipe(path, "out/a.json"))
+		if c := topo.Operator("in").Source; fmt.Sprint(c.Format, c.Delimiter, " ", topo.Format()) != want {
+			t.Errorf("%s is %+v in format %d, want %q", path, c, topo.Format(), want)
+		}
+	}
+}
+
+func TestMistakesInPaths(t *testing.T) {
+	enter(t)
+	for text, want := range map[string]string{
+		pipe("*.log", "out.jsonl"):                "t.yaml:3: YAML takes",
+		pipe("a[12].log", "out.jsonl"):            "t.yaml:3: YAML takes",
+		pipe(`"*.jsonl"`, "out.jsonl"):            "would read what this sink writes",
+		pipe(`"**/*.jsonl"`, "new/out.jsonl"):     "would read what this sink writes",
+		pipe("a.log", "a.jsonl.gz, append: true"): "cannot append",
+		"```yaml\n" + pipe("a.log", "out.jsonl"):  "t.yaml:1: this is the fence",
+	} {
+		_, err := load(t, "t.yaml", text)
+		wantError(t, err, want)
+	}
+	_, err := load(t, "t.json", "\n")
+	wantError(t, err, "the file is empty")
+}
+
+func TestReplacedSourceEndsUnlessItIsFollowedAgain(t *testing.T) {
+	enter(t)
+	topo := mustLoad(t, pipe("a.log, follow: true", "out.jsonl"))
+	must(t, topo.ReplaceSource("in", "old/*.log.gz"))
+	if c := topo.Operator("in").Source; c.Follow || c.Format != FormatLines {
+		t.Errorf("replaced by %+v", c)
+	}
+	if topo.Follow("in"); !topo.Operator("in").Source.Follow {
+		t.Error("it is not followed")
+	}
+}
