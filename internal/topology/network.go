@@ -23,8 +23,8 @@ type usage struct{ needs, takes, schemes string }
 const (
 	httpSchemes = "http https"
 	httpClient  = " username password token headers tls timeout"
-	mqttSchemes = "mqtt mqtts tcp ssl tls"
-	natsSchemes = "nats tls"
+	mqttSchemes = "mqtt mqtts tcp ssl tls ws wss"
+	natsSchemes = "nats tls ws wss"
 )
 
 // The kinds that are not named by their type and role.
@@ -191,6 +191,7 @@ func (c *Connector) checkNetworked(r *report, op *Operator, role string) {
 		return
 	}
 	c.Remote.check(r, op, role, kind)
+	c.checkTopics(r, op, role)
 	switch port := listenSyntax.FindStringSubmatch(c.Listen); {
 	case kind == "nats source" && len(c.Topics) == 0 && c.Stream == "":
 		r.at(op, role, "the nats source has neither `subject:` nor `stream:`; add one, or both")
