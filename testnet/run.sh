@@ -4,12 +4,17 @@
 #
 #   testnet/run.sh [DAEMONS] [--browsers N] [--once]
 #   testnet/run.sh chaos [--seed S] [--rounds N] [--parallel N]
+#   testnet/run.sh bench NAME
 #   testnet/run.sh experiment migration|ranking|workload [--out DIR] [--scale X] [--random N] [--redraw]
 set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 case ${1-} in
 [0-9]*) set -- --daemons "$@" ;;
+bench)
+	shift
+	CGO_ENABLED=0 exec go run -C "$root" ./testnet/bench "$@" # which builds its own wlsp2p
+	;;
 esac
 
 echo "Building bin/wlsp2p." >&2
