@@ -132,10 +132,8 @@ func publish(ctx context.Context, broker *testserver.Server, retain bool, items 
 		return err
 	}
 	defer sink.Close()
-	for err = sink.Connect(ctx); err == nil && len(items) > 0; {
-		var sent int
-		sent, err = sink.Send(ctx, items[:min(len(items), connector.MaxItems)])
-		items = items[sent:]
+	if err = sink.Connect(ctx); err == nil {
+		_, err = sink.Send(ctx, items)
 	}
 	return err
 }

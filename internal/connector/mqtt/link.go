@@ -73,6 +73,9 @@ func (pinger) Run(ctx context.Context, conn net.Conn, seconds uint16) error {
 
 // send writes packets in one system call.
 func (l *link) send(all ...io.WriterTo) error {
+	if len(all) == 0 {
+		return nil
+	}
 	var buffer bytes.Buffer
 	for _, packet := range all {
 		if _, err := packet.WriteTo(&buffer); err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ type sink struct {
 
 	link      *link
 	session   *state.State
+	window    int // how many messages the broker lets await its answer
 	maxPacket int
 	// ahead has the broker's verdicts, by id, on what was already sent behind a
 	// record that it refused. Those are not sent again.
@@ -52,7 +54,10 @@ func (s *sink) Connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.link, s.maxPacket = l, math.MaxInt
+	s.link, s.window, s.maxPacket = l, connector.MaxItems, math.MaxInt
+	if p := answer.Properties; p != nil && p.ReceiveMaximum != nil {
+		s.window = max(int(*p.ReceiveMaximum), 1)
+	}
 	if p := answer.Properties; p != nil && p.MaximumPacketSize != nil {
 		s.maxPacket = int(*p.MaximumPacketSize)
 	}
@@ -75,49 +80,56 @@ func (s *sink) Send(ctx context.Context, items []connector.Item) (int, error) {
 	defer context.AfterFunc(l.alive, func() { _ = l.Close() })() // which ends a write that is stuck
 
 	var answers []<-chan packets.ControlPacket
-	var unsent error
-	for _, item := range items {
-		answer, err := s.publish(item)
-		if unsent = err; err != nil {
-			break
+	confirmed, failure := len(items), error(nil)
+	for i := 0; i < len(answers) || i < confirmed; i++ {
+		// Answers come in bursts. The room that one makes is filled with one write.
+		if i == len(answers) || len(answers[i]) == 0 {
+			var burst []io.WriterTo
+			for len(answers) < min(confirmed, i+s.window) {
+				packet, answer, err := s.prepare(items[len(answers)])
+				if err != nil {
+					confirmed, failure = len(answers), err
+					break
+				}
+				burst, answers = append(burst, packet), append(answers, answer)
+			}
+			if err := l.send(burst...); err != nil && i < confirmed {
+				return i, err
+			} else if i == len(answers) {
+				break
+			}
 		}
-		answers = append(answers, answer)
-		watchdog.Reset(s.broker.timeout)
-	}
-	confirmed, failure := len(answers), unsent
-	for i, answer := range answers {
-		err := s.verdict(answer)
-		watchdog.Reset(s.broker.timeout)
-		switch {
+		switch err := s.verdict(answers[i]); {
 		case i < confirmed && err != nil:
 			confirmed, failure = i, err
 		case i > confirmed && (err == nil || connector.IsRejected(err)):
 			s.ahead[items[i].ID] = err
 		}
+		watchdog.Reset(s.broker.timeout)
 	}
 	return confirmed, failure
 }
 
-// publish returns where the broker's answer will come, or nil at QoS 0.
-func (s *sink) publish(item connector.Item) (answer <-chan packets.ControlPacket, err error) {
+// prepare returns an item's packet, and where the broker's answer will come. At QoS 0 none will.
+func (s *sink) prepare(item connector.Item) (p *packets.Publish, answer <-chan packets.ControlPacket, err error) {
 	spec := s.env.Spec
-	p := &packets.Publish{
+	p = &packets.Publish{
 		QoS: byte(spec.QoS), Retain: spec.Retain, Payload: connector.Payload(spec.Format, item.Data),
 		Properties: &packets.Properties{User: []packets.User{{Key: "id", Value: item.ID}}},
 	}
 	if p.Topic, err = connector.Topic(spec.Topics[0], "/+#", item.Data); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(p.Topic)+len(p.Payload)+overhead > s.maxPacket {
-		return nil, connector.Rejected(fmt.Errorf("a record of %d bytes does not fit in the broker's packets of %d", len(p.Payload), s.maxPacket))
+		return nil, nil, connector.Rejected(fmt.Errorf("a record of %d bytes does not fit in the broker's packets of %d", len(p.Payload), s.maxPacket))
 	}
 	if p.QoS > 0 {
 		if answer, err = s.session.AddToSession(s.link.alive, p); err != nil {
 			s.link.fail(err)
-			return nil, context.Cause(s.link.alive)
+			return nil, nil, context.Cause(s.link.alive)
 		}
 	}
-	return answer, s.link.send(p)
+	return p, answer, nil
 }
 
 func (s *sink) verdict(answer <-chan packets.ControlPacket) error {
