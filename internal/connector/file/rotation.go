@@ -26,7 +26,7 @@ func origin(name string) string {
 func akin(old, name string) bool {
 	old = origin(old)
 	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(old, path.Ext(old)))
-	return ok && (rest == "" || strings.Contains("._-", rest[:1])) && !strings.Contains(rest, "/")
+	return ok && (rest == "" || strings.ContainsAny(rest[:1], "._-")) && !strings.Contains(rest, "/")
 }
 
 // byName is the order of names' bytes, but for a log and those rotated from it,
