@@ -25,12 +25,14 @@ func TestPathsShowTheirFormat(t *testing.T) {
 func TestMistakesInPaths(t *testing.T) {
 	enter(t)
 	for text, want := range map[string]string{
-		pipe("*.log", "out.jsonl"):                "t.yaml:3: YAML takes",
-		pipe("a[12].log", "out.jsonl"):            "t.yaml:3: YAML takes",
-		pipe(`"*.jsonl"`, "out.jsonl"):            "would read what this sink writes",
-		pipe(`"**/*.jsonl"`, "new/out.jsonl"):     "would read what this sink writes",
-		pipe("a.log", "a.jsonl.gz, append: true"): "cannot append",
-		"```yaml\n" + pipe("a.log", "out.jsonl"):  "t.yaml:1: this is the fence",
+		pipe("a.log", "a.log, url: http://h/{ip}"): "t.yaml:6: YAML takes",
+		pipe("a.log", "a.log, token: ${TOKEN}"):    "t.yaml:6: YAML takes",
+		pipe("*.log", "out.jsonl"):                 "t.yaml:3: YAML takes",
+		pipe("a[12].log", "out.jsonl"):             "t.yaml:3: YAML takes",
+		pipe(`"*.jsonl"`, "out.jsonl"):             "would read what this sink writes",
+		pipe(`"**/*.jsonl"`, "new/out.jsonl"):      "would read what this sink writes",
+		pipe("a.log", "a.jsonl.gz, append: true"):  "cannot append",
+		"```yaml\n" + pipe("a.log", "out.jsonl"):   "t.yaml:1: this is the fence",
 	} {
 		_, err := load(t, "t.yaml", text)
 		wantError(t, err, want)

@@ -95,8 +95,8 @@ func readYAML(r *report, text string, lines []string) *yaml.Node {
 	}
 }
 
-// barePattern matches a path with wildcards that YAML reads as an alias or a collection.
-var barePattern = regexp.MustCompile(`\bpath: +\*[^\w\s]|\{.*\bpath: +[^\s"',]*[\[{]`)
+// bareValue matches a pattern, a URL or a ${NAME} that YAML reads as an alias or a collection.
+var bareValue = regexp.MustCompile(`\bpath: +\*[^\w\s]|\{.*\b(path|url): +[^\s"',]*[\[{]|\{.*\w: +[\w/.:]*(\$|/|\.)\{`)
 
 // explainYAML reports a syntax error. The library's line is often that of the
 // enclosing block, so the search for a better one starts there.
@@ -104,8 +104,8 @@ func explainYAML(r *report, err error, lines []string) {
 	match := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	line, problem := max(line, 1), match[2]
-	if i := slices.IndexFunc(lines[min(line-1, len(lines)):], barePattern.MatchString); i >= 0 && i < 2 {
-		r.add(line+i, "YAML takes a leading *, and brackets or braces, for its own syntax; put the path in quotes")
+	if i := slices.IndexFunc(lines[min(line-1, len(lines)):], bareValue.MatchString); i >= 0 && i < 2 {
+		r.add(line+i, "YAML takes a leading *, and brackets or braces, for its own syntax; put the value that has them in quotes")
 		return
 	}
 	if rest, ok := strings.CutPrefix(problem, "unknown anchor '"); ok {
