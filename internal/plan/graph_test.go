@@ -35,6 +35,8 @@ func TestRule10OutputThatMayVaryIsCommittedBeforeItSplits(t *testing.T) {
 		{"pure into a key", fmt.Sprintf(keyed, "pure"), nil, ""},
 		{"random into a key", fmt.Sprintf(keyed, "random"), nil, "s#barrier"},
 		{"random into one sink", "in:file s:random<in out:sink<s", nil, ""},
+		{"a lookup into a key", fmt.Sprintf(keyed, "lookup"), nil, "s#barrier"},
+		{"random into a server", "in:file s:random<in out:mqtt<s", nil, "s#barrier"},
 		{"random into two sinks", "in:file s:random<in x:sink<s y:sink<s.bad", nil, "s#barrier"},
 		{"a split further down", "in:file s:random<in p:pure<s x:sink<p y:sink<p", nil, "p#barrier"},
 		{"a barrier ends it", "in:file s:random<in x:sink<s p:pure<s y:sink<p z:sink<p", nil, "s#barrier"},

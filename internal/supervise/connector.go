@@ -17,8 +17,12 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
-// outagePatience is how long an update waits for a server that does not answer.
-const outagePatience = 2 * time.Second
+// How long an update waits for a server that does not answer. Behind a buffer, that
+// is seldom what it waits for.
+const (
+	outagePatience   = 2 * time.Second
+	bufferedPatience = 30 * time.Second
+)
 
 // A daemon tells nobody what its environment holds. It is given a standby, which says
 // what it lacks of the variables that the topology names. That holds until it restarts.
@@ -68,8 +72,11 @@ func (s *Supervisor) heed(r *wire.Report) bool {
 // wait with them, since it may be what mends that.
 func (s *Supervisor) stalled() bool {
 	return slices.ContainsFunc(s.head().Plan.Instances, func(in *wire.Instance) bool {
-		stage := s.view.Stage(in.Stage)
-		return stage.Kind != plan.Source && stage.Remote() != nil && s.tally.report(in.Id).GetHealth().GetOutageMs() >= outagePatience.Milliseconds()
+		stage, patience := s.view.Stage(in.Stage), outagePatience
+		if stage.Op.Buffer != nil {
+			patience = bufferedPatience
+		}
+		return stage.Kind != plan.Source && stage.Remote() != nil && s.tally.report(in.Id).GetHealth().GetOutageMs() >= patience.Milliseconds()
 	})
 }
 

@@ -23,7 +23,7 @@ const Deployer = "a"
 
 // Topology reads operators such as "in:file", "late:pure<in" and
 // "out:sink<late,late.bad". The kinds are file, script (a source), pure, random,
-// keyed (by "k", in two partitions) and sink.
+// keyed (by "k", in two partitions), sink, lookup, and mqtt (a source or a sink).
 func Topology(operators string) *topology.Topology {
 	t := &topology.Topology{Name: "t", Guarantee: topology.ExactlyOnce, Weights: topology.Weights{Energy: 1, CPU: 1, Cost: 1}}
 	for word := range strings.FieldsSeq(operators) {
@@ -40,6 +40,13 @@ func Topology(operators string) *topology.Topology {
 			op.Source = file
 		case "sink":
 			op.Sink = file
+		case "lookup":
+			op.Lookup = &topology.Lookup{Remote: topology.Remote{URL: "http://h", Timeout: time.Second}, Into: "x", Concurrency: 1}
+		case "mqtt":
+			op.Sink = &topology.Connector{Type: topology.TypeMQTT, Remote: topology.Remote{URL: "mqtt://h", Topics: []string{"t"}}}
+			if from == "" {
+				op.Source, op.Sink = op.Sink, nil
+			}
 		case "keyed":
 			op.Key, op.Partitions = "k", 2
 			fallthrough

@@ -19,6 +19,7 @@ type Daemon struct {
 	Dir  string // its --dir
 
 	config  Config
+	env     []string
 	ip      string
 	thread  *thread
 	process atomic.Pointer[process] // the latest
@@ -84,7 +85,7 @@ func (d *Daemon) start(ctx context.Context, args ...string) error {
 
 func (d *Daemon) command(ctx context.Context, args []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, d.config.Binary, append([]string{"--dir", d.Dir}, args...)...)
-	cmd.SysProcAttr = dependent()
+	cmd.SysProcAttr, cmd.Env = dependent(), append(os.Environ(), d.env...)
 	return cmd
 }
 

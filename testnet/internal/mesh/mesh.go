@@ -39,6 +39,7 @@ type Mesh struct {
 	Dir      string    // holds the daemons' folders and logs; removed by Close
 	Daemons  []*Daemon // named d1, d2 and so on
 	Browsers []*Browser
+	Env      []string // NAME=value, for the daemons that are added from now on
 
 	config   Config
 	bridge   *bridge // nil on loopback
@@ -91,7 +92,7 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 	}
 	number := len(m.Daemons) + 1
 	name := fmt.Sprint("d", number)
-	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, ip: "127.0.0.1", thread: newThread()}
+	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, env: m.Env, ip: "127.0.0.1", thread: newThread()}
 	m.Daemons = append(m.Daemons, d)
 	if m.bridge != nil {
 		d.ip = fmt.Sprint("10.77.0.", number)

@@ -11,6 +11,9 @@ import (
 
 // check compares the files with the outputs of running the job in one loop.
 func (j *job) check(files map[string]*file) error {
+	if j.servers != nil {
+		return j.servers.check(j)
+	}
 	if j.windows {
 		return j.checkWindows(files)
 	}

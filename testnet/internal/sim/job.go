@@ -27,9 +27,10 @@ type job struct {
 	buggy string // an operator that fails on one record, until the user has seen that
 	fixed bool
 
-	barriers bool // some version has had one
-	shared   bool // its sinks are in another topology
-	windows  bool // it is the fixed one of windows.go instead
+	barriers bool     // some version has had one
+	shared   bool     // its sinks are in another topology
+	windows  bool     // it is the fixed one of windows.go instead
+	servers  *servers // or that of servers.go
 }
 
 type node struct {
@@ -94,6 +95,9 @@ func (j *job) String() string {
 // leave the results alone: relays come and go on edges, barriers come and go
 // behind operators, and so does a sink that nobody checks.
 func (j *job) describe(version int, shape uint64) ([]byte, error) {
+	if j.servers != nil {
+		return j.servers.describe(version, shape)
+	}
 	if j.windows {
 		return describeWindows(version, shape)
 	}

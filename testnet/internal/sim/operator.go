@@ -33,11 +33,18 @@ type operator struct {
 func newOperator(d *daemon, self wire.Address, s supervise.Start) *actor {
 	o := &operator{daemon: d, self: self, stage: s.Graph.Stage(s.Instance.Stage)}
 	i := instance.New(instance.Config{ID: s.Instance.Id, Limits: instanceLimits, Workers: func() int { return 1 }})
+	perform, servers := o.perform, d.job.servers
+	if o.stage.Remote() != nil {
+		perform = (&client{operator: o, servers: servers, instance: s.Instance.Id}).perform
+	}
 	return &actor{wake: i.Wake, step: func(from wire.Address, msg any) {
 		effects := i.Step(d.now, from, msg)
 		d.post(self, effects.Mail...)
 		for _, task := range effects.Tasks {
-			o.perform(task)
+			perform(task)
+		}
+		if servers != nil {
+			servers.overhear(o, effects.Mail)
 		}
 		if _, o.dismissed = msg.(instance.Dismissed); o.dismissed {
 			delete(d.actors, self.Actor)
@@ -128,6 +135,9 @@ func (o *operator) read() any {
 		it := newItem(o.stage.Name, o.next)
 		if !o.stage.Rereadable() {
 			it.Nonce = o.rand.IntN(1e6) // a script may make another record the second time
+		}
+		if o.stage.Each() {
+			it.Path += "@" + o.id
 		}
 		if o.job.windows {
 			it.Time = timeOf(o.stage.Name, o.next)

@@ -45,6 +45,7 @@ const (
 type Options struct {
 	Sabotage Sabotage
 	Windows  bool      // run queries with windows and joins, and not a random topology
+	Servers  bool      // run network connectors, a buffer and `place.each` instead
 	Shared   bool      // put the sinks in another topology
 	Trace    io.Writer // gets every fault and message, if set
 }
@@ -74,9 +75,12 @@ var start = time.Unix(1_000_000_000, 0)
 // Run simulates one seed, and returns an error if a guarantee was broken.
 func Run(seed uint64, o Options) (Stats, error) {
 	w := &world{Options: o, rand: rand.New(rand.NewPCG(seed, 0)), now: start, stats: Stats{}, files: map[string]*file{}}
-	if o.Windows {
+	switch {
+	case o.Windows:
 		w.job = newWindowsJob(w.rand)
-	} else {
+	case o.Servers:
+		w.job = newServersJob(w.rand)
+	default:
 		w.job = newJob(w.rand, o.Sabotage)
 	}
 	for i := range 3 + w.rand.IntN(3) {

@@ -25,7 +25,7 @@ func (w *world) storm() {
 	for range w.rand.IntN(4) { // so that most faults meet clones
 		w.after(time.Second+w.upTo(time.Second), w.user.steer)
 	}
-	if w.chance(0.15) && !w.Shared { // `recover` leaves a gap in a channel
+	if w.chance(0.15) && !w.Shared && !w.Servers { // `recover` leaves a gap in a channel, and may lose what was acknowledged
 		w.after(w.upTo(stormTime), w.destroy)
 	}
 	w.after(stormTime, func() {

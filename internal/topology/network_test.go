@@ -1,0 +1,73 @@
+package topology
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const networked = `operators:
+  in:
+    source: {type: mqtt, url: "mqtt://u:hunter2@h", topic: a, password: "${PASS}"}
+    place: {each: role=web}
+  geo:
+    from: in
+    lookup: {url: "http://h/{ip}?k=${KEY}", into: geo}
+  out:
+    from: geo
+    sink: {type: sql, url: "sqlite:data/a.db", table: t}
+    buffer: {max: 1GB}
+`
+
+func TestMistakesWithServers(t *testing.T) {
+	enter(t)
+	for _, c := range []struct{ old, new, want string }{
+		{"topic: a", "topc: a", `did you mean "topic"?`},
+		{"topic: a", "subject: a", "unknown key \"subject\" in the mqtt source"},
+		{"topic: a", "topic: a, on_error: skip", "belongs beside"},
+		{"topic: a", "topic: a, qos: 2", "0 or 1"},
+		{"topic: a", "topic: a, retry: 1h", "{for: 1h}"},
+		{"topic: a", "topic: a, tls: {ca: late.js}", "holds no certificate"},
+		{"topic: a", "topic: a, tls: {cert: '${C}', key: hunter2}", "must not travel"},
+		{"mqtt://u", "http://u", "such as mqtt://host"},
+		{`"${PASS}"`, "[hunter2]", "must be text"},
+		{"${PASS}", "${PASS:-hunter2}", "names no variable"},
+		{"type: mqtt", "type: sql", "only a sink"},
+		{"role=web", "=web", "not a label"},
+		{"h/{ip}", "{ip}.h/", "may not choose the host"},
+		{"h/{ip}", "h{ip}", "may not choose the host"},
+		{"h/{ip}", "u:{ip}@h/", "may not choose the host"},
+		{"{ip}", "{ip", "names no field"},
+		{", into: geo", "", "no `into:`"},
+		{"from: in", "from: in\n    place: {each: a=b}", "is for a source"},
+		{"data/a.db", "${DB}", "by its path alone"},
+		{", table: t", "", "no `table:`"},
+		{"1GB", "1000", "with its unit"},
+		{"table: t", "table: t, buffer: {}", "given twice"},
+		{"place: {each: role=web}", "buffer: {}", "may fall behind"},
+		{"place: {each: role=web}", "table: true", "may never end"},
+	} {
+		top, err := load(t, "t.yaml", strings.Replace(networked, c.old, c.new, 1))
+		if err == nil {
+			err = top.Expand(nil)
+		}
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("with %s: got %v, want %s", c.new, err, c.want)
+		}
+	}
+}
+
+func TestOnlyReferencesAndCertificatesTravel(t *testing.T) {
+	enter(t)
+	const cert = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----"
+	must(t, os.WriteFile("both.pem", []byte("-----BEGIN PRIVATE KEY-----\nBBBB\n-----END PRIVATE KEY-----\n"+cert), 0o600))
+	top := mustLoad(t, strings.Replace(networked, "topic: a", "topic: a, tls: {cert: both.pem, key: '${KEY}'}", 1))
+	if in := top.Operator("in").Remote(); in.TLS.Cert != cert || !slices.Equal(in.Variables(), []string{"KEY", "PASS"}) {
+		t.Errorf("the source is %+v", in)
+	}
+	must(t, top.ReplaceSource("in", "-"))
+	if in := top.Operator("in"); in.Remote() != nil || in.Source.URL != "" || in.Source.Format != FormatJSONL {
+		t.Errorf("--from leaves %+v", in.Source)
+	}
+}
