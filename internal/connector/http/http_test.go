@@ -224,6 +224,18 @@ func TestWebhook(t *testing.T) {
 }
 
 func TestRetryAfter(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "86400")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	c, err := newClient(ct.Env(topology.Remote{URL: server.URL}).Spec)
+	ct.Must(t, err)
+	before := time.Now()
+	if _, err := c.do(t.Context(), "GET", http.Header{}, nil, 0); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
+		t.Errorf("got %v, and the next try is at %v", err, c.notBefore)
+	}
+
 	for value, want := range map[string]time.Duration{"": 0, "7": 7 * time.Second, "soon": 0, "-1": 0} {
 		if got := retryAfter(value); got != want {
 			t.Errorf("%q gives %v", value, got)

@@ -119,7 +119,7 @@ func TestBadPayloads(t *testing.T) {
 
 func TestTheSinkPassesOverWhatIsRefused(t *testing.T) {
 	server := start(t, "message_size_limit 100", "max_packet_size 1000", "max_inflight_messages 3")
-	source := subscribe(t, at(server, "to/+"), nil)
+	source := subscribe(t, at(server, "$share/group/to/+"), nil)
 	to := func(name string, size int) string { return fmt.Sprintf(`{"to":%q,"pad":"%*s"}`, name, size, "") }
 	records := []string{to("a/#", 0), to("b", 100), to("c", 0), to("d", 100), to("e", 1000), `{}`, to("f", 0)}
 	if got, want := publish(t, at(server, "to/{to}"), records...), []int{1, 3, 4, 5}; !slices.Equal(got, want) {

@@ -2,6 +2,8 @@ package nats
 
 import (
 	"fmt"
+	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -144,7 +146,9 @@ func TestPlainNATSOverTLS(t *testing.T) {
 	addr, err := testserver.FreeAddr()
 	ct.Must(t, err)
 	certificate, cert, key := ct.Certificate(t, addr)
-	start(t, fmt.Sprintf("listen: %q\ntls {ca_file: %q, cert_file: %[2]q, key_file: %q, verify: true, timeout: 60}", addr, cert, key))
+	host, _, _ := net.SplitHostPort(addr)
+	tls := fmt.Sprintf("tls {ca_file: %q, cert_file: %[1]q, key_file: %q, verify: true, timeout: 60}", cert, key)
+	server := start(t, fmt.Sprintf("listen: %q", addr), tls, fmt.Sprintf("websocket {host: %q, port: -1, %s}", host, tls))
 
 	remote := topology.Remote{URL: "tls://" + addr, Username: testserver.User, Password: testserver.Password, TLS: certificate, Topics: []string{"a", "b"}}
 	source := ct.Open(t, NewSource, ct.Env(remote), nil)
@@ -154,6 +158,10 @@ func TestPlainNATSOverTLS(t *testing.T) {
 		publish(t, ct.Env(remote), ct.Numbers(0, 100)...)
 		source.Expect(ct.Numbers(0, 100)...)
 	}
+
+	remote.URL = regexp.MustCompile(`wss://\S+`).FindString(server.Log())
+	publish(t, ct.Env(remote), "100")
+	source.Expect("100")
 
 	remote.Password = "wrong-word"
 	if report := ct.Open(t, NewSource, ct.Env(remote), nil).Await("Authorization Violation"); strings.Contains(report, remote.Password) {

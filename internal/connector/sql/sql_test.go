@@ -97,6 +97,10 @@ func TestPostgreSQL(t *testing.T) {
 	w.expect("SELECT id, extract(epoch FROM at)::float, doc FROM lab.typed", `[[1 1700000000.5 "text"] [2 1700000000 [1]]]`)
 	w.refuses(connector.IsRejected, "integer", `{"n":1}`, `{"n":"many"}`)
 
+	certificate, cert, key := ct.Certificate(t, server.Addr)
+	for name, value := range map[string]string{"ssl": "on", "ssl_cert_file": cert, "ssl_key_file": key, "ssl_ca_file": cert} {
+		w.expect(fmt.Sprintf("ALTER SYSTEM SET %s = '%s'", name, value), "[]")
+	}
 	server.Stop()
 	transient := func(err error) bool { return err != nil && !connector.IsRejected(err) && !connector.IsFatal(err) }
 	w.refuses(transient, "", `{"n":1}`)
@@ -104,6 +108,9 @@ func TestPostgreSQL(t *testing.T) {
 	ct.Must(t, server.Start(ct.Context(t)))
 	w.write(`{"n":2}`)
 	w.expect("SELECT n FROM lab.typed WHERE n IS NOT NULL", "[[2]]")
+
+	spec.TLS = certificate
+	claim(t, into(spec, "unused"), 2).expect("SELECT ssl, client_dn IS NOT NULL FROM pg_stat_ssl WHERE pid = pg_backend_pid()", "[[t t]]")
 }
 
 func testDialect(t *testing.T, spec topology.Connector) {
