@@ -48,9 +48,6 @@ func (r *runner) prepareConnector(spec *topology.Connector) error {
 }
 
 func (r *runner) open(checkpoint []byte) ([]byte, error) {
-	if spec := r.stage.Connector(); spec != nil && !spec.Networked() {
-		r.health.OK("") // until it says otherwise
-	}
 	switch {
 	case r.outlet != nil:
 		return nil, r.outlet.Open(r.ctx)

@@ -161,7 +161,6 @@ func (r *runner) prepare(code []byte) (err error) {
 		err = r.prepareScript(code)
 	case op.Lookup != nil:
 		r.lookup, err = lookup.New(r.ctx, op, r.remote, r.secrets, r.health)
-		r.health.OK("") // until a request fails
 	case r.stage.Connector() != nil:
 		err = r.prepareConnector(r.stage.Connector())
 	}

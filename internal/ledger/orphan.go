@@ -43,8 +43,8 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 	switch {
 	case was == nil || is == nil:
 		return was != is
-	case !was.Local() && !is.Local():
-		return !sameServer(was, is)
+	case !was.Local() && !is.Local(): // it can ask its server whether the checkpoint holds
+		return was.Type != is.Type
 	case !l.sameFile(s, n), len(n.Op.Place.Allow) == 0 && len(s.Op.Place.Allow) == 0 && !s.Each() && l.place.Deploy.Deployer != next.Deploy.Deployer:
 		return true
 	case s.Kind == plan.Sink:

@@ -37,11 +37,6 @@ func leavesServer(origin *plan.Stage, next *plan.Graph) bool {
 	})
 }
 
-// sameServer reports whether a network connector's checkpoint still means something.
-func sameServer(was, is *topology.Connector) bool {
-	return was.Type == is.Type && was.URL == is.URL && was.Stream == is.Stream && slices.Equal(was.Topics, is.Topics)
-}
-
 // readsFile reports whether s, which may be nil, is a file source.
 func readsFile(s *plan.Stage) bool {
 	return s != nil && s.Kind == plan.Source && s.Connector() != nil && s.Connector().Type == topology.TypeFile

@@ -112,9 +112,7 @@ func (s *Supervisor) health(stage *plan.Stage, r *wire.Report) *wire.Health {
 	switch h := r.GetHealth(); {
 	case stage.Connector() == nil && stage.Remote() == nil:
 		return nil
-	case s.head().State == wire.State_STATE_RUNNING:
-		return cmp.Or(h, &wire.Health{})
-	case h.GetState() == wire.Health_STATE_FAILED:
+	case s.head().State == wire.State_STATE_RUNNING, h.GetState() == wire.Health_STATE_FAILED:
 		return h
 	}
 	return nil
@@ -140,8 +138,19 @@ func (s *Supervisor) held(buffer *plan.Stage) *wire.Backlog {
 	return s.tally.report(s.view.Holder(plan.Lane{Origin: buffer}).GetId()).GetBacklog()
 }
 
-// holdsBack reports whether an operator that cannot keep up throttles its sources.
-func (s *Supervisor) holdsBack(operator string) bool {
-	buffer := s.view.BufferOf(s.view.Stage(operator))
-	return buffer == nil || s.held(buffer).GetFull()
+// bottleneck is the controller's, as far as servers and buffers bear it out.
+func (s *Supervisor) bottleneck() (operator, why string) {
+	if operator, why = s.controller.Bottleneck(s.view.Graph); operator == "" {
+		return "", ""
+	}
+	stage := s.view.Stage(operator)
+	if buffer := s.view.BufferOf(stage); buffer != nil && !s.held(buffer).GetFull() {
+		return "", ""
+	}
+	if stage.Remote() != nil && slices.ContainsFunc(s.view.Active(stage), func(in *wire.Instance) bool {
+		return s.tally.report(in.Id).GetHealth().GetState() == wire.Health_STATE_RETRYING
+	}) {
+		why = "it waits for its server, and has no room in a `buffer:`"
+	}
+	return operator, why
 }

@@ -43,7 +43,7 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	moving := s.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
 	st.Settled = st.Settled && s.planned && s.ending == nil && !transient && !moving
 	st.Warnings = slices.Concat(s.short, s.absentees())
-	if operator, why := s.controller.Bottleneck(s.view.Graph); operator != "" && reason == "" && s.holdsBack(operator) {
+	if operator, why := s.bottleneck(); operator != "" && reason == "" {
 		st.Bottleneck = operator
 		st.Warnings = append(st.Warnings, fmt.Sprintf("%s is the bottleneck, and its sources are throttled to its pace: %s", operator, why))
 	}

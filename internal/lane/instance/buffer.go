@@ -3,10 +3,12 @@ package instance
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -121,7 +123,7 @@ func (b *buffer) take() bool {
 	if b.full() && !b.updating() || unstored >= b.Limits.Outbox {
 		return false
 	}
-	runs, c := b.inbox.Peek(math.MaxInt), b.counts()
+	runs, c := b.fitting(b.inbox.Peek(math.MaxInt)), b.counts()
 	for _, r := range recordsOf(runs) {
 		if n := len(b.newest); n == 0 || b.newest[n-1].size >= min(b.Limits.Batch, b.window/4) {
 			b.newest = append(b.newest, segment{first: c.In})
@@ -133,6 +135,26 @@ func (b *buffer) take() bool {
 	}
 	b.advance(runs...)
 	return len(runs) > 0
+}
+
+// fitting cuts runs where they have filled a buffer that blocks, if that is past their first offset.
+func (b *buffer) fitting(runs []lane.Run) []lane.Run {
+	if b.stage.Buffer.DropOldest || b.updating() {
+		return runs
+	}
+	room, beyond := int64(b.room)-b.counts().BytesDone, 0
+	for _, run := range runs {
+		for _, call := range run.Records {
+			if room <= 0 {
+				beyond++
+			}
+			room -= int64(call.Size())
+		}
+	}
+	if cut := without(slices.Clone(runs), beyond); len(cut) > 0 {
+		return cut
+	}
+	return runs
 }
 
 // step takes a page. One that is empty came from a keeper that is behind, and is asked for again.

@@ -186,6 +186,9 @@ func (i *Instance) assigned(m Assigned) {
 }
 
 func (i *Instance) start() {
+	if !i.stage.Connector().Networked() { // a file or a lookup has nothing to connect
+		i.health.state = wire.Health_STATE_OK
+	}
 	if i.stage.Kind == plan.Stateless {
 		i.body = newStateless(i)
 	} else {

@@ -121,8 +121,12 @@ func (s *shelf) settle() {
 }
 
 func (s *shelf) fill(records int) {
-	for n := range records {
-		s.offer(uint64(n), n)
+	for from := 0; from < records; from += 60 {
+		keys := make([]int, 60)
+		for n := range keys {
+			keys[n] = from + n
+		}
+		s.offer(uint64(from), keys...)
 		s.settle()
 	}
 }

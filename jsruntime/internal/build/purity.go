@@ -7,7 +7,7 @@ import "regexp"
 // suspect name counts, save for a few uses that are plainly harmless.
 var (
 	suspect  = regexp.MustCompile(`\b(Date|performance|meta|crypto|random|getRandomValues|randomUUID)\b|\bMath\[`)
-	harmless = regexp.MustCompile(`\bnew Date\(([^).]|\.\d)|\bDate\.(parse|UTC)\b|\binstanceof Date\b|\bmeta\??\.(input|path|topic)\b`)
+	harmless = regexp.MustCompile(`\bnew Date\(([^).]|\.\d)|\bDate\.(parse|UTC)\b|\binstanceof Date\b|\bmeta\??\.(input|path|topic|host)\b`)
 )
 
 // isImpure reports whether code, without comments or spare spaces, may read the

@@ -14,7 +14,7 @@ import (
 // A job with windows runs real queries, behind every kind of stage that a
 // watermark must pass:
 //
-//	readings → tally → (barrier) → windows → totals     a file, out of order
+//	readings → tally → (buffer, barrier) → windows → totals     a file, out of order
 //	events → (clock) ⋈ calls → (clock)                  two scripts, WITHIN
 //	events ⋈ names                                      a table
 const (
@@ -32,7 +32,7 @@ var queries = []struct{ name, text string }{
 }
 
 func newWindowsJob(r *rand.Rand) *job {
-	j := &job{guarantee: topology.ExactlyOnce, records: 70 + r.IntN(50), windows: true, shapes: []uint64{0, 0, 1}}
+	j := &job{guarantee: topology.ExactlyOnce, records: 70 + r.IntN(50), windows: true, shapes: []uint64{0, 0, 1, 2}}
 	j.pace = stormTime / time.Duration(j.records/4)
 	j.nodes = []node{{name: "events", kind: scriptSource}, {name: "tally", kind: counter}, {name: "relay", kind: relay}}
 	for _, q := range queries {
@@ -55,7 +55,7 @@ func timeOf(source string, id int) int64 {
 	return t
 }
 
-// describeWindows returns the topology, with a barrier in every other shape.
+// describeWindows returns the topology, with a barrier in some shapes, and a buffer too in one.
 func describeWindows(version int, shape uint64) ([]byte, error) {
 	clock := &topology.Time{Field: "t", Format: "ms", Lateness: lateness * time.Millisecond}
 	file := func(name string) *topology.Connector {
@@ -74,6 +74,9 @@ func describeWindows(version int, shape uint64) ([]byte, error) {
 		scripted(&topology.Operator{Name: "relay", From: []topology.Input{{Operator: "tally"}}, Deterministic: new(shape == 0)}, relay),
 		&topology.Operator{Name: "late-out", From: []topology.Input{{Operator: "windows", Port: "late"}}, Sink: file("late")},
 	)
+	if shape == 2 {
+		t.Operator("relay").Buffer = &topology.Buffer{Max: 3000}
+	}
 	for _, q := range queries {
 		t.Operators = append(t.Operators,
 			&topology.Operator{Name: q.name, Query: q.text, Partitions: 3},
