@@ -10,6 +10,10 @@ linters:
     - revive
     - unconvert
     - usestdlibvars
+  settings:
+    misspell:
+      ignore-rules:
+        - mosquitto
   exclusions:
     presets:
       - std-error-handling

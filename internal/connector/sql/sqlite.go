@@ -135,7 +135,7 @@ func (*sqlite) typeFor(k kind) string {
 
 // keepsText matches the types that SQLite converts no text to a number for, and
 // those that are meant to round.
-var keepsText = regexp.MustCompile(`(?i)^$|^ANY$|CHAR|CLOB|TEXT|BLOB|REAL|FLOA|DOUB`)
+var keepsText = regexp.MustCompile(`(?i)^$|^ANY$|CHAR|CLOB|TEXT|BLOB|REAL|FLOAT|DOUBLE`)
 
 func (*sqlite) parameter(value []byte, columnType string) (any, error) {
 	switch kindOf(value) {
