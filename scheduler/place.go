@@ -37,7 +37,7 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 			continue
 		}
 		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, scripts: scripts, remote: stage.Remote() != nil}
-		r.fixed = s.Graph.Topology.Controller == topology.Manual
+		r.fixed = s.Graph.Topology.Controller == topology.Manual || r.remote
 		r.near = hosts(s.Plan, stage)
 		for _, p := range choices[companion(stage)].Peers {
 			r.near = append(r.near, p.Id)
@@ -91,8 +91,8 @@ func companion(stage *plan.Stage) string {
 // A request is what one stage wants of its peers.
 type request struct {
 	manual  *wire.Choice
-	fixed   bool     // the topology's controller is `manual`
-	remote  bool     // it talks to a server
+	fixed   bool     // it stays where it is, even on a peer that is strained
+	remote  bool     // it talks to a server, so a move would change its address, or repeat records
 	held    []string // the peers that it has
 	near    []string // those that it would do well to have
 	scripts map[string]int

@@ -35,12 +35,13 @@ func Decode(format string, payload []byte, meta string) ([]record.Record, error)
 	for line := range bytes.Lines(payload) {
 		number++
 		var err error
-		if format == topology.FormatLines {
+		switch {
+		case format == topology.FormatLines:
 			arrival.Data = record.AppendQuoted(nil, bytes.TrimRight(line, "\r\n"))
 			err = record.Validate(arrival.Data) // escapes make it longer
-		} else if len(bytes.TrimSpace(line)) > 0 {
+		case len(bytes.TrimSpace(line)) > 0:
 			arrival.Data, err = oneLine(line)
-		} else {
+		default:
 			continue
 		}
 		if err != nil {

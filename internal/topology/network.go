@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -227,7 +226,7 @@ func (c *Remote) check(r *report, op *Operator, path, kind string) {
 	schemes, scheme := strings.Fields(use.schemes), schemeSyntax.FindStringSubmatch(c.URL)
 	deferred := strings.HasPrefix(c.URL, "${") || strings.HasPrefix(c.URL, "sqlite:") && kind == "sql sink"
 	if c.URL != "" && !deferred && (scheme == nil || !slices.Contains(schemes, scheme[1])) {
-		r.at(op, path+".url", "the %s needs a URL such as %s://host; its scheme may be %s", kind, cmp.Or(append(schemes, "")...), strings.Join(schemes, ", "))
+		r.at(op, path+".url", "the %s needs a URL such as %s://host; its scheme may be %s", kind, strings.Split(use.schemes, " ")[0], strings.Join(schemes, ", "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
 		if !headerSyntax.MatchString(name) || strings.ContainsAny(c.Headers[name], "\r\n\x00") {

@@ -1,7 +1,5 @@
 package instance
 
-import "time"
-
 // acks tells the outside world which chunks are committed. Reading, committing and
 // acknowledging all overlap, and each takes all that the one before has ready.
 type acks struct {
@@ -36,12 +34,3 @@ func (a *acks) send(h *holder) {
 		h.do(Acknowledge{a.sent})
 	}
 }
-
-// A caretaker holds the lane of a source whose peer is away, so that what that peer
-// has committed and acknowledged is delivered. The holder does all of that.
-type caretaker struct{}
-
-func (caretaker) step(any)        {}
-func (caretaker) proceed()        {}
-func (caretaker) busy() bool      { return false }
-func (caretaker) wake() time.Time { return time.Time{} }
