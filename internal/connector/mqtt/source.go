@@ -59,6 +59,8 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 
 	committed := make(chan uint16, window)
 	take := func(r paho.PublishReceived) (bool, error) {
+		// Mosquitto 2.0.11 overruns the window once it has an acknowledgement, and
+		// QoS 0 has none. So what bounds our memory is that we stop reading.
 		l.paused.Lock()
 		defer l.paused.Unlock()
 		var ack func()
