@@ -31,6 +31,8 @@ type Mesh struct {
 	directory *directory.Directory
 	saver     *store.Saver
 	metrics   atomic.Pointer[wire.Metrics] // the latest reading
+	near      atomic.Pointer[map[string]bool]
+	reserved  atomic.Pointer[[]*wire.Reservation]
 
 	cardMu sync.Mutex
 	card   *wire.MemberCard
