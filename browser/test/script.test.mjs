@@ -379,7 +379,8 @@ test("workers come and go, unless fixed", async () => {
       const fixed = await engine.startPool(config);
       const pool = await engine.startPool(subject.config(c));
       const counts = [pool.workers];
-      await Promise.all([..."123"].map((r) => pool.run(subject.job([r]))));
+      // Kept at work, the first cannot expire before the second has started.
+      while (pool.workers < 2) await Promise.all([..."123"].map((r) => pool.run(subject.job([r]))));
       counts.push(pool.workers);
       await subject.until(() => pool.workers === 0);
       counts.push(fixed.workers);
@@ -394,6 +395,22 @@ test("workers come and go, unless fixed", async () => {
     script("export default (r) => r", { workers: 2 }),
   );
   assert.deepEqual(got, { counts: [1, 2, 2, 1], out: ["4"] });
+});
+
+test("a job takes the first free worker, and does not wait for a new one", async () => {
+  const out = await page.evaluate(
+    async (c) => {
+      const engine = subject.engine({ cores: 2 });
+      const pool = await engine.startPool(subject.config(c));
+      document.documentElement.append = () => {}; // no other sandbox ever starts
+      const results = await Promise.all([..."123"].map((r) => subject.runJobs(pool, [r])));
+      delete document.documentElement.append;
+      pool.close();
+      return results.flatMap(({ out }) => out);
+    },
+    script("export default (r) => r", { workers: 3 }),
+  );
+  assert.deepEqual(out, [..."123"]);
 });
 
 test("pools take turns at the cores, and a wait for one is not timed", async () => {
@@ -433,6 +450,7 @@ test("spreading a keyed job changes nothing", async () => {
     const got = {};
     for (const [name, workers] of Object.entries({ alone: 1, spread: 3 })) {
       const pool = await subject.engine().startPool(subject.config({ ...c, workers }));
+      while (pool.workers < workers) await subject.runJobs(pool, calls(-5)); // only a spread job asks for more
       got[name] = [];
       for (const bad of [-5, -5, 21]) got[name].push(await subject.runJobs(pool, calls(bad)));
       got.workers = pool.workers;

@@ -24,6 +24,9 @@ export class WorkerPool implements Pool {
   readonly #turns: Turns;
   /** The most recently used last, so that spare ones expire. */
   readonly #idle: { sandbox: Sandbox; expiry?: number }[] = [];
+  /** The jobs that found no idle worker: one for each turn at most. */
+  readonly #waiting: { wake: () => void; fail: (error: unknown) => void }[] = [];
+  #starting = 0;
   /** Of a call in the last job. */
   readonly #costMs: Record<Hook, number> = { record: 0, timer: 0, finish: 0 };
 
@@ -38,7 +41,7 @@ export class WorkerPool implements Pool {
     const pool = new WorkerPool(launcher, cores);
     const length = launcher.config.script.fixedWorkers ? pool.#turns.limit : 1;
     try {
-      await Promise.all(Array.from({ length }, async () => pool.#release(await pool.#spawn())));
+      await Promise.all(Array.from({ length }, () => pool.#spawn()));
     } catch (error) {
       pool.close();
       throw error;
@@ -65,42 +68,78 @@ export class WorkerPool implements Pool {
     return merge(job, shards, await Promise.all(shards.map((shard) => this.#runInTurn(shard.job))));
   }
 
-  /** A pool asks for no more cores than it may have workers, so its backlog cannot crowd out other pools. */
+  /**
+   * A pool asks for no more cores than it may have workers, so its backlog cannot
+   * crowd out other pools. A job holds no core while it waits for a worker.
+   */
   #runInTurn(job: Job): Promise<Result> {
-    return this.#turns.take(() => this.#cores.take(() => this.#runOnOne(job)));
+    return this.#turns.take(async () => {
+      const announce = job.calls.length === 1 || this.#costMs[job.hook] >= slowCallMs;
+      const inquest = new Inquest(job, this.#launcher.timeoutMs, announce);
+      for (;;) {
+        const result = await this.#cores.take(() => this.#tryIdle(inquest));
+        if (result) return result;
+        if (this.#idle.length === 0) await this.#vacancy();
+      }
+    });
   }
 
-  /** Runs a job on one worker at a time, replacing those that die. */
-  async #runOnOne(job: Job): Promise<Result> {
+  /** Runs a job on an idle worker. It has no result if there is none, or if that one dies. */
+  async #tryIdle(inquest: Inquest): Promise<Result | undefined> {
+    const sandbox = this.#takeIdle();
+    if (!sandbox) return undefined;
+    const { job } = inquest;
     const { tab, timeoutMs } = this.#launcher;
-    const inquest = new Inquest(job, timeoutMs, job.calls.length === 1 || this.#costMs[job.hook] >= slowCallMs);
-    // A worker that died is replaced by a new one, not an idle one, which keeps their number.
-    for (let sandbox = this.#takeIdle() ?? (await this.#spawn()); ; sandbox = await this.#spawn()) {
-      const packed = inquest.pack(tab.peer());
-      const news = await sandbox.ask(packed, [packed.data.bytes.buffer, packed.states.bytes.buffer]);
-      const result = news.kind === "result" && checkResult(job, news);
-      if (result) {
-        this.#release(sandbox);
-        const elapsedMs = Number.isFinite(news.elapsedMs) ? Math.max(news.elapsedMs, 0) : 0;
-        this.#costMs[job.hook] = elapsedMs / Math.max(result.done, 1);
-        tab.addBusy(elapsedMs);
-        return { ...result, logs: [...result.logs, ...inquest.remarks()] };
-      }
-      this.#discard(sandbox);
-      if (news.kind !== "death") throw this.#error(news.kind === "result" ? garbled : checkFault(news));
-      if (news.why === "timeout") tab.addBusy(timeoutMs);
-      if (!inquest.hear(news)) throw this.#error({ cause: causeOf(news, timeoutMs), where: "" });
+    const packed = inquest.pack(tab.peer());
+    const news = await sandbox.ask(packed, [packed.data.bytes.buffer, packed.states.bytes.buffer]);
+    const result = news.kind === "result" && checkResult(job, news);
+    if (result) {
+      this.#release(sandbox);
+      const elapsedMs = Number.isFinite(news.elapsedMs) ? Math.max(news.elapsedMs, 0) : 0;
+      this.#costMs[job.hook] = elapsedMs / Math.max(result.done, 1);
+      tab.addBusy(elapsedMs);
+      return { ...result, logs: [...result.logs, ...inquest.remarks()] };
     }
+    this.#discard(sandbox);
+    if (news.kind !== "death") throw this.#error(news.kind === "result" ? garbled : checkFault(news));
+    if (news.why === "timeout") tab.addBusy(timeoutMs);
+    if (!inquest.hear(news)) throw this.#error({ cause: causeOf(news, timeoutMs), where: "" });
+    this.#grow(); // which keeps their number
+    return undefined;
+  }
+
+  /** Waits for whichever comes first: a busy worker's end of its job, or a new worker, which can take seconds. */
+  #vacancy(): Promise<void> {
+    return new Promise((wake, fail) => {
+      if (this.#waiting.push({ wake, fail }) > this.#starting) this.#grow();
+    });
+  }
+
+  /** Starts a worker if there is room for one. If the script's top level fails, so do the jobs that wait. */
+  #grow(): void {
+    if (this.workers + this.#starting >= this.#turns.limit) return;
+    this.#spawn().catch((error) => {
+      for (const { fail } of this.#waiting.splice(0)) fail(error);
+    });
+  }
+
+  #wake(): void {
+    for (const { wake } of this.#waiting.splice(0)) wake();
   }
 
   #error(fault: Fault): Error {
     return new Error(explain(this.#launcher.config.operator, fault, "outside any call"));
   }
 
-  async #spawn(): Promise<Sandbox> {
-    const { sandbox } = await this.#launcher.launch(false);
-    if (!this.#launcher.closed) this.workers++;
-    return sandbox;
+  async #spawn(): Promise<void> {
+    this.#starting++;
+    try {
+      const { sandbox } = await this.#launcher.launch(false);
+      if (!this.#launcher.closed) this.workers++;
+      this.#release(sandbox);
+    } finally {
+      this.#starting--;
+    }
   }
 
   #takeIdle(): Sandbox | undefined {
@@ -122,10 +161,12 @@ export class WorkerPool implements Pool {
     if (this.workers > this.#turns.limit) end();
     // A worker with no job has nothing to say, unless it is that it has died.
     sandbox.listener = end;
+    this.#wake();
   }
 
   #discard(sandbox: Sandbox): void {
     sandbox.close();
     if (!this.#launcher.closed) this.workers--;
+    this.#wake();
   }
 }
