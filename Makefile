@@ -18,17 +18,17 @@ need = @command -v $(1) >/dev/null || { \
 	$(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(2); }
 
-.PHONY: build test lint generate check-generated cross fuzz
+.PHONY: build test test-meshes test-seeds lint generate check-generated cross fuzz
 
 build:
 	go build -o bin/wlsp2p ./cmd/wlsp2p
 
-# The race detector needs cgo. The tag spares it compiling Pebble's C zstd,
-# which the product does not link.
-RACE := CGO_ENABLED=1 go test -race -tags pebblegozstd
+# The linter has run vet, which would analyse every dependency again for each build.
+TEST := go test -vet=off -timeout 30m
+# The race detector needs cgo, and would sleep a second at each exit. The tag
+# spares it compiling Pebble's C zstd, which the product does not link.
+RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(TEST) -race -tags pebblegozstd
 
-# Real meshes, with their browsers, need the machine to themselves. The simulator
-# runs ten times slower under the detector, so its hundreds of seeds run without.
 test: lint check-generated
 	$(call need,cc,gcc libc6-dev)
 	$(call need,sqlite3,sqlite3)
@@ -38,9 +38,17 @@ ifeq ($(shell uname),Linux)
 	$(call need,nft,nftables)
 endif
 	$(RACE) $$(go list ./... | grep -v '/testnet$$')
-	$(RACE) ./testnet
-	go test ./testnet/internal/sim
+	$(MAKE) --no-print-directory -j2 test-meshes test-seeds
 	node --test --test-concurrency=2 browser/test/*.test.mjs
+
+# Real meshes need the processor when they need it, and leave it idle in between.
+test-meshes:
+	$(TEST) ./testnet -race-chaos
+
+# The simulator takes only that idle time. It is ten times slower under the
+# detector, so its hundreds of seeds run without.
+test-seeds:
+	nice -n 19 $(TEST) ./testnet/internal/sim
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run --allow-parallel-runners
@@ -73,7 +81,7 @@ fuzz:
 	done
 
 bin/golangci-lint-%/golangci-lint:
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	GOBIN="$(CURDIR)/$(@D)" go install -ldflags='-s -w' github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 
 $(NODE_MODULES): package.json package-lock.json
 	$(call need,node,nodejs)

@@ -26,10 +26,7 @@ type command struct {
 	tmp string
 }
 
-func newCommand(t *testing.T, binary string, args ...string) command {
-	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
-	t.Cleanup(cancel)
+func newCommand(ctx context.Context, t *testing.T, binary string, args ...string) command {
 	c := command{exec.CommandContext(ctx, binary, append([]string{"testnet"}, args...)...), ctx, t.TempDir()}
 	c.Env = append(os.Environ(), "TMPDIR="+c.tmp)
 	return c
@@ -77,7 +74,7 @@ func (c command) signalOnceDeployed(t *testing.T, signal os.Signal) error {
 }
 
 func TestTestnetRunsTheExample(t *testing.T) {
-	c := newCommand(t, binary)
+	c := newCommand(admitDaemons(t, 3), t, binary)
 	out, err := c.CombinedOutput()
 	if err != nil {
 		t.Errorf("%v:\n%s", err, out)
@@ -91,7 +88,7 @@ func TestTestnetRunsTheExample(t *testing.T) {
 }
 
 func TestTestnetCleansUpWhenInterrupted(t *testing.T) {
-	c := newCommand(t, binary, "--daemons", "2")
+	c := newCommand(admitDaemons(t, 2), t, binary, "--daemons", "2")
 	if err := c.signalOnceDeployed(t, os.Interrupt); err != nil {
 		t.Error(err)
 	}
@@ -99,7 +96,7 @@ func TestTestnetCleansUpWhenInterrupted(t *testing.T) {
 }
 
 func TestDaemonsDieWithTestnet(t *testing.T) {
-	c := newCommand(t, binary, "--daemons", "2")
+	c := newCommand(admitDaemons(t, 2), t, binary, "--daemons", "2")
 	if c.signalOnceDeployed(t, syscall.SIGKILL) == nil {
 		t.Error("it ended before it was killed")
 	}
@@ -119,11 +116,11 @@ func TestChaos(t *testing.T) {
 
 func chaos(t *testing.T) {
 	needRoot(t)
-	executable, err := build(t.TempDir(), underRaceDetector() || *raceAll)
+	executable, err := build(t.TempDir(), *raceChaos || *raceAll)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := newCommand(t, executable, "chaos", "--seed", "14", "--rounds", "2", "--json")
+	c := newCommand(admitDaemons(t, 5), t, executable, "chaos", "--seed", "14", "--rounds", "2", "--json")
 	c.Stderr = t.Output()
 	out, err := c.Output()
 	var rounds []testnet.Round

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
@@ -68,15 +69,22 @@ func (s *scene) awaitExplained(words ...string) {
 	})
 }
 
-// slowDown makes each call of an operator wait 60 ms, for the numbers in a range.
-// One worker then takes 16 of the 25 records that come each second, with no CPU.
-func (s *scene) slowDown(operator string, from, to int) {
+// slowDown leaves one worker able to take 16 of the 25 records that come each
+// second, for the numbers in a range. It returns what undoes that.
+func (s *scene) slowDown(operator string, from, to int) (undo func()) {
+	return s.delay(operator, 60*time.Millisecond, from, to)
+}
+
+// delay makes each call of an operator wait, with no CPU, for the numbers in a range.
+func (s *scene) delay(operator string, wait time.Duration, from, to int) (undo func()) {
 	op := s.topology.Operators[operator]
+	quick := op.Code
 	op.Code = strings.Replace(op.Code, "export default function", "function work", 1) + fmt.Sprintf(`
 export default async function (r, ctx) {
-  if (%d <= r.n && r.n < %d) await new Promise((done) => setTimeout(done, 60));
+  if (%d <= r.n && r.n < %d) await new Promise((done) => setTimeout(done, %d));
   return work(r, ctx);
-}`, from, to)
+}`, from, to, wait.Milliseconds())
+	return func() { op.Code = quick }
 }
 
 func TestWorkGoesToABetterPeerAndLeavesItsLowBattery(t *testing.T) {

@@ -18,7 +18,10 @@ import (
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )
 
-var raceAll = flag.Bool("race-daemons", false, "build every test's daemons with the race detector; -race alone does that for TestChaos")
+var (
+	raceAll   = flag.Bool("race-daemons", false, "build every test's daemons with the race detector")
+	raceChaos = flag.Bool("race-chaos", underRaceDetector(), "build the daemons of TestChaos with the race detector")
+)
 
 var (
 	binary      string          // wlsp2p, built from this tree
@@ -27,8 +30,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so more of them fit than there are cores.
-	if err := flag.Set("test.parallel", fmt.Sprint(min(3*runtime.GOMAXPROCS(0), 12))); err != nil {
+	if err := flag.Set("test.parallel", "1000"); err != nil { // admit decides how many run
 		log.Fatal(err)
 	}
 	flag.Parse()
@@ -61,7 +63,7 @@ func build(dir string, race bool) (string, error) {
 	if race { // with the Makefile's tags, to share what it has compiled
 		cgo, flags = "CGO_ENABLED=1", []string{"-race", "-tags", "pebblegozstd"}
 	}
-	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", path}, flags, []string{"../cmd/wlsp2p"})...)
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-w", "-o", path}, flags, []string{"../cmd/wlsp2p"})...)
 	cmd.Env = append(os.Environ(), cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building wlsp2p: %w\n%s", err, out)

@@ -21,7 +21,7 @@ var nexmark = map[string]string{
 }
 
 func TestNexmarkAgreesWithSQLite(t *testing.T) {
-	t.Parallel()
+	ctx := admitDaemons(t, 5) // one run at a time, which never waits
 	sqlite := oracle{t.TempDir(), map[string]string{
 		"people": "id name city state time", "auctions": "id seller category time", "bids": "auction bidder price time",
 	}}
@@ -30,7 +30,7 @@ func TestNexmarkAgreesWithSQLite(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := func(name string) []string {
-		cmd := exec.CommandContext(t.Context(), binary, "run", name+".yaml")
+		cmd := exec.CommandContext(ctx, binary, "run", name+".yaml")
 		var stderr strings.Builder
 		cmd.Dir, cmd.Stderr = sqlite.dir, &stderr
 		out, err := cmd.Output()

@@ -9,19 +9,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )
 
-// The stream lasts as long as a test may, so that every fault finds it flowing.
-// A test lifts the rate when it has seen the topology recover.
+// The stream lasts four minutes, so that every fault finds it flowing even on a slow
+// machine. A test lifts the rate when it has seen the topology recover.
 const (
-	numbers  = 4000
-	rate     = 25
-	patience = numbers / rate * time.Second
+	numbers = 6000
+	rate    = 25
 )
 
 // A scene is a mesh and the workload. Its methods end the test if they fail.
@@ -41,12 +39,14 @@ func newScene(t *testing.T, daemons int) *scene {
 
 func newSceneOn(t *testing.T, c mesh.Config, daemons int) *scene {
 	t.Helper()
-	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
+	return startScene(admitDaemons(t, daemons), t, c, daemons)
+}
+
+func startScene(ctx context.Context, t *testing.T, c mesh.Config, daemons int) *scene {
+	t.Helper()
 	s := &scene{T: t, ctx: ctx}
 	s.topology = s.newTopology()
-	c.Flags = []string{"--cores", "1"}
+	c.Flags = append([]string{"--cores", "1"}, c.Flags...)
 	var err error
 	s.mesh, err = mesh.Start(ctx, c, daemons)
 	s.must(err)

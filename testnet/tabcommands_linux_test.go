@@ -83,7 +83,7 @@ func TestTheExamplesForBrowsers(t *testing.T) {
 }
 
 func TestTestnetRunsTheExampleInTabs(t *testing.T) {
-	c := newCommand(t, binary, "--daemons", "1", "--browsers", "2")
+	c := newCommand(admitTabs(t), t, binary, "--daemons", "1", "--browsers", "2")
 	out, err := c.CombinedOutput()
 	if err != nil {
 		t.Errorf("%v:\n%s", err, out)
@@ -106,7 +106,7 @@ func TestTestnetSaysWhyItHasNoTabs(t *testing.T) {
 	t.Parallel()
 	for chromium, want := range map[string]string{"no-such-browser": "set CHROMIUM to", "false": "ended (exit status 1)"} {
 		t.Run(chromium, func(t *testing.T) {
-			c := newCommand(t, binary, "--daemons", "1", "--browsers", "1")
+			c := newCommand(admitDaemons(t, 1), t, binary, "--daemons", "1", "--browsers", "1")
 			c.Env = append(c.Env, "CHROMIUM="+chromium)
 			if out, err := c.CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
 				t.Errorf("got %v, and want the words %q:\n%s", err, want, out)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
@@ -22,6 +23,8 @@ func TestOutputIsExactWhateverHappensToTabs(t *testing.T) {
 	older, newer := add(s, "a", "webrtc-direct"), add(s, "b", "websocket")
 	s.onlyInTabs(scripts...)
 	s.topology.Controller = "manual"
+	// Records go to the clone that would be done soonest. Both get some only if neither can keep up alone.
+	quicken := s.delay("split", time.Second/rate+5*time.Millisecond, 0, numbers)
 	s.deploy()
 	s.steer("scale", "split", "2")
 	s.steer("scale", "totals", "2")
@@ -67,6 +70,7 @@ func TestOutputIsExactWhateverHappensToTabs(t *testing.T) {
 		b = s.addBrowser()
 		s.atWork(scripts, add(s, "e", ""))
 	})
+	quicken()
 	s.finishExactly()
 }
 

@@ -115,7 +115,7 @@ func TestTheLimitsOfATab(t *testing.T) {
 		}
 	})
 
-	s.step("a link that has expired", func(s *scene) { // the loop alone has taken longer
+	s.step("a link that has expired", func(s *scene) { // the loop's timeout alone is longer
 		s.shows(s.open(b, brief, "late"), "#notice", "This link has expired")
 		peers, err := s.home.Peers(s.ctx)
 		s.must(err)

@@ -162,22 +162,18 @@ func TestTheControllerClonesToATabAndSparesALowBattery(t *testing.T) {
 	link := s.secureLink(s.home)
 	first := s.lend(b, link, mesh.TabOptions{Name: "first"})
 	s.onlyInTabs(scripts...)
-	quick := s.topology.Operators["split"].Code
-	s.slowDown("split", 0, numbers)
+	quicken := s.slowDown("split", 0, numbers)
 	s.deploy()
 	second := s.lend(b, link, mesh.TabOptions{Name: "second"})
 	s.atWork([]string{"split"}, first, second)
 	s.awaitExplained("split is cloned to")
 
-	s.topology.Operators["split"].Code = quick
-	s.deploy()
-	low, other := first, second
-	if slices.Contains(hosts(s.status(), "totals"), second.Name) {
-		low, other = second, first
-	}
-	s.must(low.SetBattery(s.ctx, 19, false))
-	s.atWork(scripts, other)
-	s.awaitExplained(low.Name + " has 19% of its battery left")
-	s.shows(low, "#work[data-state=idle]", "")
+	s.must(first.SetBattery(s.ctx, 19, false))
+	s.atWork(scripts, second)
+	s.awaitExplained("first has 19% of its battery left")
+	s.shows(first, "#work[data-state=idle]", "")
+
+	// Only now, since an update starts every sandbox anew, and a tab that is slow at that is shunned.
+	quicken()
 	s.finishExactly()
 }

@@ -21,7 +21,7 @@ var scripts = []string{"split", "left", "right", "totals"}
 func newTabScene(t *testing.T, daemons int) (*scene, *mesh.Browser) {
 	t.Helper()
 	needRoot(t)
-	s := newSceneOn(t, mesh.Config{Binary: binary, Isolated: true, HTTPS: true}, daemons)
+	s := startScene(admitTabs(t), t, mesh.Config{Binary: binary, Isolated: true, HTTPS: true}, daemons)
 	return s, s.addBrowser()
 }
 

@@ -9,10 +9,15 @@ import { launchOptions } from "../../../browser/launch.mjs";
 
 const say = (message) => process.stdout.write(`${JSON.stringify(message)}\n`);
 
-// Each window would load its address bar in a process of its own. This flag replaces Playwright's list.
-const lighter = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,HttpsUpgrades,MediaRouter,OptimizationHints";
+// Fewer processes: none for each window's address bar, none kept spare, and none for the network
+// or for drawing. Pages and sandboxes keep theirs. The lists of features replace Playwright's.
+const lighter = [
+  "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,HttpsUpgrades,MediaRouter,OptimizationHints,SpareRendererForSitePerProcess",
+  "--enable-features=NetworkServiceInProcess2",
+  "--in-process-gpu",
+];
 const camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"];
-const browser = await chromium.launch({ ...launchOptions([lighter, ...camera]), timeout: 0 });
+const browser = await chromium.launch({ ...launchOptions([...lighter, ...camera]), timeout: 0 });
 const tabs = new Map();
 
 class Tab {
