@@ -1,5 +1,7 @@
 package wire
 
+import "google.golang.org/protobuf/proto"
+
 func (*Batch) class() Class  { return ClassData }
 func (*Sample) class() Class { return ClassData }
 
@@ -7,6 +9,24 @@ func (*Delivery) class() Class { return ClassData }
 
 // A probe asks about the batches before it, so it must not overtake them.
 func (*Probe) class() Class { return ClassData }
+
+// Relayed mail keeps the class of its body.
+func (r *Relayed) class() Class {
+	if body := r.NewBody(); body != nil {
+		return ClassOf(body)
+	}
+	return ClassControl
+}
+
+// NewBody returns an empty message of r's type, or nil if that is not one that is relayed.
+func (r *Relayed) NewBody() proto.Message {
+	for _, m := range []proto.Message{(*Batch)(nil), (*Ack)(nil), (*Receipt)(nil), (*Probe)(nil)} {
+		if string(proto.MessageName(m)) == r.Type {
+			return m.ProtoReflect().New().Interface()
+		}
+	}
+	return nil
+}
 
 func (*Commit) class() Class       { return ClassLedger }
 func (*Grant) class() Class        { return ClassLedger }

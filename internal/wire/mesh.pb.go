@@ -27,8 +27,9 @@ type InviteTerms struct {
 	Role          Role                   `protobuf:"varint,1,opt,name=role,proto3,enum=wlsp2p.v1.Role" json:"role,omitempty"`
 	ExpiresMs     int64                  `protobuf:"varint,2,opt,name=expires_ms,json=expiresMs,proto3" json:"expires_ms,omitempty"`
 	Labels        map[string]string      `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Browser       bool                   `protobuf:"varint,4,opt,name=browser,proto3" json:"browser,omitempty"` // it admits only tabs
-	View          string                 `protobuf:"bytes,5,opt,name=view,proto3" json:"view,omitempty"`        // NAME/OP, which its tabs watch
+	Browser       bool                   `protobuf:"varint,4,opt,name=browser,proto3" json:"browser,omitempty"`    // it admits only tabs
+	View          string                 `protobuf:"bytes,5,opt,name=view,proto3" json:"view,omitempty"`           // NAME/OP, which its tabs watch
+	Priority      float64                `protobuf:"fixed64,6,opt,name=priority,proto3" json:"priority,omitempty"` // the least that a topology has while its bearers watch; 0 for none
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -96,6 +97,13 @@ func (x *InviteTerms) GetView() string {
 		return x.View
 	}
 	return ""
+}
+
+func (x *InviteTerms) GetPriority() float64 {
+	if x != nil {
+		return x.Priority
+	}
+	return 0
 }
 
 // Invitation is the content of an invite. Only its bearer ever sees it.
@@ -533,10 +541,15 @@ func (x *Removal) GetSpared() [][]byte {
 // Roster is all or part of what a daemon knows about membership. Each entry
 // comes after those that it relies on. An empty one is a heartbeat.
 type Roster struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Cards         []*Signed              `protobuf:"bytes,1,rep,name=cards,proto3" json:"cards,omitempty"`
-	Removals      []*Signed              `protobuf:"bytes,2,rep,name=removals,proto3" json:"removals,omitempty"`
-	Tabs          []*TabLink             `protobuf:"bytes,3,rep,name=tabs,proto3" json:"tabs,omitempty"` // on a link only: the changes among the sender's tabs
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Cards    []*Signed              `protobuf:"bytes,1,rep,name=cards,proto3" json:"cards,omitempty"`
+	Removals []*Signed              `protobuf:"bytes,2,rep,name=removals,proto3" json:"removals,omitempty"`
+	// On a link only.
+	Tabs          []*TabLink `protobuf:"bytes,3,rep,name=tabs,proto3" json:"tabs,omitempty"` // the changes among the sender's tabs
+	Beat          *Beat      `protobuf:"bytes,4,opt,name=beat,proto3" json:"beat,omitempty"`
+	Metrics       *Metrics   `protobuf:"bytes,5,opt,name=metrics,proto3" json:"metrics,omitempty"` // the sender's, in place of its last
+	Reached       [][]byte   `protobuf:"bytes,6,rep,name=reached,proto3" json:"reached,omitempty"` // ids of daemons to which the sender can now carry a link
+	Lost          [][]byte   `protobuf:"bytes,7,rep,name=lost,proto3" json:"lost,omitempty"`       // and of those to which it no longer can
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -592,6 +605,299 @@ func (x *Roster) GetTabs() []*TabLink {
 	return nil
 }
 
+func (x *Roster) GetBeat() *Beat {
+	if x != nil {
+		return x.Beat
+	}
+	return nil
+}
+
+func (x *Roster) GetMetrics() *Metrics {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+func (x *Roster) GetReached() [][]byte {
+	if x != nil {
+		return x.Reached
+	}
+	return nil
+}
+
+func (x *Roster) GetLost() [][]byte {
+	if x != nil {
+		return x.Lost
+	}
+	return nil
+}
+
+// Beat measures a link. Each side has its own clock, and the two are never compared.
+type Beat struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SentUs        uint64                 `protobuf:"varint,1,opt,name=sent_us,json=sentUs,proto3" json:"sent_us,omitempty"` // never 0
+	EchoUs        uint64                 `protobuf:"varint,2,opt,name=echo_us,json=echoUs,proto3" json:"echo_us,omitempty"` // sent_us of the last Beat that the sender has read; 0 for none
+	HeldUs        uint64                 `protobuf:"varint,3,opt,name=held_us,json=heldUs,proto3" json:"held_us,omitempty"` // how long ago it read that
+	Received      uint64                 `protobuf:"varint,4,opt,name=received,proto3" json:"received,omitempty"`           // bytes that it has read from this peer, probes aside
+	LateUs        uint32                 `protobuf:"varint,5,opt,name=late_us,json=lateUs,proto3" json:"late_us,omitempty"` // how late its timer last rang, for want of CPU
+	Bandwidth     uint64                 `protobuf:"varint,6,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`         // bytes a second that it can send to this peer; 0 if unknown
+	Proven        uint64                 `protobuf:"varint,7,opt,name=proven,proto3" json:"proven,omitempty"`               // bytes a second that it has just sent as a probe; 0 for none
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Beat) Reset() {
+	*x = Beat{}
+	mi := &file_mesh_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Beat) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Beat) ProtoMessage() {}
+
+func (x *Beat) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Beat.ProtoReflect.Descriptor instead.
+func (*Beat) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Beat) GetSentUs() uint64 {
+	if x != nil {
+		return x.SentUs
+	}
+	return 0
+}
+
+func (x *Beat) GetEchoUs() uint64 {
+	if x != nil {
+		return x.EchoUs
+	}
+	return 0
+}
+
+func (x *Beat) GetHeldUs() uint64 {
+	if x != nil {
+		return x.HeldUs
+	}
+	return 0
+}
+
+func (x *Beat) GetReceived() uint64 {
+	if x != nil {
+		return x.Received
+	}
+	return 0
+}
+
+func (x *Beat) GetLateUs() uint32 {
+	if x != nil {
+		return x.LateUs
+	}
+	return 0
+}
+
+func (x *Beat) GetBandwidth() uint64 {
+	if x != nil {
+		return x.Bandwidth
+	}
+	return 0
+}
+
+func (x *Beat) GetProven() uint64 {
+	if x != nil {
+		return x.Proven
+	}
+	return 0
+}
+
+// Padding is one piece of a train that probes a link's bandwidth.
+type Padding struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Zeros         []byte                 `protobuf:"bytes,1,opt,name=zeros,proto3" json:"zeros,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Padding) Reset() {
+	*x = Padding{}
+	mi := &file_mesh_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Padding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Padding) ProtoMessage() {}
+
+func (x *Padding) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Padding.ProtoReflect.Descriptor instead.
+func (*Padding) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Padding) GetZeros() []byte {
+	if x != nil {
+		return x.Zeros
+	}
+	return nil
+}
+
+// Pace answers a train.
+type Pace struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	GapUs         uint32                 `protobuf:"varint,1,opt,name=gap_us,json=gapUs,proto3" json:"gap_us,omitempty"` // the usual time from one piece to the next
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pace) Reset() {
+	*x = Pace{}
+	mi := &file_mesh_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pace) ProtoMessage() {}
+
+func (x *Pace) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pace.ProtoReflect.Descriptor instead.
+func (*Pace) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Pace) GetGapUs() uint32 {
+	if x != nil {
+		return x.GapUs
+	}
+	return 0
+}
+
+// Splice asks a daemon to carry a connection. The rest of the stream is that connection.
+type Splice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	To            []byte                 `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"` // peer id
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Splice) Reset() {
+	*x = Splice{}
+	mi := &file_mesh_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Splice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Splice) ProtoMessage() {}
+
+func (x *Splice) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Splice.ProtoReflect.Descriptor instead.
+func (*Splice) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Splice) GetTo() []byte {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+// Unassigned tells a supervisor that the sender was given mail to relay, and lacks the plan for it.
+type Unassigned struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Unassigned) Reset() {
+	*x = Unassigned{}
+	mi := &file_mesh_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Unassigned) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Unassigned) ProtoMessage() {}
+
+func (x *Unassigned) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Unassigned.ProtoReflect.Descriptor instead.
+func (*Unassigned) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{12}
+}
+
 // TabLink tells a daemon that its sender has a link to a tab, or no longer has.
 type TabLink struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -606,7 +912,7 @@ type TabLink struct {
 
 func (x *TabLink) Reset() {
 	*x = TabLink{}
-	mi := &file_mesh_proto_msgTypes[8]
+	mi := &file_mesh_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +924,7 @@ func (x *TabLink) String() string {
 func (*TabLink) ProtoMessage() {}
 
 func (x *TabLink) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[8]
+	mi := &file_mesh_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,7 +937,7 @@ func (x *TabLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TabLink.ProtoReflect.Descriptor instead.
 func (*TabLink) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{8}
+	return file_mesh_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *TabLink) GetPeer() string {
@@ -682,7 +988,7 @@ type JoinRequest struct {
 
 func (x *JoinRequest) Reset() {
 	*x = JoinRequest{}
-	mi := &file_mesh_proto_msgTypes[9]
+	mi := &file_mesh_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -694,7 +1000,7 @@ func (x *JoinRequest) String() string {
 func (*JoinRequest) ProtoMessage() {}
 
 func (x *JoinRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[9]
+	mi := &file_mesh_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -707,7 +1013,7 @@ func (x *JoinRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinRequest.ProtoReflect.Descriptor instead.
 func (*JoinRequest) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{9}
+	return file_mesh_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *JoinRequest) GetIssuerKey() []byte {
@@ -753,7 +1059,7 @@ type JoinReply struct {
 
 func (x *JoinReply) Reset() {
 	*x = JoinReply{}
-	mi := &file_mesh_proto_msgTypes[10]
+	mi := &file_mesh_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -765,7 +1071,7 @@ func (x *JoinReply) String() string {
 func (*JoinReply) ProtoMessage() {}
 
 func (x *JoinReply) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[10]
+	mi := &file_mesh_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -778,7 +1084,7 @@ func (x *JoinReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinReply.ProtoReflect.Descriptor instead.
 func (*JoinReply) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{10}
+	return file_mesh_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *JoinReply) GetRefusal() string {
@@ -836,7 +1142,7 @@ type LinkHello struct {
 
 func (x *LinkHello) Reset() {
 	*x = LinkHello{}
-	mi := &file_mesh_proto_msgTypes[11]
+	mi := &file_mesh_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -848,7 +1154,7 @@ func (x *LinkHello) String() string {
 func (*LinkHello) ProtoMessage() {}
 
 func (x *LinkHello) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[11]
+	mi := &file_mesh_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -861,7 +1167,7 @@ func (x *LinkHello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkHello.ProtoReflect.Descriptor instead.
 func (*LinkHello) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{11}
+	return file_mesh_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *LinkHello) GetCredential() []byte {
@@ -905,7 +1211,7 @@ type TabHello struct {
 
 func (x *TabHello) Reset() {
 	*x = TabHello{}
-	mi := &file_mesh_proto_msgTypes[12]
+	mi := &file_mesh_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -917,7 +1223,7 @@ func (x *TabHello) String() string {
 func (*TabHello) ProtoMessage() {}
 
 func (x *TabHello) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[12]
+	mi := &file_mesh_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -930,7 +1236,7 @@ func (x *TabHello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TabHello.ProtoReflect.Descriptor instead.
 func (*TabHello) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{12}
+	return file_mesh_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TabHello) GetCard() *Signed {
@@ -977,7 +1283,7 @@ type TabNews struct {
 
 func (x *TabNews) Reset() {
 	*x = TabNews{}
-	mi := &file_mesh_proto_msgTypes[13]
+	mi := &file_mesh_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -989,7 +1295,7 @@ func (x *TabNews) String() string {
 func (*TabNews) ProtoMessage() {}
 
 func (x *TabNews) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[13]
+	mi := &file_mesh_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1002,7 +1308,7 @@ func (x *TabNews) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TabNews.ProtoReflect.Descriptor instead.
 func (*TabNews) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{13}
+	return file_mesh_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *TabNews) GetCredential() []byte {
@@ -1059,7 +1365,7 @@ type Daemon struct {
 
 func (x *Daemon) Reset() {
 	*x = Daemon{}
-	mi := &file_mesh_proto_msgTypes[14]
+	mi := &file_mesh_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1071,7 +1377,7 @@ func (x *Daemon) String() string {
 func (*Daemon) ProtoMessage() {}
 
 func (x *Daemon) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[14]
+	mi := &file_mesh_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1084,7 +1390,7 @@ func (x *Daemon) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Daemon.ProtoReflect.Descriptor instead.
 func (*Daemon) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{14}
+	return file_mesh_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Daemon) GetId() string {
@@ -1118,7 +1424,7 @@ type TabBeat struct {
 
 func (x *TabBeat) Reset() {
 	*x = TabBeat{}
-	mi := &file_mesh_proto_msgTypes[15]
+	mi := &file_mesh_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1130,7 +1436,7 @@ func (x *TabBeat) String() string {
 func (*TabBeat) ProtoMessage() {}
 
 func (x *TabBeat) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[15]
+	mi := &file_mesh_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1143,7 +1449,7 @@ func (x *TabBeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TabBeat.ProtoReflect.Descriptor instead.
 func (*TabBeat) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{15}
+	return file_mesh_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TabBeat) GetCard() *Signed {
@@ -1166,7 +1472,7 @@ type Signal struct {
 
 func (x *Signal) Reset() {
 	*x = Signal{}
-	mi := &file_mesh_proto_msgTypes[16]
+	mi := &file_mesh_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1178,7 +1484,7 @@ func (x *Signal) String() string {
 func (*Signal) ProtoMessage() {}
 
 func (x *Signal) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[16]
+	mi := &file_mesh_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1191,7 +1497,7 @@ func (x *Signal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signal.ProtoReflect.Descriptor instead.
 func (*Signal) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{16}
+	return file_mesh_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Signal) GetCall() uint32 {
@@ -1238,7 +1544,7 @@ type MailHeader struct {
 
 func (x *MailHeader) Reset() {
 	*x = MailHeader{}
-	mi := &file_mesh_proto_msgTypes[17]
+	mi := &file_mesh_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1250,7 +1556,7 @@ func (x *MailHeader) String() string {
 func (*MailHeader) ProtoMessage() {}
 
 func (x *MailHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[17]
+	mi := &file_mesh_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1263,7 +1569,7 @@ func (x *MailHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MailHeader.ProtoReflect.Descriptor instead.
 func (*MailHeader) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{17}
+	return file_mesh_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *MailHeader) GetType() string {
@@ -1321,7 +1627,7 @@ type Rumor struct {
 
 func (x *Rumor) Reset() {
 	*x = Rumor{}
-	mi := &file_mesh_proto_msgTypes[18]
+	mi := &file_mesh_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1333,7 +1639,7 @@ func (x *Rumor) String() string {
 func (*Rumor) ProtoMessage() {}
 
 func (x *Rumor) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[18]
+	mi := &file_mesh_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1346,7 +1652,7 @@ func (x *Rumor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rumor.ProtoReflect.Descriptor instead.
 func (*Rumor) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{18}
+	return file_mesh_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Rumor) GetType() string {
@@ -1392,7 +1698,7 @@ type Membership struct {
 
 func (x *Membership) Reset() {
 	*x = Membership{}
-	mi := &file_mesh_proto_msgTypes[19]
+	mi := &file_mesh_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1710,7 @@ func (x *Membership) String() string {
 func (*Membership) ProtoMessage() {}
 
 func (x *Membership) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[19]
+	mi := &file_mesh_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1723,7 @@ func (x *Membership) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Membership.ProtoReflect.Descriptor instead.
 func (*Membership) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{19}
+	return file_mesh_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Membership) GetSeed() []byte {
@@ -1468,14 +1774,15 @@ const file_mesh_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
 	"mesh.proto\x12\twlsp2p.v1\x1a\n" +
-	"peer.proto\"\xf6\x01\n" +
+	"peer.proto\"\x92\x02\n" +
 	"\vInviteTerms\x12#\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x0f.wlsp2p.v1.RoleR\x04role\x12\x1d\n" +
 	"\n" +
 	"expires_ms\x18\x02 \x01(\x03R\texpiresMs\x12:\n" +
 	"\x06labels\x18\x03 \x03(\v2\".wlsp2p.v1.InviteTerms.LabelsEntryR\x06labels\x12\x18\n" +
 	"\abrowser\x18\x04 \x01(\bR\abrowser\x12\x12\n" +
-	"\x04view\x18\x05 \x01(\tR\x04view\x1a9\n" +
+	"\x04view\x18\x05 \x01(\tR\x04view\x12\x1a\n" +
+	"\bpriority\x18\x06 \x01(\x01R\bpriority\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa2\x01\n" +
@@ -1522,11 +1829,31 @@ const file_mesh_proto_rawDesc = "" +
 	"\n" +
 	"invite_key\x18\x02 \x01(\fR\tinviteKey\x12\x13\n" +
 	"\x05at_ms\x18\x03 \x01(\x03R\x04atMs\x12\x16\n" +
-	"\x06spared\x18\x04 \x03(\fR\x06spared\"\x88\x01\n" +
+	"\x06spared\x18\x04 \x03(\fR\x06spared\"\x89\x02\n" +
 	"\x06Roster\x12'\n" +
 	"\x05cards\x18\x01 \x03(\v2\x11.wlsp2p.v1.SignedR\x05cards\x12-\n" +
 	"\bremovals\x18\x02 \x03(\v2\x11.wlsp2p.v1.SignedR\bremovals\x12&\n" +
-	"\x04tabs\x18\x03 \x03(\v2\x12.wlsp2p.v1.TabLinkR\x04tabs\"\xa1\x01\n" +
+	"\x04tabs\x18\x03 \x03(\v2\x12.wlsp2p.v1.TabLinkR\x04tabs\x12#\n" +
+	"\x04beat\x18\x04 \x01(\v2\x0f.wlsp2p.v1.BeatR\x04beat\x12,\n" +
+	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x18\n" +
+	"\areached\x18\x06 \x03(\fR\areached\x12\x12\n" +
+	"\x04lost\x18\a \x03(\fR\x04lost\"\xbc\x01\n" +
+	"\x04Beat\x12\x17\n" +
+	"\asent_us\x18\x01 \x01(\x04R\x06sentUs\x12\x17\n" +
+	"\aecho_us\x18\x02 \x01(\x04R\x06echoUs\x12\x17\n" +
+	"\aheld_us\x18\x03 \x01(\x04R\x06heldUs\x12\x1a\n" +
+	"\breceived\x18\x04 \x01(\x04R\breceived\x12\x17\n" +
+	"\alate_us\x18\x05 \x01(\rR\x06lateUs\x12\x1c\n" +
+	"\tbandwidth\x18\x06 \x01(\x04R\tbandwidth\x12\x16\n" +
+	"\x06proven\x18\a \x01(\x04R\x06proven\"\x1f\n" +
+	"\aPadding\x12\x14\n" +
+	"\x05zeros\x18\x01 \x01(\fR\x05zeros\"\x1d\n" +
+	"\x04Pace\x12\x15\n" +
+	"\x06gap_us\x18\x01 \x01(\rR\x05gapUs\"\x18\n" +
+	"\x06Splice\x12\x0e\n" +
+	"\x02to\x18\x01 \x01(\fR\x02to\"\f\n" +
+	"\n" +
+	"Unassigned\"\xa1\x01\n" +
 	"\aTabLink\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x1d\n" +
 	"\n" +
@@ -1624,7 +1951,7 @@ func file_mesh_proto_rawDescGZIP() []byte {
 	return file_mesh_proto_rawDescData
 }
 
-var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_mesh_proto_goTypes = []any{
 	(*InviteTerms)(nil),   // 0: wlsp2p.v1.InviteTerms
 	(*Invitation)(nil),    // 1: wlsp2p.v1.Invitation
@@ -1634,49 +1961,56 @@ var file_mesh_proto_goTypes = []any{
 	(*MemberCard)(nil),    // 5: wlsp2p.v1.MemberCard
 	(*Removal)(nil),       // 6: wlsp2p.v1.Removal
 	(*Roster)(nil),        // 7: wlsp2p.v1.Roster
-	(*TabLink)(nil),       // 8: wlsp2p.v1.TabLink
-	(*JoinRequest)(nil),   // 9: wlsp2p.v1.JoinRequest
-	(*JoinReply)(nil),     // 10: wlsp2p.v1.JoinReply
-	(*LinkHello)(nil),     // 11: wlsp2p.v1.LinkHello
-	(*TabHello)(nil),      // 12: wlsp2p.v1.TabHello
-	(*TabNews)(nil),       // 13: wlsp2p.v1.TabNews
-	(*Daemon)(nil),        // 14: wlsp2p.v1.Daemon
-	(*TabBeat)(nil),       // 15: wlsp2p.v1.TabBeat
-	(*Signal)(nil),        // 16: wlsp2p.v1.Signal
-	(*MailHeader)(nil),    // 17: wlsp2p.v1.MailHeader
-	(*Rumor)(nil),         // 18: wlsp2p.v1.Rumor
-	(*Membership)(nil),    // 19: wlsp2p.v1.Membership
-	nil,                   // 20: wlsp2p.v1.InviteTerms.LabelsEntry
-	(Role)(0),             // 21: wlsp2p.v1.Role
-	(*Peer)(nil),          // 22: wlsp2p.v1.Peer
-	(*Signed)(nil),        // 23: wlsp2p.v1.Signed
-	(*Metrics)(nil),       // 24: wlsp2p.v1.Metrics
+	(*Beat)(nil),          // 8: wlsp2p.v1.Beat
+	(*Padding)(nil),       // 9: wlsp2p.v1.Padding
+	(*Pace)(nil),          // 10: wlsp2p.v1.Pace
+	(*Splice)(nil),        // 11: wlsp2p.v1.Splice
+	(*Unassigned)(nil),    // 12: wlsp2p.v1.Unassigned
+	(*TabLink)(nil),       // 13: wlsp2p.v1.TabLink
+	(*JoinRequest)(nil),   // 14: wlsp2p.v1.JoinRequest
+	(*JoinReply)(nil),     // 15: wlsp2p.v1.JoinReply
+	(*LinkHello)(nil),     // 16: wlsp2p.v1.LinkHello
+	(*TabHello)(nil),      // 17: wlsp2p.v1.TabHello
+	(*TabNews)(nil),       // 18: wlsp2p.v1.TabNews
+	(*Daemon)(nil),        // 19: wlsp2p.v1.Daemon
+	(*TabBeat)(nil),       // 20: wlsp2p.v1.TabBeat
+	(*Signal)(nil),        // 21: wlsp2p.v1.Signal
+	(*MailHeader)(nil),    // 22: wlsp2p.v1.MailHeader
+	(*Rumor)(nil),         // 23: wlsp2p.v1.Rumor
+	(*Membership)(nil),    // 24: wlsp2p.v1.Membership
+	nil,                   // 25: wlsp2p.v1.InviteTerms.LabelsEntry
+	(Role)(0),             // 26: wlsp2p.v1.Role
+	(*Peer)(nil),          // 27: wlsp2p.v1.Peer
+	(*Signed)(nil),        // 28: wlsp2p.v1.Signed
+	(*Metrics)(nil),       // 29: wlsp2p.v1.Metrics
 }
 var file_mesh_proto_depIdxs = []int32{
-	21, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
-	20, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
+	26, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
+	25, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
 	2,  // 2: wlsp2p.v1.Invitation.contacts:type_name -> wlsp2p.v1.InviteContact
 	3,  // 3: wlsp2p.v1.Credential.admissions:type_name -> wlsp2p.v1.Admission
-	22, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
-	23, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
-	23, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
-	8,  // 7: wlsp2p.v1.Roster.tabs:type_name -> wlsp2p.v1.TabLink
-	23, // 8: wlsp2p.v1.TabLink.card:type_name -> wlsp2p.v1.Signed
-	24, // 9: wlsp2p.v1.TabLink.metrics:type_name -> wlsp2p.v1.Metrics
-	3,  // 10: wlsp2p.v1.JoinRequest.admission:type_name -> wlsp2p.v1.Admission
-	7,  // 11: wlsp2p.v1.JoinReply.roster:type_name -> wlsp2p.v1.Roster
-	24, // 12: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
-	23, // 13: wlsp2p.v1.TabHello.card:type_name -> wlsp2p.v1.Signed
-	3,  // 14: wlsp2p.v1.TabHello.admission:type_name -> wlsp2p.v1.Admission
-	24, // 15: wlsp2p.v1.TabHello.metrics:type_name -> wlsp2p.v1.Metrics
-	14, // 16: wlsp2p.v1.TabNews.daemons:type_name -> wlsp2p.v1.Daemon
-	23, // 17: wlsp2p.v1.TabBeat.card:type_name -> wlsp2p.v1.Signed
-	7,  // 18: wlsp2p.v1.Membership.roster:type_name -> wlsp2p.v1.Roster
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	27, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
+	28, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
+	28, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
+	13, // 7: wlsp2p.v1.Roster.tabs:type_name -> wlsp2p.v1.TabLink
+	8,  // 8: wlsp2p.v1.Roster.beat:type_name -> wlsp2p.v1.Beat
+	29, // 9: wlsp2p.v1.Roster.metrics:type_name -> wlsp2p.v1.Metrics
+	28, // 10: wlsp2p.v1.TabLink.card:type_name -> wlsp2p.v1.Signed
+	29, // 11: wlsp2p.v1.TabLink.metrics:type_name -> wlsp2p.v1.Metrics
+	3,  // 12: wlsp2p.v1.JoinRequest.admission:type_name -> wlsp2p.v1.Admission
+	7,  // 13: wlsp2p.v1.JoinReply.roster:type_name -> wlsp2p.v1.Roster
+	29, // 14: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
+	28, // 15: wlsp2p.v1.TabHello.card:type_name -> wlsp2p.v1.Signed
+	3,  // 16: wlsp2p.v1.TabHello.admission:type_name -> wlsp2p.v1.Admission
+	29, // 17: wlsp2p.v1.TabHello.metrics:type_name -> wlsp2p.v1.Metrics
+	19, // 18: wlsp2p.v1.TabNews.daemons:type_name -> wlsp2p.v1.Daemon
+	28, // 19: wlsp2p.v1.TabBeat.card:type_name -> wlsp2p.v1.Signed
+	7,  // 20: wlsp2p.v1.Membership.roster:type_name -> wlsp2p.v1.Roster
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_mesh_proto_init() }
@@ -1691,7 +2025,7 @@ func file_mesh_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mesh_proto_rawDesc), len(file_mesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -35,14 +35,29 @@ func (h *Head) Listing(supervisor string, term uint64) *Listing {
 	}
 }
 
-// Hosts lists the peers that have an instance in h's plan.
+// Hosts lists the peers that have an instance in h's plan, and those that relay between them.
 func (h *Head) Hosts() (peers []string) {
 	for _, in := range h.Plan.GetInstances() {
 		if !slices.Contains(peers, in.Peer) {
 			peers = append(peers, in.Peer)
 		}
 	}
+	for _, r := range h.Plan.GetRelays() {
+		if slices.Contains(peers, r.A) && slices.Contains(peers, r.B) && !slices.Contains(peers, r.Via) {
+			peers = append(peers, r.Via)
+		}
+	}
 	return peers
+}
+
+// Via returns the daemon that relays between the instances on two peers, or nothing.
+func (p *Plan) Via(a, b string) string {
+	for _, r := range p.GetRelays() {
+		if r.A == a && r.B == b || r.A == b && r.B == a {
+			return r.Via
+		}
+	}
+	return ""
 }
 
 // Is reports whether d is a deploy of h's incarnation.

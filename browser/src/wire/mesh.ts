@@ -15,6 +15,8 @@ export interface InviteTerms {
   browser: boolean;
   /** NAME/OP, which its tabs watch */
   view: string;
+  /** the least that a topology has while its bearers watch; 0 for none */
+  priority: number;
 }
 
 export interface InviteTerms_LabelsEntry {
@@ -107,8 +109,63 @@ export interface Roster {
   $type: "wlsp2p.v1.Roster";
   cards: Signed[];
   removals: Signed[];
-  /** on a link only: the changes among the sender's tabs */
+  /** On a link only. */
   tabs: TabLink[];
+  beat:
+    | Beat
+    | undefined;
+  /** the sender's, in place of its last */
+  metrics:
+    | Metrics
+    | undefined;
+  /** ids of daemons to which the sender can now carry a link */
+  reached: Uint8Array[];
+  /** and of those to which it no longer can */
+  lost: Uint8Array[];
+}
+
+/** Beat measures a link. Each side has its own clock, and the two are never compared. */
+export interface Beat {
+  $type: "wlsp2p.v1.Beat";
+  /** never 0 */
+  sentUs: number;
+  /** sent_us of the last Beat that the sender has read; 0 for none */
+  echoUs: number;
+  /** how long ago it read that */
+  heldUs: number;
+  /** bytes that it has read from this peer, probes aside */
+  received: number;
+  /** how late its timer last rang, for want of CPU */
+  lateUs: number;
+  /** bytes a second that it can send to this peer; 0 if unknown */
+  bandwidth: number;
+  /** bytes a second that it has just sent as a probe; 0 for none */
+  proven: number;
+}
+
+/** Padding is one piece of a train that probes a link's bandwidth. */
+export interface Padding {
+  $type: "wlsp2p.v1.Padding";
+  zeros: Uint8Array;
+}
+
+/** Pace answers a train. */
+export interface Pace {
+  $type: "wlsp2p.v1.Pace";
+  /** the usual time from one piece to the next */
+  gapUs: number;
+}
+
+/** Splice asks a daemon to carry a connection. The rest of the stream is that connection. */
+export interface Splice {
+  $type: "wlsp2p.v1.Splice";
+  /** peer id */
+  to: Uint8Array;
+}
+
+/** Unassigned tells a supervisor that the sender was given mail to relay, and lacks the plan for it. */
+export interface Unassigned {
+  $type: "wlsp2p.v1.Unassigned";
 }
 
 /** TabLink tells a daemon that its sender has a link to a tab, or no longer has. */
@@ -257,7 +314,15 @@ export interface Membership {
 }
 
 function createBaseInviteTerms(): InviteTerms {
-  return { $type: "wlsp2p.v1.InviteTerms", role: 0, expiresMs: 0, labels: new Map(), browser: false, view: "" };
+  return {
+    $type: "wlsp2p.v1.InviteTerms",
+    role: 0,
+    expiresMs: 0,
+    labels: new Map(),
+    browser: false,
+    view: "",
+    priority: 0,
+  };
 }
 
 export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
@@ -281,6 +346,9 @@ export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
     }
     if (message.view !== "") {
       writer.uint32(42).string(message.view);
+    }
+    if (message.priority !== 0) {
+      writer.uint32(49).double(message.priority);
     }
     return writer;
   },
@@ -341,6 +409,14 @@ export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
             message.view = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 49) {
+              break;
+            }
+
+            message.priority = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -371,6 +447,7 @@ export const InviteTerms: MessageFns<InviteTerms, "wlsp2p.v1.InviteTerms"> = {
     })();
     message.browser = object.browser ?? false;
     message.view = object.view ?? "";
+    message.priority = object.priority ?? 0;
     return message;
   },
 };
@@ -1050,7 +1127,16 @@ export const Removal: MessageFns<Removal, "wlsp2p.v1.Removal"> = {
 };
 
 function createBaseRoster(): Roster {
-  return { $type: "wlsp2p.v1.Roster", cards: [], removals: [], tabs: [] };
+  return {
+    $type: "wlsp2p.v1.Roster",
+    cards: [],
+    removals: [],
+    tabs: [],
+    beat: undefined,
+    metrics: undefined,
+    reached: [],
+    lost: [],
+  };
 }
 
 export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
@@ -1065,6 +1151,18 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
     }
     for (const v of message.tabs) {
       TabLink.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.beat !== undefined) {
+      Beat.encode(message.beat, writer.uint32(34).fork()).join();
+    }
+    if (message.metrics !== undefined) {
+      Metrics.encode(message.metrics, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.reached) {
+      writer.uint32(50).bytes(v!);
+    }
+    for (const v of message.lost) {
+      writer.uint32(58).bytes(v!);
     }
     return writer;
   },
@@ -1106,6 +1204,38 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
             message.tabs.push(TabLink.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.beat = Beat.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.metrics = Metrics.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.reached.push(reader.bytes());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.lost.push(reader.bytes());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1126,6 +1256,357 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
     message.cards = object.cards?.map((e) => Signed.fromPartial(e)) || [];
     message.removals = object.removals?.map((e) => Signed.fromPartial(e)) || [];
     message.tabs = object.tabs?.map((e) => TabLink.fromPartial(e)) || [];
+    message.beat = (object.beat !== undefined && object.beat !== null) ? Beat.fromPartial(object.beat) : undefined;
+    message.metrics = (object.metrics !== undefined && object.metrics !== null)
+      ? Metrics.fromPartial(object.metrics)
+      : undefined;
+    message.reached = object.reached?.map((e) => e) || [];
+    message.lost = object.lost?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseBeat(): Beat {
+  return { $type: "wlsp2p.v1.Beat", sentUs: 0, echoUs: 0, heldUs: 0, received: 0, lateUs: 0, bandwidth: 0, proven: 0 };
+}
+
+export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
+  $type: "wlsp2p.v1.Beat" as const,
+
+  encode(message: Beat, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.sentUs !== 0) {
+      writer.uint32(8).uint64(message.sentUs);
+    }
+    if (message.echoUs !== 0) {
+      writer.uint32(16).uint64(message.echoUs);
+    }
+    if (message.heldUs !== 0) {
+      writer.uint32(24).uint64(message.heldUs);
+    }
+    if (message.received !== 0) {
+      writer.uint32(32).uint64(message.received);
+    }
+    if (message.lateUs !== 0) {
+      writer.uint32(40).uint32(message.lateUs);
+    }
+    if (message.bandwidth !== 0) {
+      writer.uint32(48).uint64(message.bandwidth);
+    }
+    if (message.proven !== 0) {
+      writer.uint32(56).uint64(message.proven);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Beat {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBeat();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.sentUs = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.echoUs = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.heldUs = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.received = longToNumber(reader.uint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.lateUs = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.bandwidth = longToNumber(reader.uint64());
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.proven = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Beat>): Beat {
+    return Beat.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Beat>): Beat {
+    const message = createBaseBeat();
+    message.sentUs = object.sentUs ?? 0;
+    message.echoUs = object.echoUs ?? 0;
+    message.heldUs = object.heldUs ?? 0;
+    message.received = object.received ?? 0;
+    message.lateUs = object.lateUs ?? 0;
+    message.bandwidth = object.bandwidth ?? 0;
+    message.proven = object.proven ?? 0;
+    return message;
+  },
+};
+
+function createBasePadding(): Padding {
+  return { $type: "wlsp2p.v1.Padding", zeros: new Uint8Array(0) };
+}
+
+export const Padding: MessageFns<Padding, "wlsp2p.v1.Padding"> = {
+  $type: "wlsp2p.v1.Padding" as const,
+
+  encode(message: Padding, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.zeros.length !== 0) {
+      writer.uint32(10).bytes(message.zeros);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Padding {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePadding();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.zeros = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Padding>): Padding {
+    return Padding.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Padding>): Padding {
+    const message = createBasePadding();
+    message.zeros = object.zeros ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBasePace(): Pace {
+  return { $type: "wlsp2p.v1.Pace", gapUs: 0 };
+}
+
+export const Pace: MessageFns<Pace, "wlsp2p.v1.Pace"> = {
+  $type: "wlsp2p.v1.Pace" as const,
+
+  encode(message: Pace, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.gapUs !== 0) {
+      writer.uint32(8).uint32(message.gapUs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Pace {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePace();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.gapUs = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Pace>): Pace {
+    return Pace.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Pace>): Pace {
+    const message = createBasePace();
+    message.gapUs = object.gapUs ?? 0;
+    return message;
+  },
+};
+
+function createBaseSplice(): Splice {
+  return { $type: "wlsp2p.v1.Splice", to: new Uint8Array(0) };
+}
+
+export const Splice: MessageFns<Splice, "wlsp2p.v1.Splice"> = {
+  $type: "wlsp2p.v1.Splice" as const,
+
+  encode(message: Splice, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.to.length !== 0) {
+      writer.uint32(10).bytes(message.to);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Splice {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSplice();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.to = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Splice>): Splice {
+    return Splice.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Splice>): Splice {
+    const message = createBaseSplice();
+    message.to = object.to ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseUnassigned(): Unassigned {
+  return { $type: "wlsp2p.v1.Unassigned" };
+}
+
+export const Unassigned: MessageFns<Unassigned, "wlsp2p.v1.Unassigned"> = {
+  $type: "wlsp2p.v1.Unassigned" as const,
+
+  encode(_: Unassigned, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Unassigned {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUnassigned();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Unassigned>): Unassigned {
+    return Unassigned.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<Unassigned>): Unassigned {
+    const message = createBaseUnassigned();
     return message;
   },
 };
