@@ -34,18 +34,21 @@ const (
 
 // Wake returns when Adapt is next due, or zero while nothing could come of it.
 func (c *Controller) Wake() time.Time {
-	if !c.active && !c.loads.moving() {
-		return time.Time{}
+	if !c.active && !c.loads.moving() && !c.Descending() {
+		return c.surveys.wake()
 	}
-	return c.sampled.Add(sampleEvery)
+	return earliest(c.sampled.Add(sampleEvery), c.surveys.wake())
 }
 
 // Adapt looks at what has been measured, and changes what Place will choose. It
 // may be called at any time, and looks four times a second at most.
 func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
-	c.follow(s)
+	s = c.follow(s)
 	if s.Now.Sub(c.sampled) < sampleEvery {
 		c.active = true // something may have changed since
+		if c.descent != nil {
+			return c.remap(s) // which may have been waiting for just that
+		}
 		return nil
 	}
 	c.sampled, c.active = s.Now, false
@@ -53,14 +56,14 @@ func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
 		if stage.Kind == plan.Source || stage.Helper() { // a source would start its script anew
 			continue
 		}
-		a := adaptation{Controller: c, memory: c.memory(s, stage), Situation: s, all: c.survey(s, stage)}
+		a := adaptation{Controller: c, memory: c.memory(s, stage), Situation: s, all: c.judge(s, stage)}
 		a.workload, a.held = c.workload(s, stage, a.all), among(a.all, a.peers)
 		if d := a.decide(); d != nil {
 			decisions = append(decisions, d)
 		}
 		c.active = c.active || a.unsettled()
 	}
-	return decisions
+	return append(decisions, c.remap(s)...)
 }
 
 // An adaptation is one look at one stage.
@@ -96,9 +99,16 @@ func (a adaptation) decide() *wire.Decision {
 	if peers == nil || a.Now.Before(a.calm) || slices.ContainsFunc(a.Plan.Instances, (*wire.Instance).GetStandby) {
 		return nil
 	}
-	// Topologies that see the same good peer should not all leap at once.
-	a.calm = a.Now.Add(coolDown + time.Duration(float64(coolDown)*chance(a.Graph, strconv.FormatInt(a.Now.UnixMilli(), 10))))
+	a.coolDown(a.Situation)
 	return a.change(a.Situation, stage, peers, cause)
+}
+
+func (c *Controller) coolDown(s Situation) { c.calm = s.Now.Add(staggered(s.Graph, s.Now, coolDown)) }
+
+// staggered returns from d to twice that, for a wait that begins at some time.
+// Topologies that see the same good peer should not all leap at once.
+func staggered(g *plan.Graph, from time.Time, d time.Duration) time.Duration {
+	return d + time.Duration(float64(d)*chance(g, strconv.FormatInt(from.UnixMilli(), 10)))
 }
 
 // restraint says why the stage is not the controller's to change, if it is not.
@@ -164,6 +174,14 @@ func (a adaptation) enough(capacity float64) (peers []*candidate, obstacle strin
 	case len(spares) == 0:
 		return nil, "no other peer is fit for it"
 	}
+	// A peer that is far, or behind a thin link, is the last resort.
+	far := map[*candidate]int{}
+	for _, k := range spares[:min(len(spares), mostPeers(w.stage))] {
+		if a.harms(w.stage, a.held[0].Id, k.Id) {
+			far[k] = 1
+		}
+	}
+	slices.SortStableFunc(spares, func(j, k *candidate) int { return far[j] - far[k] })
 	var strongest float64
 	for _, k := range a.held {
 		strongest = max(strongest, w.capacityOf(k))
@@ -224,12 +242,12 @@ func (a adaptation) upgrade() (peers []*candidate, cause string) {
 			break
 		}
 		swapped := append(slices.Clone(a.held[:len(a.held)-1]), k)
-		if capacity := w.capacity(swapped); capacity >= had || w.busy*had < easy*capacity {
+		if capacity := w.capacity(swapped); (capacity >= had || w.busy*had < easy*capacity) && !a.harms(w.stage, worst.Id, k.Id) {
 			peers, cause = swapped, fmt.Sprintf("%s has the rank %.2f, and %s only %.2f", k.Name, k.rank, worst.Name, worst.rank)
 			break
 		}
 	}
-	if !a.outranked.holds(a.Now, peers != nil, outrankedFor) {
+	if !a.outranked.holds(a.Now, peers != nil, outrankedFor-time.Second+staggered(a.Graph, a.outranked.since, time.Second)) {
 		return nil, ""
 	}
 	return peers, cause

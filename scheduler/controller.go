@@ -1,12 +1,15 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/query"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -20,6 +23,21 @@ type Controller struct {
 	sampled time.Time
 	calm    time.Time // until then, nothing moves that can wait
 	active  bool      // the last sample found something that another might act on
+
+	formula *query.Formula // a user's utility
+	zone    *time.Location
+	viewers map[float64]time.Time // by priority: until when
+	latest  *float64              // from the operator that the priority follows
+
+	surveys      surveys
+	atlas        atlas
+	reservations []*wire.Reservation
+	relays       []*wire.Relay
+	reach        *float64 // the seconds that the first best mapping spent on the network
+
+	founding     *descent // for stages that need a peer
+	foundingEnds time.Time
+	optimizer
 }
 
 // A memory is what a controller knows of one stage.
@@ -27,6 +45,7 @@ type memory struct {
 	peers   []string  // that it should have
 	changed time.Time // when its instances last differed from those
 
+	profile profile
 	yields  map[string]yield  // by peer
 	grudges map[string]grudge // by peer
 
@@ -47,7 +66,7 @@ const grudgeFor = 10 * time.Minute
 
 // Shun notes that an instance's peer has let its stage down. The reason follows its name.
 func (c *Controller) Shun(s Situation, in *wire.Instance, why string) {
-	c.follow(s)
+	s = c.follow(s)
 	m := c.memory(s, s.Graph.Stage(in.Stage))
 	if m.grudges == nil {
 		m.grudges = map[string]grudge{}
@@ -72,23 +91,49 @@ func (s *streak) holds(now time.Time, so bool, while time.Duration) bool {
 
 func (s *streak) running() bool { return !s.since.IsZero() }
 
-// follow takes in the directory and the plan, and forgets what is gone.
-func (c *Controller) follow(s Situation) {
-	if c.graph != s.Graph { // its scripts may be others now, and it stays where it was
-		old := c.stages
-		c.graph, c.stages = s.Graph, map[string]*memory{}
-		for name, m := range old {
-			if stage := s.Graph.Stage(name); stage != nil {
-				c.stages[name] = &memory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yields: map[string]yield{}}
-			}
-		}
+// follow takes in the directory and the plan, and forgets what is gone. It returns
+// the situation with the peers that are worth weighing.
+func (c *Controller) follow(s Situation) Situation {
+	if c.graph != s.Graph {
+		c.followGraph(s)
 	}
-	c.loads.follow(s.Now, s.Peers)
+	c.atlas.index(s.Peers)
+	s.Peers = c.narrow(s)
+	c.loads.follow(s.Now, s.Peers, c.outsideLoad)
 	planned := make(map[uint64]bool, len(s.Plan.GetInstances()))
 	for _, in := range s.Plan.GetInstances() {
 		planned[in.Id] = true
 	}
 	maps.DeleteFunc(c.gauges, func(id uint64, _ *gauge) bool { return !planned[id] })
+	return s
+}
+
+// followGraph starts on a new version. Its scripts may be others, and it stays where it was.
+func (c *Controller) followGraph(s Situation) {
+	if c.graph == nil {
+		c.relays = s.Plan.GetRelays()
+	}
+	old, t := c.stages, s.Graph.Topology
+	c.graph, c.stages = s.Graph, map[string]*memory{}
+	for name, m := range old {
+		if stage := s.Graph.Stage(name); stage != nil {
+			c.stages[name] = &memory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yields: map[string]yield{}}
+		}
+	}
+	c.zone, c.formula, c.reach, c.founding = t.Priority.Location(), nil, nil, nil
+	if formula, err := topology.Formula(t.Utility); err == nil { // as it is, unless there is none
+		c.formula = formula
+	}
+	c.rearranged(s.Now)
+}
+
+// outsideLoad prefers what a daemon that is surveyed says, since the directory
+// hears little from other clusters.
+func (c *Controller) outsideLoad(p *wire.Peer) float64 {
+	if m := c.atlas.metrics(p.Id); m != nil && cmp.Or(c.surveys.daemons[p.Id], c.surveys.daemons[c.atlas.homes[p.Id]]) != nil {
+		return m.Load
+	}
+	return p.Metrics.GetLoad()
 }
 
 // memory returns what is known of a stage, which at first is where the plan has it.
@@ -128,7 +173,8 @@ func active(p *wire.Plan, stage *plan.Stage) (instances []*wire.Instance) {
 }
 
 // change gives a stage other peers, and returns the record of that.
-func (m *memory) change(s Situation, stage *plan.Stage, peers []*candidate, cause string) *wire.Decision {
+func (c *Controller) change(s Situation, stage *plan.Stage, peers []*candidate, cause string) *wire.Decision {
+	m := c.memory(s, stage)
 	var gained, lost []string
 	for _, k := range peers {
 		if !slices.Contains(m.peers, k.Id) {
@@ -151,6 +197,7 @@ func (m *memory) change(s Situation, stage *plan.Stage, peers []*candidate, caus
 	default:
 		d.Kind, d.Action = "move", fmt.Sprintf("moves from %s to %s", from, to)
 	}
-	*m = memory{peers: idsOf(peers), changed: s.Now, yields: m.yields, grudges: m.grudges}
+	*m = memory{peers: idsOf(peers), changed: s.Now, profile: m.profile, yields: m.yields, grudges: m.grudges}
+	c.rearranged(s.Now)
 	return d
 }

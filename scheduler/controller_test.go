@@ -186,7 +186,7 @@ func TestAnIdleControllerSleeps(t *testing.T) {
 	m := newTrial(t, "pure", "a b", nil)
 	m.after(10*time.Second, 300, "a b")
 	m.after(30*time.Second, 0, "a")
-	m.Adapt(Situation{m.now.Add(time.Second), m.graph, m.plan, m.peers})
+	m.Adapt(Situation{Now: m.now.Add(time.Second), Graph: m.graph, Plan: m.plan, Peers: m.peers})
 	if !m.Wake().IsZero() {
 		t.Error("it wants to be woken")
 	}
@@ -214,7 +214,7 @@ func drawModel(t *testing.T, r *rapid.T, constrain func(*topology.Topology)) *mo
 // nearAMark reports whether s is within the noise of being cloned, retired or moved.
 func (m *model) nearAMark() bool {
 	stage := m.graph.Stage("s")
-	all := m.survey(m.situation(), stage)
+	all := m.judge(m.situation(), stage)
 	w, held := m.workload(m.situation(), stage, all), among(all, m.on())
 	return w.busy > 0.7 && len(held) < len(all) || slices.ContainsFunc(all, func(k *candidate) bool {
 		rest, lead := slices.DeleteFunc(slices.Clone(held), func(h *candidate) bool { return h == k }), k.rank-held[len(held)-1].rank

@@ -23,8 +23,9 @@ func (c *Controller) Bottleneck(g *plan.Graph) (operator, why string) {
 
 // Explain says how each peer stands with each operator.
 func (c *Controller) Explain(s Situation) *wire.Explanation {
-	c.follow(s)
-	t := s.Graph.Topology
+	s = c.follow(s)
+	t, now := s.Graph.Topology, c.sketchNow(s)
+	now.gaze()
 	e := &wire.Explanation{
 		Controller:   cmp.Or(string(t.Controller), "ranking"),
 		EnergyWeight: t.Weights.Energy, CpuWeight: t.Weights.CPU, CostWeight: t.Weights.Cost,
@@ -33,8 +34,12 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 		if stage.Helper() {
 			continue
 		}
-		all := c.survey(s, stage)
-		op := &wire.ExplainedOperator{Name: stage.Name, Busy: c.workload(s, stage, all).busy}
+		part := now.parts[stage]
+		all, utilities := part.all, now.utilities(stage)
+		op := &wire.ExplainedOperator{Name: stage.Name, Busy: part.busy}
+		if part.measured {
+			op.Profile = part.describe(1)
+		}
 		op.Does, op.Key, op.Query = describe(stage.Op), stage.Op.Key, stage.Op.Query
 		for _, in := range stage.Op.From {
 			op.From = append(op.From, in.String())
@@ -46,7 +51,7 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 			}
 			op.Peers = append(op.Peers, &wire.ExplainedPeer{
 				Peer: k.Id, Rank: k.rank, Energy: k.terms.energy, Cpu: k.terms.cpu, Cost: k.terms.cost,
-				Chosen: slices.Contains(held, k), Fit: k.standing == fit, Reason: verdict(s, stage, k, held),
+				Chosen: slices.Contains(held, k), Fit: k.standing == fit, Reason: c.reason(s, stage, k, held), Utility: utilities[k.Id],
 			})
 		}
 		e.Operators = append(e.Operators, op)
@@ -54,8 +59,8 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 	return e
 }
 
-// verdict says why a peer has a stage or has not, to follow its name.
-func verdict(s Situation, stage *plan.Stage, k *candidate, held []*candidate) string {
+// reason says why a peer has a stage or has not, to follow its name.
+func (c *Controller) reason(s Situation, stage *plan.Stage, k *candidate, held []*candidate) string {
 	manual, chosen := s.Plan.GetChoices()[stage.Name], slices.Contains(held, k)
 	byHand := manual != nil || s.Graph.Topology.Controller == topology.Manual
 	switch {
@@ -81,6 +86,8 @@ func verdict(s Situation, stage *plan.Stage, k *candidate, held []*candidate) st
 		return "ranks higher, but a step of a query stays beside its input"
 	case stage.Kind == plan.Source:
 		return "ranks higher, but a source moves only when it must"
+	case c.harms(stage, held[len(held)-1].Id, k.Id):
+		return "ranks higher, but the network to it would cost utility"
 	}
 	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s, and room for the work",
 		k.rank-held[len(held)-1].rank, clearlyBetter, outrankedFor)

@@ -75,9 +75,11 @@ func listed(entries []string, p *wire.Peer) bool {
 	return slices.ContainsFunc(entries, func(entry string) bool { return matches(entry, p) })
 }
 
+func isLabel(entry string) bool { return strings.Contains(entry, "=") }
+
 // matches reports whether an entry of an allow or deny list names p.
 func matches(entry string, p *wire.Peer) bool {
-	if key, value, isLabel := strings.Cut(entry, "="); isLabel {
+	if key, value, labelled := strings.Cut(entry, "="); labelled {
 		have, ok := p.Labels[key]
 		return ok && have == value
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -39,8 +40,12 @@ type gauge struct {
 	workers uint32
 	grew    time.Time // when it last had more of them
 
-	handled, spent float64   // records, and the seconds that they took; the older, the less they count
-	worked         time.Time // when it last handled any
+	// Sums in which the older counts for less.
+	handled, spent        float64 // records, and the seconds that they took
+	emitted, emittedBytes float64
+	span                  float64 // the seconds that have passed
+
+	worked time.Time // when it last handled any
 }
 
 // Measure takes an instance's latest report. A guest's may hold any values.
@@ -62,8 +67,12 @@ func (c *Controller) Measure(now time.Time, r *wire.Report) {
 		gain := func(is, was uint64) float64 { return max(float64(is)-float64(was), 0) }
 		busy, seconds := max(float64(m.BusyUs)-float64(last.BusyUs), 0)/1e6, elapsed.Seconds()
 		g.rates = g.rates.blend(rates{busy / seconds, gain(m.Produced, last.Produced) / seconds, gain(m.Delivered, last.Delivered) / seconds}, elapsed)
-		g.handled = blend(g.handled, 0, min(elapsed, slowly), slowly) + gain(m.Handled, last.Handled)
-		g.spent = blend(g.spent, 0, min(elapsed, slowly), slowly) + busy
+		kept := blend(1, 0, min(elapsed, slowly), slowly)
+		g.handled, g.spent, g.span = kept*g.handled+gain(m.Handled, last.Handled), kept*g.spent+busy, kept*g.span+seconds
+		g.emitted, g.emittedBytes = kept*g.emitted+gain(m.Emitted, last.Emitted), kept*g.emittedBytes+gain(m.EmittedBytes, last.EmittedBytes)
+	}
+	if m.Handled > last.Handled || m.Emitted > last.Emitted || m.Throttled {
+		c.lively = now.Add(livelyFor)
 	}
 	if m.Handled > last.Handled {
 		g.worked = now
@@ -83,6 +92,15 @@ func (g *gauge) at(now time.Time) rates {
 	return g.rates
 }
 
+// rate returns the records a second that an instance has lately handled, or a source made.
+func (g *gauge) rate(now time.Time, stage *plan.Stage) float64 {
+	records := g.handled
+	if stage.Kind == plan.Source {
+		records = g.emitted
+	}
+	return records / max(g.span+max(now.Sub(g.heard)-stale, 0).Seconds(), 1e-3)
+}
+
 // pace returns the records that a second of work gets through, if that is known.
 func (g *gauge) pace() (float64, bool) {
 	return g.handled / g.spent, g.handled >= 1 && g.spent > 1e-6
@@ -96,10 +114,10 @@ type loads struct {
 
 type load struct{ latest, smooth float64 }
 
-func (l *loads) follow(now time.Time, peers wire.Peers) {
+func (l *loads) follow(now time.Time, peers wire.Peers, of func(*wire.Peer) float64) {
 	next := make(map[string]load, len(peers))
 	for _, p := range peers {
-		latest := p.Metrics.GetLoad()
+		latest := of(p)
 		if was, known := l.peers[p.Id]; known {
 			next[p.Id] = load{latest, blend(was.smooth, was.latest, now.Sub(l.at), slowly)}
 		} else if p.Alive {

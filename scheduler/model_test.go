@@ -54,7 +54,9 @@ func newModel(tb testing.TB, top *topology.Topology, peers wire.Peers) *model {
 	}
 }
 
-func (m *model) situation() Situation { return Situation{m.now, m.graph, m.plan, m.peers} }
+func (m *model) situation() Situation {
+	return Situation{Now: m.now, Graph: m.graph, Plan: m.plan, Peers: m.peers}
+}
 
 func (m *model) gust(of string) float64 {
 	if _, ok := m.gusts[of]; !ok {

@@ -16,8 +16,58 @@ const maxReasons = 6
 // Place chooses peers for every stage, by stage name. A stage keeps the peers
 // that it has, or that Adapt last gave it, and one that is lost or stops meeting
 // a constraint is replaced by the best of the rest.
+//
+// It returns nil while a topology's first mapping waits for sightings.
 func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
-	c.follow(s)
+	s = c.follow(s)
+	if f := c.founding; f != nil && f.waits(s.Now, c.foundingEnds) {
+		return nil, nil
+	}
+	d := c.draft(s, &advice{})
+	if d.blocked || len(d.changes) == 0 {
+		c.founding = nil
+	} else if a, ready := c.advise(s, d); !ready {
+		return nil, nil
+	} else if a != nil {
+		d = c.draft(s, a)
+	}
+	if d.blocked && len(s.Plan.GetInstances()) == 0 {
+		return d.choices, nil // nothing starts, so better peers may still come
+	}
+	var decisions []*wire.Decision
+	for _, change := range d.changes {
+		if decision := c.change(s, change.stage, change.peers, change.cause); !change.stage.Helper() {
+			decisions = append(decisions, decision)
+		}
+	}
+	if d.relays != nil && s.Graph.Topology.Controller == topology.Ranking {
+		decisions = append(decisions, c.setRelays(s, d.relays, d.cause)...)
+	}
+	return d.choices, append(decisions, c.dropRelays(s)...)
+}
+
+// A draft is a placement that the controller has not yet made its own.
+type draft struct {
+	*advice
+	choices map[string]Choice
+	changes []change
+	blocked bool // some stage can run nowhere
+}
+
+type change struct {
+	stage *plan.Stage
+	peers []*candidate
+	cause string
+}
+
+func (d *draft) peersOf(stage *plan.Stage) (ids []string) {
+	for _, p := range d.choices[stage.Name].Peers {
+		ids = append(ids, p.Id)
+	}
+	return ids
+}
+
+func (c *Controller) draft(s Situation, a *advice) *draft {
 	scripts := map[string]int{} // by peer, so that the next goes elsewhere
 	for _, stage := range s.Graph.Stages {
 		for _, id := range c.memory(s, stage).peers {
@@ -26,15 +76,13 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 			}
 		}
 	}
-	choices, blocked := map[string]Choice{}, false
-	var commits []func()
-	var decisions []*wire.Decision
+	d := &draft{advice: a, choices: map[string]Choice{}}
 	for _, stage := range s.Graph.Stages {
-		m, all := c.memory(s, stage), c.survey(s, stage)
-		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, scripts: scripts}
+		m, all := c.memory(s, stage), c.judge(s, stage)
+		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, advised: a.peers[stage.Name], advice: a.cause, scripts: scripts}
 		r.fixed = s.Graph.Topology.Controller == topology.Manual
 		r.near = hosts(s.Plan, stage)
-		for _, p := range choices[companion(stage)].Peers {
+		for _, p := range d.choices[companion(stage)].Peers {
 			r.near = append(r.near, p.Id)
 		}
 		if stage.Op.Channel() != nil { // its readers' sinks are mostly there
@@ -45,7 +93,7 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 		if len(chosen) < int(max(r.manual.GetPeers(), 1)) {
 			choice.Reason = rejections(s, stage, all)
 		}
-		choices[stage.Name], blocked = choice, blocked || len(chosen) == 0
+		d.choices[stage.Name], d.blocked = choice, d.blocked || len(chosen) == 0
 		if len(chosen) == 0 || sameSet(idsOf(chosen), m.peers) {
 			continue
 		}
@@ -54,20 +102,9 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 				scripts[k.Id]++
 			}
 		}
-		commits = append(commits, func() {
-			cause := r.cause(all, chosen)
-			if d := m.change(s, stage, chosen, cause); !stage.Helper() {
-				decisions = append(decisions, d)
-			}
-		})
+		d.changes = append(d.changes, change{stage, chosen, r.cause(all, chosen)})
 	}
-	if blocked && len(s.Plan.GetInstances()) == 0 {
-		return choices, nil // nothing starts, so better peers may still come
-	}
-	for _, commit := range commits {
-		commit()
-	}
-	return choices, decisions
+	return d
 }
 
 // companion names the operator that a stage is best off beside, if any. Helpers
@@ -88,6 +125,8 @@ type request struct {
 	manual  *wire.Choice
 	fixed   bool     // the topology's controller is `manual`
 	held    []string // the peers that it has
+	advised []string // those that give the highest utility
+	advice  string   // why
 	near    []string // those that it would do well to have
 	scripts map[string]int
 }
@@ -109,7 +148,7 @@ func (r request) reluctance(k *candidate) standing {
 }
 
 func (r request) choose(all []*candidate) []*candidate {
-	preferred := slices.Concat([]string{r.manual.GetPeer()}, r.held, r.near)
+	preferred := slices.Concat([]string{r.manual.GetPeer()}, r.held, r.advised, r.near)
 	preference := func(k *candidate) int {
 		if i := slices.Index(preferred, k.Id); i >= 0 {
 			return i
@@ -164,12 +203,14 @@ func (r request) cause(all, chosen []*candidate) string {
 		return enumerate(causes, "; ")
 	case r.manual != nil:
 		return "an admin asked for it"
-	case slices.Contains(r.near, chosen[0].Id):
+	case slices.Contains(r.near, chosen[0].Id) && r.advised == nil:
 		return "its input is there"
 	}
 	able := len(slices.DeleteFunc(slices.Clone(all), func(k *candidate) bool { return k.standing == unfit }))
 	if able == 1 {
 		return "no other peer can run it"
+	} else if slices.Contains(r.advised, chosen[0].Id) {
+		return r.advice
 	}
 	return fmt.Sprintf("its rank is %.2f, and %d peers can run it", chosen[0].rank, able)
 }

@@ -1,12 +1,15 @@
 // Package scheduler decides which peers should run an operator, and which
 // should keep a ledger.
 //
-// It is the controller of Web Liquid Streams. For each stage it
+// It joins the controller of Web Liquid Streams to utility-driven placement. It
 //
 //  1. filters the peers by hardware, allow and deny lists, battery and CPU,
-//  2. ranks those that are left, and
-//  3. adapts: it clones a stage that is too busy, retires clones that are not
-//     needed, and moves to a peer that is clearly better.
+//  2. ranks those that are left,
+//  3. maps the graph for the highest utility, down the hierarchy of clusters, and
+//     leaves to rank what the network does not decide, and
+//  4. adapts: it clones a stage that is too busy, retires clones that are not
+//     needed, moves to a peer that is clearly better, and maps the graph anew
+//     when utility has fallen or a bound is broken.
 //
 // It reads no clock and sends nothing, and gives the reason for all that it does.
 package scheduler
@@ -24,6 +27,10 @@ type Situation struct {
 	Graph *plan.Graph
 	Plan  *wire.Plan // without the instances of peers that are gone; may be nil
 	Peers wire.Peers
+
+	// Without a Self, the controller knows nothing of the network.
+	Self    string // the supervisor's daemon, which takes the commits
+	Keepers []*wire.Keeper
 }
 
 // A Choice is where a stage should run.

@@ -29,6 +29,7 @@ type workload struct {
 	stage  *plan.Stage
 	yields map[string]yield
 	usual  float64   // the yield of a peer that has not been tried
+	tried  bool      // else usual is a mere 1
 	since  time.Time // yields from before count for nothing
 
 	busy     float64 // the share of its capacity that is in use
@@ -64,7 +65,7 @@ func (c *Controller) workload(s Situation, stage *plan.Stage, all []*candidate) 
 	for _, in := range instances {
 		if y, known := m.yields[in.Peer]; known && latest.Sub(y.seen) < slowly { // records may have become cheaper since
 			sum, tried = sum+y.rate, tried+1
-			w.usual = sum / tried
+			w.usual, w.tried = sum/tried, true
 		}
 	}
 

@@ -33,21 +33,23 @@ func (o *options) explain() *cobra.Command {
 func printExplanation(e api.Explanation) {
 	fmt.Println(printable(headline(api.Status{Name: e.Name, State: e.State, Reason: e.Reason})))
 	fmt.Printf("Its controller is %s, with the weights energy %g, cpu %g and cost %g.\n", printable(e.Controller), e.Weights.Energy, e.Weights.CPU, e.Weights.Cost)
+	explainUtility(e.UtilityDetail)
 	printGraph(e.Operators)
 	explainSharing(e.Operators)
 	for _, op := range e.Operators {
-		if fmt.Printf("\n%s", op.Name); op.Busy >= 0.005 {
-			fmt.Printf(" is %.0f%% busy", 100*op.Busy)
-		}
-		fmt.Println()
-		rows := [][]string{{"", "PEER", "RANK", "ENERGY", "CPU", "COST"}}
+		fmt.Println("\n" + strings.TrimSpace(op.Name+" "+describeLoad(op)))
+		rows := [][]string{{"", "PEER", "RANK", "ENERGY", "CPU", "COST", "UTILITY"}}
 		for _, p := range op.Peers {
 			mark := ""
 			if p.Chosen {
 				mark = "*"
 			}
+			utility := "-"
+			if p.Utility != nil {
+				utility = fmt.Sprintf("%.3g", *p.Utility)
+			}
 			figure := func(x float64) string { return fmt.Sprintf("%.2f", x) }
-			rows = append(rows, []string{mark, p.Peer, figure(p.Rank), figure(p.Terms.Energy), figure(p.Terms.CPU), figure(p.Terms.Cost), p.Reason})
+			rows = append(rows, []string{mark, p.Peer, figure(p.Rank), figure(p.Terms.Energy), figure(p.Terms.CPU), figure(p.Terms.Cost), utility, p.Reason})
 		}
 		table(rows)
 	}

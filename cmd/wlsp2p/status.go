@@ -68,6 +68,7 @@ func (o *options) printStatus(s api.Status) error {
 		}
 		table(rows)
 		printSharing(s.Order, s.Operators)
+		printUtility(s.UtilityDetail)
 		if s.Bottleneck != "" {
 			fmt.Printf("\nThe bottleneck is %s.\n", printable(s.Bottleneck))
 		}

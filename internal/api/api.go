@@ -82,6 +82,9 @@ type InviteRequest struct {
 	// whose link only watches that NAME/OP.
 	URL  bool   `json:"url,omitempty"`
 	View string `json:"view,omitempty"`
+
+	// Priority is the least that a topology has while one of its bearers watches it.
+	Priority float64 `json:"priority,omitempty"`
 }
 
 // A Deployment is a topology that has been checked and bundled.
@@ -122,6 +125,8 @@ type Status struct {
 	Warnings []string `json:"warnings"`
 
 	Bottleneck string `json:"bottleneck"` // the operator that holds the sources back, when nothing can help it
+
+	UtilityDetail *UtilityDetail `json:"utility_detail,omitempty"` // while it runs
 }
 
 // Ended reports whether the topology has stopped running, for whatever reason.

@@ -13,6 +13,9 @@ type Explanation struct {
 	Operators  []ExplainedOperator `json:"operators"` // upstream first
 	Decisions  []Decision          `json:"decisions"` // of the present supervisor, oldest first
 	Warnings   []string            `json:"warnings"`
+
+	Utility       *float64       `json:"utility"`
+	UtilityDetail *UtilityDetail `json:"utility_detail,omitempty"`
 }
 
 // Terms are the parts of a rank, or their weights.
@@ -35,6 +38,7 @@ type ExplainedOperator struct {
 
 	Channels     []Channel     `json:"channels,omitempty"`
 	Subscription *Subscription `json:"subscription,omitempty"`
+	Profile      *Profile      `json:"profile,omitempty"`
 }
 
 // A Candidate is how one peer stands with an operator.
@@ -45,13 +49,15 @@ type Candidate struct {
 	Chosen bool    `json:"chosen"`
 	Fit    bool    `json:"fit"` // it would be given the operator if that needed another peer
 	Reason string  `json:"reason"`
+
+	Utility *float64 `json:"utility,omitempty"` // of the topology, were the operator alone to move there
 }
 
 // A Decision is a change that a topology's controller made.
 type Decision struct {
 	Time     time.Time `json:"time"`
 	Operator string    `json:"operator"`
-	Kind     string    `json:"kind"` // place, move, clone or retire
+	Kind     string    `json:"kind"` // place, move, clone, retire or relay
 	Action   string    `json:"action"`
 	Cause    string    `json:"cause"`
 }

@@ -25,13 +25,15 @@ func (n *Node) Explain(ctx context.Context, name string) (api.Explanation, error
 	shown := api.Explanation{
 		Name: name, State: status.State, Reason: status.Reason, Bottleneck: status.Bottleneck, Warnings: status.Warnings,
 		Controller: e.Controller, Weights: api.Terms{Energy: e.EnergyWeight, CPU: e.CpuWeight, Cost: e.CostWeight}, Decisions: []api.Decision{},
+		Utility: status.Utility, UtilityDetail: status.UtilityDetail,
 	}
 	for _, op := range e.Operators {
 		explained := api.ExplainedOperator{Name: op.Name, Busy: rounded(op.Busy), From: append([]string{}, op.From...), Key: op.Key, Does: op.Does, Query: op.Query}
+		explained.Profile = presentProfile(op.Profile)
 		explained.Channels, explained.Subscription = status.Operators[op.Name].Channels, status.Operators[op.Name].Subscription
 		for _, p := range op.Peers {
 			explained.Peers = append(explained.Peers, api.Candidate{
-				Peer: peers.Name(p.Peer), Rank: rounded(p.Rank), Chosen: p.Chosen, Fit: p.Fit, Reason: p.Reason,
+				Peer: peers.Name(p.Peer), Rank: rounded(p.Rank), Chosen: p.Chosen, Fit: p.Fit, Reason: p.Reason, Utility: p.Utility,
 				Terms: api.Terms{Energy: rounded(p.Energy), CPU: rounded(p.Cpu), Cost: rounded(p.Cost)},
 			})
 		}

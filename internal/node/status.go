@@ -73,6 +73,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 		Progress: api.Progress{ETA: s.EtaS}, Operators: map[string]api.Operator{},
 		Keepers: []string{}, Voters: []string{}, Order: []string{}, Warnings: append([]string{}, s.Warnings...),
 	}
+	status.Utility, status.UtilityDetail = presentUtility(s.Utility)
 	for _, k := range s.Keepers {
 		status.Keepers = append(status.Keepers, peers.Name(k.Peer))
 		if k.Voter {

@@ -24,7 +24,9 @@ func (p *Placement) Brief(tab, supervisor string, term, round uint64) *wire.Brie
 	}
 	for _, s := range p.Stages {
 		own := slices.ContainsFunc(b.Instances, func(in *wire.Instance) bool { return in.Peer == tab && in.Stage == s.Name })
-		b.Stages = append(b.Stages, s.brief(own))
+		stage := s.brief(own)
+		stage.SetsPriority = own && p.Topology.Priority.Follows(s.Name)
+		b.Stages = append(b.Stages, stage)
 	}
 	return b
 }

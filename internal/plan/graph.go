@@ -7,6 +7,7 @@ package plan
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -49,6 +50,17 @@ type Stage struct {
 type edge struct {
 	port string
 	to   *Stage
+}
+
+// Readers yields the stages that read s, each with the port that it takes.
+func (s *Stage) Readers() iter.Seq2[*Stage, string] {
+	return func(yield func(*Stage, string) bool) {
+		for _, e := range s.readers {
+			if !yield(e.to, e.port) {
+				return
+			}
+		}
+	}
 }
 
 // Origin reports whether s numbers its output, one lane to a partition.

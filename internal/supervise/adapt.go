@@ -1,16 +1,22 @@
 package supervise
 
 import (
+	"cmp"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
-const maxDecisions = 100
+const (
+	maxDecisions       = 100
+	storePriorityAfter = 5 * time.Second
+)
 
 func (s *Supervisor) situation(p *wire.Plan) scheduler.Situation {
-	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: p, Peers: s.capable()}
+	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: p, Peers: s.capable(), Self: s.self, Keepers: s.head().Keepers}
 }
 
 // adapts reports whether the topology runs steadily enough for its figures to mean something.
@@ -24,6 +30,35 @@ func (s *Supervisor) adapts() bool {
 func (s *Supervisor) adapt() {
 	if s.adapts() {
 		s.record(s.controller.Adapt(s.situation(s.head().Plan)))
+	}
+}
+
+// survey sends the controller's questions about the network, and its reservations.
+func (s *Supervisor) survey() {
+	surveys := s.controller.Surveys(scheduler.Situation{Now: s.now})
+	for _, peer := range slices.Sorted(maps.Keys(surveys)) {
+		s.send(wire.Address{Peer: peer, Actor: wire.CoordinatorActor}, surveys[peer])
+	}
+}
+
+// followPriority takes a new number from the operator that the priority follows.
+func (s *Supervisor) followPriority(r, last *wire.Report) {
+	latest, before := r.GetMeter().GetLatest(), last.GetMeter()
+	if in := s.view.Instance(r.Instance); in != nil && s.view.Topology.Priority.Follows(in.Stage) && r.Meter != nil && r.Meter.Latest != nil &&
+		(before == nil || before.Latest == nil || *before.Latest != latest) {
+		s.controller.Emitted(latest)
+	}
+}
+
+// storePriority puts that number in a plan now and then, for the next supervisor.
+func (s *Supervisor) storePriority(next *wire.Plan) {
+	latest := s.controller.Latest()
+	if latest == nil || next.Priority != nil && *next.Priority == *latest {
+		s.unstored = time.Time{}
+		return
+	}
+	if s.unstored = cmp.Or(s.unstored, s.now); next.Priority == nil || s.now.Sub(s.unstored) >= storePriorityAfter {
+		next.Priority = latest
 	}
 }
 

@@ -22,7 +22,13 @@ import (
 func (s *Supervisor) replan() {
 	head, next := s.head(), s.surviving()
 	choices, decisions := s.controller.Place(s.situation(next))
+	if s.surveying = choices == nil; s.surveying {
+		s.blocked, s.planned = "", false
+		return
+	}
 	s.record(decisions)
+	s.storePriority(next)
+	next.Relays = s.controller.Relays()
 	s.blocked, s.short = explain(s.view.Graph, choices, next)
 	if s.blocked != "" && head.Update != nil && s.placeable(head.Update) {
 		s.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})

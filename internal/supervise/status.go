@@ -38,7 +38,7 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	if reason != "" {
 		st.State, st.Reason = wire.State_STATE_PENDING, reason
 	} else {
-		st.EtaS = s.progress.eta(s.now, input)
+		st.EtaS, st.Utility = s.progress.eta(s.now, input), s.controller.Utility(s.situation(head.Plan))
 	}
 	moving := s.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
 	st.Settled = st.Settled && s.planned && s.ending == nil && !transient && !moving

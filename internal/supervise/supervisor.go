@@ -46,6 +46,8 @@ type Supervisor struct {
 
 	controller scheduler.Controller
 	decisions  []*wire.Decision // the latest
+	surveying  bool             // the first mapping waits for sightings
+	unstored   time.Time        // since when the plan has had an old priority
 
 	choices   map[string]*wire.Choice // asked for, and not yet in the plan; nil is `auto`
 	former    []*wire.Instance        // the last plan that had any
@@ -87,13 +89,21 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		if !s.tally.take(from.Peer, m) {
 			return nil
 		}
+		s.followPriority(m, last)
 		if s.controller.Measure(now, m); last != nil && s.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure {
 			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
+		}
+	case *wire.Sighting:
+		if s.controller.Sight(now, from.Peer, m); !s.controller.Descending() {
+			return nil // the controller will ask for a tick
 		}
 	case ledger.Unsound:
 		if in := s.view.Instance(m.Instance); in != nil {
 			s.shun(in, "sent a commit that was not sound")
 		}
+	case *wire.Unassigned:
+		s.assignRelays()
+		return s.mail
 	case *wire.Logs:
 		s.takeLogs(from.Peer, m)
 		return nil
@@ -103,6 +113,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		}
 		return s.mail
 	case ledger.Query:
+		s.controller.Watched(now, m.Command.GetViewerPriority())
 		refusal := s.obey(m.From.Peer, m.Command)
 		s.reconcile()
 		s.answer(m, refusal)
@@ -119,16 +130,20 @@ func (s *Supervisor) Wake() (at time.Time) {
 	if s.view.Placement == nil {
 		return at
 	}
-	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() {
+	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() || s.surveying {
 		return s.now.Add(tick)
 	}
 	if s.adapts() {
 		at = s.controller.Wake()
 	}
-	for _, since := range s.awaySince {
-		if due := since.Add(keeperGrace); due.After(s.now) && (at.IsZero() || due.Before(at)) {
+	hasten := func(due time.Time) {
+		if due.After(s.now) && (at.IsZero() || due.Before(at)) {
 			at = due
 		}
+	}
+	hasten(s.unstored.Add(storePriorityAfter))
+	for _, since := range s.awaySince {
+		hasten(since.Add(keeperGrace))
 	}
 	return at
 }
@@ -162,14 +177,17 @@ func (s *Supervisor) setView(v ledger.View) {
 			s.assign(peer)
 		}
 	}
+	s.assignRelays()
 }
 
 func (s *Supervisor) reconcile() {
 	s.chooseKeepers()
 	s.shunTabs()
+	s.surveying = false
 	if state := s.head().State; state == wire.State_STATE_RUNNING && !s.conclude() {
 		s.adapt()
 		s.replan()
+		s.survey()
 	} else if state == wire.State_STATE_FAILED && len(s.choices) > 0 {
 		s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: s.withChoices()}})
 	}

@@ -190,7 +190,8 @@ type Stage struct {
 	// One of these, if the tab has an instance of the stage.
 	Script        *Script `protobuf:"bytes,6,opt,name=script,proto3" json:"script,omitempty"`
 	Sensor        *Sensor `protobuf:"bytes,7,opt,name=sensor,proto3" json:"sensor,omitempty"`
-	Timed         bool    `protobuf:"varint,8,opt,name=timed,proto3" json:"timed,omitempty"` // a window waits for its watermarks
+	Timed         bool    `protobuf:"varint,8,opt,name=timed,proto3" json:"timed,omitempty"`                                   // a window waits for its watermarks
+	SetsPriority  bool    `protobuf:"varint,9,opt,name=sets_priority,json=setsPriority,proto3" json:"sets_priority,omitempty"` // the topology's priority follows its output
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -277,6 +278,13 @@ func (x *Stage) GetSensor() *Sensor {
 func (x *Stage) GetTimed() bool {
 	if x != nil {
 		return x.Timed
+	}
+	return false
+}
+
+func (x *Stage) GetSetsPriority() bool {
+	if x != nil {
+		return x.SetsPriority
 	}
 	return false
 }
@@ -762,7 +770,7 @@ const file_tab_proto_rawDesc = "" +
 	"\x04cuts\x18\a \x03(\v2\x1a.wlsp2p.v1.Brief.CutsEntryR\x04cuts\x1a7\n" +
 	"\tCutsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xa4\x03\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xc9\x03\n" +
 	"\x05Stage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.wlsp2p.v1.Stage.KindR\x04kind\x12\x1e\n" +
@@ -773,7 +781,8 @@ const file_tab_proto_rawDesc = "" +
 	"\x04hops\x18\x05 \x03(\v2\x0e.wlsp2p.v1.HopR\x04hops\x12)\n" +
 	"\x06script\x18\x06 \x01(\v2\x11.wlsp2p.v1.ScriptR\x06script\x12)\n" +
 	"\x06sensor\x18\a \x01(\v2\x11.wlsp2p.v1.SensorR\x06sensor\x12\x14\n" +
-	"\x05timed\x18\b \x01(\bR\x05timed\"\x90\x01\n" +
+	"\x05timed\x18\b \x01(\bR\x05timed\x12#\n" +
+	"\rsets_priority\x18\t \x01(\bR\fsetsPriority\"\x90\x01\n" +
 	"\x04Kind\x12\x0f\n" +
 	"\vKIND_SOURCE\x10\x00\x12\x12\n" +
 	"\x0eKIND_STATELESS\x10\x01\x12\x0e\n" +

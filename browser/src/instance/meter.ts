@@ -1,6 +1,7 @@
 // Measures an instance by the tasks that it gives out and gets back.
 
 import { Meter as Reading } from "../wire/control.ts";
+import type { Item } from "../work.ts";
 import type { Input, Task } from "./messages.ts";
 
 export class Meter {
@@ -9,6 +10,9 @@ export class Meter {
   #busy = 0;
   #running = 0;
   #handled = 0;
+  #emitted = 0;
+  #emittedBytes = 0;
+  #latest?: number;
 
   /** Notes a message, before the instance acts on it. */
   observe(now: number, message: Input): void {
@@ -23,10 +27,23 @@ export class Meter {
     if (task.$type === "run") this.#running++;
   }
 
+  /** Notes some output. If the topology's priority follows that, it keeps the last number. */
+  emit(records: readonly Item[], setsPriority: boolean): void {
+    this.#emitted += records.length;
+    for (const { data, port } of records) {
+      this.#emittedBytes += data.length;
+      if (!setsPriority || port !== "") continue;
+      const record: { priority?: unknown } | null = JSON.parse(new TextDecoder().decode(data));
+      const number = record?.priority ?? record;
+      if (typeof number === "number") this.#latest = number;
+    }
+  }
+
   read(): Reading {
     const uptimeUs = Math.round((this.#at - (this.#started ?? 0)) * 1000);
     const busyUs = Math.round(this.#busy * 1000);
-    return Reading.create({ uptimeUs, busyUs, running: this.#running, handled: this.#handled });
+    const output = { emitted: this.#emitted, emittedBytes: this.#emittedBytes, latest: this.#latest };
+    return Reading.create({ uptimeUs, busyUs, running: this.#running, handled: this.#handled, ...output });
   }
 }
 

@@ -49,8 +49,9 @@ export class Viewers {
     return this.#taps;
   }
 
-  /** Gives the taps their share of some output. */
+  /** Gives the taps their share of some output, and measures it. */
   show(records: readonly Item[]): void {
+    this.context.meter.emit(records, this.context.stage.setsPriority);
     for (const tap of this.#liveTaps()) {
       const sample: Item[] = [];
       for (const record of records) {

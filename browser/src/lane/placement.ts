@@ -38,6 +38,7 @@ export class Stage {
   readonly sensor?: Sensor;
   /** A window waits for its watermarks. */
   readonly timed: boolean;
+  readonly setsPriority: boolean;
   /** The names of its partitions, and of their lanes. */
   readonly units: readonly string[];
   /** Of an origin: its routes, as a tree in preorder. */
@@ -57,6 +58,7 @@ export class Stage {
     this.script = brief.script;
     this.sensor = brief.sensor;
     this.timed = brief.timed;
+    this.setsPriority = brief.setsPriority;
     this.units = Array.from({ length: brief.partitions }, (_, partition) => `${brief.name}/${partition}`);
   }
 

@@ -47,6 +47,8 @@ export interface Stage {
     | undefined;
   /** a window waits for its watermarks */
   timed: boolean;
+  /** the topology's priority follows its output */
+  setsPriority: boolean;
 }
 
 export const Stage_Kind = {
@@ -385,6 +387,7 @@ function createBaseStage(): Stage {
     script: undefined,
     sensor: undefined,
     timed: false,
+    setsPriority: false,
   };
 }
 
@@ -415,6 +418,9 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
     }
     if (message.timed !== false) {
       writer.uint32(64).bool(message.timed);
+    }
+    if (message.setsPriority !== false) {
+      writer.uint32(72).bool(message.setsPriority);
     }
     return writer;
   },
@@ -496,6 +502,14 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
             message.timed = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.setsPriority = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -525,6 +539,7 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
       ? Sensor.fromPartial(object.sensor)
       : undefined;
     message.timed = object.timed ?? false;
+    message.setsPriority = object.setsPriority ?? false;
     return message;
   },
 };

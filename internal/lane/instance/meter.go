@@ -1,8 +1,11 @@
 package instance
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/query/value"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -14,6 +17,9 @@ type meter struct {
 	running     int
 	writing     int // records in the Write that is under way
 	handled     uint64
+
+	emitted, emittedBytes uint64
+	latest                *float64
 }
 
 // observe notes a message, before the instance acts on it.
@@ -44,10 +50,26 @@ func (m *meter) begin(task Task) {
 	}
 }
 
+// emit notes some output. If the topology's priority follows that, it keeps the
+// last number: a record that is one, or has one in its field `priority`.
+func (m *meter) emit(records []record.Record, setsPriority bool) {
+	m.emitted += uint64(len(records))
+	for _, r := range records {
+		m.emittedBytes += uint64(len(r.Data))
+		if !setsPriority || r.Port != "" {
+			continue
+		}
+		text := value.Trim(value.String(r.Data))
+		if n := value.Parse(cmp.Or(value.Member(text, "priority"), text)); n.IsNumber() {
+			m.latest = new(n.Float())
+		}
+	}
+}
+
 func (m *meter) read() *wire.Meter {
 	return &wire.Meter{
 		UptimeUs: m.at.Sub(m.started).Microseconds(), BusyUs: m.busy.Microseconds(),
-		Running: uint32(m.running), Handled: m.handled,
+		Running: uint32(m.running), Handled: m.handled, Emitted: m.emitted, EmittedBytes: m.emittedBytes, Latest: m.latest,
 	}
 }
 

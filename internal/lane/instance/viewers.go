@@ -51,8 +51,9 @@ func (i *Instance) expireTaps() {
 	i.taps = slices.DeleteFunc(i.taps, func(t *tap) bool { return i.now.After(t.expires) })
 }
 
-// show gives the taps their share of some output.
+// show gives the taps their share of some output, and measures it.
 func (i *Instance) show(records []record.Record) {
+	i.meter.emit(records, i.place.Topology.Priority.Follows(i.stage.Name))
 	i.expireTaps()
 	for _, t := range i.taps {
 		var sample []record.Record

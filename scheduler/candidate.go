@@ -42,16 +42,19 @@ type candidate struct {
 	rank     float64
 }
 
-// survey judges every peer for a stage, and lists them best first.
-func (c *Controller) survey(s Situation, stage *plan.Stage) []*candidate {
+// judge weighs every peer for a stage, and lists them best first.
+func (c *Controller) judge(s Situation, stage *plan.Stage) []*candidate {
 	all, m := make([]*candidate, len(s.Peers)), c.memory(s, stage)
+	priority, _ := c.priority(s)
 	noTabs, bounds := barsTabs(s), stage.Op.Place.Allow
 	if !stage.Helper() || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && listed(bounds, p) }) {
 		bounds = nil // Unfit lets a helper go beyond the list, which may name only tabs
 	}
 	for i, p := range s.Peers {
 		k := &candidate{Peer: p, load: c.loads.of(p)}
-		k.terms = weigh(p, k.load, s.Graph.Topology.Weights)
+		// What others have reserved lowers a rank as outside load does, but empties no peer.
+		held, _ := c.atlas.held(p.Id, "", s.Graph.Topology.Name, priority)
+		k.terms = weigh(p, max(k.load, min(k.load+held/float64(max(p.Cores, 1)), heavyLoad)), s.Graph.Topology.Weights)
 		k.rank = rank(s.Graph, p, k.terms)
 		switch why, grudge := Unfit(s.Graph, stage, s.Plan.GetPins()[stage.Name], p), m.grudges[p.Id]; {
 		case why != "":

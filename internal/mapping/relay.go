@@ -1,0 +1,55 @@
+package mapping
+
+import (
+	"math"
+	"slices"
+)
+
+// A relay costs a peer's work, and is one more thing to fail. So it must gain
+// this share of the utility, and more than this much delay or some bandwidth.
+const (
+	relayGain   = 0.02
+	relaySaving = 0.002
+)
+
+// detour gives each pair of sites that talk the relay that serves it best, or none.
+func (s *search) detour() {
+	pairs := s.pairs(s.best)
+	s.best.Relays = slices.DeleteFunc(s.best.Relays, func(r Relay) bool {
+		return !slices.ContainsFunc(pairs, func(pair Relay) bool { return r.joins(pair.A, pair.B) })
+	})
+	for _, pair := range pairs {
+		if !s.Sites[pair.A].Relays || !s.Sites[pair.B].Relays {
+			continue
+		}
+		direct := s.best.Clone()
+		direct.Relays = slices.DeleteFunc(direct.Relays, func(r Relay) bool { return r.joins(pair.A, pair.B) })
+		s.best, s.score = direct, s.Score(direct)
+		plain := s.score
+		for via, site := range s.Sites {
+			if pair.Via = via; site.Relays && via != pair.A && via != pair.B {
+				if m := (Mapping{direct.At, append(slices.Clip(direct.Relays), pair)}); worthRelaying(s.Score(m), plain) {
+					s.try(m)
+				}
+			}
+		}
+	}
+}
+
+func worthRelaying(with, without Score) bool {
+	faster := without.Delay-with.Delay > max(relaySaving, relayGain*without.Delay)
+	richer := with.Utility-without.Utility > relayGain*math.Abs(without.Utility)
+	return with.Excess < without.Excess || with.Bandwidth > without.Bandwidth && richer || faster && (richer || with.Utility == without.Utility)
+}
+
+// pairs lists the sites that an edge joins, as relays without a Via.
+func (p *Problem) pairs(m Mapping) (pairs []Relay) {
+	for v, b := range m.At {
+		for _, in := range p.Vertices[v].Inputs {
+			if a := m.At[in.From]; a != b && !slices.ContainsFunc(pairs, func(r Relay) bool { return r.joins(a, b) }) {
+				pairs = append(pairs, Relay{A: min(a, b), B: max(a, b)})
+			}
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,46 @@
+package mapping
+
+// Where the network makes no difference, rank decides.
+
+import "math"
+
+// Tolerance is the share of the best utility that rank may give up.
+const Tolerance = 0.02
+
+// AsGood reports whether rank may choose a mapping with the score s over one with
+// the best. Delay is no argument against one that spends at most local on the network.
+func (p *Problem) AsGood(s, best Score, local float64) bool {
+	if s.Network <= local {
+		s.Utility, s.Delay = max(s.Utility, p.Worth(best.Delay, s.Bandwidth, s.CPU)), best.Delay
+	}
+	if s.Utility == best.Utility { // as when both are worth nothing
+		return s.Excess <= best.Excess && s.Delay <= best.Delay*(1+Tolerance)
+	}
+	return s.Excess <= best.Excess && s.Utility >= best.Utility-Tolerance*math.Abs(best.Utility)
+}
+
+// Settle returns a mapping that is AsGood as the best, with as high a sum of ranks
+// as it can reach by moving one vertex at a time.
+func (p *Problem) Settle(best Mapping, local float64, effort int) Mapping {
+	s := p.newSearch(best, effort)
+	m := s.best
+	for better := true; better; {
+		better = false
+		for _, v := range s.free {
+			fits := p.Vertices[v].Fits
+			for _, site := range s.options[v] {
+				was := m.At[v]
+				if s.effort <= 0 || fits[site].Rank <= fits[was].Rank || !p.move(m, site, v) {
+					continue
+				}
+				if s.effort--; p.AsGood(p.Score(m), s.score, local) {
+					better = true
+				} else {
+					m.At[v] = was
+				}
+			}
+		}
+	}
+	s.detour()
+	return s.best
+}

@@ -1,0 +1,169 @@
+package scheduler
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/mapping"
+)
+
+// A mapping that spends no longer than local on the network is on one LAN, where rank
+// decides. Rank takes it only as far as nearby, so that noise does not bring it back.
+const (
+	local  = 0.020
+	nearby = 0.015
+)
+
+// A descent maps a graph recursively: onto the members of the top cluster, then each
+// part onto the members of the cluster that it fell to, and so on down to peers.
+// Each step waits for the sightings that it needs.
+type descent struct {
+	*sketch
+	step     func() // the next, or nil when it is done
+	paused   bool
+	frontier []cluster
+	sites    []cluster   // that the next step chooses from
+	lead     arrangement // the best of the last step
+	best     arrangement // the best that has every vertex on a peer
+	final    *board      // the last step's
+}
+
+func (k *sketch) descend() *descent {
+	d := &descent{sketch: k, lead: k.present, best: k.present}
+	d.next(nil, d.look)
+	return d
+}
+
+// advance takes steps until one has to wait, and reports whether all are taken.
+// From the deadline on, none waits.
+func (d *descent) advance(s Situation, deadline time.Time) bool {
+	waits := func() bool { return d.waits(s.Now, deadline) }
+	if d.paused && waits() {
+		return false
+	} else if d.paused {
+		d.meet(s)
+	}
+	for d.paused = true; d.step != nil; {
+		if d.askForClusters(); waits() {
+			return false
+		}
+		if d.askForLinks(); waits() {
+			return false
+		}
+		step := d.step
+		d.step = nil
+		step()
+	}
+	return true
+}
+
+func (d *descent) waits(now, deadline time.Time) bool {
+	return now.Before(deadline) && d.surveys.awaited(now)
+}
+
+// next makes a step choose among the members of some clusters.
+func (d *descent) next(frontier []cluster, step func()) { d.frontier, d.step = frontier, step }
+
+func (d *descent) askForClusters() {
+	for _, c := range d.frontier {
+		d.ask(c)
+	}
+}
+
+// askForLinks lists the sites of the next step, and wants the links to them from where the graph is.
+func (d *descent) askForLinks() {
+	d.sites = slices.Concat(d.best.sites(), d.favourites(), slices.DeleteFunc(d.lead.sites(), func(site cluster) bool { return site.level > 0 }))
+	for _, c := range d.frontier {
+		d.sites = append(d.sites, d.atlas.members(c)...)
+	}
+	for _, site := range slices.Concat([]cluster{{peer: d.Self}}, d.present.sites(), d.lead.sites()) {
+		d.ask(cluster{peer: d.atlas.daemonOf(site.peer)})
+		d.surveys.askAbout(d.Now, site.peer)
+	}
+	for _, site := range d.sites {
+		d.surveys.askAbout(d.Now, site.peer)
+	}
+	for _, keeper := range d.Keepers {
+		d.surveys.askAbout(d.Now, keeper.Peer)
+	}
+}
+
+func (d *descent) ask(c cluster) {
+	if surveyable(d.peers[c.peer]) {
+		d.surveys.ask(d.Now, c)
+	}
+}
+
+// search maps the graph onto the sites of this step.
+func (d *descent) search() {
+	b := d.board(d.sites...)
+	start := d.best
+	if inside := d.inside(b); b.score(inside).Better(b.score(start)) {
+		start = inside
+	}
+	m, _ := b.Search(b.mapping(start), d.effort())
+	if d.lead, d.final = b.arrangement(m), b; d.lead.concrete() {
+		d.best = d.lead
+	}
+}
+
+// inside returns the lead, with each vertex that is on a cluster on the first member
+// that may take it: its coordinator, if possible.
+func (d *descent) inside(b *board) arrangement {
+	a := arrangement{at: slices.Clone(d.best.at)}
+	for n, site := range d.lead.at {
+		members := []cluster{site}
+		if site.level > 0 {
+			members = slices.Concat([]cluster{{site.peer, site.level - 1}}, d.atlas.members(site))
+		}
+		for _, member := range members {
+			if i, on := b.index[member]; on && b.Vertices[n].Fits[i].Allowed && b.Vertices[n].Group == 0 {
+				a.at[n] = member
+				break
+			}
+		}
+	}
+	return a
+}
+
+// look weighs the present arrangement. On one LAN with room for it, that is all.
+func (d *descent) look() {
+	now := d.gaze()
+	top, known := d.atlas.top(d.Self)
+	if d.search(); !known || d.content(now) {
+		return
+	}
+	d.next(append(d.homes(d.present), top), d.down)
+}
+
+// content reports whether the network gives no reason to look for a better mapping.
+func (k *sketch) content(s mapping.Score) bool {
+	return s.Network <= k.lenience(local) && s.Bandwidth == 1 && s.CPU == 1 && s.Excess == 0
+}
+
+// down maps onto one level, and goes on to the clusters that were chosen there.
+func (d *descent) down() {
+	flat := !slices.ContainsFunc(d.frontier, func(c cluster) bool { return c != d.frontier[0] || c.level > 1 })
+	d.search()
+	switch chosen := slices.DeleteFunc(slices.Clone(d.lead.at), func(site cluster) bool { return site.level == 0 }); {
+	case len(chosen) > 0:
+		d.next(chosen, d.down)
+	case !flat || !slices.Equal(d.best.at, d.present.at):
+		d.next(d.homes(d.best), d.search) // now with the links from the peers that were chosen
+	}
+}
+
+// homes lists the clusters of level 1 that an arrangement uses.
+func (k *sketch) homes(a arrangement) (homes []cluster) {
+	for _, site := range a.at {
+		if home := (cluster{k.atlas.homes[site.peer], 1}); home.peer != "" && !slices.Contains(homes, home) {
+			homes = append(homes, home)
+		}
+	}
+	return homes
+}
+
+// target is the best arrangement, but for what rank and staying put may cost.
+func (d *descent) target() arrangement {
+	return d.final.arrangement(d.final.Settle(d.final.mapping(d.best), d.lenience(nearby), d.effort()))
+}

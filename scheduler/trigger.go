@@ -1,0 +1,164 @@
+package scheduler
+
+// The triggers of `reconfigure:`, and each coordinator's share of them.
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/mapping"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const (
+	defaultThreshold = 0.1
+	jitter           = 0.002 // seconds; a smaller gain may be an error of measurement
+)
+
+// An assessment is the outcome of a descent.
+type assessment struct {
+	sketch  *sketch
+	best    arrangement
+	budgets []*wire.Budget
+	verdict
+}
+
+// A verdict says where the topology should go. Without a cause, it should stay.
+type verdict struct {
+	target  arrangement
+	cause   string
+	inertia float64 // of the stage that is hardest to move
+}
+
+// A trigger is a topology's `reconfigure:`, applied to how it is doing and could.
+type trigger struct {
+	topology.Reconfigure
+	now, best mapping.Score
+}
+
+func newTrigger(t *topology.Topology, now, best mapping.Score) trigger {
+	if t.Reconfigure == nil {
+		return trigger{topology.Reconfigure{Threshold: new(defaultThreshold)}, now, best}
+	}
+	return trigger{*t.Reconfigure, now, best}
+}
+
+// budget is the utility that may be lost.
+func (t trigger) budget() float64 {
+	if t.Threshold == nil {
+		return math.Inf(1)
+	}
+	return *t.Threshold * math.Abs(t.best.Utility)
+}
+
+// fires says why a mapping with the score s should give way to the best, if it should.
+func (t trigger) fires(s mapping.Score) string {
+	switch {
+	case !discernible(t.best, s):
+	case s.Excess > 0 && t.best.Excess < (1-defaultThreshold)*s.Excess && s.Narrowest < t.MinBandwidth:
+		return fmt.Sprintf("a link offers %s, under the bound of %s", bitRate(s.Narrowest), bitRate(t.MinBandwidth))
+	case s.Excess > 0 && t.best.Excess < (1-defaultThreshold)*s.Excess:
+		return fmt.Sprintf("the delay is %.0f ms, over the bound of %s", 1000*s.Delay, t.MaxDelay)
+	case t.best.Utility-s.Utility > t.budget():
+		return fmt.Sprintf("utility is %.3g, and could be %.3g", s.Utility, t.best.Utility)
+	case t.Threshold != nil && t.best.Utility == s.Utility && s.Delay-t.best.Delay > max(local, *t.Threshold*s.Delay) && s.Utility == 0:
+		return fmt.Sprintf("the delay is %.0f ms, and could be %.0f", 1000*s.Delay, 1000*t.best.Delay)
+	}
+	return ""
+}
+
+// discernible reports whether two scores differ by more than measurements waver.
+func discernible(a, b mapping.Score) bool {
+	apart := func(x, y float64) bool { return min(x, y) < (1-mapping.Tolerance)*max(x, y) }
+	return math.Abs(a.Delay-b.Delay) > jitter || apart(a.Bandwidth, b.Bandwidth) || apart(a.CPU, b.CPU) || apart(a.Excess, b.Excess)
+}
+
+func bitRate(bytes float64) string { return fmt.Sprintf("%.3g Mbps", bytes*8/1e6) }
+
+// assess decides what follows from a finished descent. Trouble that one cluster can
+// mend by itself is mended there, since that moves the least, and the least far.
+func (d *descent) assess() *assessment {
+	b := d.board(slices.Concat(d.best.sites(), d.neighbours())...)
+	t := newTrigger(d.Graph.Topology, b.score(d.present), b.score(d.best))
+	if d.reach == nil {
+		d.reach = &t.best.Network
+	}
+	a := &assessment{sketch: d.sketch, best: d.best, verdict: verdict{inertia: 1}}
+	if direct := (arrangement{at: d.present.at}); len(d.present.relays) > 0 && !t.now.Better(b.score(direct)) {
+		a.target, a.cause = direct, "the direct links are as good again"
+	}
+	calm := b.AsGood(t.now, t.best, d.lenience(local)) && (t.budget() > 0 || t.now.Network <= local)
+	var mended bool
+	for _, home := range d.homes(d.present) {
+		budget, mend := d.divide(b, t, home, calm)
+		if budget == nil {
+			continue
+		}
+		a.budgets = append(a.budgets, budget)
+		after := b.score(mend)
+		over := budget.Used > budget.Allowed && (t.Threshold != nil || t.now.Excess > 0)
+		if over && !mended && discernible(after, t.now) && t.fires(after) == "" {
+			mended, a.target = true, mend
+			a.cause = fmt.Sprintf("the cluster of %s has used %.3g of its budget of %.3g %s", budget.Coordinator, budget.Used, budget.Allowed, budget.Unit)
+		}
+	}
+	if cause := t.fires(t.now); cause != "" && !calm && !mended {
+		if a.target, a.cause = d.target(), cause; t.fires(d.final.score(a.target)) != "" {
+			a.target = d.best
+		}
+	}
+	for n, site := range a.target.at {
+		if site != d.present.at[n] {
+			a.inertia = max(a.inertia, d.vertices[n].inertia())
+		}
+	}
+	return a
+}
+
+// neighbours lists the members of the clusters that the topology is in.
+func (k *sketch) neighbours() (sites []cluster) {
+	for _, home := range k.homes(k.present) {
+		sites = append(sites, k.atlas.members(home)...)
+	}
+	return sites
+}
+
+// divide gives a cluster its part of the budget, by how many of the movable vertices it has.
+// What it has used is what it could win back by moving them within itself, as mend does.
+func (d *descent) divide(b *board, t trigger, home cluster, calm bool) (_ *wire.Budget, mend arrangement) {
+	budget := &wire.Budget{Coordinator: d.Peers.Name(home.peer), Level: home.level}
+	inside := func(site cluster) bool { return d.atlas.homes[site.peer] == home.peer }
+	within := *b.Problem
+	within.Vertices, within.Sites = slices.Clone(b.Vertices), slices.Clone(b.Sites)
+	var movable float64
+	for n, v := range d.vertices {
+		fits := slices.Clone(b.Vertices[n].Fits)
+		for i, site := range b.sites {
+			fits[i].Allowed = fits[i].Allowed && inside(site) && inside(d.present.at[n])
+		}
+		if within.Vertices[n].Fits = fits; v.movable {
+			movable++
+		}
+		if v.movable && inside(d.present.at[n]) {
+			budget.Operators = append(budget.Operators, v.stage.Name)
+		}
+	}
+	if budget.Operators == nil || t.Threshold == nil && t.MaxDelay == 0 {
+		return nil, mend
+	}
+	m := b.mapping(d.present)
+	if !calm {
+		m, _ = within.Search(m, d.effort())
+		m = within.Settle(m, 0, d.effort())
+	}
+	share, after := float64(len(budget.Operators))/movable, b.Score(m)
+	if t.Threshold == nil || t.now.Delay > t.MaxDelay.Seconds() && t.MaxDelay > 0 {
+		budget.Unit, budget.Allowed, budget.Used = "ms", 1000*share*max(t.MaxDelay.Seconds()-t.best.Delay, 0), 1000*max(t.now.Delay-after.Delay, 0)
+	} else {
+		budget.Unit, budget.Allowed, budget.Used = "utility", share*t.budget(), max(after.Utility-t.now.Utility, 0)
+	}
+	budget.Operators = slices.Compact(budget.Operators)
+	return budget, b.arrangement(m)
+}

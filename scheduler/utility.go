@@ -1,0 +1,53 @@
+package scheduler
+
+// What a mapping is worth to a topology.
+
+import (
+	"math"
+
+	"github.com/wlsp2p/wlsp2p/internal/mapping"
+)
+
+const (
+	leastHorizon = 0.1 // seconds
+	// worthless is the utility where a user's formula gives no number. It is finite, for JSON.
+	worthless = -1e18
+)
+
+// gaze scores the present arrangement, and sets the horizon: twice the time that the best
+// mapping first spent on the network, and that the operators now spend on a record.
+func (k *sketch) gaze() mapping.Score {
+	k.horizon = leastHorizon
+	b := k.board()
+	s := b.score(k.present)
+	reach := s.Network
+	if k.reach != nil {
+		reach = *k.reach
+	}
+	k.horizon = max(leastHorizon, 2*(reach+s.Delay-s.Network))
+	b.Worth = k.worth()
+	return b.score(k.present)
+}
+
+func (k *sketch) worth() func(delay, bandwidth, cpu float64) float64 {
+	if k.formula == nil {
+		utility := mapping.Utility(k.horizon)
+		return func(delay, bandwidth, cpu float64) float64 { return k.priority * utility(delay, bandwidth, cpu) }
+	}
+	t := k.Now.In(k.zone)
+	hour := float64(t.Hour()) + float64(t.Minute())/60
+	return func(delay, bandwidth, cpu float64) float64 {
+		if u, isNumber := k.formula.Of(delay, bandwidth, cpu, k.priority, hour); isNumber {
+			return min(max(u, worthless), -worthless)
+		}
+		return worthless
+	}
+}
+
+// lenience is how long a mapping may spend on the network before that counts against it.
+func (k *sketch) lenience(usual float64) float64 {
+	if bulk(k.Graph) {
+		return math.Inf(1)
+	}
+	return usual
+}
