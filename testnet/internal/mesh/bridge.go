@@ -7,12 +7,15 @@ import (
 	"strings"
 )
 
-// A bridge joins the namespaces of daemons and browsers, from one of its own. Nothing
-// joins it to the machine's network, so every mesh can use the same addresses.
-type bridge struct {
-	*thread
-	id int // of the thread, by which ip(8) finds the namespace
+// A network joins machines, each of which is a thread in a namespace of its own.
+type network interface {
+	plug(t *thread, name, ip string) error
+	close()
 }
+
+// A bridge is a network that the kernel runs. It has a namespace of its own, and nothing
+// joins it to the machine's network, so every mesh can use the same addresses.
+type bridge struct{ *thread }
 
 // CanIsolate says why a mesh cannot be Isolated here, or returns nil.
 func CanIsolate() error {
@@ -29,8 +32,8 @@ func CanIsolate() error {
 }
 
 func newBridge() (_ *bridge, err error) {
-	b := &bridge{thread: newThread()}
-	if b.id, err = b.isolate(); err == nil {
+	b := &bridge{newThread()}
+	if _, err = b.isolate(); err == nil {
 		err = b.script("link add name hub up type bridge", "ip", "-batch", "-")
 	}
 	if err != nil {
@@ -42,19 +45,24 @@ func newBridge() (_ *bridge, err error) {
 
 // plug gives t a namespace with an address, and a cable to a port of the bridge.
 func (b *bridge) plug(t *thread, port, ip string) error {
-	if _, err := t.isolate(); err != nil {
+	id, err := t.isolate()
+	if err != nil {
 		return err
 	}
+	if err := b.script(fmt.Sprintf("link add name %s up master hub type veth peer name eth0 netns %d", port, id), "ip", "-batch", "-"); err != nil {
+		return err
+	}
+	return t.bringUp(ip)
+}
+
+// bringUp gives an address to the eth0 of t's namespace.
+func (t *thread) bringUp(ip string) error {
 	// An IPv6 address would come a second late, and Chromium drops its requests when the network changes.
-	if err := t.script(fmt.Sprintf(`
+	return t.script(fmt.Sprintf(`
 		link set lo up
-		link add name eth0 type veth peer name %s netns %d
 		link set eth0 addrgenmode none
 		link set eth0 up
-		address add %s/16 dev eth0`, port, b.id, ip), "ip", "-batch", "-"); err != nil {
-		return err
-	}
-	return b.script("link set dev "+port+" master hub up", "ip", "-batch", "-")
+		address add %s/16 dev eth0`, ip), "ip", "-batch", "-")
 }
 
 // dropFrom makes t's namespace deaf to some addresses, and to no others. Packets

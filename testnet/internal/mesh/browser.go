@@ -11,7 +11,7 @@ import (
 	"sync"
 )
 
-// maxBrowsers is how many addresses the bridge has for them.
+// maxBrowsers is how many addresses a network has for them.
 const maxBrowsers = 250
 
 // A Browser is a machine with one address, on which Chromium runs under the
@@ -30,7 +30,7 @@ type Browser struct {
 // AddBrowser starts a browser with no tabs. It needs an Isolated mesh, Node,
 // Chromium, and a checkout in which `npm ci` has been run.
 func (m *Mesh) AddBrowser(ctx context.Context) (_ *Browser, err error) {
-	if m.bridge == nil {
+	if m.network == nil {
 		return nil, errors.New("a browser needs an isolated mesh, so that its WebRTC reaches no real network")
 	}
 	if len(m.Browsers) == maxBrowsers {
@@ -39,7 +39,7 @@ func (m *Mesh) AddBrowser(ctx context.Context) (_ *Browser, err error) {
 	number := len(m.Browsers) + 1
 	b := &Browser{Name: fmt.Sprint("b", number), ip: fmt.Sprint("10.77.1.", number), thread: newThread()}
 	dir := filepath.Join(m.Dir, b.Name)
-	if err := b.start(m.bridge, dir); err != nil {
+	if err := b.start(m.network, dir); err != nil {
 		b.thread.close()
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (m *Mesh) AddBrowser(ctx context.Context) (_ *Browser, err error) {
 	return b, b.driver.ask(ctx, nil, b.Name, "version")
 }
 
-func (b *Browser) start(hub *bridge, dir string) (err error) {
+func (b *Browser) start(hub network, dir string) (err error) {
 	if err := hub.plug(b.thread, b.Name, b.ip); err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
 // Package mesh runs a mesh of real daemons and browsers on this machine, and
-// does to it what the world does to machines: kills, freezes and partitions.
+// does to it what the world does to machines: kills, freezes, partitions and slow links.
 //
 // Its daemons listen on loopback, or in network namespaces that have no way
 // out. It signals only processes that it started. Close leaves nothing behind,
@@ -31,6 +31,9 @@ type Config struct {
 	// Isolated gives each daemon a network namespace, which Partition needs.
 	// CanIsolate says whether that is possible here.
 	Isolated bool
+	// Paths makes it Isolated on a network that Shape can change. Every packet then
+	// passes through this process, which costs more.
+	Paths Paths
 }
 
 // A Mesh is some daemons, all of them admins, and some browsers. Add, AddBrowser
@@ -41,7 +44,7 @@ type Mesh struct {
 	Browsers []*Browser
 
 	config   Config
-	bridge   *bridge // nil on loopback
+	network  network // nil on loopback
 	headless *headless
 }
 
@@ -62,10 +65,14 @@ func Start(ctx context.Context, c Config, daemons int) (_ *Mesh, err error) {
 	if err := os.WriteFile(idle, []byte("0\n"), 0o600); err != nil {
 		return nil, err
 	}
-	if c.Isolated {
-		if m.bridge, err = newBridge(); err != nil {
+	if c.Paths != nil {
+		m.network = newShaper(c.Paths)
+	} else if c.Isolated {
+		b, err := newBridge()
+		if err != nil {
 			return nil, err
 		}
+		m.network = b
 	}
 	for range daemons {
 		if _, err := m.Add(ctx); err != nil {
@@ -93,9 +100,9 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 	name := fmt.Sprint("d", number)
 	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, ip: "127.0.0.1", thread: newThread()}
 	m.Daemons = append(m.Daemons, d)
-	if m.bridge != nil {
+	if m.network != nil {
 		d.ip = fmt.Sprint("10.77.0.", number)
-		if err := m.bridge.plug(d.thread, name, d.ip); err != nil {
+		if err := m.network.plug(d.thread, name, d.ip); err != nil {
 			return nil, err
 		}
 	}
@@ -166,7 +173,7 @@ func Restart(ctx context.Context, daemons ...*Daemon) error {
 // Partition silently drops all packets between some daemons and the rest. It
 // replaces any earlier partition.
 func (m *Mesh) Partition(side ...*Daemon) error {
-	if m.bridge == nil {
+	if m.network == nil {
 		return errors.New("a mesh on loopback cannot be partitioned")
 	}
 	var errs []error
@@ -210,8 +217,8 @@ func (m *Mesh) Close() error {
 		d.Kill()
 		d.thread.close()
 	}
-	if m.bridge != nil {
-		m.bridge.close()
+	if m.network != nil {
+		m.network.close()
 	}
 	return os.RemoveAll(m.Dir)
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // dependent makes a process die with the thread that starts it. A process group
@@ -35,4 +37,27 @@ func (t *thread) isolate() (id int, err error) {
 		return 0, fmt.Errorf("making a network namespace, which needs root: %w", err)
 	}
 	return id, nil
+}
+
+// openTun makes a device in t's namespace. Each read of the file is an IP packet
+// that it has sent, and each write one that it receives.
+func (t *thread) openTun(name string) (tun *os.File, err error) {
+	err = t.do(func() error {
+		request, err := unix.NewIfreq(name)
+		if err != nil {
+			return err
+		}
+		fd, err := unix.Open("/dev/net/tun", unix.O_RDWR|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+		if err != nil {
+			return err
+		}
+		request.SetUint16(unix.IFF_TUN | unix.IFF_NO_PI)
+		if err := unix.IoctlIfreq(fd, unix.TUNSETIFF, request); err != nil {
+			unix.Close(fd)
+			return err
+		}
+		tun = os.NewFile(uintptr(fd), name) // only now can it be polled
+		return nil
+	})
+	return tun, err
 }

@@ -4,6 +4,7 @@ package mesh
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -15,3 +16,5 @@ func contained(...string) *exec.Cmd { return &exec.Cmd{Err: errors.New("PID name
 func onMainThread() bool { return false } // without namespaces, any thread will do
 
 func (*thread) isolate() (int, error) { return 0, errors.New("network namespaces need Linux") }
+
+func (*thread) openTun(string) (*os.File, error) { return nil, errors.New("tun devices need Linux") }
