@@ -3,25 +3,17 @@ package p2p
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/gauge"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 )
 
-const (
-	maxAddrs = 32 // on a card
-
-	// Metrics are read every second, and published when they have moved. Every
-	// slowEvery readings they are published anyway, and the addresses are checked.
-	slowEvery = 10
-)
+const maxAddrs = 32 // on a card
 
 func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 	return &wire.MemberCard{Peer: &wire.Peer{
@@ -92,30 +84,5 @@ func (m *Mesh) revise(edit func(*wire.MemberCard)) {
 func (m *Mesh) tell(message proto.Message) {
 	if err := m.gossip.Publish(m.ctx, gossip.Directory, message); err != nil {
 		log.Debugw("cannot publish to the directory", "err", err)
-	}
-}
-
-// report keeps the mesh informed about this machine, until Close.
-func (m *Mesh) report(g *gauge.Gauge) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	told := m.metrics.Load()
-	for i := 1; ; i++ {
-		select {
-		case <-ticker.C:
-		case <-m.ctx.Done():
-			return
-		}
-		reading := g.Read()
-		m.metrics.Store(reading)
-		if i%slowEvery == 0 || gauge.Differ(told, reading) {
-			told = reading
-			m.directory.Hear(m.net.Host.ID(), reading)
-			m.tell(reading)
-		}
-		if i%slowEvery == 0 {
-			m.revise(func(card *wire.MemberCard) { setAddrs(card, m.cfg, m.net.Host) })
-		}
-		m.directory.ShowMetrics()
 	}
 }

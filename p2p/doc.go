@@ -8,7 +8,8 @@
 //   - No peer is special. Any host can admit, any admin can invite and revoke, and
 //     the founder may disappear for good.
 //   - A closed connection shows in the directory at once, and a silent peer within
-//     three seconds. Members that can reach each other find each other again.
+//     three seconds. Members that can reach each other, or a common host, find each
+//     other again.
 //   - The sender of every message from another peer is authenticated.
 //   - Nobody is contacted but members and the daemons that an invite lists.
 //

@@ -21,13 +21,46 @@ const (
 	inviteAddrs  = 3 // of each, beside one on loopback
 )
 
-// Invite returns a word that lets any number of peers join, with the given role
-// and labels, until ttl has passed. It lists several live daemons, and works while
-// any of them can be reached. Only an admin can invite.
+// Terms are what an invite grants.
+type Terms struct {
+	Role   wire.Role
+	TTL    time.Duration // for how long it admits peers
+	Labels map[string]string
+
+	// Browser makes it a guest's, which admits only tabs, through the page of any daemon.
+	// If View is NAME/OP and not empty, those tabs watch that and run nothing.
+	Browser bool
+	View    string
+
+	// Priority is the least that a topology has while one of its bearers watches; 0 for none.
+	Priority float64
+}
+
+// Invite issues an invite with the given role and labels, which lasts for ttl.
 func (m *Mesh) Invite(role wire.Role, ttl time.Duration, labels map[string]string) (string, error) {
-	self, err := m.inviter(ttl)
+	return m.Issue(Terms{Role: role, TTL: ttl, Labels: labels})
+}
+
+// InviteBrowser issues an invite for tabs, which only watch a view if one is given.
+func (m *Mesh) InviteBrowser(ttl time.Duration, labels map[string]string, view string) (string, error) {
+	return m.Issue(Terms{TTL: ttl, Labels: labels, Browser: true, View: view})
+}
+
+// Issue returns a word that lets any number of peers join. It lists several live daemons,
+// and works while any of them can be reached; one for tabs lists none, so that it fits a
+// small QR code. Only an admin can invite.
+func (m *Mesh) Issue(t Terms) (string, error) {
+	self, err := m.admin("invite")
 	if err != nil {
 		return "", err
+	}
+	if t.TTL <= 0 {
+		return "", fmt.Errorf("an invite cannot last %s; give a positive --ttl", t.TTL)
+	}
+	terms := invite.Terms{Role: t.Role, Expires: time.Now().Add(t.TTL), Labels: t.Labels, Priority: t.Priority}
+	if t.Browser {
+		terms.Role, terms.Browser, terms.View = wire.Role_ROLE_GUEST, true, t.View
+		return m.net.Identity.Issue(terms, nil, nil)
 	}
 	// Those that have been up the longest are the likeliest to stay.
 	living := m.net.Living()
@@ -39,28 +72,7 @@ func (m *Mesh) Invite(role wire.Role, ttl time.Duration, labels map[string]strin
 	for _, c := range cards[:min(len(cards), inviteOthers)] {
 		others = append(others, invite.Contact{Key: c.Key, Addrs: fewAddrs(c)})
 	}
-	terms := invite.Terms{Role: role, Expires: time.Now().Add(ttl), Labels: labels}
 	return m.net.Identity.Issue(terms, fewAddrs(self), others)
-}
-
-// InviteBrowser returns a guest's invite that admits only tabs, through the page
-// of any daemon. It lists no addresses, so that it fits a small QR code. If view is
-// NAME/OP and not empty, its tabs watch that and run nothing.
-func (m *Mesh) InviteBrowser(ttl time.Duration, labels map[string]string, view string) (string, error) {
-	if _, err := m.inviter(ttl); err != nil {
-		return "", err
-	}
-	terms := invite.Terms{Role: wire.Role_ROLE_GUEST, Expires: time.Now().Add(ttl), Labels: labels, Browser: true, View: view}
-	return m.net.Identity.Issue(terms, nil, nil)
-}
-
-// inviter returns our card, or why we cannot issue an invite that lasts for ttl.
-func (m *Mesh) inviter(ttl time.Duration) (*roster.Card, error) {
-	self, err := m.admin("invite")
-	if err == nil && ttl <= 0 {
-		err = fmt.Errorf("an invite cannot last %s; give a positive --ttl", ttl)
-	}
-	return self, err
 }
 
 func fewAddrs(c *roster.Card) [][]byte {

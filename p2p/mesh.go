@@ -33,6 +33,7 @@ type Mesh struct {
 	metrics   atomic.Pointer[wire.Metrics] // the latest reading
 	near      atomic.Pointer[map[string]bool]
 	reserved  atomic.Pointer[[]*wire.Reservation]
+	stale     chan struct{} // wakes the reporter
 
 	cardMu sync.Mutex
 	card   *wire.MemberCard
@@ -52,7 +53,7 @@ type Mesh struct {
 func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *Mesh, err error) {
 	// Cards are ordered by run, so this must grow even if the clock was set back.
 	ms.saved.StartedMs = max(time.Now().UnixMilli(), ms.saved.StartedMs+1)
-	m := &Mesh{cfg: cfg, card: newCard(cfg, ms.saved), evicted: make(chan struct{})}
+	m := &Mesh{cfg: cfg, card: newCard(cfg, ms.saved), evicted: make(chan struct{}), stale: make(chan struct{}, 1)}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	setAddrs(m.card, cfg, host)
 	card, err := roster.SignCard(ms.Identity, m.card)
@@ -73,7 +74,10 @@ func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *
 		OnMeet:     func(id peer.ID, metrics *wire.Metrics) { m.directory.Meet(id, metrics) },
 		OnLink:     func(l *link.Link) { m.gossip.Connect(l) },
 		OnRoster:   m.rosterChanged,
-		OnLiving:   func() { m.directory.Refresh() },
+		OnLiving:   m.livingChanged,
+		Near:       m.isNear,
+		OnMetrics:  m.hearMetrics,
+		OnMeasure:  m.reportSoon,
 		OnSponsor:  func(c *roster.Card) { m.tell(c.Signed) },
 	})
 	m.directory = directory.New(host.ID(), ms.roster.Members, m.net.Living)
@@ -93,7 +97,7 @@ func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *
 
 	g := &gauge.Gauge{BatteryFile: cfg.BatteryFile, LoadFile: cfg.LoadFile}
 	m.metrics.Store(g.Read())
-	m.directory.Meet(host.ID(), m.metrics.Load())
+	m.directory.Own(m.metrics.Load())
 	m.net.Start()
 	m.tasks.Go(func() { m.report(g) })
 	return m, nil
@@ -110,8 +114,13 @@ func hints(inv *invite.Invite) map[peer.ID][][]byte {
 	return addrs
 }
 
-func (m *Mesh) rosterChanged() {
+func (m *Mesh) livingChanged() {
 	m.directory.Refresh()
+	m.reportSoon()
+}
+
+func (m *Mesh) rosterChanged() {
+	m.livingChanged()
 	m.saver.SaveSoon()
 	if _, err := m.net.Roster.Member(m.net.Host.ID()); err != nil && !m.left.Load() {
 		m.evict.Do(func() {
@@ -161,7 +170,8 @@ func (m *Mesh) Peers() []*wire.Peer { return m.directory.Peers() }
 
 // Subscribe calls f with the directory before it returns, and again after each
 // change, always from one goroutine. Changes of membership and liveness arrive at
-// once, and metrics at most once a second. If f is slow it skips to the latest.
+// once, as do big changes in this daemon's links; other metrics come at most once a
+// second. Nothing comes while all is steady. If f is slow it skips to the latest.
 //
 // When a peer is shown alive its entry is that of its current run, and mail can be
 // sent to it. After cancel no further call begins, but for one already due.

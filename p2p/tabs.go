@@ -53,8 +53,8 @@ type doorSign struct {
 }
 
 // Traffic returns the bytes that this daemon has received from a member and sent to
-// it in this run, carried mail included, and the transport of their link: tcp,
-// webtransport, webrtc-direct, websocket, or nothing while there is none.
+// it in this run, carried mail included, and the transport of their link: tcp, relayed
+// (through a third daemon), webtransport, webrtc-direct, websocket, or nothing while there is none.
 func (m *Mesh) Traffic(id string) (transport string, in, out uint64) {
 	decoded, err := peer.Decode(id)
 	if err != nil {

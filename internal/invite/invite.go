@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -38,6 +39,9 @@ type Terms struct {
 	Labels  map[string]string
 	Browser bool   // it admits only tabs
 	View    string // NAME/OP, which its tabs watch
+
+	// Priority is the least that a topology has while a bearer watches it; 0 for none.
+	Priority float64
 }
 
 // Expired reports whether the invite admits nobody new at time t.
@@ -51,7 +55,23 @@ func parseTerms(b []byte) (Terms, error) {
 	if t.Role < wire.Role_ROLE_GUEST || t.Role > wire.Role_ROLE_ADMIN {
 		return Terms{}, fmt.Errorf("unknown role %d; the roles are admin, host and guest", t.Role)
 	}
-	return Terms{Role: t.Role, Expires: time.UnixMilli(t.ExpiresMs), Labels: t.Labels, Browser: t.Browser, View: t.View}, nil
+	if t.Priority != 0 {
+		if err := CheckPriority(t.Priority); err != nil {
+			return Terms{}, err
+		}
+	}
+	return Terms{
+		Role: t.Role, Expires: time.UnixMilli(t.ExpiresMs), Labels: t.Labels,
+		Browser: t.Browser, View: t.View, Priority: t.Priority,
+	}, nil
+}
+
+// CheckPriority reports why an invite cannot have a priority, if it cannot.
+func CheckPriority(priority float64) error {
+	if 0 < priority && priority <= topology.MaxPriority {
+		return nil
+	}
+	return fmt.Errorf("an invite cannot have the priority %v; give a number above 0, up to a million", priority)
 }
 
 // A Contact is a daemon that the bearer of an invite can ask for admission.
@@ -80,7 +100,7 @@ func (id Identity) Issue(terms Terms, addrs [][]byte, others []Contact) (string,
 	}
 	encoded, err := proto.Marshal(&wire.InviteTerms{
 		Role: terms.Role, ExpiresMs: terms.Expires.UnixMilli(), Labels: terms.Labels,
-		Browser: terms.Browser, View: terms.View,
+		Browser: terms.Browser, View: terms.View, Priority: terms.Priority,
 	})
 	if err != nil {
 		return "", fmt.Errorf("the invite's labels: %w", err)

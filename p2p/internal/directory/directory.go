@@ -71,46 +71,54 @@ func (d *Directory) Meet(id peer.ID, m *wire.Metrics) {
 	delete(d.heard, id)
 }
 
-// Hear takes a member's metrics, and holds them back until ShowMetrics, unless
-// they bear on whether work should stay there.
-func (d *Directory) Hear(id peer.ID, m *wire.Metrics) {
+// Own shows this daemon's metrics at once. They must not be changed.
+func (d *Directory) Own(m *wire.Metrics) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	m, shown := sane(m), d.rows[id].metrics
-	if m.GetCharging() == shown.GetCharging() && isLow(m) == isLow(shown) {
-		d.heard[id] = m
-		return
-	}
-	d.met[id] = m
-	delete(d.heard, id)
+	d.met[d.self] = m
 	d.refresh()
+}
+
+// Hear takes what a member says of its machine, and keeps what it has said of its
+// links and reservations.
+func (d *Directory) Hear(id peer.ID, m *wire.Metrics) {
+	m = sane(m)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	last := d.latest(id)
+	m.Links, m.Reservations = last.GetLinks(), last.GetReservations()
+	d.hear(id, m)
+}
+
+// HearAll takes a host's metrics, with its links and reservations.
+func (d *Directory) HearAll(id peer.ID, m *wire.Metrics) {
+	m = saneInFull(m)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.hear(id, m)
+}
+
+func (d *Directory) latest(id peer.ID) *wire.Metrics {
+	return cmp.Or(d.heard[id], d.met[id], d.rows[id].metrics)
+}
+
+// hear holds metrics back until ShowMetrics, unless they bear on whether work should stay there.
+func (d *Directory) hear(id peer.ID, m *wire.Metrics) {
+	switch shown := d.rows[id].metrics; {
+	case proto.Equal(m, d.latest(id)):
+	case m.GetCharging() == shown.GetCharging() && isLow(m) == isLow(shown):
+		d.heard[id] = m
+	default:
+		d.met[id] = m
+		delete(d.heard, id)
+		d.refresh()
+	}
 }
 
 // lowBattery is the percentage below which the scheduler moves work away.
 const lowBattery = 20
 
 func isLow(m *wire.Metrics) bool { return m != nil && m.Battery != nil && *m.Battery < lowBattery }
-
-// sane keeps a peer's mistakes, such as NaN, out of everyone's arithmetic and JSON.
-func sane(m *wire.Metrics) *wire.Metrics {
-	if m == nil {
-		return nil
-	}
-	m = proto.CloneOf(m)
-	m.ProtoReflect().SetUnknown(nil)
-	m.Load, m.Cpu = clamp(m.Load, 1), clamp(m.Cpu, 1)
-	if m.Battery != nil {
-		*m.Battery = clamp(*m.Battery, 100)
-	}
-	return m
-}
-
-func clamp(x, most float64) float64 {
-	if math.IsNaN(x) {
-		return 0
-	}
-	return min(max(x, 0), most)
-}
 
 // ShowMetrics brings in the metrics heard since the last call.
 func (d *Directory) ShowMetrics() {

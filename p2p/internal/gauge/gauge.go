@@ -3,6 +3,7 @@
 package gauge
 
 import (
+	"cmp"
 	"math"
 	"os"
 	"strconv"
@@ -108,10 +109,21 @@ func readWord(path string) string {
 	return strings.TrimSpace(string(b))
 }
 
-// Differ reports whether two readings are far enough apart to tell the mesh.
+// Differ reports whether two readings are far enough apart to tell near peers.
 func Differ(a, b *wire.Metrics) bool {
 	const step = 0.05
 	return math.Abs(a.Load-b.Load) >= step || math.Abs(a.Cpu-b.Cpu) >= 2*step ||
 		math.Abs(float64(a.MemoryFree)-float64(b.MemoryFree)) > step*float64(a.MemoryTotal) ||
 		(a.Battery == nil) != (b.Battery == nil) || a.GetBattery() != b.GetBattery() || a.Charging != b.Charging
+}
+
+// Crosses reports whether two readings are far enough apart to tell the whole mesh: the
+// battery has moved by much, or they lie on two sides of a level that the scheduler heeds.
+func Crosses(a, b *wire.Metrics) bool {
+	battery := func(level float64) bool {
+		return cmp.Compare(a.GetBattery(), level) != cmp.Compare(b.GetBattery(), level)
+	}
+	load := func(level float64) bool { return cmp.Compare(a.Load, level) != cmp.Compare(b.Load, level) }
+	return (a.Battery == nil) != (b.Battery == nil) || a.Charging != b.Charging ||
+		math.Abs(a.GetBattery()-b.GetBattery()) >= 5 || battery(20) || battery(30) || load(0.75) || load(0.9)
 }

@@ -67,15 +67,17 @@ type Gossip struct {
 	joined  [len(topics)]*pubsub.Topic // nil where our role may not read
 	started time.Time
 	replays replays
+	tabNews tabNews
+	deliver func(Topic, peer.ID, proto.Message)
 	stop    context.CancelFunc
 	tasks   sync.WaitGroup
 }
 
 // New joins the topics that our role may read. It calls deliver for each valid
-// message, our own included, from one goroutine for each topic.
+// message, our own included, from one goroutine for each topic but the directory.
 func New(net *link.Net, deliver func(topic Topic, author peer.ID, m proto.Message)) (_ *Gossip, err error) {
 	ctx, stop := context.WithCancel(context.Background())
-	g := &Gossip{net: net, started: time.Now(), stop: stop}
+	g := &Gossip{net: net, started: time.Now(), tabNews: tabNews{latest: map[peer.ID]change{}}, deliver: deliver, stop: stop}
 	defer func() {
 		if err != nil {
 			g.Close()
@@ -119,10 +121,14 @@ func New(net *link.Net, deliver func(topic Topic, author peer.ID, m proto.Messag
 }
 
 func (g *Gossip) join(t Topic) (*pubsub.Subscription, error) {
-	validate := func(_ context.Context, _ peer.ID, m *pubsub.Message) pubsub.ValidationResult {
+	validate := func(_ context.Context, from peer.ID, m *pubsub.Message) pubsub.ValidationResult {
 		body, err := g.check(t, m.GetFrom(), m.Data)
 		if err != nil {
 			log.Debugw("ignored a message", "topic", topics[t].name, "author", m.GetFrom(), "err", err)
+			return pubsub.ValidationIgnore
+		}
+		if metrics, ok := body.(*wire.Metrics); ok && g.net.Roster.Tab(from) != nil && !g.tabNews.spreads(from, metrics, time.Now()) {
+			g.deliver(t, from, body)
 			return pubsub.ValidationIgnore
 		}
 		m.ValidatorData = body
@@ -214,11 +220,14 @@ func (g *Gossip) mend(ctx context.Context) {
 		for _, l := range g.missing(Directory) {
 			g.Connect(l)
 		}
-		g.replays.keep(func(id peer.ID) bool {
-			_, err := g.net.Roster.Member(id)
-			return err == nil
-		})
+		g.replays.keep(g.isMember)
+		g.tabNews.keep(g.isMember)
 	}
+}
+
+func (g *Gossip) isMember(id peer.ID) bool {
+	_, err := g.net.Roster.Member(id)
+	return err == nil
 }
 
 func (g *Gossip) mayRead(id peer.ID, name string) bool {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/libp2p/go-libp2p/core/network"
 	ma "github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
 )
@@ -15,6 +16,7 @@ import (
 // Transports, as users read them.
 const (
 	overTCP          = "tcp"
+	overRelay        = "relayed" // between two daemons, through a third
 	overWebTransport = "webtransport"
 	overWebRTC       = "webrtc-direct"
 	overWebSocket    = "websocket"
@@ -23,6 +25,8 @@ const (
 func transportOf(addr ma.Multiaddr) string {
 	for _, c := range addr {
 		switch c.Code() {
+		case ma.P_CIRCUIT:
+			return overRelay
 		case ma.P_WS:
 			return overWebSocket
 		case ma.P_QUIC_V1:
@@ -34,6 +38,12 @@ func transportOf(addr ma.Multiaddr) string {
 		return overWebRTC
 	}
 	return overTCP
+}
+
+// betweenDaemons reports whether conn has one of the daemons' transports, and not a browser's.
+func betweenDaemons(conn network.Conn) bool {
+	transport := transportOf(conn.RemoteMultiaddr())
+	return transport == overTCP || transport == overRelay
 }
 
 // Without this, quic-go prints advice on socket buffers at every start on a stock Linux.

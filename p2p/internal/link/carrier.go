@@ -40,12 +40,6 @@ func (n *Net) tabChanges(l *Link) (changes []*wire.TabLink) {
 	return changes
 }
 
-// hear acts on news from the daemon at the end of l.
-func (n *Net) hear(l *Link, news *wire.Roster) {
-	n.Merge(news)
-	n.hearOfTabs(l, news.Tabs)
-}
-
 func (n *Net) hearOfTabs(l *Link, changes []*wire.TabLink) {
 	if len(changes) == 0 || l.Role < wire.Role_ROLE_HOST {
 		return

@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/peerstore"
+	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 )
 
 // The pause between dials doubles from minPause. It stays short for an hour, so
@@ -19,13 +21,23 @@ const (
 	maxPause   = time.Second
 	longPause  = 15 * time.Second
 	longAbsent = time.Hour
+
+	// carryAfter is how long a peer must be out of reach before a carrier is tried. By
+	// then it has dialled us if it can, and if it is dead no carrier still offers it.
+	carryAfter = time.Second
 )
+
+var errUnreachable = errors.New("no direct connection")
 
 // keepDialling dials a member whenever there is no link to it, until ctx ends.
 func (n *Net) keepDialling(ctx context.Context, id peer.ID) {
 	pause, since := minPause, time.Now()
-	for {
+	carried, tries := false, 0 // whether the last link was, and how many carriers have failed since
+	for ctx.Err() == nil {
 		if l := n.Link(id); l != nil {
+			if carried, tries = l.via != "", 0; carried {
+				n.seekDirect(l)
+			}
 			select {
 			case <-l.ctx.Done():
 			case <-ctx.Done():
@@ -33,16 +45,36 @@ func (n *Net) keepDialling(ctx context.Context, id peer.ID) {
 			if pause, since = min(2*pause, maxPause), time.Now(); since.Sub(l.Opened) > maxPause {
 				pause = minPause // it was not one of a run of links that fail at once
 			}
-		} else if err := n.dial(ctx, id); err != nil {
+		} else {
+			var err error
+			if err = errUnreachable; !carried { // or else that has just been tried
+				err = n.dial(ctx, id)
+			}
+			if errors.Is(err, errUnreachable) && (carried || time.Since(since) > carryAfter) {
+				if carriers := n.carriersTo(id); len(carriers) > 0 {
+					err = n.dialVia(ctx, id, carriers[tries%len(carriers)])
+					tries++
+				}
+			}
+			if carried = false; err == nil {
+				continue
+			}
 			log.Debugw("cannot link", "peer", id, "err", err)
 			if pause = min(2*pause, maxPause); time.Since(since) > longAbsent {
 				pause = longPause
 			}
-		} else {
-			continue
 		}
-		if !sleep(ctx, pause/2+rand.N(pause/2)) {
-			return
+		sleep(ctx, jittered(pause))
+	}
+}
+
+func jittered(pause time.Duration) time.Duration { return pause/2 + rand.N(pause/2) }
+
+// seekDirect dials the peer of a carried link, ever more seldom, until that link ends.
+func (n *Net) seekDirect(l *Link) {
+	for pause := maxPause; sleep(l.ctx, jittered(pause)); pause = min(2*pause, longPause) {
+		if err := n.dial(l.ctx, l.Peer); err != nil {
+			log.Debugw("the link stays with its carrier", "peer", l.Peer, "err", err)
 		}
 	}
 }
@@ -54,8 +86,21 @@ func (n *Net) dial(ctx context.Context, id peer.ID) error {
 	}
 	conn, err := n.Host.dial(ctx, id, addrs)
 	if err != nil {
+		return fmt.Errorf("%w: %w", errUnreachable, err)
+	}
+	return n.open(conn)
+}
+
+func (n *Net) dialVia(ctx context.Context, id, carrier peer.ID) error {
+	conn, err := n.Host.dialVia(ctx, id, carrier)
+	if err != nil {
 		return err
 	}
+	return n.open(conn)
+}
+
+// open makes a link of a connection that we have dialled.
+func (n *Net) open(conn network.Conn) error {
 	if conn.Stat().Direction != network.DirOutbound || !n.claim(conn) {
 		return errors.New("a handshake is under way")
 	}
@@ -68,7 +113,7 @@ func (n *Net) dial(ctx context.Context, id peer.ID) error {
 	return nil
 }
 
-// dial returns a connection to id, which is an existing one if there is any.
+// dial returns a direct connection to id, which is an existing one if there is any.
 func (h *Host) dial(ctx context.Context, id peer.ID, addrs [][]byte) (network.Conn, error) {
 	dialable := h.dialable(addrs)
 	if len(dialable) == 0 && h.ip.IsLoopback() {
@@ -80,4 +125,14 @@ func (h *Host) dial(ctx context.Context, id peer.ID, addrs [][]byte) (network.Co
 	defer cancel()
 	// A forced dial skips the swarm's back-off, which starts at five seconds.
 	return h.Network().DialPeer(network.WithForceDirectDial(ctx, "own back-off"), id)
+}
+
+// dialVia returns a connection to id through a carrier, or any that exists.
+func (h *Host) dialVia(ctx context.Context, id, carrier peer.ID) (network.Conn, error) {
+	h.Peerstore().ClearAddrs(id)
+	h.Peerstore().AddAddr(id, addrVia(carrier), peerstore.TempAddrTTL)
+	h.Network().(*swarm.Swarm).Backoff().Clear(id)
+	ctx, cancel := context.WithTimeout(ctx, admissionTimeout)
+	defer cancel()
+	return h.Network().DialPeer(ctx, id)
 }

@@ -6,9 +6,7 @@ package link
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
-	"sync"
 
 	gorilla "github.com/gorilla/websocket"
 	"github.com/libp2p/go-libp2p/core/crypto"
@@ -27,13 +25,8 @@ import (
 // doorAddr is what the door listens on, in name only.
 var doorAddr = ma.StringCast("/ip4/127.0.0.1/tcp/0/ws")
 
-// A door is a libp2p transport that cannot dial, and its only listener.
-type door struct {
-	upgrader transport.Upgrader
-	callers  chan manet.Conn
-	closed   chan struct{}
-	close    func()
-}
+// A door is a libp2p transport that cannot dial.
+type door struct{ porch }
 
 func newDoor(key crypto.PrivKey, resources network.ResourceManager) (*door, error) {
 	muxers := []upgrader.StreamMuxer{{ID: yamux.ID, Muxer: yamux.DefaultTransport}}
@@ -41,8 +34,7 @@ func newDoor(key crypto.PrivKey, resources network.ResourceManager) (*door, erro
 	if err != nil {
 		return nil, err
 	}
-	d := &door{callers: make(chan manet.Conn), closed: make(chan struct{})}
-	d.close = sync.OnceFunc(func() { close(d.closed) })
+	d := &door{newPorch(doorAddr)}
 	d.upgrader, err = upgrader.New([]sec.SecureTransport{security}, muxers, nil, resources, nil)
 	return d, err
 }
@@ -60,30 +52,10 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	stream := &websocket.Conn{Conn: conn, DefaultMessageType: gorilla.BinaryMessage}
-	select {
-	case d.callers <- caller{stream, remote.Encapsulate(doorAddr[2:])}:
-	case <-d.closed:
-		conn.Close()
-	}
+	d.admit(caller{stream, remote.Encapsulate(doorAddr[2:])})
 }
 
-func (d *door) Listen(ma.Multiaddr) (transport.Listener, error) {
-	return d.upgrader.UpgradeGatedMaListener(d, d.upgrader.GateMaListener(d)), nil
-}
-
-func (d *door) Accept() (manet.Conn, error) {
-	select {
-	case conn := <-d.callers:
-		return conn, nil
-	case <-d.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (d *door) Close() error {
-	d.close()
-	return nil
-}
+func (d *door) Listen(ma.Multiaddr) (transport.Listener, error) { return d.listen(d), nil }
 
 func (*door) Dial(context.Context, ma.Multiaddr, peer.ID) (transport.CapableConn, error) {
 	return nil, errors.ErrUnsupported
@@ -92,8 +64,6 @@ func (*door) Dial(context.Context, ma.Multiaddr, peer.ID) (transport.CapableConn
 func (*door) CanDial(ma.Multiaddr) bool { return false }
 func (*door) Protocols() []int          { return []int{ma.P_WS} }
 func (*door) Proxy() bool               { return false }
-func (*door) Addr() net.Addr            { return &net.TCPAddr{} }
-func (*door) Multiaddr() ma.Multiaddr   { return doorAddr }
 
 // A caller is a WebSocket as a stream of bytes.
 type caller struct {

@@ -55,7 +55,7 @@ func (n *Net) gate(conn network.Conn) *gate {
 	defer n.mu.Unlock()
 	if n.conns[conn] == nil && !conn.IsClosed() {
 		timeout := admissionTimeout
-		if transportOf(conn.RemoteMultiaddr()) != overTCP {
+		if !betweenDaemons(conn) {
 			timeout = tabAdmissionTimeout
 		}
 		n.conns[conn] = &gate{
@@ -76,6 +76,21 @@ func (n *Net) claim(conn network.Conn) bool {
 	}
 	g.greeted = true
 	return true
+}
+
+// awaitSuccessor gives a handshake with the peer of a carried link a moment to end. The
+// other side may have moved to a direct link first, and the peer must not seem away meanwhile.
+func (n *Net) awaitSuccessor(l *Link) {
+	ctx, cancel := context.WithTimeout(n.ctx, farewellTimeout)
+	defer cancel()
+	for _, conn := range n.Host.Network().ConnsToPeer(l.Peer) {
+		if g := n.gate(conn); g != nil && carrierOf(conn.RemoteMultiaddr()) == "" {
+			select {
+			case <-g.decided:
+			case <-ctx.Done():
+			}
+		}
+	}
 }
 
 // Handle serves a protocol to members only. The stream is reset when its link

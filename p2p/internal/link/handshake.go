@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 )
@@ -29,12 +31,18 @@ var (
 func newLink(s network.Stream) *Link {
 	return &Link{
 		Peer:   s.Conn().RemotePeer(),
+		name:   s.Conn().RemotePeer().String(),
+		via:    carrierOf(s.Conn().RemoteMultiaddr()),
 		stream: s,
 		reader: bufio.NewReader(s),
 		beat:   make(chan struct{}, 1),
 		closed: make(chan struct{}),
 		told:   map[peer.ID]*roster.Card{},
 		tabs:   map[peer.ID]int64{},
+
+		measure:   measure{began: time.Now(), Estimator: estimate.Estimator{Window: daemonWindow}},
+		reach:     reach{},
+		toldReach: new(reach),
 	}
 }
 
@@ -56,7 +64,7 @@ func (n *Net) greet(conn network.Conn) (*Link, error) {
 
 // answer serves a link that a peer opens.
 func (n *Net) answer(s network.Stream) {
-	if s.Conn().Stat().Direction != network.DirInbound || transportOf(s.Conn().RemoteMultiaddr()) != overTCP || !n.claim(s.Conn()) {
+	if s.Conn().Stat().Direction != network.DirInbound || !betweenDaemons(s.Conn()) || !n.claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
@@ -140,6 +148,6 @@ func (n *Net) settle(l *Link) error {
 	if !n.install(l, decides) {
 		return errRedundant
 	}
-	n.hearOfTabs(l, first.Tabs)
+	n.hearOfLink(l, &first)
 	return nil
 }

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"fmt"
 	"net/netip"
@@ -36,12 +37,13 @@ const (
 	connectTimeout = 1500 * time.Millisecond
 )
 
-// A Host is a libp2p host that dials only TCP with TLS, offers no protocol of its
-// own accord, and contacts nobody unasked.
+// A Host is a libp2p host that dials only TCP and tunnels, with TLS, offers no protocol
+// of its own accord, and contacts nobody unasked.
 type Host struct {
 	host.Host
 	ip      netip.Addr // invalid for all addresses
 	door    *door
+	tunnel  *tunnel
 	traffic *traffic
 }
 
@@ -60,7 +62,7 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 		resources.Close()
 		return nil, err
 	}
-	traffic := new(traffic)
+	traffic, tunnel := new(traffic), &tunnel{porch: newPorch(tunnelAddr), resources: resources}
 	h, err := libp2p.New(
 		libp2p.Identity(key),
 		libp2p.NoListenAddrs,
@@ -69,6 +71,10 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 		libp2p.Transport(webtransport.New),
 		libp2p.Transport(webrtc.New),
 		libp2p.Transport(func() transport.Transport { return door }),
+		libp2p.Transport(func(u transport.Upgrader) transport.Transport {
+			tunnel.upgrader = u
+			return tunnel
+		}),
 		libp2p.BandwidthReporter(traffic),
 		libp2p.Security(libp2ptls.ID, libp2ptls.New),
 		libp2p.ResourceManager(resources),
@@ -87,7 +93,7 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 	// Identify would tell strangers our addresses. Members get them from cards.
 	h.RemoveStreamHandler(identify.ID)
 	h.RemoveStreamHandler(identify.IDPush)
-	return &Host{h, ip, door, traffic}, nil
+	return &Host{h, ip, door, tunnel, traffic}, nil
 }
 
 // newResourceManager lifts libp2p's defaults, which let only 8 peers connect from
@@ -126,7 +132,7 @@ func (h *Host) Listen(port int) (int, error) {
 			log.Debugw("not listening on IPv6", "err", err)
 		}
 	}
-	return port, err
+	return port, cmp.Or(err, h.Network().Listen(tunnelAddr))
 }
 
 func (h *Host) listen(ip netip.Addr, format string, port int) error {

@@ -31,6 +31,9 @@ type Link struct {
 	Opened    time.Time
 	Metrics   *wire.Metrics // as of then
 
+	name string  // Peer as text
+	via  peer.ID // the daemon that carries it, if it is not direct
+
 	ctx    context.Context
 	end    context.CancelFunc
 	closed chan struct{} // after ctx ends, once the connection is gone too
@@ -45,6 +48,13 @@ type Link struct {
 
 	told map[peer.ID]*roster.Card // our tabs, as the daemon at the other end knows them
 	tabs map[peer.ID]int64        // the StartedMs of its tabs; the Net's lock guards it
+
+	measure measure
+	metrics atomic.Pointer[wire.Metrics] // ours, for the next beat
+
+	reach     reach        // the daemons that it carries links to; the Net's lock guards it
+	toldReach *reach       // ours, as it knows it
+	splices   atomic.Int32 // links that we carry over this one
 }
 
 // Context returns a context that is cancelled when the link ends.
@@ -97,9 +107,11 @@ func (h heard) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (l *Link) nudge() {
+func (l *Link) nudge() { signal(l.beat) }
+
+func signal(c chan<- struct{}) {
 	select {
-	case l.beat <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -115,19 +127,32 @@ func (n *Net) listen(l *Link) {
 			return
 		}
 		l.missed.Store(0)
-		n.hear(l, &news)
+		n.Merge(&news)
+		n.hearOfLink(l, &news)
+	}
+}
+
+// hearOfLink acts on the news that only the daemon at the end of l can give.
+func (n *Net) hearOfLink(l *Link, news *wire.Roster) {
+	n.hearBeat(l, news.Beat)
+	n.hearOfTabs(l, news.Tabs)
+	n.hearReach(l, news)
+	if news.Metrics != nil {
+		n.OnMetrics(l, news.Metrics)
 	}
 }
 
 // speak sends heartbeats and news, and at the end says why.
 func (n *Net) speak(l *Link) {
 	for l.ctx.Err() == nil {
-		var news *wire.Roster
+		news := new(wire.Roster)
 		if l.news.Swap(false) {
 			tabs := n.tabChanges(l) // first, so that the cards that they rely on go with them
 			news, l.sent = n.Roster.Since(l.sent)
 			news.Tabs = tabs
 		}
+		n.tellReach(l, news)
+		news.Metrics, news.Beat = l.metrics.Swap(nil), n.nextBeat(l)
 		if frame.Write(l.stream, news) != nil {
 			return
 		}
@@ -156,6 +181,9 @@ func (n *Net) run(l *Link) {
 	n.spawn(func() { speak(l) })
 	listen(l)
 	l.end()
+	if l.via != "" {
+		n.awaitSuccessor(l)
+	}
 	n.drop(l) // first, as closing a WebRTC connection takes a while
 	l.Close()
 	close(l.closed)

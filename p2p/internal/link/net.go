@@ -31,6 +31,9 @@ type Config struct {
 
 	Metrics   func() *wire.Metrics
 	Name      func(peer.ID) string         // as the directory shows it
+	Near      func(id string) bool         // whether a peer's link is worth probing
+	OnMetrics func(*Link, *wire.Metrics)   // a daemon has shared its metrics
+	OnMeasure func()                       // the result of Measured has changed, in a link that lasts
 	OnMeet    func(peer.ID, *wire.Metrics) // a run of a peer is about to count as alive
 	OnLink    func(*Link)                  // a link has opened
 	OnRoster  func()                       // the roster has changed
@@ -45,6 +48,10 @@ type Net struct {
 	cancel  context.CancelFunc
 	tasks   sync.WaitGroup
 	daemons atomic.Pointer[wire.TabNews] // those that tabs are told of
+	reach   atomic.Pointer[reach]        // the daemons that we carry links to
+
+	lastTick atomic.Pointer[tickTime]
+	ticked   chan struct{} // wakes the prober, which so needs no timer of its own
 
 	mu       sync.RWMutex
 	links    map[peer.ID]*Link
@@ -64,7 +71,11 @@ func New(cfg Config) *Net {
 		dialers:  map[peer.ID]context.CancelFunc{},
 		promised: map[peer.ID]promise{},
 		watch:    watch{ticked: wallClock()},
+		ticked:   make(chan struct{}, 1),
 	}
+	n.reach.Store(new(reach))
+	n.lastTick.Store(&tickTime{at: time.Now()})
+	n.Host.tunnel.open = n.askToCarry
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	return n
 }
@@ -75,7 +86,11 @@ func (n *Net) Start() {
 	n.Host.SetStreamHandler(joinProtocol, func(s network.Stream) { n.spawn(func() { n.sponsor(s) }) })
 	n.Host.SetStreamHandler(linkProtocol, func(s network.Stream) { n.spawn(func() { n.answer(s) }) })
 	n.Host.SetStreamHandler(tabProtocol, func(s network.Stream) { n.spawn(func() { n.answerTab(s) }) })
+	n.Handle(probeProtocol, n.timeTrains)
+	n.Handle(spliceProtocol, n.splice)
+	n.Handle(tunnelProtocol, n.takeTunnel)
 	n.spawn(n.keepWatch)
+	n.spawn(n.keepProbing)
 	n.reconcile()
 }
 
@@ -211,7 +226,7 @@ func (n *Net) install(l *Link, decides bool) bool {
 	old, g := n.links[l.Peer], n.conns[l.stream.Conn()]
 	card, err := n.Roster.Member(l.Peer)
 	if err != nil || n.former || card.Peer.StartedMs != l.StartedMs || card.Peer.Browser != l.Tab || g == nil || g.link != nil ||
-		decides && old != nil && old.StartedMs == l.StartedMs {
+		!l.replaces(old, decides) {
 		n.mu.Unlock()
 		return false
 	}
@@ -241,6 +256,18 @@ func (n *Net) install(l *Link, decides bool) bool {
 	}
 	n.OnLiving()
 	return true
+}
+
+// replaces reports whether l takes the place of another link to its peer, which may be
+// nil. A direct one beats a carried one. Of two alike, the side that decides keeps the older.
+func (l *Link) replaces(old *Link, decides bool) bool {
+	switch {
+	case old == nil || old.StartedMs != l.StartedMs:
+		return true
+	case old.direct() != l.direct():
+		return l.direct()
+	}
+	return !decides
 }
 
 func (n *Net) drop(l *Link) {

@@ -35,7 +35,7 @@ const (
 
 // answerTab serves a link that a tab opens.
 func (n *Net) answerTab(s network.Stream) {
-	if s.Conn().Stat().Direction != network.DirInbound || !n.claim(s.Conn()) {
+	if s.Conn().Stat().Direction != network.DirInbound || carrierOf(s.Conn().RemoteMultiaddr()) != "" || !n.claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
@@ -70,8 +70,10 @@ func (n *Net) admitTab(l *Link, hello *wire.TabHello) error {
 	}
 	l.Role, l.Tab, l.StartedMs, l.Metrics = card.Role, true, own.Peer.StartedMs, hello.Metrics
 	l.slowStart = time.Since(l.stream.Conn().Stat().Opened)
-	if l.Metrics != nil {
-		l.Metrics.ProtoReflect().SetUnknown(nil) // they are passed on
+	l.measure.Window = tabWindow
+	if l.Metrics != nil { // they are passed on
+		l.Metrics.Links, l.Metrics.Reservations = nil, nil
+		l.Metrics.ProtoReflect().SetUnknown(nil)
 	}
 	// A tab dials only when it has lost its link, so the new one always wins.
 	if !n.install(l, false) {
@@ -124,6 +126,9 @@ func (n *Net) listenToTab(l *Link) {
 		if frame.Read(l.reader, maxTabFrame, &beat) != nil {
 			return
 		}
+		if beat.Card == nil {
+			n.hearTab(l)
+		}
 		if limit.Wait(l.ctx) != nil {
 			continue // the link has ended, and the tab has a moment to read why
 		}
@@ -161,6 +166,7 @@ func (n *Net) speakToTab(l *Link) {
 		if current := n.daemons.Load(); current != listed {
 			listed, news.Daemons = current, current.Daemons
 		}
+		n.askTab(l)
 		if frame.Write(l.stream, news) != nil {
 			return
 		}

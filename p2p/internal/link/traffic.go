@@ -19,7 +19,10 @@ type traffic struct {
 	peers            sync.Map // of *counters, by peer.ID
 }
 
-type counters struct{ in, out atomic.Uint64 }
+type counters struct {
+	in, out             atomic.Uint64
+	usefulIn, usefulOut atomic.Uint64 // without probes
+}
 
 func (t *traffic) of(id peer.ID) *counters {
 	c, ok := t.peers.Load(id)
@@ -32,12 +35,18 @@ func (t *traffic) of(id peer.ID) *counters {
 func (*traffic) LogSentMessage(int64) {}
 func (*traffic) LogRecvMessage(int64) {}
 
-func (t *traffic) LogSentMessageStream(size int64, _ protocol.ID, id peer.ID) {
-	t.of(id).out.Add(uint64(size))
+func (t *traffic) LogSentMessageStream(size int64, of protocol.ID, id peer.ID) {
+	c := t.of(id)
+	if c.out.Add(uint64(size)); of != probeProtocol {
+		c.usefulOut.Add(uint64(size))
+	}
 }
 
-func (t *traffic) LogRecvMessageStream(size int64, _ protocol.ID, id peer.ID) {
-	t.of(id).in.Add(uint64(size))
+func (t *traffic) LogRecvMessageStream(size int64, of protocol.ID, id peer.ID) {
+	c := t.of(id)
+	if c.in.Add(uint64(size)); of != probeProtocol {
+		c.usefulIn.Add(uint64(size))
+	}
 }
 
 // keep forgets all peers but the wanted.

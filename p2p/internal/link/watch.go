@@ -76,7 +76,8 @@ func (n *Net) keepWatch() {
 	defer ticker.Stop()
 	for {
 		select {
-		case <-ticker.C:
+		case due := <-ticker.C:
+			n.lastTick.Store(&tickTime{time.Now(), time.Since(due)})
 		case <-n.ctx.Done():
 			return
 		}
@@ -92,6 +93,8 @@ func (n *Net) keepWatch() {
 		}
 		n.Host.traffic.keep(n.knows)
 		n.listDaemons()
+		n.listReach()
+		signal(n.ticked)
 		for _, l := range n.Links() {
 			if l.missed.Add(1) < maxMissed+l.slack() {
 				l.nudge()

@@ -75,7 +75,8 @@ func parseCard(c *invite.Credential, s *wire.Signed) (*Card, error) {
 		}
 		m.Addrs, m.TabAddrs = nil, nil
 	}
-	p.Id, p.Role, p.View, p.Alive, p.Metrics = id.String(), c.Role, c.View, false, nil
+	p.Id, p.Role, p.View, p.Priority = id.String(), c.Role, c.View, c.Priority
+	p.Alive, p.Metrics = false, nil
 	if p.Labels == nil {
 		p.Labels = c.Labels
 	} else {

@@ -1,0 +1,130 @@
+package estimate
+
+// A probe is a few trains of growing size. The pieces of a train leave together,
+// and arrive as far apart as the link's narrowest part puts them.
+
+import (
+	"slices"
+	"time"
+)
+
+// A train has Gaps+1 pieces, and a size that counts all but the first.
+const (
+	Gaps      = 16
+	MinTrain  = 16 << 10
+	MaxTrain  = 256 << 10 // what a stream may send before it must hear from its reader
+	MaxTrains = 5         // in a probe
+)
+
+const (
+	// A train must last this long to be believed, and three round trips, since TCP
+	// takes those to come up to speed.
+	longEnough = 100 * time.Millisecond
+	tooLong    = 1500 * time.Millisecond // to send a longer one
+
+	// A link is wide if it passes this much at this rate. Less might be a shaper's burst.
+	wideTrain = 64 << 10
+	wideRate  = 12.5e6
+)
+
+const (
+	firstProbe = time.Second // after linking, when the peers know whether they are near
+	retryDoubt = 2 * time.Second
+	checkEvery = 10 * time.Second // at most, on suspicion
+	thinEvery  = time.Minute      // traffic avoids a thin link, so only a probe sees it recover
+	wideEvery  = 5 * time.Minute
+)
+
+// A Train is how one went.
+type Train struct {
+	Took time.Duration // from sending it to the answer
+	Gap  time.Duration // as UsualGap gives it
+}
+
+// UsualGap returns the mean of the middle half of gaps. That leaves
+// out both a stall and the burst that follows it.
+func UsualGap(gaps [Gaps]time.Duration) (mean time.Duration) {
+	slices.Sort(gaps[:])
+	for _, gap := range gaps[Gaps/4 : Gaps*3/4] {
+		mean += gap
+	}
+	return mean / (Gaps / 2)
+}
+
+// A Finding is the result of a probe, in bytes a second. The zero one says nothing.
+type Finding struct {
+	Rate    float64 // 0 unless it is sure
+	AtLeast float64
+	Wide    bool // too wide for a probe to measure
+}
+
+// A Probe is what is needed to probe one link.
+type Probe struct{ roundTrip, noise time.Duration }
+
+// Run has send send each train. A rate is sure once two trains in a row agree on it:
+// gaps that are the CPU's doing do not grow with the pieces.
+func (p Probe) Run(send func(size int) (Train, error)) (Finding, error) {
+	enough := max(longEnough, 3*p.roundTrip)
+	var last float64
+	for size := MinTrain; ; size = min(2*size, MaxTrain) {
+		train, err := send(size)
+		if err != nil {
+			return Finding{}, err
+		}
+		took, spread := max(train.Took-p.roundTrip, time.Microsecond), max(Gaps*train.Gap, time.Microsecond)
+		found, rate := Finding{AtLeast: float64(size) / took.Seconds()}, float64(size)/spread.Seconds()
+		switch {
+		case spread >= enough && train.Gap > p.noise && !apart(rate, last, 0, 4):
+			found.Rate = max(rate, found.AtLeast)
+			return found, nil
+		case size >= wideTrain && found.AtLeast >= wideRate, size == MaxTrain && took < enough:
+			found.Wide = true
+			return found, nil
+		case size == MaxTrain, took > tooLong:
+			return found, nil
+		case took < enough/8:
+			size *= 2
+		}
+		last = rate
+	}
+}
+
+// A schedule says when a link is probed.
+type schedule struct {
+	next      time.Duration
+	doubt     time.Duration // the pause after the last probe, if that found nothing
+	suspect   bool          // the link seems to have changed
+	checkedAt time.Duration // when it was last probed on suspicion
+}
+
+func (s *schedule) checks(now time.Duration) bool {
+	return s.suspect && (s.checkedAt == 0 || now-s.checkedAt >= checkEvery)
+}
+
+// Due returns a probe, if one is due. A link that traffic fills needs none.
+func (e *Estimator) Due(now time.Duration) (Probe, bool) {
+	routine := now >= max(e.probes.next, firstProbe) && !e.full
+	return Probe{e.roundTrip, e.noise}, !e.Young() && (routine || e.probes.checks(now))
+}
+
+// Found takes the result of a probe, and reports whether the Figures have changed.
+func (e *Estimator) Found(now time.Duration, f Finding) bool {
+	s := &e.probes
+	if s.checks(now) {
+		s.suspect, s.checkedAt, e.capacity.Proven = false, now, max(f.Rate, f.AtLeast)
+	}
+	if f.AtLeast > 1.5*e.capacity.Bandwidth {
+		e.capacity.Bandwidth = 0
+	}
+	switch {
+	case f.Rate > 0:
+		e.capacity.Bandwidth, e.measuredAt = f.Rate, now
+		s.next, s.doubt = now+thinEvery, 0
+	case f.Wide:
+		s.next, s.doubt = now+wideEvery, 0
+	default:
+		s.doubt = min(max(2*s.doubt, retryDoubt), wideEvery)
+		s.next = now + s.doubt
+	}
+	return e.show()
+}

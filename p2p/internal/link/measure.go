@@ -1,0 +1,143 @@
+package link
+
+// Heartbeats measure the link that they travel on. A daemon's echo the last one that
+// it read, and a tab answers each in turn.
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
+)
+
+const (
+	// A delay is the least of four heartbeats. A tab answers from its page's own
+	// thread, and does not say how busy that is, so it gets more.
+	daemonWindow = 4*tick - tick/2
+	tabWindow    = 12*tick - tick/2
+
+	maxUnanswered = 64 // heartbeats to a tab that are remembered
+)
+
+// A measure is what is known of one link's quality.
+type measure struct {
+	began time.Time
+
+	mu sync.Mutex
+	estimate.Estimator
+	echo       uint64 // sent_us of the daemon's last beat
+	echoRead   time.Duration
+	unanswered []estimate.Sample // of a tab: PeerAt is when each was sent
+}
+
+func (m *measure) now() time.Duration { return time.Since(m.began) + time.Microsecond }
+
+// micros reads a peer's number of microseconds, so that no sum of a few overflows.
+func micros(n uint64) time.Duration { return time.Duration(min(n, 1<<50)) * time.Microsecond }
+
+func micros32(d time.Duration) uint32 { return uint32(min(d.Microseconds(), math.MaxUint32)) }
+
+// lateness returns how late our last tick was, or the next one is already.
+func (n *Net) lateness() time.Duration {
+	last := n.lastTick.Load()
+	return max(last.late, time.Since(last.at)-tick)
+}
+
+type tickTime struct {
+	at   time.Time
+	late time.Duration
+}
+
+func (n *Net) nextBeat(l *Link) *wire.Beat {
+	m := &l.measure
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now, capacity := m.now(), m.Capacity()
+	return &wire.Beat{
+		SentUs: uint64(now.Microseconds()), EchoUs: m.echo, HeldUs: uint64((now - m.echoRead).Microseconds()),
+		Received: n.Host.traffic.of(l.Peer).usefulIn.Load(), LateUs: micros32(n.lateness()),
+		Bandwidth: uint64(capacity.Bandwidth), Proven: uint64(capacity.Proven),
+	}
+}
+
+func (n *Net) hearBeat(l *Link, beat *wire.Beat) {
+	if beat.GetSentUs() == 0 { // an older daemon's
+		return
+	}
+	m := &l.measure
+	m.mu.Lock()
+	now := m.now()
+	m.echo, m.echoRead = beat.SentUs, now
+	changed := beat.EchoUs != 0 && m.Add(estimate.Sample{
+		At: now, RoundTrip: max(now-micros(beat.EchoUs)-micros(beat.HeldUs), 0),
+		Late: n.lateness() + micros(uint64(beat.LateUs)), Received: n.Host.traffic.of(l.Peer).usefulIn.Load(),
+		PeerAt: micros(beat.SentUs), Delivered: beat.Received,
+		Peer: estimate.Capacity{Bandwidth: float64(beat.Bandwidth), Proven: float64(beat.Proven)},
+	})
+	young := m.Young()
+	m.mu.Unlock()
+	if young {
+		l.nudge()
+	}
+	if changed {
+		n.OnMeasure()
+	}
+}
+
+// askTab notes that a heartbeat is about to go to a tab.
+func (n *Net) askTab(l *Link) {
+	m := &l.measure
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.unanswered) < maxUnanswered {
+		m.unanswered = append(m.unanswered, estimate.Sample{PeerAt: m.now(), Delivered: n.Host.traffic.of(l.Peer).usefulOut.Load()})
+	}
+}
+
+// hearTab takes a tab's answer to its oldest heartbeat, which shows that all before that has arrived.
+func (n *Net) hearTab(l *Link) {
+	m := &l.measure
+	m.mu.Lock()
+	changed := false
+	if len(m.unanswered) > 0 {
+		s, now := m.unanswered[0], m.now()
+		s.At, s.PeerAt, s.RoundTrip = now, now, now-s.PeerAt
+		s.Late, s.Received = n.lateness(), n.Host.traffic.of(l.Peer).usefulIn.Load()
+		m.unanswered = slices.Delete(m.unanswered, 0, 1)
+		changed = m.Add(s)
+	}
+	m.mu.Unlock()
+	if changed {
+		n.OnMeasure()
+	}
+}
+
+// Measured returns the links that have figures, by peer id. They change only by big steps.
+func (n *Net) Measured() (links []*wire.Link) {
+	for _, l := range n.Links() {
+		l.measure.mu.Lock()
+		f, ok := l.measure.Figures()
+		l.measure.mu.Unlock()
+		if l.Tab { // one that reads slowly may just be busy
+			f.Bandwidth = 0
+		}
+		if ok {
+			links = append(links, &wire.Link{
+				Peer: l.name, DelayUs: micros32(f.Delay), QueueUs: micros32(f.Queue),
+				Bandwidth: math.Round(f.Bandwidth), Traffic: math.Round(f.Traffic), Via: l.via.String(),
+			})
+		}
+	}
+	slices.SortFunc(links, func(a, b *wire.Link) int { return strings.Compare(a.Peer, b.Peer) })
+	return links
+}
+
+// Share sends our metrics to the daemon at the end of l, in place of any that still wait.
+func (l *Link) Share(m *wire.Metrics) {
+	l.metrics.Store(m)
+	l.nudge()
+}

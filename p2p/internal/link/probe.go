@@ -1,0 +1,98 @@
+package link
+
+import (
+	"bufio"
+	"context"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
+)
+
+const (
+	probeProtocol = "/wlsp2p/probe/1.0.0"
+	probeTimeout  = 10 * time.Second
+	probePause    = 50 * time.Millisecond // between two probes
+	maxPiece      = estimate.MaxTrain/estimate.Gaps + 16
+)
+
+// probes reports whether both ends of l are hosts. Nothing is placed on other daemons.
+func (n *Net) probes(l *Link) bool { return min(l.Role, n.Identity.Role) >= wire.Role_ROLE_HOST }
+
+// keepProbing probes the links to near peers as they fall due: one at a time, so
+// that the probes do not measure each other.
+func (n *Net) keepProbing() {
+	for {
+		select {
+		case <-n.ticked:
+		case <-n.ctx.Done():
+			return
+		}
+		for _, l := range n.Links() {
+			m := &l.measure
+			m.mu.Lock()
+			probe, due := m.Due(m.now())
+			m.mu.Unlock()
+			if !due || !n.probes(l) || !n.Near(l.name) {
+				continue
+			}
+			found, err := l.probe(probe)
+			log.Debugw("probed", "peer", l.Peer, "found", found, "err", err)
+			m.mu.Lock()
+			changed := m.Found(m.now(), found)
+			m.mu.Unlock()
+			if changed {
+				n.OnMeasure()
+			}
+			sleep(n.ctx, probePause)
+		}
+	}
+}
+
+func (l *Link) probe(probe estimate.Probe) (estimate.Finding, error) {
+	ctx, cancel := context.WithTimeout(l.ctx, probeTimeout)
+	defer cancel() // which resets the stream
+	s, err := newStream(ctx, l.stream.Conn(), probeProtocol)
+	if err != nil {
+		return estimate.Finding{}, err
+	}
+	answers := bufio.NewReader(s)
+	return probe.Run(func(size int) (estimate.Train, error) {
+		piece := &wire.Padding{Zeros: make([]byte, size/estimate.Gaps)}
+		began := time.Now()
+		for range estimate.Gaps + 1 {
+			if err := frame.Write(s, piece); err != nil {
+				return estimate.Train{}, err
+			}
+		}
+		var pace wire.Pace
+		err := frame.Read(answers, maxPiece, &pace)
+		return estimate.Train{Took: time.Since(began), Gap: micros(uint64(pace.GapUs))}, err
+	})
+}
+
+// timeTrains answers a peer's probe.
+func (n *Net) timeTrains(l *Link, s network.Stream) {
+	if !n.probes(l) {
+		return
+	}
+	_ = s.SetDeadline(time.Now().Add(probeTimeout))
+	pieces := bufio.NewReader(l.Reader(s))
+	for trains := 0; frame.Read(pieces, maxPiece, nil) == nil && trains < estimate.MaxTrains; trains++ {
+		var gaps [estimate.Gaps]time.Duration
+		last := time.Now()
+		for i := range gaps {
+			if frame.Read(pieces, maxPiece, nil) != nil {
+				return
+			}
+			gaps[i] = time.Since(last)
+			last = last.Add(gaps[i])
+		}
+		if frame.Write(s, &wire.Pace{GapUs: micros32(estimate.UsualGap(gaps))}) != nil {
+			return
+		}
+	}
+}
