@@ -25,6 +25,7 @@ func TestOutputIsExactWhateverHappensToTabs(t *testing.T) {
 	s.topology.Controller = "manual"
 	// Records go to the clone that would be done soonest. Both get some only if neither can keep up alone.
 	quicken := s.delay("split", time.Second/rate+5*time.Millisecond, 0, numbers)
+	s.topology.Operators["totals"].Partitions = 2 // more are dealt by speed, and a slow tab's might have no key
 	s.deploy()
 	s.steer("scale", "split", "2")
 	s.steer("scale", "totals", "2")

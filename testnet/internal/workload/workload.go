@@ -46,6 +46,8 @@ type Topology struct {
 	Guarantee  string               `json:"guarantee,omitempty"`
 	Controller string               `json:"controller,omitempty"`
 	Weights    map[string]float64   `json:"weights,omitempty"`
+	Priority   any                  `json:"priority,omitempty"`
+	Utility    string               `json:"utility,omitempty"`
 	Operators  map[string]*Operator `json:"operators"`
 
 	Dir string `json:"-"` // holds it, its input and its output
@@ -53,18 +55,19 @@ type Topology struct {
 
 // An Operator is one in a Topology.
 type Operator struct {
-	From    []string       `json:"from,omitempty"`
-	Source  *File          `json:"source,omitempty"`
-	Sink    *File          `json:"sink,omitempty"`
-	Code    string         `json:"code,omitempty"`
-	Query   string         `json:"query,omitempty"`
-	Time    *Time          `json:"time,omitempty"`
-	Table   bool           `json:"table,omitempty"`
-	Params  map[string]any `json:"params,omitempty"`
-	Key     string         `json:"key,omitempty"`
-	Workers int            `json:"workers,omitempty"`
-	Browser string         `json:"browser,omitempty"`
-	Place   *Place         `json:"place,omitempty"`
+	From       []string       `json:"from,omitempty"`
+	Source     *File          `json:"source,omitempty"`
+	Sink       *File          `json:"sink,omitempty"`
+	Code       string         `json:"code,omitempty"`
+	Query      string         `json:"query,omitempty"`
+	Time       *Time          `json:"time,omitempty"`
+	Table      bool           `json:"table,omitempty"`
+	Params     map[string]any `json:"params,omitempty"`
+	Key        string         `json:"key,omitempty"`
+	Workers    int            `json:"workers,omitempty"`
+	Partitions int            `json:"partitions,omitempty"`
+	Browser    string         `json:"browser,omitempty"`
+	Place      *Place         `json:"place,omitempty"`
 }
 
 // A Place constrains an operator's peers.
