@@ -36,6 +36,9 @@ type model struct {
 	starved string             // a peer that origins give nothing
 	bluff   map[string]float64 // by peer: what its speed score overstates
 
+	net         *network // nil for a controller that is told of none
+	size, ratio float64  // of the source's records, and of what s emits for each
+
 	produced, delivered float64
 	gusts               map[string]float64 // this second's noise
 	sums                map[uint64]*sums
@@ -55,7 +58,11 @@ func newModel(tb testing.TB, top *topology.Topology, peers wire.Peers) *model {
 }
 
 func (m *model) situation() Situation {
-	return Situation{Now: m.now, Graph: m.graph, Plan: m.plan, Peers: m.peers}
+	s := Situation{Now: m.now, Graph: m.graph, Plan: m.plan, Peers: m.peers}
+	if m.net != nil {
+		s.Self = plantest.Deployer
+	}
+	return s
 }
 
 func (m *model) gust(of string) float64 {
@@ -81,7 +88,9 @@ func (m *model) run(d time.Duration) []*wire.Decision {
 		m.plan.Instances = slices.DeleteFunc(m.plan.Instances, func(in *wire.Instance) bool { return !m.peers.Find(in.Peer).GetAlive() })
 		m.flow()
 		m.decisions = append(m.decisions, m.Adapt(m.situation())...)
-		m.replan()
+		for m.replan(); m.answer() && m.Descending(); m.replan() {
+			m.decisions = append(m.decisions, m.Adapt(m.situation())...)
+		}
 	}
 	return m.decisions[before:]
 }
@@ -118,9 +127,14 @@ func (m *model) flow() {
 	}
 	for _, in := range m.plan.Instances {
 		s := m.sums[in.Id]
+		emitted := s.handled * m.ratio
+		if in.Stage == "in" {
+			emitted = m.produced
+		}
 		m.Measure(m.now, &wire.Report{Instance: in.Id, Workers: in.Workers, Meter: &wire.Meter{
 			UptimeUs: m.now.Sub(s.born).Microseconds(), BusyUs: int64(s.busy * 1e6), Handled: uint64(s.handled),
 			Produced: uint64(m.produced), Delivered: uint64(m.delivered), Throttled: throttled,
+			Emitted: uint64(emitted), EmittedBytes: uint64(emitted * m.size),
 		}})
 	}
 }
@@ -130,6 +144,9 @@ func (m *model) queue() float64 { return m.produced - m.delivered }
 func (m *model) replan() {
 	choices, decisions := m.Place(m.situation())
 	m.decisions = append(m.decisions, decisions...)
+	if choices == nil {
+		return
+	}
 	var next []*wire.Instance
 	for _, stage := range m.graph.Stages {
 		var wanted []*wire.Instance

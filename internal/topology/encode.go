@@ -79,7 +79,7 @@ func Decode(data []byte) (*Topology, error) {
 func (t *Topology) inRange() bool {
 	return (t.Guarantee == ExactlyOnce || t.Guarantee == AtLeastOnce) &&
 		slices.Contains([]Controller{Ranking, Manual, Random, Reverse}, t.Controller) &&
-		min(t.Weights.Energy, t.Weights.CPU, t.Weights.Cost) >= 0 && t.Priority.inRange() && t.Reconfigure.inRange() &&
+		min(t.Weights.Energy, t.Weights.CPU, t.Weights.Cost) >= 0 && t.Priority.inRange() && t.Reconfigure.inRange() && isFormula(t.Utility) &&
 		!slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op == nil || !op.inRange() })
 }
 

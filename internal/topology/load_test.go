@@ -246,6 +246,7 @@ func TestDecodeChecksWhatItIsGiven(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(example, false)
 	f.Add(queried, false)
+	f.Add(oneSource+policy, false)
 	for _, operator := range verdicts {
 		f.Add(operator.document(), true)
 	}

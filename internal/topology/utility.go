@@ -21,6 +21,14 @@ func Formula(text string) (*query.Formula, error) {
 	return query.NewFormula(text, "delay", "bandwidth", "cpu", "priority", "hour")
 }
 
+func isFormula(text string) bool {
+	if text == "" || len(text) > maxFormula {
+		return text == ""
+	}
+	_, err := Formula(text)
+	return err == nil
+}
+
 func parseUtility(v value) string {
 	text := v.Value
 	if _, isNumber := v.exactNumber(); !isNumber {

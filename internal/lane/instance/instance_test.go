@@ -378,7 +378,7 @@ func TestAHolderReportsItsMeterUntilItIsIdle(t *testing.T) {
 	}
 	r.time = r.time.Add(3 * time.Second)
 	r.echo()
-	want := &wire.Meter{UptimeUs: 4e6, BusyUs: 3e6, Handled: 2, Produced: 2, StateBytes: uint64(len("1true"))}
+	want := &wire.Meter{UptimeUs: 4e6, BusyUs: 3e6, Handled: 2, Produced: 2, StateBytes: uint64(len("1true")), Emitted: 2, EmittedBytes: 14}
 	if got := one[*wire.Report](r).Meter; !proto.Equal(got, want) {
 		t.Errorf("it reports %v, want %v", got, want)
 	}

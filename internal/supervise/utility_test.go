@@ -1,0 +1,60 @@
+package supervise
+
+import (
+	"testing"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+func TestTheFirstPlanWaitsForSightings(t *testing.T) {
+	peers := plantest.Peers("a", "b")
+	peers[0].Format, peers[1].Format, peers[1].Cores = topology.NewestFormat, topology.NewestFormat, 64
+	d := newDesk(t, "", peers)
+	d.wantPlan("")
+	if status := d.command("a", &wire.Command{}).Status; status.Settled || status.State != wire.State_STATE_PENDING {
+		t.Errorf("meanwhile it says %v", status)
+	}
+	d.tell("a", &wire.Sighting{Metrics: &wire.Metrics{Links: []*wire.Link{{Peer: "b", DelayUs: 500}}}})
+	d.wantPlan("")
+	d.tell("b", &wire.Sighting{})
+	d.wantPlan("in@a? s@b? out@a?")
+}
+
+func TestAPriorityFromDataOutlastsItsSupervisor(t *testing.T) {
+	top := plantest.Topology(chain)
+	top.Priority = &topology.Priority{Default: 1, From: "s"}
+	d := &desk{T: t, place: plantest.Place(t, top, "in@a s@a out@a")}
+	elect := func() {
+		d.Supervisor = NewSupervisor("a")
+		d.tell("a", plantest.Peers("a"))
+		d.tell("a", ledger.View{Placement: d.place, Term: 1})
+	}
+	emit := func(instance uint64, n float64) {
+		d.reports++
+		d.tell("a", &wire.Report{Instance: instance, Term: 1, Round: d.round, Number: d.reports, Ready: true, Meter: &wire.Meter{Latest: &n}})
+	}
+	is := func(want float64) {
+		t.Helper()
+		if got := d.controller.Utility(d.situation(d.head().Plan)).Priority; got != want {
+			t.Errorf("the priority is %v, want %v", got, want)
+		}
+	}
+	elect()
+	emit(1, 99) // of another operator
+	is(1)
+	emit(2, 5)
+	emit(2, 6)
+	is(6)
+	d.tell("a", wire.Tick{})
+	elect()
+	is(5)
+	emit(2, 7)
+	later := plantest.Bodies[ledger.Proposal](d.Step(time.Unix(1, 0).Add(storePriorityAfter), wire.Address{}, wire.Tick{}))
+	if len(later) != 1 || later[0].Entry.GetReplan().GetPriority() != 7 {
+		t.Errorf("later it proposes %v", later)
+	}
+}

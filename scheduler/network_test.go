@@ -1,0 +1,302 @@
+package scheduler
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A network answers a model's surveys. Peers whose ids share a first letter are a
+// cluster, 1 ms apart, which the one with the shortest id coordinates. Clusters are 30 ms apart.
+type network struct {
+	delays       map[string]float64 // ms, by pair
+	bandwidths   map[string]float64 // bytes a second, by pair
+	reservations []*wire.Reservation
+	surveys      map[string]*wire.Survey
+	mute         string
+}
+
+func pair(a, b string) string { return min(a, b) + "-" + max(a, b) }
+
+func (m *model) metricsOf(id string, peers []string) *wire.Metrics {
+	metrics := &wire.Metrics{Load: m.peers.Find(id).Metrics.GetLoad(), Reservations: m.net.reservations}
+	for _, other := range peers {
+		ms, key := 30.0, pair(id, other)
+		if id[0] == other[0] {
+			ms = 1
+		}
+		if other != id && m.peers.Find(other).GetAlive() {
+			ms = cmp.Or(m.net.delays[key], ms) * (1 + m.gust(key))
+			metrics.Links = append(metrics.Links, &wire.Link{Peer: other, DelayUs: uint32(1000 * ms), Bandwidth: m.net.bandwidths[key] * (1 + m.gust(key))})
+		}
+	}
+	return metrics
+}
+
+// answer sends the surveys that are due, and answers all that stand. It reports whether any were due.
+func (m *model) answer() bool {
+	if m.net == nil {
+		return false
+	}
+	due := m.Surveys(m.situation())
+	for id, survey := range due {
+		m.net.surveys[id] = survey
+	}
+	for id, survey := range m.net.surveys {
+		s := &wire.Sighting{Metrics: m.metricsOf(id, survey.Peers), Chain: []string{id[:1], "a"}}
+		for _, level := range survey.Levels {
+			var members []string
+			for _, p := range m.peers {
+				if p.Alive && (level == 1 && p.Id[:1] == id || level == 2 && len(p.Id) == 1) {
+					members = append(members, p.Id)
+				}
+			}
+			c := &wire.Cluster{Level: level, Coordinator: id}
+			for _, member := range members {
+				c.Members = append(c.Members, &wire.Member{Peer: member, Metrics: m.metricsOf(member, members), Summary: &wire.Summary{Peers: 3, Spare: 2}})
+			}
+			s.Clusters = append(s.Clusters, c)
+		}
+		if id != m.net.mute && m.peers.Find(id).Alive {
+			m.Sight(m.now, id, s)
+		}
+	}
+	return len(due) > 0
+}
+
+// newNetTrial has its source on a, and its sink on b, three clusters, and records of 1 kB.
+func newNetTrial(t *testing.T, adjust func(*topology.Topology, wire.Peers)) trial {
+	m := newTrial(t, "pure", "a a1 a2 b b1 b2 c c1 c2", func(top *topology.Topology, peers wire.Peers) {
+		top.Operator("in").Source.Rate, top.Operator("out").Place.Allow = 100, []string{"b"}
+		top.Operator("s").Place.Deny = []string{"a", "b"}
+		for _, p := range peers {
+			p.Format, p.Files = topology.NewestFormat, []string{"/data"}
+		}
+		if adjust != nil {
+			adjust(top, peers)
+		}
+	})
+	m.net, m.size, m.ratio = &network{delays: map[string]float64{}, bandwidths: map[string]float64{}, surveys: map[string]*wire.Survey{}}, 1000, 1
+	return m
+}
+
+func (t trial) between(from, to string, set map[string]float64, x float64) {
+	for _, a := range t.peers {
+		for _, b := range t.peers {
+			if strings.HasPrefix(a.Id, from) && strings.HasPrefix(b.Id, to) {
+				set[pair(a.Id, b.Id)] = x
+			}
+		}
+	}
+}
+
+func TestTheFirstMappingPassesOverABetterPeerThatIsFar(t *testing.T) {
+	m := newNetTrial(t, func(_ *topology.Topology, p wire.Peers) { p.Find("c1").Cores, p.Find("b2").Cores = 64, 8 })
+	m.after(time.Second, 100, "b2")
+	if !slices.ContainsFunc(m.decisions, func(d *wire.Decision) bool { return strings.Contains(d.Cause, "delay 31 ms") }) {
+		t.Errorf("the decisions are %v", m.decisions)
+	}
+	if moves := m.run(time.Minute); len(moves) > 0 {
+		t.Errorf("then %v", moves)
+	}
+	if reason := m.Explain(m.situation()).Operators[1].Peers[0]; !strings.Contains(reason.Reason, "network") || reason.GetUtility() >= m.Utility(m.situation()).Now {
+		t.Errorf("of c1 it says %v", reason)
+	}
+}
+
+func TestADescentFindsAPeerThatNoRankPointsTo(t *testing.T) {
+	m := newNetTrial(t, func(top *topology.Topology, p wire.Peers) {
+		top.Operator("s").Place.Deny, p.Find("c2").Cores = []string{"a", "b", "c"}, 1
+	})
+	m.between("a", "b", m.net.delays, 200)
+	m.net.delays["a-c2"], m.net.delays["b-c2"] = 10, 10
+	m.after(time.Second, 10, "c2")
+}
+
+func TestOnOneLANRankDecides(t *testing.T) {
+	m := newNetTrial(t, func(_ *topology.Topology, p wire.Peers) { p.Find("c1").Cores = 64 })
+	m.between("", "", m.net.delays, 4)
+	m.after(time.Minute, 100, "c1")
+}
+
+func TestADaemonThatDoesNotAnswerDelaysTheFirstMappingOnce(t *testing.T) {
+	m := newNetTrial(t, nil)
+	m.net.mute = "b"
+	m.after(patience/2, 10, "")
+	m.after(2*patience, 10, "a1")
+}
+
+func TestAFilterSettlesBeforeAThinLink(t *testing.T) {
+	m := newNetTrial(t, func(_ *topology.Topology, p wire.Peers) { p.Find("b1").Cores = 8 })
+	m.between("a", "b", m.net.bandwidths, 50e3)
+	m.between("a", "c", m.net.bandwidths, 50e3)
+	m.ratio = 0.01
+	m.after(time.Second, 100, "b1")
+	m.after(5*time.Second, 100, "a1")
+	m.decided("move", "utility is")
+	if moves := m.run(time.Minute); len(moves) > 0 || m.Utility(m.situation()).Bandwidth != 1 {
+		t.Errorf("then %v, and %v", moves, m.Utility(m.situation()))
+	}
+}
+
+func TestTheTriggers(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		policy func(*topology.Topology)
+		slower float64 // ms, of all links to a1
+		want   string  // in the cause; empty if it should stay
+	}{
+		{"a small loss", func(*topology.Topology) {}, 1.5, ""},
+		{"a large one", func(*topology.Topology) {}, 20, "budget"},
+		{"manual", func(top *topology.Topology) { top.Controller = topology.Manual }, 200, ""},
+		{"a high threshold", func(top *topology.Topology) { top.Reconfigure = &topology.Reconfigure{Threshold: new(0.9)} }, 20, ""},
+		{"a low one", func(top *topology.Topology) { top.Reconfigure = &topology.Reconfigure{Threshold: new(0.0)} }, 1.5, "budget"},
+		{"within a bound", func(top *topology.Topology) {
+			top.Reconfigure = &topology.Reconfigure{MaxDelay: 200 * time.Millisecond}
+		}, 70, ""},
+		{"beyond it", func(top *topology.Topology) {
+			top.Reconfigure = &topology.Reconfigure{MaxDelay: 200 * time.Millisecond}
+		}, 90, "ms"},
+		{"a formula that ignores delay", func(top *topology.Topology) { top.Utility = "priority * bandwidth" }, 200, ""},
+		{"one that is negative", func(top *topology.Topology) { top.Utility = "-delay" }, 20, "budget"},
+	} {
+		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { c.policy(top) })
+		m.after(10*time.Second, 10, "a1")
+		m.between("a1", "", m.net.delays, 30+c.slower)
+		m.between("a1", "a", m.net.delays, 1+c.slower)
+		switch moves := m.run(2 * time.Second); {
+		case c.want == "" && len(moves)+len(m.run(time.Minute)) > 0:
+			t.Errorf("%s: %v", c.name, m.decisions)
+		case c.want != "" && (len(moves) != 1 || !strings.Contains(moves[0].Cause, c.want) || moves[0].Action != "moves from a1 to a2"):
+			t.Errorf("%s: %v, with %v", c.name, moves, m.Utility(m.situation()))
+		}
+	}
+}
+
+func TestTroubleThatNoClusterCanMendGoesToTheTop(t *testing.T) {
+	m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { top.Reconfigure = &topology.Reconfigure{MinBandwidth: 1e6} })
+	m.after(10*time.Second, 10, "a1")
+	m.between("a", "b", m.net.bandwidths, 1e5)
+	m.between("a", "c", m.net.bandwidths, 1e7)
+	m.between("b", "c", m.net.bandwidths, 1e7)
+	m.after(3*time.Second, 10, "c")
+	m.decided("move", "a link offers 0.8 Mbps, under the bound of 8 Mbps")
+}
+
+func TestARelayComesAndGoes(t *testing.T) {
+	m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) {
+		top.Operator("s").Place = topology.Place{Allow: []string{"a"}}
+	})
+	via := func(want int) string {
+		t.Helper()
+		if m.run(10 * time.Second); len(m.Relays()) != want {
+			t.Fatalf("the relays are %v, after %v", m.Relays(), m.decisions)
+		}
+		return cmp.Or(append(m.Relays(), &wire.Relay{})...).Via
+	}
+	m.demand = 10
+	via(0)
+	m.net.delays["a-b"] = 200
+	first := via(1)
+	m.peers.Find(first).Alive = false
+	if second := via(1); second == first {
+		t.Fatalf("%s is dead", first)
+	}
+	delete(m.net.delays, "a-b")
+	via(0)
+}
+
+func TestOnlyAnEqualOrHigherPriorityDisplaces(t *testing.T) {
+	for priority, want := range map[float64]string{1: "a1", 2: "a2", 3: "a2"} {
+		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { top.Priority = &topology.Priority{Default: 2} })
+		m.after(10*time.Second, 100, "a1")
+		m.net.reservations = []*wire.Reservation{{Peer: "a1", Topology: "other", Priority: priority, Cores: 1.5}, {Peer: "a2", Topology: "t", Priority: 9, Cores: 2}}
+		m.after(3*time.Second, 100, want)
+		m.after(time.Minute, 100, want)
+		if r := m.net.surveys[want].Reservations[0]; r.Priority != 2 || r.Cores < 0.9 || r.Cores > 1.1 || r.Bandwidth["b"] < 80e3 || r.Operators[0].Ratio < 0.9 {
+			t.Errorf("it reserves %v", r)
+		}
+	}
+}
+
+func TestWhereAPriorityComesFrom(t *testing.T) {
+	m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) {
+		top.Priority = &topology.Priority{Default: 2, Zone: "Asia/Tokyo", From: "s", Schedule: []topology.Period{{From: 22 * 60, To: 6 * 60, Value: 10}}}
+	})
+	is := func(want string) {
+		t.Helper()
+		m.run(time.Second)
+		if u := m.Utility(m.situation()); !strings.HasPrefix(fmt.Sprint(u.Priority, " ", u.PriorityCause), want) {
+			t.Errorf("it is %v, by %s; want %s", u.Priority, u.PriorityCause, want)
+		}
+	}
+	m.now = time.Date(2030, 1, 1, 12, 59, 58, 0, time.UTC)
+	is("2 its description")
+	is("10 its schedule, from 22:00 to 06:00")
+	m.now = m.now.Add(8 * time.Hour)
+	m.plan.Priority = new(3.0)
+	is("3 the latest number from s")
+	m.Emitted(-1)
+	is("0.001 the latest")
+	m.Watched(m.now, 7)
+	m.Watched(m.now, 5)
+	is("7 a viewer")
+	m.run(viewerLease)
+	is("0.001")
+}
+
+func TestAnIdleTopologyEndsItsSurveys(t *testing.T) {
+	m := newNetTrial(t, nil)
+	m.after(10*time.Second, 10, "a1")
+	m.after(time.Minute, 0, "a1")
+	if m.Adapt(m.situation()); len(m.surveys.daemons) > 0 || m.Utility(m.situation()).DelayMs < 31 {
+		t.Errorf("it surveys %v, and knows %v", m.surveys.daemons, m.Utility(m.situation()))
+	}
+}
+
+func TestANoisyNetworkCausesNoMovesBackAndForth(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		m := newNetTrial(t, nil)
+		m.rand = rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 0))
+		for _, p := range m.peers {
+			p.Cores = 1 + m.rand.Uint32N(8)
+			for _, q := range m.peers {
+				m.net.delays[pair(p.Id, q.Id)] = 0.1 + 40*m.rand.Float64()*m.rand.Float64()
+			}
+		}
+		m.demand, m.noise = 20, 0.03
+		m.run(15 * time.Second)
+		seen := []string{fmt.Sprint(m.on(), m.Relays())}
+		for range 30 {
+			m.run(time.Second)
+			if on := fmt.Sprint(m.on(), m.Relays()); on != seen[len(seen)-1] {
+				if slices.Contains(seen, on) {
+					r.Fatalf("it goes back to %s: %v", on, m.decisions)
+				}
+				seen = append(seen, on)
+			}
+		}
+	})
+}
+
+func TestAHugeMeshIsWeighedInPartAndItsOneCameraFound(t *testing.T) {
+	top, peers := plantest.Topology("in:file s:pure<in out:sink<s"), plantest.Peers("a")
+	for n := range 4 * wholeMesh {
+		peers = append(peers, plantest.Peers(fmt.Sprint("p", n))...)
+	}
+	top.Operator("s").Place.Requires, peers[1500].Capabilities = []string{"camera"}, []string{"camera"}
+	s, c := Situation{Graph: plantest.Place(t, top, "").Graph, Peers: peers}, new(Controller)
+	if choices, _ := c.Place(s); names(choices["s"]) != peers[1500].Name || len(c.narrow(s)) > 2*sample {
+		t.Errorf("it chooses %v among %d", choices["s"], len(c.narrow(s)))
+	}
+}
