@@ -18,6 +18,7 @@ type operatorActor struct {
 	instance *instance.Instance
 	runner   *runner
 	alarm    alarm
+	head     *wire.Head // the latest that it was assigned, for its relays
 }
 
 func newOperatorActor(s *System, start supervise.Start) *operatorActor {
@@ -30,6 +31,7 @@ func newOperatorActor(s *System, start supervise.Start) *operatorActor {
 
 func (o *operatorActor) Receive(ctx actor.Context) {
 	from, msg, ok := o.letter(ctx)
+	self := o.Self(ctx.Self().Id)
 	switch m := ctx.Message().(type) {
 	case *actor.Stopped:
 		o.alarm.stop()
@@ -37,20 +39,27 @@ func (o *operatorActor) Receive(ctx actor.Context) {
 	case *actor.Restarting: // after a panic, which protoactor has logged
 		o.tell(ctx.Self().Id, instance.Failed{Reason: fmt.Sprintf("wlsp2p has a bug in operator %s; the log of %s has the details",
 			o.runner.stage.Name, o.config.Mesh.Self().Name)})
-	case *wire.Batch:
-		var err error
-		if msg, err = lane.Unpack(m); err != nil {
-			log.Warnw("dropped a batch", "from", from.Peer, "err", err)
-			return
-		}
+	case instance.Assigned:
+		o.head = m.Head
+	case *wire.Relayed:
+		from, msg = supervise.Arrive(o.head, self, from.Peer, m)
 	case instance.Dismissed:
 		defer ctx.Stop(ctx.Self())
 	}
-	if !ok {
+	if !ok || msg == nil {
 		return
 	}
+	if batch, packed := msg.(*wire.Batch); packed {
+		var err error
+		if msg, err = lane.Unpack(batch); err != nil {
+			log.Warnw("dropped a batch", "from", from.Peer, "err", err)
+			return
+		}
+	}
 	effects := o.instance.Step(time.Now(), from, msg)
-	o.post(ctx.Self(), effects.Mail...)
+	for _, m := range effects.Mail {
+		o.post(ctx.Self(), supervise.Detour(o.head, self, m))
+	}
 	for _, task := range effects.Tasks {
 		o.runner.start(task)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/invite"
 )
 
 const defaultTTL = 24 * time.Hour
@@ -36,6 +37,11 @@ func (o *options) invite() *cobra.Command {
 				}
 				request.Role = "guest"
 			}
+			if cmd.Flags().Changed("priority") {
+				if err := invite.CheckPriority(request.Priority); err != nil {
+					return invalid{fmt.Errorf("--priority: %w", err)}
+				}
+			}
 			if request.Labels, err = pairs("label", labels); err != nil {
 				return err
 			}
@@ -45,14 +51,14 @@ func (o *options) invite() *cobra.Command {
 			return nil
 		},
 		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
-			invite, err := d.Invite(ctx, request)
+			word, err := d.Invite(ctx, request)
 			if err != nil {
 				return err
 			}
-			err = o.print(map[string]string{"invite": invite}, func() { fmt.Println(invite) })
+			err = o.print(map[string]string{"invite": word}, func() { fmt.Println(word) })
 			if request.URL {
-				drawQR(invite)
-				warnIfLocal(invite, restartToShare)
+				drawQR(word)
+				warnIfLocal(word, restartToShare)
 			}
 			return err
 		}),
@@ -62,6 +68,7 @@ func (o *options) invite() *cobra.Command {
 	cmd.Flags().StringArrayVar(&labels, "label", nil, "a label as `K=V` for those who join (repeats)")
 	cmd.Flags().BoolVar(&request.URL, "url", false, "print a link that makes a browser a guest")
 	cmd.Flags().StringVar(&request.View, "view", "", "print a link that only watches the view of `NAME/OP`")
+	cmd.Flags().Float64Var(&request.Priority, "priority", 0, "raise a topology's priority to `N` while one who joins by it watches")
 	return cmd
 }
 

@@ -125,7 +125,8 @@ func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire
 		}
 		var reply *wire.Reply
 		if err = actors.ErrNoAnswer; len(keepers) > 0 {
-			reply, err = actors.Ask[*wire.Reply](ctx, n.actors, patience, &wire.Command{Incarnation: listing.Incarnation, Verb: c.Verb}, keepers...)
+			addressed := &wire.Command{Incarnation: listing.Incarnation, Verb: c.Verb, ViewerPriority: c.ViewerPriority}
+			reply, err = actors.Ask[*wire.Reply](ctx, n.actors, patience, addressed, keepers...)
 		}
 		switch waited += patience; {
 		case err == nil && reply.Error != "":

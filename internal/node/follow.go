@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	followEvery = 100 * time.Millisecond
 	tapBudget   = 2 << 20 // bytes from each instance, each followEvery
 	tapQueue    = 1024    // samples
+
+	claimEvery = 500 * time.Millisecond
 )
 
 // Logs implements api.Daemon. It follows until the topology ends.
@@ -101,6 +104,9 @@ func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Samp
 	if over {
 		return api.Errorf(http.StatusConflict, "%s is not running, and a tail shows only new records", name)
 	}
+	if priority := n.mesh.Self().Priority; priority > 0 && err == nil {
+		defer n.claimPriority(ctx, name, priority)()
+	}
 	for first := true; err == nil && (!over || len(samples) > 0); {
 		select {
 		case <-ctx.Done():
@@ -121,4 +127,21 @@ func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Samp
 		}
 	}
 	return err
+}
+
+// claimPriority tells a supervisor that a viewer of some priority watches, until stop is
+// called. It has its own pace, since a slow reader renews its taps only seldom.
+func (n *Node) claimPriority(ctx context.Context, name string, priority float64) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var claiming sync.WaitGroup
+	claiming.Go(func() {
+		_ = n.until(ctx, claimEvery, func() (bool, error) {
+			_, _ = n.command(ctx, name, &wire.Command{ViewerPriority: priority}) // the tail reports what is wrong
+			return false, nil
+		})
+	})
+	return func() {
+		cancel()
+		claiming.Wait()
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p"
 	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
@@ -61,16 +62,14 @@ func (n *Node) Invite(_ context.Context, r api.InviteRequest) (string, error) {
 	if err := n.mustBeAdmin("invite"); err != nil {
 		return "", err
 	}
-	var invite string
-	var err error
-	if ttl := time.Duration(r.TTL * float64(time.Second)); link {
-		invite, err = n.mesh.InviteBrowser(ttl, r.Labels, r.View)
-		invite = n.origin() + "/#" + invite
-	} else {
-		invite, err = n.mesh.Invite(role, ttl, r.Labels)
-	}
+	invite, err := n.mesh.Issue(p2p.Terms{
+		Role: role, TTL: time.Duration(r.TTL * float64(time.Second)), Labels: r.Labels, Browser: link, View: r.View, Priority: r.Priority,
+	})
 	if err != nil {
 		return "", api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	if link {
+		invite = n.origin() + "/#" + invite
 	}
 	return invite, nil
 }

@@ -48,15 +48,15 @@ func (v *views) receive(from wire.Address, msg any) any {
 	if _, ok := msg.(*wire.Watch); !ok {
 		return nil
 	}
-	name := v.node.peers().Find(from.Peer).GetView()
+	guest := v.node.peers().Find(from.Peer)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if name == "" || v.serving[from.Peer] || v.ctx.Err() != nil {
+	if guest.GetView() == "" || v.serving[from.Peer] || v.ctx.Err() != nil {
 		return nil
 	}
 	v.serving[from.Peer] = true
 	v.tasks.Go(func() {
-		v.show(from, name)
+		v.show(from, guest.View, guest.Priority)
 		select {
 		case <-time.After(watchEvery):
 		case <-v.ctx.Done():
@@ -70,10 +70,10 @@ func (v *views) receive(from wire.Address, msg any) any {
 
 // show answers a viewer, and renews its taps. Reasons may quote other streams'
 // records, so it is told only the state.
-func (v *views) show(viewer wire.Address, name string) {
+func (v *views) show(viewer wire.Address, name string, priority float64) {
 	topology, operator, _ := strings.Cut(name, "/")
 	showing := &wire.Showing{Name: name}
-	reply, err := v.node.command(v.ctx, topology, &wire.Command{})
+	reply, err := v.node.command(v.ctx, topology, &wire.Command{ViewerPriority: priority})
 	status := reply.GetStatus()
 	i := slices.IndexFunc(status.GetOperators(), func(op *wire.StatusOperator) bool { return op.Name == operator && op.View != nil })
 	var instances []*wire.StatusInstance

@@ -79,6 +79,8 @@ func (h *Host) Step(from wire.Address, msg any) []wire.Mail {
 		h.listed(m.New)
 	case *wire.Assign:
 		h.assign(from.Peer, m)
+	case *wire.Relayed:
+		h.relay(from.Peer, m)
 	case *wire.Subscribe:
 		h.subscribe(from.Peer, m)
 	case *wire.Delivery:
