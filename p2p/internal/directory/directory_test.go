@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"math"
 	"testing"
 
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -43,5 +44,22 @@ func TestAGuestCannotPassForAnotherPeer(t *testing.T) {
 		if kept := f.name == f.card.Peer.Name; kept != (f.card.Role == wire.Role_ROLE_HOST) {
 			t.Errorf("the %v %s is called %s", f.card.Role, f.card.Peer.Name, f.name)
 		}
+	}
+}
+
+func TestAPeersMetricsAreBounded(t *testing.T) {
+	m := &wire.Metrics{Reservations: []*wire.Reservation{{
+		Priority: math.Inf(1), Bandwidth: map[string]float64{"b": math.NaN()}, Operators: []*wire.Profile{{Rate: -1}},
+	}}}
+	for range maxEntries + 1 {
+		m.Links = append(m.Links, &wire.Link{DelayUs: math.MaxUint32, Bandwidth: math.Inf(1)})
+	}
+	got := saneInFull(m)
+	want := &wire.Reservation{Priority: 1e6, Bandwidth: map[string]float64{"b": 0}, Operators: []*wire.Profile{{}}}
+	if len(got.Links) != maxEntries || !proto.Equal(got.Links[0], &wire.Link{DelayUs: maxDelayUs, Bandwidth: maxAmount}) || !proto.Equal(got.Reservations[0], want) {
+		t.Errorf("%d links such as %v, and %v", len(got.Links), got.Links[0], got.Reservations)
+	}
+	if m.Links[0].Peer = string(make([]byte, maxMetrics)); len(saneInFull(m).Links) > 0 {
+		t.Error("oversized metrics keep their links")
 	}
 }

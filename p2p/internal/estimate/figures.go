@@ -19,7 +19,7 @@ func (e *Estimator) show() (changed bool) {
 		now.Bandwidth = max(e.capacity.Bandwidth, e.out)
 	}
 	changed = len(e.samples) == 1 ||
-		apart(old.Delay, now.Delay, time.Millisecond, 5) || apart(old.Queue, now.Queue, 10*time.Millisecond, 2) ||
+		apart(old.Delay, now.Delay, time.Millisecond, 5) || apart(old.Queue, now.Queue, 10*time.Millisecond, 3) ||
 		apart(old.Bandwidth, now.Bandwidth, 0, 3) || apart(old.Traffic, now.Traffic, 8<<10, 3)
 	if changed {
 		e.shown = now

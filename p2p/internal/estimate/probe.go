@@ -55,6 +55,7 @@ func UsualGap(gaps [Gaps]time.Duration) (mean time.Duration) {
 type Finding struct {
 	Rate    float64 // 0 unless it is sure
 	AtLeast float64
+	Seems   float64 // by the gaps of the longest train, if it came to that and was not sure
 	Wide    bool // too wide for a probe to measure
 }
 
@@ -80,7 +81,10 @@ func (p Probe) Run(send func(size int) (Train, error)) (Finding, error) {
 		case size >= wideTrain && found.AtLeast >= wideRate, size == MaxTrain && took < enough:
 			found.Wide = true
 			return found, nil
-		case size == MaxTrain, took > tooLong:
+		case size == MaxTrain:
+			found.Seems = rate
+			return found, nil
+		case took > tooLong:
 			return found, nil
 		case took < enough/8:
 			size *= 2
@@ -101,19 +105,19 @@ func (s *schedule) checks(now time.Duration) bool {
 	return s.suspect && (s.checkedAt == 0 || now-s.checkedAt >= checkEvery)
 }
 
-// Due returns a probe, if one is due. A link that traffic fills needs none.
+// Due returns a probe, if one is due. A link that traffic surely fills needs none.
 func (e *Estimator) Due(now time.Duration) (Probe, bool) {
-	routine := now >= max(e.probes.next, firstProbe) && !e.full
+	routine := now >= max(e.probes.next, firstProbe) && (!e.full || e.probes.doubt > 0)
 	return Probe{e.roundTrip, e.noise}, !e.Young() && (routine || e.probes.checks(now))
 }
 
 // Found takes the result of a probe, and reports whether the Figures have changed.
 func (e *Estimator) Found(now time.Duration, f Finding) bool {
 	s := &e.probes
-	if s.checks(now) {
-		s.suspect, s.checkedAt, e.capacity.Proven = false, now, max(f.Rate, f.AtLeast)
+	if s.checks(now) || e.queue > 0 {
+		s.suspect, s.checkedAt, e.capacity.Proven = false, now, max(f.Rate, f.AtLeast, f.Seems)
 	}
-	if f.AtLeast > 1.5*e.capacity.Bandwidth {
+	if max(f.AtLeast, e.capacity.Proven) > 1.5*e.capacity.Bandwidth {
 		e.capacity.Bandwidth = 0
 	}
 	switch {

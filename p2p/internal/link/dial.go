@@ -31,48 +31,64 @@ var errUnreachable = errors.New("no direct connection")
 
 // keepDialling dials a member whenever there is no link to it, until ctx ends.
 func (n *Net) keepDialling(ctx context.Context, id peer.ID) {
-	pause, since := minPause, time.Now()
-	carried, tries := false, 0 // whether the last link was, and how many carriers have failed since
-	for ctx.Err() == nil {
+	pause, gone := minPause, absence{since: time.Now()}
+	for {
 		if l := n.Link(id); l != nil {
-			if carried, tries = l.via != "", 0; carried {
-				n.seekDirect(l)
-			}
+			n.seekDirect(l)
 			select {
 			case <-l.ctx.Done():
 			case <-ctx.Done():
 			}
-			if pause, since = min(2*pause, maxPause), time.Now(); since.Sub(l.Opened) > maxPause {
+			gone = absence{since: time.Now(), carried: l.via != ""}
+			if pause = min(2*pause, maxPause); gone.since.Sub(l.Opened) > maxPause {
 				pause = minPause // it was not one of a run of links that fail at once
 			}
-		} else {
-			var err error
-			if err = errUnreachable; !carried { // or else that has just been tried
-				err = n.dial(ctx, id)
-			}
-			if errors.Is(err, errUnreachable) && (carried || time.Since(since) > carryAfter) {
-				if carriers := n.carriersTo(id); len(carriers) > 0 {
-					err = n.dialVia(ctx, id, carriers[tries%len(carriers)])
-					tries++
-				}
-			}
-			if carried = false; err == nil {
-				continue
-			}
+		} else if err := n.redial(ctx, id, &gone); err != nil {
 			log.Debugw("cannot link", "peer", id, "err", err)
-			if pause = min(2*pause, maxPause); time.Since(since) > longAbsent {
+			if pause = min(2*pause, maxPause); time.Since(gone.since) > longAbsent {
 				pause = longPause
 			}
+		} else {
+			continue
 		}
-		sleep(ctx, jittered(pause))
+		if !sleep(ctx, jittered(pause)) {
+			return
+		}
 	}
+}
+
+// An absence is a time without a link to a peer.
+type absence struct {
+	since   time.Time
+	carried bool // its last link was, and no other carrier has been tried yet
+	tried   int  // carriers
+}
+
+// redial dials a peer directly, and failing that through one carrier: the next in turn.
+func (n *Net) redial(ctx context.Context, id peer.ID, gone *absence) error {
+	err := errUnreachable // or the link would not have been carried
+	if !gone.carried {
+		if err = n.dial(ctx, id); !errors.Is(err, errUnreachable) || time.Since(gone.since) < carryAfter {
+			return err
+		}
+	}
+	gone.carried = false
+	carriers := n.carriersTo(id)
+	if len(carriers) == 0 {
+		return err
+	}
+	conn, err := n.Host.dialVia(ctx, id, carriers[gone.tried%len(carriers)])
+	if gone.tried++; err != nil {
+		return err
+	}
+	return n.open(conn)
 }
 
 func jittered(pause time.Duration) time.Duration { return pause/2 + rand.N(pause/2) }
 
 // seekDirect dials the peer of a carried link, ever more seldom, until that link ends.
 func (n *Net) seekDirect(l *Link) {
-	for pause := maxPause; sleep(l.ctx, jittered(pause)); pause = min(2*pause, longPause) {
+	for pause := maxPause; l.via != "" && sleep(l.ctx, jittered(pause)); pause = min(2*pause, longPause) {
 		if err := n.dial(l.ctx, l.Peer); err != nil {
 			log.Debugw("the link stays with its carrier", "peer", l.Peer, "err", err)
 		}
@@ -87,14 +103,6 @@ func (n *Net) dial(ctx context.Context, id peer.ID) error {
 	conn, err := n.Host.dial(ctx, id, addrs)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnreachable, err)
-	}
-	return n.open(conn)
-}
-
-func (n *Net) dialVia(ctx context.Context, id, carrier peer.ID) error {
-	conn, err := n.Host.dialVia(ctx, id, carrier)
-	if err != nil {
-		return err
 	}
 	return n.open(conn)
 }
