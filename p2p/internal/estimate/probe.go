@@ -56,7 +56,7 @@ type Finding struct {
 	Rate    float64 // 0 unless it is sure
 	AtLeast float64
 	Seems   float64 // by the gaps of the longest train, if it came to that and was not sure
-	Wide    bool // too wide for a probe to measure
+	Wide    bool    // too wide for a probe to measure
 }
 
 // A Probe is what is needed to probe one link.
