@@ -9,11 +9,10 @@ import { launchOptions } from "../../../browser/launch.mjs";
 
 const say = (message) => process.stdout.write(`${JSON.stringify(message)}\n`);
 
-// Fewer processes: none for each window's address bar, none kept spare, and none for the network
-// or for drawing. Pages and sandboxes keep theirs. The lists of features replace Playwright's.
+// Fewer processes: none for each window's address bar, none kept spare, and none for drawing.
+// Pages, sandboxes and the network keep theirs. The list of features replaces Playwright's.
 const lighter = [
   "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,HttpsUpgrades,MediaRouter,OptimizationHints,SpareRendererForSitePerProcess",
-  "--enable-features=NetworkServiceInProcess2",
   "--in-process-gpu",
 ];
 const camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"];
