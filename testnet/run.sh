@@ -4,12 +4,18 @@
 #
 #   testnet/run.sh [DAEMONS] [--browsers N] [--once]
 #   testnet/run.sh chaos [--seed S] [--rounds N] [--parallel N]
-#   testnet/run.sh experiment migration|ranking|workload [--out DIR] [--scale X] [--random N] [--redraw]
+#   testnet/run.sh experiment migration|ranking|workload|airports [--out DIR] [--scale X] [--random N] [--redraw]
+#   testnet/run.sh bench NAME
 set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 case ${1-} in
 [0-9]*) set -- --daemons "$@" ;;
+bench) # which builds its own wlsp2p
+	shift
+	export CGO_ENABLED=0 PATH="$PATH:/usr/sbin:/sbin"
+	exec go run -C "$root" ./testnet/bench "$@"
+	;;
 esac
 
 echo "Building bin/wlsp2p." >&2

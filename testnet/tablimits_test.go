@@ -59,7 +59,7 @@ func TestTheLimitsOfATab(t *testing.T) {
 	var view *mesh.Tab
 	s.step("a view's link runs nothing", func(s *scene) {
 		s.run(s.home, "deploy", s.write(shown))
-		view = s.open(b, s.link(s.home, "--view", "work/tag"), "view")
+		view = s.open(b, s.link(s.home, "--view", "work/tag", "--priority", "7"), "view")
 		s.shows(view, "#standing[data-kind=linked]", "")
 		_, err := s.home.Run(s.ctx, "migrate", "work/tag", view.Name)
 		s.failsWith(err, "only watches")
@@ -70,7 +70,12 @@ func TestTheLimitsOfATab(t *testing.T) {
 	s.step("a view shows text as text", func(s *scene) {
 		s.atWork([]string{"tag"}, guest)
 		s.shows(view, "#display table", "<i>text</i>")
+	})
+
+	s.step("a viewer's priority holds while it watches", func(s *scene) {
+		s.awaitPriority(7, "a viewer's invite")
 		s.must(view.Close(s.ctx))
+		s.awaitPriority(1, "the default")
 		s.run(s.home, "stop", workload.Name)
 	})
 

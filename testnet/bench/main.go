@@ -7,6 +7,7 @@
 //	go run ./testnet/bench pause        the longest pause at a sink, when peers fail
 //	go run ./testnet/bench tabs         how soon a tab works, what its loss costs, and its speed
 //	go run ./testnet/bench controller   how soon work leaves a low battery, and clones come and go
+//	go run ./testnet/bench members      how soon 50 daemons agree, and what an idle one costs
 //
 // Each prints a table, and fails if a result is wrong or a target is missed.
 package main
@@ -25,11 +26,13 @@ import (
 // A benchmark measures binary, and keeps its files in dir.
 type benchmark func(ctx context.Context, binary, dir string) error
 
-var benchmarks = map[string]benchmark{"light": light, "query": query, "memory": memory, "pause": pause, "tabs": tabs, "controller": controller}
+var benchmarks = map[string]benchmark{
+	"light": light, "query": query, "memory": memory, "pause": pause, "tabs": tabs, "controller": controller, "members": members,
+}
 
 func main() {
 	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: go run ./testnet/bench light|query|memory|pause|tabs|controller")
+		fmt.Fprintln(os.Stderr, "usage: go run ./testnet/bench light|query|memory|pause|tabs|controller|members")
 		os.Exit(2)
 	}
 	if err := buildAndRun(benchmarks[os.Args[1]]); err != nil {

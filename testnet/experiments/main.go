@@ -1,9 +1,10 @@
-// Command experiments repeats the experiments of Web Liquid Streams, with real
+// Command experiments repeats the experiments of the two papers, with real
 // daemons and Chromium tabs. docs/experiments.md describes them.
 //
 //	testnet/run.sh experiment migration   low batteries and lost peers
 //	testnet/run.sh experiment ranking     the ranking controller beside its baselines
 //	testnet/run.sh experiment workload    a load that switches between two rates
+//	testnet/run.sh experiment airports    congestion and load, on 13 daemons at four sites
 //
 // Each writes NAME.json and NAME.svg and prints a table. It fails if any output
 // is not exact, or a target is missed.
@@ -18,23 +19,27 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
-
-	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
 )
 
-// An experiment has some trials, and draws and sums up their results.
 type experiment struct {
 	randoms int // by default
-	run     func(context.Context, *session) error
-	figure  func([]*lab.Result) figure
-	summary func([]*lab.Result) error
+	perform func(path string, o options) error
 }
 
 var experiments = map[string]experiment{
-	"migration": {0, runMigration, drawMigration, sumUpMigration},
-	"ranking":   {5, runRanking, drawRanking, sumUpRanking},
-	"workload":  {2, runWorkload, drawWorkload, sumUpWorkload},
+	"migration": {0, inTabs(runMigration, drawMigration, sumUpMigration).perform},
+	"ranking":   {5, inTabs(runRanking, drawRanking, sumUpRanking).perform},
+	"workload":  {2, inTabs(runWorkload, drawWorkload, sumUpWorkload).perform},
+	"airports":  {0, method[caseStudy]{runAirports, drawAirports, sumUpAirports}.perform},
+}
+
+// A method runs some trials, and draws and sums up their data.
+type method[D interface{ trials() int }] struct {
+	run     func(context.Context, options) (D, error)
+	figure  func(D) figure
+	summary func(D) error
 }
 
 type options struct {
@@ -44,10 +49,10 @@ type options struct {
 	redraw      bool
 }
 
-const usage = "usage: testnet/run.sh experiment migration|ranking|workload [--out DIR] [--scale X] [--random N] [--redraw]"
+const usage = "usage: testnet/run.sh experiment migration|ranking|workload|airports [--out DIR] [--scale X] [--random N] [--redraw]"
 
 func main() {
-	if len(os.Args) < 2 || experiments[os.Args[1]].run == nil {
+	if len(os.Args) < 2 || experiments[os.Args[1]].perform == nil {
 		fmt.Fprintln(os.Stderr, usage)
 		os.Exit(2)
 	}
@@ -64,16 +69,15 @@ func main() {
 		flags.PrintDefaults()
 		os.Exit(2)
 	}
-	if err := perform(name, o); err != nil {
+	if err := experiments[name].perform(filepath.Join(o.out, name), o); err != nil {
 		fmt.Fprintln(os.Stderr, "experiment:", err)
 		os.Exit(1)
 	}
 }
 
-func perform(name string, o options) error {
-	e, path := experiments[name], filepath.Join(o.out, name)
+func (m method[D]) perform(path string, o options) error {
 	if !o.redraw {
-		if err := record(e, o, path+".json"); err != nil {
+		if err := m.record(o, path+".json"); err != nil {
 			return err
 		}
 	}
@@ -81,35 +85,35 @@ func perform(name string, o options) error {
 	if err != nil {
 		return err
 	}
-	var d data
-	if err := json.Unmarshal(text, &d); err != nil || len(d.Trials) == 0 {
+	var d D
+	if err := json.Unmarshal(text, &d); err != nil || d.trials() == 0 {
 		return errors.Join(fmt.Errorf("%s.json has no trials: run the experiment without --redraw", path), err)
 	}
-	if err := os.WriteFile(path+".svg", e.figure(d.Trials).svg(), 0o644); err != nil {
+	if err := os.WriteFile(path+".svg", m.figure(d).svg(), 0o644); err != nil {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "The data is in %s.json, and the plot in %[1]s.svg. Every trial's output was exact.\n\n", path)
-	d.describe()
-	return e.summary(d.Trials)
+	return m.summary(d)
 }
 
-// record runs an experiment, and saves its data.
-func record(e experiment, o options, path string) error {
+// record runs the trials, and saves their data.
+func (m method[D]) record(o options, path string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := os.MkdirAll(o.out, 0o755); err != nil {
 		return err
 	}
-	s := &session{options: o}
-	if err := lab.With(ctx, o.binary, func(l *lab.Lab) error {
-		s.Lab = l
-		return e.run(ctx, s)
-	}); err != nil {
+	d, err := m.run(ctx, o)
+	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(s.data)
+	text, err := json.Marshal(d)
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, append(text, '\n'), 0o644)
+}
+
+func machine() string {
+	return fmt.Sprintf("%s/%s, %d cores, %s", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 }

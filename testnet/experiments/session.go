@@ -1,13 +1,12 @@
 package main
 
-// What the experiments share: their devices, their controllers, and how a trial is run.
+// What the experiments with tabs share: their devices, their controllers, and how a trial is run.
 
 import (
 	"context"
 	"fmt"
 	"math"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +40,8 @@ type data struct {
 	Trials  []*lab.Result `json:"trials"`
 }
 
+func (d data) trials() int { return len(d.Trials) }
+
 type tab struct {
 	Name     string  `json:"name"`
 	Cores    int     `json:"cores"`
@@ -55,11 +56,30 @@ type session struct {
 	data data
 }
 
+// inTabs returns the method of an experiment that is a session.
+func inTabs(run func(context.Context, *session) error, draw func([]*lab.Result) figure, sumUp func([]*lab.Result) error) method[data] {
+	return method[data]{
+		run: func(ctx context.Context, o options) (data, error) {
+			s := &session{options: o}
+			err := lab.With(ctx, o.binary, func(l *lab.Lab) error {
+				s.Lab = l
+				return run(ctx, s)
+			})
+			return s.data, err
+		},
+		figure: func(d data) figure { return draw(d.Trials) },
+		summary: func(d data) error {
+			d.describe()
+			return sumUp(d.Trials)
+		},
+	}
+}
+
 func (s *session) scaled(tweets int) int { return int(math.Round(float64(tweets) * s.scale)) }
 
 // lend opens a tab for each device, and notes what the mesh makes of it.
 func (s *session) lend(ctx context.Context, devices ...lab.Device) error {
-	s.data.Machine = fmt.Sprintf("%s/%s, %d cores, %s", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	s.data.Machine = machine()
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
 	tabs, err := s.Lend(ctx, devices...)

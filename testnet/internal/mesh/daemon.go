@@ -107,6 +107,9 @@ func (d *Daemon) Terminate(ctx context.Context) error {
 	return d.Wait(ctx)
 }
 
+// Pid returns the id of the daemon's latest process.
+func (d *Daemon) Pid() int { return d.process.Load().Pid }
+
 // Freeze stops the daemon where it is, with its connections open.
 func (d *Daemon) Freeze() error { return freeze(d.process.Load().Process) }
 
