@@ -21,6 +21,9 @@ func (m *Mesh) Flood(ctx context.Context, from, to *Daemon) (bytes int64, err er
 	defer context.AfterFunc(ctx, func() { receiver.Close() })()
 	defer receiver.Close()
 	defer sender.Close()
+	if err := fillQueues(sender); err != nil {
+		return 0, err
+	}
 	go func() {
 		for chunk, err := make([]byte, 16<<10), error(nil); err == nil; {
 			_, err = sender.Write(chunk)

@@ -1,7 +1,9 @@
 package mesh
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"syscall"
@@ -60,4 +62,14 @@ func (t *thread) openTun(name string) (tun *os.File, err error) {
 		return nil
 	})
 	return tun, err
+}
+
+// fillQueues makes a TCP connection speed up until it loses packets. The machine's default may be BBR, which does not.
+func fillQueues(conn net.Conn) (err error) {
+	raw, err := conn.(*net.TCPConn).SyscallConn()
+	if err != nil {
+		return err
+	}
+	closed := raw.Control(func(fd uintptr) { err = unix.SetsockoptString(int(fd), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") })
+	return errors.Join(closed, err)
 }

@@ -4,6 +4,7 @@ package mesh
 
 import (
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"syscall"
@@ -18,3 +19,5 @@ func onMainThread() bool { return false } // without namespaces, any thread will
 func (*thread) isolate() (int, error) { return 0, errors.New("network namespaces need Linux") }
 
 func (*thread) openTun(string) (*os.File, error) { return nil, errors.New("tun devices need Linux") }
+
+func fillQueues(net.Conn) error { return errors.New("a flood needs Linux") }
