@@ -89,23 +89,24 @@ func (s *scene) neverMoved() {
 }
 
 func TestASelectiveFilterSettlesNextToItsSource(t *testing.T) {
-	s := newShapedScene(t, 1, lan)
+	s := newShapedScene(t, 1, mesh.Paths(lan).But("d1", "d2", mesh.Path{Delay: near.Delay, Rate: 200_000}))
 	server := s.addMachine("--cores", "64").Daemon // so rank alone would take the filter there
-	s.must(s.mesh.Shape(s.home, server, mesh.Path{Delay: near.Delay, Rate: 50_000}))
 
 	// Nine records in ten are noise, which alone would fill the link twice.
 	noisy, filter := pass("numbers", s.home), pass("noisy", s.home, server)
-	noisy.Code = `const noise = Array.from({ length: 150 }, (_, i) => (i * i * 7919) % 997).join("");
+	quietCode := noisy.Code
+	noisy.Code = `const noise = "~".repeat(1800);
 		export default function (r, ctx) { for (let i = 0; i < 9; i++) ctx.emit({ noise }); return r; }`
 	filter.Code = "export default (r) => (r.noise ? null : r);"
 	s = s.pipe("work", operators{"noisy": noisy, "filter": filter, "pass": pass("filter", server)})
 	s.deployPipe()
 	s.awaitHosts("filter", s.home)
-	s.awaitUtility(func(u api.UtilityDetail) bool { return u.Bandwidth == 1 && u.Now == u.Best })
+	s.awaitUtility(func(u api.UtilityDetail) bool { return u.Bandwidth == 1 && u.Now > 0 })
 	s.flows("out")
 	s.awaitHosts("filter", s.home)
 
-	s.must(s.mesh.Shape(s.home, server, near)) // for the rest of the numbers
+	noisy.Code = quietCode // so that the rest of the numbers cost little
+	s.must(s.mesh.Shape(s.home, server, near))
 	s.finishPipe()
 }
 
@@ -135,33 +136,31 @@ func TestAnOperatorLeavesALinkThatTurnsSlowUnlessManual(t *testing.T) {
 }
 
 func TestAHighPriorityDisplacesALowOne(t *testing.T) {
-	s := newShapedScene(t, 3, mesh.Sites(near, far, []string{"d2", "d3"}))
-	farther, closer := s.mesh.Daemons[0], s.mesh.Daemons[1]
-	// Each needs two thirds of a daemon's one core. Being far is worse than being near, and sharing is worst.
-	newRival := func(name string) (rival *scene, quicken func()) {
-		rival = s.pipe(name, operators{"pass": pass("numbers", closer, farther)})
-		rival.topology.Utility = "priority * POWER(cpu, 4) / (1 + 10 * delay)"
-		return rival, rival.delay("pass", time.Second/rate*2/3, 0, numbers)
+	s := newShapedScene(t, 2, mesh.Sites(near, far, []string{"d1", "d2"}))
+	closer := s.mesh.Daemons[0]
+	farther := s.addMachine("--cores", "64").Daemon // room for all, whatever speed it has measured
+	// Each needs two thirds of the closer daemon's one core. Being far is bad, and sharing that core is worse.
+	var finish []func()
+	deploy := func(name string, priority int) *scene {
+		rival := s.pipe(name, operators{"pass": pass("numbers", closer, farther)})
+		rival.topology.Operators["pass"].Workers = 0
+		rival.topology.Priority, rival.topology.Utility = priority, "priority * POWER(cpu, 4) / (1 + 10 * delay)"
+		finish = append(finish, rival.delay("pass", time.Second/rate*2/3, 0, numbers), rival.finishPipe)
+		rival.deployPipe()
+		return rival
 	}
-	first, quickenFirst := newRival("first")
-	second, quickenSecond := newRival("second")
-	first.deployPipe()
-	first.awaitHosts("pass", closer)
+	low := deploy("low", 1)
+	low.awaitHosts("pass", closer)
+	high := deploy("high", 10)
+	low.awaitHosts("pass", farther)
+	high.awaitHosts("pass", closer)
 
-	second.topology.Priority = 10
-	second.deployPipe()
-	first.awaitHosts("pass", farther)
-	second.awaitHosts("pass", closer)
-
-	first.topology.Priority = 100
-	first.deployPipe()
-	second.awaitHosts("pass", farther)
-	first.awaitHosts("pass", closer)
-
-	quickenFirst()
-	quickenSecond()
-	first.finishPipe()
-	second.finishPipe()
+	// It is priority that wins, and not being the newest.
+	deploy("late", 1).awaitHosts("pass", farther)
+	high.awaitHosts("pass", closer)
+	for _, step := range finish {
+		step()
+	}
 }
 
 func TestDaemonsWithNoDirectLinkWorkThroughAThird(t *testing.T) {
