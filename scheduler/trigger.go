@@ -65,6 +65,8 @@ func (t trigger) fires(s mapping.Score) string {
 		return fmt.Sprintf("utility is %.3g, and could be %.3g", s.Utility, t.best.Utility)
 	case t.Threshold != nil && t.best.Utility == s.Utility && s.Delay-t.best.Delay > max(local, *t.Threshold*s.Delay) && s.Utility == 0:
 		return fmt.Sprintf("the delay is %.0f ms, and could be %.0f", 1000*s.Delay, 1000*t.best.Delay)
+	case t.Threshold != nil && t.best.Utility == 0 && s.Utility == 0 && s.Bandwidth < (1-*t.Threshold)*t.best.Bandwidth:
+		return fmt.Sprintf("a link offers %.0f%% of what it needs, and could offer %.0f%%", 100*s.Bandwidth, 100*t.best.Bandwidth)
 	}
 	return ""
 }

@@ -101,7 +101,7 @@ func TestASelectiveFilterSettlesNextToItsSource(t *testing.T) {
 	s = s.pipe("work", operators{"noisy": noisy, "filter": filter, "pass": pass("filter", server)})
 	s.deployPipe()
 	s.awaitHosts("filter", s.home)
-	s.awaitUtility(func(u api.UtilityDetail) bool { return u.Bandwidth == 1 && u.Now > 0 })
+	s.awaitUtility(func(u api.UtilityDetail) bool { return u.Bandwidth == 1 && u.Now == u.Best })
 	s.flows("out")
 	s.awaitHosts("filter", s.home)
 

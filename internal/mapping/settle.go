@@ -14,7 +14,8 @@ func (p *Problem) AsGood(s, best Score, local float64) bool {
 		s.Utility, s.Delay = max(s.Utility, p.Worth(best.Delay, s.Bandwidth, s.CPU)), best.Delay
 	}
 	if s.Utility == best.Utility { // as when both are worth nothing
-		return s.Excess <= best.Excess && s.Delay <= best.Delay*(1+Tolerance)
+		choked := s.Utility == 0 && s.Bandwidth < best.Bandwidth*(1-Tolerance)
+		return s.Excess <= best.Excess && s.Delay <= best.Delay*(1+Tolerance) && !choked
 	}
 	return s.Excess <= best.Excess && s.Utility >= best.Utility-Tolerance*math.Abs(best.Utility)
 }

@@ -135,6 +135,8 @@ export class Stateless implements Kind {
       for (const output of outputs) count(this.#counts, output);
       context.viewers.log(result.logs);
       context.viewers.show(outputs);
+    } else {
+      context.meter.emit(outputs, false); // it has counted the calls, and the two make a ratio
     }
     const { place, id: sender, post } = context;
     forward(place, sender, { ...done, records: outputs }, post);

@@ -195,6 +195,8 @@ func (s *stateless) passOn() {
 		count(&s.counts, outputs...)
 		s.log(ran.Result.Logs)
 		s.show(outputs)
+	} else {
+		s.meter.emit(outputs, false) // it has counted the calls, and the two make a ratio
 	}
 	lane.Forward(s.place, s.ID, lane.Batch{Header: h, Records: outputs}, s.post)
 	from, _ := s.place.Lane(h.Lane)
