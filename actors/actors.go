@@ -33,6 +33,8 @@ type Config struct {
 	Disk   keeper.Disk
 	Worker []string // the command that starts a script's worker process
 
+	ClusterSize int // the most members of a cluster; 0 for the default
+
 	// Unsynced says that writes to Disk do not wait for a sync.
 	Unsynced bool
 
@@ -54,6 +56,7 @@ type System struct {
 	self   string
 	actors *actor.ActorSystem
 	gossip chan proto.Message
+	cpu    *cpu
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -64,12 +67,14 @@ type System struct {
 // Start resumes the ledgers on the disk, and starts taking part in the mesh.
 func Start(c Config) (*System, error) {
 	s := &System{config: c, self: c.Mesh.Self().Id, gossip: make(chan proto.Message, 1024)}
+	s.cpu = newCPU(int(c.Mesh.Self().Cores))
 	ledgers, err := newKeeperActor(s)
 	if err != nil {
 		return nil, err
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.actors = c.Mesh.Attach(wire.PeerActor)
+	context.AfterFunc(s.ctx, s.coordinate())
 	s.spawn(wire.KeeperActor, ledgers)
 	s.spawn(wire.PeerActor, &peerActor{System: s, host: supervise.NewHost(s.self, c.Mesh.Verify)})
 	s.background(ledgers.run)

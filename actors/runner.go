@@ -139,6 +139,7 @@ func (r *runner) perform(task instance.Task) (any, error) {
 }
 
 func (r *runner) run(job work.Job) (work.Result, error) {
+	defer r.system.cpu.take(r.ctx, r.given.Graph.Deploy.Name)()
 	if r.step != nil {
 		return r.step.Run(job), nil
 	}

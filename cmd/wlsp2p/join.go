@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/hierarchy"
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
@@ -33,6 +34,9 @@ func (o *options) join() *cobra.Command {
 				if _, err := invite.Parse(c.Invite); err != nil { // an unset $INVITE too, which would found a mesh
 					return invalid{err}
 				}
+			}
+			if c.ClusterSize < hierarchy.MinSize || c.ClusterSize > hierarchy.MaxSize {
+				return invalid{fmt.Errorf("--cluster-size %d: expected %d to %d", c.ClusterSize, hierarchy.MinSize, hierarchy.MaxSize)}
 			}
 			if c.Labels, err = pairs("label", labels); err != nil {
 				return err
@@ -58,6 +62,7 @@ func (o *options) join() *cobra.Command {
 	f.IntVar(&c.Cores, "cores", runtime.GOMAXPROCS(0), "how many cores to offer")
 	f.StringVar(&c.BatteryFile, "battery-file", "", "a `file` that holds the battery's percentage")
 	f.StringVar(&c.LoadFile, "load-file", "", "a `file` that holds the percentage of CPU that other programs use")
+	f.IntVar(&c.ClusterSize, "cluster-size", hierarchy.DefaultSize, "the most members of a cluster that this daemon coordinates")
 	f.BoolVar(&c.NoFound, "no-found", false, "fail rather than found a new mesh")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -31,7 +32,7 @@ func (o *options) peers() *cobra.Command {
 
 // printPeers leaves out closed tabs, which stay members until their link expires.
 func printPeers(peers []api.Peer) {
-	rows, gone := [][]string{{"NAME", "ROLE", "STATE", "CORES", "SPEED", "CPU", "FREE", "BATTERY", "RANK", "HAS"}}, 0
+	rows, gone := [][]string{{"NAME", "ROLE", "STATE", "CORES", "SPEED", "CPU", "FREE", "BATTERY", "RANK", "CLUSTER", "HAS"}}, 0
 	for _, p := range peers {
 		if p.Kind == "browser" && !p.Alive {
 			gone++
@@ -71,7 +72,7 @@ func peerRow(p api.Peer) []string {
 	if p.Battery != nil {
 		battery = fmt.Sprintf("%.0f%%", *p.Battery)
 	}
-	return []string{p.Name, role, state, cores, speed, cpu, free, battery, rank, strings.Join(has, " ")}
+	return []string{p.Name, role, state, cores, speed, cpu, free, battery, rank, cmp.Or(p.Cluster, "-"), strings.Join(has, " ")}
 }
 
 func warnOfSingleAdmin(peers []api.Peer) {

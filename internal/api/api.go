@@ -70,6 +70,20 @@ type Peer struct {
 
 	Labels       map[string]string `json:"labels,omitempty"`
 	Capabilities []string          `json:"capabilities,omitempty"`
+
+	Chain        []string      `json:"chain,omitempty"` // its coordinators, from Cluster to the root
+	DelayMs      *float64      `json:"delay_ms"`        // one way, from the daemon that answers
+	Bandwidth    uint64        `json:"bandwidth"`       // bytes a second, likewise; 0 if unknown
+	Reservations []Reservation `json:"reservations,omitempty"`
+	Priority     float64       `json:"priority,omitempty"` // from its invite
+}
+
+// A Reservation is what a topology uses of a peer.
+type Reservation struct {
+	Topology  string  `json:"topology"`
+	Priority  float64 `json:"priority"`
+	Cores     float64 `json:"cores"`
+	Bandwidth uint64  `json:"bandwidth"` // bytes a second, to all other peers
 }
 
 // An InviteRequest describes an invite.

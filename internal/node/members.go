@@ -19,11 +19,12 @@ const maxTTL = 10 * 365 * 24 * time.Hour
 // Peers implements api.Daemon.
 func (n *Node) Peers(context.Context) ([]api.Peer, error) {
 	var peers []api.Peer
-	for _, p := range n.peers() {
+	census, members, own := n.census(), n.peers(), n.mesh.Self().Metrics
+	for _, p := range members {
 		peer := api.Peer{
 			Name: p.Name, ID: p.Id, Kind: "daemon", Alive: p.Alive, Version: p.Version, Cores: int(p.Cores),
 			Rank: rounded(scheduler.Rank(p)), Role: roleName(p.Role), Self: p.Id == n.mesh.Self().Id, Speed: rounded(p.Speed),
-			Labels: p.Labels, Capabilities: p.Capabilities, Paused: p.Paused, View: p.View,
+			Labels: p.Labels, Capabilities: p.Capabilities, Paused: p.Paused, View: p.View, Priority: p.Priority,
 		}
 		peer.Transport, peer.BytesIn, peer.BytesOut = n.mesh.Traffic(p.Id)
 		if p.Browser {
@@ -33,6 +34,10 @@ func (n *Node) Peers(context.Context) ([]api.Peer, error) {
 			peer.Battery, peer.CPU, peer.Load = m.Battery, rounded(m.Cpu), rounded(m.Load)
 			peer.MemoryTotal, peer.MemoryFree = m.MemoryTotal, m.MemoryFree
 		}
+		if l := own.Link(p.Id); l != nil && p.Alive {
+			peer.DelayMs, peer.Bandwidth = new(float64(l.DelayUs)/1000), uint64(l.Bandwidth)
+		}
+		census.describe(&peer, members)
 		peers = append(peers, peer)
 	}
 	return peers, nil

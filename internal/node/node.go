@@ -30,6 +30,8 @@ type Config struct {
 	p2p.Config
 	Worker []string // the command that starts a script's worker process
 
+	ClusterSize int // the most members of a cluster; 0 for the default
+
 	// HTTP and HTTPS are where the page and the API are served, as HOST:PORT. Port 0
 	// is that of the last run, or else any. Without HTTP nothing is served.
 	HTTP, HTTPS string
@@ -46,16 +48,17 @@ type Config struct {
 
 // A Node is a running daemon.
 type Node struct {
-	config  Config
-	mesh    *p2p.Mesh
-	actors  *actors.System
-	web     web
-	journal *journal
-	changed signal // a listing has
-	callers callers
-	leaving sync.Mutex
-	left    chan struct{}
-	closers []func() error
+	config   Config
+	mesh     *p2p.Mesh
+	actors   *actors.System
+	web      web
+	journal  *journal
+	changed  signal // a listing has
+	callers  callers
+	censuses censuses
+	leaving  sync.Mutex
+	left     chan struct{}
+	closers  []func() error
 }
 
 var _ api.Daemon = (*Node)(nil)
@@ -100,7 +103,8 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	})
 	n.actors, err = actors.Start(actors.Config{
 		Mesh: n.mesh, Disk: store, Unsynced: c.Scratch, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
-		OnEvent: n.journal.add, OnListed: n.listed, OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
+		ClusterSize: c.ClusterSize,
+		OnEvent:     n.journal.add, OnListed: n.listed, OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
 	})
 	if err != nil {
 		return nil, explainDamage(dir, err)
