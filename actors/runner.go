@@ -168,11 +168,12 @@ func (r *runner) prepare(code []byte) (err error) {
 }
 
 func (r *runner) run(job work.Job) (work.Result, error) {
-	switch {
-	case r.step != nil:
-		return r.step.Run(job), nil
-	case r.lookup != nil:
+	if r.lookup != nil { // which only waits
 		return r.lookup.Run(job), nil
+	}
+	defer r.system.cpu.take(r.ctx, r.given.Graph.Deploy.Name)()
+	if r.step != nil {
+		return r.step.Run(job), nil
 	}
 	return r.pool.Load().Run(r.ctx, job)
 }

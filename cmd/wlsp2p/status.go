@@ -70,6 +70,7 @@ func (o *options) printStatus(s api.Status) error {
 		printHealth(s)
 		printBuffers(s)
 		printSharing(s.Order, s.Operators)
+		printUtility(s.UtilityDetail)
 		if s.Bottleneck != "" {
 			fmt.Printf("\nThe bottleneck is %s.\n", printable(s.Bottleneck))
 		}
