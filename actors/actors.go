@@ -22,6 +22,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
@@ -31,7 +32,8 @@ var log = logging.Logger("wlsp2p/actors")
 type Config struct {
 	Mesh   *p2p.Mesh
 	Disk   keeper.Disk
-	Worker []string // the command that starts a script's worker process
+	Worker []string        // the command that starts a script's worker process
+	Node   *jsruntime.Node // runs them in its place; may be nil
 
 	// Unsynced says that writes to Disk do not wait for a sync.
 	Unsynced bool

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
@@ -50,9 +51,14 @@ func TestConformance(t *testing.T) {
 	}
 	for _, file := range files {
 		for _, c := range readCases(t, file) {
-			t.Run(filepath.Base(file)+"/"+c.Name, func(t *testing.T) {
-				t.Parallel()
-				config := configure(t, c.Code)
+			onEachEngine(t, filepath.Base(file)+"/"+c.Name, c.Code, func(t *testing.T, config Config) {
+				c := c
+				if config.Node != nil { // which has these globals only from some version on
+					c.Out = slices.Clone(c.Out)
+					for i := range c.Out {
+						c.Out[i] = strings.NewReplacer(" Float16Array ", " …", " Iterator ", " …").Replace(c.Out[i])
+					}
+				}
 				config.Params, config.SkipErrors = []byte(c.Params), c.Skip
 				if c.Source {
 					c.check(t, "source", c.runSource(t, config))

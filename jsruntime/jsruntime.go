@@ -57,6 +57,7 @@ type Config struct {
 	Timeout        time.Duration // for one record; 10 s if zero
 	Workers        int           // the most at once; 1 if zero
 	Fixed          bool          // keep exactly Workers, even when idle
+	Node           *Node         // runs the workers, in place of Command
 }
 
 const defaultTimeout = 10 * time.Second

@@ -14,13 +14,13 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/node"
-	"github.com/wlsp2p/wlsp2p/jsruntime"
 )
 
 func (o *options) join() *cobra.Command {
 	c := node.Config{Fatal: exit}
 	var labels []string
 	var web webFlags
+	var engine string
 	cmd := &cobra.Command{
 		Use:   "join [INVITE]",
 		Short: "Run a daemon",
@@ -40,7 +40,7 @@ func (o *options) join() *cobra.Command {
 			if err := web.apply(&c); err != nil {
 				return err
 			}
-			n, err := startNode(cmd.Context(), c)
+			n, err := startNode(cmd.Context(), c, engine)
 			if err != nil {
 				return err
 			}
@@ -58,12 +58,13 @@ func (o *options) join() *cobra.Command {
 	f.IntVar(&c.Cores, "cores", runtime.GOMAXPROCS(0), "how many cores to offer")
 	f.StringVar(&c.BatteryFile, "battery-file", "", "a `file` that holds the battery's percentage")
 	f.StringVar(&c.LoadFile, "load-file", "", "a `file` that holds the percentage of CPU that other programs use")
+	engineFlag(cmd, &engine)
 	f.BoolVar(&c.NoFound, "no-found", false, "fail rather than found a new mesh")
 	return cmd
 }
 
 // startNode checks the flags in c, completes it, and starts the daemon.
-func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
+func startNode(ctx context.Context, c node.Config, engine string) (_ *node.Node, err error) {
 	if _, err := netip.ParseAddr(c.Listen); err != nil && c.Listen != "" {
 		return nil, invalid{fmt.Errorf("--listen %s: expected an IP address, such as 127.0.0.1; the port goes in --port", c.Listen)}
 	}
@@ -81,13 +82,10 @@ func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
 			return nil, err
 		}
 	}
-	if c.Worker, err = workerArgv(); err != nil {
+	if err := useEngine(ctx, &c, engine); err != nil {
 		return nil, err
 	}
-	c.Version, c.Speed = version(), 1
-	if c.HTTP != "" || !netip.MustParseAddr(c.Listen).IsLoopback() { // else it is compared with nobody
-		c.Speed = jsruntime.Speed()
-	}
+	c.Version = version()
 	return node.Start(ctx, c)
 }
 

@@ -59,6 +59,7 @@ func (o *options) run() *cobra.Command {
 	cmd.Flags().StringArrayVar(&from, "from", nil, "read `OP=FILE` in place of that operator; - is standard input (repeats)")
 	cmd.Flags().StringArrayVar(&show, "print", nil, "print the output of `OP` as JSON lines (repeats)")
 	cmd.Flags().StringVar(&e.listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
+	engineFlag(cmd, &e.engine)
 	e.web.register(cmd)
 	return cmd
 }
@@ -75,6 +76,7 @@ func firstChannel(t *topology.Topology) *topology.Operator {
 // An embedding says how the temporary daemon of a run behaves.
 type embedding struct {
 	listen string
+	engine string
 	web    webFlags
 
 	quiet    bool             // it shows no progress
@@ -106,7 +108,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	if err := tabs.configure(&c, e.web); err != nil {
 		return err
 	}
-	n, err := startNode(ctx, c)
+	n, err := startNode(ctx, c, e.engine)
 	if err != nil {
 		return err
 	}

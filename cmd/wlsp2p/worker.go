@@ -1,8 +1,14 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"net/netip"
 	"os"
 
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 )
 
@@ -16,7 +22,25 @@ func serveWorker() {
 	os.Exit(0)
 }
 
-func workerArgv() ([]string, error) {
-	self, err := os.Executable()
-	return []string{self, workerCommand}, err
+func engineFlag(cmd *cobra.Command, engine *string) {
+	cmd.Flags().StringVar(engine, "engine", "goja", "what runs scripts: goja, or this machine's node, which is faster and a weaker sandbox")
+}
+
+// useEngine sets what a daemon's scripts run on, and how fast that is.
+func useEngine(ctx context.Context, c *node.Config, engine string) (err error) {
+	switch engine {
+	case "node":
+		if c.Node, err = jsruntime.FindNode(ctx); err == nil {
+			c.Speed = c.Node.Speed
+		}
+		return err
+	case "goja", "":
+		self, err := os.Executable()
+		c.Worker, c.Speed = []string{self, workerCommand}, 1
+		if c.HTTP != "" || !netip.MustParseAddr(c.Listen).IsLoopback() { // else it is compared with nobody
+			c.Speed = jsruntime.Speed()
+		}
+		return err
+	}
+	return invalid{fmt.Errorf("--engine %s: expected goja or node", engine)}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
@@ -28,7 +29,8 @@ var log = logging.Logger("wlsp2p/node")
 // Config describes a daemon.
 type Config struct {
 	p2p.Config
-	Worker []string // the command that starts a script's worker process
+	Worker []string        // the command that starts a script's worker process
+	Node   *jsruntime.Node // runs them in its place; may be nil
 
 	// HTTP and HTTPS are where the page and the API are served, as HOST:PORT. Port 0
 	// is that of the last run, or else any. Without HTTP nothing is served.
@@ -99,7 +101,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 		return err
 	})
 	n.actors, err = actors.Start(actors.Config{
-		Mesh: n.mesh, Disk: store, Unsynced: c.Scratch, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
+		Mesh: n.mesh, Disk: store, Unsynced: c.Scratch, Worker: c.Worker, Node: c.Node, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
 		OnEvent: n.journal.add, OnListed: n.listed, OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/nodejs"
 )
 
 const (
@@ -26,6 +27,12 @@ const (
 	readAhead = 8
 )
 
+// An Engine is what a worker runs on: Node, or else a Command that serves on goja.
+type Engine struct {
+	Command []string
+	Node    *nodejs.Node
+}
+
 // A Process is a worker that has evaluated its script. Kill may be called from
 // any goroutine, and the other methods from one at a time.
 type Process struct {
@@ -34,20 +41,31 @@ type Process struct {
 	stderr head
 
 	messages chan frame.Message // closed when the output ends
-	silence  atomic.Int32       // beats missed
+	silence  atomic.Int32       // in ticks
 	garbled  error              // why the output could not be read; set before messages closes
 	stop     func()             // kills and reaps, once
+
+	tick     time.Duration
+	patience int32 // the ticks of silence after which it is killed
+
+	onNode   bool
+	job      *frame.Job    // the last that it was sent
+	timeout  time.Duration // that patience stands for
+	resting  atomic.Bool   // its silence does not count
+	timedOut bool
 }
 
 // Start starts a worker and loads a script into it.
-func Start(ctx context.Context, command []string, load *frame.Load) (*Process, error) {
+func Start(ctx context.Context, engine Engine, load *frame.Load) (*Process, error) {
 	for attempt := 1; ; attempt++ {
-		p, err := spawn(command)
+		p, err := spawn(engine)
 		if err != nil {
 			return nil, fmt.Errorf("operator %s: cannot start a worker: %w", load.Operator, err)
 		}
+		p.limit(max(load.Timeout, frame.MinLoadTime))
 		if err = p.Send(ctx, load); err == nil {
 			if _, err = p.Receive(ctx); err == nil {
+				p.limit(load.Timeout)
 				return p, nil
 			}
 		}
@@ -62,11 +80,16 @@ func Start(ctx context.Context, command []string, load *frame.Load) (*Process, e
 	}
 }
 
-func spawn(command []string) (*Process, error) {
-	if len(command) == 0 {
+func spawn(engine Engine) (*Process, error) {
+	p := &Process{messages: make(chan frame.Message, readAhead), tick: frame.BeatInterval, patience: maxSilence, onNode: engine.Node != nil}
+	switch {
+	case p.onNode:
+		p.cmd = engine.Node.Command()
+	case len(engine.Command) == 0:
 		return nil, errors.New("no command is configured")
+	default:
+		p.cmd = exec.Command(engine.Command[0], engine.Command[1:]...)
 	}
-	p := &Process{cmd: exec.Command(command[0], command[1:]...), messages: make(chan frame.Message, readAhead)}
 	p.cmd.Stderr = &p.stderr
 	stdin, err := p.cmd.StdinPipe()
 	if err != nil {
@@ -87,6 +110,9 @@ func spawn(command []string) (*Process, error) {
 		}
 		_ = p.cmd.Wait() // autopsy reads the status
 	})
+	if p.onNode {
+		p.bootNode(stdin)
+	}
 	go p.read(bufio.NewReader(stdout))
 	return p, nil
 }
@@ -102,14 +128,25 @@ func (p *Process) read(stdout io.Reader) {
 			return
 		}
 		p.silence.Store(0)
-		if _, beat := m.(*frame.Beat); !beat {
-			p.messages <- m
+		switch m.(type) {
+		case *frame.Beat:
+			p.resting.Store(false)
+			continue
+		case *frame.Rest:
+			p.resting.Store(true)
+			continue
+		case *frame.Begin:
+			p.resting.Store(false)
+		case *frame.Result:
+			p.resting.Store(p.onNode)
 		}
+		p.messages <- m
 	}
 }
 
 // Send sends m. If the worker is gone, the next Receive says why.
 func (p *Process) Send(ctx context.Context, m frame.Message) error {
+	p.job, _ = m.(*frame.Job)
 	written := make(chan struct{})
 	go func() {
 		defer close(written)
@@ -137,15 +174,20 @@ func (p *Process) Receive(ctx context.Context) (frame.Message, error) {
 		p.Kill()
 		return nil, p.autopsy()
 	}
+	if p.onNode && !sound(m, p.job) {
+		p.Kill()
+		return nil, &Death{Fault: frame.Fault{Call: frame.NoCall, Cause: unsound}}
+	}
 	return m, nil
 }
 
 // Ready reports whether a message is waiting for Receive.
 func (p *Process) Ready() bool { return len(p.messages) > 0 }
 
-// await receives from c, and meanwhile kills the worker if it is frozen.
+// await receives from c, and meanwhile kills the worker if it is frozen,
+// or on Node if its script is past the timeout.
 func await[T any](ctx context.Context, p *Process, c <-chan T) (v T, open bool, err error) {
-	ticker := time.NewTicker(frame.BeatInterval)
+	ticker := time.NewTicker(p.tick)
 	defer ticker.Stop()
 	for {
 		select {
@@ -154,7 +196,8 @@ func await[T any](ctx context.Context, p *Process, c <-chan T) (v T, open bool, 
 		case <-ctx.Done():
 			return v, false, ctx.Err()
 		case <-ticker.C:
-			if p.silence.Add(1) > maxSilence {
+			if !p.resting.Load() && p.silence.Add(1) > p.patience {
+				p.timedOut = p.onNode
 				p.Kill()
 			}
 		}

@@ -17,9 +17,9 @@ type Death struct {
 
 func (d *Death) Error() string { return d.Cause }
 
-// What Go's runtime, the C library and the race detector print when the kernel
+// What Go's runtime, V8, the C library and the race detector print when the kernel
 // refuses memory, and what goja panics with when asked for an absurd amount.
-var outOfMemory = regexp.MustCompile(`(?i)out of memory|cannot allocate|failed to allocate|pthread_create failed|(len|cap) out of range|output length overflow`)
+var outOfMemory = regexp.MustCompile(`(?i)out of memory|bad_alloc|cannot allocate|failed to allocate|pthread_create failed|(len|cap) out of range|output length overflow`)
 
 // autopsy explains the end of a reaped worker that sent no Fault.
 func (p *Process) autopsy() *Death {
@@ -29,6 +29,10 @@ func (p *Process) autopsy() *Death {
 	// Windows has no signals: there, a killed process just ends in silence.
 	signalled := !status.Exited() || runtime.GOOS == "windows" && stderr == ""
 	switch {
+	case p.timedOut:
+		death.Cause = frame.TimedOut(p.timeout)
+	case p.garbled != nil && p.onNode:
+		death.Cause = unsound
 	case p.garbled != nil:
 		death.Cause = fmt.Sprintf("its worker does not speak this version's protocol (%v); restart the daemon", p.garbled)
 	case outOfMemory.MatchString(stderr):
@@ -48,7 +52,7 @@ func (p *Process) autopsy() *Death {
 type head []byte
 
 func (h *head) Write(b []byte) (int, error) {
-	const limit = 1 << 10
+	const limit = 4 << 10
 	*h = append(*h, b[:min(len(b), limit-len(*h))]...)
 	return len(b), nil
 }

@@ -3,13 +3,16 @@
 //
 // A frame is its length in four little-endian bytes, a byte for the kind of
 // message, and the message's fields in order. An integer is a zigzag varint; a
-// string or a list is its length and then its contents. Both ends are the same
-// program, and nothing is stored.
+// string or a list is its length and then its contents. The data of a list's
+// records follows it: where each ends, in four bytes, and then all of it. Both ends
+// come from one binary, and nothing is stored. browser/src/script/node is the other
+// implementation.
 //
 // The daemon sends Load, which Ready answers. Then it sends either a Job at a
 // time, each answered by a Result, or one Open, answered by Chunks. In place
-// of any answer the worker may send a Fault, and exit. It sends a Beat every
-// second.
+// of any answer the worker may send a Fault, and exit. On goja it sends a Beat
+// every second. On Node it sends one when the script gets on, and a Rest when the
+// script is no longer to be timed.
 package frame
 
 import (
@@ -158,6 +161,47 @@ func (c *codec) repeated(v, last *string) {
 	} else if c.reading {
 		*v = *last
 	}
+}
+
+// delta codes a number that is likely to be near the one in *last.
+func (c *codec) delta(v, last *int64) {
+	step := *v - *last
+	if integer(c, &step); c.reading {
+		*v = *last + step
+	}
+	*last = *v
+}
+
+// packed codes the data of all the elements of a list in one piece, which Node can decode at once.
+func packed[T any](c *codec, elements []T, data func(*T) *[]byte) {
+	const endSize = 4
+	if !c.reading {
+		end := 0
+		for i := range elements {
+			end += len(*data(&elements[i]))
+			c.buf = binary.LittleEndian.AppendUint32(c.buf, uint32(end))
+		}
+		for i := range elements {
+			c.buf = append(c.buf, *data(&elements[i])...)
+		}
+		return
+	}
+	if len(c.buf) < endSize*len(elements) {
+		c.fail()
+		return
+	}
+	ends, all, start := c.buf, c.buf[endSize*len(elements):], 0
+	for i := range elements {
+		end := int(binary.LittleEndian.Uint32(ends[endSize*i:]))
+		if end < start || end > len(all) {
+			c.fail()
+			return
+		} else if end > start {
+			*data(&elements[i]) = all[start:end:end]
+		}
+		start = end
+	}
+	c.buf = all[start:]
 }
 
 func list[T any](c *codec, v *[]T, element func(*T)) {

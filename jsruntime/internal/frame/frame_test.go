@@ -17,7 +17,7 @@ var (
 	someLogs = []work.Log{{Level: "warn", Text: "é"}}
 	samples  = []Message{
 		&Load{Operator: "op", Peer: "p", Code: []byte("c"), Params: []byte("{}"), SkipErrors: true, Timeout: time.Second, Source: true},
-		&Ready{}, &Beat{}, &Begin{Call: 300}, &Open{State: []byte("2")}, &Job{},
+		&Ready{}, &Beat{}, &Rest{}, &Begin{Call: 300}, &Open{State: []byte("2")}, &Job{},
 		&Job{Announce: true, Condemned: []Fault{{Call: 1, Cause: "c"}}, Job: work.Job{Hook: work.OnFinish, Keys: someKeys, Calls: []work.Call{
 			{Record: record.Record{Data: []byte("1"), Time: -5, Meta: "{}"}, Input: "a", Key: 1}, {Input: "a"}, {},
 		}}},

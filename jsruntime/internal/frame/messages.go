@@ -19,6 +19,15 @@ const (
 	StackOverflow = "stack overflow in the script; look for recursion without end"
 )
 
+// TimedOut is the cause of a Fault that took too long.
+func TimedOut(timeout time.Duration) string {
+	return "the script ran past its timeout of " + timeout.String() + "; look for an endless loop, or raise `timeout:`"
+}
+
+// MinLoadTime keeps a tight timeout for records from applying to a module's top
+// level, which may have tables to build.
+const MinLoadTime = 2 * time.Second
+
 // Load gives a worker its script.
 type Load struct {
 	Operator, Peer string
@@ -71,6 +80,9 @@ type Fault struct {
 // Beat shows that a worker is not frozen.
 type Beat struct{}
 
+// Rest says that a script on Node is not running, until the next Beat or Begin.
+type Rest struct{}
+
 type kind byte
 
 const (
@@ -83,6 +95,7 @@ const (
 	kindChunk
 	kindFault
 	kindBeat
+	kindRest
 )
 
 func (*Load) kind() kind   { return kindLoad }
@@ -94,6 +107,7 @@ func (*Open) kind() kind   { return kindOpen }
 func (*Chunk) kind() kind  { return kindChunk }
 func (*Fault) kind() kind  { return kindFault }
 func (*Beat) kind() kind   { return kindBeat }
+func (*Rest) kind() kind   { return kindRest }
 
 // message returns an empty message of kind k, or nil.
 func (k kind) message() Message {
@@ -116,12 +130,15 @@ func (k kind) message() Message {
 		return new(Fault)
 	case kindBeat:
 		return new(Beat)
+	case kindRest:
+		return new(Rest)
 	}
 	return nil
 }
 
 func (*Ready) fields(*codec)     {}
 func (*Beat) fields(*codec)      {}
+func (*Rest) fields(*codec)      {}
 func (m *Begin) fields(c *codec) { integer(c, &m.Call) }
 func (m *Open) fields(c *codec)  { c.bytes(&m.State) }
 
@@ -138,13 +155,14 @@ func (m *Load) fields(c *codec) {
 func (m *Job) fields(c *codec) {
 	integer(c, &m.Hook)
 	var input, meta string
+	var at int64
 	list(c, &m.Calls, func(call *work.Call) {
-		c.bytes(&call.Data)
-		integer(c, &call.Time)
+		c.delta(&call.Time, &at)
 		integer(c, &call.Key)
 		c.repeated(&call.Input, &input)
 		c.repeated(&call.Meta, &meta)
 	})
+	packed(c, m.Calls, func(call *work.Call) *[]byte { return &call.Data })
 	list(c, &m.Keys, c.keyState)
 	list(c, &m.Condemned, func(f *Fault) { f.fields(c) })
 	c.bool(&m.Announce)
@@ -157,8 +175,8 @@ func (m *Result) fields(c *codec) {
 	list(c, &m.Outputs, func(o *work.Output) {
 		integer(c, &o.Call)
 		c.repeated(&o.Port, &port)
-		c.bytes(&o.Data)
 	})
+	packed(c, m.Outputs, func(o *work.Output) *[]byte { return &o.Data })
 	list(c, &m.Keys, c.keyState)
 	list(c, &m.Logs, c.log)
 	integer(c, &m.Elapsed)
@@ -167,10 +185,10 @@ func (m *Result) fields(c *codec) {
 func (m *Chunk) fields(c *codec) {
 	var port string
 	list(c, &m.Records, func(r *record.Record) {
-		c.bytes(&r.Data)
 		integer(c, &r.Time)
 		c.repeated(&r.Port, &port)
 	})
+	packed(c, m.Records, func(r *record.Record) *[]byte { return &r.Data })
 	list(c, &m.Logs, c.log)
 	c.bytes(&m.State)
 	c.bool(&m.Ended)

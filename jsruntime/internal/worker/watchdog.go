@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -144,8 +143,7 @@ func (w *watchdog) condemn(step observation, overMemory bool) bool {
 	case overMemory: // earlier calls may have filled it
 		w.verdict = &frame.Fault{Call: frame.NoCall, Cause: frame.OutOfMemory}
 	case current && step.took-tick >= w.timeout: // one tick may be that which follows a thaw
-		cause := fmt.Sprintf("the script ran past its timeout of %v; look for an endless loop, or raise `timeout:`", w.timeout)
-		w.verdict = &frame.Fault{Call: call, Cause: cause}
+		w.verdict = &frame.Fault{Call: call, Cause: frame.TimedOut(w.timeout)}
 	default:
 		return false
 	}

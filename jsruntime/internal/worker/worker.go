@@ -11,15 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/sandbox"
 )
-
-// minLoadTime keeps a tight timeout for records from applying to the module's
-// top level, which may have tables to build.
-const minLoadTime = 2 * time.Second
 
 // Serve turns this process into a worker. The process must exit when it
 // returns, since the script may still be running.
@@ -69,7 +64,7 @@ func serve(requests <-chan frame.Message, dog *watchdog) error {
 	}
 	s := &script{Sandbox: box, Load: load, dog: dog}
 
-	dog.guard(box, max(load.Timeout, minLoadTime))
+	dog.guard(box, max(load.Timeout, frame.MinLoadTime))
 	dog.begin(frame.NoCall)
 	if err := box.Evaluate(); err != nil {
 		return dog.report(s.fault(frame.NoCall, err))

@@ -1,0 +1,68 @@
+package child
+
+// A worker on Node has one thread, which the script has too. So it cannot time the
+// script, and a script can change what writes its answers. Both are checked here.
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/nodejs"
+)
+
+// nodeBeat is how long a worker on Node may go on to further calls without saying so.
+const nodeBeat = 50 * time.Millisecond
+
+const unsound = "its worker sent what is not a valid result; look for code that changes the language's built-in objects"
+
+// bootNode gives a worker that has just started its code.
+func (p *Process) bootNode(stdin io.Writer) {
+	p.resting.Store(true)
+	if nodejs.CapMemory(p.cmd.Process.Pid) == nil { // else it is gone, and the first Receive says why
+		_, _ = io.WriteString(stdin, nodejs.Code)
+	}
+}
+
+// limit sets how long the script on Node may be silent.
+func (p *Process) limit(timeout time.Duration) {
+	if p.onNode {
+		p.timeout, p.tick = timeout, min(max(timeout/8, nodeBeat), frame.BeatInterval)
+		p.patience = int32(min((timeout+nodeBeat)/p.tick+1, math.MaxInt32-1))
+	}
+}
+
+// sound reports whether a message, which follows a job if that is not nil, keeps the promises of package work.
+func sound(m frame.Message, job *frame.Job) bool {
+	switch m := m.(type) {
+	case *frame.Chunk:
+		return isState(m.State) && !slices.ContainsFunc(m.Records, func(r record.Record) bool { return !isRecord(r.Data) })
+	case *frame.Result:
+		return job != nil && soundResult(m.Result, job.Job)
+	}
+	return true
+}
+
+func soundResult(r work.Result, job work.Job) bool {
+	last := 0
+	for _, o := range r.Outputs {
+		if o.Call < last || o.Call >= r.Done || !isRecord(o.Data) {
+			return false
+		}
+		last = o.Call
+	}
+	if r.Done != len(job.Calls) {
+		return r.Done < len(job.Calls) && (r.Done > 0 || r.Done == 0 && r.Failure != "")
+	}
+	return r.Failure == "" && slices.EqualFunc(r.Keys, job.Keys, func(is, was work.KeyState) bool { return is.Key == was.Key && isState(is.State) })
+}
+
+func isRecord(data []byte) bool {
+	return record.Validate(data) == nil && bytes.IndexByte(data, '\n') < 0
+}
+func isState(data []byte) bool { return len(data) == 0 || record.Validate(data) == nil }
