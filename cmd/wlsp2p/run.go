@@ -67,6 +67,7 @@ func (o *options) run() *cobra.Command {
 	cmd.Flags().BoolVar(&follow, "follow", false, followUsage)
 	cmd.Flags().StringArrayVar(&show, "print", nil, "print the output of `OP` as JSON lines (repeats)")
 	cmd.Flags().StringVar(&e.listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
+	engineFlag(cmd, &e.engine)
 	e.web.register(cmd)
 	return cmd
 }
@@ -83,6 +84,7 @@ func firstChannel(t *topology.Topology) *topology.Operator {
 // An embedding says how the temporary daemon of a run behaves.
 type embedding struct {
 	listen string
+	engine string
 	web    webFlags
 
 	quiet    bool             // it shows no progress
@@ -114,7 +116,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	if err := tabs.configure(&c, e.web); err != nil {
 		return err
 	}
-	n, err := startNode(ctx, c)
+	n, err := startNode(ctx, c, e.engine)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ type flight struct {
 	repeat   bool            // it was sent before, so a receipt's timing says nothing
 	legs     map[uint32]*leg // by hop: the stateless hops that have yet to pass it on
 	moved    time.Time       // when it was sent, or last passed a hop
+	queued   time.Time       // when a clone last passed on what was ahead of it
 }
 
 // A leg is a flight's way through one clone.
@@ -45,9 +46,16 @@ func (f *flight) recall() {
 	f.sent, f.weight = false, 0
 }
 
-// receive notes a receipt, if it overlaps f.
+// stuck returns for how long nothing has brought f nearer. The wait behind other flights
+// does not count: on a thin link, sending them all again would only lengthen it.
+func (f *flight) stuck(now time.Time) time.Duration { return min(now.Sub(f.moved), now.Sub(f.queued)) }
+
+// receive notes a receipt.
 func (f *flight) receive(now time.Time, r *wire.Receipt) {
 	l := f.legs[r.Hop]
+	if l != nil && r.To <= f.from && l.clone.Id == r.Sender {
+		f.queued = now
+	}
 	if l == nil || r.To <= f.from || r.From >= f.to {
 		return
 	}

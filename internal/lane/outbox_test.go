@@ -167,3 +167,30 @@ func TestASlowConsumerIsProbedAndOnlyAGapIsSentAgain(t *testing.T) {
 		t.Errorf("it sent %v", batches)
 	}
 }
+
+func TestAThinLinkToACloneCarriesLittleTwice(t *testing.T) {
+	const seconds, carried = 120, 1000 // offsets a second, which is half of what is made
+	s := newSender(t, "in:file s:pure<in out:sink<s", "in@a s@b out@a", Limits{Batch: 64 << 10, Outbox: 4 << 20})
+	var link []wire.Mail
+	var room, reached uint64
+	for range seconds * 100 {
+		if !s.Full() {
+			s.produce(2 * carried / 100)
+		}
+		link = append(link, s.wait(10*time.Millisecond)...)
+		for room += carried / 100; len(link) > 0; link = link[1:] {
+			b, isBatch := link[0].Body.(Batch)
+			if !isBatch {
+				continue
+			} else if room < b.Header.To-b.Header.From {
+				break
+			}
+			room, reached = room-(b.Header.To-b.Header.From), max(reached, b.Header.To)
+			s.pass(link[0], time.Microsecond)
+			s.Ack("a", &wire.Ack{Lane: "in/0", Sender: 3, Offset: reached})
+		}
+	}
+	if reached < 0.8*seconds*carried {
+		t.Errorf("it reached offset %d, on a link that carries %d in that time", reached, seconds*carried)
+	}
+}

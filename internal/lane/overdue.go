@@ -18,7 +18,7 @@ func (o *Outbox) Tick(now time.Time) {
 	for _, origin := range o.origins {
 		for _, b := range origin.branches {
 			for _, f := range b.flights {
-				if c := b.holdup(f); c != nil && now.Sub(f.moved) > c.patience() && !slices.Contains(late, c) {
+				if c := b.holdup(f); c != nil && f.stuck(now) > c.patience() && !slices.Contains(late, c) {
 					late = append(late, c)
 				}
 			}

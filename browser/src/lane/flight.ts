@@ -17,7 +17,9 @@ export class Flight {
   /** False while it waits to be sent again. */
   sent = false;
   /** When it was sent, or last passed a hop. */
-  moved = 0;
+  #moved = 0;
+  /** When a clone last passed on what was ahead of it. */
+  #queued = 0;
   /** By hop, in order: the stateless hops that have yet to pass it on. */
   readonly legs = new Map<number, Leg>();
   /** Of its records at the origin. */
@@ -46,7 +48,7 @@ export class Flight {
   /** Takes the credit of the clones that it will pass, by hop. */
   launch(now: number, bytes: number, clones: ReadonlyMap<number, Clone>): void {
     this.sent = true;
-    this.moved = now;
+    this.#moved = now;
     this.#bytes = bytes;
     this.#weigh(Math.floor(bytes * this.trunk.growth));
     for (const [hop, clone] of clones) {
@@ -64,9 +66,15 @@ export class Flight {
     this.#weight = 0;
   }
 
-  /** Notes a receipt, if it overlaps this flight. */
-  receive(now: number, { hop, from, to, bytesOut }: Receipt): void {
+  /** For how long nothing has brought it nearer. The wait behind other flights does not count. */
+  stuck(now: number): number {
+    return now - Math.max(this.#moved, this.#queued);
+  }
+
+  /** Notes a receipt. */
+  receive(now: number, { hop, from, to, bytesOut, sender }: Receipt): void {
     const leg = this.legs.get(hop);
+    if (to <= this.from && leg?.clone.instance.id === sender) this.#queued = now;
     const overlap = Math.min(to, this.to) - Math.max(from, this.from);
     if (!leg || overlap <= 0) return;
     leg.done.add(from, to);
@@ -75,10 +83,10 @@ export class Flight {
     const share = (this.#bytes * (to - from)) / (this.to - this.from);
     this.trunk.growth = Math.max(1, bytesOut / Math.max(share, 1), this.trunk.growth * 0.95);
     if (leg.done.covers(this.from, this.to)) {
-      if (!this.repeat) leg.clone.turnedAround(now - this.moved);
+      if (!this.repeat) leg.clone.turnedAround(now - this.#moved);
       this.#endLeg(hop, leg);
     }
-    this.moved = now;
+    this.#moved = now;
   }
 
   #endLeg(hop: number, leg: Leg): void {
