@@ -2,6 +2,7 @@ package jsruntime
 
 import (
 	"math"
+	"runtime"
 	"time"
 
 	"github.com/dop251/goja"
@@ -24,14 +25,16 @@ const referenceTime = 1800 * time.Microsecond
 // for about 10 ms on the former.
 func Speed() float64 {
 	program, vm := goja.MustCompile("speed", speedTest, true), goja.New()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	// The best round is the one that other programs disturbed least.
 	best := time.Duration(math.MaxInt64)
 	for range 5 {
-		began := time.Now()
+		began := threadTime()
 		if _, err := vm.RunProgram(program); err != nil {
 			panic(err) // speedTest is a constant
 		}
-		best = min(best, time.Since(began))
+		best = min(best, threadTime()-began)
 	}
 	const floor = referenceTime / 10 // a coarse clock can read zero
 	return float64(referenceTime) / float64(max(best, floor))
