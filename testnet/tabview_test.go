@@ -1,6 +1,7 @@
 package testnet_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
@@ -43,13 +44,21 @@ func TestASensorFeedsAViewPastTheDaemon(t *testing.T) {
 		return (in - in0) / pictures, (out - out0) / pictures
 	}
 
+	// A backlog, or a view that has just closed, can spoil one count. So they are repeated.
+	awaitShare := func(s *scene, view *mesh.Tab, should string, holds func(in, out float64) bool) {
+		s.await(func() error {
+			if in, out := share(s, view); !holds(in, out) {
+				return fmt.Errorf("the daemon got %.2f of the pictures' bytes and sent %.2f, and should have %s", in, out, should)
+			}
+			return nil
+		})
+	}
+
 	s.step("with no way between the tabs", func(s *scene) {
 		s.must(phone.Shun(laptop))
 		s.must(laptop.Shun(phone))
 		view := s.open(laptop, link, "carried")
-		if in, out := share(s, view); min(in, out) < 0.6 {
-			s.Errorf("the daemon got %.2f of the pictures' bytes and sent %.2f, and should have carried them all", in, out)
-		}
+		awaitShare(s, view, "carried them all", func(in, out float64) bool { return min(in, out) >= 0.6 })
 		s.must(view.Close(s.ctx))
 	})
 	s.step("directly", func(s *scene) {
@@ -57,8 +66,6 @@ func TestASensorFeedsAViewPastTheDaemon(t *testing.T) {
 		s.must(laptop.Shun())
 		view := s.open(laptop, link, "direct")
 		s.awaitDirect(sensor, true)
-		if in, out := share(s, view); max(in, out) > 0.3 {
-			s.Errorf("the daemon got %.2f of the pictures' bytes and sent %.2f, and should have seen none", in, out)
-		}
+		awaitShare(s, view, "seen none", func(in, out float64) bool { return max(in, out) <= 0.3 })
 	})
 }

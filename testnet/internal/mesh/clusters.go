@@ -12,42 +12,43 @@ import (
 func (m *Mesh) AwaitClusters(ctx context.Context) (clusters map[string][]string, err error) {
 	running := m.Running()
 	err = Await(ctx, func() error {
-		var agreed map[string]string
+		var agreed map[string][]string
 		for _, d := range running {
-			seen, err := d.clusters(ctx, Names(running...))
+			seen, err := d.chains(ctx, Names(running...))
 			if err != nil {
 				return err
 			}
-			if agreed != nil && !maps.Equal(seen, agreed) {
-				return fmt.Errorf("%s sees the clusters %v, and %s sees %v", running[0].Name, agreed, d.Name, seen)
+			if agreed != nil && !maps.EqualFunc(seen, agreed, slices.Equal) {
+				return fmt.Errorf("%s sees the chains %v, and %s sees %v", running[0].Name, agreed, d.Name, seen)
 			}
 			agreed = seen
 		}
 		clusters = map[string][]string{}
 		for _, name := range Names(running...) {
-			clusters[agreed[name]] = append(clusters[agreed[name]], name)
+			coordinator := agreed[name][0]
+			clusters[coordinator] = append(clusters[coordinator], name)
 		}
 		return nil
 	})
 	return clusters, err
 }
 
-// clusters returns the coordinator that d sees for each of some daemons, which must be one of them.
-func (d *Daemon) clusters(ctx context.Context, names []string) (map[string]string, error) {
+// chains returns the coordinators that d sees above each of some daemons. They must
+// be among those daemons, and lead to one root.
+func (d *Daemon) chains(ctx context.Context, names []string) (map[string][]string, error) {
 	peers, err := d.Peers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	seen := map[string]string{}
+	seen, roots := map[string][]string{}, map[string]bool{}
+	stranger := func(name string) bool { return !slices.Contains(names, name) }
 	for _, p := range peers {
-		if slices.Contains(names, p.Name) {
-			seen[p.Name] = p.Cluster
+		if !stranger(p.Name) && len(p.Chain) > 0 && !slices.ContainsFunc(p.Chain, stranger) {
+			seen[p.Name], roots[p.Chain[len(p.Chain)-1]] = p.Chain, true
 		}
 	}
-	for _, name := range names {
-		if coordinator := seen[name]; coordinator == "" || seen[coordinator] != coordinator {
-			return nil, fmt.Errorf("%s sees the clusters %v", d.Name, seen)
-		}
+	if len(seen) < len(names) || len(roots) != 1 {
+		return nil, fmt.Errorf("%s sees no hierarchy of all of %v, but the chains %v", d.Name, names, seen)
 	}
 	return seen, nil
 }
