@@ -10,6 +10,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/airports"
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
 const (
@@ -51,31 +52,31 @@ func inMs(seconds []float64) (ms []float64) {
 	return ms
 }
 
-func drawAirports(c caseStudy) figure {
-	f := figure{title: "An overhead display, on 13 daemons at four airports", footnote: boxNote}
-	f.note = "The first band is congestion on a link that the graph uses. The second is load on the hosts of its two operators."
+func drawAirports(c caseStudy) plot.Figure {
+	f := plot.Figure{Title: "An overhead display, on 13 daemons at four airports", Footnote: plot.BoxNote}
+	f.Note = "The first band is congestion on a link that the graph uses. The second is load on the hosts of its two operators."
 	const window = 0.5
-	delay := timeline{title: "Delay from source to display, the worst of each half second", unit: "milliseconds"}
+	delay := plot.Timeline{Title: "Delay from source to display, the worst of each half second", Unit: "milliseconds"}
 	for _, t := range c.Trials {
-		s := series{color: trialColors[t.Controller]}
+		s := plot.Series{Color: trialColors[t.Controller]}
 		for at := 0.0; at < t.Delays[len(t.Delays)-1].At; at += window {
 			if ms := delays(t, at, at+window); len(ms) > 0 {
-				s.points = append(s.points, point{at + window/2, slices.Max(ms)})
+				s.Points = append(s.Points, plot.Point{X: at + window/2, Y: slices.Max(ms)})
 			}
 		}
-		delay.series, f.legend = append(delay.series, s), append(f.legend, part{name: trialNames[t.Controller], color: s.color})
+		delay.Series, f.Legend = append(delay.Series, s), append(f.Legend, plot.Part{Name: trialNames[t.Controller], Color: s.Color})
 	}
 	for _, u := range c.Trials[0].Upsets {
-		delay.bands = append(delay.bands, [2]float64{u.From, u.To})
+		delay.Bands = append(delay.Bands, [2]float64{u.From, u.To})
 	}
-	f.add(280, alike([]timeline{delay})[0])
+	f.Add(280, plot.Alike([]plot.Timeline{delay})[0])
 
-	deploys, moves := boxes{title: "Deploying a chain", unit: "milliseconds"}, boxes{title: "Moving one of its operators", unit: "milliseconds"}
+	deploys, moves := plot.Boxes{Title: "Deploying a chain", Unit: "milliseconds"}, plot.Boxes{Title: "Moving one of its operators", Unit: "milliseconds"}
 	for _, t := range c.Timings {
-		deploys.add(fmt.Sprint(t.Nodes, " nodes"), green, inMs(t.Deploys))
-		moves.add(fmt.Sprint(t.Nodes, " nodes"), pink, inMs(t.Moves))
+		deploys.Add(fmt.Sprint(t.Nodes, " nodes"), green, inMs(t.Deploys))
+		moves.Add(fmt.Sprint(t.Nodes, " nodes"), pink, inMs(t.Moves))
 	}
-	f.add(70+24*float64(len(c.Timings)), deploys, moves)
+	f.Add(70+24*float64(len(c.Timings)), deploys, moves)
 	return f
 }
 

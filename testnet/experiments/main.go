@@ -21,6 +21,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+
+	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
 type experiment struct {
@@ -38,7 +40,7 @@ var experiments = map[string]experiment{
 // A method runs some trials, and draws and sums up their data.
 type method[D interface{ trials() int }] struct {
 	run     func(context.Context, options) (D, error)
-	figure  func(D) figure
+	figure  func(D) plot.Figure
 	summary func(D) error
 }
 
@@ -89,7 +91,7 @@ func (m method[D]) perform(path string, o options) error {
 	if err := json.Unmarshal(text, &d); err != nil || d.trials() == 0 {
 		return errors.Join(fmt.Errorf("%s.json has no trials: run the experiment without --redraw", path), err)
 	}
-	if err := os.WriteFile(path+".svg", m.figure(d).svg(), 0o644); err != nil {
+	if err := os.WriteFile(path+".svg", m.figure(d).SVG(), 0o644); err != nil {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "The data is in %s.json, and the plot in %[1]s.svg. Every trial's output was exact.\n\n", path)

@@ -10,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
 const (
@@ -91,23 +92,23 @@ func (c scenario) disturb(ctx context.Context, s *session, run *lab.Run, at int)
 // steady returns a trial's throughput in each half second after its start.
 func steady(r *lab.Result) []float64 { return r.Throughputs(warmUp, r.Load.Seconds(), 0.5, 0.5) }
 
-func drawMigration(results []*lab.Result) figure {
-	f := figure{title: "Migration and recovery", note: "Tweets stored a second, in each half second. A dashed line marks each disturbance of the laptop that has the work."}
-	var lines []timeline
-	spread := boxes{title: "Distribution of the throughput", unit: "tweets a second"}
+func drawMigration(results []*lab.Result) plot.Figure {
+	f := plot.Figure{Title: "Migration and recovery", Note: "Tweets stored a second, in each half second. A dashed line marks each disturbance of the laptop that has the work."}
+	var lines []plot.Timeline
+	spread := plot.Boxes{Title: "Distribution of the throughput", Unit: "tweets a second"}
 	for _, r := range results {
-		t := timeline{title: r.Name, unit: "tweets a second", series: []series{throughput(r, 0.5)}}
+		t := plot.Timeline{Title: r.Name, Unit: "tweets a second", Series: []plot.Series{throughput(r, 0.5)}}
 		for _, e := range r.Events {
-			t.marks = append(t.marks, e.At)
+			t.Marks = append(t.Marks, e.At)
 		}
 		lines = append(lines, t)
-		spread.add(r.Name, blue, steady(r))
+		spread.Add(r.Name, blue, steady(r))
 	}
-	for _, t := range alike(lines) {
-		f.add(130, t)
+	for _, t := range plot.Alike(lines) {
+		f.Add(130, t)
 	}
-	f.add(190, spread)
-	f.footnote = boxNote
+	f.Add(190, spread)
+	f.Footnote = plot.BoxNote
 	return f
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
 const (
@@ -25,25 +26,25 @@ func runRanking(ctx context.Context, s *session) error {
 	return s.compare(ctx, "", lab.Load{{Tweets: s.scaled(rankingTweets), Rate: rankingRate}})
 }
 
-func drawRanking(results []*lab.Result) figure {
-	f := figure{title: "Ranking against random and reverse", footnote: boxNote}
-	f.note = fmt.Sprintf("%d tweets a second, on a laptop, a desktop, a phone and three tablets.", rankingRate)
-	rates := boxes{title: "Throughput, in each second", unit: "tweets a second"}
-	latencies := boxes{title: "Latency", unit: "milliseconds", log: true}
-	used := bars{title: "Peers used, each with the most workers that it had", unit: "workers"}
+func drawRanking(results []*lab.Result) plot.Figure {
+	f := plot.Figure{Title: "Ranking against random and reverse", Footnote: plot.BoxNote}
+	f.Note = fmt.Sprintf("%d tweets a second, on a laptop, a desktop, a phone and three tablets.", rankingRate)
+	rates := plot.Boxes{Title: "Throughput, in each second", Unit: "tweets a second"}
+	latencies := plot.Boxes{Title: "Latency", Unit: "milliseconds", Log: true}
+	used := plot.Bars{Title: "Peers used, each with the most workers that it had", Unit: "workers"}
 	for _, r := range results {
-		rates.add(r.Name, controllerColors[r.Controller], r.Throughputs(0, r.End(), 1, 1))
-		latencies.add(r.Name, controllerColors[r.Controller], r.Latencies(0, r.End()))
-		most, b := r.MostWorkers(), bar{name: r.Name}
+		rates.Add(r.Name, controllerColors[r.Controller], r.Throughputs(0, r.End(), 1, 1))
+		latencies.Add(r.Name, controllerColors[r.Controller], r.Latencies(0, r.End()))
+		most, b := r.MostWorkers(), plot.Bar{Name: r.Name}
 		for _, peer := range peersUsed(r) {
-			b.parts = append(b.parts, part{kind(peer), deviceColors[kind(peer)], float64(most[peer])})
+			b.Parts = append(b.Parts, plot.Part{Name: kind(peer), Color: deviceColors[kind(peer)], Size: float64(most[peer])})
 		}
-		used.bars = append(used.bars, b)
+		used.Bars = append(used.Bars, b)
 	}
 	height := 70 + 24*float64(len(results))
-	f.add(height, rates)
-	f.add(height, latencies)
-	f.add(height, used)
+	f.Add(height, rates)
+	f.Add(height, latencies)
+	f.Add(height, used)
 	return f
 }
 

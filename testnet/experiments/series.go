@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
-// These stay apart for readers who are colour-blind.
-const blue, orange, green, pink, sky, grey, red = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8a8f98", "#d55e00"
+const blue, orange, green, pink, sky, grey, red = plot.Blue, plot.Orange, plot.Green, plot.Pink, plot.Sky, plot.Grey, plot.Red
 
 var (
 	kinds            = []string{laptop.Kind, desktop.Kind, phone.Kind, tablet.Kind}
@@ -17,28 +17,28 @@ var (
 	controllerColors = map[string]string{"ranking": blue, "random": grey, "reverse": red}
 )
 
-func throughput(r *lab.Result, window float64) series {
-	s := series{color: blue}
+func throughput(r *lab.Result, window float64) plot.Series {
+	s := plot.Series{Color: blue}
 	for i, rate := range r.Throughputs(0, r.End(), window, window) {
-		s.points = append(s.points, point{(float64(i) + 0.5) * window, rate})
+		s.Points = append(s.Points, plot.Point{X: (float64(i) + 0.5) * window, Y: rate})
 	}
 	return s
 }
 
-func worstLatency(r *lab.Result, window float64) series {
-	s := series{color: red}
+func worstLatency(r *lab.Result, window float64) plot.Series {
+	s := plot.Series{Color: red}
 	for at := 0.0; at < r.Load.Seconds(); at += window {
 		if latencies := r.Latencies(at, at+window); len(latencies) > 0 {
-			s.points = append(s.points, point{at + window/2, slices.Max(latencies)})
+			s.Points = append(s.Points, plot.Point{X: at + window/2, Y: slices.Max(latencies)})
 		}
 	}
 	return s
 }
 
 // inUse stacks the workers by kind of device, and draws the number of peers over them.
-func inUse(r *lab.Result) (all []series) {
+func inUse(r *lab.Result) (all []plot.Series) {
 	for n := len(kinds); n > 0; n-- { // the tallest first, for the others to cover
-		all = append(all, series{color: deviceColors[kinds[n-1]], filled: true, points: steps(r, func(u lab.Usage) (total int) {
+		all = append(all, plot.Series{Color: deviceColors[kinds[n-1]], Filled: true, Points: steps(r, func(u lab.Usage) (total int) {
 			for peer, workers := range u.Workers {
 				if slices.Contains(kinds[:n], kind(peer)) {
 					total += workers
@@ -47,15 +47,15 @@ func inUse(r *lab.Result) (all []series) {
 			return total
 		})})
 	}
-	return append(all, series{color: ink, points: steps(r, func(u lab.Usage) int { return len(u.Workers) })})
+	return append(all, plot.Series{Color: plot.Ink, Points: steps(r, func(u lab.Usage) int { return len(u.Workers) })})
 }
 
-func steps(r *lab.Result, count func(lab.Usage) int) (points []point) {
+func steps(r *lab.Result, count func(lab.Usage) int) (points []plot.Point) {
 	var level float64
 	for _, u := range r.Usage {
 		at := min(u.At, r.End())
-		points = append(points, point{at, level}, point{at, float64(count(u))})
+		points = append(points, plot.Point{X: at, Y: level}, plot.Point{X: at, Y: float64(count(u))})
 		level = float64(count(u))
 	}
-	return append(points, point{r.End(), level})
+	return append(points, plot.Point{X: r.End(), Y: level})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
 // The paper gives no speeds. These keep its order and what it says of them: the
@@ -57,7 +58,7 @@ type session struct {
 }
 
 // inTabs returns the method of an experiment that is a session.
-func inTabs(run func(context.Context, *session) error, draw func([]*lab.Result) figure, sumUp func([]*lab.Result) error) method[data] {
+func inTabs(run func(context.Context, *session) error, draw func([]*lab.Result) plot.Figure, sumUp func([]*lab.Result) error) method[data] {
 	return method[data]{
 		run: func(ctx context.Context, o options) (data, error) {
 			s := &session{options: o}
@@ -67,7 +68,7 @@ func inTabs(run func(context.Context, *session) error, draw func([]*lab.Result) 
 			})
 			return s.data, err
 		},
-		figure: func(d data) figure { return draw(d.Trials) },
+		figure: func(d data) plot.Figure { return draw(d.Trials) },
 		summary: func(d data) error {
 			d.describe()
 			return sumUp(d.Trials)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
+	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
 const lowRate, highRate = 40, 500
@@ -35,32 +36,32 @@ func runWorkload(ctx context.Context, s *session) error {
 	return s.compare(ctx, "fast, ", switching(s.scaled(3), 500, 500))
 }
 
-func drawWorkload(results []*lab.Result) figure {
-	f := figure{
-		title: "A variable load",
-		note:  fmt.Sprintf("%d tweets a second, and %d where shaded. Latency is the worst of the tweets that were due in each half second.", lowRate, highRate),
+func drawWorkload(results []*lab.Result) plot.Figure {
+	f := plot.Figure{
+		Title: "A variable load",
+		Note:  fmt.Sprintf("%d tweets a second, and %d where shaded. Latency is the worst of the tweets that were due in each half second.", lowRate, highRate),
 	}
 	for _, pace := range []string{"slow", "fast"} {
-		var rates, latencies, usage []timeline
+		var rates, latencies, usage []plot.Timeline
 		for _, r := range results {
 			name, ok := strings.CutPrefix(r.Name, pace+", ")
 			if !ok {
 				continue
 			}
-			peers := timeline{title: "workers and peers", bands: bursts(r.Load), series: inUse(r)}
-			rates = append(rates, timeline{title: fmt.Sprintf("%s switching, %s", pace, name), unit: "tweets a second", bands: peers.bands, series: []series{throughput(r, 0.5)}})
-			latencies = append(latencies, timeline{title: "latency", unit: "milliseconds", log: true, bands: peers.bands, series: []series{worstLatency(r, 0.5)}})
+			peers := plot.Timeline{Title: "workers and peers", Bands: bursts(r.Load), Series: inUse(r)}
+			rates = append(rates, plot.Timeline{Title: fmt.Sprintf("%s switching, %s", pace, name), Unit: "tweets a second", Bands: peers.Bands, Series: []plot.Series{throughput(r, 0.5)}})
+			latencies = append(latencies, plot.Timeline{Title: "latency", Unit: "milliseconds", Log: true, Bands: peers.Bands, Series: []plot.Series{worstLatency(r, 0.5)}})
 			usage = append(usage, peers)
 		}
-		rates, latencies, usage = alike(rates), alike(latencies), alike(usage)
+		rates, latencies, usage = plot.Alike(rates), plot.Alike(latencies), plot.Alike(usage)
 		for i := range rates {
-			f.add(140, rates[i], latencies[i], usage[i])
+			f.Add(140, rates[i], latencies[i], usage[i])
 		}
 	}
 	for _, kind := range kinds {
-		f.legend = append(f.legend, part{name: kind + " workers", color: deviceColors[kind]})
+		f.Legend = append(f.Legend, plot.Part{Name: kind + " workers", Color: deviceColors[kind]})
 	}
-	f.legend = append(f.legend, part{name: "peers in use (line)", color: ink})
+	f.Legend = append(f.Legend, plot.Part{Name: "peers in use (line)", Color: plot.Ink})
 	return f
 }
 

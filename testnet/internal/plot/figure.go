@@ -1,6 +1,5 @@
-package main
-
-// Lays panels out in rows, and writes them as SVG.
+// Package plot lays panels out in rows, and writes them as SVG.
+package plot
 
 import (
 	"bytes"
@@ -14,12 +13,16 @@ const (
 	figureWidth = 960
 	margin      = 20
 
-	ink, faint, rule = "#1f2328", "#59636e", "#e1e4e8"
+	faint, rule = "#59636e", "#e1e4e8"
 )
 
-type figure struct {
-	title, note, footnote string
-	legend                []part
+// These stay apart for readers who are colour-blind.
+const Ink, Blue, Orange, Green, Pink, Sky, Grey, Red = "#1f2328", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8a8f98", "#d55e00"
+
+// A Figure is rows of panels.
+type Figure struct {
+	Title, Note, Footnote string
+	Legend                []Part
 	rows                  []panelRow
 }
 
@@ -33,20 +36,22 @@ type panel interface{ draw(*canvas, area) }
 
 type area struct{ left, top, right, bottom float64 }
 
-func (f *figure) add(height float64, panels ...panel) {
+// Add appends a row of so many pixels.
+func (f *Figure) Add(height float64, panels ...panel) {
 	f.rows = append(f.rows, panelRow{height, panels})
 }
 
-func (f figure) svg() []byte {
+// SVG draws the figure.
+func (f Figure) SVG() []byte {
 	c := &canvas{}
-	c.text(margin, 30, `font-size="18" font-weight="bold"`, f.title)
-	c.text(margin, 50, quiet, f.note)
+	c.text(margin, 30, `font-size="18" font-weight="bold"`, f.Title)
+	c.text(margin, 50, quiet, f.Note)
 	y := 64.0
-	if len(f.legend) > 0 {
-		for i, p := range f.legend {
+	if len(f.Legend) > 0 {
+		for i, p := range f.Legend {
 			x := margin + 150*float64(i)
-			c.rect(area{x, y, x + 12, y + 12}, fill(p.color))
-			c.text(x+17, y+10, "", p.name)
+			c.rect(area{x, y, x + 12, y + 12}, fill(p.Color))
+			c.text(x+17, y+10, "", p.Name)
 		}
 		y += 24
 	}
@@ -58,15 +63,15 @@ func (f figure) svg() []byte {
 		}
 		y += r.height
 	}
-	if f.footnote != "" {
-		c.text(margin, y+10, quiet, f.footnote)
+	if f.Footnote != "" {
+		c.text(margin, y+10, quiet, f.Footnote)
 		y += 14
 	}
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%g" viewBox="0 0 %[1]d %[2]g" font-family="sans-serif" font-size="12" fill=%q>
 <title>%s</title>
 <rect width="100%%" height="100%%" fill="white"/>
 %s</svg>
-`, figureWidth, y+margin/2, ink, html.EscapeString(f.title), c)
+`, figureWidth, y+margin/2, Ink, html.EscapeString(f.Title), c)
 }
 
 // A canvas collects SVG elements. A style is some of their attributes.
@@ -89,10 +94,10 @@ func (c *canvas) rect(a area, style string) {
 	fmt.Fprintf(c, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" %s/>\n", a.left, a.top, a.right-a.left, a.bottom-a.top, style)
 }
 
-func (c *canvas) polyline(points []point, style string) {
+func (c *canvas) polyline(points []Point, style string) {
 	c.WriteString(`<polyline points="`)
 	for _, p := range points {
-		fmt.Fprintf(c, "%.1f,%.1f ", p.x, p.y)
+		fmt.Fprintf(c, "%.1f,%.1f ", p.X, p.Y)
 	}
 	fmt.Fprintf(c, "\" %s/>\n", style)
 }
