@@ -26,6 +26,7 @@ type clone struct {
 	cost       time.Duration // of one offset
 	turnaround time.Duration // from a batch reaching it to its receipt; follows peaks at once
 	strikes    int           // times that it was overdue since its last receipt
+	doublings  int           // likewise since turnaround was last measured, which no repeat can do
 	shunned    time.Time     // until then, other clones get its share
 }
 
@@ -50,7 +51,7 @@ func (c *clone) patience() time.Duration {
 		wait = max(minWait, 3*c.turnaround)
 	}
 	wait = max(wait, 3*c.cost)
-	return max(wait, min(wait<<min(c.strikes, maxDoubling), maxBackOff))
+	return max(wait, min(wait<<min(c.doublings, maxDoubling), maxBackOff))
 }
 
 // measure learns from a receipt.
@@ -66,5 +67,5 @@ func (c *clone) measure(r *wire.Receipt) {
 }
 
 func (c *clone) turnedAround(d time.Duration) {
-	c.turnaround = max(d, c.turnaround-c.turnaround/16, 1)
+	c.turnaround, c.doublings = max(d, c.turnaround-c.turnaround/16, 1), 0
 }

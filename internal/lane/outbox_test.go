@@ -168,29 +168,32 @@ func TestASlowConsumerIsProbedAndOnlyAGapIsSentAgain(t *testing.T) {
 	}
 }
 
-func TestAThinLinkToACloneCarriesLittleTwice(t *testing.T) {
-	const seconds, carried = 120, 1000 // offsets a second, which is half of what is made
-	s := newSender(t, "in:file s:pure<in out:sink<s", "in@a s@b out@a", Limits{Batch: 64 << 10, Outbox: 4 << 20})
-	var link []wire.Mail
-	var room, reached uint64
-	for range seconds * 100 {
-		if !s.Full() {
-			s.produce(2 * carried / 100)
-		}
-		link = append(link, s.wait(10*time.Millisecond)...)
-		for room += carried / 100; len(link) > 0; link = link[1:] {
-			b, isBatch := link[0].Body.(Batch)
-			if !isBatch {
-				continue
-			} else if room < b.Header.To-b.Header.From {
-				break
+func TestALinkThatTurnsThinCarriesLittleTwice(t *testing.T) {
+	const seconds, size = 120, 32 << 10
+	for _, width := range []int{100e3, 200e3, 1e6} { // bytes a second
+		s := newSender(t, "in:file s:pure<in out:sink<s", "in@a s@b out@a", DefaultLimits)
+		var link []Batch
+		var room int
+		var reached, before uint64
+		for tick := -50; tick < seconds*100; tick++ {
+			if tick == 0 { // until now it was wide
+				room, before = 0, reached
 			}
-			room, reached = room-(b.Header.To-b.Header.From), max(reached, b.Header.To)
-			s.pass(link[0], time.Microsecond)
-			s.Ack("a", &wire.Ack{Lane: "in/0", Sender: 3, Offset: reached})
+			for !s.Full() {
+				s.origin.Append(record.Record{Data: blank[:size]})
+				s.origin.Release(s.origin.Next())
+			}
+			link = append(link, plantest.Bodies[Batch](s.wait(10*time.Millisecond))...)
+			for room += width / 100; len(link) > 0 && (tick < 0 || room >= size*len(link[0].Records)); link = link[1:] {
+				room, reached = max(room-size*len(link[0].Records), 0), max(reached, link[0].Header.To)
+				s.pass(wire.Mail{To: wire.Address{Peer: "b"}, Body: link[0]}, 100*time.Microsecond)
+				s.Ack("a", &wire.Ack{Lane: "in/0", Sender: 3, Offset: reached})
+			}
 		}
-	}
-	if reached < 0.8*seconds*carried {
-		t.Errorf("it reached offset %d, on a link that carries %d in that time", reached, seconds*carried)
+		if share := float64(reached-before) * size / float64(seconds*width); share < 0.6 {
+			t.Errorf("%.0f%% of %d bytes a second were of use", 100*share, width)
+		}
 	}
 }
+
+var blank [32 << 10]byte

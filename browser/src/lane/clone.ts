@@ -24,6 +24,7 @@ export class Clone {
   #cost = 0;
   #turnaround = 0;
   #strikes = 0;
+  #doublings = 0;
 
   constructor(public instance: Instance) {}
 
@@ -44,12 +45,13 @@ export class Clone {
   get patience(): number {
     const usual = this.#turnaround > 0 ? Math.max(minWait, 3 * this.#turnaround) : firstWait;
     const wait = Math.max(usual, 3 * this.#cost);
-    return Math.max(wait, Math.min(wait * 2 ** Math.min(this.#strikes, maxDoubling), maxBackOff)) / millisecond;
+    return Math.max(wait, Math.min(wait * 2 ** Math.min(this.#doublings, maxDoubling), maxBackOff)) / millisecond;
   }
 
   /** Notes that it is overdue. */
   strike(now: number): void {
     this.#strikes++;
+    this.#doublings++;
     this.shunned = now + this.patience;
   }
 
@@ -64,5 +66,6 @@ export class Clone {
 
   turnedAround(milliseconds: number): void {
     this.#turnaround = Math.max(milliseconds * millisecond, this.#turnaround - Math.floor(this.#turnaround / 16), 1);
+    this.#doublings = 0;
   }
 }
