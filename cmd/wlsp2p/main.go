@@ -84,7 +84,7 @@ func newRoot() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Try a topology:", o.run(), o.query(), o.check(), o.testnet())
+	group("Try a topology:", o.run(), o.query(), o.check(), o.testnet(), o.sim())
 	group("Make a mesh:", o.join(), o.invite(), o.peers(), o.revoke(), o.leave())
 	group("Run topologies on it:", o.deploy(), o.status(), o.explain(), o.tail(), o.logs(), o.events(), o.migrate(), o.scale(), o.stop(), o.recover())
 	return root

@@ -48,8 +48,13 @@ func (c *Coordinator) top() *cluster { return c.led[len(c.led)-1] }
 func (c *Coordinator) found(expected []string) {
 	cl := &cluster{level: uint32(len(c.led) + 1), members: map[string]*member{c.self: {}}}
 	c.led = append(c.led, cl)
-	for _, id := range expected {
-		if id != c.self && c.peers.takesPart(id) {
+	c.expect(cl, expected)
+}
+
+// expect counts members that are on their way, so that the cluster is not judged without them.
+func (c *Coordinator) expect(cl *cluster, ids []string) {
+	for _, id := range ids {
+		if cl.members[id] == nil && c.peers.takesPart(id) {
 			cl.members[id] = &member{until: c.after(patience)}
 		}
 	}

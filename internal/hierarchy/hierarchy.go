@@ -142,7 +142,10 @@ func (c *Coordinator) tend() {
 	c.explore()
 	c.takeStock()
 	for i := 0; i < len(c.led); i++ { // which tidying changes
-		c.tidy(c.led[i])
+		cl := c.led[i]
+		if c.tidy(cl); cl.changed.Equal(c.now) {
+			c.takeStock() // or the next level would undo it
+		}
 	}
 	c.takeStock()
 	c.attend()

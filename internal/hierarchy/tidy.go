@@ -58,6 +58,8 @@ func (c *Coordinator) split(cl *cluster, a, b []int) {
 		c.found([]string{heir})
 	case cl == c.top():
 		above = c.seat.coordinator
+	default:
+		c.expect(c.cluster(cl.level+1), []string{heir})
 	}
 	c.refer(cl, ch.names(b), &wire.Refer{Level: cl.level, To: heir, Members: ch.names(b), Above: above})
 }

@@ -1,0 +1,121 @@
+package netsim
+
+// What a mapping is really worth, and the central planner, which knows that.
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/mapping"
+)
+
+const (
+	leastHorizon  = 0.1     // seconds, as in the product
+	centralEffort = 600_000 // mappings that one search may score
+	centralSites  = 2048    // times the starts that the central planner tries by chance
+)
+
+// problem returns a graph on the whole network as it is now, with a site for each node.
+func (w *world) problem(g graph, horizon float64) *mapping.Problem {
+	ways := map[[2]int]mapping.Way{}
+	p := &mapping.Problem{Worth: mapping.Utility(horizon), Leader: g.sink(), Way: func(from, to int) mapping.Way {
+		way, known := ways[[2]int{from, to}]
+		if !known {
+			way = w.way(from, to)
+			ways[[2]int{from, to}] = way
+		}
+		return way
+	}}
+	for _, peer := range w.peers {
+		p.Sites = append(p.Sites, mapping.Site{Cores: float64(peer.Cores) * (1 - peer.Metrics.Load), Relays: true})
+	}
+	for _, op := range g {
+		v := mapping.Vertex{Fits: make([]mapping.Fit, len(w.peers))}
+		for _, i := range op.inputs {
+			v.Inputs = append(v.Inputs, mapping.Input{From: i, Bytes: g[i].out * g[i].size})
+		}
+		for node, peer := range w.peers {
+			v.Fits[node] = mapping.Fit{
+				Allowed: op.node < 0 || op.node == node,
+				Cores:   op.in * op.cost / peer.Speed, Most: 1 - peer.Metrics.Load, Service: w.service(op, node),
+			}
+		}
+		p.Vertices = append(p.Vertices, v)
+	}
+	return p
+}
+
+func (w *world) service(op operator, node int) float64 {
+	return op.cost / (w.peers[node].Speed * (1 - w.peers[node].Metrics.Load))
+}
+
+// on returns the mapping that has every operator that may move on the node that choose gives.
+func (g graph) on(choose func() int) (m mapping.Mapping) {
+	for _, op := range g {
+		if op.node < 0 {
+			op.node = choose()
+		}
+		m.At = append(m.At, op.node)
+	}
+	return m
+}
+
+// central returns the best mapping that a planner with every link finds, from the given
+// starts and from so many by chance, and whether it tried every node for every operator.
+func central(p *mapping.Problem, g graph, chances int, starts ...mapping.Mapping) (best mapping.Mapping, exhaustive bool) {
+	r := rand.New(rand.NewPCG(0, 0))
+	for range chances {
+		starts = append(starts, g.on(func() int { return r.IntN(len(p.Sites)) }))
+	}
+	best = starts[0]
+	for _, start := range starts {
+		found, all := p.Search(start, centralEffort)
+		if p.Score(found).Better(p.Score(best)) {
+			best = found
+		}
+		if all {
+			return best, true
+		}
+	}
+	return best, false
+}
+
+// horizon returns the c of the default utility, which is twice the best delay, and a mapping with that delay.
+func (w *world) horizon(g graph) (float64, mapping.Mapping) {
+	p := w.problem(g, 10)
+	best, _ := central(p, g, 0, g.on(g.sink))
+	return max(leastHorizon, 2*p.Score(best).Delay), best
+}
+
+// score returns how a tenant is really doing. It has what others leave of a peer or a
+// link, and at least its share: by priority of a peer, and an equal one of a link.
+func (t *tenant) score(rivals []*tenant) mapping.Score {
+	p := t.world.problem(t.graph, t.horizon)
+	others := slices.DeleteFunc(slices.Clone(rivals), func(o *tenant) bool { return o == t || o.mapping.At == nil })
+	cores, priorities, bytes := map[int]float64{}, map[int]float64{}, map[[2]int]float64{}
+	for _, o := range others {
+		its := t.world.problem(o.graph, o.horizon)
+		for v, node := range o.mapping.At {
+			if cores[node] += its.Vertices[v].Fits[node].Cores; slices.Index(o.mapping.At, node) == v {
+				priorities[node] += o.priority
+			}
+		}
+		for _, f := range its.Flows(o.mapping) {
+			bytes[[2]int{f.From, f.To}] += f.Bytes
+		}
+	}
+	for node, used := range cores {
+		all := p.Sites[node].Cores
+		p.Sites[node].Cores = max(all-used, all*t.priority/(t.priority+priorities[node]))
+	}
+	way := p.Way
+	p.Way = func(from, to int) mapping.Way {
+		w := way(from, to)
+		w.Bandwidth = math.Max(w.Bandwidth-bytes[[2]int{from, to}], w.Bandwidth/float64(len(others)+1))
+		return w
+	}
+	s := p.Score(t.mapping)
+	s.Utility *= t.priority
+	return s
+}
