@@ -63,7 +63,7 @@ func TestCPUIsSharedByPriority(t *testing.T) {
 		"what one leaves is used":   {2, []load{{1, 4, job}, {9, 0, job}}, []float64{200, 0}},
 		"equals never wait":         {1, []load{{2, 2, job}, {2, 1, job}}, []float64{200, 100}},
 		"nobody starves":            {1, []load{{1, 1, job}, {1e6, 2, job}}, []float64{5, 97}},
-		"a hung job blocks nobody":  {1, []load{{1, 1, job}, {9, 1, 100 * time.Second}}, []float64{100, 100}},
+		"a hung job blocks nobody":  {1, []load{{1, 1, job}, {9, 1, 101 * time.Second}}, []float64{100, 101}},
 	} {
 		got := contend(t, c.cores, c.loads...)
 		for i := range got {

@@ -116,6 +116,14 @@ func (c *Controller) harms(stage *plan.Stage, from, to string) bool {
 		return false
 	}
 	k := c.assessment.sketch
+	if _, known := c.atlas.measured(from, to); !known { // the answer comes before any move is made
+		c.surveys.askAbout(c.sampled, to)
+		for _, site := range k.present.at {
+			if daemon := c.atlas.daemonOf(site.peer); surveyable(k.peers[daemon]) {
+				c.surveys.ask(c.sampled, cluster{peer: daemon})
+			}
+		}
+	}
 	b := k.board(cluster{peer: to})
 	for _, v := range b.Vertices { // CPU is the caller's concern
 		clear(v.Fits)
