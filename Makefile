@@ -8,6 +8,8 @@ FUZZ_TIME ?= 10s
 # The product builds without cgo. Linting it that way too lets the two share
 # their compiled dependencies.
 export CGO_ENABLED := 0
+# Property tests try the same cases each time. `make test RAPID_SEED=0` draws new ones.
+export RAPID_SEED ?= 1
 # Where Debian keeps ip and nft.
 export PATH := $(PATH):/usr/sbin:/sbin
 
