@@ -74,6 +74,18 @@ func FuzzDecodeGivesOnlyValidRecords(f *testing.F) {
 	})
 }
 
+func TestAMessageCannotOutgrowACommit(t *testing.T) {
+	in := NewIntake(t.Context(), Env{Spec: &topology.Connector{Format: topology.FormatLines}, SkipErrors: true}, nil)
+	for name, m := range map[string]Message{
+		"escapes":    in.Parse("t", []byte(strings.Repeat(strings.Repeat("\x01", 1<<20)+"\n", 6)), nil),
+		"long topic": in.Parse(strings.Repeat("t", 65535), []byte("1"), nil),
+	} {
+		if r := m.Records[0]; len(m.Records) != 1 || r.Port != record.ErrorsPort || len(r.Meta) > 2*maxTopic {
+			t.Errorf("%s: it gives %d records of %d bytes, with a meta of %d", name, len(m.Records), record.Size(m.Records), len(r.Meta))
+		}
+	}
+}
+
 type receiverFunc func(context.Context, *Intake) error
 
 func (f receiverFunc) Receive(ctx context.Context, in *Intake) error { return f(ctx, in) }

@@ -77,8 +77,11 @@ func (in *Intake) Take(ctx context.Context, topic string, payload []byte, ack fu
 
 // Parse returns the message that Take would put.
 func (in *Intake) Parse(topic string, payload []byte, ack func()) Message {
-	meta := Meta("topic", topic)
+	meta := Meta("topic", topic[:min(len(topic), maxTopic)])
 	records, err := Decode(in.env.Spec.Format, payload, meta)
+	if len(topic) > maxTopic { // no queue or commit counts a record's meta
+		err = fmt.Errorf("its topic has %d bytes, and the limit is %d", len(topic), maxTopic)
+	}
 	if err == nil {
 		return Message{Records: records, Ack: ack}
 	}

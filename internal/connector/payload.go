@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
@@ -31,7 +32,7 @@ func Decode(format string, payload []byte, meta string) ([]record.Record, error)
 		return []record.Record{arrival}, nil
 	}
 	var records []record.Record
-	number := 0
+	number, size := 0, 0
 	for line := range bytes.Lines(payload) {
 		number++
 		var err error
@@ -49,6 +50,9 @@ func Decode(format string, payload []byte, meta string) ([]record.Record, error)
 		}
 		if records = append(records, arrival); len(records) > maxPayloadRecords {
 			return nil, fmt.Errorf("it has more than the limit of %d records", maxPayloadRecords)
+		}
+		if size += arrival.Size(); size > work.MaxResult { // which one commit must hold
+			return nil, fmt.Errorf("as JSON its lines exceed the limit of %d MB", work.MaxResult>>20)
 		}
 	}
 	return records, nil

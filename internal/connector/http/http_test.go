@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/wlsp2p/wlsp2p/internal/connector"
 	ct "github.com/wlsp2p/wlsp2p/internal/connector/connectortest"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -112,6 +114,19 @@ func TestIngestRefuses(t *testing.T) {
 	source.Expect("2")
 	source.Commit()
 	expect(t, answer, "200")
+}
+
+func TestIngestCountsWhatABodyBecomes(t *testing.T) {
+	t.Parallel()
+	in, err := newIngest(ct.Env(topology.Remote{}))
+	ct.Must(t, err)
+	in.Spec.Format, in.bodies, in.timeout = topology.FormatJSONL, semaphore.NewWeighted(10_000), 0
+	intake := connector.NewIntake(t.Context(), in.Env, nil)
+	go func() { _, _ = intake.Read(t.Context(), 1) }()
+	post := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(strings.Repeat("1\n", 1000)))
+	if status, _ := in.serve(http.Header{}, post, intake); status != http.StatusTooManyRequests {
+		t.Errorf("2 kB that become 73 kB are answered with %d", status)
+	}
 }
 
 func TestAWebhookPostsToAnIngestSourceOverTLS(t *testing.T) {

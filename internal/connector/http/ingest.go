@@ -132,7 +132,8 @@ func (in *ingest) serve(header http.Header, r *http.Request, intake *connector.I
 	}
 
 	committed := make(chan struct{})
-	if !intake.Offer(r.Context(), connector.Message{Records: records, Ack: func() { close(committed) }}) {
+	grown := max(record.Size(records)-len(body), 0) // short records take many times their text
+	if !held.take(grown) || !intake.Offer(r.Context(), connector.Message{Records: records, Ack: func() { close(committed) }}) {
 		return refuse(http.StatusTooManyRequests, errBusy)
 	}
 	select {
@@ -171,9 +172,16 @@ func (m *meter) read(r *http.Request) (_ []byte, err error) {
 }
 
 func (m *meter) Write(p []byte) (int, error) {
-	if !m.room.TryAcquire(int64(len(p))) {
+	if !m.take(len(p)) {
 		return 0, errBusy
 	}
-	m.bytes += int64(len(p))
 	return len(p), nil
+}
+
+func (m *meter) take(bytes int) bool {
+	ok := m.room.TryAcquire(int64(bytes))
+	if ok {
+		m.bytes += int64(bytes)
+	}
+	return ok
 }
