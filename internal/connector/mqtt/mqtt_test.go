@@ -98,6 +98,17 @@ func TestAnUpdateChangesTheSubscriptions(t *testing.T) {
 	}
 }
 
+func TestANewTopicDoesNotWaitForTheBacklog(t *testing.T) {
+	server := start(t, "log_type all")
+	ct.Must(t, subscribe(t, at(server, "old"), nil).Close())
+	backlog := slices.Repeat([]string{`"` + strings.Repeat("x", 1<<20) + `"`}, 8) // more than an intake holds
+	publish(t, at(server, "old"), backlog...)
+	source := ct.Open(t, NewSource, at(server, "old", "new"), nil)
+	awaitLog(t, server, "1 new\n", 1)
+	publish(t, at(server, "new"), "1")
+	source.Expect(append(backlog, "1")...)
+}
+
 func TestBadPayloads(t *testing.T) {
 	server := start(t)
 	env, raw := at(server, "n"), at(server, "n")

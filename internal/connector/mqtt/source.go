@@ -127,16 +127,18 @@ func acknowledge(ctx context.Context, l *link, committed <-chan uint16) {
 func (s *source) subscribe(ctx context.Context, client *paho.Client, intake *connector.Intake) error {
 	const retainedIfNew = 1 // or each connection would bring the retained messages again
 	topics := s.env.Spec.Topics
+	var all paho.Subscribe // in one packet, since each answer may wait behind a backlog
 	for _, topic := range topics {
-		answer, err := client.Subscribe(ctx, &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{
-			{Topic: topic, QoS: byte(s.env.Spec.QoS), RetainHandling: retainedIfNew},
-		}})
-		if err != nil && answer != nil && len(answer.Reasons) > 0 {
-			reason := (&packets.Suback{Reasons: answer.Reasons}).Reason(0)
-			return connector.Fatal(fmt.Errorf("the broker refuses a subscription to %s: %s", topic, brief(reason, answer.Reasons[0])))
-		} else if err != nil {
-			return fmt.Errorf("cannot subscribe to %s: %w", topic, err)
+		all.Subscriptions = append(all.Subscriptions, paho.SubscribeOptions{Topic: topic, QoS: byte(s.env.Spec.QoS), RetainHandling: retainedIfNew})
+	}
+	if answer, err := client.Subscribe(ctx, &all); err != nil {
+		for i := 0; answer != nil && i < min(len(answer.Reasons), len(topics)); i++ {
+			if code := answer.Reasons[i]; code >= packets.SubackUnspecifiederror {
+				reason := (&packets.Suback{Reasons: answer.Reasons}).Reason(i)
+				return connector.Fatal(fmt.Errorf("the broker refuses a subscription to %s: %s", topics[i], brief(reason, code)))
+			}
 		}
+		return fmt.Errorf("cannot subscribe to %s: %w", strings.Join(topics, ", "), err)
 	}
 
 	var was checkpoint
