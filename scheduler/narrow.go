@@ -33,6 +33,9 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 		}
 		// Each topology starts its sample elsewhere, so that they do not all crowd the same peers.
 		first, wanted := int(chance(s.Graph, "sample")*float64(len(s.Peers))), sample+int(choice.GetPeers())
+		if stage.Each() {
+			wanted = len(s.Peers)
+		}
 		for i := 0; i < len(s.Peers) && wanted > 0 && pinned(s.Graph, stage, pin) == ""; i++ {
 			if p := s.Peers[(first+i)%len(s.Peers)]; Unfit(s.Graph, stage, pin, p) == "" {
 				kept[p.Id], wanted = true, wanted-1

@@ -90,6 +90,11 @@ func pin(p *wire.Plan, stage *plan.Stage, in *wire.Instance) {
 	}
 }
 
+// relieved reports whether another instance has taken over a partition of `place.each`.
+func relieved(stage *plan.Stage, in *wire.Instance, wanted []*wire.Instance) bool {
+	return stage.Each() && slices.ContainsFunc(wanted, func(w *wire.Instance) bool { return !w.Standby && slices.Equal(w.Partitions, in.Partitions) })
+}
+
 // absentees warns of the peers that `place.each` names in vain.
 func (s *Supervisor) absentees() (warnings []string) {
 	for _, stage := range s.view.Stages {

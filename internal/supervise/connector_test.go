@@ -27,3 +27,15 @@ func TestAnUpdateDoesNotWaitForAServerThatIsDown(t *testing.T) {
 		t.Error("the update that would mend the sink waits for it")
 	}
 }
+
+func TestAPeerThatReturnsRelievesItsCaretakerAtOnce(t *testing.T) {
+	top := plantest.Topology("in:mqtt out:sink<in")
+	top.Operator("in").Place.Each = []string{"a", "b", "c"}
+	d := &desk{T: t, Supervisor: NewSupervisor("a"), place: plantest.Place(t, top, "in/0@a in/1@a in#gather@a out@a")}
+	d.place.Head.Plan.Pins = map[string]string{"in/0": "a", "in/1": "b"}
+	d.tell("a", plantest.Peers("a", "b", "c"))
+	d.tell("a", ledger.View{Placement: d.place, Term: 1})
+	d.wantPlan("in@a in@a in@b? in@c? in#gather@a out@a")
+	d.tell("b", &wire.Report{Instance: 5, Term: 1, Round: d.round, Number: 1, Ready: true})
+	d.wantPlan("in@a in@b in@c? in#gather@a out@a") // or two would hold one lane until c is ready
+}

@@ -68,7 +68,7 @@ func (s *Supervisor) replan() {
 				}
 			}
 			for _, in := range old {
-				if in.Stage == stage.Name && !in.Standby && !slices.Contains(wanted[stage], in) && s.mayGoOn(stage, in) {
+				if in.Stage == stage.Name && !in.Standby && !slices.Contains(wanted[stage], in) && !relieved(stage, in, wanted[stage]) && s.mayGoOn(stage, in) {
 					next.Instances = append(next.Instances, in)
 				}
 			}
