@@ -34,7 +34,7 @@ type atlas struct {
 	above     map[string]cluster // the lowest cluster that a peer is in and does not coordinate
 	homes     map[string]string  // the coordinator of a peer's cluster of level 1
 	tabs      map[string]bool
-	usual     float64 // the delay of a link that nobody has measured
+	farthest  float64 // the longest delay that was seen, which is assumed where nobody has measured
 }
 
 type sighting struct {
@@ -66,7 +66,6 @@ func (a *atlas) index(peers wire.Peers) {
 		readings: map[string][]*wire.Metrics{}, clusters: map[cluster]*wire.Cluster{}, summaries: map[cluster]*wire.Summary{},
 		above: map[string]cluster{}, homes: map[string]string{}, tabs: map[string]bool{},
 	}
-	var delays []float64
 	for _, daemon := range slices.SortedFunc(maps.Keys(a.sightings), func(x, y string) int {
 		return cmp.Or(a.sightings[x].at.Compare(a.sightings[y].at), cmp.Compare(x, y))
 	}) {
@@ -85,14 +84,11 @@ func (a *atlas) index(peers wire.Peers) {
 			below = coordinator
 		}
 		for _, l := range s.Metrics.GetLinks() {
-			delays = append(delays, l.Delay().Seconds())
+			a.farthest = max(a.farthest, l.Delay().Seconds())
 		}
 	}
 	for daemon, s := range a.sightings { // a daemon knows its own state best, and says so at once
 		a.readings[daemon] = slices.Insert(a.readings[daemon], 0, s.Metrics)
-	}
-	if slices.Sort(delays); len(delays) > 0 {
-		a.usual = delays[(len(delays)-1)/2]
 	}
 	for _, p := range peers {
 		if p.Browser && p.Alive {
@@ -212,7 +208,7 @@ func (a *atlas) estimate(from, to string) (delay, bandwidth float64) {
 			cross(down.peer, to)
 			to = down.peer
 		default:
-			return delay + a.usual, bandwidth
+			return delay + a.farthest, bandwidth
 		}
 		if from == to || cross(from, to) {
 			break

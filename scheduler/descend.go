@@ -145,12 +145,44 @@ func (k *sketch) content(s mapping.Score) bool {
 func (d *descent) down() {
 	flat := !slices.ContainsFunc(d.frontier, func(c cluster) bool { return c != d.frontier[0] || c.level > 1 })
 	d.search()
-	switch chosen := slices.DeleteFunc(slices.Clone(d.lead.at), func(site cluster) bool { return site.level == 0 }); {
+	switch chosen := d.prospects(); {
 	case len(chosen) > 0:
 		d.next(chosen, d.down)
 	case !flat || !slices.Equal(d.best.at, d.present.at):
 		d.next(d.homes(d.best), d.search) // now with the links from the peers that were chosen
 	}
+}
+
+// prospects lists the clusters to go down into: those that were chosen, and for the vertices on
+// each site the next best. A coordinator that loses narrowly may well have a member that wins.
+func (d *descent) prospects() []cluster {
+	b, lead := d.final, d.final.mapping(d.lead)
+	chosen := slices.DeleteFunc(slices.Clone(d.lead.at), func(site cluster) bool { return site.level == 0 })
+	for n, from := range lead.At {
+		if !d.vertices[n].movable {
+			continue
+		}
+		var best cluster
+		var score mapping.Score
+		for i, site := range b.sites {
+			if site.level == 0 || !b.Vertices[n].Fits[i].Allowed || slices.Contains(chosen, site) {
+				continue
+			}
+			m := lead.Clone()
+			for v := range m.At {
+				if m.At[v] == from && b.Vertices[v].Fits[i].Allowed {
+					m.At[v] = i
+				}
+			}
+			if s := b.Score(m); best.level == 0 || s.Better(score) {
+				best, score = site, s
+			}
+		}
+		if best.level > 0 {
+			chosen = append(chosen, best)
+		}
+	}
+	return chosen
 }
 
 // homes lists the clusters of level 1 that an arrangement uses.
