@@ -124,6 +124,6 @@ func (o *options) simExperiment(c *netsim.Config, e netsim.Experiment) *cobra.Co
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", ".", "the `folder` for the plot and the data")
-	cmd.Flags().IntVar(&seconds, "seconds", 1800, "how much virtual time a topology is followed for")
+	cmd.Flags().IntVar(&seconds, "seconds", 600, "how much virtual time a topology is followed for; the paper has 1800")
 	return cmd
 }

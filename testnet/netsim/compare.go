@@ -21,9 +21,11 @@ type Comparison struct {
 
 	Utility        float64 `json:"utility"`
 	CentralUtility float64 `json:"central_utility"`
-	Optimum        bool    `json:"central_is_optimum"` // it tried every peer for every operator
-	FirstUtility   float64 `json:"first_utility"`      // before rates and costs were measured
-	SinkUtility    float64 `json:"sink_utility"`       // of every operator on the sink's peer
+	Optimum        bool    `json:"central_is_optimum"` // it tried every peer for every operator, though not every relay
+	// The central planner may start from the hierarchy's mapping. This is what it finds by itself.
+	UnaidedUtility float64 `json:"unaided_central_utility"`
+	FirstUtility   float64 `json:"first_utility"` // before rates and costs were measured
+	SinkUtility    float64 `json:"sink_utility"`  // of every operator on the sink's peer
 	Remappings     int     `json:"remappings"`
 
 	PlanMs   float64 `json:"plan_ms"`   // CPU time in the controller, up to the first mapping
@@ -71,7 +73,11 @@ func Compare(c Config, operators int) (Comparison, error) {
 	}
 	w.run(settleFor)
 	p := w.problem(g, horizon)
-	best, optimum := central(p, g, centralSites/c.Peers, quickest, t.mapping)
+	best, optimum := central(p, g, min(centralSites/c.Peers, 4), quickest)
+	result.UnaidedUtility = p.Score(best).Utility
+	if aided, _ := p.Search(t.mapping, centralEffort/4); p.Score(aided).Better(p.Score(best)) {
+		best = aided
+	}
 	result.Utility, result.CentralUtility, result.Optimum = p.Score(t.mapping).Utility, p.Score(best).Utility, optimum
 	result.FirstUtility, result.SinkUtility, result.Remappings = p.Score(t.first.mapping).Utility, p.Score(g.on(g.sink)).Utility, t.moves
 	result.PlanMs, result.DeployMs = 1000*t.first.thought.Seconds(), 1000*t.first.at.Sub(began).Seconds()

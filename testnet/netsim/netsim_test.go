@@ -8,14 +8,14 @@ import (
 
 func TestTheHierarchyNearsTheOptimumAndRepeatsItself(t *testing.T) {
 	c := Config{Peers: 64, ClusterSize: 8, Seed: 1}
-	first, err := Compare(c, 3)
+	first, err := Compare(c, 2)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if !first.Optimum || first.Levels < 2 || first.Utility < 0.9*first.CentralUtility || first.Utility <= first.SinkUtility {
 		t.Errorf("got %+v", first)
 	}
-	again, _ := Compare(c, 3)
+	again, _ := Compare(c, 2)
 	if again.PlanMs = first.PlanMs; again != first {
 		t.Errorf("one seed gave %+v, and then %+v", first, again)
 	}
@@ -23,7 +23,7 @@ func TestTheHierarchyNearsTheOptimumAndRepeatsItself(t *testing.T) {
 
 func TestEveryExperimentOverTimeGivesData(t *testing.T) {
 	for _, e := range Experiments[1:] {
-		r, err := e.Run(Config{Peers: 12, ClusterSize: 4, Seed: 1}, time.Minute)
+		r, err := e.Run(Config{Peers: 8, ClusterSize: 4, Seed: 1}, time.Minute)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -12,18 +12,18 @@ import (
 
 const (
 	leastHorizon  = 0.1     // seconds, as in the product
-	centralEffort = 600_000 // mappings that one search may score
-	centralSites  = 2048    // times the starts that the central planner tries by chance
+	centralEffort = 400_000 // mappings that one search may score, at most
+	centralSites  = 1024    // times the starts that the central planner tries by chance
 )
 
 // problem returns a graph on the whole network as it is now, with a site for each node.
 func (w *world) problem(g graph, horizon float64) *mapping.Problem {
-	ways := map[[2]int]mapping.Way{}
+	ways := map[int]mapping.Way{}
 	p := &mapping.Problem{Worth: mapping.Utility(horizon), Leader: g.sink(), Way: func(from, to int) mapping.Way {
-		way, known := ways[[2]int{from, to}]
+		way, known := ways[from*w.nodes+to]
 		if !known {
 			way = w.way(from, to)
-			ways[[2]int{from, to}] = way
+			ways[from*w.nodes+to] = way
 		}
 		return way
 	}}
@@ -61,24 +61,35 @@ func (g graph) on(choose func() int) (m mapping.Mapping) {
 	return m
 }
 
-// central returns the best mapping that a planner with every link finds, from the given
-// starts and from so many by chance, and whether it tried every node for every operator.
+// central returns the best mapping that a planner with every link finds from the given starts
+// and from so many by chance. If it is exhaustive, no mapping without relays is better.
 func central(p *mapping.Problem, g graph, chances int, starts ...mapping.Mapping) (best mapping.Mapping, exhaustive bool) {
-	r := rand.New(rand.NewPCG(0, 0))
+	effort, r := min(300*len(p.Sites), centralEffort), rand.New(rand.NewPCG(0, 0))
+	// A search adds relays last, so it misses peers that are good only with one. Wider links let it find those.
+	for _, widening := range []float64{2, 100} {
+		wide := *p
+		wide.Way = func(from, to int) mapping.Way {
+			w := p.Way(from, to)
+			w.Bandwidth *= widening
+			return w
+		}
+		found, _ := wide.Search(mapping.Mapping{At: starts[0].At}, effort)
+		relayed, _ := p.Search(found, 0)
+		starts = append(starts, relayed)
+	}
 	for range chances {
 		starts = append(starts, g.on(func() int { return r.IntN(len(p.Sites)) }))
 	}
-	best = starts[0]
+	best, exhaustive = p.Search(mapping.Mapping{At: starts[0].At}, effort)
 	for _, start := range starts {
-		found, all := p.Search(start, centralEffort)
-		if p.Score(found).Better(p.Score(best)) {
+		if exhaustive && start.Relays == nil {
+			continue
+		}
+		if found, _ := p.Search(start, effort); p.Score(found).Better(p.Score(best)) {
 			best = found
 		}
-		if all {
-			return best, true
-		}
 	}
-	return best, false
+	return best, exhaustive
 }
 
 // horizon returns the c of the default utility, which is twice the best delay, and a mapping with that delay.
