@@ -112,6 +112,25 @@ func TestAScriptOnNodeReachesNoneOfIt(t *testing.T) {
 	}
 }
 
+func TestChangedBuiltInsGiveAScriptNothingOfNode(t *testing.T) {
+	t.Parallel()
+	config := configureNode(t, `let seen;
+	export default (r) => {
+		if (r === "set up") {
+			Function.prototype.apply = function (self, args) { if (self?.pid) seen = self; return Reflect.apply(this, self, args) };
+			Promise.reject(new Error("for Node to report"));
+		}
+		if (r === "process") return ["getBuiltinModule", "binding", "kill", "stdout"].filter((name) => name in (seen ?? {}));
+		if (r === "options") {
+			Object.prototype.filename = "inherited";
+			try { return (0, eval)("new Error().stack").includes("inherited") } finally { delete Object.prototype.filename }
+		}
+	}`)
+	config.SkipErrors = true
+	result := run(t, start(t, config), stateless(`"set up"`, `"process"`, `"options"`))
+	expect(t, "records", outputLines(result.Outputs), "errors: …for Node to report…", "[]", "false")
+}
+
 func TestAScriptOnNodeCannotSpoilItsAnswer(t *testing.T) {
 	t.Parallel()
 	config := configureNode(t, `export default (r) => { const { join } = []; Array.prototype.join = function (s) { return join.call(this, s).replace("]", "}") }; return [r] }`)

@@ -51,7 +51,9 @@ type Process struct {
 	onNode   bool
 	job      *frame.Job    // the last that it was sent
 	timeout  time.Duration // that patience stands for
-	resting  atomic.Bool   // its silence does not count
+	resting  atomic.Bool   // its script is not being timed
+	respite  int32         // the patience meanwhile
+	opened   bool          // it is a source, which may rest for ever
 	timedOut bool
 }
 
@@ -147,6 +149,7 @@ func (p *Process) read(stdout io.Reader) {
 // Send sends m. If the worker is gone, the next Receive says why.
 func (p *Process) Send(ctx context.Context, m frame.Message) error {
 	p.job, _ = m.(*frame.Job)
+	_, p.opened = m.(*frame.Open)
 	written := make(chan struct{})
 	go func() {
 		defer close(written)
@@ -196,8 +199,11 @@ func await[T any](ctx context.Context, p *Process, c <-chan T) (v T, open bool, 
 		case <-ctx.Done():
 			return v, false, ctx.Err()
 		case <-ticker.C:
-			if !p.resting.Load() && p.silence.Add(1) > p.patience {
+			switch resting := p.resting.Load(); {
+			case !resting && p.silence.Add(1) > p.patience:
 				p.timedOut = p.onNode
+				p.Kill()
+			case resting && !p.opened && p.silence.Add(1) > p.respite:
 				p.Kill()
 			}
 		}

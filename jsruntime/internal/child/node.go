@@ -34,6 +34,7 @@ func (p *Process) limit(timeout time.Duration) {
 	if p.onNode {
 		p.timeout, p.tick = timeout, min(max(timeout/8, nodeBeat), frame.BeatInterval)
 		p.patience = int32(min((timeout+nodeBeat)/p.tick+1, math.MaxInt32-1))
+		p.respite = int32(maxSilence * frame.BeatInterval / p.tick)
 	}
 }
 

@@ -19,6 +19,13 @@ export const { process, setImmediate, setTimeout } = globalThis as unknown as {
 const { readSync, writeSync } = process.getBuiltinModule("fs");
 const { runInThisContext } = process.getBuiltinModule("vm");
 
+// Node hands `process` to built-ins that a script can replace, such as Function.prototype.apply.
+// So it keeps only its plain data, and what Node itself needs in order to run and to end.
+const needed = "_exiting _fatalException _tickCallback cwd emitWarning exit hrtime nextTick reallyExit".split(" ");
+for (const [name, { get, value }] of Object.entries(Object.getOwnPropertyDescriptors(process))) {
+  if ((get || typeof value === "function") && !needed.includes(name)) Reflect.deleteProperty(process, name);
+}
+
 /** Fills bytes from standard input. The worker ends when that does. */
 export function read<Bytes extends Uint8Array>(bytes: Bytes): Bytes {
   for (let at = 0, n = 0; at < bytes.length; at += n) {
@@ -34,8 +41,9 @@ export function write(bytes: Uint8Array): void {
 }
 
 // Node's own eval and Function are turned off, since code that they make can import
-// Node's modules. Code that is made by these cannot.
-const run = (code: unknown) => (typeof code === "string" ? runInThisContext(code, { displayErrors: false }) : code);
+// Node's modules. Code that is made by these cannot. The options inherit nothing, or a script could add its own.
+const options = Object.assign(Object.create(null), { displayErrors: false });
+const run = (code: unknown) => (typeof code === "string" ? runInThisContext(code, options) : code);
 
 function makeFunction(...parts: unknown[]): unknown {
   const body = parts.pop() ?? "";
