@@ -60,7 +60,7 @@ func (b *board) addPeer(i int, id string) {
 	p := k.peers[id]
 	cores := float64(max(p.GetCores(), 1))
 	held, _ := k.atlas.held(id, "", k.Graph.Topology.Name, k.priority)
-	b.Sites = append(b.Sites, mapping.Site{Cores: max(cores*(1-k.loads.peers[id].smooth)-held, crumbs*cores), Relays: relays(k.Graph, p)})
+	b.Sites = append(b.Sites, mapping.Site{Cores: max(cores*(1-k.loads.peers[id].smooth)-held, crumbs*cores), Relays: relays(k.Graph, p) && mayRelay(k.Situation)})
 }
 
 func (b *board) addCluster(i int, summary *wire.Summary) {

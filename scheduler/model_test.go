@@ -37,7 +37,8 @@ type model struct {
 	bluff   map[string]float64 // by peer: what its speed score overstates
 
 	net         *network // nil for a controller that is told of none
-	size, ratio float64  // of the source's records, and of what s emits for each
+	keepers     []*wire.Keeper
+	size, ratio float64 // of the source's records, and of what s emits for each
 
 	produced, delivered float64
 	gusts               map[string]float64 // this second's noise
@@ -58,7 +59,7 @@ func newModel(tb testing.TB, top *topology.Topology, peers wire.Peers) *model {
 }
 
 func (m *model) situation() Situation {
-	s := Situation{Now: m.now, Graph: m.graph, Plan: m.plan, Peers: m.peers}
+	s := Situation{Now: m.now, Graph: m.graph, Plan: m.plan, Peers: m.peers, Keepers: m.keepers}
 	if m.net != nil {
 		s.Self = plantest.Deployer
 	}

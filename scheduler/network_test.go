@@ -216,6 +216,47 @@ func TestARelayComesAndGoes(t *testing.T) {
 	via(0)
 }
 
+func TestARelayEndsWhereItCouldNotBeLookedAfter(t *testing.T) {
+	for name, change := range map[string]func(trial){
+		"an older keeper": func(m trial) { m.keepers, m.peers.Find("c2").Format = []*wire.Keeper{{Peer: "c2"}}, 3 },
+		"an older end":    func(m trial) { m.peers.Find("b").Format = 3 },
+		"a manual update": func(m trial) { m.graph.Topology.Controller = topology.Manual },
+	} {
+		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) {
+			top.Operator("s").Place = topology.Place{Allow: []string{"a"}}
+		})
+		m.net.delays["a-b"] = 200
+		if m.after(10*time.Second, 10, "a"); len(m.Relays()) != 1 {
+			t.Fatalf("at first the relays are %v", m.Relays())
+		}
+		change(m)
+		if decisions := m.run(10 * time.Second); len(decisions) != 1 || len(m.Relays()) > 0 {
+			t.Errorf("with %s the relays are %v, after %v", name, m.Relays(), decisions)
+		}
+	}
+}
+
+func TestADescentThatEventsHaveOvertakenMovesNothing(t *testing.T) {
+	for name, event := range map[string]func(trial){
+		"a death": func(m trial) { m.peers.Find("b1").Alive = false },
+		"migrate": func(m trial) { m.plan.Choices = map[string]*wire.Choice{"s": {Peer: "a1", Peers: 1}} },
+	} {
+		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { top.Operator("s").Place.Allow = []string{"a1", "b1"} })
+		m.after(10*time.Second, 10, "a1")
+		m.between("a1", "", m.net.delays, 80)
+		m.after(2*step, 10, "a1")
+		m.descent = m.sketchNow(m.situation()).descend()
+		if m.descent.advance(m.situation(), m.now); !m.pressing.running() || m.descent.best.at[1].peer != "b1" {
+			t.Fatalf("the best is %v", m.descent.best)
+		}
+		event(m)
+		m.now = m.now.Add(patience)
+		if decisions := m.Adapt(m.situation()); len(decisions) > 0 {
+			t.Errorf("after %s: %v", name, decisions)
+		}
+	}
+}
+
 func TestOnlyAnEqualOrHigherPriorityDisplaces(t *testing.T) {
 	for priority, want := range map[float64]string{1: "a1", 2: "a2", 3: "a2"} {
 		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { top.Priority = &topology.Priority{Default: 2} })

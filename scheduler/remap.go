@@ -55,7 +55,7 @@ func (c *Controller) remap(s Situation) []*wire.Decision {
 	if s.Now.Sub(c.remapped) > restlessFor+wait<<c.restless {
 		c.restless = 0
 	}
-	pressing := v.cause != "" && s.Graph.Topology.Controller == topology.Ranking && c.steady(s)
+	pressing := v.cause != "" && s.Graph.Topology.Controller == topology.Ranking && c.steady(s) && !d.overtaken(v.target)
 	if !c.pressing.holds(s.Now, pressing, wait<<c.restless) || s.Now.Before(c.calm) {
 		c.active = c.active || pressing
 		return nil
@@ -81,6 +81,17 @@ func (c *Controller) steady(s Situation) bool {
 	return !slices.ContainsFunc(s.Plan.GetInstances(), (*wire.Instance).GetStandby) && !slices.ContainsFunc(s.Graph.Stages, func(stage *plan.Stage) bool {
 		return !sameSet(hosts(s.Plan, stage), c.memory(s, stage).peers)
 	})
+}
+
+// overtaken reports whether an arrangement has a move that was ruled out while its descent
+// waited: to a peer that is no longer fit, or of a stage that has been migrated.
+func (k *sketch) overtaken(a arrangement) bool {
+	for n, site := range a.at {
+		if site != k.present.at[n] && (!k.fitOn(n, site.peer).Allowed || k.Plan.GetChoices()[k.vertices[n].stage.Name].GetPeer() != "") {
+			return true
+		}
+	}
+	return false
 }
 
 // rearranged voids what rests on where the stages were.

@@ -164,6 +164,9 @@ func (s *Supervisor) setView(v ledger.View) {
 	s.announce(old.Placement)
 	s.tally.follow(s.now, v.Placement)
 	s.proposed = time.Time{}
+	if old.Placement != nil && old.Head.Plan.GetPriority() != v.Head.Plan.GetPriority() {
+		s.unstored = time.Time{} // or a number that changes during each commit would make plans without end
+	}
 	if len(v.Head.Plan.Instances) > 0 {
 		s.former = v.Head.Plan.Instances
 	} else {

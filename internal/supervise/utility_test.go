@@ -4,7 +4,10 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -55,6 +58,15 @@ func TestAPriorityFromDataOutlastsItsSupervisor(t *testing.T) {
 	emit(2, 7)
 	later := plantest.Bodies[ledger.Proposal](d.Step(time.Unix(1, 0).Add(storePriorityAfter), wire.Address{}, wire.Tick{}))
 	if len(later) != 1 || later[0].Entry.GetReplan().GetPriority() != 7 {
-		t.Errorf("later it proposes %v", later)
+		t.Fatalf("later it proposes %v", later)
+	}
+
+	// A number that comes while the last is being stored waits its turn.
+	emit(2, 8)
+	head := proto.CloneOf(d.place.Head)
+	head.Plan, head.Revision = later[0].Entry.GetReplan(), head.Revision+1
+	stored := ledger.View{Placement: plan.Place(d.place.Graph, head), Term: 1}
+	if again := plantest.Bodies[ledger.Proposal](d.Step(time.Unix(2, 0).Add(storePriorityAfter), wire.Address{}, stored)); len(again) > 0 {
+		t.Errorf("at once it proposes %v", again)
 	}
 }
