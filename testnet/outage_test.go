@@ -145,3 +145,36 @@ func TestADeadWebhookAndAnAbsentPeerStopNothingElse(t *testing.T) {
 		return err
 	}))
 }
+
+func TestDeployWaitsForItsSources(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/silent" {
+			<-r.Context().Done()
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(server.Close)
+	s := newSceneOn(t, mesh.Config{Binary: binary}, 1)
+	s.topology.Name = "ends"
+	file := filepath.Join(s.TempDir(), "ends.yaml")
+	s.must(os.WriteFile(file, fmt.Appendf(nil, `name: ends
+operators:
+  posted: {source: {type: http, listen: "127.0.0.1:0"}}
+  down:   {source: {type: http, url: "%s/down"}}
+  silent: {source: {type: http, url: "%[1]s/silent", timeout: 1h}}
+  out:    {from: [posted, down, silent], sink: {type: file, path: out.jsonl}}
+`, server.URL), 0o600))
+
+	var status api.Status
+	s.must(json.Unmarshal([]byte(s.run(s.home, "deploy", "--json", file)), &status))
+	warnings := strings.Join(status.Warnings, "\n")
+	for source, words := range map[string]string{"posted": "", "down": "down is trying again", "silent": "silent is still connecting"} {
+		state := status.Operators[source].State
+		if state == api.HealthConnecting { // as any may be, on a slow machine
+			words = source + " is still connecting"
+		}
+		if !strings.Contains(warnings, words) {
+			s.Errorf("%s is %s, and the warnings are %q", source, state, status.Warnings)
+		}
+	}
+}

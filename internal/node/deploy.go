@@ -57,7 +57,7 @@ func (n *Node) deploy(ctx context.Context, g *plan.Graph, d api.Deployment) (api
 	if status.LastDeploy == id && status.Refusal != "" {
 		return api.Status{}, api.Errorf(http.StatusConflict, "%s is unchanged: %s", name, status.Refusal)
 	}
-	return n.present(name, status), nil
+	return n.awaitSources(ctx, g, status)
 }
 
 // vet checks a deployment, which may come from any program, and returns its graph.

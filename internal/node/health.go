@@ -2,14 +2,45 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
+
+// connectIn is how long a deploy waits for its sources to reach their servers.
+const connectIn = 5 * time.Second
+
+// awaitSources returns the status of a deploy once its sources have connected or have
+// failed to, since what is sent to one before that is lost or refused.
+func (n *Node) awaitSources(ctx context.Context, g *plan.Graph, s *wire.Status) (api.Status, error) {
+	status, began := n.present(g.Topology.Name, s), time.Now()
+	connecting := func() (sources []string) {
+		for _, op := range g.Topology.Operators {
+			if op.Source != nil && status.State == api.Running && slices.ContainsFunc(status.Operators[op.Name].Instances,
+				func(in api.Instance) bool { return in.State == api.HealthConnecting }) {
+				sources = append(sources, op.Name)
+			}
+		}
+		return sources
+	}
+	if connecting() == nil {
+		return status, nil
+	}
+	err := n.Watch(ctx, status.Name, poll, func(now api.Status) bool {
+		status = now
+		return connecting() != nil && time.Since(began) < connectIn
+	})
+	for _, source := range connecting() {
+		status.Warnings = append(status.Warnings, fmt.Sprintf("%s is still connecting, and may miss what is sent to it meanwhile; see `wlsp2p status %s`", source, status.Name))
+	}
+	return status, err
+}
 
 func presentHealth(h *wire.Health) (shown api.Health) {
 	if h == nil {
