@@ -142,7 +142,9 @@ func twentyFiveTabs(t *testing.T) {
 
 	s.onlyInTabs("split")
 	s.deploy()
-	s.steer("scale", "split", fmt.Sprint(len(tabs)))
+	for n := 5; n <= len(tabs); n += 5 { // all at once, the sandboxes would starve each other until tabs are passed over
+		s.steer("scale", "split", fmt.Sprint(n))
+	}
 	// They need not all work at once: on a busy machine, some go quiet for a while.
 	s.awaitStatus(s.home, func(status api.Status) error {
 		for _, in := range status.Operators["split"].Instances {
