@@ -57,7 +57,8 @@ func TestTheSensorsExample(t *testing.T) {
 	defer sensors.Close()
 	ct.Must(t, sensors.Connect(ctx))
 	hook.down.Store(true)
-	ct.Send(t, sensors, ct.Items(at("attic", 0, 20), at("cellar", 60, 9), `"not JSON"`, at("attic", 299, 21), at("attic", 320, 30)))
+	nameless := fmt.Sprintf(`{"time":%d,"value":1}`, start-1) // whose window closes first
+	ct.Send(t, sensors, ct.Items(nameless, at("attic", 0, 20), at("cellar", 60, 9), `"not JSON"`, at("attic", 299, 21), at("attic", 320, 30)))
 
 	ct.Must(t, mesh.Await(ctx, func() error {
 		got := sqlite(ctx, filepath.Join(dir, "sensors.db"), "SELECT sensor, readings, mean FROM averages ORDER BY sensor")

@@ -16,6 +16,7 @@ operators:
   database:
     from: averages
     sink: {type: sql, url: "sqlite:sensors.db", table: averages, upsert: [sensor, window_start]}
+    on_error: skip # or one reading without a sensor would stop it all
 
   silence:
     from: readings
