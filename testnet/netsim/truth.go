@@ -64,7 +64,7 @@ func (g graph) on(choose func() int) (m mapping.Mapping) {
 // central returns the best mapping that a planner with every link finds from the given starts
 // and from so many by chance. If it is exhaustive, no mapping without relays is better.
 func central(p *mapping.Problem, g graph, chances int, starts ...mapping.Mapping) (best mapping.Mapping, exhaustive bool) {
-	effort, r := min(300*len(p.Sites), centralEffort), rand.New(rand.NewPCG(0, 0))
+	effort, r := min(300*max(len(p.Sites), 20), centralEffort), rand.New(rand.NewPCG(0, 0))
 	// A search adds relays last, so it misses peers that are good only with one. Wider links let it find those.
 	for _, widening := range []float64{2, 100} {
 		wide := *p
