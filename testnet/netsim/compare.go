@@ -73,9 +73,9 @@ func Compare(c Config, operators int) (Comparison, error) {
 	}
 	w.run(settleFor)
 	p := w.problem(g, horizon)
-	best, optimum := central(p, g, min(centralSites/c.Peers, 4), quickest)
+	best, optimum := w.central(p, g, quickest)
 	result.UnaidedUtility = p.Score(best).Utility
-	if aided, _ := p.Search(t.mapping, centralEffort/4); p.Score(aided).Better(p.Score(best)) {
+	if aided, _ := p.Search(t.mapping, enumerable); p.Score(aided).Better(p.Score(best)) {
 		best = aided
 	}
 	result.Utility, result.CentralUtility, result.Optimum = p.Score(t.mapping).Utility, p.Score(best).Utility, optimum

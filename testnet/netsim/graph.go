@@ -57,6 +57,15 @@ func newGraph(n *network, movable int, r *rand.Rand) (g graph) {
 
 func (g graph) sink() int { return g[len(g)-1].node }
 
+func (g graph) movable() (n int) {
+	for _, op := range g {
+		if op.node < 0 {
+			n++
+		}
+	}
+	return n
+}
+
 // topology describes g as a user would, which says nothing of sizes and costs. As in the
 // paper, an operator has one instance, and records do not wait for commits.
 func (g graph) topology(w *world, name string) *topology.Topology {

@@ -32,8 +32,9 @@ const (
 	transitWidth = 0.040 // seconds across the square that a domain's nodes lie in
 	stubWidth    = 0.008
 	uplinkDelay  = 0.002
-	slowestFlow  = 0.25 * mbps
-	fastestFlow  = 2 * mbps
+	smallFlow    = 0.4 * mbps // on average
+	largeFlow    = 15 * mbps
+	largeFlows   = 0.05
 	flowLife     = 2 * time.Minute // on, and then off, on average
 	burst        = 64 << 10        // bytes; a cable's queue is that of M/M/1 with these
 	fullest      = 0.95
@@ -74,7 +75,11 @@ func newNetwork(nodes int, r *rand.Rand) *network {
 	}
 	n.flows = make([]flow, flowsPerStub*(nodes-n.transit.size())/stubNodes)
 	for i := range n.flows {
-		n.flows[i] = flow{from: n.stubNode(r), to: n.stubNode(r), rate: between(r, slowestFlow, fastestFlow)}
+		rate := smallFlow
+		if r.Float64() < largeFlows {
+			rate = largeFlow
+		}
+		n.flows[i] = flow{from: n.stubNode(r), to: n.stubNode(r), rate: rate * between(r, 0.5, 1.5)}
 	}
 	n.toggle(0.5)
 	return n

@@ -16,9 +16,6 @@ import (
 // reportEvery is how often a controller looks. A real one does so ten times as often.
 const reportEvery = snapshotEvery / 2
 
-// The central planner searches from its last mapping at each sample, and afresh at some.
-const followEffort, replanEvery = 10_000, 12
-
 // A Trace is how one topology did.
 type Trace struct {
 	Name             string   `json:"name"`
@@ -114,9 +111,7 @@ func (r *Result) contrast(c Config, d time.Duration, policies []policy) error {
 			r.Traces[i] = planner
 			s.watch(d, func() {
 				p := s.problem(s.graph, s.horizon)
-				if s.best, _ = p.Search(s.best, followEffort); len(planner.Samples)%replanEvery == 0 {
-					s.best, _ = central(p, s.graph, 0, s.best)
-				}
+				s.best, _ = s.central(p, s.graph, s.best)
 				planner.Samples = append(planner.Samples, s.sample(p.Score(s.best), 1))
 			})
 			return nil

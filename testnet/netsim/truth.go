@@ -1,20 +1,15 @@
 package netsim
 
-// What a mapping is really worth, and the central planner, which knows that.
+// What a mapping is really worth.
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/mapping"
 )
 
-const (
-	leastHorizon  = 0.1     // seconds, as in the product
-	centralEffort = 400_000 // mappings that one search may score, at most
-	centralSites  = 1024    // times the starts that the central planner tries by chance
-)
+const leastHorizon = 0.1 // seconds, as in the product
 
 // problem returns a graph on the whole network as it is now, with a site for each node.
 func (w *world) problem(g graph, horizon float64) *mapping.Problem {
@@ -61,41 +56,10 @@ func (g graph) on(choose func() int) (m mapping.Mapping) {
 	return m
 }
 
-// central returns the best mapping that a planner with every link finds from the given starts
-// and from so many by chance. If it is exhaustive, no mapping without relays is better.
-func central(p *mapping.Problem, g graph, chances int, starts ...mapping.Mapping) (best mapping.Mapping, exhaustive bool) {
-	effort, r := min(300*max(len(p.Sites), 20), centralEffort), rand.New(rand.NewPCG(0, 0))
-	// A search adds relays last, so it misses peers that are good only with one. Wider links let it find those.
-	for _, widening := range []float64{2, 100} {
-		wide := *p
-		wide.Way = func(from, to int) mapping.Way {
-			w := p.Way(from, to)
-			w.Bandwidth *= widening
-			return w
-		}
-		found, _ := wide.Search(mapping.Mapping{At: starts[0].At}, effort)
-		relayed, _ := p.Search(found, 0)
-		starts = append(starts, relayed)
-	}
-	for range chances {
-		starts = append(starts, g.on(func() int { return r.IntN(len(p.Sites)) }))
-	}
-	best, exhaustive = p.Search(mapping.Mapping{At: starts[0].At}, effort)
-	for _, start := range starts {
-		if exhaustive && start.Relays == nil {
-			continue
-		}
-		if found, _ := p.Search(start, effort); p.Score(found).Better(p.Score(best)) {
-			best = found
-		}
-	}
-	return best, exhaustive
-}
-
 // horizon returns the c of the default utility, which is twice the best delay, and a mapping with that delay.
 func (w *world) horizon(g graph) (float64, mapping.Mapping) {
 	p := w.problem(g, 10)
-	best, _ := central(p, g, 0, g.on(g.sink))
+	best, _ := w.central(p, g)
 	return max(leastHorizon, 2*p.Score(best).Delay), best
 }
 
