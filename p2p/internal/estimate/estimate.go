@@ -73,6 +73,9 @@ type Estimator struct {
 // Young reports whether more samples are wanted at once.
 func (e *Estimator) Young() bool { return len(e.samples) < minSamples }
 
+// InUse reports whether the link carries more than heartbeats, in either direction.
+func (e *Estimator) InUse() bool { return max(e.out, e.in) > 300 }
+
 // Capacity returns what the peer needs in order to tell our traffic from a slow link.
 func (e *Estimator) Capacity() Capacity { return e.capacity }
 

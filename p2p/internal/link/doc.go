@@ -8,7 +8,8 @@
 // The side that dialled opens a link with a wire.LinkHello and its roster, and
 // the other side answers in kind. Both may dial at once, so the peer with the
 // lower id picks the connection to keep, and says so with its first heartbeat.
-// From then on each side sends a wire.Roster twice a second, as a heartbeat, and
+// From then on each side sends a wire.Roster twice a second (once, if the peer
+// is far and the link idle), as a heartbeat, and
 // at once with news that must not be missed. Heartbeats also measure the link.
 //
 // Two daemons that cannot dial each other have a host carry their connection, and

@@ -36,6 +36,12 @@ type measure struct {
 
 func (m *measure) now() time.Duration { return time.Since(m.began) + time.Microsecond }
 
+func (m *measure) inUse() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.InUse()
+}
+
 // micros reads a peer's number of microseconds, so that no sum of a few overflows.
 func micros(n uint64) time.Duration { return time.Duration(min(n, 1<<50)) * time.Microsecond }
 

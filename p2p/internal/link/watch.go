@@ -74,7 +74,7 @@ func (n *Net) Living() map[peer.ID]int64 {
 func (n *Net) keepWatch() {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for {
+	for even := true; ; even = !even {
 		select {
 		case due := <-ticker.C:
 			n.lastTick.Store(&tickTime{time.Now(), time.Since(due)})
@@ -96,13 +96,14 @@ func (n *Net) keepWatch() {
 		n.listReach()
 		signal(n.ticked)
 		for _, l := range n.Links() {
-			if l.missed.Add(1) < maxMissed+l.slack() {
+			switch {
+			case l.missed.Add(1) >= maxMissed+l.slack():
+				log.Debugw("peer is silent", "peer", l.Peer)
+				n.drop(l)
+				n.spawn(l.Close) // closing writes, and so may wait on a full socket
+			case even || l.Tab || n.Near(l.name) || l.measure.inUse(): // the rest are most of a large mesh
 				l.nudge()
-				continue
 			}
-			log.Debugw("peer is silent", "peer", l.Peer)
-			n.drop(l)
-			n.spawn(l.Close) // closing writes, and so may wait on a full socket
 		}
 	}
 }
