@@ -36,7 +36,7 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 	for n, owner := range owners {
 		k := find(all, owner)
 		if owner != "" && !runs(k) {
-			k = caretaker(all, owner, holders[n])
+			k = caretaker(stage, all, owner, holders[n])
 		}
 		if k != nil {
 			c.Peers, c.Shares = append(c.Peers, k.Peer), append(c.Shares, Share{[]uint32{uint32(n)}, workers(stage, k.Peer)})
@@ -49,9 +49,9 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 }
 
 // caretaker returns a daemon to hold an owner's partition: the one that does, if it can.
-func caretaker(all []*candidate, owner, holder string) (chosen *candidate) {
+func caretaker(stage *plan.Stage, all []*candidate, owner, holder string) (chosen *candidate) {
 	for _, k := range all {
-		if k.Id != owner && k.Alive && !k.Leaving && !k.Browser && k.Role >= wire.Role_ROLE_HOST && (chosen == nil || k.Id == holder) {
+		if k.Id != owner && k.Daemon() && !k.Leaving && !listed(stage.Op.Place.Deny, k.Peer) && (chosen == nil || k.Id == holder) {
 			chosen = k
 		}
 	}
