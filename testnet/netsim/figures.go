@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -132,7 +133,7 @@ func figure7(c Config, d time.Duration, r *Result) error {
 }
 
 func figure5(c Config, d time.Duration, r *Result) error {
-	arrival := min(360*time.Second, d/2)
+	arrival := min(360*time.Second, d*3/5).Truncate(snapshotEvery)
 	s := newScene(c)
 	if err := s.add("priority 1", threshold(0.1)); err != nil {
 		return err
@@ -149,7 +150,7 @@ func figure5(c Config, d time.Duration, r *Result) error {
 		return err
 	}
 	alone.watch(d, nil)
-	r.Traces = append(s.traces, alone.traces...)
+	r.Traces = slices.Concat(s.traces, alone.traces)
 	r.row("TOPOLOGY", "UTILITY SINCE THE ARRIVAL", "DELAY", "RECONFIGURATIONS")
 	for _, t := range r.Traces {
 		late := func(s Sample) bool { return s.At > arrival.Seconds() }

@@ -17,7 +17,16 @@ const (
 )
 
 // These stay apart for readers who are colour-blind.
-const Ink, Blue, Orange, Green, Pink, Sky, Grey, Red = "#1f2328", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8a8f98", "#d55e00"
+const (
+	Ink    = "#1f2328"
+	Blue   = "#0072b2"
+	Orange = "#e69f00"
+	Green  = "#009e73"
+	Pink   = "#cc79a7"
+	Sky    = "#56b4e9"
+	Grey   = "#8a8f98"
+	Red    = "#d55e00"
+)
 
 // A Figure is rows of panels.
 type Figure struct {
