@@ -14,6 +14,7 @@ import (
 
 // A Daemon is all that a command can ask of a daemon.
 type Daemon interface {
+	About(ctx context.Context) (About, error)
 	Peers(ctx context.Context) ([]Peer, error)
 	Invite(ctx context.Context, r InviteRequest) (string, error)
 	Revoke(ctx context.Context, peer string) error

@@ -42,7 +42,7 @@ func serve(t *testing.T, d Daemon) (*Client, *httptest.Server) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	server.Config.Handler = Handler(d, endpoint.Token)
+	server.Config.Handler = Handler(d, Guard{Endpoint: endpoint})
 	server.Start()
 	t.Cleanup(server.Close)
 	client, err := NewClient(dir)
@@ -69,11 +69,11 @@ func TestRequestsAreVetted(t *testing.T) {
 		{"an unknown path", local, token, "GET", "/pears", "", 404},
 		{"a wrong method", local, token, "PUT", "/peers", "", 405},
 	} {
-		request := httptest.NewRequest(c.method, prefix+c.path, strings.NewReader(c.body))
+		request := httptest.NewRequest(c.method, "http://localhost"+prefix+c.path, strings.NewReader(c.body))
 		request.RemoteAddr = c.from
 		request.Header.Set("Authorization", c.authorization)
 		response := httptest.NewRecorder()
-		Handler(fake{}, "secret").ServeHTTP(response, request)
+		Handler(fake{}, Guard{Endpoint: Endpoint{Token: "secret"}}).ServeHTTP(response, request)
 		if response.Code != c.want {
 			t.Errorf("%s: got %d %s, want %d", c.name, response.Code, response.Body, c.want)
 		}

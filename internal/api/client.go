@@ -117,6 +117,11 @@ func operatorPath(name, operator string) string {
 	return topologyPath(name) + "/operators/" + url.PathEscape(operator)
 }
 
+// About implements Daemon.
+func (c *Client) About(ctx context.Context) (About, error) {
+	return call[About](ctx, c, http.MethodGet, "/daemon", nil)
+}
+
 // Peers implements Daemon.
 func (c *Client) Peers(ctx context.Context) ([]Peer, error) {
 	return call[[]Peer](ctx, c, http.MethodGet, "/peers", nil)

@@ -1,7 +1,10 @@
 package api
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +23,19 @@ const (
 type Endpoint struct {
 	Version int    `json:"version"`
 	URL     string `json:"url"`
-	Token   string `json:"token"`
+	Token   string `json:"token"` // gives Admin
+
+	ReadToken string `json:"read_token"` // gives Read
+}
+
+// ConsolePath is where the daemon serves the console. It ends with a slash.
+func (e Endpoint) ConsolePath() string { return "/console/" + e.derive("console") + "/" }
+
+// derive returns a lesser secret, which changes with the token and does not reveal it.
+func (e Endpoint) derive(purpose string) string {
+	mac := hmac.New(sha256.New, []byte(e.Token))
+	mac.Write([]byte(purpose))
+	return base32.StdEncoding.EncodeToString(mac.Sum(nil))[:26] // as long as rand.Text
 }
 
 // ReadEndpoint returns the endpoint in a daemon's folder.
@@ -49,7 +64,7 @@ func WriteEndpoint(dir, url string) (Endpoint, error) {
 	if e.Token == "" {
 		e.Token = rand.Text()
 	}
-	e.Version, e.URL = endpointVersion, url
+	e.Version, e.URL, e.ReadToken = endpointVersion, url, e.derive("read")
 	data, err := json.Marshal(e)
 	if err != nil {
 		return e, err

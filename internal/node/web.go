@@ -1,7 +1,7 @@
 package node
 
-// The daemon's web server: the page and its door for anyone, and the API for
-// this machine.
+// The daemon's web server: the volunteer page and its door for anyone, and the
+// rest for those who hold a token.
 
 import (
 	"context"
@@ -94,7 +94,10 @@ func (n *Node) serve() error {
 	mux := http.NewServeMux()
 	mux.Handle("/", browser.Handler(n.site()))
 	mux.Handle("/p2p", n.mesh.Door())
-	mux.Handle("/api/", unhurried(api.Handler(n, endpoint.Token)))
+	guard := api.Guard{Endpoint: endpoint, PublicURL: n.config.PublicURL}
+	guarded := api.Handler(n, guard)
+	mux.Handle("/api/", guarded)
+	mux.Handle("/metrics", guarded)
 
 	ctx, cancel := context.WithCancelCause(context.Background())
 	server := &http.Server{
@@ -117,16 +120,6 @@ func (n *Node) serve() error {
 		return nil
 	})
 	return nil
-}
-
-// unhurried lifts the limit on writing for this machine, whose commands follow streams.
-func unhurried(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if remote, _ := netip.ParseAddrPort(r.RemoteAddr); remote.Addr().IsLoopback() {
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // fails only if the client has gone
-		}
-		next.ServeHTTP(w, r)
-	})
 }
 
 // serverLog keeps failed handshakes out of the terminal. Every browser that

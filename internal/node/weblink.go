@@ -4,6 +4,7 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"net/netip"
@@ -14,6 +15,7 @@ import (
 	"github.com/libp2p/go-netroute"
 
 	"github.com/wlsp2p/wlsp2p/browser"
+	"github.com/wlsp2p/wlsp2p/internal/api"
 )
 
 // origin is what links begin with. Plain HTTP comes first, because it opens
@@ -57,6 +59,19 @@ func (n *Node) Secured(link string) (_ string, warns bool) {
 		site.HTTPS = "https://" + net.JoinHostPort(u.Hostname(), site.HTTPS[1:])
 	}
 	return site.HTTPS + "/#" + u.Fragment, site.SelfSigned
+}
+
+// About implements api.Daemon.
+func (n *Node) About(context.Context) (api.About, error) {
+	self := n.mesh.Self()
+	about := api.About{Name: self.Name, ID: self.Id, Role: roleName(self.Role), Version: n.config.Version}
+	if n.web.http != nil {
+		about.URL = n.origin()
+		if link, _ := n.Secured(about.URL); strings.HasPrefix(link, "https:") {
+			about.HTTPS = strings.TrimSuffix(link, "/#")
+		}
+	}
+	return about, nil
 }
 
 func reachable(l net.Listener) netip.AddrPort {
