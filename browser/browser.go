@@ -1,5 +1,5 @@
-// Package browser serves the page that makes a browser tab a peer. The page is
-// written in TypeScript under src, and built into dist, which is embedded.
+// Package browser serves the page that makes a browser tab a peer, and the
+// console. Both are written in TypeScript under src, and built into dist, which is embedded.
 package browser
 
 import (
@@ -37,6 +37,8 @@ var contentTypes = map[string]string{
 	".js":   "text/javascript; charset=utf-8",
 	".svg":  "image/svg+xml",
 	".txt":  "text/plain; charset=utf-8",
+
+	".woff2": "font/woff2",
 }
 
 // A Site is what the page is told about the daemon that serves it.
@@ -57,11 +59,16 @@ func (s Site) tags() []byte {
 
 // Handler serves the page to anyone. It holds no secret: an invite is in the
 // fragment of a link, which browsers do not send.
-func Handler(site Site) http.Handler {
+func Handler(site Site) http.Handler { return serve("dist", policy, site) }
+
+// serve serves the files of a folder, and not those of the folders in it.
+func serve(folder, policy string, site Site) http.Handler {
 	files := map[string]func() file{}
-	entries, _ := dist.ReadDir("dist") // what is embedded can be read
+	entries, _ := dist.ReadDir(folder) // what is embedded can be read
 	for _, entry := range entries {
-		files[entry.Name()] = sync.OnceValue(func() file { return prepare(entry.Name(), site) })
+		if !entry.IsDir() {
+			files[entry.Name()] = sync.OnceValue(func() file { return prepare(folder, entry.Name(), site) })
+		}
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
@@ -87,8 +94,8 @@ type file struct {
 	plain, gzipped    []byte
 }
 
-func prepare(name string, site Site) file {
-	data, _ := dist.ReadFile("dist/" + name)
+func prepare(folder, name string, site Site) file {
+	data, _ := dist.ReadFile(path.Join(folder, name))
 	if name == "index.html" {
 		data = bytes.Replace(data, []byte("<!-- site -->"), site.tags(), 1)
 	}

@@ -26,6 +26,9 @@ func TestEveryFileHasATypeAndThePolicy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, entry := range entries {
+		if entry.IsDir() {
+			continue
+		}
 		w := request(Site{}, "GET", "/"+entry.Name())
 		if w.Code != http.StatusOK || w.Header().Get("Content-Type") == "" {
 			t.Errorf("%s: got %d, of type %q", entry.Name(), w.Code, w.Header().Get("Content-Type"))

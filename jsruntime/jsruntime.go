@@ -26,6 +26,7 @@ import (
 type Source struct {
 	Path, Code string
 	Line       int
+	Root       string // if set, a folder, with links followed, outside which nothing is imported
 }
 
 // A Bundle is a script with everything that it imports.
@@ -33,6 +34,7 @@ type Bundle struct {
 	Code    []byte   // begins with its format's version; at most 8 MB
 	Impure  bool     // it may read the clock, randomness or the peer's name
 	Exports []string // sorted
+	Files   []string // that it was made from, as absolute paths with links followed
 }
 
 // Build bundles a script without running it. The same files give the same

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 func (o *options) deploy() *cobra.Command {
@@ -20,7 +21,7 @@ func (o *options) deploy() *cobra.Command {
 			"keeps its state and position. A finished or stopped one starts over.",
 		Args: takes,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, deployment, err := load(args[0], node.RefuseStreams)
+			deployment, err := loadForMesh(args[0])
 			if err != nil {
 				return err
 			}
@@ -40,6 +41,21 @@ func (o *options) deploy() *cobra.Command {
 	cmd.Flags().BoolVar(&wait, "wait", false, "return once it has finished")
 	cmd.Flags().BoolVar(&fresh, "fresh", false, "discard its state and position, and start over")
 	return cmd
+}
+
+// loadForMesh is load for a topology that daemons run, and whose sources they keep.
+func loadForMesh(path string) (d api.Deployment, err error) {
+	t, err := topology.Load(path)
+	if err == nil {
+		err = node.RefuseStreams(t)
+	}
+	if err == nil {
+		d, err = node.BundleWithSources(t)
+	}
+	if err != nil {
+		err = invalid{err}
+	}
+	return d, err
 }
 
 func awaitEnd(ctx context.Context, d api.Daemon, status api.Status) (_ api.Status, err error) {

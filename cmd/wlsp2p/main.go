@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -72,7 +71,6 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.CompletionOptions.HiddenDefaultCmd = true
 	root.PersistentFlags().StringVar(&o.dir, "dir", defaultDir(), "the daemon's `folder`, for its identity and data (or set WLSP2P_DIR)")
 	root.PersistentFlags().BoolVar(&o.json, "json", false, "print JSON")
 
@@ -84,9 +82,11 @@ func newRoot() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Try a topology:", o.run(), o.query(), o.check(), o.testnet())
+	group("Try a topology:", o.init(), o.run(), o.query(), o.check(), o.testnet())
 	group("Make a mesh:", o.join(), o.invite(), o.peers(), o.revoke(), o.leave())
-	group("Run topologies on it:", o.deploy(), o.status(), o.explain(), o.tail(), o.logs(), o.events(), o.migrate(), o.scale(), o.stop(), o.recover())
+	group("Run topologies on it:", o.deploy(), o.console(), o.status(), o.explain(), o.tail(), o.logs(), o.events(), o.migrate(), o.scale(), o.stop(), o.recover())
+	root.AddCommand(o.version())
+	o.addCompletion(root)
 	return root
 }
 
@@ -96,13 +96,6 @@ func defaultDir() string {
 	}
 	config, _ := os.UserConfigDir() // without a home, it is the working folder
 	return filepath.Join(config, "wlsp2p")
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "dev"
 }
 
 // withDaemon makes a command that talks to the local daemon.

@@ -14,6 +14,8 @@ import (
 
 // A Daemon is all that a command can ask of a daemon.
 type Daemon interface {
+	Console
+
 	About(ctx context.Context) (About, error)
 	Peers(ctx context.Context) ([]Peer, error)
 	Invite(ctx context.Context, r InviteRequest) (string, error)
@@ -152,6 +154,11 @@ type Operator struct {
 
 	Channels     []Channel     `json:"channels,omitempty"`     // by which other topologies read it
 	Subscription *Subscription `json:"subscription,omitempty"` // if it is another topology's stream
+
+	Kind      string   `json:"kind,omitempty"`      // source, script, keyed, query or sink
+	From      []string `json:"from,omitempty"`      // as OPERATOR or OPERATOR.PORT
+	Queued    uint64   `json:"queued,omitempty"`    // records that it keeps until its consumers have acknowledged them
+	Throttled bool     `json:"throttled,omitempty"` // they are so many that it has stopped
 }
 
 // Instance is an instance in a Status.

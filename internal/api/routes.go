@@ -16,7 +16,7 @@ type route struct {
 func routes(d Daemon) []route {
 	const topology, operator = prefix + "/topologies/{name}", prefix + "/topologies/{name}/operators/{op}"
 	name := func(r *http.Request) string { return r.PathValue("name") }
-	return []route{
+	return append([]route{
 		{"health", "GET " + prefix + "/health", Anyone, "Tell that the daemon is up",
 			answer(func(*http.Request) (liveness, error) { return liveness{"ok"}, nil })},
 		{"about", "GET " + prefix + "/daemon", Read, "Describe the daemon that answers, and the caller's token",
@@ -25,6 +25,7 @@ func routes(d Daemon) []route {
 				about.Access = accessOf(r)
 				return about, err
 			})},
+		{"metrics", "GET /metrics", Read, "Give Prometheus the figures of the mesh and of this process", metrics(d)},
 		{"leave", "POST " + prefix + "/leave?force", Admin, "Hand the daemon's work over, and end it and its membership",
 			answer(func(r *http.Request) (struct{}, error) { return struct{}{}, d.Leave(r.Context(), flag(r, "force")) })},
 
@@ -70,7 +71,7 @@ func routes(d Daemon) []route {
 			linesFor(func(r *http.Request, body Deployment, emit func(Results) error) error {
 				return d.Query(r.Context(), body, emit)
 			})},
-	}
+	}, consoleRoutes(d)...)
 }
 
 func flag(r *http.Request, name string) bool { return r.URL.Query().Get(name) == "true" }

@@ -109,6 +109,10 @@ func (g *group) serve(from wire.Address, msg any) {
 			page.Index = g.Applied
 			g.k.send(from, page)
 		}
+	case *wire.ReadSources:
+		if g.k.peers.Find(from.Peer).GetRole() == wire.Role_ROLE_ADMIN {
+			g.k.send(from, g.ledger.Sources())
+		}
 	case *wire.Command:
 		g.k.tell(ledger.Query{From: from, Command: m, Counts: g.ledger.Counts(), Channels: g.ledger.Channels(), Subscriptions: g.ledger.Subscriptions()})
 	case ledger.Proposal:

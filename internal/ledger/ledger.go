@@ -168,9 +168,7 @@ func (l *Ledger) end(end *wire.End) {
 		h.Plan.Instances, h.Plan.Retired = nil, end.Retired
 	})
 	if end.State.Over() {
-		for _, tag := range []string{codeTag, keysTag, outputsTag} {
-			l.store.DeleteRange(Range([]byte(tag)))
-		}
+		l.release()
 	}
 }
 

@@ -24,7 +24,7 @@ type Store interface {
 //
 //	h                  Head
 //	u UNIT             Unit
-//	c HASH             a bundle
+//	c HASH             a bundle, or the archive of the sources
 //	k UNIT 0 KEY       KeyState, without its key
 //	o UNIT 0 OFFSET    Records: the outputs of one commit, which end before OFFSET
 const (

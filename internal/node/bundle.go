@@ -16,9 +16,11 @@ const maxDescription = 768 << 10
 
 // Bundle expands t, builds its scripts, and finds every mistake that can be found
 // without running them. It needs no daemon.
-func Bundle(t *topology.Topology) (api.Deployment, error) {
+func Bundle(t *topology.Topology) (api.Deployment, error) { return new(bundler).bundle(t) }
+
+func (b *bundler) bundle(t *topology.Topology) (api.Deployment, error) {
 	d := api.Deployment{Bundles: map[string][]byte{}}
-	if err := t.Expand(exportsOf); err != nil {
+	if err := t.Expand(b.exportsOf); err != nil {
 		return d, err
 	}
 	var errs []error
@@ -28,7 +30,7 @@ func Bundle(t *topology.Topology) (api.Deployment, error) {
 		if script == nil {
 			continue
 		}
-		bundle, err := jsruntime.Build(jsruntime.Source{Path: script.Path, Code: script.Code, Line: script.Line})
+		bundle, err := b.build(jsruntime.Source{Path: script.Path, Code: script.Code, Line: script.Line})
 		if err == nil {
 			err = checkExports(t, op, bundle.Exports)
 		}
@@ -55,8 +57,8 @@ func Bundle(t *topology.Topology) (api.Deployment, error) {
 	return d, err
 }
 
-func exportsOf(path string) ([]string, error) {
-	bundle, err := jsruntime.Build(jsruntime.Source{Path: path})
+func (b *bundler) exportsOf(path string) ([]string, error) {
+	bundle, err := b.build(jsruntime.Source{Path: path})
 	return bundle.Exports, err
 }
 

@@ -80,6 +80,9 @@ func (n *Node) vet(d api.Deployment) (*plan.Graph, error) {
 			return nil, t.Errorf(s.Op, "the bundle of %s is missing", s.Name)
 		}
 	}
+	if t.Sources != "" && keeper.Hash(d.Bundles[t.Sources]) != t.Sources {
+		return nil, t.Errorf(nil, "the archive of its sources is missing from the bundles")
+	}
 	return g, nil
 }
 

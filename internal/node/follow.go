@@ -57,6 +57,11 @@ func ended(s wire.State) bool { return s.Over() || s == wire.State_STATE_FAILED 
 
 // Tail implements api.Daemon. It follows until the topology ends.
 func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Sample) error) error {
+	return n.tap(ctx, name, output, tapBudget, followEvery, emit)
+}
+
+// tap takes so many bytes from each instance, so often.
+func (n *Node) tap(ctx context.Context, name, output string, budget uint32, every time.Duration, emit func(api.Sample) error) error {
 	if err := n.refuseGuest(); err != nil {
 		return err
 	}
@@ -93,12 +98,12 @@ func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Samp
 			return false, api.Errorf(http.StatusNotFound, "%s has no operator %q; `wlsp2p status %[1]s` lists them", name, operator)
 		}
 		for _, in := range status.Operators[i].Instances {
-			viewer.Send(wire.Address{Peer: in.Peer, Actor: wire.InstanceActor(status.Incarnation, in.Id)}, &wire.Tap{Port: port, Budget: tapBudget})
+			viewer.Send(wire.Address{Peer: in.Peer, Actor: wire.InstanceActor(status.Incarnation, in.Id)}, &wire.Tap{Port: port, Budget: budget})
 		}
 		return ended(status.State), nil
 	}
 
-	ticker := time.NewTicker(followEvery)
+	ticker := time.NewTicker(every)
 	defer ticker.Stop()
 	over, err := renew()
 	if over {

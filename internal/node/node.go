@@ -107,6 +107,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	}
 	n.onClose(func() error { n.actors.Close(); return nil })
 	n.serveViews()
+	n.serveRedeploys()
 	n.sweepQueries()
 
 	if c.HTTP != "" {

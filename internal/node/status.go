@@ -87,6 +87,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 			shown.Instances = append(shown.Instances, api.Instance{Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In})
 		}
 		shown.Channels, shown.Subscription = presentChannels(op, peers), presentSubscription(op.Subscription)
+		shown.Kind, shown.From, shown.Queued, shown.Throttled = op.Kind, op.From, op.Queued, op.Throttled
 		if op.Choice != nil {
 			shown.Manual = &api.Placement{Peer: peers.Name(op.Choice.Peer), Peers: int(op.Choice.Peers)}
 		}

@@ -97,6 +97,7 @@ func (n *Node) serve() error {
 	guard := api.Guard{Endpoint: endpoint, PublicURL: n.config.PublicURL}
 	guarded := api.Handler(n, guard)
 	mux.Handle("/api/", guarded)
+	mux.Handle("/console/", guard.Files(browser.Console()))
 	mux.Handle("/metrics", guarded)
 
 	ctx, cancel := context.WithCancelCause(context.Background())

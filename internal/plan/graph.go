@@ -147,9 +147,12 @@ func (g *Graph) Lane(name string) (Lane, bool) {
 	return lane, ok
 }
 
-// Hashes lists the bundles that g runs.
+// Hashes lists the bundles that g runs, and the archive of its sources.
 func (g *Graph) Hashes() []string {
 	var hashes []string
+	if g.Topology.Sources != "" {
+		hashes = append(hashes, g.Topology.Sources)
+	}
 	for _, s := range g.Stages {
 		if script := s.Script(); script != nil && !slices.Contains(hashes, script.Hash) {
 			hashes = append(hashes, script.Hash)

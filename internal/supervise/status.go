@@ -53,6 +53,7 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 func (s *Supervisor) operator(stage *plan.Stage, counts *wire.Counts, units map[string]*wire.Counts) *wire.StatusOperator {
 	p := s.head().Plan
 	op := &wire.StatusOperator{Name: stage.Name, Counts: counts.Plus(nil), Choice: p.Choices[stage.Name], Pin: p.Pins[stage.Name], Of: stage.Op.Of}
+	s.outline(op, stage)
 	if v := stage.Op.View; v != nil {
 		op.View = &wire.View{Type: v.Type, X: v.X, Y: v.Y, Key: v.Key}
 	}

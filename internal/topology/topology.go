@@ -27,6 +27,10 @@ type Topology struct {
 	Utility     string       `json:"utility,omitempty"` // a user's formula
 	Reconfigure *Reconfigure `json:"reconfigure,omitempty"`
 
+	// Sources is the hash of the archive that the console edits. It needs no
+	// format of its own: a peer that ignores it runs the topology just as well.
+	Sources string `json:"sources,omitempty"`
+
 	File string `json:"-"` // as given to Load; empty after Decode
 
 	expanded bool                  // by Expand, or before it was encoded

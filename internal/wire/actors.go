@@ -9,6 +9,7 @@ const (
 	ViewsActor  = "views"
 
 	CoordinatorActor = "coordinator"
+	RedeployActor    = "redeploy"
 )
 
 // Everyone is the address of mail that is published to all daemons.

@@ -32,5 +32,7 @@ func (*Commit) class() Class       { return ClassLedger }
 func (*Grant) class() Class        { return ClassLedger }
 func (*Page) class() Class         { return ClassLedger }
 func (*Code) class() Class         { return ClassLedger }
+func (*Sources) class() Class      { return ClassLedger }
+func (*Redeploy) class() Class     { return ClassLedger }
 func (*RaftMessage) class() Class  { return ClassLedger }
 func (*SnapshotPage) class() Class { return ClassLedger }

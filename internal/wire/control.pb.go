@@ -1186,6 +1186,10 @@ type StatusOperator struct {
 	Channels      *Channels              `protobuf:"bytes,8,opt,name=channels,proto3" json:"channels,omitempty"`         // if it is published
 	Subscription  *Subscription          `protobuf:"bytes,9,opt,name=subscription,proto3" json:"subscription,omitempty"` // if it reads another topology
 	Publisher     string                 `protobuf:"bytes,10,opt,name=publisher,proto3" json:"publisher,omitempty"`      // the peer that has its channels
+	Kind          string                 `protobuf:"bytes,30,opt,name=kind,proto3" json:"kind,omitempty"`
+	From          []string               `protobuf:"bytes,31,rep,name=from,proto3" json:"from,omitempty"`
+	Queued        uint64                 `protobuf:"varint,32,opt,name=queued,proto3" json:"queued,omitempty"`       // offsets of its lanes that some consumer has yet to acknowledge
+	Throttled     bool                   `protobuf:"varint,33,opt,name=throttled,proto3" json:"throttled,omitempty"` // so many that it has stopped
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1288,6 +1292,34 @@ func (x *StatusOperator) GetPublisher() string {
 		return x.Publisher
 	}
 	return ""
+}
+
+func (x *StatusOperator) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *StatusOperator) GetFrom() []string {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *StatusOperator) GetQueued() uint64 {
+	if x != nil {
+		return x.Queued
+	}
+	return 0
+}
+
+func (x *StatusOperator) GetThrottled() bool {
+	if x != nil {
+		return x.Throttled
+	}
+	return false
 }
 
 // StatusInstance is one instance in a Status.
@@ -2034,7 +2066,7 @@ const file_control_proto_rawDesc = "" +
 	"\toperators\x18\x03 \x03(\tR\toperators\x12\x12\n" +
 	"\x04unit\x18\x04 \x01(\tR\x04unit\x12\x18\n" +
 	"\aallowed\x18\x05 \x01(\x01R\aallowed\x12\x12\n" +
-	"\x04used\x18\x06 \x01(\x01R\x04used\"\x86\x03\n" +
+	"\x04used\x18\x06 \x01(\x01R\x04used\"\xe4\x03\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06counts\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x127\n" +
@@ -2046,7 +2078,11 @@ const file_control_proto_rawDesc = "" +
 	"\bchannels\x18\b \x01(\v2\x13.wlsp2p.v1.ChannelsR\bchannels\x12;\n" +
 	"\fsubscription\x18\t \x01(\v2\x17.wlsp2p.v1.SubscriptionR\fsubscription\x12\x1c\n" +
 	"\tpublisher\x18\n" +
-	" \x01(\tR\tpublisher\"^\n" +
+	" \x01(\tR\tpublisher\x12\x12\n" +
+	"\x04kind\x18\x1e \x01(\tR\x04kind\x12\x12\n" +
+	"\x04from\x18\x1f \x03(\tR\x04from\x12\x16\n" +
+	"\x06queued\x18  \x01(\x04R\x06queued\x12\x1c\n" +
+	"\tthrottled\x18! \x01(\bR\tthrottled\"^\n" +
 	"\x0eStatusInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +

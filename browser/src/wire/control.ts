@@ -249,6 +249,12 @@ export interface StatusOperator {
     | undefined;
   /** the peer that has its channels */
   publisher: string;
+  kind: string;
+  from: string[];
+  /** offsets of its lanes that some consumer has yet to acknowledge */
+  queued: number;
+  /** so many that it has stopped */
+  throttled: boolean;
 }
 
 /** StatusInstance is one instance in a Status. */
@@ -2187,6 +2193,10 @@ function createBaseStatusOperator(): StatusOperator {
     channels: undefined,
     subscription: undefined,
     publisher: "",
+    kind: "",
+    from: [],
+    queued: 0,
+    throttled: false,
   };
 }
 
@@ -2223,6 +2233,18 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     }
     if (message.publisher !== "") {
       writer.uint32(82).string(message.publisher);
+    }
+    if (message.kind !== "") {
+      writer.uint32(242).string(message.kind);
+    }
+    for (const v of message.from) {
+      writer.uint32(250).string(v!);
+    }
+    if (message.queued !== 0) {
+      writer.uint32(256).uint64(message.queued);
+    }
+    if (message.throttled !== false) {
+      writer.uint32(264).bool(message.throttled);
     }
     return writer;
   },
@@ -2320,6 +2342,38 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
             message.publisher = reader.string();
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            message.from.push(reader.string());
+            continue;
+          }
+          case 32: {
+            if (tag !== 256) {
+              break;
+            }
+
+            message.queued = longToNumber(reader.uint64());
+            continue;
+          }
+          case 33: {
+            if (tag !== 264) {
+              break;
+            }
+
+            message.throttled = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2355,6 +2409,10 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
       ? Subscription.fromPartial(object.subscription)
       : undefined;
     message.publisher = object.publisher ?? "";
+    message.kind = object.kind ?? "";
+    message.from = object.from?.map((e) => e) || [];
+    message.queued = object.queued ?? 0;
+    message.throttled = object.throttled ?? false;
     return message;
   },
 };

@@ -22,6 +22,7 @@ import (
 type Input struct {
 	Path, Code string
 	Line       int
+	Root       string
 }
 
 // Output is a bundle and what is known about it.
@@ -29,6 +30,7 @@ type Output struct {
 	Code    []byte
 	Impure  bool
 	Exports []string
+	Files   []string
 }
 
 // Run bundles a script.
@@ -62,7 +64,8 @@ func Run(in Input) (Output, error) {
 	if err := in.check(code); err != nil {
 		return Output{}, err
 	}
-	return Output{Code: code, Impure: isImpure(module.OutputFiles[0].Contents), Exports: exports}, nil
+	files := filesOf(options.AbsWorkingDir, module.Metafile)
+	return Output{Code: code, Impure: isImpure(module.OutputFiles[0].Contents), Exports: exports, Files: files}, nil
 }
 
 func (in Input) inline() bool { return in.Code != "" || in.Line > 0 }
@@ -97,6 +100,9 @@ func (in Input) options() (api.BuildOptions, error) {
 		},
 		LegalComments: api.LegalCommentsNone,
 		LogLevel:      api.LogLevelSilent,
+	}
+	if in.Root != "" {
+		options.Plugins = []api.Plugin{confine(in.Root)}
 	}
 	if in.inline() {
 		options.Stdin = &api.StdinOptions{

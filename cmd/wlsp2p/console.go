@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+)
+
+func (o *options) console() *cobra.Command {
+	var remote, readOnly, noOpen bool
+	cmd := &cobra.Command{
+		Use:   "console",
+		Short: "Open the console, which shows and steers the mesh in a browser",
+		Long: "Print the link to this daemon's console and, in a terminal, open it in a browser. The link holds\n" +
+			"a token: whoever has it may do what you may, or with --read-only see what you see.",
+		Args: takes,
+		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
+			about, err := d.About(ctx)
+			endpoint, unread := api.ReadEndpoint(o.dir)
+			if err := errors.Join(err, unread); err != nil {
+				return err
+			}
+			origin, token := endpoint.URL, endpoint.Token
+			if remote {
+				origin = cmp.Or(about.HTTPS, about.URL)
+			}
+			plain := remote && !strings.HasPrefix(origin, "https:")
+			if readOnly || plain {
+				token = endpoint.ReadToken
+			}
+			link := origin + endpoint.ConsolePath() + "#token=" + token
+			err = o.print(map[string]string{"url": link}, func() { fmt.Println(link) })
+			switch {
+			case remote:
+				drawQR(link)
+				warnIfLocal(link, restartToShare)
+				if plain && !readOnly {
+					note("This link can only watch, since it is plain http. To steer from another device, start the daemon with --https.")
+				}
+			case !noOpen && !o.json && term.IsTerminal(int(os.Stdout.Fd())):
+				if err := openPrivately(link, o.dir); err != nil {
+					note("No browser could be opened here. Open the link in one, or get one for another device with --remote.")
+				}
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&remote, "remote", false, "print a link and a QR code for another device")
+	cmd.Flags().BoolVar(&readOnly, "read-only", false, "print a link that can watch, and change nothing")
+	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the link")
+	return cmd
+}
+
+// openPrivately leads a browser to a link by way of a file in dir, since every
+// user of a machine can read a program's arguments.
+func openPrivately(link, dir string) error {
+	path := filepath.Join(dir, "console.html")
+	page := fmt.Sprintf(`<!doctype html><meta http-equiv="refresh" content="0; url=%s">`, html.EscapeString(link))
+	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
+		return err
+	}
+	browser.Stdout, browser.Stderr = nil, nil
+	return browser.OpenFile(path)
+}

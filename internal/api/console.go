@@ -1,0 +1,102 @@
+package api
+
+import (
+	"context"
+	"net/http"
+)
+
+// Console is what only the console asks of a daemon.
+type Console interface {
+	// Sources returns the text of a topology's latest version.
+	Sources(ctx context.Context, name string) (Sources, error)
+	CheckDraft(ctx context.Context, d Draft) (Verdict, error)
+	// DeployDraft deploys a draft that has no problems, and returns as Deploy does.
+	DeployDraft(ctx context.Context, d Draft) (Verdict, error)
+	// Glimpses is Tail for a reader who is a person: it takes a few records a second.
+	Glimpses(ctx context.Context, name, output string, emit func(Glimpse) error) error
+}
+
+// Sources are the text of a topology and of its scripts.
+type Sources struct {
+	Revision string            `json:"revision"`
+	Main     string            `json:"main"`     // the name of the topology file
+	Files    map[string]string `json:"files"`    // by path from its folder
+	Packages []string          `json:"packages"` // of npm, that scripts can import
+}
+
+// A Draft is the text of a topology that is yet to be checked and bundled.
+type Draft struct {
+	Topology string            `json:"topology,omitempty"` // that it is an edit of; empty for a new one
+	Revision string            `json:"revision,omitempty"` // of the sources that were edited
+	Main     string            `json:"main,omitempty"`     // the name of a new topology's file
+	Files    map[string]string `json:"files"`              // those of an edit that are left out stay as they are
+	Fresh    bool              `json:"fresh,omitempty"`    // discard its state and position
+}
+
+// A Verdict is what a daemon makes of a draft.
+type Verdict struct {
+	Problems []Problem `json:"problems"`
+
+	// If there are none:
+	Name      string    `json:"name"`
+	Operators []Outline `json:"operators"` // upstream first
+	Home      string    `json:"home"`      // the daemon that deploys it, and has its files
+	Folder    string    `json:"folder"`    // that its connectors' paths are relative to; empty if it has no files
+}
+
+// A Problem is a mistake in a draft.
+type Problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`   // from 1; 0 if it is on no line
+	Column  int    `json:"column"` // in characters, from 1; 0 for the whole line
+	Message string `json:"message"`
+}
+
+// An Outline is an operator of a draft.
+type Outline struct {
+	Name string   `json:"name"`
+	Kind string   `json:"kind"` // source, script, keyed, query or sink
+	From []string `json:"from"`
+}
+
+// A Glimpse is a little of an operator's output.
+type Glimpse struct {
+	Records []string `json:"records"` // as JSON text, each cut at 2,000 bytes
+	Skipped uint64   `json:"skipped"` // since the last one
+}
+
+func consoleRoutes(c Console) []route {
+	const topology = prefix + "/topologies/{name}"
+	return []route{
+		{"sources", "GET " + topology + "/sources", Admin, "Read the text of a topology and of its scripts",
+			answer(func(r *http.Request) (Sources, error) { return c.Sources(r.Context(), r.PathValue("name")) })},
+		{"checkDraft", "POST " + prefix + "/drafts/check", Admin, "Find the mistakes in the text of a topology",
+			exchange(func(r *http.Request, body Draft) (Verdict, error) { return c.CheckDraft(r.Context(), body) })},
+		{"deployDraft", "POST " + prefix + "/drafts/deploy", Admin, "Bundle and deploy the text of a topology, unless it has mistakes",
+			exchange(func(r *http.Request, body Draft) (Verdict, error) { return c.DeployDraft(r.Context(), body) })},
+		{"glimpses", "GET " + topology + "/operators/{op}/glimpses", Read, "Follow a few records a second of an operator's output",
+			lines(func(r *http.Request, emit func(Glimpse) error) error {
+				return c.Glimpses(r.Context(), r.PathValue("name"), r.PathValue("op"), emit)
+			})},
+	}
+}
+
+// Sources implements Console.
+func (c *Client) Sources(ctx context.Context, name string) (Sources, error) {
+	return call[Sources](ctx, c, http.MethodGet, topologyPath(name)+"/sources", nil)
+}
+
+// CheckDraft implements Console.
+func (c *Client) CheckDraft(ctx context.Context, d Draft) (Verdict, error) {
+	return call[Verdict](ctx, c, http.MethodPost, "/drafts/check", d)
+}
+
+// DeployDraft implements Console.
+func (c *Client) DeployDraft(ctx context.Context, d Draft) (Verdict, error) {
+	return call[Verdict](ctx, c, http.MethodPost, "/drafts/deploy", d)
+}
+
+// Glimpses implements Console.
+func (c *Client) Glimpses(ctx context.Context, name, output string, emit func(Glimpse) error) error {
+	return follow(ctx, c, operatorPath(name, output)+"/glimpses", emit)
+}

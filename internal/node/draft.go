@@ -1,0 +1,145 @@
+package node
+
+// Checking and deploying the text that the console sends.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node/sources"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// A draft is an api.Draft that has been checked and bundled.
+type draft struct {
+	api.Verdict
+	deployment api.Deployment
+	home       string // peer id
+}
+
+// CheckDraft implements api.Console.
+func (n *Node) CheckDraft(ctx context.Context, text api.Draft) (api.Verdict, error) {
+	d, err := n.prepare(ctx, text)
+	return d.Verdict, err
+}
+
+// DeployDraft implements api.Console.
+func (n *Node) DeployDraft(ctx context.Context, text api.Draft) (api.Verdict, error) {
+	d, err := n.prepare(ctx, text)
+	if err != nil || len(d.Problems) > 0 {
+		return d.Verdict, err
+	}
+	d.deployment.Fresh = text.Fresh
+	if d.home != n.mesh.Self().Id {
+		return d.Verdict, n.redeployFrom(ctx, d.home, d.deployment)
+	}
+	if d.Folder == n.draftFolder() {
+		if err := os.Mkdir(d.Folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return d.Verdict, err
+		}
+	}
+	_, err = n.Deploy(ctx, d.deployment)
+	return d.Verdict, err
+}
+
+// draftFolder stands for the topology file's folder, when the console has written the file.
+func (n *Node) draftFolder() string {
+	folder := filepath.Join(n.config.Dir, "files")
+	if shared := n.mesh.Self().Files; len(shared) > 0 {
+		folder = shared[0]
+	}
+	absolute, _ := filepath.Abs(folder) // fails only if the working folder is gone
+	return cmp.Or(absolute, folder)
+}
+
+func (n *Node) prepare(ctx context.Context, text api.Draft) (d draft, err error) {
+	if err := n.mustBeAdmin("deploy"); err != nil {
+		return d, err
+	}
+	archive, home := sources.New(text.Main, n.draftFolder()), n.mesh.Self().Id
+	var old *topology.Topology
+	if text.Topology != "" {
+		o, err := n.original(ctx, text.Topology)
+		if err != nil {
+			return d, err
+		}
+		if o.Topology.Sources != text.Revision {
+			return d, api.Errorf(http.StatusConflict, "%s has been deployed with other text since this edit began; copy what you need, and start again from that", text.Topology)
+		}
+		archive, old = o.Archive, o.Topology
+		if o.tied() {
+			home = o.Deploy.Deployer
+		} else if o.Deploy.Deployer != home && !old.HasFiles() {
+			archive.Folder = n.draftFolder()
+		}
+	}
+	if err := archive.Edit(text.Files); err != nil {
+		return d, api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	files, err := archive.Unpack()
+	if err != nil {
+		return d, api.Errorf(http.StatusBadRequest, "the draft's files cannot be written: %v", err)
+	}
+	defer files.Close()
+
+	d = draft{Verdict: api.Verdict{Problems: []api.Problem{}, Operators: []api.Outline{}}, home: home}
+	t, err := topology.Load(files.Path(files.Main))
+	if err == nil {
+		err = cmp.Or(t.Rebase(files.Folder, old), RefuseStreams(t), n.checkName(ctx, t, old), n.checkReach(t, old, home))
+	}
+	if err == nil {
+		d.deployment, err = bundleCopy(t, files)
+	}
+	if err != nil {
+		d.Problems = files.Problems(err, t)
+		return d, nil
+	}
+	d.Name, d.Home = t.Name, n.peers().Name(home)
+	if t.HasFiles() {
+		d.Folder = files.Folder
+	}
+	for _, op := range t.Operators {
+		d.Operators = append(d.Operators, api.Outline{Name: op.Name, Kind: op.Kind(), From: op.Inputs()})
+	}
+	return d, nil
+}
+
+// checkName keeps a draft from replacing a topology, or that one's files, unawares.
+func (n *Node) checkName(ctx context.Context, t, old *topology.Topology) error {
+	if old != nil {
+		if t.Name != old.Name {
+			return t.Errorf(nil, "an edit keeps its topology's name; write `name: %s`", old.Name)
+		}
+		return nil
+	}
+	listing, err := n.lookUp(ctx, t.Name, false)
+	if listing != nil && !listing.State.Over() {
+		return t.Errorf(nil, "there is a topology named %s already; edit that one, or give this one another `name:`", t.Name)
+	}
+	return err
+}
+
+// checkReach says early what home would refuse.
+func (n *Node) checkReach(t, old *topology.Topology, home string) error {
+	if home == n.mesh.Self().Id {
+		return nil
+	}
+	return overreach(t, old, n.peers().Name(home))
+}
+
+func bundleCopy(t *topology.Topology, files sources.Copy) (api.Deployment, error) {
+	b := &bundler{root: files.Root}
+	d, err := b.bundle(t)
+	if err != nil {
+		return d, err
+	}
+	files.Trim(b.inputs)
+	err = attach(&d, t, files.Archive)
+	return d, err
+}

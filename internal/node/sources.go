@@ -1,0 +1,122 @@
+package node
+
+// How a topology's text gets into its ledger, and back.
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path"
+
+	"github.com/wlsp2p/wlsp2p/actors"
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/internal/node/sources"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
+)
+
+// BundleWithSources is Bundle for a topology that is as it was loaded. It adds
+// the files that it was made from, unless they are too large, for the console to edit.
+func BundleWithSources(t *topology.Topology) (api.Deployment, error) {
+	b := &bundler{}
+	d, err := b.bundle(t)
+	if err != nil {
+		return d, err
+	}
+	archive, err := sources.Collect(t.File, b.inputs)
+	if err == nil {
+		err = attach(&d, t, archive)
+	}
+	if errors.Is(err, sources.ErrTooLarge) {
+		return d, nil
+	}
+	return d, err
+}
+
+// A bundler builds scripts, and notes the files that went into them.
+type bundler struct {
+	root   string // if set, they must lie under it
+	inputs []string
+}
+
+func (b *bundler) build(source jsruntime.Source) (jsruntime.Bundle, error) {
+	source.Root = b.root
+	bundle, err := jsruntime.Build(source)
+	b.inputs = append(b.inputs, bundle.Files...)
+	return bundle, err
+}
+
+// attach adds an archive to t's deployment, as one more bundle.
+func attach(d *api.Deployment, t *topology.Topology, archive *sources.Archive) error {
+	data, err := archive.Encode()
+	if err != nil {
+		return err
+	}
+	size := len(data)
+	for _, bundle := range d.Bundles {
+		size += len(bundle)
+	}
+	if size > api.MaxCode {
+		return sources.ErrTooLarge
+	}
+	t.Sources = keeper.Hash(data)
+	d.Bundles[t.Sources] = data
+	d.Description, err = t.Encode()
+	return err
+}
+
+// An original is a topology's latest version, as an admin has signed it.
+type original struct {
+	*plan.Graph
+	*sources.Archive
+	status *wire.Status
+}
+
+// Sources implements api.Console.
+func (n *Node) Sources(ctx context.Context, name string) (api.Sources, error) {
+	if err := n.mustBeAdmin("read a topology's sources"); err != nil {
+		return api.Sources{}, err
+	}
+	o, err := n.original(ctx, name)
+	if err != nil {
+		return api.Sources{}, err
+	}
+	return api.Sources{Revision: o.Topology.Sources, Main: path.Base(o.Main), Files: o.Texts(), Packages: o.Packages()}, nil
+}
+
+func (n *Node) original(ctx context.Context, name string) (*original, error) {
+	refuse := func(format string, args ...any) (*original, error) {
+		return nil, api.Errorf(http.StatusConflict, "%s cannot be edited: "+format, append([]any{name}, args...)...)
+	}
+	reply, err := n.command(ctx, name, &wire.Command{})
+	if err != nil {
+		return nil, err
+	}
+	status := reply.Status
+	supervisor := wire.Address{Peer: status.Supervisor, Actor: wire.KeeperActor}
+	held, err := actors.Ask[*wire.Sources](ctx, n.actors, electionIn, &wire.ReadSources{Incarnation: status.Incarnation}, supervisor)
+	if errors.Is(err, actors.ErrNoAnswer) {
+		return refuse("%s, which supervises it, does not send its sources; try again, or upgrade wlsp2p there", n.peers().Name(status.Supervisor))
+	} else if err != nil {
+		return nil, err
+	}
+	author, role, err := n.mesh.Verify(held.Deploy)
+	g, unread := plan.Read(held.Deploy)
+	switch {
+	case unread != nil:
+		return refuse("%v", unread)
+	case err != nil || role != wire.Role_ROLE_ADMIN || author != g.Deploy.Deployer || g.Deploy.Incarnation != status.Incarnation || g.Topology.Name != name:
+		return refuse("what %s holds of it is not signed by an admin", n.peers().Name(status.Supervisor))
+	case g.Topology.Sources != keeper.Hash(held.Archive):
+		return refuse("its text was not stored. An older wlsp2p, `wlsp2p run` or another program deployed it, or an older wlsp2p kept it, " +
+			"or its sources are too large. Deploy its file again with this release's `wlsp2p deploy`")
+	}
+	archive, err := sources.Decode(held.Archive)
+	if err != nil {
+		return refuse("its sources cannot be read: %v", err)
+	}
+	return &original{g, archive, status}, nil
+}

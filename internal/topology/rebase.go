@@ -1,0 +1,63 @@
+package topology
+
+import (
+	"path/filepath"
+	"reflect"
+	"slices"
+)
+
+// file returns the connector by which op reads or writes a file, or nil.
+func (op *Operator) file() *Connector {
+	for _, c := range []*Connector{op.Source, op.Sink} {
+		if c != nil && (c.Type == TypeFile || c.Path != "") && !c.Discards() {
+			return c
+		}
+	}
+	return nil
+}
+
+// HasFiles reports whether any connector of t names a file.
+func (t *Topology) HasFiles() bool {
+	return slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.file() != nil })
+}
+
+// Rebase is for a topology that was loaded from a copy: it makes its connectors'
+// paths relative to folder instead. One that is written as in old, which may be
+// nil, stays exactly as it is there, since old's machine may spell paths otherwise.
+func (t *Topology) Rebase(folder string, old *Topology) error {
+	known := map[string]string{}
+	if old != nil {
+		for _, op := range old.Operators {
+			if c := op.file(); c != nil {
+				known[c.Written] = c.Path
+			}
+		}
+	}
+	for _, op := range t.Operators {
+		switch c := op.file(); {
+		case c == nil:
+		case known[c.Written] != "":
+			c.Path = known[c.Written]
+		case !filepath.IsAbs(c.Written):
+			c.Path = filepath.Join(folder, c.Written)
+		}
+	}
+	return t.checkFiles()
+}
+
+// Overreach returns an operator of t that would use a file otherwise than old
+// does, or nil: another file, in the other direction, or on other peers.
+func (t *Topology) Overreach(old *Topology) *Operator {
+	for _, op := range t.Operators {
+		c := op.file()
+		same := func(was *Operator) bool {
+			w := was.file()
+			return w != nil && w.Type == c.Type && w.Path == c.Path && w.Written == c.Written && w.Append == c.Append &&
+				(was.Sink == nil) == (op.Sink == nil) && reflect.DeepEqual(was.Place, op.Place)
+		}
+		if c != nil && !slices.ContainsFunc(old.Operators, same) {
+			return op
+		}
+	}
+	return nil
+}
