@@ -73,6 +73,15 @@ cross:
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	GOOS=windows GOARCH=amd64 go vet ./cmd/...
 
+# Both need Linux, with zip and dpkg-deb. VERSION=v1.2.3 overrides the tag or commit.
+.PHONY: dist test-install
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+dist:
+	packaging/dist.sh dist $(PLATFORMS)
+
+test-install:
+	$(TEST) -tags install -count=1 ./packaging
+
 fuzz:
 	@grep -rEo --include='*_test.go' --exclude-dir=node_modules '^func Fuzz[A-Za-z0-9_]*' . | \
 	while IFS=': ' read -r file _ target; do \

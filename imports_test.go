@@ -34,11 +34,12 @@ var (
 	daemon = slices.Concat(parts, []string{"actors", "browser", "internal/api"})
 
 	layers = []layer{
-		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"internal/node", "testnet", "examples"})},
+		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"internal/node", "testnet", "examples", "docs"})},
 		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"internal/node", "examples"})},
 		{folders: []string{"internal/node"}, imports: daemon},
+		{folders: []string{"examples/deploy"}, imports: []string{"p2p"}},
 		{folders: []string{"actors"}, imports: parts},
-		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper", "browser", "examples"}},
+		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper", "browser", "examples", "docs"}},
 		{folders: []string{"internal/supervise"}, imports: []string{"scheduler"}, pure: true},
 		{folders: append([]string{"scheduler"}, cores...), pure: true},
 	}

@@ -21,6 +21,7 @@ func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 		StartedMs:    saved.StartedMs,
 		Format:       topology.NewestFormat,
 		Version:      cfg.Version,
+		Leaving:      cfg.Visitor,
 		Cores:        uint32(cfg.Cores),
 		Speed:        cfg.Speed,
 		Labels:       maps.Clone(cfg.Labels),

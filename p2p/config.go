@@ -24,6 +24,10 @@ type Config struct {
 	Invite  string
 	NoFound bool
 
+	// Visitor says that the program takes no operators and keeps no ledgers, as one
+	// that only deploys. The mesh sees it as leaving, from the start.
+	Visitor bool
+
 	// Name defaults to the name of the last run, or else to the host name, with a
 	// suffix if that is taken. Joining fails if a live member has the name given.
 	Name string

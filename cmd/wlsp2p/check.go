@@ -11,14 +11,19 @@ import (
 )
 
 func (o *options) check() *cobra.Command {
-	return &cobra.Command{
+	var bundle bool
+	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Validate a topology and bundle its scripts, without running it",
 		Args:  takes,
 		RunE: func(_ *cobra.Command, args []string) error {
-			t, _, err := load(args[0], func(*topology.Topology) error { return nil })
+			t, deployment, err := load(args[0], func(*topology.Topology) error { return nil })
 			if err != nil {
 				return err
+			}
+			if bundle {
+				o.json = true
+				return o.print(deployment, nil)
 			}
 			result := struct {
 				Name      string `json:"name"`
@@ -27,6 +32,8 @@ func (o *options) check() *cobra.Command {
 			return o.print(result, func() { fmt.Printf("%s is valid.\n", t.Name) })
 		},
 	}
+	cmd.Flags().BoolVar(&bundle, "bundle", false, "print it with its scripts, as JSON that another program can deploy")
+	return cmd
 }
 
 // load reads a topology file, lets adapt change or refuse it, and bundles it.

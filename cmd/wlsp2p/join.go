@@ -21,6 +21,7 @@ func (o *options) join() *cobra.Command {
 	c := node.Config{Fatal: exit}
 	var labels []string
 	var web webFlags
+	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "join [INVITE]",
 		Short: "Run a daemon",
@@ -44,7 +45,7 @@ func (o *options) join() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return errors.Join(serve(cmd.Context(), n, o.dir), n.Close())
+			return errors.Join(serve(cmd.Context(), n, o.dir, quiet), n.Close())
 		},
 	}
 	f := cmd.Flags()
@@ -58,6 +59,7 @@ func (o *options) join() *cobra.Command {
 	f.IntVar(&c.Cores, "cores", runtime.GOMAXPROCS(0), "how many cores to offer")
 	f.StringVar(&c.BatteryFile, "battery-file", "", "a `file` that holds the battery's percentage")
 	f.StringVar(&c.LoadFile, "load-file", "", "a `file` that holds the percentage of CPU that other programs use")
+	f.BoolVar(&quiet, "quiet", false, "print no invite and no link, which a service's log should not hold")
 	f.BoolVar(&c.NoFound, "no-found", false, "fail rather than found a new mesh")
 	return cmd
 }
@@ -92,12 +94,14 @@ func startNode(ctx context.Context, c node.Config) (_ *node.Node, err error) {
 }
 
 // serve runs a daemon until it is told to stop, leaves, or is put out.
-func serve(ctx context.Context, n *node.Node, dir string) error {
+func serve(ctx context.Context, n *node.Node, dir string, quiet bool) error {
 	note("%s is running, with its data in %s.", n.Name(), dir)
-	if err := printInvite(ctx, n); err != nil {
-		return err
+	if !quiet {
+		if err := printInvite(ctx, n); err != nil {
+			return err
+		}
 	}
-	if n.Admin() {
+	if n.Admin() && !quiet {
 		link, err := n.Invite(ctx, api.InviteRequest{URL: true, TTL: defaultTTL.Seconds()})
 		if err != nil {
 			return err

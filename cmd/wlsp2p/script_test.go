@@ -44,6 +44,7 @@ func TestCommands(t *testing.T) {
 			env.Setenv("WLSP2P_DIR", filepath.Join(env.WorkDir, "a"))
 			env.Setenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0")
 			env.Values[daemonsKey{}], env.Values[testKey{}] = daemons{}, env.T()
+			env.Values[contractKey{}] = &contract{}
 			temp := env.Getenv("TMPDIR")
 			env.Defer(func() {
 				if err := await(func() error { return leftovers(env.WorkDir, temp) }); err != nil {
@@ -53,6 +54,7 @@ func TestCommands(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"api":        command(4, callAPI),
 			"capture":    command(1, capture),
 			"daemon":     command(1, startDaemon),
 			"ended":      command(2, daemonEnded),
@@ -60,6 +62,7 @@ func TestCommands(t *testing.T) {
 			"exits":      command(2, exits),
 			"get":        command(2, get),
 			"signal":     command(2, signalDaemon),
+			"untried":    command(0, untried),
 		},
 	})
 }
