@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -21,6 +20,9 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
+
+// patience is how long an answer is waited for before the question is repeated.
+const patience = 2 * time.Second
 
 func main() {
 	listen := flag.String("listen", "", "the `IP` to listen on (default: all)")
@@ -55,7 +57,7 @@ func run(config p2p.Config) (err error) {
 	}
 	defer func() { err = errors.Join(err, mesh.Leave(context.WithoutCancel(ctx)), mesh.Close()) }()
 
-	d := deployer{mesh, mesh.Attach("inbox").Root}
+	d := deployer{mesh, mesh.Attach("inbox").Root, make(chan *p2p.Catalog, 1)}
 	deploy := &p2p.Deploy{Id: rand.Text(), Name: topology.Name, Description: input.Description, Deployer: mesh.Self().Id}
 	if err := d.serve(&p2p.Code{Deploy: deploy.Id, Bundles: input.Bundles}); err != nil {
 		return err
@@ -64,19 +66,24 @@ func run(config p2p.Config) (err error) {
 }
 
 type deployer struct {
-	mesh   *p2p.Mesh
-	actors *actor.RootContext
+	mesh     *p2p.Mesh
+	actors   *actor.RootContext
+	catalogs chan *p2p.Catalog
 }
 
-// serve starts the two actors that daemons will ask: for the code, and for the
-// topologies that a newcomer knows of.
+// serve starts the two actors that daemons write to: one for the code, and a
+// keeper that knows of no topologies.
 func (d deployer) serve(code *p2p.Code) error {
 	props := actor.PropsFromFunc(func(c actor.Context) {
-		switch c.Message().(type) {
+		switch m := c.Message().(type) {
 		case *p2p.CodeRequest:
 			c.Request(c.Sender(), code)
 		case *p2p.Catalog:
-			c.Request(c.Sender(), &p2p.Catalog{})
+			if m.Ask {
+				c.Request(c.Sender(), &p2p.Catalog{})
+			} else if len(d.catalogs) == 0 {
+				d.catalogs <- m
+			}
 		}
 	})
 	_, errCode := d.actors.SpawnNamed(props, "deploy/"+code.Deploy)
@@ -86,7 +93,11 @@ func (d deployer) serve(code *p2p.Code) error {
 
 // publish founds or updates a topology. Any message may be lost, so it repeats itself until it is answered.
 func (d deployer) publish(ctx context.Context, deploy *p2p.Deploy) error {
-	daemon, old, err := d.lookUp(ctx, deploy.Name)
+	daemon, err := d.findDaemon(ctx)
+	if err != nil {
+		return err
+	}
+	old, err := d.lookUp(ctx, daemon, deploy.Name)
 	if err != nil {
 		return err
 	}
@@ -102,7 +113,7 @@ func (d deployer) publish(ctx context.Context, deploy *p2p.Deploy) error {
 		return err
 	}
 	for signed := d.mesh.Sign(payload); ; time.Sleep(300 * time.Millisecond) {
-		_, listing, err := d.lookUp(ctx, deploy.Name)
+		listing, err := d.lookUp(ctx, daemon, deploy.Name)
 		if err != nil {
 			return err
 		}
@@ -110,7 +121,10 @@ func (d deployer) publish(ctx context.Context, deploy *p2p.Deploy) error {
 			if err := d.mesh.Publish(ctx, signed); err != nil {
 				return err
 			}
-		} else if reply, ok := d.ask(listing.Supervisor, &p2p.Command{Incarnation: deploy.Incarnation}).(*p2p.Reply); ok {
+			continue
+		}
+		answer, _ := d.actors.RequestFuture(keeper(listing.Supervisor), &p2p.Command{Incarnation: deploy.Incarnation}, patience).Result()
+		if reply, ok := answer.(*p2p.Reply); ok {
 			if refusal := reply.GetStatus().GetRefusal(); refusal != "" {
 				return errors.New(refusal)
 			}
@@ -120,26 +134,34 @@ func (d deployer) publish(ctx context.Context, deploy *p2p.Deploy) error {
 	}
 }
 
-// lookUp returns a daemon that answers, and its listing of a name if it has one.
-func (d deployer) lookUp(ctx context.Context, name string) (daemon string, _ *p2p.Listing, _ error) {
+func (d deployer) findDaemon(ctx context.Context) (id string, _ error) {
 	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 		for _, p := range d.mesh.Peers() {
-			if !p.Daemon() || p.Leaving { // a visitor is always leaving
-				continue
-			}
-			if catalog, ok := d.ask(p.Id, &p2p.Catalog{Ask: true}).(*p2p.Catalog); ok {
-				if i := slices.IndexFunc(catalog.Listings, func(l *p2p.Listing) bool { return l.Name == name }); i >= 0 {
-					return p.Id, catalog.Listings[i], nil
-				}
-				return p.Id, nil, nil
+			if p.Daemon() && !p.Leaving { // a visitor, such as this program, is always leaving
+				return p.Id, nil
 			}
 		}
 	}
-	return "", nil, context.Cause(ctx)
+	return "", context.Cause(ctx)
 }
 
-// ask returns the answer of a daemon's keeper, or nil if none comes.
-func (d deployer) ask(daemon string, question proto.Message) any {
-	answer, _ := d.actors.RequestFuture(actor.NewPID(daemon, "keeper"), question, 5*time.Second).Result()
-	return answer
+// lookUp returns a daemon's listing of a name, or nil if it has none.
+func (d deployer) lookUp(ctx context.Context, daemon, name string) (*p2p.Listing, error) {
+	for {
+		d.actors.Send(keeper(daemon), &p2p.Catalog{Ask: true})
+		select {
+		case catalog := <-d.catalogs:
+			for _, listing := range catalog.Listings {
+				if listing.Name == name {
+					return listing, nil
+				}
+			}
+			return nil, nil
+		case <-time.After(patience):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 }
+
+func keeper(daemon string) *actor.PID { return actor.NewPID(daemon, "keeper") }
