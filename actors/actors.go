@@ -22,6 +22,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
@@ -31,7 +32,10 @@ var log = logging.Logger("wlsp2p/actors")
 type Config struct {
 	Mesh   *p2p.Mesh
 	Disk   keeper.Disk
-	Worker []string // the command that starts a script's worker process
+	Worker []string        // the command that starts a script's worker process
+	Node   *jsruntime.Node // runs them in its place; may be nil
+
+	ClusterSize int // the most members of a cluster; 0 for the default
 
 	// Unsynced says that writes to Disk do not wait for a sync.
 	Unsynced bool
@@ -54,6 +58,7 @@ type System struct {
 	self   string
 	actors *actor.ActorSystem
 	gossip chan proto.Message
+	cpu    *cpu
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -64,12 +69,14 @@ type System struct {
 // Start resumes the ledgers on the disk, and starts taking part in the mesh.
 func Start(c Config) (*System, error) {
 	s := &System{config: c, self: c.Mesh.Self().Id, gossip: make(chan proto.Message, 1024)}
+	s.cpu = newCPU(int(c.Mesh.Self().Cores))
 	ledgers, err := newKeeperActor(s)
 	if err != nil {
 		return nil, err
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.actors = c.Mesh.Attach(wire.PeerActor)
+	context.AfterFunc(s.ctx, s.coordinate())
 	s.spawn(wire.KeeperActor, ledgers)
 	s.spawn(wire.PeerActor, &peerActor{System: s, host: supervise.NewHost(s.self, c.Mesh.Verify)})
 	s.background(ledgers.run)

@@ -66,8 +66,10 @@ func (c *Controller) reason(s Situation, stage *plan.Stage, k *candidate, held [
 	switch {
 	case chosen && manual.GetPeer() == k.Id:
 		return "runs it, by `migrate`"
-	case chosen && stage.Connector() != nil:
-		return "runs it, and has its file"
+	case stage.Each() && k.standing == unfit: // although it may be a caretaker
+		return k.why
+	case chosen && tied(stage):
+		return "runs it, and has " + possession(stage.Connector())
 	case chosen && k.standing > wary && !byHand:
 		return "runs it for want of another, although it " + k.why
 	case chosen && k.standing > wary:
@@ -86,6 +88,8 @@ func (c *Controller) reason(s Situation, stage *plan.Stage, k *candidate, held [
 		return "ranks higher, but a step of a query stays beside its input"
 	case stage.Kind == plan.Source:
 		return "ranks higher, but a source moves only when it must"
+	case stage.Remote() != nil:
+		return "ranks higher, but what talks to a server moves only when it must"
 	case c.harms(stage, held[len(held)-1].Id, k.Id):
 		return "ranks higher, but the network to it would cost utility"
 	}

@@ -79,13 +79,22 @@ func (c *Controller) draft(s Situation, a *advice) *draft {
 	d := &draft{advice: a, choices: map[string]Choice{}}
 	for _, stage := range s.Graph.Stages {
 		m, all := c.memory(s, stage), c.judge(s, stage)
+		if stage.Each() {
+			d.choices[stage.Name] = everywhere(s, stage, all)
+			chosen := among(all, d.peersOf(stage))
+			if d.blocked = d.blocked || len(chosen) == 0; len(chosen) > 0 && !sameSet(idsOf(chosen), m.peers) {
+				d.changes = append(d.changes, change{stage, chosen, "it runs on each peer that matches"})
+			}
+			continue
+		}
 		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, advised: a.peers[stage.Name], advice: a.cause, scripts: scripts}
-		r.fixed = s.Graph.Topology.Controller == topology.Manual
+		r.remote = stage.Remote() != nil
+		r.fixed = s.Graph.Topology.Controller == topology.Manual || r.remote
 		r.near = hosts(s.Plan, stage)
 		for _, p := range d.choices[companion(stage)].Peers {
 			r.near = append(r.near, p.Id)
 		}
-		if stage.Op.Channel() != nil { // its readers' sinks are mostly there
+		if stage.Op.Channel() != nil || stage.Remote() != nil { // its readers' sinks are mostly there, and so is its localhost
 			r.near = append(r.near, s.Graph.Deploy.GetDeployer())
 		}
 		chosen := r.choose(all)
@@ -123,7 +132,8 @@ func companion(stage *plan.Stage) string {
 // A request is what one stage wants of its peers.
 type request struct {
 	manual  *wire.Choice
-	fixed   bool     // the topology's controller is `manual`
+	fixed   bool     // it stays where it is, even on a peer that is strained
+	remote  bool     // it talks to a server, so a move would change its address, or repeat records
 	held    []string // the peers that it has
 	advised []string // those that give the highest utility
 	advice  string   // why
@@ -203,6 +213,8 @@ func (r request) cause(all, chosen []*candidate) string {
 		return enumerate(causes, "; ")
 	case r.manual != nil:
 		return "an admin asked for it"
+	case r.remote && slices.Contains(r.near, chosen[0].Id):
+		return "it was deployed there"
 	case slices.Contains(r.near, chosen[0].Id) && r.advised == nil:
 		return "its input is there"
 	}
@@ -219,7 +231,7 @@ func (r request) cause(all, chosen []*candidate) string {
 func rejections(s Situation, stage *plan.Stage, all []*candidate) string {
 	only := pinned(s.Graph, stage, s.Plan.GetPins()[stage.Name])
 	if only != "" && find(all, only) == nil {
-		return "the peer that has its file has left the mesh"
+		return "the peer that has " + possession(stage.Connector()) + " has left the mesh"
 	}
 	var reasons []string
 	for _, k := range all {

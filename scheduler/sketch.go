@@ -102,9 +102,10 @@ func (k *sketch) addStage(p *part, peers []*candidate, movable func(*plan.Stage,
 	if len(peers) == 1 {
 		p.group = 0
 	}
+	tied := p.stage.Each() || p.stage.Remote() != nil                                    // whose server may be its deployer's localhost
 	slices.SortFunc(peers, func(a, b *candidate) int { return cmp.Compare(a.Id, b.Id) }) // since ranks change, and an arrangement outlasts its sketch
 	for _, peer := range peers[:min(len(peers), mappedClones)] {
-		v := vertex{p, strength(p.stage, peer.Peer) / total, len(peers) <= mappedClones && movable(p.stage, peer.Id)}
+		v := vertex{p, strength(p.stage, peer.Peer) / total, len(peers) <= mappedClones && !tied && movable(p.stage, peer.Id)}
 		var edges []mapping.Input
 		for _, in := range p.inputs {
 			for n, from := range k.vertices {

@@ -73,6 +73,20 @@ type Peer struct {
 
 	Labels       map[string]string `json:"labels,omitempty"`
 	Capabilities []string          `json:"capabilities,omitempty"`
+
+	Chain        []string      `json:"chain,omitempty"` // its coordinators, from Cluster to the root
+	DelayMs      *float64      `json:"delay_ms"`        // one way, from the daemon that answers
+	Bandwidth    uint64        `json:"bandwidth"`       // bytes a second, likewise; 0 if unknown
+	Reservations []Reservation `json:"reservations,omitempty"`
+	Priority     float64       `json:"priority,omitempty"` // from its invite
+}
+
+// A Reservation is what a topology uses of a peer.
+type Reservation struct {
+	Topology  string  `json:"topology"`
+	Priority  float64 `json:"priority"`
+	Cores     float64 `json:"cores"`
+	Bandwidth uint64  `json:"bandwidth"` // bytes a second, to all other peers
 }
 
 // An InviteRequest describes an invite.
@@ -155,6 +169,9 @@ type Operator struct {
 	Channels     []Channel     `json:"channels,omitempty"`     // by which other topologies read it
 	Subscription *Subscription `json:"subscription,omitempty"` // if it is another topology's stream
 
+	Health         // of a connector or a lookup: that of the instance which is worst off
+	Buffer *Buffer `json:"buffer,omitempty"`
+
 	Kind      string   `json:"kind,omitempty"`      // source, script, keyed, query or sink
 	From      []string `json:"from,omitempty"`      // as OPERATOR or OPERATOR.PORT
 	Queued    uint64   `json:"queued,omitempty"`    // records that it keeps until its consumers have acknowledged them
@@ -166,6 +183,7 @@ type Instance struct {
 	Peer    string `json:"peer"`
 	Workers int    `json:"workers"`
 	In      uint64 `json:"in"`
+	Health
 }
 
 // A Sample is some of an operator's output. The first one of a tail is empty,

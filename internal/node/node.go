@@ -20,6 +20,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
@@ -28,7 +29,10 @@ var log = logging.Logger("wlsp2p/node")
 // Config describes a daemon.
 type Config struct {
 	p2p.Config
-	Worker []string // the command that starts a script's worker process
+	Worker []string        // the command that starts a script's worker process
+	Node   *jsruntime.Node // runs them in its place; may be nil
+
+	ClusterSize int // the most members of a cluster; 0 for the default
 
 	// HTTP and HTTPS are where the page and the API are served, as HOST:PORT. Port 0
 	// is that of the last run, or else any. Without HTTP nothing is served.
@@ -46,16 +50,17 @@ type Config struct {
 
 // A Node is a running daemon.
 type Node struct {
-	config  Config
-	mesh    *p2p.Mesh
-	actors  *actors.System
-	web     web
-	journal *journal
-	changed signal // a listing has
-	callers callers
-	leaving sync.Mutex
-	left    chan struct{}
-	closers []func() error
+	config   Config
+	mesh     *p2p.Mesh
+	actors   *actors.System
+	web      web
+	journal  *journal
+	changed  signal // a listing has
+	callers  callers
+	censuses censuses
+	leaving  sync.Mutex
+	left     chan struct{}
+	closers  []func() error
 }
 
 var _ api.Daemon = (*Node)(nil)
@@ -100,6 +105,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	})
 	n.actors, err = actors.Start(actors.Config{
 		Mesh: n.mesh, Disk: store, Unsynced: c.Scratch, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
+		ClusterSize: c.ClusterSize, Node: c.Node,
 		OnEvent: n.journal.add, OnListed: n.listed, OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
 	})
 	if err != nil {

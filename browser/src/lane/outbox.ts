@@ -95,8 +95,9 @@ export class Outbox {
   /** Deals with flights that are overdue. It is due often unless the outbox is idle, and pump is due after it. */
   tick(now: number): void {
     const late = new Set<Clone>();
-    for (const { holdup, moved } of this.#flights()) {
-      if (holdup && now - moved > holdup.patience) late.add(holdup);
+    for (const flight of this.#flights()) {
+      const { holdup } = flight;
+      if (holdup && flight.stuck(now) > holdup.patience) late.add(holdup);
     }
     for (const origin of this.origins) {
       for (const branch of origin.branches) {

@@ -19,6 +19,7 @@ type Daemon struct {
 	Dir  string // its --dir
 
 	config  Config
+	env     []string
 	ip      string
 	thread  *thread
 	process atomic.Pointer[process] // the latest
@@ -84,7 +85,7 @@ func (d *Daemon) start(ctx context.Context, args ...string) error {
 
 func (d *Daemon) command(ctx context.Context, args []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, d.config.Binary, append([]string{"--dir", d.Dir}, args...)...)
-	cmd.SysProcAttr = dependent()
+	cmd.SysProcAttr, cmd.Env = dependent(), append(os.Environ(), d.env...)
 	return cmd
 }
 
@@ -106,6 +107,9 @@ func (d *Daemon) Terminate(ctx context.Context) error {
 	}
 	return d.Wait(ctx)
 }
+
+// Pid returns the id of the daemon's latest process.
+func (d *Daemon) Pid() int { return d.process.Load().Pid }
 
 // Freeze stops the daemon where it is, with its connections open.
 func (d *Daemon) Freeze() error { return freeze(d.process.Load().Process) }
