@@ -109,6 +109,10 @@ func (s scrape) operators(topologies []Status) {
 		out        = s.counter("operator_records_out_total", "Records that the operator has emitted.", "topology", "operator")
 		failed     = s.counter("operator_errors_total", "Records on which the operator has failed.", "topology", "operator")
 		late       = s.counter("operator_records_late_total", "Records that came after their window had closed.", "topology", "operator")
+		queued     = s.gauge("operator_queued_records", "Records that the operator keeps until its consumers have them.", "topology", "operator")
+		healthy    = s.gauge("operator_healthy", "1 if every instance of a connector or lookup reaches what it is for.", "topology", "operator")
+		buffered   = s.gauge("operator_buffer_bytes", "What the operator's buffer holds.", "topology", "operator")
+		dropped    = s.counter("operator_buffer_dropped_total", "Records that the operator's full buffer has dropped.", "topology", "operator")
 		instances  = s.gauge("operator_instances", "Instances of the operator.", "topology", "operator")
 		bottleneck = s.gauge("operator_bottleneck", "1 if the operator holds the sources back, and nothing can help it.", "topology", "operator")
 		workers    = s.gauge("operator_workers", "Workers of the operator on a peer.", "topology", "operator", "peer")
@@ -121,6 +125,14 @@ func (s scrape) operators(topologies []Status) {
 			late.WithLabelValues(t.Name, name).Add(float64(op.Late))
 			instances.WithLabelValues(t.Name, name).Set(float64(len(op.Instances)))
 			bottleneck.WithLabelValues(t.Name, name).Set(oneIf(t.Bottleneck == name))
+			queued.WithLabelValues(t.Name, name).Set(float64(op.Queued))
+			if op.State != "" {
+				healthy.WithLabelValues(t.Name, name).Set(oneIf(op.State == "ok"))
+			}
+			if op.Buffer != nil {
+				buffered.WithLabelValues(t.Name, name).Set(float64(op.Buffer.Bytes))
+				dropped.WithLabelValues(t.Name, name).Add(float64(op.Buffer.Dropped))
+			}
 			for _, instance := range op.Instances {
 				workers.WithLabelValues(t.Name, name, instance.Peer).Add(float64(instance.Workers))
 			}
