@@ -1,4 +1,4 @@
-// Builds the page into dist, which is committed so that the product builds
+// Builds the page and the console into dist, which is committed so that the product builds
 // without Node. The same sources and packages always give the same bytes.
 
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
@@ -27,6 +27,24 @@ export async function build() {
     .map(({ path }) => `  <link rel="modulepreload" href="${basename(path)}">\n  `);
   const html = (await read("src/index.html")).replace("</head>", `${preloads.join("")}$&`);
   files.set("index.html", `<!-- ${generated} -->\n${html}`);
+  files.set("icon.svg", `<!-- ${generated} -->\n${await read("src/icon.svg")}`);
+  files.set("licenses.txt", `// ${generated}\n\n${await licences(await inputsOf(metafile))}`);
+  return files;
+}
+
+/** Returns the files of the console, by name. They share nothing with the page's, which anyone may load. */
+export async function buildConsole() {
+  const { outputFiles, metafile } = await bundle({
+    entryPoints: { main: "src/console/main.tsx", console: "src/console/console.css" },
+    outdir: "dist/console",
+    loader: { ".woff2": "file" },
+    assetNames: "[name]",
+    banner: { js: `// ${generated}`, css: `/* ${generated} */` },
+    metafile: true,
+    write: false,
+  });
+  const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+  files.set("index.html", `<!-- ${generated} -->\n${await read("src/console/index.html")}`);
   files.set("icon.svg", `<!-- ${generated} -->\n${await read("src/icon.svg")}`);
   files.set("licenses.txt", `// ${generated}\n\n${await licences(await inputsOf(metafile))}`);
   return files;
@@ -69,10 +87,16 @@ async function licences(inputs) {
   return ["This page is built with the following packages.\n", ...sections].join("\n").replaceAll("\r\n", "\n");
 }
 
+/** Makes a folder hold just these files, beside any folders. */
+async function write(folder, files) {
+  await mkdir(folder, { recursive: true });
+  for (const [name, contents] of files) await writeFile(join(folder, name), contents);
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isFile() && !files.has(entry.name)) await rm(join(folder, entry.name));
+  }
+}
+
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const files = await build();
-  const dist = join(here, "dist");
-  await mkdir(dist, { recursive: true });
-  for (const [name, text] of files) await writeFile(join(dist, name), text);
-  for (const name of await readdir(dist)) if (!files.has(name)) await rm(join(dist, name));
+  await write(join(here, "dist"), await build());
+  await write(join(here, "dist/console"), await buildConsole());
 }

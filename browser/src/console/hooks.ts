@@ -1,0 +1,87 @@
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { reasonOf, sentence } from "../page/format.ts";
+import { follow, Refusal, repeat } from "./api.ts";
+
+export const explain = (error: unknown): string => sentence(reasonOf(error));
+
+/** Runs what a button asks for, one thing at a time, and keeps why it failed. */
+export function useAction() {
+  const [state, setState] = useState({ busy: false, failure: "" });
+  const run = async (action: () => Promise<unknown>) => {
+    if (state.busy) return;
+    setState({ busy: true, failure: "" });
+    setState({ busy: false, failure: await action().then(() => "", explain) });
+  };
+  return { ...state, run };
+}
+
+export function useWidth(element: RefObject<HTMLElement | null>): number {
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry.contentRect.width));
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  return width;
+}
+
+export function useEvent(target: EventTarget, type: string, listener: (event: Event) => void): void {
+  useEffect(() => {
+    target.addEventListener(type, listener);
+    return () => target.removeEventListener(type, listener);
+  });
+}
+
+export interface Feed<Row> {
+  /** The latest, oldest first. */
+  rows: (Row & { id: number })[];
+  /** How many there have been. */
+  total: number;
+  refusal: string;
+}
+
+export interface FeedOptions<Item, Row> {
+  keep: number;
+  rowsOf: (item: Item) => Row[];
+  /** The stream begins with its past each time. */
+  replays: boolean;
+  paused?: boolean;
+}
+
+const drawEvery = 250;
+
+/**
+ * Follows a stream, again and again, and keeps only its latest rows. A hidden
+ * page lets go of it, since a browser has just six connections for all its tabs.
+ */
+export function useFeed<Item, Row>(path: string, options: FeedOptions<Item, Row>): Feed<Row> {
+  const [feed, setFeed] = useState<Feed<Row>>({ rows: [], total: 0, refusal: "" });
+  const [hidden, setHidden] = useState(document.hidden);
+  useEvent(document, "visibilitychange", () => setHidden(document.hidden));
+
+  useEffect(() => {
+    if (hidden || options.paused) return;
+    const stop = new AbortController();
+    let latest = feed;
+    const timer = setInterval(() => setFeed(latest), drawEvery);
+    const read = async () => {
+      let { rows, total } = options.replays ? { rows: [], total: 0 } : latest;
+      try {
+        for await (const items of follow<Item>(path, stop.signal)) {
+          const added = items.flatMap(options.rowsOf).map((row) => ({ ...row, id: total++ }));
+          rows = [...rows, ...added].slice(-options.keep);
+          latest = { rows, total, refusal: "" };
+        }
+      } catch (error) {
+        if (error instanceof Refusal) latest = { ...latest, refusal: explain(error) };
+      }
+    };
+    repeat(2000, read, stop.signal);
+    return () => {
+      stop.abort();
+      clearInterval(timer);
+    };
+  }, [path, hidden, options.paused]);
+  return feed;
+}
