@@ -127,7 +127,7 @@ func (s scrape) operators(topologies []Status) {
 			bottleneck.WithLabelValues(t.Name, name).Set(oneIf(t.Bottleneck == name))
 			queued.WithLabelValues(t.Name, name).Set(float64(op.Queued))
 			if op.State != "" {
-				healthy.WithLabelValues(t.Name, name).Set(oneIf(op.State == "ok"))
+				healthy.WithLabelValues(t.Name, name).Set(oneIf(op.State == HealthOK))
 			}
 			if op.Buffer != nil {
 				buffered.WithLabelValues(t.Name, name).Set(float64(op.Buffer.Bytes))
