@@ -95,10 +95,10 @@ func confidential(r *http.Request) bool {
 	if r.TLS == nil && !remote.Addr().IsLoopback() {
 		return false
 	}
-	if origin := r.Header.Get("Origin"); strings.HasPrefix(origin, "http:") && !isLoopback(hostname(origin)) {
+	if origin := r.Header.Get("Origin"); strings.HasPrefix(origin, "http:") && !isThisMachine(hostname(origin)) {
 		return false
 	}
-	proxied := r.TLS == nil && !isLoopback(hostname("//"+r.Host))
+	proxied := r.TLS == nil && !isThisMachine(hostname("//"+r.Host))
 	for _, header := range []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip"} {
 		proxied = proxied || r.Header.Get(header) != ""
 	}
@@ -123,9 +123,10 @@ func canonical(origin string) string {
 	return strings.TrimSuffix(origin, ":80")
 }
 
-func isLoopback(host string) bool {
+// isThisMachine reports whether a host can only mean the caller's own machine.
+func isThisMachine(host string) bool {
 	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || host == "localhost"
+	return ip.IsLoopback() || ip.IsUnspecified() || host == "localhost"
 }
 
 // Files serves the console's files at Endpoint.ConsolePath, and passes on only

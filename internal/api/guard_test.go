@@ -57,6 +57,7 @@ func TestWhoIsLetIn(t *testing.T) {
 		want                   string // in the answer
 	}{
 		{"a command", here, "http://127.0.0.1:80", "admin", nil, "admin"},
+		{"the address that it listens on", here, "http://0.0.0.0:80", "admin", nil, "admin"},
 		{"the console", here, "http://localhost:81", "admin", []string{"Origin: http://localhost:81"}, "admin"},
 		{"HTTPS", elsewhere, "https://[2001:db8::1]:81", "admin", nil, "admin"},
 		{"Prometheus", elsewhere, "http://192.0.2.2", "read", nil, "read"},
