@@ -98,3 +98,24 @@ func TestNothingElseIsServed(t *testing.T) {
 		t.Errorf("POST: got %d", got)
 	}
 }
+
+func TestTheConsoleIsApartFromThePage(t *testing.T) {
+	entries, err := dist.ReadDir("dist/console")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		w := httptest.NewRecorder()
+		Console().ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/"+entry.Name(), nil))
+		policy := w.Header().Get("Content-Security-Policy")
+		if w.Code != http.StatusOK || w.Header().Get("Content-Type") == "" || !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+			t.Errorf("%s: got %d, with %v", entry.Name(), w.Code, w.Header())
+		}
+		if got := request(Site{}, "GET", "/console/"+entry.Name()).Code; got != http.StatusNotFound {
+			t.Errorf("%s: anyone gets %d", entry.Name(), got)
+		}
+	}
+	if strings.Contains(request(Site{}, "GET", "/licenses.txt").Body.String(), "codemirror") {
+		t.Error("the page is built with the console's editor")
+	}
+}

@@ -172,7 +172,7 @@ type Operator struct {
 	Health         // of a connector or a lookup: that of the instance which is worst off
 	Buffer *Buffer `json:"buffer,omitempty"`
 
-	Kind      string   `json:"kind,omitempty"`      // source, script, keyed, query or sink
+	Kind      string   `json:"kind,omitempty"`      // source, script, keyed, query, lookup or sink
 	From      []string `json:"from,omitempty"`      // as OPERATOR or OPERATOR.PORT
 	Queued    uint64   `json:"queued,omitempty"`    // records that it keeps until its consumers have acknowledged them
 	Throttled bool     `json:"throttled,omitempty"` // they are so many that it has stopped

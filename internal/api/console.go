@@ -55,7 +55,7 @@ type Problem struct {
 // An Outline is an operator of a draft.
 type Outline struct {
 	Name string   `json:"name"`
-	Kind string   `json:"kind"` // source, script, keyed, query or sink
+	Kind string   `json:"kind"` // source, script, keyed, query, lookup or sink
 	From []string `json:"from"`
 }
 

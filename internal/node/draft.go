@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/node/sources"
@@ -135,6 +136,12 @@ func (n *Node) checkReach(t, old *topology.Topology, home string) error {
 
 func bundleCopy(t *topology.Topology, files sources.Copy) (api.Deployment, error) {
 	b := &bundler{root: files.Root}
+	for path := range t.Certificates {
+		if !strings.HasPrefix(path, files.Root+string(filepath.Separator)) {
+			return api.Deployment{}, t.Errorf(nil, "%s is not among the topology's own files; add it as a file here, and name it by a relative path", path)
+		}
+		b.inputs = append(b.inputs, path)
+	}
 	d, err := b.bundle(t)
 	if err != nil {
 		return d, err

@@ -21,12 +21,15 @@ const (
 	redeployIn   = 2 * deployIn
 )
 
-// tied reports whether a connector is on the deploying daemon, or would start there.
+// tied reports whether a connector with a file or an address is on the deploying daemon, or would start there.
 func (o *original) tied() bool {
 	return slices.ContainsFunc(o.status.Operators, func(op *wire.StatusOperator) bool {
 		stage := o.Stage(op.Name)
-		return stage != nil && stage.Connector() != nil && !stage.Connector().Discards() &&
-			(len(stage.Op.Place.Allow) == 0 || op.Pin == o.Deploy.Deployer)
+		if stage == nil {
+			return false
+		}
+		c := stage.Connector()
+		return c != nil && (c.Local() && !c.Discards() || c.Listen != "") && (len(stage.Op.Place.Allow) == 0 || op.Pin == o.Deploy.Deployer)
 	})
 }
 

@@ -26,7 +26,7 @@ func BundleWithSources(t *topology.Topology) (api.Deployment, error) {
 	if err != nil {
 		return d, err
 	}
-	archive, err := sources.Collect(t.File, b.inputs)
+	archive, err := sources.Collect(t, b.inputs)
 	if err == nil {
 		err = attach(&d, t, archive)
 	}

@@ -48,6 +48,8 @@ type report struct {
 	file     string
 	lines    []string // of the file, while it is parsed
 	mistakes []*Error
+
+	certificates map[string]string // that parsing has read, if it is to note them
 }
 
 const maxMistakes = 20

@@ -70,7 +70,8 @@ func parse(path string, data []byte) (*Topology, error) {
 	}
 
 	t := New(defaultName(abs))
-	t.File = path
+	t.File, t.Certificates = path, map[string]string{}
+	r.certificates = t.Certificates
 	top := value{Node: root, report: r, key: "the topology", lines: map[string]int{}}
 	top.mapping(topologyKeys(t, abs))
 	if !r.failed() {

@@ -269,5 +269,9 @@ func (v value) certificates(file string) string {
 	} else if found == nil {
 		v.report.add(v.Line, "%s holds no certificate; name a PEM file", quote(v.Value))
 	}
-	return strings.Join(found, "\n")
+	pem := strings.Join(found, "\n")
+	if v.report.certificates != nil {
+		v.report.certificates[resolve(v, file)] = pem
+	}
+	return pem
 }

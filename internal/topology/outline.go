@@ -7,6 +7,8 @@ func (op *Operator) Kind() string {
 		return "sink"
 	case len(op.From) == 0:
 		return "source"
+	case op.Lookup != nil:
+		return "lookup"
 	case op.Step != nil:
 		return "query"
 	case op.Key != "":

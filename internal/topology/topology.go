@@ -33,6 +33,8 @@ type Topology struct {
 
 	File string `json:"-"` // as given to Load; empty after Decode
 
+	Certificates map[string]string `json:"-"` // what Load took from PEM files, by their absolute paths
+
 	expanded bool                  // by Expand, or before it was encoded
 	edited   bool                  // by ReplaceSource, which may drop what gave a setting its meaning
 	standIns map[string]*Connector // files that ReplaceSource put in place of channels

@@ -2,7 +2,7 @@
 // and the page's policy forbids the ways round that.
 
 import type { ComponentChildren as Children } from "preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Health, State } from "./types.ts";
 
 const drawings = {
@@ -13,6 +13,7 @@ const drawings = {
   keyed: "M3 4.5c0-2.4 10-2.4 10 0s-10 2.4-10 0v7c0 2.4 10 2.4 10 0v-7M3 8c0 2.4 10 2.4 10 0",
   query: "M2.5 3h11L9.5 8.2V13l-3-1.5V8.2z",
   sink: "M8 2.5v7M5 7l3 3 3-3M3 11v2.5h10V11",
+  lookup: "M11 7a4 4 0 1 1-8 0 4 4 0 0 1 8 0M10 10l3.5 3.5",
   plus: "M8 3v10M3 8h10",
   invite: "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h1.5v2h2.5v2M9.5 13.5h1",
   edit: "m3 13 .7-3 7-7L13 5.3l-7 7zM9.3 4.4l2.3 2.3",
@@ -72,7 +73,7 @@ export const Bar = ({ share, tone }: { share: number; tone?: Tone }) => (
 /** Names the page, and takes the focus, so that a screen reader says where a link has led. */
 export function Title({ children }: { children: string }) {
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${children} · wlsp2p`;
     heading.current?.focus({ preventScroll: true });
   }, [children]);

@@ -2,9 +2,9 @@
 // admin's daemon can edit it and bundle it again.
 //
 // An archive is a zip file whose comment is its header, in JSON. It holds the
-// topology file, all that its scripts import, and the package.json and
-// tsconfig.json files that say how. Each lies at its whole original path, so in a
-// copy under any folder imports resolve as they did.
+// topology file, its certificates, all that its scripts import, and the
+// package.json and tsconfig.json files that say how. Each lies at its whole
+// original path, so in a copy under any folder imports resolve as they did.
 package sources
 
 import (
@@ -20,6 +20,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 const (
@@ -41,9 +43,9 @@ type Archive struct {
 	files map[string][]byte // by name, as in io/fs
 }
 
-// Collect reads the topology file main, and the files that its scripts were bundled from.
-func Collect(main string, inputs []string) (*Archive, error) {
-	main, err := filepath.Abs(main)
+// Collect reads the file that t was loaded from, and those that its scripts were bundled from.
+func Collect(t *topology.Topology, inputs []string) (*Archive, error) {
+	main, err := filepath.Abs(t.File)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +56,11 @@ func Collect(main string, inputs []string) (*Archive, error) {
 	a := &Archive{Version: version, Folder: filepath.Dir(main), files: map[string][]byte{}}
 	main = filepath.Join(folder, filepath.Base(main))
 	a.Main = nameOf(main)
+	for path, pem := range t.Certificates { // not the files themselves, which may hold keys too
+		if relative, err := filepath.Rel(a.Folder, path); err == nil {
+			a.files[nameOf(filepath.Join(folder, relative))] = []byte(pem + "\n")
+		}
+	}
 	paths := append([]string{main}, inputs...)
 	for _, input := range inputs {
 		paths = append(paths, manifests(filepath.Dir(input), "package.json")...)

@@ -72,6 +72,20 @@ class Tab {
     return this.#page.click(selector);
   }
 
+  /** By keyboard, since an editor keeps a selection of its own. */
+  async fill(selector, text) {
+    await this.#page.press(selector, "ControlOrMeta+a");
+    await this.#page.keyboard.insertText(text);
+  }
+
+  select(selector, value) {
+    return this.#page.selectOption(selector, value);
+  }
+
+  press(selector, key) {
+    return this.#page.press(selector, key);
+  }
+
   evaluate(expression) {
     return this.#page.evaluate(expression);
   }

@@ -101,6 +101,21 @@ func (t *Tab) Reload(ctx context.Context) error { return t.do(ctx, "reload") }
 // Click waits until a CSS selector finds something that can be clicked, and clicks it.
 func (t *Tab) Click(ctx context.Context, selector string) error { return t.do(ctx, "click", selector) }
 
+// Fill replaces the text of a field or an editor. Like Click, it sees into shadow roots.
+func (t *Tab) Fill(ctx context.Context, selector, text string) error {
+	return t.do(ctx, "fill", selector, text)
+}
+
+// Select chooses the option of a <select> that has a value.
+func (t *Tab) Select(ctx context.Context, selector, value string) error {
+	return t.do(ctx, "select", selector, value)
+}
+
+// Press gives something the focus, and presses a key, such as Enter.
+func (t *Tab) Press(ctx context.Context, selector, key string) error {
+	return t.do(ctx, "press", selector, key)
+}
+
 // Evaluate awaits a JavaScript expression in the page, and decodes its JSON into
 // result, unless that is nil.
 func (t *Tab) Evaluate(ctx context.Context, expression string, result any) error {

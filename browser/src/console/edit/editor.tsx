@@ -238,7 +238,7 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
           )}
           {draft.packages.length > 0 && <p class="muted">Scripts can import {list(draft.packages)}.</p>}
           {!name && (
-            <label class="button">
+            <label class="button opener">
               Open files…
               <input
                 id="open"

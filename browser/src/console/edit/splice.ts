@@ -53,7 +53,9 @@ function endOf(text: string, node: Node): number {
     const last = node.items.at(-1) as Entry | Node;
     return endOf(text, "key" in last ? (last.value ?? last.key) : last);
   }
-  return text.slice(0, rangeOf(node)[1]).trimEnd().length;
+  const [start, end] = rangeOf(node);
+  const keepsBlankLines = /^[|>]\d?\+/.test(text.slice(start, end));
+  return (keepsBlankLines ? text.slice(0, end).replace(/\r?\n$/, "") : text.slice(0, end).trimEnd()).length;
 }
 
 /** Adds lines below the last of a block, and below any comment at the end of that. */

@@ -16,6 +16,9 @@ export function Board({ peers, topologies }: { peers: Peer[]; topologies: Topolo
   const board = useRef<HTMLDivElement>(null);
   const width = useWidth(board);
   const [wires, setWires] = useState<Wire[]>([]);
+  const [pointed, setPointed] = useState<string>(); // the operator whose streams stand out
+  const point = ({ target }: Event) =>
+    setPointed((target as Element).closest<HTMLElement>("[data-chip]")?.dataset.chip);
   const last = useRef(new Map<string, End>());
 
   useLayoutEffect(() => {
@@ -33,12 +36,16 @@ export function Board({ peers, topologies }: { peers: Peer[]; topologies: Topolo
   for (const peer of peers.toSorted(inOrder)) clusters.set(peer.cluster, [...(clusters.get(peer.cluster) ?? []), peer]);
 
   return (
-    <div id="board" ref={board}>
+    <div id="board" ref={board} onPointerOver={point} onFocusIn={point} onPointerLeave={point}>
       {[...clusters].map(([cluster, members]) => (
         <section key={cluster} class="cluster">
           <h2>
             {cluster ? `Cluster of ${cluster}` : clusters.size > 1 ? "In no cluster" : "Peers"}
-            <small class="members">{count(members.length, "peer")}</small>
+            <small class="members">
+              {count(members.length, "peer")}
+              {/* Fast-changing figures stay within a cluster. */}
+              {clusters.size > 1 && !members.some((peer) => peer.self) && " · loads as last heard"}
+            </small>
           </h2>
           <div class="peers">
             {members.map((peer) => (
@@ -49,7 +56,12 @@ export function Board({ peers, topologies }: { peers: Peer[]; topologies: Topolo
       ))}
       <svg class="wires" aria-hidden="true">
         {wires.map(({ from, to, hue, flowing, path, start, tip }) => (
-          <g key={`${from} ${to}`} class={`hue-${hue}`} data-from={from} data-to={to}>
+          <g
+            key={`${from} ${to}`}
+            class={`hue-${hue} ${pointed && pointed !== from && pointed !== to ? "faint" : ""}`}
+            data-from={from}
+            data-to={to}
+          >
             <path class="wire" d={path} />
             {flowing && <path class="flow" d={path} />}
             <circle cx={start.x} cy={start.y} r="3" />

@@ -99,7 +99,10 @@ function Events() {
         {rows.toReversed().map((event) => (
           <li key={event.id}>
             <time>{clock(event.time)}</time>
-            <span>{event.text}</span>
+            <span>
+              {event.topology && <b>{event.topology} · </b>}
+              {event.text}
+            </span>
           </li>
         ))}
       </ol>

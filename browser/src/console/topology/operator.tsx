@@ -15,11 +15,14 @@ const kinds: Record<string, string> = {
   script: "Script",
   keyed: "Script with state",
   query: "Query",
+  lookup: "Lookup",
   sink: "Sink",
 };
 
 /** A large mesh has hundreds of peers that are simply not needed. */
 const shortList = 6;
+
+const clones = (op: Operator) => op.kind !== "source" && op.kind !== "sink";
 
 interface Props {
   store: Store;
@@ -105,8 +108,13 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
                   {instance?.health && ` · ${instance.health}`}
                 </small>
               </span>
-              {steers && fit && !(instance && op.instances.length === 1) && (
-                <button type="button" aria-label={`Move ${name} to ${peer}`} onClick={() => place({ peer })}>
+              {steers && (fit || clones(op)) && !(instance && op.instances.length === 1) && (
+                <button
+                  type="button"
+                  class={fit ? "" : "plain"}
+                  aria-label={`Move ${name} to ${peer}`}
+                  onClick={() => place({ peer })}
+                >
                   Move here
                 </button>
               )}
@@ -127,15 +135,14 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
 }
 
 function Steering({ op, place }: { op: Operator; place: (placement: Placement) => void }) {
-  const clones = op.kind !== "source" && op.kind !== "sink";
-  if (!clones && !op.manual) return null;
+  if (!clones(op) && !op.manual) return null;
   const scale = (event: Event) => {
     event.preventDefault();
     place({ peers: Number(new FormData(event.currentTarget as HTMLFormElement).get("peers")) });
   };
   return (
     <form class="steering" onSubmit={scale}>
-      {clones && (
+      {clones(op) && (
         <>
           <label>
             Run on

@@ -1,0 +1,184 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node/sources"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/p2p"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// load writes some files to a new folder, and loads the topology among them.
+func load(t *testing.T, main string, files map[string]string) *topology.Topology {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return must(topology.Load(filepath.Join(dir, main)))
+}
+
+func wantWords(t *testing.T, got any, words string) {
+	t.Helper()
+	if !strings.Contains(fmt.Sprint(got), words) {
+		t.Errorf("got %v, want the words %q", got, words)
+	}
+}
+
+const certificate = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+
+var project = map[string]string{
+	"shop/topology.yaml": `operators:
+  in: {source: {type: file, path: ../in.csv}}
+  a: {from: in, script: a.ts}
+  b:
+    from: a
+    code: |
+      import { twice } from "@lib/twice";
+      export default (é) => twice(é);
+  q: {query: STREAM x FROM b}
+  out: {from: q, sink: {type: http, url: "https://example.invalid/", tls: {ca: ca.pem}}}
+`,
+	"shop/ca.pem":    certificate + "PRIVATE KEY",
+	"shop/a.ts":      `import p from "p"; import data from "./data.json" with { type: "json" }; export default () => p(data);`,
+	"shop/data.json": `[1]`,
+	"shop/unused.js": `PRIVATE`,
+	"lib/twice.js":   `export const twice = (x) => [x, x];`,
+	"tsconfig.json":  `{"compilerOptions": {"paths": {"@lib/*": ["./lib/*"]}}}`,
+	"package.json":   `{"type": "module"}`,
+
+	"node_modules/p/package.json":      `{"main": "dist/i.js", "browser": {"fs": false, "./dist/n.js": false}}`,
+	"node_modules/p/dist/package.json": `{"type": "commonjs"}`,
+	"node_modules/p/dist/i.js":         `module.exports = require("@s/q").q;`,
+	"node_modules/@s/q/package.json":   `{"browser": {"fs": false, "./n.js": false}}`,
+	"node_modules/@s/q/index.js":       `require("fs"); require("./n.js"); exports.q = (x) => x;`,
+	"node_modules/@s/q/n.js":           `require("net");`,
+	"node_modules/idle/index.js":       ``,
+}
+
+func TestACopyOfTheSourcesBundlesAsTheOriginalDid(t *testing.T) {
+	original := load(t, "shop/topology.yaml", project)
+	deployed := must(BundleWithSources(original))
+	rebuild := func(edits map[string]string) (api.Deployment, []api.Problem) {
+		archive := must(sources.Decode(deployed.Bundles[original.Sources]))
+		if err := archive.Edit(edits); err != nil {
+			t.Fatal(err)
+		}
+		files := must(archive.Unpack())
+		defer files.Close()
+		var d api.Deployment
+		top, err := topology.Load(files.Path(files.Main))
+		if err == nil {
+			err = top.Rebase(files.Folder, nil)
+		}
+		if err == nil {
+			d, err = bundleCopy(top, files)
+		}
+		return d, files.Problems(err, top)
+	}
+
+	archive := must(sources.Decode(deployed.Bundles[original.Sources]))
+	wantWords(t, slices.Sorted(maps.Keys(archive.Texts())), "[../lib/twice.js a.ts ca.pem data.json topology.yaml]")
+	wantWords(t, archive.Packages(), "[@s/q p]")
+	if strings.Contains(fmt.Sprint(archive.Texts()), "PRIVATE") {
+		t.Errorf("the archive has more than the topology needs: %v", archive.Texts())
+	}
+	// The description has every hash, that of the archive included.
+	if again, problems := rebuild(map[string]string{"stray.js": ""}); string(again.Description) != string(deployed.Description) {
+		t.Errorf("got %v\n%s, want\n%s", problems, again.Description, deployed.Description)
+	}
+
+	folder := filepath.Dir(original.File)
+	outside := filepath.ToSlash(filepath.Join(folder, "unused.js"))
+	for _, c := range []struct{ file, old, new, want string }{
+		{"a.ts", `"p"`, `"idle"`, `{a.ts 1 15 cannot find the package "idle"; the console has only`},
+		{"a.ts", `"p"`, `"` + outside + `"`, `{a.ts 1 15 this imports a file that is not among the topology's own`},
+		{"topology.yaml", "a.ts", outside, "not among the topology's own"},
+		{"topology.yaml", "ca.pem", filepath.Join(folder, "ca.pem"), "not among the topology's own"},
+		{"topology.yaml", "a.ts", "b.ts", "{topology.yaml 3 0 operator \"a\": cannot read the script b.ts"},
+		{"topology.yaml", "twice(é)", "twice(é é)", "{topology.yaml 8 37 Expected"},
+		{"topology.yaml", "STREAM x", "STREAM x +", "{topology.yaml 9 25 "},
+		{"../lib/twice.js", "=>", "=> =>", "{../lib/twice.js 1 29 Unexpected"},
+	} {
+		_, problems := rebuild(map[string]string{c.file: strings.Replace(archive.Texts()[c.file], c.old, c.new, 1)})
+		wantWords(t, problems, c.want)
+	}
+}
+
+func startNode(t *testing.T, name string, inviter *Node, role string) *Node {
+	t.Helper()
+	c := Config{Config: p2p.Config{Dir: t.TempDir(), Name: name, Listen: "127.0.0.1"}, Scratch: true, Fatal: func(err error) { panic(err) }}
+	if inviter != nil {
+		c.Invite = must(inviter.Invite(t.Context(), api.InviteRequest{Role: role, TTL: 3600}))
+	}
+	n := must(Start(t.Context(), c))
+	t.Cleanup(func() { n.Close() })
+	return n
+}
+
+func TestWhoMayEditWhat(t *testing.T) {
+	const text = `name: copy
+operators:
+  in: {source: {type: file, path: in.jsonl, follow: true}}
+  out: {from: in, sink: {type: file, path: out.jsonl}}
+`
+	ctx, home := t.Context(), startNode(t, "home", nil, "")
+	admin, host := startNode(t, "admin", home, "admin"), startNode(t, "host", home, "host")
+	files := map[string]string{"t.yaml": text, "in.jsonl": "{}\n"}
+	awaitListing := func(n *Node) {
+		t.Helper()
+		if err := n.until(ctx, poll, func() (bool, error) {
+			status, _ := n.Status(ctx, "copy")
+			return status.State == api.Running && n.peers().Find(home.mesh.Self().Id).GetAlive(), nil
+		}); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	top := load(t, "t.yaml", files)
+	must(home.Deploy(ctx, must(Bundle(top))))
+	awaitListing(admin)
+	_, err := admin.Sources(ctx, "copy")
+	wantWords(t, err, "copy cannot be edited: its text was not stored")
+
+	must(home.Deploy(ctx, must(BundleWithSources(must(topology.Load(top.File))))))
+	_, err = host.Sources(ctx, "copy")
+	wantWords(t, err, "only an admin")
+	wantWords(t, must(admin.CheckDraft(ctx, api.Draft{Main: "t.yaml", Files: files})).Problems, "named copy already")
+
+	// The daemon with the files does not rely on the asker's own check.
+	for old, new := range map[string]string{"in.jsonl": "secret.jsonl", "out: {from: in,": "out: {place: {allow: [home]}, from: in,", "out.jsonl": "out.jsonl, append: true"} {
+		if err := os.WriteFile(top.File, []byte(strings.Replace(text, old, new, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		wantWords(t, admin.redeployFrom(ctx, home.mesh.Self().Id, must(Bundle(must(topology.Load(top.File))))), "only home may decide")
+	}
+
+	draft := api.Draft{Topology: "copy", Revision: must(admin.Sources(ctx, "copy")).Revision, Files: map[string]string{"t.yaml": "name: other" + text[10:]}}
+	wantWords(t, must(admin.DeployDraft(ctx, draft)).Problems, "keeps its topology's name")
+	draft.Files["t.yaml"] = text + "# edited\n"
+	if v := must(admin.DeployDraft(ctx, draft)); len(v.Problems) > 0 || v.Home != "home" || v.Folder != filepath.Dir(top.File) {
+		t.Errorf("got %+v", v)
+	}
+	wantWords(t, must(home.Sources(ctx, "copy")).Files, "# edited")
+	_, err = admin.DeployDraft(ctx, draft)
+	wantWords(t, err, "since this edit began")
+}
