@@ -111,8 +111,8 @@ func (n *Node) original(ctx context.Context, name string) (*original, error) {
 	case err != nil || role != wire.Role_ROLE_ADMIN || author != g.Deploy.Deployer || g.Deploy.Incarnation != status.Incarnation || g.Topology.Name != name:
 		return refuse("what %s holds of it is not signed by an admin", n.peers().Name(status.Supervisor))
 	case g.Topology.Sources != keeper.Hash(held.Archive):
-		return refuse("its text was not stored. An older wlsp2p, `wlsp2p run` or another program deployed it, or an older wlsp2p kept it, " +
-			"or its sources are too large. Deploy its file again with this release's `wlsp2p deploy`")
+		return refuse("its text was not stored, as happens when an older wlsp2p deploys or keeps a topology, when `wlsp2p run` or another " +
+			"program starts it, or when its sources are over 32 MB. Deploy its file again with this release's `wlsp2p deploy`")
 	}
 	archive, err := sources.Decode(held.Archive)
 	if err != nil {

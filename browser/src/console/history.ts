@@ -26,12 +26,15 @@ export const producer = (input: string, has: (name: string) => boolean): string 
 export class History {
   readonly points: Point[] = [];
   #readings: { at: number; status: Status }[] = [];
+  #interrupted = true;
 
   add(at: number, status: Status): void {
     if (status.state !== "running") {
       this.interrupt(at);
+      this.#readings = [];
       return;
     }
+    if (this.#interrupted) [this.#readings, this.#interrupted] = [[], false];
     this.#readings = [...this.#readings.slice(-smoothOver), { at, status }];
     const { operators, order, utility_detail: detail } = status;
     const read = new Set(order.flatMap((name) => operators[name].from ?? []));
@@ -49,10 +52,10 @@ export class History {
     });
   }
 
-  /** Says that nothing is known of this moment. */
+  /** Says that nothing is known of this moment. The rates stay as they were until something is. */
   interrupt(at: number): void {
-    if (this.#readings.length > 0) this.#push({ at, ...gap });
-    this.#readings = [];
+    if (!this.#interrupted) this.#push({ at, ...gap });
+    this.#interrupted = true;
   }
 
   #push(point: Point): void {

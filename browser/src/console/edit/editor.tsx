@@ -207,7 +207,7 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
             )}
           </div>
         </section>
-        <section class="card outline" aria-label="The draft's graph">
+        <section class={problems.length > 0 ? "card outline behind" : "card outline"} aria-label="The draft's graph">
           <div class="row">
             {(["operator", "edge", "file"] as const).map((what) => (
               <button

@@ -34,7 +34,7 @@ const specs: Spec[] = [
   {
     id: "latency",
     title: "Latency",
-    note: "The critical path, modelled from measurements",
+    note: "The critical path as modelled, without time in queues",
     lines: [{ field: "delay", label: "modelled" }],
     word: delay,
     tick: compact,

@@ -124,7 +124,8 @@ function Logs({ name, paused }: { name: string; paused: boolean }) {
           <>
             <time>{clock(time)}</time>
             <span class={level}>
-              <b title={peer}>{operator}</b> {text}
+              {operator && <b title={peer}>{operator} </b>}
+              {text}
             </span>
           </>
         )}
