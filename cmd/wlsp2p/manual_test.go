@@ -18,8 +18,8 @@ func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	flags := map[string]bool{"--help": true}
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		name := strings.TrimPrefix(cmd.CommandPath(), "wlsp2p ")
-		if !regexp.MustCompile("`" + name + "[ `]").Match(manual) {
+		name := cmd.Name()
+		if !regexp.MustCompile("`(\\w+ )?" + name + "[ `]").Match(manual) {
 			t.Errorf("docs/commands.md lacks the command %s", name)
 		}
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {

@@ -111,7 +111,7 @@ func (r *Result) contrast(c Config, d time.Duration, policies []policy) error {
 			r.Traces[i] = planner
 			s.watch(d, func() {
 				p := s.problem(s.graph, s.horizon)
-				s.best, _ = central(p, s.graph, 0, s.best)
+				s.best, _ = s.central(p, s.graph, s.best)
 				planner.Samples = append(planner.Samples, s.sample(p.Score(s.best), 1))
 			})
 			return nil

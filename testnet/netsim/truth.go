@@ -1,29 +1,24 @@
 package netsim
 
-// What a mapping is really worth, and the central planner, which knows that.
+// What a mapping is really worth.
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/mapping"
 )
 
-const (
-	leastHorizon  = 0.1     // seconds, as in the product
-	centralEffort = 600_000 // mappings that one search may score
-	centralSites  = 2048    // times the starts that the central planner tries by chance
-)
+const leastHorizon = 0.1 // seconds, as in the product
 
 // problem returns a graph on the whole network as it is now, with a site for each node.
 func (w *world) problem(g graph, horizon float64) *mapping.Problem {
-	ways := map[[2]int]mapping.Way{}
+	ways := map[int]mapping.Way{}
 	p := &mapping.Problem{Worth: mapping.Utility(horizon), Leader: g.sink(), Way: func(from, to int) mapping.Way {
-		way, known := ways[[2]int{from, to}]
+		way, known := ways[from*w.nodes+to]
 		if !known {
 			way = w.way(from, to)
-			ways[[2]int{from, to}] = way
+			ways[from*w.nodes+to] = way
 		}
 		return way
 	}}
@@ -61,30 +56,10 @@ func (g graph) on(choose func() int) (m mapping.Mapping) {
 	return m
 }
 
-// central returns the best mapping that a planner with every link finds, from the given
-// starts and from so many by chance, and whether it tried every node for every operator.
-func central(p *mapping.Problem, g graph, chances int, starts ...mapping.Mapping) (best mapping.Mapping, exhaustive bool) {
-	r := rand.New(rand.NewPCG(0, 0))
-	for range chances {
-		starts = append(starts, g.on(func() int { return r.IntN(len(p.Sites)) }))
-	}
-	best = starts[0]
-	for _, start := range starts {
-		found, all := p.Search(start, centralEffort)
-		if p.Score(found).Better(p.Score(best)) {
-			best = found
-		}
-		if all {
-			return best, true
-		}
-	}
-	return best, false
-}
-
 // horizon returns the c of the default utility, which is twice the best delay, and a mapping with that delay.
 func (w *world) horizon(g graph) (float64, mapping.Mapping) {
 	p := w.problem(g, 10)
-	best, _ := central(p, g, 0, g.on(g.sink))
+	best, _ := w.central(p, g)
 	return max(leastHorizon, 2*p.Score(best).Delay), best
 }
 
