@@ -89,6 +89,13 @@ func (c console) holds(format string, args ...any) {
 	})
 }
 
+// confirm submits a dialog, and waits until it has closed.
+func (c console) confirm() {
+	c.Helper()
+	c.enter("dialog [type=submit]")
+	c.holds(`!$("dialog")`)
+}
+
 // visit follows links, by keyboard, from the mesh to a topology's page.
 func (c console) visit(name string) {
 	c.Helper()
@@ -138,29 +145,26 @@ func TestTheConsole(t *testing.T) {
 		c.says("#sample", `"count":`)
 		c.says("#operator .chosen", "runs it")
 	})
+	step("scale", func(c console) {
+		c.fill("[name=peers]", "2")
+		c.enter("[name=peers]")
+		c.holds(`$("#operator[aria-busy=false] #auto") && $("[data-operator=tally] .clones")?.innerText === "×2"`)
+		runsOn(c, other.Name, home.Name)
+		c.enter(".brand")
+		c.holds(`$$("[data-chip^='readings/tally@']").length === 2 && $("#board [data-to^='readings/tally@']")`)
+	})
 	step("migrate", func(c console) {
-		for _, d := range []*mesh.Daemon{home, other} { // it begins on one of them
-			status, err := home.Status(c.ctx, "readings")
-			if c.must(err); !slices.Equal(hosts(status, "tally"), mesh.Names(d)) {
-				c.enter(`#operator [data-peer=` + d.Name + `] button`)
-			}
+		c.enter(`[data-chip^='readings/tally@']`)
+		for _, d := range []*mesh.Daemon{home, other} {
+			c.enter(`#operator [data-peer=` + d.Name + `] button`)
 			c.holds(`$("#operator[aria-busy=false]") && $("[data-operator=tally] .where").innerText === "on %s"`, d.Name)
 			runsOn(c, d.Name)
 		}
 		c.holds(`$("#charts").dataset.marks > 0`)
 	})
-	step("scale", func(c console) {
-		c.fill("[name=peers]", "2")
-		c.enter("[name=peers]")
-		c.says("[data-operator=tally]", "×2")
-		runsOn(c, other.Name, home.Name)
-		c.enter(".brand")
-		c.holds(`$$("[data-chip^='readings/tally@']").length === 2 && $("#board [data-to^='readings/tally@']")`)
-	})
 	step("stop", func(c console) {
-		c.visit("readings")
 		c.enter("#stop")
-		c.enter("dialog [type=submit]")
+		c.confirm()
 		c.says("#state", "stopped")
 		c.enter("#edit") // its text outlasts it
 		c.says("#verdict", "No problems")
@@ -195,12 +199,12 @@ func TestTheConsole(t *testing.T) {
 		c.enter("#add-operator")
 		c.fill("dialog [name=name]", "rare")
 		c.choose("from", "numbers")
-		c.enter("dialog [type=submit]")
+		c.confirm()
 		c.write("rare.js", `import loud from "loud"; export default (r) => (r.n % 100 ? null : { word: loud("rare") });`)
 		c.enter("#add-edge")
 		c.choose("from", "rare")
 		c.choose("to", "out")
-		c.enter("dialog [type=submit]")
+		c.confirm()
 		c.enter("#deploy")
 		c.holds(`$("#graph [data-from=rare][data-to=out]")`)
 

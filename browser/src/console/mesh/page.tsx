@@ -91,7 +91,7 @@ function Summary({ status, history, hue }: Topology) {
 }
 
 function Events() {
-  const { rows } = useFeed("/events?follow=true", { keep: 8, replays: true, rowsOf: (event: MeshEvent) => [event] });
+  const { rows } = useFeed("/events?follow=true", { keep: 6, replays: true, rowsOf: (event: MeshEvent) => [event] });
   return (
     <section id="events" class="card" aria-labelledby="events-title">
       <h2 id="events-title">Lately</h2>

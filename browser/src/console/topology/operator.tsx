@@ -111,7 +111,7 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
               {steers && (fit || clones(op)) && !(instance && op.instances.length === 1) && (
                 <button
                   type="button"
-                  class={fit ? "" : "plain"}
+                  class={fit ? "" : "plain unfit"}
                   aria-label={`Move ${name} to ${peer}`}
                   onClick={() => place({ peer })}
                 >
