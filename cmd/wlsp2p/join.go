@@ -22,6 +22,7 @@ func (o *options) join() *cobra.Command {
 	var labels []string
 	var web webFlags
 	var engine string
+	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "join [INVITE]",
 		Short: "Run a daemon",
@@ -48,7 +49,7 @@ func (o *options) join() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return errors.Join(serve(cmd.Context(), n, o.dir), n.Close())
+			return errors.Join(serve(cmd.Context(), n, o.dir, quiet), n.Close())
 		},
 	}
 	f := cmd.Flags()
@@ -64,6 +65,7 @@ func (o *options) join() *cobra.Command {
 	f.StringVar(&c.LoadFile, "load-file", "", "a `file` that holds the percentage of CPU that other programs use")
 	f.IntVar(&c.ClusterSize, "cluster-size", hierarchy.DefaultSize, "the most members of a cluster that this daemon coordinates")
 	engineFlag(cmd, &engine)
+	f.BoolVar(&quiet, "quiet", false, "print no invite and no link, which a service's log should not hold")
 	f.BoolVar(&c.NoFound, "no-found", false, "fail rather than found a new mesh")
 	return cmd
 }
@@ -95,12 +97,14 @@ func startNode(ctx context.Context, c node.Config, engine string) (_ *node.Node,
 }
 
 // serve runs a daemon until it is told to stop, leaves, or is put out.
-func serve(ctx context.Context, n *node.Node, dir string) error {
+func serve(ctx context.Context, n *node.Node, dir string, quiet bool) error {
 	note("%s is running, with its data in %s.", n.Name(), dir)
-	if err := printInvite(ctx, n); err != nil {
-		return err
+	if !quiet {
+		if err := printInvite(ctx, n); err != nil {
+			return err
+		}
 	}
-	if n.Admin() {
+	if n.Admin() && !quiet {
 		link, err := n.Invite(ctx, api.InviteRequest{URL: true, TTL: defaultTTL.Seconds()})
 		if err != nil {
 			return err

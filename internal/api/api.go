@@ -14,6 +14,9 @@ import (
 
 // A Daemon is all that a command can ask of a daemon.
 type Daemon interface {
+	Console
+
+	About(ctx context.Context) (About, error)
 	Peers(ctx context.Context) ([]Peer, error)
 	Invite(ctx context.Context, r InviteRequest) (string, error)
 	Revoke(ctx context.Context, peer string) error
@@ -168,6 +171,11 @@ type Operator struct {
 
 	Health         // of a connector or a lookup: that of the instance which is worst off
 	Buffer *Buffer `json:"buffer,omitempty"`
+
+	Kind      string   `json:"kind,omitempty"`      // source, script, keyed, query, lookup or sink
+	From      []string `json:"from,omitempty"`      // as OPERATOR or OPERATOR.PORT
+	Queued    uint64   `json:"queued,omitempty"`    // records that it keeps until its consumers have acknowledged them
+	Throttled bool     `json:"throttled,omitempty"` // they are so many that it has stopped
 }
 
 // Instance is an instance in a Status.

@@ -89,6 +89,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 		shown.Health, shown.Buffer = worstHealth(shown.Instances), presentBuffer(op.Backlog)
 		status.Warnings = append(status.Warnings, troubles(op.Name, shown)...)
 		shown.Channels, shown.Subscription = presentChannels(op, peers), presentSubscription(op.Subscription)
+		shown.Kind, shown.From, shown.Queued, shown.Throttled = op.Kind, op.From, op.Queued, op.Throttled
 		if op.Choice != nil {
 			shown.Manual = &api.Placement{Peer: peers.Name(op.Choice.Peer), Peers: int(op.Choice.Peers)}
 		}

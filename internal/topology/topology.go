@@ -27,7 +27,13 @@ type Topology struct {
 	Utility     string       `json:"utility,omitempty"` // a user's formula
 	Reconfigure *Reconfigure `json:"reconfigure,omitempty"`
 
+	// Sources is the hash of the archive that the console edits. It needs no
+	// format of its own: a peer that ignores it runs the topology just as well.
+	Sources string `json:"sources,omitempty"`
+
 	File string `json:"-"` // as given to Load; empty after Decode
+
+	Certificates map[string]string `json:"-"` // what Load took from PEM files, by their absolute paths
 
 	expanded bool                  // by Expand, or before it was encoded
 	edited   bool                  // by ReplaceSource, which may drop what gave a setting its meaning

@@ -297,6 +297,12 @@ export interface StatusOperator {
   publisher: string;
   /** if it has a buffer */
   backlog: Backlog | undefined;
+  kind: string;
+  from: string[];
+  /** offsets of its lanes that some consumer has yet to acknowledge */
+  queued: number;
+  /** so many that it has stopped */
+  throttled: boolean;
 }
 
 /** StatusInstance is one instance in a Status. */
@@ -2489,6 +2495,10 @@ function createBaseStatusOperator(): StatusOperator {
     subscription: undefined,
     publisher: "",
     backlog: undefined,
+    kind: "",
+    from: [],
+    queued: 0,
+    throttled: false,
   };
 }
 
@@ -2528,6 +2538,18 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     }
     if (message.backlog !== undefined) {
       Backlog.encode(message.backlog, writer.uint32(162).fork()).join();
+    }
+    if (message.kind !== "") {
+      writer.uint32(242).string(message.kind);
+    }
+    for (const v of message.from) {
+      writer.uint32(250).string(v!);
+    }
+    if (message.queued !== 0) {
+      writer.uint32(256).uint64(message.queued);
+    }
+    if (message.throttled !== false) {
+      writer.uint32(264).bool(message.throttled);
     }
     return writer;
   },
@@ -2633,6 +2655,38 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
             message.backlog = Backlog.decode(reader, reader.uint32());
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            message.from.push(reader.string());
+            continue;
+          }
+          case 32: {
+            if (tag !== 256) {
+              break;
+            }
+
+            message.queued = longToNumber(reader.uint64());
+            continue;
+          }
+          case 33: {
+            if (tag !== 264) {
+              break;
+            }
+
+            message.throttled = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2671,6 +2725,10 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     message.backlog = (object.backlog !== undefined && object.backlog !== null)
       ? Backlog.fromPartial(object.backlog)
       : undefined;
+    message.kind = object.kind ?? "";
+    message.from = object.from?.map((e) => e) || [];
+    message.queued = object.queued ?? 0;
+    message.throttled = object.throttled ?? false;
     return message;
   },
 };
