@@ -16,6 +16,7 @@ type cluster struct {
 	changed time.Time          // when the members last did
 	crowded time.Time          // since when they have been too many
 	roll    *wire.Roll         // the last that was sent
+	winners map[string]string  // the daemon with the best bid, by tab
 	chart   *chart             // nil when out of date
 	tidy    bool               // nothing needed doing, and nothing has changed since
 }

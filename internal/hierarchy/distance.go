@@ -91,8 +91,9 @@ func (ch *chart) sum(i int, group []int) (sum float64) {
 	return sum
 }
 
-func (ch *chart) centre(group []int) int {
-	return slices.MinFunc(group, func(i, j int) int { return cmp.Compare(ch.sum(i, group), ch.sum(j, group)) })
+// centre returns the candidate that is nearest to a group.
+func (ch *chart) centre(candidates, group []int) int {
+	return slices.MinFunc(candidates, func(i, j int) int { return cmp.Compare(ch.sum(i, group), ch.sum(j, group)) })
 }
 
 // neighbour returns the member that is nearest to another, and how far it is.

@@ -11,35 +11,35 @@ import (
 )
 
 func (c *Coordinator) bids() (bids []*wire.Bid) {
-	if len(c.peers.tabs) == 0 {
-		return nil
-	}
-	homes := c.homes()
 	for _, tab := range c.peers.tabs {
 		if l := c.links[tab]; l != nil && l.Via == "" {
-			d := distance(l)
-			if homes[tab] == c.self {
-				d /= alike // it keeps the tab from one that is about as near
-			}
-			bids = append(bids, &wire.Bid{Tab: tab, Daemon: c.self, DistanceUs: uint32(d)})
+			bids = append(bids, &wire.Bid{Tab: tab, Daemon: c.self, DistanceUs: uint32(distance(l))})
 		}
 	}
-	return bestBids(bids)
+	return bids
 }
 
+// bids returns the best for each tab. The last winner keeps a tab from one that is about as near.
+// That is judged here, since a bidder that favoured itself would learn too late that it had lost.
 func (cl *cluster) bids() (bids []*wire.Bid) {
 	for _, m := range cl.members {
 		bids = append(bids, m.GetBids()...)
 	}
-	return bestBids(bids)
-}
-
-func bestBids(bids []*wire.Bid) []*wire.Bid {
+	price := func(b *wire.Bid) float64 {
+		if cl.winners[b.Tab] == b.Daemon {
+			return float64(b.DistanceUs) / alike
+		}
+		return float64(b.DistanceUs)
+	}
 	slices.SortFunc(bids, func(a, b *wire.Bid) int {
-		return cmp.Or(cmp.Compare(a.Tab, b.Tab), cmp.Compare(a.DistanceUs, b.DistanceUs), cmp.Compare(a.Daemon, b.Daemon))
+		return cmp.Or(cmp.Compare(a.Tab, b.Tab), cmp.Compare(price(a), price(b)), cmp.Compare(a.Daemon, b.Daemon))
 	})
 	bids = slices.CompactFunc(bids, func(a, b *wire.Bid) bool { return a.Tab == b.Tab })
-	return bids[:min(len(bids), maxTabs)]
+	bids, cl.winners = bids[:min(len(bids), maxTabs)], map[string]string{}
+	for _, b := range bids {
+		cl.winners[b.Tab] = b.Daemon
+	}
+	return bids
 }
 
 // homes returns the daemon that each tab belongs to.

@@ -52,7 +52,7 @@ func (c *Coordinator) split(cl *cluster, a, b []int) {
 	if slices.Contains(b, ch.index(c.self)) {
 		b = a
 	}
-	heir, above := ch.ids[ch.centre(b)], c.self
+	heir, above := ch.ids[ch.centre(b, b)], c.self
 	switch {
 	case c.isTop(cl):
 		c.found([]string{heir})
@@ -183,7 +183,7 @@ func (c *Coordinator) rejoin(cl *cluster) bool {
 // recentre hands a cluster to its centre, which stands for it better at the next level.
 func (c *Coordinator) recentre(cl *cluster) bool {
 	ch := cl.distances()
-	if all := ch.all(); ch.sum(ch.index(c.self), all) <= alike*ch.sum(ch.centre(all), all) {
+	if all := ch.all(); ch.sum(ch.index(c.self), all) <= alike*ch.sum(ch.centre(all, all), all) {
 		return false
 	}
 	heir := c.resign(cl)
@@ -203,7 +203,7 @@ func (c *Coordinator) resign(first *cluster) string {
 		if len(ch.ids) == 1 {
 			return ""
 		}
-		heirs = append(heirs, ch.ids[ch.centre(ch.but(ch.index(c.self)))])
+		heirs = append(heirs, ch.ids[ch.centre(ch.but(ch.index(c.self)), ch.all())])
 	}
 	above := cmp.Or(c.seat, new(seat)).coordinator
 	for i, cl := range slices.Backward(given) {
