@@ -161,3 +161,18 @@ func TestABoundedSearchComesCloseToTheOptimum(t *testing.T) {
 		t.Errorf("it finds %.1f%% of the optimum", 100*found/optimum)
 	}
 }
+
+func TestRelaysThatHelpOnlyTogetherAreFound(t *testing.T) {
+	// Two sources, on 0 and 2, are equally far from the sink on 1, and close to it by way of 3.
+	p, _ := chain(4, func(from, to int) Way {
+		if max(from, to) == 3 {
+			return Way{Delay: 0.01, Bandwidth: 100}
+		}
+		return Way{Delay: 0.2, Bandwidth: 100}
+	}, 1, 1, 1)
+	p.Vertices[1] = p.Vertices[0]
+	p.Vertices[2].Inputs, p.Vertices[2].Fits[3].Allowed = []Input{{0, 1}, {1, 1}}, false
+	if m, _ := p.Search(Mapping{At: []int{0, 2, 1, 1}}, 100); len(m.Relays) != 2 || !near(p.Score(m).Delay, 0.02) {
+		t.Errorf("it chooses %v", m)
+	}
+}

@@ -4,7 +4,7 @@ import "slices"
 
 // Search returns the best mapping that it finds, which is no worse than start, and
 // whether it has tried every site for every vertex. It scores about so many
-// mappings at most. Relays are tried only for the sites that it has chosen.
+// mappings at most. Relays are searched for afterwards, and never exhaustively.
 func (p *Problem) Search(start Mapping, effort int) (best Mapping, exhaustive bool) {
 	s := p.newSearch(start, effort)
 	if exhaustive = s.combinations() <= float64(effort); exhaustive {
@@ -13,6 +13,7 @@ func (p *Problem) Search(start Mapping, effort int) (best Mapping, exhaustive bo
 		s.explore(start)
 	}
 	s.detour()
+	s.reroute(effort / 2)
 	return s.best, exhaustive
 }
 
