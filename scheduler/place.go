@@ -20,7 +20,7 @@ const maxReasons = 6
 // It returns nil while a topology's first mapping waits for sightings.
 func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 	s = c.follow(s)
-	if f := c.founding; f != nil && f.waits(s.Now, c.foundingEnds) {
+	if f := c.founding; f != nil && !f.advance(s, c.foundingEnds) {
 		return nil, nil
 	}
 	d := c.draft(s, &advice{})

@@ -45,7 +45,8 @@ type part struct {
 	group      int
 	all        []*candidate // best first
 	candidates map[string]*candidate
-	fit        int // how many of them are
+	fit        int  // how many of them are
+	mobile     bool // some vertex of it is movable
 }
 
 // An arrangement is a mapping by name. A vertex that is on a cluster above level 0
@@ -85,6 +86,9 @@ func (k *sketch) meet(s Situation) {
 		k.peers[p.Id] = p
 	}
 	for stage, p := range k.parts {
+		if p.all != nil && !p.mobile {
+			continue
+		}
 		p.all, p.candidates, p.fit = k.judge(s, stage), make(map[string]*candidate, len(s.Peers)), 0
 		for _, candidate := range p.all {
 			if p.candidates[candidate.Id] = candidate; candidate.standing == fit {
@@ -106,6 +110,7 @@ func (k *sketch) addStage(p *part, peers []*candidate, movable func(*plan.Stage,
 	slices.SortFunc(peers, func(a, b *candidate) int { return cmp.Compare(a.Id, b.Id) }) // since ranks change, and an arrangement outlasts its sketch
 	for _, peer := range peers[:min(len(peers), mappedClones)] {
 		v := vertex{p, strength(p.stage, peer.Peer) / total, len(peers) <= mappedClones && !tied && movable(p.stage, peer.Id)}
+		p.mobile = p.mobile || v.movable
 		var edges []mapping.Input
 		for _, in := range p.inputs {
 			for n, from := range k.vertices {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -11,7 +12,9 @@ func TestFaultsLoseNothingAcknowledgedAndDoubleNothingInADatabase(t *testing.T) 
 	if *trace {
 		o.Trace = os.Stdout
 	}
-	for seed := range max(*seeds/40, 2) {
+	kinds := []string{"instance.Lacks", "instance.Acknowledged", "caretaker", "PART_BACKLOG", "dropped", "update"}
+	unseen := func(kind string) bool { return *seeds >= 400 && total[kind] == 0 }
+	for seed := uint64(0); seed < max(*seeds/40, 2) || seed < 100 && slices.ContainsFunc(kinds, unseen); seed++ {
 		stats, err := run(*from+seed, o)
 		if err != nil {
 			t.Error(err)
@@ -20,8 +23,8 @@ func TestFaultsLoseNothingAcknowledgedAndDoubleNothingInADatabase(t *testing.T) 
 			total[kind] += n
 		}
 	}
-	for _, kind := range []string{"instance.Lacks", "instance.Acknowledged", "caretaker", "PART_BACKLOG", "dropped", "update"} {
-		if *seeds >= 400 && total[kind] == 0 {
+	for _, kind := range kinds {
+		if unseen(kind) {
 			t.Errorf("no run had any %s, so nothing is known about it", kind)
 		}
 	}
