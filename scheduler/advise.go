@@ -45,10 +45,7 @@ func (c *Controller) advise(s Situation, d *draft) (_ *advice, ready bool) {
 	}
 	c.founding = nil
 	ranked, best := f.final.score(f.present), f.final.score(f.best)
-	if first && len(c.atlas.sightings) > 1 {
-		c.reach = &best.Network
-	}
-	if f.final.AsGood(ranked, best, f.lenience(nearby)) {
+	if f.final.Allows(ranked, best, f.lenience(nearby)) {
 		return nil, true
 	}
 	target := f.target()

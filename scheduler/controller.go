@@ -34,6 +34,7 @@ type Controller struct {
 	reservations []*wire.Reservation
 	relays       []*wire.Relay
 	reach        *float64 // the seconds that the first best mapping spent on the network
+	voters       int      // the most that the topology has had
 
 	founding     *descent // for stages that need a peer
 	foundingEnds time.Time
@@ -96,6 +97,9 @@ func (s *streak) running() bool { return !s.since.IsZero() }
 func (c *Controller) follow(s Situation) Situation {
 	if c.graph != s.Graph {
 		c.followGraph(s)
+	}
+	if voters := len(slices.DeleteFunc(slices.Clone(s.Keepers), func(k *wire.Keeper) bool { return !k.Voter })); voters > c.voters {
+		c.voters, c.reach = voters, nil // commits take longer from now on, wherever the operators are
 	}
 	c.atlas.index(s.Peers)
 	s.Peers = c.narrow(s)

@@ -145,5 +145,5 @@ func (c *Controller) harms(stage *plan.Stage, from, to string) bool {
 			moved.At[n] = b.index[cluster{peer: to}]
 		}
 	}
-	return !b.AsGood(b.Score(moved), b.score(k.present), k.lenience(nearby))
+	return !b.Allows(b.Score(moved), b.score(k.present), k.lenience(nearby))
 }

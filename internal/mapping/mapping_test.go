@@ -176,3 +176,15 @@ func TestRelaysThatHelpOnlyTogetherAreFound(t *testing.T) {
 		t.Errorf("it chooses %v", m)
 	}
 }
+
+func TestRankKeepsNoVertexOnABadLinkBesideTheCriticalPath(t *testing.T) {
+	p, best := chain(4, func(from, to int) Way {
+		return Way{Delay: []float64{2: 0.03, 0.1, 0.1}[max(from, to, 1)+1], Bandwidth: 1e6}
+	}, 100, 100, 100)
+	p.Vertices[1].Inputs, p.Vertices[1].Fits = nil, []Fit{3: {Service: 1}} // a second source, whose path is the longest
+	p.Vertices[2].Inputs, p.Vertices[3].Inputs = []Input{{0, 100}}, []Input{{1, 1}, {2, 100}}
+	p.Worth, p.Vertices[2].Fits[2].Rank, best.At[1] = Utility(3), 1, 3
+	if m := p.Settle(best, 0.02, 100); m.At[2] != 1 {
+		t.Errorf("it chooses %v", m)
+	}
+}

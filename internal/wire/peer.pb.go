@@ -374,7 +374,7 @@ func (x *Metrics) GetReservations() []*Reservation {
 }
 
 // Link is what a daemon has measured of its way to another peer. Delays are
-// half a round trip.
+// for that direction.
 type Link struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`

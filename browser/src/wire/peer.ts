@@ -82,7 +82,7 @@ export interface Metrics {
 
 /**
  * Link is what a daemon has measured of its way to another peer. Delays are
- * half a round trip.
+ * for that direction.
  */
 export interface Link {
   $type: "wlsp2p.v1.Link";

@@ -7,6 +7,7 @@
 package estimate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -59,6 +60,8 @@ type Estimator struct {
 
 	roundTrip time.Duration // of the link without our traffic
 	queue     time.Duration
+	floor     floor
+	delay     time.Duration // the outward part of roundTrip
 	noise     time.Duration
 	out, in   float64 // bytes a second
 	full      bool    // our traffic filled the link at the last sample
@@ -108,6 +111,9 @@ func (e *Estimator) Add(s Sample) bool {
 	case grown && ours:
 		e.queue = excess
 	}
+	if e.roundTrip == least {
+		e.delay = e.floor.outward(s.At, least, e.inward())
+	}
 	e.weigh(s.At, e.queue > 4*e.noise && e.out*e.queue.Seconds() >= standing)
 	return e.show()
 }
@@ -128,6 +134,12 @@ func (e *Estimator) survey() (least, most time.Duration) {
 		e.noise += s.Late / time.Duration(len(e.samples))
 	}
 	return least, most
+}
+
+// inward returns the way here of the window's quickest heartbeat, plus the difference between the clocks.
+func (e *Estimator) inward() time.Duration {
+	s := slices.MinFunc(e.samples, func(a, b Sample) int { return cmp.Compare(a.RoundTrip, b.RoundTrip) })
+	return s.At - s.PeerAt
 }
 
 // weigh sets the bandwidth by the traffic that was delivered.

@@ -41,7 +41,7 @@ func (p *path) run(d time.Duration) (changes int) {
 		p.queued, p.delivered = min(offered-passed, MaxTrain), p.delivered+passed
 		if p.Add(Sample{
 			At: p.now, RoundTrip: p.roundTrip + seconds(p.queued/p.bandwidth) + p.stall(), Late: p.stall(),
-			PeerAt: p.now, Delivered: uint64(p.delivered),
+			PeerAt: p.now - p.roundTrip/2, Delivered: uint64(p.delivered),
 		}) {
 			changes++
 		}
@@ -64,7 +64,7 @@ func (p *path) probe() bool {
 }
 
 func between(t *rapid.T, name string, least, most time.Duration) time.Duration {
-	return time.Duration(rapid.Int64Range(int64(least), int64(most)).Draw(t, name))
+	return time.Duration(rapid.Int64Range(int64(least), int64(most)).Draw(t, name)) &^ 1 // so that it has exact halves
 }
 
 // near allows for the steps in which figures move.
@@ -207,4 +207,20 @@ func TestNoPeerCanMakeTheFiguresAbsurd(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestCongestionCountsInItsOwnDirection(t *testing.T) {
+	for inward, want := range map[time.Duration]time.Duration{0: 110 * ms, 100 * ms: 10 * ms} {
+		e := Estimator{Window: 3 * beat}
+		for i := time.Duration(1); i < 20; i++ {
+			s := Sample{At: i * beat, PeerAt: i*beat + time.Hour, RoundTrip: 20 * ms}
+			if i > 8 {
+				s.RoundTrip, s.PeerAt = 120*ms, s.PeerAt-inward
+			}
+			e.Add(s)
+		}
+		if e.shown.Delay != want {
+			t.Errorf("with %v more on the way back, it shows %+v", inward, e.shown)
+		}
+	}
 }

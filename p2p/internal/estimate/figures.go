@@ -2,7 +2,7 @@ package estimate
 
 import "time"
 
-// Figures are what is told of a link. Delays are half a round trip, and rates are
+// Figures are what is told of a link. Delays are for one way, and rates are
 // in bytes a second.
 type Figures struct {
 	Delay, Queue       time.Duration
@@ -14,7 +14,7 @@ type Figures struct {
 func (e *Estimator) Figures() (Figures, bool) { return e.shown, len(e.samples) > 0 }
 
 func (e *Estimator) show() (changed bool) {
-	old, now := e.shown, Figures{Delay: e.roundTrip / 2, Queue: e.queue / 2, Traffic: e.out}
+	old, now := e.shown, Figures{Delay: e.delay, Queue: e.queue / 2, Traffic: e.out}
 	if e.capacity.Bandwidth > 0 {
 		now.Bandwidth = max(e.capacity.Bandwidth, e.out)
 	}

@@ -111,7 +111,7 @@ func (n *Net) hearTab(l *Link) {
 	changed := false
 	if len(m.unanswered) > 0 {
 		s, now := m.unanswered[0], m.now()
-		s.At, s.PeerAt, s.RoundTrip = now, now, now-s.PeerAt
+		s.At, s.PeerAt, s.RoundTrip = now, (now+s.PeerAt)/2, now-s.PeerAt
 		s.Late, s.Received = n.lateness(), n.Host.traffic.of(l.Peer).usefulIn.Load()
 		m.unanswered = slices.Delete(m.unanswered, 0, 1)
 		changed = m.Add(s)
