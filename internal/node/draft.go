@@ -76,7 +76,7 @@ func (n *Node) prepare(ctx context.Context, text api.Draft) (d draft, err error)
 		archive, old = o.Archive, o.Topology
 		if o.tied() {
 			home = o.Deploy.Deployer
-		} else if o.Deploy.Deployer != home && !old.HasFiles() {
+		} else if o.Deploy.Deployer != home {
 			archive.Folder = n.draftFolder()
 		}
 	}

@@ -182,3 +182,26 @@ operators:
 	_, err = admin.DeployDraft(ctx, draft)
 	wantWords(t, err, "since this edit began")
 }
+
+// A daemon may use any file for a topology that it has signed, so it must not
+// sign paths that another admin has chosen.
+func TestAnEditDoesNotAdoptAnotherAdminsPaths(t *testing.T) {
+	ctx, home := t.Context(), startNode(t, "home", nil, "")
+	admin := startNode(t, "admin", home, "admin")
+	top := load(t, "t.yaml", map[string]string{"in.jsonl": "{}\n", "t.yaml": `name: placed
+operators:
+  in: {source: {type: file, path: in.jsonl}, place: {allow: [admin]}}
+  out: {from: in, sink: {type: file, path: /dev/null}}
+`})
+	must(home.Deploy(ctx, must(BundleWithSources(top))))
+	var text api.Sources
+	if err := admin.until(ctx, poll, func() (done bool, err error) {
+		text, err = admin.Sources(ctx, "placed")
+		return err == nil, nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	if v := must(admin.CheckDraft(ctx, api.Draft{Topology: "placed", Revision: text.Revision})); v.Home != "home" {
+		t.Errorf("got %+v, want home to sign the edit", v)
+	}
+}

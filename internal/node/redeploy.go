@@ -21,15 +21,16 @@ const (
 	redeployIn   = 2 * deployIn
 )
 
-// tied reports whether a connector with a file or an address is on the deploying daemon, or would start there.
+// tied reports whether the topology has files, or listens on the deploying daemon or would start to.
+// Files count wherever they are placed, since whoever signs a path lets it be any file of its own.
 func (o *original) tied() bool {
-	return slices.ContainsFunc(o.status.Operators, func(op *wire.StatusOperator) bool {
+	return o.Topology.HasFiles() || slices.ContainsFunc(o.status.Operators, func(op *wire.StatusOperator) bool {
 		stage := o.Stage(op.Name)
 		if stage == nil {
 			return false
 		}
 		c := stage.Connector()
-		return c != nil && (c.Local() && !c.Discards() || c.Listen != "") && (len(stage.Op.Place.Allow) == 0 || op.Pin == o.Deploy.Deployer)
+		return c != nil && c.Listen != "" && (len(stage.Op.Place.Allow) == 0 || op.Pin == o.Deploy.Deployer)
 	})
 }
 
