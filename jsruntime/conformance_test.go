@@ -143,7 +143,10 @@ func (c conformanceCase) runSource(t *testing.T, config Config) (got outcome) {
 	for {
 		chunk, err := source.Read(t.Context(), 100)
 		if err != nil {
-			if !errors.Is(err, io.EOF) {
+			if errors.Is(err, io.EOF) {
+				// The last record may have left before its turn ended, and then no chunk has the last state.
+				got.state = []string{string(source.state)}
+			} else {
 				got.failure = err.Error()
 			}
 			return got
