@@ -102,9 +102,9 @@ func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
 	}
 	shares := map[uint64][]record.Record{}
 	if len(instances) > 0 {
-		path := hop.Stage.Op.KeyPath()
+		keyer := record.NewKeyer(hop.Stage.Op.KeyPath())
 		for _, r := range b.Records {
-			id := holders[record.Partition(record.Key(r.Data, path), len(holders))]
+			id := holders[record.Partition(string(keyer.Key(r.Data)), len(holders))]
 			shares[id] = append(shares[id], r)
 		}
 	}

@@ -67,8 +67,8 @@ func (l *inlet) received() uint64 {
 }
 
 // peek merges the routes by offset, and returns the run with its size. It
-// stops between offsets, once either limit is reached.
-func (l *inlet) peek(limit, bytes int) (Run, int) {
+// stops between offsets, once either limit is reached. The records are appended to room.
+func (l *inlet) peek(limit, bytes int, room *[]work.Call) (Run, int) {
 	from, to := l.taken.GetOffset(), l.received()
 	if to == from {
 		return Run{}, 0
@@ -77,14 +77,11 @@ func (l *inlet) peek(limit, bytes int) (Run, int) {
 		records []record.Record
 		batches []Batch
 	}
-	cursors, waiting := make([]cursor, len(l.routes)), 0
+	cursors := make([]cursor, len(l.routes))
 	for i, r := range l.routes {
 		cursors[i].batches = r.batches
-		for _, b := range r.batches {
-			waiting += len(b.Records)
-		}
 	}
-	run, size := Run{Lane: l.name, From: from, since: l.taken.GetWatermark(), Records: make([]work.Call, 0, min(limit, waiting))}, 0
+	calls, start, size := *room, len(*room), 0
 	for {
 		first, offset := -1, to
 		for i := range cursors {
@@ -96,14 +93,16 @@ func (l *inlet) peek(limit, bytes int) (Run, int) {
 				first, offset = i, c.records[0].Offset
 			}
 		}
-		n := len(run.Records)
-		if first < 0 || n > 0 && (n >= limit || size >= bytes) && offset > run.Records[n-1].Offset {
-			run.To = &wire.Position{Epoch: l.taken.GetEpoch(), Offset: offset, Ended: l.routes[0].endsAt(offset), Watermark: l.watermarkAt(offset)}
-			return run, size
+		n := len(calls)
+		if first < 0 || n > start && (n-start >= limit || size >= bytes) && offset > calls[n-1].Offset {
+			*room = calls
+			at := &wire.Position{Epoch: l.taken.GetEpoch(), Offset: offset, Ended: l.routes[0].endsAt(offset), Watermark: l.watermarkAt(offset)}
+			return Run{l.name, from, at, calls[start:n:n], l.taken.GetWatermark()}, size
 		}
 		c := &cursors[first]
-		run.Records = append(run.Records, work.Call{Record: c.records[0], Input: l.routes[first].input})
-		size += c.records[0].Size()
+		calls = slices.Grow(calls, 1)[:n+1]
+		calls[n].Record, calls[n].Input, calls[n].Key = c.records[0], l.routes[first].input, 0
+		size += calls[n].Size()
 		c.records = c.records[1:]
 	}
 }

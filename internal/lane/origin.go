@@ -1,9 +1,15 @@
 package lane
 
 import (
+	"slices"
+
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
+
+// A source's chunk becomes a block of the log as it is, which spares copying its records.
+// No batch spans two blocks, so fewer than minBlock join the last.
+const minBlock, maxBlock = 256, 4096
 
 // An Origin numbers the records of one lane, and keeps them until every
 // consumer has acknowledged them.
@@ -17,9 +23,9 @@ type Origin struct {
 	floor    uint64
 	released uint64
 	next     uint64
-	ended    bool            // offset next-1 is the end, and has no record
-	log      []record.Record // from floor on
-	bytes    int             // in log
+	ended    bool              // offset next-1 is the end, and has no record
+	log      [][]record.Record // from floor on, in blocks that are not empty
+	bytes    int               // in log
 
 	announced []announcement // by offset
 
@@ -40,13 +46,28 @@ func (o *Origin) Ended() bool { return o.ended }
 func (o *Origin) Append(r record.Record) {
 	r.Offset = o.next
 	o.next++
-	if n := len(o.log); n == cap(o.log) {
-		// The log slides along its array, so it is always growing. By append's
-		// quarters, each record would be copied four times.
-		o.log = append(make([]record.Record, 0, 2*n+1), o.log...)
-	}
-	o.log = append(o.log, r)
 	o.bytes += r.Size()
+	if n := len(o.log); n == 0 || len(o.log[n-1]) >= maxBlock {
+		o.log = append(o.log, nil)
+	}
+	last := &o.log[len(o.log)-1]
+	*last = append(*last, r)
+}
+
+// Extend gives records the next offsets, and takes the slice over.
+func (o *Origin) Extend(records []record.Record) {
+	if len(records) < minBlock {
+		for _, r := range records {
+			o.Append(r)
+		}
+		return
+	}
+	for i := range records {
+		records[i].Offset = o.next + uint64(i)
+		o.bytes += records[i].Size()
+	}
+	o.next += uint64(len(records))
+	o.log = append(o.log, slices.Clip(records))
 }
 
 // End gives the next offset to the end of the lane.
@@ -58,36 +79,61 @@ func (o *Origin) End() {
 // Release lets the offsets below to be sent.
 func (o *Origin) Release(to uint64) { o.released = max(o.released, to) }
 
-// Since returns the records that are kept from an offset on.
-func (o *Origin) Since(from uint64) []record.Record { return o.slice(max(from, o.floor), o.next) }
+// Kept returns how many records are kept.
+func (o *Origin) Kept() (n int) {
+	for _, block := range o.log {
+		n += len(block)
+	}
+	return n
+}
 
+// Since returns the records that are kept from an offset on.
+func (o *Origin) Since(from uint64) []record.Record {
+	records := o.slice(max(from, o.floor), o.next)
+	for len(records) > 0 {
+		more := o.slice(records[len(records)-1].Offset+1, o.next)
+		if len(more) == 0 {
+			break
+		}
+		records = append(records, more...)
+	}
+	return records
+}
+
+// slice returns the records of a range, as far as they are in one block.
 func (o *Origin) slice(from, to uint64) []record.Record {
-	n := uint64(len(o.log))
-	lo, hi := min(from-o.floor, n), min(to-o.floor, n)
-	return o.log[lo:hi:hi]
+	start := o.floor
+	for _, block := range o.log {
+		end := start + uint64(len(block))
+		if from < end {
+			hi := min(to, end) - start
+			return block[from-start : hi : hi]
+		}
+		start = end
+	}
+	return nil
 }
 
 // trim forgets the offsets below floor.
 func (o *Origin) trim(floor uint64) {
-	if floor <= o.floor {
-		return
+	for o.floor < floor && len(o.log) > 0 {
+		// Batches share a block's array, so its start cannot be cleared.
+		gone := o.slice(o.floor, floor)
+		o.bytes -= record.Size(gone)
+		o.floor += uint64(len(gone))
+		if o.log[0] = o.log[0][len(gone):]; len(o.log[0]) == 0 {
+			o.log = slices.Delete(o.log, 0, 1)
+		}
 	}
-	gone := o.slice(o.floor, floor)
-	o.bytes -= record.Size(gone)
-	o.floor, o.log = floor, o.log[len(gone):]
-	// Batches share the log's array, so its start cannot be cleared, and pins
-	// what it points to until the array is replaced.
-	if len(o.log) == 0 {
-		o.log = nil
-	}
+	o.floor = max(o.floor, floor)
 }
 
 // newOrigin resumes a lane from what the ledger holds of it: the unit, and the
 // outputs from the unit's floor on, perhaps with some before it.
 func newOrigin(u *wire.Unit, outputs []record.Record) *Origin {
-	log := outputs[Before(outputs, u.Floor):]
-	return &Origin{
-		name: u.Name, epoch: u.Epoch, floor: u.Floor, released: u.Next, next: u.Next, ended: u.Ended,
-		log: log, bytes: record.Size(log), acked: map[string]uint64{},
+	o := &Origin{name: u.Name, epoch: u.Epoch, floor: u.Floor, released: u.Next, next: u.Next, ended: u.Ended, acked: map[string]uint64{}}
+	if kept := outputs[Before(outputs, u.Floor):]; len(kept) > 0 {
+		o.log, o.bytes = append(o.log, kept), record.Size(kept)
 	}
+	return o
 }

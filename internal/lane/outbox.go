@@ -272,13 +272,18 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 // fit shortens f to what will make a batch, as things have lately grown on the way.
 func (o *Outbox) fit(origin *Origin, f *flight) {
 	budget := int(float64(o.limits.Batch) / f.trunk.growth)
+	records := origin.slice(f.from, f.to)
+	if end := f.from + uint64(len(records)); len(origin.slice(end, f.to)) > 0 {
+		f.to = end
+	}
 	f.bytes = 0
-	for i, r := range origin.slice(f.from, f.to) {
-		if i > 0 && f.bytes+r.Size() > budget {
-			f.to = r.Offset
+	for i := range records {
+		size := records[i].Size()
+		if i > 0 && f.bytes+size > budget {
+			f.to = records[i].Offset
 			break
 		}
-		f.bytes += r.Size()
+		f.bytes += size
 	}
 }
 

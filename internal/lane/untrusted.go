@@ -46,8 +46,10 @@ func Unpack(m *wire.Batch) (Batch, error) {
 // checkRecords holds records to what record.Record promises.
 func checkRecords(records []record.Record, packed *wire.Records) error {
 	size, isMeta := 0, make([]bool, len(packed.GetTexts()))
-	for i, r := range records {
-		if err := record.Validate(r.Data); err != nil {
+	var scanner record.Scanner
+	for i := range records {
+		r := &records[i]
+		if err := scanner.Validate(r.Data); err != nil {
 			return err
 		}
 		if r.Time > wire.MaxNumber || r.Time < -wire.MaxNumber {

@@ -3,46 +3,50 @@ package record
 import (
 	"bytes"
 	"encoding/json"
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
 	"unicode/utf16"
+	"unsafe"
 )
 
-// Key returns the canonical JSON of the field at path in a valid record, or
-// "null" if there is none. A path leads through objects only, and of two
-// members with one name the last counts.
+// Key returns the canonical JSON of the Field at path in a valid record, or
+// "null" if there is none.
 //
 // Canonical JSON is what JSON.stringify writes for the value that a script
 // sees, with the members of objects sorted by the UTF-16 code units of their
 // names. An integer without a point or an exponent keeps all its digits.
 // testdata/keys.json holds vectors for other implementations.
-func Key(data []byte, path []string) string { return string(KeyBytes(data, path)) }
+func Key(data []byte, path []string) string { return string(canonical(Field(data, path))) }
 
-// KeyBytes is Key without a copy: the result may be a part of data.
-func KeyBytes(data []byte, path []string) []byte {
-	switch value := Field(data, path); {
-	case value == nil:
+// A Keyer finds the keys of one stream's records. It is for one goroutine.
+type Keyer struct {
+	scanner Scanner
+	rest    []string // of the path, after the name that scanner looks for
+}
+
+// NewKeyer returns the Keyer for a path of one name or more.
+func NewKeyer(path []string) *Keyer { return &Keyer{Scanner{names: path[:1]}, path[1:]} }
+
+// Key is the function of that name, but faster. The result may share data's memory.
+func (k *Keyer) Key(data []byte) []byte {
+	var found [1]string
+	k.scanner.Scan(data, found[:])
+	value := unsafe.Slice(unsafe.StringData(found[0]), len(found[0]))
+	if len(k.rest) > 0 {
+		value = Field(value, k.rest)
+	}
+	return canonical(value)
+}
+
+func canonical(value []byte) []byte {
+	switch {
+	case len(value) == 0:
 		return []byte("null")
 	case isCanonical(value):
 		return value
-	default:
-		return appendCanonical(nil, value)
 	}
-}
-
-// Field returns the value at path in a valid record, as Key finds it, or nil.
-func Field(data []byte, path []string) []byte {
-	if len(path) == 0 {
-		return bytes.Trim(data, " \t\r\n")
-	}
-	for _, name := range path {
-		if data = field(data, name); data == nil {
-			return nil
-		}
-	}
-	return data
+	return appendCanonical(nil, value)
 }
 
 // Partition returns which of n partitions holds a key. It is the 32-bit FNV-1a
@@ -59,47 +63,8 @@ func Partition(key string, n int) int {
 	return int((h ^ h>>16) % uint32(n))
 }
 
-// Members yields the quoted name and the value of each member of a valid JSON
-// object, as slices of it. It yields nothing for any other value.
-func Members(object []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		i := skipSpace(object, 0)
-		for before := byte('{'); isAt(object, i, before); before = ',' {
-			if i = skipSpace(object, i+1); !isAt(object, i, '"') {
-				return
-			}
-			nameEnd, _ := scanString(object, i)
-			start := skipSpace(object, skipSpace(object, nameEnd)+1)
-			end, want := scanValue(object, start, 0)
-			if want != nothing || !yield(object[i:nameEnd], object[start:end]) {
-				return
-			}
-			i = skipSpace(object, end)
-		}
-	}
-}
-
-func field(object []byte, name string) (found []byte) {
-	escapes := bytes.IndexByte(object, '\\') >= 0
-	var buf []byte
-	for quoted, value := range Members(object) {
-		text := quoted[1 : len(quoted)-1]
-		if escapes {
-			buf = AppendUnquoted(buf[:0], quoted)
-			text = buf
-		}
-		if string(text) == name {
-			found = value
-		}
-	}
-	return found
-}
-
 // isCanonical reports whether value is a scalar with only one spelling.
 func isCanonical(value []byte) bool {
-	if len(value) == 0 {
-		return true
-	}
 	switch value[0] {
 	case '"':
 		return bytes.IndexByte(value, '\\') < 0
@@ -139,16 +104,12 @@ func appendCanonical(dst, value []byte) []byte {
 
 func appendCanonicalArray(dst, array []byte) []byte {
 	dst = append(dst, '[')
-	for i := skipSpace(array, 1); ; {
-		end, want := scanValue(array, i, 0)
-		if want != nothing {
-			break
+	first := len(dst)
+	for element := range Elements(array) {
+		if len(dst) > first {
+			dst = append(dst, ',')
 		}
-		dst = appendCanonical(dst, array[i:end])
-		if i = skipSpace(array, end); !isAt(array, i, ',') {
-			break
-		}
-		dst, i = append(dst, ','), skipSpace(array, i+1)
+		dst = appendCanonical(dst, element)
 	}
 	return append(dst, ']')
 }

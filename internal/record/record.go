@@ -33,7 +33,7 @@ func (r Record) Size() int { return len(r.Data) + overhead }
 func Size(records []Record) int {
 	total := 0
 	for i := range records {
-		total += records[i].Size()
+		total += len(records[i].Data) + overhead
 	}
 	return total
 }

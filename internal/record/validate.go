@@ -90,15 +90,6 @@ func (e expectation) insteadOf(rest []byte) string {
 	return fmt.Sprintf("expected %s but found %q", expectations[e], r)
 }
 
-func skipSpace(data []byte, i int) int {
-	for i < len(data) && data[i] <= ' ' && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {
-		i++
-	}
-	return i
-}
-
-func isAt(data []byte, i int, c byte) bool { return i < len(data) && data[i] == c }
-
 func scanValue(data []byte, i, depth int) (int, expectation) {
 	if i >= len(data) {
 		return i, wantValue
@@ -175,15 +166,7 @@ func scanArray(data []byte, i, depth int) (_ int, want expectation) {
 }
 
 func scanString(data []byte, i int) (int, expectation) {
-	for i++; i < len(data); {
-		if i+8 <= len(data) {
-			mask := special(binary.LittleEndian.Uint64(data[i:]))
-			if mask == 0 {
-				i += 8
-				continue
-			}
-			i += bits.TrailingZeros64(mask) / 8
-		}
+	for i = skipPlain(data, i+1); i < len(data); i = skipPlain(data, i) {
 		switch c := data[i]; {
 		case c == '"':
 			return i + 1, nothing
@@ -208,44 +191,52 @@ func scanString(data []byte, i int) (int, expectation) {
 	return i, wantQuote
 }
 
-// special sets the top bit of the lowest byte of word that is a quote, a
-// backslash, a control character or not ASCII. Borrows may also mark the bytes
-// above that one, so only the lowest mark counts.
-func special(word uint64) uint64 {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	return (word | (word - ' '*ones) | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & tops
+// skipPlain goes to the next quote, backslash, control character or byte that is not
+// ASCII, but no further than into the last word. Borrows may also mark the bytes above
+// that one, so only the lowest mark counts.
+func skipPlain(data []byte, i int) int {
+	for ; i+8 <= len(data); i += 8 {
+		word := binary.LittleEndian.Uint64(data[i : i+8])
+		// Flipping a bit makes the quote the only character that joins the controls below '!'.
+		if marks := (word | ((word ^ 2*ones) - '!'*ones) | ((word ^ '\\'*ones) - ones)) & tops; marks != 0 {
+			return i + bits.TrailingZeros64(marks)>>3
+		}
+	}
+	return i
 }
 
-func scanNumber(data []byte, i int) (_ int, want expectation) {
-	if isAt(data, i, '-') {
-		i++
-	}
-	if isAt(data, i, '0') {
-		i++
-	} else if i, want = scanDigits(data, i); want != nothing {
-		return i, want
+func scanNumber(data []byte, i int) (int, expectation) {
+	start := i + oneIf(isAt(data, i, '-'))
+	if i = skipDigits(data, start); i == start {
+		return i, wantDigit
+	} else if data[start] == '0' {
+		i = start + 1
 	}
 	if isAt(data, i, '.') {
-		if i, want = scanDigits(data, i+1); want != nothing {
-			return i, want
+		if start, i = i+1, skipDigits(data, i+1); i == start {
+			return i, wantDigit
 		}
 	}
 	if i < len(data) && data[i]|0x20 == 'e' {
 		if i++; isAt(data, i, '+') || isAt(data, i, '-') {
 			i++
 		}
-		return scanDigits(data, i)
+		if start, i = i, skipDigits(data, i); i == start {
+			return i, wantDigit
+		}
 	}
 	return i, nothing
 }
 
-func scanDigits(data []byte, i int) (int, expectation) {
-	start := i
+func skipDigits(data []byte, i int) int {
+	for ; i+8 <= len(data); i += 8 {
+		word := binary.LittleEndian.Uint64(data[i:i+8]) ^ '0'*ones
+		if others := (word | (word + (0x80-10)*ones)) & tops; others != 0 {
+			return i + bits.TrailingZeros64(others)>>3
+		}
+	}
 	for i < len(data) && data[i]-'0' <= 9 {
 		i++
 	}
-	if i == start {
-		return i, wantDigit
-	}
-	return i, nothing
+	return i
 }

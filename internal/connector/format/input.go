@@ -47,6 +47,7 @@ type input struct {
 	src      io.Reader
 	buf      []byte // what is read and not yet consumed
 	eof      bool
+	hasCR    bool // some has been read
 	skipLong bool // find the end of a unit that is too long, which may take for ever
 
 	// The unit that is under way.
@@ -62,6 +63,7 @@ func (in *input) fill() error {
 	}
 	n, err := in.src.Read(in.buf[len(in.buf):cap(in.buf)])
 	in.buf = in.buf[:len(in.buf)+n]
+	in.hasCR = in.hasCR || bytes.IndexByte(in.buf[len(in.buf)-n:], '\r') >= 0
 	if errors.Is(err, io.EOF) {
 		in.eof, err = true, nil
 	}
@@ -103,6 +105,16 @@ func (in *input) next(f framer) (unit, error) {
 	in.scanned, in.breaks, in.head = 0, 0, nil
 	u.end = in.place
 	return u, nil
+}
+
+// plainLine returns what comes before the next LF, if no unit is under way and no
+// CR can be in it. That is the usual line, and a short cut past next.
+func (in *input) plainLine() []byte {
+	if in.hasCR || in.scanned > 0 || in.head != nil {
+		return nil
+	}
+	n := max(bytes.IndexByte(in.buf, '\n'), 0)
+	return in.buf[:n:n]
 }
 
 func trimBreak(line []byte) []byte {

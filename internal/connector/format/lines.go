@@ -32,10 +32,16 @@ func (d *linesDecoder) next() ([]byte, place, error) {
 // A jsonlDecoder reads each line that is not blank as a JSON value.
 type jsonlDecoder struct {
 	*Reader
-	framer lineFramer
+	framer  lineFramer
+	scanner record.Scanner
 }
 
 func (d *jsonlDecoder) next() ([]byte, place, error) {
+	if line := d.in.plainLine(); len(line) > 0 && line[0] == '{' && line[len(line)-1] == '}' && d.scanner.Validate(line) == nil {
+		d.in.consume(len(line) + 1)
+		d.in.Lines++
+		return line, d.in.place, nil
+	}
 	for {
 		u, err := d.in.next(&d.framer)
 		if err != nil {
@@ -50,7 +56,7 @@ func (d *jsonlDecoder) next() ([]byte, place, error) {
 		case len(data) == 0:
 			continue
 		}
-		if err := record.Validate(data); err != nil {
+		if err := d.scanner.Validate(data); err != nil {
 			err = cmp.Or(record.Validate(line), err) // so that the column counts the indentation
 			remedy := cmp.Or(notText(data, u.line == 1), jsonlRemedy(data, "each line must be one JSON value"))
 			return d.refuse(u, "invalid JSON: %v in `%s`; %s", err, record.Excerpt(data), remedy)

@@ -113,9 +113,10 @@ func (r *Reader) Position() Position { return r.at }
 func (r *Reader) Read(limit int) (work.Chunk, error) {
 	done, limit := r.at.Offset, max(limit, 1)
 	batch := make([]record.Record, 0, min(r.last+r.last/16, limit))
+	var now int64
 	for size := 0; r.err == nil && len(batch) < limit && size < maxChunk; {
 		data, end, err := r.decoder.next()
-		rec := record.Record{Data: data, Meta: r.meta}
+		port := ""
 		if err != nil {
 			if errors.Is(err, errStarved) && len(batch) == 0 {
 				if err := r.in.fill(); err != nil {
@@ -127,12 +128,17 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 				done = r.in.Offset // past any blank lines or closing bracket
 				break
 			}
-			if rec.Data, r.err = r.skip(err); r.err != nil {
+			if data, r.err = r.skip(err); r.err != nil {
 				break
 			}
-			rec.Port = record.ErrorsPort
+			port = record.ErrorsPort
 		}
-		batch = append(batch, rec)
+		if len(batch) == 0 {
+			now = time.Now().UnixMilli()
+		}
+		batch = append(batch, record.Record{})
+		rec := &batch[len(batch)-1] // filled in place, which is faster than a copy
+		rec.Data, rec.Time, rec.Port, rec.Meta = data, now, port, r.meta
 		r.at.place, r.at.Records = end, r.at.Records+1
 		size, done = size+rec.Size(), end.Offset
 	}
@@ -141,10 +147,6 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 	}
 
 	chunk := work.Chunk{Records: batch, Done: done, Logs: r.logs}
-	now := time.Now().UnixMilli()
-	for i := range chunk.Records {
-		chunk.Records[i].Time = now
-	}
 	r.last, r.logs = len(batch), nil
 	return chunk, nil
 }

@@ -191,7 +191,7 @@ func (b *buffer) seal(c *wire.Change) {
 func (b *buffer) backlog() *wire.Backlog {
 	c := b.counts()
 	return &wire.Backlog{
-		Records: c.In - b.head() + uint64(len(b.origins[0].Since(0))),
+		Records: c.In - b.head() + uint64(b.origins[0].Kept()),
 		Bytes:   c.BytesDone + int64(b.outbox.Bytes()),
 		Full:    b.full() && !b.stage.Buffer.DropOldest,
 	}

@@ -24,7 +24,7 @@ const (
 // all its partitions always stand between two offsets.
 type keyed struct {
 	*holder
-	path      []string
+	keyer     *record.Keyer
 	limit     int // calls in the next job
 	lastKeys  int // in the last job of records
 	job       *job
@@ -46,7 +46,7 @@ type job struct {
 }
 
 func newKeyed(h *holder) *keyed {
-	return &keyed{holder: h, path: h.stage.Op.KeyPath(), limit: firstJob, windowed: h.stage.Step() != nil && h.stage.Step().Timed()}
+	return &keyed{holder: h, keyer: record.NewKeyer(h.stage.Op.KeyPath()), limit: firstJob, windowed: h.stage.Step() != nil && h.stage.Step().Timed()}
 }
 
 // free reports whether a job may start.
@@ -146,8 +146,9 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 			}
 		}
 		j.Calls = slices.Grow(j.Calls, len(run.Records))
-		for i, call := range run.Records {
-			text := record.KeyBytes(call.Data, k.path)
+		for i := range run.Records {
+			call := &run.Records[i]
+			text := k.keyer.Key(call.Data)
 			n, known := index[string(text)]
 			if k.full(j) && (!known || k.stage.Step() == nil) && call.Offset > run.Records[i-1].Offset {
 				run, _ = run.Before(call.Offset)
@@ -160,7 +161,7 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 			}
 			if unit := j.units[n]; unit >= 0 && call.Offset >= seen[unit] {
 				call.Key = n
-				j.Calls = append(j.Calls, call)
+				j.Calls = append(j.Calls, *call)
 			}
 		}
 		j.runs, j.ends = append(j.runs, run), append(j.ends, len(j.Calls))
@@ -279,8 +280,8 @@ func (k *keyed) apply(j *job, result work.Result) {
 		k.keys.change(key)
 	}
 	if j.Hook == work.OnRecord {
-		for _, call := range j.Calls {
-			k.units[j.units[call.Key]].Counts.In++
+		for n := range j.Calls {
+			k.units[j.units[j.Calls[n].Key]].Counts.In++
 		}
 	}
 	if k.windowed && j.Hook != work.OnRecord { // windows read best in order of time

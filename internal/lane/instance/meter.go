@@ -54,7 +54,8 @@ func (m *meter) begin(task Task) {
 // last number: a record that is one, or has one in its field `priority`.
 func (m *meter) emit(records []record.Record, setsPriority bool) {
 	m.emitted += uint64(len(records))
-	for _, r := range records {
+	for n := range records {
+		r := &records[n]
 		m.emittedBytes += uint64(len(r.Data))
 		if !setsPriority || r.Port != "" {
 			continue

@@ -94,9 +94,7 @@ func (s *source) take(chunk work.Chunk) {
 		chunk.Watermark = s.clock.Reading()
 	}
 	s.show(records)
-	for _, r := range records {
-		s.origins[0].Append(r)
-	}
+	s.origins[0].Extend(records)
 	if chunk.Watermark != nil {
 		s.announce(chunk.Watermark)
 	}

@@ -132,8 +132,8 @@ func (s *stateless) proceed() {
 		if q.job == 0 && s.needsJob(q) && s.running < workers && !overtakes {
 			calls := slices.Grow(s.spare, len(q.Records))[:len(q.Records)]
 			q.calls, s.spare = calls, nil
-			for n, r := range q.Records {
-				calls[n] = work.Call{Record: r, Input: q.input}
+			for n := range q.Records {
+				calls[n].Record, calls[n].Input = q.Records[n], q.input
 			}
 			s.jobs++
 			s.running++
@@ -181,14 +181,7 @@ func (s *stateless) passOn() {
 		s.bytes -= done.Size()
 	}
 
-	outputs := make([]record.Record, 0, len(ran.Result.Outputs))
-	for _, o := range ran.Result.Outputs {
-		if o.Call < len(done.Records) {
-			r := done.Records[o.Call]
-			r.Data, r.Port, r.Time = o.Data, o.Port, cmp.Or(o.Time, r.Time)
-			outputs = append(outputs, r)
-		}
-	}
+	outputs := derive(done.Records, ran.Result.Outputs)
 	h := done.Header
 	if s.firstTime(h) {
 		s.counts.In += uint64(len(done.Records))
@@ -206,6 +199,20 @@ func (s *stateless) passOn() {
 			BusyNs: int64(ran.Took), BytesOut: uint64(record.Size(outputs)),
 		})
 	}
+}
+
+// derive returns as records the outputs of the calls that took inputs.
+func derive(inputs []record.Record, outputs []work.Output) []record.Record {
+	records := make([]record.Record, len(outputs))
+	for n := range outputs {
+		o, r := &outputs[n], &records[n]
+		if o.Call >= len(inputs) {
+			return records[:n]
+		}
+		in := &inputs[o.Call]
+		r.Data, r.Port, r.Time, r.Offset, r.Meta = o.Data, o.Port, cmp.Or(o.Time, in.Time), in.Offset, in.Meta
+	}
+	return records
 }
 
 func (s *stateless) firstTime(h *wire.Batch) bool {

@@ -107,8 +107,8 @@ func text(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 // count adds outputs to c.
 func count(c *wire.Counts, outputs ...record.Record) {
-	for _, r := range outputs {
-		if r.Port == record.ErrorsPort {
+	for n := range outputs {
+		if outputs[n].Port == record.ErrorsPort {
 			c.Errors++
 		} else {
 			c.Out++

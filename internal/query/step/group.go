@@ -13,6 +13,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 // A pane tallies the records that count for the same windows: those that end
@@ -28,7 +29,7 @@ type grouper struct {
 	*Group
 	m          *machine
 	in         expr.Row
-	scanner    *value.Scanner
+	scanner    *record.Scanner
 	gone       int // a slot of in
 	aggregates []expr.Aggregate
 	original   func(dst []byte) []byte
@@ -58,7 +59,7 @@ func newGrouper(m *machine) *grouper {
 		g.original = g.in.Appender(parse(g.Late))
 	}
 	g.gone, g.startSlot, g.endSlot = g.in.Slot(goneField), m.row.Slot(WindowStart), m.row.Slot(WindowEnd)
-	g.scanner = value.NewScanner(g.in.Names)
+	g.scanner = record.NewScanner(g.in.Names...)
 	return g
 }
 

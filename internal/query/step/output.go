@@ -76,7 +76,9 @@ func (o *output) close(object []byte, time int64) {
 }
 
 func (o *output) add(data []byte, port string, time int64) {
-	o.outputs = append(o.outputs, work.Output{Call: o.call, Port: port, Data: data, Time: time})
+	o.outputs = append(o.outputs, work.Output{})
+	out := &o.outputs[len(o.outputs)-1] // filled in place, which is faster than a copy
+	out.Call, out.Port, out.Data, out.Time = o.call, port, data, time
 	o.size += len(data) + outputFee
 	o.oversize = o.oversize || len(data) > record.MaxSize && port == ""
 }

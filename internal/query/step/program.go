@@ -114,7 +114,7 @@ type role interface {
 type machine struct {
 	*Step
 	row     expr.Row // what Where and Select read
-	scanner *value.Scanner
+	scanner *record.Scanner
 	where   []expr.Func
 	columns *projection
 	route   *router
@@ -148,7 +148,7 @@ func newMachine(s *Step) (*machine, error) {
 		if s.Route != nil {
 			m.route = newRouter(&m.row, s.Route)
 		}
-		m.scanner = value.NewScanner(m.row.Names)
+		m.scanner = record.NewScanner(m.row.Names...)
 	})
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, fmt.Errorf("a step of the query is not valid: %s", fault.Message)
@@ -190,10 +190,10 @@ func (m *machine) do(call *work.Call) error {
 	return nil
 }
 
-func read(row *expr.Row, scanner *value.Scanner, call *work.Call) {
+func read(row *expr.Row, scanner *record.Scanner, call *work.Call) {
 	row.Reset()
 	row.Record, row.Time = value.String(call.Data), call.Time
-	scanner.Scan(row.Record, row.Fields)
+	scanner.Scan(call.Data, row.Fields)
 }
 
 // emit writes the row if it passes, at an event time or at that of the call.

@@ -1,0 +1,141 @@
+package record
+
+// Walking through valid JSON. This checks nothing: given anything else it finds
+// nonsense, but stays in bounds.
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+	"math/bits"
+)
+
+// For looking at the eight bytes of a word at once.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+// Field returns the value at path in a valid record, or nil. A path leads through
+// objects only, and of two members with one name the last counts.
+func Field(data []byte, path []string) []byte {
+	if len(path) == 0 {
+		return bytes.Trim(data, " \t\r\n")
+	}
+	for _, name := range path {
+		object := data
+		data = nil
+		for quoted, value := range Members(object) {
+			if says(quoted, name) {
+				data = value
+			}
+		}
+	}
+	return data
+}
+
+// says reports whether a JSON string stands for text.
+func says(quoted []byte, text string) bool {
+	if len(quoted) == len(text)+2 && string(quoted[1:len(quoted)-1]) != text || len(quoted) < len(text)+2 {
+		return false // escapes only lengthen it
+	}
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return len(quoted) == len(text)+2
+	}
+	return string(AppendUnquoted(nil, quoted)) == text
+}
+
+// Members yields the quoted name and the value of each member of a valid JSON
+// object, as slices of it. It yields nothing for any other value.
+func Members(object []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for i, before := skipSpace(object, 0), byte('{'); isAt(object, i, before); before = ',' {
+			if i = skipSpace(object, i+1); !isAt(object, i, '"') {
+				return
+			}
+			nameEnd := skipString(object, i)
+			start := skipSpace(object, skipSpace(object, nameEnd)+1)
+			end := skipValue(object, start)
+			if end == start || !yield(object[i:nameEnd], object[start:end]) {
+				return
+			}
+			i = skipSpace(object, end)
+		}
+	}
+}
+
+// Elements yields each element of a valid JSON array, and nothing for any other value.
+func Elements(array []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for i, before := skipSpace(array, 0), byte('['); isAt(array, i, before); before = ',' {
+			start := skipSpace(array, i+1)
+			end := skipValue(array, start)
+			if end == start || !yield(array[start:end]) {
+				return
+			}
+			i = skipSpace(array, end)
+		}
+	}
+}
+
+func skipSpace(data []byte, i int) int {
+	for i < len(data) && data[i] <= ' ' && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {
+		i++
+	}
+	return i
+}
+
+func isAt(data []byte, i int, c byte) bool { return uint(i) < uint(len(data)) && data[i] == c }
+
+// skipValue returns the index after the value that starts at i.
+func skipValue(data []byte, i int) int {
+	if i < len(data) && data[i] != '"' && data[i]|0x20 != '{' {
+		return skipScalar(data, i)
+	}
+	for depth := 0; i < len(data); {
+		switch data[i] {
+		case '"':
+			i = skipString(data, i)
+		case '{', '[':
+			i, depth = i+1, depth+1
+		case '}', ']':
+			i, depth = i+1, depth-1
+		default:
+			i++
+		}
+		if depth == 0 {
+			break
+		}
+	}
+	return i
+}
+
+func skipString(data []byte, i int) int {
+	for i++; i < len(data); {
+		if i+8 <= len(data) {
+			word := binary.LittleEndian.Uint64(data[i : i+8])
+			quotes, slashes := word^'"'*ones, word^'\\'*ones
+			found := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & tops
+			if found == 0 {
+				i += 8
+				continue
+			}
+			i += bits.TrailingZeros64(found) >> 3
+		}
+		switch data[i] {
+		case '"':
+			return i + 1
+		case '\\':
+			i++
+		}
+		i++
+	}
+	return len(data)
+}
+
+// skipScalar passes a number or a word.
+func skipScalar(data []byte, i int) int {
+	for uint(i) < uint(len(data)) && !endsScalar[data[i]] {
+		i++
+	}
+	return i
+}
+
+var endsScalar = [256]bool{',': true, '}': true, ']': true, ' ': true, '\t': true, '\r': true, '\n': true}
