@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,10 +23,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-const (
-	maxQueryFile = 1 << 20 // well over the compiler's limit, which names itself
-	queryBallast = 64 << 20
-)
+const maxQueryFile = 1 << 20 // well over the compiler's limit, which names itself
 
 type queryFlags struct {
 	streams         streamFlags
@@ -77,10 +73,6 @@ func (o *options) query() *cobra.Command {
 }
 
 func (o *options) queryFiles(ctx context.Context, t *topology.Topology, deployment api.Deployment) error {
-	// So little is live that the collector would run for every few batches. It
-	// counts the ballast as live too, but never touches it.
-	ballast := make([]byte, queryBallast)
-	defer runtime.KeepAlive(ballast)
 	err := o.runEmbedded(ctx, t, deployment, embedding{quiet: true, conclude: func(s api.Status) { warnOfLate(t, s) }})
 	if err != nil && sourceKey.MatchString(err.Error()) {
 		err = fmt.Errorf("%w\nHere, write a source's keys as --source 'NAME={key: value}', and on_error as --on-error skip", err)
