@@ -224,17 +224,22 @@ func TestAPeerGetsOneCopyOfAChannelAndNoneWithoutReaders(t *testing.T) {
 		})
 		return (sent() - before) / (made() - from)
 	}
-	s.grows(readers...)
-	if n := copies(); n == 0 || n > 1.8 {
-		t.Errorf("three readers on one peer get %.2f copies", n)
+	// A backlog can spoil one count, so they are repeated.
+	awaitCopies := func(who string, least, most float64) {
+		s.await(func() error {
+			if n := copies(); n < least || n > most {
+				return fmt.Errorf("%s: %.2f copies", who, n)
+			}
+			return nil
+		})
 	}
+	s.grows(readers...)
+	awaitCopies("three readers on one peer", 0.7, 1.5)
 	for _, name := range readers {
 		s.run(s.home, "stop", name)
 	}
 	s.shows("feed", `"subscribers":[]`)
-	if n := copies(); n > 0.2 {
-		t.Errorf("a peer with no readers gets %.2f copies", n)
-	}
+	awaitCopies("a peer with no readers", 0, 0.2)
 }
 
 func TestALiveQuery(t *testing.T) {

@@ -29,6 +29,7 @@ type scene struct {
 	mesh     *mesh.Mesh
 	home     *mesh.Daemon // deploys, and so has the files
 	topology *workload.Topology
+	shaped   bool // its links have delays and limits
 }
 
 // newScene starts daemons, in namespaces if it can: there, nothing takes the port
@@ -44,7 +45,7 @@ func newSceneOn(t *testing.T, c mesh.Config, daemons int) *scene {
 
 func startScene(ctx context.Context, t *testing.T, c mesh.Config, daemons int) *scene {
 	t.Helper()
-	s := &scene{T: t, ctx: ctx}
+	s := &scene{T: t, ctx: ctx, shaped: c.Paths != nil}
 	s.topology = s.newTopology()
 	c.Flags = append([]string{"--cores", "1"}, c.Flags...)
 	var err error
@@ -66,6 +67,9 @@ func startScene(ctx context.Context, t *testing.T, c mesh.Config, daemons int) *
 func (s *scene) newTopology() *workload.Topology {
 	topology, err := workload.New(s.TempDir(), numbers, rate)
 	s.must(err)
+	if !s.shaped { // then any delay is this machine's own, and a busy one must not set off moves
+		topology.Reconfigure = map[string]string{"max_delay": "1h"}
+	}
 	return topology
 }
 

@@ -9,7 +9,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	disk, err := s.home.MountDisk(256 << 10)
 	s.must(err)
 	s.restart(s.home)
-	s.deploy()
+	s.run(s.home, "deploy", s.save(s.topology)) // it may be full before any wait for records
 	s.failsWith(s.home.Wait(s.ctx), "is full", "make room", s.home.Dir)
 	s.failsWith(s.restartToFail(), "is full", "make room", s.home.Dir)
 

@@ -42,13 +42,14 @@ export const finish = (ctx) => ({ key: ctx.key, ...ctx.state });`
 
 // A Topology is a topology file, to be changed and saved.
 type Topology struct {
-	Name       string               `json:"name"`
-	Guarantee  string               `json:"guarantee,omitempty"`
-	Controller string               `json:"controller,omitempty"`
-	Weights    map[string]float64   `json:"weights,omitempty"`
-	Priority   any                  `json:"priority,omitempty"`
-	Utility    string               `json:"utility,omitempty"`
-	Operators  map[string]*Operator `json:"operators"`
+	Name        string               `json:"name"`
+	Guarantee   string               `json:"guarantee,omitempty"`
+	Controller  string               `json:"controller,omitempty"`
+	Weights     map[string]float64   `json:"weights,omitempty"`
+	Priority    any                  `json:"priority,omitempty"`
+	Utility     string               `json:"utility,omitempty"`
+	Reconfigure map[string]string    `json:"reconfigure,omitempty"`
+	Operators   map[string]*Operator `json:"operators"`
 
 	Dir string `json:"-"` // holds it, its input and its output
 }
