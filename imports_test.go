@@ -80,7 +80,7 @@ func violations(t *testing.T, tree fs.FS) (found []string) {
 		switch {
 		case err != nil:
 			return err
-		case slices.Contains([]string{".git", "node_modules", "testdata"}, entry.Name()):
+		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", "testdata"}, entry.Name()):
 			return fs.SkipDir
 		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
 			return nil

@@ -150,8 +150,7 @@ func TestHostsDeployIsIgnored(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
 	b := a.add("b", host)
-	check(t, b.Publish(t.Context(), text("gossip flows")))
-	a.expect(b, text("gossip flows"))
+	b.hail(a)
 
 	check(t, frame.Write(b.rawGossip(a),
 		b.rumor("deploy", 1, b.Sign([]byte("mine"))),

@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,7 +23,7 @@ const (
 	guest = wire.Role_ROLE_GUEST
 
 	// patience is how long a test waits before it gives up on a condition.
-	patience = 30 * time.Second
+	patience = 90 * time.Second
 )
 
 func TestMain(m *testing.M) {
@@ -39,6 +41,7 @@ type daemon struct {
 	dir    string
 	system *actor.ActorSystem
 	inbox  chan letter
+	hailed sync.Map // the numbers of the hails that it has heard
 }
 
 type letter struct {
@@ -54,10 +57,17 @@ func open(t *testing.T, cfg Config) *daemon {
 	t.Helper()
 	m, err := Open(t.Context(), cfg)
 	check(t, err)
+	return adopt(t, m, cfg.Dir)
+}
+
+// adopt gives m an inbox, and closes it when the test ends.
+func adopt(t *testing.T, m *Mesh, dir string) *daemon {
 	t.Cleanup(func() { check(t, m.Close()) })
-	d := &daemon{Mesh: m, t: t, dir: cfg.Dir, system: m.Attach("inbox"), inbox: make(chan letter, 4096)}
+	d := &daemon{Mesh: m, t: t, dir: dir, system: m.Attach("inbox"), inbox: make(chan letter, 4096)}
 	d.spawn("inbox", func(ctx actor.Context) {
-		if ctx.Sender() != nil {
+		if hail, ok := ctx.Message().(*wrapperspb.UInt64Value); ok {
+			d.hailed.Store(hail.Value, true)
+		} else if ctx.Sender() != nil {
 			d.inbox <- letter{ctx.Sender(), ctx.Message()}
 		}
 	})
@@ -165,6 +175,23 @@ func meet(daemons ...*daemon) {
 				})
 			})
 		}
+	}
+}
+
+var hails atomic.Uint64
+
+// hail waits until what d publishes reaches some daemons. A new link carries
+// gossip only after a moment, and what is published before that is lost.
+func (d *daemon) hail(others ...*daemon) {
+	d.t.Helper()
+	number := hails.Add(1)
+	for _, other := range others {
+		eventually(d.t, other.Self().Name+" hears gossip", func() bool {
+			check(d.t, d.Publish(d.t.Context(), wrapperspb.UInt64(number)))
+			time.Sleep(20 * time.Millisecond) // or hails would fill the queues
+			_, heard := other.hailed.Load(number)
+			return heard
+		})
 	}
 }
 

@@ -14,13 +14,23 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
 )
 
-func (d *daemon) port() int {
-	at, _ := link.Endpoint(d.net.Host.Reachable()[0])
-	return int(at.Port())
+// squat closes d, and takes the port that it would come back to.
+func (d *daemon) squat() (port int) {
+	d.t.Helper()
+	check(d.t, d.Close())
+	saved, err := store.Load(d.dir)
+	check(d.t, err)
+	eventually(d.t, "the port is ours", func() bool { // another program may have it for a while
+		squatter, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", saved.Port))
+		if err == nil {
+			d.t.Cleanup(func() { squatter.Close() })
+		}
+		return err == nil
+	})
+	return int(saved.Port)
 }
 
 func TestFoundAndJoin(t *testing.T) {
@@ -96,13 +106,8 @@ func TestRejoin(t *testing.T) {
 	}
 
 	// With its port taken it moves, and the others follow.
-	port := b.port()
-	check(t, b.Close())
-	squatter, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
-	check(t, err)
-	defer squatter.Close()
 	explicit := b.again()
-	explicit.Port = port
+	explicit.Port = b.squat()
 	refused(t, explicit, "choose another --port")
 	b = open(t, b.again())
 	meet(a, b)
@@ -120,25 +125,16 @@ func TestRejoinByInvitesAddresses(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
 	b := a.add("b", host)
-	check(t, b.Close())
+	b.squat()
 	c := a.add("c", admin)
 	check(t, a.Close())
 
 	// b has never heard of c, and c does not know where b has moved to.
 	expired, err := c.Invite(host, time.Nanosecond, nil)
 	check(t, err)
-	squatter, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", savedPort(t, b.dir)))
-	check(t, err)
-	defer squatter.Close()
 	cfg := b.again()
 	cfg.Invite = expired
 	open(t, cfg).sees("(a) b c")
-}
-
-func savedPort(t *testing.T, dir string) uint32 {
-	saved, err := store.Load(dir)
-	check(t, err)
-	return saved.Port
 }
 
 func TestNoPeerIsSpecial(t *testing.T) {

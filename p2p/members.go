@@ -41,11 +41,6 @@ func (m *Mesh) Invite(role wire.Role, ttl time.Duration, labels map[string]strin
 	return m.Issue(Terms{Role: role, TTL: ttl, Labels: labels})
 }
 
-// InviteBrowser issues an invite for tabs, which only watch a view if one is given.
-func (m *Mesh) InviteBrowser(ttl time.Duration, labels map[string]string, view string) (string, error) {
-	return m.Issue(Terms{TTL: ttl, Labels: labels, Browser: true, View: view})
-}
-
 // Issue returns a word that lets any number of peers join. It lists several live daemons,
 // and works while any of them can be reached; one for tabs lists none, so that it fits a
 // small QR code. Only an admin can invite.

@@ -4,6 +4,8 @@ import (
 	"os"
 	"testing"
 	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 func TestRevoke(t *testing.T) {
@@ -121,17 +123,31 @@ func TestLeave(t *testing.T) {
 	join(t, "c", word).sees("b c")
 }
 
+// addBriefly joins a daemon by as short an invite as this machine is quick enough
+// for, and returns a time by which that has expired.
+func (d *daemon) addBriefly(name string, role wire.Role) (*daemon, time.Time) {
+	d.t.Helper()
+	for ttl := time.Second; ; ttl *= 2 {
+		word, err := d.Invite(role, ttl, nil)
+		check(d.t, err)
+		expired, cfg := time.Now().Add(ttl), config(d.t, name, word)
+		m, err := Open(d.t.Context(), cfg)
+		if err == nil {
+			return adopt(d.t, m, cfg.Dir), expired
+		} else if ttl > patience {
+			d.t.Fatal(err)
+		}
+	}
+}
+
 func TestGuestEndsWithItsInvite(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
-	const ttl = 5 * time.Second
-	forHost, err := a.Invite(host, ttl, nil)
-	check(t, err)
-	forGuest, err := a.Invite(guest, ttl, nil)
-	check(t, err)
-	b, g := join(t, "b", forHost), join(t, "g", forGuest)
+	b, expired := a.addBriefly("b", host)
+	g, _ := a.addBriefly("g", guest)
 
 	receive(t, g.Evicted())
+	eventually(t, "the host's invite has expired too", func() bool { return time.Now().After(expired) })
 	a.sees("a b")
 	check(t, g.Close())
 	refused(t, g.again(), "expired")

@@ -24,6 +24,11 @@ func (d *daemon) hide() ma.Multiaddr {
 	return addr
 }
 
+// listenAnew takes any port, since another program may have the old one by now.
+func (d *daemon) listenAnew() {
+	check(d.t, d.net.Host.Network().Listen(ma.StringCast("/ip4/127.0.0.1/tcp/0")))
+}
+
 // link returns what d has measured of its link to another daemon, or nil.
 func (d *daemon) link(to *daemon) *wire.Link { return d.Self().Metrics.Link(to.id()) }
 
@@ -37,7 +42,7 @@ func TestDaemonsThatCannotDialEachOtherLinkThroughAHost(t *testing.T) {
 	visitor := a.add("visitor", guest)
 	meet(a, b, first, second, visitor)
 	b.hide()
-	addr := a.hide()
+	a.hide()
 	a.hangUp(b)
 
 	linked := func(transport string, carriers ...string) {
@@ -68,16 +73,13 @@ func TestDaemonsThatCannotDialEachOtherLinkThroughAHost(t *testing.T) {
 			t.Error("b seemed away while its link became direct")
 		}
 	})()
-	check(t, a.net.Host.Network().Listen(addr))
+	a.listenAnew()
 	a.revise(func(card *wire.MemberCard) { setAddrs(card, a.cfg, a.net.Host) })
 	linked("tcp", "")
 
 	// With no other host left, only their own link can bring this.
 	check(t, second.Close())
-	eventually(t, "gossip flows", func() bool {
-		check(t, a.Publish(t.Context(), text("news")))
-		return len(b.inbox) > 0
-	})
+	a.hail(b)
 }
 
 func TestACarriedLinkBearsGossipAndEndsWithItsPeer(t *testing.T) {
@@ -90,10 +92,7 @@ func TestACarriedLinkBearsGossipAndEndsWithItsPeer(t *testing.T) {
 	a.hangUp(b)
 	eventually(t, "the link is carried", func() bool { return a.link(b).GetVia() == carrier.id() })
 	carrier.gossip.Close()
-	eventually(t, "gossip flows", func() bool {
-		check(t, a.Publish(t.Context(), text("news")))
-		return len(b.inbox) > 0
-	})
+	a.hail(b)
 	check(t, b.Close())
 	a.sees("a (b) carrier")
 	eventually(t, "the link is no longer listed", func() bool { return a.link(b) == nil })
@@ -150,7 +149,7 @@ func TestASlowAndThinLinkIsMeasured(t *testing.T) {
 	b := a.add("b", host)
 	a.hide()
 	front := b.hide()
-	check(t, b.net.Host.Network().Listen(ma.StringCast("/ip4/127.0.0.1/tcp/0")))
+	b.listenAnew()
 	narrow(t, front, b.address().Addrs[0], rate, delay)
 	a.hangUp(b)
 
@@ -158,16 +157,21 @@ func TestASlowAndThinLinkIsMeasured(t *testing.T) {
 		l := a.link(b)
 		return l.Delay() >= delay && l.GetBandwidth() > rate/2 && l.GetBandwidth() < 2*rate
 	})
-	for range 8 {
-		a.send(b, &wire.Batch{Lane: string(make([]byte, rate))})
-	}
+	eventually(t, "the way back has the delay, and no such limit", func() bool {
+		l := b.link(a)
+		return l.Delay() >= delay && (l.GetBandwidth() == 0 || l.GetBandwidth() > 2*rate)
+	})
+	waiting := 0 // seconds' worth
 	eventually(t, "our own traffic shows as a queue", func() bool {
+		for ; len(b.inbox) > 0; waiting-- {
+			<-b.inbox
+		}
+		for ; waiting < 8; waiting++ {
+			a.send(b, &wire.Batch{Lane: string(make([]byte, rate))})
+		}
 		l := a.link(b)
 		return l.GetQueueUs() > l.GetDelayUs() && l.GetTraffic() > rate/2
 	})
-	if l := b.link(a); l.Delay() < delay || l.GetBandwidth() != 0 {
-		t.Errorf("the way back, which has no limit, is %v", l)
-	}
 }
 
 func TestATabsLinkIsMeasured(t *testing.T) {

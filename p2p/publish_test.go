@@ -16,6 +16,7 @@ func TestPublish(t *testing.T) {
 	meet(a, b, c)
 	reachesAll := func(from *daemon, m proto.Message) {
 		t.Helper()
+		from.hail(a, b, c)
 		check(t, from.Publish(t.Context(), m))
 		for _, d := range []*daemon{a, b, c} {
 			d.expect(from, m)

@@ -174,6 +174,7 @@ func TestTabIsALeafOfTheDirectory(t *testing.T) {
 		return b.peer("tab").GetMetrics().GetBattery() == 10
 	})
 
+	b.hail(a)
 	b.tell(b.metrics.Load())
 	check(t, b.Publish(t.Context(), text("listing")))
 	a.expect(b, text("listing"))

@@ -50,7 +50,7 @@ type tabLetter struct {
 
 func (d *daemon) inviteBrowser() string {
 	d.t.Helper()
-	text, err := d.InviteBrowser(time.Hour, nil, "")
+	text, err := d.Issue(Terms{TTL: time.Hour, Browser: true})
 	check(d.t, err)
 	return text
 }

@@ -45,7 +45,7 @@ func TestTabIsAdmittedByAnyHost(t *testing.T) {
 	cfg.ICEServers = []string{"turn:user:secret@turn.invalid"}
 	b := open(t, cfg)
 	meet(a, b)
-	word, err := a.InviteBrowser(time.Hour, map[string]string{"room": "1"}, "t/op")
+	word, err := a.Issue(Terms{TTL: time.Hour, Labels: map[string]string{"room": "1"}, Browser: true, View: "t/op"})
 	check(t, err)
 
 	visitor := a.newTab("a", word)
@@ -135,7 +135,7 @@ func TestTabsAreToldWhy(t *testing.T) {
 	b := a.add("b", host)
 	try := func(word string) *tabLink { return a.newTab("tab", word).dial(b).greet() }
 	lasting := func(ttl time.Duration) string {
-		word, err := a.InviteBrowser(ttl, nil, "")
+		word, err := a.Issue(Terms{TTL: ttl, Browser: true})
 		check(t, err)
 		return word
 	}
@@ -235,7 +235,7 @@ func TestMailIsCarried(t *testing.T) {
 	if transport, in, out := a.Traffic(x.id()); transport != "websocket" || in>>20 != 2 || out>>20 != 0 {
 		t.Errorf("x's traffic is %q, %d in, %d out", transport, in, out)
 	}
-	if transport, in, _ := b.Traffic(a.id()); transport != "tcp" || in>>20 != 1 {
+	if transport, in, _ := b.Traffic(a.id()); transport != "tcp" || in < 1<<20 { // with any number of probes
 		t.Errorf("a's traffic is %q, %d in", transport, in)
 	}
 }

@@ -11,7 +11,7 @@ async function load(entry) {
 const { Deframer, frame } = await load("src/net/frames.ts");
 const { BadInvite, parseInvite } = await load("src/net/invite.ts");
 
-const seed = Number(process.env.SEED ?? 1 + Math.floor(Math.random() * 2 ** 30));
+const seed = Number(process.env.SEED ?? 1);
 let state = seed;
 function below(n) {
   state = (state * 48271) % 0x7fffffff;

@@ -27,6 +27,9 @@ test("motion is a capability only where it is real, and feeds several topologies
   await page.getByText("This device has no motion sensor").waitFor();
   assert.deepEqual(await allowed(), []);
 
+  await page.evaluate(() => {
+    window.setInterval = () => 0; // or a first reading that is slow to come would count as none
+  });
   const devtools = await page.context().newCDPSession(page);
   const readings = { accelerometer: [1, 2, 9], "linear-acceleration": [0, 0, 0], gyroscope: [Math.PI, 0, 0] };
   for (const [type, [x, y, z]] of Object.entries(readings)) {

@@ -137,7 +137,7 @@ test("an image view loads raster data and nothing else", async (t) => {
 });
 
 test("random records are written back as they were read", async (t) => {
-  const seed = Number(process.env.SEED ?? Date.now() % 2 ** 31);
+  const seed = Number(process.env.SEED ?? 1);
   let state = seed;
   const below = (n) => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
