@@ -92,13 +92,21 @@ var iceServer = func() *regexp.Regexp {
 	return regexp.MustCompile(`^(stuns?:` + host + `|turns?:[^:]+:.+@` + host + `(\?transport=(udp|tcp))?)$`)
 }()
 
+// CheckICEServer returns an error, which shows no password, unless server may be one of Config.ICEServers.
+func CheckICEServer(server string) error {
+	if iceServer.MatchString(server) {
+		return nil
+	}
+	if at := strings.LastIndexByte(server, '@'); at >= 0 {
+		server = "…" + server[at:]
+	}
+	return fmt.Errorf("--ice-server %s: expected stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT", server)
+}
+
 func (c Config) checkForTabs() error {
 	for _, server := range c.ICEServers {
-		if !iceServer.MatchString(server) {
-			if at := strings.LastIndexByte(server, '@'); at >= 0 { // no password in a log
-				server = "…" + server[at:]
-			}
-			return fmt.Errorf("%q is not an ICE server; give --ice-server stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT", server)
+		if err := CheckICEServer(server); err != nil {
+			return err
 		}
 	}
 	if c.PublicURL == "" {

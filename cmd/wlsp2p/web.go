@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
 type webFlags struct {
@@ -44,23 +44,13 @@ func (w webFlags) apply(c *node.Config) (err error) {
 		err = errors.Join(err, fmt.Errorf("--https %s: --http is there already; give each its own port", w.https))
 	}
 	for _, server := range w.iceServers {
-		if !iceServer.MatchString(server) {
-			shown := credentials.ReplaceAllString(server, "…@")
-			err = errors.Join(err, fmt.Errorf("--ice-server %s: expected stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT", shown))
-		}
+		err = errors.Join(err, p2p.CheckICEServer(server))
 	}
 	if err != nil {
 		return invalid{err}
 	}
 	return nil
 }
-
-const iceHost = `([A-Za-z0-9.-]+|\[[0-9A-Fa-f:.]+\])(:[1-9][0-9]{0,4})?`
-
-var (
-	iceServer   = regexp.MustCompile(`^(stuns?:` + iceHost + `|turns?:[^:]+:.+@` + iceHost + `(\?transport=(udp|tcp))?)$`)
-	credentials = regexp.MustCompile(`(?s).*@`)
-)
 
 func checkAddress(flag, address string, usualPort int) error {
 	_, port, _ := net.SplitHostPort(address)

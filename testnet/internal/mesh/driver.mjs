@@ -90,10 +90,6 @@ class Tab {
     return this.#page.evaluate(expression);
   }
 
-  async screenshot(path) {
-    await this.#page.screenshot({ path, fullPage: true });
-  }
-
   async battery(percent, charging) {
     const state = { level: percent / 100, charging };
     await this.#page.addInitScript(fakeBattery, state); // for after a reload

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,15 +142,6 @@ func (t *Tab) AwaitText(ctx context.Context, selector, words string) error {
 		}
 		return err
 	})
-}
-
-// Screenshot writes a picture of the whole page to a .png file.
-func (t *Tab) Screenshot(ctx context.Context, path string) error {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
-	return t.do(ctx, "screenshot", path)
 }
 
 // SetBattery sets what navigator.getBattery reports, which only a secure page has.
