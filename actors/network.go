@@ -43,7 +43,7 @@ func (r *runner) prepareNetwork(spec topology.Connector, deployedHere bool) erro
 	spec.Remote = r.remote
 	deploy, op := r.given.Graph.Deploy, r.stage.Op
 	env := connector.Env{
-		Spec: &spec, Topology: deploy.Name, Incarnation: deploy.Incarnation, Operator: op.Name,
+		Spec: &spec, Topology: deploy.Name, Incarnation: deploy.Incarnation, Operator: op.Name, Instance: r.given.Instance.Id,
 		SkipErrors: op.SkipErrors, Retry: op.Retry, Health: r.health,
 	}
 	if r.stage.Each() {
@@ -78,7 +78,7 @@ func (r *runner) newSender(env connector.Env, deployedHere bool) (_ connector.Se
 		}
 	}
 	transactor, err := newTransactor(env, at)
-	return connector.Once(env, transactor, r.given.Instance.Id), err
+	return connector.Once(env, transactor), err
 }
 
 func (r *runner) send(t instance.Write) instance.Wrote {

@@ -191,7 +191,7 @@ func (d *table) write(t *testing.T, env Env, n int) work.Written {
 		records[i].Data, places[i] = fmt.Append(nil, i), work.Place{Lane: "in", Offset: uint64(i / 2), Index: uint64(i % 2)}
 	}
 	env.Health = NewHealth(func(string, error) {})
-	return NewOutlet(env, Once(env, d, 1)).Write(t.Context(), records, places)
+	return NewOutlet(env, Once(env, d)).Write(t.Context(), records, places)
 }
 
 func TestACommitWhoseAnswerIsLostIsNotRepeated(t *testing.T) {

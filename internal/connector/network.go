@@ -79,6 +79,7 @@ type Env struct {
 	Topology    string
 	Incarnation string // differs after --fresh, and after a stop
 	Operator    string
+	Instance    uint64 // its id, which is higher for each in an incarnation
 	Peer        string // this daemon's id under `place.each`, and else empty
 	SkipErrors  bool
 	Retry       *topology.Retry // nil is for ever

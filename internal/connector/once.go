@@ -34,9 +34,9 @@ type once struct {
 	most   int // items in a commit; it closes in on a record that is refused
 }
 
-// Once returns the Sender that writes each record once, for an instance with that id.
-func Once(env Env, t Transactor, instance uint64) Sender {
-	return &once{Transactor: t, fence: Fence{env.Topology + "/" + env.Operator + "/" + env.Incarnation, int64(instance)}, most: MaxItems}
+// Once returns the Sender that writes each record once.
+func Once(env Env, t Transactor) Sender {
+	return &once{Transactor: t, fence: Fence{env.Topology + "/" + env.Operator + "/" + env.Incarnation, int64(env.Instance)}, most: MaxItems}
 }
 
 func (o *once) Connect(ctx context.Context) error {

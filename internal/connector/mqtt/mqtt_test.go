@@ -70,7 +70,7 @@ func TestOnlyWhatIsCommittedIsAcknowledged(t *testing.T) {
 	server.Stop()
 	source.Await("cannot reach the broker")
 	ct.Must(t, server.Start(ct.Context(t)))
-	source.Await("ok")
+	source.Await("ok:")
 	source.Commit()
 	source.Expect(ct.Numbers(100, 301)...)
 	ct.Must(t, source.Close())
@@ -139,6 +139,22 @@ func TestTheSinkPassesOverWhatIsRefused(t *testing.T) {
 	source.Expect(records[0], records[2], records[6])
 	if meta := source.Records[0].Meta; meta != `{"topic":"to/a%2F%23"}` {
 		t.Errorf("the meta is %s", meta)
+	}
+}
+
+// After "quota exceeded" the outlet starts again at a record that has no verdict,
+// while those behind it may have one.
+func TestTheSinkForgetsVerdictsOnWhatItSendsAgain(t *testing.T) {
+	sender, err := NewSink(at(start(t, "message_size_limit 10"), "n"))
+	ct.Must(t, err)
+	defer sender.Close()
+	ct.Must(t, sender.Connect(ct.Context(t)))
+	s := sender.(*sink)
+	if _, err := s.Send(ct.Context(t), ct.Items(`"far too long"`, "1", "2")); !connector.IsRejected(err) || len(s.ahead) != 2 {
+		t.Fatalf("got %v, with the verdicts %v", err, s.ahead)
+	}
+	if ct.Send(t, s, ct.Items("0", "1", "2")); len(s.ahead) > 0 {
+		t.Errorf("it keeps the verdicts %v", s.ahead)
 	}
 }
 

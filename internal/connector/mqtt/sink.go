@@ -73,6 +73,7 @@ func (s *sink) Send(ctx context.Context, items []connector.Item) (int, error) {
 		}
 		return 1, nil
 	}
+	clear(s.ahead) // this record has no verdict, so all behind it go again, in order
 	l := s.link
 	watchdog := time.AfterFunc(s.broker.timeout, func() { l.fail(fmt.Errorf("it has confirmed nothing for %v", s.broker.timeout)) })
 	defer watchdog.Stop()

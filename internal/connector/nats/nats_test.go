@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"regexp"
@@ -61,7 +62,7 @@ func TestAStreamIsReadOnceAndInOrder(t *testing.T) {
 			source := ct.Open(t, NewSource, env, nil)
 			source.Await("has no stream S")
 			create(t, server, jetstream.StreamConfig{Retention: retention})
-			source.Await("ok")
+			source.Await("ok:")
 			publish(t, env, ct.Numbers(0, 600)...)
 			source.Expect(ct.Numbers(0, 100)...)
 			source.Commit()
@@ -75,7 +76,7 @@ func TestAStreamIsReadOnceAndInOrder(t *testing.T) {
 			server.Stop()
 			source.Await("connection refused")
 			ct.Must(t, server.Start(ct.Context(t)))
-			source.Await("ok")
+			source.Await("ok:")
 			publish(t, env, ct.Numbers(500, 700)...) // of which the stream knows half by their ids
 			source.Expect(ct.Numbers(400, 700)...)
 			source.Commit()
@@ -93,6 +94,25 @@ func TestAStreamIsReadOnceAndInOrder(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAReplacedInstanceLeavesItsSuccessorAlone(t *testing.T) {
+	server := start(t)
+	create(t, server, jetstream.StreamConfig{Retention: jetstream.InterestPolicy})
+	open := func(incarnation string, instance uint64) *ct.Source {
+		env := at(server, "S")
+		env.Incarnation, env.Instance = incarnation, instance
+		return ct.Open(t, NewSource, env, nil)
+	}
+	successor := open("x", 2)
+	successor.Await("ok:")
+	replaced := open("x", 1)
+	replaced.Await("a later instance")
+	publish(t, at(server, "S", "s.n"), "1")
+	successor.Expect("1")
+
+	ct.Must(t, errors.Join(replaced.Close(), successor.Close()))
+	open("y", 1).Expect("1") // a topology that starts over counts anew
 }
 
 func TestANewStreamOfTheSameNameIsReadFromItsStart(t *testing.T) {
@@ -152,7 +172,7 @@ func TestPlainNATSOverTLS(t *testing.T) {
 
 	remote := topology.Remote{URL: "tls://" + addr, Username: testserver.User, Password: testserver.Password, TLS: certificate, Topics: []string{"a", "b"}}
 	source := ct.Open(t, NewSource, ct.Env(remote), nil)
-	source.Await("ok")
+	source.Await("ok:")
 	for _, subject := range remote.Topics {
 		remote.Topics = []string{subject}
 		publish(t, ct.Env(remote), ct.Numbers(0, 100)...)

@@ -1,11 +1,9 @@
 package nats
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,8 +14,7 @@ import (
 const (
 	positionVersion = 1
 
-	prefetch = 256  // messages
-	window   = 8192 // messages that may await our acknowledgement
+	prefetch = 256 // messages
 )
 
 // A position is a source's checkpoint.
@@ -83,47 +80,4 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 		}
 		s.at = at
 	}
-}
-
-// replaceConsumer makes a consumer for this link alone. An old one would send
-// what it had under way only after a delay, and out of order.
-func (s *source) replaceConsumer(l *link, stream jetstream.Stream) (jetstream.Consumer, error) {
-	const suffix = 8
-	prefix := strings.ReplaceAll(s.ClientID(), ".", "~") + "~"
-	config := jetstream.ConsumerConfig{
-		Durable: prefix + rand.Text()[:suffix], AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour, MaxAckPending: window,
-	}
-	if subjects := s.Spec.Topics; len(subjects) == 1 { // servers before 2.10 know only this form
-		config.FilterSubject = subjects[0]
-	} else {
-		config.FilterSubjects = subjects
-	}
-	deleteOld := func() error {
-		names := stream.ConsumerNames(l.alive)
-		var errs []error
-		for name := range names.Name() {
-			if name != config.Durable && strings.HasPrefix(name, prefix) && len(name) == len(prefix)+suffix {
-				errs = append(errs, stream.DeleteConsumer(l.alive, name))
-			}
-		}
-		return errors.Join(append(errs, names.Err())...)
-	}
-
-	// Where acknowledging deletes, the consumer must hold on to all that is not
-	// yet committed. A work queue admits one consumer at a time, and a stream
-	// with interest retention drops its messages when it has none.
-	switch stream.CachedInfo().Config.Retention {
-	case jetstream.LimitsPolicy:
-		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, s.at.Sequence+1
-	case jetstream.InterestPolicy:
-		consumer, err := stream.CreateOrUpdateConsumer(l.alive, config)
-		if err != nil {
-			return nil, err
-		}
-		return consumer, deleteOld()
-	}
-	if err := deleteOld(); err != nil {
-		return nil, err
-	}
-	return stream.CreateOrUpdateConsumer(l.alive, config)
 }

@@ -161,10 +161,10 @@ func (c *client) perform(task instance.Task) {
 }
 
 func (c *client) prepare() any {
-	env := connector.Env{Incarnation: incarnation, Operator: c.stage.Name, SkipErrors: c.stage.Op.SkipErrors}
+	env := connector.Env{Incarnation: incarnation, Operator: c.stage.Name, Instance: c.instance, SkipErrors: c.stage.Op.SkipErrors}
 	switch {
 	case c.stage.Name == "db":
-		c.outlet = connector.NewOutlet(env, connector.Once(env, &c.db, c.instance))
+		c.outlet = connector.NewOutlet(env, connector.Once(env, &c.db))
 	case c.stage.Name == "hook":
 		c.outlet = connector.NewOutlet(env, c.hook)
 	case c.daemon == c.daemons[0]:
