@@ -27,7 +27,9 @@ const (
 func Handler(d Daemon, g Guard) http.Handler {
 	outer, inner := http.NewServeMux(), http.NewServeMux()
 	outer.Handle("/", g.identify(inner)) // so that even a 404 takes a token
+	quotas := newQuotas()
 	for _, route := range routes(d) {
+		route.handler = quotas.limit(route.handler)
 		pattern, _, _ := strings.Cut(route.pattern, "?")
 		mux := inner
 		if route.need == Anyone {
