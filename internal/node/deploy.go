@@ -21,6 +21,10 @@ const deployIn = time.Minute
 
 // Deploy implements api.Daemon.
 func (n *Node) Deploy(ctx context.Context, d api.Deployment) (api.Status, error) {
+	return n.deployOn(ctx, nil, d)
+}
+
+func (n *Node) deployOn(ctx context.Context, base *basis, d api.Deployment) (api.Status, error) {
 	if err := n.mustBeAdmin("deploy"); err != nil {
 		return api.Status{}, err
 	}
@@ -34,16 +38,16 @@ func (n *Node) Deploy(ctx context.Context, d api.Deployment) (api.Status, error)
 	if err != nil {
 		return api.Status{}, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
-	return n.deploy(ctx, g, d)
+	return n.deploy(ctx, base, g, d)
 }
 
 // deploy deploys d, whose graph is g.
-func (n *Node) deploy(ctx context.Context, g *plan.Graph, d api.Deployment) (api.Status, error) {
+func (n *Node) deploy(ctx context.Context, base *basis, g *plan.Graph, d api.Deployment) (api.Status, error) {
 	name := g.Topology.Name
 	if err := n.refuseCycle(ctx, g); err != nil {
 		return api.Status{}, err
 	}
-	id, err := n.foundOrUpdate(ctx, name, d)
+	id, err := n.foundOrUpdate(ctx, base, name, d)
 	if err != nil {
 		return api.Status{}, err
 	}
@@ -99,7 +103,7 @@ func RefuseStreams(t *topology.Topology) error {
 }
 
 // foundOrUpdate returns the id of the deploy that a supervisor has answered.
-func (n *Node) foundOrUpdate(ctx context.Context, name string, d api.Deployment) (string, error) {
+func (n *Node) foundOrUpdate(ctx context.Context, base *basis, name string, d api.Deployment) (string, error) {
 	listing, err := n.lookUp(ctx, name, true)
 	if err != nil {
 		return "", err
@@ -108,12 +112,18 @@ func (n *Node) foundOrUpdate(ctx context.Context, name string, d api.Deployment)
 		return &wire.Deploy{Id: rand.Text(), Name: name, Description: d.Description, Deployer: n.mesh.Self().Id}
 	}
 
-	if listing != nil && !listing.State.Over() {
-		first := &wire.Command{}
-		if d.Fresh {
-			first.Verb = &wire.Command_Stop_{Stop: &wire.Command_Stop{}}
+	if listing.GetState().Over() {
+		if err := base.check(name, listing.State, listing.LastDeploy); err != nil {
+			return "", err
 		}
-		status, err := n.await(ctx, name, first, func(s *wire.Status) bool { return s.State.Over() || !d.Fresh && s.Quorum })
+	} else if listing != nil {
+		status, err := n.await(ctx, name, &wire.Command{}, func(s *wire.Status) bool { return s.State.Over() || s.Quorum })
+		if err == nil {
+			err = base.check(name, status.State, status.LastDeploy)
+		}
+		if err == nil && d.Fresh {
+			status, err = n.awaitStop(ctx, name)
+		}
 		if err != nil {
 			return "", err
 		}
@@ -130,7 +140,7 @@ func (n *Node) foundOrUpdate(ctx context.Context, name string, d api.Deployment)
 			case err != nil || status.LastDeploy == update.Id:
 				return update.Id, err
 			case !status.State.Over(): // else it ended just now, and starts over
-				return "", raced(name)
+				return "", base.raced(name)
 			}
 		}
 	}
@@ -141,14 +151,10 @@ func (n *Node) foundOrUpdate(ctx context.Context, name string, d api.Deployment)
 	return founding.Id, n.publish(ctx, founding, d.Bundles, func() (bool, error) {
 		listing, err := n.lookUp(ctx, name, false)
 		if listing.GetLife() >= founding.Life && listing.Incarnation != founding.Incarnation {
-			err = raced(name)
+			err = base.raced(name)
 		}
 		return listing.GetIncarnation() == founding.Incarnation, err
 	})
-}
-
-func raced(name string) error {
-	return api.Errorf(http.StatusConflict, "another deploy of %s came first; deploy again to replace it", name)
 }
 
 // founder chooses the first keeper of a topology. Of two daemons only one votes,

@@ -21,32 +21,36 @@ import (
 type draft struct {
 	api.Verdict
 	deployment api.Deployment
-	home       string // peer id
+	base       basis
+	home       string // the id of the peer that is to sign it
 }
 
 // CheckDraft implements api.Console.
 func (n *Node) CheckDraft(ctx context.Context, text api.Draft) (api.Verdict, error) {
-	d, err := n.prepare(ctx, text)
+	d, err := n.prepare(ctx, text, false)
 	return d.Verdict, err
 }
 
 // DeployDraft implements api.Console.
 func (n *Node) DeployDraft(ctx context.Context, text api.Draft) (api.Verdict, error) {
-	d, err := n.prepare(ctx, text)
-	if err != nil || len(d.Problems) > 0 {
+	d, err := n.prepare(ctx, text, false)
+	switch {
+	case err != nil || len(d.Problems) > 0:
 		return d.Verdict, err
+	case d.home != n.mesh.Self().Id:
+		return d.Verdict, n.redeployFrom(ctx, d.home, text)
 	}
-	d.deployment.Fresh = text.Fresh
-	if d.home != n.mesh.Self().Id {
-		return d.Verdict, n.redeployFrom(ctx, d.home, d.deployment)
-	}
+	return d.Verdict, n.deployPrepared(ctx, d)
+}
+
+func (n *Node) deployPrepared(ctx context.Context, d draft) error {
 	if d.Folder == n.draftFolder() {
 		if err := os.Mkdir(d.Folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-			return d.Verdict, err
+			return err
 		}
 	}
-	_, err = n.Deploy(ctx, d.deployment)
-	return d.Verdict, err
+	_, err := n.deployOn(ctx, &d.base, d.deployment)
+	return err
 }
 
 // draftFolder stands for the topology file's folder, when the console has written the file.
@@ -59,24 +63,27 @@ func (n *Node) draftFolder() string {
 	return cmp.Or(absolute, folder)
 }
 
-func (n *Node) prepare(ctx context.Context, text api.Draft) (d draft, err error) {
+// prepare checks and bundles a draft. One that is foreign was written on another daemon.
+func (n *Node) prepare(ctx context.Context, text api.Draft, foreign bool) (d draft, err error) {
 	if err := n.mustBeAdmin("deploy"); err != nil {
 		return d, err
 	}
-	archive, home := sources.New(text.Main, n.draftFolder()), n.mesh.Self().Id
+	self := n.mesh.Self().Id
+	d = draft{Verdict: api.Verdict{Problems: []api.Problem{}, Operators: []api.Outline{}}, home: self}
+	archive := sources.New(text.Main, n.draftFolder())
 	var old *topology.Topology
-	if text.Topology != "" {
+	if text.Topology != "" || foreign {
 		o, err := n.original(ctx, text.Topology)
 		if err != nil {
 			return d, err
 		}
-		if o.Topology.Sources != text.Revision {
-			return d, api.Errorf(http.StatusConflict, "%s has been deployed with other text since this edit began; copy what you need, and start again from that", text.Topology)
+		if o.Topology.Sources != text.Revision || foreign && o.Deploy.Deployer != self {
+			return d, outdated(text.Topology)
 		}
-		archive, old = o.Archive, o.Topology
+		archive, old, d.base = o.Archive, o.Topology, basis{o.status.LastDeploy}
 		if o.tied() {
-			home = o.Deploy.Deployer
-		} else if o.Deploy.Deployer != home {
+			d.home = o.Deploy.Deployer
+		} else if o.Deploy.Deployer != self {
 			archive.Folder = n.draftFolder()
 		}
 	}
@@ -89,10 +96,12 @@ func (n *Node) prepare(ctx context.Context, text api.Draft) (d draft, err error)
 	}
 	defer files.Close()
 
-	d = draft{Verdict: api.Verdict{Problems: []api.Problem{}, Operators: []api.Outline{}}, home: home}
 	t, err := topology.Load(files.Path(files.Main))
 	if err == nil {
-		err = cmp.Or(t.Rebase(files.Folder, old), RefuseStreams(t), n.checkName(ctx, t, old), n.checkReach(t, old, home))
+		err = cmp.Or(t.Rebase(files.Folder, old), RefuseStreams(t), n.checkName(ctx, t, old))
+	}
+	if err == nil && (foreign || d.home != self) { // the asker says early what home would refuse
+		err = overreach(t, old, n.peers().Name(d.home))
 	}
 	if err == nil {
 		d.deployment, err = bundleCopy(t, files)
@@ -101,7 +110,7 @@ func (n *Node) prepare(ctx context.Context, text api.Draft) (d draft, err error)
 		d.Problems = files.Problems(err, t)
 		return d, nil
 	}
-	d.Name, d.Home = t.Name, n.peers().Name(home)
+	d.Name, d.Home, d.deployment.Fresh = t.Name, n.peers().Name(d.home), text.Fresh
 	if t.HasFiles() {
 		d.Folder = files.Folder
 	}
@@ -124,14 +133,6 @@ func (n *Node) checkName(ctx context.Context, t, old *topology.Topology) error {
 		return t.Errorf(nil, "there is a topology named %s already; edit that one, or give this one another `name:`", t.Name)
 	}
 	return err
-}
-
-// checkReach says early what home would refuse.
-func (n *Node) checkReach(t, old *topology.Topology, home string) error {
-	if home == n.mesh.Self().Id {
-		return nil
-	}
-	return overreach(t, old, n.peers().Name(home))
 }
 
 func bundleCopy(t *topology.Topology, files sources.Copy) (api.Deployment, error) {

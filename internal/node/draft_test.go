@@ -139,14 +139,18 @@ func TestWhoMayEditWhat(t *testing.T) {
 operators:
   in: {source: {type: file, path: in.jsonl, follow: true}}
   out: {from: in, sink: {type: file, path: out.jsonl}}
+  db: {from: in, sink: {type: sql, url: "sqlite:out.db", table: rows}}
 `
 	ctx, home := t.Context(), startNode(t, "home", nil, "")
 	admin, host := startNode(t, "admin", home, "admin"), startNode(t, "host", home, "host")
-	files := map[string]string{"t.yaml": text, "in.jsonl": "{}\n"}
+	files := map[string]string{"t.yaml": text, "in.jsonl": `{"id":1}` + "\n"}
 	awaitListing := func(n *Node) {
 		t.Helper()
 		if err := n.until(ctx, poll, func() (bool, error) {
 			status, _ := n.Status(ctx, "copy")
+			if status.State == api.Failed {
+				return false, errors.New(status.Reason)
+			}
 			return status.State == api.Running && n.peers().Find(home.mesh.Self().Id).GetAlive(), nil
 		}); err != nil {
 			t.Fatal(err)
@@ -165,14 +169,17 @@ operators:
 	wantWords(t, must(admin.CheckDraft(ctx, api.Draft{Main: "t.yaml", Files: files})).Problems, "named copy already")
 
 	// The daemon with the files does not rely on the asker's own check.
-	for old, new := range map[string]string{"in.jsonl": "secret.jsonl", "out: {from: in,": "out: {place: {allow: [home]}, from: in,", "out.jsonl": "out.jsonl, append: true"} {
-		if err := os.WriteFile(top.File, []byte(strings.Replace(text, old, new, 1)), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		wantWords(t, admin.redeployFrom(ctx, home.mesh.Self().Id, must(Bundle(must(topology.Load(top.File))))), "only home may decide")
+	revision := must(admin.Sources(ctx, "copy")).Revision
+	for _, change := range [][2]string{
+		{"in.jsonl", "secret.jsonl"}, {"out: {from: in,", "out: {place: {allow: [home]}, from: in,"}, {"out.jsonl", "out.jsonl, append: true"},
+		{"rows", "users"}, {"rows", "rows, upsert: [id]"},
+	} {
+		edit := api.Draft{Topology: "copy", Revision: revision, Files: map[string]string{"t.yaml": strings.Replace(text, change[0], change[1], 1)}}
+		wantWords(t, admin.redeployFrom(ctx, home.mesh.Self().Id, edit), "only home may decide")
 	}
+	wantWords(t, admin.redeployFrom(ctx, home.mesh.Self().Id, api.Draft{Files: files}), "no topology is named")
 
-	draft := api.Draft{Topology: "copy", Revision: must(admin.Sources(ctx, "copy")).Revision, Files: map[string]string{"t.yaml": "name: other" + text[10:]}}
+	draft := api.Draft{Topology: "copy", Revision: revision, Files: map[string]string{"t.yaml": "name: other" + text[10:]}}
 	wantWords(t, must(admin.DeployDraft(ctx, draft)).Problems, "keeps its topology's name")
 	draft.Files["t.yaml"] = text + "# edited\n"
 	if v := must(admin.DeployDraft(ctx, draft)); len(v.Problems) > 0 || v.Home != "home" || v.Folder != filepath.Dir(top.File) {
@@ -181,6 +188,29 @@ operators:
 	wantWords(t, must(home.Sources(ctx, "copy")).Files, "# edited")
 	_, err = admin.DeployDraft(ctx, draft)
 	wantWords(t, err, "since this edit began")
+}
+
+func TestOfTwoEditsThatAreCheckedTogetherTheSecondIsRefused(t *testing.T) {
+	ctx, n := t.Context(), startNode(t, "home", nil, "")
+	edit := api.Draft{Main: "t.yaml"}
+	for _, round := range []string{"new", "update", "start over", "stopped"} {
+		if round == "stopped" {
+			must(n.Stop(ctx, "t", false))
+		}
+		prepare := func(who string) draft {
+			edit.Files = map[string]string{"t.yaml": "operators: {in: {source: {type: file, path: in.jsonl, follow: true}}} # " + round + who}
+			edit.Fresh = round == "start over"
+			return must(n.prepare(ctx, edit, false))
+		}
+		first, second := prepare(", first"), prepare(", second")
+		if err := n.deployPrepared(ctx, first); err != nil {
+			t.Fatalf("%s: %v", round, err)
+		}
+		wantWords(t, n.deployPrepared(ctx, second), "since this edit began")
+		text := must(n.Sources(ctx, "t"))
+		wantWords(t, text.Files, round+", first")
+		edit.Topology, edit.Revision = "t", text.Revision
+	}
 }
 
 // A daemon may use any file for a topology that it has signed, so it must not

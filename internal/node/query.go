@@ -134,7 +134,7 @@ func (n *Node) Query(ctx context.Context, d api.Deployment, emit func(api.Result
 	to := caller{make(chan api.Results), ctx.Done()}
 	n.callers.connect(name, to)
 
-	status, err := n.deploy(ctx, g, d)
+	status, err := n.deploy(ctx, nil, g, d)
 	if err == nil && status.State == api.Pending {
 		err = api.Errorf(http.StatusServiceUnavailable, "the query cannot start: %s", status.Reason)
 		for _, stream := range g.Reads() {

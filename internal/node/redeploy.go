@@ -2,11 +2,13 @@ package node
 
 // A topology's files are those of the daemon that signed its deploy. So when
 // another admin edits it, that daemon signs the edit too, provided that it opens
-// no file there that the topology did not have.
+// no file there that the topology did not have. It is sent only the text, and
+// bundles that itself, so the sources that it signs are those of what runs.
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -42,8 +44,8 @@ func overreach(t, old *topology.Topology, home string) error {
 	return nil
 }
 
-// redeployFrom has another daemon deploy d.
-func (n *Node) redeployFrom(ctx context.Context, home string, d api.Deployment) error {
+// redeployFrom has another daemon deploy an edit.
+func (n *Node) redeployFrom(ctx context.Context, home string, text api.Draft) error {
 	name := n.peers().Name(home)
 	ctx, cancel := context.WithTimeoutCause(ctx, redeployIn+electionIn,
 		api.Errorf(http.StatusServiceUnavailable, "%s, which has the topology's files, has not answered; see whether the edit is in force, or deploy again", name))
@@ -56,7 +58,8 @@ func (n *Node) redeployFrom(ctx context.Context, home string, d api.Deployment) 
 		return nil
 	})
 	defer client.Close()
-	client.Send(wire.Address{Peer: home, Actor: wire.RedeployActor}, &wire.Redeploy{Description: d.Description, Bundles: d.Bundles, Fresh: d.Fresh})
+	client.Send(wire.Address{Peer: home, Actor: wire.RedeployActor},
+		&wire.Redeploy{Topology: text.Topology, Revision: text.Revision, Files: text.Files, Fresh: text.Fresh})
 	return n.until(ctx, poll, func() (bool, error) {
 		switch {
 		case len(answers) > 0:
@@ -97,7 +100,7 @@ func (n *Node) serveRedeploys() {
 			select {
 			case l := <-letters:
 				answer := &wire.Redeployed{}
-				if err := n.redeploy(ctx, api.Deployment{Description: l.Description, Bundles: l.Bundles, Fresh: l.Fresh}); err != nil {
+				if err := n.redeploy(ctx, api.Draft{Topology: l.Topology, Revision: l.Revision, Files: l.Files, Fresh: l.Fresh}); err != nil {
 					answer.Error = err.Error()
 				}
 				client.Send(l.from, answer)
@@ -109,23 +112,16 @@ func (n *Node) serveRedeploys() {
 	n.onClose(func() error { cancel(); server.Wait(); return nil })
 }
 
-func (n *Node) redeploy(ctx context.Context, d api.Deployment) error {
+func (n *Node) redeploy(ctx context.Context, text api.Draft) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, redeployIn, errors.New("the edit has not come into force in time; see the topology's status"))
 	defer cancel()
-	t, err := topology.Decode(d.Description)
+	d, err := n.prepare(ctx, text, true)
 	if err != nil {
 		return err
 	}
-	o, err := n.original(ctx, t.Name)
-	if err != nil {
-		return err
+	if len(d.Problems) > 0 {
+		p := d.Problems[0]
+		return fmt.Errorf("%s refuses the edit: %s:%d: %s", n.Name(), p.File, p.Line, p.Message)
 	}
-	if o.Deploy.Deployer != n.mesh.Self().Id {
-		return raced(t.Name)
-	}
-	if err := overreach(t, o.Topology, n.Name()); err != nil {
-		return err
-	}
-	_, err = n.Deploy(ctx, d)
-	return err
+	return n.deployPrepared(ctx, d)
 }

@@ -62,8 +62,7 @@ func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, e
 	switch {
 	case listing.State.Over():
 	case n.supervised(ctx, listing):
-		stop := &wire.Command{Verb: &wire.Command_Stop_{Stop: &wire.Command_Stop{}}}
-		status, err := n.await(ctx, name, stop, func(s *wire.Status) bool { return s.State.Over() })
+		status, err := n.awaitStop(ctx, name)
 		if err != nil {
 			return api.Status{}, err
 		}
@@ -86,6 +85,11 @@ func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, e
 		}
 	}
 	return n.Status(ctx, name)
+}
+
+func (n *Node) awaitStop(ctx context.Context, name string) (*wire.Status, error) {
+	stop := &wire.Command{Verb: &wire.Command_Stop_{Stop: &wire.Command_Stop{}}}
+	return n.await(ctx, name, stop, func(s *wire.Status) bool { return s.State.Over() })
 }
 
 // supervised reports whether a topology can commit, as far as can be told. That

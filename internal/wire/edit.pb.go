@@ -121,12 +121,13 @@ func (x *Sources) GetArchive() []byte {
 }
 
 // Redeploy asks the daemon that deployed a topology, and so has its files, to
-// deploy another admin's edit in its own name.
+// bundle another admin's edit, and deploy it in its own name.
 type Redeploy struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Description   []byte                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
-	Bundles       map[string][]byte      `protobuf:"bytes,2,rep,name=bundles,proto3" json:"bundles,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by hash
 	Fresh         bool                   `protobuf:"varint,3,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	Topology      string                 `protobuf:"bytes,4,opt,name=topology,proto3" json:"topology,omitempty"`
+	Revision      string                 `protobuf:"bytes,5,opt,name=revision,proto3" json:"revision,omitempty"`                                                                     // the hash of the sources that were edited
+	Files         map[string]string      `protobuf:"bytes,6,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by path from the topology's folder
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -161,25 +162,32 @@ func (*Redeploy) Descriptor() ([]byte, []int) {
 	return file_edit_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *Redeploy) GetDescription() []byte {
-	if x != nil {
-		return x.Description
-	}
-	return nil
-}
-
-func (x *Redeploy) GetBundles() map[string][]byte {
-	if x != nil {
-		return x.Bundles
-	}
-	return nil
-}
-
 func (x *Redeploy) GetFresh() bool {
 	if x != nil {
 		return x.Fresh
 	}
 	return false
+}
+
+func (x *Redeploy) GetTopology() string {
+	if x != nil {
+		return x.Topology
+	}
+	return ""
+}
+
+func (x *Redeploy) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *Redeploy) GetFiles() map[string]string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
 }
 
 // Redeployed answers Redeploy.
@@ -238,14 +246,16 @@ const file_edit_proto_rawDesc = "" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\"N\n" +
 	"\aSources\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12\x18\n" +
-	"\aarchive\x18\x02 \x01(\fR\aarchive\"\xba\x01\n" +
-	"\bRedeploy\x12 \n" +
-	"\vdescription\x18\x01 \x01(\fR\vdescription\x12:\n" +
-	"\abundles\x18\x02 \x03(\v2 .wlsp2p.v1.Redeploy.BundlesEntryR\abundles\x12\x14\n" +
-	"\x05fresh\x18\x03 \x01(\bR\x05fresh\x1a:\n" +
-	"\fBundlesEntry\x12\x10\n" +
+	"\aarchive\x18\x02 \x01(\fR\aarchive\"\xd4\x01\n" +
+	"\bRedeploy\x12\x14\n" +
+	"\x05fresh\x18\x03 \x01(\bR\x05fresh\x12\x1a\n" +
+	"\btopology\x18\x04 \x01(\tR\btopology\x12\x1a\n" +
+	"\brevision\x18\x05 \x01(\tR\brevision\x124\n" +
+	"\x05files\x18\x06 \x03(\v2\x1e.wlsp2p.v1.Redeploy.FilesEntryR\x05files\x1a8\n" +
+	"\n" +
+	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\"\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01J\x04\b\x01\x10\x02J\x04\b\x02\x10\x03\"\"\n" +
 	"\n" +
 	"Redeployed\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05errorB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
@@ -268,12 +278,12 @@ var file_edit_proto_goTypes = []any{
 	(*Sources)(nil),     // 1: wlsp2p.v1.Sources
 	(*Redeploy)(nil),    // 2: wlsp2p.v1.Redeploy
 	(*Redeployed)(nil),  // 3: wlsp2p.v1.Redeployed
-	nil,                 // 4: wlsp2p.v1.Redeploy.BundlesEntry
+	nil,                 // 4: wlsp2p.v1.Redeploy.FilesEntry
 	(*Signed)(nil),      // 5: wlsp2p.v1.Signed
 }
 var file_edit_proto_depIdxs = []int32{
 	5, // 0: wlsp2p.v1.Sources.deploy:type_name -> wlsp2p.v1.Signed
-	4, // 1: wlsp2p.v1.Redeploy.bundles:type_name -> wlsp2p.v1.Redeploy.BundlesEntry
+	4, // 1: wlsp2p.v1.Redeploy.files:type_name -> wlsp2p.v1.Redeploy.FilesEntry
 	2, // [2:2] is the sub-list for method output_type
 	2, // [2:2] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name

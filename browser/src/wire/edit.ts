@@ -26,20 +26,22 @@ export interface Sources {
 
 /**
  * Redeploy asks the daemon that deployed a topology, and so has its files, to
- * deploy another admin's edit in its own name.
+ * bundle another admin's edit, and deploy it in its own name.
  */
 export interface Redeploy {
   $type: "wlsp2p.v1.Redeploy";
-  description: Uint8Array;
-  /** by hash */
-  bundles: Map<string, Uint8Array>;
   fresh: boolean;
+  topology: string;
+  /** the hash of the sources that were edited */
+  revision: string;
+  /** by path from the topology's folder */
+  files: Map<string, string>;
 }
 
-export interface Redeploy_BundlesEntry {
-  $type: "wlsp2p.v1.Redeploy.BundlesEntry";
+export interface Redeploy_FilesEntry {
+  $type: "wlsp2p.v1.Redeploy.FilesEntry";
   key: string;
-  value: Uint8Array;
+  value: string;
 }
 
 /** Redeployed answers Redeploy. */
@@ -177,25 +179,28 @@ export const Sources: MessageFns<Sources, "wlsp2p.v1.Sources"> = {
 };
 
 function createBaseRedeploy(): Redeploy {
-  return { $type: "wlsp2p.v1.Redeploy", description: new Uint8Array(0), bundles: new Map(), fresh: false };
+  return { $type: "wlsp2p.v1.Redeploy", fresh: false, topology: "", revision: "", files: new Map() };
 }
 
 export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
   $type: "wlsp2p.v1.Redeploy" as const,
 
   encode(message: Redeploy, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.description.length !== 0) {
-      writer.uint32(10).bytes(message.description);
-    }
-    message.bundles.forEach((value, key) => {
-      Redeploy_BundlesEntry.encode(
-        { $type: "wlsp2p.v1.Redeploy.BundlesEntry", key: key as any, value },
-        writer.uint32(18).fork(),
-      ).join();
-    });
     if (message.fresh !== false) {
       writer.uint32(24).bool(message.fresh);
     }
+    if (message.topology !== "") {
+      writer.uint32(34).string(message.topology);
+    }
+    if (message.revision !== "") {
+      writer.uint32(42).string(message.revision);
+    }
+    message.files.forEach((value, key) => {
+      Redeploy_FilesEntry.encode(
+        { $type: "wlsp2p.v1.Redeploy.FilesEntry", key: key as any, value },
+        writer.uint32(50).fork(),
+      ).join();
+    });
     return writer;
   },
 
@@ -212,31 +217,39 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.description = reader.bytes();
-            continue;
-          }
-          case 2: {
-            if (tag !== 18) {
-              break;
-            }
-
-            const entry2 = Redeploy_BundlesEntry.decode(reader, reader.uint32());
-            if (entry2.value !== undefined) {
-              message.bundles.set(entry2.key, entry2.value);
-            }
-            continue;
-          }
           case 3: {
             if (tag !== 24) {
               break;
             }
 
             message.fresh = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.topology = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.revision = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            const entry6 = Redeploy_FilesEntry.decode(reader, reader.uint32());
+            if (entry6.value !== undefined) {
+              message.files.set(entry6.key, entry6.value);
+            }
             continue;
           }
         }
@@ -256,39 +269,40 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
   },
   fromPartial(object: DeepPartial<Redeploy>): Redeploy {
     const message = createBaseRedeploy();
-    message.description = object.description ?? new Uint8Array(0);
-    message.bundles = (() => {
+    message.fresh = object.fresh ?? false;
+    message.topology = object.topology ?? "";
+    message.revision = object.revision ?? "";
+    message.files = (() => {
       const m = new Map();
-      (object.bundles as Map<string, Uint8Array> ?? new Map()).forEach((value, key) => {
+      (object.files as Map<string, string> ?? new Map()).forEach((value, key) => {
         if (value !== undefined) {
-          m.set(key, value);
+          m.set(key, globalThis.String(value));
         }
       });
       return m;
     })();
-    message.fresh = object.fresh ?? false;
     return message;
   },
 };
 
-function createBaseRedeploy_BundlesEntry(): Redeploy_BundlesEntry {
-  return { $type: "wlsp2p.v1.Redeploy.BundlesEntry", key: "", value: new Uint8Array(0) };
+function createBaseRedeploy_FilesEntry(): Redeploy_FilesEntry {
+  return { $type: "wlsp2p.v1.Redeploy.FilesEntry", key: "", value: "" };
 }
 
-export const Redeploy_BundlesEntry: MessageFns<Redeploy_BundlesEntry, "wlsp2p.v1.Redeploy.BundlesEntry"> = {
-  $type: "wlsp2p.v1.Redeploy.BundlesEntry" as const,
+export const Redeploy_FilesEntry: MessageFns<Redeploy_FilesEntry, "wlsp2p.v1.Redeploy.FilesEntry"> = {
+  $type: "wlsp2p.v1.Redeploy.FilesEntry" as const,
 
-  encode(message: Redeploy_BundlesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: Redeploy_FilesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
-    if (message.value.length !== 0) {
-      writer.uint32(18).bytes(message.value);
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Redeploy_BundlesEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): Redeploy_FilesEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -297,7 +311,7 @@ export const Redeploy_BundlesEntry: MessageFns<Redeploy_BundlesEntry, "wlsp2p.v1
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseRedeploy_BundlesEntry();
+      const message = createBaseRedeploy_FilesEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -314,7 +328,7 @@ export const Redeploy_BundlesEntry: MessageFns<Redeploy_BundlesEntry, "wlsp2p.v1
               break;
             }
 
-            message.value = reader.bytes();
+            message.value = reader.string();
             continue;
           }
         }
@@ -329,13 +343,13 @@ export const Redeploy_BundlesEntry: MessageFns<Redeploy_BundlesEntry, "wlsp2p.v1
     }
   },
 
-  create(base?: DeepPartial<Redeploy_BundlesEntry>): Redeploy_BundlesEntry {
-    return Redeploy_BundlesEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<Redeploy_FilesEntry>): Redeploy_FilesEntry {
+    return Redeploy_FilesEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Redeploy_BundlesEntry>): Redeploy_BundlesEntry {
-    const message = createBaseRedeploy_BundlesEntry();
+  fromPartial(object: DeepPartial<Redeploy_FilesEntry>): Redeploy_FilesEntry {
+    const message = createBaseRedeploy_FilesEntry();
     message.key = object.key ?? "";
-    message.value = object.value ?? new Uint8Array(0);
+    message.value = object.value ?? "";
     return message;
   },
 };
