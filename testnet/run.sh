@@ -5,7 +5,7 @@
 #   testnet/run.sh [DAEMONS] [--browsers N] [--once]
 #   testnet/run.sh chaos [--seed S] [--rounds N] [--parallel N]
 #   testnet/run.sh experiment migration|ranking|workload|airports [--out DIR] [--scale X] [--random N] [--redraw]
-#   testnet/run.sh bench NAME
+#   testnet/run.sh bench all|NAME... [--records N] [--rounds N]
 set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)

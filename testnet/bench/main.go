@@ -1,62 +1,153 @@
 // Command bench measures wlsp2p as users run it: a binary built without cgo,
 // in processes of its own.
 //
-//	go run ./testnet/bench light        CPU time a record, beside a bare Node loop
-//	go run ./testnet/bench query        the same, for `wlsp2p query`
-//	go run ./testnet/bench memory       peak memory behind a slow sink
-//	go run ./testnet/bench pause        the longest pause at a sink, when peers fail
-//	go run ./testnet/bench tabs         how soon a tab works, what its loss costs, and its speed
-//	go run ./testnet/bench controller   how soon work leaves a low battery, and clones come and go
-//	go run ./testnet/bench mqtt         messages a second from Mosquitto, beside a bare subscriber
-//	go run ./testnet/bench members      how soon 50 daemons agree, and what an idle one costs
+//	testnet/run.sh bench NAME... [--records N] [--rounds N]
 //
-// Each prints a table, and fails if a result is wrong or a target is missed.
+// Without a name it lists the benchmarks. Each prints a table, and fails if a
+// result is wrong or a target is missed, but never before the others have run.
+// docs/performance.md describes the methods.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
 )
 
-// A benchmark measures binary, and keeps its files in dir.
-type benchmark func(ctx context.Context, binary, dir string) error
+// A session is one run of the command.
+type session struct {
+	binary  string // wlsp2p
+	dir     string // holds the workloads, and their inputs and outputs
+	records int    // in an input of the full size
+	rounds  int
 
-var benchmarks = map[string]benchmark{
-	"light": light, "query": query, "memory": memory, "pause": pause, "tabs": tabs, "controller": controller, "members": members, "mqtt": mqttRate,
+	verdicts []verdict
+}
+
+// A benchmark is a name on the command line.
+type benchmark struct {
+	name, about string
+	run         func(*session, context.Context) error
+}
+
+// all has the benchmarks of `bench all`. Those that wait for the disk come before those that fill it.
+var all = []benchmark{
+	{"start", "`run` on ten records", (*session).start},
+	{"delay", "a record's delay through three daemons", (*session).delay},
+	{"mail", "the cost of sending and receiving one message", (*session).mail},
+	{"idle", "an idle daemon in a mesh of ten", (*session).idle},
+	{"many", "200 small topologies on three daemons", (*session).many},
+	{"hops", "the CPU time of a hop between daemons", (*session).hops},
+	{"cores", "two cores against one", (*session).cores},
+	{"growth", "ten times the records, and ten times the keys", (*session).growth},
+	{"peers", "every workload, on wlsp2p and on its peers", racing(jobs, asQuery, onGoja, onNode, nodeRED, flink, warmFlink, benthos)},
+}
+
+var others = []benchmark{
+	{"query", "of peers: queries", racing(plainJobs, asQuery)},
+	{"light", "of peers: light and keyed scripts on goja", racing(plainJobs, onGoja)},
+	{"node", "of peers: the same on Node", racing(plainJobs, onNode)},
+	{"des", "of peers: triple DES on Node", racing([]job{des}, onNode)},
+	{"node-red", "of peers: Node-RED", racing(plainJobs, nodeRED)},
+	{"flink", "of peers: Flink SQL, from a cold start", racing(plainJobs, flink)},
+	{"benthos", "of peers: Benthos", racing(plainJobs, benthos)},
+	{"memory", "peak memory behind a slow sink", plain(memory)},
+	{"pause", "the longest pause at a sink, when peers fail", plain(pause)},
+	{"tabs", "how soon a tab works, what its loss costs, and its speed", plain(tabs)},
+	{"controller", "how soon work leaves a low battery, and clones come and go", plain(controller)},
+	{"mqtt", "messages a second from Mosquitto, beside a bare subscriber", plain(mqttRate)},
+	{"members", "how soon 50 daemons agree, and what an idle one costs", plain(members)},
+}
+
+// plain adapts a benchmark that has sizes and targets of its own.
+func plain(run func(ctx context.Context, binary, dir string) error) func(*session, context.Context) error {
+	return func(s *session, ctx context.Context) error { return run(ctx, s.binary, s.dir) }
 }
 
 func main() {
-	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: go run ./testnet/bench light|query|memory|pause|tabs|controller|members|mqtt")
+	if len(os.Args) == 4 && os.Args[1] == receiverCommand {
+		exit(receiveMail(os.Args[2], os.Args[3]))
+	}
+	s := &session{}
+	pflag.IntVar(&s.records, "records", 1_000_000, "records in the input, at least 1000; other sizes follow from it")
+	pflag.IntVar(&s.rounds, "rounds", 3, "runs to take the median of")
+	pflag.Usage = usage
+	pflag.Parse()
+	chosen := choose(pflag.Args())
+	if len(chosen) == 0 || s.records < 1000 || s.rounds < 1 {
+		usage()
 		os.Exit(2)
 	}
-	if err := buildAndRun(benchmarks[os.Args[1]]); err != nil {
+	exit(s.run(chosen))
+}
+
+func exit(err error) {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+	os.Exit(0)
 }
 
-func buildAndRun(run benchmark) error {
+func usage() {
+	fmt.Fprintf(os.Stderr, "usage: testnet/run.sh bench NAME... [FLAGS]\n\n  %-11s %s\n", "all", "from start to peers")
+	for _, b := range slices.Concat(all, others) {
+		fmt.Fprintf(os.Stderr, "  %-11s %s\n", b.name, b.about)
+	}
+	fmt.Fprint(os.Stderr, "\n", pflag.CommandLine.FlagUsages())
+}
+
+// choose returns the benchmarks of those names, or none if a name is unknown.
+func choose(names []string) (chosen []benchmark) {
+	known := slices.Concat(all, others)
+	for _, name := range names {
+		switch i := slices.IndexFunc(known, func(b benchmark) bool { return b.name == name }); {
+		case name == "all":
+			chosen = append(chosen, all...)
+		case i >= 0:
+			chosen = append(chosen, known[i])
+		default:
+			return nil
+		}
+	}
+	return chosen
+}
+
+func (s *session) run(chosen []benchmark) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	dir, err := os.MkdirTemp("", "wlsp2p-bench-")
-	if err != nil {
+	if s.dir, err = os.MkdirTemp("", "wlsp2p-bench-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer os.RemoveAll(s.dir)
 
-	binary := filepath.Join(dir, "wlsp2p")
-	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/wlsp2p/wlsp2p/cmd/wlsp2p")
+	s.binary = filepath.Join(s.dir, "wlsp2p")
+	build := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/wlsp2p/wlsp2p/cmd/wlsp2p")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("building wlsp2p: %w", err)
 	}
-	fmt.Printf("%s/%s, %d cores, %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
-	return run(ctx, binary, dir)
+	if err := errors.Join(copyWorkloads(s.dir), printMachine(ctx)); err != nil {
+		return err
+	}
+	for _, b := range chosen {
+		fmt.Printf("\n## %s: %s\n\n", b.name, b.about)
+		began := time.Now()
+		if failure := b.run(s, ctx); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", b.name, failure))
+		}
+		progress("%s took %.0f s", b.name, time.Since(began).Seconds())
+	}
+	return errors.Join(err, s.printVerdicts())
 }

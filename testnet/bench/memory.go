@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -27,8 +26,8 @@ const (
 // memory shows that backpressure bounds memory: with a source that outruns its
 // sink, ten times the records take hardly more.
 func memory(ctx context.Context, binary, dir string) error {
-	if runtime.GOOS != "linux" {
-		return errors.New("peak memory is read from Linux's /proc")
+	if err := needProc(); err != nil {
+		return err
 	}
 	small, err := peaksAt(ctx, binary, dir, memoryRecords)
 	if err != nil {
@@ -56,7 +55,7 @@ func memory(ctx context.Context, binary, dir string) error {
 func peaksAt(ctx context.Context, binary, dir string, records int) (peaks, error) {
 	dir = filepath.Join(dir, strconv.Itoa(records))
 	defer os.RemoveAll(dir)
-	if err := prepare(dir, records); err != nil {
+	if err := errors.Join(copyWorkloads(dir), writeFlights(filepath.Join(dir, "flights.jsonl"), records)); err != nil {
 		return nil, err
 	}
 	p := peaks{}

@@ -1,7 +1,7 @@
 // The least that Node can do to run a workload: no streams, no queues, and one
 // write for each block that it reads.
 //
-//   node bare.mjs light|keyed INPUT OUTPUT
+//   node bare.mjs light|keyed|des INPUT OUTPUT
 import { openSync, readSync, writeSync } from "node:fs";
 
 const [workload, inputPath, outputPath] = process.argv.slice(2);
@@ -37,7 +37,7 @@ function* blocks(path) {
   }
 }
 
-const step = { light, keyed }[workload];
+const step = { light, keyed }[workload] ?? (await import("./des.mjs")).default;
 const output = openSync(outputPath, "w");
 for (const lines of blocks(inputPath)) {
   let text = "";

@@ -1,0 +1,5 @@
+export default function (record, ctx) {
+  ctx.state = (ctx.state ?? 0) + 1;
+  record.seen = ctx.state;
+  return record;
+}

@@ -1,0 +1,4 @@
+export default function (record) {
+  record.late = record.delay > 0;
+  return record;
+}
