@@ -2,6 +2,7 @@ package lane
 
 import (
 	"slices"
+	"weak"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -21,7 +22,10 @@ type Inbox struct {
 	byLane map[string]*inlet
 	turn   int // the inlet that Peek starts at
 	bytes  int
-	room   []work.Call // behind the runs of the last Peek
+
+	// The memory of the last Peek's runs, for the next. It points to their records,
+	// so an idle inbox must not keep it.
+	room weak.Pointer[[]work.Call]
 }
 
 // NewInbox returns the inbox of an instance that holds units, and asks every
@@ -106,7 +110,12 @@ func (in *Inbox) wants(l *inlet, r *route) bool {
 // Peek returns what can be applied now: about limit records at most, and no
 // more than a few batches' bytes. The lanes take turns. The next Peek writes over the runs' records.
 func (in *Inbox) Peek(limit int) []Run {
-	in.room = in.room[:0]
+	room := in.room.Value()
+	if room == nil {
+		room = new([]work.Call)
+		in.room = weak.Make(room)
+	}
+	*room = (*room)[:0]
 	var runs []Run
 	bytes, loading := 4*in.limits.Batch, in.loading()
 	for range in.inlets {
@@ -115,7 +124,7 @@ func (in *Inbox) Peek(limit int) []Run {
 		if loading && !l.table {
 			continue
 		}
-		if run, size := l.peek(limit, bytes, &in.room); run.To != nil {
+		if run, size := l.peek(limit, bytes, room); run.To != nil {
 			runs = append(runs, run)
 			if limit, bytes = limit-len(run.Records), bytes-size; limit <= 0 || bytes <= 0 {
 				break
@@ -148,9 +157,6 @@ func (in *Inbox) Committed(positions map[string]*wire.Position) {
 			l.committed = position
 			in.ack(l)
 		}
-	}
-	if in.bytes == 0 {
-		in.room = nil // which pins the records that it last held
 	}
 }
 

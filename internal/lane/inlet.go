@@ -77,11 +77,14 @@ func (l *inlet) peek(limit, bytes int, room *[]work.Call) (Run, int) {
 		records []record.Record
 		batches []Batch
 	}
-	cursors := make([]cursor, len(l.routes))
+	cursors, waiting := make([]cursor, len(l.routes)), 0
 	for i, r := range l.routes {
 		cursors[i].batches = r.batches
+		for _, b := range r.batches {
+			waiting += len(b.Records)
+		}
 	}
-	calls, start, size := *room, len(*room), 0
+	calls, start, size := slices.Grow(*room, min(limit, waiting, bytes/record.Record{}.Size())), len(*room), 0
 	for {
 		first, offset := -1, to
 		for i := range cursors {

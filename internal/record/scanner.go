@@ -27,9 +27,11 @@ type label struct {
 
 	text [48]byte // if it fits
 
-	// If it fits in two words, they hold it with ones after it. Otherwise after is
-	// all ones and words is zero, which nothing matches.
-	words, after [2]uint64
+	// Two words cover a label of up to 16 bytes: its first, and the one that starts at
+	// last. Ones stand for what follows it. A longer one has words that nothing matches.
+	words [2]uint64
+	last  int
+	after uint64
 }
 
 // NewScanner returns a Scanner that looks for names, which must differ.
@@ -114,11 +116,10 @@ func oneIf(b bool) int {
 
 // isAt may deny that l is at data[i], if it is long or the end is near.
 func (l *label) isAt(data []byte, i int) bool {
-	if i+16 > len(data) {
-		return false
-	}
-	text := data[i : i+16]
-	return binary.LittleEndian.Uint64(text)|l.after[0] == l.words[0] && binary.LittleEndian.Uint64(text[8:])|l.after[1] == l.words[1]
+	last := i + l.last
+	return last+8 <= len(data) &&
+		binary.LittleEndian.Uint64(data[i:i+8])|l.after == l.words[0] &&
+		binary.LittleEndian.Uint64(data[last:last+8])|l.after == l.words[1]
 }
 
 // learn sets l to the label that text starts with, or reports that there is none.
@@ -143,14 +144,12 @@ func (s *Scanner) learn(l *label, text []byte, first bool) bool {
 		return false
 	}
 
-	*l = label{size: skipSpace(text, colon+1), after: [2]uint64{math.MaxUint64, math.MaxUint64}}
+	*l = label{size: skipSpace(text, colon+1), after: math.MaxUint64}
 	copy(l.text[:], text[:l.size])
 	l.slot = slices.IndexFunc(s.names, func(wanted string) bool { return says(text[name:nameEnd], wanted) })
 	if l.size <= 16 {
-		for w := range l.words {
-			l.after[w] <<= 8 * max(l.size-8*w, 0)
-			l.words[w] = binary.LittleEndian.Uint64(l.text[8*w:]) | l.after[w]
-		}
+		l.last, l.after = max(l.size-8, 0), l.after<<(8*l.size)
+		l.words = [2]uint64{binary.LittleEndian.Uint64(l.text[:]) | l.after, binary.LittleEndian.Uint64(l.text[l.last:]) | l.after}
 	}
 	return true
 }
