@@ -24,6 +24,10 @@ type Codec struct {
 	// Taken before any script runs, so that none can replace them.
 	keys, isArray, isEnumerable, get, define goja.Callable
 
+	integers slab[int64]   // within ±2^53
+	floats   slab[float64] // that are not integers
+	strings  slab[string]  // of ASCII
+
 	// Stacks that nested values share, so that the steady state allocates
 	// nothing but the values themselves.
 	members []member
@@ -52,6 +56,9 @@ func New(vm *goja.Runtime) *Codec {
 		isEnumerable: method(proto, "propertyIsEnumerable"),
 		get:          method(vm.Get("Reflect"), "get"),
 		define:       method(vm.Get("Reflect"), "set"),
+		integers:     newSlab(vm, int64(1)),
+		floats:       newSlab(vm, 0.5),
+		strings:      newSlab(vm, "a"),
 	}
 }
 

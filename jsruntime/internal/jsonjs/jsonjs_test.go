@@ -114,6 +114,9 @@ func TestAgreesWithV8(t *testing.T) {
 	for name, l := range map[string]layout{"fast": found, "exported": {}} {
 		objects = l
 		c := New(goja.New())
+		if name == "exported" {
+			c.integers.sample, c.floats.sample, c.strings.sample = nil, nil, nil
+		}
 		for i, text := range inputs {
 			v, err := c.Parse(text)
 			if got := write(c, v); err != nil || got != wantTexts[i] {
@@ -132,6 +135,26 @@ func TestAgreesWithV8(t *testing.T) {
 func TestLayoutIsRecognized(t *testing.T) {
 	if objects.plain == nil || objects.descriptor == nil {
 		t.Fatal("goja has changed how it keeps properties, so scripts run at half speed; update plain.go")
+	}
+	if c := New(goja.New()); c.integers.sample == nil || c.floats.sample == nil || c.strings.sample == nil {
+		t.Fatal("goja has changed how it keeps numbers or strings, so scripts run slower; update slab.go")
+	}
+}
+
+// checkScalars compares what a slab made with what goja makes. It keeps 1 and 1.0 alike, and counts on that.
+func checkScalars(t *testing.T, vm *goja.Runtime, v goja.Value) {
+	if o, ok := v.(*goja.Object); ok {
+		for _, name := range o.Keys() {
+			checkScalars(t, vm, o.Get(name))
+		}
+	} else if goja.IsNumber(v) {
+		if want := vm.ToValue(v.ToFloat()); v != want {
+			t.Fatalf("%v is a %T, and not a %T", v, v, want)
+		}
+	} else if s, ok := v.(goja.String); ok {
+		if want := goja.StringFromUTF16(unitsOf(s)); !s.StrictEquals(want) || !want.StrictEquals(s) {
+			t.Fatalf("%q is a %T that differs from goja's own", s, s)
+		}
 	}
 }
 
@@ -183,6 +206,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
+		checkScalars(t, c.vm, v)
 		once := write(c, v)
 		if !json.Valid([]byte(once)) || !utf8.ValidString(once) {
 			t.Fatalf("wrote %q", once)

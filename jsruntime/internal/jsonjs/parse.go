@@ -151,9 +151,9 @@ func (p *parser) string() goja.Value {
 		return p.anyString()
 	}
 	if len(p.text) > maxShared {
-		s = strings.Clone(s)
+		return p.vm.ToValue(strings.Clone(s))
 	}
-	return p.vm.ToValue(s)
+	return p.strings.value(s)
 }
 
 // simple marks the ASCII bytes that stand for themselves in a JSON string.
@@ -248,13 +248,24 @@ func (p *parser) number() goja.Value {
 	text := p.text[start:p.pos]
 	switch {
 	case exponent == 0 && whole+decimals <= exactDigits:
-		return p.vm.ToValue(sign * float64(mantissa) / powersOfTen[decimals])
+		return p.finite(sign * float64(mantissa) / powersOfTen[decimals])
 	case exponent == 0 && decimals == 0 && (whole > exactDigits+1 || mantissa > maxExact):
 		n, _ := new(big.Int).SetString(text, 10)
 		return p.vm.ToValue(n)
 	}
 	f, _ := strconv.ParseFloat(text, 64) // out of range is an infinity, as in JavaScript
 	return p.vm.ToValue(f)
+}
+
+// finite returns a number within ±2^53 as the type that goja would give it.
+func (p *parser) finite(f float64) goja.Value {
+	switch n := int64(f); {
+	case float64(n) != f:
+		return p.floats.value(f)
+	case n != 0:
+		return p.integers.value(n)
+	}
+	return p.vm.ToValue(f) // which may be -0
 }
 
 // digits consumes digits, appends them to n (which may wrap), and counts them.

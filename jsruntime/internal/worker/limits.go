@@ -12,7 +12,7 @@ const (
 	maxMemory = 1 << 30           // bytes; frame.OutOfMemory states it
 	maxLive   = maxMemory * 2 / 3 // bytes in use; with more, the collector would run without pause
 	maxStack  = 128 << 20         // bytes of Go stack, for recursion in native code
-	gcPercent = 400
+	gcPercent = 800               // between jobs, a sweeper collects at half of that
 )
 
 // confine sets the process up for one script.

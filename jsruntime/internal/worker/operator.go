@@ -55,10 +55,11 @@ func serveJobs(s *script, requests <-chan frame.Message) error {
 	if err != nil {
 		return s.dog.report(s.fault(frame.NoCall, err))
 	}
-	for answer := frame.Message(&frame.Ready{}); ; {
-		if err := s.dog.send(answer); err != nil {
-			return err
-		}
+	if err := s.dog.send(&frame.Ready{}); err != nil {
+		return err
+	}
+	var garbage sweeper
+	for {
 		job, ok := (<-requests).(*frame.Job)
 		if !ok {
 			return errors.New("an operator's worker takes only jobs")
@@ -70,7 +71,11 @@ func serveJobs(s *script, requests <-chan frame.Message) error {
 		}
 		s.dog.rest()
 		op.current = invocation{}
-		answer = &frame.Result{Result: result, Elapsed: time.Since(began)}
+		took := time.Since(began)
+		if err := s.dog.send(&frame.Result{Result: result, Elapsed: took}); err != nil {
+			return err
+		}
+		garbage.after(took)
 	}
 }
 
