@@ -15,14 +15,23 @@ type Node struct {
 	node nodejs.Node
 }
 
-// FindNode returns the node on the PATH, once it has run a worker.
+// FindNode returns the node on the PATH, once it has run a worker to score it.
 func FindNode(ctx context.Context) (*Node, error) {
+	n, err := FindNodeUnscored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	n.Speed, err = n.node.Speed()
+	return n, err
+}
+
+// FindNodeUnscored saves the tenth of a second that FindNode takes to score, and sets Speed to 1.
+func FindNodeUnscored(ctx context.Context) (*Node, error) {
 	node, err := nodejs.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
-	speed, err := node.Speed()
-	return &Node{speed, node}, err
+	return &Node{1, node}, nil
 }
 
 func (c Config) engine() child.Engine {

@@ -2,10 +2,12 @@ package jsruntime
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -147,4 +149,22 @@ func TestANodeThatIsMissingOrOldIsNamed(t *testing.T) {
 	}
 	_, err = FindNode(t.Context())
 	expectError(t, err, "…node is v18.19.0, which is too old; …")
+}
+
+// Node reads a stream by its shape after some dozens of records, a piece of a job at a time.
+func TestALongStreamIsTheSameOnEachEngine(t *testing.T) {
+	t.Parallel()
+	var records []string
+	for i := range 2000 {
+		name := []string{"LAS", "Detroit Metropolitan Wayne County", `a\"b`, "Zürich"}[i%50/47+i/1900*2]
+		records = append(records, fmt.Sprintf(`{"id":%d,"name":"%s","lat":%v,"late":%t}`, i, name, float64(i-999)/8, i%3 == 0))
+	}
+	onEachEngine(t, "", "export default (r) => r", func(t *testing.T, config Config) {
+		pool := start(t, config)
+		for _, part := range [][]string{records[:1500], records[1500:]} {
+			if got := outputLines(run(t, pool, stateless(part...)).Outputs); !slices.Equal(got, part) {
+				t.Errorf("got %.2000s", strings.Join(got, "\n"))
+			}
+		}
+	})
 }

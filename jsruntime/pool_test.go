@@ -91,12 +91,15 @@ func TestTimeoutIsForOneRecord(t *testing.T) {
 
 func TestResultIsBounded(t *testing.T) {
 	t.Parallel()
-	pool := start(t, configure(t, `const big = "x".repeat(7 << 20);
-		export default (n, ctx) => { while (n--) ctx.emit(big) }`))
-	if result := run(t, pool, stateless("2", "2", "1", "0")); result.Done != 2 || result.Failure != "" || len(result.Outputs) != 4 {
-		t.Errorf("done %d, %d outputs, failure %q", result.Done, len(result.Outputs), result.Failure)
-	}
-	expect(t, "failure", []string{run(t, pool, stateless("5")).Failure}, "…op.ts:2:…limit of 32 MB…(on record 5)")
+	const code = `const big = "x".repeat(7 << 20);
+		export default (n, ctx) => { while (n--) ctx.emit(big) }`
+	onEachEngine(t, "", code, func(t *testing.T, config Config) {
+		pool := start(t, config)
+		if result := run(t, pool, stateless("2", "2", "1", "0")); result.Done != 2 || result.Failure != "" || len(result.Outputs) != 4 {
+			t.Errorf("done %d, %d outputs, failure %q", result.Done, len(result.Outputs), result.Failure)
+		}
+		expect(t, "failure", []string{run(t, pool, stateless("5")).Failure}, "…op.ts:2:…limit of 32 MB…(on record 5)")
+	})
 }
 
 func TestLogsAreBounded(t *testing.T) {

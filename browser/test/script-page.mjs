@@ -5,7 +5,8 @@ import { Sandboxes } from "../src/script/engine.ts";
 export { checkResult } from "../src/script/check.ts";
 export { joinTexts, namesOf } from "../src/script/columns.ts";
 export { openFrame } from "../src/script/frame.ts";
-export { parse, recordJSON, stateJSON } from "../src/script/runtime/json.ts";
+export { parse, stateJSON } from "../src/script/runtime/json.ts";
+export { Shape } from "../src/script/runtime/shape.ts";
 
 export const bytes = (text) => new TextEncoder().encode(text);
 export const text = (data) => new TextDecoder().decode(data);

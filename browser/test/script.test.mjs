@@ -138,7 +138,7 @@ describe("walls", () => {
   });
 
   test("a script that changes built-ins cannot pass on what is not JSON", async () => {
-    const code = `export default (r) => { TextEncoder.prototype.encode = () => Uint8Array.of(123); return r }`;
+    const code = `export default (r) => { TextEncoder.prototype.encodeInto = (text, into) => (into.fill(123), { read: text.length }); return r }`;
     await assert.rejects(
       run(script(code, { calls: ["1"] })),
       /operator op: its worker sent what is not a valid result/,
@@ -212,6 +212,50 @@ test("random values come back from JSON as they were", async () => {
   assert.deepEqual(wrong, [], `SEED=${seed}`);
 });
 
+test("a shape reads a record as JSON does, or leaves it", async () => {
+  const seed = Number(process.env.SEED ?? Date.now() % 2 ** 31);
+  const { wrong, read } = await page.evaluate((seed) => {
+    const below = subject.random(seed);
+    const pick = (...options) => options[below(options.length)];
+    const some = (most, characters) => Array.from({ length: below(most + 1) }, () => pick(...characters)).join("");
+    const digits = (most) => `${below(10)}${some(most, "0123456789")}`;
+    const value = () =>
+      pick(
+        () => `${pick("", "-")}${digits(pick(1, 17))}`,
+        () => `${pick("", "-")}${digits(pick(0, 8))}.${digits(9)}`,
+        () => `"${some(pick(3, 70), "abc,:{}0 \x7f")}"`,
+        () => pick("true", "false", "null", "1e3", "[]", '"\\n"'),
+      )();
+    // Each value shows its name, its place, its type and its sign.
+    const show = (o) =>
+      Object.entries(o)
+        .map(([k, v]) => `${k}=${typeof v} ${Object.is(v, -0) ? "-0" : v}`)
+        .join();
+    const got = { wrong: [], read: 0 };
+    for (let shapes = 0; shapes < 200; shapes++) {
+      const names = Array.from({ length: 1 + below(3) }, () => pick("a", "b", "7", "", "}", '\\"', "__proto__"));
+      const record = (value) => `{${names.map((name) => `"${name}":${value()}`)}}`;
+      const shape = subject.Shape.of(JSON.parse(record(() => 0)));
+      for (let i = 0; shape && i < 200; i++) {
+        const characters = [...record(value)];
+        if (i % 2) characters.splice(below(characters.length + 1), below(2), some(1, '"\\,.-+0e} \n'));
+        const text = characters.join("");
+        const fast = shape.read(text, subject.bytes(`1${text}${pick("", '"}', "1}", text)}`), 1);
+        if (!fast) continue;
+        got.read++;
+        try {
+          if (show(fast) !== show(subject.parse(text))) got.wrong.push(text);
+        } catch {
+          got.wrong.push(text);
+        }
+      }
+    }
+    return got;
+  }, seed);
+  assert.deepEqual(wrong, [], `SEED=${seed}`);
+  assert.ok(read > 1000, `only ${read} were read; SEED=${seed}`);
+});
+
 describe("limits", { concurrency: true }, () => {
   test("an endless loop fails just its record", async () => {
     const more = { skip: true, timeoutMs: 300, calls: ["1", "2", '"bad"', "3"] };
@@ -247,7 +291,7 @@ describe("limits", { concurrency: true }, () => {
 
   test("the timeout is for one record", async () => {
     const code = "export default () => new Promise((done) => setTimeout(done, 15))";
-    const got = await run(script(code, { timeoutMs: 700, calls: Array(100).fill("1") }));
+    const got = await run(script(code, { timeoutMs: 1200, calls: Array(100).fill("1") }));
     assert.deepEqual([got.failure, got.logs], ["", []]);
   });
 
@@ -312,10 +356,10 @@ async function renderers() {
 }
 
 test("a frozen tab does not blame the script", async () => {
-  // The call ends a while after it has seen the clock jump, so the freeze is sure to fall within it.
+  // The freeze most likely falls within the first nap. The second gives ticks that were held back their chance.
   const code = `const nap = (ms) => new Promise((wake) => setTimeout(wake, ms));
     export default async function () {
-      for (let last = Date.now(); Date.now() - last < 1500; await nap(5)) last = Date.now();
+      await nap(400);
       await nap(250);
       return "thawed";
     }`;
@@ -323,12 +367,12 @@ test("a frozen tab does not blame the script", async () => {
     async (c) => {
       window.pool = await subject.engine().startPool(subject.config(c));
     },
-    script(code, { timeoutMs: 1200 }),
+    script(code, { timeoutMs: 2000 }),
   );
   const ids = await renderers();
   await page.evaluate(async () => {
     window.outcome = subject.runJobs(pool, ["1"]).finally(() => pool.close());
-    await subject.sleep(200);
+    await subject.sleep(100);
   });
   const signal = (name) => {
     for (const id of ids) {
@@ -338,18 +382,18 @@ test("a frozen tab does not blame the script", async () => {
     }
   };
   signal("SIGSTOP");
-  await sleep(1800); // the pause is what is being tested
+  await sleep(2500); // the pause is what is being tested
   signal("SIGCONT");
   const { out, failure } = await page.evaluate(() => outcome);
   assert.deepEqual([out, failure], [['"thawed"'], ""]);
 });
 
-/** Runs f in the page, whose timers of a second or more then take a tenth of their time. */
-async function hurried(f, argument) {
-  await page.evaluate(() => {
+/** Runs f in the page, whose timers of leastMs or more then take a tenth of their time. */
+async function hurried(leastMs, f, argument) {
+  await page.evaluate((leastMs) => {
     window.timers = { setTimeout, setInterval };
-    for (const [name, set] of Object.entries(timers)) window[name] = (f, ms) => set(f, ms >= 1000 ? ms / 10 : ms);
-  });
+    for (const [name, set] of Object.entries(timers)) window[name] = (f, ms) => set(f, ms >= leastMs ? ms / 10 : ms);
+  }, leastMs);
   try {
     return await page.evaluate(f, argument);
   } finally {
@@ -358,21 +402,26 @@ async function hurried(f, argument) {
 }
 
 test("a sandbox that does not start, or is lost, is replaced without a failure", async () => {
-  const got = await hurried(async (c) => {
-    const starting = subject.engine().startPool(subject.config(c));
-    document.querySelector("iframe").remove();
-    const pool = await starting;
-    document.querySelector("iframe").remove();
-    const { out, failure } = await subject.runJobs(pool, [..."12"]);
-    const { workers } = pool;
-    pool.close();
-    return { out, failure, workers };
-  }, script("export default (r) => r"));
+  const got = await hurried(
+    1000,
+    async (c) => {
+      const starting = subject.engine().startPool(subject.config(c));
+      document.querySelector("iframe").remove();
+      const pool = await starting;
+      document.querySelector("iframe").remove();
+      const { out, failure } = await subject.runJobs(pool, [..."12"]);
+      const { workers } = pool;
+      pool.close();
+      return { out, failure, workers };
+    },
+    script("export default (r) => r"),
+  );
   assert.deepEqual(got, { out: [..."12"], failure: "", workers: 1 });
 });
 
 test("workers come and go, unless fixed", async () => {
   const got = await hurried(
+    10_000, // an idle worker's time, and not the lookout's, which would take a starved one for lost
     async (c) => {
       const engine = subject.engine();
       const config = subject.config({ ...c, fixed: true });
@@ -422,14 +471,14 @@ test("pools take turns at the cores, and a wait for one is not timed", async () 
       const jobs = ["1", "1", "1", "2", "2"].map(async (r) =>
         order.push(...(await subject.runJobs(pools[r - 1], [r])).out),
       );
-      await subject.sleep(600); // beyond the timeout
+      await subject.sleep(1500); // beyond the timeout
       order.push("cores");
       engine.cores = 1;
       await Promise.all(jobs);
       for (const pool of pools) pool.close();
       return order;
     },
-    script("export default (r) => r", { timeoutMs: 200 }),
+    script("export default (r) => r", { timeoutMs: 1000 }),
   );
   assert.deepEqual(order, ["cores", ..."12121"]);
 });

@@ -28,16 +28,21 @@ func engineFlag(cmd *cobra.Command, engine *string) {
 
 // useEngine sets what a daemon's scripts run on, and how fast that is.
 func useEngine(ctx context.Context, c *node.Config, engine string) (err error) {
+	compared := c.HTTP != "" || !netip.MustParseAddr(c.Listen).IsLoopback() // with other peers
 	switch engine {
 	case "node":
-		if c.Node, err = jsruntime.FindNode(ctx); err == nil {
+		find := jsruntime.FindNodeUnscored
+		if compared {
+			find = jsruntime.FindNode
+		}
+		if c.Node, err = find(ctx); err == nil {
 			c.Speed = c.Node.Speed
 		}
 		return err
 	case "goja", "":
 		self, err := os.Executable()
 		c.Worker, c.Speed = []string{self, workerCommand}, 1
-		if c.HTTP != "" || !netip.MustParseAddr(c.Listen).IsLoopback() { // else it is compared with nobody
+		if compared {
 			c.Speed = jsruntime.Speed()
 		}
 		return err

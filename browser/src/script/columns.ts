@@ -1,6 +1,6 @@
 // Lists in forms that cross between threads many times faster than arrays of objects do.
 
-import { byteLength, decode, encode } from "./text.ts";
+import { byteLength, decode, encode, encodeASCII } from "./text.ts";
 
 /** Many texts in one buffer, which can be handed to another thread. */
 export interface Texts {
@@ -18,9 +18,8 @@ export function joinBytes(parts: readonly Uint8Array[]): Texts {
 
 export function joinTexts(parts: readonly string[]): Texts {
   const all = parts.join("");
-  const bytes = encode(all);
-  const ascii = bytes.length === all.length;
-  return { bytes, ends: endsOf(parts, (part) => (ascii ? part.length : byteLength(part))) };
+  const bytes = encodeASCII(all);
+  return { bytes: bytes ?? encode(all), ends: endsOf(parts, (part) => (bytes ? part.length : byteLength(part))) };
 }
 
 function endsOf<T>(parts: readonly T[], size: (part: T) => number): Uint32Array {
@@ -31,14 +30,22 @@ function endsOf<T>(parts: readonly T[], size: (part: T) => number): Uint32Array 
 
 export const bytesAt = ({ bytes, ends }: Texts, i: number) => bytes.subarray(i > 0 ? ends[i - 1] : 0, ends[i]);
 
+/** How many bytes to decode at once. V8 maps fresh memory for each string beyond 128 KB. */
+const pieceSize = 32 << 10;
+
 /** Throws unless each text is UTF-8. */
 export function splitTexts(texts: Texts): string[] {
-  const all = decode(texts.bytes);
-  const { ends } = texts;
-  const ascii = all.length === texts.bytes.length;
+  const { bytes, ends } = texts;
   const parts: string[] = [];
-  for (let i = 0, start = 0; i < ends.length; start = ends[i++]) {
-    parts.push(ascii ? all.slice(start, ends[i]) : decode(bytesAt(texts, i)));
+  for (let i = 0, start = 0; i < ends.length; ) {
+    const from = start;
+    let last = i;
+    while (last + 1 < ends.length && ends[last] - from < pieceSize) last++;
+    const piece = decode(bytes.subarray(from, ends[last]));
+    const ascii = piece.length === ends[last] - from;
+    for (; i <= last; start = ends[i++]) {
+      parts.push(ascii ? piece.slice(start - from, ends[i] - from) : decode(bytesAt(texts, i)));
+    }
   }
   return parts;
 }

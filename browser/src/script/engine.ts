@@ -11,7 +11,7 @@ import type { Sandbox } from "./sandbox.ts";
 import { ScriptSource } from "./source.ts";
 import { Turns } from "./turns.ts";
 
-export interface Options {
+interface Options {
   readonly cores: number;
   /** This peer's name, for ctx.meta. */
   readonly peer: () => string;

@@ -3,7 +3,7 @@
 import { type Call, type Job, type KeyState, maxResult, type Result } from "../work.ts";
 
 /** The part of a job that belongs to some of its keys. */
-export interface Shard {
+interface Shard {
   readonly job: Job & { calls: Call[]; keys: KeyState[] };
   /** For each of the job's calls and keys, its index in the whole job. */
   readonly calls: number[];

@@ -6,6 +6,12 @@ const beyondASCII = /[^\0-\x7f]/;
 
 export const encode = (text: string) => encoder.encode(text);
 
+/** Is several times faster than encode, and gives undefined for any other text. */
+export function encodeASCII(text: string): Uint8Array<ArrayBuffer> | undefined {
+  const bytes = new Uint8Array(text.length);
+  return encoder.encodeInto(text, bytes).read === text.length ? bytes : undefined;
+}
+
 /** Throws unless the bytes are UTF-8. */
 export const decode = (bytes: Uint8Array) => decoder.decode(bytes);
 

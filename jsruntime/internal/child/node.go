@@ -40,19 +40,20 @@ func (p *Process) limit(timeout time.Duration) {
 
 // sound reports whether a message, which follows a job if that is not nil, keeps the promises of package work.
 func sound(m frame.Message, job *frame.Job) bool {
+	var records record.Scanner
 	switch m := m.(type) {
 	case *frame.Chunk:
-		return isState(m.State) && !slices.ContainsFunc(m.Records, func(r record.Record) bool { return !isRecord(r.Data) })
+		return isState(m.State) && !slices.ContainsFunc(m.Records, func(r record.Record) bool { return !isRecord(&records, r.Data) })
 	case *frame.Result:
-		return job != nil && soundResult(m.Result, job.Job)
+		return job != nil && soundResult(&records, m.Result, job.Job)
 	}
 	return true
 }
 
-func soundResult(r work.Result, job work.Job) bool {
+func soundResult(records *record.Scanner, r work.Result, job work.Job) bool {
 	last := 0
 	for _, o := range r.Outputs {
-		if o.Call < last || o.Call >= r.Done || !isRecord(o.Data) {
+		if o.Call < last || o.Call >= r.Done || !isRecord(records, o.Data) {
 			return false
 		}
 		last = o.Call
@@ -63,7 +64,8 @@ func soundResult(r work.Result, job work.Job) bool {
 	return r.Failure == "" && slices.EqualFunc(r.Keys, job.Keys, func(is, was work.KeyState) bool { return is.Key == was.Key && isState(is.State) })
 }
 
-func isRecord(data []byte) bool {
-	return record.Validate(data) == nil && bytes.IndexByte(data, '\n') < 0
+func isRecord(records *record.Scanner, data []byte) bool {
+	return records.Validate(data) == nil && bytes.IndexByte(data, '\n') < 0
 }
+
 func isState(data []byte) bool { return len(data) == 0 || record.Validate(data) == nil }

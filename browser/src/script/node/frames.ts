@@ -52,8 +52,8 @@ export class Frames {
   }
 }
 
-function readJob(r: Reader, peer: string): PackedJob {
-  const [hook, count] = [hooks[r.integer()], r.integer()];
+function readCalls(r: Reader) {
+  const count = r.integer();
   const [times, keyOf] = [new Float64Array(count), new Float64Array(count)];
   const inputs = { values: [""], picks: new Uint32Array(count) };
   const metas = { values: [""], picks: new Uint32Array(count) };
@@ -64,11 +64,23 @@ function readJob(r: Reader, peer: string): PackedJob {
     inputs.picks[i] = r.repeated(inputs.values);
     metas.picks[i] = r.repeated(metas.values);
   }
-  const data = r.packed(count);
+  return { times, keyOf, inputs, metas, data: r.packed(count) };
+}
+
+function readJob(r: Reader, peer: string): PackedJob {
+  const hook = hooks[r.integer()];
+  const { times, keyOf, inputs, metas, data } = readCalls(r);
   const keys = r.list(() => ({ key: r.string(), state: r.bytes(), timer: r.integer() }));
   const faults = r.list(() => ({ call: r.integer(), cause: r.string(), where: r.string() }));
   return {
-    ...{ kind: "job", hook, peer, data, times, inputs, metas, keyOf },
+    kind: "job",
+    hook,
+    peer,
+    data,
+    times,
+    inputs,
+    metas,
+    keyOf,
     keys: keys.map(({ key }) => key),
     states: joinBytes(keys.map(({ state }) => state)),
     timers: Float64Array.from(keys, ({ timer }) => timer),

@@ -39,9 +39,11 @@ async function serve(): Promise<never> {
   process.on("rejectionHandled", () => {});
   // The daemon needs its workers while it hands its work over.
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+  const usual = new Uint8Array(1 << 20); // an order is done with before the next is read
   for (const header = new Uint8Array(4), view = new DataView(header.buffer); ; ) {
     read(header);
-    await server.serve(frames.order(read(new Uint8Array(view.getUint32(0, true)))));
+    const size = view.getUint32(0, true);
+    await server.serve(frames.order(read(size <= usual.length ? usual.subarray(0, size) : new Uint8Array(size))));
   }
 }
 

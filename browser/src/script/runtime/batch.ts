@@ -10,15 +10,16 @@
 //  2. The state cannot be saved. Half the span is run again, and so on, until
 //     the span is the one call that is to blame.
 
-import { errorsPort, maxResult } from "../../work.ts";
-import { joinTexts, namesOf, numbersOf, splitTexts } from "../columns.ts";
+import { errorsPort } from "../../work.ts";
+import { joinTexts, numbersOf, splitTexts } from "../columns.ts";
 import { explain, type Fault, type PackedJob, type PackedResult } from "../protocol.ts";
 import { byteLength } from "../text.ts";
 import { smallState } from "./context.ts";
 import { excerpt, skipped, Trouble } from "./errors.ts";
-import { parse, stateJSON } from "./json.ts";
+import { stateJSON } from "./json.ts";
 import { isThenable } from "./loop.ts";
-import { type Emitted, Invocation, type Operator, outputSize, type Slot, tooMuch } from "./operator.ts";
+import { Invocation, type Operator, type Slot } from "./operator.ts";
+import { Outputs, tooMuch } from "./outputs.ts";
 import type { Export, Script } from "./script.ts";
 
 /** How a span ends: as planned, with the result complete, or with the length of a span to try instead. */
@@ -28,11 +29,11 @@ export class Batch {
   readonly #script: Script;
   readonly #hook: Export | undefined;
   readonly #records: string[];
-  readonly #outputs: Emitted[] = [];
+  readonly #outputs = new Outputs();
   #slots: Slot[];
   #done = 0;
   #failure = "";
-  /** Of the result, in bytes. */
+  /** Of the states in the result, in bytes. */
   #size = 0;
 
   constructor(
@@ -59,7 +60,8 @@ export class Batch {
       if (ending === "next") {
         length = Math.min(2 * length, calls);
       } else {
-        [this.#slots, this.#done, this.#size, this.#outputs.length, length] = [slots, done, size, outputs, ending];
+        [this.#slots, this.#done, this.#size, length] = [slots, done, size, ending];
+        this.#outputs.cut(outputs);
         logs.rewind(lines);
       }
     }
@@ -72,9 +74,7 @@ export class Batch {
       kind: "result",
       done: this.#done,
       failure: this.#failure,
-      data: joinTexts(this.#outputs.map((output) => output.json)),
-      calls: numbersOf(this.#outputs, (output) => output.call),
-      ports: namesOf(this.#outputs, (output) => output.port),
+      ...this.#outputs.pack(),
       states: joinTexts(slots.map((slot) => slot.state)),
       timers: numbersOf(slots, (slot) => slot.timer),
       logs: this.#script.logs.take(),
@@ -89,7 +89,6 @@ export class Batch {
       const now = this.#begin(i);
       const { slot } = now;
       if (slot && this.job.hook === "timer") slot.timer = 0; // even if the call fails, or it would be due for ever
-      const outputs = this.#outputs.length;
       const before = slot && { ...slot };
       const cause = this.job.condemned.get(i);
       let fault = cause === undefined ? undefined : { cause, where: "" };
@@ -103,15 +102,14 @@ export class Batch {
         this.operator.cancelTimers();
       }
       if (fault) {
-        this.#outputs.length = outputs;
+        this.#outputs.cut(now.first);
         if (slot) Object.assign(slot, before);
         if (this.#script.load.skipErrors && now.usedState && slot?.unsaved) return i - start;
         if (!this.#skip(now, fault)) return "stop";
       }
-      this.#size += now.emitted;
       if (slot) this.#count(slot);
-      if (this.#size > maxResult && i > 0) {
-        this.#outputs.length = outputs;
+      if (i > 0 && !this.#outputs.fit(0, this.#size)) {
+        this.#outputs.cut(now.first);
         return "stop";
       }
       this.#done++;
@@ -122,7 +120,7 @@ export class Batch {
   #begin(i: number): Invocation {
     this.#script.beat(i, this.job.announce || i === 0);
     const slot = this.#slots.length > 0 ? this.#slots[this.job.keyOf[i]] : undefined;
-    this.operator.current = new Invocation(this.job, i, slot, this.#outputs);
+    this.operator.current = new Invocation(this.job, i, slot, this.#outputs, this.#outputs.length);
     return this.operator.current;
   }
 
@@ -135,8 +133,10 @@ export class Batch {
   }
 
   #call({ call }: Export, i: number): unknown {
-    const { ctx } = this.operator;
-    return this.job.hook === "record" ? call(parse(this.#records[i]), ctx) : call(ctx);
+    const { ctx, records } = this.operator;
+    if (this.job.hook !== "record") return call(ctx);
+    const { bytes, ends } = this.job.data;
+    return call(records.read(this.#records[i], bytes, i > 0 ? ends[i - 1] : 0, ends[i]), ctx);
   }
 
   /** Emits what a call returned. If it is alone in its span, state of any size is saved. */
@@ -148,7 +148,7 @@ export class Batch {
       slot.unsaved = true;
       if (alone || slot.size <= smallState) save(slot);
     }
-    if (now.emitted + slot.size > maxResult) throw new Trouble(tooMuch);
+    if (!this.#outputs.fit(now.first, slot.size)) throw new Trouble(tooMuch);
   }
 
   /** Reports whether every state could be saved, and fits. */
@@ -163,7 +163,7 @@ export class Batch {
         return false;
       }
       this.#count(slot);
-      if (this.#size > maxResult) return false;
+      if (!this.#outputs.fit(0, this.#size)) return false;
     }
     return true;
   }
@@ -177,9 +177,7 @@ export class Batch {
       return false;
     }
     logs.add("error", () => message);
-    const output = { call: now.index, port: errorsPort, json: skipped(message, this.#records[now.index]) };
-    this.#outputs.push(output);
-    now.emitted = outputSize(output);
+    this.#outputs.add(now.index, errorsPort, skipped(message, this.#records[now.index]));
     return true;
   }
 

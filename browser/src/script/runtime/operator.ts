@@ -1,15 +1,14 @@
 // A script that has inputs. It runs one call at a time, and is the scope of that call's ctx.
 
-import { type Hook, maxResult } from "../../work.ts";
+import type { Hook } from "../../work.ts";
 import { nameAt } from "../columns.ts";
 import type { PackedJob } from "../protocol.ts";
-import { byteLength } from "../text.ts";
 import { makeContext, type Scope } from "./context.ts";
 import { Trouble } from "./errors.ts";
 import { parse, recordJSON } from "./json.ts";
+import { type Outputs, tooMuch } from "./outputs.ts";
 import type { Export, Script } from "./script.ts";
-
-export const tooMuch = `one call's records and state exceed the limit of ${maxResult >> 20} MB; emit less at a time`;
+import { RecordReader } from "./shape.ts";
 
 /** One key of a job. */
 export interface Slot {
@@ -27,20 +26,9 @@ export interface Slot {
   counted: number;
 }
 
-export interface Emitted {
-  readonly call: number;
-  readonly port: string;
-  readonly json: string;
-}
-
-/** Counts a little beside the data, so that a result of tiny records fits the message that a daemon takes. */
-export const outputSize = ({ port, json }: Emitted) => byteLength(json) + port.length + 16;
-
 /** A call in progress. */
 export class Invocation {
   usedState = false;
-  /** In bytes. */
-  emitted = 0;
   meta: object | undefined;
   key: unknown;
 
@@ -50,13 +38,16 @@ export class Invocation {
     /** Absent in a stateless job. */
     readonly slot: Slot | undefined,
     /** Those of the whole job so far. */
-    readonly outputs: Emitted[],
+    readonly outputs: Outputs,
+    /** How many of them are from earlier calls. */
+    readonly first: number,
   ) {}
 }
 
 export class Operator implements Scope {
   readonly hooks: Record<Hook, Export | undefined>;
   readonly ctx: object;
+  readonly records = new RecordReader();
   current: Invocation | undefined;
   #warned = false;
 
@@ -84,12 +75,11 @@ export class Operator implements Scope {
   }
 
   emit(port: string, value: unknown): void {
-    const now = this.#now();
-    const output = { call: now.index, port, json: recordJSON(value) };
-    const emitted = now.emitted + outputSize(output);
-    if (emitted > maxResult) throw new TypeError(tooMuch);
-    now.emitted = emitted;
-    now.outputs.push(output);
+    const { index, outputs, first } = this.#now();
+    outputs.add(index, port, recordJSON(value));
+    if (outputs.fit(first, 0)) return;
+    outputs.cut(outputs.length - 1);
+    throw new TypeError(tooMuch);
   }
 
   meta(): object {
