@@ -38,12 +38,14 @@ func signal(t *testing.T, pid int, sig syscall.Signal) {
 }
 
 // disturb runs a slow job, calls during with its worker's id, and expects the
-// job to be unharmed. It returns how many workers that took.
+// job to be unharmed. It returns how many workers that took. The worker is stopped
+// until during goes on with it, so that the job cannot be over by then.
 func disturb(t *testing.T, during func(pid int)) int {
 	config := configure(t, "export default (r) => new Promise((done) => setTimeout(done, 10, r))")
-	config.Timeout = time.Second
+	config.Timeout, config.Fixed = time.Second, true
 	pids := traced(t, &config)
 	pool := start(t, config)
+	signal(t, pids()[0], syscall.SIGSTOP)
 	records := slices.Repeat([]string{"1"}, 50)
 	results := make(chan work.Result)
 	go func() {
@@ -71,6 +73,7 @@ func TestKilledWorkerIsRetried(t *testing.T) {
 func TestWorkerOutlastsSignalsAndPauses(t *testing.T) {
 	t.Parallel()
 	n := disturb(t, func(pid int) {
+		signal(t, pid, syscall.SIGCONT)
 		signal(t, pid, syscall.SIGINT)
 		signal(t, pid, syscall.SIGTERM)
 		time.Sleep(100 * time.Millisecond) // most likely into a call

@@ -10,20 +10,6 @@ import (
 // BeatInterval is the time between a worker's Beats.
 const BeatInterval = time.Second
 
-// NoCall stands for the index of a call when none can be named.
-const NoCall = -1
-
-// Causes of a Fault that the daemon also infers from the remains of a worker.
-const (
-	OutOfMemory   = "the script ran out of memory; a worker may use 1 GB, module variables included"
-	StackOverflow = "stack overflow in the script; look for recursion without end"
-)
-
-// TimedOut is the cause of a Fault that took too long.
-func TimedOut(timeout time.Duration) string {
-	return "the script ran past its timeout of " + timeout.String() + "; look for an endless loop, or raise `timeout:`"
-}
-
 // MinLoadTime keeps a tight timeout for records from applying to a module's top
 // level, which may have tables to build.
 const MinLoadTime = 2 * time.Second
@@ -68,13 +54,6 @@ type Chunk struct {
 	Logs    []work.Log
 	State   []byte // from which the source resumes after Records
 	Ended   bool
-}
-
-// Fault says what a script did that its worker cannot go on after.
-type Fault struct {
-	Call  int    // index in the Job, or NoCall
-	Cause string // what happened, and what to do about it
-	Where string // file:line:column, or empty
 }
 
 // Beat shows that a worker is not frozen.
@@ -209,20 +188,4 @@ func (c *codec) keyState(k *work.KeyState) {
 func (c *codec) log(l *work.Log) {
 	c.string(&l.Level)
 	c.string(&l.Text)
-}
-
-// What a script was doing, where no call can be named.
-const (
-	InModule = "while loading"
-	InSource = "as a source"
-)
-
-// Explain is the message for a fault of operator during something, such as "on
-// record 7".
-func (m *Fault) Explain(operator, during string) string {
-	text := "operator " + operator + ": "
-	if m.Where != "" {
-		text += m.Where + ": "
-	}
-	return text + m.Cause + " (" + during + ")"
 }

@@ -14,9 +14,9 @@ const (
 	// The watchdog measures time by counting ticks. A process that is stopped
 	// and thawed misses them, so the pause is not held against the script.
 	tick = 50 * time.Millisecond
-	// grace is how long an interrupted script has to stop and show where it
+	// grace is how many ticks an interrupted script has to stop and show where it
 	// was. One inside a regular expression or another native loop never does.
-	grace = 4 * tick
+	grace = 4
 
 	resting = frame.NoCall - 1 // in place of a call's index
 )
@@ -111,7 +111,9 @@ func (w *watchdog) patrol() error {
 			step.took += tick
 		}
 		if w.condemn(step, overMemory) {
-			time.Sleep(grace)
+			for range grace {
+				time.Sleep(tick)
+			}
 			return w.report(frame.Fault{})
 		}
 	}
