@@ -27,7 +27,7 @@ type layer struct {
 
 var (
 	cores = []string{
-		"internal/hierarchy", "internal/invite", "internal/lane", "internal/ledger", "internal/mapping", "internal/plan",
+		"internal/durable", "internal/hierarchy", "internal/invite", "internal/lane", "internal/ledger", "internal/mapping", "internal/plan",
 		"internal/query", "internal/record", "internal/topology", "internal/wire",
 	}
 	parts  = []string{"p2p", "jsruntime", "internal/connector", "internal/keeper", "internal/supervise", "scheduler"}

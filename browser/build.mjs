@@ -33,7 +33,7 @@ export async function build() {
 }
 
 /** Returns the files of the console, by name. They share nothing with the page's, which anyone may load. */
-export async function buildConsole() {
+async function buildConsole() {
   const { outputFiles, metafile } = await bundle({
     entryPoints: { main: "src/console/main.tsx", console: "src/console/console.css" },
     outdir: "dist/console",

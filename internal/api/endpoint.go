@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/wlsp2p/wlsp2p/internal/durable"
 )
 
 const (
@@ -69,9 +71,5 @@ func WriteEndpoint(dir, url string) (Endpoint, error) {
 	if err != nil {
 		return e, err
 	}
-	path := filepath.Join(dir, endpointFile)
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return e, err
-	}
-	return e, os.Rename(path+".new", path)
+	return e, durable.WriteFile(filepath.Join(dir, endpointFile), data)
 }

@@ -69,7 +69,7 @@ type Item struct {
 // Limits on the items of one Send or Commit. One record may be larger.
 const (
 	MaxItems     = 1000
-	MaxItemBytes = 1 << 20
+	maxItemBytes = 1 << 20
 )
 
 // An Env is what a network connector is made from.

@@ -79,7 +79,7 @@ func (o *Outlet) send(ctx context.Context, items []Item) (int, error) {
 // fit returns how many of the first items make one Send.
 func fit(items []Item) (n int) {
 	for size := 0; n < min(len(items), MaxItems); n++ {
-		if size += len(items[n].Data); size > MaxItemBytes && n > 0 {
+		if size += len(items[n].Data); size > maxItemBytes && n > 0 {
 			break
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"net"
 	"path/filepath"
 	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/durable"
 )
 
 const (
@@ -41,7 +43,7 @@ func selfSigned(dir string, now time.Time) (*tls.Certificate, error) {
 	if certificate, err = tls.X509KeyPair(text, text); err != nil {
 		return nil, err
 	}
-	return &certificate, replaceFile(path, text)
+	return &certificate, durable.WriteFile(path, text)
 }
 
 // newCertificate returns a certificate and its key, as PEM. It names only the

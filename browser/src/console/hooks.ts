@@ -26,14 +26,14 @@ export function useWidth(element: RefObject<HTMLElement | null>): number {
   return width;
 }
 
-export function useEvent(target: EventTarget, type: string, listener: (event: Event) => void): void {
+function useEvent(target: EventTarget, type: string, listener: (event: Event) => void): void {
   useEffect(() => {
     target.addEventListener(type, listener);
     return () => target.removeEventListener(type, listener);
   });
 }
 
-export interface Feed<Row> {
+interface Feed<Row> {
   /** The latest, oldest first. */
   rows: (Row & { id: number })[];
   /** How many there have been. */
@@ -41,7 +41,7 @@ export interface Feed<Row> {
   refusal: string;
 }
 
-export interface FeedOptions<Item, Row> {
+interface FeedOptions<Item, Row> {
   keep: number;
   rowsOf: (item: Item) => Row[];
   /** The stream begins with its past each time. */

@@ -31,7 +31,7 @@ export function Icon({ name }: { name: string }) {
   );
 }
 
-export type Tone = "good" | "warn" | "bad" | "quiet";
+type Tone = "good" | "warn" | "bad" | "quiet";
 
 const tones: Record<State | NonNullable<Health["health"]>, Tone> = {
   running: "good",

@@ -14,7 +14,7 @@ import type { Brief } from "../wire/tab.ts";
  */
 const maxPast = 32;
 
-export interface Entry {
+interface Entry {
   readonly listing: Listing;
   readonly assigned: Assigned;
   /** The tab's, in that plan. */

@@ -17,7 +17,7 @@ const maxPerTransport = 3;
 const doorURL = () => new URL("p2p", location.href);
 
 /** What the daemon that served this page says of itself. */
-export interface Door {
+interface Door {
   readonly mesh: string;
   readonly self: string;
   readonly daemons: Daemon[];

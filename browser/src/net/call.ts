@@ -20,7 +20,7 @@ const lowWater = 256 << 10;
 /** A message too short to be mail. It says that the other tab's JavaScript is running. */
 const ping = new Uint8Array();
 
-export interface CallEvents {
+interface CallEvents {
   signal(signal: Signal): void;
   opened(): void;
   mail(header: MailHeader, bytes: Uint8Array): void;

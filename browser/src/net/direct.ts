@@ -18,7 +18,7 @@ const maxRetryMs = 60_000;
 /** The most bytes of unfinished messages that other tabs can make this one hold, together. */
 const maxUnfinished = 128 << 20;
 
-export interface DirectOwner {
+interface DirectOwner {
   iceServers(): string[];
   carry(peer: string, envelope: Envelope): void;
   signal(peer: string, signal: Signal): void;

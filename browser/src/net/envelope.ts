@@ -7,7 +7,7 @@ import { Commit } from "../wire/ledger.ts";
 import { MailHeader, Signal } from "../wire/mesh.ts";
 import { Deframer, frame } from "./frames.ts";
 
-export type Body = Message | Signal;
+type Body = Message | Signal;
 
 /** A message that is ready to go by any way. */
 export interface Envelope {

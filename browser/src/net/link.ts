@@ -16,7 +16,7 @@ const maxNews = 2 << 20;
 
 const helloTimeoutMs = 20_000;
 
-export interface LinkEvents {
+interface LinkEvents {
   /** The first news that is no refusal means that the link is open. */
   news(link: Link, news: TabNews): void;
   mail(link: Link, header: MailHeader, bytes: Uint8Array): void;

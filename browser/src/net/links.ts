@@ -19,7 +19,7 @@ const maxKnown = 128;
 /** The most daemons whose last carrier is remembered. */
 const maxWaysBack = 1024;
 
-export interface LinksOwner {
+interface LinksOwner {
   hello(): TabHello;
   /** A daemon has spoken. */
   news(news: TabNews): void;

@@ -15,7 +15,7 @@ import { startNode } from "./node.ts";
 
 export { BadInvite, type Invite, parseInvite } from "./invite.ts";
 
-export interface Card {
+interface Card {
   name: string;
   version: string;
   cores: number;

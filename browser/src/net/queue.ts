@@ -6,7 +6,7 @@ const maxQueued = 32 << 20;
 /** Every browser takes WebRTC messages of this size. */
 const maxPiece = 64 << 10;
 
-export interface Outlet {
+interface Outlet {
   /** Whether it takes a piece now. Once it does again, its owner calls `flush`. */
   ready(): boolean;
   write(piece: Uint8Array<ArrayBuffer>): void;

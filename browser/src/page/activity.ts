@@ -5,7 +5,7 @@ import { h, resize, setText } from "./dom.ts";
 import { count, number } from "./format.ts";
 import { Rate } from "./rate.ts";
 
-export type Running = ReturnType<Host["running"]>;
+type Running = ReturnType<Host["running"]>;
 
 /** How many readings the bars show. */
 const history = 40;

@@ -4,7 +4,7 @@ import { type Choices, deviceCores } from "./choices.ts";
 import { card, h, setText } from "./dom.ts";
 import { tidyName } from "./names.ts";
 
-export interface Facts {
+interface Facts {
   /** The name as the mesh knows it. */
   name: string;
   battery: string;

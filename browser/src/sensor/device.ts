@@ -3,7 +3,7 @@
 /** Makes a record's own fields. It is called only for readings that are kept, since a picture is dear. */
 export type Reading = () => object;
 
-export interface Listener {
+interface Listener {
   /** Ends the listening. */
   readonly signal: AbortSignal;
   reading(reading: Reading): void;

@@ -20,6 +20,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/durable"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -64,7 +65,7 @@ func Damaged(dir string) error {
 func save(dir string, m *wire.Membership) error {
 	b, err := proto.MarshalOptions{}.MarshalAppend(fmt.Appendf(nil, header, format), m)
 	if err == nil {
-		err = replace(Path(dir), binary.BigEndian.AppendUint32(b, crc32.ChecksumIEEE(b)))
+		err = durable.WriteFile(Path(dir), binary.BigEndian.AppendUint32(b, crc32.ChecksumIEEE(b)))
 	}
 	if errors.Is(err, syscall.ENOSPC) {
 		return fmt.Errorf("the disk that holds %s is full, so this daemon's membership cannot be saved; make room: %w", dir, err)
@@ -75,39 +76,8 @@ func save(dir string, m *wire.Membership) error {
 }
 
 func forget(dir string) error {
-	if err := os.Remove(Path(dir)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := durable.Remove(Path(dir)); err != nil {
 		return fmt.Errorf("forgetting the mesh: %w", err)
 	}
-	syncDir(dir)
 	return nil
-}
-
-func replace(path string, content []byte) error {
-	dir, temporary := filepath.Dir(path), path+".new"
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary)
-	_, err = f.Write(content)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(temporary, path); err != nil {
-		return err
-	}
-	syncDir(dir)
-	return nil
-}
-
-// syncDir makes a rename durable where it can: Windows and some network file
-// systems cannot sync a folder.
-func syncDir(dir string) {
-	if f, err := os.Open(dir); err == nil {
-		_ = f.Sync()
-		f.Close()
-	}
 }

@@ -46,7 +46,7 @@ export const starter: Sources = {
   packages: [],
 };
 
-export interface Template {
+interface Template {
   label: string;
   reads: boolean;
   /** The one further thing to ask for. */
