@@ -27,15 +27,27 @@ func note(format string, args ...any) {
 }
 
 // table writes rows in aligned columns.
-func table(rows [][]string) {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+func table(rows [][]string) { fmt.Print(aligned(rows)) }
+
+func aligned(rows [][]string) string {
+	columns := 0
 	for _, row := range rows {
+		columns = max(columns, len(row))
+	}
+	var padded, text strings.Builder
+	w := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, columns) // a short row would end a column
 		for i, cell := range row {
-			row[i] = strings.Join(strings.Fields(printable(cell)), " ")
+			cells[i] = strings.Join(strings.Fields(printable(cell)), " ")
 		}
-		fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	w.Flush()
+	for line := range strings.Lines(padded.String()) {
+		fmt.Fprintln(&text, strings.TrimRight(line, " \n"))
+	}
+	return text.String()
 }
 
 // printable keeps text from records, scripts and other peers from being taken
