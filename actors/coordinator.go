@@ -3,6 +3,7 @@ package actors
 import (
 	"cmp"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -28,7 +29,9 @@ func (s *System) coordinate() (unsubscribe func()) {
 	})})
 	return s.config.Mesh.Subscribe(func(peers []*wire.Peer) {
 		s.tell(wire.CoordinatorActor, hierarchy.NewDirectory(peers))
-		s.tell(wire.CoordinatorActor, wire.Peers(peers).Find(s.self).GetMetrics())
+		own := wire.Peers(peers).Find(s.self).GetMetrics()
+		s.tell(wire.CoordinatorActor, own)
+		s.cpu.gauge(own.GetCpu() * float64(runtime.NumCPU()))
 	})
 }
 

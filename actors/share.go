@@ -14,12 +14,15 @@ const (
 	slice   = 100 * time.Millisecond // a job that takes longer may be hung or waiting, and gives up its core
 	linger  = 2 * time.Millisecond   // a core waits for the next job of a topology that is owed time
 	maxWait = time.Second            // of a job, however low its priority; well short of being overdue
+
+	scarce = 0.75 // the share of its cores that are at work on a daemon with none to spare
 )
 
 // A share divides a daemon's cores among topologies, in proportion to their priorities. A
 // free core goes to the topology that has had the least time for its priority.
 type share struct {
 	cores      int
+	slack      bool // its cores are far from busy, so the jobs that would hold them only wait
 	priorities map[string]float64
 	used       map[string]float64 // seconds over priority
 	waiting    []*turn
@@ -78,7 +81,7 @@ func (s *share) deal(now time.Time) time.Time {
 	for len(s.waiting) > 0 {
 		t := s.waiting[0]
 		if again := t.since.Add(maxWait); now.Before(again) {
-			if len(s.running) >= s.cores {
+			if len(s.running) >= s.cores && !s.slack {
 				first := slices.MinFunc(s.running, func(a, b *turn) int { return a.until.Compare(b.until) })
 				return slices.MinFunc([]time.Time{again, first.until}, time.Time.Compare)
 			}
@@ -130,6 +133,11 @@ func (c *cpu) prioritize(reservations []*wire.Reservation) {
 		priorities[r.Topology] = r.Priority
 	}
 	c.change(func(time.Time) { c.share.priorities = priorities })
+}
+
+// gauge takes how many of the machine's cores have lately been at work, or 0 if that is unknown.
+func (c *cpu) gauge(busy float64) {
+	c.change(func(time.Time) { c.share.slack = 0 < busy && busy < scarce*float64(c.share.cores) })
 }
 
 // take waits for a topology's turn, or for ctx to end, and returns what ends the turn.

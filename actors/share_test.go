@@ -73,3 +73,18 @@ func TestCPUIsSharedByPriority(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobThatOnlyWaitsKeepsNoOtherFromAnIdleCore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCPU(1)
+		c.prioritize([]*wire.Reservation{{Topology: "a", Priority: 9}, {Topology: "b", Priority: 1}})
+		for busy, want := range map[float64]time.Duration{0.1: 0, 1: slice} {
+			c.gauge(busy)
+			end, began := c.take(t.Context(), "a"), time.Now()
+			if c.take(t.Context(), "b")(); time.Since(began) != want {
+				t.Errorf("with %v cores busy it waited %s", busy, time.Since(began))
+			}
+			end()
+		}
+	})
+}
