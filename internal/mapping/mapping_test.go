@@ -188,3 +188,37 @@ func TestRankKeepsNoVertexOnABadLinkBesideTheCriticalPath(t *testing.T) {
 		t.Errorf("it chooses %v", m)
 	}
 }
+
+func TestWithRoomForAllAPlanIsAsQuickAsAnyMapping(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const sites = 6
+		var delays [sites][sites]float64
+		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		for a := range sites {
+			for b := range a {
+				delays[a][b] = 0.1 * r.Float64()
+				delays[b][a] = delays[a][b]
+			}
+		}
+		p, start := chain(sites, func(from, to int) Way { return Way{Delay: delays[from][to], Bandwidth: 100} }, 1, 1, 1)
+		p.Vertices[0].Fits[0].Allowed, p.Vertices[3].Fits[1].Allowed = true, true
+		best, _ := p.Search(start, 1000)
+		if plan := p.Plans([]int{0, 1, 2, 3, 4, 5})[0]; p.Score(plan).Delay > p.Score(best).Delay+1e-5 {
+			t.Fatalf("%v is slower than %v", plan, best)
+		}
+	})
+}
+
+func TestAPlanKeepsClonesApartAndRelaysOffSitesThatHaveNone(t *testing.T) {
+	p, start := chain(4, func(from, to int) Way {
+		if from == 3 || to == 3 {
+			return Way{Delay: 0.001, Bandwidth: 100}
+		}
+		return Way{Delay: 0.1, Bandwidth: 100}
+	}, 1, 1, 1)
+	p.Vertices[0].Fits[0].Allowed, p.Vertices[3].Fits[1].Allowed = true, true
+	p.Vertices[1].Group, p.Vertices[2].Group, p.Sites[3].Relays, start.At[1] = 1, 1, false, 2
+	if m := p.Replan(start, 0); m.At[1] == m.At[2] || slices.ContainsFunc(m.Relays, func(r Relay) bool { return r.Via == 3 }) {
+		t.Errorf("it chooses %v", m)
+	}
+}

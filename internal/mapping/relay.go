@@ -36,6 +36,16 @@ func (s *search) detour() {
 	}
 }
 
+// prune drops the relays that do too little.
+func (p *Problem) prune(m Mapping) Mapping {
+	for i := range slices.Backward(m.Relays) {
+		if without := (Mapping{m.At, slices.Delete(slices.Clone(m.Relays), i, i+1)}); !worthRelaying(p.Score(m), p.Score(without)) {
+			m = without
+		}
+	}
+	return m
+}
+
 func worthRelaying(with, without Score) bool {
 	faster := without.Delay-with.Delay > max(relaySaving, relayGain*without.Delay)
 	richer := with.Utility-without.Utility > relayGain*math.Abs(without.Utility)

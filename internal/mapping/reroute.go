@@ -1,7 +1,5 @@
 package mapping
 
-import "slices"
-
 // maxRerouted bounds the sites of a reroute, which looks at every three of them.
 const maxRerouted = 200
 
@@ -30,12 +28,7 @@ func (s *search) reroute(effort int) {
 			m.Relays = append(m.Relays, pair)
 		}
 	}
-	for i := range slices.Backward(m.Relays) {
-		if without := (Mapping{m.At, slices.Delete(slices.Clone(m.Relays), i, i+1)}); !worthRelaying(s.Score(m), s.Score(without)) {
-			m = without
-		}
-	}
-	if worthRelaying(s.Score(m), s.score) {
+	if m = s.prune(m); worthRelaying(s.Score(m), s.score) {
 		s.try(m)
 	}
 }
