@@ -18,7 +18,7 @@ const explainedPeers = 64
 // Utility says what the topology is worth where it is, what it could be, and why.
 func (c *Controller) Utility(s Situation) *wire.Utility {
 	s = c.follow(s)
-	k := c.sketchNow(s)
+	k := c.recentSketch(s)
 	now, best := k.gaze(), k.present
 	u := &wire.Utility{Now: now.Utility, DelayMs: 1000 * now.Delay, Bandwidth: now.Bandwidth, Cpu: now.CPU}
 	if u.Priority, u.PriorityCause = c.priority(s); c.formula == nil {
@@ -50,6 +50,14 @@ func (c *Controller) Utility(s Situation) *wire.Utility {
 		u.Relays = append(u.Relays, between(s, r)+" is relayed by "+s.Peers.Name(r.Via))
 	}
 	return u
+}
+
+// recentSketch returns the last assessment's while that is fresh, since `status` may be asked often.
+func (c *Controller) recentSketch(s Situation) *sketch {
+	if priority, _ := c.priority(s); c.assessment == nil || c.assessment.sketch.priority != priority || s.Now.Sub(c.assessment.sketch.Now) >= assessEvery {
+		return c.sketchNow(s)
+	}
+	return new(*c.assessment.sketch)
 }
 
 // limit says what holds the utility down.

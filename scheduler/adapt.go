@@ -19,6 +19,7 @@ const (
 	falling       = 1.2 // the pressure above which a stage is falling behind
 	clearlyBetter = 0.1 // in rank; a little less than twice the power
 	negligible    = 0.05
+	maxUpgrades   = 16 // the better peers that are weighed, each at the cost of probes
 
 	sampleEvery  = 250 * time.Millisecond
 	behindFor    = 2 * sampleEvery // that is, three samples
@@ -32,9 +33,16 @@ const (
 	coolDown = 2 * time.Second // at least, and twice that at most
 )
 
+// pacing is when a controller looks, and moves.
+type pacing struct {
+	sampled time.Time
+	calm    time.Time // until then, nothing moves that can wait
+	active  bool      // the last sample found something that another might act on
+}
+
 // Wake returns when Adapt is next due, or zero while nothing could come of it.
 func (c *Controller) Wake() time.Time {
-	if !c.active && !c.loads.moving() && !c.Descending() {
+	if !c.active && !c.loads.moving() && !c.descending() {
 		return c.surveys.wake()
 	}
 	return earliest(c.sampled.Add(sampleEvery), c.surveys.wake())
@@ -93,7 +101,7 @@ func (a adaptation) decide() *wire.Decision {
 		return d
 	}
 	peers, cause := a.retire()
-	if better, why := a.upgrade(); peers == nil {
+	if better, why := a.upgrade(); peers == nil && !a.networkFirst() {
 		peers, cause = better, why
 	}
 	if peers == nil || a.Now.Before(a.calm) || slices.ContainsFunc(a.Plan.Instances, (*wire.Instance).GetStandby) {
@@ -177,9 +185,10 @@ func (a adaptation) enough(capacity float64) (peers []*candidate, obstacle strin
 		return nil, "no other peer is fit for it"
 	}
 	// A peer that is far, or behind a thin link, is the last resort.
-	far := map[*candidate]int{}
-	for _, k := range spares[:min(len(spares), mostPeers(w.stage))] {
-		if a.harms(w.stage, a.held[0].Id, k.Id) {
+	far, first := map[*candidate]int{}, spares[:min(len(spares), mostPeers(w.stage))]
+	harms := a.harms(w.stage, a.held[0], first)
+	for _, k := range first {
+		if a.inquire(a.held[0], k); harms(k) {
 			far[k] = 1
 		}
 	}
@@ -239,13 +248,19 @@ func (a adaptation) retire() (peers []*candidate, cause string) {
 func (a adaptation) upgrade() (peers []*candidate, cause string) {
 	w, worst := a.workload, a.held[len(a.held)-1]
 	had := w.capacity(a.held)
-	for _, k := range a.spares() {
+	swapped := func(k *candidate) []*candidate { return append(slices.Clone(a.held[:len(a.held)-1]), k) }
+	better := slices.DeleteFunc(a.spares(), func(k *candidate) bool {
 		if k.rank-worst.rank <= clearlyBetter*w.inertia() || companion(w.stage) != "" {
-			break
+			return true
 		}
-		swapped := append(slices.Clone(a.held[:len(a.held)-1]), k)
-		if capacity := w.capacity(swapped); (capacity >= had || w.busy*had < easy*capacity) && !a.harms(w.stage, worst.Id, k.Id) {
-			peers, cause = swapped, fmt.Sprintf("%s has the rank %.2f, and %s only %.2f", k.Name, k.rank, worst.Name, worst.rank)
+		capacity := w.capacity(swapped(k))
+		return capacity < had && w.busy*had >= easy*capacity
+	})
+	better = better[:min(len(better), maxUpgrades)]
+	harms := a.harms(w.stage, worst, better)
+	for _, k := range better {
+		if sure := a.inquire(worst, k); sure && !harms(k) {
+			peers, cause = swapped(k), fmt.Sprintf("%s has the rank %.2f, and %s only %.2f", k.Name, k.rank, worst.Name, worst.rank)
 			break
 		}
 	}

@@ -22,38 +22,34 @@ type advice struct {
 	cause  string
 }
 
-// advise maps the stages to which rank has given new peers. It returns nil if
-// rank's choice is as good as any. Only a topology's first mapping waits for
-// sightings; after that, records are waiting.
-func (c *Controller) advise(s Situation, d *draft) (_ *advice, ready bool) {
+// found begins to map the stages to which rank has given new peers, unless the network is to
+// have no say. Only a topology's first mapping waits for sightings; after that, records are waiting.
+func (c *Controller) found(s Situation, d *draft) *descent {
 	if controller := s.Graph.Topology.Controller; s.Self == "" || controller == topology.Random || controller == topology.Reverse {
-		return nil, true
+		return nil
 	}
-	first := !slices.ContainsFunc(s.Graph.Stages, func(stage *plan.Stage) bool { return len(c.memory(s, stage).peers) > 0 })
-	if c.founding == nil {
-		c.foundingEnds = s.Now
-		if first && slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return p.Id != s.Self && surveyable(p) }) {
-			c.foundingEnds = s.Now.Add(longestDescent)
-		}
-		c.founding = c.sketch(s, d.peersOf, func(stage *plan.Stage, peer string) bool {
-			return !slices.Contains(c.memory(s, stage).peers, peer) && s.Plan.GetChoices()[stage.Name].GetPeer() != peer
-		}).descend()
+	var wait time.Duration
+	placed := func(stage *plan.Stage) bool { return len(c.memory(s, stage).peers) > 0 }
+	if !slices.ContainsFunc(s.Graph.Stages, placed) && slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return p.Id != s.Self && surveyable(p) }) {
+		wait = longestDescent
 	}
-	f := c.founding
-	if !f.advance(s, c.foundingEnds) {
-		return nil, false
+	return c.sketch(s, d.peersOf, func(stage *plan.Stage, peer string) bool {
+		return !slices.Contains(c.memory(s, stage).peers, peer) && s.Plan.GetChoices()[stage.Name].GetPeer() != peer
+	}).descend(wait)
+}
+
+// advice returns what a finished descent has found, or nil if rank's choice is as good as any.
+func (d *descent) advice() *advice {
+	ranked := d.final.score(d.present)
+	if d.final.Allows(ranked, d.final.score(d.best), d.lenience(nearby)) {
+		return nil
 	}
-	c.founding = nil
-	ranked, best := f.final.score(f.present), f.final.score(f.best)
-	if f.final.Allows(ranked, best, f.lenience(nearby)) {
-		return nil, true
-	}
-	target := f.target()
-	a := &advice{peers: map[string][]string{}, relays: target.relays}
-	for _, stage := range s.Graph.Stages {
-		a.peers[stage.Name] = f.peersOf(target, stage)
+	target := d.target()
+	a, score := &advice{peers: map[string][]string{}, relays: target.relays}, d.final.score(target)
+	for _, stage := range d.Graph.Stages {
+		a.peers[stage.Name] = d.peersOf(target, stage)
 	}
 	a.cause = fmt.Sprintf("that makes the delay %.0f ms and the utility %.3g, where rank alone would give %.0f ms and %.3g",
-		1000*f.final.score(target).Delay, f.final.score(target).Utility, 1000*ranked.Delay, ranked.Utility)
-	return a, true
+		1000*score.Delay, score.Utility, 1000*ranked.Delay, ranked.Utility)
+	return a
 }

@@ -28,7 +28,8 @@ type atlas struct {
 	sightings map[string]sighting // by daemon
 	indexed   bool
 
-	readings  map[string][]*wire.Metrics // by peer, the newest first
+	readings  map[string][]*wire.Metrics       // by peer, the newest first
+	links     map[string]map[string]*wire.Link // the newest in the readings, by both ends; filled as needed
 	clusters  map[cluster]*wire.Cluster
 	summaries map[cluster]*wire.Summary
 	above     map[string]cluster // the lowest cluster that a peer is in and does not coordinate
@@ -64,7 +65,7 @@ func (a *atlas) index(peers wire.Peers) {
 	*a = atlas{
 		sightings: a.sightings, indexed: true,
 		readings: map[string][]*wire.Metrics{}, clusters: map[cluster]*wire.Cluster{}, summaries: map[cluster]*wire.Summary{},
-		above: map[string]cluster{}, homes: map[string]string{}, tabs: map[string]bool{},
+		above: map[string]cluster{}, homes: map[string]string{}, tabs: map[string]bool{}, links: map[string]map[string]*wire.Link{},
 	}
 	for _, daemon := range slices.SortedFunc(maps.Keys(a.sightings), func(x, y string) int {
 		return cmp.Or(a.sightings[x].at.Compare(a.sightings[y].at), cmp.Compare(x, y))
@@ -126,6 +127,14 @@ func (a *atlas) top(daemon string) (top cluster, known bool) {
 	return cluster{chain[len(chain)-1], uint32(len(chain))}, true
 }
 
+// over returns the cluster of some level that a daemon is under, if it has said.
+func (a *atlas) over(daemon string, level uint32) (c cluster, known bool) {
+	if chain := a.sightings[daemon].GetChain(); len(chain) >= int(level) {
+		return cluster{chain[level-1], level}, true
+	}
+	return c, false
+}
+
 // members lists what is directly in a cluster: clusters, or daemons and their tabs.
 func (a *atlas) members(c cluster) (members []cluster) {
 	for _, m := range a.clusters[c].GetMembers() {
@@ -155,12 +164,17 @@ func (a *atlas) metrics(peer string) *wire.Metrics {
 }
 
 func (a *atlas) link(from, to string) *wire.Link {
-	for _, m := range a.readings[from] {
-		if l := m.Link(to); l != nil {
-			return l
+	links, known := a.links[from]
+	if !known {
+		links = map[string]*wire.Link{}
+		for _, m := range slices.Backward(a.readings[from]) {
+			for _, l := range m.GetLinks() {
+				links[l.Peer] = l
+			}
 		}
+		a.links[from] = links
 	}
-	return nil
+	return links[to]
 }
 
 // measured returns what either end knows of a link. A bandwidth that is unknown is infinite.

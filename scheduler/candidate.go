@@ -42,8 +42,11 @@ type candidate struct {
 	rank     float64
 }
 
-// judge weighs every peer for a stage, and lists them best first.
+// judge weighs every peer for a stage, and lists them best first. The list must not be changed.
 func (c *Controller) judge(s Situation, stage *plan.Stage) []*candidate {
+	if all, judged := c.judged[stage]; judged {
+		return all
+	}
 	all, m := make([]*candidate, len(s.Peers)), c.memory(s, stage)
 	priority, _ := c.priority(s)
 	noTabs, bounds := barsTabs(s), stage.Op.Place.Allow
@@ -71,6 +74,7 @@ func (c *Controller) judge(s Situation, stage *plan.Stage) []*candidate {
 		all[i] = k
 	}
 	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(b.rank, a.rank) })
+	c.judged[stage] = all
 	return all
 }
 

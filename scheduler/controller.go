@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
-	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -16,29 +15,28 @@ import (
 // A Controller places one topology. All that it holds is soft: one that starts
 // anew takes the plan as it finds it. The zero Controller is ready for use.
 type Controller struct {
-	graph   *plan.Graph
-	stages  map[string]*memory
-	gauges  map[uint64]*gauge // by instance
-	loads   loads
-	sampled time.Time
-	calm    time.Time // until then, nothing moves that can wait
-	active  bool      // the last sample found something that another might act on
+	graph  *plan.Graph
+	stages map[string]*memory
+	relays []*wire.Relay
 
-	formula *query.Formula // a user's utility
-	zone    *time.Location
-	viewers map[float64]time.Time // by priority: until when
-	latest  *float64              // from the operator that the priority follows
+	gauges map[uint64]*gauge // by instance
+	loads  loads
+	lookout
+	importance
+	yardstick
 
+	pacing
+	founding *descent // for stages that need a peer
+	optimizer
+}
+
+// A lookout is what a controller knows of the mesh, and has told it.
+type lookout struct {
+	samples      samples
+	judged       map[*plan.Stage][]*candidate // in the situation that was last followed
 	surveys      surveys
 	atlas        atlas
 	reservations []*wire.Reservation
-	relays       []*wire.Relay
-	reach        *float64 // the seconds that the first best mapping spent on the network
-	voters       int      // the most that the topology has had
-
-	founding     *descent // for stages that need a peer
-	foundingEnds time.Time
-	optimizer
 }
 
 // A memory is what a controller knows of one stage.
@@ -102,7 +100,7 @@ func (c *Controller) follow(s Situation) Situation {
 		c.voters, c.reach = voters, nil // commits take longer from now on, wherever the operators are
 	}
 	c.atlas.index(s.Peers)
-	s.Peers = c.narrow(s)
+	s.Peers, c.judged = c.narrow(s), map[*plan.Stage][]*candidate{}
 	c.loads.follow(s.Now, s.Peers, c.outsideLoad)
 	planned := make(map[uint64]bool, len(s.Plan.GetInstances()))
 	for _, in := range s.Plan.GetInstances() {
@@ -124,7 +122,7 @@ func (c *Controller) followGraph(s Situation) {
 			c.stages[name] = &memory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yields: map[string]yield{}}
 		}
 	}
-	c.zone, c.formula, c.reach, c.founding = t.Priority.Location(), nil, nil, nil
+	c.zone, c.formula, c.reach, c.founding, c.samples = t.Priority.Location(), nil, nil, nil, samples{}
 	if formula, err := topology.Formula(t.Utility); err == nil { // as it is, unless there is none
 		c.formula = formula
 	}

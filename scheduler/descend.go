@@ -20,34 +20,35 @@ const (
 type descent struct {
 	*sketch
 	step     func() // the next, or nil when it is done
+	began    time.Time
+	deadline time.Time // from which on none waits
 	paused   bool
+	thorough bool // it may take the time to scout
+
 	frontier []cluster
 	sites    []cluster   // that the next step chooses from
 	lead     arrangement // the best of the last step
 	best     arrangement // the best that has every vertex on a peer
 	final    *board      // the last step's
+	scouted  bool        // so every link on it has been asked for
 }
 
-func (k *sketch) descend() *descent {
-	d := &descent{sketch: k, lead: k.present, best: k.present}
+// descend begins a descent that waits for sightings for so long in all.
+func (k *sketch) descend(wait time.Duration) *descent {
+	d := &descent{sketch: k, began: k.Now, deadline: k.Now.Add(wait), lead: k.present, best: k.present}
 	d.next(nil, d.look)
 	return d
 }
 
 // advance takes steps until one has to wait, and reports whether all are taken.
-// From the deadline on, none waits.
-func (d *descent) advance(s Situation, deadline time.Time) bool {
-	waits := func() bool { return d.waits(s.Now, deadline) }
-	if d.paused && waits() {
+func (d *descent) advance(s Situation) bool {
+	if d.surveys.renew(s.Now, d.began); d.paused && d.waits(s.Now) {
 		return false
 	} else if d.paused {
 		d.meet(s)
 	}
 	for d.paused = true; d.step != nil; {
-		if d.askForClusters(); waits() {
-			return false
-		}
-		if d.askForLinks(); waits() {
+		if d.waits(s.Now) {
 			return false
 		}
 		step := d.step
@@ -57,16 +58,16 @@ func (d *descent) advance(s Situation, deadline time.Time) bool {
 	return true
 }
 
-func (d *descent) waits(now, deadline time.Time) bool {
-	return now.Before(deadline) && d.surveys.awaited(now)
-}
+func (d *descent) waits(now time.Time) bool { return now.Before(d.deadline) && d.surveys.awaited(now) }
 
-// next makes a step choose among the members of some clusters.
-func (d *descent) next(frontier []cluster, step func()) { d.frontier, d.step = frontier, step }
-
-func (d *descent) askForClusters() {
-	for _, c := range d.frontier {
+// next makes a step choose among the members of some clusters, once they and the links to them are known.
+func (d *descent) next(frontier []cluster, step func()) {
+	for _, c := range frontier {
 		d.ask(c)
+	}
+	d.frontier, d.step = frontier, func() {
+		d.askForLinks()
+		d.step = step
 	}
 }
 
@@ -148,6 +149,8 @@ func (d *descent) down() {
 	switch chosen := d.prospects(); {
 	case len(chosen) > 0:
 		d.next(chosen, d.down)
+	case d.thorough && len(d.peers) > smallMesh:
+		d.scout()
 	case !flat || !slices.Equal(d.best.at, d.present.at):
 		d.next(d.homes(d.best), d.search) // now with the links from the peers that were chosen
 	}

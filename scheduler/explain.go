@@ -45,13 +45,17 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 			op.From = append(op.From, in.String())
 		}
 		held := among(all, hosts(s.Plan, stage))
+		var harms func(*candidate) bool
+		if len(held) > 0 {
+			harms = c.harms(stage, held[len(held)-1], all)
+		}
 		for _, k := range all {
 			if k.Browser && !k.Alive { // a closed tab stays a member for a while
 				continue
 			}
 			op.Peers = append(op.Peers, &wire.ExplainedPeer{
 				Peer: k.Id, Rank: k.rank, Energy: k.terms.energy, Cpu: k.terms.cpu, Cost: k.terms.cost,
-				Chosen: slices.Contains(held, k), Fit: k.standing == fit, Reason: c.reason(s, stage, k, held), Utility: utilities[k.Id],
+				Chosen: slices.Contains(held, k), Fit: k.standing == fit, Reason: reason(s, stage, k, held, harms), Utility: utilities[k.Id],
 			})
 		}
 		e.Operators = append(e.Operators, op)
@@ -60,7 +64,7 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 }
 
 // reason says why a peer has a stage or has not, to follow its name.
-func (c *Controller) reason(s Situation, stage *plan.Stage, k *candidate, held []*candidate) string {
+func reason(s Situation, stage *plan.Stage, k *candidate, held []*candidate, harms func(*candidate) bool) string {
 	manual, chosen := s.Plan.GetChoices()[stage.Name], slices.Contains(held, k)
 	byHand := manual != nil || s.Graph.Topology.Controller == topology.Manual
 	switch {
@@ -90,7 +94,7 @@ func (c *Controller) reason(s Situation, stage *plan.Stage, k *candidate, held [
 		return "ranks higher, but a source moves only when it must"
 	case stage.Remote() != nil:
 		return "ranks higher, but what talks to a server moves only when it must"
-	case c.harms(stage, held[len(held)-1].Id, k.Id):
+	case harms(k):
 		return "ranks higher, but the network to it would cost utility"
 	}
 	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s, and room for the work",

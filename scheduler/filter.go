@@ -112,11 +112,13 @@ func matches(entry string, p *wire.Peer) bool {
 		have, ok := p.Labels[key]
 		return ok && have == value
 	}
-	if prefix, err := netip.ParsePrefix(entry); err == nil {
-		return slices.ContainsFunc(p.Ips, func(ip string) bool {
-			addr, err := netip.ParseAddr(ip)
-			return err == nil && prefix.Contains(addr)
-		})
+	if strings.Contains(entry, "/") { // since a parse that fails is dear, and this is asked of every peer
+		if prefix, err := netip.ParsePrefix(entry); err == nil {
+			return slices.ContainsFunc(p.Ips, func(ip string) bool {
+				addr, err := netip.ParseAddr(ip)
+				return err == nil && prefix.Contains(addr)
+			})
+		}
 	}
 	return entry == p.Name || entry == p.Id || slices.Contains(p.Ips, entry)
 }

@@ -89,7 +89,7 @@ func (m *model) run(d time.Duration) []*wire.Decision {
 		m.plan.Instances = slices.DeleteFunc(m.plan.Instances, func(in *wire.Instance) bool { return !m.peers.Find(in.Peer).GetAlive() })
 		m.flow()
 		m.decisions = append(m.decisions, m.Adapt(m.situation())...)
-		for m.replan(); m.answer() && m.Descending(); m.replan() {
+		for m.replan(); m.answer() && m.descending(); m.replan() {
 			m.decisions = append(m.decisions, m.Adapt(m.situation())...)
 		}
 	}

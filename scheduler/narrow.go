@@ -1,6 +1,9 @@
 package scheduler
 
 import (
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -15,9 +18,21 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 	if len(s.Peers) <= wholeMesh {
 		return s.Peers
 	}
+	if !slices.Equal(s.Peers, c.samples.directory) {
+		c.samples = samples{directory: slices.Clone(s.Peers), drawn: map[draw][]string{}}
+	}
 	kept := map[string]bool{s.Self: true, s.Graph.Deploy.GetDeployer(): true}
+	for id := range c.atlas.above {
+		kept[id] = true
+	}
+	for id := range c.atlas.readings {
+		kept[id] = true
+	}
 	for _, in := range s.Plan.GetInstances() {
 		kept[in.Peer] = true
+	}
+	for _, site := range c.trail.finds {
+		kept[site.peer] = true
 	}
 	for _, r := range c.relays {
 		kept[r.Via] = true
@@ -31,22 +46,44 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 		for _, id := range c.memory(s, stage).peers {
 			kept[id] = true
 		}
-		// Each topology starts its sample elsewhere, so that they do not all crowd the same peers.
-		first, wanted := int(chance(s.Graph, "sample")*float64(len(s.Peers))), sample+int(choice.GetPeers())
-		if stage.Each() {
-			wanted = len(s.Peers)
-		}
-		for i := 0; i < len(s.Peers) && wanted > 0 && pinned(s.Graph, stage, pin) == ""; i++ {
-			if p := s.Peers[(first+i)%len(s.Peers)]; Unfit(s.Graph, stage, pin, p) == "" {
-				kept[p.Id], wanted = true, wanted-1
+		if pinned(s.Graph, stage, pin) == "" {
+			for _, id := range c.samples.of(s, stage, sample+int(choice.GetPeers())) {
+				kept[id] = true
 			}
 		}
 	}
 	var peers wire.Peers
 	for _, p := range s.Peers {
-		if _, told := c.atlas.above[p.Id]; told || kept[p.Id] || c.atlas.readings[p.Id] != nil || p.PredatesTabs() {
+		if kept[p.Id] || p.PredatesTabs() {
 			peers = append(peers, p)
 		}
 	}
 	return peers
+}
+
+// samples last as long as the directory, since one of a stage that few can run takes a scan of it all.
+type samples struct {
+	directory wire.Peers
+	drawn     map[draw][]string
+}
+
+type draw struct {
+	stage *plan.Stage
+	size  int
+}
+
+func (all samples) of(s Situation, stage *plan.Stage, size int) []string {
+	ids, drawn := all.drawn[draw{stage, size}]
+	if drawn {
+		return ids
+	}
+	// Each topology starts elsewhere, so that they do not all crowd the same peers.
+	first := int(chance(s.Graph, "sample") * float64(len(s.Peers)))
+	for i := 0; i < len(s.Peers) && (len(ids) < size || stage.Each()); i++ {
+		if p := s.Peers[(first+i)%len(s.Peers)]; Unfit(s.Graph, stage, "", p) == "" {
+			ids = append(ids, p.Id)
+		}
+	}
+	all.drawn[draw{stage, size}] = ids
+	return ids
 }

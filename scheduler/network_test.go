@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -245,8 +246,8 @@ func TestADescentThatEventsHaveOvertakenMovesNothing(t *testing.T) {
 		m.after(10*time.Second, 10, "a1")
 		m.between("a1", "", m.net.delays, 80)
 		m.after(2*step, 10, "a1")
-		m.descent = m.sketchNow(m.situation()).descend()
-		if m.descent.advance(m.situation(), m.now); !m.pressing.running() || m.descent.best.at[1].peer != "b1" {
+		m.descent = m.sketchNow(m.situation()).descend(0)
+		if m.descent.advance(m.situation()); !m.pressing.running() || m.descent.best.at[1].peer != "b1" {
 			t.Fatalf("the best is %v", m.descent.best)
 		}
 		event(m)
@@ -339,5 +340,52 @@ func TestAHugeMeshIsWeighedInPartAndItsOneCameraFound(t *testing.T) {
 	s, c := Situation{Graph: plantest.Place(t, top, "").Graph, Peers: peers}, new(Controller)
 	if choices, _ := c.Place(s); names(choices["s"]) != peers[1500].Name || len(c.narrow(s)) > 2*sample {
 		t.Errorf("it chooses %v among %d", choices["s"], len(c.narrow(s)))
+	}
+}
+
+func TestASightingThatIsNotSoundIsIgnored(t *testing.T) {
+	m := newNetTrial(t, nil)
+	m.after(10*time.Second, 100, "a1")
+	kept := m.atlas.sightings["a"]
+	for _, x := range []float64{math.NaN(), math.Inf(1), -1} {
+		for _, s := range []*wire.Sighting{
+			{Metrics: &wire.Metrics{Load: x}},
+			{Metrics: &wire.Metrics{Links: []*wire.Link{{Peer: "a1", Bandwidth: x}}}},
+			{Metrics: &wire.Metrics{Reservations: []*wire.Reservation{{Peer: "a", Cores: x}}}},
+			{Clusters: []*wire.Cluster{{Level: 1, Members: []*wire.Member{{Peer: "a1", Metrics: &wire.Metrics{Load: x}}}}}},
+			{Clusters: []*wire.Cluster{{Level: 2, Members: []*wire.Member{{Peer: "b", Summary: &wire.Summary{Spare: x}}}}}},
+		} {
+			if m.Sight(m.now, "a", s); m.atlas.sightings["a"] != kept {
+				t.Fatalf("it keeps %v", s)
+			}
+		}
+	}
+}
+
+func TestExplainAsksNobodyAnything(t *testing.T) {
+	m := newNetTrial(t, nil)
+	m.after(10*time.Second, 100, "a1")
+	m.peers = append(m.peers, plantest.Peers("d")...)
+	m.peers.Find("d").Cores = 64
+	if m.Explain(m.situation()); !m.surveys.peers["d"].IsZero() {
+		t.Error("it wants the links to d")
+	}
+}
+
+func TestAWayOutIsFoundInAClusterWhoseCoordinatorIsFar(t *testing.T) {
+	var ids []string
+	for _, site := range strings.Split("abcdefghijkl", "") {
+		ids = append(ids, site, site+"1", site+"2")
+	}
+	m := newNetTrial(t, nil)
+	m.peers = plantest.Peers(ids...)
+	for _, p := range m.peers {
+		p.Format, p.Files = topology.NewestFormat, []string{"/data"}
+	}
+	m.between("a", "", m.net.delays, 200)
+	m.between("a", "k", m.net.delays, 300)
+	m.net.delays["a-k2"], m.demand = 2, 10
+	if m.run(5 * time.Second); m.Utility(m.situation()).DelayMs > 60 {
+		t.Errorf("it runs on %v with the relays %v: %v", m.on(), m.Relays(), m.Utility(m.situation()))
 	}
 }

@@ -20,16 +20,22 @@ const maxReasons = 6
 // It returns nil while a topology's first mapping waits for sightings.
 func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 	s = c.follow(s)
-	if f := c.founding; f != nil && !f.advance(s, c.foundingEnds) {
+	if c.founding != nil && !c.founding.advance(s) {
 		return nil, nil
 	}
 	d := c.draft(s, &advice{})
 	if d.blocked || len(d.changes) == 0 {
 		c.founding = nil
-	} else if a, ready := c.advise(s, d); !ready {
-		return nil, nil
-	} else if a != nil {
-		d = c.draft(s, a)
+	} else if c.founding == nil {
+		if c.founding = c.found(s, d); c.founding != nil && !c.founding.advance(s) {
+			return nil, nil
+		}
+	}
+	if f := c.founding; f != nil {
+		c.founding = nil
+		if a := f.advice(); a != nil {
+			d = c.draft(s, a)
+		}
 	}
 	if d.blocked && len(s.Plan.GetInstances()) == 0 {
 		return d.choices, nil // nothing starts, so better peers may still come

@@ -16,6 +16,13 @@ const (
 	maxViewers    = 256 // distinct priorities
 )
 
+// importance is what a topology's priority is worked out from, beside its description.
+type importance struct {
+	zone    *time.Location
+	viewers map[float64]time.Time // by priority: until when
+	latest  *float64              // from the operator that the priority follows
+}
+
 // Watched notes that someone whose invite has a priority is watching the topology.
 func (c *Controller) Watched(now time.Time, priority float64) {
 	if c.viewers == nil {

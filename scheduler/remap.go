@@ -25,6 +25,7 @@ const (
 type optimizer struct {
 	descent    *descent // under way
 	assessment *assessment
+	trail      trail
 	assessed   time.Time
 	outdated   bool
 	lively     time.Time // until then, it goes on looking
@@ -41,17 +42,18 @@ func (c *Controller) remap(s Situation) []*wire.Decision {
 	}
 	if c.descent == nil {
 		c.outdated, c.assessed = false, s.Now
-		c.descent = c.sketchNow(s).descend()
+		c.descent = c.sketchNow(s).descend(longestDescent)
+		c.descent.thorough = true
 	}
 	d := c.descent
-	if !d.advance(s, c.assessed.Add(longestDescent)) {
+	if !d.advance(s) {
 		return nil
 	}
 	c.descent, c.assessment = nil, d.assess()
 	d.reserve()
 
 	v := c.assessment.verdict
-	wait := staggered(s.Graph, c.pressing.since, time.Duration(float64(pressingFor)*v.inertia))
+	wait := staggered(s.Graph, c.pressing.since, time.Duration(float64(pressingFor)*d.inertiaTowards(v.target)))
 	if s.Now.Sub(c.remapped) > restlessFor+wait<<c.restless {
 		c.restless = 0
 	}
@@ -119,31 +121,4 @@ func (k *sketch) adopt(a arrangement, cause string) (decisions []*wire.Decision)
 		}
 	}
 	return append(decisions, k.setRelays(k.Situation, a.relays, cause)...)
-}
-
-// harms reports whether a stage would be worse off on another peer for the network between.
-func (c *Controller) harms(stage *plan.Stage, from, to string) bool {
-	if c.assessment == nil {
-		return false
-	}
-	k := c.assessment.sketch
-	if _, known := c.atlas.measured(from, to); !known { // the answer comes before any move is made
-		c.surveys.askAbout(c.sampled, to)
-		for _, site := range k.present.at {
-			if daemon := c.atlas.daemonOf(site.peer); surveyable(k.peers[daemon]) {
-				c.surveys.ask(c.sampled, cluster{peer: daemon})
-			}
-		}
-	}
-	b := k.board(cluster{peer: to})
-	for _, v := range b.Vertices { // CPU is the caller's concern
-		clear(v.Fits)
-	}
-	moved := b.mapping(k.present)
-	for n, v := range k.vertices {
-		if v.stage == stage && k.present.at[n].peer == from {
-			moved.At[n] = b.index[cluster{peer: to}]
-		}
-	}
-	return !b.Allows(b.Score(moved), b.score(k.present), k.lenience(nearby))
 }

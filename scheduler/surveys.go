@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/hierarchy"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -30,6 +31,15 @@ func (w *wants[K]) add(now time.Time, k K) bool {
 	return !known
 }
 
+// renew wants anew what has been wanted since some time.
+func (w wants[K]) renew(now, since time.Time) {
+	for k, until := range w {
+		if !until.Before(since.Add(wantedFor)) {
+			w[k] = now.Add(wantedFor)
+		}
+	}
+}
+
 func (w wants[K]) expire(now time.Time) {
 	maps.DeleteFunc(w, func(_ K, until time.Time) bool { return !now.Before(until) })
 }
@@ -41,24 +51,37 @@ type surveys struct {
 }
 
 type subscription struct {
-	levels     wants[uint32] // 0 stands for the daemon's own links
+	levels     wants[uint32] // 0 stands for the daemon's links to the peers that are wanted of all
+	peers      wants[string] // those to which links are wanted of this daemon alone
 	due        time.Time
 	unanswered time.Time // since when it has had a question to answer
 	sent       bool      // that question
 }
 
-// ask wants a cluster from its coordinator, or at level 0 a daemon's links.
-func (s *surveys) ask(now time.Time, c cluster) {
+func (s *surveys) of(daemon string) *subscription {
 	if s.daemons == nil {
 		s.daemons = map[string]*subscription{}
 	}
-	sub := s.daemons[c.peer]
-	if sub == nil {
-		sub = &subscription{}
-		s.daemons[c.peer] = sub
+	if s.daemons[daemon] == nil {
+		s.daemons[daemon] = &subscription{}
 	}
-	if sub.levels.add(now, c.level) {
+	return s.daemons[daemon]
+}
+
+// ask wants a cluster from its coordinator, or at level 0 a daemon's links.
+func (s *surveys) ask(now time.Time, c cluster) {
+	if sub := s.of(c.peer); sub.levels.add(now, c.level) {
 		sub.hasten(now)
+	}
+}
+
+// askOf wants one daemon's links to some peers.
+func (s *surveys) askOf(now time.Time, daemon string, peers []string) {
+	sub := s.of(daemon)
+	for _, peer := range peers {
+		if sub.peers.add(now, peer) {
+			sub.hasten(now)
+		}
 	}
 }
 
@@ -77,6 +100,15 @@ func (s *surveys) askAbout(now time.Time, peer string) {
 func (sub *subscription) hasten(now time.Time) {
 	if sub.due, sub.sent = now, false; sub.unanswered.IsZero() {
 		sub.unanswered = now
+	}
+}
+
+// renew keeps what a descent has asked for, which among far peers takes longer than a want lasts.
+func (s *surveys) renew(now, since time.Time) {
+	s.peers.renew(now, since)
+	for _, sub := range s.daemons {
+		sub.levels.renew(now, since)
+		sub.peers.renew(now, since)
 	}
 }
 
@@ -111,7 +143,8 @@ func (c *Controller) Surveys(s Situation) map[string]*wire.Survey {
 	due := map[string]*wire.Survey{}
 	c.surveys.peers.expire(s.Now)
 	for daemon, sub := range c.surveys.daemons {
-		if sub.levels.expire(s.Now); len(sub.levels) == 0 {
+		sub.peers.expire(s.Now)
+		if sub.levels.expire(s.Now); len(sub.levels)+len(sub.peers) == 0 {
 			delete(c.surveys.daemons, daemon)
 		} else if !s.Now.Before(sub.due) {
 			sub.due, sub.sent = s.Now.Add(renewEvery), true
@@ -122,14 +155,17 @@ func (c *Controller) Surveys(s Situation) map[string]*wire.Survey {
 }
 
 func (c *Controller) survey(daemon string, sub *subscription) *wire.Survey {
-	survey := &wire.Survey{}
+	survey := &wire.Survey{Peers: slices.Collect(maps.Keys(sub.peers))}
 	for _, level := range slices.Sorted(maps.Keys(sub.levels)) {
 		if level == 0 {
-			survey.Peers = slices.Sorted(maps.Keys(c.surveys.peers))
+			survey.Peers = slices.AppendSeq(survey.Peers, maps.Keys(c.surveys.peers))
 		} else {
 			survey.Levels = append(survey.Levels, level)
 		}
 	}
+	slices.Sort(survey.Peers)
+	survey.Peers = slices.Compact(survey.Peers)
+	survey.Peers = survey.Peers[:min(len(survey.Peers), hierarchy.MaxNamed)] // or it would be dropped, reservations and all
 	for _, r := range c.reservations {
 		if c.atlas.daemonOf(r.Peer) == daemon {
 			survey.Reservations = append(survey.Reservations, r)
@@ -138,18 +174,19 @@ func (c *Controller) survey(daemon string, sub *subscription) *wire.Survey {
 	return survey
 }
 
-// Descending reports whether Place or Adapt is waiting for sightings, and should follow each.
-func (c *Controller) Descending() bool { return c.founding != nil || c.descent != nil }
+func (c *Controller) descending() bool { return c.founding != nil || c.descent != nil }
 
-// Sight takes a daemon's answer to a survey.
-func (c *Controller) Sight(now time.Time, daemon string, s *wire.Sighting) {
+// Sight takes a daemon's answer to a survey, unless it is not sound. It reports whether
+// that was the last which Place or Adapt was waiting for, so that they should follow at once.
+func (c *Controller) Sight(now time.Time, daemon string, s *wire.Sighting) (proceed bool) {
 	sub := c.surveys.daemons[daemon]
-	if sub == nil {
-		return
+	if sub == nil || !hierarchy.SoundSighting(s) {
+		return false
 	}
 	if sub.sent {
 		sub.unanswered = time.Time{}
 	}
 	c.atlas.add(now, daemon, s)
 	c.outdated, c.active = true, true
+	return c.descending() && !c.surveys.awaited(now)
 }

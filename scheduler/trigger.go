@@ -21,15 +21,15 @@ const (
 type assessment struct {
 	sketch  *sketch
 	best    arrangement
+	onLAN   bool // the topology is, or its delay does not count
 	budgets []*wire.Budget
 	verdict
 }
 
 // A verdict says where the topology should go. Without a cause, it should stay.
 type verdict struct {
-	target  arrangement
-	cause   string
-	inertia float64 // of the stage that is hardest to move
+	target arrangement
+	cause  string
 }
 
 // A trigger is a topology's `reconfigure:`, applied to how it is doing and could.
@@ -82,41 +82,55 @@ func bitRate(bytes float64) string { return fmt.Sprintf("%.3g Mbps", bytes*8/1e6
 // assess decides what follows from a finished descent. Trouble that one cluster can
 // mend by itself is mended there, since that moves the least, and the least far.
 func (d *descent) assess() *assessment {
-	b := d.board(slices.Concat(d.best.sites(), d.neighbours())...)
+	b := d.final
+	if !d.scouted { // else a mend would rest on guesses, where the best does not
+		b = d.board(slices.Concat(d.best.sites(), d.neighbours())...)
+	}
 	t := newTrigger(d.Graph.Topology, b.score(d.present), b.score(d.best))
 	if d.reach == nil {
 		d.reach = &t.best.Network
 	}
-	a := &assessment{sketch: d.sketch, best: d.best, verdict: verdict{inertia: 1}}
-	if direct := (arrangement{at: d.present.at}); len(d.present.relays) > 0 && !t.now.Better(b.score(direct)) {
-		a.target, a.cause = direct, "the direct links are as good again"
-	}
 	calm := b.AsGood(t.now, t.best, d.lenience(local)) && (t.budget() > 0 || t.now.Network <= local)
-	var mended bool
+	a := &assessment{sketch: d.sketch, best: d.best, onLAN: t.now.Network <= d.lenience(local)}
+	a.budgets, a.verdict = d.audit(b, t, calm)
+	switch cause, direct := t.fires(t.now), (arrangement{at: d.present.at}); {
+	case a.cause != "":
+	case cause != "" && !calm:
+		if a.verdict = (verdict{d.target(), cause}); t.fires(d.final.score(a.target)) != "" {
+			a.target = d.best
+		}
+	case len(d.present.relays) > 0 && !t.now.Better(b.score(direct)):
+		a.verdict = verdict{direct, "the direct links are as good again"}
+	}
+	return a
+}
+
+// audit returns the clusters' budgets, and the mend of the first that has overrun its own, if that is enough.
+func (d *descent) audit(b *board, t trigger, calm bool) (budgets []*wire.Budget, v verdict) {
 	for _, home := range d.homes(d.present) {
 		budget, mend := d.divide(b, t, home, calm)
 		if budget == nil {
 			continue
 		}
-		a.budgets = append(a.budgets, budget)
+		budgets = append(budgets, budget)
 		after := b.score(mend)
 		over := budget.Used > budget.Allowed && (t.Threshold != nil || t.now.Excess > 0)
-		if over && !mended && discernible(after, t.now) && t.fires(after) == "" {
-			mended, a.target = true, mend
-			a.cause = fmt.Sprintf("the cluster of %s has used %.3g of its budget of %.3g %s", budget.Coordinator, budget.Used, budget.Allowed, budget.Unit)
+		if over && v.cause == "" && discernible(after, t.now) && t.fires(after) == "" {
+			v = verdict{mend, fmt.Sprintf("the cluster of %s has used %.3g of its budget of %.3g %s", budget.Coordinator, budget.Used, budget.Allowed, budget.Unit)}
 		}
 	}
-	if cause := t.fires(t.now); cause != "" && !calm && !mended {
-		if a.target, a.cause = d.target(), cause; t.fires(d.final.score(a.target)) != "" {
-			a.target = d.best
+	return budgets, v
+}
+
+// inertiaTowards returns that of the stage which is the hardest to move there.
+func (k *sketch) inertiaTowards(a arrangement) float64 {
+	inertia := 1.0
+	for n, site := range a.at {
+		if site != k.present.at[n] {
+			inertia = max(inertia, k.vertices[n].inertia())
 		}
 	}
-	for n, site := range a.target.at {
-		if site != d.present.at[n] {
-			a.inertia = max(a.inertia, d.vertices[n].inertia())
-		}
-	}
-	return a
+	return inertia
 }
 
 // neighbours lists the members of the clusters that the topology is in.

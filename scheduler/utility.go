@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/wlsp2p/wlsp2p/internal/mapping"
+	"github.com/wlsp2p/wlsp2p/internal/query"
 )
 
 const (
@@ -13,6 +14,13 @@ const (
 	// worthless is the utility where a user's formula gives no number. It is finite, for JSON.
 	worthless = -1e18
 )
+
+// A yardstick is what a topology's utility is measured by.
+type yardstick struct {
+	formula *query.Formula // a user's own
+	reach   *float64       // the seconds that the first best mapping spent on the network
+	voters  int            // the most that the topology has had
+}
 
 // gaze scores the present arrangement, and sets the horizon: twice the time that the best
 // mapping first spent on the network, and that the operators now spend on a record.

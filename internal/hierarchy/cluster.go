@@ -13,6 +13,7 @@ import (
 type cluster struct {
 	level   uint32
 	members map[string]*member // the coordinator among them
+	sorted  []string           // their ids; nil when out of date
 	changed time.Time          // when the members last did
 	crowded time.Time          // since when they have been too many
 	roll    *wire.Roll         // the last that was sent
@@ -26,7 +27,13 @@ type member struct {
 	until        time.Time
 }
 
-func (cl *cluster) ids() []string { return slices.Sorted(maps.Keys(cl.members)) }
+// ids lists the members in order. The list must not be changed.
+func (cl *cluster) ids() []string {
+	if cl.sorted == nil {
+		cl.sorted = slices.Sorted(maps.Keys(cl.members))
+	}
+	return cl.sorted
+}
 
 func (cl *cluster) distances() *chart {
 	if cl.chart == nil {
@@ -64,7 +71,7 @@ func (c *Coordinator) expect(cl *cluster, ids []string) {
 
 // regroup follows each change of a cluster's members.
 func (c *Coordinator) regroup(cl *cluster) {
-	cl.changed, cl.chart, cl.tidy, c.stale = c.now, nil, false, true
+	cl.changed, cl.sorted, cl.chart, cl.tidy, c.stale = c.now, nil, nil, false, true
 	c.due(c.now.Add(calm))
 	if len(cl.members) <= c.size+1 {
 		cl.crowded = c.now

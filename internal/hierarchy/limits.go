@@ -11,13 +11,15 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
+// MaxNamed is the most peers, and reservations, in a survey.
+const MaxNamed = 1024
+
 const (
 	maxLevels  = 32
 	maxMembers = 2 * MaxSize // of a cluster that is about to split
 	maxTabs    = 1024        // in the mesh; any more belong to no cluster
 	maxTraits  = 64          // in a summary
 	maxLeases  = 1024        // on a daemon
-	maxNamed   = 1024        // peers, and reservations, in a survey
 	maxID      = 128         // bytes
 	maxBytes   = 1 << 20     // of an Attend or a Survey
 )
@@ -48,15 +50,33 @@ func soundReservations(reservations []*wire.Reservation) bool {
 }
 
 func soundSurvey(s *wire.Survey) bool {
-	return proto.Size(s) <= maxBytes && soundIDs(s.Peers, maxNamed) && len(s.Levels) <= maxLevels &&
-		len(s.Reservations) <= maxNamed && soundReservations(s.Reservations)
+	return proto.Size(s) <= maxBytes && soundIDs(s.Peers, MaxNamed) && len(s.Levels) <= maxLevels &&
+		len(s.Reservations) <= MaxNamed && soundReservations(s.Reservations)
+}
+
+func soundMetrics(m *wire.Metrics) bool {
+	return amounts(m.GetLoad(), m.GetCpu(), m.GetBattery()) && soundReservations(m.GetReservations()) &&
+		!slices.ContainsFunc(m.GetLinks(), func(l *wire.Link) bool { return !amounts(l.Bandwidth, l.Traffic) })
+}
+
+func soundSummary(s *wire.Summary) bool {
+	return len(s.GetTraits()) <= maxTraits && amounts(s.GetSpare())
 }
 
 func soundAttend(a *wire.Attend) bool {
-	m := a.Metrics
-	return m != nil && a.Summary != nil && proto.Size(a) <= maxBytes && len(a.Bids) <= maxTabs && a.Limit >= MinSize &&
-		len(a.Summary.Traits) <= maxTraits && amounts(a.Summary.Spare, m.Load, m.Cpu, m.GetBattery()) && soundReservations(m.Reservations) &&
-		!slices.ContainsFunc(m.Links, func(l *wire.Link) bool { return !amounts(l.Bandwidth, l.Traffic) })
+	return a.Metrics != nil && a.Summary != nil && proto.Size(a) <= maxBytes && len(a.Bids) <= maxTabs && a.Limit >= MinSize &&
+		soundSummary(a.Summary) && soundMetrics(a.Metrics)
+}
+
+// SoundSighting reports whether s is fit to keep, as all are that a Coordinator sends.
+func SoundSighting(s *wire.Sighting) bool {
+	for _, c := range s.Clusters {
+		unsound := func(m *wire.Member) bool { return !soundMetrics(m.Metrics) || !soundSummary(m.Summary) }
+		if c.Level == 0 || len(c.Members) > maxMembers || slices.ContainsFunc(c.Members, unsound) {
+			return false
+		}
+	}
+	return len(s.Clusters) <= maxLevels && soundIDs(s.Chain, maxLevels+1) && soundMetrics(s.Metrics)
 }
 
 func soundRoll(from string, r *wire.Roll) bool {

@@ -207,7 +207,7 @@ func (c *Coordinator) resign(first *cluster) string {
 	}
 	above := cmp.Or(c.seat, new(seat)).coordinator
 	for i, cl := range slices.Backward(given) {
-		ids := slices.DeleteFunc(cl.ids(), func(id string) bool { return id == c.self })
+		ids := slices.DeleteFunc(slices.Clone(cl.ids()), func(id string) bool { return id == c.self })
 		c.refer(cl, ids, &wire.Refer{Level: cl.level, To: heirs[i], Members: ids, Above: above})
 		above = heirs[i]
 	}

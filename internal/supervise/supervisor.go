@@ -95,7 +95,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
 		}
 	case *wire.Sighting:
-		if s.controller.Sight(now, from.Peer, m); !s.controller.Descending() {
+		if !s.controller.Sight(now, from.Peer, m) {
 			return nil // the controller will ask for a tick
 		}
 	case ledger.Unsound:

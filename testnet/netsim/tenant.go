@@ -59,8 +59,9 @@ func (w *world) deploy(g graph, horizon float64, period time.Duration, policy fu
 }
 
 func (t *tenant) sight(daemon string, s *wire.Sighting) {
-	t.think(func() { t.controller.Sight(t.world.now, daemon, s) })
-	if t.controller.Descending() && !t.woken {
+	var proceed bool
+	t.think(func() { proceed = t.controller.Sight(t.world.now, daemon, s) })
+	if proceed && !t.woken {
 		t.woken = true
 		t.world.at(t.world.now.Add(10*time.Millisecond), func() { t.woken = false; t.step() })
 	}
