@@ -45,7 +45,7 @@ func (c *Controller) Wake() time.Time {
 	if !c.active && !c.loads.moving() && !c.descending() {
 		return c.surveys.wake()
 	}
-	return earliest(c.sampled.Add(sampleEvery), c.surveys.wake())
+	return wire.Earliest(c.sampled.Add(sampleEvery), c.surveys.wake())
 }
 
 // Adapt looks at what has been measured, and changes what Place will choose. It

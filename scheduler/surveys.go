@@ -125,16 +125,9 @@ func (s *surveys) awaited(now time.Time) bool {
 // wake returns when a survey is next due, or zero.
 func (s *surveys) wake() (at time.Time) {
 	for _, sub := range s.daemons {
-		at = earliest(at, sub.due)
+		at = wire.Earliest(at, sub.due)
 	}
 	return at
-}
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // Surveys returns those that are due, by the daemon to whose coordinator actor

@@ -137,14 +137,14 @@ func (s *Supervisor) Wake() (at time.Time) {
 	if s.adapts() {
 		at = s.controller.Wake()
 	}
-	hasten := func(due time.Time) {
-		if due.After(s.now) && (at.IsZero() || due.Before(at)) {
-			at = due
-		}
-	}
-	hasten(s.unstored.Add(storePriorityAfter))
+	dues := []time.Time{s.unstored.Add(storePriorityAfter)}
 	for _, since := range s.awaySince {
-		hasten(since.Add(keeperGrace))
+		dues = append(dues, since.Add(keeperGrace))
+	}
+	for _, due := range dues {
+		if due.After(s.now) {
+			at = wire.Earliest(at, due)
+		}
 	}
 	return at
 }

@@ -1,6 +1,9 @@
 package wire
 
-import "strconv"
+import (
+	"strconv"
+	"time"
+)
 
 // The actors that every daemon has.
 const (
@@ -29,6 +32,14 @@ func DeployActor(id string) string { return "deploy/" + id }
 // Tick is the message that tells a step function that the time it asked to be
 // woken at has come.
 type Tick struct{}
+
+// Earliest returns the first of two times to be woken at, where zero is never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
 
 // Peers is the message that tells a step function what the directory holds.
 type Peers []*Peer

@@ -313,7 +313,7 @@ func (h *holder) wake() time.Time {
 		return time.Time{}
 	}
 	if h.outbox != nil && !h.outbox.Idle() {
-		return earliest(h.ticked.Add(tick), h.role.wake())
+		return wire.Earliest(h.ticked.Add(tick), h.role.wake())
 	}
 	return h.role.wake()
 }

@@ -155,18 +155,11 @@ func (i *Instance) Wake() time.Time {
 	if i.inert || i.place == nil {
 		return time.Time{}
 	}
-	at := earliest(i.body.wake(), i.request.due)
+	at := wire.Earliest(i.body.wake(), i.request.due)
 	if i.unreported {
-		at = earliest(at, i.reportedAt.Add(reportEvery))
+		at = wire.Earliest(at, i.reportedAt.Add(reportEvery))
 	}
 	return at
-}
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }
 
 func (i *Instance) assigned(m Assigned) {
