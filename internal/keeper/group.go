@@ -169,7 +169,16 @@ func (g *group) prepare(send func(wire.Mail)) {
 		g.resign()
 		g.term = g.Term
 	}
+	entries := make([]*wire.Entry, len(rd.CommittedEntries))
+	routine := len(entries) > 0 // only instances' commits have been decided
+	for n, e := range rd.CommittedEntries {
+		entries[n] = g.decode(e)
+		routine = routine && entries[n].GetCommit() != nil
+	}
 	for _, m := range rd.Messages {
+		if routine && g.onlyAnnounces(m) {
+			continue
+		}
 		mail := wire.Mail{
 			To:   keeperOn(g.peerOf(m.GetTo())),
 			Body: &wire.RaftMessage{Incarnation: g.Incarnation, Era: g.Era, Body: wire.Encode(m)},
@@ -183,11 +192,18 @@ func (g *group) prepare(send func(wire.Mail)) {
 			g.k.mail = append(g.k.mail, mail)
 		}
 	}
-	for _, e := range rd.CommittedEntries {
-		g.apply(e)
+	for n, e := range rd.CommittedEntries {
+		g.apply(e, entries[n], send)
 	}
 	g.log.compact()
 	g.k.disk.Set([]byte(replicaPrefix+g.Incarnation), wire.Encode(g.Replica))
+}
+
+// onlyAnnounces reports whether m tells a follower that has every entry no more than
+// how many are committed. The next entry or heartbeat says so too, and such
+// messages and their answers would be half of all.
+func (g *group) onlyAnnounces(m *raftpb.Message) bool {
+	return m.GetType() == raftpb.MsgApp && len(m.Entries) == 0 && m.GetIndex() == g.log.last()
 }
 
 // advance tells Raft that what prepare wrote is durable.
@@ -202,13 +218,14 @@ func (g *group) advance() {
 	g.reshape()
 }
 
-func (g *group) apply(e *raftpb.Entry) {
+// apply takes a committed Raft entry, and the ledger's entry in it, if any.
+func (g *group) apply(e *raftpb.Entry, entry *wire.Entry, send func(wire.Mail)) {
 	g.Applied = e.GetIndex()
 	if e.GetType() == raftpb.EntryConfChange {
 		g.applyKeeperChange(e.Data)
-	} else if entry := g.decode(e); entry != nil {
+	} else if entry != nil {
 		if reply := g.ledger.Apply(entry); reply != nil && g.serving {
-			g.answer(entry, reply)
+			g.answer(entry, reply, send)
 		}
 	}
 	if g.leading() {

@@ -130,8 +130,9 @@ func (g *group) propose(e *wire.Entry) bool {
 	return err == nil
 }
 
-// answer sends an instance the ledger's reply to its entry.
-func (g *group) answer(e *wire.Entry, reply proto.Message) {
+// answer sends an instance the ledger's reply to its entry. A commit is confirmed at
+// once: a majority has synced it, so it need not wait for this Flush to sync later ones.
+func (g *group) answer(e *wire.Entry, reply proto.Message, send func(wire.Mail)) {
 	instance := e.GetCommit().GetInstance()
 	if claim := e.GetClaim(); claim != nil {
 		instance = claim.Instance
@@ -140,7 +141,12 @@ func (g *group) answer(e *wire.Entry, reply proto.Message) {
 		}
 	}
 	delete(g.proposed, instance)
-	g.k.send(wire.Address{Peer: e.Peer, Actor: wire.InstanceActor(g.Incarnation, instance)}, reply)
+	to := wire.Address{Peer: e.Peer, Actor: wire.InstanceActor(g.Incarnation, instance)}
+	if _, confirms := reply.(*wire.Committed); confirms && g.k.err == nil {
+		send(wire.Mail{To: to, Body: reply})
+	} else {
+		g.k.send(to, reply)
+	}
 }
 
 // catchUp adds to a grant the keys that changed since an index, if the log

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -106,15 +107,29 @@ func (l *Ledger) change(c *wire.Change) {
 			l.store.Set(key, wire.Encode(&wire.KeyState{State: k.State, TimerMs: k.TimerMs}))
 		}
 	}
-	if c.Outputs != nil {
-		l.store.Set(outputsKey(u.Name, u.Next), wire.Encode(c.Outputs))
+	if c.Outputs != nil || u.Floor > old.Floor && old.Floor < old.Next {
+		l.changeOutputs(old, u, c.Outputs)
 	}
-	if u.Floor > old.Floor && old.Floor < old.Next {
-		// One by one: a range deletion in every commit would slow all later reads.
-		for _, key := range keysIn(l.store, outputsKey(u.Name, old.Floor+1), outputsKey(u.Name, u.Floor+1), 0) {
-			l.store.Delete(key)
+}
+
+// changeOutputs stores a commit's outputs, if any, and deletes those below its floor.
+func (l *Ledger) changeOutputs(old, u *wire.Unit, outputs *wire.Records) {
+	ends, known := l.outputs[u.Name]
+	if !known {
+		_, to := Range(unitPrefix(outputsTag, u.Name))
+		for _, key := range keysIn(l.store, outputsKey(u.Name, old.Floor+1), to, 0) {
+			ends = append(ends, binary.BigEndian.Uint64(key[len(key)-8:]))
 		}
 	}
+	if outputs != nil {
+		l.store.Set(outputsKey(u.Name, u.Next), wire.Encode(outputs))
+		ends = append(ends, u.Next)
+	}
+	// One by one: a range deletion in every commit would slow all later reads.
+	for ; len(ends) > 0 && ends[0] <= u.Floor; ends = ends[1:] {
+		l.store.Delete(outputsKey(u.Name, ends[0]))
+	}
+	l.outputs[u.Name] = ends
 }
 
 // Touched adds to keys, by unit, those that an entry may have changed in units.

@@ -24,6 +24,10 @@ type Ledger struct {
 	store Store
 	place *plan.Placement
 	units map[string]*wire.Unit
+
+	// By unit, once it has committed any: the offsets under which its outputs are stored.
+	// Looking them up for each commit would read every recent table of the store.
+	outputs map[string][]uint64
 }
 
 // Found writes the ledger of a new incarnation, whose only keeper is founder. Of the
@@ -40,7 +44,7 @@ func Found(store Store, install *wire.Install, founder string, others ...*wire.L
 			return nil, err
 		}
 	}
-	l := &Ledger{store: store, units: map[string]*wire.Unit{}}
+	l := &Ledger{store: store, units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}}
 	l.putCode(install.Code)
 	for _, s := range g.Stages {
 		for _, name := range s.Units() {
@@ -70,7 +74,7 @@ func Open(store Store) (*Ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the ledger of %s: %w", head.Name, err)
 	}
-	l := &Ledger{store: store, place: plan.Place(g, head), units: map[string]*wire.Unit{}}
+	l := &Ledger{store: store, place: plan.Place(g, head), units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}}
 	for _, s := range g.Stages {
 		for _, name := range s.Units() {
 			u := new(wire.Unit)

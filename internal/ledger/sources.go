@@ -22,6 +22,7 @@ func (l *Ledger) Sources() *wire.Sources {
 func (l *Ledger) release() {
 	key := codeKey(l.place.Topology.Sources)
 	archive := l.store.Get(key)
+	clear(l.outputs)
 	for _, tag := range []string{codeTag, keysTag, outputsTag} {
 		l.store.DeleteRange(Range([]byte(tag)))
 	}

@@ -179,4 +179,5 @@ func (l *Ledger) dropUnit(name string) {
 	l.store.Delete(unitKey(name))
 	l.store.DeleteRange(Range(unitPrefix(keysTag, name)))
 	l.store.DeleteRange(Range(unitPrefix(outputsTag, name)))
+	delete(l.outputs, name)
 }

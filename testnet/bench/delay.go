@@ -32,6 +32,15 @@ operators:
   out: {from: work, sink: {type: http, url: %q, batch: 1000}, place: {allow: [d3]}}
 `
 
+// A file can be read again, so its records need no commit. The script passes on the
+// time at which each left the source.
+const pacedTopology = `
+operators:
+  in: {source: {type: file, path: paced.jsonl, rate: 1000}}
+  work: {from: in, script: stamp.js, place: {allow: [d2]}}
+  out: {from: work, sink: {type: http, url: %q, batch: 1000}, place: {allow: [d3]}}
+`
+
 // delay times each record from just before this process posts it to one daemon,
 // until a third has posted it back. So one clock takes both ends.
 func (s *session) delay(ctx context.Context) error {
@@ -49,6 +58,13 @@ func (s *session) delay(ctx context.Context) error {
 		}
 		printDelays("One POST, with no daemon", direct.arrived)
 
+		paced, err := s.timePaced(ctx, m.Daemons[0])
+		if err != nil {
+			return err
+		}
+		printDelays("From a file through three daemons, stateless", paced)
+		s.wantAtMost("Delay through three daemons, stateless, from a file: 99th percentile", lab.Quantile(paced, 0.99), 3, " ms")
+
 		for _, c := range []struct {
 			name, operator string
 			limit          float64
@@ -59,9 +75,9 @@ func (s *session) delay(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			printDelays("Through three daemons, "+c.name, t.arrived)
+			printDelays("From a POST through three daemons, "+c.name, t.arrived)
 			printDelays("Meanwhile, until the source confirms its commit", t.answered)
-			s.wantAtMost("Delay through three daemons, "+c.name+": 99th percentile", lab.Quantile(t.arrived, 0.99), c.limit, " ms")
+			s.wantAtMost("Delay through three daemons, "+c.name+", from a POST: 99th percentile", lab.Quantile(t.arrived, 0.99), c.limit, " ms")
 			if _, err := m.Daemons[0].Run(ctx, "stop", c.name); err != nil {
 				return err
 			}
@@ -75,6 +91,34 @@ func printDelays(title string, millis []float64) {
 	row(title, at(0.5), at(0.9), at(0.99), at(1))
 }
 
+// timePaced returns the milliseconds from each record's leaving its source. That time
+// is rounded down to a millisecond, so the figures are up to one too high.
+func (s *session) timePaced(ctx context.Context, d *mesh.Daemon) (millis []float64, err error) {
+	const n = delayWarmUp + delayRecords
+	flights, err := exampleFlights()
+	if err != nil {
+		return nil, err
+	}
+	var text []byte
+	for id := range n {
+		text = fmt.Appendf(text, "{\"id\":%d,%s}\n", id, flights[id%len(flights)].members)
+	}
+	if err := os.WriteFile(s.path("paced.jsonl"), text, 0o600); err != nil {
+		return nil, err
+	}
+	sink := newArrivals()
+	server := httptest.NewServer(sink)
+	defer server.Close()
+	if err := s.deploy(ctx, d, "from-file", fmt.Sprintf(pacedTopology, server.URL), "--wait"); err != nil {
+		return nil, err
+	}
+	server.Close()
+	for id := delayWarmUp; id < n; id++ {
+		millis = append(millis, inMillis(sink.at[id].Sub(sink.stamps[id])))
+	}
+	return millis, errors.Join(sink.lacks(n), sink.err)
+}
+
 // trips holds, for each record, the milliseconds from the start of its POST.
 type trips struct{ answered, arrived []float64 }
 
@@ -83,7 +127,7 @@ type trips struct{ answered, arrived []float64 }
 // returns the one to post them to.
 func timeTrips(ctx context.Context, n int, route func(sink string) (source string, err error)) (t trips, err error) {
 	n += delayWarmUp
-	sink := &arrivals{at: map[int]time.Time{}}
+	sink := newArrivals()
 	server := httptest.NewServer(sink)
 	defer server.Close()
 	source, err := route(server.URL)
@@ -122,13 +166,18 @@ func timeTrips(ctx context.Context, n int, route func(sink string) (source strin
 
 // arrivals notes when records are posted to it.
 type arrivals struct {
-	mu  sync.Mutex
-	at  map[int]time.Time // by id
-	err error
+	mu         sync.Mutex
+	at, stamps map[int]time.Time // by id
+	err        error
 }
 
+func newArrivals() *arrivals { return &arrivals{at: map[int]time.Time{}, stamps: map[int]time.Time{}} }
+
 func (a *arrivals) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
-	var records []struct{ ID int }
+	var records []struct {
+		ID    int
+		Stamp int64
+	}
 	err := json.NewDecoder(r.Body).Decode(&records)
 	now := time.Now()
 	a.mu.Lock()
@@ -137,7 +186,7 @@ func (a *arrivals) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 		if _, again := a.at[record.ID]; again {
 			err = fmt.Errorf("record %d came twice", record.ID)
 		}
-		a.at[record.ID] = now
+		a.at[record.ID], a.stamps[record.ID] = now, time.UnixMilli(record.Stamp)
 	}
 	if err != nil {
 		a.err = err

@@ -138,9 +138,17 @@ func (h *holder) proceed() {
 	h.pump() // first, since acknowledgements make room for the role
 	h.role.proceed()
 	h.pump()
-	if h.changed && h.request.body == nil {
+	if h.changed && h.request.body == nil && !h.now.Before(h.commitDue()) {
 		h.makeCommit()
 	}
+}
+
+// commitDue returns the earliest time for the next commit, or zero for any.
+func (h *holder) commitDue() time.Time {
+	if s, ok := h.role.(*sink); ok {
+		return s.commitDue()
+	}
+	return time.Time{}
 }
 
 func (h *holder) pump() {

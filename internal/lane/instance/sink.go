@@ -7,6 +7,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // A sink commits a position only with the checkpoint that follows its records.
@@ -14,6 +15,23 @@ type sink struct {
 	*holder
 	opener
 	writing []lane.Run
+
+	sealedAt time.Time // when it last made a commit
+	written  int       // bytes, since then
+}
+
+// trickleEvery is how often a sink commits while its records only trickle. No record
+// waits for that commit, but those that records do wait for would queue behind it.
+const trickleEvery = 20 * time.Millisecond
+
+func (s *sink) seal(*wire.Change) { s.sealedAt, s.written = s.now, 0 }
+
+// commitDue returns when the next commit may be made, or zero for at once.
+func (s *sink) commitDue() time.Time {
+	if s.written == 0 || s.written >= s.Limits.Batch || s.units[0].Ended || s.failure != "" {
+		return time.Time{}
+	}
+	return s.sealedAt.Add(trickleEvery)
 }
 
 func (s *sink) step(msg any) {
@@ -24,6 +42,9 @@ func (s *sink) step(msg any) {
 		u, done := s.units[0], without(s.writing, m.Left)
 		for _, run := range done {
 			u.Counts.In += uint64(len(run.Records))
+			for n := range run.Records {
+				s.written += run.Records[n].Size()
+			}
 		}
 		u.Counts.Errors = min(u.Counts.Errors+uint64(m.Skipped), u.Counts.In)
 		u.Counts.Out, u.Checkpoint = u.Counts.In-u.Counts.Errors, m.Checkpoint
@@ -102,8 +123,14 @@ func recordsOf(runs []lane.Run) []record.Record {
 	return records
 }
 
-func (s *sink) busy() bool      { return s.writing != nil || s.inbox.Pending() }
-func (s *sink) wake() time.Time { return time.Time{} }
+func (s *sink) busy() bool { return s.writing != nil || s.inbox.Pending() }
+
+func (s *sink) wake() time.Time {
+	if s.commit != nil {
+		return time.Time{}
+	}
+	return s.commitDue()
+}
 
 // A helper is a barrier, whose output is its input, or a discard, which has none.
 type helper struct{ *holder }

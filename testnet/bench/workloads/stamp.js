@@ -1,0 +1,4 @@
+export default function (record, ctx) {
+  record.stamp = ctx.meta.time;
+  return record;
+}
