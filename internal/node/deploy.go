@@ -122,7 +122,10 @@ func (n *Node) foundOrUpdate(ctx context.Context, base *basis, name string, d ap
 			err = base.check(name, status.State, status.LastDeploy)
 		}
 		if err == nil && d.Fresh {
-			status, err = n.awaitStop(ctx, name)
+			// Nothing makes a stop depend on the last deploy. An edit that slips in before it keeps at least its text.
+			if status, err = n.awaitStop(ctx, name); err == nil {
+				err = base.check(name, status.State, status.LastDeploy)
+			}
 		}
 		if err != nil {
 			return "", err
