@@ -33,6 +33,7 @@ import (
 // Every source feeds every sink. The file is written exactly once, and so shows
 // what the sources committed. What goes to a broker is read back into a file.
 const endsTopology = `name: %s
+reconfigure: {max_delay: 1h} # or a busy machine could set off moves, and so repeats
 operators:
   from-mqtt: {source: {type: mqtt, url: "%[2]s", topic: in/#}}
   from-nats: {source: {type: nats, url: "%[3]s", stream: S, subject: s.in}}

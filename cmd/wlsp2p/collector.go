@@ -8,15 +8,17 @@ import (
 	"time"
 )
 
+// The bytes of garbage between two collections, at least, while records stream. A
+// daemon may be on a small device, and stays there.
 const (
-	headroom = 32 << 20 // bytes of garbage between two collections, at least, while records stream
-	hurried  = time.Second
+	daemonHeadroom = 32 << 20
+	runHeadroom    = 64 << 20
 )
 
 // paceCollector gives the garbage collector headroom for as long as it runs often.
 // Records die young and little else is live, so it would run for every few batches.
 // A fixed setting would let an idle daemon's garbage pile up just as high.
-func paceCollector() {
+func paceCollector(headroom uint64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -25,7 +27,7 @@ func paceCollector() {
 	await := func() { runtime.AddCleanup(new([32]byte), collected, time.Now()) }
 	collected = func(last time.Time) {
 		percent := uint64(100)
-		if time.Since(last) < hurried {
+		if time.Since(last) < time.Second {
 			metrics.Read(live)
 			percent = max(percent, 100*headroom/max(live[0].Value.Uint64(), 4<<20))
 		}

@@ -60,6 +60,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	if err := tabs.configure(&c, e.web); err != nil {
 		return err
 	}
+	paceCollector(runHeadroom)
 	n, err := startNode(ctx, c, e.engine)
 	if err != nil {
 		return err

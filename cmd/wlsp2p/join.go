@@ -45,6 +45,7 @@ func (o *options) join() *cobra.Command {
 			if err := web.apply(&c); err != nil {
 				return err
 			}
+			paceCollector(daemonHeadroom)
 			n, err := startNode(cmd.Context(), c, engine)
 			if err != nil {
 				return err

@@ -38,7 +38,6 @@ func main() {
 	if len(os.Args) == 2 && os.Args[1] == workerCommand {
 		serveWorker()
 	}
-	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
 

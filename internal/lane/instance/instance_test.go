@@ -288,6 +288,31 @@ func TestRule9ASinkLocksThenLoadsThenCutsAndSyncsBeforeItCommits(t *testing.T) {
 	}
 }
 
+func TestASinkPutsOffTheCommitOfATrickle(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:file out:sink<in"), "in@a out@a", 2, DefaultLimits)
+	r.takeOver(false)
+	r.send(Opened{})
+	r.offer(0, 1)
+	r.send(Wrote{})
+	r.send(&wire.Committed{Number: one[*wire.Commit](r).Number})
+	r.offer(1, 1)
+	r.send(Wrote{})
+	none[*wire.Commit](r)
+	r.offer(2, 1)
+	one[Write](r)
+
+	r.time = r.Wake()
+	r.send(wire.Tick{})
+	commit := one[*wire.Commit](r)
+	r.send(&wire.Committed{Number: commit.Number})
+	r.send(Wrote{})
+	r.offer(3, make([]int, DefaultLimits.Batch/record.Record{}.Size())...)
+	r.send(Wrote{})
+	if first, second := commit.Changes[0].Unit, one[*wire.Commit](r).Changes[0].Unit; first.Inputs["in/0"].Offset != 2 || second.Counts.In < 1000 {
+		t.Errorf("it commits %v, and then %v", first, second)
+	}
+}
+
 func TestAStatelessInstanceRunsAndCountsARepeatedBatchOnce(t *testing.T) {
 	r := newRig(t, plantest.Topology("in:file s:pure<in out:sink<s"), "in@a s@a out@a", 2, DefaultLimits)
 	r.takeOver(false)

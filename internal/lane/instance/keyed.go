@@ -160,7 +160,9 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 				index[key] = n
 			}
 			if unit := j.units[n]; unit >= 0 && call.Offset >= seen[unit] {
-				call.Key = n
+				if call.Key = n; k.windowed {
+					k.holdToClock(call, k.units[unit])
+				}
 				j.Calls = append(j.Calls, *call)
 			}
 		}
@@ -168,6 +170,14 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 	}
 	k.lastKeys = len(j.Keys)
 	return j
+}
+
+// holdToClock marks a call that is behind its own unit's watermark. After a merge that
+// may be ahead of the job's, and the unit's windows that have closed must not open again.
+func (k *keyed) holdToClock(call *work.Call, u *wire.Unit) {
+	if own := u.Clocks[ownClock]; own.GetRunning() && own.Watermark > max(k.watermark.At(), call.Time) && own.Watermark > call.Behind() {
+		call.FallBehind(own.Watermark)
+	}
 }
 
 // keyJob returns the job for keys, or for as many of them as fit.

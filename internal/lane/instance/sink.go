@@ -2,6 +2,7 @@ package instance
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
@@ -26,9 +27,11 @@ const trickleEvery = 20 * time.Millisecond
 
 func (s *sink) seal(*wire.Change) { s.sealedAt, s.written = s.now, 0 }
 
-// commitDue returns when the next commit may be made, or zero for at once.
+// commitDue returns when the next commit may be made, or zero for at once. A successor
+// would repeat what is not committed, so nothing is put off while any may be on its way.
 func (s *sink) commitDue() time.Time {
-	if s.written == 0 || s.written >= s.Limits.Batch || s.units[0].Ended || s.failure != "" {
+	if s.written == 0 || s.written >= s.Limits.Batch || s.units[0].Ended || s.failure != "" ||
+		s.updating() || slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby) {
 		return time.Time{}
 	}
 	return s.sealedAt.Add(trickleEvery)
