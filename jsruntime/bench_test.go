@@ -53,9 +53,18 @@ func BenchmarkKeyed(b *testing.B) {
 	}`)
 }
 
-// benchmark reports the CPU time of this process and its worker together.
+// BenchmarkOneRecord shows what a job costs, whatever its size.
+func BenchmarkOneRecord(b *testing.B) {
+	benchmark(b, stateless("1"), "export default (r) => r")
+}
+
 func benchmark(b *testing.B, job work.Job, code string) {
-	config := configure(b, code)
+	b.Run("goja", func(b *testing.B) { measure(b, job, configure(b, code)) })
+	b.Run("node", func(b *testing.B) { measure(b, job, configureNode(b, code)) })
+}
+
+// measure reports the CPU time of this process and its worker together.
+func measure(b *testing.B, job work.Job, config Config) {
 	before := cpuTime(b)
 	pool := start(b, config)
 	for b.Loop() {
@@ -64,7 +73,7 @@ func benchmark(b *testing.B, job work.Job, code string) {
 		}
 	}
 	pool.Close() // a child's time counts once it is reaped
-	b.ReportMetric(float64((cpuTime(b)-before).Microseconds())/float64(b.N*benchBatch), "cpu-µs/record")
+	b.ReportMetric(float64((cpuTime(b)-before).Microseconds())/float64(b.N*len(job.Calls)), "cpu-µs/record")
 }
 
 func cpuTime(b *testing.B) (total time.Duration) {
