@@ -94,6 +94,7 @@ func startNode(ctx context.Context, c node.Config, engine string) (_ *node.Node,
 		return nil, err
 	}
 	c.Version = version()
+	go shrinkWhenQuiet(ctx)
 	return node.Start(ctx, c)
 }
 

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	cmap "github.com/orcaman/concurrent-map"
+)
+
+const (
+	shrinkEvery = 5 * time.Second
+	quietBytes  = 2 << 20 // allocated in that time, at most; heartbeats alone take a tenth of it
+)
+
+// protoactor shards its registry 1,024 ways itself. With 32 shards in each of
+// those, an empty one would be half of an idle daemon's heap.
+func init() { cmap.SHARD_COUNT = 1 }
+
+// shrinkWhenQuiet gives memory back once work has stopped, until ctx ends. The
+// runtime would keep the last burst's garbage for two minutes, and its pages for longer.
+func shrinkWhenQuiet(ctx context.Context) {
+	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	var s shrinker
+	for tick := time.Tick(shrinkEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		if metrics.Read(heap); s.due(heap[0].Value.Uint64(), heap[1].Value.Uint64()) {
+			debug.FreeOSMemory()
+			unmapCode()
+		}
+	}
+}
+
+// A shrinker holds the bytes that had been allocated when it last looked, and last shrank.
+type shrinker struct{ looked, shrank uint64 }
+
+// due waits for half the garbage that would start a collection anyway. So a large
+// state is not scanned after every small burst.
+func (s *shrinker) due(allocated, live uint64) bool {
+	quiet := allocated-s.looked <= quietBytes
+	if s.looked = allocated; !quiet || allocated-s.shrank < live/2 {
+		return false
+	}
+	s.shrank = allocated
+	return true
+}
