@@ -43,8 +43,8 @@ func (m Message) weight() int64 {
 type Intake struct {
 	env      Env
 	receiver Receiver
-	queue    chan Message
-	offers   chan Message // unbuffered, so that one that is not taken leaves no trace
+	queue    chan *Message // of pointers, since even an empty one has room for all
+	offers   chan *Message // unbuffered, so that one that is not taken leaves no trace
 	room     *semaphore.Weighted
 
 	ctx       context.Context
@@ -62,7 +62,7 @@ type Intake struct {
 func NewIntake(ctx context.Context, env Env, receiver Receiver) *Intake {
 	in := &Intake{
 		env: env, receiver: receiver,
-		queue: make(chan Message, intakeMessages), offers: make(chan Message), room: semaphore.NewWeighted(intakeBytes),
+		queue: make(chan *Message, intakeMessages), offers: make(chan *Message), room: semaphore.NewWeighted(intakeBytes),
 	}
 	in.ctx, in.stop = context.WithCancel(ctx)
 	return in
@@ -97,7 +97,7 @@ func (in *Intake) Put(ctx context.Context, m Message) error {
 	if err := in.room.Acquire(ctx, m.weight()); err != nil {
 		return err
 	}
-	in.queue <- m
+	in.queue <- &m
 	return nil
 }
 
@@ -110,7 +110,7 @@ func (in *Intake) Offer(ctx context.Context, m Message) bool {
 		return false
 	}
 	select {
-	case in.offers <- m:
+	case in.offers <- &m:
 		return true
 	case <-ctx.Done():
 		in.room.Release(m.weight())
@@ -176,7 +176,7 @@ func (in *Intake) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	return chunk, nil
 }
 
-func (in *Intake) next(ctx context.Context, wait bool) (m Message, ok bool) {
+func (in *Intake) next(ctx context.Context, wait bool) (m *Message, ok bool) {
 	select {
 	case m = <-in.queue:
 		return m, true

@@ -61,11 +61,13 @@ func (h *Host) Step(from wire.Address, msg any) []wire.Mail {
 	h.mail = nil
 	switch m := msg.(type) {
 	case wire.Peers:
-		h.peers = m
 		h.send(wire.KeeperActor, m)
-		for _, incarnation := range slices.Sorted(maps.Keys(h.supervising)) {
-			h.send(wire.SupervisorActor(incarnation), m)
+		if len(h.supervising) > 0 && !slices.EqualFunc(h.peers, m, alike) {
+			for _, incarnation := range slices.Sorted(maps.Keys(h.supervising)) {
+				h.send(wire.SupervisorActor(incarnation), m)
+			}
 		}
+		h.peers = m
 
 	case *wire.Signed:
 		if g, err := h.read(m); err != nil {
@@ -121,6 +123,18 @@ func (h *Host) Step(from wire.Address, msg any) []wire.Mail {
 
 func (h *Host) send(actor string, body any) {
 	h.mail = append(h.mail, wire.Mail{To: wire.Address{Peer: h.self, Actor: actor}, Body: body})
+}
+
+// alike reports whether two entries of the directory are the same to a supervisor, which
+// learns of links and reservations by surveys. Else one busy topology would wake all the idle ones.
+func alike(a, b *wire.Peer) bool {
+	bare := func(p *wire.Peer) *wire.Peer {
+		if p = proto.CloneOf(p); p.Metrics != nil {
+			p.Metrics.Links, p.Metrics.Reservations = nil, nil
+		}
+		return p
+	}
+	return a == b || proto.Equal(bare(a), bare(b))
 }
 
 // read compiles a deploy that an admin has signed. Keepers may be mere hosts, so
