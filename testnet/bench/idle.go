@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	settleFor = 15 * time.Second // before idling is measured
-	idleFor   = 20 * time.Second
-	meshTime  = 5 * time.Minute // after which a mesh is taken to be stuck
+	settleFor   = 20 * time.Second // before idling is measured
+	idleSeconds = 20
+	meshTime    = 5 * time.Minute // after which a mesh is taken to be stuck
 )
 
 // onMesh calls f with a mesh whose daemons may use the session's files. Unlike
@@ -37,14 +37,23 @@ func procsOf(m *mesh.Mesh) (daemons []proc) {
 	return daemons
 }
 
-// loads waits for d, and returns the percentage of a core that each process took meanwhile.
-func loads(ctx context.Context, procs []proc, d time.Duration) ([]float64, error) {
-	figures := each(procs, proc.cpu)
-	err := rest(ctx, d)
-	for i, p := range procs {
-		figures[i] = 100 * (p.cpu() - figures[i]) / d.Seconds()
+// watch waits for some seconds. It returns the percentage of a core that each process
+// took meanwhile, and the most megabytes that it had resident at any of them.
+func watch(ctx context.Context, procs []proc, seconds int) (load, mb []float64, err error) {
+	load, mb = each(procs, proc.cpu), make([]float64, len(procs))
+	began := time.Now()
+	for range seconds {
+		if err := rest(ctx, time.Second); err != nil {
+			return nil, nil, err
+		}
+		for i, p := range procs {
+			mb[i] = max(mb[i], p.resident())
+		}
 	}
-	return figures, err
+	for i, p := range procs {
+		load[i] = 100 * (p.cpu() - load[i]) / time.Since(began).Seconds()
+	}
+	return load, mb, nil
 }
 
 func (s *session) idle(ctx context.Context) error {
@@ -65,13 +74,12 @@ func (s *session) idle(ctx context.Context) error {
 // printIdle prints what the daemons use while nothing happens, and returns their loads and resident megabytes.
 func printIdle(ctx context.Context, m *mesh.Mesh) (load, mb []float64, err error) {
 	daemons := procsOf(m)
-	if load, err = loads(ctx, daemons, idleFor); err != nil {
+	if load, mb, err = watch(ctx, daemons, idleSeconds); err != nil {
 		return nil, nil, err
 	}
 	spread := func(title string, figures []float64, decimals int) {
 		row(title, fixed(slices.Min(figures), decimals), fixed(median(figures), decimals), fixed(slices.Max(figures), decimals))
 	}
-	mb = each(daemons, proc.resident)
 	header("An idle daemon", "Least", "Median", "Most")
 	spread("CPU, percent of a core", load, 2)
 	spread("Resident MB", mb, 1)

@@ -12,7 +12,7 @@ import (
 
 const (
 	manyTopologies = 200
-	manyIdleFor    = 10 * time.Second
+	manySeconds    = 10 // for which the daemons are watched
 )
 
 // A small topology counts what is posted to it, by key.
@@ -29,13 +29,13 @@ type footprint struct{ mb, load, workers float64 }
 // many measures what topologies cost while they wait for records.
 func (s *session) many(ctx context.Context) error {
 	return s.onMesh(ctx, 3, func(ctx context.Context, m *mesh.Mesh) error {
-		before, err := footprintOf(ctx, m)
+		before, err := footprintOf(ctx, m, settleFor/2)
 		if err != nil {
 			return err
 		}
 		began := time.Now()
 		group, deploying := errgroup.WithContext(ctx)
-		group.SetLimit(len(m.Daemons))
+		group.SetLimit(4 * len(m.Daemons)) // a deploy mostly waits
 		for i := range manyTopologies {
 			group.Go(func() error { return s.startSmall(deploying, m.Daemons[i%len(m.Daemons)], fmt.Sprint("small-", i)) })
 		}
@@ -43,10 +43,7 @@ func (s *session) many(ctx context.Context) error {
 			return err
 		}
 		progress("deployed in %.0f s", time.Since(began).Seconds())
-		if err := rest(ctx, settleFor); err != nil {
-			return err
-		}
-		after, err := footprintOf(ctx, m)
+		after, err := footprintOf(ctx, m, settleFor)
 		if err != nil {
 			return err
 		}
@@ -72,9 +69,12 @@ func (s *session) startSmall(ctx context.Context, d *mesh.Daemon, name string) e
 	return mesh.Await(ctx, func() error { return hasLines([]string{s.path(name + ".jsonl")}, 1) })
 }
 
-func footprintOf(ctx context.Context, m *mesh.Mesh) (footprint, error) {
+func footprintOf(ctx context.Context, m *mesh.Mesh, settle time.Duration) (footprint, error) {
+	if err := rest(ctx, settle); err != nil {
+		return footprint{}, err
+	}
 	daemons := procsOf(m)
-	load, err := loads(ctx, daemons, manyIdleFor)
+	load, mb, err := watch(ctx, daemons, manySeconds)
 	workers := each(daemons, func(p proc) float64 { return float64(len(p.children())) })
-	return footprint{sum(each(daemons, proc.resident)), sum(load), sum(workers)}, err
+	return footprint{sum(mb), sum(load), sum(workers)}, err
 }
