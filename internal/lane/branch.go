@@ -14,6 +14,7 @@ type trunk struct {
 	stateless []int    // hops
 	consumers []int    // hops
 	units     []string // of the consumers
+	local     bool     // no link lies on the way, which a large batch would hold up
 
 	load   int     // the weight of the flights that are sent
 	growth float64 // the most bytes that a byte has lately become on the way

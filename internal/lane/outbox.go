@@ -12,13 +12,14 @@ import (
 // Limits bound the memory of an instance, in bytes.
 type Limits struct {
 	Batch  int // unless one record is larger
+	Local  int // of a batch that stays on its peer, if that may be larger
 	Outbox int // of records kept, and of flights down one trunk
 	Inbox  int // of records waiting, beside each route's next batch
 }
 
 // DefaultLimits keep a LAN or a few cores busy. An inbox holds several
 // outboxes, so that it drops batches only under wide fan-in.
-var DefaultLimits = Limits{Batch: 256 << 10, Outbox: 4 << 20, Inbox: 32 << 20}
+var DefaultLimits = Limits{Batch: 256 << 10, Local: 512 << 10, Outbox: 4 << 20, Inbox: 32 << 20}
 
 const maxFlights = 256 // of a branch; beyond it, waiting records share batches
 
@@ -117,7 +118,19 @@ func (o *Outbox) Replan(p *plan.Placement) {
 			o.clones[name] = append(o.clones[name], c)
 		}
 	}
+	for _, t := range o.trunks {
+		t.local = o.staysHere(t)
+	}
 	o.recall(func(c *clone) bool { return p.Instance(c.Id) == nil })
+}
+
+// staysHere reports whether every instance down a trunk is on the outbox's own peer.
+func (o *Outbox) staysHere(t *trunk) bool {
+	here := o.place.Instance(o.self).GetPeer()
+	elsewhere := func(in *wire.Instance) bool { return in.Peer != here }
+	return !slices.ContainsFunc(o.stage.Hops[t.hop:o.stage.Hops[t.hop].End], func(hop plan.Hop) bool {
+		return slices.ContainsFunc(o.place.Active(hop.Stage), elsewhere)
+	})
 }
 
 // recall takes back every flight that has yet to pass a clone that matches.
@@ -271,7 +284,11 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 
 // fit shortens f to what will make a batch, as things have lately grown on the way.
 func (o *Outbox) fit(origin *Origin, f *flight) {
-	budget := int(float64(o.limits.Batch) / f.trunk.growth)
+	limit := o.limits.Batch
+	if f.trunk.local {
+		limit = max(limit, o.limits.Local)
+	}
+	budget := int(float64(limit) / f.trunk.growth)
 	records := origin.slice(f.from, f.to)
 	if end := f.from + uint64(len(records)); len(origin.slice(end, f.to)) > 0 {
 		f.to = end

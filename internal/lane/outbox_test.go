@@ -197,3 +197,13 @@ func TestALinkThatTurnsThinCarriesLittleTwice(t *testing.T) {
 }
 
 var blank [32 << 10]byte
+
+func TestOnlyABatchThatStaysOnItsPeerMayBeLarger(t *testing.T) {
+	for instances, want := range map[string]int{"in@a out@a": 1, "in@a out@b": 4} {
+		s := newSender(t, "in:file out:sink<in", instances, Limits{Batch: 800, Local: 3200, Outbox: 1 << 20})
+		s.produce(40)
+		if got := len(plantest.Bodies[Batch](s.wait(0))); got != want {
+			t.Errorf("%s: %d batches, and not %d", instances, got, want)
+		}
+	}
+}
