@@ -313,6 +313,32 @@ func TestASinkPutsOffTheCommitOfATrickle(t *testing.T) {
 	}
 }
 
+// An origin that has no room waits for the commit, however little the sink has written.
+func TestASinkCommitsAtOnceWhatMayFillItsOrigin(t *testing.T) {
+	buffered := plantest.Topology("in:file out:sink<in")
+	buffered.Operators[1].Buffer = &topology.Buffer{Max: 1000}
+	for name, c := range map[string]struct {
+		top             *topology.Topology
+		instances, lane string
+		offsets         uint64 // that leave one record
+	}{
+		"behind a filter": {plantest.Topology("in:file out:sink<in"), "in@a out@a", "in/0", 1000},
+		"behind a buffer": {buffered, "out#buffer@a out@a in@a", "out#buffer/0", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, c.top, c.instances, 2, DefaultLimits)
+			r.takeOver(false)
+			r.send(Opened{})
+			for from := uint64(0); from < 3*c.offsets; from += c.offsets {
+				header := &wire.Batch{Lane: c.lane, Sender: 1, From: from, To: from + c.offsets}
+				r.send(lane.Batch{Header: header, Records: []record.Record{{Offset: from, Data: []byte("1")}}})
+				r.send(Wrote{})
+				r.send(&wire.Committed{Number: one[*wire.Commit](r).Number})
+			}
+		})
+	}
+}
+
 func TestAStatelessInstanceRunsAndCountsARepeatedBatchOnce(t *testing.T) {
 	r := newRig(t, plantest.Topology("in:file s:pure<in out:sink<s"), "in@a s@a out@a", 2, DefaultLimits)
 	r.takeOver(false)

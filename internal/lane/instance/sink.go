@@ -7,6 +7,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -19,18 +20,38 @@ type sink struct {
 
 	sealedAt time.Time // when it last made a commit
 	written  int       // bytes, since then
+	passed   uint64    // offsets, since then
 }
 
 // trickleEvery is how often a sink commits while its records only trickle. No record
 // waits for that commit, but those that records do wait for would queue behind it.
 const trickleEvery = 20 * time.Millisecond
 
-func (s *sink) seal(*wire.Change) { s.sealedAt, s.written = s.now, 0 }
+// maxTrickle is in offsets, since a few records may be all that a filter leaves of a full outbox.
+const maxTrickle = 256
+
+func (s *sink) seal(*wire.Change) { s.sealedAt, s.written, s.passed = s.now, 0, 0 }
+
+// trickles reports whether the origins have room to wait for a commit. A buffer may have very little.
+func (s *sink) trickles() bool {
+	buffered := func(feed plan.Feed) bool { return feed.Origin.Buffer != nil }
+	return s.written > 0 && s.written < s.Limits.Batch && s.passed < maxTrickle && !slices.ContainsFunc(s.stage.Feeds, buffered)
+}
+
+func (s *sink) advance(runs ...lane.Run) {
+	for _, run := range runs {
+		s.passed += run.To.Offset - run.From
+		for n := range run.Records {
+			s.written += run.Records[n].Size()
+		}
+	}
+	s.holder.advance(runs...)
+}
 
 // commitDue returns when the next commit may be made, or zero for at once. A successor
 // would repeat what is not committed, so nothing is put off while any may be on its way.
 func (s *sink) commitDue() time.Time {
-	if s.written == 0 || s.written >= s.Limits.Batch || s.units[0].Ended || s.failure != "" ||
+	if !s.trickles() || s.units[0].Ended || s.failure != "" ||
 		s.updating() || slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby) {
 		return time.Time{}
 	}
@@ -45,9 +66,6 @@ func (s *sink) step(msg any) {
 		u, done := s.units[0], without(s.writing, m.Left)
 		for _, run := range done {
 			u.Counts.In += uint64(len(run.Records))
-			for n := range run.Records {
-				s.written += run.Records[n].Size()
-			}
 		}
 		u.Counts.Errors = min(u.Counts.Errors+uint64(m.Skipped), u.Counts.In)
 		u.Counts.Out, u.Checkpoint = u.Counts.In-u.Counts.Errors, m.Checkpoint
