@@ -132,6 +132,26 @@ function install(host) {
     return array;
   }
 
+  // goja gives the traps apply and construct a piece of its own stack as the array of
+  // arguments, which later calls write over. So a function's handler gets a copy.
+  const GojasProxy = Proxy;
+  const { revocable } = Proxy;
+  const { apply } = Reflect;
+
+  function copying(target, handler) {
+    if (typeof target !== "function" || Object(handler) !== handler) return handler;
+    const get = (_, name) => {
+      const trap = handler[name];
+      if (typeof trap !== "function") return trap;
+      if (name === "apply") return (f, self, args) => apply(trap, handler, [f, self, [...args]]);
+      if (name === "construct") return (f, args, newTarget) => apply(trap, handler, [f, [...args], newTarget]);
+      return (...args) => apply(trap, handler, args);
+    };
+    return new GojasProxy({}, { get });
+  }
+
+  GojasProxy.revocable = (target, handler) => revocable(target, copying(target, handler));
+
   const logAt = (level) => host.log.bind(null, level);
   const resolve = Promise.resolve.bind(Promise);
 
@@ -157,6 +177,9 @@ function install(host) {
     queueMicrotask: (callback) => void resolve().then(() => callback()),
     performance: { now: host.now, timeOrigin: Date.now() },
     crypto: { getRandomValues },
+    Proxy: new GojasProxy(GojasProxy, {
+      construct: (_, [target, handler]) => new GojasProxy(target, copying(target, handler)),
+    }),
     TextEncoder,
     TextDecoder,
     structuredClone: (value) => clone(value, new Map()),

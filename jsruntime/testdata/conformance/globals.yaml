@@ -105,3 +105,33 @@
     export default (r) => r;
   calls: ['{"a":1}', "[9007199254740993]"]
   out: ['{"a":1}', "[9007199254740993]"]
+
+- name: the arguments that a proxy's trap gets are its own
+  code: |
+    const kept = [];
+    const handler = {
+      apply(target, self, args) { kept.push(args); return args.push(this === handler) },
+      construct(target, args) { kept.push(args); return {} },
+    };
+    const proxies = [new Proxy(function () {}, handler), Proxy.revocable(function () {}, handler).proxy];
+    export default function (n) {
+      proxies[n % 2](n);
+      new proxies[n % 2](-n);
+      return [proxies[0].length, ...kept.slice(-2)];
+    }
+  calls: ["1", "2", "3"]
+  out: ["[0,[1,true],[-1]]", "[0,[2,true],[-2]]", "[0,[3,true],[-3]]"]
+
+- name: records are read without the built-ins that a script has replaced
+  code: |
+    String.prototype.startsWith = () => true;
+    Object.defineProperty(Object.prototype, "gone", { set() {}, configurable: true });
+    export default (r) => (r.gone === null ? undefined : `${r.gone}`);
+  calls: [&null '{"gone":null}',
+    *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null,
+    *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null,
+    *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null,
+    *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null,
+    *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null, *null,
+    '{"gone":false}']
+  out: ['"false"']

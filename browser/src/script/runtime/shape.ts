@@ -19,7 +19,6 @@ const copied = 12;
 /** So many digits are an exact integer, and over a power of ten one division rounds them correctly. */
 const exactDigits = 15;
 const powersOfTen = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-const words = [true, false, null].map((value) => ({ value, word: `${value}` }));
 
 export class RecordReader {
   #shape: Shape | undefined;
@@ -87,17 +86,14 @@ export class Shape {
         if (malformed || at - first > exactDigits) return undefined;
         values[i] = point < 0 ? sign * n : (sign * n) / powersOfTen[at - point - 1];
       } else {
-        const found = wordAt(text, at - start);
-        if (!found) return undefined;
-        values[i] = found.value;
-        at += found.word.length;
+        values[i] = c === 0x74 /* t */ ? true : c === 0x66 /* f */ ? false : null;
+        const word = `${values[i]}`;
+        for (let k = 0; k < word.length; k++) if (text[at++ - start] !== word[k]) return undefined;
       }
     }
     return at - start === text.length - 1 && bytes[at] === 0x7d /* } */ ? this.#make(values) : undefined;
   }
 }
-
-const wordAt = (text: string, at: number) => words.find(({ word }) => text.startsWith(word, at));
 
 function copy(text: string, from: number, to: number): string {
   let all = "";
