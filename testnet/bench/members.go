@@ -16,6 +16,9 @@ const (
 
 // members measures how soon many daemons agree on who is there and on their clusters, and what an idle one costs.
 func members(ctx context.Context, binary, _ string) (err error) {
+	if err := needProc(); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, agreeWithin, fmt.Errorf("%d daemons have not agreed in %s", memberCount, agreeWithin))
 	defer cancel()
 	m, err := mesh.Start(ctx, mesh.Config{Binary: binary}, 0)
