@@ -37,7 +37,7 @@ var onGoja = &contender{
 		return s.command(ctx, s.binary, "run", j.name+".yaml")
 	},
 	targets: map[job]float64{light: 3, keyed: 5},
-	fewer:   map[job]int{des: 20},
+	fewer:   map[job]int{des: 50},
 }
 
 var onNode = &contender{

@@ -24,20 +24,20 @@ const (
 	delayKeys    = 100
 )
 
-// The sink's batch holds only what is waiting, so it delays nothing.
+// The sink's batch holds only what is waiting, so it delays nothing. The scripts pass on
+// each record's time, for which they would get a barrier unless called deterministic.
 const delayTopology = `
 operators:
   in: {source: {type: http, listen: "127.0.0.1:0"}}
-  work: {from: in, %s, place: {allow: [d2]}}
+  work: {from: in, %s, deterministic: true, place: {allow: [d2]}}
   out: {from: work, sink: {type: http, url: %q, batch: 1000}, place: {allow: [d3]}}
 `
 
-// A file can be read again, so its records need no commit. The script passes on the
-// time at which each left the source.
+// A file can be read again, so its records need no commit.
 const pacedTopology = `
 operators:
   in: {source: {type: file, path: paced.jsonl, rate: 1000}}
-  work: {from: in, script: stamp.js, place: {allow: [d2]}}
+  work: {from: in, %s, deterministic: true, place: {allow: [d2]}}
   out: {from: work, sink: {type: http, url: %q, batch: 1000}, place: {allow: [d3]}}
 `
 
@@ -58,17 +58,17 @@ func (s *session) delay(ctx context.Context) error {
 		}
 		printDelays("One POST, with no daemon", direct.arrived)
 
-		paced, err := s.timePaced(ctx, m.Daemons[0])
-		if err != nil {
-			return err
-		}
-		printDelays("From a file through three daemons, stateless", paced)
-		s.wantAtMost("Delay through three daemons, stateless, from a file: 99th percentile", lab.Quantile(paced, 0.99), 3, " ms")
-
 		for _, c := range []struct {
 			name, operator string
 			limit          float64
 		}{{"stateless", "script: mark.js", 3}, {"keyed", "script: count.js, key: key", 15}} {
+			paced, err := s.timePaced(ctx, m.Daemons[0], c.name+"-file", c.operator)
+			if err != nil {
+				return err
+			}
+			printDelays("From a file through three daemons, "+c.name, paced)
+			s.wantAtMost("Delay through three daemons, "+c.name+", from a file: 99th percentile", lab.Quantile(paced, 0.99), c.limit, " ms")
+
 			t, err := timeTrips(ctx, delayRecords, func(sink string) (string, error) {
 				return s.serve(ctx, m.Daemons[0], c.name, fmt.Sprintf(delayTopology, c.operator, sink))
 			})
@@ -93,7 +93,7 @@ func printDelays(title string, millis []float64) {
 
 // timePaced returns the milliseconds from each record's leaving its source. That time
 // is rounded down to a millisecond, so the figures are up to one too high.
-func (s *session) timePaced(ctx context.Context, d *mesh.Daemon) (millis []float64, err error) {
+func (s *session) timePaced(ctx context.Context, d *mesh.Daemon, name, operator string) (millis []float64, err error) {
 	const n = delayWarmUp + delayRecords
 	flights, err := exampleFlights()
 	if err != nil {
@@ -101,7 +101,7 @@ func (s *session) timePaced(ctx context.Context, d *mesh.Daemon) (millis []float
 	}
 	var text []byte
 	for id := range n {
-		text = fmt.Appendf(text, "{\"id\":%d,%s}\n", id, flights[id%len(flights)].members)
+		text = fmt.Appendf(text, "{\"id\":%d,\"key\":%d,%s}\n", id, id%delayKeys, flights[id%len(flights)].members)
 	}
 	if err := os.WriteFile(s.path("paced.jsonl"), text, 0o600); err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func (s *session) timePaced(ctx context.Context, d *mesh.Daemon) (millis []float
 	sink := newArrivals()
 	server := httptest.NewServer(sink)
 	defer server.Close()
-	if err := s.deploy(ctx, d, "from-file", fmt.Sprintf(pacedTopology, server.URL), "--wait"); err != nil {
+	if err := s.deploy(ctx, d, name, fmt.Sprintf(pacedTopology, operator, server.URL), "--wait"); err != nil {
 		return nil, err
 	}
 	server.Close()

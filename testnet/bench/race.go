@@ -20,7 +20,7 @@ type job struct {
 var (
 	light = job{"light", "Light", 1, true}
 	keyed = job{"keyed", "Keyed", 1, false}
-	des   = job{"des", "Triple DES", 50, true}
+	des   = job{"des", "Triple DES", 20, true}
 
 	plainJobs = []job{light, keyed}
 	jobs      = []job{light, keyed, des}

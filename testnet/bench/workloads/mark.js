@@ -1,4 +1,4 @@
-export default function (record) {
-  record.late = record.delay > 0;
+export default function (record, ctx) {
+  record.stamp = ctx.meta.time;
   return record;
 }

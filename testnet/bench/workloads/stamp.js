@@ -1,4 +1,0 @@
-export default function (record, ctx) {
-  record.stamp = ctx.meta.time;
-  return record;
-}
