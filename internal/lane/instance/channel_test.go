@@ -316,6 +316,7 @@ func TestAReadersNextInstanceInheritsASubscriptionWhoseSerialWasNotCommitted(t *
 
 func TestAPublishersCommitsStayBoundedDuringAnUpdate(t *testing.T) {
 	r := newPublisherRig(t)
+	r.Limits.CommitEvery = 0
 	r.join("x", "b", nil)
 	r.place.Head.Update = &wire.Update{}
 	r.publish(0, 1, 2, 3)

@@ -37,6 +37,9 @@ type holder struct {
 	commit  *commit // under way
 	ticked  time.Time
 
+	commitAt   time.Time // when the last was made
+	backToBack bool      // more was waiting when that was confirmed
+
 	announced *wire.Watermark
 	outgrown  bool
 }
@@ -143,12 +146,15 @@ func (h *holder) proceed() {
 	}
 }
 
-// commitDue returns the earliest time for the next commit, or zero for any.
+// commitDue returns the earliest time for the next commit.
 func (h *holder) commitDue() time.Time {
-	if s, ok := h.role.(*sink); ok {
-		return s.commitDue()
+	if s, ok := h.role.(*sink); ok && s.mayWait() {
+		return h.commitAt.Add(trickleEvery)
 	}
-	return time.Time{}
+	if h.backToBack {
+		return h.commitAt.Add(h.Limits.CommitEvery)
+	}
+	return h.commitAt
 }
 
 func (h *holder) pump() {
@@ -241,7 +247,7 @@ func (h *holder) makeCommit() {
 		}
 	}
 	clear(h.moved)
-	h.changed, h.commit = false, c
+	h.changed, h.commit, h.commitAt = false, c, h.now
 	h.ask(c.Commit)
 }
 
@@ -252,7 +258,7 @@ func (h *holder) committed() {
 	if h.inbox != nil {
 		h.inbox.Committed(h.commit.acks)
 	}
-	h.commit = nil
+	h.commit, h.backToBack = nil, h.changed
 	h.answered()
 	if s, ok := h.role.(sharer); ok {
 		s.sealed()
@@ -320,8 +326,12 @@ func (h *holder) wake() time.Time {
 	if h.phase != working {
 		return time.Time{}
 	}
-	if h.outbox != nil && !h.outbox.Idle() {
-		return wire.Earliest(h.ticked.Add(tick), h.role.wake())
+	at := h.role.wake()
+	if h.changed && h.request.body == nil {
+		at = wire.Earliest(at, h.commitDue())
 	}
-	return h.role.wake()
+	if h.outbox != nil && !h.outbox.Idle() {
+		at = wire.Earliest(at, h.ticked.Add(tick))
+	}
+	return at
 }

@@ -27,10 +27,14 @@ type Limits struct {
 	lane.Limits
 	Keys  int // of a keyed instance
 	State int // bytes of its keys and states
+
+	// CommitEvery spaces commits that would follow each other with no pause. Those keep the
+	// keepers' disks and processors so busy that each takes longer than this wait.
+	CommitEvery time.Duration
 }
 
 // DefaultLimits are the ones that the manual states.
-var DefaultLimits = Limits{Limits: lane.DefaultLimits, Keys: 5_000_000, State: 2 << 30}
+var DefaultLimits = Limits{Limits: lane.DefaultLimits, Keys: 5_000_000, State: 2 << 30, CommitEvery: 3 * time.Millisecond}
 
 // Config is what an instance is made from.
 type Config struct {

@@ -288,6 +288,27 @@ func TestRule9ASinkLocksThenLoadsThenCutsAndSyncsBeforeItCommits(t *testing.T) {
 	}
 }
 
+func TestOnlyACommitThatWouldFollowAtOnceWaits(t *testing.T) {
+	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
+	r.takeOver(false)
+	r.offer(0, 1)
+	r.echo()
+	r.send(&wire.Committed{Number: one[*wire.Commit](r).Number})
+	r.offer(1, 1)
+	r.echo()
+	second := one[*wire.Commit](r)
+	r.offer(2, 1)
+	r.echo()
+	r.send(&wire.Committed{Number: second.Number})
+	none[*wire.Commit](r)
+	if wait := r.Wake().Sub(r.time); wait != DefaultLimits.CommitEvery {
+		t.Errorf("it waits for %s", wait)
+	}
+	r.time = r.Wake()
+	r.send(wire.Tick{})
+	one[*wire.Commit](r)
+}
+
 func TestASinkPutsOffTheCommitOfATrickle(t *testing.T) {
 	r := newRig(t, plantest.Topology("in:file out:sink<in"), "in@a out@a", 2, DefaultLimits)
 	r.takeOver(false)

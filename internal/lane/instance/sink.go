@@ -18,9 +18,8 @@ type sink struct {
 	opener
 	writing []lane.Run
 
-	sealedAt time.Time // when it last made a commit
-	written  int       // bytes, since then
-	passed   uint64    // offsets, since then
+	written int    // bytes, since the last commit
+	passed  uint64 // offsets, likewise
 }
 
 // trickleEvery is how often a sink commits while its records only trickle. No record
@@ -30,7 +29,7 @@ const trickleEvery = 20 * time.Millisecond
 // maxTrickle is in offsets, since a few records may be all that a filter leaves of a full outbox.
 const maxTrickle = 256
 
-func (s *sink) seal(*wire.Change) { s.sealedAt, s.written, s.passed = s.now, 0, 0 }
+func (s *sink) seal(*wire.Change) { s.written, s.passed = 0, 0 }
 
 // trickles reports whether the origins have room to wait for a commit. A buffer may have very little.
 func (s *sink) trickles() bool {
@@ -48,14 +47,11 @@ func (s *sink) advance(runs ...lane.Run) {
 	s.holder.advance(runs...)
 }
 
-// commitDue returns when the next commit may be made, or zero for at once. A successor
-// would repeat what is not committed, so nothing is put off while any may be on its way.
-func (s *sink) commitDue() time.Time {
-	if !s.trickles() || s.units[0].Ended || s.failure != "" ||
-		s.updating() || slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby) {
-		return time.Time{}
-	}
-	return s.sealedAt.Add(trickleEvery)
+// mayWait reports whether the next commit may be put off. A successor would repeat
+// what is not committed, so it is not while any may be on its way.
+func (s *sink) mayWait() bool {
+	return s.trickles() && !s.units[0].Ended && s.failure == "" &&
+		!s.updating() && !slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby)
 }
 
 func (s *sink) step(msg any) {
@@ -144,14 +140,8 @@ func recordsOf(runs []lane.Run) []record.Record {
 	return records
 }
 
-func (s *sink) busy() bool { return s.writing != nil || s.inbox.Pending() }
-
-func (s *sink) wake() time.Time {
-	if s.commit != nil {
-		return time.Time{}
-	}
-	return s.commitDue()
-}
+func (s *sink) busy() bool      { return s.writing != nil || s.inbox.Pending() }
+func (s *sink) wake() time.Time { return time.Time{} }
 
 // A helper is a barrier, whose output is its input, or a discard, which has none.
 type helper struct{ *holder }

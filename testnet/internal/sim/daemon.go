@@ -18,7 +18,7 @@ import (
 // and log many times over.
 var (
 	keeperLimits   = keeper.Limits{Page: 300, LogEntries: 16, LogBytes: 1 << 16}
-	instanceLimits = instance.Limits{Limits: lane.Limits{Batch: 600, Outbox: 3000, Inbox: 3000}, Keys: 1000, State: 1 << 20}
+	instanceLimits = instance.Limits{Limits: lane.Limits{Batch: 600, Outbox: 3000, Inbox: 3000}, Keys: 1000, State: 1 << 20, CommitEvery: instance.DefaultLimits.CommitEvery}
 )
 
 // A daemon does for its step functions what package actors does for real ones.
