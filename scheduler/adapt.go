@@ -246,6 +246,10 @@ func (a adaptation) retire() (peers []*candidate, cause string) {
 
 // upgrade swaps a stage's worst peer for a clearly better one that can do the work.
 func (a adaptation) upgrade() (peers []*candidate, cause string) {
+	if a.dormant(a.Now) {
+		a.outranked = streak{}
+		return nil, ""
+	}
 	w, worst := a.workload, a.held[len(a.held)-1]
 	had := w.capacity(a.held)
 	swapped := func(k *candidate) []*candidate { return append(slices.Clone(a.held[:len(a.held)-1]), k) }

@@ -126,6 +126,7 @@ func (c *Controller) followGraph(s Situation) {
 	if formula, err := topology.Formula(t.Utility); err == nil { // as it is, unless there is none
 		c.formula = formula
 	}
+	c.flowed = s.Now
 	c.rearranged(s.Now)
 }
 

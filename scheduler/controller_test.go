@@ -94,6 +94,15 @@ func TestOnlyAClearlyBetterPeerIsWorthAMove(t *testing.T) {
 	m.decided("move", "c has the rank 1.25, and a only 1.12")
 }
 
+func TestAnIdleTopologyMovesOnlyOnceRecordsComeAgain(t *testing.T) {
+	m := newTrial(t, "keyed", "a b", func(_ *topology.Topology, p wire.Peers) { p[1].Alive = false })
+	m.after(5*time.Second, 10, "a")
+	m.after(dormantIn+time.Second, 0, "a")
+	m.peers[1].Alive, m.peers[1].Cores = true, 16
+	m.after(time.Minute, 0, "a")
+	m.after(6*time.Second, 10, "b")
+}
+
 func TestAPeerThatOverstatesItsSpeedIsNotChasedForEver(t *testing.T) {
 	m := newTrial(t, "pure", "a b", func(_ *topology.Topology, p wire.Peers) { p[1].Alive, p[1].Speed = false, 30 })
 	m.bluff["b"] = 100

@@ -97,7 +97,7 @@ func reason(s Situation, stage *plan.Stage, k *candidate, held []*candidate, har
 	case harms(k):
 		return "ranks higher, but the network to it would cost utility"
 	}
-	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s, and room for the work",
+	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s while records flow, and room for the work",
 		k.rank-held[len(held)-1].rank, clearlyBetter, outrankedFor)
 }
 

@@ -72,7 +72,7 @@ func (c *Controller) Measure(now time.Time, r *wire.Report) {
 		g.emitted, g.emittedBytes = kept*g.emitted+gain(m.Emitted, last.Emitted), kept*g.emittedBytes+gain(m.EmittedBytes, last.EmittedBytes)
 	}
 	if m.Handled > last.Handled || m.Emitted > last.Emitted || m.Throttled {
-		c.lively = now.Add(livelyFor)
+		c.flowed, c.lively = now, now.Add(livelyFor)
 	}
 	if m.Handled > last.Handled {
 		g.worked = now

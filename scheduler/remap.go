@@ -14,6 +14,7 @@ import (
 const (
 	assessEvery = time.Second      // unless there is news
 	livelyFor   = 10 * time.Second // after the last record, until the surveys end
+	dormantIn   = 6 * time.Second  // after the last record; long enough for one move by rank
 	pressingFor = 2 * sampleEvery  // that is, three samples
 
 	// A topology that is mapped anew again and again waits twice as long each time.
@@ -29,6 +30,7 @@ type optimizer struct {
 	assessed   time.Time
 	outdated   bool
 	lively     time.Time // until then, it goes on looking
+	flowed     time.Time // when it last had a record, or a new graph
 
 	pressing streak
 	remapped time.Time
@@ -57,7 +59,7 @@ func (c *Controller) remap(s Situation) []*wire.Decision {
 	if s.Now.Sub(c.remapped) > restlessFor+wait<<c.restless {
 		c.restless = 0
 	}
-	pressing := v.cause != "" && s.Graph.Topology.Controller == topology.Ranking && c.steady(s) && !d.overtaken(v.target)
+	pressing := v.cause != "" && s.Graph.Topology.Controller == topology.Ranking && !c.dormant(s.Now) && c.steady(s) && !d.overtaken(v.target)
 	if !c.pressing.holds(s.Now, pressing, wait<<c.restless) || s.Now.Before(c.calm) {
 		c.active = c.active || pressing
 		return nil
@@ -66,6 +68,10 @@ func (c *Controller) remap(s Situation) []*wire.Decision {
 	c.coolDown(s)
 	return d.adopt(v.target, v.cause)
 }
+
+// dormant reports whether the topology is too idle to gain by a move. Each move costs a
+// worker's start, so many idle topologies would make the load that they then flee.
+func (c *Controller) dormant(now time.Time) bool { return now.Sub(c.flowed) > dormantIn }
 
 func (c *Controller) assessmentIsDue(s Situation) bool {
 	return s.Now.Before(c.lively) && (c.outdated || c.pressing.running() || s.Now.Sub(c.assessed) >= assessEvery)
