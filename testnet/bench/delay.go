@@ -70,7 +70,7 @@ func (s *session) delay(ctx context.Context) error {
 			s.wantAtMost("Delay through three daemons, "+c.name+", from a file: 99th percentile", lab.Quantile(paced, 0.99), c.limit, " ms")
 
 			t, err := timeTrips(ctx, delayRecords, func(sink string) (string, error) {
-				return s.serve(ctx, m.Daemons[0], c.name, fmt.Sprintf(delayTopology, c.operator, sink))
+				return s.serve(ctx, m.Daemons[0], c.name+"-posts", fmt.Sprintf(delayTopology, c.operator, sink))
 			})
 			if err != nil {
 				return err
@@ -78,7 +78,7 @@ func (s *session) delay(ctx context.Context) error {
 			printDelays("From a POST through three daemons, "+c.name, t.arrived)
 			printDelays("Meanwhile, until the source confirms its commit", t.answered)
 			s.wantAtMost("Delay through three daemons, "+c.name+", from a POST: 99th percentile", lab.Quantile(t.arrived, 0.99), c.limit, " ms")
-			if _, err := m.Daemons[0].Run(ctx, "stop", c.name); err != nil {
+			if _, err := m.Daemons[0].Run(ctx, "stop", c.name+"-posts"); err != nil {
 				return err
 			}
 		}

@@ -43,7 +43,7 @@ func (s *session) many(ctx context.Context) error {
 			return err
 		}
 		progress("deployed in %.0f s", time.Since(began).Seconds())
-		after, err := footprintOf(ctx, m, settleFor)
+		after, err := footprintOf(ctx, m, 2*settleFor)
 		if err != nil {
 			return err
 		}
