@@ -32,7 +32,7 @@ func FuzzScanner(f *testing.F) {
 			}
 			s.Scan(data, fields)
 			Field(data, names[:2])
-			for range Elements(data) { //nolint:revive // It must end.
+			for range Elements(data) { // which must end
 			}
 			if err != nil {
 				continue

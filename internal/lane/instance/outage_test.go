@@ -16,7 +16,7 @@ import (
 func TestASourceReadsOnWhileItCommitsAndAcknowledgesOnlyAfter(t *testing.T) {
 	for _, eager := range []bool{false, true} {
 		r := newRig(t, plantest.Topology("in:mqtt out:mqtt<in"), "in@a out@a", 1, DefaultLimits)
-	r.Limits.CommitEvery = 0
+		r.Limits.CommitEvery = 0
 		r.takeOver(eager)
 		r.send(Opened{})
 		chunk := work.Chunk{Records: []record.Record{{Data: []byte("1")}}}
