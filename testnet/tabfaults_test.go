@@ -41,7 +41,7 @@ func TestOutputIsExactWhateverHappensToTabs(t *testing.T) {
 	s.step("killed", func(s *scene) {
 		s.must(older.Kill(s.ctx))
 		s.atWork(scripts, newer)
-		older, newer = newer, add(s, "d", "")
+		older, newer = newer, add(s, "d", "webtransport")
 		s.atWork(shared, older, newer)
 	})
 	s.step("frozen", func(s *scene) {
@@ -64,6 +64,15 @@ func TestOutputIsExactWhateverHappensToTabs(t *testing.T) {
 		s.atWork(scripts, newer)
 		s.must(older.Click(s.ctx, "#pause"))
 		s.atWork(shared, older, newer)
+	})
+	s.step("hung up in the middle of a write", func(s *scene) { // which can crash Chromium: see hangUp
+		if transport := s.listed()[newer.Name].Transport; transport != "webtransport" {
+			s.Fatalf("%s is linked by %s", newer.Name, transport)
+		}
+		s.must(newer.Evaluate(s.ctx, `document.querySelector("#pause").click(); dispatchEvent(new Event("pagehide"))`, nil))
+		s.atWork(scripts, older)
+		_, err := newer.Text(s.ctx, "#state")
+		s.must(err)
 	})
 	s.step("all gone", func(s *scene) {
 		b.Kill()

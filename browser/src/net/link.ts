@@ -84,8 +84,7 @@ export class Link {
   close(): void {
     if (this.state === "closed") return;
     this.state = "closed";
-    this.#stream?.abort(new Error("the link has ended")); // which the daemon notices sooner than a closed connection
-    hangUp(this.dialled);
+    hangUp(this.dialled, this.#stream);
     this.#events.closed(this);
   }
 

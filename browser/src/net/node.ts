@@ -1,7 +1,14 @@
 // The tab's libp2p node, which dials only when told to and listens nowhere.
 
 import { gossipsub } from "@libp2p/gossipsub";
-import { type Connection, type PrivateKey, serviceCapabilities, type Upgrader } from "@libp2p/interface";
+import {
+  type Connection,
+  type MultiaddrConnection,
+  type PrivateKey,
+  type Stream,
+  serviceCapabilities,
+  type Upgrader,
+} from "@libp2p/interface";
 import { noise } from "@libp2p/noise";
 import { webRTCDirect } from "@libp2p/webrtc";
 import { webSockets } from "@libp2p/websockets";
@@ -34,6 +41,8 @@ type Components = Needs<typeof webTransport> &
 
 export interface Dialled {
   readonly connection: Connection;
+  /** The socket or session under the connection. */
+  readonly raw: MultiaddrConnection;
   readonly transport: Transport;
 }
 
@@ -109,18 +118,29 @@ class Dialer {
     const onProgress = ({ type }: { type: string }) => {
       if (type === "webtransport:open-authentication-stream") answered();
     };
+    let raw: MultiaddrConnection | undefined;
+    const upgradeOutbound: Upgrader["upgradeOutbound"] = (...args) => {
+      [raw] = args;
+      return this.#upgrader.upgradeOutbound(...args);
+    };
     try {
-      const options = { upgrader: this.#upgrader, signal, onProgress };
-      return { connection: await this.#transports[transport].dial(address, options), transport };
+      const upgrader = { upgradeOutbound } as Upgrader; // a dial uses no more of it
+      const connection = await this.#transports[transport].dial(address, { upgrader, signal, onProgress });
+      return raw && { connection, raw, transport };
     } catch {
       return undefined;
     }
   }
 }
 
-/** Closes a connection without waiting for anything. */
-export function hangUp({ connection, transport }: Dialled): void {
+/** Closes a connection without waiting for anything. A daemon notices the end of `stream` sooner than the connection's. */
+export function hangUp({ connection, raw, transport }: Dialled, stream?: Stream): void {
+  const reason = new Error("hung up");
+  // The abort of a stream waits for any write that is under way. If the session has been closed
+  // by then, Chromium 156 crashes. So the session goes first, which leaves no stream to abort.
+  if (transport === "webtransport") raw.abort(reason);
+  stream?.abort(reason);
   // Aborting a WebSocket leaves it open, as libp2p gives a close code that browsers refuse.
   if (transport === "websocket") connection.close().catch(() => {});
-  else connection.abort(new Error("hung up"));
+  else connection.abort(reason);
 }
