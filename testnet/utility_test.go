@@ -139,14 +139,18 @@ func TestAHighPriorityDisplacesALowOne(t *testing.T) {
 	s := newShapedScene(t, 2, mesh.Sites(near, far, []string{"d1", "d2"}))
 	closer := s.mesh.Daemons[0]
 	farther := s.addMachine("--cores", "64").Daemon // room for all, whatever speed it has measured
-	// Each needs two thirds of the closer daemon's one core. Being far is bad, and sharing that core is worse.
+	// Each needs 60% of the closer daemon's one core. Being far is bad, and sharing that core is worse.
+	// Records are few and slow, so that a busy machine adds little to what each seems to cost.
+	const rate, cost = 8, 75 * time.Millisecond
 	var finish []func()
 	deploy := func(name string, priority int) *scene {
 		rival := s.pipe(name, operators{"pass": pass("numbers", closer, farther)})
 		rival.topology.Operators["pass"].Workers = 0
 		rival.topology.Priority, rival.topology.Utility = priority, "priority * POWER(cpu, 4) / (1 + 10 * delay)"
-		finish = append(finish, rival.delay("pass", time.Second/rate*2/3, 0, numbers), rival.finishPipe)
-		rival.deployPipe()
+		rival.topology.SetRate(rate)
+		finish = append(finish, rival.delay("pass", cost, 0, numbers), rival.finishPipe)
+		rival.run(s.home, "deploy", s.save(rival.topology))
+		rival.run(s.home, "scale", name+"/pass", "1") // it may move, but not be cloned
 		return rival
 	}
 	low := deploy("low", 1)
