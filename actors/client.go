@@ -1,17 +1,10 @@
 package actors
 
 import (
-	"context"
-	"errors"
-	"time"
-
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
-
-// ErrNoAnswer is Ask's error when the time is up.
-var ErrNoAnswer = errors.New("no answer")
 
 // Self returns the address of one of this daemon's actors.
 func (s *System) Self(name string) wire.Address { return wire.Address{Peer: s.self, Actor: name} }
@@ -47,26 +40,3 @@ func (c *Client) Send(to wire.Address, body any) { c.system.post(c.pid, wire.Mai
 
 // Close ends the client's actor.
 func (c *Client) Close() { c.system.actors.Root.Stop(c.pid) }
-
-// Ask sends a message to some actors, and returns the first answer of type T.
-func Ask[T any](ctx context.Context, s *System, patience time.Duration, body any, to ...wire.Address) (answer T, err error) {
-	answers := make(chan T, 1)
-	client := s.NewClient("", func(_ wire.Address, msg any) any {
-		if answer, ok := msg.(T); ok && len(answers) == 0 {
-			answers <- answer
-		}
-		return nil
-	})
-	defer client.Close()
-	for _, address := range to {
-		client.Send(address, body)
-	}
-	select {
-	case answer = <-answers:
-	case <-time.After(patience):
-		err = ErrNoAnswer
-	case <-ctx.Done():
-		err = context.Cause(ctx)
-	}
-	return answer, err
-}

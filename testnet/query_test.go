@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )
 
@@ -43,7 +44,8 @@ func (s *scene) answersGrow() {
 }
 
 func TestQueriesAreExactThroughFaults(t *testing.T) {
-	s := newScene(t, 3)
+	// With its twenty stages, each of the three costs as much as three usual daemons.
+	s := startScene(admitDaemons(t, 9), t, mesh.Config{Binary: binary, Isolated: noIsolation == nil}, 3)
 	clear(s.topology.Operators)
 	s.must(s.topology.AddQueries(2*numbers, 2*rate))
 	s.run(s.home, "deploy", s.save(s.topology))

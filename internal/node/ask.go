@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/actors"
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -68,7 +67,7 @@ func (n *Node) until(ctx context.Context, interval time.Duration, done func() (b
 // catalog waits for as long as our own keeper takes. Its disk may be slow, and
 // if it fails the daemon ends.
 func (n *Node) catalog(ctx context.Context) (ledger.Catalog, error) {
-	return actors.Ask[ledger.Catalog](ctx, n.actors, math.MaxInt64, ledger.ReadCatalog{}, n.actors.Self(wire.KeeperActor))
+	return askOnce[ledger.Catalog](ctx, n.actors, math.MaxInt64, ledger.ReadCatalog{}, n.actors.Self(wire.KeeperActor))
 }
 
 // lookUp returns the listing of a name, or nil once every live daemon has been
@@ -107,6 +106,8 @@ func (u unreachable) Unwrap() error { return u.error }
 // command gives a command to a topology's supervisor. Any of its keepers may
 // have become that, so all are asked, for as long as they could elect one.
 func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire.Reply, error) {
+	asker := newAsker[*wire.Reply](n.actors)
+	defer asker.Close()
 	var waited time.Duration // for answers alone, and not for our own disk
 	for patience := askAgain; ; patience += askAgain {
 		listing, err := n.listing(ctx, name)
@@ -124,14 +125,14 @@ func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire
 			}
 		}
 		var reply *wire.Reply
-		if err = actors.ErrNoAnswer; len(keepers) > 0 {
+		if err = errNoAnswer; len(keepers) > 0 {
 			addressed := &wire.Command{Incarnation: listing.Incarnation, Verb: c.Verb, ViewerPriority: c.ViewerPriority}
-			reply, err = actors.Ask[*wire.Reply](ctx, n.actors, patience, addressed, keepers...)
+			reply, err = asker.ask(ctx, patience, addressed, keepers...)
 		}
 		switch waited += patience; {
 		case err == nil && reply.Error != "":
 			return nil, api.Errorf(http.StatusConflict, "%s", reply.Error)
-		case !errors.Is(err, actors.ErrNoAnswer):
+		case !errors.Is(err, errNoAnswer):
 			return reply, err
 		case !peers.Quorum(listing.Keepers):
 			return nil, unreachable{listing, api.Errorf(http.StatusServiceUnavailable,

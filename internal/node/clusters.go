@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/actors"
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -95,7 +94,7 @@ func (n *Node) roll(coordinator string, level int) *wire.Roll {
 	if !n.peers().Find(coordinator).Daemon() {
 		return nil
 	}
-	roll, _ := actors.Ask[*wire.Roll](context.Background(), n.actors, rollWait,
+	roll, _ := askOnce[*wire.Roll](context.Background(), n.actors, rollWait,
 		&wire.Inquiry{Level: uint32(level), Reservations: level == 1}, wire.Address{Peer: coordinator, Actor: wire.CoordinatorActor})
 	return roll
 }

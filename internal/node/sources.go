@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"path"
 
-	"github.com/wlsp2p/wlsp2p/actors"
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/node/sources"
@@ -97,8 +96,8 @@ func (n *Node) original(ctx context.Context, name string) (*original, error) {
 	}
 	status := reply.Status
 	supervisor := wire.Address{Peer: status.Supervisor, Actor: wire.KeeperActor}
-	held, err := actors.Ask[*wire.Sources](ctx, n.actors, electionIn, &wire.ReadSources{Incarnation: status.Incarnation}, supervisor)
-	if errors.Is(err, actors.ErrNoAnswer) {
+	held, err := askOnce[*wire.Sources](ctx, n.actors, electionIn, &wire.ReadSources{Incarnation: status.Incarnation}, supervisor)
+	if errors.Is(err, errNoAnswer) {
 		return refuse("%s, which supervises it, does not send its sources; try again, or upgrade wlsp2p there", n.peers().Name(status.Supervisor))
 	} else if err != nil {
 		return nil, err

@@ -11,7 +11,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/wlsp2p/wlsp2p/actors"
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -114,7 +113,7 @@ func (n *Node) Recover(ctx context.Context, name string) (api.Status, error) {
 	}
 	salvage := func(peer string, force bool) (*wire.Salvaged, error) {
 		request := &wire.Salvage{Incarnation: listing.Incarnation, Era: listing.Era, Force: force}
-		reply, err := actors.Ask[*wire.Salvaged](ctx, n.actors, electionIn, request, wire.Address{Peer: peer, Actor: wire.KeeperActor})
+		reply, err := askOnce[*wire.Salvaged](ctx, n.actors, electionIn, request, wire.Address{Peer: peer, Actor: wire.KeeperActor})
 		if err == nil && reply.Error != "" {
 			err = errors.New(reply.Error)
 		}
