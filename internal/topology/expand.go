@@ -27,9 +27,12 @@ func (t *Topology) Expand(exports func(path string) ([]string, error)) error {
 	out.Operators, out.expanded = nil, true
 	x := &expansion{
 		report: &report{file: t.File}, written: t, out: &out, tables: t.tables(),
-		functions: map[string][]string{}, sides: map[Input][]Input{}, heeded: map[setting]bool{},
+		functions: map[string][]string{}, sides: map[Input][]Input{}, heeded: map[setting]bool{}, read: map[Input]bool{},
 	}
 	for _, op := range t.Operators {
+		for _, in := range op.reads() {
+			x.read[in] = true
+		}
 		if op.Functions != "" {
 			names, err := exports(op.Functions)
 			if err != nil {
@@ -73,6 +76,7 @@ type expansion struct {
 	functions map[string][]string // by query
 	sides     map[Input][]Input   // for a side output of a query, the ports of its parts
 	heeded    map[setting]bool    // by some join
+	read      map[Input]bool      // by some operator
 }
 
 // A setting is `primary_key` or `ttl` on an operator.
@@ -150,7 +154,7 @@ func (x *expansion) addQuery(op *Operator) {
 			x.sides[late] = append(x.sides[late], Input{part.Name, record.LatePort})
 		}
 	}
-	if x.isRead(late) && len(x.sides[late]) == 0 && op.Time == nil {
+	if x.read[late] && len(x.sides[late]) == 0 && op.Time == nil {
 		x.at(op, "query", "%q is read, but nothing is late for a query without WINDOW or WITHIN; read the `.late` of its source", late)
 	}
 	if op.has("partitions") && !slices.ContainsFunc(graph.Parts, func(p query.Part) bool { return p.Key != "" && !p.Single }) {
@@ -183,7 +187,7 @@ func newPart(op *Operator, part query.Part) Operator {
 // compile compiles op's query, as if one setting were not there.
 func (x *expansion) compile(op *Operator, without setting) (*query.Graph, error) {
 	var refusal error // why the last name was no stream, if it is more than unknown
-	env := query.Env{Name: op.Name, Functions: x.functions[op.Name], KeepLate: x.isRead(Input{op.Name, record.LatePort})}
+	env := query.Env{Name: op.Name, Functions: x.functions[op.Name], KeepLate: x.read[Input{op.Name, record.LatePort}]}
 	env.Resolve = func(name string) (query.Stream, bool) {
 		in := parseInput(name)
 		from, err := x.written.Operator(in.Operator), x.written.readable(in)
@@ -214,10 +218,6 @@ func (x *expansion) compile(op *Operator, without setting) (*query.Graph, error)
 		fault.Message = refusal.Error()
 	}
 	return graph, err
-}
-
-func (x *expansion) isRead(in Input) bool {
-	return slices.ContainsFunc(x.written.Operators, func(op *Operator) bool { return slices.Contains(op.reads(), in) })
 }
 
 func (op *Operator) joinSettings() (settings []setting) {
