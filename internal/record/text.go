@@ -2,7 +2,7 @@ package record
 
 import (
 	"bytes"
-	"fmt"
+	"encoding/hex"
 	"iter"
 	"strconv"
 	"strings"
@@ -74,7 +74,7 @@ func appendEscaped(dst []byte, r rune) []byte {
 	if i := strings.IndexRune(escapeValues, r); i >= 0 {
 		return append(dst, '\\', escapeLetters[i])
 	}
-	return fmt.Appendf(dst, `\u%04x`, r)
+	return hex.AppendEncode(append(dst, `\u`...), []byte{byte(r >> 8), byte(r)})
 }
 
 // runes yields the characters of a valid JSON string. Half a surrogate pair is
