@@ -26,6 +26,8 @@ type cluster struct {
 	queue []letter
 	other []wire.Mail // for actors that are not keepers
 	sent  int         // between keepers
+
+	roster ledger.Roster // the answer to each view, as a supervisor would give it
 }
 
 type letter struct {
@@ -125,6 +127,10 @@ func (c *cluster) post(from string, m wire.Mail) {
 		c.sent++
 	default:
 		c.other = append(c.other, m)
+		if v, ok := m.Body.(ledger.View); ok && v.Placement != nil && c.roster.Voters != nil {
+			c.roster.Base = v.Head.Revision
+			c.queue = append(c.queue, letter{from, wire.Mail{To: keeperOn(from), Body: c.roster}})
+		}
 	}
 }
 
@@ -171,10 +177,9 @@ func (c *cluster) found(voters ...string) {
 }
 
 func (c *cluster) want(voters, learners []string) {
-	for range 2 { // the second time to a successor
-		c.send(c.leader().k.self, ledger.Roster{Incarnation: "x", Voters: voters, Learners: learners})
-		c.wait(2 * time.Second)
-	}
+	c.roster = ledger.Roster{Incarnation: "x", Base: c.leader().ledger.Head().Revision, Voters: voters, Learners: learners}
+	c.send(c.leader().k.self, c.roster)
+	c.wait(4 * time.Second)
 }
 
 // commit makes commits from one number to another, and returns how many were confirmed.

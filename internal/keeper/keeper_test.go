@@ -95,7 +95,7 @@ func TestWhileKeepersChangeNoFollowerGetsAheadOfTheLeadersDisk(t *testing.T) {
 		c.found(ids...)
 		k, sent := c.keepers["a"], 0
 		if changing {
-			k.Step(c.now, keeperOn("a"), ledger.Roster{Incarnation: "x", Voters: []string{"a"}, Learners: []string{"b"}})
+			k.Step(c.now, keeperOn("a"), ledger.Roster{Incarnation: "x", Base: c.leader().ledger.Head().Revision, Voters: []string{"a"}, Learners: []string{"b"}})
 		}
 		k.Step(c.now, keeperOn("a"), &wire.Claim{Incarnation: "x", Instance: 1})
 		c.stores["a"].err = errors.New("the power is cut")
@@ -103,6 +103,20 @@ func TestWhileKeepersChangeNoFollowerGetsAheadOfTheLeadersDisk(t *testing.T) {
 			t.Errorf("changing is %v: it sent %d messages before its sync gave %v", changing, sent, err)
 		}
 		c.down("a")
+	}
+}
+
+func TestARosterIsGoodForOneStep(t *testing.T) {
+	c := newCluster(t)
+	c.up(ids...)
+	c.offer()
+	roster := ledger.Roster{Incarnation: "x", Base: c.leader().ledger.Head().Revision, Voters: ids}
+	for range 2 {
+		c.send("a", roster)
+		c.wait(2 * time.Second)
+	}
+	if keepers := c.leader().keepers(); len(keepers) != 2 {
+		t.Errorf("the keepers are %v, want one more than the founder", keepers)
 	}
 }
 
@@ -127,6 +141,7 @@ func TestARecoveredCopyOutranksItsPredecessor(t *testing.T) {
 	c.found(ids...)
 	c.commit(1, 3)
 	c.down("a", "b")
+	c.roster = ledger.Roster{} // or they would be added anew
 	c.send("c", &wire.Salvage{Incarnation: "x", Force: true})
 	c.wantCount("c", 3)
 

@@ -18,7 +18,7 @@ import (
 // it has caught up, and the dead lose their votes before the living.
 func (g *group) reshape() {
 	want := g.roster
-	if !g.serving || !g.leading() || len(want.Voters) == 0 ||
+	if !g.serving || !g.leading() || want.Base != g.ledger.Head().Revision ||
 		g.k.now.Sub(g.reshaped) < linger || g.node.BasicStatus().LeadTransferee != raft.None {
 		return
 	}

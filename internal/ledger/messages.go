@@ -42,9 +42,12 @@ type Proposal struct {
 }
 
 // A Roster is the keepers that a supervisor wants, by peer id. Raft changes
-// one member at a time, so the keeper works towards it.
+// one member at a time, so the keeper takes one step towards it, and waits for
+// the next. The choice favours the present keepers: were a stale one followed,
+// two of them could add and remove the same daemon in turn, for ever.
 type Roster struct {
 	Incarnation string
+	Base        uint64 // the revision for which it was chosen
 	Voters      []string
 	Learners    []string
 }
