@@ -136,6 +136,9 @@ func (d *daemon) setAlarm(name string, a *actor) {
 		if a.alarm.Equal(at) && d.actors[name] == a {
 			a.alarm = time.Time{}
 			d.receive(d.address(""), name, wire.Tick{})
+			if !a.alarm.IsZero() && !a.alarm.After(d.now) {
+				d.fail("%s/%s wants a tick for a time that has just had one, and so would spin", d.id, name)
+			}
 		}
 	})
 }
