@@ -83,7 +83,7 @@ func appendCanonical(dst, value []byte) []byte {
 	case value[0] == '"':
 		dst = append(dst, '"')
 		for r := range runes(value) {
-			dst = appendEscaped(dst, r)
+			dst = AppendEscaped(dst, r)
 		}
 		return append(dst, '"')
 	case value[0] == '{':

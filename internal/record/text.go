@@ -29,7 +29,7 @@ func AppendQuoted(dst, text []byte) []byte {
 		dst, text = append(dst, text[:plain]...), text[plain:]
 		if len(text) > 0 {
 			r, size := utf8.DecodeRune(text)
-			dst, text = appendEscaped(dst, r), text[size:]
+			dst, text = AppendEscaped(dst, r), text[size:]
 		}
 	}
 	return append(dst, '"')
@@ -67,7 +67,9 @@ func Excerpt(data []byte) string {
 	return b.String()
 }
 
-func appendEscaped(dst []byte, r rune) []byte {
+// AppendEscaped appends one character of a JSON string, or half a surrogate
+// pair, spelled as JSON.stringify spells it.
+func AppendEscaped(dst []byte, r rune) []byte {
 	if r >= ' ' && r != '"' && r != '\\' && !utf16.IsSurrogate(r) {
 		return utf8.AppendRune(dst, r)
 	}

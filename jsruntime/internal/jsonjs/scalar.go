@@ -1,15 +1,15 @@
 package jsonjs
 
 import (
-	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/unistring"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 // appendNumber writes a finite number as JavaScript does.
@@ -69,13 +69,7 @@ func appendUnits(dst []byte, units []uint16) []byte {
 				i++
 			}
 		}
-		if r >= ' ' && r != '"' && r != '\\' && !utf16.IsSurrogate(r) {
-			dst = utf8.AppendRune(dst, r)
-		} else if short := strings.IndexRune(escaped, r); short >= 0 {
-			dst = append(dst, '\\', escapes[short])
-		} else {
-			dst = fmt.Appendf(dst, `\u%04x`, r)
-		}
+		dst = record.AppendEscaped(dst, r)
 	}
 	return append(dst, '"')
 }
