@@ -70,8 +70,7 @@ func mistyped(word, name string) bool {
 
 // subscribes reports whether in is another topology's stream, and t reads it.
 func (t *Topology) subscribes(in Input) bool {
-	return in.Port != "" && t.Operator(in.Operator) == nil &&
-		slices.ContainsFunc(t.Operators, func(op *Operator) bool { return slices.Contains(op.reads(), in) })
+	return in.Port != "" && t.Operator(in.Operator) == nil && t.read()[in]
 }
 
 func (t *Topology) replaceChannel(stream, file string) error {

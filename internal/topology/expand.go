@@ -27,12 +27,9 @@ func (t *Topology) Expand(exports func(path string) ([]string, error)) error {
 	out.Operators, out.expanded = nil, true
 	x := &expansion{
 		report: &report{file: t.File}, written: t, out: &out, tables: t.tables(),
-		functions: map[string][]string{}, sides: map[Input][]Input{}, heeded: map[setting]bool{}, read: map[Input]bool{},
+		functions: map[string][]string{}, sides: map[Input][]Input{}, heeded: map[setting]bool{}, read: t.read(),
 	}
 	for _, op := range t.Operators {
-		for _, in := range op.reads() {
-			x.read[in] = true
-		}
 		if op.Functions != "" {
 			names, err := exports(op.Functions)
 			if err != nil {

@@ -26,6 +26,17 @@ func (op *Operator) reads() []Input {
 	return inputs
 }
 
+// read returns the streams that some operator reads. It parses every query.
+func (t *Topology) read() map[Input]bool {
+	read := map[Input]bool{}
+	for _, op := range t.Operators {
+		for _, in := range op.reads() {
+			read[in] = true
+		}
+	}
+	return read
+}
+
 func (op *Operator) checkQuery(r *report) {
 	if op.has("from") {
 		r.at(op, "from", "a query reads the streams that it names after FROM; remove `from:`")
