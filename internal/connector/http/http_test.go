@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -139,8 +140,9 @@ func TestAWebhookPostsToAnIngestSourceOverTLS(t *testing.T) {
 			return err
 		}
 		defer sink.Close()
-		for {
-			if _, err = sink.Send(t.Context(), ct.Items("1")); err == nil || !strings.Contains(err.Error(), "429") {
+		for ctx := ct.Context(t); ; {
+			_, err = sink.Send(ctx, ct.Items("1"))
+			if r, _ := errors.AsType[refusal](err); r.status != http.StatusTooManyRequests {
 				return err
 			}
 		}
