@@ -52,11 +52,7 @@ func (t *Topology) ReplaceSource(op, file string) error {
 			edited.Operators = append(edited.Operators, &kept)
 		}
 	}
-	for _, other := range slices.Backward(slices.Clone(edited.Operators)) {
-		if other.Name != op && t.isRead(other.Name) && !edited.isRead(other.Name) {
-			edited.Operators = slices.DeleteFunc(edited.Operators, func(o *Operator) bool { return o == other })
-		}
-	}
+	edited.dropUnread(t.read(), op)
 
 	if err := cmp.Or(edited.recheck(), edited.checkFiles()); err != nil {
 		return err
@@ -81,10 +77,21 @@ func (op *Operator) Follow() {
 	}
 }
 
-func (t *Topology) isRead(name string) bool {
-	return slices.ContainsFunc(t.Operators, func(op *Operator) bool {
-		return slices.ContainsFunc(op.reads(), func(in Input) bool { return in.Operator == name })
-	})
+// dropUnread drops the operators, other than spare, that have lost all their
+// readers since an edit, before which some streams were read.
+func (t *Topology) dropUnread(before map[Input]bool, spare string) {
+	unread := map[string]bool{}
+	for in := range before {
+		unread[in.Operator] = in.Operator != spare
+	}
+	for _, op := range slices.Backward(t.Operators) { // so its readers have had their turn
+		if !unread[op.Name] {
+			for _, in := range op.reads() {
+				delete(unread, in.Operator)
+			}
+		}
+	}
+	t.Operators = slices.DeleteFunc(t.Operators, func(op *Operator) bool { return unread[op.Name] })
 }
 
 // connectorOf returns the type and path of a file that a command line names.
