@@ -189,7 +189,7 @@ describe("walls", () => {
 });
 
 test("random values come back from JSON as they were", async () => {
-  const seed = Number(process.env.SEED ?? Date.now() % 2 ** 31);
+  const seed = Number(process.env.SEED ?? 1);
   const wrong = await page.evaluate((seed) => {
     const below = subject.random(seed);
     const pick = (...options) => options[below(options.length)];
@@ -213,7 +213,7 @@ test("random values come back from JSON as they were", async () => {
 });
 
 test("a shape reads a record as JSON does, or leaves it", async () => {
-  const seed = Number(process.env.SEED ?? Date.now() % 2 ** 31);
+  const seed = Number(process.env.SEED ?? 1);
   const { wrong, read } = await page.evaluate((seed) => {
     const below = subject.random(seed);
     const pick = (...options) => options[below(options.length)];

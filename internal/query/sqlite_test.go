@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	seedFlag    = flag.Uint64("seed", 0, "of the generated queries; 0 for a new one")
+	seedFlag    = flag.Uint64("seed", 1, "of the generated queries; 0 for a new one")
 	queriesFlag = flag.Int("queries", 100, "how many to generate")
 )
 

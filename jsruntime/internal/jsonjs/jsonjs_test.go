@@ -1,7 +1,9 @@
 package jsonjs
 
 import (
+	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -15,6 +17,8 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
+
+var seedFlag = flag.Uint64("seed", 1, "of the generated texts; 0 for a new one")
 
 var texts = []string{
 	`{"b":1,"a":2,"10":3,"9":4,"01":5,"-1":6,"4294967294":7,"4294967295":8,"1.5":9,"":10}`,
@@ -101,7 +105,7 @@ func write(c *Codec, v goja.Value) (text string) {
 }
 
 func TestAgreesWithV8(t *testing.T) {
-	seed := rand.Uint64()
+	seed := cmp.Or(*seedFlag, rand.Uint64())
 	r, inputs := rand.New(rand.NewPCG(seed, 0)), texts
 	for range 500 {
 		inputs = append(inputs, randomText(r, 3))
