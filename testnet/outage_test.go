@@ -173,7 +173,7 @@ operators:
 		if state == api.HealthConnecting { // as any may be, on a slow machine
 			words = source + " is still connecting"
 		}
-		if !strings.Contains(warnings, words) {
+		if !strings.Contains(warnings, words) || words == "" && strings.Contains(warnings, source+" is") {
 			s.Errorf("%s is %s, and the warnings are %q", source, state, status.Warnings)
 		}
 	}
