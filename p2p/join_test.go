@@ -83,8 +83,13 @@ func TestManyJoinAtOnce(t *testing.T) {
 		}
 	}
 	meet(all...)
+	var names []string
 	for _, d := range all {
-		d.sees(summary(a.Peers()))
+		names = append(names, d.Self().Name)
+	}
+	slices.Sort(names)
+	for _, d := range all {
+		d.sees(strings.Join(names, " "))
 		if got := a.peer(d.Self().Name); got.GetId() != d.id() {
 			t.Errorf("%s's name is that of %v", d.id(), got)
 		}
