@@ -19,8 +19,8 @@ func TestRevoke(t *testing.T) {
 	wantError(t, a.Revoke("a"), "cannot revoke itself")
 	wantError(t, a.Revoke("nobody"), "no peer has")
 	check(t, a.Revoke("b"))
-	if a.peer("b") != nil || a.peer("c") == nil {
-		t.Errorf("right after revoking, a sees %q", summary(a.Peers()))
+	if got := summary(a.Peers()); got != "a c" {
+		t.Errorf("right after revoking, a sees %q", got)
 	}
 	wantError(t, a.Revoke(b.id()), "already revoked")
 	receive(t, b.Evicted())
