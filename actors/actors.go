@@ -37,8 +37,11 @@ type Config struct {
 
 	ClusterSize int // the most members of a cluster; 0 for the default
 
-	// Unsynced says that writes to Disk do not wait for a sync.
-	Unsynced bool
+	// Scratch says that the daemon keeps nothing, as under `wlsp2p run`. Writes to Disk do
+	// not wait for a sync, and connectors leave nothing behind on their servers.
+	Scratch bool
+	// Consume lets a scratch daemon's sources take messages that another reader might have got.
+	Consume bool
 
 	// The streams of stdin and stdout connectors; nil refuses them.
 	Stdin  io.Reader

@@ -3,9 +3,11 @@ package actors
 import (
 	"errors"
 
+	"github.com/wlsp2p/wlsp2p/internal/connector"
 	"github.com/wlsp2p/wlsp2p/internal/connector/file"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -28,4 +30,16 @@ func (r *runner) prepareFile(spec *topology.Connector, deployedHere bool) error 
 		}
 		r.system.tell(r.actor, instance.Waiting{Reason: err.Error()})
 	}
+}
+
+func (r *runner) write(records []record.Record) (instance.Wrote, error) {
+	checkpoint, logs, err := r.sink.Write(records)
+	return instance.Wrote{Checkpoint: checkpoint, Logs: logs}, err
+}
+
+func (r *runner) finish(checkpoint []byte) error {
+	if sink, ok := r.sink.(connector.Finisher); ok {
+		return sink.Finish(checkpoint)
+	}
+	return nil
 }

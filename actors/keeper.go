@@ -87,7 +87,7 @@ func (k *keeperActor) run() {
 			k.config.OnFatal(err)
 			return
 		}
-		if k.config.Unsynced {
+		if k.config.Scratch {
 			time.Sleep(min(restFactor*time.Since(now), maxRest))
 		}
 		if tick == nil {

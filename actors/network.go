@@ -2,12 +2,10 @@ package actors
 
 import (
 	"context"
-	"os"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
 	"github.com/wlsp2p/wlsp2p/internal/connector/file"
-	"github.com/wlsp2p/wlsp2p/internal/connector/lookup"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -17,19 +15,6 @@ import (
 // lastAcks is how long a source that is dismissed may go on acknowledging what it
 // has committed, which would otherwise come again.
 const lastAcks = time.Second
-
-// resolve fills in the secrets of a network connector or a lookup from the daemon's
-// environment. It must come before anything can be said that might hold one.
-func (r *runner) resolve() {
-	remote := r.stage.Remote()
-	if remote == nil {
-		return
-	}
-	if r.stage.Op.Lookup != nil {
-		remote = new(lookup.Remote(r.stage.Op))
-	}
-	r.remote, r.secrets, r.lacks = connector.Resolve(*remote, os.Getenv)
-}
 
 func (r *runner) reportHealth(detail string, err error) {
 	health := instance.Health{Detail: r.secrets.Redact(detail)}

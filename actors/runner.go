@@ -57,7 +57,7 @@ func newRunner(s *System, start supervise.Start) *runner {
 		actor: wire.InstanceActor(start.Graph.Deploy.Incarnation, start.Instance.Id),
 	}
 	r.ctx, r.stop = context.WithCancel(s.ctx)
-	r.health = connector.NewHealth(r.reportHealth)
+	r.health = connector.NewHealth(r.reportHealth, func(text string) { r.tell(instance.Notice{Text: r.secrets.Redact(text)}) })
 	r.resolve()
 	s.background(func() {
 		<-r.ctx.Done()
@@ -142,8 +142,9 @@ func (r *runner) perform(task instance.Task) (any, error) {
 		if r.outlet != nil {
 			return r.send(t), nil
 		}
-		checkpoint, logs, err := r.sink.Write(t.Records)
-		return instance.Wrote{Checkpoint: checkpoint, Logs: logs}, err
+		return r.write(t.Records)
+	case instance.Finish:
+		return instance.Finished{}, r.finish(t.Checkpoint)
 	case instance.Run:
 		began := time.Now()
 		result, err := r.run(t.Job)

@@ -109,6 +109,7 @@ type Deployment struct {
 	Description json.RawMessage   `json:"description"`
 	Bundles     map[string][]byte `json:"bundles"` // by hash
 	Fresh       bool              `json:"fresh"`
+	Force       bool              `json:"force,omitempty"` // Fresh may discard records
 }
 
 // A Placement is a user's choice for an operator. The zero one is `auto`.

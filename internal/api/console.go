@@ -31,6 +31,7 @@ type Draft struct {
 	Main     string            `json:"main,omitempty"`     // the name of a new topology's file
 	Files    map[string]string `json:"files"`              // those of an edit that are left out stay as they are
 	Fresh    bool              `json:"fresh,omitempty"`    // discard its state and position
+	Force    bool              `json:"force,omitempty"`    // Fresh may discard records
 }
 
 // A Verdict is what a daemon makes of a draft.

@@ -35,3 +35,9 @@ type Sink interface {
 	Write(records []record.Record) ([]byte, []work.Log, error)
 	Close() error
 }
+
+// A Finisher is a Sink that has something to do once the whole topology has succeeded.
+type Finisher interface {
+	// Finish takes the last checkpoint. It may be called again, and without Open.
+	Finish(checkpoint []byte) error
+}

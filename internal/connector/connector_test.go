@@ -190,7 +190,7 @@ func (d *table) write(t *testing.T, env Env, n int) work.Written {
 	for i := range n {
 		records[i].Data, places[i] = fmt.Append(nil, i), work.Place{Lane: "in", Offset: uint64(i / 2), Index: uint64(i % 2)}
 	}
-	env.Health = NewHealth(func(string, error) {})
+	env.Health = NewHealth(func(string, error) {}, nil)
 	return NewOutlet(env, Once(env, d)).Write(t.Context(), records, places)
 }
 
@@ -214,7 +214,7 @@ func TestARefusedRecordIsFoundAndFollowsOnError(t *testing.T) {
 		if w := d.write(t, Env{}, 100); len(d.rows) != 77 || w.Left != 23 || !strings.Contains(w.Failure, "a constraint (on record 77)") {
 			t.Errorf("it has %d rows: %+v", len(d.rows), w)
 		}
-		if w := d.write(t, Env{SkipErrors: true}, 100); len(d.rows) != 99 || w.Left != 0 || w.Skipped != 1 || len(w.Logs) != 1 {
+		if w := d.write(t, Env{SkipErrors: true}, 100); len(d.rows) != 99 || w.Left != 0 || len(w.Refused) != 1 || len(w.Logs) != 1 {
 			t.Errorf("under skip it has %d rows: %+v", len(d.rows), w)
 		}
 	})

@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"fmt"
 	"sync"
 	"time"
 )
@@ -9,6 +10,7 @@ import (
 // concurrent use, and a nil one keeps nothing.
 type Health struct {
 	report func(detail string, err error)
+	notify func(text string)
 
 	mu      sync.Mutex
 	known   bool
@@ -17,8 +19,17 @@ type Health struct {
 	problem string
 }
 
-// NewHealth returns a Health that reports each change, in order.
-func NewHealth(report func(detail string, err error)) *Health { return &Health{report: report} }
+// NewHealth returns a Health that reports each change, in order, and passes notices on.
+func NewHealth(report func(detail string, err error), notify func(text string)) *Health {
+	return &Health{report: report, notify: notify}
+}
+
+// Notice tells the user of something that is no outage, such as a gap in a stream.
+func (h *Health) Notice(format string, args ...any) {
+	if h != nil && h.notify != nil {
+		h.notify(fmt.Sprintf(format, args...))
+	}
+}
 
 // OK says that the connector works, and ends an outage. A detail, such as the
 // address that it listens on, is shown in `status` until another replaces it.

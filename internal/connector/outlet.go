@@ -49,7 +49,7 @@ func (o *Outlet) Write(ctx context.Context, records []record.Record, places []wo
 		switch {
 		case IsRejected(err) && o.env.SkipErrors:
 			w.Logs = append(w.Logs, work.Log{Level: "warn", Text: fmt.Sprintf("skipped: %v (on record %s)", err, record.Excerpt(rest[0].Data))})
-			w.Skipped, rest = w.Skipped+1, rest[1:]
+			w.Refused, rest = append(w.Refused, work.Refusal{Record: len(records) - len(rest), Cause: err.Error()}), rest[1:]
 		case IsRejected(err):
 			w.Failure = fmt.Sprintf("%v (on record %s); `on_error: skip` would pass over it", err, record.Excerpt(rest[0].Data))
 		case err != nil:

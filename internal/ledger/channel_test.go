@@ -84,7 +84,7 @@ func TestRule12ASubscriptionLivesInTheProducersLedgerThroughUpdates(t *testing.T
 func TestANewTopologyAwaitsThoseThatWereWaitingForIt(t *testing.T) {
 	l, err := Found(ledgertest.Table{}, plantest.Install(t, plantest.Topology(keyedChain), "v0", ""), "a",
 		&wire.Listing{Name: "waits", State: wire.State_STATE_RUNNING, Reads: []string{"t.k.side", "t.typo", "other.in"}},
-		&wire.Listing{Name: "stopped", State: wire.State_STATE_STOPPED, Reads: []string{"t.in"}},
+		&wire.Listing{Name: "stopped", State: wire.State_STATE_REMOVED, Reads: []string{"t.in"}},
 	)
 	if err != nil {
 		t.Fatal(err)

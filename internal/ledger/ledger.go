@@ -143,7 +143,7 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 			l.publish(change.Publish)
 		}
 	case *wire.Entry_End:
-		if decides || change.End.State == wire.State_STATE_STOPPED && !head.State.Over() {
+		if decides || change.End.State == wire.State_STATE_REMOVED && !head.State.Over() {
 			l.end(change.End)
 		}
 	}

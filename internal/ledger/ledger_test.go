@@ -326,7 +326,7 @@ func TestADecisionHoldsOnlyAtTheRevisionItWasMadeFor(t *testing.T) {
 }
 
 func TestAStopDiscardsStateAndAFailureKeepsIt(t *testing.T) {
-	for state, want := range map[wire.State]int{wire.State_STATE_STOPPED: 0, wire.State_STATE_FAILED: 2} {
+	for state, want := range map[wire.State]int{wire.State_STATE_REMOVED: 0, wire.State_STATE_FAILED: 2} {
 		b := newBook(t, plantest.Topology(keyedChain))
 		b.Apply(b.next(b.start("k@a")[0], setKey("1")))
 		b.endAs(state)

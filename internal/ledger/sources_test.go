@@ -19,7 +19,7 @@ func TestOnlyTheLatestSourcesAreKeptAndOutlastTheEnd(t *testing.T) {
 		install.Code[hash] = []byte("the " + hash)
 		b.Apply(&wire.Entry{Change: &wire.Entry_Install{Install: install}})
 	}
-	b.endAs(wire.State_STATE_STOPPED)
+	b.endAs(wire.State_STATE_REMOVED)
 	from, to := Range([]byte(codeTag))
 	if archive, keys := b.Sources().Archive, keysIn(b.store, from, to, 0); string(archive) != "the second" || len(keys) != 1 {
 		t.Errorf("got the archive %q, among %q", archive, keys)

@@ -15,6 +15,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/node/sources"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // A draft is an api.Draft that has been checked and bundled.
@@ -104,13 +105,14 @@ func (n *Node) prepare(ctx context.Context, text api.Draft, foreign bool) (d dra
 		err = overreach(t, old, n.peers().Name(d.home))
 	}
 	if err == nil {
+		t.SpareFiles(old)
 		d.deployment, err = bundleCopy(t, files)
 	}
 	if err != nil {
 		d.Problems = files.Problems(err, t)
 		return d, nil
 	}
-	d.Name, d.Home, d.deployment.Fresh = t.Name, n.peers().Name(d.home), text.Fresh
+	d.Name, d.Home, d.deployment.Fresh, d.deployment.Force = t.Name, n.peers().Name(d.home), text.Fresh, text.Force
 	if t.HasFiles() {
 		d.Folder = files.Folder
 	}
@@ -129,7 +131,7 @@ func (n *Node) checkName(ctx context.Context, t, old *topology.Topology) error {
 		return nil
 	}
 	listing, err := n.lookUp(ctx, t.Name, false)
-	if listing != nil && !listing.State.Over() {
+	if listing != nil && listing.State != wire.State_STATE_REMOVED {
 		return t.Errorf(nil, "there is a topology named %s already; edit that one, or give this one another `name:`", t.Name)
 	}
 	return err

@@ -41,6 +41,7 @@ type Config struct {
 
 	// Scratch says that Dir is thrown away afterwards, so nothing in it is synced.
 	Scratch bool
+	Consume bool // as in actors.Config
 	Stdin   io.Reader
 	Stdout  io.Writer
 
@@ -104,7 +105,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 		return err
 	})
 	n.actors, err = actors.Start(actors.Config{
-		Mesh: n.mesh, Disk: store, Unsynced: c.Scratch, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
+		Mesh: n.mesh, Disk: store, Scratch: c.Scratch, Consume: c.Consume, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
 		ClusterSize: c.ClusterSize, Node: c.Node,
 		OnEvent: n.journal.add, OnListed: n.listed, OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
 	})

@@ -207,7 +207,7 @@ func (n *Node) followQuery(ctx context.Context, name string, to caller) error {
 		switch waiting = status.Reason; status.State {
 		case wire.State_STATE_FAILED:
 			return false, errors.New(status.Reason)
-		case wire.State_STATE_STOPPED:
+		case wire.State_STATE_REMOVED:
 			return false, fmt.Errorf("the query was ended by `wlsp2p stop %s`", name)
 		}
 		return status.State.Over(), nil

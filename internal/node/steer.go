@@ -73,7 +73,7 @@ func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, e
 		// A tombstone from a later era makes every keeper and host drop it, whenever they return.
 		tombstone := &wire.Listing{
 			Name: name, Incarnation: listing.Incarnation, Life: listing.Life, CreatedMs: listing.CreatedMs,
-			Era: keeper.NextEra(listing.Era, rand.Uint32()), State: wire.State_STATE_STOPPED, Reason: "stopped by force",
+			Era: keeper.NextEra(listing.Era, rand.Uint32()), State: wire.State_STATE_REMOVED, Reason: "stopped by force",
 		}
 		if err := n.until(ctx, poll, func() (bool, error) {
 			err := n.mesh.Publish(ctx, tombstone)

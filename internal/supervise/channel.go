@@ -53,7 +53,7 @@ func (h *Host) seek(m *wire.Subscribe) {
 		}
 	case listing.State == wire.State_STATE_FINISHED:
 		denial.Reason, denial.Finished = m.Topology+" has finished, and a stream has only new records; deploy it again", listing.Incarnation
-	case listing.State == wire.State_STATE_STOPPED:
+	case listing.State == wire.State_STATE_REMOVED:
 		denial.Reason = m.Topology + " is stopped; deploy it again"
 	case listing.State == wire.State_STATE_FAILED:
 		denial.Reason = fmt.Sprintf("%s has failed; see `wlsp2p status %[1]s`", m.Topology)

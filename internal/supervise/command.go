@@ -22,7 +22,7 @@ func (s *Supervisor) obey(peer string, c *wire.Command) (refusal string) {
 		return s.choose(choose.Operator, choose.Choice)
 	}
 	if !s.head().State.Over() && s.peers.Quorum(s.head().Keepers) {
-		s.propose(s.end(wire.State_STATE_STOPPED, ""))
+		s.propose(s.end(wire.State_STATE_REMOVED, ""))
 	}
 	return ""
 }

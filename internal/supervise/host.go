@@ -165,7 +165,8 @@ func (h *Host) assign(peer string, a *wire.Assign) {
 	} else if cmp.Or(cmp.Compare(head.Era, t.Head.Era), cmp.Compare(a.Term, t.Term), cmp.Compare(a.Round, t.Round)) < 0 {
 		return
 	}
-	place, err := h.place(t.Placement, head)
+	last := t.Placement
+	place, err := h.place(last, head)
 	if err != nil {
 		log.Warnw("refused a plan", "topology", head.Name, "from", peer, "err", err)
 		return
@@ -181,7 +182,7 @@ func (h *Host) assign(peer string, a *wire.Assign) {
 	}
 	for _, id := range t.instances {
 		if !slices.Contains(instances, id) {
-			h.send(wire.InstanceActor(head.Incarnation, id), instance.Dismissed{})
+			h.send(wire.InstanceActor(head.Incarnation, id), dismissal(last.Instance(id), head))
 		}
 	}
 	for _, id := range instances {
@@ -192,6 +193,14 @@ func (h *Host) assign(peer string, a *wire.Assign) {
 		h.send(name, t.Assigned)
 	}
 	t.instances = instances
+}
+
+// dismissal returns the last message to an instance that head no longer has.
+func dismissal(in *wire.Instance, head *wire.Head) instance.Dismissed {
+	succeeded := slices.ContainsFunc(head.Plan.Instances, func(next *wire.Instance) bool {
+		return next.Stage == in.Stage && next.Peer != in.Peer && slices.Equal(next.Partitions, in.Partitions)
+	})
+	return instance.Dismissed{Restarts: head.State == wire.State_STATE_RUNNING && !succeeded}
 }
 
 // mayStart reports whether an instance is ours, and the signed description
@@ -231,8 +240,10 @@ func (h *Host) listed(l *wire.Listing) {
 	for _, incarnation := range slices.Sorted(maps.Keys(h.hosted)) {
 		t := h.hosted[incarnation]
 		if t.Head.Name == l.Name && relieves(l, t.Head.Listing(t.Supervisor, t.Term), h.self) {
+			// An update leaves a topology without hosts for a moment, and its listing may come first.
+			restarts := l.Incarnation == incarnation && l.State == wire.State_STATE_RUNNING && len(l.Hosts) == 0
 			for _, id := range t.instances {
-				h.send(wire.InstanceActor(incarnation, id), instance.Dismissed{})
+				h.send(wire.InstanceActor(incarnation, id), instance.Dismissed{Restarts: restarts})
 			}
 			delete(h.hosted, incarnation)
 		}

@@ -161,7 +161,7 @@ func TestAHostRunsOnlyWhatAnAdminHasSigned(t *testing.T) {
 	denied := plantest.Topology(chain)
 	denied.Operator("s").Place.Deny = []string{"b"}
 	stopped := newHost(wire.Role_ROLE_ADMIN)
-	stopped.Step(wire.Address{Peer: "b"}, ledger.Listed{New: &wire.Listing{Name: "t", Incarnation: "x", Life: 1, State: wire.State_STATE_STOPPED}})
+	stopped.Step(wire.Address{Peer: "b"}, ledger.Listed{New: &wire.Listing{Name: "t", Incarnation: "x", Life: 1, State: wire.State_STATE_REMOVED}})
 	for name, n := range map[string]int{
 		"after a stop":          starts(stopped, revived, 1),
 		"in a later life":       starts(newHost(wire.Role_ROLE_ADMIN), later, 1),

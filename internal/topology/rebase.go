@@ -45,6 +45,18 @@ func (t *Topology) Rebase(folder string, old *Topology) error {
 	return t.checkFiles()
 }
 
+// SpareFiles keeps the file sinks that old, which may be nil, does not have from replacing
+// a file. Whoever writes one in the console cannot see what is there.
+func (t *Topology) SpareFiles(old *Topology) {
+	for _, op := range t.Operators {
+		if c := op.Sink; c != nil && c.Type == TypeFile {
+			c.SetAside = old == nil || !slices.ContainsFunc(old.Operators, func(was *Operator) bool {
+				return was.Sink != nil && was.Sink.Path == c.Path && (!was.Sink.SetAside || was.Name == op.Name)
+			})
+		}
+	}
+}
+
 // Overreach returns an operator of t that would use a file otherwise than old
 // does, or nil: another file or table, another way of writing it, the other
 // direction, or other peers.

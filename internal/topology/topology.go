@@ -157,6 +157,9 @@ type Connector struct {
 	Header    int      `json:"header,omitempty"`    // the CSV header's line, or NoHeader; 0 is the first that is not blank
 	Columns   []string `json:"columns,omitempty"`   // of a CSV file, in place of its header or first record
 
+	// SetAside has a file sink that starts anew rename what is there, as one behind a live source does.
+	SetAside bool `json:"set_aside,omitempty"`
+
 	Follow bool `json:"follow,omitempty"` // a file source waits for more at the end
 	Remote
 }

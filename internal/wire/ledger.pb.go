@@ -29,7 +29,8 @@ const (
 	State_STATE_RUNNING  State = 1
 	State_STATE_FINISHED State = 2
 	State_STATE_FAILED   State = 3
-	State_STATE_STOPPED  State = 4
+	State_STATE_REMOVED  State = 4 // its state is discarded
+	State_STATE_STOPPED  State = 5 // it can go on from where it stands
 )
 
 // Enum value maps for State.
@@ -39,14 +40,16 @@ var (
 		1: "STATE_RUNNING",
 		2: "STATE_FINISHED",
 		3: "STATE_FAILED",
-		4: "STATE_STOPPED",
+		4: "STATE_REMOVED",
+		5: "STATE_STOPPED",
 	}
 	State_value = map[string]int32{
 		"STATE_PENDING":  0,
 		"STATE_RUNNING":  1,
 		"STATE_FINISHED": 2,
 		"STATE_FAILED":   3,
-		"STATE_STOPPED":  4,
+		"STATE_REMOVED":  4,
+		"STATE_STOPPED":  5,
 	}
 )
 
@@ -2372,13 +2375,14 @@ const file_ledger_proto_rawDesc = "" +
 	"\aCutover\"=\n" +
 	"\aPublish\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12\x16\n" +
-	"\x06spared\x18\x02 \x03(\x04R\x06spared*f\n" +
+	"\x06spared\x18\x02 \x03(\x04R\x06spared*y\n" +
 	"\x05State\x12\x11\n" +
 	"\rSTATE_PENDING\x10\x00\x12\x11\n" +
 	"\rSTATE_RUNNING\x10\x01\x12\x12\n" +
 	"\x0eSTATE_FINISHED\x10\x02\x12\x10\n" +
 	"\fSTATE_FAILED\x10\x03\x12\x11\n" +
-	"\rSTATE_STOPPED\x10\x04B(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
+	"\rSTATE_REMOVED\x10\x04\x12\x11\n" +
+	"\rSTATE_STOPPED\x10\x05B(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
 	file_ledger_proto_rawDescOnce sync.Once

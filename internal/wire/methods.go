@@ -66,7 +66,7 @@ func (h *Head) Is(d *Deploy) bool {
 }
 
 // Over reports whether s is a state that no deploy resumes.
-func (s State) Over() bool { return s == State_STATE_FINISHED || s == State_STATE_STOPPED }
+func (s State) Over() bool { return s == State_STATE_FINISHED || s == State_STATE_REMOVED }
 
 // Plus returns the sum of two counts, either of which may be nil.
 func (c *Counts) Plus(d *Counts) *Counts {

@@ -13,7 +13,10 @@ export const State = {
   RUNNING: 1,
   FINISHED: 2,
   FAILED: 3,
-  STOPPED: 4,
+  /** REMOVED - its state is discarded */
+  REMOVED: 4,
+  /** STOPPED - it can go on from where it stands */
+  STOPPED: 5,
 } as const;
 
 export type State = typeof State[keyof typeof State];
@@ -23,6 +26,7 @@ export namespace State {
   export type RUNNING = typeof State.RUNNING;
   export type FINISHED = typeof State.FINISHED;
   export type FAILED = typeof State.FAILED;
+  export type REMOVED = typeof State.REMOVED;
   export type STOPPED = typeof State.STOPPED;
 }
 

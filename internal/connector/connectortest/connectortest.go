@@ -86,7 +86,7 @@ func Open(t *testing.T, newSource func(connector.Env) (connector.Receiver, error
 		} else {
 			s.health <- "ok: " + detail
 		}
-	})
+	}, func(text string) { s.health <- "notice: " + text })
 	receiver, err := newSource(env)
 	Must(t, err)
 	s.Intake = connector.NewIntake(s.ctx, env, receiver)

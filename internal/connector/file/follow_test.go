@@ -82,7 +82,7 @@ func (f *folder) stop() {
 // step scans if the round is over, and reads one chunk. It starts the follower if need be.
 func (f *folder) step(limit int) error {
 	if f.follower == nil {
-		health := connector.NewHealth(func(_ string, err error) { f.trouble = err })
+		health := connector.NewHealth(func(_ string, err error) { f.trouble = err }, nil)
 		f.follower = NewFollower(&f.spec, Location{f.dir, f.spec.Written}, f.skip, health).(*follower)
 		var err error
 		if f.checkpoint, err = f.follower.Open(f.checkpoint); err != nil {
@@ -443,7 +443,7 @@ func TestFollowerWaitsForLines(t *testing.T) {
 		if err != nil {
 			f.append(".a.jsonl", "1\nbad\n")
 		}
-	}))
+	}, nil))
 	defer s.Close()
 	_, err := s.Open(nil)
 	check(t, err)

@@ -28,7 +28,7 @@ func claim(t *testing.T, spec topology.Connector, generation int64) *writer {
 	w := &writer{t: t, fence: connector.Fence{Name: spec.Table, Generation: generation}}
 	at, err := file.Locate(&spec, true, nil)
 	ct.Must(t, err)
-	made, err := NewSink(connector.Env{Spec: &spec, Health: connector.NewHealth(func(detail string, _ error) { w.detail = detail })}, at)
+	made, err := NewSink(connector.Env{Spec: &spec, Health: connector.NewHealth(func(detail string, _ error) { w.detail = detail }, nil)}, at)
 	ct.Must(t, err)
 	w.sink = made.(*sink)
 	t.Cleanup(func() { _ = w.Close() })

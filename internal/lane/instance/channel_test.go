@@ -188,7 +188,7 @@ func TestChannelsAreLimited(t *testing.T) {
 	if d := one[*wire.Denial](r); !strings.Contains(d.Reason, "32 channels") {
 		t.Errorf("got %v", d)
 	}
-	r.send(&wire.Listing{Name: "0", Incarnation: "0", State: wire.State_STATE_STOPPED})
+	r.send(&wire.Listing{Name: "0", Incarnation: "0", State: wire.State_STATE_REMOVED})
 	r.confirm()
 	r.join("more", "b", need(-1))
 }
@@ -215,7 +215,7 @@ func TestOnlyANewerListingEndsASubscription(t *testing.T) {
 	}{
 		{&wire.Listing{Incarnation: "i", Life: 2, Revision: 6, Reads: []string{"t.in"}, State: wire.State_STATE_FAILED}, false},
 		{&wire.Listing{Incarnation: "i", Life: 2, Revision: 4}, false},
-		{&wire.Listing{Incarnation: "h", Life: 1, State: wire.State_STATE_STOPPED}, false},
+		{&wire.Listing{Incarnation: "h", Life: 1, State: wire.State_STATE_REMOVED}, false},
 		{&wire.Listing{Incarnation: "i", Life: 2, Revision: 6}, true},
 		{&wire.Listing{Incarnation: "j", Life: 3, Reads: []string{"t.in"}}, true},
 	} {

@@ -25,7 +25,10 @@ type (
 	// nothing outside. Waiting may come before its Prepared.
 	Prepare struct{ Code []byte }
 	// Open resumes a source or sink: Opened.
-	Open struct{ Checkpoint []byte }
+	Open struct {
+		Checkpoint []byte
+		Taken      uint64 // the records that a source has committed in all, errors included
+	}
 	// Read reads from a source: a work.Chunk, or Exhausted.
 	Read struct{}
 	// Acknowledge tells a network source that the first so many of its chunks
@@ -36,6 +39,10 @@ type (
 		Records []record.Record
 		Places  []work.Place // parallel to Records, for a network sink
 	}
+	// Finish tells a file sink that the whole topology has succeeded: Finished. It may
+	// be repeated, also by a later instance, and comes without an Open to one that has
+	// nothing left to write.
+	Finish struct{ Checkpoint []byte }
 	// Run runs a script or a lookup: Ran. These tasks overlap.
 	Run struct {
 		ID  uint64
@@ -48,6 +55,7 @@ func (Open) task()        {}
 func (Read) task()        {}
 func (Acknowledge) task() {}
 func (Write) task()       {}
+func (Finish) task()      {}
 func (Run) task()         {}
 
 // The outcomes of tasks.
@@ -64,6 +72,8 @@ type (
 	Acknowledged struct{}
 	// Wrote answers Write.
 	Wrote work.Written
+	// Finished answers Finish.
+	Finished struct{}
 	// Lacks answers Prepare on a daemon that does not have some variables.
 	Lacks struct{ Variables []string }
 	// Ran answers Run.
@@ -79,6 +89,10 @@ type (
 // Health says, at any time, that a connector or a lookup works, or why it does not.
 type Health struct{ Detail, Problem string }
 
+// Notice is something that a connector has done or found, and that its user should know
+// although it goes on. It is logged, shown in the status, and published as an event.
+type Notice struct{ Text string }
+
 // Assigned is the first message to an instance, and follows each wire.Assign.
 type Assigned struct {
 	*plan.Placement
@@ -91,4 +105,8 @@ type Assigned struct {
 type Inquire struct{ Topology string }
 
 // Dismissed is the last message to an instance.
-type Dismissed struct{}
+type Dismissed struct {
+	// Restarts says that the topology goes on, and has no other instance of the stage yet,
+	// as in an update. So the next may well start on this peer.
+	Restarts bool
+}

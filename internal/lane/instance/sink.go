@@ -63,7 +63,7 @@ func (s *sink) step(msg any) {
 		for _, run := range done {
 			u.Counts.In += uint64(len(run.Records))
 		}
-		u.Counts.Errors = min(u.Counts.Errors+uint64(m.Skipped), u.Counts.In)
+		u.Counts.Errors = min(u.Counts.Errors+uint64(len(m.Refused)), u.Counts.In)
 		u.Counts.Out, u.Checkpoint = u.Counts.In-u.Counts.Errors, m.Checkpoint
 		s.log(m.Logs)
 		s.advance(done...)

@@ -32,7 +32,7 @@ func (o *opener) step(h *holder, m Opened) {
 func (o *opener) open(h *holder) bool {
 	if !o.asked {
 		o.asked = true
-		h.do(Open{h.units[0].Checkpoint})
+		h.do(Open{h.units[0].Checkpoint, h.units[0].Counts.GetIn()})
 	}
 	o.durable = o.durable || o.answered && h.settled()
 	return o.durable

@@ -86,8 +86,16 @@ type Chunk struct {
 	Done       int64  // bytes of input read so far
 	Total      int64  // bytes of input in all; 0 when unknown
 	Logs       []Log
+	Unread     []Unread // from a connector: one for each record on record.ErrorsPort, in order
 
 	Watermark *wire.Watermark // after these records, from a source whose input has one
+}
+
+// Unread is input that a source could not make records of.
+type Unread struct {
+	Payload []byte // as it came, up to record.MaxSize
+	Cut     bool   // there was more
+	Context []byte // what else it takes to read the payload again, such as a CSV file's columns
 }
 
 // A Place tells a record apart from all others that reach one sink, and is the
@@ -105,7 +113,13 @@ type Written struct {
 	Logs       []Log
 
 	// A network sink may stop early: between two offsets, or at a Failure.
-	Left    int // the last records, which it did not get to
-	Skipped int // those that were refused, under `on_error: skip`
+	Left    int       // the last records, which it did not get to
+	Refused []Refusal // those that it passed over, as `on_error` allows
 	Failure string
+}
+
+// A Refusal is a server's final no to one record of a write.
+type Refusal struct {
+	Record int // its index
+	Cause  string
 }
