@@ -13,33 +13,36 @@ import (
 )
 
 func (o *options) deploy() *cobra.Command {
-	var wait, fresh bool
+	var wait, fresh, force bool
 	cmd := &cobra.Command{
 		Use:   "deploy FILE",
 		Short: "Start a topology on the mesh, or update the one of that name",
-		Long: "Start a topology on the mesh, or update the one of that name. A running or failed topology\n" +
-			"keeps its state and position. A finished or stopped one starts over.",
+		Long: "Start a topology on the mesh, or update the one of that name. One that runs, is stopped or has\n" +
+			"failed keeps its state and position. A finished one starts over.",
 		Args: takes,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			deployment, err := loadForMesh(args[0])
 			if err != nil {
 				return err
 			}
-			deployment.Fresh = fresh
+			deployment.Fresh, deployment.Force = fresh, force
 			return o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
 				status, err := d.Deploy(ctx, deployment)
+				discarded := status.Discarded
 				if err == nil && wait {
 					status, err = awaitEnd(ctx, d, status)
 				}
 				if err != nil {
 					return err
 				}
+				status.Discarded = discarded
 				return errors.Join(o.printStatus(status), failure(status))
 			})(cmd, args)
 		},
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "return once it has finished")
-	cmd.Flags().BoolVar(&fresh, "fresh", false, "discard its state and position, and start over")
+	cmd.Flags().BoolVar(&fresh, "fresh", false, "deliver what is under way, discard its state and position, and start over")
+	cmd.Flags().BoolVar(&force, "force", false, "start over although that discards records or rejects")
 	return cmd
 }
 

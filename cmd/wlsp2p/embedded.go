@@ -3,6 +3,7 @@ package main
 // The temporary daemon on which run and query work.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-// flushIn is how long an interrupted run waits for its sinks. A write to a pipe
+// flushIn is how long a run that is quit waits for its sinks. A write to a pipe
 // that nobody empties cannot be cancelled.
 const flushIn = 2 * time.Second
 
@@ -27,107 +28,182 @@ var errReaderGone = errors.New("nothing reads the output any more")
 
 // An embedding says how the temporary daemon of a run behaves.
 type embedding struct {
-	listen string
-	engine string
-	web    webFlags
+	listen  string
+	engine  string
+	consume bool
+	web     webFlags
 
-	quiet    bool             // it shows no progress
-	conclude func(api.Status) // of a topology that has finished
+	quiet    bool                                 // it shows no progress
+	conclude func(*topology.Topology, api.Status) // once it has finished
 }
 
+// A localRun is one topology on a temporary daemon.
+type localRun struct {
+	*topology.Topology
+	node    *node.Node
+	meter   *meter
+	rejects rejectsFile
+	open    bool // more peers may come
+
+	deployed chan struct{} // closed once the node has taken it
+}
+
+// runEmbedded does not end with ctx, since the first interrupt only ends a run's input.
 func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deployment api.Deployment, e embedding) (err error) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, interrupts...)
+	signal.Ignore(syscall.SIGPIPE) // or `run | head` would leave the folder behind
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s was interrupted", t.Name)
+	}
 	dir, err := os.MkdirTemp("", "wlsp2p-run-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	abort := func(err error) { exit(errors.Join(err, os.RemoveAll(dir))) }
-	interrupted := fmt.Errorf("%s was interrupted", t.Name)
-	defer context.AfterFunc(ctx, func() {
-		time.Sleep(flushIn)
-		abort(interrupted)
-	})()
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
-	signal.Ignore(syscall.SIGPIPE) // or `run | head` would leave the folder behind
 
-	c := node.Config{Scratch: true, Stdin: os.Stdin, Stdout: pipe{cancel}, Fatal: abort}
-	c.Dir, c.Listen, c.Cores = dir, e.listen, runtime.GOMAXPROCS(0)
-	if e.listen == "" {
-		c.Listen = "127.0.0.1"
-	}
+	prints := slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool { return op.Sink != nil && op.Sink.Type == topology.TypeStdout })
 	tabs := tabsOf(t)
+	r := &localRun{Topology: t, meter: newMeter(prints), rejects: rejectsFile{path: t.Name + ".rejects.jsonl"}, open: e.listen != "" || tabs.lend}
+	r.meter.silent, r.deployed = r.meter.silent || e.quiet, make(chan struct{})
+	go func() {
+		if err := r.heed(ctx, signals); err != nil {
+			cancel(err)
+			time.Sleep(flushIn)
+			abort(err)
+		}
+	}()
+
+	c := node.Config{Scratch: true, Consume: e.consume, Stdin: os.Stdin, Stdout: pipe{cancel}, Fatal: abort}
+	c.Dir, c.Listen, c.Cores = dir, cmp.Or(e.listen, "127.0.0.1"), runtime.GOMAXPROCS(0)
 	if err := tabs.configure(&c, e.web); err != nil {
 		return err
 	}
 	paceCollector(runHeadroom)
-	n, err := startNode(ctx, c, e.engine)
-	if err != nil {
-		return err
+	if r.node, err = startNode(ctx, c, e.engine); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	if e.listen != "" {
-		err = printInvite(ctx, n)
+		err = printInvite(ctx, r.node)
 	}
 	if err == nil {
-		err = tabs.printLinks(ctx, n)
+		err = tabs.printLinks(ctx, r.node)
 	}
-	prints := slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool { return op.Sink != nil && op.Sink.Type == topology.TypeStdout })
 	var status api.Status
 	if err == nil {
-		meter := newMeter(prints)
-		meter.silent = meter.silent || e.quiet
-		status, err = runOn(ctx, n, t.Name, deployment, meter, e.listen != "" || tabs.lend)
+		status, err = r.follow(ctx, deployment)
 	}
-	err = errors.Join(err, n.Close()) // which flushes the sinks
+	err = errors.Join(err, r.node.Close()) // which flushes the sinks
+	if r.rejects.saved > 0 {
+		defer note("%s set aside, in %s.", records(r.rejects.saved), r.rejects.path)
+	}
 	switch {
 	case errors.Is(context.Cause(ctx), errReaderGone):
 		return nil
 	case ctx.Err() != nil:
-		return interrupted
+		return context.Cause(ctx)
 	case err != nil:
 		return err
 	case status.State == api.Pending:
 		return fmt.Errorf("%s cannot run: %s", t.Name, status.Reason)
+	case status.State == api.Stopped:
+		return r.interrupted(status)
 	}
 	if o.json && !prints { // else standard output is the records'
 		err = o.print(status, nil)
 	} else if status.State == api.Finished {
-		e.conclude(status)
+		e.conclude(t, status)
 	}
 	return errors.Join(err, failure(status))
 }
 
-// runOn deploys a topology, and shows its logs and progress until it ends or,
+// heed waits for an interrupt, ends the live sources, and lets the topology deliver what
+// it has. It returns an error if the run must be quit instead, as after another interrupt.
+func (r *localRun) heed(ctx context.Context, signals <-chan os.Signal) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-signals:
+	}
+	if !slices.ContainsFunc(r.Operators, func(op *topology.Operator) bool { return len(op.From) == 0 && !op.Source.Finite() }) {
+		return r.interrupted(api.Status{}) // files lose nothing by it
+	}
+	go r.finish(ctx)
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-signals:
+	}
+	ctx, cancel := context.WithTimeout(ctx, flushIn)
+	defer cancel()
+	var last api.Status
+	select {
+	case <-r.deployed:
+		last, _ = r.node.Stop(ctx, r.Name, true) // it is quit all the same
+		<-ctx.Done()                             // follow sees that it has stopped, saves its rejects, and ends it first
+	default:
+	}
+	return r.interrupted(last)
+}
+
+// finish ends the live sources. follow sees what comes of that.
+func (r *localRun) finish(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+		return
+	case <-r.deployed:
+	}
+	if status, err := r.node.Status(ctx, r.Name); err == nil && status.State == api.Pending { // it may never be able to finish
+		_, _ = r.node.Stop(ctx, r.Name, false)
+		return
+	}
+	r.meter.interject("Delivering what is under way; interrupt again to quit at once.")
+	_, _ = r.node.Finish(ctx, r.Name)
+}
+
+func (r *localRun) interrupted(s api.Status) error {
+	if s.Owed > 0 {
+		return fmt.Errorf("%s was interrupted, and has dropped %s that a sink had yet to get", r.Name, records(s.Owed))
+	}
+	return fmt.Errorf("%s was interrupted before the end of its input", r.Name)
+}
+
+// follow deploys the topology, and shows its logs and progress until it ends or,
 // unless more peers may come, cannot go on.
-func runOn(ctx context.Context, n *node.Node, name string, deployment api.Deployment, meter *meter, open bool) (api.Status, error) {
-	status, err := n.Deploy(ctx, deployment)
-	if err != nil || status.State == api.Pending && !open {
+func (r *localRun) follow(ctx context.Context, deployment api.Deployment) (api.Status, error) {
+	status, err := r.node.Deploy(ctx, deployment)
+	if err != nil || status.State == api.Pending && !r.open {
 		return status, err
 	}
-	defer meter.clear()
+	close(r.deployed)
+	defer r.meter.clear()
 	logged := make(chan error, 1)
 	go func() {
-		logged <- n.Logs(ctx, name, true, func(line api.LogLine) error {
-			if !open {
+		logged <- r.node.Logs(ctx, r.Name, true, func(line api.LogLine) error {
+			if !r.open {
 				line.Peer = "" // there is only one
 			}
 			if line.Level != "fatal" { // that one is the command's error
-				meter.interject(logText(line))
+				r.meter.interject(logText(line))
 			}
 			return nil
 		})
 	}()
 	var told string
-	err = n.Watch(ctx, name, meterEvery, func(s api.Status) bool {
+	var unsaved error
+	err = r.node.Watch(ctx, r.Name, meterEvery, func(s api.Status) bool {
 		// No command can reach this daemon, and it has printed its link.
 		s.Reason = strings.ReplaceAll(s.Reason, "the link from `wlsp2p invite --url`", "the link above")
 		if s.State != api.Pending || s.Reason != told { // else there is no progress to show
-			meter.show(s)
+			r.meter.show(s)
 		}
-		status, told = s, s.Reason
-		return !s.Ended()
+		status, told, unsaved = s, s.Reason, r.rejects.fill(ctx, r.node, s, r.meter)
+		return !s.Ended() && unsaved == nil
 	})
-	if err != nil {
+	if err = cmp.Or(err, unsaved); err != nil {
 		return status, err
 	}
 	return status, <-logged

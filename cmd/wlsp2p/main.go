@@ -23,6 +23,8 @@ const (
 	exitInvalid = 2 // wrong usage, or an invalid description
 )
 
+var interrupts = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
 // invalid marks an error as the user's to mend before trying again.
 type invalid struct{ error }
 
@@ -38,8 +40,8 @@ func main() {
 	if len(os.Args) == 2 && os.Args[1] == workerCommand {
 		serveWorker()
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal kills
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
+	context.AfterFunc(ctx, stop) // a second signal kills, unless the command listens for it
 
 	root, started := newRoot(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
@@ -84,7 +86,8 @@ func newRoot() *cobra.Command {
 	}
 	group("Try a topology:", o.init(), o.run(), o.query(), o.check(), o.testnet(), o.sim())
 	group("Make a mesh:", o.join(), o.invite(), o.peers(), o.revoke(), o.leave())
-	group("Run topologies on it:", o.deploy(), o.console(), o.status(), o.explain(), o.tail(), o.logs(), o.events(), o.migrate(), o.scale(), o.stop(), o.recover())
+	group("Run topologies on it:", o.deploy(), o.console(), o.status(), o.explain(), o.tail(), o.logs(), o.rejects(), o.events(),
+		o.migrate(), o.scale(), o.stop(), o.start(), o.remove(), o.recover())
 	root.AddCommand(o.version())
 	o.addCompletion(root)
 	return root

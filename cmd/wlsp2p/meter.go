@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 const (
@@ -78,6 +80,9 @@ func (m *meter) erase() {
 
 // progress says how far a topology has come.
 func progress(s api.Status) string {
+	if s.Draining {
+		return "draining, with " + records(s.Owed) + " to deliver"
+	}
 	var parts []string
 	if p := s.Progress; p.Total > 0 {
 		parts = append(parts, fmt.Sprintf("%d%% of %s", 100*p.Done/p.Total, humanize.Bytes(uint64(p.Total))))
@@ -92,28 +97,33 @@ func progress(s api.Status) string {
 }
 
 // summarize tells what each operator of a finished topology did.
-func summarize(s api.Status) {
+func summarize(t *topology.Topology, s api.Status) {
 	note("%s finished.", s.Name)
 	width := 0
 	for _, name := range s.Order {
 		width = max(width, len(name))
 	}
 	for _, name := range s.Order {
-		op, skipped := s.Operators[name], ""
-		if op.Errors > 0 {
-			skipped = ", " + number(op.Errors) + " skipped"
+		op, written := s.Operators[name], t.Operator(name)
+		counts := fmt.Sprintf("%s in, %s out", number(op.In), number(op.Out))
+		switch {
+		case written.Sink != nil && written.Sink.Trial:
+			counts = "would get " + records(op.In)
+		case op.Errors > 0 && written.KeepErrors:
+			counts += ", " + number(op.Errors) + " set aside"
+		case op.Errors > 0:
+			counts += ", " + number(op.Errors) + " skipped"
 		}
-		note("  %-*s  %s in, %s out%s", width, name, number(op.In), number(op.Out), skipped)
+		note("  %-*s  %s", width, name, counts)
 	}
 }
 
 func number(n uint64) string { return humanize.Comma(int64(n)) }
 
-func records(n uint64) string {
-	if n == 1 {
-		return "1 record"
-	}
-	return number(n) + " records"
+func records(n uint64) string { return plural(n, "record") }
+
+func plural(n uint64, noun string) string {
+	return number(n) + " " + english.PluralWord(int(n), noun, "")
 }
 
 // failure returns the error of a topology that ended any other way than by finishing.

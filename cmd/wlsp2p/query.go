@@ -57,7 +57,7 @@ func (o *options) query() *cobra.Command {
 }
 
 func (o *options) queryFiles(ctx context.Context, t *topology.Topology, deployment api.Deployment) error {
-	err := o.runEmbedded(ctx, t, deployment, embedding{quiet: true, conclude: func(s api.Status) { warnOfLate(t, s) }})
+	err := o.runEmbedded(ctx, t, deployment, embedding{quiet: true, conclude: warnOfLate})
 	if err != nil && sourceKey.MatchString(err.Error()) {
 		err = fmt.Errorf("%w\nHere, write a source's keys as --source 'NAME={key: value}', and on_error as --on-error skip", err)
 	}

@@ -68,7 +68,7 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 	}
 	t.Operators = append(t.Operators, op)
 	for _, op := range t.Operators {
-		op.SkipErrors = q.onError == "skip"
+		op.OnError = topology.OnError(q.onError)
 	}
 	t.Operators = append(t.Operators, &topology.Operator{
 		Name: unusedName("output"), From: []topology.Input{{Operator: op.Name}}, Browser: topology.BrowserNever,

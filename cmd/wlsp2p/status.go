@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,8 @@ import (
 )
 
 func (o *options) status() *cobra.Command {
-	return &cobra.Command{
+	var check bool
+	cmd := &cobra.Command{
 		Use:   "status [NAME]",
 		Short: "Show the topologies, or one of them in full",
 		Args:  takes,
@@ -23,21 +25,53 @@ func (o *options) status() *cobra.Command {
 				return err
 			}
 			defer warnOfSingleAdmin(peers)
-			if len(args) == 1 {
-				status, err := d.Status(ctx, args[0])
-				if err != nil {
-					return err
-				}
-				return o.printStatus(status)
-			}
-			statuses, err := d.Topologies(ctx)
-			if err != nil {
+			statuses, err := o.showStatuses(ctx, d, args)
+			if err != nil || !check {
 				return err
 			}
-			defer warn(statuses...)
-			return o.print(statuses, func() { listStatuses(statuses) })
+			if found := ailments(statuses); len(found) > 0 {
+				return errors.New(strings.Join(found, "; "))
+			}
+			return nil
 		}),
 	}
+	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 if anything has failed, is pending or retrying, or has rejects")
+	return cmd
+}
+
+// showStatuses prints the topology that args names, or all.
+func (o *options) showStatuses(ctx context.Context, d api.Daemon, args []string) ([]api.Status, error) {
+	if len(args) == 1 {
+		status, err := d.Status(ctx, args[0])
+		if err != nil {
+			return nil, err
+		}
+		return []api.Status{status}, o.printStatus(status)
+	}
+	statuses, err := d.Topologies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer warn(statuses...)
+	return statuses, o.print(statuses, func() { listStatuses(statuses) })
+}
+
+// ailments lists what a monitor should hear of.
+func ailments(statuses []api.Status) (found []string) {
+	for _, s := range statuses {
+		if s.State == api.Failed || s.State == api.Pending {
+			found = append(found, condition(s))
+		}
+		for _, name := range s.Order {
+			if state := s.Operators[name].State; !s.Ended() && (state == api.HealthRetrying || state == api.HealthFailed) {
+				found = append(found, fmt.Sprintf("%s/%s is %s", s.Name, name, state))
+			}
+		}
+		if s.Rejects > 0 {
+			found = append(found, s.Name+" has "+plural(s.Rejects, "reject"))
+		}
+	}
+	return found
 }
 
 func listStatuses(statuses []api.Status) {
@@ -56,15 +90,24 @@ func listStatuses(statuses []api.Status) {
 func (o *options) printStatus(s api.Status) error {
 	defer warn(s)
 	return o.print(s, func() {
+		tellDiscarded(s.Discarded)
 		fmt.Println(printable(headline(s)))
+		if s.Owed > 0 && s.Ended() {
+			fmt.Printf("It keeps %s that a sink has yet to get.\n", records(s.Owed))
+		}
 		if s.Supervisor == "" {
 			return
 		}
 		fmt.Println(printable(fmt.Sprintf("Supervised by %s, and kept by %s.\n", s.Supervisor, strings.Join(s.Keepers, ", "))))
-		rows := [][]string{{"OPERATOR", "IN", "OUT", "ERRORS", "PEERS"}}
+		rows := [][]string{{"OPERATOR", "IN", "OUT", "ERRORS", "REJECTS", "PEERS"}}
 		for _, name := range s.Order {
 			op := s.Operators[name]
-			rows = append(rows, []string{name, number(op.In), number(op.Out), number(op.Errors), whereabouts(op)})
+			rows = append(rows, []string{name, number(op.In), number(op.Out), number(op.Errors), number(op.Rejects), whereabouts(op)})
+		}
+		for i := range rows {
+			if s.Rejects == 0 {
+				rows[i] = slices.Delete(rows[i], 4, 5)
+			}
 		}
 		table(rows)
 		printHealth(s)
@@ -77,11 +120,15 @@ func (o *options) printStatus(s api.Status) error {
 	})
 }
 
-func headline(s api.Status) string {
-	text := s.Name + " is " + s.State
+func condition(s api.Status) string {
 	if s.State == api.Failed || s.State == api.Finished {
-		text = s.Name + " has " + s.State
+		return s.Name + " has " + s.State
 	}
+	return s.Name + " is " + s.State
+}
+
+func headline(s api.Status) string {
+	text := condition(s)
 	if detail := cmp.Or(s.Reason, progress(s)); detail != "" {
 		text += ": " + detail
 	}

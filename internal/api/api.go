@@ -28,11 +28,19 @@ type Daemon interface {
 	Topologies(ctx context.Context) ([]Status, error)
 	Status(ctx context.Context, name string) (Status, error)
 	Explain(ctx context.Context, name string) (Explanation, error)
-	// Stop with force ends a topology whose keepers are gone.
-	Stop(ctx context.Context, name string, force bool) (Status, error)
+	// Stop and Remove return once the records under way are delivered, or have ceased to move.
+	Stop(ctx context.Context, name string, now bool) (Status, error)
+	Remove(ctx context.Context, name string, now, force bool) (Status, error)
+	// Start returns as Deploy does.
+	Start(ctx context.Context, name string) (Status, error)
 	Recover(ctx context.Context, name string) (Status, error)
 	// Place returns once the operator is where it was asked to be.
 	Place(ctx context.Context, name, operator string, p Placement) (Status, error)
+
+	// These are about the rejects of one operator, or of all if that is empty.
+	Rejects(ctx context.Context, name, operator string, emit func(Reject) error) error
+	RetryRejects(ctx context.Context, name, operator string) (Taken, error)
+	DropRejects(ctx context.Context, name, operator string) (Taken, error)
 
 	// These call emit until it fails, ctx ends, or there is no more to follow.
 	Tail(ctx context.Context, name, output string, emit func(Sample) error) error
@@ -125,6 +133,7 @@ const (
 	Finished = "finished"
 	Failed   = "failed"
 	Stopped  = "stopped"
+	Removed  = "removed" // only in the answer to Remove
 )
 
 // Status describes a topology. Peers appear by name.
@@ -145,6 +154,19 @@ type Status struct {
 	Bottleneck string `json:"bottleneck"` // the operator that holds the sources back, when nothing can help it
 
 	UtilityDetail *UtilityDetail `json:"utility_detail,omitempty"` // while it runs
+
+	Rejects   uint64     `json:"rejects"`
+	Owed      uint64     `json:"owed"`                // records that wait for a sink; counted only while its sources are stopped
+	Draining  bool       `json:"draining,omitempty"`  // its sources are stopped, and it will be too
+	Discarded *Discarded `json:"discarded,omitempty"` // in the answer to Remove, or to a Deploy that starts over
+}
+
+// Discarded is what a topology held when it was removed.
+type Discarded struct {
+	Keys    uint64 `json:"keys"`
+	Windows uint64 `json:"windows"` // those of the keys that had a window open
+	Records uint64 `json:"records"` // that were owed to a sink
+	Rejects uint64 `json:"rejects"`
 }
 
 // Ended reports whether the topology has stopped running, for whatever reason.
@@ -164,6 +186,7 @@ type Operator struct {
 	Errors    uint64     `json:"errors"`
 	Instances []Instance `json:"instances"`
 	Late      uint64     `json:"late"`
+	Rejects   uint64     `json:"rejects"`      // that are kept now
 	Of        string     `json:"of,omitempty"` // the query that it is a part of
 	Manual    *Placement `json:"manual,omitempty"`
 

@@ -166,8 +166,18 @@ func (c *Client) Explain(ctx context.Context, name string) (Explanation, error) 
 }
 
 // Stop implements Daemon.
-func (c *Client) Stop(ctx context.Context, name string, force bool) (Status, error) {
-	return call[Status](ctx, c, http.MethodPost, fmt.Sprint(topologyPath(name), "/stop?force=", force), nil)
+func (c *Client) Stop(ctx context.Context, name string, now bool) (Status, error) {
+	return call[Status](ctx, c, http.MethodPost, fmt.Sprint(topologyPath(name), "/stop?now=", now), nil)
+}
+
+// Start implements Daemon.
+func (c *Client) Start(ctx context.Context, name string) (Status, error) {
+	return call[Status](ctx, c, http.MethodPost, topologyPath(name)+"/start", nil)
+}
+
+// Remove implements Daemon.
+func (c *Client) Remove(ctx context.Context, name string, now, force bool) (Status, error) {
+	return call[Status](ctx, c, http.MethodDelete, fmt.Sprintf("%s?now=%t&force=%t", topologyPath(name), now, force), nil)
 }
 
 // Recover implements Daemon.

@@ -109,6 +109,7 @@ func (s scrape) operators(topologies []Status) {
 		out        = s.counter("operator_records_out_total", "Records that the operator has emitted.", "topology", "operator")
 		failed     = s.counter("operator_errors_total", "Records on which the operator has failed.", "topology", "operator")
 		late       = s.counter("operator_records_late_total", "Records that came after their window had closed.", "topology", "operator")
+		rejects    = s.gauge("operator_rejects", "Records that the operator has refused, and that are kept.", "topology", "operator")
 		queued     = s.gauge("operator_queued_records", "Records that the operator keeps until its consumers have them.", "topology", "operator")
 		healthy    = s.gauge("operator_healthy", "1 if every instance of a connector or lookup reaches what it is for.", "topology", "operator")
 		buffered   = s.gauge("operator_buffer_bytes", "What the operator's buffer holds.", "topology", "operator")
@@ -126,6 +127,7 @@ func (s scrape) operators(topologies []Status) {
 			instances.WithLabelValues(t.Name, name).Set(float64(len(op.Instances)))
 			bottleneck.WithLabelValues(t.Name, name).Set(oneIf(t.Bottleneck == name))
 			queued.WithLabelValues(t.Name, name).Set(float64(op.Queued))
+			rejects.WithLabelValues(t.Name, name).Set(float64(op.Rejects))
 			if op.State != "" {
 				healthy.WithLabelValues(t.Name, name).Set(oneIf(op.State == HealthOK))
 			}

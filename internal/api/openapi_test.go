@@ -44,13 +44,15 @@ type object = map[string]any
 
 var (
 	parameters = map[string]string{
-		"name":   "A topology.",
-		"op":     "An operator. For its records, OP.PORT is a side output.",
-		"peer":   "A peer's name or id.",
-		"force":  "Go ahead although it would otherwise be refused.",
-		"follow": "Go on with new lines as they come.",
+		"name":     "A topology.",
+		"op":       "An operator. For its records, OP.PORT is a side output.",
+		"peer":     "A peer's name or id.",
+		"force":    "Go ahead although it would otherwise be refused.",
+		"follow":   "Go on with new lines as they come.",
+		"now":      "Do not wait for the records under way.",
+		"operator": "Only those of this operator.",
 	}
-	enums        = map[string][]string{"Status.State": states, "About.Access": {string(Read), string(Admin)}}
+	enums        = map[string][]string{"Status.State": append(slices.Clone(states), Removed), "About.Access": {string(Read), string(Admin)}}
 	pathVariable = regexp.MustCompile(`\{(\w+)\}`)
 )
 
@@ -121,7 +123,11 @@ func (d describer) operation(r route, path, query string) object {
 		add(match[1], "path", "string")
 	}
 	for _, name := range strings.Fields(strings.ReplaceAll(query, "&", " ")) {
-		add(name, "query", "boolean")
+		if text, ok := strings.CutSuffix(name, "="); ok {
+			add(text, "query", "string")
+		} else {
+			add(name, "query", "boolean")
+		}
 	}
 	return op
 }

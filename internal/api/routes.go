@@ -2,12 +2,13 @@ package api
 
 import (
 	"net/http"
+	"slices"
 )
 
 // A route is a row of the table from which requests are served and docs/openapi.json is written.
 type route struct {
 	id      string // OpenAPI's operationId
-	pattern string // as for http.ServeMux, and then perhaps ?NAME&NAME: its true-or-false parameters
+	pattern string // as for http.ServeMux, and then perhaps ?FLAG&TEXT=: its parameters, true-or-false or text
 	need    Access
 	summary string
 	handler handler
@@ -51,8 +52,14 @@ func routes(d Daemon) []route {
 			answer(func(r *http.Request) (Status, error) { return d.Status(r.Context(), name(r)) })},
 		{"explain", "GET " + topology + "/explanation", Read, "Say why each operator is where it is",
 			answer(func(r *http.Request) (Explanation, error) { return d.Explain(r.Context(), name(r)) })},
-		{"stop", "POST " + topology + "/stop?force", Admin, "End a topology, and discard its state",
-			answer(func(r *http.Request) (Status, error) { return d.Stop(r.Context(), name(r), flag(r, "force")) })},
+		{"stop", "POST " + topology + "/stop?now", Admin, "Deliver what is under way, and pause a topology with its state",
+			answer(func(r *http.Request) (Status, error) { return d.Stop(r.Context(), name(r), flag(r, "now")) })},
+		{"start", "POST " + topology + "/start", Admin, "Let a topology go on from where it stopped",
+			answer(func(r *http.Request) (Status, error) { return d.Start(r.Context(), name(r)) })},
+		{"remove", "DELETE " + topology + "?now&force", Admin, "Deliver what is under way, and end a topology and discard its state",
+			answer(func(r *http.Request) (Status, error) {
+				return d.Remove(r.Context(), name(r), flag(r, "now"), flag(r, "force"))
+			})},
 		{"recover", "POST " + topology + "/recover", Admin, "Put a surviving copy of a topology's ledger into service",
 			answer(func(r *http.Request) (Status, error) { return d.Recover(r.Context(), name(r)) })},
 		{"logs", "GET " + topology + "/logs?follow", Read, "Read scripts' latest logs and errors",
@@ -71,7 +78,7 @@ func routes(d Daemon) []route {
 			linesFor(func(r *http.Request, body Deployment, emit func(Results) error) error {
 				return d.Query(r.Context(), body, emit)
 			})},
-	}, consoleRoutes(d)...)
+	}, slices.Concat(rejectRoutes(d), consoleRoutes(d))...)
 }
 
 func flag(r *http.Request, name string) bool { return r.URL.Query().Get(name) == "true" }

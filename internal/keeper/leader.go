@@ -54,7 +54,7 @@ func (g *group) announce() {
 	if !g.serving {
 		return
 	}
-	view := ledger.View{Placement: g.ledger.Placement(), Term: g.term, Complete: g.ledger.Complete()}
+	view := g.ledger.View(g.term)
 	if view == g.shown {
 		return
 	}
@@ -72,6 +72,9 @@ func (g *group) publish() {
 	listing := g.ledger.Head().Listing(g.k.self, g.term)
 	listing.Reads = g.ledger.Placement().Reads()
 	g.k.send(wire.Everyone, listing)
+	if deployer := g.ledger.Placement().Deploy.Deployer; deployer != g.k.self { // which acts on it, so gossip alone will not do
+		g.k.send(keeperOn(deployer), listing)
+	}
 	g.k.list(listing)
 }
 
@@ -100,7 +103,7 @@ func (g *group) serve(from wire.Address, msg any) {
 		g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Claim{Claim: m}})
 	case *wire.Commit:
 		// An instance repeats a slow commit, which must not make it slower.
-		if g.proposed[m.Instance] != m.Number && g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Commit{Commit: m}}) {
+		if g.proposed[m.Instance] != m.Number && g.ledger.HasRoom(m) && g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Commit{Commit: m}}) {
 			g.proposed[m.Instance] = m.Number
 		}
 	case *wire.Load:
@@ -113,8 +116,17 @@ func (g *group) serve(from wire.Address, msg any) {
 		if g.k.peers.Find(from.Peer).GetRole() == wire.Role_ROLE_ADMIN {
 			g.k.send(from, g.ledger.Sources())
 		}
+	case *wire.ReadRejects:
+		page, err := g.ledger.ReadRejects(m.After, g.k.limits.Page)
+		if g.k.fail(err); page != nil {
+			g.k.send(from, page)
+		}
+	case *wire.TakeRejects:
+		if g.k.peers.Find(from.Peer).GetRole() == wire.Role_ROLE_ADMIN {
+			g.propose(&wire.Entry{Change: &wire.Entry_TakeRejects{TakeRejects: m}})
+		}
 	case *wire.Command:
-		g.k.tell(ledger.Query{From: from, Command: m, Counts: g.ledger.Counts(), Channels: g.ledger.Channels(), Subscriptions: g.ledger.Subscriptions()})
+		g.k.tell(g.ledger.Query(from, m))
 	case ledger.Proposal:
 		g.propose(m.Entry)
 	case ledger.Roster:

@@ -42,7 +42,24 @@ func (b Batch) Split(at uint64) (before, after Batch) {
 	after = Batch{proto.CloneOf(b.Header), b.Records[n:]}
 	before.Header.To, before.Header.End, before.Header.Watermark = at, false, nil
 	after.Header.From = at
+	before.Header.Rejects, after.Header.Rejects = splitRejects(b.Header.Rejects, at)
+	before.Header.Retries, after.Header.Retries = splitRejects(b.Header.Retries, at)
 	return before, after
+}
+
+func splitRejects(rejects []*wire.Reject, at uint64) (before, after []*wire.Reject) {
+	n, _ := slices.BinarySearchFunc(rejects, at, func(r *wire.Reject, at uint64) int { return cmp.Compare(r.Offset, at) })
+	return rejects[:n:n], rejects[n:]
+}
+
+// WithRejects returns b with more rejects, each of which has its offset.
+func (b Batch) WithRejects(rejects []*wire.Reject) Batch {
+	if len(rejects) > 0 {
+		b.Header = proto.CloneOf(b.Header)
+		b.Header.Rejects = append(b.Header.Rejects, rejects...)
+		slices.SortStableFunc(b.Header.Rejects, func(a, b *wire.Reject) int { return cmp.Compare(a.Offset, b.Offset) })
+	}
+	return b
 }
 
 // Before counts the records with offsets below at.
@@ -81,6 +98,9 @@ func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
 	b.Records = onPort(b.Records, hop.Port)
 	if hop.Stage.Kind == plan.Discard {
 		b.Records = nil
+	}
+	if len(b.Header.Retries) > 0 {
+		b = landRetries(hop, b)
 	}
 	if !hop.Stage.Consumer() {
 		// Via has passed through other hands, which may want these records.

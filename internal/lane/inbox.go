@@ -134,12 +134,14 @@ func (in *Inbox) Peek(limit int) []Run {
 	return runs
 }
 
-// Advance notes that a run from Peek, or the start of one, has been applied.
-func (in *Inbox) Advance(run Run) {
+// Advance notes that a run from Peek, or the start of one, has been applied. It returns
+// what the hops on the way have refused of it, which belongs in the same commit.
+func (in *Inbox) Advance(run Run) []*wire.Reject {
 	l := in.byLane[run.Lane]
 	if run.To.Compare(l.taken) <= 0 {
-		return // a new epoch began meanwhile
+		return nil // a new epoch began meanwhile
 	}
+	rejects := l.rejects(run.To.Offset)
 	in.bytes -= l.advance(run.To)
 	for _, l := range in.inlets {
 		for _, r := range l.routes {
@@ -148,6 +150,7 @@ func (in *Inbox) Advance(run Run) {
 			}
 		}
 	}
+	return rejects
 }
 
 // Committed acknowledges positions, by lane, that the ledger holds for every unit.

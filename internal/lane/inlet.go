@@ -110,6 +110,20 @@ func (l *inlet) peek(limit, bytes int, room *[]work.Call) (Run, int) {
 	}
 }
 
+// rejects returns those that have come for the offsets below one.
+func (l *inlet) rejects(to uint64) (rejects []*wire.Reject) {
+	for _, r := range l.routes {
+		for _, b := range r.batches {
+			if b.Header.From >= to {
+				break
+			}
+			before, _ := splitRejects(b.Header.Rejects, to)
+			rejects = append(rejects, before...)
+		}
+	}
+	return rejects
+}
+
 // advance drops what lies before a position, and returns its size.
 func (l *inlet) advance(to *wire.Position) (freed int) {
 	for _, r := range l.routes {
@@ -131,7 +145,12 @@ const batchOverhead = 256
 const MaxWaiting = 8192
 
 // Size is the memory that b accounts for, in bytes.
-func (b Batch) Size() int { return record.Size(b.Records) + batchOverhead }
+func (b Batch) Size() int { return b.Contents() + batchOverhead }
+
+// Contents is the part of b's Size that Split divides.
+func (b Batch) Contents() int {
+	return record.Size(b.Records) + wire.SizeOf(b.Header.Rejects) + wire.SizeOf(b.Header.Retries)
+}
 
 // insert keeps the parts of b that r lacks, and returns their size.
 func (r *route) insert(b Batch) (added int) {
@@ -174,7 +193,7 @@ func (r *route) drop(to uint64) (freed int) {
 	if len(r.batches) > 0 && r.batches[0].Header.From < to {
 		var gone Batch
 		gone, r.batches[0] = r.batches[0].Split(to)
-		freed += record.Size(gone.Records)
+		freed += gone.Contents()
 	}
 	return freed
 }

@@ -278,7 +278,11 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		l.clone.owed += f.to - f.from
 		header.Via[hop] = l.clone.Id
 	}
-	deliver(o.place, o.stage.Hops[b.hop], Batch{header, origin.slice(f.from, f.to)}, o.post)
+	batch := Batch{header, origin.slice(f.from, f.to)}
+	if f.from < origin.resumed && slices.ContainsFunc(batch.Records, IsRetry) {
+		batch = liftRetries(o.stage, batch, now.UnixMilli())
+	}
+	deliver(o.place, o.stage.Hops[b.hop], batch, o.post)
 	return true
 }
 

@@ -19,6 +19,10 @@ import (
 const (
 	maxMeta = 64 << 10 // bytes; the longest path fits, however it is escaped
 
+	maxNames = 1024
+	maxCause = 4 * record.MaxCause // a tab counts in characters
+	maxDate  = 253402300799999     // the end of the year 9999, the last that JSON dates can hold
+
 	maxBusy     = 24 * time.Hour
 	maxBytesOut = 1 << 32 // a whole result of the smallest records accounts for less
 )
@@ -39,6 +43,15 @@ func Unpack(m *wire.Batch) (Batch, error) {
 	if err := checkRecords(records, m.Records); err != nil {
 		return Batch{}, fmt.Errorf("a batch holds a bad record: %w", err)
 	}
+	for _, rejects := range [][]*wire.Reject{m.Rejects, m.Retries} {
+		at := m.From
+		for _, r := range rejects {
+			if r.Lane != m.Lane || r.Epoch != m.Epoch || r.Offset < at || r.Offset >= m.To || len(r.Data) == 0 || !SoundReject(r) {
+				return Batch{}, errors.New("a batch holds a bad reject")
+			}
+			at = r.Offset
+		}
+	}
 	m.Records = nil
 	return Batch{m, records}, nil
 }
@@ -56,7 +69,7 @@ func checkRecords(records []record.Record, packed *wire.Records) error {
 			return errors.New("its time is out of range")
 		}
 		if n := packed.Metas[i]; r.Meta != "" && !isMeta[n] {
-			if len(r.Meta) > maxMeta || !strings.HasPrefix(r.Meta, "{") || record.Validate([]byte(r.Meta)) != nil {
+			if !soundMeta(r.Meta) {
 				return errors.New("its meta is not a small JSON object")
 			}
 			isMeta[n] = true
@@ -70,6 +83,17 @@ func checkRecords(records []record.Record, packed *wire.Records) error {
 		return errors.New("bytes follow the last")
 	}
 	return nil
+}
+
+func soundMeta(meta string) bool {
+	return len(meta) <= maxMeta && strings.HasPrefix(meta, "{") && record.Validate([]byte(meta)) == nil
+}
+
+// SoundReject reports whether a script's reject could be stored, and retried as a record.
+func SoundReject(r *wire.Reject) bool {
+	return r.Unread == nil && len(r.Stage)+len(r.Input)+len(r.Lane) <= maxNames && len(r.Cause) <= maxCause &&
+		(len(r.Data) == 0 || record.Validate(r.Data) == nil && !bytes.ContainsRune(r.Data, '\n')) &&
+		(r.Meta == "" || soundMeta(r.Meta)) && -wire.MaxNumber <= r.Time && r.Time <= wire.MaxNumber && 0 <= r.RefusedMs && r.RefusedMs <= maxDate
 }
 
 // plausible reports whether a clone could have sent r, and so whether sums of

@@ -3,6 +3,7 @@ package ledger
 import (
 	"slices"
 
+	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -25,7 +26,7 @@ func (l *Ledger) Sound(c *wire.Commit) bool {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(c.Rejects, func(r *wire.Reject) bool { return !lane.SoundReject(r) })
 }
 
 func follows(stage *plan.Stage, partition int, old *wire.Unit, c *wire.Change) bool {
@@ -36,8 +37,8 @@ func follows(stage *plan.Stage, partition int, old *wire.Unit, c *wire.Change) b
 	counts := u.Counts.Plus(nil)
 	sizes := []uint64{u.Next, counts.In, counts.Out, counts.Errors, counts.Late, size(counts.BytesDone), size(counts.BytesTotal)}
 	lanes := inputs(stage)
-	for lane, at := range u.Inputs {
-		if !slices.Contains(lanes, lane) || at.Compare(old.Inputs[lane]) < 0 {
+	for name, at := range u.Inputs {
+		if !slices.Contains(lanes, name) || at.Compare(old.Inputs[name]) < 0 {
 			return false
 		}
 		sizes = append(sizes, at.GetEpoch(), at.GetOffset(), size(at.GetWatermark().GetTime()))

@@ -82,6 +82,9 @@ func (l *Ledger) commit(peer string, c *wire.Commit) proto.Message {
 		for _, change := range c.Changes {
 			l.change(change)
 		}
+		if len(c.Rejects) > 0 {
+			l.keepRejects(c.Rejects)
+		}
 		if l.Head().Update != nil && l.level() {
 			l.cutOver()
 		}

@@ -25,6 +25,8 @@ type Ledger struct {
 	place *plan.Placement
 	units map[string]*wire.Unit
 
+	rejects *wire.RejectTotals
+
 	// By unit, once it has committed any: the offsets under which its outputs are stored.
 	// Looking them up for each commit would read every recent table of the store.
 	outputs map[string][]uint64
@@ -44,7 +46,7 @@ func Found(store Store, install *wire.Install, founder string, others ...*wire.L
 			return nil, err
 		}
 	}
-	l := &Ledger{store: store, units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}}
+	l := &Ledger{store: store, units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}, rejects: &wire.RejectTotals{}}
 	l.putCode(install.Code)
 	for _, s := range g.Stages {
 		for _, name := range s.Units() {
@@ -74,7 +76,10 @@ func Open(store Store) (*Ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the ledger of %s: %w", head.Name, err)
 	}
-	l := &Ledger{store: store, place: plan.Place(g, head), units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}}
+	l := &Ledger{store: store, place: plan.Place(g, head), units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}, rejects: &wire.RejectTotals{}}
+	if err := proto.Unmarshal(store.Get([]byte(totalsTag)), l.rejects); err != nil {
+		return nil, fmt.Errorf("the ledger of %s has no readable count of its rejects", head.Name)
+	}
 	for _, s := range g.Stages {
 		for _, name := range s.Units() {
 			u := new(wire.Unit)
@@ -130,8 +135,8 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 	case *wire.Entry_Install:
 		l.install(change.Install)
 	case *wire.Entry_Replan:
-		// A failed topology takes choices for its next start.
-		if decides || e.Base == head.Revision && head.State == wire.State_STATE_FAILED && len(change.Replan.Instances) == 0 {
+		// One that is stopped or has failed takes choices for its next start.
+		if decides || e.Base == head.Revision && !head.State.Over() && len(change.Replan.Instances) == 0 {
 			l.edit(func(h *wire.Head) { h.Plan = change.Replan })
 		}
 	case *wire.Entry_Cutover:
@@ -143,9 +148,15 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 			l.publish(change.Publish)
 		}
 	case *wire.Entry_End:
-		if decides || change.End.State == wire.State_STATE_REMOVED && !head.State.Over() {
+		if decides && (!change.End.IfDrained || l.Drained()) {
 			l.end(change.End)
 		}
+	case *wire.Entry_Halt:
+		l.halt(change.Halt)
+	case *wire.Entry_Resume:
+		l.resume(change.Resume)
+	case *wire.Entry_TakeRejects:
+		l.takeRejects(change.TakeRejects)
 	}
 	return nil
 }
@@ -168,16 +179,6 @@ func (l *Ledger) Recover(era uint64, keeper *wire.Keeper) {
 		h.Era, h.Keepers, h.LastKeeper = era, []*wire.Keeper{keeper}, max(h.LastKeeper, keeper.Id)
 		h.Plan.Instances, h.Plan.LastInstance = nil, era
 	})
-}
-
-func (l *Ledger) end(end *wire.End) {
-	l.edit(func(h *wire.Head) {
-		h.State, h.Reason, h.Update = end.State, end.Reason, nil
-		h.Plan.Instances, h.Plan.Retired = nil, end.Retired
-	})
-	if end.State.Over() {
-		l.release()
-	}
 }
 
 // edit replaces the head by a changed copy, one revision on.

@@ -14,6 +14,20 @@ type View struct {
 	*plan.Placement
 	Term     uint64
 	Complete bool
+	Rejects  *wire.RejectTotals
+
+	// While it halts.
+	Drained  bool
+	Progress uint64
+}
+
+// View returns what the supervisor of a term is told.
+func (l *Ledger) View(term uint64) View {
+	v := View{Placement: l.place, Term: term, Complete: l.Complete(), Rejects: l.rejects}
+	if l.Head().Halt != nil {
+		v.Drained, v.Progress = l.Drained(), l.Progress()
+	}
+	return v
 }
 
 // Deposed ends a supervisor.
@@ -30,9 +44,19 @@ type Query struct {
 	From    wire.Address
 	Command *wire.Command
 	Counts  map[string]*wire.Counts
+	Owed    uint64 // counted only while the sources are stopped
 
 	Channels      map[string]*wire.Channels     // by operator
 	Subscriptions map[string]*wire.Subscription // likewise
+}
+
+// Query returns a command with what its answer needs of the ledger.
+func (l *Ledger) Query(from wire.Address, c *wire.Command) Query {
+	q := Query{From: from, Command: c, Counts: l.Counts(), Channels: l.Channels(), Subscriptions: l.Subscriptions()}
+	if head := l.Head(); head.Halt != nil || head.State != wire.State_STATE_RUNNING {
+		q.Owed = l.Owed()
+	}
+	return q
 }
 
 // A Proposal is a supervisor's entry for its ledger.

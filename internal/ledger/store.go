@@ -27,12 +27,20 @@ type Store interface {
 //	c HASH             a bundle, or the archive of the sources
 //	k UNIT 0 KEY       KeyState, without its key; of a buffer, with Records as the state
 //	o UNIT 0 OFFSET    Records: the outputs of one commit, which end before OFFSET
+//	j                  RejectTotals
+//	r SERIAL           KeptReject
+//	x HASH             the serial of the entry for a payload and a cause
+//	s LANE 0 PLACE     a mark that a stateless hop's reject is counted, until all its consumers are past it
 const (
 	headTag    = "h"
 	unitTag    = "u"
 	codeTag    = "c"
 	keysTag    = "k"
 	outputsTag = "o"
+	totalsTag  = "j"
+	rejectTag  = "r"
+	alikeTag   = "x"
+	countedTag = "s"
 )
 
 func unitKey(unit string) []byte { return []byte(unitTag + unit) }

@@ -50,7 +50,10 @@ func (l *Ledger) install(install *wire.Install) {
 	}
 	l.edit(func(h *wire.Head) {
 		h.LastDeploy, h.Refusal, h.Update = next.Deploy.Id, "", update
-		h.Plan.Instances = nil
+		h.Plan.Instances, h.Halt = nil, nil
+		if h.State == wire.State_STATE_STOPPED {
+			h.State, h.Reason = wire.State_STATE_RUNNING, ""
+		}
 	})
 	if stuck || l.level() || l.loadsTable() {
 		l.cutOver()
@@ -179,5 +182,11 @@ func (l *Ledger) dropUnit(name string) {
 	l.store.Delete(unitKey(name))
 	l.store.DeleteRange(Range(unitPrefix(keysTag, name)))
 	l.store.DeleteRange(Range(unitPrefix(outputsTag, name)))
+	l.store.DeleteRange(Range(unitPrefix(countedTag, name)))
 	delete(l.outputs, name)
+	if _, retried := l.rejects.RetriedTo[name]; retried {
+		totals := proto.CloneOf(l.rejects)
+		delete(totals.RetriedTo, name)
+		l.putTotals(totals)
+	}
 }

@@ -15,7 +15,7 @@ type basis struct {
 
 // check refuses a topology in that state and with that last deploy, unless it is still b.
 func (b *basis) check(name string, state wire.State, lastDeploy string) error {
-	if b == nil || b.deploy == lastDeploy || b.deploy == "" && state.Over() {
+	if b == nil || b.deploy == lastDeploy || b.deploy == "" && state == wire.State_STATE_REMOVED {
 		return nil
 	}
 	return b.raced(name)

@@ -47,21 +47,65 @@ func (n *Node) deploy(ctx context.Context, base *basis, g *plan.Graph, d api.Dep
 	if err := n.refuseCycle(ctx, g); err != nil {
 		return api.Status{}, err
 	}
+	old, err := n.predecessor(ctx, name)
+	if err != nil {
+		return api.Status{}, err
+	}
+	var dropped *api.Discarded
+	switch {
+	case old == nil:
+	case d.Fresh || old.status.State == wire.State_STATE_FINISHED && len(old.status.Rejects) > 0:
+		// Nothing makes a removal depend on the last deploy. An edit that slips in before it keeps at least its text.
+		if err := base.check(name, old.status.State, old.status.LastDeploy); err != nil {
+			return api.Status{}, err
+		}
+		again := !d.Fresh && len(old.Reads()) == 0 // its input will give the rejects again
+		status, err := n.halt(ctx, name, &wire.Halt{Outcome: wire.State_STATE_REMOVED, Force: d.Force || again})
+		if err != nil {
+			return api.Status{}, err
+		}
+		dropped = discarded(status.Halted)
+	case !old.status.State.Over() && old.Deploy.Deployer != n.mesh.Self().Id && base == nil && stayingFiles(old, d) != nil:
+		return n.deployFrom(ctx, old.Deploy.Deployer, d)
+	}
+
 	id, err := n.foundOrUpdate(ctx, base, name, d)
 	if err != nil {
 		return api.Status{}, err
 	}
-	status, err := n.await(ctx, name, &wire.Command{}, func(s *wire.Status) bool {
-		live := s.State == wire.State_STATE_RUNNING
-		return s.Settled && (!s.Updating || !live) || !live && s.State != wire.State_STATE_PENDING
-	})
+	status, err := n.awaitStart(ctx, name)
 	if err != nil {
 		return api.Status{}, err
 	}
 	if status.LastDeploy == id && status.Refusal != "" {
 		return api.Status{}, api.Errorf(http.StatusConflict, "%s is unchanged: %s", name, status.Refusal)
 	}
-	return n.awaitSources(ctx, g, status)
+	shown, err := n.awaitConnectors(ctx, name, status)
+	if shown.Discarded = dropped; err == nil && old != nil && !status.Updating {
+		shown.Warnings = append(shown.Warnings, n.endSessions(ctx, old, g.Topology)...)
+	}
+	return shown, err
+}
+
+// predecessor returns the version that a deploy replaces, or nil if nothing is left of one.
+func (n *Node) predecessor(ctx context.Context, name string) (*version, error) {
+	listing, err := n.lookUp(ctx, name, true)
+	if err != nil || listing == nil || listing.State == wire.State_STATE_REMOVED {
+		return nil, err
+	}
+	v, err := n.latestVersion(ctx, name)
+	if _, away := errors.AsType[unreachable](err); away && listing.State.Over() {
+		return nil, nil
+	}
+	return v, err
+}
+
+// awaitStart returns a topology's status once it runs, or cannot.
+func (n *Node) awaitStart(ctx context.Context, name string) (*wire.Status, error) {
+	return n.await(ctx, name, &wire.Command{}, func(s *wire.Status) bool {
+		live := s.State == wire.State_STATE_RUNNING
+		return s.Settled && (!s.Updating || !live) || ended(s.State)
+	})
 }
 
 // vet checks a deployment, which may come from any program, and returns its graph.
@@ -120,12 +164,6 @@ func (n *Node) foundOrUpdate(ctx context.Context, base *basis, name string, d ap
 		status, err := n.await(ctx, name, &wire.Command{}, func(s *wire.Status) bool { return s.State.Over() || s.Quorum })
 		if err == nil {
 			err = base.check(name, status.State, status.LastDeploy)
-		}
-		if err == nil && d.Fresh {
-			// Nothing makes a stop depend on the last deploy. An edit that slips in before it keeps at least its text.
-			if status, err = n.awaitStop(ctx, name); err == nil {
-				err = base.check(name, status.State, status.LastDeploy)
-			}
 		}
 		if err != nil {
 			return "", err

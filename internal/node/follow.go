@@ -53,7 +53,7 @@ func (n *Node) Logs(ctx context.Context, name string, follow bool, emit func(api
 	})
 }
 
-func ended(s wire.State) bool { return s.Over() || s == wire.State_STATE_FAILED }
+func ended(s wire.State) bool { return s != wire.State_STATE_PENDING && s != wire.State_STATE_RUNNING }
 
 // Tail implements api.Daemon. It follows until the topology ends.
 func (n *Node) Tail(ctx context.Context, name, output string, emit func(api.Sample) error) error {

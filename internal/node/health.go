@@ -9,37 +9,55 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// connectIn is how long a deploy waits for its sources to reach their servers.
-const connectIn = 5 * time.Second
+// How long a deploy waits for its sources to reach their servers, and for a script
+// that is a source to show that its `start` does not throw.
+const (
+	connectIn = 5 * time.Second
+	startIn   = 200 * time.Millisecond
+)
 
-// awaitSources returns the status of a deploy once its sources have connected or have
-// failed to, since what is sent to one before that is lost or refused.
-func (n *Node) awaitSources(ctx context.Context, g *plan.Graph, s *wire.Status) (api.Status, error) {
-	status, began := n.present(g.Topology.Name, s), time.Now()
-	connecting := func() (sources []string) {
-		for _, op := range g.Topology.Operators {
-			if op.Source != nil && status.State == api.Running && slices.ContainsFunc(status.Operators[op.Name].Instances,
-				func(in api.Instance) bool { return in.State == api.HealthConnecting }) {
-				sources = append(sources, op.Name)
-			}
+// awaitConnectors returns a topology's status once its sources have connected or failed to,
+// since what is sent to one before that is lost or refused, and its files are open.
+func (n *Node) awaitConnectors(ctx context.Context, name string, s *wire.Status) (api.Status, error) {
+	began := time.Now()
+	var err error
+	done := func(s *wire.Status) bool {
+		waited := time.Since(began)
+		return waited >= connectIn || len(opening(s)) == 0 && (!s.Quorum || ended(s.State) || s.Settled && (waited >= startIn || !starting(s)))
+	}
+	if !done(s) {
+		s, err = n.await(ctx, name, &wire.Command{}, done)
+	}
+	if err != nil {
+		return api.Status{}, err
+	}
+	status := n.present(name, s)
+	for _, op := range opening(s) {
+		if len(op.From) == 0 {
+			status.Warnings = append(status.Warnings, fmt.Sprintf("%s is still connecting, and may miss what is sent to it meanwhile; see `wlsp2p status %s`", op.Name, name))
 		}
-		return sources
 	}
-	if connecting() == nil {
-		return status, nil
-	}
-	err := n.Watch(ctx, status.Name, poll, func(now api.Status) bool {
-		status = now
-		return connecting() != nil && time.Since(began) < connectIn
+	return status, nil
+}
+
+// starting reports whether a script that is a source has yet to emit anything.
+func starting(s *wire.Status) bool {
+	return slices.ContainsFunc(s.Operators, func(op *wire.StatusOperator) bool {
+		return len(op.From) == 0 && op.Subscription == nil && op.Counts.GetIn() == 0 && len(op.Instances) > 0 && op.Instances[0].Health == nil
 	})
-	for _, source := range connecting() {
-		status.Warnings = append(status.Warnings, fmt.Sprintf("%s is still connecting, and may miss what is sent to it meanwhile; see `wlsp2p status %s`", source, status.Name))
-	}
-	return status, err
+}
+
+// opening lists the sources and files of a running topology that have yet to work, or are about to fail it.
+func opening(s *wire.Status) []*wire.StatusOperator {
+	return slices.DeleteFunc(slices.Clone(s.Operators), func(op *wire.StatusOperator) bool {
+		return s.State != wire.State_STATE_RUNNING || !slices.ContainsFunc(op.Instances, func(in *wire.StatusInstance) bool {
+			state := in.Health.GetState()
+			return state == wire.Health_STATE_FAILED || in.Health != nil && state == wire.Health_STATE_CONNECTING && (len(op.From) == 0 || op.Pin != "")
+		})
+	})
 }
 
 func presentHealth(h *wire.Health) (shown api.Health) {

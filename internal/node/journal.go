@@ -20,12 +20,17 @@ type journal struct {
 	events []api.Event
 	total  int
 	added  signal
+	silent bool // its events are not logged, since the command that runs the topology tells of them
 
 	peers     wire.Peers      // as notePeers last saw them
 	newcomers map[string]bool // members that have been heard of, and not yet from
 }
 
+// add also logs the events that someone has to act on.
 func (j *journal) add(e *wire.Event) {
+	if slices.Contains([]string{"failed", "rejects", "notice", "conflict"}, e.Kind) && !j.silent {
+		log.Errorw(e.Text, "topology", e.Topology)
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.events = append(j.events[max(0, len(j.events)-journalSize+1):],
@@ -76,7 +81,6 @@ func (n *Node) listed(l ledger.Listed) {
 	if l.Old.GetLife() == l.New.Life && l.Old.Incarnation != l.New.Incarnation {
 		text := fmt.Sprintf("%s was deployed on both sides of a partition; the older one goes on, and the one supervised by %s is stopped",
 			l.New.Name, n.peers().Name(l.Old.Supervisor))
-		log.Error(text)
 		n.journal.add(&wire.Event{TimeMs: time.Now().UnixMilli(), Kind: "conflict", Topology: l.New.Name, Text: text})
 	}
 }

@@ -92,7 +92,7 @@ func (n *Node) stranded(ctx context.Context, l *wire.Listing) error {
 		return nil
 	}
 	refuse := func(why string) error {
-		return api.Errorf(http.StatusConflict, "%s would never finish, since %s; run `wlsp2p stop %[1]s` first, or leave with --force", l.Name, why)
+		return api.Errorf(http.StatusConflict, "%s would never finish, since %s; run `wlsp2p remove %[1]s` first, or leave with --force", l.Name, why)
 	}
 	self, peers := n.mesh.Self().Id, n.peers()
 	heir := slices.ContainsFunc(peers, func(p *wire.Peer) bool { return p.Id != self && p.Daemon() && !p.Leaving })

@@ -68,7 +68,7 @@ var _ api.Daemon = (*Node)(nil)
 
 // Start starts a daemon. ctx bounds only the start.
 func Start(ctx context.Context, c Config) (_ *Node, err error) {
-	n := &Node{config: c, journal: &journal{newcomers: map[string]bool{}}, left: make(chan struct{})}
+	n := &Node{config: c, journal: &journal{silent: c.Scratch, newcomers: map[string]bool{}}, left: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, n.Close())
@@ -115,6 +115,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	n.onClose(func() error { n.actors.Close(); return nil })
 	n.serveViews()
 	n.serveRedeploys()
+	n.serveSessions()
 	n.sweepQueries()
 
 	if c.HTTP != "" {

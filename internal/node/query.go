@@ -179,7 +179,7 @@ func (n *Node) asQuery(d api.Deployment, name string) (api.Deployment, error) {
 			return d, fmt.Errorf("%s must write JSON lines to stdout; for any other sink, deploy the topology", op.Name)
 		}
 	}
-	t.Name, d.Fresh = name, true
+	t.Name, d.Fresh, d.Force = name, true, true
 	d.Description, err = t.Encode()
 	return d, err
 }
@@ -207,8 +207,8 @@ func (n *Node) followQuery(ctx context.Context, name string, to caller) error {
 		switch waiting = status.Reason; status.State {
 		case wire.State_STATE_FAILED:
 			return false, errors.New(status.Reason)
-		case wire.State_STATE_REMOVED:
-			return false, fmt.Errorf("the query was ended by `wlsp2p stop %s`", name)
+		case wire.State_STATE_STOPPED, wire.State_STATE_REMOVED:
+			return false, fmt.Errorf("the query was ended, since someone has %s %s", status.State.Word(), name)
 		}
 		return status.State.Over(), nil
 	})
@@ -217,7 +217,7 @@ func (n *Node) followQuery(ctx context.Context, name string, to caller) error {
 func (n *Node) stopQuery(ctx context.Context, name string) error {
 	listing, err := n.lookUp(ctx, name, false)
 	if listing != nil && !listing.State.Over() {
-		_, err = n.Stop(ctx, name, true)
+		_, err = n.Remove(ctx, name, true, true)
 	}
 	return err
 }

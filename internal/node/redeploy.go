@@ -1,27 +1,25 @@
 package node
 
-// A topology's files are those of the daemon that signed its deploy. So when
-// another admin edits it, that daemon signs the edit too, provided that it opens
-// no file there that the topology did not have. It is sent only the text, and
-// bundles that itself, so the sources that it signs are those of what runs.
+// A topology's files are those of the daemon that signed its deploy. So when another
+// admin edits or deploys it, that daemon signs the new version too, provided that it
+// opens no file there that the topology did not have. Of an edit it is sent only the
+// text, and bundles that itself.
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/internal/node/sources"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-const (
-	maxRedeploys = 4 // that wait their turn
-	redeployIn   = 2 * deployIn
-)
+const redeployIn = 2 * deployIn
 
 // tied reports whether the topology has files, or listens on the deploying daemon or would start to.
 // Files count wherever they are placed, since whoever signs a path lets it be any file of its own.
@@ -46,75 +44,102 @@ func overreach(t, old *topology.Topology, home string) error {
 
 // redeployFrom has another daemon deploy an edit.
 func (n *Node) redeployFrom(ctx context.Context, home string, text api.Draft) error {
-	name := n.peers().Name(home)
-	ctx, cancel := context.WithTimeoutCause(ctx, redeployIn+electionIn,
-		api.Errorf(http.StatusServiceUnavailable, "%s, which has the topology's files, has not answered; see whether the edit is in force, or deploy again", name))
-	defer cancel()
-	answers := make(chan *wire.Redeployed, 1)
-	client := n.actors.NewClient("", func(from wire.Address, msg any) any {
-		if answer, ok := msg.(*wire.Redeployed); ok && from.Peer == home && len(answers) == 0 {
-			answers <- answer
-		}
+	_, err := n.askHome(ctx, home, &wire.Redeploy{Topology: text.Topology, Revision: text.Revision, Files: text.Files, Fresh: text.Fresh, Force: text.Force})
+	return err
+}
+
+func (n *Node) askHome(ctx context.Context, home string, request *wire.Redeploy) (*wire.Redeployed, error) {
+	answer, err := sendErrand[*wire.Redeployed](ctx, n, wire.Address{Peer: home, Actor: wire.RedeployActor}, request, redeployIn+electionIn)
+	switch name := n.peers().Name(home); {
+	case errors.Is(err, errNoAnswer) && !n.peers().Find(home).GetAlive():
+		return nil, api.Errorf(http.StatusServiceUnavailable, "%s has the topology's files, and is away; deploy again when it is back", name)
+	case errors.Is(err, errNoAnswer):
+		return nil, api.Errorf(http.StatusServiceUnavailable, "%s, which has the topology's files, has not answered; see whether the edit is in force, or deploy again", name)
+	case answer.GetError() != "":
+		return nil, api.Errorf(http.StatusConflict, "%s", answer.Error)
+	}
+	return answer, err
+}
+
+// stayingFiles returns t with its files where v has them, if it names the very same and
+// some of them are on the daemon that deployed v. Otherwise it returns nil.
+func stayingFiles(v *version, d api.Deployment) *topology.Topology {
+	pinned := slices.ContainsFunc(v.status.Operators, func(op *wire.StatusOperator) bool { return op.Pin == v.Deploy.Deployer })
+	t, err := topology.Decode(d.Description)
+	if err != nil || !pinned || !t.HasFiles() || t.Rebase("", v.Topology) != nil || t.Overreach(v.Topology) != nil {
 		return nil
-	})
-	defer client.Close()
-	client.Send(wire.Address{Peer: home, Actor: wire.RedeployActor},
-		&wire.Redeploy{Topology: text.Topology, Revision: text.Revision, Files: text.Files, Fresh: text.Fresh})
-	return n.until(ctx, poll, func() (bool, error) {
-		switch {
-		case len(answers) > 0:
-			if refusal := (<-answers).Error; refusal != "" {
-				return true, api.Errorf(http.StatusConflict, "%s", refusal)
-			}
-			return true, nil
-		case !n.peers().Find(home).GetAlive():
-			return false, api.Errorf(http.StatusServiceUnavailable, "%s has the topology's files, and is away; deploy again when it is back", name)
+	}
+	return t
+}
+
+// deployFrom has the daemon that deployed a topology deploy its next version.
+func (n *Node) deployFrom(ctx context.Context, home string, d api.Deployment) (status api.Status, err error) {
+	request, err := json.Marshal(d)
+	if err != nil {
+		return status, err
+	}
+	answer, err := n.askHome(ctx, home, &wire.Redeploy{Deployment: request})
+	if err == nil {
+		err = json.Unmarshal(answer.Status, &status)
+	}
+	return status, err
+}
+
+func (n *Node) serveRedeploys() {
+	busy := &wire.Redeployed{Error: n.Name() + " is busy with other edits; deploy again"}
+	runErrands(n, wire.RedeployActor, busy, func(ctx context.Context, m *wire.Redeploy) any {
+		ctx, cancel := context.WithTimeoutCause(ctx, redeployIn, errors.New("the edit has not come into force in time; see the topology's status"))
+		defer cancel()
+		answer := &wire.Redeployed{}
+		var err error
+		if len(m.Deployment) > 0 {
+			answer.Status, err = n.deployFor(ctx, m.Deployment)
+		} else {
+			err = n.redeploy(ctx, api.Draft{Topology: m.Topology, Revision: m.Revision, Files: m.Files, Fresh: m.Fresh, Force: m.Force})
 		}
-		return false, nil
+		if err != nil {
+			answer.Error = err.Error()
+		}
+		return answer
 	})
 }
 
-// serveRedeploys answers other admins until the daemon closes.
-func (n *Node) serveRedeploys() {
-	ctx, cancel := context.WithCancel(context.Background())
-	type letter struct {
-		from wire.Address
-		*wire.Redeploy
+// deployFor deploys what another admin has bundled, with the files that the topology has here.
+func (n *Node) deployFor(ctx context.Context, request []byte) (status []byte, err error) {
+	var d api.Deployment
+	if err := json.Unmarshal(request, &d); err != nil {
+		return nil, err
 	}
-	letters := make(chan letter, maxRedeploys)
-	client := n.actors.NewClient(wire.RedeployActor, func(from wire.Address, msg any) any {
-		request, ok := msg.(*wire.Redeploy)
-		if !ok || n.peers().Find(from.Peer).GetRole() != wire.Role_ROLE_ADMIN {
-			return nil
+	g, err := n.vet(d)
+	if err != nil {
+		return nil, err
+	}
+	v, err := n.latestVersion(ctx, g.Topology.Name)
+	if err != nil {
+		return nil, err
+	}
+	t := stayingFiles(v, d)
+	if t == nil || d.Fresh || v.Deploy.Deployer != n.mesh.Self().Id {
+		return nil, outdated(g.Topology.Name)
+	}
+	if d.Description, err = t.Encode(); err != nil {
+		return nil, err
+	}
+	theirs, unread := sources.Decode(d.Bundles[t.Sources])
+	if ours, err := sources.Decode(v.archive); err == nil && unread == nil {
+		theirs.Folder = ours.Folder // where a later edit's new files go
+		if err := attach(&d, t, theirs); err != nil {
+			return nil, err
 		}
-		select {
-		case letters <- letter{from, request}:
-			return nil
-		default:
-			return &wire.Redeployed{Error: n.Name() + " is busy with other edits; deploy again"}
-		}
-	})
-	var server sync.WaitGroup
-	server.Go(func() {
-		for {
-			select {
-			case l := <-letters:
-				answer := &wire.Redeployed{}
-				if err := n.redeploy(ctx, api.Draft{Topology: l.Topology, Revision: l.Revision, Files: l.Files, Fresh: l.Fresh}); err != nil {
-					answer.Error = err.Error()
-				}
-				client.Send(l.from, answer)
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
-	n.onClose(func() error { cancel(); server.Wait(); return nil })
+	}
+	shown, err := n.deployOn(ctx, &basis{v.status.LastDeploy}, d)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(shown)
 }
 
 func (n *Node) redeploy(ctx context.Context, text api.Draft) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, redeployIn, errors.New("the edit has not come into force in time; see the topology's status"))
-	defer cancel()
 	d, err := n.prepare(ctx, text, true)
 	if err != nil {
 		return err

@@ -24,25 +24,39 @@ func (n *Node) Topologies(ctx context.Context) ([]api.Status, error) {
 		return nil, err
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(catalog.Listings)), func(name string) bool {
-		return queryName.MatchString(name) && catalog.Listings[name].State.Over()
+		state := catalog.Listings[name].State
+		return state == wire.State_STATE_REMOVED || queryName.MatchString(name) && state.Over()
 	})
 	statuses := make([]api.Status, len(names))
 	var group errgroup.Group
 	group.SetLimit(32)
 	for i, name := range names {
 		group.Go(func() (err error) {
-			statuses[i], err = n.Status(ctx, name)
+			statuses[i], err = n.status(ctx, name)
 			return err
 		})
 	}
-	return statuses, group.Wait()
+	err = group.Wait()
+	return slices.DeleteFunc(statuses, func(s api.Status) bool { return s.State == api.Removed }), err
 }
 
-// Status implements api.Daemon. Without a supervisor it gives what is listed.
+// Status implements api.Daemon.
 func (n *Node) Status(ctx context.Context, name string) (api.Status, error) {
 	if err := n.refuseGuest(); err != nil {
 		return api.Status{}, err
 	}
+	if _, err := n.existing(ctx, name); err != nil {
+		return api.Status{}, err
+	}
+	status, err := n.status(ctx, name)
+	if status.State == api.Removed {
+		return api.Status{}, removed(name)
+	}
+	return status, err
+}
+
+// status gives what is listed if there is no supervisor to ask.
+func (n *Node) status(ctx context.Context, name string) (api.Status, error) {
 	reply, err := n.command(ctx, name, &wire.Command{})
 	if u, ok := errors.AsType[unreachable](err); ok {
 		status := &wire.Status{State: u.listing.State, Reason: u.listing.Reason, Keepers: u.listing.Keepers}
@@ -72,8 +86,12 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 		Name: name, State: s.State.Word(), Reason: s.Reason, Supervisor: peers.Name(s.Supervisor), Bottleneck: s.Bottleneck,
 		Progress: api.Progress{ETA: s.EtaS}, Operators: map[string]api.Operator{},
 		Keepers: []string{}, Voters: []string{}, Order: []string{}, Warnings: append([]string{}, s.Warnings...),
+		Owed: s.Owed, Draining: s.Halt != nil,
 	}
 	status.Utility, status.UtilityDetail = presentUtility(s.Utility)
+	for _, n := range s.Rejects { // of operators that are gone, too
+		status.Rejects += n
+	}
 	for _, k := range s.Keepers {
 		status.Keepers = append(status.Keepers, peers.Name(k.Peer))
 		if k.Voter {
@@ -82,9 +100,12 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 	}
 	for _, op := range s.Operators {
 		c := op.Counts
-		shown := api.Operator{In: c.GetIn(), Out: c.GetOut(), Errors: c.GetErrors(), Late: c.GetLate(), Of: op.Of, Instances: []api.Instance{}}
+		shown := api.Operator{In: c.GetIn(), Out: c.GetOut(), Errors: c.GetErrors(), Late: c.GetLate(), Rejects: s.Rejects[op.Name], Of: op.Of, Instances: []api.Instance{}}
 		for _, in := range op.Instances {
 			shown.Instances = append(shown.Instances, api.Instance{Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In, Health: presentHealth(in.Health)})
+			for _, notice := range in.Health.GetNotices() {
+				status.Warnings = append(status.Warnings, op.Name+": "+notice)
+			}
 		}
 		shown.Health, shown.Buffer = worstHealth(shown.Instances), presentBuffer(op.Backlog)
 		status.Warnings = append(status.Warnings, troubles(op.Name, shown)...)
@@ -115,7 +136,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 		status.Warnings = append(status.Warnings, fmt.Sprintf(
 			"%s has a single voting keeper, and pauses whenever %s is away; with three daemons it survives the loss of any one", name, status.Voters[0]))
 	}
-	if s.Updating {
+	if s.Updating && !ended(s.State) {
 		status.Warnings = append(status.Warnings, "an update takes effect once the records under way have been delivered")
 	}
 	return status

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -47,48 +45,6 @@ func (n *Node) Place(ctx context.Context, name, operator string, p api.Placement
 		return api.Status{}, err
 	}
 	return n.present(name, status), nil
-}
-
-// Stop implements api.Daemon.
-func (n *Node) Stop(ctx context.Context, name string, force bool) (api.Status, error) {
-	if err := n.mustBeAdmin("stop a topology"); err != nil {
-		return api.Status{}, err
-	}
-	listing, err := n.listing(ctx, name)
-	if err != nil {
-		return api.Status{}, err
-	}
-	switch {
-	case listing.State.Over():
-	case n.supervised(ctx, listing):
-		status, err := n.awaitStop(ctx, name)
-		if err != nil {
-			return api.Status{}, err
-		}
-		return n.present(name, status), nil
-	case !force:
-		return api.Status{}, api.Errorf(http.StatusServiceUnavailable,
-			"most of the keepers of %s are away or have lost their copies, so it is paused and cannot record a stop; wait for them, or give up its state with --force", name)
-	default:
-		// A tombstone from a later era makes every keeper and host drop it, whenever they return.
-		tombstone := &wire.Listing{
-			Name: name, Incarnation: listing.Incarnation, Life: listing.Life, CreatedMs: listing.CreatedMs,
-			Era: keeper.NextEra(listing.Era, rand.Uint32()), State: wire.State_STATE_REMOVED, Reason: "stopped by force",
-		}
-		if err := n.until(ctx, poll, func() (bool, error) {
-			err := n.mesh.Publish(ctx, tombstone)
-			now, err2 := n.listing(ctx, name)
-			return now.Compare(tombstone) >= 0, cmp.Or(err, err2)
-		}); err != nil {
-			return api.Status{}, err
-		}
-	}
-	return n.Status(ctx, name)
-}
-
-func (n *Node) awaitStop(ctx context.Context, name string) (*wire.Status, error) {
-	stop := &wire.Command{Verb: &wire.Command_Stop_{Stop: &wire.Command_Stop{}}}
-	return n.await(ctx, name, stop, func(s *wire.Status) bool { return s.State.Over() })
 }
 
 // supervised reports whether a topology can commit, as far as can be told. That
@@ -132,7 +88,7 @@ func (n *Node) Recover(ctx context.Context, name string) (api.Status, error) {
 	}
 	if best == "" {
 		return api.Status{}, api.Errorf(http.StatusConflict,
-			"no daemon that is alive has a copy of the ledger of %s; bring one back, or give up its state with `wlsp2p stop --force %[1]s`", name)
+			"no daemon that is alive has a copy of the ledger of %s; bring one back, or give up its state with `wlsp2p remove --force %[1]s`", name)
 	}
 	if _, err := salvage(best, true); err != nil {
 		return api.Status{}, api.Errorf(http.StatusServiceUnavailable, "%s could not recover %s: %v", n.peers().Name(best), name, err)

@@ -17,7 +17,7 @@ func (p *Placement) Brief(tab, supervisor string, term, round uint64) *wire.Brie
 			Era: h.Era, Term: term, Revision: h.Revision, State: h.State, Supervisor: supervisor,
 		},
 		Round: round, Deploy: p.Deploy.GetId(), Instances: h.Plan.GetInstances(),
-		Updating: h.Update != nil, Cuts: h.Update.GetCuts(),
+		Updating: h.Update != nil, Cuts: h.Update.GetCuts(), Halt: h.Halt,
 	}
 	if n := len(p.Published); n > 0 { // which changes the graph too, and only rises within a version
 		b.Deploy += "+" + strconv.Itoa(n)
@@ -32,7 +32,8 @@ func (p *Placement) Brief(tab, supervisor string, term, round uint64) *wire.Brie
 }
 
 func (s *Stage) brief(own bool) *wire.Stage {
-	b := &wire.Stage{Name: s.Name, Kind: wire.Stage_Kind(s.Kind), Partitions: uint32(s.Partitions), Timed: s.Timed}
+	b := &wire.Stage{Name: s.Name, Kind: wire.Stage_Kind(s.Kind), Partitions: uint32(s.Partitions), Timed: s.Timed, Step: s.Step() != nil}
+	b.KeepsRejects = own && s.Op.KeepErrors
 	if s.Kind == Keyed {
 		b.KeyPath = s.Op.KeyPath()
 	}

@@ -106,7 +106,13 @@ func (s *Stage) Step() *query.Step {
 // Rereadable reports whether s can give its lane again from a checkpoint, so
 // that its records need not be stored.
 func (s *Stage) Rereadable() bool {
-	return s.Kind == Source && s.Op.Source != nil && s.Op.Source.Type == topology.TypeFile && !s.Op.Source.Follow && !s.Each()
+	return s.Kind == Source && s.Op.Source.Finite() && !s.Each()
+}
+
+// ReplacesFile reports whether s is a sink whose file may take the place of an earlier
+// one, which it does only once the whole topology has succeeded.
+func (s *Stage) ReplacesFile() bool {
+	return s.Kind == Sink && s.Op.Sink.Type == topology.TypeFile && !s.Op.Sink.Discards() && !s.Live()
 }
 
 // Unit names one partition of s, and its lane.
@@ -247,8 +253,9 @@ func newStage(op *topology.Operator) *Stage {
 	return s
 }
 
-// impure reports whether a script may answer the same record in two ways. One
-// that skips errors may: it can time out once and not again.
+// impure reports whether a script may answer the same record in two ways. One that
+// skips errors may: it can time out once and not again. So can one that keeps them,
+// but every consumer commits the rejects that it sees, so none goes without a record unawares.
 func impure(op *topology.Operator) bool {
 	if op.Deterministic != nil {
 		return !*op.Deterministic
@@ -256,7 +263,7 @@ func impure(op *topology.Operator) bool {
 	if op.Step != nil {
 		return op.Step.Impure()
 	}
-	return op.Lookup != nil || op.Script.Impure || op.SkipErrors
+	return op.Lookup != nil || op.Script.Impure || op.SkipErrors && !op.KeepErrors
 }
 
 // splits reports whether parts of one batch from s are committed separately.

@@ -1,6 +1,9 @@
 package plan
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // MaxHops bounds the routes of a topology. Diamonds of stateless operators in
 // a row double them each.
@@ -80,4 +83,13 @@ func (s *Stage) feed(origin *Stage, hop int) {
 	}
 	last := &s.Feeds[len(s.Feeds)-1]
 	last.Hops = append(last.Hops, hop)
+}
+
+// HopTo returns a hop of s that brings records to a stage, or -1. It takes them as
+// from input if one does. Only a step cannot do with any other.
+func (s *Stage) HopTo(stage, input string) int {
+	if h := slices.IndexFunc(s.Hops, func(h Hop) bool { return h.Stage.Name == stage && h.Input == input }); h >= 0 {
+		return h
+	}
+	return slices.IndexFunc(s.Hops, func(h Hop) bool { return h.Stage.Name == stage && h.Stage.Step() == nil })
 }

@@ -22,7 +22,7 @@ func (s *Supervisor) situation(p *wire.Plan) scheduler.Situation {
 // adapts reports whether the topology runs steadily enough for its figures to mean something.
 func (s *Supervisor) adapts() bool {
 	head := s.head()
-	return head.State == wire.State_STATE_RUNNING && head.Update == nil && s.ending == nil &&
+	return head.State == wire.State_STATE_RUNNING && head.Update == nil && !head.Halt.Pauses() && s.ending == nil &&
 		s.blocked == "" && len(s.choices) == 0 && s.peers.Quorum(head.Keepers)
 }
 

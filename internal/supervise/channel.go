@@ -54,7 +54,9 @@ func (h *Host) seek(m *wire.Subscribe) {
 	case listing.State == wire.State_STATE_FINISHED:
 		denial.Reason, denial.Finished = m.Topology+" has finished, and a stream has only new records; deploy it again", listing.Incarnation
 	case listing.State == wire.State_STATE_REMOVED:
-		denial.Reason = m.Topology + " is stopped; deploy it again"
+		denial.Reason = m.Topology + " was removed; deploy it again"
+	case listing.State == wire.State_STATE_STOPPED:
+		denial.Reason = fmt.Sprintf("%s is stopped; run `wlsp2p start %[1]s`", m.Topology)
 	case listing.State == wire.State_STATE_FAILED:
 		denial.Reason = fmt.Sprintf("%s has failed; see `wlsp2p status %[1]s`", m.Topology)
 	case m.Serial == "": // two deploys at once may each have seen no cycle
@@ -99,7 +101,7 @@ func (s *Supervisor) subscribe(m *wire.Subscribe) {
 	switch {
 	case in != nil:
 		s.send(s.view.Address(in), m)
-	case m.Leaving || head.State != wire.State_STATE_RUNNING || head.Update != nil || s.ending != nil:
+	case m.Leaving || head.State != wire.State_STATE_RUNNING || head.Update != nil || head.Halt != nil || s.ending != nil:
 	case operator == "":
 		_, err := s.view.Output(m.Operator, m.Need.GetPort())
 		s.mail = append(s.mail, m.Deny(&wire.Denial{Reason: err.Error()}))

@@ -12,17 +12,20 @@ import (
 
 // obey carries out a command from peer, or says why not.
 func (s *Supervisor) obey(peer string, c *wire.Command) (refusal string) {
-	if c.GetStop() == nil && c.GetChoose() == nil {
+	if c.GetHalt() == nil && c.GetResume() == nil && c.GetChoose() == nil {
 		return ""
 	}
 	if s.peers.Find(peer).GetRole() != wire.Role_ROLE_ADMIN {
 		return "only an admin may change a topology; run this on a daemon that joined with `wlsp2p invite --role admin`"
 	}
-	if choose := c.GetChoose(); choose != nil {
-		return s.choose(choose.Operator, choose.Choice)
-	}
-	if !s.head().State.Over() && s.peers.Quorum(s.head().Keepers) {
-		s.propose(s.end(wire.State_STATE_REMOVED, ""))
+	switch next := s.head().Turn + 1; {
+	case c.GetChoose() != nil:
+		return s.choose(c.GetChoose().Operator, c.GetChoose().Choice)
+	case !s.peers.Quorum(s.head().Keepers): // or it might take effect long after it was refused
+	case c.GetHalt().GetTurn() == next:
+		s.propose(&wire.Entry{Change: &wire.Entry_Halt{Halt: c.GetHalt()}})
+	case c.GetResume().GetTurn() == next:
+		s.propose(&wire.Entry{Change: &wire.Entry_Resume{Resume: c.GetResume()}})
 	}
 	return ""
 }
@@ -59,6 +62,7 @@ func (s *Supervisor) choose(operator string, c *wire.Choice) (refusal string) {
 
 func (s *Supervisor) answer(q ledger.Query, refusal string) {
 	reply := &wire.Reply{Error: refusal, Status: s.status(q.Counts)}
+	reply.Status.Owed = q.Owed
 	s.showChannels(reply.Status, q)
 	if read := q.Command.GetReadLogs(); read != nil {
 		from := read.From

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -26,7 +27,7 @@ type ending struct {
 func (s *Supervisor) conclude() bool {
 	if s.ending == nil {
 		switch failure := s.failure(); {
-		case s.view.Complete:
+		case s.view.Complete && s.filesReplaced():
 			s.ending = &ending{state: wire.State_STATE_FINISHED, still: 1}
 		case failure != "":
 			s.ending = &ending{state: wire.State_STATE_FAILED, reason: failure, still: 2}
@@ -42,6 +43,15 @@ func (s *Supervisor) conclude() bool {
 		s.decide(s.end(e.state, e.reason))
 	}
 	return true
+}
+
+// filesReplaced reports whether the sinks that wait for the topology to succeed have
+// heard that it has, and have put their files in place.
+func (s *Supervisor) filesReplaced() bool {
+	return !slices.ContainsFunc(s.view.Stages, func(stage *plan.Stage) bool {
+		r := s.tally.report(s.view.Holder(plan.Lane{Origin: stage}).GetId())
+		return stage.ReplacesFile() && (!s.current(r) || !r.Ready)
+	})
 }
 
 // still polls the instances, and reports whether the wait is over.

@@ -52,11 +52,11 @@ func (l lacks) mark(peers wire.Peers) wire.Peers {
 // heed takes in an instance's health, and reports whether the plan may have to change for it.
 func (s *Supervisor) heed(r *wire.Report) bool {
 	in := s.view.Instance(r.Instance)
-	if in == nil || s.view.Stage(in.Stage).Remote() == nil {
+	if in == nil || r.Health == nil {
 		return false
 	}
 	names := r.Health.GetLacks()
-	if len(names) == 0 {
+	if len(names) == 0 || s.view.Stage(in.Stage).Remote() == nil {
 		return s.head().Update != nil
 	}
 	key := run{in.Peer, in.PeerStartedMs}
@@ -68,16 +68,28 @@ func (s *Supervisor) heed(r *wire.Report) bool {
 	return true
 }
 
-// stalled reports whether records wait for a server that is down. An update does not
-// wait with them, since it may be what mends that.
+// stalled reports whether records wait for a server that is down, or for room among the
+// rejects. An update does not wait with them, since it may be what mends that.
 func (s *Supervisor) stalled() bool {
-	return slices.ContainsFunc(s.head().Plan.Instances, func(in *wire.Instance) bool {
+	return s.rejectsFull() || slices.ContainsFunc(s.head().Plan.Instances, func(in *wire.Instance) bool {
 		stage, patience := s.view.Stage(in.Stage), outagePatience
 		if stage.Op.Buffer != nil {
 			patience = bufferedPatience
 		}
-		return stage.Kind != plan.Source && stage.Remote() != nil && s.tally.report(in.Id).GetHealth().GetOutageMs() >= patience.Milliseconds()
+		return stage.Kind != plan.Source && s.tally.report(in.Id).GetHealth().GetOutageMs() >= patience.Milliseconds()
 	})
+}
+
+// announceNotices publishes the notices that are new in a report.
+func (s *Supervisor) announceNotices(r, last *wire.Report) {
+	in, notices := s.view.Instance(r.Instance), r.Health.GetNotices()
+	news := r.Health.GetNoticed() - min(last.GetHealth().GetNoticed(), r.Health.GetNoticed())
+	if in == nil || s.peers.Find(in.Peer).GetBrowser() {
+		return
+	}
+	for _, notice := range notices[len(notices)-int(min(news, uint64(len(notices)))):] {
+		s.event("notice", in.Peer, "%s: %s", in.Stage, notice)
+	}
 }
 
 // pin notes in p whose file an instance opens, as it becomes active.

@@ -40,7 +40,9 @@ func (s *Supervisor) announce(old *plan.Placement) {
 	case head.State == wire.State_STATE_FAILED:
 		s.event("failed", "", "failed: %s", head.Reason)
 		s.logs.add(&wire.LogLine{TimeMs: s.now.UnixMilli(), Level: "fatal", Text: head.Reason})
-	case head.State.Over():
+	case head.State == wire.State_STATE_RUNNING:
+		s.event("started", "", "started")
+	default:
 		s.event(head.State.Word(), "", "%s", head.State.Word())
 	}
 }

@@ -171,7 +171,7 @@ func (h *Host) assign(peer string, a *wire.Assign) {
 		log.Warnw("refused a plan", "topology", head.Name, "from", peer, "err", err)
 		return
 	}
-	t.Assigned = instance.Assigned{Placement: place, Supervisor: peer, Term: a.Term, Round: a.Round}
+	t.Assigned = instance.Assigned{Placement: place, Supervisor: peer, Term: a.Term, Round: a.Round, Complete: a.Complete}
 	h.hosted[head.Incarnation] = t
 
 	var instances []uint64

@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -25,8 +26,14 @@ func (s *Supervisor) takeLogs(peer string, logs *wire.Logs) {
 	if m == nil || m.Peer != peer {
 		return
 	}
+	stage := s.view.Stage(m.Stage)
 	for _, line := range logs.Lines {
-		s.logs.add(&wire.LogLine{TimeMs: line.TimeMs, Operator: m.Stage, Peer: s.peers.Name(peer), Level: line.Level, Text: line.Text})
+		text := line.Text
+		// To scripts and connectors, `on_error: keep` is `skip`.
+		if cause, ok := strings.CutPrefix(text, "skipped: "); ok && stage != nil && stage.Op.KeepErrors {
+			text = "set aside: " + cause
+		}
+		s.logs.add(&wire.LogLine{TimeMs: line.TimeMs, Operator: m.Stage, Peer: s.peers.Name(peer), Level: line.Level, Text: text})
 	}
 }
 

@@ -16,6 +16,7 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Supervisor: s.self, Term: s.view.Term, Keepers: head.Keepers,
 		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
 		Quorum: s.peers.Quorum(head.Keepers), Kept: s.keepersSettled(), Settled: !s.awaitsKeepers(),
+		Turn: head.Turn, Halt: head.Halt, Halted: head.Halted, Rejects: s.view.Rejects.GetCounts(), Warnings: s.rejectWarnings(),
 	}
 	for _, p := range s.peers {
 		if p.Leaving {
@@ -42,7 +43,7 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	}
 	moving := s.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
 	st.Settled = st.Settled && s.planned && s.ending == nil && !transient && !moving
-	st.Warnings = slices.Concat(s.short, s.absentees())
+	st.Warnings = slices.Concat(st.Warnings, s.short, s.absentees())
 	if operator, why := s.bottleneck(); operator != "" && reason == "" {
 		st.Bottleneck = operator
 		st.Warnings = append(st.Warnings, fmt.Sprintf("%s is the bottleneck, and its sources are throttled to its pace: %s", operator, why))
@@ -92,6 +93,9 @@ func (s *Supervisor) hindrance() (reason string, transient bool) {
 	}
 	if s.ending != nil {
 		return "", true
+	}
+	if s.rejectsFull() {
+		return "its rejects are full, and the next must wait; " + s.rejectsRemedy(), false
 	}
 	for _, in := range s.head().Plan.Instances {
 		if waiting := s.tally.report(in.Id).GetWaiting(); waiting != "" && s.view.Stage(in.Stage).Subscribes() != nil {

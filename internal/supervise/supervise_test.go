@@ -117,7 +117,7 @@ func TestCommandsThatAreRefused(t *testing.T) {
 	peers[1].Role = wire.Role_ROLE_HOST
 	d := newDesk(t, "in@a s@a out@a", peers)
 	for want, reply := range map[string]*wire.Reply{
-		"only an admin may change":   d.command("b", &wire.Command{Verb: &wire.Command_Stop_{Stop: &wire.Command_Stop{}}}),
+		"only an admin may change":   d.command("b", &wire.Command{Verb: &wire.Command_Halt{Halt: &wire.Halt{Turn: 1}}}),
 		"joined with":                d.command("b", migrate("s", "b")),
 		`no operator "z"`:            d.command("a", migrate("z", "b")),
 		"b, which does not have its": d.command("a", migrate("out", "b")),

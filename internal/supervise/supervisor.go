@@ -56,10 +56,12 @@ type Supervisor struct {
 	planned   bool                    // the plan is the one that we want
 	proposed  time.Time               // when a decision on this revision was last proposed
 	ending    *ending
+	drain     drain
 	roster    ledger.Roster
 	awaySince map[string]time.Time // by keeper's peer
 
 	lacks    lacks
+	rejects  rejectNews
 	logs     logRing
 	progress progress
 }
@@ -91,7 +93,8 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 			return nil
 		}
 		s.followPriority(m, last)
-		if s.controller.Measure(now, m); !s.heed(m) && last != nil && s.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure {
+		s.announceNotices(m, last)
+		if s.controller.Measure(now, m); !s.heed(m) && last != nil && s.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure && last.Halted == m.Halted {
 			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
 		}
 	case *wire.Sighting:
@@ -131,13 +134,13 @@ func (s *Supervisor) Wake() (at time.Time) {
 	if s.view.Placement == nil {
 		return at
 	}
-	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() || s.surveying {
+	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() || s.surveying || s.head().Halt.Pauses() {
 		return s.now.Add(tick)
 	}
 	if s.adapts() {
 		at = s.controller.Wake()
 	}
-	dues := []time.Time{s.unstored.Add(storePriorityAfter)}
+	dues := []time.Time{s.unstored.Add(storePriorityAfter), s.rejects.due}
 	for _, since := range s.awaySince {
 		dues = append(dues, since.Add(keeperGrace))
 	}
@@ -157,6 +160,10 @@ func (s *Supervisor) setView(v ledger.View) {
 	if old.Placement == nil {
 		s.began, s.tally = s.now, newTally(v.Head.Plan.Retired)
 		s.progress.start(time.UnixMilli(v.Head.CreatedMs))
+		s.rejects.told = v.Rejects.GetEver()
+	}
+	if v.Complete != old.Complete {
+		s.newRound()
 	}
 	if v.Placement == old.Placement {
 		return
@@ -187,12 +194,13 @@ func (s *Supervisor) setView(v ledger.View) {
 func (s *Supervisor) reconcile() {
 	s.chooseKeepers()
 	s.shunTabs()
+	s.announceRejects()
 	s.surveying = false
-	if state := s.head().State; state == wire.State_STATE_RUNNING && !s.conclude() {
+	if state := s.head().State; state == wire.State_STATE_RUNNING && !s.conclude() && !s.drained() {
 		s.adapt()
 		s.replan()
 		s.survey()
-	} else if state == wire.State_STATE_FAILED && len(s.choices) > 0 {
+	} else if state != wire.State_STATE_RUNNING && !state.Over() && len(s.choices) > 0 {
 		s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: s.withChoices()}})
 	}
 	for _, peer := range s.unheard() {
@@ -212,7 +220,7 @@ func (s *Supervisor) assign(peer string) {
 	s.assigned[peer] = s.now
 	to := wire.Address{Peer: peer, Actor: wire.PeerActor}
 	if p := s.peers.Find(peer); p.GetRole() >= wire.Role_ROLE_HOST {
-		s.send(to, &wire.Assign{Head: s.head(), Term: s.view.Term, Round: s.round})
+		s.send(to, &wire.Assign{Head: s.head(), Term: s.view.Term, Round: s.round, Complete: s.view.Complete})
 	} else if p.GetBrowser() {
 		s.send(to, s.view.Brief(peer, s.self, s.view.Term, s.round))
 	}

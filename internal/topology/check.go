@@ -49,6 +49,7 @@ func (t *Topology) check(r *report, line func(key string) int) {
 		r.add(line("operators"), "the topology has %d operators, and the limit is %d; split it", n, maxOperators)
 		return
 	}
+	t.settled = false
 	var stdin *Operator
 	for _, op := range t.Operators {
 		if !isName(op.Name) && (!t.expanded || !compiledName.MatchString(op.Name)) {
@@ -69,6 +70,12 @@ func (t *Topology) check(r *report, line func(key string) int) {
 	t.checkPriority(r, line("priority"))
 	if !r.failed() {
 		t.sort(r)
+	}
+	if !r.failed() && !t.expanded {
+		t.settleErrors()
+		for _, op := range t.Operators { // again, now that it is known who has errors to read
+			t.checkInputs(r, op)
+		}
 	}
 }
 
@@ -223,8 +230,8 @@ func (t *Topology) readable(in Input) error {
 		return t.reachable(in)
 	case from.Sink != nil:
 		return fmt.Errorf("%q is a sink, and has no output; read what it reads", from.Name)
-	case in.Port == record.ErrorsPort && !from.SkipErrors:
-		return fmt.Errorf("%q holds skipped records, and %q skips none; give it `on_error: skip`", in, from.Name)
+	case in.Port == record.ErrorsPort && !from.SkipErrors && (t.settled || t.expanded):
+		return fmt.Errorf("%q holds refused records, and %q fails at the first; give it `on_error: keep` or `on_error: skip`", in, from.Name)
 	case in.Port == "" || in.Port == record.ErrorsPort:
 		return nil
 	case in.Port == record.LatePort && (from.Time != nil || from.Query != "" || from.Step != nil):

@@ -3,6 +3,7 @@ package topology
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func (t *Topology) ReplaceSource(op, file string) error {
 	for _, other := range t.Operators {
 		kept := *other
 		if other == old {
-			kept = Operator{Name: op, Source: source, SkipErrors: old.SkipErrors, Browser: BrowserNever, View: old.View, Line: old.Line}
+			kept = Operator{Name: op, Source: source, OnError: old.OnError, Browser: BrowserNever, View: old.View, Line: old.Line}
 			kept.Time, kept.Table, kept.PrimaryKey, kept.TTL = old.Time, t.tables()[op], old.PrimaryKey, old.TTL
 		}
 		kept.From = slices.DeleteFunc(slices.Clone(kept.From), lost)
@@ -148,6 +149,16 @@ func replacement(old *Connector, file string) (*Connector, error) {
 	c.Type, c.Path, c.Written, c.Follow = named.Type, named.Path, named.Written, false
 	c.implyDelimiter()
 	return &c, nil
+}
+
+// DisarmSinks replaces each sink but standard output by one that only shows what it would get.
+func (t *Topology) DisarmSinks() {
+	for _, op := range t.Operators {
+		if op.Sink != nil && op.Sink.Type != TypeStdout {
+			sink := &Connector{Type: TypeFile, Path: os.DevNull, Written: os.DevNull, Format: FormatJSONL, Trial: true}
+			*op = Operator{Name: op.Name, From: op.From, Sink: sink, Browser: BrowserNever, View: op.View, Line: op.Line}
+		}
+	}
 }
 
 // Print adds a sink that writes the output of op, or of "op.port", to standard

@@ -11,8 +11,9 @@ import (
 // NewestFormat is raised whenever the encoding gains something that an older
 // peer must not ignore. Format 2 has controllers, sensors and views;
 // 3 has queries, event time and channels; 4 has priority, utility and reconfigure;
-// 5 has network connectors, lookups, buffers, followed files and `place.each`.
-const NewestFormat = 5
+// 5 has network connectors, lookups, buffers, followed files and `place.each`;
+// 6 has `on_error: keep`.
+const NewestFormat = 6
 
 // NetworkFormat is the first format that has network connectors.
 const NetworkFormat = 5
@@ -20,6 +21,9 @@ const NetworkFormat = 5
 // Format returns the oldest format that holds t, so that a mesh can be
 // upgraded one daemon at a time.
 func (t *Topology) Format() int {
+	if slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.KeepErrors }) {
+		return NewestFormat
+	}
 	if slices.ContainsFunc(t.Operators, (*Operator).usesConnectors) {
 		return NetworkFormat
 	}

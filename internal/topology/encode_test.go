@@ -7,15 +7,17 @@ import (
 
 // These are as ledgers hold them, and must never be changed.
 var stored = map[string]string{
-	"operators: {in: {source: {type: stdin}}}": `{"version":1,"name":"t","operators":[{"name":"in","source":{"type":"stdin","format":"jsonl"},"browser":"never"}],` +
+	"operators: {in: {source: {type: stdin}, on_error: fail}}": `{"version":1,"name":"t","operators":[{"name":"in","source":{"type":"stdin","format":"jsonl"},"browser":"never"}],` +
 		`"guarantee":"exactly-once","weights":{"energy":1,"cpu":1,"cost":1}}`,
-	"{controller: manual, operators: {in: {source: {type: sensor, kind: motion}, view: {type: line, x: time, y: z, key: peer}}}}": `{"version":2,"name":"t",` +
+	"operators: {in: {source: {type: stdin}}}": `{"version":6,"name":"t","operators":[{"name":"in","source":{"type":"stdin","format":"jsonl"},` +
+		`"skip_errors":true,"keep_errors":true,"browser":"never"}],"guarantee":"exactly-once","weights":{"energy":1,"cpu":1,"cost":1}}`,
+	"{controller: manual, operators: {in: {source: {type: sensor, kind: motion}, on_error: fail, view: {type: line, x: time, y: z, key: peer}}}}": `{"version":2,"name":"t",` +
 		`"operators":[{"name":"in","source":{"type":"sensor","kind":"motion","format":"jsonl"},"browser":"only","view":{"type":"line","x":"time","y":["z"],"key":"peer"}}],` +
 		`"guarantee":"exactly-once","weights":{"energy":1,"cpu":1,"cost":1},"controller":"manual"}`,
 	`operators:
-  in: {source: {type: mqtt, url: "mqtt://h", topic: a/+, password: "${P}"}, place: {each: role=web}}
-  geo: {from: in, lookup: {url: "http://h/{ip}", into: geo, cache: 1s}}
-  out: {from: geo, sink: {type: sql, url: "${DB}", table: t, upsert: id}, retry: {for: 1s}, buffer: {max: 1MB, when_full: drop_oldest}}`: `{"version":5,"name":"t","operators":[` +
+  in: {source: {type: mqtt, url: "mqtt://h", topic: a/+, password: "${P}"}, place: {each: role=web}, on_error: fail}
+  geo: {from: in, lookup: {url: "http://h/{ip}", into: geo, cache: 1s}, on_error: fail}
+  out: {from: geo, sink: {type: sql, url: "${DB}", table: t, upsert: id}, retry: {for: 1s}, buffer: {max: 1MB, when_full: drop_oldest}, on_error: fail}`: `{"version":5,"name":"t","operators":[` +
 		`{"name":"in","source":{"type":"mqtt","format":"json","url":"mqtt://h","password":"${P}","topics":["a/+"],"qos":1},"browser":"never","place":{"each":["role=web"]}},` +
 		`{"name":"geo","from":[{"operator":"in"}],"lookup":{"url":"http://h/{ip}","timeout":2000000000,"into":"geo","cache":1000000000,"concurrency":16},"browser":"never"},` +
 		`{"name":"out","from":[{"operator":"geo"}],"sink":{"type":"sql","format":"json","url":"${DB}","table":"t","upsert":["id"]},"browser":"never",` +

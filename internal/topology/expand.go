@@ -163,7 +163,7 @@ func (x *expansion) addQuery(op *Operator) {
 func newPart(op *Operator, part query.Part) Operator {
 	made := Operator{
 		Name: part.Name, Of: op.Name, Step: part.Step, Key: part.Key,
-		SkipErrors: op.SkipErrors, Place: op.Place, Browser: BrowserNever, Line: op.Line,
+		SkipErrors: op.SkipErrors, KeepErrors: op.KeepErrors, Place: op.Place, Browser: BrowserNever, Line: op.Line,
 	}
 	switch {
 	case part.Step == nil:

@@ -187,7 +187,7 @@ func operatorKeys(op *Operator, file string) setters {
 		"browser": func(v value) {
 			op.Browser = Browser(v.oneOf(string(BrowserNever), string(BrowserAllow), string(BrowserOnly)))
 		},
-		"on_error":      func(v value) { op.SkipErrors = v.oneOf("fail", "skip") == "skip" },
+		"on_error":      func(v value) { op.OnError = OnError(v.oneOf(string(Fail), string(Skip), string(Keep))) },
 		"place":         func(v value) { v.mapping(placeKeys(&op.Place)) },
 		"view":          func(v value) { op.View = parseView(v) },
 		"key":           func(v value) { op.Key = v.text() },

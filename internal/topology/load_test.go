@@ -155,7 +155,7 @@ func TestMistakes(t *testing.T) {
 		{"from: flights", "from: out", 8, "is a sink"},
 		{"from: flights", "from: flights.bad", 8, "only scripts have them"},
 		{"from: flights", "from: [flights, flights]", 8, "twice"},
-		{"on_error: skip", "on_error: fail", 3, "give it `on_error: skip`"},
+		{"on_error: skip", "on_error: fail", 3, "give it `on_error: keep` or `on_error: skip`"},
 		{"late.js", "lat.js", 9, "cannot read the script"},
 		{"late.js", "~/late.js", 9, "only a shell"},
 		{"0x10", "00501", 10, "in quotes"},

@@ -12,7 +12,7 @@ func pipe(source, sink string) string {
 func TestPathsShowTheirFormat(t *testing.T) {
 	enter(t)
 	for path, want := range map[string]string{
-		`"a[1].csv"`: "csv 1", "a.log.1": "lines 1", "a.log, follow: true": "lines 5",
+		`"a[1].csv"`: "csv 1", "a.log.1": "lines 1", "a.log, follow: true": "lines 6",
 		"a.tsv.gz": "csv\t 5", "logs/a.log*": "lines 5", `"*.jsonl-20261225.GZ"`: "jsonl 5",
 	} {
 		topo := mustLoad(t, pipe(path, "out/a.json"))

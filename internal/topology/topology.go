@@ -36,6 +36,7 @@ type Topology struct {
 	Certificates map[string]string `json:"-"` // what Load took from PEM files, by their absolute paths
 
 	expanded bool                  // by Expand, or before it was encoded
+	settled  bool                  // by settleErrors
 	edited   bool                  // by ReplaceSource, which may drop what gave a setting its meaning
 	standIns map[string]*Connector // files that ReplaceSource put in place of channels
 }
@@ -85,15 +86,18 @@ type Operator struct {
 	Key           string          `json:"key,omitempty"`        // a field, or a.b for a nested one
 	Partitions    int             `json:"partitions,omitempty"` // set whenever Key is
 	Params        json.RawMessage `json:"params,omitempty"`
-	SkipErrors    bool            `json:"skip_errors,omitempty"`
-	Timeout       time.Duration   `json:"timeout,omitempty"` // for one record; set on every script
-	Workers       int             `json:"workers,omitempty"` // 0: as many as the peer has cores
+	SkipErrors    bool            `json:"skip_errors,omitempty"` // a record that fails goes to the errors port
+	KeepErrors    bool            `json:"keep_errors,omitempty"` // it is set aside in the ledger
+	Timeout       time.Duration   `json:"timeout,omitempty"`     // for one record; set on every script
+	Workers       int             `json:"workers,omitempty"`     // 0: as many as the peer has cores
 	Deterministic *bool           `json:"deterministic,omitempty"`
 	Browser       Browser         `json:"browser"`
 	Place         Place           `json:"place,omitzero"`
 	View          *View           `json:"view,omitempty"`
 	Retry         *Retry          `json:"retry,omitempty"`
 	Buffer        *Buffer         `json:"buffer,omitempty"`
+
+	OnError OnError `json:"-"` // as written, if it was
 
 	// What Expand needs to compile queries.
 	Functions  string        `json:"-"` // the absolute path of a query's module
@@ -157,6 +161,8 @@ type Connector struct {
 	Header    int      `json:"header,omitempty"`    // the CSV header's line, or NoHeader; 0 is the first that is not blank
 	Columns   []string `json:"columns,omitempty"`   // of a CSV file, in place of its header or first record
 
+	// Trial marks a sink that discards in place of the real one, and logs the first records that it gets.
+	Trial bool `json:"trial,omitempty"`
 	// SetAside has a file sink that starts anew rename what is there, as one behind a live source does.
 	SetAside bool `json:"set_aside,omitempty"`
 

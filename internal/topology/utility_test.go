@@ -19,7 +19,7 @@ reconfigure: {threshold: 10 %, max_delay: 220ms, min_bandwidth: 5Mbps}
 )
 
 func TestAPolicyIsStoredAsFormat4(t *testing.T) {
-	parsed, err := parse("t.yaml", []byte(oneSource+policy))
+	parsed, err := parse("t.yaml", []byte(strings.Replace(oneSource, "stdin}", "stdin}, on_error: fail", 1)+policy))
 	must(t, err)
 	decoded, err := Decode([]byte(storedPolicy))
 	must(t, err)

@@ -13,6 +13,7 @@ const (
 
 	CoordinatorActor = "coordinator"
 	RedeployActor    = "redeploy"
+	SessionsActor    = "sessions"
 )
 
 // Everyone is the address of mail that is published to all daemons.

@@ -35,4 +35,7 @@ func (*Code) class() Class         { return ClassLedger }
 func (*Sources) class() Class      { return ClassLedger }
 func (*Redeploy) class() Class     { return ClassLedger }
 func (*RaftMessage) class() Class  { return ClassLedger }
+func (*RejectsPage) class() Class  { return ClassLedger }
+func (*TakeRejects) class() Class  { return ClassLedger }
+func (*EndSession) class() Class   { return ClassLedger }
 func (*SnapshotPage) class() Class { return ClassLedger }

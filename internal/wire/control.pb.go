@@ -78,8 +78,9 @@ func (Health_State) EnumDescriptor() ([]byte, []int) {
 type Assign struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Head          *Head                  `protobuf:"bytes,1,opt,name=head,proto3" json:"head,omitempty"`
-	Term          uint64                 `protobuf:"varint,2,opt,name=term,proto3" json:"term,omitempty"`   // of the supervisor, which is the sender
-	Round         uint64                 `protobuf:"varint,3,opt,name=round,proto3" json:"round,omitempty"` // rises within a term
+	Term          uint64                 `protobuf:"varint,2,opt,name=term,proto3" json:"term,omitempty"`         // of the supervisor, which is the sender
+	Round         uint64                 `protobuf:"varint,3,opt,name=round,proto3" json:"round,omitempty"`       // rises within a term
+	Complete      bool                   `protobuf:"varint,4,opt,name=complete,proto3" json:"complete,omitempty"` // every instance has committed the end of its input
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,6 +136,13 @@ func (x *Assign) GetRound() uint64 {
 	return 0
 }
 
+func (x *Assign) GetComplete() bool {
+	if x != nil {
+		return x.Complete
+	}
+	return false
+}
+
 // Report is how an instance is doing.
 type Report struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -151,6 +159,7 @@ type Report struct {
 	Meter         *Meter                 `protobuf:"bytes,11,opt,name=meter,proto3" json:"meter,omitempty"`
 	Outgrown      bool                   `protobuf:"varint,12,opt,name=outgrown,proto3" json:"outgrown,omitempty"`     // its failure is that this peer cannot hold its state
 	Subscribed    bool                   `protobuf:"varint,13,opt,name=subscribed,proto3" json:"subscribed,omitempty"` // it reads another topology, and will miss none of its new records
+	Halted        uint64                 `protobuf:"varint,14,opt,name=halted,proto3" json:"halted,omitempty"`         // of a source: the turn of the Halt for which it has stopped and drained
 	Health        *Health                `protobuf:"bytes,20,opt,name=health,proto3" json:"health,omitempty"`          // of a connector or a lookup
 	Backlog       *Backlog               `protobuf:"bytes,21,opt,name=backlog,proto3" json:"backlog,omitempty"`        // of a buffer
 	unknownFields protoimpl.UnknownFields
@@ -278,6 +287,13 @@ func (x *Report) GetSubscribed() bool {
 	return false
 }
 
+func (x *Report) GetHalted() uint64 {
+	if x != nil {
+		return x.Halted
+	}
+	return 0
+}
+
 func (x *Report) GetHealth() *Health {
 	if x != nil {
 		return x.Health
@@ -301,6 +317,8 @@ type Health struct {
 	LastErrorMs   int64                  `protobuf:"varint,4,opt,name=last_error_ms,json=lastErrorMs,proto3" json:"last_error_ms,omitempty"` // Unix time
 	OutageMs      int64                  `protobuf:"varint,5,opt,name=outage_ms,json=outageMs,proto3" json:"outage_ms,omitempty"`            // how long it has been retrying
 	Lacks         []string               `protobuf:"bytes,6,rep,name=lacks,proto3" json:"lacks,omitempty"`                                   // the variables that it needs, and its daemon does not have
+	Notices       []string               `protobuf:"bytes,7,rep,name=notices,proto3" json:"notices,omitempty"`                               // the latest, oldest first
+	Noticed       uint64                 `protobuf:"varint,8,opt,name=noticed,proto3" json:"noticed,omitempty"`                              // how many there have been
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -375,6 +393,20 @@ func (x *Health) GetLacks() []string {
 		return x.Lacks
 	}
 	return nil
+}
+
+func (x *Health) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
+}
+
+func (x *Health) GetNoticed() uint64 {
+	if x != nil {
+		return x.Noticed
+	}
+	return 0
 }
 
 // Backlog is what a buffer holds.
@@ -794,7 +826,8 @@ type Command struct {
 	Incarnation string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	// Types that are valid to be assigned to Verb:
 	//
-	//	*Command_Stop_
+	//	*Command_Halt
+	//	*Command_Resume
 	//	*Command_Choose_
 	//	*Command_ReadLogs_
 	//	*Command_Explain_
@@ -848,10 +881,19 @@ func (x *Command) GetVerb() isCommand_Verb {
 	return nil
 }
 
-func (x *Command) GetStop() *Command_Stop {
+func (x *Command) GetHalt() *Halt {
 	if x != nil {
-		if x, ok := x.Verb.(*Command_Stop_); ok {
-			return x.Stop
+		if x, ok := x.Verb.(*Command_Halt); ok {
+			return x.Halt
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetResume() *Resume {
+	if x != nil {
+		if x, ok := x.Verb.(*Command_Resume); ok {
+			return x.Resume
 		}
 	}
 	return nil
@@ -895,8 +937,12 @@ type isCommand_Verb interface {
 	isCommand_Verb()
 }
 
-type Command_Stop_ struct {
-	Stop *Command_Stop `protobuf:"bytes,2,opt,name=stop,proto3,oneof"`
+type Command_Halt struct {
+	Halt *Halt `protobuf:"bytes,7,opt,name=halt,proto3,oneof"`
+}
+
+type Command_Resume struct {
+	Resume *Resume `protobuf:"bytes,8,opt,name=resume,proto3,oneof"`
 }
 
 type Command_Choose_ struct {
@@ -911,7 +957,9 @@ type Command_Explain_ struct {
 	Explain *Command_Explain `protobuf:"bytes,5,opt,name=explain,proto3,oneof"`
 }
 
-func (*Command_Stop_) isCommand_Verb() {}
+func (*Command_Halt) isCommand_Verb() {}
+
+func (*Command_Resume) isCommand_Verb() {}
 
 func (*Command_Choose_) isCommand_Verb() {}
 
@@ -1017,6 +1065,11 @@ type Status struct {
 	Kept          bool                   `protobuf:"varint,16,opt,name=kept,proto3" json:"kept,omitempty"`            // its keepers are the ones that it wants
 	Bottleneck    string                 `protobuf:"bytes,17,opt,name=bottleneck,proto3" json:"bottleneck,omitempty"` // the operator that holds the sources back
 	Utility       *Utility               `protobuf:"bytes,18,opt,name=utility,proto3" json:"utility,omitempty"`       // while it runs
+	Turn          uint64                 `protobuf:"varint,19,opt,name=turn,proto3" json:"turn,omitempty"`
+	Halt          *Halt                  `protobuf:"bytes,20,opt,name=halt,proto3" json:"halt,omitempty"`
+	Halted        *Halted                `protobuf:"bytes,21,opt,name=halted,proto3" json:"halted,omitempty"`
+	Owed          uint64                 `protobuf:"varint,22,opt,name=owed,proto3" json:"owed,omitempty"`                                                                                 // records that have yet to reach a sink; counted only while its sources are stopped
+	Rejects       map[string]uint64      `protobuf:"bytes,23,rep,name=rejects,proto3" json:"rejects,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by operator
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1173,6 +1226,41 @@ func (x *Status) GetBottleneck() string {
 func (x *Status) GetUtility() *Utility {
 	if x != nil {
 		return x.Utility
+	}
+	return nil
+}
+
+func (x *Status) GetTurn() uint64 {
+	if x != nil {
+		return x.Turn
+	}
+	return 0
+}
+
+func (x *Status) GetHalt() *Halt {
+	if x != nil {
+		return x.Halt
+	}
+	return nil
+}
+
+func (x *Status) GetHalted() *Halted {
+	if x != nil {
+		return x.Halted
+	}
+	return nil
+}
+
+func (x *Status) GetOwed() uint64 {
+	if x != nil {
+		return x.Owed
+	}
+	return 0
+}
+
+func (x *Status) GetRejects() map[string]uint64 {
+	if x != nil {
+		return x.Rejects
 	}
 	return nil
 }
@@ -2113,42 +2201,6 @@ func (x *Command_ReadLogs) GetFrom() uint64 {
 	return 0
 }
 
-type Command_Stop struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Command_Stop) Reset() {
-	*x = Command_Stop{}
-	mi := &file_control_proto_msgTypes[21]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Command_Stop) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Command_Stop) ProtoMessage() {}
-
-func (x *Command_Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[21]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Command_Stop.ProtoReflect.Descriptor instead.
-func (*Command_Stop) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8, 2}
-}
-
 type Command_Explain struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2157,7 +2209,7 @@ type Command_Explain struct {
 
 func (x *Command_Explain) Reset() {
 	*x = Command_Explain{}
-	mi := &file_control_proto_msgTypes[22]
+	mi := &file_control_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2169,7 +2221,7 @@ func (x *Command_Explain) String() string {
 func (*Command_Explain) ProtoMessage() {}
 
 func (x *Command_Explain) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[22]
+	mi := &file_control_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2182,7 +2234,7 @@ func (x *Command_Explain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Explain.ProtoReflect.Descriptor instead.
 func (*Command_Explain) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8, 3}
+	return file_control_proto_rawDescGZIP(), []int{8, 2}
 }
 
 var File_control_proto protoreflect.FileDescriptor
@@ -2190,11 +2242,12 @@ var File_control_proto protoreflect.FileDescriptor
 const file_control_proto_rawDesc = "" +
 	"\n" +
 	"\rcontrol.proto\x12\twlsp2p.v1\x1a\rchannel.proto\x1a\fledger.proto\x1a\n" +
-	"peer.proto\x1a\ttab.proto\"W\n" +
+	"peer.proto\x1a\ttab.proto\"s\n" +
 	"\x06Assign\x12#\n" +
 	"\x04head\x18\x01 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
-	"\x05round\x18\x03 \x01(\x04R\x05round\"\xc6\x03\n" +
+	"\x05round\x18\x03 \x01(\x04R\x05round\x12\x1a\n" +
+	"\bcomplete\x18\x04 \x01(\bR\bcomplete\"\xde\x03\n" +
 	"\x06Report\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
@@ -2211,9 +2264,10 @@ const file_control_proto_rawDesc = "" +
 	"\boutgrown\x18\f \x01(\bR\boutgrown\x12\x1e\n" +
 	"\n" +
 	"subscribed\x18\r \x01(\bR\n" +
-	"subscribed\x12)\n" +
+	"subscribed\x12\x16\n" +
+	"\x06halted\x18\x0e \x01(\x04R\x06halted\x12)\n" +
 	"\x06health\x18\x14 \x01(\v2\x11.wlsp2p.v1.HealthR\x06health\x12,\n" +
-	"\abacklog\x18\x15 \x01(\v2\x12.wlsp2p.v1.BacklogR\abacklog\"\x98\x02\n" +
+	"\abacklog\x18\x15 \x01(\v2\x12.wlsp2p.v1.BacklogR\abacklog\"\xcc\x02\n" +
 	"\x06Health\x12-\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x17.wlsp2p.v1.Health.StateR\x05state\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x1d\n" +
@@ -2221,7 +2275,9 @@ const file_control_proto_rawDesc = "" +
 	"last_error\x18\x03 \x01(\tR\tlastError\x12\"\n" +
 	"\rlast_error_ms\x18\x04 \x01(\x03R\vlastErrorMs\x12\x1b\n" +
 	"\toutage_ms\x18\x05 \x01(\x03R\boutageMs\x12\x14\n" +
-	"\x05lacks\x18\x06 \x03(\tR\x05lacks\"Q\n" +
+	"\x05lacks\x18\x06 \x03(\tR\x05lacks\x12\x18\n" +
+	"\anotices\x18\a \x03(\tR\anotices\x12\x18\n" +
+	"\anoticed\x18\b \x01(\x04R\anoticed\"Q\n" +
 	"\x05State\x12\x14\n" +
 	"\x10STATE_CONNECTING\x10\x00\x12\f\n" +
 	"\bSTATE_OK\x10\x01\x12\x12\n" +
@@ -2262,10 +2318,11 @@ const file_control_proto_rawDesc = "" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1a\n" +
 	"\btopology\x18\x03 \x01(\tR\btopology\x12\x12\n" +
 	"\x04peer\x18\x04 \x01(\tR\x04peer\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"\xcc\x03\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\"\xe9\x03\n" +
 	"\aCommand\x12 \n" +
-	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12-\n" +
-	"\x04stop\x18\x02 \x01(\v2\x17.wlsp2p.v1.Command.StopH\x00R\x04stop\x123\n" +
+	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12%\n" +
+	"\x04halt\x18\a \x01(\v2\x0f.wlsp2p.v1.HaltH\x00R\x04halt\x12+\n" +
+	"\x06resume\x18\b \x01(\v2\x11.wlsp2p.v1.ResumeH\x00R\x06resume\x123\n" +
 	"\x06choose\x18\x03 \x01(\v2\x19.wlsp2p.v1.Command.ChooseH\x00R\x06choose\x12:\n" +
 	"\tread_logs\x18\x04 \x01(\v2\x1b.wlsp2p.v1.Command.ReadLogsH\x00R\breadLogs\x126\n" +
 	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x12'\n" +
@@ -2275,8 +2332,7 @@ const file_control_proto_rawDesc = "" +
 	"\x06choice\x18\x02 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x06choice\x1a2\n" +
 	"\bReadLogs\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x12\n" +
-	"\x04from\x18\x02 \x01(\x04R\x04from\x1a\x06\n" +
-	"\x04Stop\x1a\t\n" +
+	"\x04from\x18\x02 \x01(\x04R\x04from\x1a\t\n" +
 	"\aExplainB\x06\n" +
 	"\x04verb\"\xc9\x01\n" +
 	"\x05Reply\x12\x14\n" +
@@ -2284,7 +2340,7 @@ const file_control_proto_rawDesc = "" +
 	"\x06status\x18\x02 \x01(\v2\x11.wlsp2p.v1.StatusR\x06status\x12(\n" +
 	"\x05lines\x18\x03 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
 	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\x128\n" +
-	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\xc9\x04\n" +
+	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\xb7\x06\n" +
 	"\x06Status\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1e\n" +
@@ -2309,7 +2365,15 @@ const file_control_proto_rawDesc = "" +
 	"\n" +
 	"bottleneck\x18\x11 \x01(\tR\n" +
 	"bottleneck\x12,\n" +
-	"\autility\x18\x12 \x01(\v2\x12.wlsp2p.v1.UtilityR\autilityB\b\n" +
+	"\autility\x18\x12 \x01(\v2\x12.wlsp2p.v1.UtilityR\autility\x12\x12\n" +
+	"\x04turn\x18\x13 \x01(\x04R\x04turn\x12#\n" +
+	"\x04halt\x18\x14 \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x12)\n" +
+	"\x06halted\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\x06halted\x12\x12\n" +
+	"\x04owed\x18\x16 \x01(\x04R\x04owed\x128\n" +
+	"\arejects\x18\x17 \x03(\v2\x1e.wlsp2p.v1.Status.RejectsEntryR\arejects\x1a:\n" +
+	"\fRejectsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01B\b\n" +
 	"\x06_eta_s\"\xdd\x02\n" +
 	"\aUtility\x12\x10\n" +
 	"\x03now\x18\x01 \x01(\x01R\x03now\x12\x12\n" +
@@ -2433,17 +2497,20 @@ var file_control_proto_goTypes = []any{
 	(*Decision)(nil),          // 19: wlsp2p.v1.Decision
 	(*Command_Choose)(nil),    // 20: wlsp2p.v1.Command.Choose
 	(*Command_ReadLogs)(nil),  // 21: wlsp2p.v1.Command.ReadLogs
-	(*Command_Stop)(nil),      // 22: wlsp2p.v1.Command.Stop
-	(*Command_Explain)(nil),   // 23: wlsp2p.v1.Command.Explain
+	(*Command_Explain)(nil),   // 22: wlsp2p.v1.Command.Explain
+	nil,                       // 23: wlsp2p.v1.Status.RejectsEntry
 	(*Head)(nil),              // 24: wlsp2p.v1.Head
 	(*Counts)(nil),            // 25: wlsp2p.v1.Counts
-	(State)(0),                // 26: wlsp2p.v1.State
-	(*Keeper)(nil),            // 27: wlsp2p.v1.Keeper
-	(*Choice)(nil),            // 28: wlsp2p.v1.Choice
-	(*View)(nil),              // 29: wlsp2p.v1.View
-	(*Channels)(nil),          // 30: wlsp2p.v1.Channels
-	(*Subscription)(nil),      // 31: wlsp2p.v1.Subscription
-	(*Profile)(nil),           // 32: wlsp2p.v1.Profile
+	(*Halt)(nil),              // 26: wlsp2p.v1.Halt
+	(*Resume)(nil),            // 27: wlsp2p.v1.Resume
+	(State)(0),                // 28: wlsp2p.v1.State
+	(*Keeper)(nil),            // 29: wlsp2p.v1.Keeper
+	(*Halted)(nil),            // 30: wlsp2p.v1.Halted
+	(*Choice)(nil),            // 31: wlsp2p.v1.Choice
+	(*View)(nil),              // 32: wlsp2p.v1.View
+	(*Channels)(nil),          // 33: wlsp2p.v1.Channels
+	(*Subscription)(nil),      // 34: wlsp2p.v1.Subscription
+	(*Profile)(nil),           // 35: wlsp2p.v1.Profile
 }
 var file_control_proto_depIdxs = []int32{
 	24, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
@@ -2453,36 +2520,40 @@ var file_control_proto_depIdxs = []int32{
 	4,  // 4: wlsp2p.v1.Report.backlog:type_name -> wlsp2p.v1.Backlog
 	0,  // 5: wlsp2p.v1.Health.state:type_name -> wlsp2p.v1.Health.State
 	6,  // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	22, // 7: wlsp2p.v1.Command.stop:type_name -> wlsp2p.v1.Command.Stop
-	20, // 8: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	21, // 9: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
-	23, // 10: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
-	11, // 11: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	6,  // 12: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	16, // 13: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
-	26, // 14: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	27, // 15: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	14, // 16: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	12, // 17: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
-	13, // 18: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
-	25, // 19: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	15, // 20: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	28, // 21: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	29, // 22: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	30, // 23: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
-	31, // 24: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
-	4,  // 25: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
-	3,  // 26: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
-	17, // 27: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	19, // 28: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	18, // 29: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	32, // 30: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
-	28, // 31: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	26, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
+	27, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
+	20, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	21, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	22, // 11: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
+	11, // 12: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	6,  // 13: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	16, // 14: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	28, // 15: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	29, // 16: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	14, // 17: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	12, // 18: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
+	26, // 19: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
+	30, // 20: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
+	23, // 21: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
+	13, // 22: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
+	25, // 23: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	15, // 24: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	31, // 25: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	32, // 26: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	33, // 27: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	34, // 28: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	4,  // 29: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
+	3,  // 30: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
+	17, // 31: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	19, // 32: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	18, // 33: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	35, // 34: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
+	31, // 35: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	36, // [36:36] is the sub-list for method output_type
+	36, // [36:36] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -2496,7 +2567,8 @@ func file_control_proto_init() {
 	file_tab_proto_init()
 	file_control_proto_msgTypes[4].OneofWrappers = []any{}
 	file_control_proto_msgTypes[8].OneofWrappers = []any{
-		(*Command_Stop_)(nil),
+		(*Command_Halt)(nil),
+		(*Command_Resume)(nil),
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
 		(*Command_Explain_)(nil),

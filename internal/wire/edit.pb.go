@@ -128,6 +128,8 @@ type Redeploy struct {
 	Topology      string                 `protobuf:"bytes,4,opt,name=topology,proto3" json:"topology,omitempty"`
 	Revision      string                 `protobuf:"bytes,5,opt,name=revision,proto3" json:"revision,omitempty"`                                                                     // the hash of the sources that were edited
 	Files         map[string]string      `protobuf:"bytes,6,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by path from the topology's folder
+	Force         bool                   `protobuf:"varint,7,opt,name=force,proto3" json:"force,omitempty"`
+	Deployment    []byte                 `protobuf:"bytes,8,opt,name=deployment,proto3" json:"deployment,omitempty"` // in place of an edit: what `wlsp2p deploy` has bundled, as JSON
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,10 +192,25 @@ func (x *Redeploy) GetFiles() map[string]string {
 	return nil
 }
 
+func (x *Redeploy) GetForce() bool {
+	if x != nil {
+		return x.Force
+	}
+	return false
+}
+
+func (x *Redeploy) GetDeployment() []byte {
+	if x != nil {
+		return x.Deployment
+	}
+	return nil
+}
+
 // Redeployed answers Redeploy.
 type Redeployed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Error         string                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Status        []byte                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"` // of a deployment, as JSON
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -235,6 +252,111 @@ func (x *Redeployed) GetError() string {
 	return ""
 }
 
+func (x *Redeployed) GetStatus() []byte {
+	if x != nil {
+		return x.Status
+	}
+	return nil
+}
+
+// EndSession asks a daemon to end what a source that is gone has left on its server.
+type EndSession struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Deploy        *Signed                `protobuf:"bytes,1,opt,name=deploy,proto3" json:"deploy,omitempty"`
+	Operator      string                 `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndSession) Reset() {
+	*x = EndSession{}
+	mi := &file_edit_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndSession) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndSession) ProtoMessage() {}
+
+func (x *EndSession) ProtoReflect() protoreflect.Message {
+	mi := &file_edit_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndSession.ProtoReflect.Descriptor instead.
+func (*EndSession) Descriptor() ([]byte, []int) {
+	return file_edit_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *EndSession) GetDeploy() *Signed {
+	if x != nil {
+		return x.Deploy
+	}
+	return nil
+}
+
+func (x *EndSession) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+// SessionEnded answers EndSession.
+type SessionEnded struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Error         string                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SessionEnded) Reset() {
+	*x = SessionEnded{}
+	mi := &file_edit_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SessionEnded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SessionEnded) ProtoMessage() {}
+
+func (x *SessionEnded) ProtoReflect() protoreflect.Message {
+	mi := &file_edit_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SessionEnded.ProtoReflect.Descriptor instead.
+func (*SessionEnded) Descriptor() ([]byte, []int) {
+	return file_edit_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SessionEnded) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
 var File_edit_proto protoreflect.FileDescriptor
 
 const file_edit_proto_rawDesc = "" +
@@ -246,18 +368,29 @@ const file_edit_proto_rawDesc = "" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\"N\n" +
 	"\aSources\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12\x18\n" +
-	"\aarchive\x18\x02 \x01(\fR\aarchive\"\xd4\x01\n" +
+	"\aarchive\x18\x02 \x01(\fR\aarchive\"\x8a\x02\n" +
 	"\bRedeploy\x12\x14\n" +
 	"\x05fresh\x18\x03 \x01(\bR\x05fresh\x12\x1a\n" +
 	"\btopology\x18\x04 \x01(\tR\btopology\x12\x1a\n" +
 	"\brevision\x18\x05 \x01(\tR\brevision\x124\n" +
-	"\x05files\x18\x06 \x03(\v2\x1e.wlsp2p.v1.Redeploy.FilesEntryR\x05files\x1a8\n" +
+	"\x05files\x18\x06 \x03(\v2\x1e.wlsp2p.v1.Redeploy.FilesEntryR\x05files\x12\x14\n" +
+	"\x05force\x18\a \x01(\bR\x05force\x12\x1e\n" +
+	"\n" +
+	"deployment\x18\b \x01(\fR\n" +
+	"deployment\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01J\x04\b\x01\x10\x02J\x04\b\x02\x10\x03\"\"\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01J\x04\b\x01\x10\x02J\x04\b\x02\x10\x03\":\n" +
 	"\n" +
 	"Redeployed\x12\x14\n" +
+	"\x05error\x18\x01 \x01(\tR\x05error\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\fR\x06status\"S\n" +
+	"\n" +
+	"EndSession\x12)\n" +
+	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12\x1a\n" +
+	"\boperator\x18\x02 \x01(\tR\boperator\"$\n" +
+	"\fSessionEnded\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05errorB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
@@ -272,23 +405,26 @@ func file_edit_proto_rawDescGZIP() []byte {
 	return file_edit_proto_rawDescData
 }
 
-var file_edit_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_edit_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_edit_proto_goTypes = []any{
-	(*ReadSources)(nil), // 0: wlsp2p.v1.ReadSources
-	(*Sources)(nil),     // 1: wlsp2p.v1.Sources
-	(*Redeploy)(nil),    // 2: wlsp2p.v1.Redeploy
-	(*Redeployed)(nil),  // 3: wlsp2p.v1.Redeployed
-	nil,                 // 4: wlsp2p.v1.Redeploy.FilesEntry
-	(*Signed)(nil),      // 5: wlsp2p.v1.Signed
+	(*ReadSources)(nil),  // 0: wlsp2p.v1.ReadSources
+	(*Sources)(nil),      // 1: wlsp2p.v1.Sources
+	(*Redeploy)(nil),     // 2: wlsp2p.v1.Redeploy
+	(*Redeployed)(nil),   // 3: wlsp2p.v1.Redeployed
+	(*EndSession)(nil),   // 4: wlsp2p.v1.EndSession
+	(*SessionEnded)(nil), // 5: wlsp2p.v1.SessionEnded
+	nil,                  // 6: wlsp2p.v1.Redeploy.FilesEntry
+	(*Signed)(nil),       // 7: wlsp2p.v1.Signed
 }
 var file_edit_proto_depIdxs = []int32{
-	5, // 0: wlsp2p.v1.Sources.deploy:type_name -> wlsp2p.v1.Signed
-	4, // 1: wlsp2p.v1.Redeploy.files:type_name -> wlsp2p.v1.Redeploy.FilesEntry
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	7, // 0: wlsp2p.v1.Sources.deploy:type_name -> wlsp2p.v1.Signed
+	6, // 1: wlsp2p.v1.Redeploy.files:type_name -> wlsp2p.v1.Redeploy.FilesEntry
+	7, // 2: wlsp2p.v1.EndSession.deploy:type_name -> wlsp2p.v1.Signed
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_edit_proto_init() }
@@ -303,7 +439,7 @@ func file_edit_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_edit_proto_rawDesc), len(file_edit_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

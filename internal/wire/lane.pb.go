@@ -117,19 +117,22 @@ func (x *Records) GetTexts() []string {
 
 // Batch covers offsets [from, to) of a lane, on its way to one hop of a route.
 type Batch struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Lane          string                 `protobuf:"bytes,1,opt,name=lane,proto3" json:"lane,omitempty"`
-	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	From          uint64                 `protobuf:"varint,3,opt,name=from,proto3" json:"from,omitempty"`
-	To            uint64                 `protobuf:"varint,4,opt,name=to,proto3" json:"to,omitempty"`
-	End           bool                   `protobuf:"varint,5,opt,name=end,proto3" json:"end,omitempty"`     // offset to-1 is the end of the lane
-	Floor         uint64                 `protobuf:"varint,6,opt,name=floor,proto3" json:"floor,omitempty"` // the oldest offset that the origin still has
-	Hop           uint32                 `protobuf:"varint,7,opt,name=hop,proto3" json:"hop,omitempty"`
-	Via           map[uint32]uint64      `protobuf:"bytes,8,rep,name=via,proto3" json:"via,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // the clone that the origin chose for each stateless hop
-	Sender        uint64                 `protobuf:"varint,9,opt,name=sender,proto3" json:"sender,omitempty"`                                                                      // instance id
-	Revision      uint64                 `protobuf:"varint,10,opt,name=revision,proto3" json:"revision,omitempty"`                                                                 // of the plan that via was chosen from
-	Records       *Records               `protobuf:"bytes,11,opt,name=records,proto3" json:"records,omitempty"`
-	Watermark     *Watermark             `protobuf:"bytes,12,opt,name=watermark,proto3" json:"watermark,omitempty"` // once all below `to` has come
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Lane      string                 `protobuf:"bytes,1,opt,name=lane,proto3" json:"lane,omitempty"`
+	Epoch     uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	From      uint64                 `protobuf:"varint,3,opt,name=from,proto3" json:"from,omitempty"`
+	To        uint64                 `protobuf:"varint,4,opt,name=to,proto3" json:"to,omitempty"`
+	End       bool                   `protobuf:"varint,5,opt,name=end,proto3" json:"end,omitempty"`     // offset to-1 is the end of the lane
+	Floor     uint64                 `protobuf:"varint,6,opt,name=floor,proto3" json:"floor,omitempty"` // the oldest offset that the origin still has
+	Hop       uint32                 `protobuf:"varint,7,opt,name=hop,proto3" json:"hop,omitempty"`
+	Via       map[uint32]uint64      `protobuf:"bytes,8,rep,name=via,proto3" json:"via,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // the clone that the origin chose for each stateless hop
+	Sender    uint64                 `protobuf:"varint,9,opt,name=sender,proto3" json:"sender,omitempty"`                                                                      // instance id
+	Revision  uint64                 `protobuf:"varint,10,opt,name=revision,proto3" json:"revision,omitempty"`                                                                 // of the plan that via was chosen from
+	Records   *Records               `protobuf:"bytes,11,opt,name=records,proto3" json:"records,omitempty"`
+	Watermark *Watermark             `protobuf:"bytes,12,opt,name=watermark,proto3" json:"watermark,omitempty"` // once all below `to` has come
+	// These pass stateless hops untouched. Both are in the order of their offsets.
+	Rejects       []*Reject `protobuf:"bytes,13,rep,name=rejects,proto3" json:"rejects,omitempty"` // of the hops so far, for each consumer to commit with its position
+	Retries       []*Reject `protobuf:"bytes,14,rep,name=retries,proto3" json:"retries,omitempty"` // each joins the records at its hop
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +251,162 @@ func (x *Batch) GetWatermark() *Watermark {
 	return nil
 }
 
+func (x *Batch) GetRejects() []*Reject {
+	if x != nil {
+		return x.Rejects
+	}
+	return nil
+}
+
+func (x *Batch) GetRetries() []*Reject {
+	if x != nil {
+		return x.Retries
+	}
+	return nil
+}
+
+// Reject is a record that an operator has refused, under `on_error: keep`.
+type Reject struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Stage     string                 `protobuf:"bytes,1,opt,name=stage,proto3" json:"stage,omitempty"`
+	Input     string                 `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"` // the operator that the record came from
+	Cause     string                 `protobuf:"bytes,3,opt,name=cause,proto3" json:"cause,omitempty"`
+	Data      []byte                 `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"` // empty if a timer or `finish` failed
+	Time      int64                  `protobuf:"zigzag64,5,opt,name=time,proto3" json:"time,omitempty"`
+	Meta      string                 `protobuf:"bytes,6,opt,name=meta,proto3" json:"meta,omitempty"`
+	Unread    *Reject_Unread         `protobuf:"bytes,7,opt,name=unread,proto3" json:"unread,omitempty"`
+	RefusedMs int64                  `protobuf:"varint,8,opt,name=refused_ms,json=refusedMs,proto3" json:"refused_ms,omitempty"`
+	// Where a stateless hop met it. Several consumers may commit it, and by this it counts once.
+	Lane          string `protobuf:"bytes,9,opt,name=lane,proto3" json:"lane,omitempty"`
+	Epoch         uint64 `protobuf:"varint,10,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Offset        uint64 `protobuf:"varint,11,opt,name=offset,proto3" json:"offset,omitempty"`
+	Hop           uint32 `protobuf:"varint,12,opt,name=hop,proto3" json:"hop,omitempty"`
+	Index         uint32 `protobuf:"varint,13,opt,name=index,proto3" json:"index,omitempty"` // among the rejects of that hop and offset
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reject) Reset() {
+	*x = Reject{}
+	mi := &file_lane_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reject) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reject) ProtoMessage() {}
+
+func (x *Reject) ProtoReflect() protoreflect.Message {
+	mi := &file_lane_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reject.ProtoReflect.Descriptor instead.
+func (*Reject) Descriptor() ([]byte, []int) {
+	return file_lane_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Reject) GetStage() string {
+	if x != nil {
+		return x.Stage
+	}
+	return ""
+}
+
+func (x *Reject) GetInput() string {
+	if x != nil {
+		return x.Input
+	}
+	return ""
+}
+
+func (x *Reject) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *Reject) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Reject) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *Reject) GetMeta() string {
+	if x != nil {
+		return x.Meta
+	}
+	return ""
+}
+
+func (x *Reject) GetUnread() *Reject_Unread {
+	if x != nil {
+		return x.Unread
+	}
+	return nil
+}
+
+func (x *Reject) GetRefusedMs() int64 {
+	if x != nil {
+		return x.RefusedMs
+	}
+	return 0
+}
+
+func (x *Reject) GetLane() string {
+	if x != nil {
+		return x.Lane
+	}
+	return ""
+}
+
+func (x *Reject) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Reject) GetOffset() uint64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *Reject) GetHop() uint32 {
+	if x != nil {
+		return x.Hop
+	}
+	return 0
+}
+
+func (x *Reject) GetIndex() uint32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
 // Watermark says how far a lane's event time has come. A record that comes after
 // it with an earlier time says so itself.
 type Watermark struct {
@@ -261,7 +420,7 @@ type Watermark struct {
 
 func (x *Watermark) Reset() {
 	*x = Watermark{}
-	mi := &file_lane_proto_msgTypes[2]
+	mi := &file_lane_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -273,7 +432,7 @@ func (x *Watermark) String() string {
 func (*Watermark) ProtoMessage() {}
 
 func (x *Watermark) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[2]
+	mi := &file_lane_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -286,7 +445,7 @@ func (x *Watermark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Watermark.ProtoReflect.Descriptor instead.
 func (*Watermark) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{2}
+	return file_lane_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Watermark) GetKnown() bool {
@@ -328,7 +487,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_lane_proto_msgTypes[3]
+	mi := &file_lane_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +499,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[3]
+	mi := &file_lane_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +512,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{3}
+	return file_lane_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Receipt) GetLane() string {
@@ -426,7 +585,7 @@ type Ack struct {
 
 func (x *Ack) Reset() {
 	*x = Ack{}
-	mi := &file_lane_proto_msgTypes[4]
+	mi := &file_lane_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -438,7 +597,7 @@ func (x *Ack) String() string {
 func (*Ack) ProtoMessage() {}
 
 func (x *Ack) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[4]
+	mi := &file_lane_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -451,7 +610,7 @@ func (x *Ack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ack.ProtoReflect.Descriptor instead.
 func (*Ack) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{4}
+	return file_lane_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Ack) GetLane() string {
@@ -504,7 +663,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_lane_proto_msgTypes[5]
+	mi := &file_lane_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -516,7 +675,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[5]
+	mi := &file_lane_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -529,7 +688,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{5}
+	return file_lane_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Probe) GetLane() string {
@@ -581,7 +740,7 @@ type Tap struct {
 
 func (x *Tap) Reset() {
 	*x = Tap{}
-	mi := &file_lane_proto_msgTypes[6]
+	mi := &file_lane_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -593,7 +752,7 @@ func (x *Tap) String() string {
 func (*Tap) ProtoMessage() {}
 
 func (x *Tap) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[6]
+	mi := &file_lane_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -606,7 +765,7 @@ func (x *Tap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tap.ProtoReflect.Descriptor instead.
 func (*Tap) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{6}
+	return file_lane_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Tap) GetPort() string {
@@ -648,7 +807,7 @@ type Sample struct {
 
 func (x *Sample) Reset() {
 	*x = Sample{}
-	mi := &file_lane_proto_msgTypes[7]
+	mi := &file_lane_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +819,7 @@ func (x *Sample) String() string {
 func (*Sample) ProtoMessage() {}
 
 func (x *Sample) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[7]
+	mi := &file_lane_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +832,7 @@ func (x *Sample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sample.ProtoReflect.Descriptor instead.
 func (*Sample) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{7}
+	return file_lane_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Sample) GetRecords() *Records {
@@ -690,6 +849,59 @@ func (x *Sample) GetSkipped() uint64 {
 	return 0
 }
 
+// Unread marks data that is not a record, but what a source could not make one of.
+type Reject_Unread struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Cut           bool                   `protobuf:"varint,1,opt,name=cut,proto3" json:"cut,omitempty"`        // there was more
+	Context       []byte                 `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"` // what else it takes to read it again
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reject_Unread) Reset() {
+	*x = Reject_Unread{}
+	mi := &file_lane_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reject_Unread) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reject_Unread) ProtoMessage() {}
+
+func (x *Reject_Unread) ProtoReflect() protoreflect.Message {
+	mi := &file_lane_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reject_Unread.ProtoReflect.Descriptor instead.
+func (*Reject_Unread) Descriptor() ([]byte, []int) {
+	return file_lane_proto_rawDescGZIP(), []int{2, 0}
+}
+
+func (x *Reject_Unread) GetCut() bool {
+	if x != nil {
+		return x.Cut
+	}
+	return false
+}
+
+func (x *Reject_Unread) GetContext() []byte {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
 var File_lane_proto protoreflect.FileDescriptor
 
 const file_lane_proto_rawDesc = "" +
@@ -703,7 +915,7 @@ const file_lane_proto_rawDesc = "" +
 	"\x05times\x18\x04 \x03(\x12R\x05times\x12\x14\n" +
 	"\x05ports\x18\x05 \x03(\rR\x05ports\x12\x14\n" +
 	"\x05metas\x18\x06 \x03(\rR\x05metas\x12\x14\n" +
-	"\x05texts\x18\a \x03(\tR\x05texts\"\x8a\x03\n" +
+	"\x05texts\x18\a \x03(\tR\x05texts\"\xe4\x03\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
@@ -717,10 +929,31 @@ const file_lane_proto_rawDesc = "" +
 	"\brevision\x18\n" +
 	" \x01(\x04R\brevision\x12,\n" +
 	"\arecords\x18\v \x01(\v2\x12.wlsp2p.v1.RecordsR\arecords\x122\n" +
-	"\twatermark\x18\f \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\x1a6\n" +
+	"\twatermark\x18\f \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\x12+\n" +
+	"\arejects\x18\r \x03(\v2\x11.wlsp2p.v1.RejectR\arejects\x12+\n" +
+	"\aretries\x18\x0e \x03(\v2\x11.wlsp2p.v1.RejectR\aretries\x1a6\n" +
 	"\bViaEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"I\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xf7\x02\n" +
+	"\x06Reject\x12\x14\n" +
+	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x14\n" +
+	"\x05input\x18\x02 \x01(\tR\x05input\x12\x14\n" +
+	"\x05cause\x18\x03 \x01(\tR\x05cause\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04data\x12\x12\n" +
+	"\x04time\x18\x05 \x01(\x12R\x04time\x12\x12\n" +
+	"\x04meta\x18\x06 \x01(\tR\x04meta\x120\n" +
+	"\x06unread\x18\a \x01(\v2\x18.wlsp2p.v1.Reject.UnreadR\x06unread\x12\x1d\n" +
+	"\n" +
+	"refused_ms\x18\b \x01(\x03R\trefusedMs\x12\x12\n" +
+	"\x04lane\x18\t \x01(\tR\x04lane\x12\x14\n" +
+	"\x05epoch\x18\n" +
+	" \x01(\x04R\x05epoch\x12\x16\n" +
+	"\x06offset\x18\v \x01(\x04R\x06offset\x12\x10\n" +
+	"\x03hop\x18\f \x01(\rR\x03hop\x12\x14\n" +
+	"\x05index\x18\r \x01(\rR\x05index\x1a4\n" +
+	"\x06Unread\x12\x10\n" +
+	"\x03cut\x18\x01 \x01(\bR\x03cut\x12\x18\n" +
+	"\acontext\x18\x02 \x01(\fR\acontext\"I\n" +
 	"\tWatermark\x12\x14\n" +
 	"\x05known\x18\x01 \x01(\bR\x05known\x12\x12\n" +
 	"\x04time\x18\x02 \x01(\x12R\x04time\x12\x12\n" +
@@ -771,30 +1004,35 @@ func file_lane_proto_rawDescGZIP() []byte {
 	return file_lane_proto_rawDescData
 }
 
-var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_lane_proto_goTypes = []any{
-	(*Records)(nil),   // 0: wlsp2p.v1.Records
-	(*Batch)(nil),     // 1: wlsp2p.v1.Batch
-	(*Watermark)(nil), // 2: wlsp2p.v1.Watermark
-	(*Receipt)(nil),   // 3: wlsp2p.v1.Receipt
-	(*Ack)(nil),       // 4: wlsp2p.v1.Ack
-	(*Probe)(nil),     // 5: wlsp2p.v1.Probe
-	(*Tap)(nil),       // 6: wlsp2p.v1.Tap
-	(*Sample)(nil),    // 7: wlsp2p.v1.Sample
-	nil,               // 8: wlsp2p.v1.Batch.ViaEntry
-	nil,               // 9: wlsp2p.v1.Ack.GapsEntry
+	(*Records)(nil),       // 0: wlsp2p.v1.Records
+	(*Batch)(nil),         // 1: wlsp2p.v1.Batch
+	(*Reject)(nil),        // 2: wlsp2p.v1.Reject
+	(*Watermark)(nil),     // 3: wlsp2p.v1.Watermark
+	(*Receipt)(nil),       // 4: wlsp2p.v1.Receipt
+	(*Ack)(nil),           // 5: wlsp2p.v1.Ack
+	(*Probe)(nil),         // 6: wlsp2p.v1.Probe
+	(*Tap)(nil),           // 7: wlsp2p.v1.Tap
+	(*Sample)(nil),        // 8: wlsp2p.v1.Sample
+	nil,                   // 9: wlsp2p.v1.Batch.ViaEntry
+	(*Reject_Unread)(nil), // 10: wlsp2p.v1.Reject.Unread
+	nil,                   // 11: wlsp2p.v1.Ack.GapsEntry
 }
 var file_lane_proto_depIdxs = []int32{
-	8, // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
-	0, // 1: wlsp2p.v1.Batch.records:type_name -> wlsp2p.v1.Records
-	2, // 2: wlsp2p.v1.Batch.watermark:type_name -> wlsp2p.v1.Watermark
-	9, // 3: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
-	0, // 4: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	9,  // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
+	0,  // 1: wlsp2p.v1.Batch.records:type_name -> wlsp2p.v1.Records
+	3,  // 2: wlsp2p.v1.Batch.watermark:type_name -> wlsp2p.v1.Watermark
+	2,  // 3: wlsp2p.v1.Batch.rejects:type_name -> wlsp2p.v1.Reject
+	2,  // 4: wlsp2p.v1.Batch.retries:type_name -> wlsp2p.v1.Reject
+	10, // 5: wlsp2p.v1.Reject.unread:type_name -> wlsp2p.v1.Reject.Unread
+	11, // 6: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
+	0,  // 7: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_lane_proto_init() }
@@ -808,7 +1046,7 @@ func file_lane_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lane_proto_rawDesc), len(file_lane_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -129,7 +129,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{19, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{22, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -262,6 +262,9 @@ type Head struct {
 	Keepers     []*Keeper              `protobuf:"bytes,14,rep,name=keepers,proto3" json:"keepers,omitempty"`
 	LastKeeper  uint64                 `protobuf:"varint,15,opt,name=last_keeper,json=lastKeeper,proto3" json:"last_keeper,omitempty"` // ids are never reused
 	Published   []string               `protobuf:"bytes,16,rep,name=published,proto3" json:"published,omitempty"`                      // the operators that other topologies may read, which are part of the graph
+	Turn        uint64                 `protobuf:"varint,17,opt,name=turn,proto3" json:"turn,omitempty"`                               // raised by each Halt and Resume that is taken
+	Halt        *Halt                  `protobuf:"bytes,18,opt,name=halt,proto3" json:"halt,omitempty"`                                // while its lanes drain
+	Halted      *Halted                `protobuf:"bytes,19,opt,name=halted,proto3" json:"halted,omitempty"`                            // how the last one ended
 	// By origin: the revision at which an update began its lanes anew, so that their offsets name other records.
 	Births        map[string]uint64 `protobuf:"bytes,20,rep,name=births,proto3" json:"births,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
@@ -410,11 +413,232 @@ func (x *Head) GetPublished() []string {
 	return nil
 }
 
+func (x *Head) GetTurn() uint64 {
+	if x != nil {
+		return x.Turn
+	}
+	return 0
+}
+
+func (x *Head) GetHalt() *Halt {
+	if x != nil {
+		return x.Halt
+	}
+	return nil
+}
+
+func (x *Head) GetHalted() *Halted {
+	if x != nil {
+		return x.Halted
+	}
+	return nil
+}
+
 func (x *Head) GetBirths() map[string]uint64 {
 	if x != nil {
 		return x.Births
 	}
 	return nil
+}
+
+// Halt stops a topology's sources, so that its lanes drain before it ends.
+type Halt struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Turn  uint64                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"` // it is taken only as the head's next, so never twice
+	// STOPPED, REMOVED, or FINISHED, for which the live sources end as if their input had.
+	Outcome       State `protobuf:"varint,2,opt,name=outcome,proto3,enum=wlsp2p.v1.State" json:"outcome,omitempty"`
+	Now           bool  `protobuf:"varint,3,opt,name=now,proto3" json:"now,omitempty"`     // without draining
+	Force         bool  `protobuf:"varint,4,opt,name=force,proto3" json:"force,omitempty"` // remove it although records would be lost
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Halt) Reset() {
+	*x = Halt{}
+	mi := &file_ledger_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Halt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Halt) ProtoMessage() {}
+
+func (x *Halt) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Halt.ProtoReflect.Descriptor instead.
+func (*Halt) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Halt) GetTurn() uint64 {
+	if x != nil {
+		return x.Turn
+	}
+	return 0
+}
+
+func (x *Halt) GetOutcome() State {
+	if x != nil {
+		return x.Outcome
+	}
+	return State_STATE_PENDING
+}
+
+func (x *Halt) GetNow() bool {
+	if x != nil {
+		return x.Now
+	}
+	return false
+}
+
+func (x *Halt) GetForce() bool {
+	if x != nil {
+		return x.Force
+	}
+	return false
+}
+
+// Halted says what a topology held when a Halt ended.
+type Halted struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Turn          uint64                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	Refused       bool                   `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"` // removing it would have lost records, so it is as it was
+	Owed          uint64                 `protobuf:"varint,3,opt,name=owed,proto3" json:"owed,omitempty"`       // records that had yet to reach a sink
+	Rejects       uint64                 `protobuf:"varint,4,opt,name=rejects,proto3" json:"rejects,omitempty"`
+	Keys          uint64                 `protobuf:"varint,5,opt,name=keys,proto3" json:"keys,omitempty"`       // counted only when they are discarded
+	Windows       uint64                 `protobuf:"varint,6,opt,name=windows,proto3" json:"windows,omitempty"` // those of the keys that had a window open
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Halted) Reset() {
+	*x = Halted{}
+	mi := &file_ledger_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Halted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Halted) ProtoMessage() {}
+
+func (x *Halted) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Halted.ProtoReflect.Descriptor instead.
+func (*Halted) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Halted) GetTurn() uint64 {
+	if x != nil {
+		return x.Turn
+	}
+	return 0
+}
+
+func (x *Halted) GetRefused() bool {
+	if x != nil {
+		return x.Refused
+	}
+	return false
+}
+
+func (x *Halted) GetOwed() uint64 {
+	if x != nil {
+		return x.Owed
+	}
+	return 0
+}
+
+func (x *Halted) GetRejects() uint64 {
+	if x != nil {
+		return x.Rejects
+	}
+	return 0
+}
+
+func (x *Halted) GetKeys() uint64 {
+	if x != nil {
+		return x.Keys
+	}
+	return 0
+}
+
+func (x *Halted) GetWindows() uint64 {
+	if x != nil {
+		return x.Windows
+	}
+	return 0
+}
+
+// Resume starts a topology that is stopped or has failed, or calls a Halt off.
+type Resume struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Turn          uint64                 `protobuf:"varint,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resume) Reset() {
+	*x = Resume{}
+	mi := &file_ledger_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resume) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resume) ProtoMessage() {}
+
+func (x *Resume) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resume.ProtoReflect.Descriptor instead.
+func (*Resume) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Resume) GetTurn() uint64 {
+	if x != nil {
+		return x.Turn
+	}
+	return 0
 }
 
 // Update is a version that waits for the one before it to reach the cuts.
@@ -429,7 +653,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_ledger_proto_msgTypes[2]
+	mi := &file_ledger_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -441,7 +665,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[2]
+	mi := &file_ledger_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -454,7 +678,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{2}
+	return file_ledger_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Update) GetDeploy() *Signed {
@@ -490,7 +714,7 @@ type Keeper struct {
 
 func (x *Keeper) Reset() {
 	*x = Keeper{}
-	mi := &file_ledger_proto_msgTypes[3]
+	mi := &file_ledger_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -502,7 +726,7 @@ func (x *Keeper) String() string {
 func (*Keeper) ProtoMessage() {}
 
 func (x *Keeper) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[3]
+	mi := &file_ledger_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -515,7 +739,7 @@ func (x *Keeper) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keeper.ProtoReflect.Descriptor instead.
 func (*Keeper) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{3}
+	return file_ledger_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Keeper) GetId() uint64 {
@@ -555,7 +779,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_ledger_proto_msgTypes[4]
+	mi := &file_ledger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -567,7 +791,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[4]
+	mi := &file_ledger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -580,7 +804,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{4}
+	return file_ledger_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Plan) GetInstances() []*Instance {
@@ -644,7 +868,7 @@ type Relay struct {
 
 func (x *Relay) Reset() {
 	*x = Relay{}
-	mi := &file_ledger_proto_msgTypes[5]
+	mi := &file_ledger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -656,7 +880,7 @@ func (x *Relay) String() string {
 func (*Relay) ProtoMessage() {}
 
 func (x *Relay) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[5]
+	mi := &file_ledger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -669,7 +893,7 @@ func (x *Relay) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Relay.ProtoReflect.Descriptor instead.
 func (*Relay) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{5}
+	return file_ledger_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Relay) GetA() string {
@@ -709,7 +933,7 @@ type Instance struct {
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_ledger_proto_msgTypes[6]
+	mi := &file_ledger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +945,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[6]
+	mi := &file_ledger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +958,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{6}
+	return file_ledger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Instance) GetId() uint64 {
@@ -797,7 +1021,7 @@ type Choice struct {
 
 func (x *Choice) Reset() {
 	*x = Choice{}
-	mi := &file_ledger_proto_msgTypes[7]
+	mi := &file_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -809,7 +1033,7 @@ func (x *Choice) String() string {
 func (*Choice) ProtoMessage() {}
 
 func (x *Choice) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[7]
+	mi := &file_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -822,7 +1046,7 @@ func (x *Choice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Choice.ProtoReflect.Descriptor instead.
 func (*Choice) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{7}
+	return file_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Choice) GetPeer() string {
@@ -854,7 +1078,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_ledger_proto_msgTypes[8]
+	mi := &file_ledger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +1090,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[8]
+	mi := &file_ledger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -879,7 +1103,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{8}
+	return file_ledger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Counts) GetIn() uint64 {
@@ -937,7 +1161,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -949,7 +1173,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -962,7 +1186,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{9}
+	return file_ledger_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Position) GetEpoch() uint64 {
@@ -1008,7 +1232,7 @@ type Clock struct {
 
 func (x *Clock) Reset() {
 	*x = Clock{}
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1020,7 +1244,7 @@ func (x *Clock) String() string {
 func (*Clock) ProtoMessage() {}
 
 func (x *Clock) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1033,7 +1257,7 @@ func (x *Clock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clock.ProtoReflect.Descriptor instead.
 func (*Clock) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{10}
+	return file_ledger_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Clock) GetRunning() bool {
@@ -1103,7 +1327,7 @@ type Unit struct {
 
 func (x *Unit) Reset() {
 	*x = Unit{}
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1115,7 +1339,7 @@ func (x *Unit) String() string {
 func (*Unit) ProtoMessage() {}
 
 func (x *Unit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1128,7 +1352,7 @@ func (x *Unit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unit.ProtoReflect.Descriptor instead.
 func (*Unit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{11}
+	return file_ledger_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Unit) GetName() string {
@@ -1234,7 +1458,7 @@ type KeyState struct {
 
 func (x *KeyState) Reset() {
 	*x = KeyState{}
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1246,7 +1470,7 @@ func (x *KeyState) String() string {
 func (*KeyState) ProtoMessage() {}
 
 func (x *KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1259,7 +1483,7 @@ func (x *KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyState.ProtoReflect.Descriptor instead.
 func (*KeyState) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{12}
+	return file_ledger_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *KeyState) GetKey() string {
@@ -1295,7 +1519,7 @@ type Claim struct {
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1307,7 +1531,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1320,7 +1544,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{13}
+	return file_ledger_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Claim) GetIncarnation() string {
@@ -1356,7 +1580,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1368,7 +1592,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1381,7 +1605,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{14}
+	return file_ledger_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Grant) GetUnits() []*Unit {
@@ -1412,13 +1636,14 @@ type Commit struct {
 	Instance      uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"`
 	Number        uint64                 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
 	Changes       []*Change              `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	Rejects       []*Reject              `protobuf:"bytes,5,rep,name=rejects,proto3" json:"rejects,omitempty"` // at the positions that it passes
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Commit) Reset() {
 	*x = Commit{}
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1430,7 +1655,7 @@ func (x *Commit) String() string {
 func (*Commit) ProtoMessage() {}
 
 func (x *Commit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1443,7 +1668,7 @@ func (x *Commit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commit.ProtoReflect.Descriptor instead.
 func (*Commit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{15}
+	return file_ledger_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Commit) GetIncarnation() string {
@@ -1474,6 +1699,13 @@ func (x *Commit) GetChanges() []*Change {
 	return nil
 }
 
+func (x *Commit) GetRejects() []*Reject {
+	if x != nil {
+		return x.Rejects
+	}
+	return nil
+}
+
 // Change is a commit's part for one unit.
 type Change struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1486,7 +1718,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1498,7 +1730,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1511,7 +1743,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{16}
+	return file_ledger_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Change) GetUnit() *Unit {
@@ -1545,7 +1777,7 @@ type Committed struct {
 
 func (x *Committed) Reset() {
 	*x = Committed{}
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1557,7 +1789,7 @@ func (x *Committed) String() string {
 func (*Committed) ProtoMessage() {}
 
 func (x *Committed) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1570,7 +1802,7 @@ func (x *Committed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Committed.ProtoReflect.Descriptor instead.
 func (*Committed) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{17}
+	return file_ledger_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Committed) GetNumber() uint64 {
@@ -1589,7 +1821,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1601,7 +1833,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1614,7 +1846,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{18}
+	return file_ledger_proto_rawDescGZIP(), []int{21}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -1632,7 +1864,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1644,7 +1876,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1657,7 +1889,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{19}
+	return file_ledger_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -1717,7 +1949,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1729,7 +1961,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1742,7 +1974,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{20}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -1801,6 +2033,9 @@ type Entry struct {
 	//	*Entry_End
 	//	*Entry_Cutover
 	//	*Entry_Publish
+	//	*Entry_Halt
+	//	*Entry_Resume
+	//	*Entry_TakeRejects
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1808,7 +2043,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1820,7 +2055,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1833,7 +2068,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{21}
+	return file_ledger_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Entry) GetPeer() string {
@@ -1920,6 +2155,33 @@ func (x *Entry) GetPublish() *Publish {
 	return nil
 }
 
+func (x *Entry) GetHalt() *Halt {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_Halt); ok {
+			return x.Halt
+		}
+	}
+	return nil
+}
+
+func (x *Entry) GetResume() *Resume {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_Resume); ok {
+			return x.Resume
+		}
+	}
+	return nil
+}
+
+func (x *Entry) GetTakeRejects() *TakeRejects {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_TakeRejects); ok {
+			return x.TakeRejects
+		}
+	}
+	return nil
+}
+
 type isEntry_Change interface {
 	isEntry_Change()
 }
@@ -1952,6 +2214,18 @@ type Entry_Publish struct {
 	Publish *Publish `protobuf:"bytes,9,opt,name=publish,proto3,oneof"`
 }
 
+type Entry_Halt struct {
+	Halt *Halt `protobuf:"bytes,10,opt,name=halt,proto3,oneof"`
+}
+
+type Entry_Resume struct {
+	Resume *Resume `protobuf:"bytes,11,opt,name=resume,proto3,oneof"`
+}
+
+type Entry_TakeRejects struct {
+	TakeRejects *TakeRejects `protobuf:"bytes,12,opt,name=take_rejects,json=takeRejects,proto3,oneof"`
+}
+
 func (*Entry_Claim) isEntry_Change() {}
 
 func (*Entry_Commit) isEntry_Change() {}
@@ -1966,6 +2240,12 @@ func (*Entry_Cutover) isEntry_Change() {}
 
 func (*Entry_Publish) isEntry_Change() {}
 
+func (*Entry_Halt) isEntry_Change() {}
+
+func (*Entry_Resume) isEntry_Change() {}
+
+func (*Entry_TakeRejects) isEntry_Change() {}
+
 // Install is a deploy with its code.
 type Install struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1977,7 +2257,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2269,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2282,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -2019,19 +2299,20 @@ func (x *Install) GetCode() map[string][]byte {
 	return nil
 }
 
-// End takes a topology out of the running state.
+// End takes a topology out of the running state, or concludes its Halt.
 type End struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	State         State                  `protobuf:"varint,1,opt,name=state,proto3,enum=wlsp2p.v1.State" json:"state,omitempty"`
 	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	Retired       map[string]*Counts     `protobuf:"bytes,3,rep,name=retired,proto3" json:"retired,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	IfDrained     bool                   `protobuf:"varint,4,opt,name=if_drained,json=ifDrained,proto3" json:"if_drained,omitempty"` // it holds only if every lane is empty
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2043,7 +2324,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2056,7 +2337,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23}
+	return file_ledger_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *End) GetState() State {
@@ -2080,6 +2361,13 @@ func (x *End) GetRetired() map[string]*Counts {
 	return nil
 }
 
+func (x *End) GetIfDrained() bool {
+	if x != nil {
+		return x.IfDrained
+	}
+	return false
+}
+
 // Cutover starts the waiting version although the old one cannot reach the cuts.
 type Cutover struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2089,7 +2377,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2101,7 +2389,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2114,7 +2402,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24}
+	return file_ledger_proto_rawDescGZIP(), []int{27}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -2128,7 +2416,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2428,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2153,7 +2441,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{25}
+	return file_ledger_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Publish) GetOperator() string {
@@ -2176,7 +2464,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"\fledger.proto\x12\twlsp2p.v1\x1a\n" +
 	"lane.proto\x1a\n" +
-	"peer.proto\"\xed\x01\n" +
+	"peer.proto\x1a\rrejects.proto\"\xed\x01\n" +
 	"\x06Deploy\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -2187,7 +2475,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"created_ms\x18\b \x01(\x03R\tcreatedMs\x12\x18\n" +
 	"\afounder\x18\x06 \x01(\tR\afounder\x12\x12\n" +
-	"\x04base\x18\t \x01(\tR\x04base\"\xef\x04\n" +
+	"\x04base\x18\t \x01(\tR\x04base\"\xd3\x05\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -2208,11 +2496,28 @@ const file_ledger_proto_rawDesc = "" +
 	"\akeepers\x18\x0e \x03(\v2\x11.wlsp2p.v1.KeeperR\akeepers\x12\x1f\n" +
 	"\vlast_keeper\x18\x0f \x01(\x04R\n" +
 	"lastKeeper\x12\x1c\n" +
-	"\tpublished\x18\x10 \x03(\tR\tpublished\x123\n" +
+	"\tpublished\x18\x10 \x03(\tR\tpublished\x12\x12\n" +
+	"\x04turn\x18\x11 \x01(\x04R\x04turn\x12#\n" +
+	"\x04halt\x18\x12 \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x12)\n" +
+	"\x06halted\x18\x13 \x01(\v2\x11.wlsp2p.v1.HaltedR\x06halted\x123\n" +
 	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x1a9\n" +
 	"\vBirthsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xbb\x01\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"n\n" +
+	"\x04Halt\x12\x12\n" +
+	"\x04turn\x18\x01 \x01(\x04R\x04turn\x12*\n" +
+	"\aoutcome\x18\x02 \x01(\x0e2\x10.wlsp2p.v1.StateR\aoutcome\x12\x10\n" +
+	"\x03now\x18\x03 \x01(\bR\x03now\x12\x14\n" +
+	"\x05force\x18\x04 \x01(\bR\x05force\"\x92\x01\n" +
+	"\x06Halted\x12\x12\n" +
+	"\x04turn\x18\x01 \x01(\x04R\x04turn\x12\x18\n" +
+	"\arefused\x18\x02 \x01(\bR\arefused\x12\x12\n" +
+	"\x04owed\x18\x03 \x01(\x04R\x04owed\x12\x18\n" +
+	"\arejects\x18\x04 \x01(\x04R\arejects\x12\x12\n" +
+	"\x04keys\x18\x05 \x01(\x04R\x04keys\x12\x18\n" +
+	"\awindows\x18\x06 \x01(\x04R\awindows\"\x1c\n" +
+	"\x06Resume\x12\x12\n" +
+	"\x04turn\x18\x01 \x01(\x04R\x04turn\"\xbb\x01\n" +
 	"\x06Update\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12/\n" +
 	"\x04cuts\x18\x02 \x03(\v2\x1b.wlsp2p.v1.Update.CutsEntryR\x04cuts\x12\x1c\n" +
@@ -2316,12 +2621,13 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05Grant\x12%\n" +
 	"\x05units\x18\x01 \x03(\v2\x0f.wlsp2p.v1.UnitR\x05units\x12\x1b\n" +
 	"\tcaught_up\x18\x02 \x01(\bR\bcaughtUp\x12'\n" +
-	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\x8b\x01\n" +
+	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\xb8\x01\n" +
 	"\x06Commit\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
 	"\x06number\x18\x03 \x01(\x04R\x06number\x12+\n" +
-	"\achanges\x18\x04 \x03(\v2\x11.wlsp2p.v1.ChangeR\achanges\"\x84\x01\n" +
+	"\achanges\x18\x04 \x03(\v2\x11.wlsp2p.v1.ChangeR\achanges\x12+\n" +
+	"\arejects\x18\x05 \x03(\v2\x11.wlsp2p.v1.RejectR\arejects\"\x84\x01\n" +
 	"\x06Change\x12#\n" +
 	"\x04unit\x18\x01 \x01(\v2\x0f.wlsp2p.v1.UnitR\x04unit\x12'\n" +
 	"\x04keys\x18\x02 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12,\n" +
@@ -2347,7 +2653,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\fR\x06cursor\x12\x12\n" +
 	"\x04code\x18\x04 \x01(\fR\x04code\x12'\n" +
 	"\x04keys\x18\x05 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12+\n" +
-	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xef\x02\n" +
+	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\x80\x04\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\x04R\x04base\x12(\n" +
@@ -2357,18 +2663,24 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06replan\x18\x06 \x01(\v2\x0f.wlsp2p.v1.PlanH\x00R\x06replan\x12\"\n" +
 	"\x03end\x18\a \x01(\v2\x0e.wlsp2p.v1.EndH\x00R\x03end\x12.\n" +
 	"\acutover\x18\b \x01(\v2\x12.wlsp2p.v1.CutoverH\x00R\acutover\x12.\n" +
-	"\apublish\x18\t \x01(\v2\x12.wlsp2p.v1.PublishH\x00R\apublishB\b\n" +
+	"\apublish\x18\t \x01(\v2\x12.wlsp2p.v1.PublishH\x00R\apublish\x12%\n" +
+	"\x04halt\x18\n" +
+	" \x01(\v2\x0f.wlsp2p.v1.HaltH\x00R\x04halt\x12+\n" +
+	"\x06resume\x18\v \x01(\v2\x11.wlsp2p.v1.ResumeH\x00R\x06resume\x12;\n" +
+	"\ftake_rejects\x18\f \x01(\v2\x16.wlsp2p.v1.TakeRejectsH\x00R\vtakeRejectsB\b\n" +
 	"\x06change\"\x9f\x01\n" +
 	"\aInstall\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x120\n" +
 	"\x04code\x18\x02 \x03(\v2\x1c.wlsp2p.v1.Install.CodeEntryR\x04code\x1a7\n" +
 	"\tCodeEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xcb\x01\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xea\x01\n" +
 	"\x03End\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x125\n" +
-	"\aretired\x18\x03 \x03(\v2\x1b.wlsp2p.v1.End.RetiredEntryR\aretired\x1aM\n" +
+	"\aretired\x18\x03 \x03(\v2\x1b.wlsp2p.v1.End.RetiredEntryR\aretired\x12\x1d\n" +
+	"\n" +
+	"if_drained\x18\x04 \x01(\bR\tifDrained\x1aM\n" +
 	"\fRetiredEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x05value:\x028\x01\"\t\n" +
@@ -2397,97 +2709,109 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_ledger_proto_goTypes = []any{
-	(State)(0),        // 0: wlsp2p.v1.State
-	(Load_Part)(0),    // 1: wlsp2p.v1.Load.Part
-	(*Deploy)(nil),    // 2: wlsp2p.v1.Deploy
-	(*Head)(nil),      // 3: wlsp2p.v1.Head
-	(*Update)(nil),    // 4: wlsp2p.v1.Update
-	(*Keeper)(nil),    // 5: wlsp2p.v1.Keeper
-	(*Plan)(nil),      // 6: wlsp2p.v1.Plan
-	(*Relay)(nil),     // 7: wlsp2p.v1.Relay
-	(*Instance)(nil),  // 8: wlsp2p.v1.Instance
-	(*Choice)(nil),    // 9: wlsp2p.v1.Choice
-	(*Counts)(nil),    // 10: wlsp2p.v1.Counts
-	(*Position)(nil),  // 11: wlsp2p.v1.Position
-	(*Clock)(nil),     // 12: wlsp2p.v1.Clock
-	(*Unit)(nil),      // 13: wlsp2p.v1.Unit
-	(*KeyState)(nil),  // 14: wlsp2p.v1.KeyState
-	(*Claim)(nil),     // 15: wlsp2p.v1.Claim
-	(*Grant)(nil),     // 16: wlsp2p.v1.Grant
-	(*Commit)(nil),    // 17: wlsp2p.v1.Commit
-	(*Change)(nil),    // 18: wlsp2p.v1.Change
-	(*Committed)(nil), // 19: wlsp2p.v1.Committed
-	(*Fenced)(nil),    // 20: wlsp2p.v1.Fenced
-	(*Load)(nil),      // 21: wlsp2p.v1.Load
-	(*Page)(nil),      // 22: wlsp2p.v1.Page
-	(*Entry)(nil),     // 23: wlsp2p.v1.Entry
-	(*Install)(nil),   // 24: wlsp2p.v1.Install
-	(*End)(nil),       // 25: wlsp2p.v1.End
-	(*Cutover)(nil),   // 26: wlsp2p.v1.Cutover
-	(*Publish)(nil),   // 27: wlsp2p.v1.Publish
-	nil,               // 28: wlsp2p.v1.Head.BirthsEntry
-	nil,               // 29: wlsp2p.v1.Update.CutsEntry
-	nil,               // 30: wlsp2p.v1.Plan.ChoicesEntry
-	nil,               // 31: wlsp2p.v1.Plan.PinsEntry
-	nil,               // 32: wlsp2p.v1.Plan.RetiredEntry
-	nil,               // 33: wlsp2p.v1.Unit.InputsEntry
-	nil,               // 34: wlsp2p.v1.Unit.ClocksEntry
-	nil,               // 35: wlsp2p.v1.Install.CodeEntry
-	nil,               // 36: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),    // 37: wlsp2p.v1.Signed
-	(*Watermark)(nil), // 38: wlsp2p.v1.Watermark
-	(*Records)(nil),   // 39: wlsp2p.v1.Records
+	(State)(0),          // 0: wlsp2p.v1.State
+	(Load_Part)(0),      // 1: wlsp2p.v1.Load.Part
+	(*Deploy)(nil),      // 2: wlsp2p.v1.Deploy
+	(*Head)(nil),        // 3: wlsp2p.v1.Head
+	(*Halt)(nil),        // 4: wlsp2p.v1.Halt
+	(*Halted)(nil),      // 5: wlsp2p.v1.Halted
+	(*Resume)(nil),      // 6: wlsp2p.v1.Resume
+	(*Update)(nil),      // 7: wlsp2p.v1.Update
+	(*Keeper)(nil),      // 8: wlsp2p.v1.Keeper
+	(*Plan)(nil),        // 9: wlsp2p.v1.Plan
+	(*Relay)(nil),       // 10: wlsp2p.v1.Relay
+	(*Instance)(nil),    // 11: wlsp2p.v1.Instance
+	(*Choice)(nil),      // 12: wlsp2p.v1.Choice
+	(*Counts)(nil),      // 13: wlsp2p.v1.Counts
+	(*Position)(nil),    // 14: wlsp2p.v1.Position
+	(*Clock)(nil),       // 15: wlsp2p.v1.Clock
+	(*Unit)(nil),        // 16: wlsp2p.v1.Unit
+	(*KeyState)(nil),    // 17: wlsp2p.v1.KeyState
+	(*Claim)(nil),       // 18: wlsp2p.v1.Claim
+	(*Grant)(nil),       // 19: wlsp2p.v1.Grant
+	(*Commit)(nil),      // 20: wlsp2p.v1.Commit
+	(*Change)(nil),      // 21: wlsp2p.v1.Change
+	(*Committed)(nil),   // 22: wlsp2p.v1.Committed
+	(*Fenced)(nil),      // 23: wlsp2p.v1.Fenced
+	(*Load)(nil),        // 24: wlsp2p.v1.Load
+	(*Page)(nil),        // 25: wlsp2p.v1.Page
+	(*Entry)(nil),       // 26: wlsp2p.v1.Entry
+	(*Install)(nil),     // 27: wlsp2p.v1.Install
+	(*End)(nil),         // 28: wlsp2p.v1.End
+	(*Cutover)(nil),     // 29: wlsp2p.v1.Cutover
+	(*Publish)(nil),     // 30: wlsp2p.v1.Publish
+	nil,                 // 31: wlsp2p.v1.Head.BirthsEntry
+	nil,                 // 32: wlsp2p.v1.Update.CutsEntry
+	nil,                 // 33: wlsp2p.v1.Plan.ChoicesEntry
+	nil,                 // 34: wlsp2p.v1.Plan.PinsEntry
+	nil,                 // 35: wlsp2p.v1.Plan.RetiredEntry
+	nil,                 // 36: wlsp2p.v1.Unit.InputsEntry
+	nil,                 // 37: wlsp2p.v1.Unit.ClocksEntry
+	nil,                 // 38: wlsp2p.v1.Install.CodeEntry
+	nil,                 // 39: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),      // 40: wlsp2p.v1.Signed
+	(*Watermark)(nil),   // 41: wlsp2p.v1.Watermark
+	(*Reject)(nil),      // 42: wlsp2p.v1.Reject
+	(*Records)(nil),     // 43: wlsp2p.v1.Records
+	(*TakeRejects)(nil), // 44: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
-	37, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
-	4,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
+	40, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	7,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
-	6,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
-	5,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
-	28, // 5: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
-	37, // 6: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	29, // 7: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
-	8,  // 8: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	30, // 9: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	31, // 10: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	32, // 11: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
-	7,  // 12: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	38, // 13: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	33, // 14: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
-	10, // 15: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	34, // 16: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
-	13, // 17: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
-	14, // 18: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
-	18, // 19: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	13, // 20: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
-	14, // 21: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	39, // 22: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 23: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	14, // 24: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	18, // 25: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	15, // 26: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	17, // 27: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	24, // 28: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	6,  // 29: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	25, // 30: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	26, // 31: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	27, // 32: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	37, // 33: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	35, // 34: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 35: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	36, // 36: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	9,  // 37: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	10, // 38: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	11, // 39: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	12, // 40: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	10, // 41: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	9,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
+	8,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
+	4,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
+	5,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
+	31, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	0,  // 8: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
+	40, // 9: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	32, // 10: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	11, // 11: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
+	33, // 12: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	34, // 13: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	35, // 14: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	10, // 15: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
+	41, // 16: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	36, // 17: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	13, // 18: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
+	37, // 19: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	16, // 20: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
+	17, // 21: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
+	21, // 22: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
+	42, // 23: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
+	16, // 24: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
+	17, // 25: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
+	43, // 26: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	1,  // 27: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	17, // 28: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	21, // 29: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	18, // 30: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	20, // 31: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	27, // 32: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	9,  // 33: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	28, // 34: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	29, // 35: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	30, // 36: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	4,  // 37: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
+	6,  // 38: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
+	44, // 39: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	40, // 40: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	38, // 41: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 42: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	39, // 43: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	12, // 44: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	13, // 45: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	14, // 46: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	15, // 47: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	13, // 48: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	49, // [49:49] is the sub-list for method output_type
+	49, // [49:49] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -2497,8 +2821,9 @@ func file_ledger_proto_init() {
 	}
 	file_lane_proto_init()
 	file_peer_proto_init()
-	file_ledger_proto_msgTypes[4].OneofWrappers = []any{}
-	file_ledger_proto_msgTypes[21].OneofWrappers = []any{
+	file_rejects_proto_init()
+	file_ledger_proto_msgTypes[7].OneofWrappers = []any{}
+	file_ledger_proto_msgTypes[24].OneofWrappers = []any{
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
 		(*Entry_Install)(nil),
@@ -2506,6 +2831,9 @@ func file_ledger_proto_init() {
 		(*Entry_End)(nil),
 		(*Entry_Cutover)(nil),
 		(*Entry_Publish)(nil),
+		(*Entry_Halt)(nil),
+		(*Entry_Resume)(nil),
+		(*Entry_TakeRejects)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2513,7 +2841,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   35,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

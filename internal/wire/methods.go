@@ -78,3 +78,33 @@ func (c *Counts) Plus(d *Counts) *Counts {
 
 // Word returns s as users read it.
 func (s State) Word() string { return strings.ToLower(strings.TrimPrefix(s.String(), "STATE_")) }
+
+// Pauses reports whether h, which may be nil, holds sources, timers and clocks still.
+func (h *Halt) Pauses() bool { return h != nil && h.Outcome != State_STATE_FINISHED }
+
+// Closes reports whether h, which may be nil, ends the live sources.
+func (h *Halt) Closes() bool { return h.GetOutcome() == State_STATE_FINISHED }
+
+// Total returns how many rejects are kept.
+func (t *RejectTotals) Total() (n uint64) {
+	for _, count := range t.GetCounts() {
+		n += count
+	}
+	return n
+}
+
+// rejectOverhead makes limits in bytes bound the number of rejects too.
+const rejectOverhead = 128
+
+// Size is the memory or disk that r accounts for, in bytes.
+func (r *Reject) Size() int {
+	return len(r.Data) + len(r.Cause) + len(r.Meta) + len(r.Unread.GetContext()) + rejectOverhead
+}
+
+// SizeOf is the memory that rejects account for, in bytes.
+func SizeOf(rejects []*Reject) (bytes int) {
+	for _, r := range rejects {
+		bytes += r.Size()
+	}
+	return bytes
+}

@@ -96,6 +96,7 @@ type Brief struct {
 	Instances     []*Instance            `protobuf:"bytes,5,rep,name=instances,proto3" json:"instances,omitempty"`
 	Updating      bool                   `protobuf:"varint,6,opt,name=updating,proto3" json:"updating,omitempty"`
 	Cuts          map[string]uint64      `protobuf:"bytes,7,rep,name=cuts,proto3" json:"cuts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by lane, while updating
+	Halt          *Halt                  `protobuf:"bytes,8,opt,name=halt,proto3" json:"halt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -179,6 +180,13 @@ func (x *Brief) GetCuts() map[string]uint64 {
 	return nil
 }
 
+func (x *Brief) GetHalt() *Halt {
+	if x != nil {
+		return x.Halt
+	}
+	return nil
+}
+
 // Stage is one stage of a compiled graph.
 type Stage struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -190,8 +198,10 @@ type Stage struct {
 	// One of these, if the tab has an instance of the stage.
 	Script        *Script `protobuf:"bytes,6,opt,name=script,proto3" json:"script,omitempty"`
 	Sensor        *Sensor `protobuf:"bytes,7,opt,name=sensor,proto3" json:"sensor,omitempty"`
-	Timed         bool    `protobuf:"varint,8,opt,name=timed,proto3" json:"timed,omitempty"`                                   // a window waits for its watermarks
-	SetsPriority  bool    `protobuf:"varint,9,opt,name=sets_priority,json=setsPriority,proto3" json:"sets_priority,omitempty"` // the topology's priority follows its output
+	Timed         bool    `protobuf:"varint,8,opt,name=timed,proto3" json:"timed,omitempty"`                                    // a window waits for its watermarks
+	SetsPriority  bool    `protobuf:"varint,9,opt,name=sets_priority,json=setsPriority,proto3" json:"sets_priority,omitempty"`  // the topology's priority follows its output
+	KeepsRejects  bool    `protobuf:"varint,10,opt,name=keeps_rejects,json=keepsRejects,proto3" json:"keeps_rejects,omitempty"` // under `on_error: keep`
+	Step          bool    `protobuf:"varint,11,opt,name=step,proto3" json:"step,omitempty"`                                     // it is a part of a query
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -285,6 +295,20 @@ func (x *Stage) GetTimed() bool {
 func (x *Stage) GetSetsPriority() bool {
 	if x != nil {
 		return x.SetsPriority
+	}
+	return false
+}
+
+func (x *Stage) GetKeepsRejects() bool {
+	if x != nil {
+		return x.KeepsRejects
+	}
+	return false
+}
+
+func (x *Stage) GetStep() bool {
+	if x != nil {
+		return x.Step
 	}
 	return false
 }
@@ -759,7 +783,7 @@ var File_tab_proto protoreflect.FileDescriptor
 
 const file_tab_proto_rawDesc = "" +
 	"\n" +
-	"\ttab.proto\x12\twlsp2p.v1\x1a\fkeeper.proto\x1a\fledger.proto\"\xc5\x02\n" +
+	"\ttab.proto\x12\twlsp2p.v1\x1a\fkeeper.proto\x1a\fledger.proto\"\xea\x02\n" +
 	"\x05Brief\x12,\n" +
 	"\alisting\x18\x01 \x01(\v2\x12.wlsp2p.v1.ListingR\alisting\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x04R\x05round\x12\x16\n" +
@@ -767,10 +791,11 @@ const file_tab_proto_rawDesc = "" +
 	"\x06stages\x18\x04 \x03(\v2\x10.wlsp2p.v1.StageR\x06stages\x121\n" +
 	"\tinstances\x18\x05 \x03(\v2\x13.wlsp2p.v1.InstanceR\tinstances\x12\x1a\n" +
 	"\bupdating\x18\x06 \x01(\bR\bupdating\x12.\n" +
-	"\x04cuts\x18\a \x03(\v2\x1a.wlsp2p.v1.Brief.CutsEntryR\x04cuts\x1a7\n" +
+	"\x04cuts\x18\a \x03(\v2\x1a.wlsp2p.v1.Brief.CutsEntryR\x04cuts\x12#\n" +
+	"\x04halt\x18\b \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x1a7\n" +
 	"\tCutsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xc9\x03\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x82\x04\n" +
 	"\x05Stage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.wlsp2p.v1.Stage.KindR\x04kind\x12\x1e\n" +
@@ -782,7 +807,10 @@ const file_tab_proto_rawDesc = "" +
 	"\x06script\x18\x06 \x01(\v2\x11.wlsp2p.v1.ScriptR\x06script\x12)\n" +
 	"\x06sensor\x18\a \x01(\v2\x11.wlsp2p.v1.SensorR\x06sensor\x12\x14\n" +
 	"\x05timed\x18\b \x01(\bR\x05timed\x12#\n" +
-	"\rsets_priority\x18\t \x01(\bR\fsetsPriority\"\x90\x01\n" +
+	"\rsets_priority\x18\t \x01(\bR\fsetsPriority\x12#\n" +
+	"\rkeeps_rejects\x18\n" +
+	" \x01(\bR\fkeepsRejects\x12\x12\n" +
+	"\x04step\x18\v \x01(\bR\x04step\"\x90\x01\n" +
 	"\x04Kind\x12\x0f\n" +
 	"\vKIND_SOURCE\x10\x00\x12\x12\n" +
 	"\x0eKIND_STATELESS\x10\x01\x12\x0e\n" +
@@ -855,24 +883,26 @@ var file_tab_proto_goTypes = []any{
 	nil,              // 11: wlsp2p.v1.Brief.CutsEntry
 	(*Listing)(nil),  // 12: wlsp2p.v1.Listing
 	(*Instance)(nil), // 13: wlsp2p.v1.Instance
+	(*Halt)(nil),     // 14: wlsp2p.v1.Halt
 }
 var file_tab_proto_depIdxs = []int32{
 	12, // 0: wlsp2p.v1.Brief.listing:type_name -> wlsp2p.v1.Listing
 	2,  // 1: wlsp2p.v1.Brief.stages:type_name -> wlsp2p.v1.Stage
 	13, // 2: wlsp2p.v1.Brief.instances:type_name -> wlsp2p.v1.Instance
 	11, // 3: wlsp2p.v1.Brief.cuts:type_name -> wlsp2p.v1.Brief.CutsEntry
-	0,  // 4: wlsp2p.v1.Stage.kind:type_name -> wlsp2p.v1.Stage.Kind
-	3,  // 5: wlsp2p.v1.Stage.hops:type_name -> wlsp2p.v1.Hop
-	4,  // 6: wlsp2p.v1.Stage.script:type_name -> wlsp2p.v1.Script
-	5,  // 7: wlsp2p.v1.Stage.sensor:type_name -> wlsp2p.v1.Sensor
-	12, // 8: wlsp2p.v1.Hosting.listing:type_name -> wlsp2p.v1.Listing
-	12, // 9: wlsp2p.v1.Dismiss.listing:type_name -> wlsp2p.v1.Listing
-	10, // 10: wlsp2p.v1.Showing.view:type_name -> wlsp2p.v1.View
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 4: wlsp2p.v1.Brief.halt:type_name -> wlsp2p.v1.Halt
+	0,  // 5: wlsp2p.v1.Stage.kind:type_name -> wlsp2p.v1.Stage.Kind
+	3,  // 6: wlsp2p.v1.Stage.hops:type_name -> wlsp2p.v1.Hop
+	4,  // 7: wlsp2p.v1.Stage.script:type_name -> wlsp2p.v1.Script
+	5,  // 8: wlsp2p.v1.Stage.sensor:type_name -> wlsp2p.v1.Sensor
+	12, // 9: wlsp2p.v1.Hosting.listing:type_name -> wlsp2p.v1.Listing
+	12, // 10: wlsp2p.v1.Dismiss.listing:type_name -> wlsp2p.v1.Listing
+	10, // 11: wlsp2p.v1.Showing.view:type_name -> wlsp2p.v1.View
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_tab_proto_init() }

@@ -18,6 +18,7 @@ const drawings = {
   invite: "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h1.5v2h2.5v2M9.5 13.5h1",
   edit: "m3 13 .7-3 7-7L13 5.3l-7 7zM9.3 4.4l2.3 2.3",
   stop: "M4 4h8v8H4z",
+  start: "M5 3.5v9L12.5 8z",
   close: "m4 4 8 8M12 4l-8 8",
   warn: "M8 2.5 14 13H2zM8 6.7v2.6M8 11.2v.01",
   check: "m3 8.5 3.2 3L13 4.5",

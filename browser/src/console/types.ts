@@ -35,6 +35,9 @@ export interface Status {
   order: string[];
   warnings: string[];
   bottleneck: string;
+  rejects: number;
+  owed: number;
+  draining?: boolean;
   utility_detail?: { now: number; best: number; delay_ms: number; path: string[]; why: string };
 }
 
@@ -54,6 +57,7 @@ export interface Operator extends Health {
   out: number;
   errors: number;
   late: number;
+  rejects: number;
   instances: ({ peer: string; workers: number; in: number } & Health)[];
   of?: string;
   manual?: Placement;
@@ -105,6 +109,20 @@ export interface MeshEvent {
 export interface Glimpse {
   records: string[];
   skipped: number;
+}
+
+export interface Reject {
+  operator: string;
+  time: string;
+  error: string;
+  record: unknown;
+  count: number;
+}
+
+export interface Taken {
+  taken: number;
+  left: number;
+  obstacles: string[];
 }
 
 export interface Sources {

@@ -4,9 +4,10 @@
 
 import { Outbox } from "../lane/outbox.ts";
 import { pack } from "../lane/records.ts";
+import { sizeOfRejects } from "../lane/rejects.ts";
 import type { Address } from "../mail.ts";
 import type { Report } from "../wire/control.ts";
-import { Ack, Receipt } from "../wire/lane.ts";
+import { Ack, Receipt, type Reject } from "../wire/lane.ts";
 import { Change, Commit, Committed, Counts, Unit } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
 import type { Context, Kind } from "./context.ts";
@@ -27,6 +28,9 @@ export abstract class Holding implements Kind {
   protected readonly outbox: Outbox;
   /** Since the last commit was made. */
   protected changed = false;
+  /** For the next commit. */
+  #rejects: Reject[] = [];
+  #rejectBytes = 0;
   #number = 0;
   /** Under way. */
   #commit?: Commit;
@@ -56,6 +60,11 @@ export abstract class Holding implements Kind {
   /** Whether the ledger has all that has been done. */
   protected get settled(): boolean {
     return !this.changed && !this.#commit;
+  }
+
+  /** Whether the next commit has so many rejects that work must wait for it. */
+  protected get crowded(): boolean {
+    return this.#rejectBytes >= this.context.limits.outbox;
   }
 
   get wake(): number {
@@ -90,7 +99,9 @@ export abstract class Holding implements Kind {
     this.#pump();
     if (!this.changed || this.#commit) return;
     this.changed = false;
-    this.#commit = { $type: Commit.$type, ...this.context.name, number: ++this.#number, changes: this.changes() };
+    const contents = { changes: this.changes(), rejects: this.#rejects };
+    this.#commit = { $type: Commit.$type, ...this.context.name, number: ++this.#number, ...contents };
+    [this.#rejects, this.#rejectBytes] = [[], 0];
     this.context.ask(this.#commit);
   }
 
@@ -125,6 +136,12 @@ export abstract class Holding implements Kind {
     for (const [n, origin] of this.outbox.origins.entries()) origin.release(changes[n].unit?.next ?? 0);
     this.#commit = undefined;
     this.context.answered();
+  }
+
+  /** Puts rejects into the next commit, which must also hold the positions that pass them. */
+  protected setAside(rejects: readonly Reject[]): void {
+    for (const reject of rejects) this.#rejects.push(reject);
+    this.#rejectBytes += sizeOfRejects(rejects);
   }
 
   /** Marks the units as ended, and ends their lanes. */

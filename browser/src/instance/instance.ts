@@ -122,7 +122,8 @@ export class Instance {
     this.#kind.describe(report);
 
     const last = this.#reported;
-    const urgent = final || !last || report.ready !== last.ready || failure !== last.failure;
+    const urgent =
+      final || !last || report.ready !== last.ready || failure !== last.failure || report.halted !== last.halted;
     this.#unreported =
       urgent ||
       failure !== "" ||

@@ -12,10 +12,10 @@ import { timeOf } from "../lane/watermark.ts";
 import type { Address } from "../mail.ts";
 import { Probe, Watermark } from "../wire/lane.ts";
 import { type Change, Clock, type Commit, type Position } from "../wire/ledger.ts";
-import type { Call, Hook, KeyState, Result } from "../work.ts";
+import { type Call, errorsPort, type Hook, type KeyState, type Result } from "../work.ts";
 import type { Context } from "./context.ts";
 import { type Granted, Holding } from "./holding.ts";
-import { callOn, noResult, tooMuch } from "./jobs.ts";
+import { callOn, noResult, rejectOf, tooMuch } from "./jobs.ts";
 import { type KeyStore, keySize } from "./keystore.ts";
 import type { Input, Ran } from "./messages.ts";
 import { count } from "./viewers.ts";
@@ -74,12 +74,12 @@ export class Keyed extends Holding {
   }
 
   protected get due(): number {
-    return this.#free && !this.context.place.updating ? this.keys.nextTimer : Infinity;
+    return this.#free && !this.context.place.still ? this.keys.nextTimer : Infinity;
   }
 
   /** Whether there is no room for more output. During an update there must be. */
   get #blocked(): boolean {
-    return this.outbox.full && !this.context.place.updating;
+    return (this.outbox.full && !this.context.place.updating) || this.crowded;
   }
 
   /** Whether a job may start. */
@@ -104,14 +104,14 @@ export class Keyed extends Holding {
     const { now, place } = this.context;
     while (this.#free) {
       const { pending, ended } = this.#inbox;
-      const due = place.updating || ended || (this.#timersRan && pending) ? [] : this.keys.due(now, this.#limit);
-      if (this.context.stage.timed) this.#passTime(!place.updating && !ended);
+      const due = place.still || ended || (this.#timersRan && pending) ? [] : this.keys.due(now, this.#limit);
+      if (this.context.stage.timed) this.#passTime(!place.still && !ended);
       this.#timersRan = due.length > 0;
       if (due.length > 0) {
         this.#start(this.#keyJob("timer", due));
       } else if (pending) {
         this.#start(this.#recordJob(this.#inbox.peek(this.#limit)));
-      } else if (!ended || place.updating) {
+      } else if (!ended || place.still) {
         return;
       } else if (this.keys.size > 0) {
         if (this.#finishing.length === 0) this.#finishing = this.keys.sorted();
@@ -293,6 +293,7 @@ export class Keyed extends Holding {
       const { key, time, meta } = job.calls[call];
       const output = { data, offset: 0, time, port, meta };
       count(this.units[job.units[key]].counts, output);
+      if (port === errorsPort && context.stage.keepsRejects) this.setAside([rejectOf(context, job.calls[call], data)]);
       if (read) this.outbox.origins[job.units[key]].append(output);
       return output;
     });
@@ -303,7 +304,7 @@ export class Keyed extends Holding {
   }
 
   #advance(run: Run): void {
-    this.#inbox.advance(run);
+    this.setAside(this.#inbox.advance(run));
     for (const unit of this.units) {
       if (comparePositions(run.to, positionIn(unit, run.lane)) > 0) unit.inputs.set(run.lane, run.to);
     }

@@ -1,16 +1,17 @@
 // Runs batches on several workers at once, and passes them on in the order they
 // came. It promises nothing: origins send again whatever it drops or dies with.
 
-import { admit, type Batch, batchSize, forward, maxWaiting, split } from "../lane/batch.ts";
+import { admit, type Batch, batchSize, contentsOf, forward, maxWaiting, split } from "../lane/batch.ts";
 import { sizeOf } from "../lane/records.ts";
+import { withRejects } from "../lane/rejects.ts";
 import { Spans } from "../lane/spans.ts";
 import type { Address } from "../mail.ts";
 import type { Report } from "../wire/control.ts";
-import { Receipt } from "../wire/lane.ts";
+import { Receipt, type Reject } from "../wire/lane.ts";
 import { Counts } from "../wire/ledger.ts";
-import type { Item } from "../work.ts";
+import { errorsPort, type Item } from "../work.ts";
 import type { Context, Kind } from "./context.ts";
-import { callOn, noResult, tooMuch } from "./jobs.ts";
+import { callOn, noResult, rejectOf, tooMuch } from "./jobs.ts";
 import type { Input, Ran } from "./messages.ts";
 import { count } from "./viewers.ts";
 
@@ -118,17 +119,23 @@ export class Stateless implements Kind {
       }
       [done, head.batch] = split(done, stop);
       head.job = head.ran = undefined;
-      this.#bytes -= sizeOf(done.records);
+      this.#bytes -= contentsOf(done);
     } else {
       this.#queue.shift();
       this.#bytes -= batchSize(done);
     }
 
     const outputs: Item[] = [];
+    const rejects: Reject[] = [];
     for (const { call, data, port } of result.outputs) {
       if (call >= done.records.length) break;
       const { offset, time, meta } = done.records[call];
       outputs.push({ data, offset, time, port, meta });
+      if (port !== errorsPort || !context.stage.keepsRejects) continue;
+      const last = rejects.at(-1);
+      const at = { lane: done.lane, epoch: done.epoch, offset, hop: done.hop };
+      const reject = rejectOf(context, callOn(done.records[call], head.input, 0), data);
+      rejects.push({ ...reject, ...at, index: last?.offset === offset ? last.index + 1 : 0 });
     }
     if (this.#firstTime(done)) {
       this.#counts.in += done.records.length;
@@ -139,7 +146,7 @@ export class Stateless implements Kind {
       context.meter.emit(outputs, false); // it has counted the calls, and the two make a ratio
     }
     const { place, id: sender, post } = context;
-    forward(place, sender, { ...done, records: outputs }, post);
+    forward(place, sender, withRejects({ ...done, records: outputs }, rejects), post);
     const origin = place.holder(done.lane);
     if (!origin) return;
     const { lane, epoch, from, to, hop } = done;

@@ -8,6 +8,7 @@ import type { Item } from "../work.ts";
 import { keyOf, partitionOf } from "./keys.ts";
 import { anyPort, type Hop, Kind, type Placement, type Stage } from "./placement.ts";
 import { before, Malformed, maxNumber, pack, sizeOf, unpack } from "./records.ts";
+import { landRetries, sizeOfRejects, soundRejects, splitRejects } from "./rejects.ts";
 
 /** A batch with its records unpacked. Instances in one tab pass it as it is. */
 export interface Batch extends Readonly<Omit<Packed, "$type" | "records">> {
@@ -32,7 +33,11 @@ export const maxWaiting = 8192;
 const maxHops = 8192;
 
 /** The memory that a batch accounts for. Empty ones count too. */
-export const batchSize = (batch: Batch): number => sizeOf(batch.records) + 256;
+export const batchSize = (batch: Batch): number => contentsOf(batch) + 256;
+
+/** The part of a batch's size that split divides. */
+export const contentsOf = ({ records, rejects, retries }: Batch): number =>
+  sizeOf(records) + sizeOfRejects(rejects) + sizeOfRejects(retries);
 
 export const packBatch = (batch: Batch): Packed => ({ ...batch, $type: Packed.$type, records: pack(batch.records) });
 
@@ -47,15 +52,20 @@ export function unpackBatch(packed: Packed): Batch {
   if (via.size > maxHops || Math.max(epoch, to, revision, time, ...via.values()) > maxNumber) {
     throw new Malformed("a batch's numbers are out of range");
   }
+  if (!soundRejects(packed.rejects, packed) || !soundRejects(packed.retries, packed)) {
+    throw new Malformed("a batch holds a bad reject");
+  }
   return { ...packed, $type: "batch", records };
 }
 
 /** Cuts a batch before an offset, which must lie inside it. */
 export function split(batch: Batch, at: number): [Batch, Batch] {
   const n = before(batch.records, at);
+  const [rejects, retries] = [splitRejects(batch.rejects, at), splitRejects(batch.retries, at)];
+  const first = { records: batch.records.slice(0, n), rejects: rejects[0], retries: retries[0] };
   return [
-    { ...batch, to: at, end: false, watermark: undefined, records: batch.records.slice(0, n) },
-    { ...batch, from: at, records: batch.records.slice(n) },
+    { ...batch, ...first, to: at, end: false, watermark: undefined },
+    { ...batch, from: at, records: batch.records.slice(n), rejects: rejects[1], retries: retries[1] },
   ];
 }
 
@@ -75,23 +85,24 @@ export function forward(place: Placement, sender: number, batch: Batch, post: Po
 }
 
 /** Sends a batch's hop its share. Every instance of a consumer gets a batch, even an empty one. */
-export function deliver(place: Placement, batch: Batch, post: Post): void {
-  const hop = place.lane(batch.lane)?.origin.hops[batch.hop];
+export function deliver(place: Placement, whole: Batch, post: Post): void {
+  const hop = place.lane(whole.lane)?.origin.hops[whole.hop];
   if (!hop) return;
   const { stage, port } = hop;
-  const records = stage.kind === Kind.DISCARD ? [] : batch.records.filter((r) => port === anyPort || r.port === port);
+  const read = stage.kind === Kind.DISCARD ? [] : whole.records.filter((r) => port === anyPort || r.port === port);
+  const batch = landRetries(hop, { ...whole, records: read });
   if (!stage.consumer) {
     const clone = place.instance(batch.via.get(batch.hop) ?? 0);
-    if (clone?.stage === stage.name) post(place.address(clone), { ...batch, records });
+    if (clone?.stage === stage.name) post(place.address(clone), batch);
     return;
   }
   const partitions = stage.units.length;
   if (stage.active.length === 1 && stage.active[0].partitions.length === partitions) {
-    post(place.address(stage.active[0]), { ...batch, records });
+    post(place.address(stage.active[0]), batch);
     return;
   }
   const shares = new Map(stage.active.map((instance) => [instance, [] as Item[]]));
-  for (const record of shares.size > 0 ? records : []) {
+  for (const record of shares.size > 0 ? batch.records : []) {
     const holder = stage.holders[partitionOf(keyOf(record.data, stage.keyPath), partitions)];
     if (holder) shares.get(holder)?.push(record);
   }

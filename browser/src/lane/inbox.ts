@@ -1,7 +1,7 @@
 // Receives the lanes of a consumer's instance. It gives out each offset once
 // and in order, and acknowledges only what is committed.
 
-import { Ack, type Probe, type Watermark } from "../wire/lane.ts";
+import { Ack, type Probe, type Reject, type Watermark } from "../wire/lane.ts";
 import { type Instance, Position, type Unit } from "../wire/ledger.ts";
 import { admit, type Batch, type Limits, maxWaiting, type Post } from "./batch.ts";
 import { Inlet, type Route, type Run } from "./inlet.ts";
@@ -100,16 +100,18 @@ export class Inbox {
     return runs;
   }
 
-  /** Notes that a run from peek, or the start of one, has been applied. */
-  advance(run: Run): void {
+  /** Notes that a run from peek, or the start of one, has been applied, and returns what was refused on its way. */
+  advance(run: Run): Reject[] {
     const applied = this.#byLane.get(run.lane);
-    if (!applied || comparePositions(run.to, applied.taken) <= 0) return;
+    if (!applied || comparePositions(run.to, applied.taken) <= 0) return [];
+    const rejects = applied.rejects(run.to.offset);
     this.#bytes -= applied.advance(run.to);
     for (const inlet of this.#inlets) {
       for (const route of inlet.routes) {
         if (route.dropped && this.#wants(inlet, route)) this.#ack(inlet, [route]);
       }
     }
+    return rejects;
   }
 
   /** Acknowledges positions, by lane, that the ledger holds for every unit. */

@@ -1,11 +1,11 @@
 // One lane at a consumer, whose routes advance together.
 
-import type { Watermark } from "../wire/lane.ts";
+import type { Reject, Watermark } from "../wire/lane.ts";
 import { Position } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
-import { type Batch, batchSize, split } from "./batch.ts";
+import { type Batch, batchSize, contentsOf, split } from "./batch.ts";
 import type { Stage } from "./placement.ts";
-import { before, recordSize, sizeOf } from "./records.ts";
+import { before, recordSize } from "./records.ts";
 
 /** The next offsets of one lane, with all its routes merged. */
 export interface Run {
@@ -83,6 +83,11 @@ export class Inlet {
     }
   }
 
+  /** Returns the rejects that have come for the offsets below one. */
+  rejects(to: number): Reject[] {
+    return this.routes.flatMap(({ batches }) => batches.flatMap((batch) => batch.rejects.filter((r) => r.offset < to)));
+  }
+
   /** Drops what lies before a position, and returns its size. */
   advance(to: Position): number {
     const anew = to.epoch > this.taken.epoch;
@@ -138,7 +143,7 @@ export class Route {
     if (kept < 0 || batches[0].from >= to) return freed;
     const [gone, rest] = split(batches[0], to);
     batches[0] = rest;
-    return freed + sizeOf(gone.records);
+    return freed + contentsOf(gone);
   }
 
   endsAt(offset: number): boolean {

@@ -4,12 +4,13 @@
 import { type Ack, Probe, type Receipt } from "../wire/lane.ts";
 import type { Instance, Unit } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
-import { deliver, type Limits, type Post } from "./batch.ts";
+import { type Batch, deliver, type Limits, type Post } from "./batch.ts";
 import { Branch, Trunk } from "./branch.ts";
 import { Clone, millisecond } from "./clone.ts";
 import { Flight } from "./flight.ts";
 import { Origin } from "./origin.ts";
 import type { Placement } from "./placement.ts";
+import { liftRetries } from "./rejects.ts";
 
 /** Of a branch; beyond it, waiting records share batches. */
 const maxFlights = 256;
@@ -173,7 +174,9 @@ export class Outbox {
     const via = new Map([...clones].map(([hop, clone]) => [hop, clone.instance.id]));
     const way = { hop: trunk.hop, via, sender: this.self.id, revision: this.place.listing.revision };
     const watermark = origin.watermarkAt(to);
-    deliver(this.place, { $type: "batch", lane, epoch, from, to, end, floor, watermark, ...way, records }, this.post);
+    const range = { lane, epoch, from, to, end, floor, watermark };
+    const batch: Batch = { $type: "batch", ...range, ...way, records, rejects: [], retries: [] };
+    deliver(this.place, liftRetries(this.place.stage(this.self.stage), batch, now), this.post);
     return true;
   }
 

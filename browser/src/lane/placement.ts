@@ -2,7 +2,7 @@
 
 import { type Address, instanceActor } from "../mail.ts";
 import { Listing } from "../wire/keeper.ts";
-import type { Instance } from "../wire/ledger.ts";
+import { type Instance, State } from "../wire/ledger.ts";
 import { type Brief, Stage_Kind as Kind, type Script, type Sensor, type Stage as StageBrief } from "../wire/tab.ts";
 import type { KeyPath } from "./keys.ts";
 import { encode } from "./text.ts";
@@ -39,6 +39,9 @@ export class Stage {
   /** A window waits for its watermarks. */
   readonly timed: boolean;
   readonly setsPriority: boolean;
+  readonly keepsRejects: boolean;
+  /** It is a part of a query. */
+  readonly step: boolean;
   /** The names of its partitions, and of their lanes. */
   readonly units: readonly string[];
   /** Of an origin: its routes, as a tree in preorder. */
@@ -59,11 +62,19 @@ export class Stage {
     this.sensor = brief.sensor;
     this.timed = brief.timed;
     this.setsPriority = brief.setsPriority;
+    this.keepsRejects = brief.keepsRejects;
+    this.step = brief.step;
     this.units = Array.from({ length: brief.partitions }, (_, partition) => `${brief.name}/${partition}`);
   }
 
   get consumer(): boolean {
     return this.kind !== Kind.SOURCE && this.kind !== Kind.STATELESS;
+  }
+
+  /** Returns a hop that brings records to a stage, as from an input if one does, or -1. Only a step cannot do with another. */
+  hopTo(stage: string, input: string): number {
+    const exact = this.hops.findIndex((hop) => hop.stage.name === stage && hop.input === input);
+    return exact >= 0 ? exact : this.hops.findIndex((hop) => hop.stage.name === stage && !hop.stage.step);
   }
 
   /** Lists the hops that follow one, or follow the origin itself if that is -1. */
@@ -80,6 +91,12 @@ export class Placement {
   readonly listing: Listing;
   /** Whether lanes are being brought level for the next version. */
   readonly updating: boolean;
+  /** The turn of the halt that is under way, or 0. */
+  readonly halt: number;
+  /** Whether that halt ends the sources. */
+  readonly closing: boolean;
+  /** Whether it only holds them still. */
+  readonly pausing: boolean;
   readonly #cuts: ReadonlyMap<string, number>;
   readonly #stages = new Map<string, Stage>();
   readonly #lanes = new Map<string, Lane>();
@@ -89,6 +106,9 @@ export class Placement {
   constructor(brief: Brief) {
     this.listing = brief.listing ?? Listing.create();
     this.updating = brief.updating;
+    this.halt = brief.halt?.turn ?? 0;
+    this.closing = brief.halt?.outcome === State.FINISHED;
+    this.pausing = !!brief.halt && !this.closing;
     this.#cuts = brief.cuts;
     for (const stage of brief.stages) this.#stages.set(stage.name, new Stage(stage));
     for (const stage of brief.stages) this.#route(stage);
@@ -99,6 +119,11 @@ export class Placement {
       stage.active.push(instance);
       for (const partition of instance.partitions) stage.holders[partition] ??= instance;
     }
+  }
+
+  /** Whether the sources are stopped, and the passing of time must make no records either. */
+  get still(): boolean {
+    return this.updating || this.pausing;
   }
 
   #route({ name, hops }: StageBrief): void {

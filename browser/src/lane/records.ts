@@ -106,7 +106,11 @@ function isUtf8(data: Uint8Array): boolean {
   }
 }
 
-function isMeta(text: string): boolean {
+/** Reports whether some bytes are one record that a daemon would take. */
+export const isRecord = (data: Uint8Array): boolean =>
+  data.length <= maxRecord && isJson(data) && !data.includes(lineFeed) && isUtf8(data);
+
+export function isMeta(text: string): boolean {
   const json = encode(text);
   return text === "" || (json.length <= maxMeta && text.startsWith("{") && isJson(json));
 }

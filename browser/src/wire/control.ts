@@ -4,7 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Channels, Subscription } from "./channel.ts";
-import { Choice, Counts, Head, Keeper, State } from "./ledger.ts";
+import { Choice, Counts, Halt, Halted, Head, Keeper, Resume, State } from "./ledger.ts";
 import { Profile } from "./peer.ts";
 import { View } from "./tab.ts";
 
@@ -21,6 +21,8 @@ export interface Assign {
   term: number;
   /** rises within a term */
   round: number;
+  /** every instance has committed the end of its input */
+  complete: boolean;
 }
 
 /** Report is how an instance is doing. */
@@ -49,6 +51,8 @@ export interface Report {
   outgrown: boolean;
   /** it reads another topology, and will miss none of its new records */
   subscribed: boolean;
+  /** of a source: the turn of the Halt for which it has stopped and drained */
+  halted: number;
   /** of a connector or a lookup */
   health:
     | Health
@@ -71,6 +75,10 @@ export interface Health {
   outageMs: number;
   /** the variables that it needs, and its daemon does not have */
   lacks: string[];
+  /** the latest, oldest first */
+  notices: string[];
+  /** how many there have been */
+  noticed: number;
 }
 
 export const Health_State = { CONNECTING: 0, OK: 1, RETRYING: 2, FAILED: 3 } as const;
@@ -158,7 +166,8 @@ export interface Event {
 export interface Command {
   $type: "wlsp2p.v1.Command";
   incarnation: string;
-  stop?: Command_Stop | undefined;
+  halt?: Halt | undefined;
+  resume?: Resume | undefined;
   choose?: Command_Choose | undefined;
   readLogs?: Command_ReadLogs | undefined;
   explain?:
@@ -180,10 +189,6 @@ export interface Command_ReadLogs {
   term: number;
   /** line number, in that term */
   from: number;
-}
-
-export interface Command_Stop {
-  $type: "wlsp2p.v1.Command.Stop";
 }
 
 export interface Command_Explain {
@@ -227,6 +232,21 @@ export interface Status {
   bottleneck: string;
   /** while it runs */
   utility: Utility | undefined;
+  turn: number;
+  halt: Halt | undefined;
+  halted:
+    | Halted
+    | undefined;
+  /** records that have yet to reach a sink; counted only while its sources are stopped */
+  owed: number;
+  /** by operator */
+  rejects: Map<string, number>;
+}
+
+export interface Status_RejectsEntry {
+  $type: "wlsp2p.v1.Status.RejectsEntry";
+  key: string;
+  value: number;
 }
 
 /** Utility is what a topology's placement is worth, and what that follows from. */
@@ -374,7 +394,7 @@ export interface Decision {
 }
 
 function createBaseAssign(): Assign {
-  return { $type: "wlsp2p.v1.Assign", head: undefined, term: 0, round: 0 };
+  return { $type: "wlsp2p.v1.Assign", head: undefined, term: 0, round: 0, complete: false };
 }
 
 export const Assign: MessageFns<Assign, "wlsp2p.v1.Assign"> = {
@@ -389,6 +409,9 @@ export const Assign: MessageFns<Assign, "wlsp2p.v1.Assign"> = {
     }
     if (message.round !== 0) {
       writer.uint32(24).uint64(message.round);
+    }
+    if (message.complete !== false) {
+      writer.uint32(32).bool(message.complete);
     }
     return writer;
   },
@@ -430,6 +453,14 @@ export const Assign: MessageFns<Assign, "wlsp2p.v1.Assign"> = {
             message.round = longToNumber(reader.uint64());
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.complete = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -450,6 +481,7 @@ export const Assign: MessageFns<Assign, "wlsp2p.v1.Assign"> = {
     message.head = (object.head !== undefined && object.head !== null) ? Head.fromPartial(object.head) : undefined;
     message.term = object.term ?? 0;
     message.round = object.round ?? 0;
+    message.complete = object.complete ?? false;
     return message;
   },
 };
@@ -470,6 +502,7 @@ function createBaseReport(): Report {
     meter: undefined,
     outgrown: false,
     subscribed: false,
+    halted: 0,
     health: undefined,
     backlog: undefined,
   };
@@ -517,6 +550,9 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
     }
     if (message.subscribed !== false) {
       writer.uint32(104).bool(message.subscribed);
+    }
+    if (message.halted !== 0) {
+      writer.uint32(112).uint64(message.halted);
     }
     if (message.health !== undefined) {
       Health.encode(message.health, writer.uint32(162).fork()).join();
@@ -644,6 +680,14 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
             message.subscribed = reader.bool();
             continue;
           }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.halted = longToNumber(reader.uint64());
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -692,6 +736,7 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
     message.meter = (object.meter !== undefined && object.meter !== null) ? Meter.fromPartial(object.meter) : undefined;
     message.outgrown = object.outgrown ?? false;
     message.subscribed = object.subscribed ?? false;
+    message.halted = object.halted ?? 0;
     message.health = (object.health !== undefined && object.health !== null)
       ? Health.fromPartial(object.health)
       : undefined;
@@ -703,7 +748,17 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
 };
 
 function createBaseHealth(): Health {
-  return { $type: "wlsp2p.v1.Health", state: 0, detail: "", lastError: "", lastErrorMs: 0, outageMs: 0, lacks: [] };
+  return {
+    $type: "wlsp2p.v1.Health",
+    state: 0,
+    detail: "",
+    lastError: "",
+    lastErrorMs: 0,
+    outageMs: 0,
+    lacks: [],
+    notices: [],
+    noticed: 0,
+  };
 }
 
 export const Health: MessageFns<Health, "wlsp2p.v1.Health"> = {
@@ -727,6 +782,12 @@ export const Health: MessageFns<Health, "wlsp2p.v1.Health"> = {
     }
     for (const v of message.lacks) {
       writer.uint32(50).string(v!);
+    }
+    for (const v of message.notices) {
+      writer.uint32(58).string(v!);
+    }
+    if (message.noticed !== 0) {
+      writer.uint32(64).uint64(message.noticed);
     }
     return writer;
   },
@@ -792,6 +853,22 @@ export const Health: MessageFns<Health, "wlsp2p.v1.Health"> = {
             message.lacks.push(reader.string());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.notices.push(reader.string());
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.noticed = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -815,6 +892,8 @@ export const Health: MessageFns<Health, "wlsp2p.v1.Health"> = {
     message.lastErrorMs = object.lastErrorMs ?? 0;
     message.outageMs = object.outageMs ?? 0;
     message.lacks = object.lacks?.map((e) => e) || [];
+    message.notices = object.notices?.map((e) => e) || [];
+    message.noticed = object.noticed ?? 0;
     return message;
   },
 };
@@ -1397,7 +1476,8 @@ function createBaseCommand(): Command {
   return {
     $type: "wlsp2p.v1.Command",
     incarnation: "",
-    stop: undefined,
+    halt: undefined,
+    resume: undefined,
     choose: undefined,
     readLogs: undefined,
     explain: undefined,
@@ -1412,8 +1492,11 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
     if (message.incarnation !== "") {
       writer.uint32(10).string(message.incarnation);
     }
-    if (message.stop !== undefined) {
-      Command_Stop.encode(message.stop, writer.uint32(18).fork()).join();
+    if (message.halt !== undefined) {
+      Halt.encode(message.halt, writer.uint32(58).fork()).join();
+    }
+    if (message.resume !== undefined) {
+      Resume.encode(message.resume, writer.uint32(66).fork()).join();
     }
     if (message.choose !== undefined) {
       Command_Choose.encode(message.choose, writer.uint32(26).fork()).join();
@@ -1451,12 +1534,20 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
             message.incarnation = reader.string();
             continue;
           }
-          case 2: {
-            if (tag !== 18) {
+          case 7: {
+            if (tag !== 58) {
               break;
             }
 
-            message.stop = Command_Stop.decode(reader, reader.uint32());
+            message.halt = Halt.decode(reader, reader.uint32());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.resume = Resume.decode(reader, reader.uint32());
             continue;
           }
           case 3: {
@@ -1509,8 +1600,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
   fromPartial(object: DeepPartial<Command>): Command {
     const message = createBaseCommand();
     message.incarnation = object.incarnation ?? "";
-    message.stop = (object.stop !== undefined && object.stop !== null)
-      ? Command_Stop.fromPartial(object.stop)
+    message.halt = (object.halt !== undefined && object.halt !== null) ? Halt.fromPartial(object.halt) : undefined;
+    message.resume = (object.resume !== undefined && object.resume !== null)
+      ? Resume.fromPartial(object.resume)
       : undefined;
     message.choose = (object.choose !== undefined && object.choose !== null)
       ? Command_Choose.fromPartial(object.choose)
@@ -1662,51 +1754,6 @@ export const Command_ReadLogs: MessageFns<Command_ReadLogs, "wlsp2p.v1.Command.R
     const message = createBaseCommand_ReadLogs();
     message.term = object.term ?? 0;
     message.from = object.from ?? 0;
-    return message;
-  },
-};
-
-function createBaseCommand_Stop(): Command_Stop {
-  return { $type: "wlsp2p.v1.Command.Stop" };
-}
-
-export const Command_Stop: MessageFns<Command_Stop, "wlsp2p.v1.Command.Stop"> = {
-  $type: "wlsp2p.v1.Command.Stop" as const,
-
-  encode(_: Command_Stop, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Command_Stop {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseCommand_Stop();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  create(base?: DeepPartial<Command_Stop>): Command_Stop {
-    return Command_Stop.fromPartial(base ?? {});
-  },
-  fromPartial(_: DeepPartial<Command_Stop>): Command_Stop {
-    const message = createBaseCommand_Stop();
     return message;
   },
 };
@@ -1886,6 +1933,11 @@ function createBaseStatus(): Status {
     kept: false,
     bottleneck: "",
     utility: undefined,
+    turn: 0,
+    halt: undefined,
+    halted: undefined,
+    owed: 0,
+    rejects: new Map(),
   };
 }
 
@@ -1947,6 +1999,24 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     if (message.utility !== undefined) {
       Utility.encode(message.utility, writer.uint32(146).fork()).join();
     }
+    if (message.turn !== 0) {
+      writer.uint32(152).uint64(message.turn);
+    }
+    if (message.halt !== undefined) {
+      Halt.encode(message.halt, writer.uint32(162).fork()).join();
+    }
+    if (message.halted !== undefined) {
+      Halted.encode(message.halted, writer.uint32(170).fork()).join();
+    }
+    if (message.owed !== 0) {
+      writer.uint32(176).uint64(message.owed);
+    }
+    message.rejects.forEach((value, key) => {
+      Status_RejectsEntry.encode(
+        { $type: "wlsp2p.v1.Status.RejectsEntry", key: key as any, value },
+        writer.uint32(186).fork(),
+      ).join();
+    });
     return writer;
   },
 
@@ -2107,6 +2177,49 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
             message.utility = Utility.decode(reader, reader.uint32());
             continue;
           }
+          case 19: {
+            if (tag !== 152) {
+              break;
+            }
+
+            message.turn = longToNumber(reader.uint64());
+            continue;
+          }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.halt = Halt.decode(reader, reader.uint32());
+            continue;
+          }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.halted = Halted.decode(reader, reader.uint32());
+            continue;
+          }
+          case 22: {
+            if (tag !== 176) {
+              break;
+            }
+
+            message.owed = longToNumber(reader.uint64());
+            continue;
+          }
+          case 23: {
+            if (tag !== 186) {
+              break;
+            }
+
+            const entry23 = Status_RejectsEntry.decode(reader, reader.uint32());
+            if (entry23.value !== undefined) {
+              message.rejects.set(entry23.key, entry23.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2144,6 +2257,90 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     message.utility = (object.utility !== undefined && object.utility !== null)
       ? Utility.fromPartial(object.utility)
       : undefined;
+    message.turn = object.turn ?? 0;
+    message.halt = (object.halt !== undefined && object.halt !== null) ? Halt.fromPartial(object.halt) : undefined;
+    message.halted = (object.halted !== undefined && object.halted !== null)
+      ? Halted.fromPartial(object.halted)
+      : undefined;
+    message.owed = object.owed ?? 0;
+    message.rejects = (() => {
+      const m = new Map();
+      (object.rejects as Map<string, number> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.Number(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseStatus_RejectsEntry(): Status_RejectsEntry {
+  return { $type: "wlsp2p.v1.Status.RejectsEntry", key: "", value: 0 };
+}
+
+export const Status_RejectsEntry: MessageFns<Status_RejectsEntry, "wlsp2p.v1.Status.RejectsEntry"> = {
+  $type: "wlsp2p.v1.Status.RejectsEntry" as const,
+
+  encode(message: Status_RejectsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(16).uint64(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Status_RejectsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStatus_RejectsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Status_RejectsEntry>): Status_RejectsEntry {
+    return Status_RejectsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Status_RejectsEntry>): Status_RejectsEntry {
+    const message = createBaseStatus_RejectsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
     return message;
   },
 };

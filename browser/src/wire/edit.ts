@@ -36,6 +36,9 @@ export interface Redeploy {
   revision: string;
   /** by path from the topology's folder */
   files: Map<string, string>;
+  force: boolean;
+  /** in place of an edit: what `wlsp2p deploy` has bundled, as JSON */
+  deployment: Uint8Array;
 }
 
 export interface Redeploy_FilesEntry {
@@ -47,6 +50,21 @@ export interface Redeploy_FilesEntry {
 /** Redeployed answers Redeploy. */
 export interface Redeployed {
   $type: "wlsp2p.v1.Redeployed";
+  error: string;
+  /** of a deployment, as JSON */
+  status: Uint8Array;
+}
+
+/** EndSession asks a daemon to end what a source that is gone has left on its server. */
+export interface EndSession {
+  $type: "wlsp2p.v1.EndSession";
+  deploy: Signed | undefined;
+  operator: string;
+}
+
+/** SessionEnded answers EndSession. */
+export interface SessionEnded {
+  $type: "wlsp2p.v1.SessionEnded";
   error: string;
 }
 
@@ -179,7 +197,15 @@ export const Sources: MessageFns<Sources, "wlsp2p.v1.Sources"> = {
 };
 
 function createBaseRedeploy(): Redeploy {
-  return { $type: "wlsp2p.v1.Redeploy", fresh: false, topology: "", revision: "", files: new Map() };
+  return {
+    $type: "wlsp2p.v1.Redeploy",
+    fresh: false,
+    topology: "",
+    revision: "",
+    files: new Map(),
+    force: false,
+    deployment: new Uint8Array(0),
+  };
 }
 
 export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
@@ -201,6 +227,12 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
         writer.uint32(50).fork(),
       ).join();
     });
+    if (message.force !== false) {
+      writer.uint32(56).bool(message.force);
+    }
+    if (message.deployment.length !== 0) {
+      writer.uint32(66).bytes(message.deployment);
+    }
     return writer;
   },
 
@@ -252,6 +284,22 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
             }
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.deployment = reader.bytes();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -281,6 +329,8 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
       });
       return m;
     })();
+    message.force = object.force ?? false;
+    message.deployment = object.deployment ?? new Uint8Array(0);
     return message;
   },
 };
@@ -355,7 +405,7 @@ export const Redeploy_FilesEntry: MessageFns<Redeploy_FilesEntry, "wlsp2p.v1.Red
 };
 
 function createBaseRedeployed(): Redeployed {
-  return { $type: "wlsp2p.v1.Redeployed", error: "" };
+  return { $type: "wlsp2p.v1.Redeployed", error: "", status: new Uint8Array(0) };
 }
 
 export const Redeployed: MessageFns<Redeployed, "wlsp2p.v1.Redeployed"> = {
@@ -364,6 +414,9 @@ export const Redeployed: MessageFns<Redeployed, "wlsp2p.v1.Redeployed"> = {
   encode(message: Redeployed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.error !== "") {
       writer.uint32(10).string(message.error);
+    }
+    if (message.status.length !== 0) {
+      writer.uint32(18).bytes(message.status);
     }
     return writer;
   },
@@ -389,6 +442,14 @@ export const Redeployed: MessageFns<Redeployed, "wlsp2p.v1.Redeployed"> = {
             message.error = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.status = reader.bytes();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -406,6 +467,135 @@ export const Redeployed: MessageFns<Redeployed, "wlsp2p.v1.Redeployed"> = {
   },
   fromPartial(object: DeepPartial<Redeployed>): Redeployed {
     const message = createBaseRedeployed();
+    message.error = object.error ?? "";
+    message.status = object.status ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseEndSession(): EndSession {
+  return { $type: "wlsp2p.v1.EndSession", deploy: undefined, operator: "" };
+}
+
+export const EndSession: MessageFns<EndSession, "wlsp2p.v1.EndSession"> = {
+  $type: "wlsp2p.v1.EndSession" as const,
+
+  encode(message: EndSession, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.deploy !== undefined) {
+      Signed.encode(message.deploy, writer.uint32(10).fork()).join();
+    }
+    if (message.operator !== "") {
+      writer.uint32(18).string(message.operator);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EndSession {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEndSession();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.deploy = Signed.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EndSession>): EndSession {
+    return EndSession.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EndSession>): EndSession {
+    const message = createBaseEndSession();
+    message.deploy = (object.deploy !== undefined && object.deploy !== null)
+      ? Signed.fromPartial(object.deploy)
+      : undefined;
+    message.operator = object.operator ?? "";
+    return message;
+  },
+};
+
+function createBaseSessionEnded(): SessionEnded {
+  return { $type: "wlsp2p.v1.SessionEnded", error: "" };
+}
+
+export const SessionEnded: MessageFns<SessionEnded, "wlsp2p.v1.SessionEnded"> = {
+  $type: "wlsp2p.v1.SessionEnded" as const,
+
+  encode(message: SessionEnded, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.error !== "") {
+      writer.uint32(10).string(message.error);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SessionEnded {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSessionEnded();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.error = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SessionEnded>): SessionEnded {
+    return SessionEnded.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SessionEnded>): SessionEnded {
+    const message = createBaseSessionEnded();
     message.error = object.error ?? "";
     return message;
   },

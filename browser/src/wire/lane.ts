@@ -44,13 +44,50 @@ export interface Batch {
     | Records
     | undefined;
   /** once all below `to` has come */
-  watermark: Watermark | undefined;
+  watermark:
+    | Watermark
+    | undefined;
+  /** These pass stateless hops untouched. Both are in the order of their offsets. */
+  rejects: Reject[];
+  /** each joins the records at its hop */
+  retries: Reject[];
 }
 
 export interface Batch_ViaEntry {
   $type: "wlsp2p.v1.Batch.ViaEntry";
   key: number;
   value: number;
+}
+
+/** Reject is a record that an operator has refused, under `on_error: keep`. */
+export interface Reject {
+  $type: "wlsp2p.v1.Reject";
+  stage: string;
+  /** the operator that the record came from */
+  input: string;
+  cause: string;
+  /** empty if a timer or `finish` failed */
+  data: Uint8Array;
+  time: number;
+  meta: string;
+  unread: Reject_Unread | undefined;
+  refusedMs: number;
+  /** Where a stateless hop met it. Several consumers may commit it, and by this it counts once. */
+  lane: string;
+  epoch: number;
+  offset: number;
+  hop: number;
+  /** among the rejects of that hop and offset */
+  index: number;
+}
+
+/** Unread marks data that is not a record, but what a source could not make one of. */
+export interface Reject_Unread {
+  $type: "wlsp2p.v1.Reject.Unread";
+  /** there was more */
+  cut: boolean;
+  /** what else it takes to read it again */
+  context: Uint8Array;
 }
 
 /**
@@ -356,6 +393,8 @@ function createBaseBatch(): Batch {
     revision: 0,
     records: undefined,
     watermark: undefined,
+    rejects: [],
+    retries: [],
   };
 }
 
@@ -399,6 +438,12 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     }
     if (message.watermark !== undefined) {
       Watermark.encode(message.watermark, writer.uint32(98).fork()).join();
+    }
+    for (const v of message.rejects) {
+      Reject.encode(v!, writer.uint32(106).fork()).join();
+    }
+    for (const v of message.retries) {
+      Reject.encode(v!, writer.uint32(114).fork()).join();
     }
     return writer;
   },
@@ -515,6 +560,22 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
             message.watermark = Watermark.decode(reader, reader.uint32());
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.rejects.push(Reject.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.retries.push(Reject.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -556,6 +617,8 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     message.watermark = (object.watermark !== undefined && object.watermark !== null)
       ? Watermark.fromPartial(object.watermark)
       : undefined;
+    message.rejects = object.rejects?.map((e) => Reject.fromPartial(e)) || [];
+    message.retries = object.retries?.map((e) => Reject.fromPartial(e)) || [];
     return message;
   },
 };
@@ -625,6 +688,293 @@ export const Batch_ViaEntry: MessageFns<Batch_ViaEntry, "wlsp2p.v1.Batch.ViaEntr
     const message = createBaseBatch_ViaEntry();
     message.key = object.key ?? 0;
     message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseReject(): Reject {
+  return {
+    $type: "wlsp2p.v1.Reject",
+    stage: "",
+    input: "",
+    cause: "",
+    data: new Uint8Array(0),
+    time: 0,
+    meta: "",
+    unread: undefined,
+    refusedMs: 0,
+    lane: "",
+    epoch: 0,
+    offset: 0,
+    hop: 0,
+    index: 0,
+  };
+}
+
+export const Reject: MessageFns<Reject, "wlsp2p.v1.Reject"> = {
+  $type: "wlsp2p.v1.Reject" as const,
+
+  encode(message: Reject, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.stage !== "") {
+      writer.uint32(10).string(message.stage);
+    }
+    if (message.input !== "") {
+      writer.uint32(18).string(message.input);
+    }
+    if (message.cause !== "") {
+      writer.uint32(26).string(message.cause);
+    }
+    if (message.data.length !== 0) {
+      writer.uint32(34).bytes(message.data);
+    }
+    if (message.time !== 0) {
+      writer.uint32(40).sint64(message.time);
+    }
+    if (message.meta !== "") {
+      writer.uint32(50).string(message.meta);
+    }
+    if (message.unread !== undefined) {
+      Reject_Unread.encode(message.unread, writer.uint32(58).fork()).join();
+    }
+    if (message.refusedMs !== 0) {
+      writer.uint32(64).int64(message.refusedMs);
+    }
+    if (message.lane !== "") {
+      writer.uint32(74).string(message.lane);
+    }
+    if (message.epoch !== 0) {
+      writer.uint32(80).uint64(message.epoch);
+    }
+    if (message.offset !== 0) {
+      writer.uint32(88).uint64(message.offset);
+    }
+    if (message.hop !== 0) {
+      writer.uint32(96).uint32(message.hop);
+    }
+    if (message.index !== 0) {
+      writer.uint32(104).uint32(message.index);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Reject {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReject();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.stage = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.input = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.cause = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.data = reader.bytes();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.time = longToNumber(reader.sint64());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.meta = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.unread = Reject_Unread.decode(reader, reader.uint32());
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.refusedMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.lane = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.epoch = longToNumber(reader.uint64());
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.offset = longToNumber(reader.uint64());
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.hop = reader.uint32();
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.index = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Reject>): Reject {
+    return Reject.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Reject>): Reject {
+    const message = createBaseReject();
+    message.stage = object.stage ?? "";
+    message.input = object.input ?? "";
+    message.cause = object.cause ?? "";
+    message.data = object.data ?? new Uint8Array(0);
+    message.time = object.time ?? 0;
+    message.meta = object.meta ?? "";
+    message.unread = (object.unread !== undefined && object.unread !== null)
+      ? Reject_Unread.fromPartial(object.unread)
+      : undefined;
+    message.refusedMs = object.refusedMs ?? 0;
+    message.lane = object.lane ?? "";
+    message.epoch = object.epoch ?? 0;
+    message.offset = object.offset ?? 0;
+    message.hop = object.hop ?? 0;
+    message.index = object.index ?? 0;
+    return message;
+  },
+};
+
+function createBaseReject_Unread(): Reject_Unread {
+  return { $type: "wlsp2p.v1.Reject.Unread", cut: false, context: new Uint8Array(0) };
+}
+
+export const Reject_Unread: MessageFns<Reject_Unread, "wlsp2p.v1.Reject.Unread"> = {
+  $type: "wlsp2p.v1.Reject.Unread" as const,
+
+  encode(message: Reject_Unread, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.cut !== false) {
+      writer.uint32(8).bool(message.cut);
+    }
+    if (message.context.length !== 0) {
+      writer.uint32(18).bytes(message.context);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Reject_Unread {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReject_Unread();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.cut = reader.bool();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.context = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Reject_Unread>): Reject_Unread {
+    return Reject_Unread.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Reject_Unread>): Reject_Unread {
+    const message = createBaseReject_Unread();
+    message.cut = object.cut ?? false;
+    message.context = object.context ?? new Uint8Array(0);
     return message;
   },
 };

@@ -3,8 +3,9 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { Records, Watermark } from "./lane.ts";
+import { Records, Reject, Watermark } from "./lane.ts";
 import { Signed } from "./peer.ts";
+import { TakeRejects } from "./rejects.ts";
 
 /** State is where a topology stands. */
 export const State = {
@@ -83,6 +84,16 @@ export interface Head {
   lastKeeper: number;
   /** the operators that other topologies may read, which are part of the graph */
   published: string[];
+  /** raised by each Halt and Resume that is taken */
+  turn: number;
+  /** while its lanes drain */
+  halt:
+    | Halt
+    | undefined;
+  /** how the last one ended */
+  halted:
+    | Halted
+    | undefined;
   /** By origin: the revision at which an update began its lanes anew, so that their offsets name other records. */
   births: Map<string, number>;
 }
@@ -91,6 +102,40 @@ export interface Head_BirthsEntry {
   $type: "wlsp2p.v1.Head.BirthsEntry";
   key: string;
   value: number;
+}
+
+/** Halt stops a topology's sources, so that its lanes drain before it ends. */
+export interface Halt {
+  $type: "wlsp2p.v1.Halt";
+  /** it is taken only as the head's next, so never twice */
+  turn: number;
+  /** STOPPED, REMOVED, or FINISHED, for which the live sources end as if their input had. */
+  outcome: State;
+  /** without draining */
+  now: boolean;
+  /** remove it although records would be lost */
+  force: boolean;
+}
+
+/** Halted says what a topology held when a Halt ended. */
+export interface Halted {
+  $type: "wlsp2p.v1.Halted";
+  turn: number;
+  /** removing it would have lost records, so it is as it was */
+  refused: boolean;
+  /** records that had yet to reach a sink */
+  owed: number;
+  rejects: number;
+  /** counted only when they are discarded */
+  keys: number;
+  /** those of the keys that had a window open */
+  windows: number;
+}
+
+/** Resume starts a topology that is stopped or has failed, or calls a Halt off. */
+export interface Resume {
+  $type: "wlsp2p.v1.Resume";
+  turn: number;
 }
 
 /** Update is a version that waits for the one before it to reach the cuts. */
@@ -299,6 +344,8 @@ export interface Commit {
   instance: number;
   number: number;
   changes: Change[];
+  /** at the positions that it passes */
+  rejects: Reject[];
 }
 
 /** Change is a commit's part for one unit. */
@@ -377,6 +424,9 @@ export interface Entry {
   end?: End | undefined;
   cutover?: Cutover | undefined;
   publish?: Publish | undefined;
+  halt?: Halt | undefined;
+  resume?: Resume | undefined;
+  takeRejects?: TakeRejects | undefined;
 }
 
 /** Install is a deploy with its code. */
@@ -395,12 +445,14 @@ export interface Install_CodeEntry {
   value: Uint8Array;
 }
 
-/** End takes a topology out of the running state. */
+/** End takes a topology out of the running state, or concludes its Halt. */
 export interface End {
   $type: "wlsp2p.v1.End";
   state: State;
   reason: string;
   retired: Map<string, Counts>;
+  /** it holds only if every lane is empty */
+  ifDrained: boolean;
 }
 
 export interface End_RetiredEntry {
@@ -605,6 +657,9 @@ function createBaseHead(): Head {
     keepers: [],
     lastKeeper: 0,
     published: [],
+    turn: 0,
+    halt: undefined,
+    halted: undefined,
     births: new Map(),
   };
 }
@@ -660,6 +715,15 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     }
     for (const v of message.published) {
       writer.uint32(130).string(v!);
+    }
+    if (message.turn !== 0) {
+      writer.uint32(136).uint64(message.turn);
+    }
+    if (message.halt !== undefined) {
+      Halt.encode(message.halt, writer.uint32(146).fork()).join();
+    }
+    if (message.halted !== undefined) {
+      Halted.encode(message.halted, writer.uint32(154).fork()).join();
     }
     message.births.forEach((value, key) => {
       Head_BirthsEntry.encode(
@@ -811,6 +875,30 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
             message.published.push(reader.string());
             continue;
           }
+          case 17: {
+            if (tag !== 136) {
+              break;
+            }
+
+            message.turn = longToNumber(reader.uint64());
+            continue;
+          }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.halt = Halt.decode(reader, reader.uint32());
+            continue;
+          }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.halted = Halted.decode(reader, reader.uint32());
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -859,6 +947,11 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     message.keepers = object.keepers?.map((e) => Keeper.fromPartial(e)) || [];
     message.lastKeeper = object.lastKeeper ?? 0;
     message.published = object.published?.map((e) => e) || [];
+    message.turn = object.turn ?? 0;
+    message.halt = (object.halt !== undefined && object.halt !== null) ? Halt.fromPartial(object.halt) : undefined;
+    message.halted = (object.halted !== undefined && object.halted !== null)
+      ? Halted.fromPartial(object.halted)
+      : undefined;
     message.births = (() => {
       const m = new Map();
       (object.births as Map<string, number> ?? new Map()).forEach((value, key) => {
@@ -937,6 +1030,273 @@ export const Head_BirthsEntry: MessageFns<Head_BirthsEntry, "wlsp2p.v1.Head.Birt
     const message = createBaseHead_BirthsEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseHalt(): Halt {
+  return { $type: "wlsp2p.v1.Halt", turn: 0, outcome: 0, now: false, force: false };
+}
+
+export const Halt: MessageFns<Halt, "wlsp2p.v1.Halt"> = {
+  $type: "wlsp2p.v1.Halt" as const,
+
+  encode(message: Halt, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.turn !== 0) {
+      writer.uint32(8).uint64(message.turn);
+    }
+    if (message.outcome !== 0) {
+      writer.uint32(16).int32(message.outcome);
+    }
+    if (message.now !== false) {
+      writer.uint32(24).bool(message.now);
+    }
+    if (message.force !== false) {
+      writer.uint32(32).bool(message.force);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Halt {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHalt();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.turn = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.outcome = reader.int32() as any;
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.now = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.force = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Halt>): Halt {
+    return Halt.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Halt>): Halt {
+    const message = createBaseHalt();
+    message.turn = object.turn ?? 0;
+    message.outcome = object.outcome ?? 0;
+    message.now = object.now ?? false;
+    message.force = object.force ?? false;
+    return message;
+  },
+};
+
+function createBaseHalted(): Halted {
+  return { $type: "wlsp2p.v1.Halted", turn: 0, refused: false, owed: 0, rejects: 0, keys: 0, windows: 0 };
+}
+
+export const Halted: MessageFns<Halted, "wlsp2p.v1.Halted"> = {
+  $type: "wlsp2p.v1.Halted" as const,
+
+  encode(message: Halted, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.turn !== 0) {
+      writer.uint32(8).uint64(message.turn);
+    }
+    if (message.refused !== false) {
+      writer.uint32(16).bool(message.refused);
+    }
+    if (message.owed !== 0) {
+      writer.uint32(24).uint64(message.owed);
+    }
+    if (message.rejects !== 0) {
+      writer.uint32(32).uint64(message.rejects);
+    }
+    if (message.keys !== 0) {
+      writer.uint32(40).uint64(message.keys);
+    }
+    if (message.windows !== 0) {
+      writer.uint32(48).uint64(message.windows);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Halted {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHalted();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.turn = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.refused = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.owed = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.rejects = longToNumber(reader.uint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.keys = longToNumber(reader.uint64());
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.windows = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Halted>): Halted {
+    return Halted.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Halted>): Halted {
+    const message = createBaseHalted();
+    message.turn = object.turn ?? 0;
+    message.refused = object.refused ?? false;
+    message.owed = object.owed ?? 0;
+    message.rejects = object.rejects ?? 0;
+    message.keys = object.keys ?? 0;
+    message.windows = object.windows ?? 0;
+    return message;
+  },
+};
+
+function createBaseResume(): Resume {
+  return { $type: "wlsp2p.v1.Resume", turn: 0 };
+}
+
+export const Resume: MessageFns<Resume, "wlsp2p.v1.Resume"> = {
+  $type: "wlsp2p.v1.Resume" as const,
+
+  encode(message: Resume, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.turn !== 0) {
+      writer.uint32(8).uint64(message.turn);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Resume {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResume();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.turn = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Resume>): Resume {
+    return Resume.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Resume>): Resume {
+    const message = createBaseResume();
+    message.turn = object.turn ?? 0;
     return message;
   },
 };
@@ -2834,7 +3194,7 @@ export const Grant: MessageFns<Grant, "wlsp2p.v1.Grant"> = {
 };
 
 function createBaseCommit(): Commit {
-  return { $type: "wlsp2p.v1.Commit", incarnation: "", instance: 0, number: 0, changes: [] };
+  return { $type: "wlsp2p.v1.Commit", incarnation: "", instance: 0, number: 0, changes: [], rejects: [] };
 }
 
 export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
@@ -2852,6 +3212,9 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     }
     for (const v of message.changes) {
       Change.encode(v!, writer.uint32(34).fork()).join();
+    }
+    for (const v of message.rejects) {
+      Reject.encode(v!, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -2901,6 +3264,14 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
             message.changes.push(Change.decode(reader, reader.uint32()));
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.rejects.push(Reject.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2922,6 +3293,7 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     message.instance = object.instance ?? 0;
     message.number = object.number ?? 0;
     message.changes = object.changes?.map((e) => Change.fromPartial(e)) || [];
+    message.rejects = object.rejects?.map((e) => Reject.fromPartial(e)) || [];
     return message;
   },
 };
@@ -3373,6 +3745,9 @@ function createBaseEntry(): Entry {
     end: undefined,
     cutover: undefined,
     publish: undefined,
+    halt: undefined,
+    resume: undefined,
+    takeRejects: undefined,
   };
 }
 
@@ -3406,6 +3781,15 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.publish !== undefined) {
       Publish.encode(message.publish, writer.uint32(74).fork()).join();
+    }
+    if (message.halt !== undefined) {
+      Halt.encode(message.halt, writer.uint32(82).fork()).join();
+    }
+    if (message.resume !== undefined) {
+      Resume.encode(message.resume, writer.uint32(90).fork()).join();
+    }
+    if (message.takeRejects !== undefined) {
+      TakeRejects.encode(message.takeRejects, writer.uint32(98).fork()).join();
     }
     return writer;
   },
@@ -3495,6 +3879,30 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             message.publish = Publish.decode(reader, reader.uint32());
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.halt = Halt.decode(reader, reader.uint32());
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.resume = Resume.decode(reader, reader.uint32());
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.takeRejects = TakeRejects.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3530,6 +3938,13 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
       : undefined;
     message.publish = (object.publish !== undefined && object.publish !== null)
       ? Publish.fromPartial(object.publish)
+      : undefined;
+    message.halt = (object.halt !== undefined && object.halt !== null) ? Halt.fromPartial(object.halt) : undefined;
+    message.resume = (object.resume !== undefined && object.resume !== null)
+      ? Resume.fromPartial(object.resume)
+      : undefined;
+    message.takeRejects = (object.takeRejects !== undefined && object.takeRejects !== null)
+      ? TakeRejects.fromPartial(object.takeRejects)
       : undefined;
     return message;
   },
@@ -3690,7 +4105,7 @@ export const Install_CodeEntry: MessageFns<Install_CodeEntry, "wlsp2p.v1.Install
 };
 
 function createBaseEnd(): End {
-  return { $type: "wlsp2p.v1.End", state: 0, reason: "", retired: new Map() };
+  return { $type: "wlsp2p.v1.End", state: 0, reason: "", retired: new Map(), ifDrained: false };
 }
 
 export const End: MessageFns<End, "wlsp2p.v1.End"> = {
@@ -3707,6 +4122,9 @@ export const End: MessageFns<End, "wlsp2p.v1.End"> = {
       End_RetiredEntry.encode({ $type: "wlsp2p.v1.End.RetiredEntry", key: key as any, value }, writer.uint32(26).fork())
         .join();
     });
+    if (message.ifDrained !== false) {
+      writer.uint32(32).bool(message.ifDrained);
+    }
     return writer;
   },
 
@@ -3750,6 +4168,14 @@ export const End: MessageFns<End, "wlsp2p.v1.End"> = {
             }
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.ifDrained = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3778,6 +4204,7 @@ export const End: MessageFns<End, "wlsp2p.v1.End"> = {
       });
       return m;
     })();
+    message.ifDrained = object.ifDrained ?? false;
     return message;
   },
 };

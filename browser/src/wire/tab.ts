@@ -4,7 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Listing } from "./keeper.ts";
-import { Instance } from "./ledger.ts";
+import { Halt, Instance } from "./ledger.ts";
 
 /**
  * Brief is a tab's Assign. A guest may not read a topology's description, so it
@@ -23,6 +23,7 @@ export interface Brief {
   updating: boolean;
   /** by lane, while updating */
   cuts: Map<string, number>;
+  halt: Halt | undefined;
 }
 
 export interface Brief_CutsEntry {
@@ -49,6 +50,10 @@ export interface Stage {
   timed: boolean;
   /** the topology's priority follows its output */
   setsPriority: boolean;
+  /** under `on_error: keep` */
+  keepsRejects: boolean;
+  /** it is a part of a query */
+  step: boolean;
 }
 
 export const Stage_Kind = {
@@ -165,6 +170,7 @@ function createBaseBrief(): Brief {
     instances: [],
     updating: false,
     cuts: new Map(),
+    halt: undefined,
   };
 }
 
@@ -194,6 +200,9 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
       Brief_CutsEntry.encode({ $type: "wlsp2p.v1.Brief.CutsEntry", key: key as any, value }, writer.uint32(58).fork())
         .join();
     });
+    if (message.halt !== undefined) {
+      Halt.encode(message.halt, writer.uint32(66).fork()).join();
+    }
     return writer;
   },
 
@@ -269,6 +278,14 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
             }
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.halt = Halt.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -303,6 +320,7 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
       });
       return m;
     })();
+    message.halt = (object.halt !== undefined && object.halt !== null) ? Halt.fromPartial(object.halt) : undefined;
     return message;
   },
 };
@@ -388,6 +406,8 @@ function createBaseStage(): Stage {
     sensor: undefined,
     timed: false,
     setsPriority: false,
+    keepsRejects: false,
+    step: false,
   };
 }
 
@@ -421,6 +441,12 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
     }
     if (message.setsPriority !== false) {
       writer.uint32(72).bool(message.setsPriority);
+    }
+    if (message.keepsRejects !== false) {
+      writer.uint32(80).bool(message.keepsRejects);
+    }
+    if (message.step !== false) {
+      writer.uint32(88).bool(message.step);
     }
     return writer;
   },
@@ -510,6 +536,22 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
             message.setsPriority = reader.bool();
             continue;
           }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.keepsRejects = reader.bool();
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.step = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -540,6 +582,8 @@ export const Stage: MessageFns<Stage, "wlsp2p.v1.Stage"> = {
       : undefined;
     message.timed = object.timed ?? false;
     message.setsPriority = object.setsPriority ?? false;
+    message.keepsRejects = object.keepsRejects ?? false;
+    message.step = object.step ?? false;
     return message;
   },
 };

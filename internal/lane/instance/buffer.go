@@ -120,7 +120,7 @@ func (b *buffer) take() bool {
 	for _, s := range b.newest {
 		unstored += s.size
 	}
-	if b.full() && !b.updating() || unstored >= b.Limits.Outbox {
+	if b.full() && !b.updating() || unstored >= b.Limits.Outbox || b.crowded() {
 		return false
 	}
 	runs, c := b.fitting(b.inbox.Peek(math.MaxInt)), b.counts()

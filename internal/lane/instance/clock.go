@@ -39,30 +39,33 @@ func newStamper(h *holder) stamper {
 	return stamper{h, rule}
 }
 
-// stamp reports whether r may go on, perhaps as an error. Otherwise the instance
-// has failed. It is the nth record of its operator.
-func (s stamper) stamp(c *wire.Clock, r *record.Record, n uint64, counts *wire.Counts) bool {
+// stamp reports whether r may go on, perhaps as an error, and then returns its reject if
+// those are kept. Otherwise the instance has failed. It is the nth record of its operator.
+func (s stamper) stamp(c *wire.Clock, r *record.Record, n uint64, counts *wire.Counts) (refused *wire.Reject, ok bool) {
 	if r.Port != "" { // a side output has a shape of its own, and keeps its time
 		if c.Running && r.Time < c.Watermark {
 			r.FallBehind(c.Watermark)
 		}
-		return true
+		return nil, true
 	}
 	late, err := s.rule.Stamp(c, r)
 	if late {
 		counts.Late++
 	}
 	if err == nil {
-		return true
+		return nil, true
 	}
-	what := fmt.Sprintf("operator %s: record %d: %v (on record %s)", s.stage.Op.Name, n, err, record.Excerpt(r.Data))
-	if !s.stage.Op.SkipErrors {
+	op := s.stage.Op
+	what := fmt.Sprintf("operator %s: record %d: %v (on record %s)", op.Name, n, err, record.Excerpt(r.Data))
+	if op.KeepErrors {
+		refused = s.reject(work.Call{Record: *r, Input: op.Name}, err.Error())
+	} else if !op.SkipErrors {
 		s.fail(what + "; `on_error: skip` would pass over it")
-		return false
+		return nil, false
 	}
 	s.log([]work.Log{{Level: "warn", Text: "skipped: " + what}})
 	r.Data, r.Port = record.Skipped(what, r.Data), record.ErrorsPort
-	return true
+	return refused, true
 }
 
 // A clock passes records on, and gives them a watermark. That may depend on when
@@ -95,6 +98,7 @@ func (c *clock) proceed() {
 	case c.failure != "" || c.updating() || u.Ended:
 	case c.inbox.Ended():
 		c.end()
+	case c.still():
 	case moved || !c.now.Before(c.wake()):
 		c.tick()
 	}
@@ -117,10 +121,18 @@ func (c *clock) take(lane string, calls []work.Call) bool {
 			// A device's clock may be wrong, and a record may have been held up on its way.
 			r.Time = max(min(r.Time, c.now.UnixMilli()), k.Watermark)
 			k.Running, k.Watermark = true, r.Time
-		} else if port := r.Port; !c.stamp(k, r, counts.In, counts) {
+			continue
+		}
+		port := r.Port
+		refused, ok := c.stamp(k, r, counts.In, counts)
+		if !ok {
 			return false
-		} else if r.Port != port {
+		}
+		if r.Port != port {
 			counts.Errors++
+		}
+		if refused != nil {
+			c.setAside(refused) // with those kept, none of the rest can fail
 		}
 	}
 	for _, call := range calls {
@@ -166,8 +178,8 @@ func (c *clock) busy() bool { return false }
 
 func (c *clock) wake() time.Time {
 	t := c.stage.Op.Time
-	still := t != nil && t.Idle == 0 && (c.announced.GetIdle() || !c.stage.Live()) // only a record can change it
-	if !c.stage.Timed || still || c.failure != "" || c.updating() || c.units[0].Ended {
+	fixed := t != nil && t.Idle == 0 && (c.announced.GetIdle() || !c.stage.Live()) // only a record can change it
+	if !c.stage.Timed || fixed || c.failure != "" || c.still() || c.units[0].Ended {
 		return time.Time{}
 	}
 	return c.ticked.Add(clockEvery)

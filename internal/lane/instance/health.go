@@ -2,6 +2,7 @@ package instance
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
@@ -17,6 +18,16 @@ type health struct {
 	since     time.Time // the start of the outage
 	logged    bool      // the outage was, so its end will be
 	lacks     []string
+	notices   []string // the latest
+	noticed   uint64
+}
+
+const maxNotices = 4
+
+func (i *Instance) notice(what string) {
+	h := &i.health
+	h.notices, h.noticed = append(slices.Clone(h.notices[max(len(h.notices)+1-maxNotices, 0):]), text(what)), h.noticed+1
+	i.log([]work.Log{{Level: "warn", Text: what}})
 }
 
 // heed logs an error once, however often it comes and goes.
@@ -40,13 +51,20 @@ func (i *Instance) heed(m Health) {
 	h.lastError, h.errorAt = text(m.Problem), i.now
 }
 
+// works notes that a file or a stream has proved usable. A network connector says so itself.
+func (i *Instance) works() {
+	if !i.stage.Connector().Networked() && i.health.state == wire.Health_STATE_CONNECTING {
+		i.health.state = wire.Health_STATE_OK
+	}
+}
+
 // readHealth returns nil for an instance that has neither a connector nor a lookup.
 func (i *Instance) readHealth() *wire.Health {
 	if i.stage.Connector() == nil && i.stage.Remote() == nil {
 		return nil
 	}
 	h := &i.health
-	r := &wire.Health{State: h.state, Detail: h.detail, LastError: cmp.Or(i.failure, h.lastError), Lacks: h.lacks}
+	r := &wire.Health{State: h.state, Detail: h.detail, LastError: cmp.Or(i.failure, h.lastError), Lacks: h.lacks, Notices: h.notices, Noticed: h.noticed}
 	if r.LastError != "" {
 		r.LastErrorMs = h.errorAt.UnixMilli()
 	}

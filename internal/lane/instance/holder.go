@@ -37,6 +37,9 @@ type holder struct {
 	commit  *commit // under way
 	ticked  time.Time
 
+	rejects     []*wire.Reject // for the next commit
+	rejectBytes int
+
 	commitAt   time.Time // when the last was made
 	backToBack bool      // more was waiting when that was confirmed
 
@@ -179,14 +182,17 @@ func (h *holder) pump() {
 // Nothing then starts that is not needed for that.
 func (h *holder) updating() bool { return h.place.Head.Update != nil }
 
+// still reports whether the sources are stopped, and the passing of time must make no records either.
+func (h *holder) still() bool { return h.updating() || h.place.Head.Halt.Pauses() }
+
 // blocked reports whether there is no room for more output. During an update
 // there must be, since nothing beyond the cut can leave.
-func (h *holder) blocked() bool { return h.outbox.Full() && !h.updating() }
+func (h *holder) blocked() bool { return h.outbox.Full() && !h.updating() || h.crowded() }
 
 // advance notes that the work on some runs is done.
 func (h *holder) advance(runs ...lane.Run) {
 	for _, run := range runs {
-		h.inbox.Advance(run)
+		h.setAside(h.inbox.Advance(run)...)
 		for _, u := range h.units {
 			if run.To.Compare(u.Inputs[run.Lane]) > 0 {
 				u.Inputs[run.Lane] = run.To
@@ -247,6 +253,7 @@ func (h *holder) makeCommit() {
 		}
 	}
 	clear(h.moved)
+	c.Rejects, h.rejects, h.rejectBytes = h.rejects, nil, 0
 	h.changed, h.commit, h.commitAt = false, c, h.now
 	h.ask(c.Commit)
 }
@@ -308,10 +315,17 @@ func (h *holder) describe(r *wire.Report) {
 		r.Subscribed = ok && s.inPlace()
 		r.Ready = r.Subscribed
 	}
+	if h.stage.ReplacesFile() && h.complete {
+		s, ok := h.role.(*sink)
+		r.Ready = r.Ready && (h.self.Standby || ok && s.finished)
+	}
 	r.Busy = h.phase == working && (!h.settled() || h.failure == "" && h.role.busy())
 	for _, origin := range h.origins {
 		r.Meter.Produced += origin.Next()
 		r.Meter.Delivered += origin.Floor()
+	}
+	if h.stage.Kind == plan.Source && h.phase == working && !r.Busy && r.Meter.Produced == r.Meter.Delivered {
+		r.Halted = h.place.Head.Halt.GetTurn()
 	}
 	r.Meter.Throttled = h.outbox != nil && h.outbox.Full()
 	if h.keys != nil {

@@ -74,6 +74,7 @@ type Instance struct {
 
 	supervisor  string
 	term, round uint64
+	complete    bool // the whole topology is
 	request     request
 	roundTrip   time.Duration // of the last request; on a slow link a repeat only adds to the queue
 	tickets     uint64
@@ -134,6 +135,8 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 		i.fail(m.Reason)
 	case Health:
 		i.heed(m)
+	case Notice:
+		i.notice(m.Text)
 	case Lacks:
 		i.health.lacks, i.reported = m.Variables, nil
 	case *wire.Tap:
@@ -169,6 +172,7 @@ func (i *Instance) Wake() time.Time {
 func (i *Instance) assigned(m Assigned) {
 	first, moved, elected := i.place == nil, i.place != m.Placement, m.Term != i.term
 	i.place, i.self, i.supervisor, i.term, i.round = m.Placement, m.Instance(i.ID), m.Supervisor, m.Term, m.Round
+	i.complete = m.Complete
 	i.stage = i.place.Stage(i.self.Stage) // a source outlasts its graph when an operator is published
 	i.reported = nil                      // the supervisor asks because it has not heard
 	switch {
@@ -183,7 +187,7 @@ func (i *Instance) assigned(m Assigned) {
 }
 
 func (i *Instance) start() {
-	if !i.stage.Connector().Networked() { // a file or a lookup has nothing to connect
+	if i.stage.Connector() == nil { // a lookup has nothing to open
 		i.health.state = wire.Health_STATE_OK
 	}
 	if i.stage.Kind == plan.Stateless {
@@ -249,7 +253,8 @@ func (i *Instance) report(final bool) {
 	}
 	i.body.describe(r)
 	last := i.reported
-	urgent := final || last == nil || r.Ready != last.Ready || r.Subscribed != last.Subscribed || r.Waiting != last.Waiting || r.Failure != last.Failure
+	urgent := final || last == nil || r.Ready != last.Ready || r.Subscribed != last.Subscribed || r.Waiting != last.Waiting || r.Failure != last.Failure ||
+		r.Halted != last.Halted || r.Health.GetState() == wire.Health_STATE_OK && last.Health.GetState() == wire.Health_STATE_CONNECTING
 	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn() || stirred(r.Meter, last.Meter) ||
 		!proto.Equal(r.Health, last.Health) || !proto.Equal(r.Backlog, last.Backlog)
 	if urgent || i.unreported && i.now.Sub(i.reportedAt) >= reportEvery {

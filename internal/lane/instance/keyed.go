@@ -63,7 +63,7 @@ func (k *keyed) proceed() {
 			k.start(k.keyJob(work.OnTimer, due))
 		case k.inbox.Pending():
 			k.start(k.recordJob(k.inbox.Peek(k.limit)))
-		case !k.inbox.Ended() || k.updating():
+		case !k.inbox.Ended() || k.still():
 			return
 		case len(k.keys.entries) > 0:
 			if len(k.finishing) == 0 {
@@ -98,7 +98,7 @@ func (k *keyed) due() (keys []string) {
 		k.watermark = k.follow()
 	}
 	switch {
-	case k.updating():
+	case k.still():
 		return nil
 	case k.inbox.Ended() && k.windowed && k.stage.Step().DropsLate():
 		// A key may have more windows than one result holds, and only a timer can come again.
@@ -307,6 +307,9 @@ func (k *keyed) apply(j *job, result work.Result) {
 		} else {
 			count(k.units[unit].Counts, outputs[n])
 		}
+		if o.Port == record.ErrorsPort && k.stage.Op.KeepErrors {
+			k.setAside(k.reject(call, record.Cause(o.Data)))
+		}
 		k.emit(unit, outputs[n])
 	}
 	k.show(outputs)
@@ -331,7 +334,7 @@ func (k *keyed) overflows(j *job, after []work.KeyState) bool {
 func (k *keyed) busy() bool { return k.job != nil || k.inbox.Pending() && !k.blocked() }
 
 func (k *keyed) wake() time.Time {
-	if len(k.keys.timers) == 0 || k.windowed || !k.free() || k.updating() {
+	if len(k.keys.timers) == 0 || k.windowed || !k.free() || k.still() {
 		return time.Time{}
 	}
 	return time.UnixMilli(k.keys.timers[0].Timer)

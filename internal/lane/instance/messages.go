@@ -99,6 +99,7 @@ type Assigned struct {
 	Supervisor string // peer id
 	Term       uint64
 	Round      uint64
+	Complete   bool // as in wire.Assign
 }
 
 // Inquire asks the daemon's peer actor for a topology's *wire.Listing.

@@ -98,7 +98,7 @@ func (p *publisher) proceed() {
 		p.tick()
 	}
 	// An update lifts the bound on the log, but a commit must still fit a message.
-	for !p.full() && p.unsealed < p.Limits.Outbox && (len(p.awaited) == 0 || p.updating()) && p.inbox.Pending() {
+	for !p.full() && p.unsealed < p.Limits.Outbox && !p.crowded() && (len(p.awaited) == 0 || p.still()) && p.inbox.Pending() {
 		runs := p.inbox.Peek(math.MaxInt)
 		p.take(runs)
 		p.advance(runs...)
@@ -106,7 +106,7 @@ func (p *publisher) proceed() {
 	switch {
 	case p.stage.Timed:
 		p.watermark = p.follow()
-	case due && !p.inbox.Pending() && slices.ContainsFunc(p.readers, (*reader).GetTimed):
+	case due && !p.still() && !p.inbox.Pending() && slices.ContainsFunc(p.readers, (*reader).GetTimed):
 		p.passTime(p.now.Add(-travel).UnixMilli())
 		p.changed = true
 	}

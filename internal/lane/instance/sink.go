@@ -18,6 +18,8 @@ type sink struct {
 	opener
 	writing []lane.Run
 
+	finishing, finished bool // it has asked for Finish, and been answered
+
 	written int    // bytes, since the last commit
 	passed  uint64 // offsets, likewise
 }
@@ -51,19 +53,26 @@ func (s *sink) advance(runs ...lane.Run) {
 // what is not committed, so it is not while any may be on its way.
 func (s *sink) mayWait() bool {
 	return s.trickles() && !s.units[0].Ended && s.failure == "" &&
-		!s.updating() && !slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby)
+		!s.still() && !slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby)
 }
 
 func (s *sink) step(msg any) {
 	switch m := msg.(type) {
 	case Opened:
 		s.opener.step(s.holder, m)
+	case Finished:
+		s.finished = true
 	case Wrote:
 		u, done := s.units[0], without(s.writing, m.Left)
+		first, refused := 0, m.Refused
 		for _, run := range done {
-			u.Counts.In += uint64(len(run.Records))
+			for ; len(refused) > 0 && refused[0].Record < first+len(run.Records); refused = refused[1:] {
+				if u.Counts.Errors++; s.stage.Op.KeepErrors {
+					s.setAside(s.reject(run.Records[refused[0].Record-first], refused[0].Cause))
+				}
+			}
+			first, u.Counts.In = first+len(run.Records), u.Counts.In+uint64(len(run.Records))
 		}
-		u.Counts.Errors = min(u.Counts.Errors+uint64(len(m.Refused)), u.Counts.In)
 		u.Counts.Out, u.Checkpoint = u.Counts.In-u.Counts.Errors, m.Checkpoint
 		s.log(m.Logs)
 		s.advance(done...)
@@ -106,7 +115,11 @@ func (s *sink) placesOf(runs []lane.Run) (places []work.Place) {
 }
 
 func (s *sink) proceed() {
-	for s.writing == nil && s.failure == "" && !s.units[0].Ended && s.open(s.holder) {
+	if s.complete && s.stage.ReplacesFile() && !s.finishing {
+		s.finishing = true
+		s.do(Finish{s.units[0].Checkpoint})
+	}
+	for s.writing == nil && s.failure == "" && !s.crowded() && !s.units[0].Ended && s.open(s.holder) {
 		runs := s.inbox.Peek(math.MaxInt)
 		if len(runs) == 0 {
 			if s.inbox.Ended() && !s.updating() {
@@ -117,11 +130,27 @@ func (s *sink) proceed() {
 		if records := recordsOf(runs); len(records) > 0 {
 			s.writing = runs
 			s.show(records)
+			s.preview(records)
 			s.do(Write{records, s.placesOf(runs)})
 		} else {
 			s.advance(runs...)
 		}
 	}
+}
+
+// previewed is how many records a trial shows of each sink.
+const previewed = 20
+
+// preview logs what a sink would get, if it stands in for the real one.
+func (s *sink) preview(records []record.Record) {
+	if !s.stage.Connector().Trial {
+		return
+	}
+	var lines []work.Log
+	for _, r := range records[:min(len(records), previewed-int(min(s.units[0].Counts.In, previewed)))] {
+		lines = append(lines, work.Log{Level: "info", Text: "would get " + string(r.Data[:min(len(r.Data), record.MaxCause)])})
+	}
+	s.log(lines)
 }
 
 // recordsOf returns the records of runs, as if from one main output.
@@ -147,7 +176,7 @@ func (s *sink) wake() time.Time { return time.Time{} }
 type helper struct{ *holder }
 
 func (h *helper) proceed() {
-	for h.outbox == nil || !h.blocked() && !h.units[0].Ended { // a peer may join `place.each` too late
+	for h.outbox == nil && !h.crowded() || h.outbox != nil && !h.blocked() && !h.units[0].Ended { // a peer may join `place.each` too late
 		runs := h.inbox.Peek(math.MaxInt)
 		if len(runs) == 0 {
 			break

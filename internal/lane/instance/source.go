@@ -2,6 +2,7 @@ package instance
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -23,6 +24,9 @@ type opener struct {
 
 func (o *opener) step(h *holder, m Opened) {
 	o.answered = true
+	if !h.stage.Rereadable() { // which shows only by its first chunk that it can be read
+		h.works()
+	}
 	if u := h.units[0]; !bytes.Equal(u.Checkpoint, m.Checkpoint) {
 		u.Checkpoint, h.changed = m.Checkpoint, true
 	}
@@ -44,12 +48,14 @@ type source struct {
 	opener
 	acks      acks
 	reading   bool
+	arrived   *work.Chunk // what the last Read gave, until it is taken
 	exhausted bool
 	counts    *wire.Counts // of all that was read
 	clock     *wire.Clock  // likewise
 
 	marks  []*wire.Unit // places to resume from, once all before them is acknowledged
 	marked time.Time
+	unread []*wire.Reject // that wait for a mark to pass their offsets
 }
 
 func newSource(h *holder) *source {
@@ -62,15 +68,13 @@ func (s *source) step(msg any) {
 	case Opened:
 		s.opener.step(s.holder, m)
 	case work.Chunk:
-		s.reading = false
-		s.take(m)
-		if s.stage.Connector().Networked() {
-			s.acks.owe(s.holder)
-		}
+		s.arrived = &m
+		s.works()
 	case Acknowledged:
 		s.acks.sending = false
 	case Exhausted:
 		s.reading, s.exhausted = false, true
+		s.works()
 		if s.stage.Rereadable() {
 			origin.End()
 			s.counts = s.counts.Plus(nil)
@@ -82,13 +86,17 @@ func (s *source) step(msg any) {
 
 func (s *source) take(chunk work.Chunk) {
 	s.log(chunk.Logs)
-	records, counts := chunk.Records, s.counts.Plus(nil)
+	records, counts, rejects := chunk.Records, s.counts.Plus(nil), s.rejectsOf(chunk)
 	if s.stage.Stamps() {
 		s.clock = proto.CloneOf(s.clock) // a mark has the last
 		for n := range records {
-			if !s.stamp(s.clock, &records[n], counts.In+uint64(n)+1, counts) {
+			refused, ok := s.stamp(s.clock, &records[n], counts.In+uint64(n)+1, counts)
+			if !ok {
 				records = records[:n]
 				break
+			}
+			if refused != nil {
+				refused.Offset, rejects = s.origins[0].Next()+uint64(n), append(rejects, refused)
 			}
 		}
 		chunk.Watermark = s.clock.Reading()
@@ -108,7 +116,9 @@ func (s *source) take(chunk work.Chunk) {
 	count(counts, records...)
 	if s.counts = counts; s.stores() {
 		s.units[0].Checkpoint, s.units[0].Counts, s.changed = chunk.Checkpoint, counts, true
+		s.setAside(rejects...)
 	} else {
+		s.unread = append(s.unread, rejects...)
 		s.mark(chunk.Checkpoint)
 	}
 }
@@ -127,18 +137,26 @@ func (s *source) mark(checkpoint []byte) {
 }
 
 func (s *source) proceed() {
-	origin := s.origins[0]
+	origin, halt := s.origins[0], s.place.Head.Halt
+	s.exhausted = s.exhausted || halt.Closes() && !s.stage.Rereadable()
+	// A chunk that comes during a halt is neither committed nor acknowledged, unless the halt is called off.
+	if chunk := s.arrived; chunk != nil && !halt.Pauses() && !origin.Ended() {
+		s.arrived, s.reading = nil, false
+		if s.take(*chunk); s.stage.Connector().Networked() {
+			s.acks.owe(s.holder)
+		}
+	}
 	s.acks.send(s.holder)
 	if due := s.wake(); !due.IsZero() && !s.now.Before(due) {
 		s.commitMark()
 	}
 	// A lane that has ended never begins a new epoch, so its end waits until no
 	// record is in this outbox alone.
-	if s.exhausted && !s.stage.Rereadable() && (s.stores() || origin.Floor() == origin.Next()) {
+	if s.exhausted && !s.stage.Rereadable() && !halt.Pauses() && (s.stores() || origin.Floor() == origin.Next()) {
 		s.end()
 	}
-	needed := !s.updating() || s.stage.Rereadable() && origin.Next() < s.place.Cut(s.units[0].Name)
-	if needed && !s.exhausted && !origin.Ended() && s.failure == "" && s.open(s.holder) && !s.reading && !s.outbox.Full() {
+	needed := !s.still() || s.updating() && !halt.Pauses() && s.stage.Rereadable() && origin.Next() < s.place.Cut(s.units[0].Name)
+	if needed && !s.exhausted && !origin.Ended() && s.failure == "" && s.open(s.holder) && !s.reading && !s.outbox.Full() && !s.crowded() {
 		s.reading = true
 		s.do(Read{})
 	}
@@ -155,6 +173,12 @@ func (s *source) commitMark() {
 			u.Checkpoint, u.Clocks = mark.Checkpoint, mark.Clocks
 		}
 	}
+	s.unread = slices.DeleteFunc(s.unread, func(r *wire.Reject) bool {
+		if r.Offset < u.Next {
+			s.setAside(r)
+		}
+		return r.Offset < u.Next
+	})
 	s.marked, s.changed = s.now, true
 }
 
@@ -165,7 +189,7 @@ func (s *source) wake() time.Time {
 	switch origin := s.origins[0]; {
 	case len(s.marks) == 0 || s.marks[0].Next > origin.Floor():
 		return time.Time{}
-	case s.exhausted && origin.Floor() == origin.Next():
+	case (s.exhausted || s.place.Head.Halt != nil) && origin.Floor() == origin.Next():
 		return s.now
 	}
 	return s.marked.Add(markEvery)

@@ -175,7 +175,7 @@ func (s *stateless) passOn() {
 		}
 		done, q.Batch = q.Split(stop)
 		q.job, q.ran = 0, nil
-		s.bytes -= record.Size(done.Records)
+		s.bytes -= done.Contents()
 	} else {
 		s.queue = slices.Delete(s.queue, 0, 1)
 		s.bytes -= done.Size()
@@ -191,7 +191,7 @@ func (s *stateless) passOn() {
 	} else {
 		s.meter.emit(outputs, false) // it has counted the calls, and the two make a ratio
 	}
-	lane.Forward(s.place, s.ID, lane.Batch{Header: h, Records: outputs}, s.post)
+	lane.Forward(s.place, s.ID, lane.Batch{Header: h, Records: outputs}.WithRejects(s.rejectsOf(q, done.Records, ran.Result.Outputs)), s.post)
 	from, _ := s.place.Lane(h.Lane)
 	if origin := s.place.Holder(from); origin != nil {
 		s.post(s.place.Address(origin), &wire.Receipt{

@@ -153,11 +153,11 @@ func (s *subscriber) enqueue(a arrival) {
 }
 
 func (s *subscriber) proceed() {
-	for len(s.queue) > 0 && s.failure == "" && !s.updating() && (len(s.queue[0].records) == 0 || !s.outbox.Full()) {
+	for len(s.queue) > 0 && s.failure == "" && !s.still() && (len(s.queue[0].records) == 0 || !s.outbox.Full()) {
 		s.take(s.queue[0])
 		s.queue = slices.Delete(s.queue, 0, 1)
 	}
-	if s.finished && len(s.queue) == 0 && !s.updating() {
+	if s.finished && len(s.queue) == 0 && !s.still() {
 		s.end()
 	}
 	if due := s.wake(); !due.IsZero() && !s.now.Before(due) {
@@ -198,7 +198,7 @@ func (s *subscriber) probe() {
 		s.connected, s.reported = false, nil
 		s.waiting = fmt.Sprintf("%s does not answer; see `wlsp2p status %[1]s`", m.Topology)
 	}
-	if s.now.Sub(s.delivered) >= quietAfter && len(s.queue) == 0 && !s.updating() {
+	if s.now.Sub(s.delivered) >= quietAfter && len(s.queue) == 0 && !s.still() {
 		s.announce(&wire.Watermark{Idle: true})
 	}
 }

@@ -103,6 +103,9 @@ func (h *holder) loadOutputs() {
 
 func (h *holder) begin() {
 	h.phase = working
+	if h.units[0].Ended || h.place.Caretaker(h.self) { // it will open nothing
+		h.health.state = wire.Health_STATE_OK
+	}
 	if h.stage.Origin() {
 		h.outbox = lane.NewOutbox(h.place, h.self, h.Limits.Limits, h.post)
 		for _, u := range h.units {

@@ -164,7 +164,7 @@ func (a *actor) run(j work.Job) work.Result {
 		case 0:
 			emit("side", aside)
 		case 3:
-			emit(record.ErrorsPort, aside)
+			emit(record.ErrorsPort, record.Skipped("it thréw", aside))
 		}
 		if j.Keys == nil {
 			continue

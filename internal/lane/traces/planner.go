@@ -28,6 +28,12 @@ func (w *world) supervise() {
 		w.apply(&wire.Entry{Change: &wire.Entry_Install{Install: w.install(head.LastDeploy)}})
 	case w.mishap(0.05):
 		w.term, w.supervisor = w.term+1, [...]string{"a", "b"}[w.IntN(2)]
+	case head.Halt != nil && w.IntN(3) == 0:
+		w.apply(&wire.Entry{Change: &wire.Entry_Resume{Resume: &wire.Resume{Turn: head.Turn + 1}}})
+	case head.Halt == nil && w.mishap(0.06):
+		w.apply(&wire.Entry{Change: &wire.Entry_Halt{Halt: &wire.Halt{Turn: head.Turn + 1, Outcome: wire.State_STATE_STOPPED}}})
+	case w.mishap(0.15):
+		w.retry()
 	}
 	old := w.ledger.Placement()
 	next := &wire.Plan{LastInstance: old.Head.Plan.LastInstance}
@@ -57,6 +63,18 @@ func (w *world) supervise() {
 		}
 	}
 	w.after(300*time.Millisecond, w.supervise)
+}
+
+// retry gives a few rejects back to the stages that refused them.
+func (w *world) retry() {
+	page := must(w.ledger.ReadRejects(0, 500))
+	t := &wire.TakeRejects{Deploy: page.Deploy}
+	for _, e := range page.Entries {
+		t.Takes = append(t.Takes, &wire.TakeRejects_Take{Serial: e.Serial, UpTo: e.Count})
+	}
+	if t.Deploy != "" {
+		w.apply(&wire.Entry{Change: &wire.Entry_TakeRejects{TakeRejects: t}})
+	}
 }
 
 // zombies lists the instances that have left the plan and not heard of it.

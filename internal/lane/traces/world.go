@@ -75,6 +75,7 @@ func run(seed uint64) *world {
 		w.topology.Guarantee = topology.AtLeastOnce
 	}
 	for _, op := range w.topology.Operators {
+		op.KeepErrors = seed%4 >= 2
 		if op.Key != "" {
 			op.Partitions = 3
 		}

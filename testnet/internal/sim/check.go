@@ -64,6 +64,8 @@ func (j *job) checkSink(f *file, want []item, first map[string]item) error {
 			continue
 		case seen > 0:
 			return fmt.Errorf("it has %s twice", line)
+		case j.picky != "" && it.dubious():
+			continue
 		}
 
 		source, _, _ := strings.Cut(it.Path, " ")

@@ -27,6 +27,11 @@ type job struct {
 	buggy string // an operator that fails on one record, until the user has seen that
 	fixed bool
 
+	// An operator that keeps its errors, and refuses some records until the user has retried them.
+	picky  string
+	mended bool
+	held   bool // the sources do not end, since a retry needs a lane that goes on
+
 	barriers bool     // some version has had one
 	shared   bool     // its sinks are in another topology
 	windows  bool     // it is the fixed one of windows.go instead
@@ -67,6 +72,14 @@ func newJob(r *rand.Rand, sabotage Sabotage) *job {
 			j.buggy = op.name
 		}
 		j.nodes = append(j.nodes, op)
+	}
+	if sabotage == None && r.IntN(3) == 0 {
+		for n := range j.nodes {
+			if j.nodes[n].kind == fileSource { // whose lane can take no retry
+				j.nodes[n].kind = scriptSource
+			}
+		}
+		j.picky, j.held, j.buggy = pick(r, slices.DeleteFunc(slices.Clone(j.nodes), func(n node) bool { return n.from == nil })).name, true, ""
 	}
 	if j.lies { // the one shape in which that matters
 		j.nodes = []node{j.nodes[0], {"op0", shuffle, []string{"in0"}, 0}, {"op1", counter, []string{"op0"}, 4}}
@@ -114,7 +127,8 @@ func (j *job) describe(version int, shape uint64) ([]byte, error) {
 			op.Sink = file
 		default:
 			op.Script = &topology.Script{Hash: keeper.Hash(code), Impure: n.kind == shuffle && !j.lies}
-			op.Params, op.Timeout = encode(script{n.kind, version, n.name == j.buggy && !j.fixed}), time.Second
+			op.Params, op.Timeout = encode(script{n.kind, version, n.name == j.buggy && !j.fixed, n.name == j.picky && !j.mended}), time.Second
+			op.SkipErrors, op.KeepErrors = n.name == j.picky, n.name == j.picky
 		}
 		for _, from := range n.from {
 			op.From = append(op.From, topology.Input{Operator: from})

@@ -75,7 +75,11 @@ func (o *operator) perform(task instance.Task) {
 	case instance.Open:
 		o.answer(delay, func() any { return o.open(t.Checkpoint) })
 	case instance.Read:
-		o.answer(o.upTo(2*o.job.pace), o.read)
+		if o.job.held && o.next == o.job.records {
+			o.awaitRelease()
+		} else {
+			o.answer(o.upTo(2*o.job.pace), o.read)
+		}
 	case instance.Write:
 		// The lines are in the file at once, and stay there if the daemon dies now.
 		f := o.files[o.stage.Name]
@@ -83,6 +87,8 @@ func (o *operator) perform(task instance.Task) {
 			f.lines = append(f.lines, r.Data)
 		}
 		o.answer(delay, func() any { return instance.Wrote{Checkpoint: number(len(f.lines))} })
+	case instance.Finish:
+		o.answer(delay, func() any { return instance.Finished{} })
 	case instance.Run:
 		o.answer(delay, func() any { return instance.Ran{ID: t.ID, Result: o.run(t.Job), Took: delay} })
 	}
@@ -124,6 +130,15 @@ func (o *operator) open(checkpoint []byte) any {
 		f.lines = slices.Clone(f.lines[:at])
 	}
 	return instance.Opened{Checkpoint: number(at)}
+}
+
+// awaitRelease ends a source once the job allows it.
+func (o *operator) awaitRelease() {
+	o.soon(time.Second, func() {
+		if !o.dismissed {
+			o.perform(instance.Read{})
+		}
+	})
 }
 
 func (o *operator) read() any {

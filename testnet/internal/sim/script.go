@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 const keys = 7
@@ -30,6 +31,9 @@ func newItem(source string, id int) item { return item{ID: id, Key: id * id % 11
 
 func (it item) identity() string { return fmt.Sprint(it.Path, " ", it.ID, it.Copy) }
 
+// dubious reports whether a picky script refuses it. Such a record keeps no order, and meets several versions.
+func (it item) dubious() bool { return it.ID%6 == 1 }
+
 // A tally is a key's state. After every change a copy goes to the audit output.
 type tally struct {
 	Key    string `json:"key"`
@@ -45,6 +49,7 @@ type script struct {
 	Kind    string `json:"kind"`
 	Version int    `json:"version"`
 	Buggy   bool   `json:"buggy"`
+	Picky   bool   `json:"picky"`
 }
 
 const (
@@ -111,6 +116,10 @@ func (o *operator) run(j work.Job) work.Result {
 			if s.Buggy && in.ID == poison {
 				result.Done, result.Failure = n, theBug
 				break
+			}
+			if s.Picky && in.dubious() {
+				result.Outputs = append(result.Outputs, work.Output{Call: n, Port: record.ErrorsPort, Data: record.Skipped("it is dubious", call.Data)})
+				continue
 			}
 			for _, it := range s.apply(o.stage.Name, in, o.rand.IntN) {
 				result.Outputs = append(result.Outputs, work.Output{Call: n, Data: encode(it)})

@@ -52,6 +52,7 @@ func TestFaultsChangeNoResult(t *testing.T) {
 	}
 	for _, kind := range []string{
 		"crash", "crash of all", "power cut during a sync", "freeze", "partition", "terminate", "recover", "steer", "update", "fix",
+		"stop", "start", "drained", "retry",
 		"*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage",
 	} {
 		if total[kind] == 0 {

@@ -15,7 +15,7 @@ func (w *world) storm() {
 	}
 	faults := slices.DeleteFunc([]func(){
 		w.crashOne, w.crashOne, w.crashAll, w.cutPower, w.freeze, w.partition, w.partition, w.terminate,
-		w.user.steer, w.user.steer, w.user.steer, w.user.update, w.user.update,
+		w.user.steer, w.user.steer, w.user.steer, w.user.update, w.user.update, w.user.stop, w.user.stop,
 	}, func(func()) bool { return w.chance(0.3) })
 	for range 5 + w.rand.IntN(25) {
 		if len(faults) > 0 {

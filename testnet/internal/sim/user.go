@@ -20,6 +20,12 @@ type user struct {
 	listing  *wire.Listing
 	versions int
 	deploy   *wire.Deploy // that has not been answered
+
+	halt    *wire.Halt // that is wanted; its turn is 0 until a status gives it
+	restart time.Time  // when a topology that is stopped is started
+	asked   bool       // for a status
+
+	clearSince time.Time // it has had no rejects
 }
 
 func (u *user) home() wire.Address { return u.daemons[0].address("user") }
@@ -41,6 +47,12 @@ func (u *user) listed(l *wire.Listing) {
 }
 
 func (u *user) receive(from wire.Address, name string, msg any) {
+	switch m := msg.(type) {
+	case *wire.Reply:
+		u.takeStatus(m.Status)
+	case *wire.RejectsPage:
+		u.takeRejects(from, m)
+	}
 	deploys := []*wire.Deploy{u.deploy}
 	for _, r := range u.readers {
 		deploys = append(deploys, r.deploy)
@@ -73,6 +85,8 @@ func (u *user) attend() {
 	if u.deploy != nil {
 		u.post(u.home(), wire.Mail{To: wire.Everyone, Body: &wire.Signed{Payload: wire.Encode(u.deploy), Credential: []byte(u.deploy.Deployer)}})
 	}
+
+	u.tend()
 
 	var left wire.Peers
 	for _, d := range u.daemons {
@@ -118,10 +132,12 @@ func (u *user) steer() {
 		choose.Choice = &wire.Choice{Peer: pick(u.rand, u.daemons).id}
 	}
 	u.note("steer", choose)
+	u.tell(&wire.Command{Incarnation: incarnation, Verb: &wire.Command_Choose_{Choose: choose}})
+}
+
+// tell sends to all the keepers, one of which may lead.
+func (u *user) tell(body any) {
 	for _, k := range u.listing.GetKeepers() {
-		u.post(u.home(), wire.Mail{
-			To:   wire.Address{Peer: k.Peer, Actor: wire.KeeperActor},
-			Body: &wire.Command{Incarnation: incarnation, Verb: &wire.Command_Choose_{Choose: choose}},
-		})
+		u.post(u.home(), wire.Mail{To: wire.Address{Peer: k.Peer, Actor: wire.KeeperActor}, Body: body})
 	}
 }

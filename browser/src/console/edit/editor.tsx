@@ -5,7 +5,8 @@ import { Graph } from "../graph.tsx";
 import { explain, useAction } from "../hooks.ts";
 import { Icon, Notice, Prose, Switch, Title } from "../parts.tsx";
 import { href } from "../route.ts";
-import { active, type Store } from "../store.ts";
+import type { Store } from "../store.ts";
+import { Force, withoutFlags } from "../topology/lifecycle.tsx";
 import type { Outline, Problem, Sources, Verdict } from "../types.ts";
 import { Code, type Place } from "./code.tsx";
 import { AddEdge, AddFile, AddOperator } from "./dialogs.tsx";
@@ -56,6 +57,7 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
   const [checked, setChecked] = useState<{ draft: Draft; problems: Problem[]; failure?: string }>();
   const [sound, setSound] = useState<Verdict>(); // the latest that had no problems
   const [fresh, setFresh] = useState(false);
+  const [force, setForce] = useState(false);
   const [adding, setAdding] = useState<keyof typeof dialogs>();
   const { run, busy, failure } = useAction();
 
@@ -64,7 +66,7 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
   const dirty = Object.keys(draft.changed).length > 0;
   const problems = checked?.problems ?? none;
   const status = store.topologies?.get(name)?.status;
-  const resumes = status && (active(status) || status.state === "failed");
+  const resumes = status && status.state !== "finished";
 
   const show = (place?: Place) => {
     if (!place || !Object.hasOwn(textsOf(draft), place.file)) return;
@@ -90,7 +92,7 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
     const text = name
       ? { topology: name, revision: draft.revision, files: draft.changed }
       : { main: draft.main, files: texts };
-    const verdict = await call<Verdict>("POST", `/drafts/${verb}`, { ...text, fresh }, signal);
+    const verdict = await call<Verdict>("POST", `/drafts/${verb}`, { ...text, fresh, force }, signal);
     setChecked({ draft, problems: verdict.problems });
     if (verdict.problems.length === 0) setSound(verdict);
     return verdict;
@@ -169,6 +171,7 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
               Start over
             </label>
           )}
+          {fresh && <Force value={force} set={setForce} />}
           {dirty && (
             <button id="discard" type="button" onClick={() => confirm("Discard your changes?") && discard()}>
               Discard
@@ -179,10 +182,7 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
           </button>
         </div>
       </div>
-      <Notice
-        tone="bad"
-        text={(failure || (checked?.failure ?? "")).replace("deploy with --fresh", "tick “Start over”")}
-      />
+      <Notice tone="bad" text={withoutFlags(failure || (checked?.failure ?? ""))} />
       <div class="bench">
         <section class="card text" aria-label="Files">
           <Switch label="File" options={names} value={file} set={setChosen} mark={mark} />

@@ -1,20 +1,28 @@
 // What a topology says as it runs. Each list keeps only its latest rows, and shows the newest first.
 
-import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { count, number } from "../../page/format.ts";
 import { operatorPath, topologyPath } from "../api.ts";
 import { clock } from "../format.ts";
 import { useFeed } from "../hooks.ts";
 import { Prose, Switch } from "../parts.tsx";
-import { active } from "../store.ts";
+import { active, type Store } from "../store.ts";
 import type { Decision, Glimpse, LogLine, Status } from "../types.ts";
+import { Rejects } from "./rejects.tsx";
+import { Empty, Record, Rows } from "./rows.tsx";
 
 const maxRecords = 40;
 const maxLines = 200;
 const maxText = 2000;
 
-export function Feeds({ status, operator, decisions }: { status: Status; operator: string; decisions: Decision[] }) {
+interface Props {
+  store: Store;
+  status: Status;
+  operator: string;
+  decisions: Decision[];
+}
+
+export function Feeds({ store, status, operator, decisions }: Props) {
   const [tab, setTab] = useState(status.state === "failed" ? "Logs" : "Sample");
   const [paused, setPaused] = useState(false);
   const choose = (tab: string) => {
@@ -24,8 +32,8 @@ export function Feeds({ status, operator, decisions }: { status: Status; operato
   return (
     <section id="feeds" class="card" aria-label="Records, logs and decisions">
       <div class="heading">
-        <Switch label="What to show" options={["Sample", "Logs", "Decisions"]} value={tab} set={choose} />
-        {tab !== "Decisions" && active(status) && (
+        <Switch label="What to show" options={["Sample", "Logs", "Rejects", "Decisions"]} value={tab} set={choose} />
+        {(tab === "Sample" || tab === "Logs") && active(status) && (
           <button id="pause" type="button" class="plain" onClick={() => setPaused(!paused)}>
             {paused ? "Resume" : "Pause"}
           </button>
@@ -33,6 +41,7 @@ export function Feeds({ status, operator, decisions }: { status: Status; operato
       </div>
       {tab === "Sample" && <Samples key={operator} status={status} operator={operator} paused={paused} />}
       {tab === "Logs" && <Logs name={status.name} paused={paused} />}
+      {tab === "Rejects" && <Rejects store={store} status={status} />}
       {tab === "Decisions" && <Decisions decisions={decisions} />}
     </section>
   );
@@ -80,25 +89,6 @@ function Sample({ name, stream, paused }: { name: string; stream: string; paused
         {({ text }) => <Record text={text} />}
       </Rows>
     </>
-  );
-}
-
-/** Colours JSON without parsing it, so that large integers keep their digits and a cut record still shows. */
-function Record({ text }: { text: string }) {
-  const parts = text.split(/("(?:[^"\\]|\\.)*":?|-?\d[\d.eE+-]*|true|false|null)/);
-  const kind = (part: string) => (part.endsWith(":") ? "field-name" : part.startsWith('"') ? "string" : "literal");
-  return (
-    <span>
-      {parts.map((part, i) =>
-        i % 2 ? (
-          <span key={i} class={kind(part)}>
-            {part}
-          </span>
-        ) : (
-          part
-        ),
-      )}
-    </span>
   );
 }
 
@@ -150,30 +140,5 @@ function Decisions({ decisions }: { decisions: Decision[] }) {
         </>
       )}
     </Rows>
-  );
-}
-
-const Empty = ({ text }: { text: string }) => (
-  <p class="empty">
-    <span>
-      <Prose text={text} />
-    </span>
-  </p>
-);
-
-function Rows<Row extends { id: number }>(props: {
-  id: string;
-  label: string;
-  rows: Row[];
-  children: (row: Row) => ComponentChildren;
-}) {
-  if (props.rows.length === 0) return null;
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do
-    <ol id={props.id} class="rows" aria-label={props.label} tabIndex={0}>
-      {props.rows.toReversed().map((row) => (
-        <li key={row.id}>{props.children(row)}</li>
-      ))}
-    </ol>
   );
 }

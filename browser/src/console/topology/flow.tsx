@@ -15,7 +15,8 @@ function flagOf(op: Operator, bottleneck: boolean): [text: string, tone: string]
   if (bottleneck) return ["bottleneck", "warn"];
   if (op.buffer?.full) return ["buffer full", "warn"];
   if (op.throttled) return ["held back", "quiet"];
-  if (op.errors > 0) return [`${compact(op.errors)} skipped`, "quiet"];
+  if (op.rejects > 0) return [`${compact(op.rejects)} set aside`, "warn"];
+  if (op.errors > 0) return [`${compact(op.errors)} refused`, "quiet"];
 }
 
 export function Flow(props: { topology: Topology; explained: Map<string, Explained>; chosen: string }) {

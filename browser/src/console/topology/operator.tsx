@@ -57,6 +57,7 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
     In: op.kind !== "source" && number(op.in),
     Out: op.kind !== "sink" && number(op.out),
     Errors: number(op.errors),
+    Rejects: op.rejects > 0 && number(op.rejects),
     Late: op.late > 0 && number(op.late),
     Queue: op.queued !== undefined && number(op.queued),
     Buffered: op.buffer && number(op.buffer.records),

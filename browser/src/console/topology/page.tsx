@@ -1,17 +1,17 @@
 // One topology: its graph, its charts, and one of its operators in detail.
 
 import { useEffect, useState } from "preact/hooks";
-import { list, sentence } from "../../page/format.ts";
-import { call, get, repeat, topologyPath } from "../api.ts";
+import { count, list, sentence } from "../../page/format.ts";
+import { get, repeat, topologyPath } from "../api.ts";
 import { percent, span } from "../format.ts";
-import { useAction } from "../hooks.ts";
-import { Bar, Blank, Dialog, Icon, Notice, Pill, Title } from "../parts.tsx";
+import { Bar, Blank, Icon, Notice, Pill, Title } from "../parts.tsx";
 import { href } from "../route.ts";
-import { active, type Store } from "../store.ts";
+import type { Store } from "../store.ts";
 import type { Explanation, Status } from "../types.ts";
 import { Charts } from "./charts.tsx";
 import { Feeds } from "./feeds.tsx";
 import { Flow } from "./flow.tsx";
+import { Lifecycle } from "./lifecycle.tsx";
 import { OperatorPanel } from "./operator.tsx";
 
 /** It is the costliest thing to ask a supervisor. */
@@ -31,7 +31,6 @@ function useExplanation(name: string): Explanation {
 
 export function TopologyPage({ store, name, operator }: { store: Store; name: string; operator?: string }) {
   const explanation = useExplanation(name);
-  const [stopping, setStopping] = useState(false);
   const topology = store.topologies?.get(name);
   if (!store.topologies) return <Notice tone="warn" text={sentence(store.refusal)} />;
   if (!topology) {
@@ -64,12 +63,7 @@ export function TopologyPage({ store, name, operator }: { store: Store; name: st
         </div>
         {store.admin && (
           <div class="row">
-            {(active(status) || status.state === "failed") && (
-              <button id="stop" type="button" onClick={() => setStopping(true)}>
-                <Icon name="stop" />
-                Stop
-              </button>
-            )}
+            <Lifecycle store={store} status={status} />
             <a id="edit" class="button primary" href={href("edit", name)}>
               <Icon name="edit" />
               Edit
@@ -78,6 +72,12 @@ export function TopologyPage({ store, name, operator }: { store: Store; name: st
         )}
       </div>
       <Notice tone={status.state === "failed" ? "bad" : "warn"} text={status.reason} />
+      {status.owed > 0 && (
+        <Notice
+          tone="warn"
+          text={`It ${status.draining ? "is delivering" : "keeps"} ${count(status.owed, "record")} that a sink has yet to get.`}
+        />
+      )}
       {status.warnings.map((warning) => (
         <Notice key={warning} tone="quiet" text={warning} />
       ))}
@@ -96,11 +96,10 @@ export function TopologyPage({ store, name, operator }: { store: Store; name: st
               name={chosen}
               explained={explained.get(chosen)}
             />
-            <Feeds status={status} operator={chosen} decisions={explanation.decisions} />
+            <Feeds store={store} status={status} operator={chosen} decisions={explanation.decisions} />
           </div>
         </>
       )}
-      {stopping && <Stop store={store} name={name} close={() => setStopping(false)} />}
     </div>
   );
 }
@@ -116,30 +115,5 @@ function Progress({ progress: { done, total, eta_s } }: Status) {
         {eta_s ? ` · ${span(eta_s)} left` : ""}
       </span>
     </p>
-  );
-}
-
-function Stop({ store, name, close }: { store: Store; name: string; close: () => void }) {
-  const { run, busy, failure } = useAction();
-  const stop = async () => {
-    await call("POST", `${topologyPath(name)}/stop`);
-    await store.refresh();
-    close();
-  };
-  return (
-    <Dialog title={`Stop ${name}?`} close={close} submit={() => run(stop)}>
-      <p>
-        Its state and its position are discarded. What its sinks have written stays, until a new deploy starts it over.
-      </p>
-      <Notice tone="bad" text={failure} />
-      <div class="row end">
-        <button type="button" onClick={close}>
-          Keep it
-        </button>
-        <button type="submit" class="danger" aria-busy={busy}>
-          Stop
-        </button>
-      </div>
-    </Dialog>
   );
 }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wlsp2p/wlsp2p/internal/api"
+)
+
+func (o *options) remove() *cobra.Command {
+	var now, force bool
+	cmd := &cobra.Command{
+		Use:   "remove NAME",
+		Short: "End a topology, and discard its state",
+		Long: "Wait as `stop` does, then discard a topology's state and end its sessions on brokers. While it\n" +
+			"holds records for a sink, or rejects, it is left as it was.",
+		Args: takes,
+		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, args []string) error {
+			done := watchDrain(ctx, d, args[0])
+			status, err := d.Remove(ctx, args[0], now, force)
+			if done(); err != nil {
+				return err
+			}
+			defer warn(status)
+			return o.print(status, func() {
+				fmt.Println(printable(status.Name), "is removed.")
+				tellDiscarded(status.Discarded)
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&now, "now", false, nowUsage)
+	cmd.Flags().BoolVar(&force, "force", false, "discard records and rejects too, and do without keepers that are away")
+	return cmd
+}
+
+// tellDiscarded says what went with a topology's state. d may be nil.
+func tellDiscarded(d *api.Discarded) {
+	if d == nil {
+		return
+	}
+	text := fmt.Sprintf("Discarded the state of %s, %s of them with open windows", plural(d.Keys, "key"), number(d.Windows))
+	if d.Records > 0 {
+		text += ", and " + records(d.Records) + " that a sink had yet to get"
+	}
+	if d.Rejects > 0 {
+		text += ", and " + plural(d.Rejects, "reject")
+	}
+	fmt.Println(text + ".")
+}

@@ -1,0 +1,96 @@
+package node
+
+// A broker keeps a source's session, and its share of the messages, until it is told not to.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
+)
+
+const endSessionIn = 20 * time.Second
+
+// endSessions ends the sessions of v's sources, but for those that next goes on with.
+// That may be nil. It returns a warning for each that may be left.
+func (n *Node) endSessions(ctx context.Context, v *version, next *topology.Topology) (warnings []string) {
+	for _, op := range v.Topology.Operators {
+		if !op.Source.Networked() || next != nil && inherits(next, op) {
+			continue
+		}
+		if err := n.endSession(ctx, v, v.Stage(op.Name)); err != nil {
+			warning := fmt.Sprintf("%s may still have a session on its server: %v", op.Name, err)
+			if next == nil {
+				warning += fmt.Sprintf("; run `wlsp2p remove %s` again once that is mended", v.Topology.Name)
+			}
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// inherits reports whether a source of next may have the session that op had.
+func inherits(next *topology.Topology, op *topology.Operator) bool {
+	return slices.ContainsFunc(next.Operators, func(heir *topology.Operator) bool {
+		c := heir.Source
+		return c != nil && c.Type == op.Source.Type && (heir.Name == op.Name || c.ClientID != "")
+	})
+}
+
+// endSession asks the daemon on which a source last ran, and then the others that could
+// run it. Under `place.each` every one of them has a session of its own.
+func (n *Node) endSession(ctx context.Context, v *version, stage *plan.Stage) (err error) {
+	ranOn := func(p *wire.Peer) bool {
+		return slices.ContainsFunc(v.status.Operators, func(op *wire.StatusOperator) bool {
+			return op.Name == stage.Name && slices.ContainsFunc(op.Instances, func(in *wire.StatusInstance) bool { return in.Peer == p.Id })
+		})
+	}
+	var first, others wire.Peers
+	for _, p := range n.peers() {
+		switch {
+		case !p.Daemon() || scheduler.Unfit(v.Graph, stage, "", p) != "":
+		case ranOn(p):
+			first = slices.Insert(first, 0, p)
+		case p.Id == v.Deploy.Deployer:
+			first = append(first, p)
+		default:
+			others = append(others, p)
+		}
+	}
+	if len(first)+len(others) == 0 {
+		return errors.New("no daemon that can run it is alive")
+	}
+	for _, p := range slices.Concat(first, others) {
+		request := &wire.EndSession{Deploy: v.signed, Operator: stage.Name}
+		answer, failure := sendErrand[*wire.SessionEnded](ctx, n, wire.Address{Peer: p.Id, Actor: wire.SessionsActor}, request, endSessionIn)
+		if answer.GetError() != "" {
+			failure = errors.New(answer.Error)
+		}
+		if failure != nil {
+			err = cmp.Or(err, fmt.Errorf("%s: %w", p.Name, failure))
+		} else if !stage.Each() {
+			return nil
+		}
+	}
+	return err
+}
+
+func (n *Node) serveSessions() {
+	runErrands(n, wire.SessionsActor, &wire.SessionEnded{Error: "it is busy"}, func(ctx context.Context, m *wire.EndSession) any {
+		g, err := n.readSigned(m.Deploy)
+		if err == nil {
+			err = n.actors.EndSession(ctx, g, m.Operator)
+		}
+		if err != nil {
+			return &wire.SessionEnded{Error: err.Error()}
+		}
+		return &wire.SessionEnded{}
+	})
+}

@@ -1,0 +1,46 @@
+package supervise
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+)
+
+// rejectsEvery spaces the events about rejects, which every daemon logs.
+const rejectsEvery = 10 * time.Second
+
+// rejectNews is what the mesh has been told of a topology's rejects.
+type rejectNews struct {
+	told uint64    // how many there had ever been
+	due  time.Time // the earliest for the next event
+}
+
+func (s *Supervisor) announceRejects() {
+	if ever := s.view.Rejects.GetEver(); ever > s.rejects.told && !s.now.Before(s.rejects.due) {
+		s.event("rejects", "", "set %s aside, the last at %s", english.Plural(int(ever-s.rejects.told), "record", ""), s.view.Rejects.Latest)
+		s.rejects = rejectNews{ever, s.now.Add(rejectsEvery)}
+	}
+}
+
+func (s *Supervisor) rejectsFull() bool { return s.view.Rejects.GetBytes() >= ledger.MaxRejects }
+
+func (s *Supervisor) rejectsRemedy() string {
+	return fmt.Sprintf("look at them with `wlsp2p rejects %s`, and then --retry or --drop them", s.head().Name)
+}
+
+// rejectWarnings says that there are rejects, and how near their limit they are.
+func (s *Supervisor) rejectWarnings() []string {
+	totals := s.view.Rejects
+	if totals.Total() == 0 {
+		return nil
+	}
+	warning := fmt.Sprintf("%s has set %s aside", s.head().Name, english.Plural(int(totals.Total()), "record", ""))
+	if totals.Bytes >= ledger.MaxRejects/2 {
+		warning += fmt.Sprintf(", which take %s, and it waits once they take %s", humanize.IBytes(uint64(totals.Bytes)), humanize.IBytes(ledger.MaxRejects))
+	}
+	return []string{warning + "; " + s.rejectsRemedy()}
+}
