@@ -63,6 +63,8 @@ type System struct {
 	gossip chan proto.Message
 	cpu    *cpu
 
+	intakes intakes
+
 	ctx     context.Context
 	cancel  context.CancelFunc
 	closing sync.RWMutex   // held to read while work is added

@@ -12,6 +12,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/connector"
 	"github.com/wlsp2p/wlsp2p/internal/connector/stdio"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
@@ -32,7 +33,7 @@ func (r *runner) prepareConnector(spec *topology.Connector) error {
 	}
 	switch {
 	case spec.Networked():
-		return r.prepareNetwork(*spec, deployedHere)
+		return r.prepareNetwork(deployedHere)
 	case spec.Type == topology.TypeFile:
 		return r.prepareFile(spec, deployedHere)
 	case spec.Type == topology.TypeStdout && caller != nil:
@@ -47,14 +48,16 @@ func (r *runner) prepareConnector(spec *topology.Connector) error {
 	return nil
 }
 
-func (r *runner) open(checkpoint []byte) ([]byte, error) {
+func (r *runner) open(t instance.Open) ([]byte, error) {
 	switch {
+	case r.receiver != nil:
+		return r.openIntake(t)
 	case r.outlet != nil:
 		return nil, r.outlet.Open(r.ctx)
 	case r.source != nil:
-		return r.source.Open(checkpoint)
+		return r.source.Open(t.Checkpoint)
 	}
-	return r.sink.Open(checkpoint)
+	return r.sink.Open(t.Checkpoint)
 }
 
 func (r *runner) read() (any, error) {
@@ -62,8 +65,11 @@ func (r *runner) read() (any, error) {
 	if r.pace != nil {
 		limit = int(min(float64(r.pace.Limit())/200, maxChunk-1)) + 1 // five milliseconds' worth
 	}
-	chunk, err := r.source.Read(r.ctx, limit)
-	if errors.Is(err, io.EOF) && r.intake == nil { // whose connection may end so
+	var chunk work.Chunk
+	var err error
+	if r.intake != nil {
+		chunk, err = r.intake.Read(r.ctx, limit)
+	} else if chunk, err = r.source.Read(r.ctx, limit); errors.Is(err, io.EOF) {
 		return instance.Exhausted{}, nil
 	}
 	if err == nil && r.pace != nil {

@@ -1,20 +1,12 @@
 package actors
 
 import (
-	"context"
-	"time"
-
 	"github.com/wlsp2p/wlsp2p/internal/connector"
 	"github.com/wlsp2p/wlsp2p/internal/connector/file"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
-
-// lastAcks is how long a source that is dismissed may go on acknowledging what it
-// has committed, which would otherwise come again.
-const lastAcks = time.Second
 
 func (r *runner) reportHealth(detail string, err error) {
 	health := instance.Health{Detail: r.secrets.Redact(detail)}
@@ -24,24 +16,26 @@ func (r *runner) reportHealth(detail string, err error) {
 	r.tell(health)
 }
 
-func (r *runner) prepareNetwork(spec topology.Connector, deployedHere bool) error {
+// env returns what the runner's network connector is made from.
+func (r *runner) env() connector.Env {
+	spec, deploy, op := *r.stage.Connector(), r.given.Graph.Deploy, r.stage.Op
 	spec.Remote = r.remote
-	deploy, op := r.given.Graph.Deploy, r.stage.Op
 	env := connector.Env{
-		Spec: &spec, Topology: deploy.Name, Incarnation: deploy.Incarnation, Operator: op.Name, Instance: r.given.Instance.Id,
+		Spec: &spec, Topology: deploy.Name, Incarnation: deploy.Incarnation, Operator: op.Name, Instance: r.given.Instance.GetId(),
 		SkipErrors: op.SkipErrors, Retry: op.Retry, Health: r.health,
+		Scratch: r.system.config.Scratch, Consume: r.system.config.Consume,
 	}
 	if r.stage.Each() {
 		env.Peer = r.system.self
 	}
+	return env
+}
+
+func (r *runner) prepareNetwork(deployedHere bool) error {
+	env := r.env()
 	if r.stage.Kind == plan.Source {
-		receiver, err := receivers[spec.Type](env)
-		if err == nil {
-			ctx, cancel := context.WithCancel(context.WithoutCancel(r.ctx))
-			context.AfterFunc(r.ctx, func() { time.AfterFunc(lastAcks, cancel) })
-			r.intake = connector.NewIntake(ctx, env, connector.Wary(receiver))
-			r.source = r.intake
-		}
+		var err error
+		r.receiver, err = receivers[env.Spec.Type](env)
 		return err
 	}
 	sender, err := r.newSender(env, deployedHere)
@@ -70,6 +64,9 @@ func (r *runner) send(t instance.Write) instance.Wrote {
 	w := r.outlet.Write(r.ctx, t.Records, t.Places)
 	if w.Failure != "" {
 		w.Failure = r.blame(w.Failure)
+	}
+	for i := range w.Refused {
+		w.Refused[i].Cause = r.secrets.Redact(w.Refused[i].Cause)
 	}
 	r.redact(w.Logs)
 	return instance.Wrote(w)

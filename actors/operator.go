@@ -44,6 +44,7 @@ func (o *operatorActor) Receive(ctx actor.Context) {
 	case *wire.Relayed:
 		from, msg = supervise.Arrive(o.head, self, from.Peer, m)
 	case instance.Dismissed:
+		o.runner.restarts.Store(m.Restarts)
 		defer ctx.Stop(ctx.Self())
 	}
 	if !ok || msg == nil {

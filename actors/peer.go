@@ -5,6 +5,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -27,6 +28,7 @@ func (p *peerActor) Receive(ctx actor.Context) {
 		p.config.OnEvent(m)
 	case ledger.Listed:
 		p.config.OnListed(m)
+		p.intakes.listed(m.New, p.self)
 	}
 	for _, m := range p.host.Step(from, msg) {
 		switch body := m.Body.(type) {
@@ -39,6 +41,9 @@ func (p *peerActor) Receive(ctx actor.Context) {
 			if err := ctx.StopFuture(p.pid(m.To.Actor)).Wait(); err != nil {
 				log.Errorw("a supervisor did not stop", "name", m.To.Actor, "err", err)
 			}
+		case instance.Assigned:
+			p.intakes.assigned(body.Placement, p.self)
+			p.post(ctx.Self(), m)
 		default:
 			p.post(ctx.Self(), m)
 		}

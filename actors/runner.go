@@ -45,10 +45,14 @@ type runner struct {
 	step   *query.Program
 	lookup *lookup.Lookup
 	source connector.Source
-	intake *connector.Intake // the source, if that is a network's
 	sink   connector.Sink
 	outlet *connector.Outlet // in place of a sink
 	pace   *rate.Limiter
+
+	// In place of a source.
+	receiver connector.Receiver // set by Prepare
+	intake   *heldIntake        // set by Open
+	restarts atomic.Bool        // the next instance may want the intake
 }
 
 func newRunner(s *System, start supervise.Start) *runner {
@@ -73,6 +77,8 @@ func (r *runner) close() {
 	switch pool := r.pool.Load(); {
 	case pool != nil:
 		pool.Close()
+	case r.intake != nil:
+		r.releaseIntake()
 	case r.source != nil:
 		err = r.source.Close()
 	case r.sink != nil:
@@ -131,12 +137,12 @@ func (r *runner) perform(task instance.Task) (any, error) {
 		}
 		return instance.Prepared{}, r.prepare(t.Code)
 	case instance.Open:
-		checkpoint, err := r.open(t.Checkpoint)
+		checkpoint, err := r.open(t)
 		return instance.Opened{Checkpoint: checkpoint}, err
 	case instance.Read:
 		return r.read()
 	case instance.Acknowledge:
-		r.intake.Acknowledge(t.Chunks)
+		r.acknowledge(t.Chunks)
 		return instance.Acknowledged{}, nil
 	case instance.Write:
 		if r.outlet != nil {

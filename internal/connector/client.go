@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -47,6 +48,10 @@ func (e Env) ClientID() string {
 	id := e.Spec.ClientID
 	if id == "" {
 		id = "wlsp2p." + e.Topology + "." + e.Operator
+	}
+	if e.Temporary() { // the same topology may be deployed
+		sum := sha256.Sum256([]byte(e.Incarnation))
+		id += fmt.Sprintf(".run-%x", sum[:4])
 	}
 	if e.Peer != "" {
 		id += "." + e.Peer

@@ -75,10 +75,10 @@ func FuzzDecodeGivesOnlyValidRecords(f *testing.F) {
 }
 
 func TestAMessageCannotOutgrowACommit(t *testing.T) {
-	in := NewIntake(t.Context(), Env{Spec: &topology.Connector{Format: topology.FormatLines}, SkipErrors: true}, nil)
+	env := Env{Spec: &topology.Connector{Format: topology.FormatLines}, SkipErrors: true}
 	for name, m := range map[string]Message{
-		"escapes":    in.Parse("t", []byte(strings.Repeat(strings.Repeat("\x01", 1<<20)+"\n", 6)), nil),
-		"long topic": in.Parse(strings.Repeat("t", 65535), []byte("1"), nil),
+		"escapes":    env.Parse("t", []byte(strings.Repeat(strings.Repeat("\x01", 1<<20)+"\n", 6)), nil),
+		"long topic": env.Parse(strings.Repeat("t", 65535), []byte("1"), nil),
 	} {
 		if r := m.Records[0]; len(m.Records) != 1 || r.Port != record.ErrorsPort || len(r.Meta) > 2*maxTopic {
 			t.Errorf("%s: it gives %d records of %d bytes, with a meta of %d", name, len(m.Records), record.Size(m.Records), len(r.Meta))
@@ -93,9 +93,7 @@ func (f receiverFunc) Receive(ctx context.Context, in *Intake) error { return f(
 func openIntake(t *testing.T, env Env, r Receiver) *Intake {
 	env.Spec = &topology.Connector{Format: topology.FormatJSON}
 	in := NewIntake(t.Context(), env, r)
-	if _, err := in.Open(nil); err != nil {
-		t.Fatal(err)
-	}
+	in.Open(nil, 0)
 	t.Cleanup(func() { in.Close() })
 	return in
 }
@@ -105,7 +103,7 @@ func TestAPayloadThatCannotBeReadFollowsOnError(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var acks []int
 			in := openIntake(t, Env{SkipErrors: skip}, receiverFunc(func(ctx context.Context, in *Intake) error {
-				for n, payload := range []string{"1", "{oops", `"` + strings.Repeat("x", record.MaxSize) + `"`, "2"} {
+				for n, payload := range []string{"1", "{oops", "\xff", "2"} {
 					_ = in.Take(ctx, "a/b", []byte(payload), func() { acks = append(acks, n) })
 				}
 				<-ctx.Done()

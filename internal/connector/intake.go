@@ -2,15 +2,15 @@ package connector
 
 import (
 	"context"
-	"fmt"
+	"crypto/rand"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
-	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 const (
@@ -22,25 +22,14 @@ const (
 	offerPatience = time.Second
 )
 
-// A Message is what came from outside in one piece. It is committed whole.
-type Message struct {
-	Records    []record.Record
-	Checkpoint []byte // replaces the stored one, unless it is nil
-	// Ack, if any, is called once the message is committed, in the order of the
-	// messages, and perhaps after its connection is lost. It must not block for long.
-	Ack func()
-
-	warning string
-	failure error
+// weight is how much of an intake's room a message takes.
+func (m *Message) weight() int64 {
+	return int64(min(max(m.size(), intakeBytes/intakeMessages), intakeBytes))
 }
 
-func (m Message) weight() int64 {
-	return int64(min(max(record.Size(m.Records), intakeBytes/intakeMessages), intakeBytes))
-}
-
-// An Intake is the bounded queue between a Receiver and its instance, for which
-// it is a Source.
+// An Intake is the bounded queue between a Receiver and its instance.
 type Intake struct {
+	id       string // in each checkpoint, to show which intake has stored it
 	env      Env
 	receiver Receiver
 	queue    chan *Message // of pointers, since even an empty one has room for all
@@ -50,46 +39,29 @@ type Intake struct {
 	ctx       context.Context
 	stop      context.CancelFunc
 	receiving sync.WaitGroup
-	failure   error // that Read has come to
+	again     []*Message // to be read before the queue
 
 	mu           sync.Mutex
-	checkpoint   []byte     // after what Read has returned
-	unconfirmed  [][]func() // for each chunk
-	acknowledged uint64     // chunks
+	checkpoint   []byte       // after what Read has returned
+	unconfirmed  [][]*Message // for each chunk
+	acknowledged uint64       // chunks
+	taken        uint64       // the records in the ledger, before those that are unconfirmed
+	parked       bool
 }
 
 // NewIntake returns the source that a receiver feeds, once it is opened.
 func NewIntake(ctx context.Context, env Env, receiver Receiver) *Intake {
 	in := &Intake{
-		env: env, receiver: receiver,
+		id: rand.Text()[:12], env: env, receiver: receiver,
 		queue: make(chan *Message, intakeMessages), offers: make(chan *Message), room: semaphore.NewWeighted(intakeBytes),
 	}
 	in.ctx, in.stop = context.WithCancel(ctx)
 	return in
 }
 
-// Take decodes a payload in the source's format, and puts it. One that cannot be
-// read follows `on_error`: it is skipped and acknowledged, or fails the topology
-// once those before it are through.
+// Take parses a broker's message, and puts it.
 func (in *Intake) Take(ctx context.Context, topic string, payload []byte, ack func()) error {
-	return in.Put(ctx, in.Parse(topic, payload, ack))
-}
-
-// Parse returns the message that Take would put.
-func (in *Intake) Parse(topic string, payload []byte, ack func()) Message {
-	meta := Meta("topic", topic[:min(len(topic), maxTopic)])
-	records, err := Decode(in.env.Spec.Format, payload, meta)
-	if len(topic) > maxTopic { // no queue or commit counts a record's meta
-		err = fmt.Errorf("its topic has %d bytes, and the limit is %d", len(topic), maxTopic)
-	}
-	if err == nil {
-		return Message{Records: records, Ack: ack}
-	}
-	err = fmt.Errorf("a message on %s cannot be read: %w", record.Excerpt([]byte(topic)), err)
-	if in.env.SkipErrors {
-		return Message{Records: []record.Record{Skipped(err, payload, meta)}, Ack: ack, warning: "skipped: " + err.Error()}
-	}
-	return Message{failure: fmt.Errorf("%w: %s; to pass over such messages, deploy with `on_error: skip`", err, record.Excerpt(payload))}
+	return in.Put(ctx, in.env.Parse(topic, payload, ack))
 }
 
 // Put waits until there is room for a message. Its only error is the context's.
@@ -118,16 +90,18 @@ func (in *Intake) Offer(ctx context.Context, m Message) bool {
 	}
 }
 
-// Checkpoint returns the last one that the instance has taken, or was opened with.
+// Checkpoint returns the receiver's last one that the instance has taken, or was opened with.
 func (in *Intake) Checkpoint() []byte {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.checkpoint
 }
 
-// Open starts the receiver, and does not wait for it to connect.
-func (in *Intake) Open(checkpoint []byte) ([]byte, error) {
-	in.checkpoint = checkpoint
+// Open starts the receiver, and does not wait for it to connect. The ledger has a
+// checkpoint, and so many records in all. Open returns the checkpoint to store next.
+func (in *Intake) Open(stored []byte, taken uint64) []byte {
+	checkpoint, _ := unsign(stored)
+	in.checkpoint, in.taken = checkpoint, taken
 	in.receiving.Go(func() {
 		err := in.env.persist(in.ctx, func() error {
 			if err := in.receiver.Receive(in.ctx, in); err != nil {
@@ -137,46 +111,57 @@ func (in *Intake) Open(checkpoint []byte) ([]byte, error) {
 		})
 		_ = in.Put(in.ctx, Message{failure: err}) // which fails only once nobody reads
 	})
-	return checkpoint, nil
+	return in.sign(checkpoint)
 }
 
 // Read returns whole messages, so it may exceed the limit.
-func (in *Intake) Read(ctx context.Context, limit int) (work.Chunk, error) {
-	var acks []func()
-	chunk, taken, size := work.Chunk{Checkpoint: in.Checkpoint()}, 0, 0
-	for in.failure == nil && len(chunk.Records) < limit && taken < intakeMessages && size < chunkBytes {
-		m, ok := in.next(ctx, taken == 0)
+func (in *Intake) Read(ctx context.Context, limit int) (chunk work.Chunk, _ error) {
+	var messages []*Message
+	checkpoint := in.Checkpoint()
+	for size := 0; len(chunk.Records) < limit && len(messages) < intakeMessages && size < chunkBytes; {
+		m, ok := in.next(ctx, len(messages) == 0)
 		if !ok {
 			break
-		}
-		in.room.Release(m.weight())
-		if in.failure = m.failure; m.failure != nil {
+		} else if m.failure != nil {
+			in.again = slices.Insert(in.again, 0, m) // nothing gets past it
 			break
 		}
-		taken, size = taken+1, size+record.Size(m.Records)
+		messages, size = append(messages, m), size+m.size()
 		chunk.Records = append(chunk.Records, m.Records...)
+		if m.unread != nil {
+			chunk.Unread = append(chunk.Unread, *m.unread)
+		}
 		if m.warning != "" {
 			chunk.Logs = append(chunk.Logs, work.Log{Level: "warn", Text: m.warning})
 		}
 		if m.Checkpoint != nil {
-			chunk.Checkpoint = m.Checkpoint
-		}
-		if m.Ack != nil {
-			acks = append(acks, m.Ack)
+			checkpoint = m.Checkpoint
 		}
 	}
-	if taken == 0 && in.failure != nil {
-		return work.Chunk{}, in.failure
-	} else if taken == 0 {
+	if len(messages) == 0 && len(in.again) > 0 {
+		return work.Chunk{}, in.again[0].failure
+	} else if len(messages) == 0 {
 		return work.Chunk{}, ctx.Err()
 	}
+	chunk.Checkpoint = in.sign(checkpoint)
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.checkpoint, in.unconfirmed = chunk.Checkpoint, append(in.unconfirmed, acks)
+	in.checkpoint, in.unconfirmed = checkpoint, append(in.unconfirmed, messages)
 	return chunk, nil
 }
 
 func (in *Intake) next(ctx context.Context, wait bool) (m *Message, ok bool) {
+	if len(in.again) > 0 {
+		m, in.again[0], in.again = in.again[0], nil, in.again[1:]
+		return m, true
+	}
+	if m, ok = in.dequeue(ctx, wait); ok {
+		in.room.Release(m.weight())
+	}
+	return m, ok
+}
+
+func (in *Intake) dequeue(ctx context.Context, wait bool) (m *Message, ok bool) {
 	select {
 	case m = <-in.queue:
 		return m, true
@@ -200,38 +185,22 @@ func (in *Intake) next(ctx context.Context, wait bool) (m *Message, ok bool) {
 // called during a Read, but not during another Acknowledge.
 func (in *Intake) Acknowledge(chunks uint64) {
 	in.mu.Lock()
-	n := chunks - in.acknowledged
-	due := in.unconfirmed[:n]
-	in.unconfirmed, in.acknowledged = in.unconfirmed[n:], chunks
+	n := int(chunks - in.acknowledged)
+	due := slices.Concat(in.unconfirmed[:n]...)
+	in.unconfirmed, in.acknowledged = slices.Delete(in.unconfirmed, 0, n), chunks
+	for _, m := range due {
+		in.taken += uint64(len(m.Records))
+	}
 	in.mu.Unlock()
-	for _, acks := range due {
-		for _, ack := range acks {
-			ack()
-		}
-	}
-	clear(due)
+	acknowledge(due)
 }
 
-// Wary returns a Receiver that connects only while all that its instance has taken is
-// committed. An instance that has been replaced, and cannot hear of it, commits
-// nothing. So it soon stops taking the session away from its successor.
-func Wary(r Receiver) Receiver { return wary{r} }
-
-type wary struct{ Receiver }
-
-func (w wary) Receive(ctx context.Context, in *Intake) error {
-	for in.owes() {
-		if err := Pause(ctx, 0); err != nil {
-			return err
+func acknowledge(messages []*Message) {
+	for _, m := range messages {
+		if m.Ack != nil {
+			m.Ack()
 		}
 	}
-	return w.Receiver.Receive(ctx, in)
-}
-
-func (in *Intake) owes() bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return len(in.unconfirmed) > 0
 }
 
 // Close returns once the receiver has disconnected.

@@ -3,6 +3,7 @@ package connector
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -20,6 +21,13 @@ type Receiver interface {
 	// Receive connects, calls Health.OK, and hands messages to the intake until
 	// the context ends or the connection is lost. It disconnects before it returns.
 	Receive(ctx context.Context, intake *Intake) error
+}
+
+// A Subscriber is a Receiver for which its server keeps something while it is away,
+// such as a session or a consumer.
+type Subscriber interface {
+	// End has the server forget it. It never overlaps with Receive.
+	End(ctx context.Context) error
 }
 
 // A Sender is a sink that writes each record at least once.
@@ -77,14 +85,24 @@ type Env struct {
 	Spec *topology.Connector // with its secrets filled in
 
 	Topology    string
-	Incarnation string // differs after --fresh, and after a stop
+	Incarnation string // differs after --fresh, and after remove
 	Operator    string
 	Instance    uint64 // its id, which is higher for each in an incarnation
 	Peer        string // this daemon's id under `place.each`, and else empty
 	SkipErrors  bool
 	Retry       *topology.Retry // nil is for ever
 	Health      *Health
+
+	Scratch bool // the daemon keeps nothing, as under `wlsp2p run`
+	Consume bool // even so, a source may take messages that another reader would have got
 }
+
+// TemporaryFor is how long a server keeps what a Temporary source has left behind.
+const TemporaryFor = time.Minute
+
+// Temporary reports whether the connector has a name on its server that no later one
+// will have, so that nothing should be kept under it.
+func (e Env) Temporary() bool { return e.Scratch && e.Spec.ClientID == "" }
 
 type (
 	fatal    struct{ error }

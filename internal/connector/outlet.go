@@ -51,7 +51,7 @@ func (o *Outlet) Write(ctx context.Context, records []record.Record, places []wo
 			w.Logs = append(w.Logs, work.Log{Level: "warn", Text: fmt.Sprintf("skipped: %v (on record %s)", err, record.Excerpt(rest[0].Data))})
 			w.Refused, rest = append(w.Refused, work.Refusal{Record: len(records) - len(rest), Cause: err.Error()}), rest[1:]
 		case IsRejected(err):
-			w.Failure = fmt.Sprintf("%v (on record %s); `on_error: skip` would pass over it", err, record.Excerpt(rest[0].Data))
+			w.Failure = fmt.Sprintf("%v (on record %s); %s", err, record.Excerpt(rest[0].Data), onErrorAdvice)
 		case err != nil:
 			w.Failure = err.Error()
 		}

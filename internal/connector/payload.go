@@ -16,9 +16,22 @@ func Meta(key, value string) string {
 	return string(append(record.AppendQuoted([]byte(`{"`+key+`":`), []byte(value)), '}'))
 }
 
+// Reread returns the records that a network source makes of a payload, whether it has
+// just come or was set aside. An empty one, such as clears a retained message, has none.
+func Reread(spec *topology.Connector, payload []byte, meta string) ([]record.Record, error) {
+	if len(payload) == 0 {
+		return nil, nil
+	}
+	return Decode(spec.Format, payload, meta)
+}
+
 // Decode returns the records in a payload, which it does not keep. In the format
 // json that is one value, in jsonl a value on each line, and in lines the text of each.
+// With no format it is read as an HTTP body.
 func Decode(format string, payload []byte, meta string) ([]record.Record, error) {
+	if format == "" {
+		return decodeBody(payload, meta)
+	}
 	if len(payload) > record.MaxSize {
 		return nil, fmt.Errorf("it has %d bytes, and the limit is %d MB", len(payload), record.MaxSize>>20)
 	}

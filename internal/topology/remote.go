@@ -1,6 +1,10 @@
 package topology
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // Remote is the settings of a connector that talks to a server, or is one.
 type Remote struct {
@@ -59,6 +63,32 @@ type Lookup struct {
 func (c *Connector) Networked() bool {
 	return c != nil && (c.Type == TypeMQTT || c.Type == TypeNATS || c.Type == TypeHTTP || c.Type == TypeSQL)
 }
+
+// HasSession reports whether the server of c, a source or nil, keeps something for it
+// while it is away: an MQTT session, or a consumer of a NATS stream.
+func (c *Connector) HasSession() bool {
+	return c != nil && (c.Type == TypeMQTT || c.Type == TypeNATS && c.Stream != "")
+}
+
+// Competes returns why c, a source or nil, could take messages from another reader as far
+// as its settings show, or "" if it could not.
+func (c *Connector) Competes() string {
+	if !c.HasSession() {
+		return ""
+	}
+	for _, topic := range c.Topics {
+		if prefix, _, _ := strings.Cut(topic, "/"); c.Type == TypeMQTT && slices.Contains(sharingPrefixes, prefix) {
+			return "it subscribes to " + topic + ", whose messages each go to only one reader"
+		}
+	}
+	if c.ClientID != "" {
+		return "it states a `client_id`, and takes over from any other reader that has it"
+	}
+	return ""
+}
+
+// sharingPrefixes are MQTT's, and EMQX's own.
+var sharingPrefixes = []string{"$share", "$queue", "$exclusive"}
 
 // Local reports whether c, which may be nil, uses a file or a stream of its daemon.
 func (c *Connector) Local() bool { return c != nil && (!c.Networked() || c.Path != "") }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
@@ -69,6 +70,7 @@ func Send(t *testing.T, sender connector.Sender, items []connector.Item) (reject
 type Source struct {
 	*connector.Intake
 	Records []record.Record // all that were read
+	Unread  []work.Unread
 
 	t      *testing.T
 	ctx    context.Context
@@ -90,8 +92,7 @@ func Open(t *testing.T, newSource func(connector.Env) (connector.Receiver, error
 	receiver, err := newSource(env)
 	Must(t, err)
 	s.Intake = connector.NewIntake(s.ctx, env, receiver)
-	_, err = s.Open(checkpoint)
-	Must(t, err)
+	s.Open(checkpoint, 0)
 	t.Cleanup(func() { Must(t, s.Close()) })
 	return s
 }
@@ -116,6 +117,7 @@ func (s *Source) Next() (records []string, err error) {
 		return nil, err
 	}
 	s.chunks, s.Records = s.chunks+1, append(s.Records, chunk.Records...)
+	s.Unread = append(s.Unread, chunk.Unread...)
 	for _, r := range chunk.Records {
 		if r.Port == record.ErrorsPort {
 			r.Data = []byte("!")

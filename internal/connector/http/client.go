@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -22,6 +23,8 @@ const (
 	defaultTimeout = 30 * time.Second
 	maxRetryAfter  = 10 * time.Minute
 	maxRedirects   = 5
+
+	readLimit = record.MaxSize + 1 // which lets a body show that it is too large
 )
 
 // A client sends requests to one URL. Its errors name only the host: the rest

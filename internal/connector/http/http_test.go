@@ -179,6 +179,7 @@ func TestPolling(t *testing.T) {
 	source.Expect(`{"a":1}`, "2", "3")
 	source.Await("answers 502 Bad Gateway")
 	source.Fails("on_error: skip")
+	ct.Must(t, source.Close())
 
 	polls.Store(3)
 	source = open(t, remote, true)
@@ -268,7 +269,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(body))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		records, _ := decode("", body, "")
+		records, _ := connector.Decode("", body, "")
 		for _, r := range records {
 			if record.Validate(r.Data) != nil || bytes.ContainsAny(r.Data, "\r\n") {
 				t.Errorf("%q gives %q", body, r.Data)

@@ -118,7 +118,7 @@ func (in *ingest) serve(header http.Header, r *http.Request, intake *connector.I
 	}
 
 	meta := connector.Meta("path", r.URL.Path[:min(len(r.URL.Path), 1024)])
-	records, err := decode(in.Spec.Format, body, meta)
+	records, err := connector.Decode(in.Spec.Format, body, meta)
 	status := http.StatusBadRequest
 	if len(body) == readLimit {
 		status, err = http.StatusRequestEntityTooLarge, fmt.Errorf("it is larger than the limit of %d MB", record.MaxSize>>20)
@@ -126,7 +126,7 @@ func (in *ingest) serve(header http.Header, r *http.Request, intake *connector.I
 	if err != nil {
 		err = fmt.Errorf("the body cannot be read: %w", err)
 		if in.SkipErrors { // the sender is told in any case, so it does not matter if there is no room
-			intake.Offer(r.Context(), connector.Message{Records: []record.Record{connector.Skipped(err, body, meta)}})
+			intake.Offer(r.Context(), connector.Returned(err, body, meta))
 		}
 		return refuse(status, err)
 	}

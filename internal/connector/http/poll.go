@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 const defaultEvery = time.Minute
@@ -49,17 +48,9 @@ func (p *poller) poll(ctx context.Context, intake *connector.Intake) error {
 		return err
 	}
 	p.env.Health.OK("")
-	if len(body) == 0 {
-		return nil
-	}
-	records, err := decode(p.env.Spec.Format, body, "")
+	records, err := connector.Reread(p.env.Spec, body, "")
 	if err != nil {
-		// The body is left out, since a page of errors may repeat the request's secrets.
-		err = fmt.Errorf("an answer from %s cannot be read: %w", p.client.url.Host, err)
-		if !p.env.SkipErrors {
-			return connector.Fatal(fmt.Errorf("%w; to pass over such answers, deploy with `on_error: skip`", err))
-		}
-		records = []record.Record{connector.Skipped(err, nil, "")}
+		return intake.Put(ctx, p.env.Unreadable(fmt.Errorf("an answer from %s cannot be read: %w", p.client.url.Host, err), body))
 	}
 	return intake.Put(ctx, connector.Message{Records: records})
 }

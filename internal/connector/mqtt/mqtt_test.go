@@ -125,7 +125,7 @@ func TestBadPayloads(t *testing.T) {
 	ct.Must(t, source.Close())
 
 	env.SkipErrors = true
-	ct.Open(t, NewSource, env, nil).Expect("1", "!", "!", `{"a":2}`, "!", "3")
+	ct.Open(t, NewSource, env, nil).Expect("1", "!", `{"a":2}`, "!", "3")
 }
 
 func TestTheSinkPassesOverWhatIsRefused(t *testing.T) {

@@ -105,6 +105,19 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 	return err
 }
 
+// End replaces the session with one that ends with its connection.
+func (s *source) End(ctx context.Context) error {
+	l, err := s.broker.dial(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := l.hello(ctx, paho.ClientConfig{}, paho.Connect{ClientID: s.env.ClientID(), CleanStart: true}); err != nil {
+		return err
+	}
+	l.hangUp()
+	return nil
+}
+
 // acknowledge writes at once all the acknowledgements that are due.
 func acknowledge(ctx context.Context, l *link, committed <-chan uint16) {
 	for {

@@ -120,10 +120,18 @@ func (d dialer) Dial(network, addr string) (net.Conn, error) {
 	return conn, err
 }
 
+// hasCode reports whether err is JetStream's answer with that code.
+func hasCode(err error, code jetstream.ErrorCode) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && refusal.ErrorCode == code
+}
+
+var errNoStream = errors.New("the server has no stream")
+
 func (s server) stream(l *link) (jetstream.Stream, error) {
 	stream, err := l.js.Stream(l.alive, s.Spec.Stream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil, fmt.Errorf("the server has no stream %s; create it, or correct `stream:`", s.Spec.Stream)
+		return nil, fmt.Errorf("%w %s; create it, or correct `stream:`", errNoStream, s.Spec.Stream)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot find the stream %s: %w; check that the server has JetStream enabled", s.Spec.Stream, err)
 	}

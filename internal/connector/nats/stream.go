@@ -72,7 +72,7 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 		message, at := connector.Message{Ack: func() { _ = m.Ack() }}, s.at // if that is lost, the position skips it
 		if meta.Sequence.Stream > at.Sequence {
 			at.Sequence, at.Time = meta.Sequence.Stream, meta.Timestamp.UnixNano()
-			message = intake.Parse(m.Subject(), m.Data(), message.Ack)
+			message = s.Parse(m.Subject(), m.Data(), message.Ack)
 			message.Checkpoint, _ = json.Marshal(at) // which cannot fail
 		}
 		if err := intake.Put(l.alive, message); err != nil {

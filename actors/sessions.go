@@ -1,0 +1,95 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/supervise"
+)
+
+const (
+	// lastAcks is how long a source that is dismissed may go on acknowledging what it
+	// has committed, which would otherwise come again.
+	lastAcks = time.Second
+
+	// endTimeout is how long a server is given to end a session.
+	endTimeout = 3 * time.Second
+)
+
+// openIntake connects a network source, or takes its connection over from its last instance.
+func (r *runner) openIntake(at instance.Open) (checkpoint []byte, err error) {
+	r.intake, checkpoint, err = r.system.intakes.open(r.ctx, newHeldIntake(r.env(), r.stage.Connector(), r.receiver), at)
+	return checkpoint, err
+}
+
+// acknowledge cuts a connection that takes no acknowledgements from a dismissed
+// instance, which would otherwise never end.
+func (r *runner) acknowledge(chunks uint64) {
+	done := make(chan struct{})
+	defer close(done)
+	defer context.AfterFunc(r.ctx, func() {
+		select {
+		case <-done:
+		case <-time.After(lastAcks):
+			r.intake.cut()
+		}
+	})()
+	r.intake.Acknowledge(chunks)
+}
+
+// releaseIntake follows the instance's last task.
+func (r *runner) releaseIntake() {
+	if r.restarts.Load() {
+		r.system.intakes.park(r.system.ctx, r.intake)
+		return
+	}
+	r.system.intakes.close(r.intake)
+	if subscriber, ok := r.receiver.(connector.Subscriber); ok && r.intake.env.Temporary() {
+		ctx, cancel := context.WithTimeout(context.Background(), endTimeout)
+		defer cancel()
+		_ = subscriber.End(ctx) // it expires in any case
+	}
+}
+
+// EndSession has the server of a network source forget it, as it is known on this daemon:
+// its MQTT session, or its NATS consumers. It tries once. It does nothing for any other
+// operator, or if another incarnation of the topology has taken the session over here.
+func (s *System) EndSession(ctx context.Context, g *plan.Graph, operator string) error {
+	stage := g.Stage(operator)
+	if stage == nil || stage.Kind != plan.Source || !stage.Connector().HasSession() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lastAcks+endTimeout)
+	defer cancel()
+	if h := s.intakes.find(sourceName{g.Deploy.Name, operator}); h != nil {
+		if h.env.Incarnation != g.Deploy.Incarnation {
+			return nil
+		}
+		h.cut()
+		_ = h.Close() // which cannot fail
+	}
+	r := &runner{system: s, given: supervise.Start{Graph: g}, stage: stage, ctx: ctx}
+	r.resolve()
+	if err := r.endSession(); err != nil {
+		return errors.New(r.blame(err.Error()))
+	}
+	return nil
+}
+
+func (r *runner) endSession() error {
+	if len(r.lacks) > 0 {
+		return fmt.Errorf("this daemon has no value for %s", strings.Join(r.lacks, ", "))
+	}
+	env := r.env()
+	receiver, err := receivers[env.Spec.Type](env)
+	if subscriber, ok := receiver.(connector.Subscriber); ok && err == nil {
+		return subscriber.End(r.ctx)
+	}
+	return err
+}
