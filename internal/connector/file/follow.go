@@ -54,19 +54,32 @@ func NewFollower(spec *topology.Connector, at Location, skipErrors bool, health 
 }
 
 func (f *follower) Open(checkpoint []byte) ([]byte, error) {
-	var err error
 	if len(checkpoint) == 0 {
 		f.state = followCheckpoint{Version: checkpointVersion, Format: f.spec.Format, Encoding: f.spec.Encoding}
 		if err := f.noteHistory(); err != nil {
 			return nil, err
 		}
-	} else if err = decodeCheckpoint(checkpoint, &f.state); err == nil && (f.state.Format != f.spec.Format || f.state.Encoding != f.spec.Encoding) {
-		err = errOtherFormat
-	}
-	if err != nil {
+	} else if err := f.resume(checkpoint); err != nil {
 		return nil, fmt.Errorf("cannot follow %s: %w", f.pattern, err)
 	}
 	return json.Marshal(f.state)
+}
+
+// resume lets an encoding be named late, since that is the remedy for a line that is not UTF-8.
+func (f *follower) resume(checkpoint []byte) error {
+	if err := decodeCheckpoint(checkpoint, &f.state); err != nil {
+		return err
+	}
+	if f.state.Encoding == "" && f.spec.Encoding != "" {
+		f.state.Encoding = f.spec.Encoding
+		for _, t := range f.state.Trails {
+			t.Recode = true
+		}
+	}
+	if f.state.Format != f.spec.Format || f.state.Encoding != f.spec.Encoding {
+		return errOtherFormat
+	}
+	return nil
 }
 
 func (f *follower) Read(ctx context.Context, limit int) (work.Chunk, error) {
@@ -95,7 +108,7 @@ func (f *follower) next(limit int) (chunk work.Chunk, err error) {
 	for len(f.due) > 0 && len(chunk.Records) == 0 {
 		t := f.due[0]
 		if chunk, err = f.read(t, limit); err != nil {
-			if err := f.pause(t, err); err != nil {
+			if chunk, err = f.pause(t, err); err != nil {
 				return work.Chunk{}, err
 			}
 			f.due = f.due[1:]
@@ -119,6 +132,7 @@ func (f *follower) read(t *trail, limit int) (work.Chunk, error) {
 		}
 	}
 	t.reader.Name = f.pattern.shown(t.Name)
+	t.waiting = false
 	chunk, err := t.reader.Read(limit)
 	if err != nil {
 		return work.Chunk{}, err
@@ -176,10 +190,11 @@ func (f *follower) openEntry(name string, id fileID) (*os.File, error) {
 }
 
 // pause notes why reading t has stopped, and returns the reason if it is final.
-func (f *follower) pause(t *trail, err error) error {
+// The chunk stands for the rest of t, if that is given up on.
+func (f *follower) pause(t *trail, err error) (work.Chunk, error) {
 	if errors.Is(err, errIdle) {
-		t.Unread = false
-		return nil
+		t.Unread = t.waiting
+		return work.Chunk{}, nil
 	}
 	t.close()
 	name := f.pattern.locate(t.Name)
@@ -192,15 +207,32 @@ func (f *follower) pause(t *trail, err error) error {
 		f.problem = cmp.Or(f.problem, fmt.Errorf("cannot read %s: %w", name, cause(err)))
 	case errors.Is(err, format.ErrCutShort) && t.quiet < patience: // it may be on its way here
 		t.Unread = false
-	case errors.Is(err, format.ErrCutShort), errors.Is(err, format.ErrDamaged) && f.skipErrors:
+	case errors.Is(err, format.ErrCutShort):
 		f.warnf("cannot read all of %s: %v", name, err)
 		t.Unread, t.Ended = false, true
+	case errors.Is(err, format.ErrDamaged) && f.skipErrors:
+		t.Unread, t.Ended = false, true
+		return f.lost(t, fmt.Sprintf("what follows line %d of %s: %v", t.Position.Lines, name, err)), nil
 	case errors.Is(err, format.ErrDamaged):
-		return fmt.Errorf("cannot read %s: %w (`on_error: skip` on the source would pass over the rest of it)", name, err)
+		return work.Chunk{}, fmt.Errorf("cannot read %s: %w (`on_error: skip` on the source would pass over the rest of it)", name, err)
+	case f.skipErrors: // such as a bad header: the file waits for a remedy, and the others go on
+		f.problem = cmp.Or(f.problem, err)
 	default:
-		return err
+		return work.Chunk{}, err
 	}
-	return nil
+	return work.Chunk{}, nil
+}
+
+// lost returns the chunk that stands for text of which nothing can be had.
+func (f *follower) lost(t *trail, reason string) work.Chunk {
+	return work.Chunk{
+		Records: []record.Record{{
+			Data: record.Skipped(reason, []byte(`""`)), Time: time.Now().UnixMilli(),
+			Port: record.ErrorsPort, Meta: connector.Meta("path", f.pattern.shown(t.Path)),
+		}},
+		Unread: []work.Unread{{Cut: true}},
+		Logs:   []work.Log{{Level: "warn", Text: "skipped: " + reason}},
+	}
 }
 
 func (f *follower) report() {

@@ -10,12 +10,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -31,6 +33,7 @@ type folder struct {
 	records    []string // as they were committed with it
 	metas      []string
 	logs       []string
+	unread     []work.Unread
 	trouble    error
 }
 
@@ -101,6 +104,7 @@ func (f *folder) step(limit int) error {
 	for _, r := range chunk.Records {
 		f.records, f.metas = append(f.records, r.Port+strings.Trim(string(r.Data), `"`)), append(f.metas, r.Meta)
 	}
+	f.unread = append(f.unread, chunk.Unread...)
 	for _, log := range chunk.Logs {
 		f.logs = append(f.logs, log.Text)
 	}
@@ -433,8 +437,76 @@ func TestFollowingTextThatIsDecoded(t *testing.T) {
 	f.gives("é 😀 end")
 
 	f.stop()
-	f.spec.Encoding = "latin1"
+	f.spec.Encoding = "latin1" // over which the byte-order mark wins
+	f.append("a[1].txt", "x\x00\n\x00")
+	f.gives("x")
+
+	f.stop()
+	f.spec.Encoding = "shift_jis"
 	wantError(t, f.step(1), "another format or encoding")
+}
+
+func TestEncodingCanBeNamedAfterABadLine(t *testing.T) {
+	f := follow(t, "a.log", "lines")
+	f.skip = true
+	f.append("a.log", "\xfcber\ncaf\xe9\nok\n")
+	if f.rounds(2); len(f.unread) != 2 || string(f.unread[1].Payload) != "caf\xe9" || f.records[2] != "ok" {
+		t.Fatalf("records %q, unread %v", f.records, f.unread)
+	}
+	f.stop()
+	f.spec.Encoding, f.records = "latin1", nil
+	f.append("a.log", "th\xe9\n")
+	f.gives("thé")
+	f.stop()
+	f.append("a.log", "end\n")
+	f.gives("end")
+}
+
+func TestFollowedQuoteIsNotWaitedForForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := follow(t, "a.csv", "csv")
+		f.skip = true
+		f.append("a.csv", "id,size\n1,\"two\nli")
+		f.gives("")
+		time.Sleep(30 * time.Second) // as a writer that flushes in blocks may
+		f.gives("")
+		f.append("a.csv", "nes\"\n2,\"5 inch\n3,x\n")
+		f.gives(`{"id":1,"size":"two\nlines"}`)
+		time.Sleep(5 * time.Second)
+		if f.rounds(1); len(f.records) != 2 || f.records[1] != `{"id":3,"size":"x"}` || string(f.unread[0].Payload) != `2,"5 inch` {
+			t.Fatalf("with a row behind the quote: %q", f.records)
+		}
+		f.append("a.csv", "4,\"last\n")
+		f.rounds(1)
+		time.Sleep(time.Minute)
+		if f.rounds(1); len(f.unread) != 2 {
+			t.Errorf("with nothing behind it: %q", f.records)
+		}
+	})
+}
+
+func TestFileWithABadHeaderWaitsAndTheOthersGoOn(t *testing.T) {
+	f := follow(t, "*.csv", "csv")
+	f.skip = true
+	f.append("a.csv", "n,n\n1,2\n")
+	f.append("b.csv", "a,b\n3,4\n")
+	f.gives(`{"a":3,"b":4}`)
+	wantError(t, f.trouble, "a.csv:1: columns 1 and 2")
+	f.stop()
+	f.spec.Columns = []string{"a", "b"}
+	f.gives(`{"a":1,"b":2}`)
+	check(t, f.trouble)
+}
+
+func TestDamagedGzipLeavesARecord(t *testing.T) {
+	f := follow(t, "a.log.gz", "lines")
+	f.skip = true
+	f.append("a.log.gz", pack("1\n")+"this is no gzip member")
+	f.rounds(3)
+	f.stop()
+	if f.rounds(3); len(f.records) != 2 || !strings.Contains(f.records[1], "follows line 1 of") || len(f.unread) != 1 || !f.unread[0].Cut {
+		t.Errorf("records %q, unread %v", f.records, f.unread)
+	}
 }
 
 func TestFollowerWaitsForLines(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector/format"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -26,11 +27,14 @@ type trail struct {
 	Position format.Position `json:"position"`
 	Unread   bool            `json:"unread,omitempty"` // reading has not reached Size
 	Ended    bool            `json:"ended,omitempty"`  // not even half a line is left
+	// Recode says that Position was reached before the source named an encoding.
+	Recode bool `json:"recode,omitempty"`
 
 	matched bool // the pattern matches Name
 	missed  int  // scans in a row that did not find its file
 	quiet   int  // scans since it grew, was renamed or went missing
 	watched bool // it has been found since the start, and since it was last truncated
+	waiting bool // its reader has a deadline, so it is read again even if it does not grow
 
 	file    *os.File // nil while it is closed
 	content *content
@@ -76,17 +80,30 @@ func (t *trail) begin(spec *topology.Connector, skipErrors bool) error {
 	if err := t.verify(); err != nil {
 		return err
 	}
+	if t.Recode {
+		offset, err := format.DecodedOffset(whole(t), spec.Encoding, t.Position.Offset)
+		if err != nil {
+			return err
+		}
+		t.Position.Offset, t.Recode = offset, false
+	}
 	t.raw = whole(t)
 	text, _, err := textAt(t.raw, spec.Encoding, t.Position.Offset)
 	if err != nil {
 		return err
 	}
 	t.reader = format.NewReader(spec, text, t.Position, skipErrors)
-	t.reader.MoreSoon = func() bool {
-		at, _ := t.raw.Seek(0, io.SeekCurrent) // cannot fail
-		return t.content.packed || t.Seal.Start+at < t.Size
+	t.reader.MoreSoon = t.hasMore
+	t.reader.MoreBy = func(deadline time.Time) bool {
+		t.waiting = time.Now().Before(deadline)
+		return t.waiting || t.hasMore()
 	}
 	return nil
+}
+
+func (t *trail) hasMore() bool {
+	at, _ := t.raw.Seek(0, io.SeekCurrent) // cannot fail
+	return t.content.packed || t.Seal.Start+at < t.Size
 }
 
 func (t *trail) verify() error {

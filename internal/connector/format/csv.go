@@ -41,6 +41,7 @@ type csvDecoder struct {
 	*Reader
 	survey   survey
 	framer   rowFramer
+	quote    openQuote
 	table    *table
 	fields   []field // nil until the decoder is ready
 	required int     // how many cells a row must have
@@ -110,8 +111,6 @@ func (d *csvDecoder) bind(headerLine int) error {
 		}
 		if f.optional = f.name == ""; f.optional {
 			f.name = fmt.Sprintf("column%d", i+1)
-		} else {
-			d.required = i + 1
 		}
 		if first, taken := index[f.name]; taken {
 			return d.errorf(headerLine, "columns %d and %d are both named %s; rename one, or name them all in `columns:`, with `header: false` if this row is data", first+1, i+1, quote(f.name))
@@ -126,13 +125,26 @@ func (d *csvDecoder) bind(headerLine int) error {
 		}
 	}
 	d.fields = fields
+	d.required, _ = d.shape()
 	return nil
+}
+
+// shape returns how many cells a row must have, and how many it may fill.
+func (d *csvDecoder) shape() (least, most int) {
+	names := d.spec.Columns
+	if len(names) == 0 {
+		names = Position{Table: d.table}.Header()
+	}
+	for least = len(names); least > 0 && names[least-1] == ""; {
+		least--
+	}
+	return least, len(names)
 }
 
 func (d *csvDecoder) nextRow() (unit, error) {
 	rows := d.survey.rows
 	if len(rows) == 0 {
-		return d.in.next(&d.framer)
+		return d.readRow()
 	}
 	u := rows[0]
 	rows[0], d.survey.rows = unit{}, rows[1:]
@@ -142,7 +154,7 @@ func (d *csvDecoder) nextRow() (unit, error) {
 // split sets d.cells to those of u.
 func (d *csvDecoder) split(u unit) (err error) {
 	if u.tooLong {
-		return fmt.Errorf("%w; look for a quote that is never closed", record.ErrTooLarge)
+		return fmt.Errorf("%w; split the row", record.ErrTooLarge)
 	}
 	if problem := notText(u.text, false); problem != "" {
 		return errors.New(problem)

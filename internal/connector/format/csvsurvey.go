@@ -42,18 +42,18 @@ func (d *csvDecoder) readHeader() error {
 		d.framer = newRowFramer(cmp.Or(s.delimiter, usualDelimiters))
 	}
 	for d.table == nil {
-		f, isAbove := framer(&d.framer), d.in.Lines+1 < d.spec.Header
+		read, isAbove := d.readRow, d.in.Lines+1 < d.spec.Header
 		if isAbove {
-			f = &s.above
+			read = func() (unit, error) { return d.in.next(&s.above) }
 		}
-		u, err := d.in.next(f)
+		u, err := read()
 		switch {
 		case errors.Is(err, io.EOF) && d.spec.Header > 1 && d.in.Offset > 0:
 			return d.errorf(d.spec.Header, "the input ends before its header; correct `header:`")
 		case err != nil:
 			return err
 		case u.tooLong:
-			return d.errorf(u.line, "%v; look for a quote that is never closed, and check `format:`", record.ErrTooLarge)
+			return d.errorf(u.line, "%v; check `format:`", record.ErrTooLarge)
 		case u.line == 1 && excelSeparator.Match(u.text):
 			s.delimiter = cmp.Or(s.delimiter, string(excelSeparator.FindSubmatch(u.text)[1]))
 		case !isAbove && len(bytes.Trim(u.text, usualDelimiters+` "`)) > 0:
@@ -102,7 +102,7 @@ func (d *csvDecoder) setHeader(u unit) error {
 func (d *csvDecoder) readSample() error {
 	for s := &d.survey; len(s.rows) < sampleRows && s.size < sampleSize; {
 		start := d.in.Offset
-		u, err := d.in.next(&d.framer)
+		u, err := d.readRow()
 		switch {
 		case errors.Is(err, io.EOF), err != nil && len(s.rows) > 0 && d.MoreSoon != nil && !d.MoreSoon():
 			return nil

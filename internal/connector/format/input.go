@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	maxUnit  = record.MaxSize + len("\r\n")
-	headSize = 1 << 10 // what is kept of a unit that is too long
-	minRead  = 4 << 10
+	maxUnit = record.MaxSize + len("\r\n")
+	minRead = 4 << 10
 )
 
 // errStarved says that the input must be filled before anything more is read.
@@ -26,7 +25,7 @@ type place struct {
 
 // A unit is the text of one record: a line, a row or an element.
 type unit struct {
-	text    []byte // without its line break; only the start if tooLong
+	text    []byte // without its line break; only the first record.MaxSize bytes if tooLong
 	line    int    // on which it starts, from 1
 	end     place
 	tooLong bool
@@ -77,12 +76,23 @@ func (in *input) consume(n int) {
 
 // next returns the next unit, errStarved or io.EOF. The end of the text ends
 // a unit.
-func (in *input) next(f framer) (unit, error) {
+func (in *input) next(f framer) (unit, error) { return in.take(in.scan(f)) }
+
+// scan extends the unit that is under way, and reports whether it has ended.
+func (in *input) scan(f framer) bool {
 	n, breaks, done := f.scan(in.buf[in.scanned:])
 	in.scanned += n
 	in.breaks += breaks
+	return done
+}
+
+// rewind forgets the unit that is under way, so that it can be framed otherwise.
+func (in *input) rewind() { in.scanned, in.breaks = 0, 0 }
+
+// take is the second half of next.
+func (in *input) take(done bool) (unit, error) {
 	if in.scanned > maxUnit && in.head == nil {
-		in.head = bytes.Clone(in.buf[:headSize])
+		in.head = in.buf[:record.MaxSize:record.MaxSize]
 		done = done || !in.skipLong
 	}
 	if in.head != nil {

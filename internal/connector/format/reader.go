@@ -26,6 +26,7 @@ const (
 	// maxSkipped bounds the text in the record of a skipped line, so that it
 	// stays under record.MaxSize however it is escaped.
 	maxSkipped = 1 << 20
+	headSize   = 1 << 10 // bounds it for a line that is too long to be a record
 )
 
 // A Position is all that a Reader needs to resume after a record. The zero
@@ -57,7 +58,7 @@ type decoder interface {
 // A badRecord is text that is not a record, but that reading can go on after.
 type badRecord struct {
 	error
-	text []byte
+	unit
 }
 
 // A Reader reads records from UTF-8 text.
@@ -66,6 +67,10 @@ type Reader struct {
 	// types are inferred from. If it says no, those at hand must do, and
 	// the records then depend on timing.
 	MoreSoon func() bool
+	// MoreBy, if set, is asked before waiting for the end of a quoted CSV cell
+	// that has run past its line. It says no once the deadline has passed with
+	// no more text at hand. The quote then counts as never closed.
+	MoreBy func(deadline time.Time) bool
 	// Name is what messages call the text. It starts as the connector's path.
 	Name string
 
@@ -78,7 +83,9 @@ type Reader struct {
 	last       int    // the records in the last chunk, which the next is likely to match
 	arena      []byte // holds the records that are not slices of the input
 	logs       []work.Log
-	err        error // final, and returned once the records before it have been
+	unread     []work.Unread
+	context    []byte // of all that is unread
+	err        error  // final, and returned once the records before it have been
 }
 
 // NewReader returns a Reader of text, which must stand at from.Offset. An error
@@ -119,7 +126,7 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 		port := ""
 		if err != nil {
 			if errors.Is(err, errStarved) && len(batch) == 0 {
-				if err := r.in.fill(); err != nil {
+				if err := r.await(); err != nil {
 					return work.Chunk{}, err
 				}
 				continue
@@ -131,7 +138,7 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 			if data, r.err = r.skip(err); r.err != nil {
 				break
 			}
-			port = record.ErrorsPort
+			port, size = record.ErrorsPort, size+len(r.unread[len(r.unread)-1].Payload)+len(r.context)
 		}
 		if len(batch) == 0 {
 			now = time.Now().UnixMilli()
@@ -146,9 +153,17 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 		return work.Chunk{}, r.err
 	}
 
-	chunk := work.Chunk{Records: batch, Done: done, Logs: r.logs}
-	r.last, r.logs = len(batch), nil
+	chunk := work.Chunk{Records: batch, Done: done, Logs: r.logs, Unread: r.unread}
+	r.last, r.logs, r.unread = len(batch), nil, nil
 	return chunk, nil
+}
+
+// await lets a decoder that is starved go on.
+func (r *Reader) await() error {
+	if csv, ok := r.decoder.(*csvDecoder); ok && csv.giveUpOnQuote() {
+		return nil
+	}
+	return r.in.fill()
 }
 
 // skip returns the record that stands for an error, if it may be skipped.
@@ -160,9 +175,14 @@ func (r *Reader) skip(err error) ([]byte, error) {
 	case !r.skipErrors:
 		return nil, fmt.Errorf("%w (`on_error: skip` on the source would pass over it)", err)
 	}
-	r.logs = append(r.logs, work.Log{Level: "warn", Text: "skipped " + bad.Error()})
+	r.logs = append(r.logs, work.Log{Level: "warn", Text: "skipped: " + bad.Error()})
+	r.unread = append(r.unread, r.unreadOf(bad.unit))
+	shown := maxSkipped
+	if bad.tooLong {
+		shown = headSize
+	}
 	data := record.AppendQuoted([]byte(`{"error":`), []byte(bad.Error()))
-	data = record.AppendQuoted(append(data, `,"record":`...), bad.text[:min(len(bad.text), maxSkipped)])
+	data = record.AppendQuoted(append(data, `,"record":`...), bad.text[:min(len(bad.text), shown)])
 	return append(data, '}'), nil
 }
 
@@ -177,6 +197,9 @@ func (r *Reader) keep(data []byte) []byte {
 }
 
 func (r *Reader) errorf(line int, format string, args ...any) error {
+	if r.Name == "" {
+		return fmt.Errorf(format, args...)
+	}
 	return fmt.Errorf("%s:%d: %s", r.Name, line, fmt.Sprintf(format, args...))
 }
 
@@ -186,5 +209,5 @@ func (r *Reader) warnf(line int, format string, args ...any) {
 
 // refuse is what a decoder returns for a unit that is not a record.
 func (r *Reader) refuse(u unit, format string, args ...any) ([]byte, place, error) {
-	return nil, u.end, &badRecord{r.errorf(u.line, format, args...), u.text}
+	return nil, u.end, &badRecord{r.errorf(u.line, format, args...), u}
 }

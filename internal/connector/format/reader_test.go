@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
@@ -22,6 +23,7 @@ type outcome struct {
 	records   []string // skipped ones start with "!"
 	positions [][]byte // after each chunk
 	logs      []string
+	unread    []work.Unread
 	err       string
 }
 
@@ -45,6 +47,10 @@ func read(t testing.TB, c spec, text io.Reader, from Position, skip bool, limit 
 				t.Fatalf("the record %q is not JSON on one line: %v", rec.Data, err)
 			}
 			o.records = append(o.records, map[string]string{record.ErrorsPort: "!"}[rec.Port]+string(rec.Data))
+		}
+		o.unread = append(o.unread, chunk.Unread...)
+		if skipped := slices.DeleteFunc(chunk.Records, func(r record.Record) bool { return r.Port == "" }); len(skipped) != len(chunk.Unread) {
+			t.Fatalf("%d records are skipped, and %d unread", len(skipped), len(chunk.Unread))
 		}
 		for _, log := range chunk.Logs {
 			o.logs = append(o.logs, log.Text)
@@ -135,7 +141,10 @@ var cases = []struct {
 	{name: "JSON as CSV", text: `{"a":1}`, err: "`format: jsonl`"},
 	{name: "header only", text: "id,n\n"},
 	{name: "quotes", text: "a,b\n\"x,\r\n\"\"y\"\"\",5\"disk\n1\n", want: `{"a":"x,\n\"y\"","b":"5\"disk"}`, err: "f:4: expected 2 cells but found 1"},
-	{name: "open quote", text: "a,b\n\"x,1\ny,2\n", err: "f:2: in the row that runs to line 3, a quote is opened"},
+	{name: "open quote", text: "a,b\n\"x,1\ny,2\n", err: "f:2: a quote is opened and never closed"},
+	{name: "open quote before a quoted cell", text: "a,b\n1,\"x\n2,y\n3,\"z\"\n", err: "f:2: a quote is opened and never closed"},
+	{name: "open quote in the header", text: "a,\"b\n1,2\n", err: "f:1: cannot read the header: a quote is opened"},
+	{name: "bare quote in a cell of two lines", text: "a,b\n1,\"x\nsay \"y\"\"\n", err: "f:2: in the row that runs to line 3, text follows"},
 	{name: "codes, nulls, big integers", text: "zip,n\n00501,\n10001,12345678901234567890\n", want: `{"zip":"00501","n":null} {"zip":"10001","n":12345678901234567890}`},
 	{name: "one null", text: "n\n\"\"\n\n1\n", want: `{"n":null} {"n":1}`},
 	{
@@ -233,6 +242,9 @@ func TestLongLineIsNotHeld(t *testing.T) {
 	if len(o.records) != 3 || o.records[1] != "1" || !strings.Contains(o.logs[1], "f:3:") {
 		t.Errorf("after the long line: %q", o.logs)
 	}
+	if u := o.unread[0]; len(u.Payload) != record.MaxSize || !u.Cut {
+		t.Errorf("%d bytes of it are kept, and cut is %v", len(u.Payload), u.Cut)
+	}
 	if held := int64(after.HeapAlloc) - int64(before.HeapAlloc); held > 2*record.MaxSize {
 		t.Errorf("%d bytes held at the end of a line of %d", held, length)
 	}
@@ -268,6 +280,11 @@ func fuzz(f *testing.F, format string) {
 		slow := read(t, c, iotest.OneByteReader(strings.NewReader(text)), Position{}, true, 1)
 		if !slices.Equal(whole.records, slow.records) || whole.err != slow.err {
 			t.Fatalf("at once %q, %s\nbyte by byte %q, %s", whole.records, whole.err, slow.records, slow.err)
+		}
+		for _, u := range whole.unread {
+			if records, err := Reread(&c, u); err == nil {
+				t.Fatalf("%q was skipped, and is read again as %v", u.Payload, records)
+			}
 		}
 		if len(slow.records) == 0 {
 			return

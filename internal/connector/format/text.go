@@ -38,6 +38,23 @@ func Text(raw io.Reader, encoding string) (text io.Reader, verbatim bool, err er
 	return decode(buffered, encoding)
 }
 
+// DecodedOffset turns an offset in the text that raw has with no encoding named
+// into one in the text that it has with one.
+func DecodedOffset(raw io.Reader, encoding string, offset int64) (int64, error) {
+	if offset == 0 {
+		return 0, nil
+	}
+	buffered := bufio.NewReader(raw)
+	if start, _ := buffered.Peek(2); slices.Contains([]string{"\xef\xbb", "\xff\xfe", "\xfe\xff"}, string(start)) {
+		return offset, nil // a byte-order mark wins
+	}
+	text, _, err := decode(bufio.NewReader(io.LimitReader(buffered, offset)), encoding)
+	if err != nil {
+		return 0, err
+	}
+	return io.Copy(io.Discard, text)
+}
+
 func decode(buffered *bufio.Reader, encoding string) (text io.Reader, verbatim bool, err error) {
 	first, err := buffered.Peek(1)
 	var decoder transform.Transformer = transform.Nop

@@ -50,7 +50,7 @@ type source struct {
 func NewSource(spec *topology.Connector, r io.Reader, skipErrors bool) connector.Source {
 	s := &source{raw: r, encoding: spec.Encoding, closed: make(chan struct{}), pieces: make(chan []byte, readAhead)}
 	s.reader = format.NewReader(spec, (*received)(s), format.Position{}, skipErrors)
-	s.reader.MoreSoon = s.moreSoon
+	s.reader.MoreSoon, s.reader.MoreBy = s.moreSoon, s.moreBy
 	return s
 }
 
@@ -106,18 +106,24 @@ func (s *source) pump() error {
 // moreSoon gives the rows that CSV types are inferred from sampleWait in all to
 // arrive: enough for a file piped in to be read as the file would be.
 func (s *source) moreSoon() bool {
-	if len(s.piece) > 0 || len(s.pieces) > 0 {
-		return true
-	}
-	if s.sampleEnd.IsZero() {
+	if s.sampleEnd.IsZero() && !s.ready() {
 		s.sampleEnd = time.Now().Add(sampleWait)
+	}
+	return s.moreBy(s.sampleEnd)
+}
+
+func (s *source) ready() bool { return len(s.piece) > 0 || len(s.pieces) > 0 }
+
+func (s *source) moreBy(deadline time.Time) bool {
+	if s.ready() {
+		return true
 	}
 	select {
 	case s.piece = <-s.pieces:
 		return true
 	case <-s.ctx.Done():
 		return true // the read that follows reports it
-	case <-time.After(time.Until(s.sampleEnd)):
+	case <-time.After(time.Until(deadline)):
 		return false
 	}
 }

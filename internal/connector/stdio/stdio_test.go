@@ -68,6 +68,27 @@ func TestPipedFileHasTheTypesOfTheFile(t *testing.T) {
 	})
 }
 
+func TestStrayQuoteOnAPipeHoldsRowsBackForAMomentOnly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w := io.Pipe()
+		defer w.Close()
+		s := NewSource(stdin("csv"), r, true)
+		defer s.Close()
+		go func() {
+			for _, err := io.WriteString(w, "id,size\n1,\"5 inch\n"); err == nil; _, err = io.WriteString(w, "2,x\n") {
+				time.Sleep(time.Second)
+			}
+		}()
+		began := time.Now()
+		chunk, err := s.Read(t.Context(), 2)
+		if err != nil || string(chunk.Unread[0].Payload) != `1,"5 inch` || string(chunk.Records[1].Data) != `{"id":2,"size":"x"}` || time.Since(began) > 6*time.Second {
+			t.Errorf("after %v: %+v, %v", time.Since(began), chunk, err)
+		}
+		r.Close()
+		time.Sleep(time.Second) // for the writer to notice
+	})
+}
+
 func TestErrorsNameTheStream(t *testing.T) {
 	for want, r := range map[string]io.Reader{
 		"stdin:2: invalid JSON":             strings.NewReader("\nbad\n"),
