@@ -181,11 +181,11 @@ func TestReadersShareChannels(t *testing.T) {
 	_, err := s.home.Run(s.ctx, "deploy", s.file("feed", ticker+"\n  echo: {query: STREAM * FROM first.q}"))
 	s.failsWith(err, "cycle: feed reads first.q, and first reads feed.ticks")
 
-	s.run(s.home, "stop", "same")
+	s.run(s.home, "remove", "--now", "--force", "same")
 	s.read("fewer", "STREAM * FROM feed.numbers")
 	s.shows("feed", `!"topology":"same"`, `!"built on"`)
 
-	s.run(s.home, "stop", "feed")
+	s.run(s.home, "remove", "--now", "--force", "feed")
 	s.shows("first", `"state":"pending"`, "feed is stopped")
 	s.deploy("feed", ticker)
 	s.shows("first", running, "feed.ticks has had a gap")
@@ -236,7 +236,7 @@ func TestAPeerGetsOneCopyOfAChannelAndNoneWithoutReaders(t *testing.T) {
 	s.grows(readers...)
 	awaitCopies("three readers on one peer", 0.7, 1.5)
 	for _, name := range readers {
-		s.run(s.home, "stop", name)
+		s.run(s.home, "remove", "--now", "--force", name)
 	}
 	s.shows("feed", `"subscribers":[]`)
 	awaitCopies("a peer with no readers", 0, 0.2)

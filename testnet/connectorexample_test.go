@@ -32,12 +32,10 @@ func TestTheSensorsExample(t *testing.T) {
 	running, stop := context.WithCancel(ctx)
 	run := exec.CommandContext(running, binary, "run", filepath.Join(dir, "topology.yaml"))
 	run.Env = append(os.Environ(), "MQTT_URL="+broker.URL(testserver.Password), "WEBHOOK_URL="+hook.URL, "TMPDIR="+dir)
+	run.Dir = dir
 	run.Stderr, run.Cancel = t.Output(), func() error { return run.Process.Signal(os.Interrupt) }
 	ct.Must(t, run.Start())
-	defer func() {
-		stop()
-		_ = run.Wait() // it never finishes by itself
-	}()
+	defer stop()
 	ct.Must(t, mesh.Await(ctx, func() error {
 		if !strings.Contains(broker.Log(), "Sending SUBACK") {
 			return fmt.Errorf("nobody has subscribed:\n%s", broker.Log())
@@ -58,7 +56,8 @@ func TestTheSensorsExample(t *testing.T) {
 	ct.Must(t, sensors.Connect(ctx))
 	hook.down.Store(true)
 	nameless := fmt.Sprintf(`{"time":%d,"value":1}`, start-1) // whose window closes first
-	ct.Send(t, sensors, ct.Items(nameless, at("attic", 0, 20), at("cellar", 60, 9), `"not JSON"`, at("attic", 299, 21), at("attic", 320, 30)))
+	ct.Send(t, sensors, ct.Items(nameless, at("attic", 0, 20), at("cellar", 60, 9),
+		`"offline"`, `"{\"t\":nan}"`, `""`, `{"sensor":"timeless"}`, at("attic", 299, 21), at("attic", 320, 30)))
 
 	ct.Must(t, mesh.Await(ctx, func() error {
 		got := sqlite(ctx, filepath.Join(dir, "sensors.db"), "SELECT sensor, readings, mean FROM averages ORDER BY sensor")
@@ -75,4 +74,14 @@ func TestTheSensorsExample(t *testing.T) {
 		}
 		return nil
 	}))
+
+	stop()
+	_ = run.Wait() // which reports the cancellation
+	rejects, err := os.ReadFile(filepath.Join(dir, "sensors.rejects.jsonl"))
+	ct.Must(t, err)
+	for _, want := range []string{`"record":"offline"`, `"record":"{\"t\":nan}"`, `"record":{"sensor":"timeless"}`, `"operator":"database"`} {
+		if !strings.Contains(string(rejects), want) || strings.Count(string(rejects), "\n") != 4 || !run.ProcessState.Success() {
+			t.Errorf("it has ended with %v, and its rejects are not four with %s:\n%s", run.ProcessState, want, rejects)
+		}
+	}
 }

@@ -76,7 +76,7 @@ func TestTheLimitsOfATab(t *testing.T) {
 		s.awaitPriority(7, "a viewer's invite")
 		s.must(view.Close(s.ctx))
 		s.awaitPriority(1, "the default")
-		s.run(s.home, "stop", workload.Name)
+		s.run(s.home, "remove", "--now", "--force", workload.Name)
 	})
 
 	s.step("an operator that has not opted in", func(s *scene) {
@@ -92,7 +92,7 @@ func TestTheLimitsOfATab(t *testing.T) {
 		if running, err := guest.Text(s.ctx, "#running li b"); running != "work/split" {
 			s.Errorf("the guest runs %q (%v)", running, err)
 		}
-		s.run(s.home, "stop", workload.Name)
+		s.run(s.home, "remove", "--now", "--force", workload.Name)
 	})
 
 	s.step("an endless loop", func(s *scene) {

@@ -7,7 +7,6 @@ operators:
       url: ${MQTT_URL}
       topic: sensors/#
       time: {field: time, lateness: 10s, idle: 1m}
-    on_error: skip
 
   averages:
     query: |
@@ -16,7 +15,6 @@ operators:
   database:
     from: averages
     sink: {type: sql, url: "sqlite:sensors.db", table: averages, upsert: [sensor, window_start]}
-    on_error: skip # or one reading without a sensor would stop it all
 
   silence:
     from: readings

@@ -193,9 +193,9 @@ operators:
 func TestOfTwoEditsThatAreCheckedTogetherTheSecondIsRefused(t *testing.T) {
 	ctx, n := t.Context(), startNode(t, "home", nil, "")
 	edit := api.Draft{Main: "t.yaml"}
-	for _, round := range []string{"new", "update", "start over", "stopped"} {
-		if round == "stopped" {
-			must(n.Stop(ctx, "t", false))
+	for _, round := range []string{"new", "update", "start over", "removed"} {
+		if round == "removed" {
+			must(n.Remove(ctx, "t", true, true))
 		}
 		prepare := func(who string) draft {
 			edit.Files = map[string]string{"t.yaml": "operators: {in: {source: {type: file, path: in.jsonl, follow: true}}} # " + round + who}

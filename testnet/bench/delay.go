@@ -78,7 +78,7 @@ func (s *session) delay(ctx context.Context) error {
 			printDelays("From a POST through three daemons, "+c.name, t.arrived)
 			printDelays("Meanwhile, until the source confirms its commit", t.answered)
 			s.wantAtMost("Delay through three daemons, "+c.name+", from a POST: 99th percentile", lab.Quantile(t.arrived, 0.99), c.limit, " ms")
-			if _, err := m.Daemons[0].Run(ctx, "stop", c.name+"-posts"); err != nil {
+			if _, err := m.Daemons[0].Run(ctx, "remove", "--now", "--force", c.name+"-posts"); err != nil {
 				return err
 			}
 		}

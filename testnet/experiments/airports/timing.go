@@ -23,7 +23,7 @@ func (s *study) timeDeploys(ctx context.Context) (took []float64, err error) {
 	for i := range repeats {
 		name := fmt.Sprint("display-", i)
 		deploy, err1 := s.deploy(ctx, name, "ranking", s.display(name, length))
-		_, err2 := s.home.Run(ctx, "stop", name)
+		_, err2 := s.home.Run(ctx, "remove", "--now", "--force", name)
 		if err := errors.Join(err1, err2); err != nil {
 			return nil, err
 		}
@@ -68,7 +68,7 @@ func (s *study) timeChain(ctx context.Context, name string, nodes int) (deploy, 
 	}
 	other := map[string]string{"d2": "d12", "d12": "d2"}[host(status, moved)]
 	if move, err = s.time(ctx, "migrate", name+"/"+moved, other); err == nil {
-		_, err = s.home.Run(ctx, "stop", name)
+		_, err = s.home.Run(ctx, "remove", "--now", "--force", name)
 	}
 	return deploy, move, err
 }

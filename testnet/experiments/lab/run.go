@@ -146,7 +146,7 @@ func (r *Run) Finish(ctx context.Context) (*Result, error) {
 
 // Stop ends the run early. What has been stored must still be exact.
 func (r *Run) Stop(ctx context.Context) (*Result, error) {
-	_, err := r.lab.Home.Run(ctx, "stop", r.topology)
+	_, err := r.lab.Home.Run(ctx, "remove", "--now", "--force", r.topology)
 	if err := errors.Join(err, r.watch.stop()); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@
 //
 // A round passes only if the topology finishes, no daemon crashes, the sinks
 // hold each record exactly once and in the promised order, the queries give the
-// same answers, and a fault struck in mid-stream. A seed fixes the faults, but
+// same answers, each reject is kept and then retried once, and a fault struck in mid-stream. A seed fixes the faults, but
 // not the timing of processes, so a failure may take several tries to repeat.
 package chaos
 
@@ -131,9 +131,19 @@ func (r *round) storm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := r.deployPicky(ctx, false); err != nil {
+		return err
+	}
 	if _, err := r.home.Run(ctx, "deploy", path); err != nil {
 		return err
 	}
+	var starting sync.WaitGroup
+	tending, letBe := context.WithCancel(ctx)
+	for _, name := range []string{workload.Name, pickyName} {
+		starting.Go(func() { r.keepStarted(tending, name) })
+	}
+	defer starting.Wait()
+	defer letBe()
 	group, stormy := errgroup.WithContext(ctx)
 	unfinished, finish := context.WithCancel(stormy)
 	group.Go(func() error {
@@ -151,7 +161,10 @@ func (r *round) storm(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return r.home.AwaitFinish(ctx, workload.Name) // again, since a late redeploy starts it over
+	if err := r.home.AwaitFinish(ctx, workload.Name); err != nil { // again, since a late redeploy starts it over
+		return err
+	}
+	return r.mendPicky(ctx)
 }
 
 // reach waits until so much of the output has been written.

@@ -12,20 +12,22 @@ import (
 // A Kind is what a fault does.
 type Kind string
 
-// The kinds of fault. Each is undone after a while, except the three commands.
+// The kinds of fault. Each is undone after a while, except the commands from Migrate on.
 const (
 	Kill      Kind = "kill"
 	KillAll   Kind = "kill-all"
 	Freeze    Kind = "freeze"
 	Terminate Kind = "terminate"
 	Partition Kind = "partition"
+	Stop      Kind = "stop"
 	Migrate   Kind = "migrate"
 	Scale     Kind = "scale"
 	Redeploy  Kind = "redeploy"
+	Retry     Kind = "retry"
 )
 
 // kinds lists each kind as often as it should be drawn.
-var kinds = []Kind{Kill, Kill, Kill, KillAll, Freeze, Freeze, Terminate, Partition, Partition, Migrate, Scale, Redeploy}
+var kinds = []Kind{Kill, Kill, Kill, KillAll, Freeze, Freeze, Terminate, Partition, Partition, Migrate, Scale, Redeploy, Stop, Stop, Retry, Retry}
 
 // movable lists the operators that are moved and scaled.
 var movable = append([]string{"split", "left", "right", "totals", "totals"}, workload.Queries...)
@@ -57,7 +59,7 @@ func (f Fault) String() string {
 		return fmt.Sprintf("%s %s to %s", text, f.Operator, names[0])
 	case Scale:
 		return fmt.Sprintf("%s %s to %d", text, f.Operator, f.Peers)
-	case Redeploy:
+	case Redeploy, Stop, Retry:
 		return text
 	}
 	return fmt.Sprintf("%s %s for %v", text, strings.Join(names, " "), f.Hold)
@@ -110,7 +112,7 @@ func newFault(rnd *rand.Rand, daemons int) Fault {
 		f.Operator = movable[rnd.IntN(len(movable))]
 	case Scale:
 		f.Operator, f.Peers, f.Daemons = movable[rnd.IntN(len(movable))], 2+rnd.IntN(daemons-1), nil
-	case Redeploy:
+	case Redeploy, Stop, Retry:
 		f.Daemons = nil
 	}
 	return f

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )
@@ -35,6 +36,13 @@ func (r *round) strike(ctx context.Context, o *Outcome) error {
 		return r.command(ctx, o, "migrate", operator, r.mesh.Daemons[o.Daemons[0]].Name)
 	case Scale:
 		return r.command(ctx, o, "scale", operator, fmt.Sprint(o.Peers))
+	case Stop: // keepStarted undoes it
+		if err := r.command(ctx, o, "stop", pickyName); err != nil {
+			return err
+		}
+		return r.command(ctx, o, "stop", workload.Name)
+	case Retry:
+		return r.command(ctx, o, "rejects", pickyName, "--retry")
 	case Redeploy:
 		r.editing.Lock()
 		defer r.editing.Unlock()
@@ -74,6 +82,18 @@ func (r *round) strike(ctx context.Context, o *Outcome) error {
 		return context.Cause(ctx)
 	}
 	return undo()
+}
+
+// keepStarted starts a topology whenever it finds it stopped. A `stop` that was refused
+// for want of an answer may yet take effect, so this goes on until the context ends.
+func (r *round) keepStarted(ctx context.Context, name string) {
+	for sleep(ctx, 200*time.Millisecond) {
+		r.editing.Lock() // or a redeploy might start it first, and this start it over
+		if status, err := r.home.Status(ctx, name); err == nil && status.State == api.Stopped {
+			_, _ = r.home.Run(ctx, "start", name) // it is tried again
+		}
+		r.editing.Unlock()
+	}
 }
 
 func (r *round) harm(ctx context.Context, kind Kind, victims []*mesh.Daemon) (undo func() error, err error) {

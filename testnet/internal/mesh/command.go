@@ -70,11 +70,11 @@ func (d *Daemon) AwaitStatus(ctx context.Context, name string, unmet func(api.St
 	return status, err
 }
 
-// AwaitFinish waits until a topology has ended, and fails unless it has finished.
+// AwaitFinish waits until a topology has finished or failed, and fails unless it has finished.
 func (d *Daemon) AwaitFinish(ctx context.Context, name string) error {
 	state := func(s api.Status) error { return fmt.Errorf("the state of %s is %s (%s)", name, s.State, s.Reason) }
 	status, err := d.AwaitStatus(ctx, name, func(s api.Status) error {
-		if !s.Ended() {
+		if !s.Ended() || s.State == api.Stopped {
 			return state(s)
 		}
 		return nil
