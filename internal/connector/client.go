@@ -6,9 +6,11 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -40,6 +42,16 @@ func TLS(spec topology.TLS) (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+// Transport returns an HTTP client's. It pings an HTTP/2 connection that has been silent
+// for half a request's timeout, since one that is dead would be used for ever.
+func Transport(spec topology.TLS, timeout time.Duration) (_ *http.Transport, err error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	silence := min(max(timeout/2, time.Second), 15*time.Second)
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: silence, PingTimeout: silence}
+	transport.TLSClientConfig, err = TLS(spec)
+	return transport, err
 }
 
 // ClientID returns the name by which a broker knows the connector, on whichever

@@ -36,12 +36,22 @@ func (e Env) persist(ctx context.Context, try func() error) error {
 		if err == nil || IsFatal(err) || IsRejected(err) || errors.Is(err, ErrFenced) {
 			return err
 		}
-		outage := e.Health.Trouble(err)
-		if e.Retry != nil && outage >= e.Retry.For {
-			return fmt.Errorf("%w; gave up after %v, as `retry:` says; deploy again to go on from here", err, e.Retry.For)
+		outage, err := e.Endure(err)
+		if err != nil {
+			return err
 		}
 		if err := Pause(ctx, outage); err != nil {
 			return err
 		}
 	}
+}
+
+// Endure reports a failure that may pass, and returns how long the outage has lasted.
+// Its error is Fatal, and says that this is longer than `retry:` allows.
+func (e Env) Endure(failure error) (time.Duration, error) {
+	outage := e.Health.Trouble(failure)
+	if e.Retry != nil && outage >= e.Retry.For {
+		return outage, Fatal(fmt.Errorf("%w; gave up after %v, as `retry:` says; deploy again to go on from here", failure, e.Retry.For))
+	}
+	return outage, nil
 }

@@ -14,6 +14,9 @@ const maxTopic = 1024
 
 var placeholder = regexp.MustCompile(`\{[^{}]+\}`)
 
+// Varies reports whether a sink's topic depends on the record.
+func Varies(pattern string) bool { return placeholder.MatchString(pattern) }
+
 // Topic fills each {field} of a sink's topic in from a record. What is reserved,
 // invisible or a percent sign is percent-encoded, so a value stays within its level.
 func Topic(pattern, reserved string, data []byte) (topic string, err error) {

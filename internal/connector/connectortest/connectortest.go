@@ -66,6 +66,34 @@ func Send(t *testing.T, sender connector.Sender, items []connector.Item) (reject
 	return rejected
 }
 
+// Write returns the outcome of writing records as an instance does, trying again as needed.
+// It ends the test unless each is confirmed or refused.
+func Write(t *testing.T, newSink func(connector.Env) (connector.Sender, error), env connector.Env, records ...string) work.Written {
+	t.Helper()
+	env.SkipErrors = true
+	sender, err := newSink(env)
+	Must(t, err)
+	outlet := connector.NewOutlet(env, sender)
+	defer outlet.Close()
+	all, places := make([]record.Record, len(records)), make([]work.Place, len(records))
+	for i, data := range records {
+		all[i].Data, places[i].Index = []byte(data), uint64(i+1) // of one offset, which is not split
+	}
+	w := outlet.Write(Context(t), all, places)
+	if w.Left > 0 {
+		t.Fatalf("%d records are left: %s", w.Left, w.Failure)
+	}
+	return w
+}
+
+// End has a source's server forget it.
+func End(t *testing.T, newSource func(connector.Env) (connector.Receiver, error), env connector.Env) {
+	t.Helper()
+	receiver, err := newSource(env)
+	Must(t, err)
+	Must(t, receiver.(connector.Subscriber).End(Context(t)))
+}
+
 // A Source is an open source. Its methods end the test if they fail.
 type Source struct {
 	*connector.Intake

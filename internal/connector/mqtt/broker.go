@@ -124,3 +124,12 @@ func brief(reason string, code byte) string {
 	name, _, _ := strings.Cut(reason, " - ")
 	return fmt.Sprintf("%s (0x%02X)", strings.ToLower(name), code)
 }
+
+// passes reports whether a reason to refuse is about the broker's state, and so may not
+// hold for long. RabbitMQ gives "implementation specific error" for a queue that is full.
+func passes(code byte) bool {
+	return slices.Contains([]byte{
+		packets.PubackUnspecifiedError, packets.PubackImplementationSpecificError,
+		packets.PubackPacketIdentifierInUse, packets.PubackQuotaExceeded,
+	}, code)
+}

@@ -142,22 +142,6 @@ func TestTheSinkPassesOverWhatIsRefused(t *testing.T) {
 	}
 }
 
-// After "quota exceeded" the outlet starts again at a record that has no verdict,
-// while those behind it may have one.
-func TestTheSinkForgetsVerdictsOnWhatItSendsAgain(t *testing.T) {
-	sender, err := NewSink(at(start(t, "message_size_limit 10"), "n"))
-	ct.Must(t, err)
-	defer sender.Close()
-	ct.Must(t, sender.Connect(ct.Context(t)))
-	s := sender.(*sink)
-	if _, err := s.Send(ct.Context(t), ct.Items(`"far too long"`, "1", "2")); !connector.IsRejected(err) || len(s.ahead) != 2 {
-		t.Fatalf("got %v, with the verdicts %v", err, s.ahead)
-	}
-	if ct.Send(t, s, ct.Items("0", "1", "2")); len(s.ahead) > 0 {
-		t.Errorf("it keeps the verdicts %v", s.ahead)
-	}
-}
-
 func TestTheSinkConfirmsNothingToADeadBroker(t *testing.T) {
 	server := start(t)
 	sink, err := NewSink(at(server, "n"))
@@ -205,17 +189,22 @@ func TestWebSocket(t *testing.T) {
 	source.Expect(records...)
 }
 
-func TestMatches(t *testing.T) {
+func TestWhatAFilterMayBring(t *testing.T) {
 	for filter, topics := range map[string][2]string{
-		"a/b":          {"a/b", "a a/b/ a/c /a/b"},
-		"a/+":          {"a/b a/", "a a/b/c"},
-		"a/#":          {"a a/ a/b/c", "b ab"},
-		"+/+/#":        {"a/b / a/b/c", "a"},
-		"$share/g/a/+": {"a/b", "g/a/b"},
+		"a/b":             {"a/b", "a a/b/ a/c /a/b"},
+		"a/+":             {"a/b a/", "a a/b/c"},
+		"a/#":             {"a a/ a/b/c", "b ab"},
+		"+/+/#":           {"a/b / a/b/c", "a"},
+		"$share/g/a/+":    {"a/b", "g/a/b"},
+		"$queue/a/+":      {"a/b", "b/c"},
+		"$queue/name/a/+": {"a/b", "b/c"},
+		"$exclusive/a/b":  {"a/b", "a/c"},
+		"$aws/things/+":   {"$aws/things/a", "a/b"},
+		"$SYS/#":          {"$SYS/a", "a"},
 	} {
 		for i, want := range []bool{true, false} {
 			for topic := range strings.FieldsSeq(topics[i]) {
-				if matches(filter, topic) != want {
+				if mayBring(filter, topic) != want {
 					t.Errorf("%s on %s: want %v", filter, topic, want)
 				}
 			}

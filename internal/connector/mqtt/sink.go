@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -28,15 +27,13 @@ type sink struct {
 	session   *state.State
 	window    int // how many messages the broker lets await its answer
 	maxPacket int
-	// ahead has the broker's verdicts, by id, on what was already sent behind a
-	// record that it refused. Those are not sent again.
-	ahead map[string]error
+	pipeline  connector.Pipeline
 }
 
 // NewSink returns a sink that publishes a message for each record.
 func NewSink(env connector.Env) (connector.Sender, error) {
 	b, err := newBroker(env.Spec)
-	return &sink{env: env, broker: b, ahead: map[string]error{}}, err
+	return &sink{env: env, broker: b}, err
 }
 
 func (s *sink) Connect(ctx context.Context) error {
@@ -61,54 +58,64 @@ func (s *sink) Connect(ctx context.Context) error {
 	if p := answer.Properties; p != nil && p.MaximumPacketSize != nil {
 		s.maxPacket = int(*p.MaximumPacketSize)
 	}
+	return s.allows(answer.Properties)
+}
+
+// allows says what a broker lacks that the sink needs. It would only hang up on such a message.
+func (s *sink) allows(broker *paho.ConnackProperties) error {
+	switch spec := s.env.Spec; {
+	case broker == nil:
+	case broker.MaximumQoS != nil && int(*broker.MaximumQoS) < spec.QoS:
+		return fmt.Errorf("the broker at %s takes only QoS 0, which confirms nothing; raise its highest QoS, or write `qos: 0`", s.broker.addr)
+	case spec.Retain && !broker.RetainAvailable:
+		return fmt.Errorf("the broker at %s retains no messages; allow that, or remove `retain:`", s.broker.addr)
+	}
 	return nil
 }
 
-// Send keeps as many messages under way as the broker allows. Paho's Publish
-// would wait for each, or lose their order.
 func (s *sink) Send(ctx context.Context, items []connector.Item) (int, error) {
-	if verdict, ok := s.ahead[items[0].ID]; ok {
-		if delete(s.ahead, items[0].ID); verdict != nil {
-			return 0, verdict
-		}
-		return 1, nil
-	}
-	clear(s.ahead) // this record has no verdict, so all behind it go again, in order
+	l := s.link
+	defer context.AfterFunc(ctx, func() { l.fail(ctx.Err()) })()
+	return s.pipeline.Send(items, s.send)
+}
+
+// send keeps as many messages under way as the broker allows, until one fails, and
+// returns a verdict on each. Paho's Publish would wait for each, or lose their order.
+func (s *sink) send(items []connector.Item) (verdicts []error) {
 	l := s.link
 	watchdog := time.AfterFunc(s.broker.timeout, func() { l.fail(fmt.Errorf("it has confirmed nothing for %v", s.broker.timeout)) })
 	defer watchdog.Stop()
-	defer context.AfterFunc(ctx, func() { l.fail(ctx.Err()) })()
 	defer context.AfterFunc(l.alive, func() { _ = l.Close() })() // which ends a write that is stuck
 
 	var answers []<-chan packets.ControlPacket
-	confirmed, failure := len(items), error(nil)
-	for i := 0; i < len(answers) || i < confirmed; i++ {
+	var unsent error // about the item behind the last that was sent
+	for i, end := 0, len(items); i < end; i++ {
 		// Answers come in bursts. The room that one makes is filled with one write.
 		if i == len(answers) || len(answers[i]) == 0 {
 			var burst []io.WriterTo
-			for len(answers) < min(confirmed, i+s.window) {
+			for len(answers) < min(end, i+s.window) {
 				packet, answer, err := s.prepare(items[len(answers)])
 				if err != nil {
-					confirmed, failure = len(answers), err
+					end, unsent = len(answers), err
 					break
 				}
 				burst, answers = append(burst, packet), append(answers, answer)
 			}
-			if err := l.send(burst...); err != nil && i < confirmed {
-				return i, err
-			} else if i == len(answers) {
+			if err := l.send(burst...); err != nil {
+				return append(verdicts, err)
+			} else if i == end {
 				break
 			}
 		}
-		switch err := s.verdict(answers[i]); {
-		case i < confirmed && err != nil:
-			confirmed, failure = i, err
-		case i > confirmed && (err == nil || connector.IsRejected(err)):
-			s.ahead[items[i].ID] = err
+		if verdicts = append(verdicts, s.verdict(answers[i])); verdicts[i] != nil {
+			end = len(answers)
 		}
 		watchdog.Reset(s.broker.timeout)
 	}
-	return confirmed, failure
+	if unsent != nil {
+		verdicts = append(verdicts, unsent)
+	}
+	return verdicts
 }
 
 // prepare returns an item's packet, and where the broker's answer will come. At QoS 0 none will.
@@ -154,13 +161,9 @@ func (s *sink) verdict(answer <-chan packets.ControlPacket) error {
 		return nil
 	}
 	err := fmt.Errorf("the broker at %s refuses a message: %s", s.broker.addr, brief(ack.Reason(), ack.ReasonCode))
-	switch ack.ReasonCode {
-	case packets.PubackUnspecifiedError, packets.PubackQuotaExceeded:
+	// Without the right to a fixed topic, it would refuse any record.
+	if passes(ack.ReasonCode) || ack.ReasonCode == packets.PubackNotAuthorized && !connector.Varies(s.env.Spec.Topics[0]) {
 		return err
-	case packets.PubackNotAuthorized:
-		if !strings.Contains(s.env.Spec.Topics[0], "{") { // then it would refuse any record
-			return err
-		}
 	}
 	return connector.Rejected(err)
 }

@@ -1,20 +1,20 @@
 package mqtt
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
-	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/eclipse/paho.golang/paho"
 	"github.com/eclipse/paho.golang/paho/session/state"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 // window is how many messages the broker may send ahead of our acknowledgements,
@@ -22,24 +22,22 @@ import (
 // disk set the pace.
 const window = 4096
 
-const checkpointVersion = 1
-
-// A checkpoint lists the session's subscriptions, which MQTT cannot.
-type checkpoint struct {
-	Version int      `json:"version"`
-	Topics  []string `json:"topics"`
-}
+// forever is the session expiry that says never.
+const forever = math.MaxUint32
 
 type source struct {
 	env    connector.Env
 	broker *broker
+
+	subscribed []byte   // its checkpoint, which the intake may have yet to pass on
+	told       sync.Map // notices
 }
 
 // NewSource returns a source whose session outlasts it. The broker keeps what
 // is published while it is away, and sends again what it has not acknowledged.
 func NewSource(env connector.Env) (connector.Receiver, error) {
 	b, err := newBroker(env.Spec)
-	return &source{env, b}, err
+	return &source{env: env, broker: b}, err
 }
 
 // A silent session leaves the acknowledging to us. Paho's own way of holding it
@@ -49,6 +47,10 @@ type silent struct{ *state.State }
 func (silent) Ack(*packets.Publish) error { return nil }
 
 func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
+	was, err := s.lastCheckpoint(intake)
+	if err != nil {
+		return err
+	}
 	l, err := s.broker.dial(ctx)
 	if err != nil {
 		return err
@@ -58,7 +60,60 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 	defer context.AfterFunc(l.alive, stop)()
 
 	committed := make(chan uint16, window)
-	take := func(r paho.PublishReceived) (bool, error) {
+	config := paho.ClientConfig{
+		Session:           silent{state.NewInMemory()},
+		OnPublishReceived: []func(paho.PublishReceived) (bool, error){s.taker(ctx, l, intake, committed)},
+	}
+	answer, err := l.hello(ctx, config, paho.Connect{ClientID: s.env.ClientID(), Properties: &paho.ConnectProperties{
+		SessionExpiryInterval: new(s.expiry()), ReceiveMaximum: new(uint16(window)),
+	}})
+	if err != nil {
+		return err
+	}
+	var acknowledging sync.WaitGroup
+	acknowledging.Go(func() { acknowledge(ctx, l, committed) })
+	defer func() {
+		_ = l.SetWriteDeadline(time.Now().Add(time.Second)) // which fails only if the link is dead
+		stop()
+		acknowledging.Wait()
+		l.hangUp()
+	}()
+
+	if answer.SessionPresent { // then the answer to our subscription waits behind its messages
+		s.env.Health.OK("")
+	} else if len(was.Topics) > 0 && (was.Session == "" || was.Session == s.session()) {
+		s.env.Health.Notice("the broker has lost the session of %s, and with it what was published while the source was away; "+
+			"check that it stores its sessions, and for how long", s.env.ClientID())
+	}
+	if err = s.subscribe(ctx, l.client, answer.Properties, was); err == nil {
+		s.env.Health.OK(s.describe(answer.Properties))
+		if err = intake.Put(ctx, connector.Message{Checkpoint: s.subscribed}); err == nil {
+			<-ctx.Done()
+		}
+	}
+	return cmp.Or(context.Cause(l.alive), err)
+}
+
+// expiry is for how many seconds the broker should keep the session of a source that is away.
+func (s *source) expiry() uint32 {
+	if s.env.Temporary() {
+		return uint32(connector.TemporaryFor.Seconds())
+	}
+	return forever
+}
+
+func (s *source) describe(broker *paho.ConnackProperties) string {
+	text := "subscribed as " + s.env.ClientID()
+	if broker != nil && broker.SessionExpiryInterval != nil && *broker.SessionExpiryInterval < s.expiry() {
+		text += fmt.Sprintf("; the broker keeps its session for only %v", time.Duration(*broker.SessionExpiryInterval)*time.Second)
+	}
+	return text
+}
+
+// taker returns what hands a link's messages to the intake, and their ids back once they are committed.
+func (s *source) taker(ctx context.Context, l *link, intake *connector.Intake, committed chan<- uint16) func(paho.PublishReceived) (bool, error) {
+	var passingOver sync.Once
+	return func(r paho.PublishReceived) (bool, error) {
 		// Mosquitto 2.0.11 overruns the window once it has an acknowledgement, and
 		// QoS 0 has none. So what bounds our memory is that we stop reading.
 		l.paused.Lock()
@@ -72,37 +127,15 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 				}
 			}
 		}
-		if !s.wants(r.Packet.Topic) {
-			return true, intake.Put(ctx, connector.Message{Ack: ack})
+		if s.wants(r.Packet) {
+			return true, intake.Take(ctx, r.Packet.Topic, r.Packet.Payload, ack)
 		}
-		return true, intake.Take(ctx, r.Packet.Topic, r.Packet.Payload, ack)
+		passingOver.Do(func() {
+			s.env.Health.Notice("it passes over messages, such as one on %s, that an earlier subscription of its session has brought; "+
+				"if they keep coming, `wlsp2p remove` ends the session", record.Excerpt([]byte(r.Packet.Topic)))
+		})
+		return true, intake.Put(ctx, connector.Message{Ack: ack})
 	}
-	session := silent{state.NewInMemory()}
-	answer, err := l.hello(ctx,
-		paho.ClientConfig{Session: session, OnPublishReceived: []func(paho.PublishReceived) (bool, error){take}},
-		paho.Connect{ClientID: s.env.ClientID(), Properties: &paho.ConnectProperties{
-			SessionExpiryInterval: new(uint32(math.MaxUint32)), ReceiveMaximum: new(uint16(window)),
-		}})
-	if err != nil {
-		return err
-	}
-	var acknowledging sync.WaitGroup
-	acknowledging.Go(func() { acknowledge(ctx, l, committed) })
-	defer acknowledging.Wait()
-	defer l.hangUp()
-	defer stop()
-
-	if answer.SessionPresent { // then the answer to our subscription waits behind its messages
-		s.env.Health.OK("")
-	}
-	if err = s.subscribe(ctx, l.client, intake); err == nil {
-		s.env.Health.OK("subscribed as " + s.env.ClientID())
-		<-ctx.Done()
-	}
-	if lost := context.Cause(l.alive); lost != nil {
-		return lost
-	}
-	return err
 }
 
 // End replaces the session with one that ends with its connection.
@@ -118,78 +151,22 @@ func (s *source) End(ctx context.Context) error {
 	return nil
 }
 
-// acknowledge writes at once all the acknowledgements that are due.
+// acknowledge writes at once all the acknowledgements that are due, and the last ones
+// when the context ends.
 func acknowledge(ctx context.Context, l *link, committed <-chan uint16) {
-	for {
+	for last := false; !last; {
+		var acks []io.WriterTo
 		select {
 		case <-ctx.Done():
-			return
+			last = true
 		case id := <-committed:
-			acks := []io.WriterTo{&packets.Puback{PacketID: id}}
-			for range len(committed) {
-				acks = append(acks, &packets.Puback{PacketID: <-committed})
-			}
-			if l.send(acks...) != nil {
-				return
-			}
+			acks = append(acks, &packets.Puback{PacketID: id})
 		}
-	}
-}
-
-// subscribe brings the session's subscriptions up to date.
-func (s *source) subscribe(ctx context.Context, client *paho.Client, intake *connector.Intake) error {
-	const retainedIfNew = 1 // or each connection would bring the retained messages again
-	topics := s.env.Spec.Topics
-	var all paho.Subscribe // in one packet, since each answer may wait behind a backlog
-	for _, topic := range topics {
-		all.Subscriptions = append(all.Subscriptions, paho.SubscribeOptions{Topic: topic, QoS: byte(s.env.Spec.QoS), RetainHandling: retainedIfNew})
-	}
-	if answer, err := client.Subscribe(ctx, &all); err != nil {
-		for i := 0; answer != nil && i < min(len(answer.Reasons), len(topics)); i++ {
-			if code := answer.Reasons[i]; code >= packets.SubackUnspecifiederror {
-				reason := (&packets.Suback{Reasons: answer.Reasons}).Reason(i)
-				return connector.Fatal(fmt.Errorf("the broker refuses a subscription to %s: %s", topics[i], brief(reason, code)))
-			}
+		for range len(committed) {
+			acks = append(acks, &packets.Puback{PacketID: <-committed})
 		}
-		return fmt.Errorf("cannot subscribe to %s: %w", strings.Join(topics, ", "), err)
-	}
-
-	var was checkpoint
-	if stored := intake.Checkpoint(); len(stored) > 0 && (json.Unmarshal(stored, &was) != nil || was.Version > checkpointVersion) {
-		return connector.Fatal(connector.ErrForeignCheckpoint)
-	}
-	for _, topic := range was.Topics {
-		if slices.Contains(topics, topic) {
-			continue
+		if l.send(acks...) != nil {
+			return
 		}
-		if _, err := client.Unsubscribe(ctx, &paho.Unsubscribe{Topics: []string{topic}}); err != nil {
-			return fmt.Errorf("cannot end the subscription to %s: %w", topic, err)
-		}
-	}
-	now, _ := json.Marshal(checkpoint{checkpointVersion, topics}) // which cannot fail
-	return intake.Put(ctx, connector.Message{Checkpoint: now})
-}
-
-// wants is false for what a subscription of an earlier topology brings.
-func (s *source) wants(topic string) bool {
-	return slices.ContainsFunc(s.env.Spec.Topics, func(filter string) bool { return matches(filter, topic) })
-}
-
-func matches(filter, topic string) bool {
-	if shared, ok := strings.CutPrefix(filter, "$share/"); ok {
-		_, filter, _ = strings.Cut(shared, "/")
-	}
-	for {
-		want, filters, moreWanted := strings.Cut(filter, "/")
-		level, levels, more := strings.Cut(topic, "/")
-		switch {
-		case want == "#":
-			return true
-		case want != "+" && want != level:
-			return false
-		case !more || !moreWanted:
-			return more == moreWanted || filters == "#"
-		}
-		filter, topic = filters, levels
 	}
 }

@@ -1,12 +1,14 @@
 package nats
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
 )
@@ -22,15 +24,18 @@ type position struct {
 	Version  int    `json:"version"`
 	Stream   string `json:"stream"`
 	Sequence uint64 `json:"sequence"`
-	Time     int64  `json:"time"` // when the stream stored that message, in Unix nanoseconds
+	Time     int64  `json:"time"` // when the stream stored the last message that was read, in Unix nanoseconds
 }
 
-// within is false if the stream is another, or has been made anew: then its
-// first message is younger than one that should come after it.
-func (p position) within(stream *jetstream.StreamInfo) bool {
-	state := stream.State
-	return p.Stream == stream.Config.Name && p.Sequence <= state.LastSeq &&
-		(p.Sequence < state.FirstSeq || p.Time >= state.FirstTime.UnixNano())
+// passed reports whether a message was read already. Its number alone does not say: a
+// stream that loses its tail, or is made anew, gives the same numbers to later messages.
+func (p position) passed(m *jetstream.MsgMetadata) bool {
+	return m.Sequence.Stream <= p.Sequence && m.Timestamp.UnixNano() <= p.Time
+}
+
+func (p position) encode() []byte {
+	checkpoint, _ := json.Marshal(p) // which cannot fail
+	return checkpoint
 }
 
 // consume hands on the stream's messages that come after the source's position.
@@ -40,24 +45,39 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 			return connector.Fatal(connector.ErrForeignCheckpoint)
 		}
 	}
+	if s.at.Stream != s.Spec.Stream {
+		s.at = position{Version: positionVersion, Stream: s.Spec.Stream}
+	}
 	stream, err := s.stream(l)
 	if err != nil {
 		return err
 	}
-	if !s.at.within(stream.CachedInfo()) {
-		s.at = position{Version: positionVersion, Stream: s.Spec.Stream}
+	info := stream.CachedInfo()
+	if info.Config.Retention == jetstream.WorkQueuePolicy && s.Scratch && !s.Consume {
+		return connector.Fatal(fmt.Errorf("the stream %s is a work queue, so what `run` reads is gone for any other reader; add --consume if you mean that", s.Spec.Stream))
+	}
+	gaps := gaps{source: s, limited: info.Config.Retention == jetstream.LimitsPolicy, often: &rate.Sometimes{Interval: time.Minute}}
+	if within := gaps.within(info.State); within != s.at {
+		if err := intake.Put(l.alive, connector.Message{Checkpoint: within.encode()}); err != nil {
+			return err
+		}
+		s.at = within
 	}
 	consumer, err := s.replaceConsumer(l, stream)
 	if err != nil {
 		return fmt.Errorf("cannot make a consumer of the stream %s: %w", s.Spec.Stream, err)
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(prefetch), jetstream.PullHeartbeat(5*time.Second))
+	batch := min(prefetch, cmp.Or(consumer.CachedInfo().Config.MaxRequestBatch, prefetch)) // which the server may set
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(batch), jetstream.PullHeartbeat(5*time.Second))
 	if err != nil {
 		return err
 	}
 	defer messages.Stop()
 	s.Health.OK("")
+	return s.handOn(l, messages, intake, gaps)
+}
 
+func (s *source) handOn(l *link, messages jetstream.MessagesContext, intake *connector.Intake, gaps gaps) error {
 	for next := uint64(1); ; next++ {
 		m, err := messages.Next(jetstream.NextContext(l.alive))
 		if err != nil {
@@ -70,10 +90,11 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 			return errors.New("a message was lost on its way from the server, and will be asked for again")
 		}
 		message, at := connector.Message{Ack: func() { _ = m.Ack() }}, s.at // if that is lost, the position skips it
-		if meta.Sequence.Stream > at.Sequence {
+		if !at.passed(meta) {
+			gaps.before(meta.Sequence.Stream)
 			at.Sequence, at.Time = meta.Sequence.Stream, meta.Timestamp.UnixNano()
 			message = s.Parse(m.Subject(), m.Data(), message.Ack)
-			message.Checkpoint, _ = json.Marshal(at) // which cannot fail
+			message.Checkpoint = at.encode()
 		}
 		if err := intake.Put(l.alive, message); err != nil {
 			return err

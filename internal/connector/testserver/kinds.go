@@ -22,7 +22,7 @@ func Mosquitto(ctx context.Context, dir string, settings ...string) (*Server, er
 	}
 	if err := s.write("conf",
 		"listener "+port+" "+host, "password_file "+s.path("passwords"),
-		"persistence true", "persistence_location "+s.dir+"/", "max_queued_messages 1000000",
+		"persistence true", "persistence_location "+s.Dir+"/", "max_queued_messages 1000000",
 		strings.Join(settings, "\n"),
 	); err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func NATS(ctx context.Context, dir string, settings ...string) (*Server, error) 
 	}
 	s.command, s.ready, s.quit = []string{"nats-server", "-c", s.path("conf")}, "Server is ready", os.Interrupt
 	if err := s.write("conf",
-		fmt.Sprintf("listen: %q", s.Addr), fmt.Sprintf("jetstream {store_dir: %q}", s.dir),
+		fmt.Sprintf("listen: %q", s.Addr), fmt.Sprintf("jetstream {store_dir: %q}", s.Dir),
 		fmt.Sprintf("authorization {user: %q, password: %q, timeout: 60}", User, Password),
 		strings.Join(settings, "\n"),
 	); err != nil {

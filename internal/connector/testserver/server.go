@@ -26,11 +26,12 @@ const (
 // A Server keeps its address and its data through all its restarts.
 type Server struct {
 	Addr string // host and port
+	Dir  string // of its settings and data
 
-	scheme, dir string
-	command     []string
-	ready       string    // what it logs once it serves
-	quit        os.Signal // on which it saves and ends
+	scheme  string
+	command []string
+	ready   string    // what it logs once it serves
+	quit    os.Signal // on which it saves and ends
 
 	process *os.Process
 	done    chan struct{}
@@ -42,7 +43,7 @@ func newServer(scheme, dir string) (*Server, error) {
 		return nil, err
 	}
 	addr, err := FreeAddr()
-	return &Server{Addr: addr, scheme: scheme, dir: dir, quit: syscall.SIGTERM}, err
+	return &Server{Addr: addr, scheme: scheme, Dir: dir, quit: syscall.SIGTERM}, err
 }
 
 // FreeAddr returns an address on loopback where nothing listens.
@@ -110,7 +111,7 @@ func (s *Server) Log() string {
 	return string(log)
 }
 
-func (s *Server) path(name string) string { return filepath.Join(s.dir, name) }
+func (s *Server) path(name string) string { return filepath.Join(s.Dir, name) }
 
 func (s *Server) write(name string, lines ...string) error {
 	return os.WriteFile(s.path(name), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
