@@ -2,6 +2,7 @@ package topology
 
 import (
 	"maps"
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,7 +40,7 @@ var usages = map[string]usage{
 	"nats sink":   {"url subject", "stream username password token tls timeout format", natsSchemes},
 	kindIngest:    {"listen", "path token tls timeout format", ""},
 	"http source": {"url", "every format" + httpClient, httpSchemes},
-	"http sink":   {"url", "method batch" + httpClient, httpSchemes},
+	"http sink":   {"url", "method batch accept" + httpClient, httpSchemes},
 	"sql sink":    {"url table", "upsert columns username password tls timeout", "postgres postgresql sqlite"},
 	kindLookup:    {"url", httpClient, httpSchemes},
 }
@@ -78,6 +79,7 @@ func remoteKeys(kind string, c *Connector, file string) setters {
 		"every":  func(v value) { c.Every = v.duration() },
 		"method": func(v value) { c.Method = v.oneOf("POST", "PUT", "PATCH") },
 		"batch":  func(v value) { c.Batch = v.count(maxBatch) },
+		"accept": func(v value) { c.Accept = v.statuses() },
 
 		"table":   func(v value) { c.Table = v.text() },
 		"upsert":  func(v value) { c.Upsert = v.names() },
@@ -171,6 +173,16 @@ func (v value) names() []string {
 		v.mismatch("at least one name, and each once")
 	}
 	return names
+}
+
+func (v value) statuses() (statuses []int) {
+	for i, n := range items(v.Node) {
+		status := v.child(n, v.key, strconv.Itoa(i), n.Line)
+		statuses = append(statuses, int(status.number("HTTP statuses from 300 to 499, such as [302]", func(n float64) bool {
+			return n >= 300 && n <= 499 && n == math.Trunc(n)
+		})))
+	}
+	return statuses
 }
 
 var (

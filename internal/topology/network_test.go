@@ -58,6 +58,40 @@ func TestMistakesWithServers(t *testing.T) {
 	}
 }
 
+func TestAWebhookMayAcceptMoreStatuses(t *testing.T) {
+	enter(t)
+	hook := func(accept string) string {
+		return strings.Replace(networked, `type: sql, url: "sqlite:data/a.db", table: t`, `type: http, url: "http://h", accept: `+accept, 1)
+	}
+	if got := mustLoad(t, hook("[302, 409]")).Operator("out").Sink.Accept; !slices.Equal(got, []int{302, 409}) {
+		t.Errorf("it accepts %v", got)
+	}
+	for _, accept := range []string{"[200]", "500", "[302.5]", "[found]"} {
+		if _, err := load(t, "t.yaml", hook(accept)); err == nil || !strings.Contains(err.Error(), "from 300 to 499") {
+			t.Errorf("%s gives %v", accept, err)
+		}
+	}
+}
+
+func TestWhichSourcesCompete(t *testing.T) {
+	for _, c := range []struct {
+		source *Connector
+		want   string
+	}{
+		{nil, ""},
+		{&Connector{Type: TypeMQTT, Remote: Remote{Topics: []string{"a/#", "$SYS/#"}}}, ""},
+		{&Connector{Type: TypeMQTT, Remote: Remote{Topics: []string{"a", "$share/g/b"}}}, "$share/g/b"},
+		{&Connector{Type: TypeMQTT, Remote: Remote{Topics: []string{"$queue/b"}}}, "$queue/b"},
+		{&Connector{Type: TypeMQTT, Remote: Remote{ClientID: "c"}}, "client_id"},
+		{&Connector{Type: TypeNATS, Remote: Remote{ClientID: "c", Stream: "S"}}, "client_id"},
+		{&Connector{Type: TypeNATS, Remote: Remote{ClientID: "c"}}, ""},
+	} {
+		if got := c.source.Competes(); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%+v gives %q, want %q", c.source, got, c.want)
+		}
+	}
+}
+
 func TestOnlyReferencesAndCertificatesTravel(t *testing.T) {
 	enter(t)
 	const cert = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----"

@@ -26,7 +26,8 @@ type Remote struct {
 	Route  string        `json:"route,omitempty"`  // the URL path that it serves, written `path:`
 	Every  time.Duration `json:"every,omitempty"`  // between the polls of one that has a URL
 	Method string        `json:"method,omitempty"`
-	Batch  int           `json:"batch,omitempty"` // the most records in one request
+	Batch  int           `json:"batch,omitempty"`  // the most records in one request
+	Accept []int         `json:"accept,omitempty"` // the statuses beside 2xx and 303 that confirm a webhook's request
 
 	Table  string   `json:"table,omitempty"`
 	Upsert []string `json:"upsert,omitempty"` // the columns that identify a row

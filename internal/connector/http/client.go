@@ -11,7 +11,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
@@ -27,7 +29,7 @@ const (
 	readLimit = record.MaxSize + 1 // which lets a body show that it is too large
 )
 
-// A client sends requests to one URL. Its errors name only the host: the rest
+// A client sends requests to one server. Its errors name only the host: the rest
 // of a URL is often a secret, and an answer may repeat it.
 type client struct {
 	http.Client
@@ -41,46 +43,62 @@ func newClient(spec *topology.Connector) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if transport.TLSClientConfig, err = connector.TLS(spec.TLS); err != nil {
-		return nil, err
-	}
-	return &client{spec: spec, url: u, Client: http.Client{
-		Transport: transport, Timeout: cmp.Or(spec.Timeout, defaultTimeout), CheckRedirect: staysHome,
-	}}, nil
+	timeout := cmp.Or(spec.Timeout, defaultTimeout)
+	transport, err := connector.Transport(spec.TLS, timeout)
+	return &client{spec: spec, url: u, Client: http.Client{Transport: transport, Timeout: timeout, CheckRedirect: staysHome}}, err
 }
 
 // staysHome follows no redirect that would show our headers to another server,
 // or turn a POST into a GET without its body.
 func staysHome(next *http.Request, via []*http.Request) error {
-	if first := via[0]; len(via) > maxRedirects || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+	if first := via[0]; len(via) > maxRedirects || next.Method != first.Method || !sameServer(next.URL, first.URL) {
 		return http.ErrUseLastResponse
 	}
 	return nil
 }
 
+func sameServer(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
+
 // A refusal is an answer that is no success.
 type refusal struct {
-	host   string
-	status int
+	host     string
+	status   int
+	location string // of a redirect
 }
 
 func (r refusal) Error() string {
 	text := fmt.Sprintf("%s answers %d %s", r.host, r.status, http.StatusText(r.status))
 	if r.status/100 == 3 {
-		text += "; put the address that it leads to in `url:`"
+		text += fmt.Sprintf(", with the Location %s; if it has moved, put that in `url:`", r.location)
 	}
 	return text
 }
 
-// do returns up to limit bytes of a successful answer.
-func (c *client) do(ctx context.Context, method string, header http.Header, body []byte, limit int64) ([]byte, error) {
+// location returns where an answer leads, without what it may repeat of our own URL.
+func (c *client) location(response *http.Response) string {
+	to, err := response.Location()
+	if err != nil {
+		return "missing"
+	}
+	own, levels := strings.Split(c.url.EscapedPath(), "/"), strings.Split(to.EscapedPath(), "/")
+	for i, level := range levels {
+		if level != "" && slices.Contains(own, level) {
+			levels[i] = "***"
+		}
+	}
+	const most = 200
+	shown := to.Scheme + "://" + to.Host + strings.Join(levels, "/")
+	return shown[:min(len(shown), most)]
+}
+
+// do returns a successful answer, whose body must be closed.
+func (c *client) do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
 	select {
 	case <-time.After(time.Until(c.notBefore)):
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(c.spec.Method, method), c.url.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(c.spec.Method, method), to.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, connector.Fatal(err)
 	}
@@ -100,15 +118,18 @@ func (c *client) do(ctx context.Context, method string, header http.Header, body
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s: %w", c.url.Host, errors.Unwrap(err))
 	}
-	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
+		discard(response)
 		c.notBefore = time.Now().Add(min(retryAfter(response.Header.Get("Retry-After")), maxRetryAfter))
-		return nil, refusal{c.url.Host, response.StatusCode}
+		return nil, refusal{c.url.Host, response.StatusCode, c.location(response)}
 	}
-	if body, err = io.ReadAll(io.LimitReader(response.Body, limit)); err != nil {
-		return nil, fmt.Errorf("the answer from %s breaks off: %w", c.url.Host, err)
-	}
-	return body, nil
+	return response, nil
+}
+
+// discard closes an answer's body. It reads a short one, which keeps the connection.
+func discard(response *http.Response) {
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // the status has said all that matters
+	_ = response.Body.Close()
 }
 
 func retryAfter(value string) time.Duration {

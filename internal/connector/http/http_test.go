@@ -223,7 +223,7 @@ func TestWebhook(t *testing.T) {
 		}
 	}
 
-	for _, code := range []int32{302, 401, 404, 429, 500} {
+	for _, code := range []int32{401, 404, 429, 500} {
 		status.Store(code)
 		waits(newSink(0))
 		posted("POST 1 1")
@@ -250,7 +250,7 @@ func TestRetryAfter(t *testing.T) {
 	c, err := newClient(ct.Env(topology.Remote{URL: server.URL}).Spec)
 	ct.Must(t, err)
 	before := time.Now()
-	if _, err := c.do(t.Context(), "GET", http.Header{}, nil, 0); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
+	if _, err := c.do(t.Context(), "GET", c.url, http.Header{}, nil); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
 		t.Errorf("got %v, and the next try is at %v", err, c.notBefore)
 	}
 

@@ -2,7 +2,6 @@ package http
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
 	"crypto/subtle"
 	"crypto/tls"
@@ -111,9 +110,13 @@ func (in *ingest) serve(header http.Header, r *http.Request, intake *connector.I
 	held := &meter{room: in.bodies}
 	defer func() { in.bodies.Release(held.bytes) }()
 	body, err := held.read(r)
-	if errors.Is(err, errBusy) {
+	switch {
+	case errors.Is(err, errBusy):
 		return refuse(http.StatusTooManyRequests, err)
-	} else if err != nil {
+	case errors.Is(err, errCoding):
+		header.Set("Accept-Encoding", codings)
+		return refuse(http.StatusUnsupportedMediaType, fmt.Errorf("the body cannot be read: %w", err))
+	case err != nil:
 		return refuse(http.StatusBadRequest, fmt.Errorf("the body cannot be read: %w", err))
 	}
 
@@ -161,12 +164,10 @@ type meter struct {
 	bytes int64
 }
 
-func (m *meter) read(r *http.Request) (_ []byte, err error) {
-	var body io.Reader = r.Body
-	if r.Header.Get("Content-Encoding") == "gzip" {
-		if body, err = gzip.NewReader(body); err != nil {
-			return nil, err
-		}
+func (m *meter) read(r *http.Request) ([]byte, error) {
+	body, err := unpack(r.Header, r.Body)
+	if err != nil {
+		return nil, err
 	}
 	return io.ReadAll(io.TeeReader(io.LimitReader(body, readLimit), m))
 }

@@ -30,10 +30,9 @@ type client struct {
 	health *connector.Health
 }
 
-func newClient(op *topology.Operator, remote topology.Remote, health *connector.Health) (_ *client, err error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
+func newClient(op *topology.Operator, remote topology.Remote, health *connector.Health) (*client, error) {
+	transport, err := connector.Transport(remote.TLS, remote.Timeout)
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = op.Lookup.Concurrency, op.Lookup.Concurrency
-	transport.TLSClientConfig, err = connector.TLS(remote.TLS)
 	return &client{
 		http:   http.Client{Transport: transport, Timeout: remote.Timeout, CheckRedirect: sameServer},
 		remote: remote, slots: semaphore.NewWeighted(int64(op.Lookup.Concurrency)),
