@@ -3,8 +3,11 @@ package sql
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +18,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
+
+// connectTimeout is how long each of a URL's hosts is given.
+const connectTimeout = 10 * time.Second
 
 // postgres uses only the wire layer of pgx. Every value travels as text, and the
 // server reads it as its column's type, so no number is rounded on the way.
@@ -32,12 +38,26 @@ func newPostgres(spec *topology.Connector) (*postgres, error) {
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "wlsp2p")
 	if spec.TLS != (topology.TLS{}) {
-		if config.TLSConfig, err = connector.TLS(spec.TLS); err != nil {
+		secure, err := connector.TLS(spec.TLS)
+		if err != nil {
 			return nil, err
 		}
-		config.TLSConfig.ServerName, config.Fallbacks = config.Host, nil
+		demandTLS(config, secure)
 	}
+	// Or a host that is silent would use up the time of those behind it.
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, cmp.Or(spec.Timeout, defaultTimeout)/2))
 	return &postgres{config: config}, nil
+}
+
+// demandTLS leaves one way to each of the URL's hosts, where `sslmode` may have made two.
+func demandTLS(config *pgconn.Config, secure *tls.Config) {
+	hosts := append([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port}}, config.Fallbacks...)
+	hosts = slices.CompactFunc(hosts, func(a, b *pgconn.FallbackConfig) bool { return a.Host == b.Host && a.Port == b.Port })
+	for _, host := range hosts {
+		host.TLSConfig = secure.Clone()
+		host.TLSConfig.ServerName = host.Host
+	}
+	config.TLSConfig, config.Fallbacks = hosts[0].TLSConfig, hosts[1:]
 }
 
 func (p *postgres) open(ctx context.Context) (err error) {
@@ -79,16 +99,29 @@ func (p *postgres) run(ctx context.Context, statements ...statement) error {
 	}
 	err := pipeline.Sync()
 	err = cmp.Or(pipeline.Close(), err)
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		switch e.Code[:min(len(e.Code), 2)] {
-		case "22", "23", "54", "P0": // bad data, a constraint, a limit, a trigger's exception
-			return connector.Rejected(err)
-		}
-		if e.Code == "42P10" {
-			return noKey(err)
-		}
+	switch e, ok := errors.AsType[*pgconn.PgError](err); {
+	case ok && e.Code == "42P10":
+		return noKey(err)
+	case ok && faultOfTheRow(e):
+		return connector.Rejected(err)
 	}
 	return err
+}
+
+// nullInKey matches the detail of an error about a row whose partition key has a null.
+var nullInKey = regexp.MustCompile(`= \((.*, )?null[,)]`)
+
+// faultOfTheRow is false of the errors that look like bad data, but that only the
+// database's owner can mend, and that the rows behind would get too.
+func faultOfTheRow(e *pgconn.PgError) bool {
+	switch {
+	case e.Code == "2200H": // a sequence is exhausted
+		return false
+	case e.Code == "23514" && e.Routine == "ExecFindPartition": // it shares its code with CHECK
+		return nullInKey.MatchString(e.Detail)
+	}
+	class := e.Code[:min(len(e.Code), 2)]
+	return slices.Contains([]string{"22", "23", "54", "P0"}, class) // bad data, a constraint, a limit, a trigger's exception
 }
 
 func (p *postgres) query(ctx context.Context, text string, args ...any) ([][]string, error) {

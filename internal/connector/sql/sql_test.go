@@ -97,19 +97,32 @@ func TestPostgreSQL(t *testing.T) {
 	w.expect("SELECT id, extract(epoch FROM at)::float, doc FROM lab.typed", `[[1 1700000000.5 "text"] [2 1700000000 [1]]]`)
 	w.refuses(connector.IsRejected, "integer", `{"n":1}`, `{"n":"many"}`)
 
+	transient := func(err error) bool { return err != nil && !connector.IsRejected(err) && !connector.IsFatal(err) }
+	parted := claim(t, into(spec, "parted"), 1)
+	parted.expect("CREATE SEQUENCE ids MAXVALUE 3", "[]")
+	parted.expect("CREATE TABLE parted (id int DEFAULT nextval('ids'), n int) PARTITION BY RANGE (n)", "[]")
+	parted.refuses(connector.IsRejected, "no partition", `{"n":null}`)
+	parted.refuses(transient, "no partition", `{"n":1}`)
+	parted.expect("CREATE TABLE low PARTITION OF parted FOR VALUES FROM (0) TO (10)", "[]")
+	parted.write(`{"n":1}`)
+	parted.refuses(transient, "maximum value", `{"n":2}`)
+	parted.expect("ALTER SEQUENCE ids NO MAXVALUE", "[]")
+	parted.write(`{"n":2}`)
+
 	certificate, cert, key := ct.Certificate(t, server.Addr)
 	for name, value := range map[string]string{"ssl": "on", "ssl_cert_file": cert, "ssl_key_file": key, "ssl_ca_file": cert} {
 		w.expect(fmt.Sprintf("ALTER SYSTEM SET %s = '%s'", name, value), "[]")
 	}
 	server.Stop()
-	transient := func(err error) bool { return err != nil && !connector.IsRejected(err) && !connector.IsFatal(err) }
 	w.refuses(transient, "", `{"n":1}`)
 	w.refuses(transient, "connection refused", `{"n":1}`)
 	ct.Must(t, server.Start(ct.Context(t)))
 	w.write(`{"n":2}`)
 	w.expect("SELECT n FROM lab.typed WHERE n IS NOT NULL", "[[2]]")
 
-	spec.TLS = certificate
+	down, err := testserver.FreeAddr()
+	ct.Must(t, err)
+	spec.TLS, spec.URL = certificate, strings.Replace(spec.URL, "@", "@"+down+",", 1) // the server is the second host
 	claim(t, into(spec, "unused"), 2).expect("SELECT ssl, client_dn IS NOT NULL FROM pg_stat_ssl WHERE pid = pg_backend_pid()", "[[t t]]")
 }
 
