@@ -188,3 +188,16 @@ func TestPlainNATSOverTLS(t *testing.T) {
 		t.Error(report)
 	}
 }
+
+func TestAWorkQueueKeepsWhatANewSubjectHasWaiting(t *testing.T) {
+	server := start(t)
+	create(t, server, jetstream.StreamConfig{Retention: jetstream.WorkQueuePolicy})
+	publish(t, at(server, "S", "s.new"), "1")
+	publish(t, at(server, "S", "s.old"), "2")
+	source := ct.Open(t, NewSource, at(server, "S", "s.old"), nil)
+	source.Expect("2")
+	ct.Must(t, source.Close()) // committed, but never acknowledged
+	publish(t, at(server, "S", "s.old"), "3")
+	source = ct.Open(t, NewSource, at(server, "S", "s.*"), source.Checkpoint())
+	source.Expect("1", "3")
+}

@@ -101,6 +101,14 @@ func (l *link) explain(err error) error {
 	return cmp.Or(context.Cause(l.alive), err)
 }
 
+// hangUp ends the link once the server has what was written, such as the last acknowledgements.
+func (l *link) hangUp() {
+	flushing, cancel := context.WithTimeout(l.alive, time.Second)
+	defer cancel()
+	l.obey(flushing)
+	_ = l.FlushWithContext(flushing) // what is not acknowledged comes again
+}
+
 func (l *link) close() {
 	l.end(nats.ErrConnectionClosed)
 	l.Close()

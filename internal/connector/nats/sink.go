@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -189,25 +188,7 @@ func (s *sink) blameSubject(err error) error {
 }
 
 // takes reports whether a subject is one of the stream's.
-func (s *sink) takes(subject string) bool {
-	return slices.ContainsFunc(s.subjects, func(filter string) bool { return matches(filter, subject) })
-}
-
-func matches(filter, subject string) bool {
-	for {
-		want, filters, moreWanted := strings.Cut(filter, ".")
-		token, tokens, more := strings.Cut(subject, ".")
-		switch {
-		case want == ">":
-			return true
-		case want != "*" && want != token:
-			return false
-		case !more || !moreWanted:
-			return more == moreWanted
-		}
-		filter, subject = filters, tokens
-	}
-}
+func (s *sink) takes(subject string) bool { return matchesAny(s.subjects, subject) }
 
 func (s *sink) Close() error {
 	if s.link != nil {

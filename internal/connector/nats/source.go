@@ -28,7 +28,7 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 		return err
 	}
 	defer l.close()
-	defer l.obey(ctx)()
+	defer context.AfterFunc(ctx, l.hangUp)()
 	if s.Spec.Stream != "" {
 		return l.explain(s.consume(l, intake))
 	}

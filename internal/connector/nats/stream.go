@@ -25,12 +25,19 @@ type position struct {
 	Stream   string `json:"stream"`
 	Sequence uint64 `json:"sequence"`
 	Time     int64  `json:"time"` // when the stream stored the last message that was read, in Unix nanoseconds
+
+	Subjects []string `json:"subjects,omitempty"` // that the source had then; none if that is not known
 }
 
 // passed reports whether a message was read already. Its number alone does not say: a
 // stream that loses its tail, or is made anew, gives the same numbers to later messages.
 func (p position) passed(m *jetstream.MsgMetadata) bool {
 	return m.Sequence.Stream <= p.Sequence && m.Timestamp.UnixNano() <= p.Time
+}
+
+// covers reports whether the source had a subject when it came to p.
+func (p position) covers(subject string) bool {
+	return p.Subjects == nil || matchesAny(p.Subjects, subject)
 }
 
 func (p position) encode() []byte {
@@ -57,7 +64,7 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 		return connector.Fatal(fmt.Errorf("the stream %s is a work queue, so what `run` reads is gone for any other reader; add --consume if you mean that", s.Spec.Stream))
 	}
 	gaps := gaps{source: s, limited: info.Config.Retention == jetstream.LimitsPolicy, often: &rate.Sometimes{Interval: time.Minute}}
-	if within := gaps.within(info.State); within != s.at {
+	if within := gaps.within(info.State); within.Sequence != s.at.Sequence {
 		if err := intake.Put(l.alive, connector.Message{Checkpoint: within.encode()}); err != nil {
 			return err
 		}
@@ -78,6 +85,10 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 }
 
 func (s *source) handOn(l *link, messages jetstream.MessagesContext, intake *connector.Intake, gaps gaps) error {
+	subjects := s.Spec.Topics
+	if len(subjects) == 0 {
+		subjects = []string{">"}
+	}
 	for next := uint64(1); ; next++ {
 		m, err := messages.Next(jetstream.NextContext(l.alive))
 		if err != nil {
@@ -92,9 +103,11 @@ func (s *source) handOn(l *link, messages jetstream.MessagesContext, intake *con
 		message, at := connector.Message{Ack: func() { _ = m.Ack() }}, s.at // if that is lost, the position skips it
 		if !at.passed(meta) {
 			gaps.before(meta.Sequence.Stream)
-			at.Sequence, at.Time = meta.Sequence.Stream, meta.Timestamp.UnixNano()
+			at.Sequence, at.Time, at.Subjects = meta.Sequence.Stream, meta.Timestamp.UnixNano(), subjects
 			message = s.Parse(m.Subject(), m.Data(), message.Ack)
 			message.Checkpoint = at.encode()
+		} else if !gaps.limited && !at.covers(m.Subject()) { // to acknowledge it unread would delete it
+			message = s.Parse(m.Subject(), m.Data(), message.Ack)
 		}
 		if err := intake.Put(l.alive, message); err != nil {
 			return err
