@@ -140,7 +140,7 @@ func (t *intakes) assigned(p *plan.Placement, self string) {
 				peers = append(peers, in.Peer)
 			}
 		}
-		stage := p.Graph.Stage(name.operator)
+		stage := p.Stage(name.operator)
 		if h.unwanted = stage == nil || !reflect.DeepEqual(stage.Connector(), h.written) || elsewhere(peers, self); h.unwanted {
 			h.evict()
 		}

@@ -247,10 +247,10 @@ func TestRetryAfter(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	}))
 	defer server.Close()
-	c, err := newClient(ct.Env(topology.Remote{URL: server.URL}).Spec)
+	sink, err := NewSink(ct.Env(topology.Remote{URL: server.URL}))
 	ct.Must(t, err)
-	before := time.Now()
-	if _, err := c.do(t.Context(), "GET", c.url, http.Header{}, nil); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
+	c, before := sink.(*webhook), time.Now()
+	if _, err := c.Send(t.Context(), ct.Items("1")); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
 		t.Errorf("got %v, and the next try is at %v", err, c.notBefore)
 	}
 
