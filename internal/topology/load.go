@@ -103,6 +103,7 @@ func topologyKeys(t *Topology, file string) setters {
 		"$schema":   func(v value) { v.text() }, // for editors
 		"name":      func(v value) { t.Name = v.text() },
 		"guarantee": func(v value) { t.Guarantee = Guarantee(v.oneOf(string(ExactlyOnce), string(AtLeastOnce))) },
+		"tz":        func(v value) { t.TZ = v.zone() },
 		"weights":   func(v value) { v.mapping(weightKeys(&t.Weights)) },
 
 		"priority":    func(v value) { t.Priority = parsePriority(v) },

@@ -44,9 +44,18 @@ func timeKeys(t *Time) setters {
 	return setters{
 		"field":    func(v value) { t.Field = v.text() },
 		"format":   func(v value) { t.Format = v.text() },
+		"tz":       func(v value) { t.TZ = v.zone() },
 		"idle":     func(v value) { t.Idle = v.duration() },
 		"lateness": func(v value) { t.Lateness = v.durationOrZero() },
 	}
+}
+
+func (v value) zone() string {
+	name := v.text()
+	if _, err := timestamp.Zone(name); err != nil {
+		v.report.add(v.Line, "%v", err)
+	}
+	return name
 }
 
 // where returns the path at which the file has one of the streamKeys.

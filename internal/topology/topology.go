@@ -21,6 +21,8 @@ type Topology struct {
 	Guarantee Guarantee   `json:"guarantee"`
 	Weights   Weights     `json:"weights"`
 
+	TZ string `json:"tz,omitempty"` // an IANA name; empty is UTC
+
 	Controller Controller `json:"controller,omitempty"`
 
 	Priority    *Priority    `json:"priority,omitempty"`
@@ -114,6 +116,7 @@ type Operator struct {
 type Time struct {
 	Field    string        `json:"field"` // a.b for a nested one
 	Format   string        `json:"format,omitempty"`
+	TZ       string        `json:"tz,omitempty"` // of times without a zone, if not the topology's
 	Lateness time.Duration `json:"lateness,omitempty"`
 	Idle     time.Duration `json:"idle,omitempty"` // the silence after which it follows the clock
 }
