@@ -31,6 +31,24 @@ func Field(data []byte, path []string) []byte {
 	return data
 }
 
+// Lookup returns the value that a user's name for a field stands for in a valid
+// record, or nil. Each dot in it leads into an object or is a part of a member's own
+// name, so log.time is found in {"log":{"time":1}} and in {"log.time":1}. If a
+// record has both, the nested one counts, as for Field.
+func Lookup(data []byte, name string) []byte {
+	for i := range len(name) {
+		if name[i] != '.' {
+			continue
+		}
+		if object := Field(data, []string{name[:i]}); object != nil {
+			if value := Lookup(object, name[i+1:]); value != nil {
+				return value
+			}
+		}
+	}
+	return Field(data, []string{name})
+}
+
 // says reports whether a JSON string stands for text.
 func says(quoted []byte, text string) bool {
 	if len(quoted) == len(text)+2 && string(quoted[1:len(quoted)-1]) != text || len(quoted) < len(text)+2 {

@@ -11,7 +11,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
-var anyFormat timestamp.Parser
+var anyFormat = timestamp.Default(time.UTC)
 
 // Timestamp returns a time as text, or null if it is out of range.
 func (r *Row) Timestamp(unixMs int64) value.Value {
@@ -26,7 +26,7 @@ func (r *Row) Timestamp(unixMs int64) value.Value {
 // ofTime returns the body that applies f to the time in an argument.
 func ofTime(arg int, p *timestamp.Parser, f func(r *Row, t time.Time, args []value.Value) value.Value) body {
 	return func(r *Row, args []value.Value) value.Value {
-		if ms, ok := p.Text(r.text(args[arg])); ok {
+		if ms, err := p.Text(r.text(args[arg]), timestamp.Unknown, timestamp.Unknown); err == nil {
 			return f(r, time.UnixMilli(ms).UTC(), args)
 		}
 		return null
@@ -36,8 +36,8 @@ func ofTime(arg int, p *timestamp.Parser, f func(r *Row, t time.Time, args []val
 func iso(r *Row, t time.Time, _ []value.Value) value.Value { return r.Timestamp(t.UnixMilli()) }
 
 var (
-	toTimestamp = ofTime(0, &anyFormat, iso)
-	date        = ofTime(0, &anyFormat, func(r *Row, t time.Time, _ []value.Value) value.Value {
+	toTimestamp = ofTime(0, anyFormat, iso)
+	date        = ofTime(0, anyFormat, func(r *Row, t time.Time, _ []value.Value) value.Value {
 		return value.OfText(r.Timestamp(t.UnixMilli()).Text()[:len(time.DateOnly)])
 	})
 )
@@ -46,7 +46,7 @@ func parseTime(call *syntax.Expr) body {
 	if len(call.Args) == 1 {
 		return toTimestamp
 	}
-	p, err := timestamp.New(constantText(call, 1, "a format"))
+	p, err := timestamp.New(constantText(call, 1, "a format"), time.UTC)
 	if err != nil {
 		syntax.Fail(call.Args[1].At, "%v", err)
 	}
@@ -54,15 +54,15 @@ func parseTime(call *syntax.Expr) body {
 }
 
 func part[N ~int | ~int64](of func(time.Time) N) function {
-	return function{fewest: 1, most: 1, body: ofTime(0, &anyFormat, func(_ *Row, t time.Time, _ []value.Value) value.Value {
+	return function{fewest: 1, most: 1, body: ofTime(0, anyFormat, func(_ *Row, t time.Time, _ []value.Value) value.Value {
 		return value.OfInt(int64(of(t)))
 	})}
 }
 
 func strftime(call *syntax.Expr) body {
 	pattern := constantText(call, 0, "a pattern such as '%H:%M'")
-	return ofTime(1, &anyFormat, func(_ *Row, t time.Time, _ []value.Value) value.Value {
-		return value.OfText(timestamp.Format(t.UnixMilli(), pattern))
+	return ofTime(1, anyFormat, func(_ *Row, t time.Time, _ []value.Value) value.Value {
+		return value.OfText(timestamp.Format(t, pattern))
 	})
 }
 
@@ -88,7 +88,7 @@ func dateTrunc(call *syntax.Expr) body {
 	if name, _ := call.Args[0].Text(); timestamp.Unit(name) == timestamp.Unit("week") {
 		origin = 4 * timestamp.Unit("day") // the first Monday
 	}
-	return ofTime(1, &anyFormat, func(r *Row, t time.Time, _ []value.Value) value.Value {
+	return ofTime(1, anyFormat, func(r *Row, t time.Time, _ []value.Value) value.Value {
 		if months == 0 {
 			return r.Timestamp(timestamp.Floor(t.UnixMilli()-origin, ms) + origin)
 		}
@@ -99,7 +99,7 @@ func dateTrunc(call *syntax.Expr) body {
 
 func dateAdd(call *syntax.Expr) body {
 	ms, months := unitOf(call)
-	return ofTime(2, &anyFormat, func(r *Row, t time.Time, args []value.Value) value.Value {
+	return ofTime(2, anyFormat, func(r *Row, t time.Time, args []value.Value) value.Value {
 		if months == 0 {
 			if span, ok := bounded(value.Round(value.Multiply(args[1], value.OfInt(ms)), 0), timestamp.Max-timestamp.Min); ok {
 				return r.Timestamp(t.UnixMilli() + span)
@@ -124,9 +124,9 @@ func bounded(v value.Value, limit int64) (int64, bool) {
 // dateDiff counts the whole units from one time to another.
 func dateDiff(call *syntax.Expr) body {
 	ms, months := unitOf(call)
-	return ofTime(1, &anyFormat, func(r *Row, from time.Time, args []value.Value) value.Value {
-		end, ok := anyFormat.Text(r.text(args[2]))
-		if !ok {
+	return ofTime(1, anyFormat, func(r *Row, from time.Time, args []value.Value) value.Value {
+		end, err := anyFormat.Text(r.text(args[2]), timestamp.Unknown, timestamp.Unknown)
+		if err != nil {
 			return null
 		} else if months == 0 {
 			return value.OfInt((end - from.UnixMilli()) / ms)

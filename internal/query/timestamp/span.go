@@ -10,18 +10,24 @@ import (
 )
 
 // MaxSpan is the longest span: a hundred years.
-const MaxSpan = 36525 * day
+const MaxSpan = 36525 * Day
 
-const day = 86400_000
+// Lengths in milliseconds. A day in a zone may be longer or shorter than Day.
+const (
+	minute = 60_000
+	hour   = 60 * minute
+	Day    = 24 * hour
+	Week   = 7 * Day
+)
 
 var spanUnits = []struct {
 	ms    int64
 	names []string
 }{
-	{7 * day, []string{"w", "week"}},
-	{day, []string{"d", "day"}},
-	{3600_000, []string{"h", "hour"}},
-	{60_000, []string{"m", "min", "minute"}},
+	{Week, []string{"w", "week"}},
+	{Day, []string{"d", "day"}},
+	{hour, []string{"h", "hour"}},
+	{minute, []string{"m", "min", "minute"}},
 	{1000, []string{"s", "sec", "second"}},
 	{1, []string{"ms", "millisecond"}},
 }
