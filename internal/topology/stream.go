@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
@@ -73,7 +74,7 @@ func (op *Operator) checkStream(r *report) {
 		if op.Sink != nil && !op.has("time") || !isField(t.Field) {
 			r.at(op, op.where("time"), "`time:` names no field of its output; write `field:` with a name, or a.b for a nested one")
 		}
-		if _, err := timestamp.New(t.Format); err != nil {
+		if _, err := timestamp.New(t.Format, time.UTC); err != nil {
 			r.at(op, op.where("time.format"), "%v", err)
 		}
 	}

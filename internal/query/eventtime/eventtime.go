@@ -39,7 +39,7 @@ type Rule struct {
 
 // NewRule returns the rule of a `time:` setting.
 func NewRule(field, format string, lateness time.Duration) (*Rule, error) {
-	parser, err := timestamp.New(format)
+	parser, err := timestamp.New(format, time.UTC)
 	return &Rule{field, strings.Split(field, "."), parser, lateness.Milliseconds()}, err
 }
 
@@ -49,7 +49,7 @@ func (rule *Rule) Stamp(c *wire.Clock, r *record.Record) (late bool, err error) 
 	if value == nil {
 		return false, fmt.Errorf("it has no field %q, which `time:` names", rule.field)
 	}
-	t, err := rule.parser.Parse(value)
+	t, err := rule.parser.Parse(value, timestamp.Unknown, timestamp.Unknown)
 	if err == nil && (t < -maxTime || t > maxTime) {
 		err = errors.New("it is out of range")
 	}
