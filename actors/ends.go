@@ -82,20 +82,20 @@ func (r *runner) read() (any, error) {
 		}
 	}
 	if r.stage.Each() {
-		addHost(chunk.Records, r.system.config.Mesh.Self().Name)
+		addToMeta(chunk.Records, connector.Meta("host", r.system.config.Mesh.Self().Name))
 	}
+	r.addModified(chunk)
 	r.redact(chunk.Logs)
 	return chunk, err
 }
 
-// addHost says in each record's meta which peer has read it.
-func addHost(records []record.Record, name string) {
-	host := connector.Meta("host", name)
-	plain, marked := "", host
+// addToMeta adds the members of a JSON object to each record's meta.
+func addToMeta(records []record.Record, object string) {
+	plain, marked := "", object
 	for i := range records {
 		if meta := records[i].Meta; meta != plain {
-			if plain, marked = meta, host; len(meta) > len("{}") {
-				marked = strings.TrimSuffix(meta, "}") + "," + host[1:]
+			if plain, marked = meta, object; len(meta) > len("{}") {
+				marked = strings.TrimSuffix(meta, "}") + "," + object[1:]
 			}
 		}
 		records[i].Meta = marked

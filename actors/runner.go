@@ -31,6 +31,8 @@ type runner struct {
 	stage  *plan.Stage
 	actor  string
 
+	needsYears bool // of a finite file: its records say when it was modified
+
 	ctx   context.Context
 	stop  context.CancelFunc
 	tasks sync.RWMutex // held to read by each task
@@ -60,6 +62,7 @@ func newRunner(s *System, start supervise.Start) *runner {
 		system: s, given: start, stage: start.Graph.Stage(start.Instance.Stage),
 		actor: wire.InstanceActor(start.Graph.Deploy.Incarnation, start.Instance.Id),
 	}
+	r.needsYears = r.stage.Kind == plan.Source && needsYears(start.Graph)
 	r.ctx, r.stop = context.WithCancel(s.ctx)
 	r.health = connector.NewHealth(r.reportHealth, func(text string) { r.tell(instance.Notice{Text: r.secrets.Redact(text)}) })
 	r.resolve()
@@ -138,7 +141,11 @@ func (r *runner) perform(task instance.Task) (any, error) {
 		return instance.Prepared{}, r.prepare(t.Code)
 	case instance.Open:
 		checkpoint, err := r.open(t)
-		return instance.Opened{Checkpoint: checkpoint}, err
+		opened := instance.Opened{Checkpoint: checkpoint}
+		if err == nil && r.stage.Scans() {
+			opened.Forecast = r.forecast(checkpoint, t.Clock)
+		}
+		return opened, err
 	case instance.Read:
 		return r.read()
 	case instance.Acknowledge:

@@ -13,7 +13,7 @@ import (
 )
 
 func (o *options) rejects() *cobra.Command {
-	var retry, drop bool
+	var retry, drop, late bool
 	var operator string
 	cmd := &cobra.Command{
 		Use:   "rejects NAME",
@@ -24,7 +24,7 @@ func (o *options) rejects() *cobra.Command {
 			if drop {
 				take, verb = d.DropRejects, "Dropped"
 			} else if !retry {
-				return d.Rejects(ctx, args[0], operator, func(r api.Reject) error { return writeReject(os.Stdout, r) })
+				return d.Rejects(ctx, args[0], operator, late, func(r api.Reject) error { return writeReject(os.Stdout, r) })
 			}
 			taken, err := take(ctx, args[0], operator)
 			if err != nil {
@@ -42,7 +42,8 @@ func (o *options) rejects() *cobra.Command {
 	cmd.Flags().BoolVar(&retry, "retry", false, "feed each once to the present version")
 	cmd.Flags().BoolVar(&drop, "drop", false, "discard them")
 	cmd.Flags().StringVar(&operator, "operator", "", "only those of the operator `OP`")
-	cmd.MarkFlagsMutuallyExclusive("retry", "drop")
+	cmd.Flags().BoolVar(&late, "late", false, "print the latest records that came too late for a window, instead")
+	cmd.MarkFlagsMutuallyExclusive("retry", "drop", "late")
 	return cmd
 }
 

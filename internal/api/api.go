@@ -38,7 +38,7 @@ type Daemon interface {
 	Place(ctx context.Context, name, operator string, p Placement) (Status, error)
 
 	// These are about the rejects of one operator, or of all if that is empty.
-	Rejects(ctx context.Context, name, operator string, emit func(Reject) error) error
+	Rejects(ctx context.Context, name, operator string, late bool, emit func(Reject) error) error
 	RetryRejects(ctx context.Context, name, operator string) (Taken, error)
 	DropRejects(ctx context.Context, name, operator string) (Taken, error)
 

@@ -50,6 +50,7 @@ var (
 		"peer":     "A peer's name or id.",
 		"force":    "Go ahead although it would otherwise be refused.",
 		"follow":   "Go on with new lines as they come.",
+		"late":     "The records that came too late for their windows, instead.",
 		"now":      "Do not wait for the records under way.",
 		"operator": "Only those of this operator.",
 	}

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -18,6 +19,10 @@ type Reject struct {
 
 	Base64 []byte          `json:"base64,omitempty"` // the exact bytes, if they are not UTF-8
 	Meta   json.RawMessage `json:"meta,omitempty"`   // such as its topic
+
+	// Of a record that came too late for its window.
+	EventTime time.Time `json:"event_time,omitzero"`
+	Watermark time.Time `json:"watermark,omitzero"`
 }
 
 // Taken says what has become of the rejects that were to be retried or dropped.
@@ -34,10 +39,10 @@ func rejectRoutes(d Daemon) []route {
 		return r.Context(), r.PathValue("name"), r.URL.Query().Get("operator")
 	}
 	return []route{
-		{"rejects", "GET " + rejects + "?operator=", Read, "Read the records that were set aside",
+		{"rejects", "GET " + rejects + "?operator=&late", Read, "Read the records that were set aside, or the latest that came too late",
 			lines(func(r *http.Request, emit func(Reject) error) error {
 				ctx, name, operator := about(r)
-				return d.Rejects(ctx, name, operator, emit)
+				return d.Rejects(ctx, name, operator, flag(r, "late"), emit)
 			})},
 		{"retryRejects", "POST " + rejects + "/retry?operator=", Admin, "Feed each reject once to the present version",
 			answer(func(r *http.Request) (Taken, error) { return d.RetryRejects(about(r)) })},
@@ -51,8 +56,8 @@ func rejectsPath(name, verb, operator string) string {
 }
 
 // Rejects implements Daemon.
-func (c *Client) Rejects(ctx context.Context, name, operator string, emit func(Reject) error) error {
-	return follow(ctx, c, rejectsPath(name, "", operator), emit)
+func (c *Client) Rejects(ctx context.Context, name, operator string, late bool, emit func(Reject) error) error {
+	return follow(ctx, c, fmt.Sprint(rejectsPath(name, "", operator), "&late=", late), emit)
 }
 
 // RetryRejects implements Daemon.

@@ -117,7 +117,11 @@ func (g *group) serve(from wire.Address, msg any) {
 			g.k.send(from, g.ledger.Sources())
 		}
 	case *wire.ReadRejects:
-		page, err := g.ledger.ReadRejects(m.After, g.k.limits.Page)
+		read := g.ledger.ReadRejects
+		if m.Late {
+			read = g.ledger.ReadLate
+		}
+		page, err := read(m.After, g.k.limits.Page)
 		if g.k.fail(err); page != nil {
 			g.k.send(from, page)
 		}

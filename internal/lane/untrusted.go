@@ -91,7 +91,7 @@ func soundMeta(meta string) bool {
 
 // SoundReject reports whether a script's reject could be stored, and retried as a record.
 func SoundReject(r *wire.Reject) bool {
-	return r.Unread == nil && len(r.Stage)+len(r.Input)+len(r.Lane) <= maxNames && len(r.Cause) <= maxCause &&
+	return r.Unread == nil && r.LateFor == nil && len(r.Stage)+len(r.Input)+len(r.Lane) <= maxNames && len(r.Cause) <= maxCause &&
 		(len(r.Data) == 0 || record.Validate(r.Data) == nil && !bytes.ContainsRune(r.Data, '\n')) &&
 		(r.Meta == "" || soundMeta(r.Meta)) && -wire.MaxNumber <= r.Time && r.Time <= wire.MaxNumber && 0 <= r.RefusedMs && r.RefusedMs <= maxDate
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -76,7 +77,7 @@ func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 	for _, s := range l.place.Stages {
 		why := cmp.Or(l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
 		if final {
-			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next))
+			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next), l.mayChangeKeys(s, next))
 		}
 		if why != "" {
 			return why + "; to start over, deploy with --fresh"
@@ -162,6 +163,46 @@ func (l *Ledger) mergesPositions(s *plan.Stage, next *plan.Graph) string {
 		}
 	}
 	return ""
+}
+
+// mayChangeKeys finds a keyed stage whose partitions stand at different offsets of a lane, when
+// next changes an operator on the way. A record between those offsets might go to another
+// partition than before: to one that is past it, or to one that has yet to get it.
+func (l *Ledger) mayChangeKeys(s *plan.Stage, next *plan.Graph) string {
+	if s.Kind != plan.Keyed || !carries(s, next) {
+		return ""
+	}
+	for _, feed := range s.Feeds {
+		uneven := func(lane string) bool {
+			at := l.positionsOf([]*plan.Stage{s}, lane)
+			return least(at).Compare(greatest(at)) != 0
+		}
+		if carries(feed.Origin, next) && slices.ContainsFunc(feed.Origin.Units(), uneven) &&
+			!slices.Equal(computations(feed.Origin, s.Name), computations(next.Stage(feed.Origin.Name), s.Name)) {
+			return fmt.Sprintf("the partitions of %s stopped at different records, and the update changes what lies between %s and it, "+
+				"which could lose or repeat some; deploy the fix without that change first", cmp.Or(s.Op.Of, s.Name), feed.Origin.Op.Name)
+		}
+	}
+	return ""
+}
+
+// computations describes what is done to a record on each route from an origin to a consumer.
+func computations(origin *plan.Stage, consumer string) (routes []string) {
+	for _, hop := range origin.Hops {
+		if hop.Stage.Name != consumer {
+			continue
+		}
+		steps := []any{hop.Port}
+		for hop.Parent >= 0 {
+			hop = origin.Hops[hop.Parent]
+			op := hop.Stage.Op
+			steps = append(steps, hop.Port, op.Script, op.Params, op.Step, op.Lookup)
+		}
+		text, _ := json.Marshal(steps) // as they are deployed
+		routes = append(routes, string(text))
+	}
+	slices.Sort(routes)
+	return routes
 }
 
 // revives reports whether next gives a consumer that has ended an input that has not.

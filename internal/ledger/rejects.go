@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -21,11 +22,13 @@ func (l *Ledger) Rejects() *wire.RejectTotals { return l.rejects }
 // HasRoom reports whether a leader may propose a commit. One with rejects waits while
 // those are full, and its instance holds its sources back meanwhile.
 func (l *Ledger) HasRoom(c *wire.Commit) bool {
-	if len(c.Rejects) == 0 || l.rejects.Bytes < MaxRejects {
+	if l.rejects.Bytes < MaxRejects || !slices.ContainsFunc(c.Rejects, isRefused) {
 		return true
 	}
 	return len(c.Changes) > 0 && c.Number <= l.units[c.Changes[0].Unit.GetName()].GetCommits() // a repeat is only confirmed
 }
+
+func isRefused(r *wire.Reject) bool { return r.LateFor == nil }
 
 func rejectKey(serial uint64) []byte { return binary.BigEndian.AppendUint64([]byte(rejectTag), serial) }
 
@@ -55,6 +58,11 @@ func countedKey(lane string, numbers ...uint64) []byte {
 // A stateless hop commits nothing, so each consumer behind it brings its rejects. The first
 // leaves a mark by which the others' are passed over, until all of them are past that offset.
 func (l *Ledger) keepRejects(rejects []*wire.Reject) {
+	if late := slices.DeleteFunc(slices.Clone(rejects), isRefused); len(late) > 0 {
+		if l.keepLate(late); len(late) == len(rejects) {
+			return
+		}
+	}
 	totals := proto.CloneOf(l.rejects)
 	passed, counted := map[string]*wire.Position{}, map[string]bool{}
 	for _, r := range rejects {
@@ -70,7 +78,9 @@ func (l *Ledger) keepRejects(rejects []*wire.Reject) {
 				l.store.Set(key, []byte{1})
 			}
 		}
-		l.keepReject(totals, r)
+		if isRefused(r) {
+			l.keepReject(totals, r)
+		}
 	}
 	for lane, at := range passed {
 		for _, key := range keysIn(l.store, countedKey(lane), countedKey(lane, at.GetEpoch(), at.GetOffset()), 0) {
@@ -139,10 +149,10 @@ func (l *Ledger) putTotals(totals *wire.RejectTotals) {
 }
 
 func (l *Ledger) discardRejects() {
-	if l.rejects.Ever == 0 {
+	if l.rejects.Ever == 0 && l.lateTotals().Last == 0 {
 		return
 	}
-	for _, tag := range []string{rejectTag, alikeTag, countedTag} {
+	for _, tag := range []string{rejectTag, alikeTag, countedTag, lateTag, lateTotalsTag} {
 		l.store.DeleteRange(Range([]byte(tag)))
 	}
 	l.putTotals(&wire.RejectTotals{LastSerial: l.rejects.LastSerial, Ever: l.rejects.Ever})
@@ -154,20 +164,24 @@ func (l *Ledger) ReadRejects(after uint64, size int) (page *wire.RejectsPage, er
 	if l.takesRetries() {
 		page.Deploy = l.place.Deploy.Id
 	}
-	_, to := Range([]byte(rejectTag))
-	l.store.Scan(rejectKey(after+1), to, func(_, value []byte) bool {
-		entry := &wire.KeptReject{}
-		if err = proto.Unmarshal(value, entry); err != nil {
-			return false
-		}
-		_, _, entry.Obstacle = l.retryLane(entry)
-		entry.Operator = operatorOf(entry.Reject.GetStage())
-		page.Entries = append(page.Entries, entry)
-		size -= len(value)
-		return size > 0
-	})
-	if err != nil {
+	if page.Entries, err = l.entries(rejectTag, rejectKey(after+1), size); err != nil {
 		return nil, fmt.Errorf("the stored rejects of %s: %w", l.Head().Name, err)
 	}
+	for _, entry := range page.Entries {
+		_, _, entry.Obstacle = l.retryLane(entry)
+	}
 	return page, nil
+}
+
+// entries reads about size bytes of what is under a tag, from a key on.
+func (l *Ledger) entries(tag string, from []byte, size int) (entries []*wire.KeptReject, err error) {
+	_, to := Range([]byte(tag))
+	l.store.Scan(from, to, func(_, value []byte) bool {
+		entry := &wire.KeptReject{}
+		err = proto.Unmarshal(value, entry)
+		entry.Operator = operatorOf(entry.Reject.GetStage())
+		entries, size = append(entries, entry), size-len(value)
+		return size > 0 && err == nil
+	})
+	return entries, err
 }

@@ -31,6 +31,8 @@ type Store interface {
 //	r SERIAL           KeptReject
 //	x HASH             the serial of the entry for a payload and a cause
 //	s LANE 0 PLACE     a mark that a stateless hop's reject is counted, until all its consumers are past it
+//	m                  LateTotals
+//	l SERIAL           KeptReject, of a record that came too late
 const (
 	headTag    = "h"
 	unitTag    = "u"
@@ -41,6 +43,9 @@ const (
 	rejectTag  = "r"
 	alikeTag   = "x"
 	countedTag = "s"
+
+	lateTotalsTag = "m"
+	lateTag       = "l"
 )
 
 func unitKey(unit string) []byte { return []byte(unitTag + unit) }

@@ -36,7 +36,7 @@ func (n *Node) awaitConnectors(ctx context.Context, name string, s *wire.Status)
 	}
 	status := n.present(name, s)
 	for _, op := range opening(s) {
-		if len(op.From) == 0 {
+		if len(op.From) == 0 && op.Pin == "" {
 			status.Warnings = append(status.Warnings, fmt.Sprintf("%s is still connecting, and may miss what is sent to it meanwhile; see `wlsp2p status %s`", op.Name, name))
 		}
 	}

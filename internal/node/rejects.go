@@ -32,6 +32,7 @@ var errStuck = errors.New("the records do not move")
 type rejects struct {
 	*Node
 	name, operator string
+	late           bool         // the late records instead
 	status         *wire.Status // the latest
 }
 
@@ -81,7 +82,7 @@ func (r *rejects) count() (n uint64) {
 
 func (r *rejects) read(ctx context.Context, after uint64) (*wire.RejectsPage, error) {
 	for patience := askAgain; ; patience *= 2 {
-		request := &wire.ReadRejects{Incarnation: r.status.Incarnation, After: after}
+		request := &wire.ReadRejects{Incarnation: r.status.Incarnation, After: after, Late: r.late}
 		page, err := askOnce[*wire.RejectsPage](ctx, r.actors, patience, request, r.keeper())
 		if !errors.Is(err, errNoAnswer) {
 			return page, err
@@ -161,11 +162,12 @@ func remaining(takes []*wire.TakeRejects_Take, page *wire.RejectsPage) (rest []*
 }
 
 // Rejects implements api.Daemon.
-func (n *Node) Rejects(ctx context.Context, name, operator string, emit func(api.Reject) error) error {
+func (n *Node) Rejects(ctx context.Context, name, operator string, late bool, emit func(api.Reject) error) error {
 	r, err := n.rejectsOf(ctx, name, operator)
 	if err != nil {
 		return err
 	}
+	r.late = late
 	return r.each(ctx, func(entries []*wire.KeptReject) (err error) {
 		for i := 0; i < len(entries) && err == nil; i++ {
 			err = emit(presentReject(entries[i]))
@@ -183,6 +185,10 @@ func presentReject(e *wire.KeptReject) api.Reject {
 		}
 	} else if len(r.Data) == 0 {
 		shown.Record = nil
+	}
+	if r.LateFor != nil {
+		shown.EventTime, shown.Watermark = time.UnixMilli(r.Time).UTC(), time.UnixMilli(r.LateFor.Time).UTC()
+		shown.Error = "it came after its window had closed"
 	}
 	source := record.Record{Meta: r.Meta}
 	if source.CatchUp(); len(source.Meta) > len("{}") {

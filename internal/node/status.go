@@ -126,7 +126,9 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 	}
 	for _, name := range status.Order {
 		if op := status.Operators[name]; op.Late > 0 && (op.Of == "" || op.Of == name) {
-			status.Warnings = append(status.Warnings, fmt.Sprintf("%d records came late to %s; read them from %[2]s.late, or raise `lateness` in `time:`", op.Late, name))
+			status.Warnings = append(status.Warnings, fmt.Sprintf(
+				"%d records came late to %s; read them from %[2]s.late, see those that missed a window with `wlsp2p rejects %s --late`, or raise `lateness` in `time:`",
+				op.Late, name, status.Name))
 		}
 	}
 	if s.State == wire.State_STATE_FINISHED {

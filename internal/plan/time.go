@@ -1,6 +1,12 @@
 package plan
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/eventtime"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+)
 
 const clockSuffix = "#clock"
 
@@ -35,4 +41,36 @@ func (s *Stage) needsClock() bool {
 		return !s.Stamps() && len(s.readers) > 0
 	}
 	return s.Kind == Source && s.Timed && s.Subscribes() == nil // a channel brings its own
+}
+
+// TimeSetting returns what `time:` says of the output of s's operator, which must have it.
+func (g *Graph) TimeSetting(s *Stage) eventtime.Setting {
+	t := s.Op.Time
+	return eventtime.Setting{Field: t.Field, Format: t.Format, Zone: cmp.Or(t.TZ, g.Topology.TZ), Lateness: t.Lateness, Adaptive: t.Adaptive}
+}
+
+// Scans reports whether s is a file whose times are read ahead, so that its
+// windows can close as it goes and yet none of its records is late.
+func (s *Stage) Scans() bool { return s.Stamps() && s.Timed && s.Op.Time.Adaptive }
+
+// Upstream lists the stages whose records can reach s.
+func (g *Graph) Upstream(s *Stage) (stages []*Stage) {
+	reaches := map[*Stage]bool{s: true}
+	for _, other := range slices.Backward(g.Stages) {
+		if slices.ContainsFunc(other.readers, func(e edge) bool { return reaches[e.to] }) {
+			reaches[other], stages = true, append(stages, other)
+		}
+	}
+	return stages
+}
+
+// KeepsLate reports whether s is a step whose late records nothing reads, so that they go to the ledger.
+func (s *Stage) KeepsLate() bool {
+	return s.Step() != nil && s.Step().DropsLate() && !slices.ContainsFunc(s.readers, func(e edge) bool { return e.port == record.LatePort })
+}
+
+// OpensQuery reports whether s takes a stream's records into a query that keeps the late ones.
+func (g *Graph) OpensQuery(s *Stage) bool {
+	return s.Step() != nil && s.Step().Stream != "" && s.Op.Of != "" &&
+		slices.ContainsFunc(g.Stages, func(part *Stage) bool { return cmp.Or(part.Op.Of, part.Name) == s.Op.Of && part.KeepsLate() })
 }

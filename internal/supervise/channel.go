@@ -42,6 +42,7 @@ func (h *Host) subscribe(peer string, m *wire.Subscribe) {
 // has the name now.
 func (h *Host) seek(m *wire.Subscribe) {
 	listing, denial := h.listings[m.Topology], &wire.Denial{}
+	denial.Gone = listing == nil || listing.State.Over()
 	switch {
 	case listing == nil:
 		denial.Reason = fmt.Sprintf("no topology is named %q", m.Topology)

@@ -108,6 +108,9 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 	case *wire.Unassigned:
 		s.assignRelays()
 		return s.mail
+	case *wire.Lull:
+		s.answerLull(from.Peer, m)
+		return s.mail
 	case *wire.Logs:
 		s.takeLogs(from.Peer, m)
 		return nil

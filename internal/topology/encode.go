@@ -12,7 +12,7 @@ import (
 // peer must not ignore. Format 2 has controllers, sensors and views;
 // 3 has queries, event time and channels; 4 has priority, utility and reconfigure;
 // 5 has network connectors, lookups, buffers, followed files and `place.each`;
-// 6 has `on_error: keep` and `tz`.
+// 6 has `on_error: keep`, `tz`, and lateness that follows the records.
 const NewestFormat = 6
 
 // NetworkFormat is the first format that has network connectors.
@@ -21,7 +21,7 @@ const NetworkFormat = 5
 // Format returns the oldest format that holds t, so that a mesh can be
 // upgraded one daemon at a time.
 func (t *Topology) Format() int {
-	if t.TZ != "" || slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.KeepErrors }) {
+	if t.TZ != "" || slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.KeepErrors || op.Time != nil && op.Time.Adaptive }) {
 		return NewestFormat
 	}
 	if slices.ContainsFunc(t.Operators, (*Operator).usesConnectors) {

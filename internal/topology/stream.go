@@ -16,7 +16,7 @@ import (
 func streamKeys(op *Operator) setters {
 	keys := setters{
 		"time": func(v value) {
-			if op.Time = new(Time); v.isText() {
+			if op.Time = (&Time{Adaptive: true}); v.isText() {
 				v.mismatch("a mapping, such as {field: date, lateness: 1m}")
 			} else {
 				v.mapping(timeKeys(op.Time))
@@ -47,7 +47,7 @@ func timeKeys(t *Time) setters {
 		"format":   func(v value) { t.Format = v.text() },
 		"tz":       func(v value) { t.TZ = v.zone() },
 		"idle":     func(v value) { t.Idle = v.duration() },
-		"lateness": func(v value) { t.Lateness = v.durationOrZero() },
+		"lateness": func(v value) { t.Lateness, t.Adaptive = v.durationOrZero(), false },
 	}
 }
 

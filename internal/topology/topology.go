@@ -118,7 +118,8 @@ type Time struct {
 	Format   string        `json:"format,omitempty"`
 	TZ       string        `json:"tz,omitempty"` // of times without a zone, if not the topology's
 	Lateness time.Duration `json:"lateness,omitempty"`
-	Idle     time.Duration `json:"idle,omitempty"` // the silence after which it follows the clock
+	Adaptive bool          `json:"adaptive,omitempty"` // no lateness was stated, so it follows from the records
+	Idle     time.Duration `json:"idle,omitempty"`     // the silence after which it follows the clock
 }
 
 // A Channel is an output of another topology.

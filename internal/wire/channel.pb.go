@@ -812,6 +812,7 @@ func (x *Delivery) GetWarnings() []string {
 // Denial tells a reader why it gets no records.
 type Denial struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Gone          bool                   `protobuf:"varint,20,opt,name=gone,proto3" json:"gone,omitempty"` // there is no such topology, so its stream is idle and not held up
 	Actor         string                 `protobuf:"bytes,1,opt,name=actor,proto3" json:"actor,omitempty"` // like a Delivery, it goes by the reader's peer actor
 	Attempt       uint64                 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	Serial        string                 `protobuf:"bytes,3,opt,name=serial,proto3" json:"serial,omitempty"`
@@ -850,6 +851,13 @@ func (x *Denial) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Denial.ProtoReflect.Descriptor instead.
 func (*Denial) Descriptor() ([]byte, []int) {
 	return file_channel_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Denial) GetGone() bool {
+	if x != nil {
+		return x.Gone
+	}
+	return false
 }
 
 func (x *Denial) GetActor() string {
@@ -1064,8 +1072,9 @@ const file_channel_proto_rawDesc = "" +
 	"\x06serial\x18\x03 \x01(\tR\x06serial\x12\x10\n" +
 	"\x03how\x18\x04 \x01(\tR\x03how\x12\x14\n" +
 	"\x05floor\x18\x05 \x01(\x04R\x05floor\x12\x12\n" +
-	"\x04pass\x18\x06 \x01(\x04R\x04pass\"\x9e\x01\n" +
-	"\x06Denial\x12\x14\n" +
+	"\x04pass\x18\x06 \x01(\x04R\x04pass\"\xb2\x01\n" +
+	"\x06Denial\x12\x12\n" +
+	"\x04gone\x18\x14 \x01(\bR\x04gone\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\x04R\aattempt\x12\x16\n" +
 	"\x06serial\x18\x03 \x01(\tR\x06serial\x12\x16\n" +

@@ -613,6 +613,52 @@ func (x *Meter) GetLatest() float64 {
 	return 0
 }
 
+// Lull asks a supervisor whether a clock's inputs are silent because nothing comes, and not
+// because something before it is down or held back. It is sent back if so.
+type Lull struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lull) Reset() {
+	*x = Lull{}
+	mi := &file_control_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lull) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lull) ProtoMessage() {}
+
+func (x *Lull) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lull.ProtoReflect.Descriptor instead.
+func (*Lull) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Lull) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
 // LogLine is a line that a script printed, or a warning about an operator.
 type LogLine struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -627,7 +673,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +685,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +698,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -701,7 +747,7 @@ type Logs struct {
 
 func (x *Logs) Reset() {
 	*x = Logs{}
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -713,7 +759,7 @@ func (x *Logs) String() string {
 func (*Logs) ProtoMessage() {}
 
 func (x *Logs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -726,7 +772,7 @@ func (x *Logs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Logs.ProtoReflect.Descriptor instead.
 func (*Logs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6}
+	return file_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Logs) GetInstance() uint64 {
@@ -757,7 +803,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -769,7 +815,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -782,7 +828,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{7}
+	return file_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Event) GetTimeMs() int64 {
@@ -839,7 +885,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +897,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +910,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8}
+	return file_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Command) GetIncarnation() string {
@@ -981,7 +1027,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1039,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1052,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9}
+	return file_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reply) GetError() string {
@@ -1076,7 +1122,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1088,7 +1134,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1101,7 +1147,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10}
+	return file_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Status) GetState() State {
@@ -1287,7 +1333,7 @@ type Utility struct {
 
 func (x *Utility) Reset() {
 	*x = Utility{}
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1299,7 +1345,7 @@ func (x *Utility) String() string {
 func (*Utility) ProtoMessage() {}
 
 func (x *Utility) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1312,7 +1358,7 @@ func (x *Utility) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Utility.ProtoReflect.Descriptor instead.
 func (*Utility) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{11}
+	return file_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Utility) GetNow() float64 {
@@ -1421,7 +1467,7 @@ type Budget struct {
 
 func (x *Budget) Reset() {
 	*x = Budget{}
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1433,7 +1479,7 @@ func (x *Budget) String() string {
 func (*Budget) ProtoMessage() {}
 
 func (x *Budget) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1446,7 +1492,7 @@ func (x *Budget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Budget.ProtoReflect.Descriptor instead.
 func (*Budget) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{12}
+	return file_control_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Budget) GetCoordinator() string {
@@ -1515,7 +1561,7 @@ type StatusOperator struct {
 
 func (x *StatusOperator) Reset() {
 	*x = StatusOperator{}
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1527,7 +1573,7 @@ func (x *StatusOperator) String() string {
 func (*StatusOperator) ProtoMessage() {}
 
 func (x *StatusOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1540,7 +1586,7 @@ func (x *StatusOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusOperator.ProtoReflect.Descriptor instead.
 func (*StatusOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{13}
+	return file_control_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StatusOperator) GetName() string {
@@ -1662,7 +1708,7 @@ type StatusInstance struct {
 
 func (x *StatusInstance) Reset() {
 	*x = StatusInstance{}
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1674,7 +1720,7 @@ func (x *StatusInstance) String() string {
 func (*StatusInstance) ProtoMessage() {}
 
 func (x *StatusInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1687,7 +1733,7 @@ func (x *StatusInstance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusInstance.ProtoReflect.Descriptor instead.
 func (*StatusInstance) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{14}
+	return file_control_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *StatusInstance) GetId() uint64 {
@@ -1740,7 +1786,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1752,7 +1798,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1765,7 +1811,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{15}
+	return file_control_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Explanation) GetController() string {
@@ -1827,7 +1873,7 @@ type ExplainedOperator struct {
 
 func (x *ExplainedOperator) Reset() {
 	*x = ExplainedOperator{}
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1839,7 +1885,7 @@ func (x *ExplainedOperator) String() string {
 func (*ExplainedOperator) ProtoMessage() {}
 
 func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1852,7 +1898,7 @@ func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedOperator.ProtoReflect.Descriptor instead.
 func (*ExplainedOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{16}
+	return file_control_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExplainedOperator) GetName() string {
@@ -1929,7 +1975,7 @@ type ExplainedPeer struct {
 
 func (x *ExplainedPeer) Reset() {
 	*x = ExplainedPeer{}
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1941,7 +1987,7 @@ func (x *ExplainedPeer) String() string {
 func (*ExplainedPeer) ProtoMessage() {}
 
 func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1954,7 +2000,7 @@ func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedPeer.ProtoReflect.Descriptor instead.
 func (*ExplainedPeer) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{17}
+	return file_control_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ExplainedPeer) GetPeer() string {
@@ -2034,7 +2080,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2046,7 +2092,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2059,7 +2105,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{18}
+	return file_control_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Decision) GetTimeMs() int64 {
@@ -2107,7 +2153,7 @@ type Command_Choose struct {
 
 func (x *Command_Choose) Reset() {
 	*x = Command_Choose{}
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2119,7 +2165,7 @@ func (x *Command_Choose) String() string {
 func (*Command_Choose) ProtoMessage() {}
 
 func (x *Command_Choose) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2132,7 +2178,7 @@ func (x *Command_Choose) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Choose.ProtoReflect.Descriptor instead.
 func (*Command_Choose) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8, 0}
+	return file_control_proto_rawDescGZIP(), []int{9, 0}
 }
 
 func (x *Command_Choose) GetOperator() string {
@@ -2159,7 +2205,7 @@ type Command_ReadLogs struct {
 
 func (x *Command_ReadLogs) Reset() {
 	*x = Command_ReadLogs{}
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2171,7 +2217,7 @@ func (x *Command_ReadLogs) String() string {
 func (*Command_ReadLogs) ProtoMessage() {}
 
 func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2184,7 +2230,7 @@ func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_ReadLogs.ProtoReflect.Descriptor instead.
 func (*Command_ReadLogs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8, 1}
+	return file_control_proto_rawDescGZIP(), []int{9, 1}
 }
 
 func (x *Command_ReadLogs) GetTerm() uint64 {
@@ -2209,7 +2255,7 @@ type Command_Explain struct {
 
 func (x *Command_Explain) Reset() {
 	*x = Command_Explain{}
-	mi := &file_control_proto_msgTypes[21]
+	mi := &file_control_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2221,7 +2267,7 @@ func (x *Command_Explain) String() string {
 func (*Command_Explain) ProtoMessage() {}
 
 func (x *Command_Explain) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[21]
+	mi := &file_control_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2234,7 +2280,7 @@ func (x *Command_Explain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Explain.ProtoReflect.Descriptor instead.
 func (*Command_Explain) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8, 2}
+	return file_control_proto_rawDescGZIP(), []int{9, 2}
 }
 
 var File_control_proto protoreflect.FileDescriptor
@@ -2303,7 +2349,9 @@ const file_control_proto_rawDesc = "" +
 	"\remitted_bytes\x18\n" +
 	" \x01(\x04R\femittedBytes\x12\x1b\n" +
 	"\x06latest\x18\v \x01(\x01H\x00R\x06latest\x88\x01\x01B\t\n" +
-	"\a_latest\"|\n" +
+	"\a_latest\"\"\n" +
+	"\x04Lull\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\"|\n" +
 	"\aLogLine\x12\x17\n" +
 	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
@@ -2473,7 +2521,7 @@ func file_control_proto_rawDescGZIP() []byte {
 }
 
 var file_control_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_control_proto_goTypes = []any{
 	(Health_State)(0),         // 0: wlsp2p.v1.Health.State
 	(*Assign)(nil),            // 1: wlsp2p.v1.Assign
@@ -2481,74 +2529,75 @@ var file_control_proto_goTypes = []any{
 	(*Health)(nil),            // 3: wlsp2p.v1.Health
 	(*Backlog)(nil),           // 4: wlsp2p.v1.Backlog
 	(*Meter)(nil),             // 5: wlsp2p.v1.Meter
-	(*LogLine)(nil),           // 6: wlsp2p.v1.LogLine
-	(*Logs)(nil),              // 7: wlsp2p.v1.Logs
-	(*Event)(nil),             // 8: wlsp2p.v1.Event
-	(*Command)(nil),           // 9: wlsp2p.v1.Command
-	(*Reply)(nil),             // 10: wlsp2p.v1.Reply
-	(*Status)(nil),            // 11: wlsp2p.v1.Status
-	(*Utility)(nil),           // 12: wlsp2p.v1.Utility
-	(*Budget)(nil),            // 13: wlsp2p.v1.Budget
-	(*StatusOperator)(nil),    // 14: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),    // 15: wlsp2p.v1.StatusInstance
-	(*Explanation)(nil),       // 16: wlsp2p.v1.Explanation
-	(*ExplainedOperator)(nil), // 17: wlsp2p.v1.ExplainedOperator
-	(*ExplainedPeer)(nil),     // 18: wlsp2p.v1.ExplainedPeer
-	(*Decision)(nil),          // 19: wlsp2p.v1.Decision
-	(*Command_Choose)(nil),    // 20: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil),  // 21: wlsp2p.v1.Command.ReadLogs
-	(*Command_Explain)(nil),   // 22: wlsp2p.v1.Command.Explain
-	nil,                       // 23: wlsp2p.v1.Status.RejectsEntry
-	(*Head)(nil),              // 24: wlsp2p.v1.Head
-	(*Counts)(nil),            // 25: wlsp2p.v1.Counts
-	(*Halt)(nil),              // 26: wlsp2p.v1.Halt
-	(*Resume)(nil),            // 27: wlsp2p.v1.Resume
-	(State)(0),                // 28: wlsp2p.v1.State
-	(*Keeper)(nil),            // 29: wlsp2p.v1.Keeper
-	(*Halted)(nil),            // 30: wlsp2p.v1.Halted
-	(*Choice)(nil),            // 31: wlsp2p.v1.Choice
-	(*View)(nil),              // 32: wlsp2p.v1.View
-	(*Channels)(nil),          // 33: wlsp2p.v1.Channels
-	(*Subscription)(nil),      // 34: wlsp2p.v1.Subscription
-	(*Profile)(nil),           // 35: wlsp2p.v1.Profile
+	(*Lull)(nil),              // 6: wlsp2p.v1.Lull
+	(*LogLine)(nil),           // 7: wlsp2p.v1.LogLine
+	(*Logs)(nil),              // 8: wlsp2p.v1.Logs
+	(*Event)(nil),             // 9: wlsp2p.v1.Event
+	(*Command)(nil),           // 10: wlsp2p.v1.Command
+	(*Reply)(nil),             // 11: wlsp2p.v1.Reply
+	(*Status)(nil),            // 12: wlsp2p.v1.Status
+	(*Utility)(nil),           // 13: wlsp2p.v1.Utility
+	(*Budget)(nil),            // 14: wlsp2p.v1.Budget
+	(*StatusOperator)(nil),    // 15: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),    // 16: wlsp2p.v1.StatusInstance
+	(*Explanation)(nil),       // 17: wlsp2p.v1.Explanation
+	(*ExplainedOperator)(nil), // 18: wlsp2p.v1.ExplainedOperator
+	(*ExplainedPeer)(nil),     // 19: wlsp2p.v1.ExplainedPeer
+	(*Decision)(nil),          // 20: wlsp2p.v1.Decision
+	(*Command_Choose)(nil),    // 21: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil),  // 22: wlsp2p.v1.Command.ReadLogs
+	(*Command_Explain)(nil),   // 23: wlsp2p.v1.Command.Explain
+	nil,                       // 24: wlsp2p.v1.Status.RejectsEntry
+	(*Head)(nil),              // 25: wlsp2p.v1.Head
+	(*Counts)(nil),            // 26: wlsp2p.v1.Counts
+	(*Halt)(nil),              // 27: wlsp2p.v1.Halt
+	(*Resume)(nil),            // 28: wlsp2p.v1.Resume
+	(State)(0),                // 29: wlsp2p.v1.State
+	(*Keeper)(nil),            // 30: wlsp2p.v1.Keeper
+	(*Halted)(nil),            // 31: wlsp2p.v1.Halted
+	(*Choice)(nil),            // 32: wlsp2p.v1.Choice
+	(*View)(nil),              // 33: wlsp2p.v1.View
+	(*Channels)(nil),          // 34: wlsp2p.v1.Channels
+	(*Subscription)(nil),      // 35: wlsp2p.v1.Subscription
+	(*Profile)(nil),           // 36: wlsp2p.v1.Profile
 }
 var file_control_proto_depIdxs = []int32{
-	24, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
-	25, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
+	25, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
+	26, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
 	5,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
 	3,  // 3: wlsp2p.v1.Report.health:type_name -> wlsp2p.v1.Health
 	4,  // 4: wlsp2p.v1.Report.backlog:type_name -> wlsp2p.v1.Backlog
 	0,  // 5: wlsp2p.v1.Health.state:type_name -> wlsp2p.v1.Health.State
-	6,  // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	26, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
-	27, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
-	20, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	21, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
-	22, // 11: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
-	11, // 12: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	6,  // 13: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	16, // 14: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
-	28, // 15: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	29, // 16: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	14, // 17: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	12, // 18: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
-	26, // 19: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
-	30, // 20: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
-	23, // 21: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
-	13, // 22: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
-	25, // 23: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	15, // 24: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	31, // 25: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	32, // 26: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	33, // 27: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
-	34, // 28: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	7,  // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
+	27, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
+	28, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
+	21, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	22, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	23, // 11: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
+	12, // 12: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	7,  // 13: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	17, // 14: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	29, // 15: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	30, // 16: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	15, // 17: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	13, // 18: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
+	27, // 19: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
+	31, // 20: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
+	24, // 21: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
+	14, // 22: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
+	26, // 23: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	16, // 24: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	32, // 25: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	33, // 26: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	34, // 27: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	35, // 28: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
 	4,  // 29: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
 	3,  // 30: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
-	17, // 31: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	19, // 32: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	18, // 33: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	35, // 34: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
-	31, // 35: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	18, // 31: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	20, // 32: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	19, // 33: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	36, // 34: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
+	32, // 35: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
 	36, // [36:36] is the sub-list for method output_type
 	36, // [36:36] is the sub-list for method input_type
 	36, // [36:36] is the sub-list for extension type_name
@@ -2566,22 +2615,22 @@ func file_control_proto_init() {
 	file_peer_proto_init()
 	file_tab_proto_init()
 	file_control_proto_msgTypes[4].OneofWrappers = []any{}
-	file_control_proto_msgTypes[8].OneofWrappers = []any{
+	file_control_proto_msgTypes[9].OneofWrappers = []any{
 		(*Command_Halt)(nil),
 		(*Command_Resume)(nil),
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
 		(*Command_Explain_)(nil),
 	}
-	file_control_proto_msgTypes[10].OneofWrappers = []any{}
-	file_control_proto_msgTypes[17].OneofWrappers = []any{}
+	file_control_proto_msgTypes[11].OneofWrappers = []any{}
+	file_control_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   23,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -277,11 +277,12 @@ type Reject struct {
 	Unread    *Reject_Unread         `protobuf:"bytes,7,opt,name=unread,proto3" json:"unread,omitempty"`
 	RefusedMs int64                  `protobuf:"varint,8,opt,name=refused_ms,json=refusedMs,proto3" json:"refused_ms,omitempty"`
 	// Where a stateless hop met it. Several consumers may commit it, and by this it counts once.
-	Lane          string `protobuf:"bytes,9,opt,name=lane,proto3" json:"lane,omitempty"`
-	Epoch         uint64 `protobuf:"varint,10,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Offset        uint64 `protobuf:"varint,11,opt,name=offset,proto3" json:"offset,omitempty"`
-	Hop           uint32 `protobuf:"varint,12,opt,name=hop,proto3" json:"hop,omitempty"`
-	Index         uint32 `protobuf:"varint,13,opt,name=index,proto3" json:"index,omitempty"` // among the rejects of that hop and offset
+	Lane          string     `protobuf:"bytes,9,opt,name=lane,proto3" json:"lane,omitempty"`
+	Epoch         uint64     `protobuf:"varint,10,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Offset        uint64     `protobuf:"varint,11,opt,name=offset,proto3" json:"offset,omitempty"`
+	Hop           uint32     `protobuf:"varint,12,opt,name=hop,proto3" json:"hop,omitempty"`
+	Index         uint32     `protobuf:"varint,13,opt,name=index,proto3" json:"index,omitempty"`                   // among the rejects of that hop and offset
+	LateFor       *Watermark `protobuf:"bytes,14,opt,name=late_for,json=lateFor,proto3" json:"late_for,omitempty"` // it was not refused, but came after this for its window
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -405,6 +406,13 @@ func (x *Reject) GetIndex() uint32 {
 		return x.Index
 	}
 	return 0
+}
+
+func (x *Reject) GetLateFor() *Watermark {
+	if x != nil {
+		return x.LateFor
+	}
+	return nil
 }
 
 // Watermark says how far a lane's event time has come. A record that comes after
@@ -934,7 +942,7 @@ const file_lane_proto_rawDesc = "" +
 	"\aretries\x18\x0e \x03(\v2\x11.wlsp2p.v1.RejectR\aretries\x1a6\n" +
 	"\bViaEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xf7\x02\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xa8\x03\n" +
 	"\x06Reject\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x14\n" +
 	"\x05input\x18\x02 \x01(\tR\x05input\x12\x14\n" +
@@ -950,7 +958,8 @@ const file_lane_proto_rawDesc = "" +
 	" \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06offset\x18\v \x01(\x04R\x06offset\x12\x10\n" +
 	"\x03hop\x18\f \x01(\rR\x03hop\x12\x14\n" +
-	"\x05index\x18\r \x01(\rR\x05index\x1a4\n" +
+	"\x05index\x18\r \x01(\rR\x05index\x12/\n" +
+	"\blate_for\x18\x0e \x01(\v2\x14.wlsp2p.v1.WatermarkR\alateFor\x1a4\n" +
 	"\x06Unread\x12\x10\n" +
 	"\x03cut\x18\x01 \x01(\bR\x03cut\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\fR\acontext\"I\n" +
@@ -1026,13 +1035,14 @@ var file_lane_proto_depIdxs = []int32{
 	2,  // 3: wlsp2p.v1.Batch.rejects:type_name -> wlsp2p.v1.Reject
 	2,  // 4: wlsp2p.v1.Batch.retries:type_name -> wlsp2p.v1.Reject
 	10, // 5: wlsp2p.v1.Reject.unread:type_name -> wlsp2p.v1.Reject.Unread
-	11, // 6: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
-	0,  // 7: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
-	8,  // [8:8] is the sub-list for method output_type
-	8,  // [8:8] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	3,  // 6: wlsp2p.v1.Reject.late_for:type_name -> wlsp2p.v1.Watermark
+	11, // 7: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
+	0,  // 8: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_lane_proto_init() }

@@ -1219,15 +1219,23 @@ func (x *Position) GetWatermark() *Watermark {
 
 // Clock is what a watermark is worked out from. Times are Unix milliseconds.
 type Clock struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Running       bool                   `protobuf:"varint,1,opt,name=running,proto3" json:"running,omitempty"`
-	Watermark     int64                  `protobuf:"zigzag64,2,opt,name=watermark,proto3" json:"watermark,omitempty"`
-	High          int64                  `protobuf:"zigzag64,3,opt,name=high,proto3" json:"high,omitempty"` // the latest time that is believed
-	Gap           int64                  `protobuf:"zigzag64,4,opt,name=gap,proto3" json:"gap,omitempty"`   // the longest recent step of that
-	Leaps         uint32                 `protobuf:"varint,5,opt,name=leaps,proto3" json:"leaps,omitempty"` // records in a row that were far ahead of it
-	Leap          int64                  `protobuf:"zigzag64,6,opt,name=leap,proto3" json:"leap,omitempty"` // the earliest of those
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Running   bool                   `protobuf:"varint,1,opt,name=running,proto3" json:"running,omitempty"`
+	Watermark int64                  `protobuf:"zigzag64,2,opt,name=watermark,proto3" json:"watermark,omitempty"`
+	High      int64                  `protobuf:"zigzag64,3,opt,name=high,proto3" json:"high,omitempty"` // the latest time that is believed
+	Gap       int64                  `protobuf:"zigzag64,4,opt,name=gap,proto3" json:"gap,omitempty"`   // the longest recent step of that
+	Leaps     uint32                 `protobuf:"varint,5,opt,name=leaps,proto3" json:"leaps,omitempty"` // records in a row that were far ahead of it
+	Leap      int64                  `protobuf:"zigzag64,6,opt,name=leap,proto3" json:"leap,omitempty"` // the earliest of those
+	// Of a live lane, by the wall clock.
+	FirstMs int64 `protobuf:"zigzag64,7,opt,name=first_ms,json=firstMs,proto3" json:"first_ms,omitempty"` // when its first record was stamped
+	AheadMs int64 `protobuf:"zigzag64,8,opt,name=ahead_ms,json=aheadMs,proto3" json:"ahead_ms,omitempty"` // since when every record has been ahead of that clock; 0 if the last was not
+	// How far records have been out of order: since the event time disorder_from, and in the hour before it.
+	Disorder        int64 `protobuf:"zigzag64,9,opt,name=disorder,proto3" json:"disorder,omitempty"`
+	EarlierDisorder int64 `protobuf:"zigzag64,10,opt,name=earlier_disorder,json=earlierDisorder,proto3" json:"earlier_disorder,omitempty"`
+	DisorderFrom    int64 `protobuf:"zigzag64,11,opt,name=disorder_from,json=disorderFrom,proto3" json:"disorder_from,omitempty"`
+	Previous        int64 `protobuf:"zigzag64,12,opt,name=previous,proto3" json:"previous,omitempty"` // the time of the last record, by which a local time that occurs twice is read
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Clock) Reset() {
@@ -1298,6 +1306,48 @@ func (x *Clock) GetLeaps() uint32 {
 func (x *Clock) GetLeap() int64 {
 	if x != nil {
 		return x.Leap
+	}
+	return 0
+}
+
+func (x *Clock) GetFirstMs() int64 {
+	if x != nil {
+		return x.FirstMs
+	}
+	return 0
+}
+
+func (x *Clock) GetAheadMs() int64 {
+	if x != nil {
+		return x.AheadMs
+	}
+	return 0
+}
+
+func (x *Clock) GetDisorder() int64 {
+	if x != nil {
+		return x.Disorder
+	}
+	return 0
+}
+
+func (x *Clock) GetEarlierDisorder() int64 {
+	if x != nil {
+		return x.EarlierDisorder
+	}
+	return 0
+}
+
+func (x *Clock) GetDisorderFrom() int64 {
+	if x != nil {
+		return x.DisorderFrom
+	}
+	return 0
+}
+
+func (x *Clock) GetPrevious() int64 {
+	if x != nil {
+		return x.Previous
 	}
 	return 0
 }
@@ -2577,14 +2627,21 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x14\n" +
 	"\x05ended\x18\x03 \x01(\bR\x05ended\x122\n" +
-	"\twatermark\x18\x04 \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\"\x8f\x01\n" +
+	"\twatermark\x18\x04 \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\"\xcd\x02\n" +
 	"\x05Clock\x12\x18\n" +
 	"\arunning\x18\x01 \x01(\bR\arunning\x12\x1c\n" +
 	"\twatermark\x18\x02 \x01(\x12R\twatermark\x12\x12\n" +
 	"\x04high\x18\x03 \x01(\x12R\x04high\x12\x10\n" +
 	"\x03gap\x18\x04 \x01(\x12R\x03gap\x12\x14\n" +
 	"\x05leaps\x18\x05 \x01(\rR\x05leaps\x12\x12\n" +
-	"\x04leap\x18\x06 \x01(\x12R\x04leap\"\xaa\x04\n" +
+	"\x04leap\x18\x06 \x01(\x12R\x04leap\x12\x19\n" +
+	"\bfirst_ms\x18\a \x01(\x12R\afirstMs\x12\x19\n" +
+	"\bahead_ms\x18\b \x01(\x12R\aaheadMs\x12\x1a\n" +
+	"\bdisorder\x18\t \x01(\x12R\bdisorder\x12)\n" +
+	"\x10earlier_disorder\x18\n" +
+	" \x01(\x12R\x0fearlierDisorder\x12#\n" +
+	"\rdisorder_from\x18\v \x01(\x12R\fdisorderFrom\x12\x1a\n" +
+	"\bprevious\x18\f \x01(\x12R\bprevious\"\xaa\x04\n" +
 	"\x04Unit\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +

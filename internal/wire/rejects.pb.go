@@ -200,18 +200,80 @@ func (x *RejectTotals) GetRetriedTo() map[string]uint64 {
 	return nil
 }
 
+// LateTotals describes the late records that a ledger keeps, which have the serials (first, last].
+type LateTotals struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	First         uint64                 `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	Last          uint64                 `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	Bytes         int64                  `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LateTotals) Reset() {
+	*x = LateTotals{}
+	mi := &file_rejects_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LateTotals) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LateTotals) ProtoMessage() {}
+
+func (x *LateTotals) ProtoReflect() protoreflect.Message {
+	mi := &file_rejects_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LateTotals.ProtoReflect.Descriptor instead.
+func (*LateTotals) Descriptor() ([]byte, []int) {
+	return file_rejects_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *LateTotals) GetFirst() uint64 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *LateTotals) GetLast() uint64 {
+	if x != nil {
+		return x.Last
+	}
+	return 0
+}
+
+func (x *LateTotals) GetBytes() int64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
 // ReadRejects asks a topology's keepers for the entries that follow a serial.
 type ReadRejects struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	After         uint64                 `protobuf:"varint,2,opt,name=after,proto3" json:"after,omitempty"`
+	Late          bool                   `protobuf:"varint,3,opt,name=late,proto3" json:"late,omitempty"` // for the late records instead
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReadRejects) Reset() {
 	*x = ReadRejects{}
-	mi := &file_rejects_proto_msgTypes[2]
+	mi := &file_rejects_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +285,7 @@ func (x *ReadRejects) String() string {
 func (*ReadRejects) ProtoMessage() {}
 
 func (x *ReadRejects) ProtoReflect() protoreflect.Message {
-	mi := &file_rejects_proto_msgTypes[2]
+	mi := &file_rejects_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +298,7 @@ func (x *ReadRejects) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadRejects.ProtoReflect.Descriptor instead.
 func (*ReadRejects) Descriptor() ([]byte, []int) {
-	return file_rejects_proto_rawDescGZIP(), []int{2}
+	return file_rejects_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ReadRejects) GetIncarnation() string {
@@ -253,6 +315,13 @@ func (x *ReadRejects) GetAfter() uint64 {
 	return 0
 }
 
+func (x *ReadRejects) GetLate() bool {
+	if x != nil {
+		return x.Late
+	}
+	return false
+}
+
 // RejectsPage answers ReadRejects.
 type RejectsPage struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -267,7 +336,7 @@ type RejectsPage struct {
 
 func (x *RejectsPage) Reset() {
 	*x = RejectsPage{}
-	mi := &file_rejects_proto_msgTypes[3]
+	mi := &file_rejects_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -279,7 +348,7 @@ func (x *RejectsPage) String() string {
 func (*RejectsPage) ProtoMessage() {}
 
 func (x *RejectsPage) ProtoReflect() protoreflect.Message {
-	mi := &file_rejects_proto_msgTypes[3]
+	mi := &file_rejects_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -292,7 +361,7 @@ func (x *RejectsPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectsPage.ProtoReflect.Descriptor instead.
 func (*RejectsPage) Descriptor() ([]byte, []int) {
-	return file_rejects_proto_rawDescGZIP(), []int{3}
+	return file_rejects_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RejectsPage) GetEntries() []*KeptReject {
@@ -342,7 +411,7 @@ type TakeRejects struct {
 
 func (x *TakeRejects) Reset() {
 	*x = TakeRejects{}
-	mi := &file_rejects_proto_msgTypes[4]
+	mi := &file_rejects_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -354,7 +423,7 @@ func (x *TakeRejects) String() string {
 func (*TakeRejects) ProtoMessage() {}
 
 func (x *TakeRejects) ProtoReflect() protoreflect.Message {
-	mi := &file_rejects_proto_msgTypes[4]
+	mi := &file_rejects_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -367,7 +436,7 @@ func (x *TakeRejects) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeRejects.ProtoReflect.Descriptor instead.
 func (*TakeRejects) Descriptor() ([]byte, []int) {
-	return file_rejects_proto_rawDescGZIP(), []int{4}
+	return file_rejects_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *TakeRejects) GetIncarnation() string {
@@ -402,7 +471,7 @@ type TakeRejects_Take struct {
 
 func (x *TakeRejects_Take) Reset() {
 	*x = TakeRejects_Take{}
-	mi := &file_rejects_proto_msgTypes[7]
+	mi := &file_rejects_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -414,7 +483,7 @@ func (x *TakeRejects_Take) String() string {
 func (*TakeRejects_Take) ProtoMessage() {}
 
 func (x *TakeRejects_Take) ProtoReflect() protoreflect.Message {
-	mi := &file_rejects_proto_msgTypes[7]
+	mi := &file_rejects_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -427,7 +496,7 @@ func (x *TakeRejects_Take) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeRejects_Take.ProtoReflect.Descriptor instead.
 func (*TakeRejects_Take) Descriptor() ([]byte, []int) {
-	return file_rejects_proto_rawDescGZIP(), []int{4, 0}
+	return file_rejects_proto_rawDescGZIP(), []int{5, 0}
 }
 
 func (x *TakeRejects_Take) GetSerial() uint64 {
@@ -480,10 +549,16 @@ const file_rejects_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\x1a<\n" +
 	"\x0eRetriedToEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"E\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"L\n" +
+	"\n" +
+	"LateTotals\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\x04R\x05first\x12\x12\n" +
+	"\x04last\x18\x02 \x01(\x04R\x04last\x12\x14\n" +
+	"\x05bytes\x18\x03 \x01(\x03R\x05bytes\"Y\n" +
 	"\vReadRejects\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x14\n" +
-	"\x05after\x18\x02 \x01(\x04R\x05after\"\xa7\x01\n" +
+	"\x05after\x18\x02 \x01(\x04R\x05after\x12\x12\n" +
+	"\x04late\x18\x03 \x01(\bR\x04late\"\xa7\x01\n" +
 	"\vRejectsPage\x12/\n" +
 	"\aentries\x18\x01 \x03(\v2\x15.wlsp2p.v1.KeptRejectR\aentries\x12\x1f\n" +
 	"\vlast_serial\x18\x02 \x01(\x04R\n" +
@@ -512,31 +587,32 @@ func file_rejects_proto_rawDescGZIP() []byte {
 	return file_rejects_proto_rawDescData
 }
 
-var file_rejects_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_rejects_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_rejects_proto_goTypes = []any{
 	(*KeptReject)(nil),       // 0: wlsp2p.v1.KeptReject
 	(*RejectTotals)(nil),     // 1: wlsp2p.v1.RejectTotals
-	(*ReadRejects)(nil),      // 2: wlsp2p.v1.ReadRejects
-	(*RejectsPage)(nil),      // 3: wlsp2p.v1.RejectsPage
-	(*TakeRejects)(nil),      // 4: wlsp2p.v1.TakeRejects
-	nil,                      // 5: wlsp2p.v1.RejectTotals.CountsEntry
-	nil,                      // 6: wlsp2p.v1.RejectTotals.RetriedToEntry
-	(*TakeRejects_Take)(nil), // 7: wlsp2p.v1.TakeRejects.Take
-	(*Reject)(nil),           // 8: wlsp2p.v1.Reject
-	(*Records)(nil),          // 9: wlsp2p.v1.Records
+	(*LateTotals)(nil),       // 2: wlsp2p.v1.LateTotals
+	(*ReadRejects)(nil),      // 3: wlsp2p.v1.ReadRejects
+	(*RejectsPage)(nil),      // 4: wlsp2p.v1.RejectsPage
+	(*TakeRejects)(nil),      // 5: wlsp2p.v1.TakeRejects
+	nil,                      // 6: wlsp2p.v1.RejectTotals.CountsEntry
+	nil,                      // 7: wlsp2p.v1.RejectTotals.RetriedToEntry
+	(*TakeRejects_Take)(nil), // 8: wlsp2p.v1.TakeRejects.Take
+	(*Reject)(nil),           // 9: wlsp2p.v1.Reject
+	(*Records)(nil),          // 10: wlsp2p.v1.Records
 }
 var file_rejects_proto_depIdxs = []int32{
-	8, // 0: wlsp2p.v1.KeptReject.reject:type_name -> wlsp2p.v1.Reject
-	5, // 1: wlsp2p.v1.RejectTotals.counts:type_name -> wlsp2p.v1.RejectTotals.CountsEntry
-	6, // 2: wlsp2p.v1.RejectTotals.retried_to:type_name -> wlsp2p.v1.RejectTotals.RetriedToEntry
-	0, // 3: wlsp2p.v1.RejectsPage.entries:type_name -> wlsp2p.v1.KeptReject
-	7, // 4: wlsp2p.v1.TakeRejects.takes:type_name -> wlsp2p.v1.TakeRejects.Take
-	9, // 5: wlsp2p.v1.TakeRejects.Take.records:type_name -> wlsp2p.v1.Records
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	9,  // 0: wlsp2p.v1.KeptReject.reject:type_name -> wlsp2p.v1.Reject
+	6,  // 1: wlsp2p.v1.RejectTotals.counts:type_name -> wlsp2p.v1.RejectTotals.CountsEntry
+	7,  // 2: wlsp2p.v1.RejectTotals.retried_to:type_name -> wlsp2p.v1.RejectTotals.RetriedToEntry
+	0,  // 3: wlsp2p.v1.RejectsPage.entries:type_name -> wlsp2p.v1.KeptReject
+	8,  // 4: wlsp2p.v1.TakeRejects.takes:type_name -> wlsp2p.v1.TakeRejects.Take
+	10, // 5: wlsp2p.v1.TakeRejects.Take.records:type_name -> wlsp2p.v1.Records
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_rejects_proto_init() }
@@ -551,7 +627,7 @@ func file_rejects_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rejects_proto_rawDesc), len(file_rejects_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -37,6 +37,7 @@ export function soundRejects(rejects: readonly Reject[], batch: Omit<Batch, "$ty
       r.offset < batch.to &&
       Math.abs(r.time) <= maxNumber &&
       !r.unread &&
+      !r.lateFor &&
       isRecord(r.data) &&
       isMeta(r.meta),
   );

@@ -170,6 +170,8 @@ export interface Delivery_Recipient {
 /** Denial tells a reader why it gets no records. */
 export interface Denial {
   $type: "wlsp2p.v1.Denial";
+  /** there is no such topology, so its stream is idle and not held up */
+  gone: boolean;
   /** like a Delivery, it goes by the reader's peer actor */
   actor: string;
   attempt: number;
@@ -1463,13 +1465,25 @@ export const Delivery_Recipient: MessageFns<Delivery_Recipient, "wlsp2p.v1.Deliv
 };
 
 function createBaseDenial(): Denial {
-  return { $type: "wlsp2p.v1.Denial", actor: "", attempt: 0, serial: "", reason: "", expired: false, finished: "" };
+  return {
+    $type: "wlsp2p.v1.Denial",
+    gone: false,
+    actor: "",
+    attempt: 0,
+    serial: "",
+    reason: "",
+    expired: false,
+    finished: "",
+  };
 }
 
 export const Denial: MessageFns<Denial, "wlsp2p.v1.Denial"> = {
   $type: "wlsp2p.v1.Denial" as const,
 
   encode(message: Denial, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.gone !== false) {
+      writer.uint32(160).bool(message.gone);
+    }
     if (message.actor !== "") {
       writer.uint32(10).string(message.actor);
     }
@@ -1504,6 +1518,14 @@ export const Denial: MessageFns<Denial, "wlsp2p.v1.Denial"> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.gone = reader.bool();
+            continue;
+          }
           case 1: {
             if (tag !== 10) {
               break;
@@ -1569,6 +1591,7 @@ export const Denial: MessageFns<Denial, "wlsp2p.v1.Denial"> = {
   },
   fromPartial(object: DeepPartial<Denial>): Denial {
     const message = createBaseDenial();
+    message.gone = object.gone ?? false;
     message.actor = object.actor ?? "";
     message.attempt = object.attempt ?? 0;
     message.serial = object.serial ?? "";

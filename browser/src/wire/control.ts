@@ -133,6 +133,15 @@ export interface Meter {
   latest?: number | undefined;
 }
 
+/**
+ * Lull asks a supervisor whether a clock's inputs are silent because nothing comes, and not
+ * because something before it is down or held back. It is sent back if so.
+ */
+export interface Lull {
+  $type: "wlsp2p.v1.Lull";
+  instance: number;
+}
+
 /** LogLine is a line that a script printed, or a warning about an operator. */
 export interface LogLine {
   $type: "wlsp2p.v1.LogLine";
@@ -1189,6 +1198,63 @@ export const Meter: MessageFns<Meter, "wlsp2p.v1.Meter"> = {
     message.emitted = object.emitted ?? 0;
     message.emittedBytes = object.emittedBytes ?? 0;
     message.latest = object.latest ?? undefined;
+    return message;
+  },
+};
+
+function createBaseLull(): Lull {
+  return { $type: "wlsp2p.v1.Lull", instance: 0 };
+}
+
+export const Lull: MessageFns<Lull, "wlsp2p.v1.Lull"> = {
+  $type: "wlsp2p.v1.Lull" as const,
+
+  encode(message: Lull, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.instance !== 0) {
+      writer.uint32(8).uint64(message.instance);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Lull {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLull();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.instance = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Lull>): Lull {
+    return Lull.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Lull>): Lull {
+    const message = createBaseLull();
+    message.instance = object.instance ?? 0;
     return message;
   },
 };

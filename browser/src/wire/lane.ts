@@ -79,6 +79,8 @@ export interface Reject {
   hop: number;
   /** among the rejects of that hop and offset */
   index: number;
+  /** it was not refused, but came after this for its window */
+  lateFor: Watermark | undefined;
 }
 
 /** Unread marks data that is not a record, but what a source could not make one of. */
@@ -708,6 +710,7 @@ function createBaseReject(): Reject {
     offset: 0,
     hop: 0,
     index: 0,
+    lateFor: undefined,
   };
 }
 
@@ -753,6 +756,9 @@ export const Reject: MessageFns<Reject, "wlsp2p.v1.Reject"> = {
     }
     if (message.index !== 0) {
       writer.uint32(104).uint32(message.index);
+    }
+    if (message.lateFor !== undefined) {
+      Watermark.encode(message.lateFor, writer.uint32(114).fork()).join();
     }
     return writer;
   },
@@ -874,6 +880,14 @@ export const Reject: MessageFns<Reject, "wlsp2p.v1.Reject"> = {
             message.index = reader.uint32();
             continue;
           }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.lateFor = Watermark.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -906,6 +920,9 @@ export const Reject: MessageFns<Reject, "wlsp2p.v1.Reject"> = {
     message.offset = object.offset ?? 0;
     message.hop = object.hop ?? 0;
     message.index = object.index ?? 0;
+    message.lateFor = (object.lateFor !== undefined && object.lateFor !== null)
+      ? Watermark.fromPartial(object.lateFor)
+      : undefined;
     return message;
   },
 };

@@ -267,6 +267,16 @@ export interface Clock {
   leaps: number;
   /** the earliest of those */
   leap: number;
+  /** Of a live lane, by the wall clock. */
+  firstMs: number;
+  /** since when every record has been ahead of that clock; 0 if the last was not */
+  aheadMs: number;
+  /** How far records have been out of order: since the event time disorder_from, and in the hour before it. */
+  disorder: number;
+  earlierDisorder: number;
+  disorderFrom: number;
+  /** the time of the last record, by which a local time that occurs twice is read */
+  previous: number;
 }
 
 /**
@@ -2450,7 +2460,21 @@ export const Position: MessageFns<Position, "wlsp2p.v1.Position"> = {
 };
 
 function createBaseClock(): Clock {
-  return { $type: "wlsp2p.v1.Clock", running: false, watermark: 0, high: 0, gap: 0, leaps: 0, leap: 0 };
+  return {
+    $type: "wlsp2p.v1.Clock",
+    running: false,
+    watermark: 0,
+    high: 0,
+    gap: 0,
+    leaps: 0,
+    leap: 0,
+    firstMs: 0,
+    aheadMs: 0,
+    disorder: 0,
+    earlierDisorder: 0,
+    disorderFrom: 0,
+    previous: 0,
+  };
 }
 
 export const Clock: MessageFns<Clock, "wlsp2p.v1.Clock"> = {
@@ -2474,6 +2498,24 @@ export const Clock: MessageFns<Clock, "wlsp2p.v1.Clock"> = {
     }
     if (message.leap !== 0) {
       writer.uint32(48).sint64(message.leap);
+    }
+    if (message.firstMs !== 0) {
+      writer.uint32(56).sint64(message.firstMs);
+    }
+    if (message.aheadMs !== 0) {
+      writer.uint32(64).sint64(message.aheadMs);
+    }
+    if (message.disorder !== 0) {
+      writer.uint32(72).sint64(message.disorder);
+    }
+    if (message.earlierDisorder !== 0) {
+      writer.uint32(80).sint64(message.earlierDisorder);
+    }
+    if (message.disorderFrom !== 0) {
+      writer.uint32(88).sint64(message.disorderFrom);
+    }
+    if (message.previous !== 0) {
+      writer.uint32(96).sint64(message.previous);
     }
     return writer;
   },
@@ -2539,6 +2581,54 @@ export const Clock: MessageFns<Clock, "wlsp2p.v1.Clock"> = {
             message.leap = longToNumber(reader.sint64());
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.firstMs = longToNumber(reader.sint64());
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.aheadMs = longToNumber(reader.sint64());
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.disorder = longToNumber(reader.sint64());
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.earlierDisorder = longToNumber(reader.sint64());
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.disorderFrom = longToNumber(reader.sint64());
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.previous = longToNumber(reader.sint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2562,6 +2652,12 @@ export const Clock: MessageFns<Clock, "wlsp2p.v1.Clock"> = {
     message.gap = object.gap ?? 0;
     message.leaps = object.leaps ?? 0;
     message.leap = object.leap ?? 0;
+    message.firstMs = object.firstMs ?? 0;
+    message.aheadMs = object.aheadMs ?? 0;
+    message.disorder = object.disorder ?? 0;
+    message.earlierDisorder = object.earlierDisorder ?? 0;
+    message.disorderFrom = object.disorderFrom ?? 0;
+    message.previous = object.previous ?? 0;
     return message;
   },
 };

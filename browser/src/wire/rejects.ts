@@ -52,11 +52,21 @@ export interface RejectTotals_RetriedToEntry {
   value: number;
 }
 
+/** LateTotals describes the late records that a ledger keeps, which have the serials (first, last]. */
+export interface LateTotals {
+  $type: "wlsp2p.v1.LateTotals";
+  first: number;
+  last: number;
+  bytes: number;
+}
+
 /** ReadRejects asks a topology's keepers for the entries that follow a serial. */
 export interface ReadRejects {
   $type: "wlsp2p.v1.ReadRejects";
   incarnation: string;
   after: number;
+  /** for the late records instead */
+  late: boolean;
 }
 
 /** RejectsPage answers ReadRejects. */
@@ -523,8 +533,89 @@ export const RejectTotals_RetriedToEntry: MessageFns<
   },
 };
 
+function createBaseLateTotals(): LateTotals {
+  return { $type: "wlsp2p.v1.LateTotals", first: 0, last: 0, bytes: 0 };
+}
+
+export const LateTotals: MessageFns<LateTotals, "wlsp2p.v1.LateTotals"> = {
+  $type: "wlsp2p.v1.LateTotals" as const,
+
+  encode(message: LateTotals, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.first !== 0) {
+      writer.uint32(8).uint64(message.first);
+    }
+    if (message.last !== 0) {
+      writer.uint32(16).uint64(message.last);
+    }
+    if (message.bytes !== 0) {
+      writer.uint32(24).int64(message.bytes);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LateTotals {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLateTotals();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.first = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.last = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.bytes = longToNumber(reader.int64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LateTotals>): LateTotals {
+    return LateTotals.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LateTotals>): LateTotals {
+    const message = createBaseLateTotals();
+    message.first = object.first ?? 0;
+    message.last = object.last ?? 0;
+    message.bytes = object.bytes ?? 0;
+    return message;
+  },
+};
+
 function createBaseReadRejects(): ReadRejects {
-  return { $type: "wlsp2p.v1.ReadRejects", incarnation: "", after: 0 };
+  return { $type: "wlsp2p.v1.ReadRejects", incarnation: "", after: 0, late: false };
 }
 
 export const ReadRejects: MessageFns<ReadRejects, "wlsp2p.v1.ReadRejects"> = {
@@ -536,6 +627,9 @@ export const ReadRejects: MessageFns<ReadRejects, "wlsp2p.v1.ReadRejects"> = {
     }
     if (message.after !== 0) {
       writer.uint32(16).uint64(message.after);
+    }
+    if (message.late !== false) {
+      writer.uint32(24).bool(message.late);
     }
     return writer;
   },
@@ -569,6 +663,14 @@ export const ReadRejects: MessageFns<ReadRejects, "wlsp2p.v1.ReadRejects"> = {
             message.after = longToNumber(reader.uint64());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.late = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -588,6 +690,7 @@ export const ReadRejects: MessageFns<ReadRejects, "wlsp2p.v1.ReadRejects"> = {
     const message = createBaseReadRejects();
     message.incarnation = object.incarnation ?? "";
     message.after = object.after ?? 0;
+    message.late = object.late ?? false;
     return message;
   },
 };

@@ -1,11 +1,17 @@
 package instance
 
 import (
-	"fmt"
+	"cmp"
+	"maps"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/query/eventtime"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -17,69 +23,39 @@ const (
 	travel = 200 * time.Millisecond
 	// quietAfter is the silence after which nothing waits for a live input, unless `idle` is set.
 	quietAfter = 30 * time.Second
+	// lullGap is the longest that two answers to a wire.Lull may be apart, and vouch for the time between.
+	lullGap = 4 * clockEvery
 
-	ownClock = "" // a unit's other clocks are those of the lanes that it reads
+	ownClock = "" // a unit's other clocks are those of its streams
 )
-
-// A stamper gives records the event time that their operator's `time:` names.
-type stamper struct {
-	*holder
-	rule *eventtime.Rule
-}
-
-func newStamper(h *holder) stamper {
-	t := h.stage.Op.Time
-	if t == nil {
-		return stamper{holder: h}
-	}
-	rule, err := eventtime.NewRule(t.Field, t.Format, t.Lateness)
-	if err != nil {
-		h.fail(fmt.Sprintf("operator %s: %v", h.stage.Op.Name, err))
-	}
-	return stamper{h, rule}
-}
-
-// stamp reports whether r may go on, perhaps as an error, and then returns its reject if
-// those are kept. Otherwise the instance has failed. It is the nth record of its operator.
-func (s stamper) stamp(c *wire.Clock, r *record.Record, n uint64, counts *wire.Counts) (refused *wire.Reject, ok bool) {
-	if r.Port != "" { // a side output has a shape of its own, and keeps its time
-		if c.Running && r.Time < c.Watermark {
-			r.FallBehind(c.Watermark)
-		}
-		return nil, true
-	}
-	late, err := s.rule.Stamp(c, r)
-	if late {
-		counts.Late++
-	}
-	if err == nil {
-		return nil, true
-	}
-	op := s.stage.Op
-	what := fmt.Sprintf("operator %s: record %d: %v (on record %s)", op.Name, n, err, record.Excerpt(r.Data))
-	if op.KeepErrors {
-		refused = s.reject(work.Call{Record: *r, Input: op.Name}, err.Error())
-	} else if !op.SkipErrors {
-		s.fail(what + "; `on_error: skip` would pass over it")
-		return nil, false
-	}
-	s.log([]work.Log{{Level: "warn", Text: "skipped: " + what}})
-	r.Data, r.Port = record.Skipped(what, r.Data), record.ErrorsPort
-	return refused, true
-}
 
 // A clock passes records on, and gives them a watermark. That may depend on when
 // they come, so unlike a file's it is committed with them.
+//
+// Each stream has a clock of its own. A stream is a lane or, behind a source with
+// `place.each`, one host's part of a lane, which is named LANE HOST.
 type clock struct {
 	stamper
-	heard  map[string]time.Time // by lane
+	gathered []*plan.Stage // the sources upstream whose hosts share a lane here
+	arrivals bool          // a record's time is still that of its arrival
+
+	heard  map[string]time.Time // by stream
+	hosts  int                  // that the sources have had
+	joined time.Time            // when the last of them did
 	ticked time.Time
+	asked  time.Time // for a lull
+
+	// The supervisor has found nothing upstream down or held back, from one of these times to the other.
+	lullFrom, lullTo time.Time
 }
 
 func newClock(h *holder) *clock {
-	c := &clock{stamper: newStamper(h), heard: map[string]time.Time{}}
-	for name := range h.inbox.Open() {
-		c.heard[name] = h.now
+	c := &clock{stamper: newStamper(h), heard: map[string]time.Time{}, arrivals: true}
+	for _, s := range h.place.Upstream(h.stage) {
+		if s.Each() && s.Op != h.stage.Op {
+			c.gathered = append(c.gathered, s)
+		}
+		c.arrivals = c.arrivals && s.Kind != plan.Clock && !s.Stamps() && s.Subscribes() == nil
 	}
 	return c
 }
@@ -106,44 +82,66 @@ func (c *clock) proceed() {
 
 // take emits all of some records, or fails and emits none.
 func (c *clock) take(lane string, calls []work.Call) bool {
-	if len(calls) == 0 {
-		return true
-	}
-	u := c.units[0]
-	c.heard[lane] = c.now
-	if c.rule == nil {
-		lane = ownClock
-	}
-	k, counts := c.clockOf(lane), u.Counts.Plus(nil)
+	counts, moved := c.units[0].Counts.Plus(nil), map[string]*wire.Clock{}
+	from, _ := c.place.Lane(lane)
+	var k *wire.Clock
 	for i := range calls {
 		r := &calls[i].Record
-		if counts.In++; c.rule == nil {
-			// A device's clock may be wrong, and a record may have been held up on its way.
-			r.Time = max(min(r.Time, c.now.UnixMilli()), k.Watermark)
-			k.Running, k.Watermark = true, r.Time
-			continue
+		if i == 0 || len(c.gathered) > 0 && r.Meta != calls[i-1].Meta {
+			stream := c.streamOf(lane, r)
+			k = cmp.Or(moved[stream], c.clockOf(stream))
+			moved[stream], c.heard[stream] = k, c.now
 		}
-		port := r.Port
-		refused, ok := c.stamp(k, r, counts.In, counts)
-		if !ok {
+		if counts.In++; !c.takeOne(k, r, from.Origin.Live(), counts) {
 			return false
-		}
-		if r.Port != port {
-			counts.Errors++
-		}
-		if refused != nil {
-			c.setAside(refused) // with those kept, none of the rest can fail
 		}
 	}
 	for _, call := range calls {
 		c.emit(0, call.Record)
 	}
-	u.Counts = counts
-	c.setClock(lane, k)
+	c.units[0].Counts = counts
+	c.setClocks(moved)
 	return true
 }
 
-// tick lets time pass for the lanes that are silent, and sends the watermark.
+func (c *clock) streamOf(lane string, r *record.Record) string {
+	if c.rule == nil {
+		return ownClock
+	}
+	if len(c.gathered) > 0 && r.Meta != "" {
+		if host := record.Field([]byte(r.Meta), []string{"host"}); host != nil {
+			return lane + " " + string(host)
+		}
+	}
+	return lane
+}
+
+func (c *clock) takeOne(k *wire.Clock, r *record.Record, live bool, counts *wire.Counts) bool {
+	arrival := c.now.UnixMilli()
+	if c.rule == nil { // a device's clock may be wrong, and a record may have been held up on its way
+		r.Time = max(min(r.Time, arrival), k.Watermark)
+		k.Running, k.Watermark = true, r.Time
+		return true
+	}
+	if c.arrivals && r.Time != 0 {
+		arrival = r.Time
+	}
+	switch timed, err := c.stamp(k, r, arrival, max(k.Reading().At(), c.announced.At()), counts); {
+	case err != nil:
+		refused, ok := c.refuse(r, counts.In, err)
+		if counts.Errors++; refused != nil {
+			c.setAside(refused) // with those kept, none of the rest can fail
+		}
+		return ok
+	case timed && live:
+		c.rule.SeeLive(k, r.Time, arrival, c.now)
+	case timed:
+		c.rule.SeeFinite(k, r.Time)
+	}
+	return true
+}
+
+// tick lets time pass for the streams that are silent, and sends the watermark.
 func (c *clock) tick() {
 	c.ticked = c.now
 	if c.rule == nil {
@@ -155,25 +153,97 @@ func (c *clock) tick() {
 		c.announce(k.Reading())
 		return
 	}
-	var lanes []*wire.Watermark
-	for name, origin := range c.inbox.Open() {
-		if c.inbox.Pending() || c.heard[name].IsZero() { // it is we who are slow, or its peer is new
-			c.heard[name] = c.now
+	var readings []*wire.Watermark
+	moved, hosts, quiet := map[string]*wire.Clock{}, map[string]bool{}, false
+	for lane, origin := range c.inbox.Open() {
+		for _, stream := range c.streamsOf(lane) {
+			if c.inbox.Pending() || c.heard[stream].IsZero() { // it is we who are slow, or it is new
+				c.heard[stream] = c.now
+			}
+			k := c.clockOf(stream)
+			readings = append(readings, c.read(k, origin.Live(), c.silence(c.heard[stream])))
+			if stored := c.units[0].Clocks[stream]; stored != nil && !proto.Equal(k, stored) {
+				moved[stream] = k
+			}
+			if _, host, ok := strings.Cut(stream, " "); ok {
+				hosts[host] = true
+			}
+			quiet = quiet || c.now.Sub(c.heard[stream]) >= clockEvery
 		}
-		k, silence, idle := c.clockOf(name), c.now.Sub(c.heard[name]), c.stage.Op.Time.Idle
-		silent := idle > 0 && silence >= idle
-		if silent {
-			c.rule.Drift(k, c.now, silence)
-			c.setClock(name, k)
-		}
-		w := k.Reading()
-		w.Idle = silent || idle == 0 && origin.Live() && silence >= quietAfter
-		lanes = append(lanes, w)
 	}
-	c.announce(eventtime.Merge(lanes...))
+	if len(hosts) < c.expectedHosts() { // whose first records may be old
+		readings, quiet = append(readings, c.read(&wire.Clock{}, true, c.silence(c.joined))), true
+	}
+	if quiet && c.stage.Timed && c.now.Sub(c.asked) >= clockEvery {
+		c.asked = c.now
+		c.tellSupervisor(&wire.Lull{Instance: c.ID})
+	}
+	c.setClocks(moved)
+	c.announce(eventtime.Merge(readings...))
 }
 
-func (c *clock) step(any)   {}
+// read returns the watermark of a stream that has been silent for so long.
+func (c *clock) read(k *wire.Clock, live bool, silence time.Duration) *wire.Watermark {
+	idle := c.stage.Op.Time.Idle
+	if live {
+		c.rule.Settle(k, c.now)
+	} else if c.rule.Adaptive {
+		return nil // nothing in a finite file is late
+	}
+	if idle > 0 && silence >= idle {
+		c.rule.Drift(k, c.now, silence)
+	}
+	w := k.Reading()
+	w.Idle = silence >= cmp.Or(idle, quietAfter) && (idle > 0 || live)
+	return w
+}
+
+// streamsOf lists the streams that a lane has had, or the lane itself.
+func (c *clock) streamsOf(lane string) (streams []string) {
+	if len(c.gathered) > 0 {
+		streams = slices.DeleteFunc(slices.Sorted(maps.Keys(c.units[0].Clocks)), func(stream string) bool {
+			return stream != lane && !strings.HasPrefix(stream, lane+" ")
+		})
+	}
+	if len(streams) == 0 {
+		return []string{lane}
+	}
+	return streams
+}
+
+// expectedHosts counts the peers that the sources upstream have started on.
+func (c *clock) expectedHosts() int {
+	peers := map[string]bool{}
+	for unit, peer := range c.place.Head.Plan.Pins {
+		if lane, ok := c.place.Lane(unit); ok && slices.Contains(c.gathered, lane.Origin) {
+			peers[peer] = true
+		}
+	}
+	if len(peers) > c.hosts {
+		c.hosts, c.joined = len(peers), c.now
+	}
+	return c.hosts
+}
+
+// silence returns for how long nothing has come since a time, although it could have.
+// What is held up by an outage is not silent.
+func (c *clock) silence(since time.Time) time.Duration {
+	if since.Before(c.lullFrom.Add(-lullGap)) {
+		since = c.lullFrom
+	}
+	return max(c.lullTo.Sub(since), 0)
+}
+
+func (c *clock) step(msg any) {
+	if _, lull := msg.(*wire.Lull); !lull || c.asked.IsZero() {
+		return
+	}
+	if c.asked.Sub(c.lullTo) > lullGap {
+		c.lullFrom = c.asked
+	}
+	c.lullTo = c.asked
+}
+
 func (c *clock) busy() bool { return false }
 
 func (c *clock) wake() time.Time {

@@ -33,6 +33,7 @@ type keyed struct {
 	finishing []string // the keys that finish has yet to see
 	totalled  bool     // the total of no records has been asked for
 	windowed  bool     // its timers are in event time
+	keepsLate bool
 	watermark *wire.Watermark
 }
 
@@ -46,7 +47,10 @@ type job struct {
 }
 
 func newKeyed(h *holder) *keyed {
-	return &keyed{holder: h, keyer: record.NewKeyer(h.stage.Op.KeyPath()), limit: firstJob, windowed: h.stage.Step() != nil && h.stage.Step().Timed()}
+	return &keyed{
+		holder: h, keyer: record.NewKeyer(h.stage.Op.KeyPath()), limit: firstJob,
+		windowed: h.stage.Step() != nil && h.stage.Step().Timed(), keepsLate: h.stage.KeepsLate(),
+	}
 }
 
 // free reports whether a job may start.
@@ -302,8 +306,13 @@ func (k *keyed) apply(j *job, result work.Result) {
 		call := j.Calls[o.Call]
 		unit := j.units[call.Key]
 		outputs[n] = record.Record{Data: o.Data, Port: o.Port, Time: cmp.Or(o.Time, call.Time), Meta: call.Meta}
+		if k.keepsLate {
+			outputs[n].Meta, _ = cutOriginal(call.Meta)
+		}
 		if k.windowed && o.Port == record.LatePort {
-			k.units[unit].Counts.Late++
+			if k.units[unit].Counts.Late++; k.keepsLate {
+				k.setAside(k.lateRecord(call, j.Watermark))
+			}
 		} else {
 			count(k.units[unit].Counts, outputs[n])
 		}

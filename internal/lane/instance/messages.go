@@ -5,6 +5,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/query/eventtime"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -27,7 +28,8 @@ type (
 	// Open resumes a source or sink: Opened.
 	Open struct {
 		Checkpoint []byte
-		Taken      uint64 // the records that a source has committed in all, errors included
+		Taken      uint64      // the records that a source has committed in all, errors included
+		Clock      *wire.Clock // of a source that works out its own watermark, at that checkpoint
 	}
 	// Read reads from a source: a work.Chunk, or Exhausted.
 	Read struct{}
@@ -65,7 +67,10 @@ type (
 	// Waiting says why Prepare is taking long.
 	Waiting struct{ Reason string }
 	// Opened answers Open.
-	Opened struct{ Checkpoint []byte }
+	Opened struct {
+		Checkpoint []byte
+		Forecast   *eventtime.Forecast // from the checkpoint on, if its stage Scans
+	}
 	// Exhausted answers Read at the end of the input.
 	Exhausted struct{}
 	// Acknowledged answers Acknowledge.

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/query/eventtime"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -36,7 +37,7 @@ func (o *opener) step(h *holder, m Opened) {
 func (o *opener) open(h *holder) bool {
 	if !o.asked {
 		o.asked = true
-		h.do(Open{h.units[0].Checkpoint, h.units[0].Counts.GetIn()})
+		h.do(Open{h.units[0].Checkpoint, h.units[0].Counts.GetIn(), h.clockOf(ownClock)})
 	}
 	o.durable = o.durable || o.answered && h.settled()
 	return o.durable
@@ -52,6 +53,7 @@ type source struct {
 	exhausted bool
 	counts    *wire.Counts // of all that was read
 	clock     *wire.Clock  // likewise
+	forecast  *eventtime.Forecast
 
 	marks  []*wire.Unit // places to resume from, once all before them is acknowledged
 	marked time.Time
@@ -67,6 +69,7 @@ func (s *source) step(msg any) {
 	switch m := msg.(type) {
 	case Opened:
 		s.opener.step(s.holder, m)
+		s.forecast = m.Forecast
 	case work.Chunk:
 		s.arrived = &m
 		s.works()
@@ -90,7 +93,16 @@ func (s *source) take(chunk work.Chunk) {
 	if s.stage.Stamps() {
 		s.clock = proto.CloneOf(s.clock) // a mark has the last
 		for n := range records {
-			refused, ok := s.stamp(s.clock, &records[n], counts.In+uint64(n)+1, counts)
+			timed, err := s.stamp(s.clock, &records[n], records[n].Time, s.clock.Reading().At(), counts)
+			if s.forecast != nil {
+				s.forecast.Pass(s.clock, records[n].Time, timed)
+			} else if timed {
+				s.rule.SeeFinite(s.clock, records[n].Time)
+			}
+			if err == nil {
+				continue
+			}
+			refused, ok := s.refuse(&records[n], counts.In+uint64(n)+1, err)
 			if !ok {
 				records = records[:n]
 				break

@@ -28,6 +28,7 @@ type stateless struct {
 	spare      []work.Call
 	counts     wire.Counts
 	passed     map[route]*progress
+	opensQuery bool
 }
 
 const maxEarly = 256
@@ -58,7 +59,7 @@ type progress struct {
 }
 
 func newStateless(i *Instance) *stateless {
-	return &stateless{Instance: i, passed: map[route]*progress{}}
+	return &stateless{Instance: i, passed: map[route]*progress{}, opensQuery: i.place.OpensQuery(i.stage)}
 }
 
 func (s *stateless) replan() {
@@ -181,7 +182,7 @@ func (s *stateless) passOn() {
 		s.bytes -= done.Size()
 	}
 
-	outputs := derive(done.Records, ran.Result.Outputs)
+	outputs := s.derive(done.Records, ran.Result.Outputs)
 	h := done.Header
 	if s.firstTime(h) {
 		s.counts.In += uint64(len(done.Records))
@@ -202,7 +203,7 @@ func (s *stateless) passOn() {
 }
 
 // derive returns as records the outputs of the calls that took inputs.
-func derive(inputs []record.Record, outputs []work.Output) []record.Record {
+func (s *stateless) derive(inputs []record.Record, outputs []work.Output) []record.Record {
 	records := make([]record.Record, len(outputs))
 	for n := range outputs {
 		o, r := &outputs[n], &records[n]
@@ -211,6 +212,9 @@ func derive(inputs []record.Record, outputs []work.Output) []record.Record {
 		}
 		in := &inputs[o.Call]
 		r.Data, r.Port, r.Time, r.Offset, r.Meta = o.Data, o.Port, cmp.Or(o.Time, in.Time), in.Offset, in.Meta
+		if s.opensQuery && in.Meta != "" && o.Port == "" {
+			r.Meta = withOriginal(in)
+		}
 	}
 	return records
 }

@@ -35,6 +35,7 @@ type subscriber struct {
 	host      string
 	sender    uint64 // the instance on host
 	connected bool   // a delivery has come, and no denial since
+	gone      bool   // the last denial said that there is no producer
 	heard     time.Time
 	delivered time.Time
 	probed    time.Time
@@ -88,7 +89,7 @@ func (s *subscriber) receive(d *wire.Delivery, ours *wire.Delivery_Recipient) {
 	if err != nil {
 		return
 	}
-	s.heard, s.delivered, s.connected, s.waiting = s.now, s.now, true, ""
+	s.heard, s.delivered, s.connected, s.gone, s.waiting = s.now, s.now, true, false, ""
 	if d.Incarnation != s.latest.Incarnation || d.Sender >= s.sender {
 		s.host, s.sender = d.Host, d.Sender
 	}
@@ -120,7 +121,7 @@ func (s *subscriber) receive(d *wire.Delivery, ours *wire.Delivery_Recipient) {
 }
 
 func (s *subscriber) denied(d *wire.Denial) {
-	s.heard, s.host, s.connected = s.now, "", false
+	s.heard, s.host, s.connected, s.gone = s.now, "", false, d.Gone
 	at := proto.CloneOf(s.latest)
 	switch {
 	case d.Expired:
@@ -198,7 +199,7 @@ func (s *subscriber) probe() {
 		s.connected, s.reported = false, nil
 		s.waiting = fmt.Sprintf("%s does not answer; see `wlsp2p status %[1]s`", m.Topology)
 	}
-	if s.now.Sub(s.delivered) >= quietAfter && len(s.queue) == 0 && !s.still() {
+	if s.gone && s.now.Sub(s.delivered) >= quietAfter && len(s.queue) == 0 && !s.still() {
 		s.announce(&wire.Watermark{Idle: true})
 	}
 }

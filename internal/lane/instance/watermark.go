@@ -60,9 +60,14 @@ func (h *holder) clockOf(lane string) *wire.Clock {
 	return &wire.Clock{}
 }
 
-// setClock replaces the map too, since commits share it.
-func (h *holder) setClock(lane string, c *wire.Clock) {
-	clocks := map[string]*wire.Clock{}
-	maps.Copy(clocks, h.units[0].Clocks)
-	clocks[lane], h.units[0].Clocks = c, clocks
+func (h *holder) setClock(name string, c *wire.Clock) { h.setClocks(map[string]*wire.Clock{name: c}) }
+
+// setClocks replaces the map too, since commits share it.
+func (h *holder) setClocks(moved map[string]*wire.Clock) {
+	if len(moved) > 0 {
+		clocks := map[string]*wire.Clock{}
+		maps.Copy(clocks, h.units[0].Clocks)
+		maps.Copy(clocks, moved)
+		h.units[0].Clocks = clocks
+	}
 }

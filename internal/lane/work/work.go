@@ -85,6 +85,7 @@ type Chunk struct {
 	Checkpoint []byte // where to resume after these records; opaque, and stored in the ledger
 	Done       int64  // bytes of input read so far
 	Total      int64  // bytes of input in all; 0 when unknown
+	Modified   int64  // of a finite file: when it was last changed, in Unix milliseconds
 	Logs       []Log
 	Unread     []Unread // from a connector: one for each record on record.ErrorsPort, in order
 

@@ -1,14 +1,15 @@
 // Package eventtime turns the times of a lane's records into its watermark.
 //
-// A watermark is a pure function of the records before it, so a file that is
-// read again gives the same one, and the same records are late. Only Drift brings
-// in the wall clock, and a lane that uses it commits before it sends.
+// A finite file's watermark follows from the file alone, so reading it again makes the
+// same records late. A live lane's also depends on the wall clock, and such a lane
+// commits before it sends.
 package eventtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
@@ -29,57 +30,94 @@ const (
 // maxTime keeps sums of times far from overflow, and exact in a tab.
 const maxTime = 1 << 50
 
+// A Setting is what `time:` says.
+type Setting struct {
+	Field, Format, Zone string
+	Lateness            time.Duration
+	Adaptive            bool // no lateness was stated
+}
+
 // A Rule says where records keep their time, and how long to wait for stragglers.
 type Rule struct {
-	field    string
-	path     []string
-	parser   *timestamp.Parser
-	lateness int64
+	Setting
+	parser *timestamp.Parser
 }
 
-// NewRule returns the rule of a `time:` setting.
-func NewRule(field, format string, lateness time.Duration) (*Rule, error) {
-	parser, err := timestamp.New(format, time.UTC)
-	return &Rule{field, strings.Split(field, "."), parser, lateness.Milliseconds()}, err
-}
-
-// Stamp sets r's event time, notes in it whether it is late, and moves the clock.
-func (rule *Rule) Stamp(c *wire.Clock, r *record.Record) (late bool, err error) {
-	value := record.Field(r.Data, rule.path)
-	if value == nil {
-		return false, fmt.Errorf("it has no field %q, which `time:` names", rule.field)
+// NewRule returns the rule of a setting.
+func NewRule(s Setting) (*Rule, error) {
+	zone, err := timestamp.Zone(s.Zone)
+	if err != nil {
+		return nil, err
 	}
-	t, err := rule.parser.Parse(value, timestamp.Unknown, timestamp.Unknown)
+	parser, err := timestamp.New(s.Format, zone)
+	return &Rule{s, parser}, err
+}
+
+// ModifiedField is where a record's meta says when its file was modified, in Unix
+// milliseconds. It is there only if some rule is Yearless.
+const ModifiedField = "modified"
+
+// Yearless reports whether the times have no year, which then follows from when they were written.
+func (rule *Rule) Yearless() bool { return rule.parser.Yearless() }
+
+// Read returns the event time of a record that follows those that a clock has seen.
+// arrival is when it was read.
+func (rule *Rule) Read(c *wire.Clock, r *record.Record, arrival int64) (int64, error) {
+	value := record.Lookup(r.Data, rule.Field)
+	if value == nil {
+		return 0, fmt.Errorf("it has no field %q, which `time:` names", rule.Field)
+	}
+	written := arrival
+	if rule.Yearless() && r.Meta != "" {
+		if modified, err := strconv.ParseInt(string(record.Lookup([]byte(r.Meta), ModifiedField)), 10, 64); err == nil {
+			written = modified
+		}
+	}
+	t, err := rule.parser.Parse(value, written, cmp.Or(c.Previous, timestamp.Unknown))
 	if err == nil && (t < -maxTime || t > maxTime) {
 		err = errors.New("it is out of range")
 	}
 	if err != nil {
-		return false, fmt.Errorf("its time in %q: %w", rule.field, err)
+		return 0, fmt.Errorf("its time in %q: %w", rule.Field, err)
 	}
-	r.Time = t
-	if late = c.Running && t < c.Watermark; late {
-		r.FallBehind(c.Watermark)
+	c.Previous = t
+	return t, nil
+}
+
+// Stamp gives r its event time, and notes in it whether that is behind a watermark.
+func Stamp(r *record.Record, t, watermark int64) (late bool) {
+	if r.Time, late = t, t < watermark; late {
+		r.FallBehind(watermark)
 	} else {
 		r.CatchUp()
 	}
-	rule.see(c, t)
-	return late, nil
+	return late
 }
 
-func (rule *Rule) see(c *wire.Clock, t int64) {
+// SeeFinite moves the clock of a lane that comes from finite files. Unless a lateness
+// is stated nothing in them is late, so only a Forecast can move its watermark.
+func (rule *Rule) SeeFinite(c *wire.Clock, t int64) {
+	if !rule.Adaptive {
+		see(c, t)
+		raise(c, c.High-rule.Lateness.Milliseconds())
+	}
+}
+
+// see moves the latest time that a clock believes.
+func see(c *wire.Clock, t int64) {
 	if !c.Running {
 		if c.Leaps == 0 { // the first record may be the bad one
 			c.Leaps, c.Leap = 1, t
 			return
 		}
-		rule.start(c, min(t, c.Leap))
+		start(c, min(t, c.Leap))
 		t = max(t, c.Leap)
 	}
 	for {
 		ahead := t - c.High
 		if ahead < min(max(minLeap, leapFactor*c.Gap), longLeap) { // one long pause must not excuse the next
 			c.Leaps = 0
-			rule.advance(c, t)
+			advance(c, t)
 			return
 		}
 		if c.Leaps++; c.Leaps == 1 || t < c.Leap {
@@ -89,32 +127,22 @@ func (rule *Rule) see(c *wire.Clock, t int64) {
 			return
 		}
 		c.Leaps = 0
-		rule.advance(c, c.Leap) // and t may be a leap from there
+		advance(c, c.Leap) // and t may be a leap from there
 	}
 }
 
-func (rule *Rule) start(c *wire.Clock, t int64) {
-	c.Running, c.High, c.Watermark, c.Leaps = true, t, t-rule.lateness, 0
+func start(c *wire.Clock, t int64) {
+	c.Running, c.High, c.Watermark, c.Leaps = true, t, -maxTime, 0
 }
 
-func (rule *Rule) advance(c *wire.Clock, t int64) {
+func advance(c *wire.Clock, t int64) {
 	c.Gap = max(t-c.High, c.Gap-(c.Gap+15)/16)
 	c.High = max(c.High, t)
-	c.Watermark = max(c.Watermark, c.High-rule.lateness)
 }
 
-// Drift moves the watermark of a lane that has been silent as if its time had gone
-// on. A leap that no record has followed is believed, unless it is in the future.
-func (rule *Rule) Drift(c *wire.Clock, now time.Time, silence time.Duration) {
-	if c.Leaps > 0 && c.Leap < now.UnixMilli()+minLeap {
-		if !c.Running {
-			rule.start(c, c.Leap)
-		}
-		c.Leaps = 0
-		rule.advance(c, c.Leap)
-	}
+func raise(c *wire.Clock, watermark int64) {
 	if c.Running {
-		c.Watermark = max(c.Watermark, c.High-rule.lateness+silence.Milliseconds())
+		c.Watermark = max(c.Watermark, watermark)
 	}
 }
 

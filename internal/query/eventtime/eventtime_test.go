@@ -20,20 +20,22 @@ const (
 )
 
 func newRule(t *testing.T, lateness time.Duration) *Rule {
-	rule, err := NewRule("at.s", "s", lateness)
+	rule, err := NewRule(Setting{Field: "at.s", Format: "s", Lateness: lateness, Adaptive: lateness == 0})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return rule
 }
 
-// feed stamps records with times in seconds, and returns those that are late.
+// feed gives a finite lane records with times in seconds, and returns those that are late.
 func feed(rule *Rule, c *wire.Clock, times ...int64) (late []int64) {
 	for _, t := range times {
 		r := record.Record{Data: fmt.Appendf(nil, `{"at":{"s":%d}}`, t), Meta: `{"path":"a"}`}
-		if behind, _ := rule.Stamp(c, &r); behind && r.Behind() > r.Time {
+		ms, _ := rule.Read(c, &r, 0)
+		if Stamp(&r, ms, c.Reading().At()) && r.Behind() > r.Time {
 			late = append(late, r.Time/1000)
 		}
+		rule.SeeFinite(c, ms)
 	}
 	return late
 }
@@ -66,11 +68,11 @@ func TestWhatIsLateAndWhereTheWatermarkEnds(t *testing.T) {
 
 func TestASilentLaneFollowsTheWallClock(t *testing.T) {
 	rule, clock, now := newRule(t, 5*time.Second), &wire.Clock{}, time.Unix(year, 0)
-	feed(rule, clock, 100)
+	rule.SeeLive(clock, 100_000, now.UnixMilli(), now)
 	if rule.Drift(clock, now, time.Minute); clock.Watermark != 155_000 {
 		t.Errorf("after one record, the watermark is %d", clock.Watermark)
 	}
-	feed(rule, clock, 70*year)
+	rule.SeeLive(clock, 70_000*year, now.UnixMilli(), now)
 	if rule.Drift(clock, now, 2*time.Minute); clock.Watermark != 215_000 {
 		t.Errorf("after one from the future, the watermark is %d", clock.Watermark)
 	}
@@ -91,7 +93,7 @@ func TestAWatermarkNeverFallsAndPassesNoRecordUnnoted(t *testing.T) {
 
 func TestABadTimeNamesItsField(t *testing.T) {
 	for data, want := range map[string]string{`{"at":1}`: `no field "at.s"`, `{"at":{"s":"soon"}}`: `its time in "at.s"`} {
-		if _, err := newRule(t, 0).Stamp(&wire.Clock{}, &record.Record{Data: []byte(data)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := newRule(t, 0).Read(&wire.Clock{}, &record.Record{Data: []byte(data)}, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v", data, err)
 		}
 	}

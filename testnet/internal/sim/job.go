@@ -24,8 +24,9 @@ type job struct {
 	shapes    []uint64      // few, so that a user whose fix is refused comes upon one that is not
 	lies      bool          // a shuffle says that it is deterministic
 
-	buggy string // an operator that fails on one record, until the user has seen that
-	fixed bool
+	buggy   string // an operator that fails on one record, until the user has seen that
+	fixed   bool
+	failing int // the version that last failed
 
 	// An operator that keeps its errors, and refuses some records until the user has retried them.
 	picky  string

@@ -114,7 +114,7 @@ func (o *operator) run(j work.Job) work.Result {
 		if j.Hook == work.OnRecord {
 			in := decode[item](call.Data)
 			if s.Buggy && in.ID == poison {
-				result.Done, result.Failure = n, theBug
+				result.Done, result.Failure, o.job.failing = n, theBug, s.Version
 				break
 			}
 			if s.Picky && in.dubious() {

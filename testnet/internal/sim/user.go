@@ -109,7 +109,11 @@ func (u *user) update() {
 		return
 	}
 	u.versions++
-	description, err := u.job.describe(u.versions, pick(u.rand, u.job.shapes))
+	scripts := u.versions
+	if u.listing.GetState() == wire.State_STATE_FAILED && u.chance(0.5) { // a fix that changes every script may be refused
+		scripts = u.job.failing
+	}
+	description, err := u.job.describe(scripts, pick(u.rand, u.job.shapes))
 	if err != nil {
 		u.fail("%v", err)
 	}
