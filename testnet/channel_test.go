@@ -186,7 +186,7 @@ func TestReadersShareChannels(t *testing.T) {
 	s.shows("feed", `!"topology":"same"`, `!"built on"`)
 
 	s.run(s.home, "remove", "--now", "--force", "feed")
-	s.shows("first", `"state":"pending"`, "feed is stopped")
+	s.shows("first", `"state":"pending"`, "feed was removed")
 	s.deploy("feed", ticker)
 	s.shows("first", running, "feed.ticks has had a gap")
 	s.shows("other", `"state":"pending"`, `feed has no operator \"numbers\"`)

@@ -43,8 +43,7 @@ func TestTheSensorsExample(t *testing.T) {
 		return nil
 	}))
 
-	// A window that is still to come, so that no reading is late however slow we are.
-	start := time.Now().Add(10 * time.Minute).Truncate(5 * time.Minute).Unix()
+	start := time.Now().Add(-time.Hour).Truncate(5 * time.Minute).Unix()
 	at := func(sensor string, second int64, value float64) string {
 		return fmt.Sprintf(`{"sensor":%q,"time":%d,"value":%v}`, sensor, start+second, value)
 	}

@@ -166,6 +166,12 @@ func TestTheConsole(t *testing.T) {
 		c.enter("#stop")
 		c.confirm()
 		c.says("#state", "stopped")
+		c.enter("#start")
+		c.confirm()
+		c.says("#state", "running")
+		c.enter("#stop")
+		c.confirm()
+		c.says("#state", "stopped")
 		c.enter("#edit") // its text outlasts it
 		c.says("#verdict", "No problems")
 	})

@@ -101,7 +101,7 @@ func (d deployer) publish(ctx context.Context, deploy *p2p.Deploy) error {
 	if err != nil {
 		return err
 	}
-	if old == nil || old.State.Over() {
+	if old == nil || old.State.Over() { // one that is stopped still has its state, and is updated
 		deploy.Incarnation, deploy.Life, deploy.CreatedMs = rand.Text()[:16], old.GetLife()+1, time.Now().UnixMilli()
 		deploy.Founder = daemon
 	} else {

@@ -4,7 +4,6 @@ operators:
   lines:
     source: {type: file, path: access.log, follow: true} # in each server's --files folder
     place: {each: role=web}
-    on_error: skip
   requests:
     from: lines
     script: parse.js
@@ -22,5 +21,5 @@ operators:
     from: failed
     sink: {type: file, path: failures.jsonl}
   unparsed:
-    from: [requests.unparsed, lines.errors]
+    from: requests.unparsed
     sink: {type: file, path: unparsed.jsonl}

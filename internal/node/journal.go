@@ -79,7 +79,7 @@ func (j *journal) notePeers(peers []*wire.Peer) {
 func (n *Node) listed(l ledger.Listed) {
 	n.changed.raise()
 	if l.Old.GetLife() == l.New.Life && l.Old.Incarnation != l.New.Incarnation {
-		text := fmt.Sprintf("%s was deployed on both sides of a partition; the older one goes on, and the one supervised by %s is stopped",
+		text := fmt.Sprintf("%s was deployed on both sides of a partition; the older one goes on, and the one supervised by %s is removed",
 			l.New.Name, n.peers().Name(l.Old.Supervisor))
 		n.journal.add(&wire.Event{TimeMs: time.Now().UnixMilli(), Kind: "conflict", Topology: l.New.Name, Text: text})
 	}
