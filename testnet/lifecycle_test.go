@@ -44,7 +44,7 @@ type plant struct {
 func newPlant(ctx context.Context, t *testing.T) *plant {
 	p := &plant{T: t, ctx: ctx, dir: t.TempDir(), got: map[int]bool{}}
 	var err error
-	p.broker, err = testserver.Mosquitto(ctx, t.TempDir(), "max_queued_messages 100000", "log_type notice", "log_type subscribe")
+	p.broker, err = testserver.Mosquitto(ctx, t.TempDir(), "max_queued_messages 100000", "log_type information", "log_type subscribe")
 	ct.Must(t, err)
 	t.Cleanup(p.broker.Kill)
 	p.publisher, err = mqtt.NewSink(ct.Env(topology.Remote{URL: p.broker.URL(testserver.Password), Topics: []string{"numbers"}, QoS: 1}))
@@ -133,12 +133,12 @@ func TestStopKeepsWhatAWebhookThatIsDownHasNotTaken(t *testing.T) {
 	s.awaitIn("in", 50_000)
 
 	_, err := s.home.Run(s.ctx, "remove", "--now", "plant")
-	s.failsWith(err, "is left as it was", "50000 records", "--force")
+	s.failsWith(err, "is left as it was", "50,000 records", "--force")
 	_, err = s.home.Run(s.ctx, "status", "--check")
 	s.failsWith(err, "plant/out is retrying")
 	s.says(s.run(s.home, "stop", "plant"), "plant is stopped", "It keeps 50,000 records")
 	_, err = s.home.Run(s.ctx, "deploy", "--fresh", file)
-	s.failsWith(err, "is left as it was", "50000 records")
+	s.failsWith(err, "is left as it was", "50,000 records")
 	s.run(s.home, "status", "--check")
 
 	p.publish(100) // which the broker keeps for it
