@@ -98,7 +98,7 @@ func TestCredentialsOpenNoLinkForOthers(t *testing.T) {
 		check(t, h.Connect(t.Context(), a.address()))
 		s, err := h.NewStream(t.Context(), a.net.Host.ID(), "/wlsp2p/link/1.0.0")
 		check(t, err)
-		check(t, frame.Write(s, &wire.LinkHello{Credential: credential(key), StartedMs: b.Self().StartedMs}, known))
+		check(t, frame.Write(s, &wire.LinkHello{Protocol: wire.Protocol, Credential: credential(key), StartedMs: b.Self().StartedMs}, known))
 		if wantSilence(t, s); a.net.Link(h.ID()) != nil {
 			t.Errorf("%s credential opened a link", name)
 		}
@@ -114,7 +114,7 @@ func TestSponsorChecksExpiryItself(t *testing.T) {
 	check(t, err)
 	h, key := stranger(t)
 	issuer := inv.Issuer()
-	_, err = link.Join(t.Context(), h, inv, &wire.JoinRequest{IssuerKey: issuer[:], Admission: inv.Bind(invite.KeyOf(key)), Name: "late"})
+	_, err = link.Join(t.Context(), h, inv, &wire.JoinRequest{Protocol: wire.Protocol, IssuerKey: issuer[:], Admission: inv.Bind(invite.KeyOf(key)), Name: "late"})
 	wantError(t, err, "has expired")
 }
 

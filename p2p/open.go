@@ -138,7 +138,7 @@ func (ms *membership) join(ctx context.Context, host *link.Host, inv *invite.Inv
 	}
 	private, issuer := ed25519.NewKeyFromSeed(ms.saved.Seed), inv.Issuer()
 	reply, err := link.Join(ctx, host, inv, &wire.JoinRequest{
-		IssuerKey: issuer[:], Admission: inv.Bind(invite.KeyOf(private)),
+		Protocol: wire.Protocol, IssuerKey: issuer[:], Admission: inv.Bind(invite.KeyOf(private)),
 		Name: ms.saved.Name, ExactName: exactName,
 	})
 	if err != nil {

@@ -135,7 +135,7 @@ func TestTabCannotPassAsADaemon(t *testing.T) {
 	check(t, h.Connect(t.Context(), a.address()))
 	s, err := h.NewStream(t.Context(), a.net.Host.ID(), "/wlsp2p/link/1.0.0")
 	check(t, err)
-	write(t, s, &wire.LinkHello{Credential: l.first.Credential, StartedMs: 1}, &wire.Roster{}, &wire.Roster{})
+	write(t, s, &wire.LinkHello{Protocol: wire.Protocol, Credential: l.first.Credential, StartedMs: 1}, &wire.Roster{}, &wire.Roster{})
 	wantSilence(t, s)
 
 	other := a.newTab("other", a.invite(guest))

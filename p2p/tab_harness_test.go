@@ -149,7 +149,7 @@ func (l *tabLink) greet() *tabLink {
 	l.t.Helper()
 	s, issuer := l.stream("/wlsp2p/tab/1.0.0"), l.invite.Issuer()
 	check(l.t, frame.Write(s, &wire.TabHello{
-		Card: l.signedCard(), IssuerKey: issuer[:], Admission: l.invite.Bind(l.signer.Key), Metrics: &wire.Metrics{Battery: new(80.0)},
+		Protocol: wire.Protocol, Card: l.signedCard(), IssuerKey: issuer[:], Admission: l.invite.Bind(l.signer.Key), Metrics: &wire.Metrics{Battery: new(80.0)},
 	}))
 	go func() {
 		defer close(l.news)

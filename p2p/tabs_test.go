@@ -200,7 +200,7 @@ func TestSilentTabIsDead(t *testing.T) {
 	a := found(t, "a")
 	l := a.newTab("tab", a.inviteBrowser()).dial(a)
 	issuer := l.invite.Issuer()
-	write(t, l.stream("/wlsp2p/tab/1.0.0"), &wire.TabHello{Card: l.signedCard(), IssuerKey: issuer[:], Admission: l.invite.Bind(l.signer.Key)})
+	write(t, l.stream("/wlsp2p/tab/1.0.0"), &wire.TabHello{Protocol: wire.Protocol, Card: l.signedCard(), IssuerKey: issuer[:], Admission: l.invite.Bind(l.signer.Key)})
 	a.sees("a tab")
 	a.sees("a (tab)")
 }

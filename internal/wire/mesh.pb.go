@@ -982,6 +982,7 @@ type JoinRequest struct {
 	Admission     *Admission             `protobuf:"bytes,2,opt,name=admission,proto3" json:"admission,omitempty"` // without the sponsor's fields
 	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	ExactName     bool                   `protobuf:"varint,4,opt,name=exact_name,json=exactName,proto3" json:"exact_name,omitempty"` // refuse a name that is taken, instead of adding a suffix
+	Protocol      uint32                 `protobuf:"varint,5,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1044,6 +1045,13 @@ func (x *JoinRequest) GetExactName() bool {
 	return false
 }
 
+func (x *JoinRequest) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
+}
+
 // JoinReply answers a JoinRequest.
 type JoinReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1053,6 +1061,7 @@ type JoinReply struct {
 	Name          string                 `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
 	Roster        *Roster                `protobuf:"bytes,5,opt,name=roster,proto3" json:"roster,omitempty"`
 	Alive         []string               `protobuf:"bytes,6,rep,name=alive,proto3" json:"alive,omitempty"` // peer ids
+	Protocol      uint32                 `protobuf:"varint,7,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1129,13 +1138,21 @@ func (x *JoinReply) GetAlive() []string {
 	return nil
 }
 
+func (x *JoinReply) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
+}
+
 // LinkHello opens a link, in each direction. A Roster follows it.
 type LinkHello struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Credential    []byte                 `protobuf:"bytes,1,opt,name=credential,proto3" json:"credential,omitempty"`
-	StartedMs     int64                  `protobuf:"varint,2,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`
 	Metrics       *Metrics               `protobuf:"bytes,3,opt,name=metrics,proto3" json:"metrics,omitempty"`
 	Refusal       string                 `protobuf:"bytes,4,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Protocol      uint32                 `protobuf:"varint,5,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	StartedMs     int64                  `protobuf:"varint,6,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1177,13 +1194,6 @@ func (x *LinkHello) GetCredential() []byte {
 	return nil
 }
 
-func (x *LinkHello) GetStartedMs() int64 {
-	if x != nil {
-		return x.StartedMs
-	}
-	return 0
-}
-
 func (x *LinkHello) GetMetrics() *Metrics {
 	if x != nil {
 		return x.Metrics
@@ -1198,6 +1208,20 @@ func (x *LinkHello) GetRefusal() string {
 	return ""
 }
 
+func (x *LinkHello) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
+}
+
+func (x *LinkHello) GetStartedMs() int64 {
+	if x != nil {
+		return x.StartedMs
+	}
+	return 0
+}
+
 // TabHello opens a tab's link to a daemon, and asks for admission if it needs that.
 type TabHello struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1205,6 +1229,7 @@ type TabHello struct {
 	IssuerKey     []byte                 `protobuf:"bytes,2,opt,name=issuer_key,json=issuerKey,proto3" json:"issuer_key,omitempty"`
 	Admission     *Admission             `protobuf:"bytes,3,opt,name=admission,proto3" json:"admission,omitempty"` // without the sponsor's fields
 	Metrics       *Metrics               `protobuf:"bytes,4,opt,name=metrics,proto3" json:"metrics,omitempty"`
+	Protocol      uint32                 `protobuf:"varint,5,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1267,6 +1292,13 @@ func (x *TabHello) GetMetrics() *Metrics {
 	return nil
 }
 
+func (x *TabHello) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
+}
+
 // TabNews answers a TabHello, and then comes twice a second with whatever has
 // changed. An empty one is a heartbeat.
 type TabNews struct {
@@ -1275,8 +1307,9 @@ type TabNews struct {
 	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`       // as the directory shows it
 	Daemons       []*Daemon              `protobuf:"bytes,3,rep,name=daemons,proto3" json:"daemons,omitempty"` // live ones that take tabs, the sender first
 	IceServers    []string               `protobuf:"bytes,4,rep,name=ice_servers,json=iceServers,proto3" json:"ice_servers,omitempty"`
-	Refusal       string                 `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"` // a sentence for a visitor; the link ends
-	Final         bool                   `protobuf:"varint,6,opt,name=final,proto3" json:"final,omitempty"`    // no other daemon would say otherwise
+	Refusal       string                 `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"`    // a sentence for a visitor; the link ends
+	Final         bool                   `protobuf:"varint,6,opt,name=final,proto3" json:"final,omitempty"`       // no other daemon would say otherwise
+	Protocol      uint32                 `protobuf:"varint,7,opt,name=protocol,proto3" json:"protocol,omitempty"` // in the first
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1351,6 +1384,13 @@ func (x *TabNews) GetFinal() bool {
 		return x.Final
 	}
 	return false
+}
+
+func (x *TabNews) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
 }
 
 // Daemon is what a tab knows of a daemon.
@@ -1860,14 +1900,15 @@ const file_mesh_proto_rawDesc = "" +
 	"started_ms\x18\x02 \x01(\x03R\tstartedMs\x12%\n" +
 	"\x04card\x18\x03 \x01(\v2\x11.wlsp2p.v1.SignedR\x04card\x12\x0e\n" +
 	"\x02ip\x18\x04 \x01(\tR\x02ip\x12,\n" +
-	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\"\x93\x01\n" +
+	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\"\xaf\x01\n" +
 	"\vJoinRequest\x12\x1d\n" +
 	"\n" +
 	"issuer_key\x18\x01 \x01(\fR\tissuerKey\x122\n" +
 	"\tadmission\x18\x02 \x01(\v2\x14.wlsp2p.v1.AdmissionR\tadmission\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
-	"exact_name\x18\x04 \x01(\bR\texactName\"\xbb\x01\n" +
+	"exact_name\x18\x04 \x01(\bR\texactName\x12\x1a\n" +
+	"\bprotocol\x18\x05 \x01(\rR\bprotocol\"\xd7\x01\n" +
 	"\tJoinReply\x12\x18\n" +
 	"\arefusal\x18\x01 \x01(\tR\arefusal\x12\x1f\n" +
 	"\vask_another\x18\x02 \x01(\bR\n" +
@@ -1877,21 +1918,24 @@ const file_mesh_proto_rawDesc = "" +
 	"credential\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12)\n" +
 	"\x06roster\x18\x05 \x01(\v2\x11.wlsp2p.v1.RosterR\x06roster\x12\x14\n" +
-	"\x05alive\x18\x06 \x03(\tR\x05alive\"\x92\x01\n" +
+	"\x05alive\x18\x06 \x03(\tR\x05alive\x12\x1a\n" +
+	"\bprotocol\x18\a \x01(\rR\bprotocol\"\xb4\x01\n" +
 	"\tLinkHello\x12\x1e\n" +
 	"\n" +
 	"credential\x18\x01 \x01(\fR\n" +
-	"credential\x12\x1d\n" +
-	"\n" +
-	"started_ms\x18\x02 \x01(\x03R\tstartedMs\x12,\n" +
+	"credential\x12,\n" +
 	"\ametrics\x18\x03 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x18\n" +
-	"\arefusal\x18\x04 \x01(\tR\arefusal\"\xb2\x01\n" +
+	"\arefusal\x18\x04 \x01(\tR\arefusal\x12\x1a\n" +
+	"\bprotocol\x18\x05 \x01(\rR\bprotocol\x12\x1d\n" +
+	"\n" +
+	"started_ms\x18\x06 \x01(\x03R\tstartedMsJ\x04\b\x02\x10\x03\"\xce\x01\n" +
 	"\bTabHello\x12%\n" +
 	"\x04card\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x04card\x12\x1d\n" +
 	"\n" +
 	"issuer_key\x18\x02 \x01(\fR\tissuerKey\x122\n" +
 	"\tadmission\x18\x03 \x01(\v2\x14.wlsp2p.v1.AdmissionR\tadmission\x12,\n" +
-	"\ametrics\x18\x04 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\"\xbb\x01\n" +
+	"\ametrics\x18\x04 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x1a\n" +
+	"\bprotocol\x18\x05 \x01(\rR\bprotocol\"\xd7\x01\n" +
 	"\aTabNews\x12\x1e\n" +
 	"\n" +
 	"credential\x18\x01 \x01(\fR\n" +
@@ -1901,7 +1945,8 @@ const file_mesh_proto_rawDesc = "" +
 	"\vice_servers\x18\x04 \x03(\tR\n" +
 	"iceServers\x12\x18\n" +
 	"\arefusal\x18\x05 \x01(\tR\arefusal\x12\x14\n" +
-	"\x05final\x18\x06 \x01(\bR\x05final\"B\n" +
+	"\x05final\x18\x06 \x01(\bR\x05final\x12\x1a\n" +
+	"\bprotocol\x18\a \x01(\rR\bprotocol\"B\n" +
 	"\x06Daemon\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +

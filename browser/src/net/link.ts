@@ -9,6 +9,9 @@ import { type Dialled, hangUp } from "./node.ts";
 import { Queue } from "./queue.ts";
 import { Silence, silenceMs } from "./silence.ts";
 
+/** wire.Protocol: the version that a daemon must speak too. */
+const protocol = 2;
+
 const tabProtocol = "/wlsp2p/tab/1.0.0";
 export const mailProtocol = "/wlsp2p/mail/1.0.0";
 
@@ -43,7 +46,7 @@ export class Link {
     this.dialled = dialled;
     this.#events = events;
     dialled.connection.addEventListener("close", () => this.close());
-    this.#beats.push(frame(TabHello.encode(hello).finish()));
+    this.#beats.push(frame(TabHello.encode({ ...hello, protocol }).finish()));
     this.#open(tabProtocol, this.#beats, (stream) => {
       this.#stream = stream;
       this.#read(stream, new Deframer(maxNews, (bytes) => this.#hear(TabNews.decode(bytes))));
@@ -90,6 +93,12 @@ export class Link {
 
   #hear(news: TabNews): void {
     if (this.state === "closed") return;
+    if (this.state === "greeting" && news.refusal === "" && news.protocol !== protocol) {
+      // Only a daemon of version 1 lets in a tab of another.
+      const refusal = "This page is newer than the mesh. Upgrade wlsp2p on its daemons, or reload the page.";
+      this.#hear(TabNews.create({ refusal, final: true }));
+      return;
+    }
     if (news.daemons.length > 0) this.daemons = news.daemons;
     if (news.iceServers.length > 0) this.iceServers = news.iceServers;
     if (news.refusal === "") {

@@ -189,6 +189,7 @@ export interface JoinRequest {
   name: string;
   /** refuse a name that is taken, instead of adding a suffix */
   exactName: boolean;
+  protocol: number;
 }
 
 /** JoinReply answers a JoinRequest. */
@@ -204,15 +205,17 @@ export interface JoinReply {
     | undefined;
   /** peer ids */
   alive: string[];
+  protocol: number;
 }
 
 /** LinkHello opens a link, in each direction. A Roster follows it. */
 export interface LinkHello {
   $type: "wlsp2p.v1.LinkHello";
   credential: Uint8Array;
-  startedMs: number;
   metrics: Metrics | undefined;
   refusal: string;
+  protocol: number;
+  startedMs: number;
 }
 
 /** TabHello opens a tab's link to a daemon, and asks for admission if it needs that. */
@@ -224,6 +227,7 @@ export interface TabHello {
   /** without the sponsor's fields */
   admission: Admission | undefined;
   metrics: Metrics | undefined;
+  protocol: number;
 }
 
 /**
@@ -242,6 +246,8 @@ export interface TabNews {
   refusal: string;
   /** no other daemon would say otherwise */
   final: boolean;
+  /** in the first */
+  protocol: number;
 }
 
 /** Daemon is what a tab knows of a daemon. */
@@ -1725,6 +1731,7 @@ function createBaseJoinRequest(): JoinRequest {
     admission: undefined,
     name: "",
     exactName: false,
+    protocol: 0,
   };
 }
 
@@ -1743,6 +1750,9 @@ export const JoinRequest: MessageFns<JoinRequest, "wlsp2p.v1.JoinRequest"> = {
     }
     if (message.exactName !== false) {
       writer.uint32(32).bool(message.exactName);
+    }
+    if (message.protocol !== 0) {
+      writer.uint32(40).uint32(message.protocol);
     }
     return writer;
   },
@@ -1792,6 +1802,14 @@ export const JoinRequest: MessageFns<JoinRequest, "wlsp2p.v1.JoinRequest"> = {
             message.exactName = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.protocol = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1815,6 +1833,7 @@ export const JoinRequest: MessageFns<JoinRequest, "wlsp2p.v1.JoinRequest"> = {
       : undefined;
     message.name = object.name ?? "";
     message.exactName = object.exactName ?? false;
+    message.protocol = object.protocol ?? 0;
     return message;
   },
 };
@@ -1828,6 +1847,7 @@ function createBaseJoinReply(): JoinReply {
     name: "",
     roster: undefined,
     alive: [],
+    protocol: 0,
   };
 }
 
@@ -1852,6 +1872,9 @@ export const JoinReply: MessageFns<JoinReply, "wlsp2p.v1.JoinReply"> = {
     }
     for (const v of message.alive) {
       writer.uint32(50).string(v!);
+    }
+    if (message.protocol !== 0) {
+      writer.uint32(56).uint32(message.protocol);
     }
     return writer;
   },
@@ -1917,6 +1940,14 @@ export const JoinReply: MessageFns<JoinReply, "wlsp2p.v1.JoinReply"> = {
             message.alive.push(reader.string());
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.protocol = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1942,12 +1973,20 @@ export const JoinReply: MessageFns<JoinReply, "wlsp2p.v1.JoinReply"> = {
       ? Roster.fromPartial(object.roster)
       : undefined;
     message.alive = object.alive?.map((e) => e) || [];
+    message.protocol = object.protocol ?? 0;
     return message;
   },
 };
 
 function createBaseLinkHello(): LinkHello {
-  return { $type: "wlsp2p.v1.LinkHello", credential: new Uint8Array(0), startedMs: 0, metrics: undefined, refusal: "" };
+  return {
+    $type: "wlsp2p.v1.LinkHello",
+    credential: new Uint8Array(0),
+    metrics: undefined,
+    refusal: "",
+    protocol: 0,
+    startedMs: 0,
+  };
 }
 
 export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
@@ -1957,14 +1996,17 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
     if (message.credential.length !== 0) {
       writer.uint32(10).bytes(message.credential);
     }
-    if (message.startedMs !== 0) {
-      writer.uint32(16).int64(message.startedMs);
-    }
     if (message.metrics !== undefined) {
       Metrics.encode(message.metrics, writer.uint32(26).fork()).join();
     }
     if (message.refusal !== "") {
       writer.uint32(34).string(message.refusal);
+    }
+    if (message.protocol !== 0) {
+      writer.uint32(40).uint32(message.protocol);
+    }
+    if (message.startedMs !== 0) {
+      writer.uint32(48).int64(message.startedMs);
     }
     return writer;
   },
@@ -1990,14 +2032,6 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
             message.credential = reader.bytes();
             continue;
           }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.startedMs = longToNumber(reader.int64());
-            continue;
-          }
           case 3: {
             if (tag !== 26) {
               break;
@@ -2012,6 +2046,22 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
             }
 
             message.refusal = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.protocol = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.startedMs = longToNumber(reader.int64());
             continue;
           }
         }
@@ -2032,11 +2082,12 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
   fromPartial(object: DeepPartial<LinkHello>): LinkHello {
     const message = createBaseLinkHello();
     message.credential = object.credential ?? new Uint8Array(0);
-    message.startedMs = object.startedMs ?? 0;
     message.metrics = (object.metrics !== undefined && object.metrics !== null)
       ? Metrics.fromPartial(object.metrics)
       : undefined;
     message.refusal = object.refusal ?? "";
+    message.protocol = object.protocol ?? 0;
+    message.startedMs = object.startedMs ?? 0;
     return message;
   },
 };
@@ -2048,6 +2099,7 @@ function createBaseTabHello(): TabHello {
     issuerKey: new Uint8Array(0),
     admission: undefined,
     metrics: undefined,
+    protocol: 0,
   };
 }
 
@@ -2066,6 +2118,9 @@ export const TabHello: MessageFns<TabHello, "wlsp2p.v1.TabHello"> = {
     }
     if (message.metrics !== undefined) {
       Metrics.encode(message.metrics, writer.uint32(34).fork()).join();
+    }
+    if (message.protocol !== 0) {
+      writer.uint32(40).uint32(message.protocol);
     }
     return writer;
   },
@@ -2115,6 +2170,14 @@ export const TabHello: MessageFns<TabHello, "wlsp2p.v1.TabHello"> = {
             message.metrics = Metrics.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.protocol = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2140,6 +2203,7 @@ export const TabHello: MessageFns<TabHello, "wlsp2p.v1.TabHello"> = {
     message.metrics = (object.metrics !== undefined && object.metrics !== null)
       ? Metrics.fromPartial(object.metrics)
       : undefined;
+    message.protocol = object.protocol ?? 0;
     return message;
   },
 };
@@ -2153,6 +2217,7 @@ function createBaseTabNews(): TabNews {
     iceServers: [],
     refusal: "",
     final: false,
+    protocol: 0,
   };
 }
 
@@ -2177,6 +2242,9 @@ export const TabNews: MessageFns<TabNews, "wlsp2p.v1.TabNews"> = {
     }
     if (message.final !== false) {
       writer.uint32(48).bool(message.final);
+    }
+    if (message.protocol !== 0) {
+      writer.uint32(56).uint32(message.protocol);
     }
     return writer;
   },
@@ -2242,6 +2310,14 @@ export const TabNews: MessageFns<TabNews, "wlsp2p.v1.TabNews"> = {
             message.final = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.protocol = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2265,6 +2341,7 @@ export const TabNews: MessageFns<TabNews, "wlsp2p.v1.TabNews"> = {
     message.iceServers = object.iceServers?.map((e) => e) || [];
     message.refusal = object.refusal ?? "";
     message.final = object.final ?? false;
+    message.protocol = object.protocol ?? 0;
     return message;
   },
 };

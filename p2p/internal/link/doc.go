@@ -15,6 +15,9 @@
 // Two daemons that cannot dial each other have a host carry their connection, and
 // replace it by a direct one when they can.
 //
+// Peers that speak different versions of the protocol refuse each other, at admission
+// and at every link.
+//
 // A link belongs to one run of one peer. It ends when its connection closes,
 // when the peer falls silent, and when either side stops being a member.
 //

@@ -72,9 +72,10 @@ func (n *Net) answer(s network.Stream) {
 	l := newLink(s)
 	err := n.readHello(l)
 	if errors.Is(err, roster.ErrRevoked) || errors.Is(err, roster.ErrLeft) {
-		if frame.Write(s, &wire.LinkHello{Refusal: err.Error()}, n.Roster.Notice()) == nil {
-			_, _ = l.reader.ReadByte() // until it hangs up, having read that
-		}
+		l.refuse(err, n.Roster.Notice())
+	} else if _, other := errors.AsType[mismatch](err); other {
+		all, _ := n.Roster.Since(0) // by which it lists our release, and hears of revocations
+		l.refuse(err, all)
 	}
 	if err == nil {
 		err = n.sendHello(l)
@@ -89,14 +90,21 @@ func (n *Net) answer(s network.Stream) {
 	n.run(l)
 }
 
+// refuse answers a hello with why there will be no link.
+func (l *Link) refuse(why error, news *wire.Roster) {
+	if frame.Write(l.stream, &wire.LinkHello{Protocol: wire.Protocol, Refusal: why.Error()}, news) == nil {
+		_, _ = l.reader.ReadByte() // until it hangs up, having read that
+	}
+}
+
 func (n *Net) sendHello(l *Link) error {
 	var all *wire.Roster
 	all, l.sent = n.Roster.Since(0)
-	hello := &wire.LinkHello{Credential: n.Identity.Bytes(), StartedMs: n.StartedMs, Metrics: n.Metrics()}
+	hello := &wire.LinkHello{Protocol: wire.Protocol, Credential: n.Identity.Bytes(), StartedMs: n.StartedMs, Metrics: n.Metrics()}
 	return frame.Write(l.stream, hello, all)
 }
 
-// readHello learns what the peer knows, and then checks that it is a member.
+// readHello learns what the peer knows, and then checks that it is a member that speaks our protocol.
 func (n *Net) readHello(l *Link) error {
 	var hello wire.LinkHello
 	if err := frame.Read(l.reader, maxHello, &hello); err != nil {
@@ -124,12 +132,15 @@ func (n *Net) readHello(l *Link) error {
 		return err
 	}
 	n.Merge(&theirs)
-	if hello.Refusal != "" {
-		return fmt.Errorf("it says of us: %q", hello.Refusal)
-	}
 	card, err := n.Roster.Member(l.Peer)
 	if err != nil {
 		return err
+	}
+	if err := n.checkMember(l.Peer, hello.Protocol); err != nil {
+		return err
+	}
+	if hello.Refusal != "" {
+		return fmt.Errorf("it says of us: %q", hello.Refusal)
 	}
 	l.Role, l.StartedMs, l.Metrics = card.Role, hello.StartedMs, hello.Metrics
 	return nil

@@ -49,6 +49,8 @@ func Join(ctx context.Context, h *Host, inv *invite.Invite, request *wire.JoinRe
 		switch {
 		case err != nil:
 			log.Infow("a daemon of the invite did not answer", "err", err)
+		case reply.Protocol != wire.Protocol:
+			failure = checkVersion("this machine", "the invite's daemon", reply.Protocol)
 		case reply.Refusal == "":
 			return reply, nil
 		case reply.AskAnother:
@@ -106,11 +108,13 @@ func (n *Net) sponsor(s network.Stream) {
 	reply, err := n.admit(s.Conn().RemotePeer(), &request)
 	if err != nil {
 		log.Infow("refused to admit a peer", "from", s.Conn().RemoteMultiaddr(), "err", err)
+		_, otherVersion := errors.AsType[mismatch](err)
 		reply = &wire.JoinReply{
 			Refusal:    err.Error(),
-			AskAnother: errors.Is(err, roster.ErrUnknownIssuer) || errors.Is(err, errCannotSponsor),
+			AskAnother: otherVersion || errors.Is(err, roster.ErrUnknownIssuer) || errors.Is(err, errCannotSponsor),
 		}
 	}
+	reply.Protocol = wire.Protocol
 	if err := frame.Write(s, reply); err != nil {
 		log.Debugw("a joining peer hung up", "err", err)
 	}
@@ -125,6 +129,9 @@ func (n *Net) maySponsor() bool {
 }
 
 func (n *Net) admit(id peer.ID, request *wire.JoinRequest) (*wire.JoinReply, error) {
+	if err := checkVersion("the invite's daemon", "this machine", request.Protocol); err != nil { // as the joiner reads it
+		return nil, err
+	}
 	if !n.maySponsor() {
 		return nil, errCannotSponsor
 	}

@@ -58,6 +58,7 @@ type Net struct {
 	conns    map[network.Conn]*gate
 	dialers  map[peer.ID]context.CancelFunc
 	promised map[peer.ID]promise
+	versions map[peer.ID]uint32 // of the protocol, as each member last greeted us
 	watch    watch
 	former   bool // we are no longer a member
 }
@@ -70,6 +71,7 @@ func New(cfg Config) *Net {
 		conns:    map[network.Conn]*gate{},
 		dialers:  map[peer.ID]context.CancelFunc{},
 		promised: map[peer.ID]promise{},
+		versions: map[peer.ID]uint32{},
 		watch:    watch{ticked: wallClock()},
 		ticked:   make(chan struct{}, 1),
 	}
@@ -206,6 +208,7 @@ func (n *Net) reconcile() {
 	for id, stop := range n.dialers {
 		if !wanted[id] {
 			delete(n.dialers, id)
+			delete(n.versions, id)
 			stop()
 		}
 	}

@@ -56,6 +56,9 @@ func (n *Net) answerTab(s network.Stream) {
 }
 
 func (n *Net) admitTab(l *Link, hello *wire.TabHello) error {
+	if err := checkVersion("the daemon", "this page", hello.Protocol); err != nil {
+		return err
+	}
 	if !n.maySponsor() {
 		return errCannotSponsor
 	}
@@ -101,6 +104,11 @@ func (l *Link) ip() string {
 func refusal(err error) *wire.TabNews {
 	is := func(targets ...error) bool {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+	}
+	if m, ok := errors.AsType[mismatch](err); ok && m.theirs < wire.Protocol {
+		return &wire.TabNews{Final: true, Refusal: "The mesh has been upgraded since this page was loaded. Reload it."}
+	} else if ok {
+		return &wire.TabNews{Final: true, Refusal: "This page is newer than the mesh. Upgrade wlsp2p on its daemons, or reload the page."}
 	}
 	const askAgain = " Ask whoever shared it for a new one."
 	switch {
@@ -156,7 +164,7 @@ func (n *Net) speakToTab(l *Link) {
 		return
 	}
 	n.listDaemons()
-	news := &wire.TabNews{Credential: card.Bytes(), IceServers: n.ICEServers}
+	news := &wire.TabNews{Protocol: wire.Protocol, Credential: card.Bytes(), IceServers: n.ICEServers}
 	var name string
 	var listed *wire.TabNews
 	for ; l.ctx.Err() == nil; news.Reset() {
