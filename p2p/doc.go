@@ -11,6 +11,8 @@
 //     three seconds. Members that can reach each other, or a common host, find each
 //     other again.
 //   - The sender of every message from another peer is authenticated.
+//   - A secret is in no gossip. It reaches only admins and the daemons that may use
+//     it, sealed to each.
 //   - Nobody is contacted but members and the daemons that an invite lists.
 //
 // Delivery is best effort. Everything is logged through ipfs/go-log, libp2p's own

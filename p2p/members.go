@@ -135,5 +135,5 @@ func (m *Mesh) Leave(ctx context.Context) error {
 			return fmt.Errorf("leaving the mesh: %w", err)
 		}
 	}
-	return m.saver.Forget()
+	return errors.Join(m.vault.Forget(), m.saver.Forget())
 }

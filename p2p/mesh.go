@@ -2,6 +2,7 @@ package p2p
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p/internal/post"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/vault"
 )
 
 // A Mesh is one daemon's part in a mesh. It is safe for concurrent use.
@@ -30,6 +32,7 @@ type Mesh struct {
 	post      *post.Office
 	directory *directory.Directory
 	saver     *store.Saver
+	vault     *vault.Service
 	metrics   atomic.Pointer[wire.Metrics] // the latest reading
 	near      atomic.Pointer[map[string]bool]
 	reserved  atomic.Pointer[[]*wire.Reservation]
@@ -37,6 +40,9 @@ type Mesh struct {
 
 	cardMu sync.Mutex
 	card   *wire.MemberCard
+
+	missedMu sync.Mutex
+	missedAt *uint64 // the vault's revision when a secret was missed; nil if none was
 
 	left    atomic.Bool
 	evicted chan struct{}
@@ -82,6 +88,9 @@ func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *
 	})
 	m.directory = directory.New(host.ID(), ms.roster.Members, m.net.Living)
 	m.post = post.New(m.net)
+	if err := m.openVault(ed25519.NewKeyFromSeed(ms.saved.Seed)); err != nil {
+		return nil, err
+	}
 	if m.gossip, err = gossip.New(m.net, m.heard); err != nil {
 		return nil, err
 	}
@@ -99,6 +108,8 @@ func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *
 	m.metrics.Store(g.Read())
 	m.directory.Own(m.metrics.Load())
 	m.net.Start()
+	m.Subscribe(func([]*wire.Peer) { m.vault.ReadPeers() }) // until the directory closes
+	m.tasks.Go(func() { m.vault.Run(m.ctx) })
 	m.tasks.Go(func() { m.report(g) })
 	return m, nil
 }
@@ -124,7 +135,7 @@ func (m *Mesh) rosterChanged() {
 	m.saver.SaveSoon()
 	if _, err := m.net.Roster.Member(m.net.Host.ID()); err != nil && !m.left.Load() {
 		m.evict.Do(func() {
-			if err := m.saver.Save(); err != nil {
+			if err := errors.Join(m.saver.Save(), m.vault.Forget()); err != nil {
 				log.Error(err)
 			}
 			close(m.evicted)
@@ -198,12 +209,17 @@ func (m *Mesh) Attach(inbox string) *actor.ActorSystem {
 
 // Publish sends a message of up to 1 MB to the inbox of every host and admin, this
 // daemon included, with best effort. A *wire.Signed is a deploy: only an admin can
-// publish one, and only its own.
+// publish one, and only its own. Its secrets are taken out first, as by Seal.
 func (m *Mesh) Publish(ctx context.Context, message proto.Message) error {
-	if _, ok := message.(*wire.Signed); ok {
-		return m.gossip.Publish(ctx, gossip.Deploy, message)
+	signed, ok := message.(*wire.Signed)
+	if !ok {
+		return m.gossip.Publish(ctx, gossip.Hosts, message)
 	}
-	return m.gossip.Publish(ctx, gossip.Hosts, message)
+	signed, err := m.sealSigned(ctx, signed)
+	if err != nil {
+		return err
+	}
+	return m.gossip.Publish(ctx, gossip.Deploy, signed)
 }
 
 // Sign returns payload with proof that this daemon wrote it.

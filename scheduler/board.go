@@ -76,7 +76,7 @@ func relays(g *plan.Graph, p *wire.Peer) bool {
 		return false
 	}
 	charge, mobile := onBattery(p)
-	return (!mobile || charge >= lowBattery) && !slices.ContainsFunc(g.Stages, func(stage *plan.Stage) bool { return listed(stage.Op.Place.Deny, p) })
+	return (!mobile || charge >= lowBattery) && !slices.ContainsFunc(g.Stages, func(stage *plan.Stage) bool { return p.Among(stage.Op.Place.Deny) })
 }
 
 // surveyable reports whether p is known to have a coordinator actor.

@@ -50,7 +50,7 @@ func (c *Controller) judge(s Situation, stage *plan.Stage) []*candidate {
 	all, m := make([]*candidate, len(s.Peers)), c.memory(s, stage)
 	priority, _ := c.priority(s)
 	noTabs, bounds := barsTabs(s), stage.Op.Place.Allow
-	if !stage.Helper() || stage.Buffer != nil || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && listed(bounds, p) }) {
+	if !stage.Helper() || stage.Buffer != nil || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && p.Among(bounds) }) {
 		bounds = nil // Unfit lets a helper go beyond the list, which may name only tabs
 	}
 	for i, p := range s.Peers {
@@ -64,7 +64,7 @@ func (c *Controller) judge(s Situation, stage *plan.Stage) []*candidate {
 			k.standing, k.why = unfit, why
 		case p.Browser && noTabs != "":
 			k.standing, k.why = unfit, noTabs
-		case bounds != nil && !listed(bounds, p):
+		case bounds != nil && !p.Among(bounds):
 			k.standing, k.why = unfit, "is not in place.allow"
 		case s.Now.Before(grudge.until):
 			k.standing, k.why = shunned, grudge.why

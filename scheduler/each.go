@@ -51,7 +51,7 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 // caretaker returns a daemon to hold an owner's partition: the one that does, if it can.
 func caretaker(stage *plan.Stage, all []*candidate, owner, holder string) (chosen *candidate) {
 	for _, k := range all {
-		if k.Id != owner && k.Daemon() && !k.Leaving && !listed(stage.Op.Place.Deny, k.Peer) && (chosen == nil || k.Id == holder) {
+		if k.Id != owner && k.Daemon() && !k.Leaving && !k.Among(stage.Op.Place.Deny) && (chosen == nil || k.Id == holder) {
 			chosen = k
 		}
 	}
@@ -61,7 +61,7 @@ func caretaker(stage *plan.Stage, all []*candidate, owner, holder string) (chose
 // Absent says, for each peer that a source's `place.each` names and that cannot run it, why not.
 func Absent(g *plan.Graph, stage *plan.Stage, peers wire.Peers) (reasons []string) {
 	for _, p := range peers {
-		if why := Unfit(g, stage, "", p); why != "" && !p.Browser && listed(stage.Op.Place.Each, p) {
+		if why := Unfit(g, stage, "", p); why != "" && !p.Browser && p.Among(stage.Op.Place.Each) {
 			reasons = append(reasons, p.Name+" "+why)
 		}
 	}

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"fmt"
-	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,10 +23,7 @@ func pinned(g *plan.Graph, s *plan.Stage, pin string) string {
 }
 
 // tied reports whether it matters to users where s runs: it has a file, or an address.
-func tied(s *plan.Stage) bool {
-	c := s.Connector()
-	return c.Local() || c != nil && c.Listen != ""
-}
+func tied(s *plan.Stage) bool { return s.Connector().Tied() }
 
 // possession names what ties a connector to its peer.
 func possession(c *topology.Connector) string {
@@ -72,16 +68,16 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		return "is paused"
 	case p.Browser && p.Cores == 0 && s.Script() != nil:
 		return "lends no cores"
-	case pin != "" && len(place.Allow) > 0 && !listed(place.Allow, p):
+	case pin != "" && len(place.Allow) > 0 && !p.Among(place.Allow):
 		return "has its file, and is no longer in place.allow; allow it again, or use another file"
-	case len(place.Allow) > 0 && !listed(place.Allow, p):
+	case len(place.Allow) > 0 && !p.Among(place.Allow):
 		return "is not in place.allow"
-	case listed(place.Deny, p):
+	case p.Among(place.Deny):
 		return "is in place.deny"
-	case s.Each() && !listed(place.Each, p):
+	case s.Each() && !p.Among(place.Each):
 		return "is not in place.each"
-	case len(lacks(s, p)) > 0:
-		return fmt.Sprintf("lacks %s in its environment", strings.Join(lacks(s, p), " and "))
+	case lacks(s, p) != "":
+		return lacks(s, p)
 	case c.Local() && p.Id != g.Deploy.GetDeployer() && !shares(p, c):
 		return fmt.Sprintf("does not share %s: start it with --files and a folder that holds the file", c.Written)
 	case !p.Alive && tied(s):
@@ -92,36 +88,30 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 	return ""
 }
 
-// lacks lists the variables that s needs and p is known not to have.
-func lacks(s *plan.Stage, p *wire.Peer) []string {
+// lacks says what s needs and p is known not to have, or nothing. A daemon reports
+// a secret of the mesh that it knows of, but does not hold, with the prefix of a placeholder.
+func lacks(s *plan.Stage, p *wire.Peer) string {
 	if len(p.Lacks) == 0 {
-		return nil
+		return ""
 	}
-	return slices.DeleteFunc(s.Remote().Variables(), func(name string) bool { return !slices.Contains(p.Lacks, name) })
-}
-
-func listed(entries []string, p *wire.Peer) bool {
-	return slices.ContainsFunc(entries, func(entry string) bool { return matches(entry, p) })
+	var unset []string
+	for _, name := range s.Remote().Variables() {
+		switch lacked := slices.Contains(p.Lacks, name); {
+		case lacked && !topology.IsVariable(name):
+			return "has not been given its secrets, since no daemon that holds them is alive (start one, or deploy the file again)"
+		case lacked:
+			unset = append(unset, name)
+		case slices.Contains(p.Lacks, topology.SealedPrefix+name):
+			return fmt.Sprintf("has not been given the secret %s, since its --allow leaves it out, or no daemon that holds it is alive", name)
+		}
+	}
+	if unset == nil {
+		return ""
+	}
+	return fmt.Sprintf("lacks %s in its environment", strings.Join(unset, " and "))
 }
 
 func isLabel(entry string) bool { return strings.Contains(entry, "=") }
-
-// matches reports whether an entry of an allow or deny list names p.
-func matches(entry string, p *wire.Peer) bool {
-	if key, value, labelled := strings.Cut(entry, "="); labelled {
-		have, ok := p.Labels[key]
-		return ok && have == value
-	}
-	if strings.Contains(entry, "/") { // since a parse that fails is dear, and this is asked of every peer
-		if prefix, err := netip.ParsePrefix(entry); err == nil {
-			return slices.ContainsFunc(p.Ips, func(ip string) bool {
-				addr, err := netip.ParseAddr(ip)
-				return err == nil && prefix.Contains(addr)
-			})
-		}
-	}
-	return entry == p.Name || entry == p.Id || slices.Contains(p.Ips, entry)
-}
 
 // shares reports whether a connector's path is in a folder that p has opened to
 // all topologies. The peer itself has the last word, since it can see links.

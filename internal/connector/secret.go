@@ -13,38 +13,36 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-// Secrets takes a connector's secrets out of texts. The zero one has none.
-type Secrets struct{ replacer *strings.Replacer }
-
-// Redact returns text with ${NAME} for each variable's value, and *** for any other secret.
-func (s Secrets) Redact(text string) string {
-	if s.replacer == nil {
-		return text
-	}
-	return s.replacer.Replace(text)
-}
-
 var hasUser = regexp.MustCompile(`^[a-z]+://[^/?#]*@`)
 
-// Resolve returns a copy of spec with its references filled in, and the secrets in
-// that. It also lists the variables that getenv has no value for.
+// Resolve returns a copy of spec with its placeholders and references filled in, and the
+// secrets in that. It also lists the names that getenv has no value for.
 //
-// A value that stands in a URL's user, password or query is escaped. Anywhere else
+// A variable that stands in a URL's user, password or query is escaped. Anywhere else
 // in a URL it may be a part with a structure of its own, or the whole.
 func Resolve(spec topology.Remote, getenv func(string) string) (_ topology.Remote, _ Secrets, lacks []string) {
 	hidden := hiding{}
 	for _, name := range spec.Variables() {
-		if getenv(name) == "" {
+		value := getenv(name)
+		switch u, err := url.Parse(value); {
+		case value == "":
 			lacks = append(lacks, name)
-		}
-		hidden.add(getenv(name), "${"+name+"}")
-		if u, err := url.Parse(getenv(name)); err == nil && u.Host != "" { // which a library may print in pieces
-			hidden.add(strings.Trim(u.Path, "/"), "***")
-			hidden.add(strings.Trim(u.EscapedPath(), "/"), "***")
-			hidden.add(u.RawQuery, "***")
+		case !topology.IsVariable(name):
+		case err == nil && u.Host != "": // which a library may print in pieces
+			hidden.addTail(u.Path)
+			hidden.addTail(u.EscapedPath())
+			fallthrough
+		default:
+			hidden.add(value, "${"+name+"}")
 		}
 	}
-	spec = spec.Edit(func(key, text string) string {
+	_, afterHost, _ := strings.Cut(strings.Replace(spec.URL, "://", "", 1), "/")
+	for _, name := range spec.Placeholders() {
+		if path, _, _ := strings.Cut(afterHost, "?"); strings.Contains(path, "${"+name+"}") { // of a webhook
+			hidden.addTail("/" + getenv(name))
+		}
+	}
+	spec = spec.Reveal(getenv).Edit(func(key, text string) string {
 		return topology.Substitute(text, func(name, before string) string {
 			if key == "url" && (hasUser.MatchString(text) && !strings.Contains(before, "@") || strings.Contains(before, "?")) {
 				return Escape(getenv(name))
@@ -54,11 +52,10 @@ func Resolve(spec topology.Remote, getenv func(string) string) (_ topology.Remot
 	})
 	hidden.addLogin(spec.Username, spec.Password)
 	hidden.add(spec.Token, "***")
+	hidden.add(spec.TLS.Key, "***")
 	hidden.addURL(spec.URL)
 	for name, value := range spec.Headers {
-		if strings.EqualFold(name, "Authorization") {
-			hidden.add(value, "***")
-		}
+		hidden.addHeader(name, value)
 	}
 	return spec, hidden.secrets(), lacks
 }
@@ -81,6 +78,23 @@ func (h hiding) add(secret, shown string) {
 	}
 }
 
+// addLikely adds a value that is as often a plain setting as a secret, if it could not be a mere word or number.
+func (h hiding) addLikely(value string) {
+	if !wordlike(value) {
+		h.add(value, "***")
+	}
+}
+
+// addTail adds a URL's path or query, with the character that starts it. That tells a short one from a word.
+func (h hiding) addTail(tail string) {
+	if len(tail) > 1 {
+		h[tail] = tail[:1] + "***"
+		for part := range strings.FieldsFuncSeq(tail, func(r rune) bool { return strings.ContainsRune("/?&", r) }) {
+			h.addLikely(part[strings.Index(part, "=")+1:])
+		}
+	}
+}
+
 func (h hiding) addLogin(user, password string) {
 	if password != "" {
 		h.add(password, "***")
@@ -88,9 +102,23 @@ func (h hiding) addLogin(user, password string) {
 	}
 }
 
+func (h hiding) addHeader(name, value string) {
+	switch name = strings.ToLower(name); {
+	case name == "content-type", name == "accept":
+	case name == "authorization", credential.MatchString(name):
+		h.add(value, "***")
+		h.add(value[strings.LastIndex(value, " ")+1:], "***") // without its scheme
+	default:
+		h.addLikely(value)
+	}
+}
+
+const credentialName = `(?:password|token|key|secret)`
+
 var (
+	credential  = regexp.MustCompile(credentialName + `$`)
 	urlLogin    = regexp.MustCompile(`^[a-z]+://(?:([^:/?#@]*):)?([^/?#]*)@`)
-	urlPassword = regexp.MustCompile(`(?i)[?&][a-z_-]*(?:password|token|key|secret)=([^&#]+)`)
+	urlPassword = regexp.MustCompile(`(?i)[?&][a-z_-]*` + credentialName + `=([^&#]+)`)
 )
 
 // addURL does not parse the URL, since one that is malformed is the likeliest to be
@@ -102,13 +130,16 @@ func (h hiding) addURL(text string) {
 		h.add(written, "***")
 		h.addLogin(match[1], meant)
 	}
+	if login := urlLogin.FindStringSubmatch(text); login != nil {
+		h[strings.TrimPrefix(login[0], text[:strings.Index(text, "://")])] = "://***@"
+		h.addLikely(login[1])
+	}
+	if _, query, ok := strings.Cut(text, "?"); ok {
+		h.addTail("?" + query)
+	}
 }
 
 // secrets puts the longest first, since one may be the start of another.
 func (h hiding) secrets() Secrets {
-	var pairs []string
-	for _, secret := range slices.SortedFunc(maps.Keys(h), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		pairs = append(pairs, secret, h[secret])
-	}
-	return Secrets{strings.NewReplacer(pairs...)}
+	return Secrets{h, slices.SortedFunc(maps.Keys(h), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })}
 }

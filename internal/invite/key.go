@@ -41,6 +41,9 @@ const (
 	ForCard    Purpose = "card"
 	ForRemoval Purpose = "removal"
 	ForPayload Purpose = "payload" // whatever the layers above the mesh sign
+
+	ForSecretTerms Purpose = "secret terms"
+	ForSecretValue Purpose = "secret value"
 )
 
 // The purposes of the signatures in an admission.

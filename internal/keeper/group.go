@@ -29,6 +29,9 @@ type group struct {
 
 	fetch    *fetch // a copy on its way in
 	adopting bool   // the spare slot holds a whole copy, until the next Flush
+
+	inspected   *wire.Head // the last that was searched for secrets
+	headExposed bool       // it has some written out
 }
 
 // startGroup stores a new replica, and opens it.
@@ -90,6 +93,9 @@ func (g *group) drop() {
 	g.close()
 	g.slot(0).clear()
 	g.slot(1).clear()
+	if g.Exposed {
+		g.k.purgeSoon()
+	}
 	tombstone := &wire.Replica{Incarnation: g.Incarnation, Era: g.Era, Id: g.Id, Dropped: true}
 	g.k.dropped[g.Incarnation] = tombstone
 	g.k.disk.Set([]byte(replicaPrefix+g.Incarnation), wire.Encode(tombstone))
@@ -132,6 +138,8 @@ func (g *group) step(from wire.Address, msg any) {
 		g.takePage(from.Peer, m)
 	case *wire.SnapshotPull: // even before serving, which may take this follower's vote
 		g.sendPage(from.Peer, m)
+	case *wire.Scrub:
+		g.proposeScrub(from.Peer, m)
 	default:
 		if g.serving {
 			g.serve(from, msg)
@@ -196,6 +204,7 @@ func (g *group) prepare(send func(wire.Mail)) {
 		g.apply(e, entries[n], send)
 	}
 	g.log.compact()
+	g.cleanLog()
 	g.k.disk.Set([]byte(replicaPrefix+g.Incarnation), wire.Encode(g.Replica))
 }
 

@@ -52,10 +52,11 @@ type Keeper struct {
 	catalog catalog
 	offers  map[string]*offer // by name: deploys whose code is being fetched
 
-	stirred  []*group // those that may have something for Flush
-	mail     []wire.Mail
-	mustSync bool
-	err      error
+	stirred   []*group // those that may have something for Flush
+	mail      []wire.Mail
+	mustSync  bool
+	mustPurge bool
+	err       error
 }
 
 // Open resumes the groups on disk.
@@ -158,7 +159,7 @@ func (k *Keeper) Flush(send func(wire.Mail)) error {
 			g.advance()
 		}
 	}
-	return nil
+	return k.purge()
 }
 
 // Wake returns how soon a wire.Tick is wanted, or false if not at all.

@@ -154,7 +154,7 @@ func TestARecoveredCopyOutranksItsPredecessor(t *testing.T) {
 
 func TestAStoreThatCannotBeReadIsRefusedAndLeftAlone(t *testing.T) {
 	for want, harm := range map[string]func(*Store){
-		"run a newer wlsp2p": func(s *Store) { s.Set([]byte(formatKey), []byte("2")) },
+		"run a newer wlsp2p": func(s *Store) { s.Set([]byte(formatKey), []byte("3")) },
 		"no readable head":   func(s *Store) { s.Set(append(slotPrefix("x", 0), 'h'), []byte("\xff")) },
 		"lacks entry":        func(s *Store) { s.Delete(logKey("x", 2)) },
 	} {

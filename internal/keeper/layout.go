@@ -21,23 +21,29 @@ type Disk interface {
 	Commit(sync bool) error
 	// Freeze returns the store as of the last Commit, until release is called.
 	Freeze() (view ledger.Reader, release func())
+	// Purge follows a Commit, and leaves nothing in the store's files that has been deleted or
+	// overwritten. It cannot be done while a view is frozen.
+	Purge() (done bool, err error)
 }
 
 // ErrDamaged marks a store whose contents make no sense.
 var ErrDamaged = errors.New("the store is damaged")
 
 // format is the version of the layout below, and of the messages stored in it.
-const format = 1
+// In format 2 no deploy is stored with secrets written out, and ledgers have rejects and may be stopped.
+const format = 2
 
 // The keys of a store.
 //
 //	format                    the format, in decimal
+//	purge                     present until the store has been purged
 //	c/ NAME                   Listing
 //	g/ INCARNATION            Replica
 //	l/ INCARNATION / INDEX    an entry of the Raft log
 //	s/ INCARNATION / SLOT ... the keys of a ledger
 const (
 	formatKey     = "format"
+	purgeKey      = "purge"
 	listingPrefix = "c/"
 	replicaPrefix = "g/"
 )
@@ -54,12 +60,18 @@ func slotPrefix(incarnation string, slot uint32) []byte {
 
 // load checks the format, and reads the catalog and the groups.
 func (k *Keeper) load() error {
-	if stored := k.disk.Get([]byte(formatKey)); stored == nil {
-		k.disk.Set([]byte(formatKey), []byte(strconv.Itoa(format)))
-	} else if n, err := strconv.Atoi(string(stored)); err != nil {
+	stored := k.disk.Get([]byte(formatKey))
+	found, err := strconv.Atoi(string(stored))
+	switch {
+	case stored != nil && err != nil:
 		return fmt.Errorf("%w: its format reads %q", ErrDamaged, stored)
-	} else if n > format {
-		return fmt.Errorf("the store has format %d, and this wlsp2p reads up to %d; run a newer wlsp2p", n, format)
+	case found > format:
+		return fmt.Errorf("the store has format %d, and this wlsp2p reads up to %d; run a newer wlsp2p", found, format)
+	case found < format:
+		k.disk.Set([]byte(formatKey), []byte(strconv.Itoa(format)))
+	}
+	if found == 1 || k.disk.Get([]byte(purgeKey)) != nil { // of the ledgers that it has dropped
+		k.purgeSoon()
 	}
 
 	k.catalog = catalog{listings: map[string]*wire.Listing{}, unsynced: map[string]bool{}}
@@ -68,9 +80,13 @@ func (k *Keeper) load() error {
 		k.tell(ledger.Listed{New: l})
 	}
 	for _, r := range readAll[wire.Replica](k, []byte(replicaPrefix)) {
-		if r.Dropped {
+		switch {
+		case r.Dropped:
 			k.dropped[r.Incarnation] = r
-		} else {
+		case found == 1: // its log may have any deploy since its first
+			r.Exposed = true
+			k.startGroup(r)
+		default:
 			k.openGroup(r)
 		}
 	}

@@ -129,12 +129,21 @@ func (l *raftLog) compact() {
 	if count <= overtime*limits.LogEntries && l.bytes <= overtime*limits.LogBytes {
 		upTo = min(upTo, l.needed())
 	}
-	index := g.Compacted
+	index, bytes := g.Compacted, l.bytes
 	for _, e := range l.between(g.Compacted, upTo) {
-		if count <= limits.LogEntries/2 && l.bytes <= limits.LogBytes/2 {
+		if count <= limits.LogEntries/2 && bytes <= limits.LogBytes/2 {
 			break
 		}
-		index, count, l.bytes = e.GetIndex(), count-1, l.bytes-len(e.Data)
+		index, count, bytes = e.GetIndex(), count-1, bytes-len(e.Data)
+	}
+	l.dropUpTo(index)
+}
+
+// dropUpTo drops the entries up to one that has been applied.
+func (l *raftLog) dropUpTo(index uint64) {
+	g := l.g
+	for _, e := range l.between(g.Compacted, index) {
+		l.bytes -= len(e.Data)
 	}
 	if index > g.Compacted {
 		g.k.disk.DeleteRange(logKey(g.Incarnation, g.Compacted), logKey(g.Incarnation, index+1))

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,8 @@ type Store struct {
 	db      *pebble.DB
 	batch   *pebble.Batch
 	scratch bool
+	fatal   func(error)
+	frozen  int // views that are not yet released
 	err     error
 }
 
@@ -26,8 +29,15 @@ type Store struct {
 // opened again, so it skips its syncs. Pebble cannot return from a failure to
 // write: it calls fatal, which must end the process.
 func OpenStore(dir string, scratch bool, fatal func(error)) (*Store, error) {
-	s := &Store{dir: dir, scratch: scratch}
-	db, err := pebble.Open(dir, &pebble.Options{
+	s := &Store{dir: dir, scratch: scratch, fatal: fatal}
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) open() error {
+	db, err := pebble.Open(s.dir, &pebble.Options{
 		// Pinned, so that a newer Pebble never upgrades a store behind our back.
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
 		// A ledger is written all the time and read hardly ever, so compactions
@@ -40,19 +50,19 @@ func OpenStore(dir string, scratch bool, fatal func(error)) (*Store, error) {
 		CacheSize:    2 << 20,
 		// A commit of one large record must not have to wait for the last to be flushed.
 		MemTableStopWritesThreshold: 64,
-		DisableWAL:                  scratch,
-		Logger:                      pebbleLogger{func(err error) { fatal(s.explain(err)) }},
+		DisableWAL:                  s.scratch,
+		Logger:                      pebbleLogger{func(err error) { s.fatal(s.explain(err)) }},
 		EventListener: &pebble.EventListener{
 			// Pebble would retry for ever, with every write waiting.
-			BackgroundError: func(err error) { fatal(s.explain(err)) },
-			DataCorruption:  func(info pebble.DataCorruptionInfo) { fatal(s.explain(info.Details)) },
+			BackgroundError: func(err error) { s.fatal(s.explain(err)) },
+			DataCorruption:  func(info pebble.DataCorruptionInfo) { s.fatal(s.explain(info.Details)) },
 		},
 	})
 	if err != nil {
-		return nil, s.explain(err)
+		return s.explain(err)
 	}
 	s.db, s.batch = db, db.NewIndexedBatch()
-	return s, nil
+	return nil
 }
 
 func (s *Store) explain(err error) error {
@@ -66,7 +76,14 @@ func (s *Store) explain(err error) error {
 }
 
 // Close closes the store. Writes since the last Commit are lost.
-func (s *Store) Close() error { return errors.Join(s.batch.Close(), s.db.Close()) }
+func (s *Store) Close() error {
+	if s.db == nil { // a Purge could not open it again
+		return nil
+	}
+	db := s.db
+	s.db = nil
+	return errors.Join(s.batch.Close(), db.Close())
+}
 
 func (s *Store) note(err error) {
 	if s.err == nil && err != nil {
@@ -104,7 +121,25 @@ func (s *Store) Commit(sync bool) error {
 // Freeze implements Disk.
 func (s *Store) Freeze() (ledger.Reader, func()) {
 	snapshot := s.db.NewSnapshot()
-	return reader{s, snapshot}, func() { s.note(snapshot.Close()) }
+	s.frozen++
+	return reader{s, snapshot}, func() {
+		s.frozen--
+		s.note(snapshot.Close())
+	}
+}
+
+// Purge implements Disk. A compaction rewrites the tables. Pebble keeps its old
+// logs to write over, and deletes them only when it is opened again.
+func (s *Store) Purge() (done bool, err error) {
+	if s.frozen > 0 {
+		return false, nil
+	}
+	s.note(s.db.Flush())
+	s.note(s.db.Compact(context.Background(), nil, []byte{0xff}, false))
+	if s.note(s.Close()); s.err == nil {
+		s.err = s.open()
+	}
+	return true, s.err
 }
 
 type reader struct {

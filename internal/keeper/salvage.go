@@ -40,7 +40,7 @@ func (g *group) secede() {
 	term := g.Term + 1
 	g.k.startGroup(&wire.Replica{
 		Incarnation: g.Incarnation, Era: g.ledger.Head().Era, Id: g.Id, Slot: g.Slot,
-		Term: term, Commit: last, Applied: last, Compacted: last, CompactedTerm: term,
+		Term: term, Commit: last, Applied: last, Compacted: last, CompactedTerm: term, Exposed: g.Exposed,
 	})
 }
 

@@ -99,7 +99,7 @@ func (n *Node) prepare(ctx context.Context, text api.Draft, foreign bool) (d dra
 
 	t, err := topology.Load(files.Path(files.Main))
 	if err == nil {
-		err = cmp.Or(t.Rebase(files.Folder, old), RefuseStreams(t), n.checkName(ctx, t, old))
+		err = cmp.Or(t.Rebase(files.Folder, old), RefuseStreams(t), n.checkName(ctx, t, old), n.mesh.CheckPlaceholders(t))
 	}
 	if err == nil && (foreign || d.home != self) { // the asker says early what home would refuse
 		err = overreach(t, old, n.peers().Name(d.home))

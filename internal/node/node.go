@@ -19,6 +19,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/actors"
 	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/p2p"
@@ -107,7 +108,8 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	n.actors, err = actors.Start(actors.Config{
 		Mesh: n.mesh, Disk: store, Scratch: c.Scratch, Consume: c.Consume, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
 		ClusterSize: c.ClusterSize, Node: c.Node,
-		OnEvent: n.journal.add, OnListed: n.listed, OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
+		OnEvent: n.journal.add, OnListed: func(l ledger.Listed) { n.mesh.SetListing(l.New); n.listed(l) },
+		OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
 	})
 	if err != nil {
 		return nil, explainDamage(dir, err)
@@ -117,6 +119,7 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 	n.serveRedeploys()
 	n.serveSessions()
 	n.sweepQueries()
+	n.scrubExposed()
 
 	if c.HTTP != "" {
 		return n, n.serve()

@@ -48,8 +48,12 @@ func (b *bundler) build(source jsruntime.Source) (jsruntime.Bundle, error) {
 	return bundle, err
 }
 
-// attach adds an archive to t's deployment, as one more bundle.
+// attach adds an archive to t's deployment, as one more bundle. The daemon that
+// publishes the deploy gives its description the same placeholders.
 func attach(d *api.Deployment, t *topology.Topology, archive *sources.Archive) error {
+	if err := archive.Hide(t); err != nil {
+		return err
+	}
 	data, err := archive.Encode()
 	if err != nil {
 		return err
@@ -102,13 +106,13 @@ func (n *Node) original(ctx context.Context, name string) (*original, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	author, role, err := n.mesh.Verify(held.Deploy)
-	g, unread := plan.Read(held.Deploy)
+	g, err := n.readSigned(held.Deploy, name, status.Incarnation)
 	switch {
-	case unread != nil:
-		return refuse("%v", unread)
-	case err != nil || role != wire.Role_ROLE_ADMIN || author != g.Deploy.Deployer || g.Deploy.Incarnation != status.Incarnation || g.Topology.Name != name:
-		return refuse("what %s holds of it is not signed by an admin", n.peers().Name(status.Supervisor))
+	case err != nil:
+		return refuse("%v", err)
+	case g.Topology.Exposed():
+		return refuse("it was stored with secrets written out, which %s has yet to take out; try again once that daemon is up, or deploy its file",
+			n.peers().Name(g.Deploy.Deployer))
 	case g.Topology.Sources != keeper.Hash(held.Archive):
 		return refuse("its text was not stored, as happens when an older wlsp2p deploys or keeps a topology, when `wlsp2p run` or another " +
 			"program starts it, or when its sources are over 32 MB. Deploy its file again with this release's `wlsp2p deploy`")
@@ -118,4 +122,17 @@ func (n *Node) original(ctx context.Context, name string) (*original, error) {
 		return refuse("its sources cannot be read: %v", err)
 	}
 	return &original{g, archive, status}, nil
+}
+
+// readSigned compiles what a keeper, which may be a mere host, says is a topology's deploy.
+func (n *Node) readSigned(signed *wire.Signed, name, incarnation string) (*plan.Graph, error) {
+	g, err := plan.Read(signed)
+	if err != nil {
+		return nil, err
+	}
+	author, role, err := n.mesh.Verify(signed)
+	if err != nil || !g.SignedFor(n.mesh.Self().Id, author, role) || g.Deploy.Incarnation != incarnation || g.Topology.Name != name {
+		return nil, errors.New("what its keepers hold of it is not signed by an admin")
+	}
+	return g, nil
 }

@@ -8,10 +8,20 @@ import (
 )
 
 // A setting of a network connector may refer to a variable of the daemon that
-// runs it, as ${NAME}. A topology holds only the reference.
+// runs it, or to a secret of the mesh, as ${NAME}. A topology holds only the reference.
+
+const (
+	variableName = `[A-Za-z_]\w*`
+	sealedName   = SealedPrefix + `[\w.-]+`
+)
 
 // reference also matches $${, which stands for ${, and a ${ that is malformed.
-var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)\})?`)
+var reference = regexp.MustCompile(`\$\$\{|\$\{(?:(` + variableName + `|` + sealedName + `)\})?`)
+
+// IsVariable reports whether ${name} refers to a variable.
+func IsVariable(name string) bool {
+	return isReference("${"+name+"}") && !strings.HasPrefix(name, SealedPrefix)
+}
 
 func isReference(text string) bool {
 	match := reference.FindStringSubmatch(text)
@@ -51,7 +61,7 @@ func (c Remote) Edit(edit func(key, text string) string) Remote {
 	return c
 }
 
-// Variables lists the names that c refers to. It may be nil.
+// Variables lists the names that c refers to, those in placeholders included. It may be nil.
 func (c *Remote) Variables() (names []string) {
 	if c == nil {
 		return nil
@@ -86,3 +96,7 @@ func (c *Remote) checkReferences(r *report, op *Operator, path string) {
 		return text
 	})
 }
+
+// Tied reports whether c, which may be nil, has a file or an address on its daemon. Unless its
+// operator says where to run, it runs on its deployer, and no host needs its secrets.
+func (c *Connector) Tied() bool { return c.Local() || c != nil && c.Listen != "" }

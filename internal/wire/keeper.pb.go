@@ -266,6 +266,7 @@ type Replica struct {
 	Applied       uint64                 `protobuf:"varint,9,opt,name=applied,proto3" json:"applied,omitempty"`
 	Compacted     uint64                 `protobuf:"varint,10,opt,name=compacted,proto3" json:"compacted,omitempty"` // index of the last entry dropped from the log
 	CompactedTerm uint64                 `protobuf:"varint,11,opt,name=compacted_term,json=compactedTerm,proto3" json:"compacted_term,omitempty"`
+	Exposed       bool                   `protobuf:"varint,12,opt,name=exposed,proto3" json:"exposed,omitempty"` // its log, or what the store has yet to overwrite, may hold secrets
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -377,6 +378,13 @@ func (x *Replica) GetCompactedTerm() uint64 {
 	return 0
 }
 
+func (x *Replica) GetExposed() bool {
+	if x != nil {
+		return x.Exposed
+	}
+	return false
+}
+
 // Listing is what every daemon knows of a topology.
 type Listing struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -393,7 +401,9 @@ type Listing struct {
 	Supervisor    string                 `protobuf:"bytes,11,opt,name=supervisor,proto3" json:"supervisor,omitempty"`
 	Keepers       []*Keeper              `protobuf:"bytes,12,rep,name=keepers,proto3" json:"keepers,omitempty"`
 	Hosts         []string               `protobuf:"bytes,13,rep,name=hosts,proto3" json:"hosts,omitempty"`
-	Reads         []string               `protobuf:"bytes,14,rep,name=reads,proto3" json:"reads,omitempty"` // streams of other topologies, as topology.operator or topology.operator.port
+	Reads         []string               `protobuf:"bytes,14,rep,name=reads,proto3" json:"reads,omitempty"`      // streams of other topologies, as topology.operator or topology.operator.port
+	Deploys       []string               `protobuf:"bytes,15,rep,name=deploys,proto3" json:"deploys,omitempty"`  // ids: the one in force, and then any that waits
+	Exposed       bool                   `protobuf:"varint,16,opt,name=exposed,proto3" json:"exposed,omitempty"` // one of those has secrets written out
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -524,6 +534,20 @@ func (x *Listing) GetReads() []string {
 		return x.Reads
 	}
 	return nil
+}
+
+func (x *Listing) GetDeploys() []string {
+	if x != nil {
+		return x.Deploys
+	}
+	return nil
+}
+
+func (x *Listing) GetExposed() bool {
+	if x != nil {
+		return x.Exposed
+	}
+	return false
 }
 
 // Catalog is all of a daemon's listings.
@@ -821,7 +845,7 @@ const file_keeper_proto_rawDesc = "" +
 	"\x04next\x18\x04 \x01(\fR\x04next\x12\x12\n" +
 	"\x04keys\x18\x05 \x03(\fR\x04keys\x12\x16\n" +
 	"\x06values\x18\x06 \x03(\fR\x06values\x12\x1a\n" +
-	"\bmetadata\x18\a \x01(\fR\bmetadata\"\x9a\x02\n" +
+	"\bmetadata\x18\a \x01(\fR\bmetadata\"\xb4\x02\n" +
 	"\aReplica\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x10\n" +
 	"\x03era\x18\x02 \x01(\x04R\x03era\x12\x0e\n" +
@@ -834,7 +858,8 @@ const file_keeper_proto_rawDesc = "" +
 	"\aapplied\x18\t \x01(\x04R\aapplied\x12\x1c\n" +
 	"\tcompacted\x18\n" +
 	" \x01(\x04R\tcompacted\x12%\n" +
-	"\x0ecompacted_term\x18\v \x01(\x04R\rcompactedTerm\"\x8e\x03\n" +
+	"\x0ecompacted_term\x18\v \x01(\x04R\rcompactedTerm\x12\x18\n" +
+	"\aexposed\x18\f \x01(\bR\aexposed\"\xc2\x03\n" +
 	"\aListing\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -854,7 +879,9 @@ const file_keeper_proto_rawDesc = "" +
 	"supervisor\x12+\n" +
 	"\akeepers\x18\f \x03(\v2\x11.wlsp2p.v1.KeeperR\akeepers\x12\x14\n" +
 	"\x05hosts\x18\r \x03(\tR\x05hosts\x12\x14\n" +
-	"\x05reads\x18\x0e \x03(\tR\x05reads\"K\n" +
+	"\x05reads\x18\x0e \x03(\tR\x05reads\x12\x18\n" +
+	"\adeploys\x18\x0f \x03(\tR\adeploys\x12\x18\n" +
+	"\aexposed\x18\x10 \x01(\bR\aexposed\"K\n" +
 	"\aCatalog\x12.\n" +
 	"\blistings\x18\x01 \x03(\v2\x12.wlsp2p.v1.ListingR\blistings\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\bR\x03ask\"%\n" +

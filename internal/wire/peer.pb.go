@@ -76,26 +76,27 @@ func (Role) EnumDescriptor() ([]byte, []int) {
 
 // Peer is one member of the mesh as a daemon's directory sees it.
 type Peer struct {
-	state        protoimpl.MessageState `protogen:"open.v1"`
-	Id           string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // libp2p peer id
-	Name         string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Role         Role                   `protobuf:"varint,3,opt,name=role,proto3,enum=wlsp2p.v1.Role" json:"role,omitempty"`
-	Browser      bool                   `protobuf:"varint,4,opt,name=browser,proto3" json:"browser,omitempty"`
-	Version      string                 `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
-	Cores        uint32                 `protobuf:"varint,6,opt,name=cores,proto3" json:"cores,omitempty"`
-	Speed        float64                `protobuf:"fixed64,7,opt,name=speed,proto3" json:"speed,omitempty"` // of one core; about 1 on a current server
-	Labels       map[string]string      `protobuf:"bytes,8,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Capabilities []string               `protobuf:"bytes,9,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
-	Files        []string               `protobuf:"bytes,10,rep,name=files,proto3" json:"files,omitempty"` // absolute folders that any topology may use
-	Ips          []string               `protobuf:"bytes,11,rep,name=ips,proto3" json:"ips,omitempty"`
-	StartedMs    int64                  `protobuf:"varint,12,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"` // Unix time of this run of the daemon; differs after a restart
-	Alive        bool                   `protobuf:"varint,13,opt,name=alive,proto3" json:"alive,omitempty"`                          // connected, and answering heartbeats
-	Leaving      bool                   `protobuf:"varint,14,opt,name=leaving,proto3" json:"leaving,omitempty"`                      // handing its work over; takes no more
-	Metrics      *Metrics               `protobuf:"bytes,15,opt,name=metrics,proto3" json:"metrics,omitempty"`                       // absent until first heard
-	Paused       bool                   `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`                        // a tab whose owner lends nothing for now
-	View         string                 `protobuf:"bytes,17,opt,name=view,proto3" json:"view,omitempty"`                             // NAME/OP, from its invite: it watches that view, and runs nothing
-	Format       uint32                 `protobuf:"varint,18,opt,name=format,proto3" json:"format,omitempty"`                        // of a daemon: the newest format of topologies that it reads
-	Priority     float64                `protobuf:"fixed64,19,opt,name=priority,proto3" json:"priority,omitempty"`                   // from its invite: the least that a topology has while this peer watches it
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	Id              string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // libp2p peer id
+	Name            string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Role            Role                   `protobuf:"varint,3,opt,name=role,proto3,enum=wlsp2p.v1.Role" json:"role,omitempty"`
+	Browser         bool                   `protobuf:"varint,4,opt,name=browser,proto3" json:"browser,omitempty"`
+	Version         string                 `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
+	Cores           uint32                 `protobuf:"varint,6,opt,name=cores,proto3" json:"cores,omitempty"`
+	Speed           float64                `protobuf:"fixed64,7,opt,name=speed,proto3" json:"speed,omitempty"` // of one core; about 1 on a current server
+	Labels          map[string]string      `protobuf:"bytes,8,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Capabilities    []string               `protobuf:"bytes,9,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
+	Files           []string               `protobuf:"bytes,10,rep,name=files,proto3" json:"files,omitempty"` // absolute folders that any topology may use
+	Ips             []string               `protobuf:"bytes,11,rep,name=ips,proto3" json:"ips,omitempty"`
+	StartedMs       int64                  `protobuf:"varint,12,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`                   // Unix time of this run of the daemon; differs after a restart
+	Alive           bool                   `protobuf:"varint,13,opt,name=alive,proto3" json:"alive,omitempty"`                                            // connected, and answering heartbeats
+	Leaving         bool                   `protobuf:"varint,14,opt,name=leaving,proto3" json:"leaving,omitempty"`                                        // handing its work over; takes no more
+	Metrics         *Metrics               `protobuf:"bytes,15,opt,name=metrics,proto3" json:"metrics,omitempty"`                                         // absent until first heard
+	Paused          bool                   `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`                                          // a tab whose owner lends nothing for now
+	View            string                 `protobuf:"bytes,17,opt,name=view,proto3" json:"view,omitempty"`                                               // NAME/OP, from its invite: it watches that view, and runs nothing
+	Format          uint32                 `protobuf:"varint,18,opt,name=format,proto3" json:"format,omitempty"`                                          // of a daemon: the newest format of topologies that it reads
+	Priority        float64                `protobuf:"fixed64,19,opt,name=priority,proto3" json:"priority,omitempty"`                                     // from its invite: the least that a topology has while this peer watches it
+	SecretsRevision uint64                 `protobuf:"varint,20,opt,name=secrets_revision,json=secretsRevision,proto3" json:"secrets_revision,omitempty"` // rises when it may have been given a secret that it said it lacked
 	// Never gossiped: the variables that a supervisor has found its daemon not to have.
 	Lacks         []string `protobuf:"bytes,30,rep,name=lacks,proto3" json:"lacks,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -261,6 +262,13 @@ func (x *Peer) GetFormat() uint32 {
 func (x *Peer) GetPriority() float64 {
 	if x != nil {
 		return x.Priority
+	}
+	return 0
+}
+
+func (x *Peer) GetSecretsRevision() uint64 {
+	if x != nil {
+		return x.SecretsRevision
 	}
 	return 0
 }
@@ -680,7 +688,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\xde\x04\n" +
+	"peer.proto\x12\twlsp2p.v1\"\x89\x05\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -702,7 +710,8 @@ const file_peer_proto_rawDesc = "" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x12\n" +
 	"\x04view\x18\x11 \x01(\tR\x04view\x12\x16\n" +
 	"\x06format\x18\x12 \x01(\rR\x06format\x12\x1a\n" +
-	"\bpriority\x18\x13 \x01(\x01R\bpriority\x12\x14\n" +
+	"\bpriority\x18\x13 \x01(\x01R\bpriority\x12)\n" +
+	"\x10secrets_revision\x18\x14 \x01(\x04R\x0fsecretsRevision\x12\x14\n" +
 	"\x05lacks\x18\x1e \x03(\tR\x05lacks\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -58,6 +58,8 @@ export interface Replica {
   /** index of the last entry dropped from the log */
   compacted: number;
   compactedTerm: number;
+  /** its log, or what the store has yet to overwrite, may hold secrets */
+  exposed: boolean;
 }
 
 /** Listing is what every daemon knows of a topology. */
@@ -78,6 +80,10 @@ export interface Listing {
   hosts: string[];
   /** streams of other topologies, as topology.operator or topology.operator.port */
   reads: string[];
+  /** ids: the one in force, and then any that waits */
+  deploys: string[];
+  /** one of those has secrets written out */
+  exposed: boolean;
 }
 
 /** Catalog is all of a daemon's listings. */
@@ -464,6 +470,7 @@ function createBaseReplica(): Replica {
     applied: 0,
     compacted: 0,
     compactedTerm: 0,
+    exposed: false,
   };
 }
 
@@ -503,6 +510,9 @@ export const Replica: MessageFns<Replica, "wlsp2p.v1.Replica"> = {
     }
     if (message.compactedTerm !== 0) {
       writer.uint32(88).uint64(message.compactedTerm);
+    }
+    if (message.exposed !== false) {
+      writer.uint32(96).bool(message.exposed);
     }
     return writer;
   },
@@ -608,6 +618,14 @@ export const Replica: MessageFns<Replica, "wlsp2p.v1.Replica"> = {
             message.compactedTerm = longToNumber(reader.uint64());
             continue;
           }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.exposed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -636,6 +654,7 @@ export const Replica: MessageFns<Replica, "wlsp2p.v1.Replica"> = {
     message.applied = object.applied ?? 0;
     message.compacted = object.compacted ?? 0;
     message.compactedTerm = object.compactedTerm ?? 0;
+    message.exposed = object.exposed ?? false;
     return message;
   },
 };
@@ -657,6 +676,8 @@ function createBaseListing(): Listing {
     keepers: [],
     hosts: [],
     reads: [],
+    deploys: [],
+    exposed: false,
   };
 }
 
@@ -705,6 +726,12 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
     }
     for (const v of message.reads) {
       writer.uint32(114).string(v!);
+    }
+    for (const v of message.deploys) {
+      writer.uint32(122).string(v!);
+    }
+    if (message.exposed !== false) {
+      writer.uint32(128).bool(message.exposed);
     }
     return writer;
   },
@@ -834,6 +861,22 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
             message.reads.push(reader.string());
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.deploys.push(reader.string());
+            continue;
+          }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.exposed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -865,6 +908,8 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
     message.keepers = object.keepers?.map((e) => Keeper.fromPartial(e)) || [];
     message.hosts = object.hosts?.map((e) => e) || [];
     message.reads = object.reads?.map((e) => e) || [];
+    message.deploys = object.deploys?.map((e) => e) || [];
+    message.exposed = object.exposed ?? false;
     return message;
   },
 };

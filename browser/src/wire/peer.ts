@@ -51,6 +51,8 @@ export interface Peer {
   format: number;
   /** from its invite: the least that a topology has while this peer watches it */
   priority: number;
+  /** rises when it may have been given a secret that it said it lacked */
+  secretsRevision: number;
   /** Never gossiped: the variables that a supervisor has found its daemon not to have. */
   lacks: string[];
 }
@@ -163,6 +165,7 @@ function createBasePeer(): Peer {
     view: "",
     format: 0,
     priority: 0,
+    secretsRevision: 0,
     lacks: [],
   };
 }
@@ -228,6 +231,9 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.priority !== 0) {
       writer.uint32(153).double(message.priority);
+    }
+    if (message.secretsRevision !== 0) {
+      writer.uint32(160).uint64(message.secretsRevision);
     }
     for (const v of message.lacks) {
       writer.uint32(242).string(v!);
@@ -403,6 +409,14 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.priority = reader.double();
             continue;
           }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.secretsRevision = longToNumber(reader.uint64());
+            continue;
+          }
           case 30: {
             if (tag !== 242) {
               break;
@@ -457,6 +471,7 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     message.view = object.view ?? "";
     message.format = object.format ?? 0;
     message.priority = object.priority ?? 0;
+    message.secretsRevision = object.secretsRevision ?? 0;
     message.lacks = object.lacks?.map((e) => e) || [];
     return message;
   },

@@ -75,6 +75,15 @@ func Collect(t *topology.Topology, inputs []string) (*Archive, error) {
 	return a, nil
 }
 
+// Hide replaces the secrets in the topology file, from which t was loaded, by their placeholders.
+func (a *Archive) Hide(t *topology.Topology) error {
+	text, err := t.HideInFile(a.Main, a.files[a.Main])
+	if err == nil {
+		a.files[a.Main] = text
+	}
+	return err
+}
+
 func nameOf(path string) string {
 	return strings.TrimPrefix(filepath.ToSlash(path[len(filepath.VolumeName(path)):]), "/")
 }

@@ -1,0 +1,127 @@
+package vault
+
+// What a vault owes the other daemons.
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+const (
+	parcelBytes = 256 << 10 // and one more secret
+
+	// A parcel that is not confirmed is sent again, after pauses that double.
+	minPause = 500 * time.Millisecond
+	maxPause = time.Minute
+)
+
+// A recipient is one run of a live daemon. It gets the entries in the order of their
+// revisions, one parcel at a time.
+type recipient struct {
+	*wire.Peer
+	has uint64 // its share of all up to this revision
+
+	// Of the parcel under way.
+	ticket, upTo uint64
+	due          time.Time
+	pause        time.Duration
+}
+
+// A parcel is yet to be sealed.
+type parcel struct {
+	to      string
+	ticket  uint64
+	secrets []*wire.Secret
+}
+
+// setPeers takes the directory. A daemon that has restarted, or whose share may have changed, gets all again.
+func (v *vault) setPeers(peers wire.Peers) {
+	old := v.recipients
+	v.peers, v.recipients = peers, map[string]*recipient{}
+	for _, p := range peers {
+		switch r := old[p.Id]; {
+		case p.Id == v.self || !p.Daemon() || p.Leaving:
+		case r != nil && r.StartedMs == p.StartedMs && r.Name == p.Name && slices.Equal(r.Ips, p.Ips): // the rest lasts for a run
+			v.recipients[p.Id] = r
+		default:
+			v.recipients[p.Id] = &recipient{Peer: p}
+		}
+	}
+}
+
+// parcels returns those to send now, and when to ask again, or zero.
+func (v *vault) parcels(now time.Time) (parcels []parcel, next time.Time) {
+	var entries []*entry
+	for id, r := range v.recipients {
+		if r.has < v.revision && !now.Before(r.due) {
+			if entries == nil {
+				entries = slices.SortedFunc(maps.Values(v.entries), func(a, b *entry) int { return cmp.Compare(a.revision, b.revision) })
+			}
+			if secrets := v.pack(now, r, entries); secrets != nil {
+				parcels = append(parcels, parcel{id, r.ticket, secrets})
+			}
+		}
+		next = wire.Earliest(next, r.due)
+	}
+	return parcels, next
+}
+
+// pack returns the next secrets for r, and notes them as under way. A repeat has the same
+// ticket and covers the same revisions, so that a late confirmation counts.
+func (v *vault) pack(now time.Time, r *recipient, entries []*entry) (secrets []*wire.Secret) {
+	if r.due.IsZero() {
+		v.tickets++
+		r.ticket, r.upTo = v.tickets, v.revision
+	}
+	room := parcelBytes
+	for _, e := range entries {
+		share, ok := e.shareOf(r.Peer)
+		switch {
+		case !ok || e.revision <= r.has || e.revision > r.upTo:
+		case !v.used(e.Terms) && now.Sub(time.UnixMilli(e.Terms.SetMs)) > grace: // or daemons would give each other what they have dropped
+			e.withheld = true
+		case room <= 0:
+			r.upTo = e.revision - 1
+		default:
+			secrets, room = append(secrets, share.signed), room-proto.Size(share.signed)
+		}
+	}
+	r.pause = min(max(2*r.pause, minPause), maxPause)
+	if r.due = now.Add(r.pause); secrets == nil {
+		v.confirm(r.Id, r.ticket)
+		if r.has < v.revision {
+			return v.pack(now, r, entries)
+		}
+	}
+	return secrets
+}
+
+// confirm notes that a daemon has stored a parcel.
+func (v *vault) confirm(peer string, ticket uint64) {
+	if r := v.recipients[peer]; r != nil && r.ticket == ticket {
+		r.has, r.due, r.pause = r.upTo, time.Time{}, 0
+	}
+}
+
+// holders counts the other live daemons that have stored a secret's value, and all that are yet to store their share.
+func (v *vault) holders(key Key) (have, owed int) {
+	e := v.entries[key]
+	if e == nil {
+		return 0, 0
+	}
+	for _, r := range v.recipients {
+		switch share, ok := e.shareOf(r.Peer); {
+		case ok && r.has < e.revision:
+			owed++
+		case share.Texts != nil:
+			have++
+		}
+	}
+	return have, owed
+}
