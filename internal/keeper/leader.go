@@ -71,6 +71,7 @@ func (g *group) announce() {
 func (g *group) publish() {
 	listing := g.ledger.Head().Listing(g.k.self, g.term)
 	listing.Reads = g.ledger.Placement().Reads()
+	listing.Deploys, listing.Exposed = g.ledger.Deploys()
 	g.k.send(wire.Everyone, listing)
 	if deployer := g.ledger.Placement().Deploy.Deployer; deployer != g.k.self { // which acts on it, so gossip alone will not do
 		g.k.send(keeperOn(deployer), listing)

@@ -128,6 +128,8 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 	head := l.Head()
 	decides := e.Base == head.Revision && head.State == wire.State_STATE_RUNNING
 	switch change := e.Change.(type) {
+	case *wire.Entry_Scrub:
+		l.scrub(change.Scrub)
 	case *wire.Entry_Claim:
 		return l.claim(e.Peer, change.Claim)
 	case *wire.Entry_Commit:

@@ -148,7 +148,7 @@ func (h *Host) read(signed *wire.Signed, published ...string) (*plan.Graph, erro
 	if err != nil {
 		return nil, err
 	}
-	if role != wire.Role_ROLE_ADMIN || author != g.Deploy.Deployer {
+	if !g.SignedFor(h.self, author, role) {
 		return nil, errors.New("it is not signed by the admin that it names")
 	}
 	return g, nil

@@ -145,7 +145,9 @@ type Deploy struct {
 	// To found it: the one peer that may.
 	Founder string `protobuf:"bytes,6,opt,name=founder,proto3" json:"founder,omitempty"`
 	// To update it. It applies only right after this deploy, so never twice.
-	Base          string `protobuf:"bytes,9,opt,name=base,proto3" json:"base,omitempty"`
+	Base string `protobuf:"bytes,9,opt,name=base,proto3" json:"base,omitempty"`
+	// The admin that took its secrets out after it was stored, and signed it in place of the deployer.
+	ScrubbedBy    string `protobuf:"bytes,30,opt,name=scrubbed_by,json=scrubbedBy,proto3" json:"scrubbed_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -239,6 +241,13 @@ func (x *Deploy) GetFounder() string {
 func (x *Deploy) GetBase() string {
 	if x != nil {
 		return x.Base
+	}
+	return ""
+}
+
+func (x *Deploy) GetScrubbedBy() string {
+	if x != nil {
+		return x.ScrubbedBy
 	}
 	return ""
 }
@@ -2076,6 +2085,7 @@ type Entry struct {
 	Base  uint64                 `protobuf:"varint,2,opt,name=base,proto3" json:"base,omitempty"` // a supervisor's decision holds only at this revision
 	// Types that are valid to be assigned to Change:
 	//
+	//	*Entry_Scrub
 	//	*Entry_Claim
 	//	*Entry_Commit
 	//	*Entry_Install
@@ -2138,6 +2148,15 @@ func (x *Entry) GetBase() uint64 {
 func (x *Entry) GetChange() isEntry_Change {
 	if x != nil {
 		return x.Change
+	}
+	return nil
+}
+
+func (x *Entry) GetScrub() *Scrub {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_Scrub); ok {
+			return x.Scrub
+		}
 	}
 	return nil
 }
@@ -2236,6 +2255,10 @@ type isEntry_Change interface {
 	isEntry_Change()
 }
 
+type Entry_Scrub struct {
+	Scrub *Scrub `protobuf:"bytes,30,opt,name=scrub,proto3,oneof"`
+}
+
 type Entry_Claim struct {
 	Claim *Claim `protobuf:"bytes,3,opt,name=claim,proto3,oneof"`
 }
@@ -2275,6 +2298,8 @@ type Entry_Resume struct {
 type Entry_TakeRejects struct {
 	TakeRejects *TakeRejects `protobuf:"bytes,12,opt,name=take_rejects,json=takeRejects,proto3,oneof"`
 }
+
+func (*Entry_Scrub) isEntry_Change() {}
 
 func (*Entry_Claim) isEntry_Change() {}
 
@@ -2514,7 +2539,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"\fledger.proto\x12\twlsp2p.v1\x1a\n" +
 	"lane.proto\x1a\n" +
-	"peer.proto\x1a\rrejects.proto\"\xed\x01\n" +
+	"peer.proto\x1a\rrejects.proto\x1a\fsecret.proto\"\x8e\x02\n" +
 	"\x06Deploy\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -2525,7 +2550,9 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"created_ms\x18\b \x01(\x03R\tcreatedMs\x12\x18\n" +
 	"\afounder\x18\x06 \x01(\tR\afounder\x12\x12\n" +
-	"\x04base\x18\t \x01(\tR\x04base\"\xd3\x05\n" +
+	"\x04base\x18\t \x01(\tR\x04base\x12\x1f\n" +
+	"\vscrubbed_by\x18\x1e \x01(\tR\n" +
+	"scrubbedBy\"\xd3\x05\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -2710,10 +2737,11 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\fR\x06cursor\x12\x12\n" +
 	"\x04code\x18\x04 \x01(\fR\x04code\x12'\n" +
 	"\x04keys\x18\x05 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12+\n" +
-	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\x80\x04\n" +
+	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xaa\x04\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\x04R\x04base\x12(\n" +
+	"\x05scrub\x18\x1e \x01(\v2\x10.wlsp2p.v1.ScrubH\x00R\x05scrub\x12(\n" +
 	"\x05claim\x18\x03 \x01(\v2\x10.wlsp2p.v1.ClaimH\x00R\x05claim\x12+\n" +
 	"\x06commit\x18\x04 \x01(\v2\x11.wlsp2p.v1.CommitH\x00R\x06commit\x12.\n" +
 	"\ainstall\x18\x05 \x01(\v2\x12.wlsp2p.v1.InstallH\x00R\ainstall\x12)\n" +
@@ -2812,7 +2840,8 @@ var file_ledger_proto_goTypes = []any{
 	(*Watermark)(nil),   // 41: wlsp2p.v1.Watermark
 	(*Reject)(nil),      // 42: wlsp2p.v1.Reject
 	(*Records)(nil),     // 43: wlsp2p.v1.Records
-	(*TakeRejects)(nil), // 44: wlsp2p.v1.TakeRejects
+	(*Scrub)(nil),       // 44: wlsp2p.v1.Scrub
+	(*TakeRejects)(nil), // 45: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
 	40, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
@@ -2845,30 +2874,31 @@ var file_ledger_proto_depIdxs = []int32{
 	1,  // 27: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
 	17, // 28: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
 	21, // 29: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	18, // 30: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	20, // 31: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	27, // 32: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	9,  // 33: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	28, // 34: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	29, // 35: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	30, // 36: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	4,  // 37: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
-	6,  // 38: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
-	44, // 39: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
-	40, // 40: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	38, // 41: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 42: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	39, // 43: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	12, // 44: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	13, // 45: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	14, // 46: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	15, // 47: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	13, // 48: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	49, // [49:49] is the sub-list for method output_type
-	49, // [49:49] is the sub-list for method input_type
-	49, // [49:49] is the sub-list for extension type_name
-	49, // [49:49] is the sub-list for extension extendee
-	0,  // [0:49] is the sub-list for field type_name
+	44, // 30: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
+	18, // 31: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	20, // 32: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	27, // 33: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	9,  // 34: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	28, // 35: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	29, // 36: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	30, // 37: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	4,  // 38: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
+	6,  // 39: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
+	45, // 40: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	40, // 41: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	38, // 42: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 43: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	39, // 44: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	12, // 45: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	13, // 46: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	14, // 47: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	15, // 48: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	13, // 49: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	50, // [50:50] is the sub-list for method output_type
+	50, // [50:50] is the sub-list for method input_type
+	50, // [50:50] is the sub-list for extension type_name
+	50, // [50:50] is the sub-list for extension extendee
+	0,  // [0:50] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -2879,8 +2909,10 @@ func file_ledger_proto_init() {
 	file_lane_proto_init()
 	file_peer_proto_init()
 	file_rejects_proto_init()
+	file_secret_proto_init()
 	file_ledger_proto_msgTypes[7].OneofWrappers = []any{}
 	file_ledger_proto_msgTypes[24].OneofWrappers = []any{
+		(*Entry_Scrub)(nil),
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
 		(*Entry_Install)(nil),

@@ -6,6 +6,7 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Records, Reject, Watermark } from "./lane.ts";
 import { Signed } from "./peer.ts";
 import { TakeRejects } from "./rejects.ts";
+import { Scrub } from "./secret.ts";
 
 /** State is where a topology stands. */
 export const State = {
@@ -51,6 +52,8 @@ export interface Deploy {
   founder: string;
   /** To update it. It applies only right after this deploy, so never twice. */
   base: string;
+  /** The admin that took its secrets out after it was stored, and signed it in place of the deployer. */
+  scrubbedBy: string;
 }
 
 /** Head is the part of a ledger that changes rarely, and that hosts are told. */
@@ -427,6 +430,7 @@ export interface Entry {
   peer: string;
   /** a supervisor's decision holds only at this revision */
   base: number;
+  scrub?: Scrub | undefined;
   claim?: Claim | undefined;
   commit?: Commit | undefined;
   install?: Install | undefined;
@@ -496,6 +500,7 @@ function createBaseDeploy(): Deploy {
     createdMs: 0,
     founder: "",
     base: "",
+    scrubbedBy: "",
   };
 }
 
@@ -529,6 +534,9 @@ export const Deploy: MessageFns<Deploy, "wlsp2p.v1.Deploy"> = {
     }
     if (message.base !== "") {
       writer.uint32(74).string(message.base);
+    }
+    if (message.scrubbedBy !== "") {
+      writer.uint32(242).string(message.scrubbedBy);
     }
     return writer;
   },
@@ -618,6 +626,14 @@ export const Deploy: MessageFns<Deploy, "wlsp2p.v1.Deploy"> = {
             message.base = reader.string();
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.scrubbedBy = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -644,6 +660,7 @@ export const Deploy: MessageFns<Deploy, "wlsp2p.v1.Deploy"> = {
     message.createdMs = object.createdMs ?? 0;
     message.founder = object.founder ?? "";
     message.base = object.base ?? "";
+    message.scrubbedBy = object.scrubbedBy ?? "";
     return message;
   },
 };
@@ -3834,6 +3851,7 @@ function createBaseEntry(): Entry {
     $type: "wlsp2p.v1.Entry",
     peer: "",
     base: 0,
+    scrub: undefined,
     claim: undefined,
     commit: undefined,
     install: undefined,
@@ -3856,6 +3874,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.base !== 0) {
       writer.uint32(16).uint64(message.base);
+    }
+    if (message.scrub !== undefined) {
+      Scrub.encode(message.scrub, writer.uint32(242).fork()).join();
     }
     if (message.claim !== undefined) {
       Claim.encode(message.claim, writer.uint32(26).fork()).join();
@@ -3917,6 +3938,14 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             }
 
             message.base = longToNumber(reader.uint64());
+            continue;
+          }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.scrub = Scrub.decode(reader, reader.uint32());
             continue;
           }
           case 3: {
@@ -4018,6 +4047,7 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     const message = createBaseEntry();
     message.peer = object.peer ?? "";
     message.base = object.base ?? 0;
+    message.scrub = (object.scrub !== undefined && object.scrub !== null) ? Scrub.fromPartial(object.scrub) : undefined;
     message.claim = (object.claim !== undefined && object.claim !== null) ? Claim.fromPartial(object.claim) : undefined;
     message.commit = (object.commit !== undefined && object.commit !== null)
       ? Commit.fromPartial(object.commit)
