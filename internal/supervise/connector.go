@@ -25,23 +25,27 @@ const (
 )
 
 // A daemon tells nobody what its environment holds. It is given a standby, which says
-// what it lacks of the variables that the topology names. That holds until it restarts.
+// what it lacks of the variables that the topology names. That holds until it restarts,
+// or says that its secrets have changed.
 type lacks map[run][]string
 
 type run struct {
 	peer      string
 	startedMs int64
+	secrets   uint64 // their revision
 }
+
+func runOf(p *wire.Peer) run { return run{p.GetId(), p.GetStartedMs(), p.GetSecretsRevision()} }
 
 // mark returns peers with what they lack, and forgets the runs that are over.
 func (l lacks) mark(peers wire.Peers) wire.Peers {
-	maps.DeleteFunc(l, func(r run, _ []string) bool { return peers.Find(r.peer).GetStartedMs() != r.startedMs })
+	maps.DeleteFunc(l, func(r run, _ []string) bool { return runOf(peers.Find(r.peer)) != r })
 	if len(l) == 0 {
 		return peers
 	}
 	peers = slices.Clone(peers)
 	for i, p := range peers {
-		if names := l[run{p.Id, p.StartedMs}]; names != nil {
+		if names := l[runOf(p)]; names != nil {
 			peers[i] = proto.CloneOf(p)
 			peers[i].Lacks = names
 		}
@@ -59,7 +63,7 @@ func (s *Supervisor) heed(r *wire.Report) bool {
 	if len(names) == 0 || s.view.Stage(in.Stage).Remote() == nil {
 		return s.head().Update != nil
 	}
-	key := run{in.Peer, in.PeerStartedMs}
+	key := run{in.Peer, in.PeerStartedMs, s.peers.Find(in.Peer).GetSecretsRevision()}
 	if s.lacks == nil {
 		s.lacks = lacks{}
 	}
