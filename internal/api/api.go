@@ -15,6 +15,7 @@ import (
 // A Daemon is all that a command can ask of a daemon.
 type Daemon interface {
 	Console
+	Vault
 
 	About(ctx context.Context) (About, error)
 	Peers(ctx context.Context) ([]Peer, error)

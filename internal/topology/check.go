@@ -180,16 +180,23 @@ var addressLike = regexp.MustCompile(`[/:]|^[0-9]+\.[0-9*][0-9.*x -]*$`)
 
 func (op *Operator) checkPeers(r *report, path string, entries []string) {
 	for i, entry := range entries {
-		at := fmt.Sprintf("%s.%d", path, i)
-		_, notAddress := netip.ParseAddr(entry)
-		_, notRange := netip.ParsePrefix(entry)
-		switch key, _, isLabel := strings.Cut(entry, "="); {
-		case isLabel && (key == "" || key != strings.TrimSpace(key)):
-			r.at(op, at, "%s is not a label; write it like site=lab", quote(entry))
-		case !isLabel && addressLike.MatchString(entry) && notAddress != nil && notRange != nil:
-			r.at(op, at, "%s is not an IP address or range; write it like 10.0.0.7, 10.0.0.0/8 or fd00::/8", quote(entry))
+		if err := CheckPeer(entry); err != nil {
+			r.at(op, fmt.Sprintf("%s.%d", path, i), "%v", err)
 		}
 	}
+}
+
+// CheckPeer says what is wrong with an entry of an allow or deny list, if anything is.
+func CheckPeer(entry string) error {
+	_, notAddress := netip.ParseAddr(entry)
+	_, notRange := netip.ParsePrefix(entry)
+	switch key, _, isLabel := strings.Cut(entry, "="); {
+	case isLabel && (key == "" || key != strings.TrimSpace(key)):
+		return fmt.Errorf("%s is not a label; write it like site=lab", quote(entry))
+	case !isLabel && addressLike.MatchString(entry) && notAddress != nil && notRange != nil:
+		return fmt.Errorf("%s is not an IP address or range; write it like 10.0.0.7, 10.0.0.0/8 or fd00::/8", quote(entry))
+	}
+	return nil
 }
 
 func parseInput(text string) Input {
