@@ -162,7 +162,7 @@ func (v value) only(kind string, set setters) {
 // secret is text, and never repeats the value in a message.
 func (v value) secret() string {
 	if !v.isText() || v.Value == "" {
-		v.report.add(v.Line, "%s must be text; write it in quotes, or as \"${NAME}\" to take it from the environment", v.key)
+		v.report.add(v.Line, "%s must be text; write it in quotes, or as \"${NAME}\" to take it from the environment or the mesh's secrets", v.key)
 	}
 	return v.Value
 }
@@ -259,8 +259,8 @@ func tlsKeys(t *TLS, file string) setters {
 		"ca":   func(v value) { t.CA = v.certificates(file) },
 		"cert": func(v value) { t.Cert = v.certificates(file) },
 		"key": func(v value) {
-			if t.Key = v.secret(); !isReference(t.Key) {
-				v.report.add(v.Line, "a private key must not travel with the topology; put its PEM text in a variable of the daemon, and write \"${NAME}\"")
+			if t.Key = v.secret(); !isReference(t.Key) && !strings.HasPrefix(t.Key, "-----BEGIN ") {
+				v.report.add(v.Line, "a key's file must not travel with the topology; write its PEM text here, or give that to `wlsp2p secret set NAME` and write \"${NAME}\"")
 			}
 		},
 	}

@@ -34,7 +34,7 @@ type Remote struct {
 }
 
 // TLS holds PEM text. A file names the certificates by their paths, and they
-// travel with the topology. The key is always a reference to the environment.
+// travel with the topology. The key is a secret, and never a path.
 type TLS struct {
 	CA   string `json:"ca,omitempty"`
 	Cert string `json:"cert,omitempty"`
