@@ -8,6 +8,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,13 +37,14 @@ type Config struct {
 	Paths Paths
 }
 
-// A Mesh is some daemons, all of them admins, and some browsers. Add, AddBrowser
+// A Mesh is some daemons and some browsers. Add, AddBrowser
 // and Close must not be called while another method runs.
 type Mesh struct {
 	Dir      string    // holds the daemons' folders and logs; removed by Close
 	Daemons  []*Daemon // named d1, d2 and so on
 	Browsers []*Browser
 	Env      []string // NAME=value, for the daemons that are added from now on
+	Role     string   // of those; empty for admin
 
 	config   Config
 	network  network // nil on loopback
@@ -91,7 +93,7 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 	}
 	var invite []string
 	if running := m.Running(); len(running) > 0 {
-		out, err := running[0].Run(ctx, "invite", "--role", "admin")
+		out, err := running[0].Run(ctx, "invite", "--role", cmp.Or(m.Role, "admin"))
 		if err != nil {
 			return nil, err
 		}
