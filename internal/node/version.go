@@ -46,7 +46,7 @@ func (n *Node) readSigned(signed *wire.Signed) (*plan.Graph, error) {
 		return nil, err
 	}
 	g, err := plan.Read(signed)
-	if err == nil && (role != wire.Role_ROLE_ADMIN || author != g.Deploy.Deployer) {
+	if err == nil && !g.SignedFor(n.mesh.Self().Id, author, role) {
 		return nil, errors.New("it is not signed by an admin")
 	}
 	return g, err
