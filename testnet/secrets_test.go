@@ -247,7 +247,8 @@ func TestAMeshStoredByTheReleaseResumes(t *testing.T) {
 	got, err := os.ReadFile(filepath.Join(m.Dir, "files", "counts.jsonl"))
 	s.must(err)
 	s.must(workload.CompareLines(slices.Sorted(strings.Lines(want.String())), slices.Sorted(strings.Lines(string(got)))))
-	s.awaitTopology(d, "retired", "removed", "")
+	_, err = d.Run(ctx, "status", "retired")
+	s.failsWith(err, "retired was removed")
 
 	s.await(func() error { return readable(d, writtenOut...) })
 	d.Kill()

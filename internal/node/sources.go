@@ -94,45 +94,23 @@ func (n *Node) original(ctx context.Context, name string) (*original, error) {
 	refuse := func(format string, args ...any) (*original, error) {
 		return nil, api.Errorf(http.StatusConflict, "%s cannot be edited: "+format, append([]any{name}, args...)...)
 	}
-	reply, err := n.command(ctx, name, &wire.Command{})
-	if err != nil {
-		return nil, err
-	}
-	status := reply.Status
-	supervisor := wire.Address{Peer: status.Supervisor, Actor: wire.KeeperActor}
-	held, err := askOnce[*wire.Sources](ctx, n.actors, electionIn, &wire.ReadSources{Incarnation: status.Incarnation}, supervisor)
-	if errors.Is(err, errNoAnswer) {
-		return refuse("%s, which supervises it, does not send its sources; try again, or upgrade wlsp2p there", n.peers().Name(status.Supervisor))
-	} else if err != nil {
-		return nil, err
-	}
-	g, err := n.readSigned(held.Deploy, name, status.Incarnation)
+	v, err := n.latestVersion(ctx, name)
+	_, explained := errors.AsType[*api.Error](err)
 	switch {
+	case explained:
+		return nil, err
 	case err != nil:
 		return refuse("%v", err)
-	case g.Topology.Exposed():
+	case v.Topology.Exposed():
 		return refuse("it was stored with secrets written out, which %s has yet to take out; try again once that daemon is up, or deploy its file",
-			n.peers().Name(g.Deploy.Deployer))
-	case g.Topology.Sources != keeper.Hash(held.Archive):
+			n.peers().Name(v.Deploy.Deployer))
+	case v.Topology.Sources != keeper.Hash(v.archive):
 		return refuse("its text was not stored, as happens when an older wlsp2p deploys or keeps a topology, when `wlsp2p run` or another " +
 			"program starts it, or when its sources are over 32 MB. Deploy its file again with this release's `wlsp2p deploy`")
 	}
-	archive, err := sources.Decode(held.Archive)
+	archive, err := sources.Decode(v.archive)
 	if err != nil {
 		return refuse("its sources cannot be read: %v", err)
 	}
-	return &original{g, archive, status}, nil
-}
-
-// readSigned compiles what a keeper, which may be a mere host, says is a topology's deploy.
-func (n *Node) readSigned(signed *wire.Signed, name, incarnation string) (*plan.Graph, error) {
-	g, err := plan.Read(signed)
-	if err != nil {
-		return nil, err
-	}
-	author, role, err := n.mesh.Verify(signed)
-	if err != nil || !g.SignedFor(n.mesh.Self().Id, author, role) || g.Deploy.Incarnation != incarnation || g.Topology.Name != name {
-		return nil, errors.New("what its keepers hold of it is not signed by an admin")
-	}
-	return g, nil
+	return &original{v.Graph, archive, v.status}, nil
 }

@@ -95,6 +95,9 @@ func FuzzAFileIsHiddenAsItsTopologyIs(f *testing.F) {
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, hidden)
 		}
+		if twice, err := top.HideInFile(name, hidden); err != nil || string(twice) != string(hidden) {
+			t.Errorf("hiding it again gives %v, and\n%s", err, twice)
+		}
 		texts := top.Hide()
 		reveal := func(op *Operator) Remote { return op.Remote().Reveal(func(name string) string { return texts[name] }) }
 		for i, op := range again.Operators {

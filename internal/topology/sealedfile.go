@@ -32,11 +32,11 @@ func (t *Topology) HideInFile(name string, data []byte) ([]byte, error) {
 			continue
 		}
 		op.Remote().Edit(func(key, written string) string {
-			hidden := h.hideSetting(op, key, written)
-			if hidden == written {
+			hidden, n := h.hideSetting(op, key, written), settingNode(root, op, key)
+			if hidden == written || n != nil && t.newHider().hideSetting(op, key, n.Value) == n.Value { // the file may have been hidden before
 				return written
 			}
-			if at, ok := scalarSpan(text, r.lines, settingNode(root, op, key), written); ok {
+			if at, ok := scalarSpan(text, r.lines, n, written); ok {
 				edits[at] = cmp.Or(edits[at], string(record.AppendQuoted(nil, []byte(hidden))))
 			} else {
 				r.add(max(op.Line, 1), "the secret in `%s:` of %s cannot be taken out of this text; write it on one line, in quotes", key, op.Name)

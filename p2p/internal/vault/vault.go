@@ -18,6 +18,8 @@ const (
 	// grace is how long an operator's secret is kept while no listing names its deploy.
 	// It covers a deploy under way, and one that takes over the secrets of the last.
 	grace = 10 * time.Minute
+	// removedGrace is that for a topology that was removed. Ending its sessions may have to be tried again.
+	removedGrace = 24 * time.Hour
 )
 
 // ErrFull says that a secret does not fit.
@@ -85,12 +87,16 @@ func (v *vault) used(t *wire.SecretTerms) bool {
 func (v *vault) sweep(now time.Time) (next time.Time) {
 	self := v.peers.Find(v.self)
 	for _, e := range slices.Collect(maps.Values(v.entries)) {
-		switch l := v.listings[e.Terms.Topology]; {
-		case self == nil, e.Texts != nil && !e.Terms.Admits(self):
+		l, patience := v.listings[e.Terms.Topology], grace
+		if slices.Contains(l.GetDeploys(), e.Terms.Deploy) {
+			patience = removedGrace
+		}
+		switch {
+		case self == nil:
 			v.drop(e)
-			if self != nil {
-				_ = v.add(e.Secret) // its terms alone, which take less room
-			}
+		case e.Texts != nil && !e.Terms.Admits(self):
+			v.drop(e)
+			_ = v.add(e.Secret) // its terms alone, which take less room
 		case v.used(e.Terms):
 			if e.unused = (time.Time{}); e.withheld {
 				v.revision++
@@ -101,8 +107,8 @@ func (v *vault) sweep(now time.Time) (next time.Time) {
 		case e.unused.IsZero():
 			e.unused = now
 			fallthrough
-		case now.Sub(e.unused) < grace:
-			next = wire.Earliest(next, e.unused.Add(grace))
+		case now.Sub(e.unused) < patience:
+			next = wire.Earliest(next, e.unused.Add(patience))
 		default:
 			v.drop(e)
 		}

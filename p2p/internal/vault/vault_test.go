@@ -142,7 +142,7 @@ func TestOnlyUnusedSecretsAreDropped(t *testing.T) {
 			}
 			w.put(&wire.SecretTerms{Topology: "t", Deploy: "v1", Operator: "out", Deny: []string{"c"}}, "x")
 			w.expect(key, "x", "x", "")
-			w.now = w.now.Add(grace)
+			w.now = w.now.Add(removedGrace)
 			w.expect(key, c.want, c.want, "")
 		})
 	}

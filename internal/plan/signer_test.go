@@ -1,0 +1,31 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+func TestNoOtherAdminSignsForADeployersFiles(t *testing.T) {
+	for _, c := range []struct {
+		sink, scrubbedBy, author, peer string
+		want                           bool
+	}{
+		{topology.TypeFile, "", "a", "a", true},
+		{topology.TypeFile, "", "b", "host", false},
+		{topology.TypeFile, "a", "a", "a", true},
+		{topology.TypeFile, "b", "b", "host", true},
+		{topology.TypeFile, "b", "b", "a", false},
+		{topology.TypeHTTP, "b", "b", "a", true},
+	} {
+		g := &plan.Graph{
+			Deploy:   &wire.Deploy{Deployer: "a", ScrubbedBy: c.scrubbedBy},
+			Topology: topology.New("t", &topology.Operator{Sink: &topology.Connector{Type: c.sink}}),
+		}
+		if g.SignedFor(c.peer, c.author, wire.Role_ROLE_ADMIN) != c.want || g.SignedFor(c.peer, c.author, wire.Role_ROLE_HOST) {
+			t.Errorf("%+v is judged otherwise", c)
+		}
+	}
+}
