@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// idPrefix starts the id of every peer with an Ed25519 key.
+const idPrefix = "12D3KooW"
+
 // Among reports whether an entry of an allow or deny list names p: by its name, its id,
 // an IP address or range, or a label as key=value.
 func (p *Peer) Among(entries []string) bool { return slices.ContainsFunc(entries, p.Matches) }
@@ -23,6 +26,9 @@ func (p *Peer) Matches(entry string) bool {
 				return err == nil && prefix.Contains(addr)
 			})
 		}
+	}
+	if strings.HasPrefix(entry, idPrefix) { // which no peer may claim by taking it for a name
+		return entry == p.Id
 	}
 	return entry == p.Name || entry == p.Id || slices.Contains(p.Ips, entry)
 }
