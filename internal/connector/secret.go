@@ -131,7 +131,8 @@ func (h hiding) addURL(text string) {
 		h.addLogin(match[1], meant)
 	}
 	if login := urlLogin.FindStringSubmatch(text); login != nil {
-		h[strings.TrimPrefix(login[0], text[:strings.Index(text, "://")])] = "://***@"
+		_, user, _ := strings.Cut(login[0], "://")
+		h["://"+user] = "://***@"
 		h.addLikely(login[1])
 	}
 	if _, query, ok := strings.Cut(text, "?"); ok {

@@ -165,7 +165,7 @@ func literalSpans(secret string, plain *regexp.Regexp) (spans []span) {
 	for _, at := range plain.FindAllStringIndex(secret, -1) {
 		if secret[at[0]:at[1]] != "$${" {
 			spans, from = append(spans, span{from, at[0]}), at[1]
-			if from < len(secret) && strings.Contains("/:&", secret[from:from+1]) {
+			if from < len(secret) && strings.IndexByte("/:&", secret[from]) >= 0 {
 				from++
 			}
 		}
