@@ -66,7 +66,8 @@ type (
 	Prepared struct{}
 	// Waiting says why Prepare is taking long.
 	Waiting struct{ Reason string }
-	// Opened answers Open.
+	// Opened answers Open. It also answers a Write of which nothing may be written
+	// until this checkpoint is committed, as when a sink begins a new file.
 	Opened struct {
 		Checkpoint []byte
 		Forecast   *eventtime.Forecast // from the checkpoint on, if its stage Scans

@@ -34,7 +34,7 @@ func (m *meter) observe(now time.Time, msg any) {
 		m.handled += uint64(msg.Result.Done)
 	case Wrote:
 		m.handled += uint64(m.writing - msg.Left)
-	case Failed:
+	case Opened, Failed:
 	default:
 		return
 	}

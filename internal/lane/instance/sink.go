@@ -60,6 +60,7 @@ func (s *sink) step(msg any) {
 	switch m := msg.(type) {
 	case Opened:
 		s.opener.step(s.holder, m)
+		s.writing = nil
 	case Finished:
 		s.finished = true
 	case Wrote:

@@ -24,7 +24,7 @@ type opener struct {
 }
 
 func (o *opener) step(h *holder, m Opened) {
-	o.answered = true
+	o.answered, o.durable = true, false
 	if !h.stage.Rereadable() { // which shows only by its first chunk that it can be read
 		h.works()
 	}
