@@ -59,6 +59,11 @@ func (t *Topology) checkFiles() error {
 	return r.err()
 }
 
+// Names reports whether c's path leads to target, or is a source's pattern that matches it.
+func (c *Connector) Names(target string) bool {
+	return identify(c.Path).is(identify(target)) || c.HasWildcards() && c.matches(target)
+}
+
 func checkScriptFile(r *report, op *Operator, key, path, hint string) {
 	switch info, err := os.Stat(path); {
 	case err != nil:

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,10 +51,42 @@ type fingerprint struct {
 type sinkCheckpoint struct {
 	Version int           `json:"version"`
 	Format  string        `json:"format"`
-	Length  int64         `json:"length"` // without the format's ending
-	Tail    uint32        `json:"tail"`   // checksum of what precedes Length, so that no other file is cut
+	mark                  // without the format's ending
 	Output  format.Output `json:"output"`
 	Gzip    bool          `json:"gzip,omitempty"` // each write is a member, and so is the ending
+
+	Draft bool  `json:"draft,omitempty"` // the text is in the draft, unless that has been published since
+	Empty bool  `json:"empty,omitempty"` // it has no record of this sink's yet, so the mark would fit other files
+	First *mark `json:"first,omitempty"` // within the first records, which may be yet to come
+	Begun int64 `json:"begun,omitempty"` // Unix nanoseconds; a file that was last modified earlier is no copy of it
+}
+
+// A mark is a point in a sink's file, with the checksum of what precedes it, so that no other file is cut.
+type mark struct {
+	Length int64  `json:"length"`
+	Tail   uint32 `json:"tail"`
+}
+
+// isIn reports whether f has the text that m was made of. A nil mark is in no file.
+func (m *mark) isIn(f io.ReaderAt) (bool, error) {
+	if m == nil || m.Length < 0 {
+		return false, nil
+	}
+	tail, err := checksum(f, m.Length)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return err == nil && tail == m.Tail, err
+}
+
+// holds reports whether f has text at an offset.
+func holds(f io.ReaderAt, offset int64, text []byte) (bool, error) {
+	found := make([]byte, len(text))
+	_, err := f.ReadAt(found, offset)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return err == nil && bytes.Equal(found, text), err
 }
 
 const startOver = "deploy with --fresh to start over"
@@ -78,4 +111,11 @@ func checksum(f io.ReaderAt, end int64) (uint32, error) {
 	window := make([]byte, min(end, checksumWindow))
 	_, err := f.ReadAt(window, end-int64(len(window)))
 	return crc32.ChecksumIEEE(window), cause(err)
+}
+
+// checksumOf is the checksum at the end of a file that ends in a and then b.
+func checksumOf(a, b []byte) uint32 {
+	b = b[max(len(b)-checksumWindow, 0):]
+	a = a[max(len(a)+len(b)-checksumWindow, 0):]
+	return crc32.Update(crc32.ChecksumIEEE(a), crc32.IEEETable, b)
 }

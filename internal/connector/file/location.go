@@ -99,13 +99,17 @@ func (at Location) fileSystem() (fileSystem, error) {
 	return os.OpenRoot(at.folder)
 }
 
-func (at Location) exists() bool {
+func (at Location) stat() (fs.FileInfo, error) {
 	fsys, err := at.fileSystem()
 	if err != nil {
-		return false
+		return nil, err
 	}
 	defer fsys.Close()
-	_, err = fsys.Stat(at.name)
+	return fsys.Stat(at.name)
+}
+
+func (at Location) exists() bool {
+	_, err := at.stat()
 	return err == nil
 }
 
@@ -157,6 +161,9 @@ func (at Location) open(flag int) (*os.File, error) {
 func cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func TestLinkMadeAfterLocateDoesNotLeadOut(t *testing.T) {
 	spec, _ := specOf(filepath.Join(shared, "sub", "f.jsonl"))
 	at, err := Locate(spec, false, []string{shared})
 	check(t, err)
-	s, err := NewSink(t.Context(), spec, at)
+	s, err := NewSink(t.Context(), SinkConfig{Spec: spec, At: at})
 	check(t, err)
 	check(t, s.Close())
 
@@ -56,6 +56,6 @@ func TestLinkMadeAfterLocateDoesNotLeadOut(t *testing.T) {
 	check(t, os.Symlink(filepath.Dir(private), filepath.Join(shared, "sub")))
 	_, err = NewSource(spec, at, false)
 	wantError(t, err, "cannot read")
-	_, err = NewSink(t.Context(), spec, at)
+	_, err = NewSink(t.Context(), SinkConfig{Spec: spec, At: at})
 	wantError(t, err, "cannot write")
 }

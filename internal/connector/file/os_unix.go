@@ -33,6 +33,16 @@ func syncFolder(fsys fileSystem, name string) error {
 	return nil
 }
 
+func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
+// inherit gives f the owner, group and permissions of old, as far as we and the file system may.
+func inherit(f *os.File, old fs.FileInfo) {
+	if stat := old.Sys().(*syscall.Stat_t); f.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+		_ = f.Chown(-1, int(stat.Gid))
+	}
+	_ = f.Chmod(old.Mode().Perm())
+}
+
 const errNoSuchName = syscall.ENOTDIR
 
 func openFile(name string, flag int, perm fs.FileMode) (*os.File, error) {

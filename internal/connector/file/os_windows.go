@@ -24,17 +24,32 @@ func tryLock(f *os.File) (bool, error) {
 // syncFolder has nothing to do, since syncing a file on NTFS also syncs its name.
 func syncFolder(fileSystem, string) error { return nil }
 
+func isFull(err error) bool {
+	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL) || errors.Is(err, windows.ERROR_DISK_QUOTA_EXCEEDED)
+}
+
+// inherit has nothing to do, since a new file takes its permissions from its folder.
+func inherit(*os.File, fs.FileInfo) {}
+
 // errNoSuchName is the answer for a name with * or ?.
 const errNoSuchName = windows.ERROR_INVALID_NAME
 
-// openFile opens a file for reading through an os.Root, because that lets its
-// writer rename and remove it meanwhile, and os.OpenFile does not.
+// openFile opens a file through an os.Root, because that lets it be renamed and
+// removed meanwhile, and os.OpenFile does not.
 func openFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	resolved, err := filepath.EvalSymlinks(name)
-	if err != nil || flag&(os.O_WRONLY|os.O_RDWR) != 0 || resolved == filepath.Dir(resolved) {
-		return os.OpenFile(name, flag, perm)
+	if err != nil {
+		resolved = name
 	}
-	return os.OpenInRoot(filepath.Dir(resolved), filepath.Base(resolved))
+	root, err := os.OpenRoot(filepath.Dir(resolved))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if resolved == filepath.Dir(resolved) {
+		return root.OpenFile(".", flag, perm)
+	}
+	return root.OpenFile(filepath.Base(resolved), flag, perm)
 }
 
 // identify returns the id of a file, given its info or the means to open it.

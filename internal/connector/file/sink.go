@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"syscall"
-	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
 	"github.com/wlsp2p/wlsp2p/internal/connector/format"
@@ -19,13 +16,13 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-// ErrLocked says that another sink is writing the file.
-var ErrLocked = errors.New("another sink is writing it")
+// ErrCommitFirst comes from a sink's Write with a checkpoint. No record has been
+// written: they are to be given again once that checkpoint is committed.
+var ErrCommitFirst = errors.New("the checkpoint must be committed first")
 
-const (
-	lockWait  = 3 * time.Second // enough for an instance that is closing
-	lockRetry = 20 * time.Millisecond
-)
+// firstSize bounds the text that a file is first known by, so that a write
+// which a crash cuts short still leaves all of it.
+const firstSize = 512
 
 // storage is an *os.File, or in tests one that fills up and crashes.
 type storage interface {
@@ -37,174 +34,319 @@ type storage interface {
 	Sync() error
 }
 
-type sink struct {
-	spec  *topology.Connector
-	at    Location
-	file  storage
-	state sinkCheckpoint
-	text  []byte // reused between writes
+// A SinkConfig is what a sink is made from.
+type SinkConfig struct {
+	Spec   *topology.Connector
+	At     Location
+	Health *connector.Health
 
+	// SetAside has what the file holds renamed when the sink starts anew.
+	// Otherwise it is replaced at Finish.
+	SetAside bool
+	// Others are the topology's other file connectors, with their paths on this
+	// machine. The sink neither makes nor changes a file that one of them names.
+	Others []*topology.Connector
+}
+
+// A sink writes each record once, through faults and whatever others do to its file:
+//
+//  1. Its checkpoint has the file's length, and a restart cuts off what follows.
+//  2. It cuts only a file that it knows by its text. So the checksum of a file's
+//     first records is committed before they are written.
+//  3. A file that is taken from it is made to end where the checkpoint does, and
+//     the sink begins another.
+type sink struct {
+	SinkConfig
+	ctx   context.Context
+	file  storage // locked; nil if it has been let go
+	draft *draft  // that file is, if it is one
+	state sinkCheckpoint
+
+	drafted fs.FileInfo // the last draft that it had, unless that was published
+
+	text   []byte // reused between writes
 	packer format.Packer
 	ending []byte // what follows state.Length, to make the file whole
+	recent backlog
+	torn   bool // a failed write could not be undone
 }
 
-// NewSink creates the file at a location, and its folders, and locks it. What
-// the file holds is left alone until Open.
-func NewSink(ctx context.Context, spec *topology.Connector, at Location) (connector.Sink, error) {
-	if spec.Discards() {
+// NewSink creates the file and its folders, and locks it. What the file holds is
+// left alone until Open. All waiting, as for room on the disk, ends with ctx.
+func NewSink(ctx context.Context, config SinkConfig) (connector.Sink, error) {
+	if config.Spec.Discards() {
 		return discard{}, nil
 	}
-	f, err := at.open(os.O_RDWR | os.O_CREATE)
-	switch {
-	case errors.Is(err, errNotRegular):
-		return nil, fmt.Errorf("cannot write %s: %w; name a file, or write a stream with `type: stdout`", at, err)
-	case err != nil:
-		return nil, fmt.Errorf("cannot write %s: %w; check `path:` and the folder's permissions", at, err)
+	s := &sink{SinkConfig: config, ctx: ctx}
+	if err := s.persist(isFull, s.claim); err != nil {
+		return nil, s.failure(err)
 	}
-	if err := lock(ctx, f); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot write %s: %w", at, err), f.Close())
-	}
-	return &sink{spec: spec, at: at, file: f}, nil
+	return s, nil
 }
 
-func lock(ctx context.Context, f *os.File) error {
-	for giveUp := time.After(lockWait); ; {
-		if locked, err := tryLock(f); locked || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", ErrLocked, ctx.Err())
-		case <-giveUp:
-			return fmt.Errorf("%w; stop that topology, or write to another file", ErrLocked)
-		case <-time.After(lockRetry):
-		}
+func (s *sink) claim() error {
+	f, err := s.At.claim(s.ctx)
+	if err == nil {
+		s.file = f
 	}
+	return err
 }
 
 func (s *sink) Open(checkpoint []byte) ([]byte, error) {
-	if err := s.load(checkpoint); err != nil {
+	if err := s.persist(isFull, func() error { return s.open(checkpoint) }); err != nil {
 		return nil, s.failure(err)
 	}
-	s.ending = []byte(format.Ending(s.spec))
-	if s.state.Gzip { // even an empty one, since an empty file is not gzip
-		s.ending = bytes.Clone(s.packer.Pack(s.ending))
-	}
-	// The ending is written before the rest is cut, so that a crash here
-	// cannot leave an array that is being appended to without one.
-	saved, _, err := s.write(nil)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.cut(); err != nil {
-		return nil, s.failure(err)
-	}
-	return saved, nil
+	return json.Marshal(s.state)
 }
 
-// load sets s.state to what is to be kept of the file.
-func (s *sink) load(checkpoint []byte) error {
+func (s *sink) open(checkpoint []byte) error {
+	s.closeDraft()
+	if len(checkpoint) == 0 {
+		return s.begin(format.Output{}, s.SetAside)
+	}
+	var saved sinkCheckpoint
+	switch err := decodeCheckpoint(checkpoint, &saved); {
+	case err != nil:
+		return err
+	case saved.Format != s.Spec.Format:
+		return fmt.Errorf("it was begun as %s, and cannot go on as %s; %s", saved.Format, s.Spec.Format, startOver)
+	}
+	if s.load(saved); saved.Draft {
+		return s.resumeDraft()
+	}
+	if ours, err := s.knows(s.file); err != nil {
+		return err
+	} else if !ours {
+		return s.renew("was renamed, removed or changed while the sink was not running")
+	}
+	if saved.Empty { // it looks like a new file, which it may be
+		if err := s.mendRotated(); err != nil {
+			return err
+		}
+	}
+	return s.settle()
+}
+
+func (s *sink) load(state sinkCheckpoint) {
+	s.state, s.ending, s.recent, s.torn = state, []byte(format.Ending(s.Spec)), backlog{}, false
+	if state.Gzip { // even an empty one, since an empty file is not gzip
+		s.ending = bytes.Clone(s.packer.Pack(s.ending))
+	}
+}
+
+// knows reports whether f is the file of s.state, with or without later writes.
+func (s *sink) knows(f storage) (bool, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return false, err
+	}
+	ours, err := s.state.mark.isIn(f)
+	if !ours || !s.state.Empty || info.Size() <= s.size() {
+		return ours, err
+	}
+	return s.state.First.isIn(f)
+}
+
+// begin starts on the file anew. What it holds is appended to, set aside, or replaced at Finish.
+func (s *sink) begin(output format.Output, setAside bool) error {
+	s.load(sinkCheckpoint{Version: checkpointVersion, Format: s.Spec.Format, Output: output, Gzip: s.Spec.Gzipped() && !s.Spec.Append, Empty: true})
 	info, err := s.file.Stat()
 	if err != nil {
 		return err
 	}
-	s.state = sinkCheckpoint{Version: checkpointVersion, Format: s.spec.Format}
-	if len(checkpoint) == 0 {
-		if !s.spec.Append {
-			s.state.Gzip = s.spec.Gzipped()
-			return nil
-		}
-		if s.state.Output, s.state.Length, err = format.Continue(s.spec, io.NewSectionReader(s.file, 0, info.Size())); err != nil {
-			return fmt.Errorf("%w; correct that, write to another file, or remove `append: true`", err)
-		}
-		return nil
-	}
-
-	switch err := decodeCheckpoint(checkpoint, &s.state); {
+	switch blank, err := s.isBlank(info.Size()); {
 	case err != nil:
 		return err
-	case s.state.Format != s.spec.Format:
-		return fmt.Errorf("it was begun as %s, and cannot go on as %s; %s", s.state.Format, s.spec.Format, startOver)
-	case s.state.Length < 0 || info.Size() < s.state.Length:
-		return fmt.Errorf("it has %d bytes, fewer than the %d already written, so records are missing; restore it, or %s", info.Size(), s.state.Length, startOver)
+	case blank:
+		s.At.removeDraft()
+	case s.Spec.Append:
+		if err := s.appendTo(info.Size()); err != nil {
+			return err
+		}
+	default:
+		if err := s.beginDraft(info); err != nil {
+			return err
+		}
 	}
-	tail, err := checksum(s.file, s.state.Length)
-	if err == nil && tail != s.state.Tail {
-		return errors.New("it is not as this sink left it; restore it, or " + startOver)
+	if err := s.settle(); err != nil {
+		return err
+	}
+	if info, err = s.file.Stat(); err != nil {
+		return err
+	}
+	if s.state.Begun = info.ModTime().UnixNano(); s.state.Draft && setAside {
+		return s.takeOver()
+	}
+	return nil
+}
+
+// isBlank reports whether the file holds no more than begin writes, as it does
+// after a crash that came before the first commit.
+func (s *sink) isBlank(size int64) (bool, error) {
+	if size == 0 {
+		return true, nil
+	}
+	text, _, _, err := s.encode(nil)
+	if err != nil || size != int64(len(text)+len(s.ending)) {
+		return false, err
+	}
+	return holds(s.file, 0, append(text, s.ending...))
+}
+
+func (s *sink) appendTo(size int64) (err error) {
+	if s.state.Output, s.state.Length, err = format.Continue(s.Spec, io.NewSectionReader(s.file, 0, size)); err != nil {
+		return fmt.Errorf("%w; correct that, write to another file, or remove `append: true`", err)
+	}
+	s.state.Tail, err = checksum(s.file, s.state.Length)
+	return err
+}
+
+// settle makes the file whole, with nothing after what s.state has.
+func (s *sink) settle() error {
+	last := make([]byte, min(s.state.Length, checksumWindow))
+	if _, err := s.file.ReadAt(last, s.state.Length-int64(len(last))); err != nil {
+		return err
+	}
+	s.recent = backlog{text: last}
+	text, output, _, err := s.encode(nil)
+	if err == nil {
+		err = s.endAt(s.file, s.state.Length, text)
+	}
+	if err == nil {
+		s.advance(text, output)
 	}
 	return err
+}
+
+// endAt makes text and the ending the last of f. The ending is written before the
+// rest is cut, so that a crash cannot leave an array that is appended to without one.
+func (s *sink) endAt(f storage, offset int64, text []byte) error {
+	text = append(text, s.ending...)
+	if _, err := f.WriteAt(text, offset); err != nil {
+		return err
+	}
+	if err := f.Truncate(offset + int64(len(text))); err != nil {
+		return err
+	}
+	return f.Sync()
 }
 
 // size is what the file's should be between writes.
 func (s *sink) size() int64 { return s.state.Length + int64(len(s.ending)) }
 
-// cut drops all that follows the ending.
-func (s *sink) cut() error {
-	if err := s.file.Truncate(s.size()); err != nil {
-		return err
-	}
-	return s.file.Sync()
+// Refusals returns the records that the file's format has no way to hold.
+func (s *sink) Refusals(records []record.Record) []work.Refusal {
+	return s.state.Output.Refusals(s.Spec, records)
 }
 
-func (s *sink) Write(records []record.Record) ([]byte, []work.Log, error) {
-	// The lock binds only other sinks.
-	switch info, err := s.file.Stat(); {
-	case err != nil:
-		return nil, nil, s.failure(err)
-	case info.Size() != s.size():
-		return nil, nil, s.failure(errors.New("another program has changed it; give the sink a file of its own, and " + startOver))
+func (s *sink) Write(records []record.Record) (checkpoint []byte, logs []work.Log, err error) {
+	if len(records) > 0 {
+		err = s.persist(isFull, func() (err error) {
+			logs, err = s.write(records)
+			return err
+		})
 	}
-	return s.write(records)
-}
-
-func (s *sink) write(records []record.Record) ([]byte, []work.Log, error) {
-	next := s.state
-	text, output, logs, err := next.Output.Append(s.text[:0], s.spec, records)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrCommitFirst) {
 		return nil, nil, s.failure(err)
 	}
-	if next.Gzip && len(text) > 0 {
-		text = append(text[:0], s.packer.Pack(text)...)
-	}
-	next.Output, next.Length = output, next.Length+int64(len(text))
-	text = append(text, s.ending...)
-	s.text = text
-
-	if err := s.store(text); err != nil {
-		// Leave no half record behind, if the disk allows. If it does not,
-		// the next Open mends the file.
-		if s.store(s.ending) == nil {
-			_ = s.cut()
-		}
-		return nil, nil, s.failure(err)
-	}
-	if next.Tail, err = checksum(s.file, next.Length); err != nil {
-		return nil, nil, s.failure(err)
-	}
-	s.state = next
-	checkpoint, err := json.Marshal(s.state)
+	checkpoint, _ = json.Marshal(s.state) // which has only texts, numbers and booleans
 	return checkpoint, logs, err
 }
 
-// store puts text on the disk, over the ending.
-func (s *sink) store(text []byte) error {
-	if len(text) == 0 {
-		return nil
+func (s *sink) write(records []record.Record) ([]work.Log, error) {
+	for {
+		if err := s.checkFile(); err != nil {
+			return nil, err
+		}
+		text, output, logs, err := s.encode(records)
+		if err != nil {
+			return nil, err
+		}
+		if first := s.state.First; !s.state.Draft && (first == nil || first.Length > s.state.Length) {
+			if s.state.First = new(s.markAfter(text[:min(len(text), firstSize)])); first == nil || *first != *s.state.First {
+				return nil, ErrCommitFirst
+			}
+		}
+		switch stored, err := s.store(text); {
+		case err != nil:
+			return nil, err
+		case stored:
+			s.advance(text, output)
+			s.state.Empty = false
+			return logs, nil
+		}
 	}
-	if _, err := s.file.WriteAt(text, s.state.Length); err != nil {
-		return err
+}
+
+// encode returns what the file is to hold for records, without its ending.
+func (s *sink) encode(records []record.Record) ([]byte, format.Output, []work.Log, error) {
+	text, output, logs, err := s.state.Output.Append(s.text[:0], s.Spec, records)
+	if s.state.Gzip && len(text) > 0 {
+		text = append(text[:0], s.packer.Pack(text)...)
 	}
-	return s.file.Sync()
+	s.text = text
+	return text, output, logs, err
+}
+
+// store puts text on the disk, over the ending. It reports false if the file was truncated meanwhile.
+func (s *sink) store(text []byte) (bool, error) {
+	_, err := s.file.WriteAt(append(text, s.ending...), s.state.Length)
+	if err == nil {
+		err = s.file.Sync()
+	}
+	ours, readErr := s.state.mark.isIn(s.file)
+	if err != nil && ours { // leave no half record behind, if the disk allows
+		s.torn = s.endAt(s.file, s.state.Length, nil) != nil
+	}
+	if err != nil || readErr != nil {
+		return false, errors.Join(cause(err), readErr)
+	}
+	s.torn = false
+	return ours, nil
+}
+
+func (s *sink) advance(text []byte, output format.Output) {
+	s.state.mark, s.state.Output = s.markAfter(text), output
+	s.recent.add(text)
+}
+
+// markAfter returns the mark that the file has once text is added.
+func (s *sink) markAfter(text []byte) mark {
+	return mark{s.state.Length + int64(len(text)), checksumOf(s.recent.text, text)}
+}
+
+// persist calls try until it succeeds, or fails in a way that is not to be waited out.
+func (s *sink) persist(passes func(error) bool, try func() error) error {
+	for troubled := false; ; troubled = true {
+		err := try()
+		if err == nil || !passes(err) {
+			if troubled {
+				s.Health.OK("")
+			}
+			return err
+		}
+		if err := connector.Pause(s.ctx, s.Health.Trouble(s.failure(err))); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *sink) failure(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("cannot write %s: the disk is full (%w); free some space, and deploy again", s.at, cause(err))
+	if isFull(err) {
+		return fmt.Errorf("cannot write %s: the disk is full (%w); free some space, and the sink goes on", s.At, cause(err))
 	}
-	return fmt.Errorf("cannot write %s: %w", s.at, cause(err))
+	return fmt.Errorf("cannot write %s: %w", s.At, cause(err))
 }
 
-func (s *sink) Close() error { return s.file.Close() }
+func (s *sink) Close() error {
+	if s.closeDraft(); s.file == nil {
+		return nil
+	}
+	// This is the last chance, since only this process has what a copy may lack.
+	err := errors.Join(s.mendRotated(), s.file.Close())
+	s.file = nil
+	return err
+}
 
 // discard is the sink for the null device, which cannot be locked, cut or synced.
 type discard struct{}

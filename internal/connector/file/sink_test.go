@@ -23,7 +23,7 @@ func newSink(t *testing.T, path string, appends bool) connector.Sink {
 	t.Helper()
 	spec, at := specOf(path)
 	spec.Append = appends
-	s, err := NewSink(t.Context(), spec, at)
+	s, err := NewSink(t.Context(), SinkConfig{Spec: spec, At: at})
 	check(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
@@ -39,6 +39,9 @@ func open(t *testing.T, s connector.Sink, checkpoint []byte) []byte {
 func write(t *testing.T, s connector.Sink, data string) []byte {
 	t.Helper()
 	checkpoint, _, err := s.Write([]record.Record{{Data: []byte(data)}})
+	if errors.Is(err, ErrCommitFirst) {
+		checkpoint, _, err = s.Write([]record.Record{{Data: []byte(data)}})
+	}
 	check(t, err)
 	return checkpoint
 }
@@ -82,7 +85,7 @@ func TestGzipSinkIsWholeAfterEveryWrite(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "f.json.gz")
 	spec := &topology.Connector{Path: path, Format: "json"}
 	start := func(checkpoint []byte) connector.Sink {
-		s, err := NewSink(t.Context(), spec, Location{name: path})
+		s, err := NewSink(t.Context(), SinkConfig{Spec: spec, At: Location{name: path}})
 		check(t, err)
 		open(t, s, checkpoint)
 		return s
@@ -115,18 +118,14 @@ func TestGzipSinkIsWholeAfterEveryWrite(t *testing.T) {
 	wantText(t, path, "[\n]\n")
 }
 
-func TestSinkChangesNothingUntilOpen(t *testing.T) {
-	path := create(t, "f.jsonl", "old\n")
-	s := newSink(t, path, false)
-	wantText(t, path, "old\n")
-	open(t, s, nil)
-	wantText(t, path, "")
-}
-
 func TestAppendKeepsWhatWasThereAcrossARestart(t *testing.T) {
 	path := create(t, "f.json", "[1]   \n\n")
 	s := newSink(t, path, true)
-	start := open(t, s, nil)
+	open(t, s, nil)
+	start, _, err := s.Write([]record.Record{{Data: []byte("2")}})
+	if !errors.Is(err, ErrCommitFirst) {
+		t.Fatalf("the first write: %v", err)
+	}
 	write(t, s, "2")
 	check(t, s.Close())
 	s = newSink(t, path, true)
@@ -135,34 +134,17 @@ func TestAppendKeepsWhatWasThereAcrossARestart(t *testing.T) {
 	wantText(t, path, "[1,\n3\n]\n")
 }
 
-func TestSinkRefusesAFileThatIsNotAsItLeftIt(t *testing.T) {
-	for text, want := range map[string]string{"1": "fewer than the 3", "someone else's\n": "not as this sink left it"} {
-		path := create(t, "f.jsonl", "")
-		s := newSink(t, path, false)
-		open(t, s, nil)
-		committed := write(t, s, "12")
-		check(t, os.WriteFile(path, []byte(text), 0o600))
-		_, _, err := s.Write(nil)
-		wantError(t, err, "another program")
-		check(t, s.Close())
-
-		_, err = newSink(t, path, false).Open(committed)
-		wantError(t, err, want)
-		wantText(t, path, text)
-	}
-}
-
 func TestSinkLocksItsFile(t *testing.T) {
 	path := create(t, "f.jsonl", "")
 	spec, at := specOf(path)
 	synctest.Test(t, func(t *testing.T) {
 		first := newSink(t, path, false)
-		if _, err := NewSink(t.Context(), spec, at); !errors.Is(err, ErrLocked) {
+		if _, err := NewSink(t.Context(), SinkConfig{Spec: spec, At: at}); !errors.Is(err, ErrLocked) {
 			t.Errorf("a second sink: %v", err)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := NewSink(ctx, spec, at); !errors.Is(err, context.Canceled) {
+		if _, err := NewSink(ctx, SinkConfig{Spec: spec, At: at}); !errors.Is(err, context.Canceled) {
 			t.Errorf("a cancelled sink: %v", err)
 		}
 		time.AfterFunc(lockWait/2, func() { first.Close() })
@@ -196,20 +178,47 @@ func (d *smallDisk) Sync() error {
 	return nil
 }
 
-func TestSinkSyncsAndSurvivesAFullDisk(t *testing.T) {
+func TestSinkSyncsAndWaitsOutAFullDisk(t *testing.T) {
 	path := create(t, "f.json", "")
-	s := newSink(t, path, false).(*sink)
-	disk := &smallDisk{storage: s.file, capacity: 12}
-	s.file = disk
-	if open(t, s, nil); disk.dirty {
-		t.Error("Open did not sync")
-	}
-	if write(t, s, "1"); disk.dirty {
-		t.Error("Write did not sync")
-	}
-	_, _, err := s.Write([]record.Record{{Data: []byte(`"too long to fit"`)}})
-	wantError(t, err, "the disk is full")
-	wantText(t, path, "[\n1\n]\n")
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		disk := &smallDisk{capacity: 12}
+		var trouble error
+		relieve := func() { disk.capacity = 30 }
+		health := connector.NewHealth(func(_ string, err error) {
+			if trouble = err; err != nil {
+				wantError(t, err, "the disk is full")
+				wantText(t, path, map[int64]string{12: "[\n1\n]\n", 30: "[\n1,\n\"too long to fit\"\n]\n"}[disk.capacity])
+				relieve()
+			}
+		}, nil)
+		spec, at := specOf(path)
+		s, err := NewSink(ctx, SinkConfig{Spec: spec, At: at, Health: health})
+		check(t, err)
+		defer s.Close()
+		disk.storage, s.(*sink).file = s.(*sink).file, disk
+		if open(t, s, nil); disk.dirty {
+			t.Error("Open did not sync")
+		}
+		if write(t, s, "1"); disk.dirty {
+			t.Error("Write did not sync")
+		}
+		write(t, s, `"too long to fit"`)
+		check(t, trouble)
+
+		relieve = cancel
+		if _, _, err := s.Write([]record.Record{{Data: []byte(`"nor does this"`)}}); !errors.Is(err, context.Canceled) {
+			t.Errorf("a write that is cancelled: %v", err)
+		}
+	})
+}
+
+func TestStoredSinkCheckpointOpens(t *testing.T) {
+	path := create(t, "f.jsonl", "1\nnever committed\n")
+	s := newSink(t, path, false)
+	open(t, s, []byte(`{"version":1,"format":"jsonl","length":2,"tail":1733426259,"output":{}}`))
+	write(t, s, "2")
+	wantText(t, path, "1\n2\n")
 }
 
 func TestNullDeviceTakesSeveralSinks(t *testing.T) {
@@ -217,7 +226,7 @@ func TestNullDeviceTakesSeveralSinks(t *testing.T) {
 	at, err := Locate(spec, false, nil)
 	check(t, err)
 	for range 2 {
-		s, err := NewSink(t.Context(), spec, at)
+		s, err := NewSink(t.Context(), SinkConfig{Spec: spec, At: at})
 		check(t, err)
 		defer s.Close()
 		open(t, s, nil)

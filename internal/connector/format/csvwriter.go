@@ -25,20 +25,13 @@ type csvWriter struct {
 }
 
 func (w *csvWriter) write(records []record.Record) error {
-	w.Delimiter = cmp.Or(w.Delimiter, w.spec.Delimiter, ",")
-	if !w.Begun {
-		if w.Columns = w.spec.Columns; w.Columns == nil && len(records) == 0 {
-			return nil
-		}
-		if err := w.begin(records); err != nil {
-			return err
-		}
-	}
-	w.index, w.values = make(map[string]int, len(w.Columns)), make([][]byte, len(w.Columns))
-	for i, name := range w.Columns {
-		w.index[name] = i
+	if len(records) == 0 && w.spec.Columns != nil {
+		return w.prepare(nil)
 	}
 	for _, r := range records {
+		if err := w.prepare(r.Data); err != nil {
+			return err
+		}
 		if err := w.gather(r.Data); err != nil {
 			return err
 		}
@@ -47,17 +40,39 @@ func (w *csvWriter) write(records []record.Record) error {
 	return nil
 }
 
-func (w *csvWriter) begin(records []record.Record) error {
-	if w.Columns == nil {
+// prepare makes w ready for rows, of which the next is that of a record.
+func (w *csvWriter) prepare(next []byte) error {
+	if w.index != nil {
+		return nil
+	}
+	w.Delimiter = cmp.Or(w.Delimiter, w.spec.Delimiter, ",")
+	if !w.Begun {
+		if err := w.begin(next); err != nil {
+			return err
+		}
+	}
+	w.index, w.values = make(map[string]int, len(w.Columns)), make([][]byte, len(w.Columns))
+	for i, name := range w.Columns {
+		w.index[name] = i
+	}
+	return nil
+}
+
+func (w *csvWriter) begin(first []byte) error {
+	if w.spec.Columns != nil {
+		w.Columns = w.spec.Columns
+	} else if w.Columns == nil {
+		var names []string
 		seen := map[string]bool{}
-		for quoted := range record.Members(records[0].Data) {
+		for quoted := range record.Members(first) {
 			if name := string(record.AppendUnquoted(nil, quoted)); !seen[name] {
-				w.Columns, seen[name] = append(w.Columns, name), true
+				names, seen[name] = append(names, name), true
 			}
 		}
-		if n := len(w.Columns); n == 0 || n > maxColumns {
-			return fmt.Errorf("CSV columns come from the first record, and `%s` is not an object with 1 to %d fields; emit one, or set `format: jsonl`", record.Excerpt(records[0].Data), maxColumns)
+		if n := len(names); n == 0 || n > maxColumns {
+			return fmt.Errorf("CSV columns come from the first record, and `%s` is not an object with 1 to %d fields; emit one, or set `format: jsonl`", record.Excerpt(first), maxColumns)
 		}
+		w.Columns = names
 	}
 	if w.Begun = true; w.spec.Header != topology.NoHeader {
 		for _, name := range w.Columns {

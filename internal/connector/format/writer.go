@@ -63,6 +63,30 @@ func (o Output) Append(dst []byte, spec *topology.Connector, records []record.Re
 	return dst, o, nil, nil
 }
 
+// Anew returns the output of an empty file that goes on from o, with the same CSV columns.
+func (o Output) Anew() Output {
+	o.Begun, o.Elements, o.MidLine = false, false, false
+	return o
+}
+
+// Refusals returns the records that Append would fail on, if each were left out in turn.
+func (o Output) Refusals(spec *topology.Connector, records []record.Record) (refused []work.Refusal) {
+	if spec.Format != topology.FormatCSV {
+		return nil
+	}
+	w := csvWriter{Output: o, spec: spec}
+	for i, r := range records {
+		err := w.prepare(r.Data)
+		if err == nil {
+			err = w.gather(r.Data)
+		}
+		if err != nil {
+			refused = append(refused, work.Refusal{Record: i, Cause: err.Error()})
+		}
+	}
+	return refused
+}
+
 // Ending returns what must follow the text from Append to make it whole.
 func Ending(spec *topology.Connector) string {
 	if spec.Format == topology.FormatJSON {

@@ -71,3 +71,14 @@ func TestWrite(t *testing.T) {
 		})
 	}
 }
+
+func TestRefusalsAreWhatCSVCannotHold(t *testing.T) {
+	var records []record.Record
+	for _, data := range []string{`"offline"`, `{}`, `{"a":1}`, `{"b":2}`, `{"a":3}`} {
+		records = append(records, record.Record{Data: []byte(data)})
+	}
+	refused := Output{}.Refusals(&spec{Format: "csv"}, records)
+	if len(refused) != 3 || refused[2].Record != 3 || !strings.Contains(refused[2].Cause, `"b"`) {
+		t.Errorf("refused %v", refused)
+	}
+}

@@ -36,6 +36,11 @@ func (s *sink) Write(records []record.Record) ([]byte, []work.Log, error) {
 	return nil, logs, err
 }
 
+// Refusals returns the records that the format has no way to hold.
+func (s *sink) Refusals(records []record.Record) []work.Refusal {
+	return s.output.Refusals(s.spec, records)
+}
+
 func (s *sink) Close() error {
 	if !s.open {
 		return nil
