@@ -13,39 +13,67 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
+	"github.com/wlsp2p/wlsp2p/internal/connector/file"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 type sqlite struct {
-	path string
-	pool *sql.DB
-	conn *sql.Conn
+	at     file.Location
+	health *connector.Health
+
+	pool    *sql.DB
+	conn    *sql.Conn
+	opened  fs.FileInfo // of the file that conn has, or last had
+	rotated bool        // the user has been told that it was
 }
 
-func (s *sqlite) open(ctx context.Context) (err error) {
+// opening is held while a database is opened, since sinks may share one that has to be made anew.
+var opening sync.Mutex
+
+func (s *sqlite) open(ctx context.Context) error {
+	if s.opened != nil && s.isGone() {
+		if err := s.letGo(ctx); err != nil {
+			return err
+		}
+	}
 	if s.conn != nil {
 		return nil
 	}
-	pragmas := []string{"busy_timeout(2000)", "synchronous(FULL)", "foreign_keys(ON)"}
-	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+	opening.Lock()
+	defer opening.Unlock()
+	// Each commit goes on from the log into the file, so that a rename or a copy takes it along.
+	pragmas := []string{"busy_timeout(2000)", "synchronous(FULL)", "foreign_keys(ON)", "wal_autocheckpoint(1)"}
+	path := s.at.String()
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if isNew, err := clearForNew(path); err != nil {
+		return err
+	} else if isNew {
 		// With this, readers and the sink never wait for each other. A database
 		// that exists keeps its owner's choice.
 		pragmas = append(pragmas, "journal_mode(WAL)")
 	}
-	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: url.Values{"_pragma": pragmas}.Encode()}
-	if err = os.MkdirAll(filepath.Dir(s.path), 0o777); err != nil {
+	if err := s.connect(ctx, url.Values{"_pragma": pragmas}); err != nil {
 		return err
 	}
+	s.opened, _ = os.Stat(path)
+	return nil
+}
+
+func (s *sqlite) connect(ctx context.Context, options url.Values) (err error) {
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.at.String()), RawQuery: options.Encode()}
 	if s.pool, err = sql.Open("sqlite", address.String()); err != nil {
 		return err
 	}
 	if s.conn, err = s.pool.Conn(ctx); err != nil {
-		return errors.Join(classify(fmt.Errorf("cannot open %s: %w", s.path, err)), s.pool.Close())
+		return errors.Join(classify(fmt.Errorf("cannot open %s: %w", s.at, err)), s.pool.Close())
 	}
 	return nil
 }
