@@ -72,7 +72,7 @@ func NewSink(env connector.Env, at file.Location) (_ connector.Transactor, err e
 	s := &sink{Env: env, table: table{name: env.Spec.Table}, timeout: cmp.Or(env.Spec.Timeout, defaultTimeout)}
 	switch {
 	case env.Spec.Path != "":
-		s.db = &sqlite{path: at.String()}
+		s.db = &sqlite{at: at, health: env.Health}
 	case strings.HasPrefix(env.Spec.URL, "sqlite:"):
 		return nil, errors.New("the path of an SQLite database cannot come from the environment; write it in `url:`")
 	default:
@@ -104,7 +104,11 @@ func (s *sink) Claim(ctx context.Context, fence connector.Fence) (progress strin
 		} else if len(rows) == 0 {
 			return connector.ErrFenced
 		}
-		progress = rows[0][0]
+		if progress = rows[0][0]; progress == "" {
+			if db, ok := s.db.(*sqlite); ok {
+				progress = db.rotatedProgress(ctx, fence.Name)
+			}
+		}
 		return nil
 	})
 	return progress, err
