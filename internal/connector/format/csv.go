@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -16,16 +15,25 @@ import (
 // A table is what the start of a CSV text showed. It leaves out what the
 // connector says, so that `types:` can be corrected without starting over.
 type table struct {
+	// Rules is currentRules, or 0 for a text that was begun when only plain numbers were numbers.
+	Rules int `json:"rules,omitempty"`
+
 	Delimiter byte     `json:"delimiter"`
 	Padded    bool     `json:"padded,omitempty"`   // the header is, so the spaces around cells are layout
 	Repeated  bool     `json:"repeated,omitempty"` // a second header has been warned of
 	Columns   []column `json:"columns"`
 }
 
+const currentRules = 1
+
 type column struct {
 	Title   string `json:"title,omitempty"` // in the header
 	Numeric bool   `json:"numeric,omitempty"`
 	Warned  bool   `json:"warned,omitempty"` // of a cell that was not a number
+
+	// What a numeric column has yet to show.
+	Open  bool `json:"open,omitempty"`  // any value, so it may be one of text
+	Whole bool `json:"whole,omitempty"` // a fraction, so its points may separate thousands
 }
 
 // A field is a column as the connector has it read.
@@ -47,6 +55,7 @@ type csvDecoder struct {
 	required int     // how many cells a row must have
 	cells    []cell
 	scratch  []byte
+	number   []byte // reused by classify
 }
 
 func (d *csvDecoder) next() ([]byte, place, error) {
@@ -63,6 +72,8 @@ func (d *csvDecoder) next() ([]byte, place, error) {
 		switch err := d.split(u); {
 		case err != nil:
 			return d.refuse(u, "%v", err)
+		case u.line == d.survey.caption:
+			return d.refuse(u, "%v", captionError(u))
 		case d.isBlank():
 			continue
 		case d.isHeader():
@@ -206,9 +217,9 @@ func (d *csvDecoder) appendRecord(out []byte, u unit) ([]byte, error) {
 		if len(out) > 1 {
 			out = append(out, ',')
 		}
-		var ok bool
-		if out, ok = d.appendCell(append(out, f.prefix...), i, u.line); !ok {
-			return out, fmt.Errorf("column %s holds %s, which is not of type %s; correct it, or change `types:` or `decimal:`", quote(f.name), quote(c.text), f.kind)
+		var err error
+		if out, err = d.appendCell(append(out, f.prefix...), i, u.line); err != nil {
+			return out, err
 		}
 	}
 	if out = append(out, '}'); len(out) > record.MaxSize {
@@ -217,86 +228,82 @@ func (d *csvDecoder) appendRecord(out []byte, u unit) ([]byte, error) {
 	return out, nil
 }
 
-// appendCell reports false if cell i is not of the type that `types:` gives it.
-func (d *csvDecoder) appendCell(dst []byte, i, line int) ([]byte, bool) {
-	kind, column := d.fields[i].kind, &d.table.Columns[i]
-	isText := kind == topology.ColumnString || kind == "" && !column.Numeric
+// appendCell appends the value of cell i.
+func (d *csvDecoder) appendCell(dst []byte, i, line int) ([]byte, error) {
+	f, column := &d.fields[i], &d.table.Columns[i]
+	isText := f.kind == topology.ColumnString || f.kind == "" && !column.Numeric
 	text, trimmed := d.cells[i].text, bytes.TrimSpace(d.cells[i].text)
 	if d.table.Padded && !d.cells[i].quoted {
 		text = trimmed
 	}
 	switch {
 	case len(text) == 0 || len(trimmed) == 0 && !isText:
-		return append(dst, "null"...), true
+		return append(dst, "null"...), nil
 	case isText:
-		return record.AppendQuoted(dst, text), true
-	case kind == topology.ColumnNumber:
-		return appendLooseNumber(dst, trimmed, d.spec.Decimal)
-	case kind == topology.ColumnBoolean:
-		word, ok := booleans[string(bytes.ToLower(trimmed))]
-		return append(dst, word...), ok
-	case kind == topology.ColumnJSON:
+		return record.AppendQuoted(dst, text), nil
+	case f.kind == topology.ColumnBoolean:
+		if word, ok := booleans[string(bytes.ToLower(trimmed))]; ok {
+			return append(dst, word...), nil
+		}
+		return dst, f.misfit(text)
+	case f.kind == topology.ColumnJSON:
 		// In brackets it is as deep as it will be in the record.
-		ok := record.Validate(trimmed) == nil && record.Validate(fmt.Appendf(nil, "[%s]", trimmed)) == nil
-		return append(dst, bytes.ReplaceAll(trimmed, []byte("\n"), nil)...), ok
+		if record.Validate(trimmed) != nil || record.Validate(fmt.Appendf(nil, "[%s]", trimmed)) != nil {
+			return dst, f.misfit(text)
+		}
+		return append(dst, bytes.ReplaceAll(trimmed, []byte("\n"), nil)...), nil
 	}
-	if out, ok := appendNumber(dst, trimmed, d.spec.Decimal); ok {
-		return out, true
+	if out, ok := appendNumber(dst, trimmed, d.spec.Decimal); ok && !column.Open && (!column.Whole || bytes.IndexByte(trimmed, '.') < 0) {
+		return out, nil
 	}
-	if !column.Warned {
-		d.warnf(line, "column %s is numeric, but holds %s; such cells stay text, unless `types:` says otherwise", quote(d.fields[i].name), quote(text))
+	return d.appendUnusual(dst, text, i, line)
+}
+
+// appendUnusual appends a cell of a numeric column that is not a plain number, or that tells more about the column.
+func (d *csvDecoder) appendUnusual(dst, text []byte, i, line int) ([]byte, error) {
+	f, column, trimmed := &d.fields[i], &d.table.Columns[i], bytes.TrimSpace(text)
+	number, kind := d.classify(trimmed)
+	switch {
+	case kind == missingCell && (f.kind != "" || !column.Open || !mayBeName(trimmed)):
+		return append(dst, "null"...), nil
+	case kind == groupedCell && column.Whole, kind == commaCell, kind == signedCell && f.kind == "":
+		return dst, f.doubt(kind, trimmed)
+	case number != nil:
+		column.Open, column.Whole = false, column.Whole && bytes.IndexByte(number, '.') < 0
+		return append(dst, number...), nil
+	case f.kind != "":
+		if out, ok := appendLooseNumber(dst, trimmed, d.spec.Decimal); ok {
+			return out, nil
+		}
+		return dst, f.misfit(text)
+	case column.Open: // the first row may be one of units
+		column.Numeric = kind == missingCell || d.at.Records == 0
+	case d.table.Rules > 0 && d.at.Records < sampleRows: // the sample was cut short
+		column.Numeric = false
+		d.warnf(line, "column %s is read as text from here on, because of %s; `types:` settles this", quote(f.name), quote(text))
+	case !column.Warned:
+		column.Warned = true
+		d.warnf(line, "column %s is numeric, but holds %s; such cells stay text, unless `types:` says otherwise", quote(f.name), quote(text))
 	}
-	column.Warned = true
-	return record.AppendQuoted(dst, text), true
+	return record.AppendQuoted(dst, text), nil
+}
+
+func (f *field) misfit(text []byte) error {
+	return fmt.Errorf("column %s holds %s, which is not of type %s; correct it, or change `types:` or `decimal:`", quote(f.name), quote(text), f.kind)
+}
+
+// doubt is the error for a cell that can be read in two ways.
+func (f *field) doubt(kind cellKind, text []byte) error {
+	remedy := "give it the type `number` under `types:` if that is a negative number, or else `string`"
+	switch kind {
+	case commaCell:
+		remedy = "set `decimal: \",\"` if that is a decimal comma, or give it the type `string` under `types:`"
+	case groupedCell:
+		remedy = "set `decimal: \",\"` if the point separates thousands, or `decimal: \".\"` if that is a fraction"
+	}
+	return fmt.Errorf("column %s holds %s; %s", quote(f.name), quote(text), remedy)
 }
 
 var booleans = map[string]string{"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
-
-// appendNumber appends text if it is a plain number: one of JSON's, but for
-// the decimal mark.
-func appendNumber(dst, text []byte, decimal string) ([]byte, bool) {
-	start := len(dst)
-	dst = append(dst, text...)
-	number := dst[start:]
-	if decimal == "," {
-		if bytes.IndexByte(text, '.') >= 0 {
-			return dst[:start], false
-		}
-		if i := bytes.IndexByte(number, ','); i >= 0 {
-			number[i] = '.'
-		}
-	}
-	if !record.IsNumber(number) {
-		return dst[:start], false
-	}
-	return dst, true
-}
-
-var looseNumber = regexp.MustCompile(`^(?:\+|([-−]))?(?:0*([0-9]+)|)(?:[.,]|([.,][0-9]+))?([eE][-+]?[0-9]+)?$`)
-
-// thousands matches a number in groups of three digits, by its decimal mark.
-var thousands = map[string]*regexp.Regexp{
-	".": regexp.MustCompile(`^[-+−]?[1-9][0-9]{0,2}([,'’\p{Zs}])[0-9]{3}([,'’\p{Zs}][0-9]{3})*(\.[0-9]+)?$`),
-	",": regexp.MustCompile(`^[-+−]?[1-9][0-9]{0,2}([.'’\p{Zs}])[0-9]{3}([.'’\p{Zs}][0-9]{3})*(,[0-9]+)?$`),
-}
-
-// appendLooseNumber also takes +1, 007, .5, 5. and a typographic minus, and
-// thousands separators once the decimal mark is stated.
-func appendLooseNumber(dst, text []byte, decimal string) ([]byte, bool) {
-	if out, ok := appendNumber(dst, text, decimal); ok {
-		return out, true
-	}
-	if decimal != "" {
-		if match := thousands[decimal].FindSubmatch(text); match != nil {
-			text = bytes.ReplaceAll(text, match[1], nil)
-		}
-	}
-	match := looseNumber.FindStringSubmatch(string(text))
-	if match == nil || match[2]+match[3] == "" {
-		return dst, false
-	}
-	sign := "-"[:min(len(match[1]), 1)]
-	return appendNumber(dst, []byte(sign+cmp.Or(match[2], "0")+match[3]+match[4]), decimal)
-}
 
 func quote[T string | []byte](text T) string { return `"` + record.Excerpt([]byte(text)) + `"` }

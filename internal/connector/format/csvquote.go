@@ -3,6 +3,8 @@ package format
 import (
 	"bytes"
 	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 // How long a stream may leave a quote open. A writer that flushes in blocks can
@@ -23,11 +25,12 @@ type openQuote struct {
 // stray one would swallow the rows that follow. Such a row ends with its first line.
 func (d *csvDecoder) readRow() (u unit, err error) {
 	if !d.quote.stray {
-		done := d.in.scan(&d.framer)
-		if done && d.in.breaks <= 1 && d.in.scanned <= maxUnit && d.quote.since.IsZero() {
-			return d.in.take(true) // the usual row
+		if line := d.in.plainLine(); 0 < len(line) && len(line) <= record.MaxSize && bytes.IndexByte(line, '"') < 0 {
+			d.in.consume(len(line) + 1)
+			d.in.Lines++
+			return unit{text: line, line: d.in.Lines, end: d.in.place}, nil
 		}
-		if d.isStray(done) {
+		if done := d.in.scan(&d.framer); d.isStray(done) {
 			d.endAtLine()
 		} else {
 			u, err = d.in.take(done)
@@ -52,7 +55,7 @@ func (d *csvDecoder) isStray(done bool) bool {
 	switch {
 	case d.in.scanned > maxUnit:
 		return true
-	case !done && !d.in.eof:
+	case done && d.in.breaks <= 1, !done && !d.in.eof:
 		return false
 	case d.framer.state == cellQuoted:
 		return true

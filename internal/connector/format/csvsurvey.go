@@ -7,7 +7,6 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"unicode"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -30,6 +29,7 @@ type survey struct {
 	first     unit       // the header, or the first row if there is none
 	rows      []unit     // the sample, until it has been returned
 	size      int
+	caption   int // the line of a first row that is no data, if there is one
 }
 
 var excelSeparator = regexp.MustCompile(`^"?sep=([` + usualDelimiters + `])"?$`)
@@ -80,7 +80,7 @@ func (d *csvDecoder) setHeader(u unit) error {
 	} else if rival != 0 {
 		return d.errorf(u.line, "either %q or %q could separate the cells of `%s`; say which with `delimiter:`", delimiter, rival, record.Excerpt(u.text))
 	}
-	d.table, d.framer = &table{Delimiter: delimiter}, newRowFramer(string(delimiter))
+	d.table, d.framer = &table{Rules: currentRules, Delimiter: delimiter}, newRowFramer(string(delimiter))
 	if d.spec.Header == topology.NoHeader {
 		d.survey.rows = append(d.survey.rows, u)
 		d.table.Columns = make([]column, len(d.spec.Columns))
@@ -171,94 +171,4 @@ func (d *csvDecoder) checkSingleColumn() error {
 		return d.errorf(rows[i].line, "the only column holds %s; set `decimal: \",\"` and `delimiter: \";\"` if that is a decimal comma", quote(rows[i].text))
 	}
 	return nil
-}
-
-// A tally counts the kinds of cell that a column has in the sample.
-type tally struct {
-	filled  int
-	plain   int // numbers as they stand
-	comma   int // numbers if the decimal mark is a comma
-	styled  int // numbers that are not plain
-	odd     []byte
-	oddLine int // of odd, the first cell that is not a plain number
-
-	fractions   int // plain numbers whose point cannot separate thousands
-	grouped     []byte
-	groupedLine int // of grouped, the first plain number whose point can
-}
-
-var (
-	// styledNumber matches 1,234.5, 1 234,5, +1, −1, (1), 1-, .5, $1 and 1%.
-	styledNumber  = regexp.MustCompile(`^[-+−(]?\p{Sc}?(\pN*|\pN{1,3}([,.'\p{Zs}]\pN{3})+)([.,．]\pN+)?\p{Zs}?[-)%\p{Sc}]?$`)
-	groupedNumber = regexp.MustCompile(`^-?[1-9][0-9]{0,2}\.[0-9]{3}$`)
-	zeroLedCode   = regexp.MustCompile(`^0[0-9]+$`)
-)
-
-func (t *tally) add(text []byte, line int, decimal string) {
-	var scratch [32]byte
-	t.filled++
-	if _, ok := appendNumber(scratch[:0], text, ","); ok {
-		t.comma++
-	}
-	if _, ok := appendNumber(scratch[:0], text, decimal); ok {
-		t.plain++
-		switch {
-		case !bytes.Contains(text, []byte(".")):
-		case !groupedNumber.Match(text):
-			t.fractions++
-		case t.grouped == nil:
-			t.grouped, t.groupedLine = text, line
-		}
-		return
-	}
-	if bytes.ContainsFunc(text, unicode.IsDigit) && styledNumber.Match(text) {
-		t.styled++
-	}
-	if t.odd == nil {
-		t.odd, t.oddLine = text, line
-	}
-}
-
-func (d *csvDecoder) inferTypes() error {
-	tallies := make([]tally, len(d.fields))
-	for _, u := range d.survey.rows {
-		if d.split(u) != nil || !d.fits() || d.isHeader() {
-			continue
-		}
-		for i, c := range d.cells {
-			if !c.isEmpty() {
-				tallies[i].add(bytes.TrimSpace(c.text), u.line, d.spec.Decimal)
-			}
-		}
-	}
-	numericTitle := ""
-	for i, t := range tallies {
-		column, name := &d.table.Columns[i], quote(d.fields[i].name)
-		switch column.Numeric = t.plain == t.filled; {
-		case column.Numeric && record.IsNumber([]byte(column.Title)):
-			numericTitle = column.Title
-		case column.Numeric && t.grouped != nil && t.fractions == 0 && d.spec.Decimal == "" && d.table.Delimiter == ';':
-			// Where cells are separated by semicolons, points often separate thousands.
-			d.warnf(t.groupedLine, "column %s holds %s, which is read as a fraction; set `decimal: \".\"` if it is one, "+
-				"or save the file without thousands separators", name, quote(t.grouped))
-		case column.Numeric || d.fields[i].kind != "":
-		case t.comma == t.filled && d.spec.Decimal == "" && d.table.Delimiter != ',':
-			return d.errorf(t.oddLine, "column %s holds %s; set `decimal: \",\"` if that is a decimal comma, or `decimal: \".\"` to keep it as text", name, quote(t.odd))
-		case t.plain > 0 && t.plain == t.filled-1 && d.mayBeHeader(t.oddLine):
-			d.warnf(t.oddLine, "column %s is read as text, because of %s; set `header: %d` if this row is the header, or else correct it, or set `types:`", name, quote(t.odd), t.oddLine)
-		case 2*(t.plain+t.styled) > t.filled && !zeroLedCode.Match(t.odd):
-			d.warnf(t.oddLine, "column %s is read as text, because %s is not a plain number; `types:` and `decimal:` settle this", name, quote(t.odd))
-		}
-	}
-	if numericTitle != "" && d.spec.Header == 0 {
-		line := d.survey.first.line
-		d.warnf(line, "the header names a column %s; if this row is data, set `header: false` and `columns:`, or else `header: %d`", quote(numericTitle), line)
-	}
-	return nil
-}
-
-// mayBeHeader reports whether a line is the first row, and holds no digit.
-func (d *csvDecoder) mayBeHeader(line int) bool {
-	first := d.survey.rows[0]
-	return d.spec.Header == 0 && line == first.line && !bytes.ContainsFunc(first.text, unicode.IsDigit)
 }

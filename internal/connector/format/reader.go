@@ -84,8 +84,7 @@ type Reader struct {
 	arena      []byte // holds the records that are not slices of the input
 	logs       []work.Log
 	unread     []work.Unread
-	context    []byte // of all that is unread
-	err        error  // final, and returned once the records before it have been
+	err        error // final, and returned once the records before it have been
 }
 
 // NewReader returns a Reader of text, which must stand at from.Offset. An error
@@ -138,7 +137,8 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 			if data, r.err = r.skip(err); r.err != nil {
 				break
 			}
-			port, size = record.ErrorsPort, size+len(r.unread[len(r.unread)-1].Payload)+len(r.context)
+			unread := r.unread[len(r.unread)-1]
+			port, size = record.ErrorsPort, size+len(unread.Payload)+len(unread.Context)
 		}
 		if len(batch) == 0 {
 			now = time.Now().UnixMilli()

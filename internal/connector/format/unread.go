@@ -18,12 +18,13 @@ import (
 
 // unreadOf returns what Reread needs of a unit. The context of a CSV row is its table.
 func (r *Reader) unreadOf(u unit) work.Unread {
-	if r.context == nil && r.at.Table != nil {
-		r.context, _ = json.Marshal(r.at.Table.layout()) // which has only texts, numbers and booleans
+	var context []byte
+	if r.at.Table != nil {
+		context, _ = json.Marshal(r.at.Table.layout()) // which has only texts, numbers and booleans
 	}
 	// A copy, so that a reject does not hold on to the text around it.
 	payload := bytes.Clone(u.text[:min(len(u.text), record.MaxSize)])
-	return work.Unread{Payload: payload, Cut: u.tooLong || len(payload) < len(u.text), Context: r.context}
+	return work.Unread{Payload: payload, Cut: u.tooLong || len(payload) < len(u.text), Context: context}
 }
 
 // layout returns t without what has been warned of, which changes from row to row.
