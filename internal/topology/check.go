@@ -106,7 +106,7 @@ func (op *Operator) check(r *report) {
 	case op.Sink != nil:
 		op.Sink.check(r, op, "sink", TypeStdout)
 		op.refuse(r, "a sink", append(scriptKeys, "time", "table", "primary_key", "ttl")...)
-		if !op.Sink.Networked() { // only a server can refuse a record
+		if !op.Sink.mayRefuse() {
 			op.refuse(r, "a sink", "on_error")
 		}
 		if len(op.From) == 0 {

@@ -57,6 +57,9 @@ func (c *Connector) impliedFormat() string {
 // Discards reports whether c names the null device, of Unix or of this system.
 func (c *Connector) Discards() bool { return c.Written == "/dev/null" || c.Written == os.DevNull }
 
+// mayRefuse reports whether a sink can refuse a record: a server can, and so can the columns of CSV.
+func (c *Connector) mayRefuse() bool { return c.Networked() || c.Format == FormatCSV }
+
 func connectorKeys(c *Connector, file string) setters {
 	return setters{
 		"path":    func(v value) { c.Path, c.Written = resolve(v, file), v.Value },

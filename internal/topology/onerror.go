@@ -32,7 +32,7 @@ func (t *Topology) settleErrors() {
 			slices.ContainsFunc(inputs, func(in Input) bool { return live[in.Operator] || t.Operator(in.Operator) == nil })
 
 		errors, usual := Input{op.Name, record.ErrorsPort}, Fail
-		if live[op.Name] && (op.Sink == nil || op.Sink.Networked()) || read[errors] && t.edited {
+		if live[op.Name] && (op.Sink == nil || op.Sink.mayRefuse()) || read[errors] && t.edited {
 			usual = Keep
 		}
 		way := cmp.Or(op.OnError, usual)
