@@ -122,3 +122,67 @@ func TestWebLogsExampleThroughRotationAndAKill(t *testing.T) {
 	holds("unparsed.jsonl", []string{`{"host":"d2","line":"not an entry"}`, `{"host":"d3","line":"not an entry"}`}, strings.TrimSpace)
 	caughtUp()
 }
+
+func TestSinksFileIsRotatedAroundKills(t *testing.T) {
+	s := newScene(t, 1)
+	s.topology.Name = "copy"
+	dir := s.TempDir()
+	in, out := &webServer{scene: s, log: filepath.Join(dir, "in.log")}, filepath.Join(dir, "out.csv")
+	s.must(os.WriteFile(out, []byte("old\n"), 0o600))
+	s.must(os.WriteFile(filepath.Join(dir, "copy.yaml"), []byte(`
+operators:
+  in: {source: {type: file, path: in.log, format: jsonl, follow: true, rate: 2000}}
+  out: {from: in, sink: {type: file, path: out.csv}}
+`), 0o600))
+	s.run(s.home, "deploy", filepath.Join(dir, "copy.yaml"))
+
+	var want, files []string
+	goesOn := func() { // it returns with records still on their way
+		s.Helper()
+		for range 400 {
+			in.write("", fmt.Sprintf("{\"n\":%d}\n", len(want)))
+			want = append(want, fmt.Sprint(len(want)))
+		}
+		s.await(func() error {
+			if text, _ := os.ReadFile(out); strings.Count(string(text), "\n") < 20 {
+				return fmt.Errorf("out.csv has only %q", text)
+			}
+			return nil
+		})
+	}
+	rotated := func() string {
+		files = append(files, fmt.Sprint(out, ".", len(files)+1))
+		return files[len(files)-1]
+	}
+	for _, kill := range []bool{false, true} {
+		for _, rotate := range []func() error{
+			func() error { return os.Rename(out, rotated()) },
+			func() error { return errors.Join(exec.Command("cp", out, rotated()).Run(), os.Truncate(out, 0)) },
+		} {
+			if goesOn(); kill {
+				s.home.Kill()
+			}
+			if s.must(rotate()); kill {
+				s.restart(s.home)
+			}
+		}
+	}
+	goesOn()
+	s.await(func() error {
+		var got []string
+		for _, file := range append(files, out) {
+			text, _ := os.ReadFile(file)
+			rows, ok := strings.CutPrefix(string(text), "n\n")
+			if got = append(got, strings.Fields(rows)...); !ok && rows != "" { // a kill may come before its first commit
+				return fmt.Errorf("%s has no header", file)
+			}
+		}
+		if !slices.Equal(got, want) {
+			return fmt.Errorf("the files have %d rows, and not the %d expected in order", len(got), len(want))
+		}
+		return nil
+	})
+	if old, err := os.ReadFile(filepath.Join(dir, "out.1.csv")); string(old) != "old\n" {
+		t.Errorf("what was there is now %q: %v", old, err)
+	}
+}
