@@ -53,6 +53,12 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 	}
 	same := *is
 	same.Rate, same.Path, same.Written = was.Rate, was.Path, was.Written // none changes a record
+	if was.Follow {                                                      // it reads nothing twice, so the causes of its rejects can be mended
+		same.Types, same.Decimal, same.Columns, same.Header, same.Delimiter = was.Types, was.Decimal, was.Columns, was.Header, was.Delimiter
+		if was.Encoding == "" {
+			same.Encoding = ""
+		}
+	}
 	return !reflect.DeepEqual(*was, same)
 }
 

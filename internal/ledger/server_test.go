@@ -34,7 +34,9 @@ func TestAnUpdateMayNotLoseABacklogOrReadAFollowedFileAgain(t *testing.T) {
 		return top
 	}
 	for want, change := range map[string]func(in, out *topology.Operator){
-		"":                     func(_, out *topology.Operator) { out.Sink.URL, out.Buffer.Max = "mqtt://other", 2e6 },
+		"": func(in, out *topology.Operator) {
+			in.Source.Encoding, out.Sink.URL, out.Buffer.Max = "latin1", "mqtt://other", 2e6
+		},
 		"still holds records":  func(_, out *topology.Operator) { out.Buffer = nil },
 		"changes `follow`":     func(in, _ *topology.Operator) { in.Source.Follow = false },
 		"or `place.each`":      func(in, _ *topology.Operator) { in.Place.Each = []string{"a=b"} },
