@@ -35,7 +35,7 @@ func (s *sink) isWhole() (bool, error) {
 	if err != nil || info.Size() != s.size() && !s.torn {
 		return false, err
 	}
-	return s.state.mark.isIn(s.file)
+	return s.state.isIn(s.file)
 }
 
 // renew goes on in a new file. What a stranger has put under the name is appended to or set aside.
@@ -110,7 +110,7 @@ func (s *sink) mendRotated() error {
 		return nil
 	}
 	began, firstErr := s.state.First.isIn(s.file)
-	reached, err := s.state.mark.isIn(s.file)
+	reached, err := s.state.isIn(s.file)
 	if err := errors.Join(firstErr, err); began && reached || err != nil {
 		return err // the file at hand has it all
 	}
@@ -157,7 +157,7 @@ func (s *sink) isCopy(f storage, length int64) (bool, error) {
 	if began, err := s.state.First.isIn(f); !began || len(s.recent.text) > 0 {
 		return began && length >= s.recentStart(), err
 	}
-	return s.state.mark.isIn(f)
+	return s.state.isIn(f)
 }
 
 func (s *sink) isEarlyCopy(f storage, length int64) (bool, error) {

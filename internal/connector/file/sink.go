@@ -140,7 +140,7 @@ func (s *sink) knows(f storage) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	ours, err := s.state.mark.isIn(f)
+	ours, err := s.state.isIn(f)
 	if !ours || !s.state.Empty || info.Size() <= s.size() {
 		return ours, err
 	}
@@ -294,7 +294,7 @@ func (s *sink) store(text []byte) (bool, error) {
 	if err == nil {
 		err = s.file.Sync()
 	}
-	ours, readErr := s.state.mark.isIn(s.file)
+	ours, readErr := s.state.isIn(s.file)
 	if err != nil && ours { // leave no half record behind, if the disk allows
 		s.torn = s.endAt(s.file, s.state.Length, nil) != nil
 	}
