@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
 	"github.com/wlsp2p/wlsp2p/internal/connector/format"
@@ -151,7 +152,7 @@ func (s *source) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	if !s.verbatim {
 		chunk.Done, _ = s.raw.Seek(0, io.SeekCurrent) // cannot fail
 	}
-	chunk.Total = s.state.File.Size
+	chunk.Total, chunk.Modified = s.state.File.Size, time.Unix(0, s.state.File.Modified).UnixMilli()
 	s.state.Position = s.reader.Position()
 	if chunk.Checkpoint, err = json.Marshal(s.state); err != nil {
 		return work.Chunk{}, err
