@@ -36,9 +36,10 @@ func (k *Keeper) wants(d *wire.Deploy) bool {
 	if d.Founder == "" {
 		return g != nil && g.serving && g.ledger.Expects(d)
 	}
-	// The listing of an incarnation outlives it, so its deploy cannot be replayed.
-	return d.Founder == k.self && g == nil && k.dropped[d.Incarnation] == nil &&
-		d.Life > k.catalog.listings[d.Name].GetLife()
+	// The listing of an incarnation outlives it, so its deploy cannot be replayed. Nor can
+	// one that founds take the place of a topology that still has its state.
+	last := k.catalog.listings[d.Name]
+	return d.Founder == k.self && g == nil && k.dropped[d.Incarnation] == nil && (last == nil || last.State.Over()) && d.Life > last.GetLife()
 }
 
 func (k *Keeper) takeCode(peer string, code *wire.Code) {

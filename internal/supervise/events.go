@@ -35,12 +35,12 @@ func (s *Supervisor) announce(old *plan.Placement) {
 			s.event("placed", in.Peer, "%s runs on %s", in.Stage, s.peers.Name(in.Peer))
 		}
 	}
-	switch {
-	case head.State == old.Head.State:
-	case head.State == wire.State_STATE_FAILED:
+	switch head.State {
+	case old.Head.State:
+	case wire.State_STATE_FAILED:
 		s.event("failed", "", "failed: %s", head.Reason)
 		s.logs.add(&wire.LogLine{TimeMs: s.now.UnixMilli(), Level: "fatal", Text: head.Reason})
-	case head.State == wire.State_STATE_RUNNING:
+	case wire.State_STATE_RUNNING:
 		s.event("started", "", "started")
 	default:
 		s.event(head.State.Word(), "", "%s", head.State.Word())
