@@ -101,7 +101,7 @@ func callAPI(ts *testscript.TestScript, args []string) {
 		ts.Check(err)
 		answers = append(answers, answer)
 	}
-	if strconv.Itoa(response.StatusCode) != args[1] || len(answers) == 0 {
+	if strconv.Itoa(response.StatusCode) != args[1] || len(answers) == 0 && !strings.HasSuffix(pattern, "/rejects") {
 		ts.Fatalf("got %s %s", response.Status, answers)
 	}
 	place := "/components/responses/Error"

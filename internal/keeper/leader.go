@@ -142,6 +142,7 @@ func (g *group) serve(from wire.Address, msg any) {
 
 func (g *group) propose(e *wire.Entry) bool {
 	g.stir()
+	e.Protocol = wire.Protocol
 	err := g.node.Propose(wire.Encode(e))
 	g.ignore(err)
 	return err == nil

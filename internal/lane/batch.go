@@ -79,7 +79,17 @@ func Admit(p *plan.Placement, stage *plan.Stage, peer string, b *wire.Batch) (pl
 	if hop.Parent >= 0 {
 		before = lane.Origin.Hops[hop.Parent].Stage
 	}
-	return hop, hop.Stage == stage && p.Named(b.Sender, peer).GetStage() == before.Name
+	stray := func(r *wire.Reject) bool { return !RefusedBefore(lane.Origin, int(b.Hop), r) }
+	return hop, hop.Stage == stage && p.Named(b.Sender, peer).GetStage() == before.Name && !slices.ContainsFunc(b.Rejects, stray)
+}
+
+// RefusedBefore reports whether r is from a hop that lies on the way to another of an origin's.
+func RefusedBefore(origin *plan.Stage, hop int, r *wire.Reject) bool {
+	if int(r.Hop) >= hop {
+		return false
+	}
+	at := origin.Hops[r.Hop]
+	return hop < at.End && at.Stage.Name == r.Stage && at.Input == r.Input
 }
 
 // Forward sends a stateless hop's output for the range of b to the hops behind it.

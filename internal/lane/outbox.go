@@ -279,8 +279,8 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		header.Via[hop] = l.clone.Id
 	}
 	batch := Batch{header, origin.slice(f.from, f.to)}
-	if f.from < origin.resumed && slices.ContainsFunc(batch.Records, IsRetry) {
-		batch = liftRetries(o.stage, batch, now.UnixMilli())
+	if f.from < origin.resumed && slices.ContainsFunc(batch.Records, isRetry) {
+		batch = liftRetries(o.stage, batch)
 	}
 	deliver(o.place, o.stage.Hops[b.hop], batch, o.post)
 	return true

@@ -21,26 +21,25 @@ const retryPrefix = "#retry "
 // RetryPort returns the port of a record that is for one stage alone, as if from input.
 func RetryPort(stage, input string) string { return retryPrefix + stage + " " + input }
 
-// IsRetry reports whether r is on a port that RetryPort gave.
-func IsRetry(r record.Record) bool { return strings.HasPrefix(r.Port, retryPrefix) }
+// RetryTarget reverses RetryPort, if r is on such a port.
+func RetryTarget(r record.Record) (stage, input string, ok bool) {
+	target, ok := strings.CutPrefix(r.Port, retryPrefix)
+	stage, input, _ = strings.Cut(target, " ")
+	return stage, input, ok
+}
 
-// liftRetries moves the retries of a batch that leaves origin into its header. One whose
-// stage an update has put out of reach becomes a reject again, by the first trunk.
-func liftRetries(origin *plan.Stage, b Batch, nowMs int64) Batch {
+func isRetry(r record.Record) bool { return strings.HasPrefix(r.Port, retryPrefix) }
+
+// liftRetries moves the retries of a batch that leaves origin into its header. The
+// ledger takes no version in which one would have no way.
+func liftRetries(origin *plan.Stage, b Batch) Batch {
 	h, records := b.Header, make([]record.Record, 0, len(b.Records))
 	for _, r := range b.Records {
-		if !IsRetry(r) {
+		stage, input, retry := RetryTarget(r)
+		if !retry {
 			records = append(records, r)
-			continue
-		}
-		retry := &wire.Reject{Data: r.Data, Time: r.Time, Meta: r.Meta, Lane: h.Lane, Epoch: h.Epoch, Offset: r.Offset}
-		retry.Stage, retry.Input, _ = strings.Cut(r.Port[len(retryPrefix):], " ")
-		switch hop := origin.HopTo(retry.Stage, retry.Input); {
-		case hop >= 0:
-			retry.Hop, h.Retries = uint32(hop), append(h.Retries, retry)
-		case h.Hop == 0:
-			retry.Cause, retry.RefusedMs = "an update came before its retry was done", nowMs
-			h.Rejects = append(h.Rejects, retry)
+		} else if hop := origin.HopTo(stage, input); hop >= 0 {
+			h.Retries = append(h.Retries, &wire.Reject{Data: r.Data, Time: r.Time, Meta: r.Meta, Lane: h.Lane, Epoch: h.Epoch, Offset: r.Offset, Hop: uint32(hop)})
 		}
 	}
 	return Batch{h, records}

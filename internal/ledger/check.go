@@ -26,7 +26,18 @@ func (l *Ledger) Sound(c *wire.Commit) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(c.Rejects, func(r *wire.Reject) bool { return !lane.SoundReject(r) })
+	return !slices.ContainsFunc(c.Rejects, func(r *wire.Reject) bool { return !lane.SoundReject(r) || !l.mayBring(stage, r) })
+}
+
+// mayBring reports whether a reject is a stage's own, or that of a hop on the way to it.
+func (l *Ledger) mayBring(stage *plan.Stage, r *wire.Reject) bool {
+	if r.Lane == "" {
+		return r.Stage == stage.Name && stage.Op.KeepErrors
+	}
+	from, _ := l.place.Lane(r.Lane)
+	return slices.ContainsFunc(stage.Feeds, func(feed plan.Feed) bool {
+		return feed.Origin == from.Origin && slices.ContainsFunc(feed.Hops, func(hop int) bool { return lane.RefusedBefore(feed.Origin, hop, r) })
+	})
 }
 
 func follows(stage *plan.Stage, partition int, old *wire.Unit, c *wire.Change) bool {

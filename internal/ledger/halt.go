@@ -11,6 +11,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -20,6 +21,7 @@ func (l *Ledger) halt(halt *wire.Halt) {
 		return
 	}
 	halt = proto.CloneOf(halt)
+	halt.Stops = head.Halt.GetOutcome() == wire.State_STATE_STOPPED || head.Halt.GetStops()
 	if halt.Closes() && l.readsFiniteFile() { // whose results would be of a part of it
 		halt.Outcome = wire.State_STATE_STOPPED
 	}
@@ -52,6 +54,8 @@ func (l *Ledger) end(end *wire.End) {
 		if halted.Refused = !halt.Force && halted.Owed+halted.Rejects > 0; !halted.Refused {
 			state = wire.State_STATE_REMOVED
 			halted.Keys, halted.Windows = l.countKeys()
+		} else if halt.Stops && state != wire.State_STATE_FINISHED {
+			state = wire.State_STATE_STOPPED
 		} else if state == wire.State_STATE_REMOVED {
 			l.edit(func(h *wire.Head) { h.Halt, h.Halted = nil, halted })
 			return
@@ -69,6 +73,13 @@ func (l *Ledger) end(end *wire.End) {
 			h.Update = nil
 		}
 	})
+	if state == wire.State_STATE_STOPPED {
+		for _, s := range l.place.Stages {
+			for _, name := range s.Units() {
+				l.catchUp(s, name)
+			}
+		}
+	}
 	if state.Over() {
 		l.release()
 	}
@@ -148,6 +159,15 @@ func (l *Ledger) undelivered(origin *plan.Stage, name string) (n uint64) {
 	for reader, port := range origin.Readers() {
 		read[port] = read[port] || reader.Kind != plan.Discard
 	}
+	l.eachUndelivered(origin, name, func(r record.Record) {
+		if _, _, retry := lane.RetryTarget(r); retry || read[r.Port] || read[plan.AnyPort] && r.Port == "" {
+			n++
+		}
+	})
+	return n
+}
+
+func (l *Ledger) eachUndelivered(origin *plan.Stage, name string, visit func(record.Record)) {
 	from := l.delivered(origin, name)
 	_, to := Range(unitPrefix(outputsTag, name))
 	l.store.Scan(outputsKey(name, from+1), to, func(_, value []byte) bool {
@@ -155,13 +175,21 @@ func (l *Ledger) undelivered(origin *plan.Stage, name string) (n uint64) {
 		_ = proto.Unmarshal(value, &packed) // its holder reports damage
 		records, _ := packed.Unpack()
 		for _, r := range records[lane.Before(records, from):] {
-			if read[r.Port] || read[plan.AnyPort] && r.Port == "" || lane.IsRetry(r) {
-				n++
-			}
+			visit(r)
 		}
 		return true
 	})
-	return n
+}
+
+// catchUp raises the floor of an at-least-once lane to what is delivered. Its holder commits
+// that only with its next records, and its successor would send everything above it again.
+func (l *Ledger) catchUp(origin *plan.Stage, name string) {
+	if old := l.units[name]; old.Eager && stores(origin) {
+		u := proto.CloneOf(old)
+		u.Floor = l.delivered(origin, name)
+		l.putUnit(u)
+		l.changeOutputs(old, u, nil)
+	}
 }
 
 // countKeys counts the keys that have state, and those of them that have a window open.

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -89,5 +90,41 @@ func TestAJobThatIsPartOfTheWayThroughAFileIsStoppedAndNotFinished(t *testing.T)
 	b := newBook(t, plantest.Topology("in:file live:script out:sink<in,live"))
 	if b.haltAs(wire.State_STATE_FINISHED, false); !b.Head().Halt.Pauses() {
 		t.Errorf("its halt is %v", b.Head().Halt)
+	}
+}
+
+func TestAStopOfProtocol1StillDiscardsAtAnyRevision(t *testing.T) {
+	b, _ := owing(t)
+	end := &wire.Entry_End{End: &wire.End{State: removed}}
+	b.Apply(&wire.Entry{Protocol: wire.Protocol, Change: end})
+	b.wantState(running, nil)
+	b.Apply(&wire.Entry{Change: end})
+	b.wantState(removed, nil)
+}
+
+func TestARefusalDoesNotUndoAStop(t *testing.T) {
+	b, _ := owing(t)
+	b.haltAs(stopped, false)
+	b.haltAs(removed, false)
+	b.endAs(removed)
+	b.wantState(stopped, &wire.Halted{Turn: 2, Refused: true, Owed: 2})
+
+	b.update(plantest.Topology("other:script k:keyed<other out:sink<k")) // which must first deliver what in has
+	b.Apply(&wire.Entry{Base: b.Head().Revision, Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})
+	if h := b.Head(); h.State != stopped || h.Refusal == "" {
+		t.Errorf("it is %v, and says %q", h.State, h.Refusal)
+	}
+}
+
+func TestAnAtLeastOnceTopologyRepeatsNothingAfterACleanStop(t *testing.T) {
+	top := plantest.Topology("in:script out:sink<in")
+	top.Guarantee = topology.AtLeastOnce
+	b := newBook(t, top)
+	in := b.start("in@a out@a")
+	b.Apply(b.next(in[0], emit))
+	b.reach(in[1], "in/0", 1)
+	b.haltAs(stopped, false)
+	if b.endAs(stopped); b.units["in/0"].Floor != 1 || b.count(outputsTag) != 0 {
+		t.Errorf("its source is %v", b.units["in/0"])
 	}
 }

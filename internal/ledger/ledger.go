@@ -27,6 +27,10 @@ type Ledger struct {
 
 	rejects *wire.RejectTotals
 
+	// The entry that is being applied is from protocol 1. A keeper may apply it only after an
+	// upgrade, and must come to the same ledger as those that did so before.
+	firstRules bool
+
 	// By unit, once it has committed any: the offsets under which its outputs are stored.
 	// Looking them up for each commit would read every recent table of the store.
 	outputs map[string][]uint64
@@ -126,6 +130,7 @@ func (l *Ledger) Complete() bool {
 // asked for it, if one did.
 func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 	head := l.Head()
+	l.firstRules = e.Protocol < 2
 	decides := e.Base == head.Revision && head.State == wire.State_STATE_RUNNING
 	switch change := e.Change.(type) {
 	case *wire.Entry_Scrub:
@@ -146,11 +151,12 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 			l.cutOver()
 		}
 	case *wire.Entry_Publish:
-		if decides && head.Update == nil {
+		if decides && head.Update == nil && l.retrying() == 0 { // it may change the way that a retry has to go
 			l.publish(change.Publish)
 		}
 	case *wire.Entry_End:
-		if decides && (!change.End.IfDrained || l.Drained()) {
+		unconditional := l.firstRules && change.End.State == wire.State_STATE_REMOVED && !head.State.Over()
+		if unconditional || decides && (!change.End.IfDrained || l.Drained()) {
 			l.end(change.End)
 		}
 	case *wire.Entry_Halt:

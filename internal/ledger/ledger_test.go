@@ -62,13 +62,13 @@ func (b *book) reach(in *wire.Instance, lane string, offset uint64) {
 
 func (b *book) update(top *topology.Topology) *wire.Entry {
 	b.versions++
-	e := &wire.Entry{Change: &wire.Entry_Install{Install: plantest.Install(b, top, fmt.Sprint("v", b.versions), b.Head().LastDeploy)}}
+	e := &wire.Entry{Protocol: wire.Protocol, Change: &wire.Entry_Install{Install: plantest.Install(b, top, fmt.Sprint("v", b.versions), b.Head().LastDeploy)}}
 	b.Apply(e)
 	return e
 }
 
 func (b *book) endAs(state wire.State) {
-	b.Apply(&wire.Entry{Base: b.Head().Revision, Change: &wire.Entry_End{End: &wire.End{State: state}}})
+	b.Apply(&wire.Entry{Protocol: wire.Protocol, Base: b.Head().Revision, Change: &wire.Entry_End{End: &wire.End{State: state}}})
 }
 
 func (b *book) wantAt(unit, lane string, offset uint64) {

@@ -53,7 +53,7 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 	}
 	same := *is
 	same.Rate, same.Path, same.Written = was.Rate, was.Path, was.Written // none changes a record
-	if was.Follow {                                                      // it reads nothing twice, so the causes of its rejects can be mended
+	if was.Follow && !l.firstRules {                                     // it reads nothing twice, so the causes of its rejects can be mended
 		same.Types, same.Decimal, same.Columns, same.Header, same.Delimiter = was.Types, was.Decimal, was.Columns, was.Header, was.Delimiter
 		if was.Encoding == "" {
 			same.Encoding = ""
@@ -83,7 +83,7 @@ func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 	for _, s := range l.place.Stages {
 		why := cmp.Or(l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
 		if final {
-			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next), l.mayChangeKeys(s, next))
+			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next), l.mayChangeKeys(s, next), l.orphansRetries(s, next))
 		}
 		if why != "" {
 			return why + "; to start over, deploy with --fresh"
@@ -175,7 +175,7 @@ func (l *Ledger) mergesPositions(s *plan.Stage, next *plan.Graph) string {
 // next changes an operator on the way. A record between those offsets might go to another
 // partition than before: to one that is past it, or to one that has yet to get it.
 func (l *Ledger) mayChangeKeys(s *plan.Stage, next *plan.Graph) string {
-	if s.Kind != plan.Keyed || !carries(s, next) {
+	if s.Kind != plan.Keyed || !carries(s, next) || l.firstRules {
 		return ""
 	}
 	for _, feed := range s.Feeds {

@@ -71,6 +71,8 @@ func (l *Ledger) keepRejects(rejects []*wire.Reject) {
 				passed[r.Lane] = least(l.positions(from.Origin, r.Lane))
 			}
 			key := countedKey(r.Lane, r.Epoch, r.Offset, uint64(r.Hop), uint64(r.Index))
+			sum := sha256.Sum256(r.Data) // so that a guest cannot pass another record off as this one
+			key = append(key, sum[:16]...)
 			if counted[string(key)] || l.store.Get(key) != nil {
 				continue
 			}

@@ -103,3 +103,34 @@ func TestOnlyACommitWithRejectsWaitsWhileTheyAreFull(t *testing.T) {
 		t.Error("dropping makes no room")
 	}
 }
+
+func TestAnUpdateWaitsForARetryThatItWouldLeaveWithoutAWay(t *testing.T) {
+	b := newBook(t, plantest.Topology("in:script s:pure<in a:sink<s"))
+	in := b.start("in@a a@a")
+	b.Apply(b.next(in[0], emit))
+	b.pass(in[1], 1, refusedAt(0, "7"))
+	b.take("v0", 1, 1)
+	if b.update(plantest.Topology("in:script a:sink<in")); !strings.Contains(b.Head().Refusal, "on their way back to s") {
+		t.Errorf("it answers %q", b.Head().Refusal)
+	}
+}
+
+func TestAGuestBringsOnlyItsOwnRejectsAndThoseOfItsWay(t *testing.T) {
+	top := plantest.Topology("in:script s:pure<in k:keyed<s aside:pure<in a:sink<aside")
+	top.Operator("k").KeepErrors = true
+	b := newBook(t, top)
+	k := b.start("k@a")[0]
+	for r, sound := range map[*wire.Reject]bool{
+		{Stage: "k"}:      true,
+		refusedAt(0, "1"): true,
+		{Stage: "a"}:      false,
+		{Stage: "invented", Input: "in", Lane: "in/0"}:      false,
+		{Stage: "aside", Input: "in", Lane: "in/0", Hop: 2}: false,
+		{Stage: "s", Input: "in", Lane: "nowhere"}:          false,
+	} {
+		c := b.next(k, func(*wire.Change) {}).GetCommit()
+		if c.Rejects = []*wire.Reject{r}; b.Sound(c) != sound {
+			t.Errorf("%v is sound: %v", r, !sound)
+		}
+	}
+}

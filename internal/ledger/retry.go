@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -35,6 +36,21 @@ func (l *Ledger) retrying() (n uint64) {
 		}
 	}
 	return n
+}
+
+// orphansRetries finds a retry in the lanes of s that would have no way to its stage under next.
+func (l *Ledger) orphansRetries(s *plan.Stage, next *plan.Graph) (why string) {
+	for _, name := range s.Units() {
+		if l.rejects.RetriedTo[name] == 0 || !carries(s, next) {
+			continue
+		}
+		l.eachUndelivered(s, name, func(r record.Record) {
+			if stage, input, ok := lane.RetryTarget(r); ok && next.Stage(s.Name).HopTo(stage, input) < 0 {
+				why = fmt.Sprintf("rejects are on their way back to %s, and the update changes that way; deploy it once they are through", operatorOf(stage))
+			}
+		})
+	}
+	return why
 }
 
 // layout returns a hash of the part of a query that made r's record, if that is a row
@@ -128,6 +144,7 @@ func (l *Ledger) extend(name string, records []record.Record) uint64 {
 			h.Plan.Instances = slices.DeleteFunc(h.Plan.Instances, func(in *wire.Instance) bool { return in.Id == holder.Id })
 		})
 	}
+	l.catchUp(from.Origin, name)
 	u, watermark := raised(l.units[name]), l.watermark(from.Origin, name)
 	for i := range records {
 		r := &records[i]
@@ -147,9 +164,7 @@ func (l *Ledger) watermark(origin *plan.Stage, name string) int64 {
 	if !origin.Timed {
 		return latest
 	}
-	for _, clock := range l.units[name].Clocks {
-		latest = max(latest, clock.Reading().At())
-	}
+	latest = l.units[name].Clocks[""].Reading().At()
 	for _, at := range l.positions(origin, name) {
 		latest = max(latest, at.GetWatermark().At())
 	}

@@ -51,7 +51,7 @@ func (l *Ledger) install(install *wire.Install) {
 	l.edit(func(h *wire.Head) {
 		h.LastDeploy, h.Refusal, h.Update = next.Deploy.Id, "", update
 		h.Plan.Instances, h.Halt = nil, nil
-		if h.State == wire.State_STATE_STOPPED {
+		if update.Starts = h.State == wire.State_STATE_STOPPED; update.Starts {
 			h.State, h.Reason = wire.State_STATE_RUNNING, ""
 		}
 	})
@@ -110,7 +110,11 @@ func (l *Ledger) cutOver() {
 	}
 	l.fence()
 	if refusal := l.orphans(next, true); refusal != "" {
-		l.edit(func(h *wire.Head) { h.Update, h.Refusal, h.Plan.Instances = nil, refusal, nil })
+		l.edit(func(h *wire.Head) {
+			if h.Update, h.Refusal, h.Plan.Instances = nil, refusal, nil; update.Starts && h.Halt == nil {
+				h.State = wire.State_STATE_STOPPED
+			}
+		})
 		return
 	}
 	head := proto.CloneOf(l.Head())

@@ -104,7 +104,8 @@ type unreachable struct {
 func (u unreachable) Unwrap() error { return u.error }
 
 // command gives a command to a topology's supervisor. Any of its keepers may
-// have become that, so all are asked, for as long as they could elect one.
+// have become that, so all are asked, for as long as they could elect one. A command
+// that names an incarnation goes to no other.
 func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire.Reply, error) {
 	asker := newAsker[*wire.Reply](n.actors)
 	defer asker.Close()
@@ -113,6 +114,9 @@ func (n *Node) command(ctx context.Context, name string, c *wire.Command) (*wire
 		listing, err := n.listing(ctx, name)
 		if err != nil {
 			return nil, err
+		}
+		if c.Incarnation != "" && c.Incarnation != listing.Incarnation {
+			return nil, api.Errorf(http.StatusConflict, "someone has started %s over meanwhile; see `wlsp2p status %[1]s`", name)
 		}
 		peers := n.peers()
 		var keepers []wire.Address

@@ -59,7 +59,7 @@ func (n *Node) deploy(ctx context.Context, base *basis, g *plan.Graph, d api.Dep
 		if err := base.check(name, old.status.State, old.status.LastDeploy); err != nil {
 			return api.Status{}, err
 		}
-		again := !d.Fresh && len(old.Reads()) == 0 // its input will give the rejects again
+		again := !d.Fresh && len(old.Reads()) == 0 // its own sources will give those records again
 		status, err := n.halt(ctx, name, &wire.Halt{Outcome: wire.State_STATE_REMOVED, Force: d.Force || again})
 		if err != nil {
 			return api.Status{}, err
@@ -81,7 +81,7 @@ func (n *Node) deploy(ctx context.Context, base *basis, g *plan.Graph, d api.Dep
 		return api.Status{}, api.Errorf(http.StatusConflict, "%s is unchanged: %s", name, status.Refusal)
 	}
 	shown, err := n.awaitConnectors(ctx, name, status)
-	if shown.Discarded = dropped; err == nil && old != nil && !status.Updating {
+	if shown.Discarded = dropped; err == nil && old != nil && status.LastDeploy == id && !status.Updating {
 		shown.Warnings = append(shown.Warnings, n.endSessions(ctx, old, g.Topology)...)
 	}
 	return shown, err

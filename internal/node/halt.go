@@ -49,14 +49,14 @@ func (n *Node) halt(ctx context.Context, name string, halt *wire.Halt) (*wire.St
 		return before, err
 	}
 	halt.Turn = before.Turn + 1
-	status, err := n.await(ctx, name, &wire.Command{Verb: &wire.Command_Halt{Halt: halt}}, func(s *wire.Status) bool {
-		return s.Incarnation != before.Incarnation || s.State == wire.State_STATE_REMOVED || s.Turn >= halt.Turn && s.Halt == nil
+	status, err := n.await(ctx, name, &wire.Command{Incarnation: before.Incarnation, Verb: &wire.Command_Halt{Halt: halt}}, func(s *wire.Status) bool {
+		return s.State == wire.State_STATE_REMOVED || s.Turn >= halt.Turn && s.Halt == nil
 	})
 	switch {
 	case err != nil:
 		return nil, err
-	case status.Incarnation == before.Incarnation && status.State == wire.State_STATE_REMOVED:
-	case status.Incarnation != before.Incarnation, status.Halted.GetTurn() < halt.Turn:
+	case status.State == wire.State_STATE_REMOVED:
+	case status.Halted.GetTurn() < halt.Turn:
 		return nil, api.Errorf(http.StatusConflict, "someone has started or deployed %s meanwhile; see `wlsp2p status %[1]s`", name)
 	case halt.Outcome == wire.State_STATE_REMOVED && status.Halted.Refused:
 		return nil, api.Errorf(http.StatusConflict, "%s is left as it was, since %s", name, holdings(name, status.Halted))
@@ -100,8 +100,8 @@ func (n *Node) Start(ctx context.Context, name string) (api.Status, error) {
 		return n.startOver(ctx, name)
 	case ended(status.State) || status.Halt != nil:
 		resume := &wire.Resume{Turn: status.Turn + 1}
-		if _, err := n.await(ctx, name, &wire.Command{Verb: &wire.Command_Resume{Resume: resume}}, func(s *wire.Status) bool {
-			return s.Turn >= resume.Turn || s.State.Over() || s.Incarnation != status.Incarnation
+		if _, err := n.await(ctx, name, &wire.Command{Incarnation: status.Incarnation, Verb: &wire.Command_Resume{Resume: resume}}, func(s *wire.Status) bool {
+			return s.Turn >= resume.Turn || s.State.Over()
 		}); err != nil {
 			return api.Status{}, err
 		}
@@ -151,7 +151,7 @@ func (n *Node) Remove(ctx context.Context, name string, now, force bool) (api.St
 	}
 	if v, err := n.latestVersion(ctx, name); err != nil {
 		shown.Warnings = append(shown.Warnings, fmt.Sprintf("its sources may still have sessions on their servers: %v", err))
-	} else {
+	} else if v.status.Incarnation == status.Incarnation { // else they are in use again
 		shown.Warnings = append(shown.Warnings, n.endSessions(ctx, v, nil)...)
 	}
 	return shown, nil

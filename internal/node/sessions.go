@@ -22,7 +22,11 @@ const endSessionIn = 20 * time.Second
 // That may be nil. It returns a warning for each that may be left.
 func (n *Node) endSessions(ctx context.Context, v *version, next *topology.Topology) (warnings []string) {
 	for _, op := range v.Topology.Operators {
-		if !op.Source.Networked() || next != nil && inherits(next, op) {
+		if op.Source == nil || !op.Source.HasSession() || next != nil && inherits(next, op) {
+			continue
+		}
+		if other := n.sharer(ctx, v.Topology.Name, op.Source); other != "" {
+			warnings = append(warnings, fmt.Sprintf("the session of %s stays, since %s may have the same `client_id`", op.Name, other))
 			continue
 		}
 		if err := n.endSession(ctx, v, v.Stage(op.Name)); err != nil {
@@ -42,6 +46,25 @@ func inherits(next *topology.Topology, op *topology.Operator) bool {
 		c := heir.Source
 		return c != nil && c.Type == op.Source.Type && (heir.Name == op.Name || c.ClientID != "")
 	})
+}
+
+// sharer names another topology that states the same client id as a source, or that cannot say.
+func (n *Node) sharer(ctx context.Context, name string, c *topology.Connector) string {
+	if c.ClientID == "" {
+		return ""
+	}
+	catalog, _ := n.catalog(ctx) // without it, nobody can be asked to end the session either
+	for other, l := range catalog.Listings {
+		if other == name || l.State.Over() {
+			continue
+		}
+		if v, err := n.latestVersion(ctx, other); err != nil || slices.ContainsFunc(v.Topology.Operators, func(op *topology.Operator) bool {
+			return op.Source != nil && op.Source.Type == c.Type && op.Source.ClientID == c.ClientID
+		}) {
+			return other
+		}
+	}
+	return ""
 }
 
 // endSession asks the daemon on which a source last ran, and then the others that could

@@ -458,6 +458,7 @@ type Halt struct {
 	Outcome       State `protobuf:"varint,2,opt,name=outcome,proto3,enum=wlsp2p.v1.State" json:"outcome,omitempty"`
 	Now           bool  `protobuf:"varint,3,opt,name=now,proto3" json:"now,omitempty"`     // without draining
 	Force         bool  `protobuf:"varint,4,opt,name=force,proto3" json:"force,omitempty"` // remove it although records would be lost
+	Stops         bool  `protobuf:"varint,5,opt,name=stops,proto3" json:"stops,omitempty"` // it has overtaken a stop, which holds if the removal is refused
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -516,6 +517,13 @@ func (x *Halt) GetNow() bool {
 func (x *Halt) GetForce() bool {
 	if x != nil {
 		return x.Force
+	}
+	return false
+}
+
+func (x *Halt) GetStops() bool {
+	if x != nil {
+		return x.Stops
 	}
 	return false
 }
@@ -656,6 +664,7 @@ type Update struct {
 	Deploy        *Signed                `protobuf:"bytes,1,opt,name=deploy,proto3" json:"deploy,omitempty"`
 	Cuts          map[string]uint64      `protobuf:"bytes,2,rep,name=cuts,proto3" json:"cuts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by lane; one that is absent must be emptied
 	Published     []string               `protobuf:"bytes,3,rep,name=published,proto3" json:"published,omitempty"`                                                                  // under the new version
+	Starts        bool                   `protobuf:"varint,4,opt,name=starts,proto3" json:"starts,omitempty"`                                                                       // the topology was stopped, and is again if this is refused
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -709,6 +718,13 @@ func (x *Update) GetPublished() []string {
 		return x.Published
 	}
 	return nil
+}
+
+func (x *Update) GetStarts() bool {
+	if x != nil {
+		return x.Starts
+	}
+	return false
 }
 
 // Keeper is a member of a topology's Raft group.
@@ -2080,9 +2096,10 @@ func (x *Page) GetOutputs() []*Change {
 
 // Entry is one change to a ledger, in its Raft log.
 type Entry struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Peer  string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`  // who asked
-	Base  uint64                 `protobuf:"varint,2,opt,name=base,proto3" json:"base,omitempty"` // a supervisor's decision holds only at this revision
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Peer     string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`           // who asked
+	Base     uint64                 `protobuf:"varint,2,opt,name=base,proto3" json:"base,omitempty"`          // a supervisor's decision holds only at this revision
+	Protocol uint32                 `protobuf:"varint,13,opt,name=protocol,proto3" json:"protocol,omitempty"` // of the leader that wrote it, whose rules it is applied by; 0 stands for 1
 	// Types that are valid to be assigned to Change:
 	//
 	//	*Entry_Scrub
@@ -2141,6 +2158,13 @@ func (x *Entry) GetPeer() string {
 func (x *Entry) GetBase() uint64 {
 	if x != nil {
 		return x.Base
+	}
+	return 0
+}
+
+func (x *Entry) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
 	}
 	return 0
 }
@@ -2580,12 +2604,13 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x1a9\n" +
 	"\vBirthsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"n\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x84\x01\n" +
 	"\x04Halt\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\x04R\x04turn\x12*\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x10.wlsp2p.v1.StateR\aoutcome\x12\x10\n" +
 	"\x03now\x18\x03 \x01(\bR\x03now\x12\x14\n" +
-	"\x05force\x18\x04 \x01(\bR\x05force\"\x92\x01\n" +
+	"\x05force\x18\x04 \x01(\bR\x05force\x12\x14\n" +
+	"\x05stops\x18\x05 \x01(\bR\x05stops\"\x92\x01\n" +
 	"\x06Halted\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\x04R\x04turn\x12\x18\n" +
 	"\arefused\x18\x02 \x01(\bR\arefused\x12\x12\n" +
@@ -2594,11 +2619,12 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04keys\x18\x05 \x01(\x04R\x04keys\x12\x18\n" +
 	"\awindows\x18\x06 \x01(\x04R\awindows\"\x1c\n" +
 	"\x06Resume\x12\x12\n" +
-	"\x04turn\x18\x01 \x01(\x04R\x04turn\"\xbb\x01\n" +
+	"\x04turn\x18\x01 \x01(\x04R\x04turn\"\xd3\x01\n" +
 	"\x06Update\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12/\n" +
 	"\x04cuts\x18\x02 \x03(\v2\x1b.wlsp2p.v1.Update.CutsEntryR\x04cuts\x12\x1c\n" +
-	"\tpublished\x18\x03 \x03(\tR\tpublished\x1a7\n" +
+	"\tpublished\x18\x03 \x03(\tR\tpublished\x12\x16\n" +
+	"\x06starts\x18\x04 \x01(\bR\x06starts\x1a7\n" +
 	"\tCutsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"B\n" +
@@ -2737,10 +2763,11 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\fR\x06cursor\x12\x12\n" +
 	"\x04code\x18\x04 \x01(\fR\x04code\x12'\n" +
 	"\x04keys\x18\x05 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12+\n" +
-	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xaa\x04\n" +
+	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xc6\x04\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
-	"\x04base\x18\x02 \x01(\x04R\x04base\x12(\n" +
+	"\x04base\x18\x02 \x01(\x04R\x04base\x12\x1a\n" +
+	"\bprotocol\x18\r \x01(\rR\bprotocol\x12(\n" +
 	"\x05scrub\x18\x1e \x01(\v2\x10.wlsp2p.v1.ScrubH\x00R\x05scrub\x12(\n" +
 	"\x05claim\x18\x03 \x01(\v2\x10.wlsp2p.v1.ClaimH\x00R\x05claim\x12+\n" +
 	"\x06commit\x18\x04 \x01(\v2\x11.wlsp2p.v1.CommitH\x00R\x06commit\x12.\n" +

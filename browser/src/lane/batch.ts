@@ -8,7 +8,7 @@ import type { Item } from "../work.ts";
 import { keyOf, partitionOf } from "./keys.ts";
 import { anyPort, type Hop, Kind, type Placement, type Stage } from "./placement.ts";
 import { before, Malformed, maxNumber, pack, sizeOf, unpack } from "./records.ts";
-import { landRetries, sizeOfRejects, soundRejects, splitRejects } from "./rejects.ts";
+import { landRetries, refusedBefore, sizeOfRejects, soundRejects, splitRejects } from "./rejects.ts";
 
 /** A batch with its records unpacked. Instances in one tab pass it as it is. */
 export interface Batch extends Readonly<Omit<Packed, "$type" | "records">> {
@@ -74,6 +74,7 @@ export function admit(place: Placement, stage: Stage, peer: string, batch: Batch
   const origin = place.lane(batch.lane)?.origin;
   const hop = origin?.hops[batch.hop];
   if (!origin || hop?.stage.name !== stage.name) return undefined;
+  if (!batch.rejects.every((reject) => refusedBefore(origin, batch.hop, reject))) return undefined;
   const sender = hop.parent < 0 ? origin : origin.hops[hop.parent].stage;
   return place.named(batch.sender, peer)?.stage === sender.name ? hop : undefined;
 }

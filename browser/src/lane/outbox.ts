@@ -176,7 +176,7 @@ export class Outbox {
     const watermark = origin.watermarkAt(to);
     const range = { lane, epoch, from, to, end, floor, watermark };
     const batch: Batch = { $type: "batch", ...range, ...way, records, rejects: [], retries: [] };
-    deliver(this.place, liftRetries(this.place.stage(this.self.stage), batch, now), this.post);
+    deliver(this.place, liftRetries(this.place.stage(this.self.stage), batch), this.post);
     return true;
   }
 

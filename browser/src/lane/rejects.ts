@@ -43,21 +43,22 @@ export function soundRejects(rejects: readonly Reject[], batch: Omit<Batch, "$ty
   );
 }
 
-/** Moves the retries of a batch that leaves an origin into its header. One that has no way becomes a reject again. */
-export function liftRetries(origin: Stage, batch: Batch, now: number): Batch {
+/** Reports whether a reject is from a hop that lies on the way to another of an origin's. */
+export function refusedBefore(origin: Stage, hop: number, { hop: from, stage, input }: Reject): boolean {
+  const at = origin.hops[from];
+  return from < hop && hop < at.end && at.stage.name === stage && at.input === input;
+}
+
+/** Moves the retries of a batch that leaves an origin into its header. */
+export function liftRetries(origin: Stage, batch: Batch): Batch {
   if (!batch.records.some(isRetry)) return batch;
   const { lane, epoch } = batch;
-  const rejects: Reject[] = [];
-  const retries: Reject[] = [];
-  for (const { data, time, meta, offset, port } of batch.records.filter(isRetry)) {
+  const retries = batch.records.filter(isRetry).flatMap(({ data, time, meta, offset, port }) => {
     const [stage, input] = port.slice(retryPrefix.length).split(" ");
-    const retry = Reject.create({ stage, input, data, time, meta, lane, epoch, offset });
     const hop = origin.hopTo(stage, input);
-    const cause = "an update came before its retry was done";
-    if (hop >= 0) retries.push({ ...retry, hop });
-    else if (batch.hop === 0) rejects.push({ ...retry, cause, refusedMs: now });
-  }
-  return { ...batch, rejects, retries, records: batch.records.filter((record) => !isRetry(record)) };
+    return hop < 0 ? [] : [Reject.create({ data, time, meta, lane, epoch, offset, hop })];
+  });
+  return { ...batch, retries, records: batch.records.filter((record) => !isRetry(record)) };
 }
 
 /** Puts the retries that are for a batch's hop among its records, and keeps those for the hops behind that. */

@@ -118,6 +118,8 @@ export interface Halt {
   now: boolean;
   /** remove it although records would be lost */
   force: boolean;
+  /** it has overtaken a stop, which holds if the removal is refused */
+  stops: boolean;
 }
 
 /** Halted says what a topology held when a Halt ended. */
@@ -151,6 +153,8 @@ export interface Update {
   cuts: Map<string, number>;
   /** under the new version */
   published: string[];
+  /** the topology was stopped, and is again if this is refused */
+  starts: boolean;
 }
 
 export interface Update_CutsEntry {
@@ -430,6 +434,8 @@ export interface Entry {
   peer: string;
   /** a supervisor's decision holds only at this revision */
   base: number;
+  /** of the leader that wrote it, whose rules it is applied by; 0 stands for 1 */
+  protocol: number;
   scrub?: Scrub | undefined;
   claim?: Claim | undefined;
   commit?: Commit | undefined;
@@ -1062,7 +1068,7 @@ export const Head_BirthsEntry: MessageFns<Head_BirthsEntry, "wlsp2p.v1.Head.Birt
 };
 
 function createBaseHalt(): Halt {
-  return { $type: "wlsp2p.v1.Halt", turn: 0, outcome: 0, now: false, force: false };
+  return { $type: "wlsp2p.v1.Halt", turn: 0, outcome: 0, now: false, force: false, stops: false };
 }
 
 export const Halt: MessageFns<Halt, "wlsp2p.v1.Halt"> = {
@@ -1080,6 +1086,9 @@ export const Halt: MessageFns<Halt, "wlsp2p.v1.Halt"> = {
     }
     if (message.force !== false) {
       writer.uint32(32).bool(message.force);
+    }
+    if (message.stops !== false) {
+      writer.uint32(40).bool(message.stops);
     }
     return writer;
   },
@@ -1129,6 +1138,14 @@ export const Halt: MessageFns<Halt, "wlsp2p.v1.Halt"> = {
             message.force = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.stops = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1150,6 +1167,7 @@ export const Halt: MessageFns<Halt, "wlsp2p.v1.Halt"> = {
     message.outcome = object.outcome ?? 0;
     message.now = object.now ?? false;
     message.force = object.force ?? false;
+    message.stops = object.stops ?? false;
     return message;
   },
 };
@@ -1329,7 +1347,7 @@ export const Resume: MessageFns<Resume, "wlsp2p.v1.Resume"> = {
 };
 
 function createBaseUpdate(): Update {
-  return { $type: "wlsp2p.v1.Update", deploy: undefined, cuts: new Map(), published: [] };
+  return { $type: "wlsp2p.v1.Update", deploy: undefined, cuts: new Map(), published: [], starts: false };
 }
 
 export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
@@ -1345,6 +1363,9 @@ export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
     });
     for (const v of message.published) {
       writer.uint32(26).string(v!);
+    }
+    if (message.starts !== false) {
+      writer.uint32(32).bool(message.starts);
     }
     return writer;
   },
@@ -1389,6 +1410,14 @@ export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
             message.published.push(reader.string());
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.starts = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1419,6 +1448,7 @@ export const Update: MessageFns<Update, "wlsp2p.v1.Update"> = {
       return m;
     })();
     message.published = object.published?.map((e) => e) || [];
+    message.starts = object.starts ?? false;
     return message;
   },
 };
@@ -3851,6 +3881,7 @@ function createBaseEntry(): Entry {
     $type: "wlsp2p.v1.Entry",
     peer: "",
     base: 0,
+    protocol: 0,
     scrub: undefined,
     claim: undefined,
     commit: undefined,
@@ -3874,6 +3905,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.base !== 0) {
       writer.uint32(16).uint64(message.base);
+    }
+    if (message.protocol !== 0) {
+      writer.uint32(104).uint32(message.protocol);
     }
     if (message.scrub !== undefined) {
       Scrub.encode(message.scrub, writer.uint32(242).fork()).join();
@@ -3938,6 +3972,14 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             }
 
             message.base = longToNumber(reader.uint64());
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.protocol = reader.uint32();
             continue;
           }
           case 30: {
@@ -4047,6 +4089,7 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     const message = createBaseEntry();
     message.peer = object.peer ?? "";
     message.base = object.base ?? 0;
+    message.protocol = object.protocol ?? 0;
     message.scrub = (object.scrub !== undefined && object.scrub !== null) ? Scrub.fromPartial(object.scrub) : undefined;
     message.claim = (object.claim !== undefined && object.claim !== null) ? Claim.fromPartial(object.claim) : undefined;
     message.commit = (object.commit !== undefined && object.commit !== null)

@@ -26,7 +26,7 @@ const (
 	// lullGap is the longest that two answers to a wire.Lull may be apart, and vouch for the time between.
 	lullGap = 4 * clockEvery
 
-	ownClock = "" // a unit's other clocks are those of its streams
+	ownClock = "" // has the watermark of a unit's lane; its other clocks are those of its streams
 )
 
 // A clock passes records on, and gives them a watermark. That may depend on when
@@ -126,7 +126,7 @@ func (c *clock) takeOne(k *wire.Clock, r *record.Record, live bool, counts *wire
 	if c.arrivals && r.Time != 0 {
 		arrival = r.Time
 	}
-	switch timed, err := c.stamp(k, r, arrival, max(k.Reading().At(), c.announced.At()), counts); {
+	switch timed, err := c.stamp(k, r, arrival, max(k.Reading().At(), c.units[0].Clocks[ownClock].Reading().At()), counts); {
 	case err != nil:
 		refused, ok := c.refuse(r, counts.In, err)
 		if counts.Errors++; refused != nil {
@@ -178,8 +178,12 @@ func (c *clock) tick() {
 		c.asked = c.now
 		c.tellSupervisor(&wire.Lull{Instance: c.ID})
 	}
+	w := eventtime.Merge(readings...)
+	if c.stage.Timed && w.At() > c.units[0].Clocks[ownClock].Reading().At() {
+		moved[ownClock] = &wire.Clock{Running: true, Watermark: w.Time}
+	}
 	c.setClocks(moved)
-	c.announce(eventtime.Merge(readings...))
+	c.announce(w)
 }
 
 // read returns the watermark of a stream that has been silent for so long.
