@@ -40,7 +40,10 @@ func tellDiscarded(d *api.Discarded) {
 	if d == nil {
 		return
 	}
-	text := fmt.Sprintf("Discarded the state of %s, %s of them with open windows", plural(d.Keys, "key"), number(d.Windows))
+	text := "Discarded the state of " + plural(d.Keys, "key")
+	if d.Windows > 0 {
+		text += fmt.Sprintf(" (%s with open windows)", number(d.Windows))
+	}
 	if d.Records > 0 {
 		text += ", and " + records(d.Records) + " that a sink had yet to get"
 	}

@@ -102,3 +102,24 @@ func troubles(name string, op api.Operator) (warnings []string) {
 	}
 	return warnings
 }
+
+// lateWarnings tells of the records that queries left out. An operator with a time passes its late records on,
+// so it is mentioned only while no query has counted any.
+func lateWarnings(s api.Status) []string {
+	var missed, disordered []string
+	for _, name := range s.Order {
+		switch op := s.Operators[name]; {
+		case op.Late == 0 || op.Of != "" && op.Of != name: // a query answers for its parts
+		case op.Kind == "query" || op.Kind == "lookup":
+			missed = append(missed, fmt.Sprintf("%s left out %d of its records, which came too late; see them with `wlsp2p rejects %s --late`, "+
+				"read them from %[1]s.late, or raise `lateness` in `time:`", name, op.Late, s.Name))
+		default:
+			disordered = append(disordered, fmt.Sprintf("%s had %d of its records further out of order than its `lateness`; "+
+				"they went on, and %[1]s.late has them too", name, op.Late))
+		}
+	}
+	if len(missed) > 0 {
+		return missed
+	}
+	return disordered
+}

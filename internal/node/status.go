@@ -124,13 +124,7 @@ func (n *Node) present(name string, s *wire.Status) api.Status {
 			status.Operators[op.Of] = whole
 		}
 	}
-	for _, name := range status.Order {
-		if op := status.Operators[name]; op.Late > 0 && (op.Of == "" || op.Of == name) {
-			status.Warnings = append(status.Warnings, fmt.Sprintf(
-				"%d records came late to %s; read them from %[2]s.late, see those that missed a window with `wlsp2p rejects %s --late`, or raise `lateness` in `time:`",
-				op.Late, name, status.Name))
-		}
-	}
+	status.Warnings = append(status.Warnings, lateWarnings(status)...)
 	if s.State == wire.State_STATE_FINISHED {
 		status.Progress.ETA = new(0.0)
 	}
