@@ -24,6 +24,9 @@ import (
 // that nobody empties cannot be cancelled.
 const flushIn = 2 * time.Second
 
+// countIn is how long a run that is quit may take to count what it drops, and to save its rejects.
+const countIn = 10 * time.Second
+
 var errReaderGone = errors.New("nothing reads the output any more")
 
 // An embedding says how the temporary daemon of a run behaves.
@@ -131,13 +134,16 @@ func (r *localRun) heed(ctx context.Context, signals <-chan os.Signal) error {
 	if !slices.ContainsFunc(r.Operators, func(op *topology.Operator) bool { return len(op.From) == 0 && !op.Source.Finite() }) {
 		return r.interrupted(api.Status{}) // files lose nothing by it
 	}
-	go r.finish(ctx)
+	finishing, giveUp := context.WithCancel(ctx)
+	go r.finish(finishing)
 	select {
 	case <-ctx.Done():
-		return nil
 	case <-signals:
 	}
-	ctx, cancel := context.WithTimeout(ctx, flushIn)
+	if giveUp(); ctx.Err() != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, countIn)
 	defer cancel()
 	var last api.Status
 	select {

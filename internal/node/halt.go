@@ -48,10 +48,14 @@ func (n *Node) halt(ctx context.Context, name string, halt *wire.Halt) (*wire.St
 	if err != nil || before.State == wire.State_STATE_REMOVED {
 		return before, err
 	}
-	halt.Turn = before.Turn + 1
-	status, err := n.await(ctx, name, &wire.Command{Incarnation: before.Incarnation, Verb: &wire.Command_Halt{Halt: halt}}, func(s *wire.Status) bool {
-		return s.State == wire.State_STATE_REMOVED || s.Turn >= halt.Turn && s.Halt == nil
-	})
+	status := before
+	for lost := true; lost && err == nil; { // a halt that loses its turn to another takes the next, as if it had come later
+		halt = &wire.Halt{Turn: status.Turn + 1, Outcome: halt.Outcome, Now: halt.Now, Force: halt.Force}
+		status, err = n.await(ctx, name, &wire.Command{Incarnation: before.Incarnation, Verb: &wire.Command_Halt{Halt: halt}}, func(s *wire.Status) bool {
+			lost = s.Halt.GetTurn() == halt.Turn && !s.Halt.Satisfies(halt)
+			return lost || s.State == wire.State_STATE_REMOVED || s.Turn >= halt.Turn && s.Halt == nil
+		})
+	}
 	switch {
 	case err != nil:
 		return nil, err

@@ -85,6 +85,11 @@ func (h *Halt) Pauses() bool { return h != nil && h.Outcome != State_STATE_FINIS
 // Closes reports whether h, which may be nil, ends the live sources.
 func (h *Halt) Closes() bool { return h.GetOutcome() == State_STATE_FINISHED }
 
+// Satisfies reports whether h does all that other asks for. Any halt ends a topology that was to finish.
+func (h *Halt) Satisfies(other *Halt) bool {
+	return (h.Outcome == other.Outcome || other.Closes()) && (h.Now || !other.Now) && (h.Force || !other.Force)
+}
+
 // Total returns how many rejects are kept.
 func (t *RejectTotals) Total() (n uint64) {
 	for _, count := range t.GetCounts() {
