@@ -19,12 +19,12 @@ import (
 
 // A conformanceCase is described in testdata/conformance/README.md.
 type conformanceCase struct {
-	Name, Code, Params string
-	Skip, Source       bool
-	Resume             string
-	Calls              []conformanceCall
-	Out, Logs, State   []string
-	Failure            string
+	Name, Code, Params, TZ string
+	Skip, Source           bool
+	Resume                 string
+	Calls                  []conformanceCall
+	Out, Logs, State       []string
+	Failure                string
 }
 
 type conformanceCall struct{ Hook, Key, Record string }
@@ -59,7 +59,7 @@ func TestConformance(t *testing.T) {
 						c.Out[i] = strings.NewReplacer(" Float16Array ", " …", " Iterator ", " …").Replace(c.Out[i])
 					}
 				}
-				config.Params, config.SkipErrors = []byte(c.Params), c.Skip
+				config.Params, config.TZ, config.SkipErrors = []byte(c.Params), c.TZ, c.Skip
 				if c.Source {
 					c.check(t, "source", c.runSource(t, config))
 					return

@@ -16,7 +16,9 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/build"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/bundle"
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/library"
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/worker"
 )
 
@@ -55,6 +57,7 @@ type Config struct {
 	Operator, Peer string   // names, for messages and ctx.meta
 	Code           []byte   // of a Bundle
 	Params         json.RawMessage
+	TZ             string        // the zone of local time, as an IANA name; UTC if empty
 	SkipErrors     bool          // on_error: skip
 	Timeout        time.Duration // for one record; 10 s if zero
 	Workers        int           // the most at once; 1 if zero
@@ -68,5 +71,8 @@ func (c Config) load() *frame.Load {
 	if c.Timeout <= 0 {
 		c.Timeout = defaultTimeout
 	}
-	return &frame.Load{Operator: c.Operator, Peer: c.Peer, Code: c.Code, Params: c.Params, SkipErrors: c.SkipErrors, Timeout: c.Timeout}
+	return &frame.Load{
+		Operator: c.Operator, Peer: c.Peer, Code: c.Code, Params: c.Params, SkipErrors: c.SkipErrors, Timeout: c.Timeout,
+		Zone: c.TZ, Libraries: library.For(bundle.Code(c.Code)),
+	}
 }

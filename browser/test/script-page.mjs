@@ -15,10 +15,18 @@ const logLine = ({ level, text }) => `${level}: ${text}`;
 
 export const engine = (options) => new Sandboxes({ cores: 4, peer: () => "pi-1", ...options });
 
-export const config = ({ bundle, params = "", skip = false, timeoutMs = 60_000, workers = 1, fixed = false }) => ({
+export const config = ({
+  bundle,
+  params = "",
+  tz = "",
+  skip = false,
+  timeoutMs = 60_000,
+  workers = 1,
+  fixed = false,
+}) => ({
   operator: "op",
   code: bytes(bundle),
-  script: { params, skipErrors: skip, timeoutMs, fixedWorkers: fixed },
+  script: { params, tz, skipErrors: skip, timeoutMs, fixedWorkers: fixed },
   workers,
 });
 

@@ -28,10 +28,13 @@ export class Sandboxes implements Engine {
 
   constructor({ cores, peer, slowdown = 1 }: Options) {
     this.#cores = new Turns(cores);
+    // The page does not wait for these. They are fetched now, as the daemon that served it may be gone later.
+    const libraries = import("./libraries.ts");
     this.#tab = {
       peer,
       slowdown: slowdown > 1 && Number.isFinite(slowdown) ? slowdown : 1,
       takeSpare: () => this.#swapSpare(undefined),
+      librariesFor: async (bundle) => (await libraries).librariesFor(bundle),
       addBusy: (ms) => {
         this.#busyMs += ms;
       },

@@ -18,6 +18,7 @@ export interface Tab {
   peer(): string;
   /** A sandbox that has started and run no script, if there is one. */
   takeSpare(): Sandbox | undefined;
+  librariesFor(bundle: Uint8Array): Promise<string[]>;
   addBusy(ms: number): void;
 }
 
@@ -52,7 +53,8 @@ export class Launcher {
    */
   async launch(source: boolean): Promise<{ sandbox: Sandbox; where: string }> {
     const { operator, code, script } = this.config;
-    const { params, skipErrors } = script;
+    const { params, skipErrors, tz: zone } = script;
+    const libraries = await this.tab.librariesFor(code);
     for (let losses = 1; ; losses++) {
       const sandbox = await this.#start();
       const timeoutMs = Math.max(this.timeoutMs, minLoadMs);
@@ -67,6 +69,8 @@ export class Launcher {
         skipErrors,
         source,
         slowdown,
+        zone,
+        libraries,
       });
       if (news.kind === "ready") {
         sandbox.timeoutMs = this.timeoutMs;

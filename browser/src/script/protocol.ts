@@ -46,6 +46,10 @@ export interface Load {
   readonly skipErrors: boolean;
   readonly source: boolean;
   readonly slowdown: number;
+  /** An IANA name; empty is UTC. */
+  readonly zone: string;
+  /** The code of those in library/ that the bundle needs. */
+  readonly libraries: string[];
 }
 
 export interface PackedJob {

@@ -6,7 +6,7 @@ import "regexp"
 // loses records where a wrong "impure" costs one commit. So every mention of a
 // suspect name counts, save for a few uses that are plainly harmless.
 var (
-	suspect  = regexp.MustCompile(`\b(Date|performance|meta|crypto|random|getRandomValues|randomUUID)\b|\bMath\[`)
+	suspect  = regexp.MustCompile(`\b(Date|DateTimeFormat|performance|meta|crypto|random|getRandomValues|randomUUID)\b|\bMath\[`)
 	harmless = regexp.MustCompile(`\bnew Date\(([^).]|\.\d)|\bDate\.(parse|UTC)\b|\binstanceof Date\b|\bmeta\??\.(input|path|topic|host)\b`)
 )
 

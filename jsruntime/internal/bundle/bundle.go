@@ -45,20 +45,25 @@ type Script struct {
 
 // Open checks a bundle's version.
 func Open(bundle []byte) (*Script, error) {
-	cut := bytes.LastIndex(bundle, []byte(mapPrefix))
-	if !bytes.HasPrefix(bundle, []byte(Header)) || cut < 0 {
+	code := Code(bundle)
+	if !bytes.HasPrefix(code, []byte(Header)) {
 		return nil, errors.New("the script was bundled in a format that this version of wlsp2p does not know; upgrade this peer, or deploy again")
 	}
 	return &Script{
-		code: string(bundle[:cut]),
+		code: string(code),
 		sourceMap: sync.OnceValues(func() (*sourcemap.Consumer, error) {
-			text, err := base64.StdEncoding.AppendDecode(nil, bundle[cut+len(mapPrefix):])
+			text, err := base64.StdEncoding.AppendDecode(nil, bundle[len(code)+len(mapPrefix):])
 			if err != nil {
 				return nil, err
 			}
 			return sourcemap.Parse("", text)
 		}),
 	}, nil
+}
+
+// Code returns a bundle without its source map.
+func Code(bundle []byte) []byte {
+	return bundle[:max(bytes.LastIndex(bundle, []byte(mapPrefix)), 0)]
 }
 
 // Compile compiles the script without running it.

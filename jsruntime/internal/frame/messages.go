@@ -21,7 +21,9 @@ type Load struct {
 	Params         []byte // JSON, or empty
 	SkipErrors     bool
 	Timeout        time.Duration
-	Source         bool // Open will follow, and no Job
+	Source         bool     // Open will follow, and no Job
+	Zone           string   // an IANA name; empty is UTC
+	Libraries      []string // of package library, to run before the bundle
 }
 
 // Ready says that the module was evaluated.
@@ -129,6 +131,8 @@ func (m *Load) fields(c *codec) {
 	c.bool(&m.SkipErrors)
 	integer(c, &m.Timeout)
 	c.bool(&m.Source)
+	c.string(&m.Zone)
+	list(c, &m.Libraries, c.string)
 }
 
 func (m *Job) fields(c *codec) {

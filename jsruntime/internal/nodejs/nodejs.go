@@ -6,7 +6,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -64,9 +63,6 @@ func (n Node) Command() *exec.Cmd {
 		"-e", bootstrap,
 	)
 	cmd.Env = []string{} // the daemon's may hold secrets
-	if zone, set := os.LookupEnv("TZ"); set {
-		cmd.Env = []string{"TZ=" + zone}
-	}
 	tie(cmd)
 	return cmd
 }

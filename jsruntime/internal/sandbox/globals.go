@@ -34,16 +34,22 @@ func (s *Sandbox) installGlobals() error {
 		"btoa":        btoa,
 		"atob":        atob,
 	}
-	v, err := vm.RunScript("globals", "(host) => {"+globalsJS+"\nreturn install(host)}")
+	v, err := s.runWith("globals", globalsJS+"\nreturn install(host)", vm.ToValue(host))
 	if err != nil {
-		return err
-	}
-	install, _ := goja.AssertFunction(v)
-	if v, err = install(nil, vm.ToValue(host)); err != nil {
 		return err
 	}
 	s.resolve, _ = goja.AssertFunction(v)
 	return nil
+}
+
+// runWith runs code as the body of a function, whose one parameter is host.
+func (s *Sandbox) runWith(name, code string, host goja.Value) (goja.Value, error) {
+	v, err := s.VM.RunScript(name, "(host) => {"+code+"\n}")
+	if err != nil {
+		return nil, err
+	}
+	f, _ := goja.AssertFunction(v)
+	return f(nil, host)
 }
 
 // decodeUTF8 replaces invalid bytes as the WHATWG Encoding Standard does.

@@ -59,6 +59,9 @@ func serve(requests <-chan frame.Message, dog *watchdog) error {
 		return errors.New("the first message to a worker must load a script")
 	}
 	box, err := sandbox.New(load.Code)
+	if err == nil {
+		err = box.Install(load.Libraries, load.Zone)
+	}
 	if err != nil {
 		return dog.report(frame.Fault{Call: frame.NoCall, Cause: err.Error()})
 	}

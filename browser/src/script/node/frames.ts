@@ -21,7 +21,8 @@ export class Frames {
         this.#peer = r.string();
         const [code, params, skipErrors] = [r.bytes(), r.string(), r.bool()];
         r.integer(); // the timeout, which the daemon keeps
-        return { kind: "load", operator, code, params, skipErrors, source: r.bool(), slowdown: 1 };
+        const [source, zone, libraries] = [r.bool(), r.string(), r.list(() => r.string())];
+        return { kind: "load", operator, code, params, skipErrors, source, slowdown: 1, zone, libraries };
       }
       case kinds.open:
         return { kind: "open", peer: this.#peer, state: r.bytes() };

@@ -6,6 +6,7 @@ import { Bundle } from "./bundle.ts";
 import { Logbook, makeConsole, show } from "./console.ts";
 import { isOverflow, stackOverflow, Trouble } from "./errors.ts";
 import { replaceGlobals } from "./globals.ts";
+import { installLibraries } from "./host.ts";
 import { Loop } from "./loop.ts";
 import type { Platform } from "./platform.ts";
 
@@ -37,6 +38,7 @@ export class Script {
     this.#bundle = new Bundle(load.code);
     this.loop = new Loop(platform, this.#bundle.code);
     replaceGlobals({ console: makeConsole(this.logs, this.#bundle), ...this.loop.globals() });
+    installLibraries(load.libraries, load.zone);
   }
 
   evaluate(): Promise<void> {
