@@ -18,6 +18,7 @@ import (
 	"time"
 )
 
+//go:generate node src/script/library/generate.mjs
 //go:generate node build.mjs
 
 //go:embed dist
