@@ -199,7 +199,7 @@ func (r *runner) prepareScript(code []byte) error {
 	}
 	config := jsruntime.Config{
 		Command: r.system.config.Worker, Operator: op.Name, Peer: r.system.config.Mesh.Self().Name,
-		Code: code, Params: op.Params, SkipErrors: op.SkipErrors, Timeout: op.Timeout,
+		Code: code, Params: op.Params, SkipErrors: op.SkipErrors, Timeout: op.Timeout, TZ: r.given.Graph.Topology.TZ,
 		Workers: int(r.given.Instance.Workers), Fixed: op.Workers > 0, Node: r.system.config.Node,
 	}
 	if r.stage.Kind == plan.Source {

@@ -25,6 +25,9 @@ func (p *Placement) Brief(tab, supervisor string, term, round uint64) *wire.Brie
 	for _, s := range p.Stages {
 		own := slices.ContainsFunc(b.Instances, func(in *wire.Instance) bool { return in.Peer == tab && in.Stage == s.Name })
 		stage := s.brief(own)
+		if stage.Script != nil {
+			stage.Script.Tz = p.Topology.TZ
+		}
 		stage.SetsPriority = own && p.Topology.Priority.Follows(s.Name)
 		b.Stages = append(b.Stages, stage)
 	}

@@ -397,6 +397,7 @@ type Script struct {
 	SkipErrors    bool                   `protobuf:"varint,2,opt,name=skip_errors,json=skipErrors,proto3" json:"skip_errors,omitempty"`
 	TimeoutMs     float64                `protobuf:"fixed64,3,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
 	FixedWorkers  bool                   `protobuf:"varint,4,opt,name=fixed_workers,json=fixedWorkers,proto3" json:"fixed_workers,omitempty"`
+	Tz            string                 `protobuf:"bytes,5,opt,name=tz,proto3" json:"tz,omitempty"` // the zone of local time, as an IANA name; empty is UTC
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -457,6 +458,13 @@ func (x *Script) GetFixedWorkers() bool {
 		return x.FixedWorkers
 	}
 	return false
+}
+
+func (x *Script) GetTz() string {
+	if x != nil {
+		return x.Tz
+	}
+	return ""
 }
 
 // Sensor is a source that reads a device's hardware.
@@ -827,14 +835,15 @@ const file_tab_proto_rawDesc = "" +
 	"\x05input\x18\x02 \x01(\tR\x05input\x12\x12\n" +
 	"\x04port\x18\x03 \x01(\tR\x04port\x12\x16\n" +
 	"\x06parent\x18\x04 \x01(\x11R\x06parent\x12\x10\n" +
-	"\x03end\x18\x05 \x01(\rR\x03end\"\x85\x01\n" +
+	"\x03end\x18\x05 \x01(\rR\x03end\"\x95\x01\n" +
 	"\x06Script\x12\x16\n" +
 	"\x06params\x18\x01 \x01(\tR\x06params\x12\x1f\n" +
 	"\vskip_errors\x18\x02 \x01(\bR\n" +
 	"skipErrors\x12\x1d\n" +
 	"\n" +
 	"timeout_ms\x18\x03 \x01(\x01R\ttimeoutMs\x12#\n" +
-	"\rfixed_workers\x18\x04 \x01(\bR\ffixedWorkers\"0\n" +
+	"\rfixed_workers\x18\x04 \x01(\bR\ffixedWorkers\x12\x0e\n" +
+	"\x02tz\x18\x05 \x01(\tR\x02tz\"0\n" +
 	"\x06Sensor\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04rate\x18\x02 \x01(\x01R\x04rate\"7\n" +

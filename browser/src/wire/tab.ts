@@ -98,6 +98,8 @@ export interface Script {
   skipErrors: boolean;
   timeoutMs: number;
   fixedWorkers: boolean;
+  /** the zone of local time, as an IANA name; empty is UTC */
+  tz: string;
 }
 
 /** Sensor is a source that reads a device's hardware. */
@@ -694,7 +696,7 @@ export const Hop: MessageFns<Hop, "wlsp2p.v1.Hop"> = {
 };
 
 function createBaseScript(): Script {
-  return { $type: "wlsp2p.v1.Script", params: "", skipErrors: false, timeoutMs: 0, fixedWorkers: false };
+  return { $type: "wlsp2p.v1.Script", params: "", skipErrors: false, timeoutMs: 0, fixedWorkers: false, tz: "" };
 }
 
 export const Script: MessageFns<Script, "wlsp2p.v1.Script"> = {
@@ -712,6 +714,9 @@ export const Script: MessageFns<Script, "wlsp2p.v1.Script"> = {
     }
     if (message.fixedWorkers !== false) {
       writer.uint32(32).bool(message.fixedWorkers);
+    }
+    if (message.tz !== "") {
+      writer.uint32(42).string(message.tz);
     }
     return writer;
   },
@@ -761,6 +766,14 @@ export const Script: MessageFns<Script, "wlsp2p.v1.Script"> = {
             message.fixedWorkers = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.tz = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -782,6 +795,7 @@ export const Script: MessageFns<Script, "wlsp2p.v1.Script"> = {
     message.skipErrors = object.skipErrors ?? false;
     message.timeoutMs = object.timeoutMs ?? 0;
     message.fixedWorkers = object.fixedWorkers ?? false;
+    message.tz = object.tz ?? "";
     return message;
   },
 };
