@@ -15,8 +15,11 @@ const tools = mkdtempSync(join(tmpdir(), "wlsp2p-"));
 after(() => rmSync(tools, { recursive: true }));
 execFileSync("go", ["build", "-o", tools, "./internal/bundlecases"], { cwd: jsruntime });
 
-const bundleCases = (input) => JSON.parse(execFileSync(join(tools, "bundlecases"), { input }));
+const bundleCases = (input) => JSON.parse(execFileSync(join(tools, "bundlecases"), { input, maxBuffer: 64 << 20 }));
 const script = (code, more) => bundleCases(JSON.stringify([{ code, ...more }]))[0];
+
+// The browser inherits these, and no script may see them.
+Object.assign(process.env, { TZ: "Asia/Tokyo", LANGUAGE: "de", LC_ALL: "de_DE.UTF-8" });
 
 // What frame.ts asks of a page, with all of the network left open, so that only the sandbox's own walls are tested.
 const hash = readFileSync(new URL("../src/script/frame.ts", import.meta.url), "utf8").match(/'sha256-.*?'/)[0];
@@ -35,6 +38,10 @@ function expect(got, want) {
 }
 
 describe("conformance", { concurrency: 2 }, () => {
+  test("the browser has a zone of its own", async () => {
+    assert.equal(await page.evaluate(() => new Date(0).getHours()), 9);
+  });
+
   const folder = join(jsruntime, "testdata/conformance");
   const files = readdirSync(folder).filter((file) => file.endsWith(".yaml"));
   assert.ok(files.length > 0);

@@ -54,9 +54,8 @@ export class Launcher {
   async launch(source: boolean): Promise<{ sandbox: Sandbox; where: string }> {
     const { operator, code, script } = this.config;
     const { params, skipErrors, tz: zone } = script;
-    const libraries = await this.tab.librariesFor(code);
     for (let losses = 1; ; losses++) {
-      const sandbox = await this.#start();
+      const [sandbox, libraries] = await Promise.all([this.#start(), this.tab.librariesFor(code)]);
       const timeoutMs = Math.max(this.timeoutMs, minLoadMs);
       sandbox.timeoutMs = timeoutMs;
       const { slowdown } = this.tab;

@@ -62,6 +62,12 @@
     - '"7/16/2026, 00:30:00"'
     - '"오후 12:30"'
 
+- name: Ireland kept summer time all through 1970, under no name
+  code: |
+    export default (t) => new Date(t).toLocaleTimeString("en-GB", { timeZone: "Europe/Dublin", timeStyle: "full" });
+  calls: ["0"]
+  out: ['"01:00:00 GMT+01:00"']
+
 - name: numbers in a locale
   code: |
     export default ([n, ...how]) => n.toLocaleString(...how);

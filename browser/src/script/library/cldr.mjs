@@ -36,25 +36,27 @@ function zoneNames(tag, width) {
   });
 }
 
-function erasOf(uses = []) {
+function erasOf(english, uses = []) {
   const minuteOf = (text) => (text ? Date.parse(`${text.replace(" ", "T")}Z`) / 60_000 : 0);
   return uses.flatMap(({ usesMetazone: { _mzone, _from, _to, _dstOffset } }, i) => {
-    const era = [minuteOf(_from), _mzone, ...(_dstOffset ? [Number(_dstOffset)] : [])];
+    // Hosts tell summer time by its English name, so a metazone that has none is as good as none.
+    const era = [minuteOf(_from), english[_mzone] ? _mzone : "", ...(_dstOffset ? [Number(_dstOffset)] : [])];
     return _to && _to !== uses[i + 1]?.usesMetazone._from ? [era, [minuteOf(_to), ""]] : [era];
   });
 }
 
 export function zones() {
+  const english = zoneNames("en", "long");
   const uses = flatten(supplemental("metaZones").metazoneInfo.timezone);
   const { utc, gmt, unk, ...others } = require("cldr-bcp47/bcp47/timezone.json").keyword.u.tz;
   const all = [{ _alias: `UTC ${utc._alias} ${gmt._alias}` }, ...Object.values(others)]
     .flatMap(({ _alias }) => (_alias ? [_alias.split(" ")] : []))
-    .map((aliases) => [aliases, erasOf(uses[aliases[0]])]);
+    .map((aliases) => [aliases, erasOf(english, uses[aliases[0]])]);
   const links = collect(require("tzdata").zones, (name, to) => typeof to === "string" && name !== "UTC" && [name, to]);
   return {
     zones: JSON.stringify(all),
     links: JSON.stringify(links),
-    englishNames: JSON.stringify(zoneNames("en", "long")),
+    englishNames: JSON.stringify(english),
   };
 }
 

@@ -77,12 +77,13 @@ function primitive(value: unknown): unknown {
 function timeOf(args: unknown[]): unknown {
   if (args.length === 0) return now();
   if (args.length > 1) return fromWall(zone, UTC(...(args as [number])));
-  if (args[0] instanceof NativeDate) return args[0];
+  if (typeof args[0] === "number" || args[0] instanceof NativeDate) return args[0];
   const value = primitive(args[0]);
   return typeof value === "string" ? parseDate(value, zone) : value;
 }
 
 function LocalDate(...args: unknown[]): Date | string {
+  if (new.target === LocalDate) return new NativeDate(timeOf(args) as number); // which is faster on goja
   return new.target ? Reflect.construct(NativeDate, [timeOf(args)], new.target) : fullText(new NativeDate());
 }
 

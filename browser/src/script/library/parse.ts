@@ -4,8 +4,9 @@ import { fromWall, minute, NativeDate } from "./clock.ts";
 
 const { parse: nativeParse, UTC } = NativeDate;
 
-/** What most records hold, and every engine reads alike and fast. */
-const usual = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{3})?Z$/;
+/** What most records hold. Every engine reads this alike, and many times faster than parseAny. */
+const usual =
+  /^[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{3,9})?)?(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)?$/;
 const isoDate = /^(\d{4}|(?!-0{6})[+-]\d{6})(?!\d)(?:-(0[1-9]|1[0-2])(?!\d)(?:-(0[1-9]|[12]\d|3[01])(?!\d))?)?/;
 const isoTime = /^T(\d\d):(\d\d)(?::(\d\d)(?:\.(\d+))?)?(?:(Z)|([+-])([01]\d|2[0-3]):?([0-5]\d))?$/i;
 const token = /\d+|(?:(?!\s)[A-\uffff])+|\s+|\([^)]*\)?|[\s\S]/g;
@@ -46,7 +47,17 @@ const isWord = (text = "") => text >= "A" && text.trim() !== "";
 const milliseconds = (digits = "") => Number(digits.padEnd(3, "0").slice(0, 3));
 
 export function parseDate(text: string, zone: string): number {
-  if (usual.test(text)) return nativeParse(text);
+  return (usual.test(text) && parseUsual(text, zone)) || parseAny(text, zone);
+}
+
+/** An engine may give NaN for a day such as February 30, which V8 takes. */
+function parseUsual(text: string, zone: string): number {
+  const iso = text.replace(" ", "T");
+  const hasOffset = iso.endsWith("Z") || "+-".includes(iso[iso.length - 6]);
+  return hasOffset ? nativeParse(iso) : fromWall(zone, nativeParse(`${iso}Z`));
+}
+
+function parseAny(text: string, zone: string): number {
   const [start = "", year, month = 1, day = 1] = isoDate.exec(text) ?? [];
   const rest = text.slice(start.length);
   if (!start) return compose(readLoosely(text, []), zone, false);
