@@ -51,6 +51,7 @@ func (o *options) query() *cobra.Command {
 	q.streams.register(cmd)
 	cmd.Flags().StringVarP(&q.file, "file", "f", "", "read the query from a `FILE`; - is standard input")
 	cmd.Flags().StringVar(&q.functions, "functions", "", "a JavaScript or TypeScript `FILE` whose exports the query may call")
+	cmd.Flags().StringVar(&q.zone, "tz", "", "the time `ZONE` of days, weeks, time functions and times that name none, such as Europe/Zurich (default UTC)")
 	cmd.Flags().StringVar(&q.onError, "on-error", "fail", "what a bad line or record does: `fail` or skip")
 	cmd.Flags().BoolVar(&q.explain, "explain", false, "print the steps that the query compiles to, and run nothing")
 	return cmd

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -23,7 +24,7 @@ const maxQueryFile = 1 << 20 // well over the compiler's limit, which names itse
 type queryFlags struct {
 	streams         streamFlags
 	file, functions string
-	onError         string
+	onError, zone   string
 	explain         bool
 }
 
@@ -31,6 +32,9 @@ type queryFlags struct {
 func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 	if q.onError != "fail" && q.onError != "skip" {
 		return nil, fmt.Errorf("--on-error %s: expected fail or skip", q.onError)
+	}
+	if _, err := timestamp.Zone(q.zone); err != nil {
+		return nil, fmt.Errorf("--tz: %w", err)
 	}
 	text, err := q.text(args)
 	if err != nil {
@@ -59,6 +63,7 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 		return name
 	}
 	t := topology.New(unusedName("query"), sources...)
+	t.TZ = q.zone
 	// One partition gives the output one order.
 	op := &topology.Operator{Name: unusedName("result"), Query: text, Partitions: 1, Browser: topology.BrowserNever}
 	if q.functions != "" {

@@ -32,6 +32,7 @@ const functions = `{
 // The name of a stream says what it is like.
 func resolve(name string) (query.Stream, bool) {
 	s := query.Stream{Name: name, Table: strings.HasPrefix(name, "table") || name == "airports", Remote: strings.Contains(name, ".")}
+	s.Headed = strings.HasSuffix(name, "_csv")
 	if strings.HasPrefix(name, "keyed") {
 		s.PrimaryKey = []string{"id"}
 	}
@@ -76,9 +77,10 @@ type driver struct {
 	offsets  map[string]uint64
 	clocks   map[string]int64 // the watermarks of the streams
 	js       *goja.Runtime
+	tolerant bool // of records that are skipped
 
-	results, late, warnings []string
-	times                   []int64 // of the results
+	results, late, skipped, warnings []string
+	times                            []int64 // of the results
 }
 
 func newDriver(t testing.TB, text string, env query.Env, seed uint64) *driver {
@@ -111,7 +113,7 @@ func (d *driver) program(part query.Part) func(work.Job) work.Result {
 	if err := json.Unmarshal(text, &stored); err != nil {
 		d.t.Fatal(err)
 	}
-	program, err := query.NewProgram(&stored, part.Name, false)
+	program, err := query.NewProgram(&stored, part.Name, true)
 	if err != nil {
 		d.t.Fatalf("%s: %v", text, err)
 	}
@@ -305,6 +307,8 @@ func (d *driver) output(n *node, o work.Output, cause work.Call) {
 	switch {
 	case o.Port == record.LatePort && n.Late:
 		d.late = append(d.late, string(o.Data))
+	case o.Port == record.ErrorsPort && d.tolerant:
+		d.skipped = append(d.skipped, record.Cause(o.Data))
 	case o.Port != "":
 		d.t.Fatalf("%s wrote %s to the port %s", n.Name, o.Data, o.Port)
 	case n.Name == "q":

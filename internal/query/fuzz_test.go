@@ -62,6 +62,7 @@ func FuzzRun(f *testing.F) {
 			return
 		}
 		d := newDriver(t, text, env, uint64(len(records)))
+		d.tolerant = true
 		for n, data := range strings.Split(records, "\n") {
 			for _, name := range names {
 				if record.Validate([]byte(data)) == nil {

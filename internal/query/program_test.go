@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -93,12 +94,12 @@ func TestStoredFormats(t *testing.T) {
 	for _, c := range []struct{ text, step, row, state string }{
 		{
 			text: `SELECT k, COUNT(DISTINCT a) AS n, SUM(a) + MIN(a) AS s FROM s GROUP BY k WINDOW TUMBLING 2s`,
-			step: `{"version":1,"group":{"by":["k"],"aggregates":[{"name":"COUNT(DISTINCT a)","expr":"COUNT(DISTINCT a)"},{"name":"SUM(a)","expr":"SUM(a)"},{"name":"MIN(a)","expr":"MIN(a)"}],"size":2000,"slide":2000},"select":[{"name":"k","expr":"k"},{"name":"n","expr":"\"COUNT(DISTINCT a)\""},{"name":"s","expr":"\"SUM(a)\" + \"MIN(a)\""}]}`,
+			step: `{"version":2,"group":{"by":["k"],"aggregates":[{"name":"COUNT(DISTINCT a)","expr":"COUNT(DISTINCT a)"},{"name":"SUM(a)","expr":"SUM(a)"},{"name":"MIN(a)","expr":"MIN(a)"}],"size":2000,"slide":2000},"select":[{"name":"k","expr":"k"},{"name":"n","expr":"\"COUNT(DISTINCT a)\""},{"name":"s","expr":"\"SUM(a)\" + \"MIN(a)\""}]}`,
 			row:  `{"$key":1,"a":1.5}`, state: "0101a01f000103312e3502046e756c6c80808080808080fc3f000203312e35",
 		},
 		{
 			text: `SELECT a.v FROM a LEFT JOIN b ON a.k = b.k WITHIN 1s`,
-			step: `{"version":1,"join":{"inputs":[{"name":"a","from":"q:a","hold":"recent","key":["a.k"],"fields":["a.v"]},{"name":"b","from":"q:b","hold":"recent","left":true,"key":["b.k"]}],"within":1000},"select":[{"name":"v","expr":"\"a.v\""}]}`,
+			step: `{"version":2,"join":{"inputs":[{"name":"a","from":"q:a","hold":"recent","key":["a.k"],"fields":["a.v"]},{"name":"b","from":"q:b","hold":"recent","left":true,"key":["b.k"]}],"within":1000},"select":[{"name":"v","expr":"\"a.v\""}]}`,
 			row:  `{"$key":1,"$side":0,"a.v":"x"}`, state: "010104a01fd00f000000000322782200",
 		},
 	} {
@@ -113,7 +114,8 @@ func TestStoredFormats(t *testing.T) {
 
 func TestWhatIsStoredIsChecked(t *testing.T) {
 	for _, text := range []string{
-		`{"version":2}`,
+		`{"version":3}`,
+		`{"version":2,"tz":"Mars/Olympus"}`,
 		`{"version":1,"where":["a +"]}`,
 		`{"version":1,"where":["NOPE(a)"]}`,
 		`{"version":1,"group":{"size":5}}`,
@@ -130,6 +132,82 @@ func TestWhatIsStoredIsChecked(t *testing.T) {
 	for _, bad := range [][]byte{state[:len(state)-1], append([]byte{9}, state[1:]...), []byte(`{"n":1}`)} {
 		if r := runOn(t, step, true, []work.KeyState{{Key: "1", State: bad}}, `{"a":1}`); r.Done != 0 || !strings.Contains(r.Failure, "--fresh") {
 			t.Errorf("the state %q gives %+v", bad, r)
+		}
+	}
+}
+
+func stored(t *testing.T, text string) (s *query.Step) {
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+const (
+	oldWeeks = `{"version":1,"group":{"aggregates":[{"name":"SUM(a)","expr":"SUM(a)"}],"size":604800000,"slide":604800000},"select":[{"name":"s","expr":"\"SUM(a)\""},{"name":"from","expr":"\"$window_start\""}]}`
+	oldJoin  = `{"version":1,"join":{"inputs":[{"name":"a","from":"q:a","hold":"latest","key":["a.k"],"fields":["a.v"]},{"name":"b","from":"q:b","hold":"latest","key":["b.k"]}]},"select":[{"name":"v","expr":"\"a.v\""}]}`
+)
+
+func TestStepsOfVersion1GoOnAsTheyBegan(t *testing.T) {
+	p := program(t, stored(t, oldWeeks), false)
+	keys := p.Run(jobOf(oneKey, `{"a":1}`, `{"a":"2"}`, `{"a":"12 kg"}`)).Keys
+	got := outputs(p.Run(work.Job{Hook: work.OnFinish, Calls: make([]work.Call, 1), Keys: keys}))
+	route := stored(t, `{"version":1,"where":["k > 1 IS NULL"],"route":{"key":["k"],"join":true}}`)
+	got = append(got, outputs(runOn(t, route, false, nil, `{"k":"7"}`))...)
+	if want := []string{`{"s":1,"from":"1970-01-01T00:00:00.000Z"}`, `{"$key":"7","$side":0}`}; !slices.Equal(got, want) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnUpdateGoesOnExactlyOrSaysWhyNot(t *testing.T) {
+	const weeks, join = `SELECT SUM(a) FROM s WINDOW TUMBLING 1w`, `SELECT a.v FROM a JOIN b ON a.k = b.k`
+	const days = `SELECT SUM(a) FROM s WINDOW TUMBLING 1d`
+	inTokyo := func(text string) *query.Step {
+		s := lastStep(t, text)
+		s.Zone = "Asia/Tokyo"
+		return s
+	}
+	for i, c := range []struct {
+		old, next *query.Step
+		key, want string
+	}{
+		{stored(t, oldWeeks), lastStep(t, weeks), `[]`, "start on Thursday"},
+		{stored(t, strings.ReplaceAll(oldWeeks, "604800000", "86400000")), lastStep(t, days), `[]`, ""},
+		{lastStep(t, days), inTokyo(days), `[]`, "in the zone UTC, and would go on in Asia/Tokyo"},
+		{lastStep(t, `SELECT COUNT(*) FROM s GROUP BY DATE(t)`), inTokyo(`SELECT COUNT(*) FROM s GROUP BY DATE(t)`), `"2026-01-01"`, "in the zone UTC"},
+		{lastStep(t, `SELECT COUNT(*) FROM s WINDOW TUMBLING 1h`), inTokyo(`SELECT COUNT(*) FROM s WINDOW TUMBLING 1h`), `[]`, ""},
+		{stored(t, oldJoin), lastStep(t, join), `7`, ""},
+		{stored(t, oldJoin), lastStep(t, join), `"007"`, ""},
+		{stored(t, oldJoin), lastStep(t, join), `"7"`, `under the text key "7"`},
+	} {
+		got := c.old.Strands(c.next, slices.Values([]string{c.key}))
+		if !strings.Contains(got, c.want) || c.want == "" && (got != "" || c.old.Shape() != c.next.Shape()) {
+			t.Errorf("case %d: got %q, from the shape %s to %s", i, got, c.old.Shape(), c.next.Shape())
+		}
+	}
+}
+
+// Whichever records of a job fail after they have changed their key, the rest give
+// what they would have given alone.
+func TestASkippedRecordLeavesNoTrace(t *testing.T) {
+	for text, rows := range map[string][]string{
+		`SELECT COUNT(*), SUM(a), LAST(b) * 2 FROM s`: {`{"a":1,"b":1}`, `!{"a":"x","b":2}`, `{"a":2}`, `!{"a":4,"b":"x"}`, `!{"b":"y"}`, `{"a":8}`},
+		`SELECT a.v + b.v FROM a LEFT JOIN b ON a.k = b.k WITHIN 1s`: {
+			`{"$side":0,"a.v":1}`, `!{"$side":1,"b.v":"x"}`, `{"$side":0,"a.v":2}`, `!{"$side":1,"b.v":"y"}`,
+		},
+		`SELECT a.v + b.v FROM a JOIN b ON a.k = b.k`: {`{"$side":0,"a.v":1}`, `{"$side":1,"b.v":2}`, `!{"$side":0,"a.v":"x"}`, `{"$side":1,"b.v":4}`},
+	} {
+		var all, good []string
+		for _, row := range rows {
+			data, bad := strings.CutPrefix(row, "!")
+			if all = append(all, data); !bad {
+				good = append(good, data)
+			}
+		}
+		got, want := runOn(t, lastStep(t, text), true, oneKey, all...), runOn(t, lastStep(t, text), false, oneKey, good...)
+		kept := slices.DeleteFunc(outputs(got), func(o string) bool { return strings.HasPrefix(o, `{"error"`) })
+		if len(got.Outputs)-len(kept) != len(all)-len(good) || !slices.Equal(kept, outputs(want)) || !reflect.DeepEqual(got.Keys, want.Keys) {
+			t.Errorf("%s gave %s and %v\nwant %s and %v", text, outputs(got), got.Keys, outputs(want), want.Keys)
 		}
 	}
 }

@@ -14,15 +14,36 @@ import (
 
 func evaluate(t *testing.T, expression, data string) string {
 	t.Helper()
+	return evaluateIn(t, "", expression, data)
+}
+
+// evaluateIn returns an expression's JSON in a zone, or its error up to the remedy.
+func evaluateIn(t *testing.T, zone, expression, data string) string {
+	t.Helper()
+	env := env
+	env.Zone = zone
 	d := newDriver(t, "SELECT "+expression+" AS v FROM s", env, 1)
+	d.tolerant = true
 	d.feed("s", data, 61_000)
-	d.finish()
+	if d.finish(); len(d.skipped) > 0 {
+		return "error " + strings.Split(d.skipped[0], ";")[0]
+	}
 	return strings.TrimSuffix(strings.TrimPrefix(d.results[0], `{"v":`), "}")
+}
+
+func checkExpressions(t *testing.T, zone, data, lines string) {
+	t.Helper()
+	for line := range strings.SplitSeq(strings.TrimSpace(lines), "\n") {
+		expression, want, _ := strings.Cut(strings.TrimSpace(line), " → ")
+		if got := evaluateIn(t, zone, expression, data); got != want {
+			t.Errorf("%s is %s, want %s", expression, got, want)
+		}
+	}
 }
 
 func TestExpressions(t *testing.T) {
 	const data = `{"day":"2001/01/31 23:59","max":9223372036854775807,"big":-123456789012345678901234567890,"huge":1e999,"s":"a\"\u00e9","a":[1,[2],{"b":3}],"o":{"y":1.0,"x":2}}`
-	for _, line := range strings.Split(strings.TrimSpace(`
+	checkExpressions(t, "", data, `
 		1 + 2 * 3 - -4 % 3 → 8
 		2 - (3 - 4) → 3
 		- (- (1 + .5)) → 1.5
@@ -51,7 +72,7 @@ func TestExpressions(t *testing.T) {
 		0.1 + 0.2 → 0.30000000000000004
 		1e21 * 1 → 1e+21
 		1 / 1e7 → 1e-7
-		1e308 * 10 → null
+		1e308 * 10 → error 1E308 * 10 is too large to compute
 		0 / 0 → null
 		1.5 % 0 → null
 		SQRT(-1) → null
@@ -67,7 +88,7 @@ func TestExpressions(t *testing.T) {
 		120 LIKE '1%' → true
 		'É' ILIKE 'é' → true
 		1 <> 'a' → true
-		NOT 1 → null
+		NOT 1 → error 1 is neither true nor false
 		1.0 IN ('1', 1) → true
 		NULL IN (1) → null
 		1 BETWEEN 2 AND NULL → false
@@ -88,7 +109,7 @@ func TestExpressions(t *testing.T) {
 		REGEXP_LIKE('ab', '^a.$') → true
 		EVENT_TIME() → "1970-01-01T00:01:01.000Z"
 		NOW() > TIMESTAMP '2001-09-09' → true
-		YEAR('soon') → null
+		YEAR('soon') → error "soon" is not a time in ISO 8601 or an epoch number
 		day >= TIMESTAMP '2001-02-01' OR COALESCE(z, day) > DATE '2001-02-01' → false
 		DATE '2001-01-31' < day AND day BETWEEN DATE '2001-01-31' AND NOW() → true
 		day + INTERVAL '1' HOUR - INTERVAL '2 days' + INTERVAL 1 MONTH → "2001-02-28T00:59:00.000Z"
@@ -99,13 +120,66 @@ func TestExpressions(t *testing.T) {
 		DATE_TRUNC('quarter', '2001-06-30') → "2001-04-01T00:00:00.000Z"
 		DATE_TRUNC('day', -1) → "1969-12-31T00:00:00.000Z"
 		DATE_ADD('minute', -1.5, 90) → "1970-01-01T00:00:00.000Z"
-		DATE_ADD('year', 9000, 0) → null
-		DATE_DIFF('year', '2001-02-01', '1999-02-02') → -1`), "\n") {
-		expression, want, _ := strings.Cut(strings.TrimSpace(line), " → ")
-		if got := evaluate(t, expression, data); got != want {
-			t.Errorf("%s is %s, want %s", expression, got, want)
-		}
-	}
+		DATE_ADD('year', 9000, 0) → error 9000 leads to no time
+		DATE_DIFF('year', '2001-02-01', '1999-02-02') → -1`)
+}
+
+func TestValuesAreReadAsWhatTheyPlainlyAre(t *testing.T) {
+	const data = `{"t":"21.5","n":"7","code":"007","kg":"12 kg","empty":"","yes":"TRUE","long":"9007199254740993","a":[1],"log.time":5,"day":"2001/1/9 8:00"}`
+	checkExpressions(t, "", data, `
+		t > 20 AND t = 21.5 AND 22 > t AND t BETWEEN 3 AND 100 → true
+		t * 2 → 43
+		-t + n % 4 → -18.5
+		long + 1 → 9007199254740994
+		ROUND(t) + ABS(n) + SQRT('4') + SUM(t, n) → 59.5
+		SUBSTR('abcdefgh', n) → "gh"
+		GREATEST(n, 10) + LEAST(n, 10) → 17
+		n IN (1, 7) AND 7 IN ('7.0', 'x') AND n IN (3 + 4) AND n IS NOT DISTINCT FROM 7 → true
+		CASE n WHEN 7 THEN NULLIF(n, 7) ELSE 1 END → null
+		yes AND yes = TRUE AND yes IS TRUE → true
+		(n > 1) * 2 → 2
+		log.time + 1 → 6
+		t → "21.5"
+		n = '7.0' OR n < '10' OR n IN ('7.0') OR code = 7 OR kg = 12 → false
+		day < '2001-01-10' AND day > '2001-01-09T08:30+01:00' AND day <= '2001-01-09T08:00:00Z' → true
+		'2001-01-09T08:00:00.000001Z' < '2001-01-09T08:00:00.000002Z' → true
+		DATE_TRUNC('day', day) = '2001-01-09' AND TIMESTAMP(day) IN ('2001-01-09 08:00') → true
+		missing * 2 → null
+		kg * 2 → error kg is "12 kg", which is not a number
+		code + 1 → error code is "007", which is not a number
+		empty + 1 → error empty is "", which is not a number
+		20 < kg → error kg is "12 kg", which is not a number
+		FLOOR(a) → error a is [1], which is not a number
+		n + 0 > 'x' → error n + 0 is 7, which is neither less nor more than "x"
+		kg * 2 IS NULL → error kg is "12 kg", which is not a number
+		kg > 1 AND t > 1 → error kg is "12 kg", which is not a number
+		CASE WHEN n THEN 1 END → error n is "7", which is neither true nor false
+		HOUR(kg) → error kg is "12 kg", which is not a time in ISO 8601 or an epoch number
+		kg > DATE '2001-01-01' → error kg is "12 kg", which is not a time in ISO 8601 or an epoch number
+		kg > 1 AND kg <> '12 kg' → false
+		kg > 1 OR t > 1 → true
+		IF(TYPEOF(kg) = 'number', kg * 2, 0) + COALESCE(1, kg * 2) → 1
+		COALESCE(TRY(kg * 2), CAST(kg AS REAL), CAST(kg AS DATE), TRY(t * 2)) → 43`)
+}
+
+func TestTimeFunctionsGoByTheZone(t *testing.T) {
+	checkExpressions(t, "Europe/Zurich", `{"t":"2026-03-28T23:30:00Z","twice":"2026-10-25T01:30:00Z"}`, `
+		TIMESTAMP('2026-07-01 12:00') → "2026-07-01T10:00:00.000Z"
+		TIMESTAMP('01.07.2026', '%d.%m.%Y') → "2026-06-30T22:00:00.000Z"
+		TIMESTAMP('Jan  1 00:30', '%b %d %H:%M') → "1969-12-31T23:30:00.000Z"
+		TIMESTAMP('2026-07-01 12:00 CST') → error "2026-07-01 12:00 CST" is in the zone CST, which has several meanings or none
+		DATE(t) || CAST(t AS DATE) || DATE(20260315) → "2026-03-292026-03-292026-03-15"
+		JSON_ARRAY(DAY(t), HOUR(t), WEEKDAY(t), EPOCH(t)) → [29,0,0,1774740600]
+		STRFTIME('%H:%M:%S.%L %Z', t) → "00:30:00.000 CET"
+		DATE_TRUNC('day', t) → "2026-03-28T23:00:00.000Z"
+		DATE_TRUNC('1w', t) → "2026-03-22T23:00:00.000Z"
+		DATE_TRUNC('month', twice) → "2026-09-30T22:00:00.000Z"
+		DATE_TRUNC('hour', twice) → "2026-10-25T01:00:00.000Z"
+		t + INTERVAL '1' DAY → "2026-03-29T22:30:00.000Z"
+		t + INTERVAL '24' HOUR → "2026-03-29T23:30:00.000Z"
+		t + INTERVAL '1' MONTH → "2026-04-28T22:30:00.000Z"
+		DATE_DIFF('day', '2026-03-29', '2026-03-30') * 100 + DATE_DIFF('hour', '2026-03-29', '2026-03-30') → 123
+		t >= DATE '2026-03-29' AND t >= '2026-03-29' → true`)
 }
 
 var faults = []struct{ text, want string }{
@@ -260,19 +334,20 @@ func TestATablesRowsAreAPartOfTheShape(t *testing.T) {
 	}
 }
 
-func TestWarningsOfFieldsThatNameNoStream(t *testing.T) {
+func TestFieldsThatNameNoStream(t *testing.T) {
 	for _, join := range []string{"table t ON s.k = t.k", "table t ON s.k = t.k JOIN table2 u ON t.b = u.k"} {
 		d := newDriver(t, `SELECT a, city, date, ctiy FROM s JOIN `+join, env, 1)
 		d.feed("table", `{"k":1,"b":1,"city":"x","date":1}`, 0)
 		d.feed("table2", `{"k":1}`, 0)
-		d.feed("s", `{"k":1,"a":1,"date":2}`, 0)
+		d.feed("s", `{"k":1,"a":1,"date":1.0}`, 0)
 		d.feed("s", `{"k":1,"a":1,"date":3}`, 0)
+		d.tolerant = true
 		want := []string{
-			`several streams have the field "date", and the first is taken; write s.date or t.date`,
+			`several streams have the field "date", and they differ; write s.date or t.date`,
 			`no joined row has had a value in the field "ctiy"; check its spelling`,
 		}
-		if d.finish(); !slices.Equal(d.warnings, want) {
-			t.Errorf("%s: %q", join, d.warnings)
+		if d.finish(); len(d.results) != 1 || !slices.Equal(append(d.skipped, d.warnings...), want) {
+			t.Errorf("%s: %q, with %q and %q", join, d.results, d.skipped, d.warnings)
 		}
 	}
 }
@@ -334,7 +409,7 @@ func TestUnseenFields(t *testing.T) {
 
 func TestNeeds(t *testing.T) {
 	for text, want := range map[string]string{
-		`SELECT a.x FROM s WHERE 1 < s.c AND lower(b) != 'x' AND t < NOW()`: `{"s":{"filter":["LOWER(b) <> 'x'","c > 1"],"fields":["a","b","c","t"]}}`,
+		`SELECT a.x FROM s WHERE 1 < s.c AND lower(b) != 'x' AND t < NOW()`: `{"s":{"filter":["LOWER(b) <> 'x'","c > 1"],"fields":["a","a.x","b","c","t"]}}`,
 		`SELECT * FROM s WHERE c`:                                                      `{"s":{"filter":["c"]}}`,
 		`SELECT COUNT(*) FROM s WHERE c EMIT FINAL`:                                    `{"s":{"fields":["c"]}}`,
 		`SELECT s.a FROM s, table t WHERE s.k = t.k AND s.c`:                           `{"s":{"filter":["c"],"fields":["a","c","k"]},"table":{"fields":["k"]}}`,
@@ -349,6 +424,15 @@ func TestNeeds(t *testing.T) {
 		if _ = json.Unmarshal([]byte(want), &needs); !reflect.DeepEqual(graph.Needs, needs) {
 			t.Errorf("%s needs %#v", text, graph.Needs)
 		}
+	}
+}
+
+func TestAChannelIsGivenNoConditionThatNeedsAZone(t *testing.T) {
+	env := env
+	env.Zone = "Asia/Tokyo"
+	graph, err := query.Compile(`SELECT * FROM s WHERE HOUR(t) = 9 AND t > '2026-01-01' AND t < u AND a > 1 AND b = c`, env)
+	if want := []string{"a > 1", "b = c"}; err != nil || !slices.Equal(graph.Needs["s"].Filter, want) {
+		t.Errorf("it needs %v (%v)", graph.Needs, err)
 	}
 }
 

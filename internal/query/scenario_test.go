@@ -1,10 +1,12 @@
 // Scenarios are text: a query, what its streams are given, and what comes out.
 //
 //	== a name
+//	tz Europe/Zurich                  optional
 //	STREAM … (any number of lines)
-//	stream @seconds {"a":"record"}    the time is optional
+//	stream @seconds {"a":"record"}    the time is optional, and may be in ISO 8601
 //	-> {"a":"result"}                 of the line before, in any order
 //	-> late {"a":"record"}
+//	-> error the cause, up to its remedy
 //	end                               of all streams; implied
 //	held 2                            how many keys have state now
 //
@@ -20,6 +22,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
 )
@@ -56,6 +59,9 @@ func scenarios(t testing.TB) map[string][]string {
 }
 
 func splitScenario(lines []string) (text string, script []string) {
+	if strings.HasPrefix(lines[0], "tz ") {
+		lines = lines[1:]
+	}
 	n := slices.IndexFunc(lines, inputLine.MatchString)
 	return strings.Join(lines[:n], "\n"), lines[n:]
 }
@@ -67,18 +73,25 @@ func play(t *testing.T, lines []string, seed uint64) {
 	}
 	env := env
 	env.KeepLate = slices.ContainsFunc(script, func(line string) bool { return strings.HasPrefix(line, "-> late") })
+	if zone, ok := strings.CutPrefix(lines[0], "tz "); ok {
+		env.Zone = zone
+	}
 	d := newDriver(t, text, env, seed)
+	d.tolerant = true
 	for len(script) > 0 {
 		action := script[0]
 		var want []string
 		for script = script[1:]; len(script) > 0 && strings.HasPrefix(script[0], "-> "); script = script[1:] {
 			want = append(want, script[0][3:])
 		}
-		d.results, d.late, d.warnings = nil, nil, nil
+		d.results, d.late, d.skipped, d.warnings = nil, nil, nil, nil
 		act(t, d, text, action)
 		got := d.results
 		for _, late := range d.late {
 			got = append(got, "late "+late)
+		}
+		for _, cause := range d.skipped {
+			got = append(got, "error "+strings.Split(cause, ";")[0])
 		}
 		slices.Sort(got)
 		if slices.Sort(want); !slices.Equal(got, want) {
@@ -110,6 +123,9 @@ func act(t *testing.T, d *driver, text, action string) {
 		}
 	}
 	seconds, _ := strconv.ParseFloat(input[2], 64)
+	if at, err := time.Parse("2006-01-02T15:04Z", input[2]); err == nil {
+		seconds = float64(at.Unix())
+	}
 	d.feed(input[1], input[3], int64(seconds*1000+0.5))
 	d.settle()
 }

@@ -4,6 +4,7 @@ package query
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/step"
@@ -32,7 +33,7 @@ func needs(parts []Part) map[string]Selection {
 		var read []*syntax.Expr
 		filter := slices.DeleteFunc(slices.Clone(steps[0].Where), func(condition string) bool {
 			e, err := syntax.ParseExpr(condition)
-			return err != nil || e.Find(expr.Varies) != nil
+			return err != nil || e.Find(expr.Varies) != nil || steps[0].Zone != "" && e.Find(expr.Zoned) != nil // a channel has no zone
 		})
 		for _, s := range steps {
 			read = append(read, s.Exprs()...)
@@ -55,8 +56,10 @@ func fieldsOf(exprs []*syntax.Expr, fields []string) []string {
 			switch e.Kind {
 			case syntax.Record:
 				return nil
-			case syntax.Field:
-				fields = append(fields, e.Name)
+			case syntax.Field, syntax.Member: // a.b may be a field's own name
+				if path := e.Path(); path != nil {
+					fields = append(fields, strings.Join(path, "."))
+				}
 			}
 		}
 	}
@@ -88,7 +91,8 @@ func (s Selection) Covers(need Selection) bool {
 }
 
 // implies reports whether b is sure to hold where a does. Beyond conditions that
-// are the same, it knows that x > 60 implies x > 15.
+// are the same, it knows that x > 60 implies x > 15. Texts have no one order:
+// they may be compared as dates or as numbers.
 func implies(a, b *syntax.Expr) bool {
 	if a.String() == b.String() {
 		return true
@@ -104,7 +108,7 @@ func implies(a, b *syntax.Expr) bool {
 	}
 	x, y := value.Parse(a.Args[1].Name), value.Parse(b.Args[1].Name)
 	beyond := value.Compare(x, y) * to
-	return value.Comparable(x, y) && (beyond > 0 || beyond == 0 && (b.Is("<=") || b.Is(">=")))
+	return x.IsNumber() && y.IsNumber() && (beyond > 0 || beyond == 0 && (b.Is("<=") || b.Is(">=")))
 }
 
 // Widen returns the selection that has the fields of both, if they have the same filter.

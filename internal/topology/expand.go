@@ -184,7 +184,7 @@ func newPart(op *Operator, part query.Part) Operator {
 // compile compiles op's query, as if one setting were not there.
 func (x *expansion) compile(op *Operator, without setting) (*query.Graph, error) {
 	var refusal error // why the last name was no stream, if it is more than unknown
-	env := query.Env{Name: op.Name, Functions: x.functions[op.Name], KeepLate: x.read[Input{op.Name, record.LatePort}]}
+	env := query.Env{Name: op.Name, Functions: x.functions[op.Name], KeepLate: x.read[Input{op.Name, record.LatePort}], Zone: x.written.TZ}
 	env.Resolve = func(name string) (query.Stream, bool) {
 		in := parseInput(name)
 		from, err := x.written.Operator(in.Operator), x.written.readable(in)
@@ -196,6 +196,7 @@ func (x *expansion) compile(op *Operator, without setting) (*query.Graph, error)
 		}
 		stream := query.Stream{Name: name, Remote: from == nil, Table: x.tables[in.Operator]}
 		if from != nil && in.Port == "" {
+			stream.Headed = from.Source != nil && from.Source.Format == FormatCSV
 			if without != (setting{name, "primary_key"}) {
 				stream.PrimaryKey = from.PrimaryKey
 			}

@@ -1,12 +1,14 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
-	_ "time/tzdata" // every peer must read a zone alike, and Windows has none
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
 // Limits on a priority.
@@ -18,7 +20,7 @@ const (
 // Priority says how much a topology matters. A nil one is 1.
 type Priority struct {
 	Default  float64  `json:"default"`
-	Zone     string   `json:"tz,omitempty"` // empty is UTC
+	Zone     string   `json:"tz,omitempty"` // if not the topology's
 	Schedule []Period `json:"schedule,omitempty"`
 	From     string   `json:"from,omitempty"` // the operator whose latest number it follows
 }
@@ -45,14 +47,14 @@ func (p Period) Covers(t time.Time) bool {
 	return minute >= p.From || minute < p.To
 }
 
-// Location returns the zone of the schedule, and of `hour` in a utility formula.
-func (p *Priority) Location() *time.Location {
-	if p != nil {
-		if zone, err := time.LoadLocation(p.Zone); err == nil {
-			return zone
-		}
+// PriorityZone returns the zone of the schedule, and of `hour` in a utility formula.
+func (t *Topology) PriorityZone() *time.Location {
+	name := t.TZ
+	if t.Priority != nil {
+		name = cmp.Or(t.Priority.Zone, name)
 	}
-	return time.UTC
+	zone, _ := timestamp.Zone(name) // parsing has checked it
+	return cmp.Or(zone, time.UTC)
 }
 
 // Follows reports whether the priority is the latest number of an operator.
@@ -83,7 +85,7 @@ func priorityKeys(p *Priority) setters {
 		"from":    func(v value) { p.From = v.text() },
 		"tz": func(v value) {
 			p.Zone = v.text()
-			if _, err := time.LoadLocation(p.Zone); err != nil || p.Zone == "Local" {
+			if _, err := timestamp.Zone(p.Zone); err != nil {
 				v.mismatch("the name of a time zone, such as Europe/Zurich or UTC")
 			}
 		},

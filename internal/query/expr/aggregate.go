@@ -5,6 +5,7 @@ package expr
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/pack"
@@ -39,8 +40,10 @@ func IsAggregate(e *syntax.Expr) bool {
 type Aggregate struct {
 	fold     fold
 	distinct bool
+	ranks    bool // it keeps a ranking
 	arg      Func
 	row      *Row
+	call     *syntax.Expr
 }
 
 // A Tally is what an Aggregate knows of the values so far. The zero one has seen none.
@@ -53,6 +56,8 @@ type Tally struct {
 	// added back, the order of the values hardly ever shows in the result.
 	floats, lost float64
 
+	ranking ranking // for MIN and MAX
+
 	seen  map[string]bool // for DISTINCT: canonical JSON
 	order []string        // the same, as they came
 }
@@ -62,20 +67,43 @@ func (r *Row) Aggregate(e *syntax.Expr) Aggregate {
 	if !IsAggregate(e) || len(e.Args) != 1 {
 		syntax.Fail(e.At, "%s takes 1 argument, as in %s(x)", e.Name, e.Name)
 	}
-	a := Aggregate{fold: folds[e.Name], distinct: e.Distinct, row: r}
+	a := Aggregate{fold: folds[e.Name], distinct: e.Distinct, row: r, call: e}
+	a.ranks = (a.fold == least || a.fold == greatest) && !r.Lenient && isData(e.Args[0])
 	if arg := e.Args[0]; a.fold == count && !a.distinct && arg.Kind == syntax.Star && len(arg.Args) == 0 {
 		a.arg = func() value.Value { return value.True }
+	} else if a.fold == sum || a.fold == mean {
+		a.arg = r.numeric(arg)
 	} else {
 		a.arg = r.Compile(arg)
 	}
 	return a
 }
 
+// Verify compiles the function that has the faults that Add would have.
+func (r *Row) Verify(call *syntax.Expr) func() {
+	a := r.Aggregate(call)
+	if arg := call.Args[0]; arg.Kind == syntax.Field { // a number need not be read to be known for one
+		slot := r.Slot(arg.Name)
+		return func() {
+			if json := r.Fields[slot]; json != "" && json[0] != '-' && json[0]-'0' > 9 {
+				a.arg()
+			}
+		}
+	}
+	return func() { a.arg() }
+}
+
+// MayFail reports whether a call of an aggregate may have a fault in a row.
+func MayFail(call *syntax.Expr) bool {
+	f, arg := folds[call.Name], call.Args[0]
+	return f == sum || f == mean || !arg.IsPath() && arg.Kind != syntax.Star
+}
+
 // Add folds the row into t, and returns about how many bytes that added to it.
 func (a *Aggregate) Add(t *Tally) (grown int) {
 	v := a.arg()
 	if !a.distinct || v.IsNull() {
-		return a.fold.add(t, v)
+		return a.add(t, v)
 	}
 	start := len(a.row.scratch)
 	a.row.scratch = v.AppendKey(a.row.scratch)
@@ -93,8 +121,15 @@ func (a *Aggregate) addDistinct(t *Tally, key string) {
 	}
 	if !t.seen[key] {
 		t.seen[key], t.order = true, append(t.order, key)
-		a.fold.add(t, value.Parse(key))
+		a.add(t, value.Parse(key))
 	}
+}
+
+func (a *Aggregate) add(t *Tally, v value.Value) (grown int) {
+	if v.Kind() == value.Text || t.ranking.state != unranked {
+		a.rank(t, v)
+	}
+	return a.fold.add(t, v)
 }
 
 func (f fold) add(t *Tally, v value.Value) (grown int) {
@@ -124,7 +159,11 @@ func (f fold) prefers(t *Tally, v value.Value) bool {
 	if t.n == 0 || f >= first {
 		return t.n == 0 || f == last
 	}
-	order := value.Compare(v, t.value)
+	return f.beats(v, t.value)
+}
+
+func (f fold) beats(v, chosen value.Value) bool {
+	order := value.Compare(v, chosen)
 	return f == least && order < 0 || f == greatest && order > 0
 }
 
@@ -156,14 +195,26 @@ func (a *Aggregate) Merge(t, later *Tally) {
 			a.addDistinct(t, key)
 		}
 	default:
-		a.fold.add(t, later.value)
+		if later.ranking.state != unranked {
+			a.rank(t, later.ranking.outcome())
+		}
+		a.add(t, later.value)
 		t.addFloat(later.floats)
 		t.n, t.lost = n, t.lost+later.lost
 	}
 }
 
 // Result returns the aggregate of what t has seen. It is good until t changes.
-func (a *Aggregate) Result(t *Tally) value.Value { return a.fold.result(t) }
+func (a *Aggregate) Result(t *Tally) value.Value {
+	if t.ranking.state == numbers {
+		return t.ranking.best
+	}
+	v := a.fold.result(t)
+	if v.IsNull() && t.n > 0 {
+		return a.row.Fail(tooLarge, a.call.Words())
+	}
+	return v
+}
 
 func (f fold) result(t *Tally) value.Value {
 	if f == count {
@@ -186,7 +237,7 @@ func (f fold) result(t *Tally) value.Value {
 // Reset empties t, and keeps its memory.
 func (t *Tally) Reset() {
 	clear(t.seen)
-	*t = Tally{buf: t.buf, seen: t.seen, order: t.order[:0]}
+	*t = Tally{buf: t.buf, ranking: ranking{buf: t.ranking.buf}, seen: t.seen, order: t.order[:0]}
 }
 
 // Pack appends t in its stored form.
@@ -198,10 +249,12 @@ func (a *Aggregate) Pack(dst []byte, t *Tally) []byte {
 		}
 		return dst
 	}
-	if dst = pack.Int(dst, t.n); a.fold == count {
+	a.row.Reset()
+	if t.ranking.state != unranked && t.value.Spelled().IsNumber() { // otherwise the value shows it
+		return pack.String(pack.String(pack.Int(dst, -t.n), a.row.Spell(t.value)), a.row.Spell(t.ranking.outcome()))
+	} else if dst = pack.Int(dst, t.n); a.fold == count {
 		return dst
 	}
-	a.row.Reset()
 	if dst = pack.String(dst, a.row.Spell(t.value)); a.fold > mean {
 		return dst
 	}
@@ -221,15 +274,22 @@ func (a *Aggregate) Unpack(r *pack.Reader, t *Tally) {
 	}
 	if t.value = value.Parse(r.String()); a.fold <= mean {
 		t.floats, t.lost = r.Float(), r.Float()
+	} else if t.n < 0 {
+		t.n = -t.n
+		t.ranking.restore(value.Parse(r.String()))
 	}
 }
 
 // across applies a fold to the arguments of one call. Like an aggregate, it
 // leaves out nulls.
 func across(f fold) body {
-	return func(_ *Row, args []value.Value) value.Value {
+	return func(r *Row, args []value.Value) value.Value {
 		var t Tally
+		besideNumber := f > mean && !r.Lenient && slices.ContainsFunc(args, value.Value.IsNumber)
 		for _, v := range args {
+			if besideNumber {
+				v = v.Spelled()
+			}
 			if f <= mean {
 				f.add(&t, v)
 			} else if !v.IsNull() && f.prefers(&t, v) {

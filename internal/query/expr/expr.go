@@ -1,15 +1,20 @@
 // Package expr compiles expressions to closures, and holds the built-in
 // functions and aggregates.
 //
-// There is one rule for types: nothing is converted unless text is wanted.
-// Values of different types are unequal, and any other operation on a value of
-// the wrong type is null. So evaluation never fails.
+// There is one rule for types: a value is read as what it plainly is, or refused
+// by name. Text that spells a number is one where a number is wanted, and any other
+// text there is a fault. A fault gives null, and the Row keeps it for whoever
+// asked for the value.
 package expr
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
@@ -20,6 +25,8 @@ type Func func() value.Value
 // A Row is what expressions are compiled against, and later read. It is for one
 // goroutine. Its methods that compile give up by syntax.Fail.
 type Row struct {
+	Dialect
+
 	Names  []string // of the fields that have a slot
 	Fields []string // their JSON, by slot; empty if missing
 	Record string   // the JSON of all of it
@@ -27,6 +34,18 @@ type Row struct {
 	Now    int64
 
 	scratch []byte // the texts computed since Reset
+
+	faults    int   // since Fault was called
+	fault     error // the first of them
+	anyFormat *timestamp.Parser
+}
+
+// A Dialect is how a Row reads values. It is set before anything is compiled.
+type Dialect struct {
+	Zone *time.Location // nil is UTC
+	// Lenient is for steps that were stored at version 1, and go on as they began:
+	// nothing is converted, and what would be a fault is only null.
+	Lenient bool
 }
 
 // Slot returns the index in Fields of the named field, and adds it if need be.
@@ -45,7 +64,14 @@ func (r *Row) Reset() { r.scratch = r.scratch[:0] }
 func (r *Row) since(start int) string { return value.String(r.scratch[start:]) }
 
 // room reports whether n more bytes may be computed for this row.
-func (r *Row) room(n int) bool { return len(r.scratch)+n <= 2*record.MaxSize }
+func (r *Row) room(n int) bool {
+	const limit = 2 * record.MaxSize
+	if len(r.scratch)+n > limit {
+		r.Fail("the text computed for one row would pass the limit of %d MiB; compute less", limit>>20)
+		return false
+	}
+	return true
+}
 
 // Compile returns the function that evaluates e.
 func (r *Row) Compile(e *syntax.Expr) Func {
@@ -80,7 +106,12 @@ func (r *Row) JSON(e *syntax.Expr) func() string {
 		return func() string { return value.Trim(r.Record) }
 	case syntax.Member:
 		object := r.JSON(e.Args[0])
-		return func() string { return value.Member(object(), e.Name) }
+		path := e.Path()
+		if path == nil || r.Lenient {
+			return func() string { return value.Member(object(), e.Name) }
+		}
+		flat := r.Slot(strings.Join(path, ".")) // a field whose own name has the dots
+		return func() string { return cmp.Or(value.Member(object(), e.Name), r.Fields[flat]) }
 	case syntax.Index:
 		compound, index := r.JSON(e.Args[0]), r.Compile(e.Args[1])
 		return func() string {
@@ -128,22 +159,14 @@ func (r *Row) Appender(e *syntax.Expr) func(dst []byte) []byte {
 }
 
 // All compiles each of exprs.
-func (r *Row) All(exprs []*syntax.Expr) []Func {
+func (r *Row) All(exprs []*syntax.Expr) []Func { return each(exprs, r.Compile) }
+
+func each(exprs []*syntax.Expr, compile func(*syntax.Expr) Func) []Func {
 	all := make([]Func, len(exprs))
 	for i, e := range exprs {
-		all[i] = r.Compile(e)
+		all[i] = compile(e)
 	}
 	return all
-}
-
-// Hold reports whether every condition is true.
-func Hold(conditions []Func) bool {
-	for _, condition := range conditions {
-		if !condition().IsTrue() {
-			return false
-		}
-	}
-	return true
 }
 
 func constant(e *syntax.Expr) value.Value {

@@ -24,88 +24,101 @@ type function struct {
 	fewest, most int // arguments
 	body         body
 	prepare      func(call *syntax.Expr) body // in place of body, if an argument must be a constant
+
+	compile func(r *Row, call *syntax.Expr) Func // in place of either, if it decides which arguments to compute, and how
+
+	numbers int  // if not 0, its arguments must be numbers from this one on; the first is 1
+	zoned   bool // it reads a time
 }
 
 const many = math.MaxInt
 
-var functions = map[string]function{
-	"COALESCE": {fewest: 1, most: many, body: coalesce},
-	"NULLIF":   {fewest: 2, most: 2, body: nullIf},
-	"IF":       {fewest: 3, most: 3, body: choose},
-	"TYPEOF":   {fewest: 1, most: 1, body: typeOf},
-	"SUM":      {fewest: 1, most: many, body: across(sum)},
-	"AVG":      {fewest: 1, most: many, body: across(mean)},
-	"MIN":      {fewest: 1, most: many, body: across(least)},
-	"MAX":      {fewest: 1, most: many, body: across(greatest)},
-	"LEAST":    {fewest: 1, most: many, body: across(least)},
-	"GREATEST": {fewest: 1, most: many, body: across(greatest)},
+var functions map[string]function
 
-	"JSON_ARRAY":  {most: many, body: jsonArray},
-	"JSON_OBJECT": {most: many, prepare: jsonObject},
-	"TO_JSON":     {fewest: 1, most: 1, body: strict(toJSON)},
-	"FROM_JSON":   {fewest: 1, most: 1, body: strict(fromJSON)},
+// init fills functions, some of which compile their arguments and so refer to it.
+func init() { functions = builtins() }
 
-	"PRECISION": {fewest: 1, most: 2, body: round},
-	"ABS":       {fewest: 1, most: 1, body: abs},
-	"SIGN":      {fewest: 1, most: 1, body: sign},
-	"FLOOR":     integer(math.Floor),
-	"CEIL":      integer(math.Ceil),
-	"TRUNC":     integer(math.Trunc),
-	"MOD":       binary(value.Remainder),
-	"POWER":     binary(value.Power),
-	"SQRT":      real1(math.Sqrt),
-	"EXP":       real1(math.Exp),
-	"LN":        real1(math.Log),
-	"LOG":       {fewest: 1, most: 2, body: logarithm},
-	"LOG10":     real1(log10),
-	"LOG2":      real1(math.Log2),
-	"SIN":       real1(math.Sin),
-	"COS":       real1(math.Cos),
-	"TAN":       real1(math.Tan),
-	"ASIN":      real1(math.Asin),
-	"ACOS":      real1(math.Acos),
-	"ATAN":      real1(math.Atan),
-	"ATAN2":     binary(atan2),
-	"RADIANS":   real1(func(x float64) float64 { return x * (math.Pi / 180) }),
-	"DEGREES":   real1(func(x float64) float64 { return x * (180 / math.Pi) }),
-	"PI":        {body: func(*Row, []value.Value) value.Value { return value.OfFloat(math.Pi) }},
+func builtins() map[string]function {
+	return map[string]function{
+		"COALESCE": {fewest: 1, most: many, compile: coalesce},
+		"NULLIF":   {fewest: 2, most: 2, body: nullIf},
+		"IF":       {fewest: 3, most: 3, compile: choose},
+		"TRY":      {fewest: 1, most: 1, compile: try},
+		"TYPEOF":   {fewest: 1, most: 1, body: typeOf},
+		"SUM":      {fewest: 1, most: many, numbers: 1, body: across(sum)},
+		"AVG":      {fewest: 1, most: many, numbers: 1, body: across(mean)},
+		"MIN":      {fewest: 1, most: many, body: across(least)},
+		"MAX":      {fewest: 1, most: many, body: across(greatest)},
+		"LEAST":    {fewest: 1, most: many, body: across(least)},
+		"GREATEST": {fewest: 1, most: many, body: across(greatest)},
 
-	"LENGTH":         {fewest: 1, most: 1, body: strict(length)},
-	"LOWER":          {fewest: 1, most: 1, body: strict(lower)},
-	"UPPER":          {fewest: 1, most: 1, body: strict(upper)},
-	"TRIM":           trimmer(strings.Trim),
-	"LTRIM":          trimmer(strings.TrimLeft),
-	"RTRIM":          trimmer(strings.TrimRight),
-	"SUBSTR":         {fewest: 2, most: 3, body: strict(substr)},
-	"LEFT":           {fewest: 2, most: 2, body: strict(left)},
-	"RIGHT":          {fewest: 2, most: 2, body: strict(right)},
-	"INSTR":          {fewest: 2, most: 2, body: strict(instr)},
-	"REPLACE":        {fewest: 3, most: 3, body: strict(replace)},
-	"SPLIT_PART":     {fewest: 3, most: 3, body: strict(splitPart)},
-	"CONCAT":         {fewest: 1, most: many, body: concat},
-	"CONTAINS":       test(strings.Contains),
-	"STARTS_WITH":    test(strings.HasPrefix),
-	"ENDS_WITH":      test(strings.HasSuffix),
-	"REGEXP_LIKE":    {fewest: 2, most: 2, prepare: regexpLike},
-	"REGEXP_EXTRACT": {fewest: 2, most: 2, prepare: regexpExtract},
+		"JSON_ARRAY":  {most: many, body: jsonArray},
+		"JSON_OBJECT": {most: many, prepare: jsonObject},
+		"TO_JSON":     {fewest: 1, most: 1, body: strict(toJSON)},
+		"FROM_JSON":   {fewest: 1, most: 1, body: strict(fromJSON)},
 
-	"NOW":        {body: func(r *Row, _ []value.Value) value.Value { return r.Timestamp(r.Now) }},
-	"EVENT_TIME": {body: func(r *Row, _ []value.Value) value.Value { return r.Timestamp(r.Time) }},
-	"TIMESTAMP":  {fewest: 1, most: 2, prepare: parseTime},
-	"DATE":       {fewest: 1, most: 1, body: date},
-	"UNIX_MS":    part(func(t time.Time) int64 { return t.UnixMilli() }),
-	"EPOCH":      part(func(t time.Time) int64 { return t.Unix() }),
-	"YEAR":       part(time.Time.Year),
-	"MONTH":      part(time.Time.Month),
-	"DAY":        part(time.Time.Day),
-	"HOUR":       part(time.Time.Hour),
-	"MINUTE":     part(time.Time.Minute),
-	"SECOND":     part(time.Time.Second),
-	"WEEKDAY":    part(time.Time.Weekday),
-	"STRFTIME":   {fewest: 2, most: 2, prepare: strftime},
-	"DATE_TRUNC": {fewest: 2, most: 2, prepare: dateTrunc},
-	"DATE_ADD":   {fewest: 3, most: 3, prepare: dateAdd},
-	"DATE_DIFF":  {fewest: 3, most: 3, prepare: dateDiff},
+		"PRECISION": {fewest: 1, most: 2, numbers: 1, body: round},
+		"ABS":       {fewest: 1, most: 1, numbers: 1, body: abs},
+		"SIGN":      {fewest: 1, most: 1, numbers: 1, body: sign},
+		"FLOOR":     integer(math.Floor),
+		"CEIL":      integer(math.Ceil),
+		"TRUNC":     integer(math.Trunc),
+		"MOD":       binary(value.Remainder),
+		"POWER":     binary(value.Power),
+		"SQRT":      real1(math.Sqrt),
+		"EXP":       real1(math.Exp),
+		"LN":        real1(math.Log),
+		"LOG":       {fewest: 1, most: 2, numbers: 1, body: logarithm},
+		"LOG10":     real1(log10),
+		"LOG2":      real1(math.Log2),
+		"SIN":       real1(math.Sin),
+		"COS":       real1(math.Cos),
+		"TAN":       real1(math.Tan),
+		"ASIN":      real1(math.Asin),
+		"ACOS":      real1(math.Acos),
+		"ATAN":      real1(math.Atan),
+		"ATAN2":     binary(atan2),
+		"RADIANS":   real1(func(x float64) float64 { return x * (math.Pi / 180) }),
+		"DEGREES":   real1(func(x float64) float64 { return x * (180 / math.Pi) }),
+		"PI":        {body: func(*Row, []value.Value) value.Value { return value.OfFloat(math.Pi) }},
+
+		"LENGTH":         {fewest: 1, most: 1, body: strict(length)},
+		"LOWER":          {fewest: 1, most: 1, body: strict(lower)},
+		"UPPER":          {fewest: 1, most: 1, body: strict(upper)},
+		"TRIM":           trimmer(strings.Trim),
+		"LTRIM":          trimmer(strings.TrimLeft),
+		"RTRIM":          trimmer(strings.TrimRight),
+		"SUBSTR":         {fewest: 2, most: 3, numbers: 2, body: strict(substr)},
+		"LEFT":           {fewest: 2, most: 2, numbers: 2, body: strict(left)},
+		"RIGHT":          {fewest: 2, most: 2, numbers: 2, body: strict(right)},
+		"INSTR":          {fewest: 2, most: 2, body: strict(instr)},
+		"REPLACE":        {fewest: 3, most: 3, body: strict(replace)},
+		"SPLIT_PART":     {fewest: 3, most: 3, numbers: 3, body: strict(splitPart)},
+		"CONCAT":         {fewest: 1, most: many, body: concat},
+		"CONTAINS":       test(strings.Contains),
+		"STARTS_WITH":    test(strings.HasPrefix),
+		"ENDS_WITH":      test(strings.HasSuffix),
+		"REGEXP_LIKE":    {fewest: 2, most: 2, prepare: regexpLike},
+		"REGEXP_EXTRACT": {fewest: 2, most: 2, prepare: regexpExtract},
+
+		"NOW":        {body: func(r *Row, _ []value.Value) value.Value { return r.Timestamp(r.Now) }},
+		"EVENT_TIME": {body: func(r *Row, _ []value.Value) value.Value { return r.Timestamp(r.Time) }},
+		"TIMESTAMP":  {fewest: 1, most: 2, zoned: true, compile: parseTime},
+		"DATE":       {fewest: 1, most: 1, zoned: true, compile: date},
+		"UNIX_MS":    part(func(t time.Time) int64 { return t.UnixMilli() }),
+		"EPOCH":      part(func(t time.Time) int64 { return t.Unix() }),
+		"YEAR":       part(time.Time.Year),
+		"MONTH":      part(time.Time.Month),
+		"DAY":        part(time.Time.Day),
+		"HOUR":       part(time.Time.Hour),
+		"MINUTE":     part(time.Time.Minute),
+		"SECOND":     part(time.Time.Second),
+		"WEEKDAY":    part(time.Time.Weekday),
+		"STRFTIME":   {fewest: 2, most: 2, zoned: true, compile: strftime},
+		"DATE_TRUNC": {fewest: 2, most: 2, zoned: true, compile: dateTrunc},
+		"DATE_ADD":   {fewest: 3, most: 3, zoned: true, compile: dateAdd},
+		"DATE_DIFF":  {fewest: 3, most: 3, zoned: true, compile: dateDiff},
+	}
 }
 
 var synonyms = map[string]string{
@@ -150,8 +163,14 @@ func (r *Row) call(e *syntax.Expr) Func {
 		syntax.Fail(e.At, "%s takes %s, not %d", e.Name, f.arity(), len(e.Args))
 	case f.prepare != nil:
 		f.body = f.prepare(e)
+	case f.compile != nil:
+		return f.compile(r, e)
 	}
-	return r.apply(f.body, r.All(e.Args))
+	plain := len(e.Args)
+	if f.numbers > 0 {
+		plain = f.numbers - 1
+	}
+	return r.apply(f.body, append(r.All(e.Args[:plain]), each(e.Args[plain:], r.numeric)...))
 }
 
 func (f function) arity() string {
@@ -195,27 +214,27 @@ func constantText(call *syntax.Expr, i int, what string) string {
 	return text
 }
 
-func coalesce(_ *Row, args []value.Value) value.Value {
-	for _, v := range args {
-		if !v.IsNull() {
-			return v
+func coalesce(r *Row, call *syntax.Expr) Func {
+	args := r.All(call.Args)
+	return func() value.Value {
+		for _, arg := range args {
+			if v := arg(); !v.IsNull() {
+				return v
+			}
 		}
+		return null
 	}
-	return null
 }
 
-func nullIf(_ *Row, args []value.Value) value.Value {
-	if value.Equal(args[0], args[1]) {
+func nullIf(r *Row, args []value.Value) value.Value {
+	if r.Equal(args[0], args[1]) {
 		return null
 	}
 	return args[0]
 }
 
-func choose(_ *Row, args []value.Value) value.Value {
-	if args[0].IsTrue() {
-		return args[1]
-	}
-	return args[2]
+func choose(r *Row, call *syntax.Expr) Func {
+	return r.cases(&syntax.Expr{Kind: syntax.Case, Args: call.Args})
 }
 
 func typeOf(_ *Row, args []value.Value) value.Value {
@@ -277,11 +296,14 @@ var casts = map[string]body{
 	"INTEGER": func(_ *Row, args []value.Value) value.Value { return value.Integer(toNumber(args[0]), math.Trunc) },
 	"REAL":    func(_ *Row, args []value.Value) value.Value { return toNumber(args[0]) },
 	"TEXT":    func(r *Row, args []value.Value) value.Value { return value.OfText(r.text(args[0])) },
-	"BOOLEAN": toBool, "TIMESTAMP": toTimestamp, "DATE": date,
+	"BOOLEAN": toBool,
 }
 
 func (r *Row) cast(e *syntax.Expr) Func {
 	to, _ := e.Args[1].Text()
+	if casts[to] == nil { // a time, which the function of that name reads
+		return r.call(syntax.NewCall("TRY", syntax.NewCall(to, e.Args[0])))
+	}
 	return r.apply(strict(casts[to]), r.All(e.Args[:1]))
 }
 

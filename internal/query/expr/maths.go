@@ -9,17 +9,17 @@ import (
 )
 
 func real1(f func(float64) float64) function {
-	return function{fewest: 1, most: 1, body: func(_ *Row, args []value.Value) value.Value {
+	return function{fewest: 1, most: 1, numbers: 1, body: func(_ *Row, args []value.Value) value.Value {
 		return value.OfFloat(f(float(args[0])))
 	}}
 }
 
 func binary(f func(a, b value.Value) value.Value) function {
-	return function{fewest: 2, most: 2, body: func(_ *Row, args []value.Value) value.Value { return f(args[0], args[1]) }}
+	return function{fewest: 2, most: 2, numbers: 1, body: func(_ *Row, args []value.Value) value.Value { return f(args[0], args[1]) }}
 }
 
 func integer(round func(float64) float64) function {
-	return function{fewest: 1, most: 1, body: func(_ *Row, args []value.Value) value.Value {
+	return function{fewest: 1, most: 1, numbers: 1, body: func(_ *Row, args []value.Value) value.Value {
 		return value.Integer(args[0], round)
 	}}
 }

@@ -28,7 +28,7 @@ func (p *planner) read(s *side) *flow {
 	if len(p.sides) == 1 {
 		f.Name = "read"
 	}
-	f.side, f.Step.Stream, f.Step.Bare = s, s.Name, p.anywhere
+	f.side, f.Step.Stream, f.Step.Headed, f.Step.Bare = s, s.Name, s.Headed, p.anywhere
 	return f
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/step"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
 // The bounds of a window resolve to calls, so that no field is taken for one.
@@ -145,6 +146,11 @@ func (p *planner) group(f *flow) *flow {
 			from = append(from, name)
 		}
 	}
+	for _, call := range p.aggregates {
+		if expr.MayFail(call) {
+			f.Step.Verify = append(f.Step.Verify, f.bind(call))
+		}
+	}
 	name, fields := p.send(f, route, p.tallied())
 	rows := newFlow("", scope{}.with(fields...))
 
@@ -154,7 +160,7 @@ func (p *planner) group(f *flow) *flow {
 	}
 	out := newFlow("group", scope{}.with(g.By...).with(texts(p.aggregates)...), append(from, name)...)
 	if q.Size != nil {
-		g.Size, g.Slide = q.Size.Ms, q.Slide.Ms
+		g.Size, g.Slide, g.Origin = q.Size.Ms, q.Slide.Ms, timestamp.Origin(q.Slide.Ms)
 		for name, field := range bounds {
 			out.scope[syntax.NewCall(name).String()] = syntax.NewField(field)
 		}

@@ -23,6 +23,7 @@ type Stream struct {
 	PrimaryKey []string
 	TTL        time.Duration
 	Remote     bool // it is topology.operator
+	Headed     bool // a header names its fields, as in CSV
 }
 
 // An Env is what surrounds a query.
@@ -32,6 +33,7 @@ type Env struct {
 	Streams   []string                         // for suggestions
 	Functions []string                         // exported by `functions:`
 	KeepLate  bool                             // something reads NAME.late
+	Zone      string                           // an IANA name; empty is UTC
 }
 
 // A Part is one operator of a compiled query.
@@ -89,7 +91,7 @@ func Plan(q *syntax.Query, env Env) []Part {
 	f := p.read(p.sides[0])
 	if len(p.sides) > 1 {
 		f = p.join(wanted)
-		f.Step.Bare = p.anywhere
+		f.Step.Bare, f.Step.Headed = p.anywhere, len(p.anywhere) > 0 && p.showsColumns(f.Step.Join)
 	}
 	f = p.filter(f, p.where, wanted)
 	if p.grouped {
@@ -115,6 +117,9 @@ func (p *planner) add(part Part) string {
 	part.Name = p.env.Name + ":" + word
 	for n := 2; slices.ContainsFunc(p.parts, func(other Part) bool { return other.Name == part.Name }); n++ {
 		part.Name = p.env.Name + ":" + word + "-" + strconv.Itoa(n)
+	}
+	if part.Step != nil && p.env.Zone != "UTC" {
+		part.Step.Zone = p.env.Zone
 	}
 	part.Late = part.Step != nil && part.Step.DropsLate()
 	p.parts = append(p.parts, part)

@@ -106,22 +106,9 @@ func (p *planner) addSide(source syntax.Source) {
 	p.sides = append(p.sides, s)
 }
 
-// dotted returns a.b.c if that is all that e is.
-func dotted(e *syntax.Expr) string {
-	if e.Kind == syntax.Field {
-		return e.Name
-	}
-	if e.Kind == syntax.Member {
-		if owner := dotted(e.Args[0]); owner != "" {
-			return owner + "." + e.Name
-		}
-	}
-	return ""
-}
-
 // sideNamed returns the side that e is the name of, or nil.
 func (p *planner) sideNamed(e *syntax.Expr) (found *side) {
-	name := dotted(e)
+	name := strings.Join(e.Path(), ".")
 	if i := slices.IndexFunc(p.sides, func(s *side) bool { return s.alias == name }); i >= 0 {
 		return p.sides[i]
 	}

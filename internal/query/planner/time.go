@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
 var (
-	comparisons = []string{"=", "<>", "<", "<=", ">", ">=", "BETWEEN"}
+	comparisons = []string{"=", "<>", "<", "<=", ">", ">=", "BETWEEN", "IN"}
 	timeCalls   = []string{"TIMESTAMP", "NOW", "EVENT_TIME", "DATE_TRUNC", "DATE_ADD"}
 )
 
@@ -26,7 +27,12 @@ func isTimestamp(e *syntax.Expr) bool {
 // As text, every 2001/01/01 would be later than 2001-12-31.
 func compareTimes(e *syntax.Expr) *syntax.Expr {
 	isTime := func(e *syntax.Expr) bool { return isTimestamp(e) || makes(e, "DATE") }
-	isData := func(e *syntax.Expr) bool { return !isTime(e) && e.Kind != syntax.Literal }
+	// Two dates are put in order as times anyway, but are equal only as texts.
+	equatesTimestamp := (e.Is("=") || e.Is("<>") || e.Is("IN")) && slices.ContainsFunc(e.Args, isTimestamp)
+	isData := func(e *syntax.Expr) bool {
+		text, _ := e.Text()
+		return !isTime(e) && e.Kind != syntax.Literal || equatesTimestamp && timestamp.Dated(text)
+	}
 	if !slices.ContainsFunc(comparisons, e.Is) || !slices.ContainsFunc(e.Args, isTime) || !slices.ContainsFunc(e.Args, isData) {
 		return e
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wlsp2p/wlsp2p/internal/query/step"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 )
 
@@ -72,4 +73,10 @@ func (p *planner) unqualified(e *syntax.Expr, c clause) *syntax.Expr {
 		p.anywhere = append(p.anywhere, e.Name)
 	}
 	return syntax.NewCall("COALESCE", fields...)
+}
+
+// showsColumns reports whether a field that the rows of the last join lack is in no
+// stream's header. It might also be missing because an earlier LEFT JOIN had no match.
+func (p *planner) showsColumns(last *step.Join) bool {
+	return !slices.ContainsFunc(p.sides, func(s *side) bool { return !s.Headed || s.left && len(last.Inputs) < len(p.sides) })
 }

@@ -1,24 +1,24 @@
-// The warnings for a field of a join that names no stream. Only a joined row
-// shows whether none of the streams has it, or several do.
+// A field of a join that names no stream. Only a joined row shows whether none of
+// the streams has it, which is a warning, or several do and differ, which is an error.
 
 package step
 
 import (
 	"fmt"
 	"math"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
 // A bareField is one of Step.Bare, with what a machine has seen of it.
 type bareField struct {
-	name    string
-	slots   []int
-	seen    bool
-	rivalry []string // the streams' fields, in a row where they differ
+	name  string
+	slots []int
+	seen  bool
 }
 
 func (j *joiner) findBare() {
@@ -36,7 +36,8 @@ func (j *joiner) findBare() {
 }
 
 // seeBare looks at the joined row.
-func (m *machine) seeBare() {
+func (j *joiner) seeBare() {
+	m := j.m
 	m.joined++
 	for i := range m.bare {
 		b, first := &m.bare[i], -1
@@ -45,11 +46,21 @@ func (m *machine) seeBare() {
 			case json == "" || json == "null":
 			case first < 0:
 				b.seen, first = true, slot
-			case b.rivalry == nil && json != m.row.Fields[first]:
-				b.rivalry = []string{m.row.Names[first], m.row.Names[slot]}
+			case json != m.row.Fields[first] && !m.row.Equal(value.Parse(json), value.Parse(m.row.Fields[first])):
+				m.row.Fail("several streams have the field %q, and they differ; write %s or %s", b.name, m.row.Names[first], m.row.Names[slot])
 			}
 		}
+		if first < 0 && m.Headed && j.noneHas(b) {
+			m.row.Fail("%w", mistake{fmt.Errorf("no stream of the join has a column %q; check its spelling, or write %s to be told the nearest",
+				b.name, m.row.Names[b.slots[0]])})
+		}
 	}
+}
+
+// noneHas reports whether every side has a row, and none of those has the field, not even as a null.
+func (j *joiner) noneHas(b *bareField) bool {
+	return len(b.slots) > 0 && !slices.ContainsFunc(b.slots, func(slot int) bool { return j.m.row.Fields[slot] != "" }) &&
+		!slices.ContainsFunc(j.sides, func(s side) bool { return s.bound == nil })
 }
 
 // A bareWatch gathers what the jobs of a program have seen.
@@ -72,18 +83,11 @@ func (w *bareWatch) gather(m *machine) (logs []work.Log) {
 	w.joined, m.joined = w.joined+m.joined, 0
 	ended := m.job.Hook == work.OnFinish || m.job.Watermark == math.MaxInt64
 	for _, b := range m.bare {
-		var text string
-		switch w.seen[b.name] = w.seen[b.name] || b.seen; {
-		case w.warned[b.name]:
-			continue
-		case b.rivalry != nil:
-			text = fmt.Sprintf("several streams have the field %q, and the first is taken; write %s", b.name, strings.Join(b.rivalry, " or "))
-		case !w.seen[b.name] && (w.joined >= patience || ended && w.joined > 0):
-			text = fmt.Sprintf("no joined row has had a value in the field %q; check its spelling", b.name)
-		default:
-			continue
+		w.seen[b.name] = w.seen[b.name] || b.seen
+		if !w.seen[b.name] && !w.warned[b.name] && (w.joined >= patience || ended && w.joined > 0) {
+			w.warned[b.name] = true
+			logs = append(logs, work.Log{Level: "warn", Text: fmt.Sprintf("no joined row has had a value in the field %q; check its spelling", b.name)})
 		}
-		w.warned[b.name], logs = true, append(logs, work.Log{Level: "warn", Text: text})
 	}
 	return logs
 }

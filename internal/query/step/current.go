@@ -5,8 +5,6 @@ package step
 import (
 	"slices"
 	"strconv"
-
-	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 )
 
 const (
@@ -17,7 +15,9 @@ const (
 func (j *joiner) takeCurrent(key, n int, row held, gone, quiet bool) error {
 	replaces := func(old *held) bool { return old.id == row.id }
 	if j.sides[n].Hold == Latest {
-		replaces = func(old *held) bool { return row.cause == "" || old.cause != row.cause }
+		replaces = func(old *held) bool {
+			return (row.cause == "" || old.cause != row.cause) && sameTexts(old.texts, row.texts)
+		}
 	}
 	s := &j.shelves[key]
 	if !gone && j.m.sizes[key]+row.size() > MaxState {
@@ -120,7 +120,7 @@ func (j *joiner) change(key, n int, leaves func(*held) bool, add *held, quiet bo
 	kept := len(rows)
 	if add != nil {
 		if j.sides[n].Hold == Latest {
-			add.id = j.ordinal(kept)
+			add.id = j.freeOrdinal(rows)
 		}
 		rows, grown, s.soonest = append(rows, *add), grown+add.size(), min(s.soonest, add.until)
 	}
@@ -154,6 +154,15 @@ func (j *joiner) ordinal(n int) string {
 	return strconv.Itoa(n)
 }
 
+// freeOrdinal returns an ordinal that none of rows has.
+func (j *joiner) freeOrdinal(rows []held) string {
+	for n := len(rows); ; n++ {
+		if id := j.ordinal(n); id == "" || !slices.ContainsFunc(rows, func(h held) bool { return h.id == id }) {
+			return id
+		}
+	}
+}
+
 // focus returns the side whose changed rows are in every combination that
 // changes. A nullable side has none: it also changes those that lack it.
 func (j *joiner) focus(n int) int {
@@ -166,7 +175,7 @@ func (j *joiner) focus(n int) int {
 // address notes where the bound rows go and what they are called there, and
 // reports whether they go anywhere.
 func (j *joiner) address(key int) bool {
-	if !expr.Hold(j.m.where) {
+	if !j.m.row.Hold(j.m.where) {
 		return false
 	}
 	c := &j.changes

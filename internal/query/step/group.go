@@ -33,6 +33,7 @@ type grouper struct {
 	gone       int // a slot of in
 	aggregates []expr.Aggregate
 	original   func(dst []byte) []byte
+	calendar   calendar // panes count in its dates
 
 	// Slots of the machine's row.
 	by, results        []int
@@ -48,6 +49,9 @@ func newGrouper(m *machine) *grouper {
 	g := &grouper{Group: m.Group, m: m, merged: make([]expr.Tally, len(m.Group.Aggregates))}
 	if g.Size != 0 && (g.Slide <= 0 || g.Slide > g.Size || g.Size > timestamp.MaxSpan || g.Size/g.Slide > MaxPanes) {
 		syntax.Fail(0, "its window is out of range")
+	}
+	if g.in.Dialect = m.row.Dialect; g.daily() && m.Zone != "" {
+		g.calendar.zone = m.row.Zone
 	}
 	for _, name := range g.By {
 		g.by = append(g.by, m.row.Slot(name))
@@ -66,9 +70,11 @@ func newGrouper(m *machine) *grouper {
 func (g *grouper) start(keys int) {
 	g.in.Now, g.used, g.panes = g.m.job.Now, 0, resize(g.panes, keys)
 	for key := range g.panes {
-		g.panes[key] = g.panes[key][:0]
+		g.forget(key)
 	}
 }
+
+func (g *grouper) forget(key int) { g.panes[key] = g.panes[key][:0] }
 
 func (g *grouper) newTallies() []expr.Tally {
 	if g.used == len(g.stock) {
@@ -89,8 +95,8 @@ func (g *grouper) take(call *work.Call) error {
 	read(&g.in, g.scanner, call)
 	var first, last int64
 	if g.Size > 0 {
-		time, watermark := max(timestamp.Min, min(call.Time, timestamp.Max)), g.m.watermark(call)
-		if last = timestamp.Floor(time, g.Slide) + g.Size; last <= watermark {
+		time, watermark := g.calendar.date(max(timestamp.Min, min(call.Time, timestamp.Max))), g.calendar.date(g.m.watermark(call))
+		if last = timestamp.Floor(time-g.Origin, g.Slide) + g.Origin + g.Size; last <= watermark {
 			g.m.late(call, g.original)
 			return nil
 		}
@@ -106,7 +112,9 @@ func (g *grouper) take(call *work.Call) error {
 			grown += g.aggregates[i].Add(&tallies[i])
 		}
 	}
-	if g.m.grow(call.Key, grown); g.Size == 0 && !g.Final {
+	if g.m.grow(call.Key, grown); g.in.Faulty() {
+		return g.in.Fault()
+	} else if g.Size == 0 && !g.Final {
 		g.m.row.Reset()
 		g.m.row.Time = call.Time
 		g.emit(call.Key, tallies, 0)
@@ -163,7 +171,7 @@ func (g *grouper) finish(key int) {
 	for more := true; more && !g.m.out.full(); {
 		more = g.closeWindow(key, math.MaxInt64)
 	}
-	g.panes[key] = g.panes[key][:0]
+	g.forget(key)
 }
 
 // closeWindow emits a key's next window, if that ends by a watermark.
@@ -172,7 +180,8 @@ func (g *grouper) closeWindow(key int, watermark int64) bool {
 		return false
 	}
 	near, end := g.near(key)
-	if end > watermark {
+	start, stop := g.calendar.start(end-g.Size), g.calendar.start(end)
+	if stop > watermark {
 		return false
 	}
 	spent := 0
@@ -191,10 +200,10 @@ func (g *grouper) closeWindow(key int, watermark int64) bool {
 
 	row := &g.m.row
 	row.Reset()
-	row.Time = end - 1
-	row.Fields[g.startSlot] = row.Spell(row.Timestamp(end - g.Size))
-	row.Fields[g.endSlot] = row.Spell(row.Timestamp(end))
-	g.emit(key, g.merged, end-1)
+	row.Time = stop - 1
+	row.Fields[g.startSlot] = row.Spell(row.Timestamp(start))
+	row.Fields[g.endSlot] = row.Spell(row.Timestamp(stop))
+	g.emit(key, g.merged, stop-1)
 	return true
 }
 
@@ -213,6 +222,9 @@ func (g *grouper) emit(key int, tallies []expr.Tally, time int64) {
 	for i, slot := range g.results {
 		row.Fields[slot] = row.Spell(g.aggregates[i].Result(&tallies[i]))
 	}
+	if g.in.Faulty() {
+		row.Fail("%w", g.in.Fault())
+	}
 	g.m.emit(time, nil)
 }
 
@@ -230,7 +242,7 @@ func (g *grouper) pack(dst []byte, key int) (_ []byte, timer int64) {
 	}
 	if g.Size > 0 {
 		_, end := g.near(key)
-		timer = timerAt(end)
+		timer = timerAt(g.calendar.start(end))
 	}
 	return dst, timer
 }

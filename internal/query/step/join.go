@@ -20,6 +20,7 @@ const never = math.MaxInt64
 type held struct {
 	fields    []string // JSON, in the order of Input.Fields
 	id, cause string
+	texts     string // its textsField
 	time      int64
 	from, to  int64
 	until     int64
@@ -27,7 +28,7 @@ type held struct {
 }
 
 func (h *held) size() int {
-	size := 20 + len(h.id) + len(h.cause)
+	size := 20 + len(h.id) + len(h.cause) + len(h.texts)
 	for _, field := range h.fields {
 		size += len(field) + 2
 	}
@@ -51,7 +52,7 @@ type side struct {
 }
 
 // What a row says of itself comes first in the machine's row, in this order.
-var noteFields = []string{sideField, IDField, goneField, quietField, causeField, untilField, fromField, toField}
+var noteFields = []string{sideField, IDField, goneField, quietField, causeField, untilField, fromField, toField, textsField}
 
 const (
 	sideSlot = iota
@@ -62,6 +63,7 @@ const (
 	untilSlot
 	fromSlot
 	toSlot
+	textsSlot
 )
 
 type joiner struct {
@@ -93,7 +95,7 @@ func newJoiner(m *machine) *joiner {
 	}
 	for i := range j.sides {
 		s := &j.sides[i]
-		if s.on = m.row.All(parseAll(s.On)); s.Late != "" {
+		if s.on = m.row.Conditions(parseAll(s.On)); s.Late != "" {
 			s.original = m.row.Appender(parse(s.Late))
 		}
 	}
@@ -104,11 +106,15 @@ func newJoiner(m *machine) *joiner {
 func (j *joiner) start(keys int) {
 	j.fields, j.shelves = j.fields[:0], resize(j.shelves, keys)
 	for key := range j.shelves {
-		s := &j.shelves[key]
-		s.rows, s.soonest, s.places, s.searches = resize(s.rows, len(j.sides)), never, nil, 0
-		for i := range s.rows {
-			s.rows[i] = s.rows[i][:0]
-		}
+		j.forget(key)
+	}
+}
+
+func (j *joiner) forget(key int) {
+	s := &j.shelves[key]
+	s.rows, s.soonest, s.places, s.searches = resize(s.rows, len(j.sides)), never, nil, 0
+	for i := range s.rows {
+		s.rows[i] = s.rows[i][:0]
 	}
 }
 
@@ -129,7 +135,7 @@ func (j *joiner) take(call *work.Call) error {
 	j.fields = append(j.fields, said[s.first:s.first+len(s.Fields)]...)
 	time := max(timestamp.Min, min(call.Time, timestamp.Max))
 	row := held{
-		fields: j.fields[start:], id: said[idSlot], cause: said[causeSlot],
+		fields: j.fields[start:], id: said[idSlot], cause: said[causeSlot], texts: said[textsSlot],
 		time: time, from: number(fromSlot, time), to: number(toSlot, time), until: number(untilSlot, never),
 	}
 	if s.TTL > 0 {
@@ -150,7 +156,7 @@ func (j *joiner) take(call *work.Call) error {
 
 func (j *joiner) takeTable(key, n int, row held) error {
 	rows := &j.shelves[key].rows[n]
-	row = held{fields: row.fields, id: j.ordinal(len(*rows)), until: never}
+	row = held{fields: row.fields, texts: row.texts, id: j.ordinal(len(*rows)), until: never}
 	if err := j.m.fits(key, row.size(), "join on an equality that spreads the table over more keys, or select fewer of its fields"); err != nil {
 		return err
 	}
@@ -187,7 +193,10 @@ func (j *joiner) combineFrom(n int, s *shelf, focus int, only []held, found func
 		rows = only
 	}
 	for i := 0; i < len(rows) && !j.m.out.full(); i++ {
-		if j.bind(n, &rows[i]); expr.Hold(j.sides[n].on) {
+		if rows[i].texts != "" && !j.agrees(n, &rows[i]) {
+			continue
+		}
+		if j.bind(n, &rows[i]); j.m.row.Hold(j.sides[n].on) {
 			matched = true
 			j.combineFrom(n+1, s, focus, only, found)
 		}
@@ -198,10 +207,20 @@ func (j *joiner) combineFrom(n int, s *shelf, focus int, only []held, found func
 	}
 }
 
+// agrees reports whether a row of a side is equal in its key to those bound before it.
+func (j *joiner) agrees(n int, row *held) bool {
+	for i := range j.sides[:n] {
+		if other := j.sides[i].bound; other != nil && !sameTexts(other.texts, row.texts) {
+			return false
+		}
+	}
+	return true
+}
+
 // emit sends on the rows that are bound, at an event time or at that of the
 // call, with what a later Join has to know of them.
 func (j *joiner) emit(time int64, quiet bool) {
-	j.m.seeBare()
+	j.seeBare()
 	j.notes = j.notes[:0]
 	if route := j.m.Route; route != nil && route.Join {
 		j.note(quiet)
@@ -275,12 +294,16 @@ func (j *joiner) pack(dst []byte, key int) (_ []byte, timer int64) {
 const (
 	wasMatched = 1 << iota
 	hasUntil
+	hasTexts
 )
 
 func (h *held) pack(dst []byte) []byte {
 	var flags int64
 	if h.matched {
 		flags |= wasMatched
+	}
+	if h.texts != "" {
+		flags |= hasTexts
 	}
 	if h.until == never {
 		dst = pack.Int(dst, flags)
@@ -289,6 +312,9 @@ func (h *held) pack(dst []byte) []byte {
 	}
 	dst = pack.Int(pack.Int(pack.Int(dst, h.time), h.time-h.from), h.time-h.to)
 	dst = pack.String(pack.String(dst, h.id), h.cause)
+	if h.texts != "" {
+		dst = pack.String(dst, h.texts)
+	}
 	for _, field := range h.fields {
 		dst = pack.String(dst, field)
 	}
@@ -307,6 +333,9 @@ func (j *joiner) unpack(key int, r *pack.Reader) {
 			h.time = r.Int()
 			h.from, h.to = h.time-r.Int(), h.time-r.Int()
 			h.id, h.cause = r.String(), r.String()
+			if flags&hasTexts != 0 {
+				h.texts = r.String()
+			}
 			for range j.sides[n].Fields {
 				j.fields = append(j.fields, r.String())
 			}

@@ -58,7 +58,9 @@ func (v *mover) advance(key int, watermark int64) {
 	}
 }
 
-func (v *mover) finish(key int) { v.places[key] = place{} }
+func (v *mover) finish(key int) { v.forget(key) }
+
+func (v *mover) forget(key int) { v.places[key] = place{} }
 
 func (v *mover) pack(dst []byte, key int) (_ []byte, timer int64) {
 	p := v.places[key]

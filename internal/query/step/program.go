@@ -11,11 +11,15 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/pack"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
-var errState = errors.New("its stored state was made by another query; deploy it with --fresh")
+var (
+	errState    = errors.New("its stored state was made by another query; deploy it with --fresh")
+	errOversize = fmt.Errorf("an output is larger than the limit of %d MiB for a record; select less", record.MaxSize>>20)
+)
 
 // A Program runs a step.
 type Program struct {
@@ -45,7 +49,7 @@ func NewProgram(s *Step, operator string, skipErrors bool) (*Program, error) {
 func (p *Program) Run(job work.Job) work.Result {
 	m := p.machines.Get().(*machine)
 	defer p.machines.Put(m)
-	m.job, m.row.Now = job, job.Now
+	m.job, m.row.Now, m.skipErrors = job, job.Now, p.skipErrors
 	m.out.start(len(job.Calls))
 
 	var result work.Result
@@ -77,14 +81,17 @@ func (p *Program) call(m *machine, n int) (done bool, failure string) {
 	call := &m.job.Calls[n]
 	m.out.begin(n)
 	err := m.do(call)
-	if err == nil && m.out.oversize {
-		err = fmt.Errorf("an output is larger than the limit of %d MiB for a record; select less", record.MaxSize>>20)
-	}
 	if err != nil {
-		// By the time of an output, a key's state has changed, and cannot be put back.
-		skip := p.skipErrors && (m.role == nil || !m.out.oversize)
-		if m.out.undo(); !skip {
-			return false, fmt.Sprintf("operator %s: %v; at %s", p.operator, err, record.Excerpt(call.Data))
+		// A timer that is undone would only come again.
+		_, isMistake := errors.AsType[mistake](err)
+		skip := p.skipErrors && !isMistake && m.job.Hook == work.OnRecord
+		if m.out.undo(); isMistake {
+			return false, fmt.Sprintf("operator %s: %v", p.operator, err)
+		} else if !skip {
+			return false, fmt.Sprintf("operator %s: %v; at %s", p.operator, err, record.Excerpt(m.subject(call)))
+		}
+		if m.changed {
+			m.rollBack(n)
 		}
 		m.out.add(record.Skipped(err.Error(), call.Data), record.ErrorsPort, 0)
 	}
@@ -99,8 +106,10 @@ func (p *Program) call(m *machine, n int) (done bool, failure string) {
 type role interface {
 	// start makes room for the keys of a job, all with no state.
 	start(keys int)
+	// forget leaves a key with no state.
+	forget(key int)
 	unpack(key int, r *pack.Reader)
-	// take handles a record. If it fails, it has changed nothing.
+	// take handles a record. If it changes the key's state, it calls grow.
 	take(call *work.Call) error
 	// advance does what is due at a watermark.
 	advance(key int, watermark int64)
@@ -118,11 +127,17 @@ type machine struct {
 	where   []expr.Func
 	columns *projection
 	route   *router
+	verify  []func()
+	header  header
 	role    role
 	bare    []bareField
 	joined  int // rows, since bare was last gathered
 
-	job   work.Job
+	job        work.Job
+	skipErrors bool
+	changed    bool         // some state, in this call
+	bases      map[int]base // by key: where rollBack starts from, if not the job's start
+
 	out   output
 	sizes []int  // by key: about the bytes of its state
 	dirty []bool // by key
@@ -130,11 +145,16 @@ type machine struct {
 }
 
 func newMachine(s *Step) (*machine, error) {
-	if s.Version != Version {
+	if s.Version < 1 || s.Version > Version {
 		return nil, fmt.Errorf("the query was compiled to version %d, and this peer runs version %d; use one release of wlsp2p on all peers", s.Version, Version)
 	}
-	m := &machine{Step: s}
-	err := syntax.Catch("", func() {
+	zone, err := timestamp.Zone(s.Zone)
+	if err != nil {
+		return nil, err
+	}
+	m := &machine{Step: s, bases: map[int]base{}}
+	m.row.Dialect = expr.Dialect{Zone: zone, Lenient: s.Version == 1}
+	err = syntax.Catch("", func() {
 		switch {
 		case s.Group != nil:
 			m.role = newGrouper(m)
@@ -143,11 +163,15 @@ func newMachine(s *Step) (*machine, error) {
 		case s.Move != nil:
 			m.role = newMover(m)
 		}
-		m.where = m.row.All(parseAll(s.Where))
+		m.where = m.row.Conditions(parseAll(s.Where))
 		m.columns = newProjection(&m.row, s)
 		if s.Route != nil {
 			m.route = newRouter(&m.row, s.Route)
 		}
+		for _, call := range parseAll(s.Verify) {
+			m.verify = append(m.verify, m.row.Verify(call))
+		}
+		m.header = newHeader(&m.row, s)
 		m.scanner = record.NewScanner(m.row.Names...)
 	})
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
@@ -171,15 +195,18 @@ func parseAll(texts []string) (all []*syntax.Expr) {
 	return all
 }
 
-func (m *machine) do(call *work.Call) error {
-	switch {
+func (m *machine) do(call *work.Call) (err error) {
+	switch m.changed = false; {
 	case m.role == nil:
 		if !m.Behind || call.Behind() != record.Dawn {
 			read(&m.row, m.scanner, call)
+			if m.header.lacks(&m.row) {
+				return m.header.mistake(&m.row, m.Stream)
+			}
 			m.emit(0, nil)
 		}
 	case m.job.Hook == work.OnRecord:
-		return m.role.take(call)
+		err = m.role.take(call)
 	case m.job.Hook == work.OnTimer:
 		m.dirty[call.Key] = true
 		m.role.advance(call.Key, m.job.Watermark)
@@ -187,7 +214,32 @@ func (m *machine) do(call *work.Call) error {
 		m.dirty[call.Key] = true
 		m.role.finish(call.Key)
 	}
-	return nil
+	if m.row.Faulty() {
+		return m.row.Fault()
+	} else if err == nil && m.out.oversize {
+		return errOversize
+	}
+	return err
+}
+
+// wholeRow returns the row as an object.
+func (m *machine) wholeRow() []byte {
+	object := []byte(keyLabel + m.job.Keys[m.job.Calls[m.out.call].Key].Key)
+	for slot, json := range m.row.Fields {
+		if json != "" && (m.Join == nil || slot >= len(noteFields)) {
+			object = append(append(object, label(m.row.Names[slot])...), json...)
+		}
+	}
+	object[0] = '{'
+	return append(object, '}')
+}
+
+// subject returns what a call is about: its record, or else its key.
+func (m *machine) subject(call *work.Call) []byte {
+	if m.job.Hook == work.OnRecord {
+		return call.Data
+	}
+	return []byte("the key " + m.job.Keys[call.Key].Key)
 }
 
 func read(row *expr.Row, scanner *record.Scanner, call *work.Call) {
@@ -199,8 +251,14 @@ func read(row *expr.Row, scanner *record.Scanner, call *work.Call) {
 // emit writes the row if it passes, at an event time or at that of the call.
 // notes are members for the next step, each after a comma.
 func (m *machine) emit(time int64, notes []byte) {
-	if expr.Hold(m.where) {
+	outputs := len(m.out.outputs)
+	if m.row.Hold(m.where) {
 		m.write(time, notes)
+	}
+	// With no record to blame, only the row that has the fault is skipped.
+	if m.row.Faulty() && m.skipErrors && m.job.Hook != work.OnRecord {
+		m.out.outputs = m.out.outputs[:outputs]
+		m.out.add(record.Skipped(m.row.Fault().Error(), m.wholeRow()), record.ErrorsPort, time)
 	}
 }
 
@@ -214,6 +272,9 @@ func (m *machine) write(time int64, notes []byte) {
 		object, verdict = m.route.append(object, &m.job.Calls[m.out.call])
 	}
 	if verdict == send {
+		for _, verify := range m.verify {
+			verify()
+		}
 		object = m.columns.append(append(object, notes...))
 	}
 	if verdict != drop {
@@ -236,55 +297,6 @@ func (m *machine) watermark(call *work.Call) int64 {
 		return m.job.Watermark
 	}
 	return max(call.Behind(), m.job.Watermark)
-}
-
-// fits fails if a key's state has no room for more bytes.
-func (m *machine) fits(key, more int, remedy string) error {
-	if more <= 0 || m.sizes[key]+more <= MaxState {
-		return nil
-	}
-	return fmt.Errorf("the state of the key %s would pass the limit of %d MiB; %s",
-		record.Excerpt(value.Bytes(m.job.Keys[key].Key)), MaxState>>20, remedy)
-}
-
-// grow notes that a key's state has changed, by so many bytes.
-func (m *machine) grow(key, bytes int) {
-	m.dirty[key] = true
-	m.sizes[key] += bytes
-	m.out.size += bytes
-}
-
-func (m *machine) load() bool {
-	keys := m.job.Keys
-	m.sizes, m.dirty = resize(m.sizes, len(keys)), resize(m.dirty, len(keys))
-	m.role.start(len(keys))
-	for i, key := range keys {
-		m.sizes[i], m.dirty[i] = len(key.State), false
-		if m.out.size += len(key.State); len(key.State) == 0 {
-			continue
-		}
-		r := pack.NewReader(value.String(key.State[1:]))
-		if m.role.unpack(i, &r); key.State[0] != Version || !r.Done() {
-			return false
-		}
-	}
-	return true
-}
-
-// save returns the keys after a job. Each state has memory of its own, since
-// one that is kept for long would otherwise keep all the others too.
-func (m *machine) save() []work.KeyState {
-	keys := make([]work.KeyState, len(m.job.Keys))
-	for i, key := range m.job.Keys {
-		if m.dirty[i] {
-			m.state, key.Timer = m.role.pack(append(m.state[:0], Version), i)
-			if key.State = nil; len(m.state) > 1 {
-				key.State = append(key.State, m.state...)
-			}
-		}
-		keys[i] = key
-	}
-	return keys
 }
 
 // resize returns s with length n. What it held within its capacity is still there.

@@ -40,19 +40,28 @@ func newProjection(row *expr.Row, s *Step) *projection {
 			p.members = append(p.members, p.spreader(row, parse(c.Expr), c.Name))
 			continue
 		}
+		if e := parse(c.Expr); s.Route != nil && e.Kind == syntax.Field { // the next step can then tell it from a null
+			p.members = append(p.members, keeper(row, c.Name, e.Name))
+			continue
+		}
 		name, appendValue := label(c.Name), row.Appender(parse(c.Expr))
 		p.members = append(p.members, func(dst []byte) []byte { return appendValue(append(dst, name...)) })
 	}
 	for _, field := range s.Keep {
-		name, slot := label(field), row.Slot(field)
-		p.members = append(p.members, func(dst []byte) []byte {
-			if row.Fields[slot] == "" {
-				return dst
-			}
-			return append(append(dst, name...), row.Fields[slot]...)
-		})
+		p.members = append(p.members, keeper(row, field, field))
 	}
 	return p
+}
+
+// keeper returns the function that appends a field under a name, unless it is missing.
+func keeper(row *expr.Row, name, field string) func(dst []byte) []byte {
+	name, slot := label(name), row.Slot(field)
+	return func(dst []byte) []byte {
+		if row.Fields[slot] == "" {
+			return dst
+		}
+		return append(append(dst, name...), row.Fields[slot]...)
+	}
 }
 
 func wholeOf(row *expr.Row, e *syntax.Expr) func() string {

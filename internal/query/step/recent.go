@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
-	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 )
 
 // firstAt returns the index of the first row whose latest record is not before a time.
@@ -39,11 +38,11 @@ func (j *joiner) takeRecent(call *work.Call, n int, row held) error {
 		other := &others[i]
 		if other.to > own.from+j.Within {
 			break
-		} else if other.from < own.to-j.Within {
+		} else if other.from < own.to-j.Within || !sameTexts(own.texts, other.texts) {
 			continue
 		}
 		j.m.row.Time = max(own.time, other.time)
-		if j.bind(1-n, other); expr.Hold(j.sides[1].on) {
+		if j.bind(1-n, other); j.m.row.Hold(j.sides[1].on) {
 			own.matched, other.matched = true, true
 			j.emit(j.m.row.Time, false)
 		}

@@ -8,13 +8,15 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
+	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
 const (
-	keyLabel = `,"` + KeyField + `":`
-	idLabel  = `,"` + IDField + `":`
-	goneNote = `,"` + goneField + `":true`
-	onlyKey  = "[]"
+	keyLabel   = `,"` + KeyField + `":`
+	idLabel    = `,"` + IDField + `":`
+	textsLabel = `,"` + textsField + `":`
+	goneNote   = `,"` + goneField + `":true`
+	onlyKey    = "[]"
 )
 
 var seed = []byte(`{"` + KeyField + `":` + onlyKey + goneNote + `}`)
@@ -30,14 +32,16 @@ const (
 
 type router struct {
 	*Route
+	row              *expr.Row
 	key, id, current []expr.Func
+	values, texts    []value.Value // of the row at hand
 	side             string
 }
 
 func newRouter(row *expr.Row, r *Route) *router {
 	return &router{
-		Route: r,
-		key:   row.All(parseAll(r.Key)), id: row.All(parseAll(r.ID)), current: row.All(parseAll(r.Current)),
+		Route: r, row: row,
+		key: row.All(parseAll(r.Key)), id: row.All(parseAll(r.ID)), current: row.Conditions(parseAll(r.Current)),
 		side: sideNote(r.Side),
 	}
 }
@@ -46,36 +50,79 @@ func sideNote(side int) string { return `,"` + sideField + `":` + strconv.Itoa(s
 
 // appendTuple appends the canonical JSON of one value, or of an array of any
 // other number of them.
-func appendTuple(dst []byte, parts []expr.Func) (_ []byte, hasNull bool) {
+func appendTuple(dst []byte, parts []value.Value) []byte {
 	if len(parts) == 1 {
-		v := parts[0]()
-		return v.AppendKey(dst), v.IsNull()
+		return parts[0].AppendKey(dst)
 	}
 	dst = append(dst, '[')
 	for i, part := range parts {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		v := part()
-		dst, hasNull = v.AppendKey(dst), hasNull || v.IsNull()
+		dst = part.AppendKey(dst)
 	}
-	return append(dst, ']'), hasNull
+	return append(dst, ']')
+}
+
+// compute returns the values of parts. They are good until its next call.
+func (r *router) compute(parts []expr.Func) []value.Value {
+	r.values = r.values[:0]
+	for _, part := range parts {
+		r.values = append(r.values, part())
+	}
+	return r.values
+}
+
+// appendJoinKey appends a key under which "7" meets 7. So do "7" and "7.0", which as
+// texts are not equal, so the row also says how it was written, for sameTexts.
+func (r *router) appendJoinKey(dst []byte) (_ []byte, hasNull bool) {
+	parts := r.compute(r.key)
+	r.texts = r.texts[:0]
+	spelled := false
+	for i, v := range parts {
+		hasNull = hasNull || v.IsNull()
+		if parts[i] = v.Spelled(); parts[i].Kind() == v.Kind() || r.row.Lenient {
+			parts[i], v = v, value.Value{}
+		}
+		r.texts, spelled = append(r.texts, v), spelled || !v.IsNull()
+	}
+	if dst = appendTuple(dst, parts); spelled {
+		dst = appendTuple(append(dst, textsLabel...), r.texts)
+	}
+	return dst, hasNull
+}
+
+// sameTexts reports whether two rows with one key are equal in it, given their textsField.
+func sameTexts(a, b string) bool {
+	if a == "" || b == "" || a == b {
+		return true
+	} else if a[0] != '[' {
+		return false
+	}
+	var i int64
+	for x := range value.Elements(a) {
+		if y := value.Element(b, i); x != y && x != "null" && y != "null" {
+			return false
+		}
+		i++
+	}
+	return true
 }
 
 // append appends the members that address the row.
 func (r *router) append(dst []byte, call *work.Call) ([]byte, verdict) {
-	dst, hasNull := appendTuple(append(dst, keyLabel...), r.key)
-	if !r.Join {
-		return dst, send
+	if dst = append(dst, keyLabel...); !r.Join {
+		return appendTuple(dst, r.compute(r.key)), send
 	}
+	dst, hasNull := r.appendJoinKey(dst)
 	unwanted := hasNull && !r.KeepNull
 	if unwanted && len(r.id) == 0 {
 		return dst, drop
 	}
 	if dst = append(dst, r.side...); len(r.id) > 0 {
-		dst, _ = appendTuple(append(dst, idLabel...), r.id)
+		dst = appendTuple(append(dst, idLabel...), r.compute(r.id))
 	}
-	if unwanted || !expr.Hold(r.current) {
+	if unwanted || !r.row.Hold(r.current) {
 		return append(dst, goneNote...), bury
 	}
 	if r.Cause { // offsets tell the records of one lane apart, and checksums those of several

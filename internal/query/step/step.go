@@ -6,19 +6,23 @@
 // The rows between steps are JSON objects. A field is named for the expression
 // that it holds, such as "f.delay", and names that start with $ say where the
 // row goes and what it means there. Steps, rows and states are all stored, and
-// Version covers all three.
+// each version can go on with the rows and states of those before it.
 package step
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
-// Version is that of the steps that this build makes and runs.
-const Version = 1
+// Version is that of the steps that this build makes. It also runs those of
+// version 1, which are expr.Dialect.Lenient, and whose joins tell "7" from 7.
+const Version = 2
+
+// stateVersion is the first byte of a key's state.
+const stateVersion = 1
 
 // Limits on a step.
 const (
@@ -39,6 +43,7 @@ const (
 	untilField = "$until" // the last event time at which it is current
 	fromField  = "$from"  // the earliest event time of the records that it joins
 	toField    = "$to"    // and the latest
+	textsField = "$texts" // the parts of its key that were text, and are keyed by what they spell
 
 	// Arguments holds, for a script, an array for each function that it is to call.
 	Arguments = "$arguments"
@@ -54,6 +59,8 @@ type Step struct {
 	Version int    `json:"version"`
 	Stream  string `json:"stream,omitempty"` // the user's stream that it reads, for warnings
 	Behind  bool   `json:"behind,omitempty"` // it takes only the records that are behind a watermark
+	Zone    string `json:"tz,omitempty"`     // empty is UTC
+	Headed  bool   `json:"headed,omitempty"` // its streams have headers, so a field that their records lack is a mistake
 
 	// Bare lists the fields of a join that may be in any of its streams. It is not
 	// for one stream to warn that it lacks them, but for the last Join.
@@ -68,6 +75,10 @@ type Step struct {
 	Select []Column `json:"select,omitempty"`
 	Keep   []string `json:"keep,omitempty"`  // in place of Select: these fields, as they are
 	Route  *Route   `json:"route,omitempty"` // set if the next step is keyed
+
+	// Verify lists aggregates that the next step will compute. A record that is no
+	// good for them fails here, where it is still whole and has changed no state.
+	Verify []string `json:"verify,omitempty"`
 }
 
 // A Column is a field of a step's output.
@@ -102,7 +113,13 @@ type Group struct {
 	Final      bool     `json:"final,omitempty"`
 	Size       int64    `json:"size,omitempty"` // of its windows, if any
 	Slide      int64    `json:"slide,omitempty"`
-	Late       string   `json:"late,omitempty"` // what to emit for a late row, if not the row
+	Origin     int64    `json:"origin,omitempty"` // from which its slides are counted
+	Late       string   `json:"late,omitempty"`   // what to emit for a late row, if not the row
+}
+
+// daily reports whether g's windows start and end at midnight.
+func (g *Group) daily() bool {
+	return g.Size > 0 && g.Size%timestamp.Day == 0 && g.Slide%timestamp.Day == 0
 }
 
 // A Join makes rows of its inputs meet.
@@ -159,19 +176,6 @@ type Move struct {
 func (s *Step) Check() error {
 	_, err := newMachine(s)
 	return err
-}
-
-// Shape is the same for two keyed steps if one can go on with the other's state and output.
-func (s *Step) Shape() string {
-	if s.Group == nil && s.Join == nil && s.Move == nil {
-		return ""
-	}
-	shape := Step{Version: s.Version, Group: s.Group, Join: s.Join, Move: s.Move}
-	if s.Route != nil { // the next step may yet have to read rows that were written before
-		shape.Route, shape.Select = s.Route, s.Select
-	}
-	text, _ := json.Marshal(shape) // nothing in it can fail
-	return string(text)
 }
 
 // Timed reports whether s needs watermarks. Its keys' timers are then in event time.

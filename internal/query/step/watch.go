@@ -1,5 +1,5 @@
-// The warning for a field that no record has had. Streams have no schema, so a
-// misspelled field cannot be an error; it would just be null for ever.
+// The warning for a field that no record has had. A stream of JSON has no schema,
+// so a misspelled field cannot be told from a rare one, and is no error.
 
 package step
 
@@ -37,33 +37,28 @@ type sought struct {
 
 func newWatch(s *Step) *watch {
 	w := &watch{stream: s.Stream}
-	if s.Stream == "" {
-		return w
-	}
-	for _, e := range s.Exprs() {
-		e.Rewrite(func(e *syntax.Expr) *syntax.Expr {
-			path := pathOf(e)
-			if path == nil {
-				return nil
-			} else if !slices.Contains(s.Bare, path[0]) && !slices.ContainsFunc(w.unseen, func(s *sought) bool { return slices.Equal(s.path, path) }) {
-				w.unseen = append(w.unseen, &sought{path: path})
-			}
-			return e
-		})
+	if s.Stream != "" {
+		for _, path := range s.paths() {
+			w.unseen = append(w.unseen, &sought{path: path})
+		}
 	}
 	return w
 }
 
-func pathOf(e *syntax.Expr) []string {
-	if e.Kind == syntax.Field {
-		return []string{e.Name}
+// paths returns the fields that s expects its stream to have, each once.
+func (s *Step) paths() (all [][]string) {
+	for _, e := range s.Exprs() {
+		e.Rewrite(func(e *syntax.Expr) *syntax.Expr {
+			path := e.Path()
+			if path == nil {
+				return nil
+			} else if !slices.Contains(s.Bare, path[0]) && !slices.ContainsFunc(all, func(other []string) bool { return slices.Equal(other, path) }) {
+				all = append(all, path)
+			}
+			return e
+		})
 	}
-	if e.Kind == syntax.Member {
-		if path := pathOf(e.Args[0]); path != nil {
-			return append(path, e.Name)
-		}
-	}
-	return nil
+	return all
 }
 
 // see looks at more records, and returns the warnings once they are due.
@@ -90,6 +85,9 @@ func (w *watch) see(calls []work.Call, last bool) (logs []work.Log) {
 }
 
 func (s *sought) isIn(json string) bool {
+	if len(s.path) > 1 && record.Lookup(value.Bytes(json), strings.Join(s.path, ".")) != nil {
+		return true
+	}
 	for depth, name := range s.path {
 		if depth > s.reached {
 			s.reached, s.neighbors = depth, nil

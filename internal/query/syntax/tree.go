@@ -112,6 +112,18 @@ func (e *Expr) IsPath() bool {
 	return e.Kind == Field || e.Kind == Record
 }
 
+// Path returns a, b and c if e is a.b.c, and nil if it is more than names.
+func (e *Expr) Path() []string {
+	if e.Kind == Field {
+		return []string{e.Name}
+	} else if e.Kind == Member {
+		if path := e.Args[0].Path(); path != nil {
+			return append(path, e.Name)
+		}
+	}
+	return nil
+}
+
 // All yields e and everything in it, parents first.
 func (e *Expr) All() iter.Seq[*Expr] {
 	return func(yield func(*Expr) bool) { e.walk(yield) }

@@ -71,3 +71,12 @@ func Span(ms int64) string {
 	}
 	return "0s"
 }
+
+// Origin returns the time from which spans of a length are counted: for weeks the
+// first Monday of 1970, and else its first day.
+func Origin(span int64) int64 {
+	if span%Week == 0 {
+		return 4 * Day
+	}
+	return 0
+}

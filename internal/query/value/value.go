@@ -139,6 +139,28 @@ func unquote(json string) string {
 	return String(record.AppendUnquoted(make([]byte, 0, len(json)), Bytes(json)))
 }
 
+// Spelled returns the number or the truth that a Text spells, and else v. A number
+// must be in JSON's syntax, so 007 and +41 stay the codes that they may well be.
+func (v Value) Spelled() Value {
+	if v.kind != Text {
+		return v
+	}
+	switch text := v.Text(); {
+	case text == "":
+	case text[0] <= '9':
+		if record.IsNumber(Bytes(text)) {
+			if n := parseNumber(text); !n.IsNull() {
+				return n
+			}
+		}
+	case len(text) == 4 && strings.EqualFold(text, "true"):
+		return True
+	case len(text) == 5 && strings.EqualFold(text, "false"):
+		return False
+	}
+	return v
+}
+
 // Append appends the JSON of v. A value that was read keeps its spelling.
 func (v Value) Append(dst []byte) []byte {
 	switch {
