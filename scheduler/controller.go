@@ -122,7 +122,7 @@ func (c *Controller) followGraph(s Situation) {
 			c.stages[name] = &memory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yields: map[string]yield{}}
 		}
 	}
-	c.zone, c.formula, c.reach, c.founding, c.samples = t.Priority.Location(), nil, nil, nil, samples{}
+	c.zone, c.formula, c.reach, c.founding, c.samples = t.PriorityZone(), nil, nil, nil, samples{}
 	if formula, err := topology.Formula(t.Utility); err == nil { // as it is, unless there is none
 		c.formula = formula
 	}

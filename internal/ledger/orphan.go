@@ -81,7 +81,7 @@ func (l *Ledger) begun(s *plan.Stage) bool {
 // the old version will first deliver all that it has, and bring its lanes level.
 func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 	for _, s := range l.place.Stages {
-		why := cmp.Or(l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
+		why := cmp.Or(l.strands(s, next), l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
 		if final {
 			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next), l.mayChangeKeys(s, next), l.orphansRetries(s, next))
 		}
@@ -90,6 +90,29 @@ func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 		}
 	}
 	return ""
+}
+
+// strands finds a query whose state means something else to next, though its text may be the same.
+func (l *Ledger) strands(s *plan.Stage, next *plan.Graph) string {
+	n := next.Stage(s.Name)
+	if s.Step() == nil || n == nil || n.Step() == nil {
+		return ""
+	}
+	why := s.Step().Strands(n.Step(), func(yield func(string) bool) {
+		more := true
+		for _, unit := range s.Units() {
+			if from, to := Range(unitPrefix(keysTag, unit)); more {
+				l.store.Scan(from, to, func(key, _ []byte) bool {
+					more = yield(string(key[len(from):]))
+					return more
+				})
+			}
+		}
+	})
+	if why == "" {
+		return ""
+	}
+	return fmt.Sprintf("the query %s %s", cmp.Or(s.Op.Of, s.Name), why)
 }
 
 func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
