@@ -12,6 +12,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
+	"github.com/wlsp2p/wlsp2p/internal/query/querytest"
 )
 
 func reference(t testing.TB, pattern string) [][]string {
@@ -29,15 +30,15 @@ func reference(t testing.TB, pattern string) [][]string {
 const exampleQuery = "(?s)```sql\n(.*?)```"
 
 func TestDocumentedQueries(t *testing.T) {
-	data := loadAll(t, rand.New(rand.NewPCG(1, 1)))
-	data["log"] = &dataset{rows: []string{`"an ERROR"`}, times: []int64{0}}
+	data := querytest.Load(t, rand.New(rand.NewPCG(1, 1)), "../..")
+	data["log"] = &querytest.Dataset{Rows: []string{`"an ERROR"`}, Times: []int64{0}}
 	for _, example := range reference(t, exampleQuery) {
 		d := newDriver(t, example[1], env, 1)
 		d.maxJob = 100
 		names, _ := query.Streams(example[1])
 		for _, name := range names {
-			for n, row := range data[name].rows {
-				d.feed(name, row, data[name].times[n])
+			for n, row := range data[name].Rows {
+				d.feed(name, row, data[name].Times[n])
 			}
 		}
 		if d.finish(); len(d.results) == 0 || len(d.warnings) > 0 {

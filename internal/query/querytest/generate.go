@@ -1,7 +1,7 @@
 // Random queries, each in our language and in SQLite's. They keep to what the
-// two agree on by design: no operation mixes types.
+// two agree on by design: no operation mixes types, but for numbers that are quoted.
 
-package query_test
+package querytest
 
 import (
 	"encoding/json"
@@ -9,6 +9,16 @@ import (
 	"math/rand/v2"
 	"strings"
 )
+
+// A Query is a text in both languages.
+type Query struct{ Ours, Theirs string }
+
+// Generate returns a query over data. With quoted, its result is the same if any
+// numbers in the data are written as text.
+func Generate(rng *rand.Rand, data map[string]*Dataset, quoted bool) Query {
+	q := (&generator{Rand: rng, data: data, quoted: quoted}).query()
+	return Query{q.ours, q.theirs}
+}
 
 type both struct{ ours, theirs string }
 
@@ -40,19 +50,20 @@ func join(all []both, separator string) (joined both) {
 
 type generator struct {
 	*rand.Rand
-	data    map[string]*dataset
+	data    map[string]*Dataset
+	quoted  bool
 	aliases []string
-	sets    []*dataset
+	sets    []*Dataset
 }
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
 // field returns a column, and a value that it has.
-func (g *generator) field(columns func(*dataset) []string) (name, sample both) {
+func (g *generator) field(columns func(*Dataset) []string) (name, sample both) {
 	i := g.IntN(len(g.sets))
 	column := pick(g, columns(g.sets[i])...)
 	var row map[string]any
-	_ = json.Unmarshal([]byte(pick(g, g.sets[i].rows...)), &row)
+	_ = json.Unmarshal([]byte(pick(g, g.sets[i].Rows...)), &row)
 	literal := "NULL"
 	switch v := row[column].(type) {
 	case string:
@@ -63,15 +74,15 @@ func (g *generator) field(columns func(*dataset) []string) (name, sample both) {
 	return same(g.aliases[i] + "." + column), same(literal)
 }
 
-func numbers(d *dataset) []string { return d.numbers }
-func texts(d *dataset) []string   { return d.texts }
+func numbers(d *Dataset) []string { return d.Numbers }
+func texts(d *Dataset) []string   { return d.Texts }
 
 // form fills a form's marks, in order, with expressions of the types that stand before its colon.
 func (g *generator) form(depth int, forms ...string) both {
 	types, form, _ := strings.Cut(pick(g, forms...), ":")
 	var args []both
 	for _, kind := range types {
-		args = append(args, map[rune]func(int) both{'n': g.number, 'i': g.integer, 't': g.text, 'b': g.condition}[kind](depth-1))
+		args = append(args, map[rune]func(int) both{'n': g.number, 'N': g.sureNumber, 'i': g.integer, 't': g.text, 'b': g.condition}[kind](depth-1))
 	}
 	return spell(form, args...)
 }
@@ -83,10 +94,18 @@ func (g *generator) number(depth int) both {
 	}
 	return g.form(depth,
 		"nn:(#1 + #2)", "nnn:(#1 - #2 * #3)", "nn:(#1 / #2) | (1.0 * #1 / #2)", "n:(- #1)", "n:ABS(#1)", "i:#1",
-		"nn:COALESCE(#1, #2)", "nn:NULLIF(#1, #2)", "bnn:CASE WHEN #1 THEN #2 ELSE #3 END", "bn:CASE WHEN #1 THEN #2 END",
-		"nn:MAX(#1, #2) | MAX(COALESCE(#1, #2), COALESCE(#2, #1))", "n:SQRT(#1)", "i:PRECISION(#1 / 8, 2) | ROUND(#1 / 8.0, 2)",
+		"nn:COALESCE(#1, #2)", "nN:NULLIF(#1, #2)", "bnn:CASE WHEN #1 THEN #2 ELSE #3 END", "bn:CASE WHEN #1 THEN #2 END",
+		"nN:MAX(#1, #2) | MAX(COALESCE(#1, #2), COALESCE(#2, #1))", "n:SQRT(#1)", "i:PRECISION(#1 / 8, 2) | ROUND(#1 / 8.0, 2)",
 		"ii:SUM(#1, #2) | COALESCE(#1 + #2, #1, #2)",
 	)
+}
+
+// sureNumber is for where text would stay text: in a result, and beside other text.
+func (g *generator) sureNumber(depth int) both {
+	if g.quoted {
+		return spell("(#1 + 0)", g.number(depth))
+	}
+	return g.number(depth)
 }
 
 func (g *generator) integer(depth int) both {
@@ -113,9 +132,9 @@ func (g *generator) condition(depth int) both {
 		return spell("(#1 "+pick(g, "<", "<=", ">", ">=", "<>", "<>", "=")+" #2)", name, sample)
 	}
 	return g.form(depth,
-		"bb:(#1 AND #2)", "bb:(#1 OR #2)", "bbb:(#1 OR NOT #2 AND #3)", "b:(NOT #1)", "nn:(#1 < #2)", "tt:(#1 >= #2)", "ii:(#1 = #2)",
-		"nnn:(#1 BETWEEN #2 AND #3)", "nnn:(#1 NOT BETWEEN #2 AND #3)", "ttt:(#1 IN (#2, 'ORD', #3))", "ii:(#1 NOT IN (1, 2, #2))",
-		"n:(#1 IS NULL)", "t:(#1 IS NOT NULL)", "t:(#1 LIKE '%A%')", "t:(#1 NOT LIKE '_a%n%')", "nn:(#1 IS DISTINCT FROM #2)",
+		"bb:(#1 AND #2)", "bb:(#1 OR #2)", "bbb:(#1 OR NOT #2 AND #3)", "b:(NOT #1)", "nN:(#1 < #2)", "tt:(#1 >= #2)", "ii:(#1 = #2)",
+		"Nnn:(#1 BETWEEN #2 AND #3)", "nNN:(#1 NOT BETWEEN #2 AND #3)", "ttt:(#1 IN (#2, 'ORD', #3))", "ii:(#1 NOT IN (1, 2, #2))",
+		"n:(#1 IS NULL)", "t:(#1 IS NOT NULL)", "t:(#1 LIKE '%A%')", "t:(#1 NOT LIKE '_a%n%')", "nN:(#1 IS DISTINCT FROM #2)",
 	)
 }
 
@@ -161,7 +180,7 @@ func (g *generator) from() (from, where both, time string) {
 	g.use("flights", "f")
 	g.use("flights", "g")
 	first := kind()
-	on := pick(g, "f.destination = g.origin", "f.origin = g.origin", "f.delay = g.delay AND f.distance > g.distance", "f.delay > g.delay + 60")
+	on := pick(g, "f.destination = g.origin", "f.origin = g.origin", "f.delay = g.delay AND f.distance > g.distance + 0", "f.delay > g.delay + 60")
 	from = spell("flights f"+first+"flights g ON "+on+"#1#2", extra(), both{"", within("g", "f")})
 	if first == " JOIN " {
 		time = "MAX(f.t, g.t)"
@@ -199,7 +218,7 @@ func (g *generator) query() both {
 	var columns, groups []both
 	if g.IntN(5) < 2 {
 		for range 1 + g.IntN(3) {
-			columns = append(columns, pick(g, g.number, g.text, g.condition)(3))
+			columns = append(columns, pick(g, g.sureNumber, g.text, g.condition)(3))
 		}
 		return spell("SELECT #1 FROM #2 WHERE #3", named(columns), from, where)
 	}
@@ -225,7 +244,7 @@ func (g *generator) query() both {
 	}
 
 	size := int64(2+g.IntN(30)) * hour
-	if g.sets[0].name == "weather" {
+	if g.sets[0].Name == "weather" {
 		size *= 24
 	}
 	slide := pick(g, size, size/2, size*2/5)
