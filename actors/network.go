@@ -6,6 +6,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
 func (r *runner) reportHealth(detail string, err error) {
@@ -25,6 +26,7 @@ func (r *runner) env() connector.Env {
 		SkipErrors: op.SkipErrors, Retry: op.Retry, Health: r.health,
 		Scratch: r.system.config.Scratch, Consume: r.system.config.Consume,
 	}
+	env.Zone, _ = timestamp.Zone(r.given.Graph.Topology.TZ) // parsing has checked it
 	if r.stage.Each() {
 		env.Peer = r.system.self
 	}

@@ -92,6 +92,7 @@ type Env struct {
 	SkipErrors  bool
 	Retry       *topology.Retry // nil is for ever
 	Health      *Health
+	Zone        *time.Location // the topology's; nil is UTC
 
 	Scratch bool // the daemon keeps nothing, as under `wlsp2p run`
 	Consume bool // even so, a source may take messages that another reader would have got
