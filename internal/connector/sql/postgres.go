@@ -8,14 +8,13 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -27,9 +26,11 @@ const connectTimeout = 10 * time.Second
 type postgres struct {
 	config *pgconn.Config
 	conn   *pgconn.PgConn
+	zone   *time.Location // the topology's
+	times  *timestamp.Parser
 }
 
-func newPostgres(spec *topology.Connector) (*postgres, error) {
+func newPostgres(spec *topology.Connector, zone *time.Location) (*postgres, error) {
 	config, err := pgconn.ParseConfig(spec.URL)
 	if err != nil { // which would repeat the URL
 		return nil, errors.New("`url:` must be sqlite:PATH or postgres://USER:PASSWORD@HOST/DATABASE, with valid options")
@@ -46,7 +47,7 @@ func newPostgres(spec *topology.Connector) (*postgres, error) {
 	}
 	// Or a host that is silent would use up the time of those behind it.
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, cmp.Or(spec.Timeout, defaultTimeout)/2))
-	return &postgres{config: config}, nil
+	return &postgres{config: config, zone: zone, times: timestamp.Default(zone)}, nil
 }
 
 // demandTLS leaves one way to each of the URL's hosts, where `sslmode` may have made two.
@@ -143,35 +144,4 @@ func asText(args []any) [][]byte {
 		}
 	}
 	return values
-}
-
-func (p *postgres) columns(ctx context.Context, t table) ([][]string, error) {
-	return p.query(ctx, `SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
-		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped AND attgenerated = '' AND attidentity <> 'a'
-		ORDER BY attnum`, t.String())
-}
-
-func (*postgres) typeFor(k kind) string {
-	switch k {
-	case null, text:
-		return "text"
-	case number:
-		return "numeric" // since a 20 may be followed by a 20.5
-	case boolean:
-		return "boolean"
-	}
-	return "jsonb"
-}
-
-func (*postgres) parameter(value []byte, columnType string) (any, error) {
-	switch k := kindOf(value); {
-	case columnType == "json" || columnType == "jsonb":
-	case k == text:
-		value = record.AppendUnquoted(nil, value)
-	case k == number && strings.HasPrefix(columnType, "timestamp"):
-		if ms, err := strconv.ParseInt(string(value), 10, 64); err == nil {
-			return time.UnixMilli(ms).UTC().Format(time.RFC3339Nano), nil
-		}
-	}
-	return string(value), nil
 }

@@ -1,3 +1,5 @@
+// From records to the statements that write them.
+
 package sql
 
 import (
@@ -14,110 +16,118 @@ import (
 // maxLeftOut is how many of the fields without a column `status` names.
 const maxLeftOut = 5
 
-type column struct{ name, typ string }
-
-// A layout is the columns that the sink writes to.
-type layout []column
-
-// find prefers the exact name, and settles for another case. It returns -1 for none.
-func (l layout) find(name string) int {
-	if i := slices.IndexFunc(l, func(c column) bool { return c.name == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(l, func(c column) bool { return strings.EqualFold(c.name, name) })
+// A target is a table, with the part that the sink plays in each column.
+type target struct {
+	layout
+	written []bool // by column
+	key     []int  // the columns of `upsert:`
 }
 
 // insert looks the table up each time, so that it can be altered while the sink runs.
 func (s *sink) insert(ctx context.Context, items []connector.Item) error {
-	found, err := s.db.columns(ctx, s.table)
-	if err == nil && len(found) == 0 {
-		if err = s.create(ctx, items); err == nil {
-			found, err = s.db.columns(ctx, s.table)
+	l, err := s.db.describe(ctx, s.table)
+	if err == nil && (l.made || len(l.columns) == 0) {
+		var changed bool
+		if changed, err = s.grow(ctx, l, items); changed {
+			l, err = s.db.describe(ctx, s.table)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	columns, key, err := s.choose(found)
+	t, err := s.choose(l)
 	if err != nil {
 		return connector.Fatal(err)
 	}
-	statements := make([]statement, len(items))
-	texts := map[string]string{}
-	for i, item := range items {
-		present, args, err := s.row(columns, key, item.Data)
+	statements := make([]statement, 0, len(items))
+	forms := map[string][]form{}
+	for _, item := range items {
+		present, values, err := s.row(t, item.Data)
 		if err != nil {
 			return connector.Rejected(err)
 		}
-		if texts[string(present)] == "" {
-			texts[string(present)] = s.insertion(columns, key, present)
+		if forms[string(present)] == nil {
+			forms[string(present)] = s.forms(t, present)
 		}
-		statements[i] = statement{texts[string(present)], args}
+		for _, f := range forms[string(present)] {
+			statements = append(statements, f.fill(values))
+		}
 	}
 	return s.db.run(ctx, statements...)
 }
 
-// choose returns the columns to write to, and which of them are the upsert's key.
-func (s *sink) choose(found [][]string) (chosen layout, key []int, err error) {
-	var all layout
-	for _, c := range found {
-		all = append(all, column{c[0], c[1]})
+func (s *sink) choose(l layout) (*target, error) {
+	t := &target{layout: l, written: make([]bool, len(l.columns))}
+	for i, c := range l.columns {
+		t.written[i] = s.Spec.Columns == nil && !c.computed && !c.identity
 	}
-	if s.Spec.Columns == nil {
-		chosen = all
-	}
-	for _, name := range slices.Concat(s.Spec.Columns, s.Spec.Upsert) {
-		i := all.find(name)
+	for n, name := range slices.Concat(s.Spec.Columns, s.Spec.Upsert) {
+		i := l.find(name)
 		if i < 0 {
-			return nil, nil, fmt.Errorf("it has no column %s; add that, or correct the topology", quote(name))
+			return nil, fmt.Errorf("it has no column %s; add that, or correct the topology", quote(name))
+		} else if l.columns[i].computed || l.columns[i].identity && !slices.ContainsFunc(s.Spec.Upsert, func(key string) bool { return l.find(key) == i }) {
+			return nil, fmt.Errorf("the database fills its column %s; leave that out of the topology", quote(name))
 		}
-		if !slices.Contains(chosen, all[i]) {
-			chosen = append(chosen, all[i])
+		if t.written[i] = true; n >= len(s.Spec.Columns) {
+			t.key = append(t.key, i)
 		}
 	}
-	for _, name := range s.Spec.Upsert {
-		key = append(key, chosen.find(name))
-	}
-	return chosen, key, nil
+	return t, nil
 }
 
-// row returns a 1 for each column that the record has a field for, and their values.
-// The others keep their default, or under an upsert, what they hold.
-func (s *sink) row(columns layout, key []int, data []byte) (present []byte, args []any, err error) {
-	values := make([][]byte, len(columns))
+type field struct {
+	name  string
+	value []byte
+}
+
+func fieldsOf(data []byte) (all []field) {
 	for quoted, value := range record.Members(data) {
-		name := string(record.AppendUnquoted(nil, quoted))
-		if i := columns.find(name); i < 0 {
-			s.leaveOut(name)
-		} else if values[i] == nil || columns[i].name == name {
-			values[i] = value
+		all = append(all, field{string(record.AppendUnquoted(nil, quoted)), value})
+	}
+	return all
+}
+
+// row returns a 1 for each column that the record has a field for, and the values by
+// column. The others keep their default, or under an upsert, what they hold.
+func (s *sink) row(t *target, data []byte) (present []byte, values []any, err error) {
+	fields := make([]field, len(t.columns))
+	for _, f := range fieldsOf(data) {
+		switch i := t.find(f.name); {
+		case i < 0 || !t.written[i]:
+			s.leaveOut(f.name)
+		case fields[i].value == nil || fields[i].name == f.name || slices.Contains(s.Spec.Columns, f.name):
+			fields[i] = f
+		case !slices.Contains(s.Spec.Columns, fields[i].name):
+			return nil, nil, clash(fields[i].name, f.name, t.columns[i].name)
 		}
 	}
-	for _, i := range key {
-		if values[i] == nil || kindOf(values[i]) == null {
-			return nil, nil, fmt.Errorf("the record has no value for %s, which `upsert:` needs", quote(columns[i].name))
+	for _, i := range t.key {
+		if fields[i].value == nil || kindOf(fields[i].value) == null {
+			return nil, nil, fmt.Errorf("the record has no value for %s, which `upsert:` needs", quote(t.columns[i].name))
 		}
 	}
-	present = make([]byte, len(columns))
-	for i, value := range values {
-		if value == nil {
+	present, values = make([]byte, len(fields)), make([]any, len(fields))
+	for i, f := range fields {
+		if f.value == nil {
 			continue
 		}
-		var arg any
-		if kindOf(value) != null {
-			if arg, err = s.db.parameter(value, columns[i].typ); err != nil {
-				return nil, nil, fmt.Errorf("the column %s: %w", quote(columns[i].name), err)
+		if present[i] = 1; kindOf(f.value) != null {
+			if values[i], err = s.db.parameter(f.value, t.columns[i].typ); err != nil {
+				return nil, nil, fmt.Errorf("the column %s: %w", quote(t.columns[i].name), err)
 			}
 		}
-		present[i], args = 1, append(args, arg)
 	}
-	if args == nil {
+	if !slices.Contains(present, 1) {
 		return nil, nil, errNoColumns
 	}
-	return present, args, nil
+	return present, values, nil
 }
 
 var errNoColumns = errors.New("the record is not an object with a field for one of its columns")
+
+func clash(a, b, column string) error {
+	return fmt.Errorf("the fields %q and %q would both go to the column %s; rename one, or list the one to keep in `columns:`", a, b, quote(column))
+}
 
 // leaveOut shows in `status` that a field has no column, unless `columns:` says so.
 func (s *sink) leaveOut(field string) {
@@ -128,35 +138,4 @@ func (s *sink) leaveOut(field string) {
 		s.leftOut = append(s.leftOut, field)
 		s.Health.OK("left out for want of a column: " + strings.Join(s.leftOut, ", "))
 	}
-}
-
-func (s *sink) insertion(columns layout, key []int, present []byte) string {
-	var names, marks, keys, updates []string
-	for i, c := range columns {
-		if present[i] == 0 {
-			continue
-		}
-		name := quote(c.name)
-		names, marks = append(names, name), append(marks, fmt.Sprint("$", len(marks)+1))
-		if slices.Contains(key, i) {
-			keys = append(keys, name)
-		} else {
-			updates = append(updates, name+" = excluded."+name)
-		}
-	}
-	text := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", s.table, list(names), list(marks))
-	switch {
-	case keys == nil:
-		return text
-	case updates == nil:
-		return fmt.Sprintf("%s ON CONFLICT (%s) DO NOTHING", text, list(keys))
-	}
-	return fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s", text, list(keys), list(updates))
-}
-
-func list(items []string) string { return strings.Join(items, ", ") }
-
-// noKey explains the database's complaint about an upsert.
-func noKey(err error) error {
-	return connector.Fatal(fmt.Errorf("%w; give the table a primary key or a unique index on just the columns of `upsert:`", err))
 }

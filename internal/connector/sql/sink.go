@@ -2,7 +2,7 @@
 // The sink's progress is stored in the same transaction, so each is written once.
 //
 // Values are always parameters. The names in a statement are the topology's or
-// the database's own, but for those of a new table's columns, which are quoted.
+// the database's own, but for those of new columns, which are quoted.
 package sql
 
 import (
@@ -32,9 +32,17 @@ type database interface {
 	run(ctx context.Context, statements ...statement) error
 	query(ctx context.Context, text string, args ...any) ([][]string, error)
 
-	// columns returns the name and type of each that can be written. A table
-	// that does not exist has none.
-	columns(ctx context.Context, t table) ([][]string, error)
+	describe(ctx context.Context, t table) (layout, error)
+	// create returns the statements that make a table, which describe then knows as made.
+	create(t table, columns string) []string
+	// annotate returns the statements that store a column's note.
+	annotate(t table, c column) []string
+	// sameName reports whether a table could not have columns of both names.
+	sameName(a, b string) bool
+	// reserves reports whether no table could have a column of this name.
+	reserves(name string) bool
+	// updatesInWith reports whether an UPDATE may stand in the WITH of another statement.
+	updatesInWith() bool
 	// typeFor returns the type of a new column that holds values of a kind.
 	typeFor(k kind) string
 	// parameter converts a JSON value, which is not null, for a type of column.
@@ -79,7 +87,7 @@ func NewSink(env connector.Env, at file.Location) (_ connector.Transactor, err e
 		if schema, name, ok := strings.Cut(env.Spec.Table, "."); ok {
 			s.table = table{schema, name}
 		}
-		s.db, err = newPostgres(env.Spec)
+		s.db, err = newPostgres(env.Spec, cmp.Or(env.Zone, time.UTC))
 	}
 	s.positions = table{s.table.schema, positionsTable}
 	return s, err
@@ -88,9 +96,9 @@ func NewSink(env connector.Env, at file.Location) (_ connector.Transactor, err e
 func (s *sink) Claim(ctx context.Context, fence connector.Fence) (progress string, err error) {
 	err = s.transact(ctx, func(ctx context.Context) error {
 		// IF NOT EXISTS would need the right to create tables even if it does exist.
-		if columns, err := s.db.columns(ctx, s.positions); err != nil {
+		if l, err := s.db.describe(ctx, s.positions); err != nil {
 			return err
-		} else if len(columns) == 0 {
+		} else if len(l.columns) == 0 {
 			if _, err := s.db.query(ctx, fmt.Sprintf(
 				"CREATE TABLE %s (name text PRIMARY KEY, generation bigint NOT NULL, progress text NOT NULL)", s.positions)); err != nil {
 				return fmt.Errorf("cannot create the table %s: %w", s.positions, err)

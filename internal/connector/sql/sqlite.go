@@ -146,21 +146,6 @@ func (s *sqlite) query(ctx context.Context, text string, args ...any) (all [][]s
 	return all, errors.Join(err, rows.Err())
 }
 
-func (s *sqlite) columns(ctx context.Context, t table) ([][]string, error) {
-	return s.query(ctx, "SELECT name, type FROM pragma_table_info($1)", t.name)
-}
-
-// typeFor gives numbers no type, since each of SQLite's would round a long integer.
-func (*sqlite) typeFor(k kind) string {
-	switch k {
-	case text, nested:
-		return "TEXT"
-	case boolean:
-		return "BOOLEAN"
-	}
-	return ""
-}
-
 // keepsText matches the types that SQLite converts no text to a number for, and
 // those that are meant to round.
 var keepsText = regexp.MustCompile(`(?i)^$|^ANY$|CHAR|CLOB|TEXT|BLOB|REAL|FLOAT|DOUBLE`)
@@ -168,7 +153,7 @@ var keepsText = regexp.MustCompile(`(?i)^$|^ANY$|CHAR|CLOB|TEXT|BLOB|REAL|FLOAT|
 func (*sqlite) parameter(value []byte, columnType string) (any, error) {
 	switch kindOf(value) {
 	case text:
-		return string(record.AppendUnquoted(nil, value)), nil
+		return textOf(value), nil
 	case boolean:
 		return value[0] == 't', nil
 	case number:
