@@ -142,6 +142,7 @@ func TestValuesAreReadAsWhatTheyPlainlyAre(t *testing.T) {
 		t → "21.5"
 		n = '7.0' OR n < '10' OR n IN ('7.0') OR code = 7 OR kg = 12 → false
 		day < '2001-01-10' AND day > '2001-01-09T08:30+01:00' AND day <= '2001-01-09T08:00:00Z' → true
+		'2001-01-09 23:00-05' > '2001-01-10' AND '2001/01/09' < '2001-01-10' AND '2001-01-09 10:00' > '2001-01-09T09:00' → true
 		'2001-01-09T08:00:00.000001Z' < '2001-01-09T08:00:00.000002Z' → true
 		DATE_TRUNC('day', day) = '2001-01-09' AND TIMESTAMP(day) IN ('2001-01-09 08:00') → true
 		missing * 2 → null
@@ -216,6 +217,7 @@ var faults = []struct{ text, want string }{
 	{"STREAM a, COUNT(*) FROM s, t", "1:8: a has many values in a group"},
 	{"STREAM SUM(a, b) FILTER (WHERE c) FROM s", "1:18: FILTER is for an aggregate"},
 	{"STREAM a + INTERVAL '1' eon FROM s", `1:25: expected a unit`},
+	{"STREAM * FROM table t LEFT JOIN s ON s.k = t.k", "1:33: t is a table and triggers nothing"},
 	{"STREAM * FROM s, s", `1:18: two streams are called "s"`},
 	{"STREAM * FROM s LEFT JOIN t ON t.k = u.k, u", "1:32: the ON of a LEFT JOIN cannot read"},
 	{"STREAM * FROM s LEFT JOIN t ON twice(s.k + t.k) > 1", "1:32: in the ON of a LEFT JOIN, twice may read only"},

@@ -56,17 +56,38 @@ func (r *Row) compare(o order, left, right *syntax.Expr, a, b value.Value) value
 	return r.refuse(left, a, "is neither less nor more than "+record.Excerpt(b.Append(nil))+"; CAST them to one type")
 }
 
+// A bound is the last date on the right of a comparison, which is mostly a constant.
+type bound struct {
+	text   []byte
+	unixMs int64
+	err    error
+}
+
 // compareTexts orders two dates by time. As text, every 2001/01/01 would be later than 2001-12-31.
 func (r *Row) compareTexts(a, b string) int {
-	if timestamp.Dated(a) && timestamp.Dated(b) && !r.Lenient {
+	if timestamp.Dated(a) && timestamp.Dated(b) && !r.Lenient && !differInDay(a, b) {
 		x, errA := r.parser().Text(a, timestamp.Unknown, timestamp.Unknown)
-		y, errB := r.parser().Text(b, timestamp.Unknown, timestamp.Unknown)
+		if string(r.bound.text) != b {
+			r.bound.text = append(r.bound.text[:0], b...)
+			r.bound.unixMs, r.bound.err = r.parser().Text(b, timestamp.Unknown, timestamp.Unknown)
+		}
+		y, errB := r.bound.unixMs, r.bound.err
 		// Times are kept to the millisecond, and texts that are written alike may say more.
 		if errA == nil && errB == nil && (x != y || !finer(a) && !finer(b)) {
 			return cmp.Compare(x, y)
 		}
 	}
 	return cmp.Compare(a, b)
+}
+
+// differInDay reports whether two dates plainly differ, and in the order of their texts.
+// That spares most comparisons the parser.
+func differInDay(a, b string) bool {
+	isPlain := func(text string) bool { // it has all its leading zeros, and no zone
+		n := len(text)
+		return (n == 10 || (n == 16 || n == 19) && text[13] == ':' && text[n-3] == ':') && text[7] == a[4]
+	}
+	return isPlain(a) && isPlain(b) && a[:10] != b[:10]
 }
 
 // finer reports whether a time has digits beyond the millisecond.

@@ -38,6 +38,7 @@ type Row struct {
 	faults    int   // since Fault was called
 	fault     error // the first of them
 	anyFormat *timestamp.Parser
+	bound     bound
 }
 
 // A Dialect is how a Row reads values. It is set before anything is compiled.

@@ -63,15 +63,12 @@ func (p *planner) equalities(s *side, placed mask) (found []equality) {
 func (p *planner) order() (first *side, stages []*stage) {
 	i := slices.IndexFunc(p.sides, func(s *side) bool { return !s.Table && !s.left })
 	if i < 0 {
-		// Tables trigger nothing, so a LEFT JOIN of one with a stream has no
-		// unmatched rows. Of nothing but tables, the first is read as a stream.
-		i = max(0, slices.IndexFunc(p.sides, func(s *side) bool { return !s.Table }))
-		s := p.sides[i]
-		p.where = append(p.where, s.on...)
-		if s.Table {
-			s.PrimaryKey, s.TTL = nil, 0
+		if n := slices.IndexFunc(p.sides, func(s *side) bool { return !s.Table }); n >= 0 {
+			syntax.Fail(p.query.Sources[n].At, "%s is a table and triggers nothing, so its rows without a match would never appear; "+
+				"write JOIN, or put %s on the left, or make that a table too", p.sides[0].alias, p.sides[n].alias)
 		}
-		s.Table, s.left, s.on = false, false, nil
+		i = 0 // of nothing but tables, the first is read as a stream
+		p.sides[0].Table, p.sides[0].PrimaryKey, p.sides[0].TTL = false, nil, 0
 	}
 	first = p.sides[i]
 	for placed := first.bit; placed != 1<<len(p.sides)-1; {

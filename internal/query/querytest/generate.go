@@ -252,7 +252,11 @@ func (g *generator) query() both {
 	if slide == size {
 		window = fmt.Sprintf(" WINDOW TUMBLING %dh", size/hour)
 	}
-	start := fmt.Sprintf("((%s / %d - back.n) * %[2]d)", time, slide)
+	origin := 0
+	if slide%(7*24*hour) == 0 {
+		origin = 4 * 86400_000 // a Monday
+	}
+	start := fmt.Sprintf("(((%s - %d) / %d - back.n) * %[3]d + %[2]d)", time, origin, slide)
 	columns = append(columns,
 		both{"window_start", "STRFTIME('%Y-%m-%dT%H:%M:%fZ', " + start + " / 1000, 'unixepoch')"},
 		both{"UNIX_MS(window_end)", fmt.Sprint(start, " + ", size)})
