@@ -21,7 +21,7 @@ func Varies(pattern string) bool { return placeholder.MatchString(pattern) }
 // invisible or a percent sign is percent-encoded, so a value stays within its level.
 func Topic(pattern, reserved string, data []byte) (topic string, err error) {
 	topic = placeholder.ReplaceAllStringFunc(pattern, func(field string) string {
-		value := record.Field(data, strings.Split(field[1:len(field)-1], "."))
+		value := record.Lookup(data, field[1:len(field)-1])
 		switch {
 		case value == nil || string(value) == `""` || strings.IndexByte("n{[", value[0]) >= 0:
 			err = fmt.Errorf("the topic needs text, a number or a boolean for %s, and the record has none", field)

@@ -16,14 +16,11 @@ const maxValue = 2048 // bytes of one field
 // A template is a URL with gaps, all of them after its host.
 type template struct {
 	texts  []string // around the gaps
-	fields [][]string
+	fields []string
 }
 
 func newTemplate(text string, fields []string) (template, error) {
-	t := template{texts: strings.Split(text, topology.Gap)}
-	for _, field := range fields {
-		t.fields = append(t.fields, strings.Split(field, "."))
-	}
+	t := template{texts: strings.Split(text, topology.Gap), fields: fields}
 	if !topology.FixedHost(text) {
 		return t, errors.New("a record may not choose the host; put each {field} of `url:` after the first / of the path")
 	}
@@ -34,13 +31,13 @@ func newTemplate(text string, fields []string) (template, error) {
 // fill returns the URL for a record.
 func (t template) fill(data []byte) (string, error) {
 	url := t.texts[0]
-	for n, path := range t.fields {
-		value, err := textOf(record.Field(data, path))
+	for n, field := range t.fields {
+		value, err := textOf(record.Lookup(data, field))
 		if err == nil && !strings.Contains(url, "?") {
 			err = checkSegment(value)
 		}
 		if err != nil {
-			return "", fmt.Errorf("the field %s cannot stand in the URL: %w", strings.Join(path, "."), err)
+			return "", fmt.Errorf("the field %s cannot stand in the URL: %w", field, err)
 		}
 		url += connector.Escape(value) + t.texts[n+1]
 	}
