@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/query/querytest"
 	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
+	"github.com/wlsp2p/wlsp2p/testnet/querytest"
 )
 
 var (

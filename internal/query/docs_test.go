@@ -12,7 +12,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
-	"github.com/wlsp2p/wlsp2p/internal/query/querytest"
+	"github.com/wlsp2p/wlsp2p/testnet/querytest"
 )
 
 func reference(t testing.TB, pattern string) [][]string {

@@ -32,7 +32,6 @@ const functions = `{
 // The name of a stream says what it is like.
 func resolve(name string) (query.Stream, bool) {
 	s := query.Stream{Name: name, Table: strings.HasPrefix(name, "table") || name == "airports", Remote: strings.Contains(name, ".")}
-	s.Headed = strings.HasSuffix(name, "_csv")
 	if strings.HasPrefix(name, "keyed") {
 		s.PrimaryKey = []string{"id"}
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
-	"github.com/wlsp2p/wlsp2p/internal/query/querytest"
+	"github.com/wlsp2p/wlsp2p/testnet/querytest"
 )
 
 var (

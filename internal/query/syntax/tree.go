@@ -114,9 +114,10 @@ func (e *Expr) IsPath() bool {
 
 // Path returns a, b and c if e is a.b.c, and nil if it is more than names.
 func (e *Expr) Path() []string {
-	if e.Kind == Field {
+	switch e.Kind {
+	case Field:
 		return []string{e.Name}
-	} else if e.Kind == Member {
+	case Member:
 		if path := e.Args[0].Path(); path != nil {
 			return append(path, e.Name)
 		}
