@@ -6,7 +6,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
@@ -19,7 +18,6 @@ func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 	return &wire.MemberCard{Peer: &wire.Peer{
 		Name:         saved.Name,
 		StartedMs:    saved.StartedMs,
-		Format:       topology.NewestFormat,
 		Version:      cfg.Version,
 		Leaving:      cfg.Visitor,
 		Cores:        uint32(cfg.Cores),

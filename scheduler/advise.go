@@ -30,7 +30,7 @@ func (c *Controller) found(s Situation, d *draft) *descent {
 	}
 	var wait time.Duration
 	placed := func(stage *plan.Stage) bool { return len(c.memory(s, stage).peers) > 0 }
-	if !slices.ContainsFunc(s.Graph.Stages, placed) && slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return p.Id != s.Self && surveyable(p) }) {
+	if !slices.ContainsFunc(s.Graph.Stages, placed) && slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return p.Id != s.Self && p.Daemon() }) {
 		wait = longestDescent
 	}
 	return c.sketch(s, d.peersOf, func(stage *plan.Stage, peer string) bool {

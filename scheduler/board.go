@@ -60,7 +60,7 @@ func (b *board) addPeer(i int, id string) {
 	p := k.peers[id]
 	cores := float64(max(p.GetCores(), 1))
 	held, _ := k.atlas.held(id, "", k.Graph.Topology.Name, k.priority)
-	b.Sites = append(b.Sites, mapping.Site{Cores: max(cores*(1-k.loads.peers[id].smooth)-held, crumbs*cores), Relays: relays(k.Graph, p) && mayRelay(k.Situation)})
+	b.Sites = append(b.Sites, mapping.Site{Cores: max(cores*(1-k.loads.peers[id].smooth)-held, crumbs*cores), Relays: relays(k.Graph, p)})
 }
 
 func (b *board) addCluster(i int, summary *wire.Summary) {
@@ -72,15 +72,12 @@ func (b *board) addCluster(i int, summary *wire.Summary) {
 
 // relays reports whether p may be at an end of a relay, or in its middle.
 func relays(g *plan.Graph, p *wire.Peer) bool {
-	if !surveyable(p) || p.Leaving {
+	if !p.Daemon() || p.Leaving {
 		return false
 	}
 	charge, mobile := onBattery(p)
 	return (!mobile || charge >= lowBattery) && !slices.ContainsFunc(g.Stages, func(stage *plan.Stage) bool { return p.Among(stage.Op.Place.Deny) })
 }
-
-// surveyable reports whether p is known to have a coordinator actor.
-func surveyable(p *wire.Peer) bool { return p.Daemon() && p.Format != 0 && !p.PredatesClusters() }
 
 // ways returns the network between sites, less what others hold of it.
 func (b *board) ways() func(from, to int) mapping.Way {

@@ -80,9 +80,6 @@ func (c *Controller) judge(s Situation, stage *plan.Stage) []*candidate {
 
 // barsTabs says why no tab can take part in a topology, if none can.
 func barsTabs(s Situation) string {
-	if i := slices.IndexFunc(s.Peers, func(p *wire.Peer) bool { return p.Daemon() && p.PredatesTabs() }); i >= 0 {
-		return fmt.Sprintf("cannot be reached by %s, which runs an older wlsp2p", s.Peers[i].Name)
-	}
 	if s.Plan.GetLastInstance() > wire.MaxNumber { // each `recover` adds 2^48
 		return "cannot count the instances of a topology that was recovered 16 times; deploy it with --fresh"
 	}

@@ -90,7 +90,7 @@ func (d *descent) askForLinks() {
 }
 
 func (d *descent) ask(c cluster) {
-	if surveyable(d.peers[c.peer]) {
+	if d.peers[c.peer].Daemon() {
 		d.surveys.ask(d.Now, c)
 	}
 }

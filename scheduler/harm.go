@@ -46,15 +46,15 @@ func (c *Controller) inquire(from, to *candidate) (sure bool) {
 		_, known := c.atlas.measured(site.peer, to.Id)
 		return !known && site.peer != to.Id
 	}
-	sure = c.assessment.onLAN || !surveyable(to.Peer) || !slices.ContainsFunc(k.present.at, func(site cluster) bool {
-		return unknown(site) && surveyable(k.peers[site.peer])
+	sure = c.assessment.onLAN || !to.Peer.Daemon() || !slices.ContainsFunc(k.present.at, func(site cluster) bool {
+		return unknown(site) && k.peers[site.peer].Daemon()
 	})
 	if sure && !unknown(cluster{peer: from.Id}) {
 		return true
 	}
 	c.surveys.askAbout(c.sampled, to.Id)
 	for _, site := range k.present.at {
-		if daemon := c.atlas.daemonOf(site.peer); surveyable(k.peers[daemon]) {
+		if daemon := c.atlas.daemonOf(site.peer); k.peers[daemon].Daemon() {
 			c.surveys.ask(c.sampled, cluster{peer: daemon})
 		}
 	}

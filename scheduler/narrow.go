@@ -54,7 +54,7 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 	}
 	var peers wire.Peers
 	for _, p := range s.Peers {
-		if kept[p.Id] || p.PredatesTabs() {
+		if kept[p.Id] {
 			peers = append(peers, p)
 		}
 	}

@@ -81,7 +81,7 @@ func newNetTrial(t *testing.T, adjust func(*topology.Topology, wire.Peers)) tria
 		top.Operator("in").Source.Rate, top.Operator("out").Place.Allow = 100, []string{"b"}
 		top.Operator("s").Place.Deny = []string{"a", "b"}
 		for _, p := range peers {
-			p.Format, p.Files = topology.NewestFormat, []string{"/data"}
+			p.Files = []string{"/data"}
 		}
 		if adjust != nil {
 			adjust(top, peers)
@@ -219,8 +219,6 @@ func TestARelayComesAndGoes(t *testing.T) {
 
 func TestARelayEndsWhereItCouldNotBeLookedAfter(t *testing.T) {
 	for name, change := range map[string]func(trial){
-		"an older keeper": func(m trial) { m.keepers, m.peers.Find("c2").Format = []*wire.Keeper{{Peer: "c2"}}, 3 },
-		"an older end":    func(m trial) { m.peers.Find("b").Format = 3 },
 		"a manual update": func(m trial) { m.graph.Topology.Controller = topology.Manual },
 	} {
 		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) {
@@ -380,7 +378,7 @@ func TestAWayOutIsFoundInAClusterWhoseCoordinatorIsFar(t *testing.T) {
 	m := newNetTrial(t, nil)
 	m.peers = plantest.Peers(ids...)
 	for _, p := range m.peers {
-		p.Format, p.Files = topology.NewestFormat, []string{"/data"}
+		p.Files = []string{"/data"}
 	}
 	m.between("a", "", m.net.delays, 200)
 	m.between("a", "k", m.net.delays, 300)

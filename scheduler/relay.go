@@ -39,19 +39,10 @@ func between(s Situation, r *wire.Relay) string {
 	return fmt.Sprintf("traffic between %s and %s", min(a, b), max(a, b))
 }
 
-// mayRelay reports whether the topology may have relays. An older keeper that became its
-// supervisor would leave them in the plan, but tell them nothing, and the stream would stall.
-func mayRelay(s Situation) bool {
-	return !slices.ContainsFunc(s.Keepers, func(k *wire.Keeper) bool { return s.Peers.Find(k.Peer).PredatesClusters() })
-}
-
 // dropRelays ends those whose daemons have gone, or no longer run anything.
 func (c *Controller) dropRelays(s Situation) []*wire.Decision {
-	switch {
-	case s.Graph.Topology.Controller != topology.Ranking:
+	if s.Graph.Topology.Controller != topology.Ranking {
 		return c.setRelays(s, nil, "the controller is "+string(s.Graph.Topology.Controller))
-	case !mayRelay(s):
-		return c.setRelays(s, nil, "a keeper runs an older wlsp2p")
 	}
 	unused := func(peer string) bool {
 		for _, m := range c.stages {
@@ -62,8 +53,7 @@ func (c *Controller) dropRelays(s Situation) []*wire.Decision {
 		return true
 	}
 	kept := slices.DeleteFunc(slices.Clone(c.relays), func(r *wire.Relay) bool {
-		older := s.Peers.Find(r.A).PredatesClusters() || s.Peers.Find(r.B).PredatesClusters()
-		return unused(r.A) || unused(r.B) || older || !relays(s.Graph, s.Peers.Find(r.Via))
+		return unused(r.A) || unused(r.B) || !relays(s.Graph, s.Peers.Find(r.Via))
 	})
 	return c.setRelays(s, kept, "one of the three no longer takes part")
 }

@@ -122,14 +122,6 @@ func TestAHelperKeepsToTheAllowListIfThatHasADaemon(t *testing.T) {
 	}
 }
 
-func TestTabsGetNoWorkBesideADaemonThatPredatesThem(t *testing.T) {
-	top, peers := plantest.Topology("s:script"), plantest.Peers("a", "b")
-	top.Operators[0].Browser, peers[0].Format, peers[1].Browser = topology.BrowserOnly, 1, true
-	if c := Place(plantest.Place(t, top, "").Graph, nil, peers)["s"]; !strings.Contains(c.Reason, "b cannot be reached by a, which runs an older") {
-		t.Errorf("got %v", c)
-	}
-}
-
 func sensor(kind string) *topology.Connector {
 	return &topology.Connector{Type: topology.TypeSensor, Kind: kind}
 }

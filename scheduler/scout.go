@@ -32,7 +32,7 @@ type trail struct {
 // anchors lists the daemons that have vertices which cannot move.
 func (k *sketch) anchors() (anchors []string) {
 	for n, site := range k.present.at {
-		if !k.vertices[n].movable && surveyable(k.peers[site.peer]) && !slices.Contains(anchors, site.peer) {
+		if !k.vertices[n].movable && k.peers[site.peer].Daemon() && !slices.Contains(anchors, site.peer) {
 			anchors = append(anchors, site.peer)
 		}
 	}
@@ -149,7 +149,7 @@ func (k *sketch) delay(from, to string) float64 {
 // askBetween wants the links from each of some daemons to some peers.
 func (k *sketch) askBetween(daemons, peers []string) {
 	for _, daemon := range daemons {
-		if surveyable(k.peers[daemon]) {
+		if k.peers[daemon].Daemon() {
 			k.surveys.askOf(k.Now, daemon, peers)
 		}
 	}

@@ -31,5 +31,5 @@ func isSenior(p, q *wire.Peer) bool {
 
 func (d *Directory) takesPart(id string) bool {
 	p := d.byID[id]
-	return p.Daemon() && !p.Leaving && !p.PredatesClusters()
+	return p.Daemon() && !p.Leaving
 }

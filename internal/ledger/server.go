@@ -10,9 +10,13 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
+// birthsFormat is the first format of descriptions whose heads have births. A keeper that replays
+// an entry of the first release must come to the head that the others came to then.
+const birthsFormat = 5
+
 // births returns the head's births under next, which takes effect at a revision.
 func (l *Ledger) births(next *plan.Graph, revision uint64) map[string]uint64 {
-	if next.Topology.Format() < topology.NetworkFormat { // older keepers must come to the same head
+	if next.Topology.StoredIn() < birthsFormat {
 		return nil
 	}
 	births := map[string]uint64{}

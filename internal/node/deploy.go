@@ -114,11 +114,6 @@ func (n *Node) vet(d api.Deployment) (*plan.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range n.peers() { // any daemon may come to keep its ledger
-		if p.Role >= wire.Role_ROLE_HOST && p.Predates(t.Format()) {
-			return nil, t.Errorf(nil, "%s runs an older wlsp2p, which cannot read this topology; upgrade it, or `wlsp2p revoke` it", p.Name)
-		}
-	}
 	g, err := plan.Compile(t)
 	if err != nil {
 		return nil, err

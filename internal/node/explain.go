@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/api"
@@ -19,9 +18,6 @@ func (n *Node) Explain(ctx context.Context, name string) (api.Explanation, error
 		return api.Explanation{}, err
 	}
 	e, status, peers := reply.Explanation, n.present(name, reply.Status), n.peers()
-	if e == nil {
-		return api.Explanation{}, api.Errorf(http.StatusConflict, "%s supervises %s, and is too old to explain it; upgrade wlsp2p there", status.Supervisor, name)
-	}
 	shown := api.Explanation{
 		Name: name, State: status.State, Reason: status.Reason, Bottleneck: status.Bottleneck, Warnings: status.Warnings,
 		Controller: e.Controller, Weights: api.Terms{Energy: e.EnergyWeight, CPU: e.CpuWeight, Cost: e.CostWeight}, Decisions: []api.Decision{},

@@ -16,7 +16,7 @@ const (
 )
 
 func (s *Supervisor) situation(p *wire.Plan) scheduler.Situation {
-	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: p, Peers: s.capable(), Self: s.self, Keepers: s.head().Keepers}
+	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: p, Peers: s.peers, Self: s.self, Keepers: s.head().Keepers}
 }
 
 // adapts reports whether the topology runs steadily enough for its figures to mean something.

@@ -119,11 +119,6 @@ func (s *Supervisor) subscribe(m *wire.Subscribe) {
 
 // unpublishable says why publishing an operator would harm the topology, or nothing.
 func (s *Supervisor) unpublishable(operator string) string {
-	for _, p := range s.peers {
-		if p.Role >= wire.Role_ROLE_HOST && p.Predates(channelFormat) {
-			return p.Name + " runs an older wlsp2p; upgrade it, or `wlsp2p revoke` it"
-		}
-	}
 	next, err := plan.Read(s.head().Deploy, append(slices.Clip(s.head().Published), operator)...)
 	if err != nil {
 		return err.Error()

@@ -80,7 +80,6 @@ func TestNothingIsPublishedIfThatWouldHarmTheProducer(t *testing.T) {
 		"it would be waiting for a peer": func(s *topology.Operator, b *wire.Peer) {
 			s.Browser, s.Place.Deny, b.Browser, b.Role = topology.BrowserOnly, []string{"a"}, true, wire.Role_ROLE_GUEST
 		},
-		"b runs an older wlsp2p": func(_ *topology.Operator, b *wire.Peer) { b.Format = 1 },
 	} {
 		top, peers := plantest.Topology(chain), plantest.Peers("a", "b")
 		change(top.Operator("s"), peers[1])
@@ -99,18 +98,5 @@ func TestPublishingSparesTheScriptSourcesThatRunOnDaemons(t *testing.T) {
 	got := plantest.Bodies[ledger.Proposal](d.tell("a", &wire.Subscribe{Reader: &wire.Reader{Peer: "a"}, Operator: "in"}))
 	if len(got) != 1 || !slices.Equal(got[0].Entry.GetPublish().GetSpared(), []uint64{1}) {
 		t.Errorf("got %v", got)
-	}
-}
-
-func TestAnOlderDaemonNeitherKeepsNorHostsWhatItCannotRead(t *testing.T) {
-	for _, published := range [][]string{nil, {"in"}} {
-		top, peers := plantest.Topology(chain), plantest.Peers("a", "b")
-		top.Operator("s").Place.Deny = []string{"a"}
-		d := deskOf(t, top, "", peers[:1])
-		d.place.Head.Published, peers[1].Format = published, 1
-		d.tell("a", peers)
-		if keeps, hosts := slices.Contains(d.roster.Learners, "b"), d.blocked == ""; keeps != (published == nil) || hosts != keeps {
-			t.Errorf("with %v published, it keeps: %v, and hosts: %v", published, keeps, hosts)
-		}
 	}
 }

@@ -27,7 +27,7 @@ type desk struct {
 
 func newDesk(t *testing.T, instances string, peers wire.Peers) *desk {
 	d := &desk{T: t, Supervisor: NewSupervisor("a"), place: plantest.Place(t, plantest.Topology(chain), instances)}
-	d.place.Head.Keepers = []*wire.Keeper{{Id: 1, Peer: "a", Voter: true}, {Id: 2, Peer: "b"}}
+	d.place.Head.Keepers = []*wire.Keeper{{Id: 1, Peer: "a", Voter: true}, {Id: 2, Peer: "b"}}[:min(len(peers), 2)]
 	d.tell("a", peers)
 	d.tell("a", ledger.View{Placement: d.place, Term: 1})
 	return d
@@ -75,7 +75,7 @@ func migrate(operator, peer string) *wire.Command {
 }
 
 func TestNothingStartsUntilEveryOperatorHasConfirmed(t *testing.T) {
-	d := newDesk(t, "", plantest.Peers("a", "b"))
+	d := newDesk(t, "", plantest.Peers("a"))
 	d.ready("in")
 	d.ready("out")
 	d.wantPlan("in@a? s@a? out@a?")

@@ -276,7 +276,7 @@ func (s *Supervisor) chooseKeepers() {
 		}
 	}
 	s.awaySince = away
-	voters, learners := scheduler.Keepers(keepers, s.self, s.capable(), func(peer string) bool { return s.now.Sub(away[peer]) >= keeperGrace })
+	voters, learners := scheduler.Keepers(keepers, s.self, s.peers, func(peer string) bool { return s.now.Sub(away[peer]) >= keeperGrace })
 	if s.roster.Base != s.head().Revision || !slices.Equal(voters, s.roster.Voters) || !slices.Equal(learners, s.roster.Learners) {
 		s.roster = ledger.Roster{Incarnation: s.head().Incarnation, Base: s.head().Revision, Voters: voters, Learners: learners}
 		s.send(wire.Address{Peer: s.self, Actor: wire.KeeperActor}, s.roster)

@@ -15,7 +15,7 @@ import (
 
 func TestTheFirstPlanWaitsForSightings(t *testing.T) {
 	peers := plantest.Peers("a", "b")
-	peers[0].Format, peers[1].Format, peers[1].Cores = topology.NewestFormat, topology.NewestFormat, 64
+	peers[1].Cores = 64
 	d := newDesk(t, "", peers)
 	d.wantPlan("")
 	if status := d.command("a", &wire.Command{}).Status; status.Settled || status.State != wire.State_STATE_PENDING {

@@ -2,44 +2,22 @@ package topology
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 )
 
-// NewestFormat is raised whenever the encoding gains something that an older
-// peer must not ignore. Format 2 has controllers, sensors and views;
+// NewestFormat is the format that Encode writes. It is raised whenever the encoding gains
+// something that an earlier release must not ignore. Format 2 has controllers, sensors and views;
 // 3 has queries, event time and channels; 4 has priority, utility and reconfigure;
 // 5 has network connectors, lookups, buffers, followed files and `place.each`;
 // 6 has `on_error: keep`, `tz`, and lateness that follows the records.
 const NewestFormat = 6
 
-// NetworkFormat is the first format that has network connectors.
-const NetworkFormat = 5
-
-// Format returns the oldest format that holds t, so that a mesh can be
-// upgraded one daemon at a time.
-func (t *Topology) Format() int {
-	if t.TZ != "" || slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.KeepErrors || op.Time != nil && op.Time.Adaptive }) {
-		return NewestFormat
-	}
-	if slices.ContainsFunc(t.Operators, (*Operator).usesConnectors) {
-		return NetworkFormat
-	}
-	if t.Priority != nil || t.Utility != "" || t.Reconfigure != nil {
-		return 4
-	}
-	if slices.ContainsFunc(t.Operators, func(op *Operator) bool {
-		return op.Step != nil || op.Query != "" || op.Time != nil || op.Channel() != nil || !isName(op.Name)
-	}) {
-		return 3
-	}
-	if t.Controller != Ranking || slices.ContainsFunc(t.Operators, func(op *Operator) bool { return op.Sensor() || op.View != nil }) {
-		return 2
-	}
-	return 1
-}
+// StoredIn returns the format that t was decoded from, or the newest if it was not.
+func (t *Topology) StoredIn() int { return cmp.Or(t.format, NewestFormat) }
 
 type envelope struct {
 	Version int `json:"version"`
@@ -55,7 +33,7 @@ func (t *Topology) Encode() ([]byte, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false) // so that Params keep their bytes
-	if err := encoder.Encode(envelope{t.Format(), t}); err != nil {
+	if err := encoder.Encode(envelope{NewestFormat, t}); err != nil {
 		return nil, fmt.Errorf("encoding topology %q: %w", t.Name, err)
 	}
 	return buf.Bytes(), nil
@@ -68,7 +46,7 @@ func Decode(data []byte) (*Topology, error) {
 	if json.Unmarshal(data, &head) == nil && head.Version > NewestFormat {
 		return nil, &Error{Message: fmt.Sprintf("the topology is in format %d, and this wlsp2p reads up to format %d; upgrade wlsp2p on this peer", head.Version, NewestFormat)}
 	}
-	t := &Topology{expanded: true}
+	t := &Topology{expanded: true, format: head.Version}
 	err := json.Unmarshal(data, &envelope{Topology: t})
 	switch {
 	case err != nil:

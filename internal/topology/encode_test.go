@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -24,7 +25,7 @@ var stored = map[string]string{
 		`"retry":{"for":1000000000},"buffer":{"max":1000000,"drop_oldest":true}}],"guarantee":"exactly-once","weights":{"energy":1,"cpu":1,"cost":1}}`,
 }
 
-func TestEachStoredFormatOpensAndIsUsedOnlyWhenNeeded(t *testing.T) {
+func TestEachStoredFormatOpens(t *testing.T) {
 	for text, want := range stored {
 		parsed, err := parse("t.yaml", []byte(text))
 		must(t, err)
@@ -33,7 +34,7 @@ func TestEachStoredFormatOpensAndIsUsedOnlyWhenNeeded(t *testing.T) {
 		for _, top := range []*Topology{parsed, decoded} {
 			got, err := top.Encode()
 			must(t, err)
-			if strings.TrimSpace(string(got)) != want {
+			if strings.TrimSpace(string(got)) != renewed(want) {
 				t.Errorf("got  %swant %s", got, want)
 			}
 		}
@@ -54,7 +55,13 @@ func TestStoredQueriesOpen(t *testing.T) {
 	must(t, err)
 	got, err := decoded.Encode()
 	must(t, err)
-	if strings.TrimSpace(string(got)) != storedQueries {
+	if strings.TrimSpace(string(got)) != renewed(storedQueries) {
 		t.Errorf("got  %swant %s", got, storedQueries)
 	}
+}
+
+// renewed returns a stored description as it is written today.
+func renewed(stored string) string {
+	_, rest, _ := strings.Cut(stored, ",")
+	return fmt.Sprintf(`{"version":%d,%s`, NewestFormat, rest)
 }

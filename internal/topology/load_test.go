@@ -228,8 +228,8 @@ func TestDecodeChecksWhatItIsGiven(t *testing.T) {
 	data, err := topo.Encode()
 	must(t, err)
 	for _, c := range [][3]string{
-		{`"version":1`, `"version":99`, "upgrade wlsp2p"},
-		{`"version":1,`, ``, "no format version"},
+		{`"version":6`, `"version":99`, "upgrade wlsp2p"},
+		{`"version":6,`, ``, "no format version"},
 		{`"operators":[`, `"operators":[null,`, "damaged"},
 		{`"partitions":8`, `"partitions":0`, "damaged"},
 		{`"operator":"flights"`, `"operator":"totals"`, "cycle"},

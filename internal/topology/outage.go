@@ -89,8 +89,3 @@ func (op *Operator) checkOutages(r *report) {
 	}
 	op.checkPeers(r, "place.each", op.Place.Each)
 }
-
-// usesConnectors reports whether op needs format 5.
-func (op *Operator) usesConnectors() bool {
-	return op.Remote() != nil || op.Buffer != nil || len(op.Place.Each) > 0 || op.Source.needsFormat5() || op.Sink.needsFormat5()
-}

@@ -48,9 +48,3 @@ var afterExtension = regexp.MustCompile(`(\.gz|[.-][0-9]+|[.-]?\*)+$`)
 func (c *Connector) extension() string {
 	return filepath.Ext(afterExtension.ReplaceAllString(strings.ToLower(c.Path), ""))
 }
-
-// needsFormat5 reports whether an older peer would take c for a plain file
-// that ends. Brackets do not count, since they may well be part of a plain name.
-func (c *Connector) needsFormat5() bool {
-	return c != nil && c.Type == TypeFile && (c.Follow || c.Gzipped() || strings.ContainsAny(c.Written, "*?"))
-}

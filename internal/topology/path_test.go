@@ -12,12 +12,12 @@ func pipe(source, sink string) string {
 func TestPathsShowTheirFormat(t *testing.T) {
 	enter(t)
 	for path, want := range map[string]string{
-		`"a[1].csv"`: "csv 1", "a.log.1": "lines 1", "a.log, follow: true": "lines 6",
-		"a.tsv.gz": "csv\t 5", "logs/a.log*": "lines 5", `"*.jsonl-20261225.GZ"`: "jsonl 5",
+		`"a[1].csv"`: "csv", "a.log.1": "lines", "a.log, follow: true": "lines",
+		"a.tsv.gz": "csv\t", "logs/a.log*": "lines", `"*.jsonl-20261225.GZ"`: "jsonl",
 	} {
 		topo := mustLoad(t, pipe(path, "out/a.json"))
-		if c := topo.Operator("in").Source; fmt.Sprint(c.Format, c.Delimiter, " ", topo.Format()) != want {
-			t.Errorf("%s is %+v in format %d, want %q", path, c, topo.Format(), want)
+		if c := topo.Operator("in").Source; fmt.Sprint(c.Format, c.Delimiter) != want {
+			t.Errorf("%s is %+v, want %q", path, c, want)
 		}
 	}
 }

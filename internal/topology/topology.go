@@ -37,6 +37,7 @@ type Topology struct {
 
 	Certificates map[string]string `json:"-"` // what Load took from PEM files, by their absolute paths
 
+	format   int                   // of the description that it was decoded from
 	expanded bool                  // by Expand, or before it was encoded
 	settled  bool                  // by settleErrors
 	edited   bool                  // by ReplaceSource, which may drop what gave a setting its meaning

@@ -18,14 +18,14 @@ reconfigure: {threshold: 10 %, max_delay: 220ms, min_bandwidth: 5Mbps}
 		`"utility":"priority * POWER(1 - delay / 0.2, 2) * bandwidth","reconfigure":{"threshold":0.1,"max_delay":220000000,"min_bandwidth":625000}}`
 )
 
-func TestAPolicyIsStoredAsFormat4(t *testing.T) {
+func TestAStoredPolicyOpens(t *testing.T) {
 	parsed, err := parse("t.yaml", []byte(strings.Replace(oneSource, "stdin}", "stdin}, on_error: fail", 1)+policy))
 	must(t, err)
 	decoded, err := Decode([]byte(storedPolicy))
 	must(t, err)
 	for _, top := range []*Topology{parsed, decoded} {
 		got, err := top.Encode()
-		if must(t, err); strings.TrimSpace(string(got)) != storedPolicy {
+		if must(t, err); strings.TrimSpace(string(got)) != renewed(storedPolicy) {
 			t.Errorf("got  %swant %s", got, storedPolicy)
 		}
 	}

@@ -69,19 +69,6 @@ func (p *Peer) Daemon() bool {
 	return p.GetAlive() && !p.Browser && p.Role >= Role_ROLE_HOST
 }
 
-// Predates reports whether p is known to be a daemon that is older than a format of topologies.
-func (p *Peer) Predates(format int) bool {
-	return !p.GetBrowser() && p.GetFormat() != 0 && int(p.Format) < format
-}
-
-// PredatesTabs reports whether p is a daemon of the first release. That cannot
-// reach a tab, and would take mail that is carried for one as its carrier's own.
-func (p *Peer) PredatesTabs() bool { return p.Predates(2) }
-
-// PredatesClusters reports whether p is a daemon that measures no links, has no
-// coordinator actor, and relays nothing.
-func (p *Peer) PredatesClusters() bool { return p.Predates(4) }
-
 // Quorum reports whether most of the voters among keepers are alive.
 func (ps Peers) Quorum(keepers []*Keeper) bool {
 	balance := 0

@@ -94,7 +94,6 @@ type Peer struct {
 	Metrics         *Metrics               `protobuf:"bytes,15,opt,name=metrics,proto3" json:"metrics,omitempty"`                                         // absent until first heard
 	Paused          bool                   `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`                                          // a tab whose owner lends nothing for now
 	View            string                 `protobuf:"bytes,17,opt,name=view,proto3" json:"view,omitempty"`                                               // NAME/OP, from its invite: it watches that view, and runs nothing
-	Format          uint32                 `protobuf:"varint,18,opt,name=format,proto3" json:"format,omitempty"`                                          // of a daemon: the newest format of topologies that it reads
 	Priority        float64                `protobuf:"fixed64,19,opt,name=priority,proto3" json:"priority,omitempty"`                                     // from its invite: the least that a topology has while this peer watches it
 	SecretsRevision uint64                 `protobuf:"varint,20,opt,name=secrets_revision,json=secretsRevision,proto3" json:"secrets_revision,omitempty"` // rises when it may have been given a secret that it said it lacked
 	// Never gossiped: the variables that a supervisor has found its daemon not to have.
@@ -250,13 +249,6 @@ func (x *Peer) GetView() string {
 		return x.View
 	}
 	return ""
-}
-
-func (x *Peer) GetFormat() uint32 {
-	if x != nil {
-		return x.Format
-	}
-	return 0
 }
 
 func (x *Peer) GetPriority() float64 {
@@ -688,7 +680,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\x89\x05\n" +
+	"peer.proto\x12\twlsp2p.v1\"\xf7\x04\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -708,14 +700,13 @@ const file_peer_proto_rawDesc = "" +
 	"\aleaving\x18\x0e \x01(\bR\aleaving\x12,\n" +
 	"\ametrics\x18\x0f \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x16\n" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x12\n" +
-	"\x04view\x18\x11 \x01(\tR\x04view\x12\x16\n" +
-	"\x06format\x18\x12 \x01(\rR\x06format\x12\x1a\n" +
+	"\x04view\x18\x11 \x01(\tR\x04view\x12\x1a\n" +
 	"\bpriority\x18\x13 \x01(\x01R\bpriority\x12)\n" +
 	"\x10secrets_revision\x18\x14 \x01(\x04R\x0fsecretsRevision\x12\x14\n" +
 	"\x05lacks\x18\x1e \x03(\tR\x05lacks\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9d\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01J\x04\b\x12\x10\x13\"\x9d\x02\n" +
 	"\aMetrics\x12\x12\n" +
 	"\x04load\x18\x01 \x01(\x01R\x04load\x12\x10\n" +
 	"\x03cpu\x18\x02 \x01(\x01R\x03cpu\x12!\n" +

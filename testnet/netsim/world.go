@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/hierarchy"
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -55,7 +54,7 @@ func newWorld(c Config) *world {
 		id := fmt.Sprintf("p%05d", i)
 		w.node[id] = i
 		w.peers = append(w.peers, &wire.Peer{
-			Id: id, Name: id, Role: wire.Role_ROLE_ADMIN, Alive: true, Format: topology.NewestFormat, Files: []string{"/data"},
+			Id: id, Name: id, Role: wire.Role_ROLE_ADMIN, Alive: true, Files: []string{"/data"},
 			Cores: 1 << r.IntN(3), Speed: between(r, 0.5, 2), Metrics: &wire.Metrics{Load: between(r, 0, 0.5)},
 			StartedMs: joinIn.Milliseconds() * int64(turn) / int64(c.Peers),
 		})

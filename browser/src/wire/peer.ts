@@ -47,8 +47,6 @@ export interface Peer {
   paused: boolean;
   /** NAME/OP, from its invite: it watches that view, and runs nothing */
   view: string;
-  /** of a daemon: the newest format of topologies that it reads */
-  format: number;
   /** from its invite: the least that a topology has while this peer watches it */
   priority: number;
   /** rises when it may have been given a secret that it said it lacked */
@@ -163,7 +161,6 @@ function createBasePeer(): Peer {
     metrics: undefined,
     paused: false,
     view: "",
-    format: 0,
     priority: 0,
     secretsRevision: 0,
     lacks: [],
@@ -225,9 +222,6 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.view !== "") {
       writer.uint32(138).string(message.view);
-    }
-    if (message.format !== 0) {
-      writer.uint32(144).uint32(message.format);
     }
     if (message.priority !== 0) {
       writer.uint32(153).double(message.priority);
@@ -393,14 +387,6 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.view = reader.string();
             continue;
           }
-          case 18: {
-            if (tag !== 144) {
-              break;
-            }
-
-            message.format = reader.uint32();
-            continue;
-          }
           case 19: {
             if (tag !== 153) {
               break;
@@ -469,7 +455,6 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
       : undefined;
     message.paused = object.paused ?? false;
     message.view = object.view ?? "";
-    message.format = object.format ?? 0;
     message.priority = object.priority ?? 0;
     message.secretsRevision = object.secretsRevision ?? 0;
     message.lacks = object.lacks?.map((e) => e) || [];

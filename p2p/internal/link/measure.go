@@ -71,7 +71,7 @@ func (n *Net) nextBeat(l *Link) *wire.Beat {
 }
 
 func (n *Net) hearBeat(l *Link, beat *wire.Beat) {
-	if beat.GetSentUs() == 0 { // an older daemon's
+	if beat.GetSentUs() == 0 { // a tab measures nothing
 		return
 	}
 	m := &l.measure

@@ -40,7 +40,7 @@ func (l *Link) direct() bool { return l != nil && !l.Tab && l.via == "" }
 func (n *Net) listReach() {
 	now := reach{}
 	for _, l := range n.Links() {
-		if card, err := n.Roster.Member(l.Peer); err == nil && l.direct() && !card.Peer.PredatesClusters() {
+		if _, err := n.Roster.Member(l.Peer); err == nil && l.direct() {
 			now[l.Peer] = true
 		}
 	}

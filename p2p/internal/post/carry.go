@@ -34,10 +34,6 @@ func (o *Office) takeFromTab(r *route, header *wire.MailHeader, m proto.Message)
 		o.deliverFromTab(r.address, header, m)
 		return
 	}
-	id, _ := peer.Decode(header.To)
-	if card, err := o.net.Roster.Member(id); err == nil && card.Peer.PredatesTabs() {
-		return
-	}
 	o.forward(header.To, &wire.MailHeader{Target: header.Target, Sender: header.Sender, From: r.address, FromTab: true}, m)
 }
 

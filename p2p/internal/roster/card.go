@@ -63,7 +63,6 @@ func parseCard(c *invite.Credential, s *wire.Signed) (*Card, error) {
 	case !p.Browser && c.Browser:
 		return nil, invite.ErrBrowser
 	case !p.Browser:
-		p.Format = max(p.Format, 1) // the first release did not say
 	case c.Role != wire.Role_ROLE_GUEST:
 		return nil, errors.New("only a guest can be a browser")
 	case len(s.Payload) > maxTabCard || p.StartedMs <= 0:
