@@ -27,20 +27,20 @@ type layer struct {
 
 var (
 	cores = []string{
-		"internal/durable", "internal/hierarchy", "internal/invite", "internal/lane", "internal/ledger", "internal/mapping", "internal/plan",
+		"internal/durable", "scheduler/hierarchy", "internal/invite", "internal/lane", "internal/ledger", "scheduler/mapping", "internal/plan",
 		"internal/query", "internal/record", "internal/topology", "internal/wire",
 	}
-	parts  = []string{"p2p", "jsruntime", "internal/connector", "internal/keeper", "internal/supervise", "scheduler"}
-	daemon = slices.Concat(parts, []string{"actors", "browser", "internal/api"})
+	parts  = []string{"p2p", "jsruntime", "connector", "actors/keeper/replica", "actors/supervisor/supervise", "scheduler"}
+	daemon = slices.Concat(parts, []string{"actors", "browser", "node/api"})
 
 	layers = []layer{
-		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"internal/node", "testnet", "examples", "docs"})},
-		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"internal/node", "examples"})},
-		{folders: []string{"internal/node"}, imports: daemon},
+		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"node", "testnet", "examples", "docs"})},
+		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"node", "examples"})},
+		{folders: []string{"node"}, imports: daemon},
 		{folders: []string{"examples/deploy"}, imports: []string{"p2p"}},
 		{folders: []string{"actors"}, imports: parts},
-		{folders: []string{"internal/api", "p2p", "jsruntime", "internal/connector", "internal/keeper", "browser", "examples", "docs"}},
-		{folders: []string{"internal/supervise"}, imports: []string{"scheduler"}, pure: true},
+		{folders: []string{"node/api", "p2p", "jsruntime", "connector", "actors/keeper/replica", "browser", "examples", "docs"}},
+		{folders: []string{"actors/supervisor/supervise"}, imports: []string{"scheduler"}, pure: true},
 		{folders: append([]string{"scheduler"}, cores...), pure: true},
 	}
 
@@ -58,8 +58,8 @@ func TestViolationsAreFound(t *testing.T) {
 	for _, c := range []struct{ file, code, want string }{
 		{"p2p/x.go", `import "` + module + `actors"`, "p2p may not import actors"},
 		{"p2p/internal/link/x.go", `import "` + module + `jsruntime"`, "p2p may not import jsruntime"},
-		{"actors/x.go", `import "` + module + `internal/api"`, "actors may not import internal/api"},
-		{"internal/lane/x.go", `import "` + module + `internal/connector/file"`, "may not import internal/connector/file"},
+		{"actors/x.go", `import "` + module + `node/api"`, "actors may not import node/api"},
+		{"internal/lane/x.go", `import "` + module + `connector/file"`, "may not import connector/file"},
 		{"internal/ledger/x_windows.go", `import "net/http"`, "may not use the network"},
 		{"scheduler/x.go", `import "time"; var _ = time.Now()`, "may not use the clock"},
 		{"internal/lane/work/x.go", `import wall "time"; var _ = wall.Sleep`, "may not use the clock"},

@@ -17,10 +17,10 @@ import (
 	logging "github.com/ipfs/go-log/v2"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
+	"github.com/wlsp2p/wlsp2p/actors/supervisor/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
-	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/p2p"
@@ -31,7 +31,7 @@ var log = logging.Logger("wlsp2p/actors")
 // Config is what a daemon's actors work with.
 type Config struct {
 	Mesh   *p2p.Mesh
-	Disk   keeper.Disk
+	Disk   replica.Disk
 	Worker []string        // the command that starts a script's worker process
 	Node   *jsruntime.Node // runs them in its place; may be nil
 

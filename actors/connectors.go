@@ -1,12 +1,12 @@
 package actors
 
 import (
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/connector/file"
-	"github.com/wlsp2p/wlsp2p/internal/connector/http"
-	"github.com/wlsp2p/wlsp2p/internal/connector/mqtt"
-	"github.com/wlsp2p/wlsp2p/internal/connector/nats"
-	"github.com/wlsp2p/wlsp2p/internal/connector/sql"
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/file"
+	"github.com/wlsp2p/wlsp2p/connector/http"
+	"github.com/wlsp2p/wlsp2p/connector/mqtt"
+	"github.com/wlsp2p/wlsp2p/connector/nats"
+	"github.com/wlsp2p/wlsp2p/connector/sql"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/wlsp2p/wlsp2p/internal/hierarchy"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
 // The coordinatorActor is the daemon's part in the hierarchy, and answers surveys.

@@ -8,13 +8,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	ct "github.com/wlsp2p/wlsp2p/internal/connector/connectortest"
-	"github.com/wlsp2p/wlsp2p/internal/connector/testserver"
+	"github.com/wlsp2p/wlsp2p/actors/supervisor/supervise"
+	"github.com/wlsp2p/wlsp2p/connector"
+	ct "github.com/wlsp2p/wlsp2p/connector/connectortest"
+	"github.com/wlsp2p/wlsp2p/connector/testserver"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
-	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -21,7 +21,7 @@ const maxWaiting = 8192
 // commits share each sync.
 type keeperActor struct {
 	*System
-	keeper *keeper.Keeper
+	keeper *replica.Keeper
 
 	mu      sync.Mutex
 	waiting []waiting
@@ -41,7 +41,7 @@ type waiting struct {
 }
 
 func newKeeperActor(s *System) (*keeperActor, error) {
-	k, err := keeper.Open(s.self, s.config.Disk, keeper.DefaultLimits, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
+	k, err := replica.Open(s.self, s.config.Disk, replica.DefaultLimits, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
 	return &keeperActor{System: s, keeper: k, wake: make(chan struct{}, 1)}, err
 }
 

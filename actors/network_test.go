@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	ct "github.com/wlsp2p/wlsp2p/internal/connector/connectortest"
+	"github.com/wlsp2p/wlsp2p/actors/supervisor/supervise"
+	ct "github.com/wlsp2p/wlsp2p/connector/connectortest"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
-	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 

@@ -10,14 +10,13 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/connector/lookup"
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/actors/supervisor/supervise"
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/lookup"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/query"
-	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
@@ -194,7 +193,7 @@ func (r *runner) run(job work.Job) (work.Result, error) {
 
 func (r *runner) prepareScript(code []byte) error {
 	op := r.stage.Op
-	if keeper.Hash(code) != op.Script.Hash {
+	if wire.BundleHash(code) != op.Script.Hash {
 		return fmt.Errorf("operator %s: the code in the ledger is not the code that was deployed", op.Name)
 	}
 	config := jsruntime.Config{

@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/connector/lookup"
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/lookup"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 // explainedPeers is for how many peers of a stage Explain gives the utility.

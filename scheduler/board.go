@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 const (

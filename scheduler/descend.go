@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 // A mapping that spends no longer than local on the network is on one LAN, where rank

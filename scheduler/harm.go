@@ -5,8 +5,8 @@ package scheduler
 import (
 	"slices"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 // harms returns a test of whether a stage would be worse off on one of some

@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/hierarchy"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
 const (

@@ -5,8 +5,8 @@ package scheduler
 import (
 	"math"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
 	"github.com/wlsp2p/wlsp2p/internal/query"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 const (

@@ -20,13 +20,13 @@ import (
 	natsclient "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/connector/connectortest"
-	"github.com/wlsp2p/wlsp2p/internal/connector/mqtt"
-	"github.com/wlsp2p/wlsp2p/internal/connector/nats"
-	"github.com/wlsp2p/wlsp2p/internal/connector/testserver"
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/connectortest"
+	"github.com/wlsp2p/wlsp2p/connector/mqtt"
+	"github.com/wlsp2p/wlsp2p/connector/nats"
+	"github.com/wlsp2p/wlsp2p/connector/testserver"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/connector/connectortest"
-	"github.com/wlsp2p/wlsp2p/internal/connector/testserver"
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/connectortest"
+	"github.com/wlsp2p/wlsp2p/connector/testserver"
 )
 
 // password is how a topology refers to that of the test servers.

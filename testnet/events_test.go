@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 func TestEventsFollowTheMesh(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/wlsp2p/wlsp2p/examples"
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 

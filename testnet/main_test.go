@@ -13,7 +13,7 @@ import (
 	"slices"
 	"testing"
 
-	_ "github.com/wlsp2p/wlsp2p/internal/node" // so that a change to the daemon outdates cached results
+	_ "github.com/wlsp2p/wlsp2p/node" // so that a change to the daemon outdates cached results
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 

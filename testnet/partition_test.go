@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 

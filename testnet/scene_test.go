@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )

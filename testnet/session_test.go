@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/connector/connectortest"
-	"github.com/wlsp2p/wlsp2p/internal/connector/mqtt"
-	"github.com/wlsp2p/wlsp2p/internal/connector/testserver"
+	"github.com/wlsp2p/wlsp2p/connector/connectortest"
+	"github.com/wlsp2p/wlsp2p/connector/mqtt"
+	"github.com/wlsp2p/wlsp2p/connector/testserver"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 

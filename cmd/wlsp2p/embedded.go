@@ -15,9 +15,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/node"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 // flushIn is how long a run that is quit waits for its sinks. A write to a pipe

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/invite"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 const defaultTTL = 24 * time.Hour

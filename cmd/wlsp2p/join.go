@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/hierarchy"
 	"github.com/wlsp2p/wlsp2p/internal/invite"
-	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/node"
+	"github.com/wlsp2p/wlsp2p/node/api"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
 func (o *options) join() *cobra.Command {

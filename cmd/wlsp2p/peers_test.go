@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 func TestATabsRowSaysWhatItIsDoing(t *testing.T) {

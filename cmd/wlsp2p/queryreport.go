@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 // warnOfArrivalTime tells of each file whose records reach a window with no time

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/node"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 // A rejectsFile is where a run, whose ledger is thrown away, puts its rejects.

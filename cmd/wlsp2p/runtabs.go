@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/node"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 // runTTL outlasts any run. Its links end with it, since its mesh does.

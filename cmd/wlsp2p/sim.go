@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wlsp2p/wlsp2p/internal/hierarchy"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 	"github.com/wlsp2p/wlsp2p/testnet/netsim"
 )
 

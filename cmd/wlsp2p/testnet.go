@@ -17,8 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wlsp2p/wlsp2p/examples"
-	"github.com/wlsp2p/wlsp2p/internal/api"
-	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/node"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet"
 )
 

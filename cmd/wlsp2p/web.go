@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wlsp2p/wlsp2p/internal/node"
+	"github.com/wlsp2p/wlsp2p/node"
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 

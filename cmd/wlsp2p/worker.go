@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wlsp2p/wlsp2p/internal/node"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
+	"github.com/wlsp2p/wlsp2p/node"
 )
 
 // workerCommand is the hidden subcommand that a daemon runs its scripts in.

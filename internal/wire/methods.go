@@ -2,6 +2,8 @@ package wire
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
 )
@@ -112,4 +114,10 @@ func SizeOf(rejects []*Reject) (bytes int) {
 		bytes += r.Size()
 	}
 	return bytes
+}
+
+// BundleHash returns the name by which a deploy refers to a bundle.
+func BundleHash(bundle []byte) string {
+	sum := sha256.Sum256(bundle)
+	return hex.EncodeToString(sum[:])
 }

@@ -18,9 +18,9 @@ import (
 
 	"github.com/eclipse/paho.golang/paho"
 
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/connector/mqtt"
-	"github.com/wlsp2p/wlsp2p/internal/connector/testserver"
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/mqtt"
+	"github.com/wlsp2p/wlsp2p/connector/testserver"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"

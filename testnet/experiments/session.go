@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/experiments/lab"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )

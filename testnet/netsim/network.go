@@ -11,7 +11,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 // These are the paper's.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 // A tenant is one topology, and stands in for its supervisor and its instances.

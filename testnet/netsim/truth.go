@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wlsp2p/wlsp2p/internal/mapping"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 const leastHorizon = 0.1 // seconds, as in the product

@@ -1,4 +1,4 @@
-// Decides from Briefs which instances a tab has. internal/supervise/host.go does that for a daemon.
+// Decides from Briefs which instances a tab has. actors/supervisor/supervise/host.go does that for a daemon.
 
 import type { Assigned } from "../instance/messages.ts";
 import { Placement } from "../lane/placement.ts";

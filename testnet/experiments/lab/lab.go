@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wlsp2p/wlsp2p/internal/api"
+	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 

@@ -6,18 +6,18 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
+	"github.com/wlsp2p/wlsp2p/actors/supervisor/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
-	"github.com/wlsp2p/wlsp2p/internal/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // The limits are tiny, so that a few hundred records fill every window, page
 // and log many times over.
 var (
-	keeperLimits   = keeper.Limits{Page: 300, LogEntries: 16, LogBytes: 1 << 16}
+	keeperLimits   = replica.Limits{Page: 300, LogEntries: 16, LogBytes: 1 << 16}
 	instanceLimits = instance.Limits{Limits: lane.Limits{Batch: 600, Outbox: 3000, Inbox: 3000}, Keys: 1000, State: 1 << 20, CommitEvery: instance.DefaultLimits.CommitEvery}
 )
 
@@ -35,7 +35,7 @@ type daemon struct {
 
 	peers    wire.Peers
 	host     *supervise.Host
-	keeper   *keeper.Keeper
+	keeper   *replica.Keeper
 	flushing bool
 	actors   map[string]*actor
 }
@@ -68,7 +68,7 @@ func (d *daemon) boot() {
 	if d.up || d.destroyed {
 		return
 	}
-	k, err := keeper.Open(d.id, d.disk, keeperLimits, rand.New(rand.NewPCG(d.rand.Uint64(), 0)))
+	k, err := replica.Open(d.id, d.disk, keeperLimits, rand.New(rand.NewPCG(d.rand.Uint64(), 0)))
 	if err != nil {
 		d.fail("%s cannot open its store: %v", d.id, err)
 		return

@@ -10,7 +10,7 @@ import (
 
 var errPowerCut = errors.New("the power was cut")
 
-// A disk is a keeper.Disk that forgets, in a crash, what was not synced.
+// A disk is a replica.Disk that forgets, in a crash, what was not synced.
 type disk struct {
 	ledgertest.Table                  // as it reads now
 	durable          ledgertest.Table // as of the last sync

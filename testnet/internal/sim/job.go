@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // code stands for every bundle. What a script does is in its params.
@@ -127,7 +127,7 @@ func (j *job) describe(version int, shape uint64) ([]byte, error) {
 		case sink, audit:
 			op.Sink = file
 		default:
-			op.Script = &topology.Script{Hash: keeper.Hash(code), Impure: n.kind == shuffle && !j.lies}
+			op.Script = &topology.Script{Hash: wire.BundleHash(code), Impure: n.kind == shuffle && !j.lies}
 			op.Params, op.Timeout = encode(script{n.kind, version, n.name == j.buggy && !j.fixed, n.name == j.picky && !j.mended}), time.Second
 			op.SkipErrors, op.KeepErrors = n.name == j.picky, n.name == j.picky
 		}

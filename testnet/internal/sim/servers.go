@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/connector"
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -52,7 +51,7 @@ func (s *servers) describe(version int, shape uint64) ([]byte, error) {
 		return &topology.Connector{Type: kind, Remote: topology.Remote{URL: url, Topics: []string{"t"}, Table: "t"}}
 	}
 	scripted := func(op *topology.Operator) *topology.Operator {
-		op.Script, op.Params, op.Timeout = &topology.Script{Hash: keeper.Hash(code)}, encode(script{Kind: flatMap, Version: version}), time.Second
+		op.Script, op.Params, op.Timeout = &topology.Script{Hash: wire.BundleHash(code)}, encode(script{Kind: flatMap, Version: version}), time.Second
 		return op
 	}
 	flat := []topology.Input{{Operator: "flat"}}

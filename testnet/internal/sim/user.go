@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -59,7 +58,7 @@ func (u *user) receive(from wire.Address, name string, msg any) {
 	}
 	for _, d := range deploys {
 		if _, ok := msg.(*wire.CodeRequest); ok && d != nil && name == wire.DeployActor(d.Id) {
-			u.post(u.home(), wire.Mail{To: from, Body: &wire.Code{Deploy: d.Id, Bundles: map[string][]byte{keeper.Hash(code): code}}})
+			u.post(u.home(), wire.Mail{To: from, Body: &wire.Code{Deploy: d.Id, Bundles: map[string][]byte{wire.BundleHash(code): code}}})
 		}
 	}
 }

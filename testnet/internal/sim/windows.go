@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/keeper"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // A job with windows runs real queries, behind every kind of stage that a
@@ -62,7 +62,7 @@ func describeWindows(version int, shape uint64) ([]byte, error) {
 		return &topology.Connector{Type: topology.TypeFile, Path: "/" + name, Written: name, Format: topology.FormatJSONL}
 	}
 	scripted := func(op *topology.Operator, kind string) *topology.Operator {
-		op.Script, op.Params, op.Timeout = &topology.Script{Hash: keeper.Hash(code)}, encode(script{Kind: kind, Version: version}), time.Second
+		op.Script, op.Params, op.Timeout = &topology.Script{Hash: wire.BundleHash(code)}, encode(script{Kind: kind, Version: version}), time.Second
 		return op
 	}
 	t := topology.New("sim",

@@ -1,0 +1,87 @@
+package replica
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// askAgain is how long an unanswered request waits before it is repeated.
+const askAgain = 500 * time.Millisecond
+
+// The catalog has the newest listing of every name in the mesh. Leaders publish
+// changes, and two daemons swap catalogs whenever they meet. It is stored, so
+// that a name is never founded again only because its keepers are away.
+type catalog struct {
+	listings map[string]*wire.Listing
+	unsynced map[string]bool // live daemons whose catalog we have not had; true once asked
+	asked    time.Time
+}
+
+func (c *catalog) peerChanged(p *wire.Peer) {
+	delete(c.unsynced, p.Id)
+	if p.Daemon() {
+		c.unsynced[p.Id] = false
+	}
+}
+
+func (k *Keeper) syncCatalog() {
+	again := k.now.Sub(k.catalog.asked) >= askAgain
+	for _, peer := range slices.Sorted(maps.Keys(k.catalog.unsynced)) {
+		if again || !k.catalog.unsynced[peer] {
+			k.catalog.unsynced[peer], k.catalog.asked = true, k.now
+			k.send(keeperOn(peer), &wire.Catalog{Ask: true})
+		}
+	}
+}
+
+func (k *Keeper) mergeCatalog(peer string, c *wire.Catalog) {
+	if c.Ask {
+		all := &wire.Catalog{}
+		for _, name := range slices.Sorted(maps.Keys(k.catalog.listings)) {
+			all.Listings = append(all.Listings, k.catalog.listings[name])
+		}
+		k.send(keeperOn(peer), all)
+		return
+	}
+	delete(k.catalog.unsynced, peer)
+	for _, l := range c.Listings {
+		k.list(l)
+	}
+}
+
+// list takes a listing if it is news, and drops the replicas that it outdates.
+func (k *Keeper) list(l *wire.Listing) {
+	old := k.catalog.listings[l.Name]
+	if old != nil && l.Compare(old) <= 0 {
+		return
+	}
+	k.catalog.listings[l.Name] = l
+	k.disk.Set([]byte(listingPrefix+l.Name), wire.Encode(l))
+	k.mustSync = k.mustSync || l.Incarnation != old.GetIncarnation()
+	k.tell(ledger.Listed{Old: old, New: l})
+	k.eachGroup(func(g *group) {
+		if g.outdatedBy(l) {
+			g.drop()
+		}
+	})
+}
+
+// outdatedBy reports whether a listing shows that g has no part to play any more.
+func (g *group) outdatedBy(l *wire.Listing) bool {
+	if l.Incarnation == g.Incarnation && l.Era != g.Era {
+		return l.Era > g.Era
+	}
+	if g.ledger == nil || l.Name != g.ledger.Head().Name {
+		return false
+	}
+	head := g.ledger.Head()
+	if l.Incarnation != g.Incarnation {
+		return l.Compare(head.Listing("", 0)) > 0
+	}
+	// Only a listing that is newer than our own copy can know that we were removed.
+	return l.Revision >= head.Revision && !slices.ContainsFunc(l.Keepers, func(k *wire.Keeper) bool { return k.Id == g.Id })
+}

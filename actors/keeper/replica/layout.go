@@ -1,0 +1,130 @@
+package replica
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// A Disk is a store whose writes take effect together, at Commit.
+type Disk interface {
+	ledger.Store
+	// Commit returns the first error that any call has met. Without sync, a
+	// crash may forget this commit and those after it, but no part of one.
+	Commit(sync bool) error
+	// Freeze returns the store as of the last Commit, until release is called.
+	Freeze() (view ledger.Reader, release func())
+	// Purge follows a Commit, and leaves nothing in the store's files that has been deleted or
+	// overwritten. It cannot be done while a view is frozen.
+	Purge() (done bool, err error)
+}
+
+// ErrDamaged marks a store whose contents make no sense.
+var ErrDamaged = errors.New("the store is damaged")
+
+// format is the version of the layout below, and of the messages stored in it.
+// In format 2 no deploy is stored with secrets written out, and ledgers have rejects and may be stopped.
+const format = 2
+
+// The keys of a store.
+//
+//	format                    the format, in decimal
+//	purge                     present until the store has been purged
+//	c/ NAME                   Listing
+//	g/ INCARNATION            Replica
+//	l/ INCARNATION / INDEX    an entry of the Raft log
+//	s/ INCARNATION / SLOT ... the keys of a ledger
+const (
+	formatKey     = "format"
+	purgeKey      = "purge"
+	listingPrefix = "c/"
+	replicaPrefix = "g/"
+)
+
+func logPrefix(incarnation string) []byte { return []byte("l/" + incarnation + "/") }
+
+func logKey(incarnation string, index uint64) []byte {
+	return binary.BigEndian.AppendUint64(logPrefix(incarnation), index)
+}
+
+func slotPrefix(incarnation string, slot uint32) []byte {
+	return fmt.Appendf(nil, "s/%s/%d", incarnation, slot)
+}
+
+// load checks the format, and reads the catalog and the groups.
+func (k *Keeper) load() error {
+	stored := k.disk.Get([]byte(formatKey))
+	found, err := strconv.Atoi(string(stored))
+	switch {
+	case stored != nil && err != nil:
+		return fmt.Errorf("%w: its format reads %q", ErrDamaged, stored)
+	case found > format:
+		return fmt.Errorf("the store has format %d, and this wlsp2p reads up to %d; run a newer wlsp2p", found, format)
+	case found < format:
+		k.disk.Set([]byte(formatKey), []byte(strconv.Itoa(format)))
+	}
+	if found == 1 || k.disk.Get([]byte(purgeKey)) != nil { // of the ledgers that it has dropped
+		k.purgeSoon()
+	}
+
+	k.catalog = catalog{listings: map[string]*wire.Listing{}, unsynced: map[string]bool{}}
+	for _, l := range readAll[wire.Listing](k, []byte(listingPrefix)) {
+		k.catalog.listings[l.Name] = l
+		k.tell(ledger.Listed{New: l})
+	}
+	for _, r := range readAll[wire.Replica](k, []byte(replicaPrefix)) {
+		switch {
+		case r.Dropped:
+			k.dropped[r.Incarnation] = r
+		case found == 1: // its log may have any deploy since its first
+			r.Exposed = true
+			k.startGroup(r)
+		default:
+			k.openGroup(r)
+		}
+	}
+	return k.err
+}
+
+// readAll returns the messages under a prefix.
+func readAll[T any, M interface {
+	*T
+	proto.Message
+}](k *Keeper, prefix []byte) (all []M) {
+	from, to := ledger.Range(prefix)
+	k.disk.Scan(from, to, func(key, value []byte) bool {
+		m := M(new(T))
+		if err := proto.Unmarshal(value, m); err != nil {
+			k.fail(fmt.Errorf("key %q: %w", key, err))
+			return false
+		}
+		all = append(all, m)
+		return true
+	})
+	return all
+}
+
+// A slot is the part of a store that holds one ledger.
+type slot struct {
+	store  ledger.Store
+	prefix []byte
+}
+
+func (s slot) key(key []byte) []byte { return slices.Concat(s.prefix, key) }
+
+func (s slot) Get(key []byte) []byte       { return s.store.Get(s.key(key)) }
+func (s slot) Set(key, value []byte)       { s.store.Set(s.key(key), value) }
+func (s slot) Delete(key []byte)           { s.store.Delete(s.key(key)) }
+func (s slot) DeleteRange(from, to []byte) { s.store.DeleteRange(s.key(from), s.key(to)) }
+func (s slot) clear()                      { s.store.DeleteRange(ledger.Range(s.prefix)) }
+
+func (s slot) Scan(from, to []byte, visit func(key, value []byte) bool) {
+	s.store.Scan(s.key(from), s.key(to), func(key, value []byte) bool { return visit(key[len(s.prefix):], value) })
+}

@@ -1,0 +1,177 @@
+package mqtt
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/eclipse/paho.golang/packets"
+	"github.com/eclipse/paho.golang/paho"
+	"github.com/eclipse/paho.golang/paho/session/state"
+
+	"github.com/wlsp2p/wlsp2p/connector"
+)
+
+// overhead is more than a packet needs beside its topic and payload.
+const overhead = 64
+
+type sink struct {
+	env    connector.Env
+	broker *broker
+
+	link      *link
+	session   *state.State
+	window    int // how many messages the broker lets await its answer
+	maxPacket int
+	pipeline  connector.Pipeline
+}
+
+// NewSink returns a sink that publishes a message for each record.
+func NewSink(env connector.Env) (connector.Sender, error) {
+	b, err := newBroker(env.Spec)
+	return &sink{env: env, broker: b}, err
+}
+
+func (s *sink) Connect(ctx context.Context) error {
+	_ = s.Close() // which cannot fail
+	l, err := s.broker.dial(ctx)
+	if err != nil {
+		return err
+	}
+	id := s.env.ClientID()
+	if s.env.Spec.ClientID == "" { // it has no session to find, and so need not meet another mesh's
+		id += "." + rand.Text()[:8]
+	}
+	s.session = state.NewInMemory()
+	answer, err := l.hello(ctx, paho.ClientConfig{Session: s.session}, paho.Connect{ClientID: id, CleanStart: true})
+	if err != nil {
+		return err
+	}
+	s.link, s.window, s.maxPacket = l, connector.MaxItems, math.MaxInt
+	if p := answer.Properties; p != nil && p.ReceiveMaximum != nil {
+		s.window = max(int(*p.ReceiveMaximum), 1)
+	}
+	if p := answer.Properties; p != nil && p.MaximumPacketSize != nil {
+		s.maxPacket = int(*p.MaximumPacketSize)
+	}
+	return s.allows(answer.Properties)
+}
+
+// allows says what a broker lacks that the sink needs. It would only hang up on such a message.
+func (s *sink) allows(broker *paho.ConnackProperties) error {
+	switch spec := s.env.Spec; {
+	case broker == nil:
+	case broker.MaximumQoS != nil && int(*broker.MaximumQoS) < spec.QoS:
+		return fmt.Errorf("the broker at %s takes only QoS 0, which confirms nothing; raise its highest QoS, or write `qos: 0`", s.broker.addr)
+	case spec.Retain && !broker.RetainAvailable:
+		return fmt.Errorf("the broker at %s retains no messages; allow that, or remove `retain:`", s.broker.addr)
+	}
+	return nil
+}
+
+func (s *sink) Send(ctx context.Context, items []connector.Item) (int, error) {
+	l := s.link
+	defer context.AfterFunc(ctx, func() { l.fail(ctx.Err()) })()
+	return s.pipeline.Send(items, s.send)
+}
+
+// send keeps as many messages under way as the broker allows, until one fails, and
+// returns a verdict on each. Paho's Publish would wait for each, or lose their order.
+func (s *sink) send(items []connector.Item) (verdicts []error) {
+	l := s.link
+	watchdog := time.AfterFunc(s.broker.timeout, func() { l.fail(fmt.Errorf("it has confirmed nothing for %v", s.broker.timeout)) })
+	defer watchdog.Stop()
+	defer context.AfterFunc(l.alive, func() { _ = l.Close() })() // which ends a write that is stuck
+
+	var answers []<-chan packets.ControlPacket
+	var unsent error // about the item behind the last that was sent
+	for i, end := 0, len(items); i < end; i++ {
+		// Answers come in bursts. The room that one makes is filled with one write.
+		if i == len(answers) || len(answers[i]) == 0 {
+			var burst []io.WriterTo
+			for len(answers) < min(end, i+s.window) {
+				packet, answer, err := s.prepare(items[len(answers)])
+				if err != nil {
+					end, unsent = len(answers), err
+					break
+				}
+				burst, answers = append(burst, packet), append(answers, answer)
+			}
+			if err := l.send(burst...); err != nil {
+				return append(verdicts, err)
+			} else if i == end {
+				break
+			}
+		}
+		if verdicts = append(verdicts, s.verdict(answers[i])); verdicts[i] != nil {
+			end = len(answers)
+		}
+		watchdog.Reset(s.broker.timeout)
+	}
+	if unsent != nil {
+		verdicts = append(verdicts, unsent)
+	}
+	return verdicts
+}
+
+// prepare returns an item's packet, and where the broker's answer will come. At QoS 0 none will.
+func (s *sink) prepare(item connector.Item) (p *packets.Publish, answer <-chan packets.ControlPacket, err error) {
+	spec := s.env.Spec
+	p = &packets.Publish{
+		QoS: byte(spec.QoS), Retain: spec.Retain, Payload: connector.Payload(spec.Format, item.Data),
+		Properties: &packets.Properties{User: []packets.User{{Key: "id", Value: item.ID}}},
+	}
+	if p.Topic, err = connector.Topic(spec.Topics[0], "/+#", item.Data); err != nil {
+		return nil, nil, err
+	}
+	if len(p.Topic)+len(p.Payload)+overhead > s.maxPacket {
+		return nil, nil, connector.Rejected(fmt.Errorf("a record of %d bytes does not fit in the broker's packets of %d", len(p.Payload), s.maxPacket))
+	}
+	if p.QoS > 0 {
+		if answer, err = s.session.AddToSession(s.link.alive, p); err != nil {
+			s.link.fail(err)
+			return nil, nil, context.Cause(s.link.alive)
+		}
+	}
+	return p, answer, nil
+}
+
+func (s *sink) verdict(answer <-chan packets.ControlPacket) error {
+	if answer == nil {
+		return nil
+	}
+	var packet packets.ControlPacket
+	select {
+	case packet = <-answer:
+	case <-s.link.alive.Done():
+		if len(answer) > 0 {
+			packet = <-answer
+		}
+	}
+	ack, ok := packet.Content.(*packets.Puback)
+	if !ok {
+		s.link.fail(errors.New("a message was not confirmed"))
+		return context.Cause(s.link.alive)
+	}
+	if ack.ReasonCode < packets.PubackUnspecifiedError {
+		return nil
+	}
+	err := fmt.Errorf("the broker at %s refuses a message: %s", s.broker.addr, brief(ack.Reason(), ack.ReasonCode))
+	// Without the right to a fixed topic, it would refuse any record.
+	if passes(ack.ReasonCode) || ack.ReasonCode == packets.PubackNotAuthorized && !connector.Varies(s.env.Spec.Topics[0]) {
+		return err
+	}
+	return connector.Rejected(err)
+}
+
+func (s *sink) Close() error {
+	if s.link != nil {
+		s.link.hangUp()
+		s.link = nil
+	}
+	return nil
+}
