@@ -21,27 +21,30 @@ const module = "github.com/wlsp2p/wlsp2p/"
 // A layer is some folders, each with all beneath it.
 type layer struct {
 	folders []string
-	imports []string // beside a folder's own packages and the cores
+	imports []string // beside a folder's own packages and the leaves
 	pure    bool     // time and messages are passed in
 }
 
 var (
-	cores = []string{
-		"internal/durable", "scheduler/hierarchy", "internal/invite", "internal/lane", "internal/ledger", "scheduler/mapping", "internal/plan",
+	leaves = []string{
+		"internal/durable", "internal/invite", "internal/lane", "internal/ledger", "internal/plan",
 		"internal/query", "internal/record", "internal/topology", "internal/wire",
 	}
-	parts  = []string{"p2p", "jsruntime", "connector", "actors/keeper/replica", "actors/supervisor/supervise", "scheduler"}
-	daemon = slices.Concat(parts, []string{"actors", "browser", "node/api"})
+	parts  = []string{"p2p", "jsruntime", "connector", "scheduler"}
+	daemon = slices.Concat(parts, []string{"actors", "browser"})
 
+	// A file belongs to the first layer that holds it.
 	layers = []layer{
 		{folders: []string{"cmd/wlsp2p"}, imports: slices.Concat(daemon, []string{"node", "testnet", "examples", "docs"})},
 		{folders: []string{"testnet"}, imports: slices.Concat(daemon, []string{"node", "examples"})},
-		{folders: []string{"node"}, imports: daemon},
 		{folders: []string{"examples/deploy"}, imports: []string{"p2p"}},
+		{folders: []string{"examples/embed"}, imports: []string{"node", "connector"}},
+		{folders: []string{"node"}, imports: daemon},
+		{folders: []string{"actors/peer/host", "actors/supervisor/supervise", "actors/coordinator/cluster"}, imports: []string{"scheduler"}, pure: true},
+		{folders: []string{"actors/keeper/replica"}, pure: true},
 		{folders: []string{"actors"}, imports: parts},
-		{folders: []string{"node/api", "p2p", "jsruntime", "connector", "actors/keeper/replica", "browser", "examples", "docs"}},
-		{folders: []string{"actors/supervisor/supervise"}, imports: []string{"scheduler"}, pure: true},
-		{folders: append([]string{"scheduler"}, cores...), pure: true},
+		{folders: []string{"p2p", "jsruntime", "connector", "browser", "examples", "docs"}},
+		{folders: append([]string{"scheduler"}, leaves...), pure: true},
 	}
 
 	network = []string{"net", "crypto/tls", "os/exec", "golang.org/x/net", "github.com/libp2p", "github.com/asynkron"}
@@ -115,7 +118,7 @@ func faults(name string, file *ast.File) (found []string) {
 		imported := strings.Trim(spec.Path.Value, `"`)
 		folder, ours := strings.CutPrefix(imported, module)
 		switch {
-		case ours && within(folder, slices.Concat([]string{home}, l.imports, cores)) == "":
+		case ours && within(folder, slices.Concat([]string{home}, l.imports, leaves)) == "":
 			found = append(found, fmt.Sprintf("%s may not import %s", home, folder))
 		case l.pure && within(imported, network) != "" && imported != "net/netip": // which only parses
 			found = append(found, fmt.Sprintf("%s may not use the network (%s)", home, imported))

@@ -53,7 +53,7 @@ func TestConformance(t *testing.T) {
 		for _, c := range readCases(t, file) {
 			onEachEngine(t, filepath.Base(file)+"/"+c.Name, c.Code, func(t *testing.T, config Config) {
 				c := c
-				if config.Node != nil { // which has these globals only from some version on
+				if _, onNode := config.Engine.(nodeEngine); onNode { // which has these globals only from some version on
 					c.Out = slices.Clone(c.Out)
 					for i := range c.Out {
 						c.Out[i] = strings.NewReplacer(" Float16Array ", " …", " Iterator ", " …").Replace(c.Out[i])

@@ -53,16 +53,15 @@ func Serve(in io.Reader, out io.Writer) error { return worker.Serve(in, out) }
 
 // Config says how to run a script.
 type Config struct {
-	Command        []string // a program that calls Serve, and its arguments
-	Operator, Peer string   // names, for messages and ctx.meta
-	Code           []byte   // of a Bundle
+	Engine         Engine
+	Operator, Peer string // names, for messages and ctx.meta
+	Code           []byte // of a Bundle
 	Params         json.RawMessage
 	TZ             string        // the zone of local time, as an IANA name; UTC if empty
 	SkipErrors     bool          // on_error: skip
 	Timeout        time.Duration // for one record; 10 s if zero
 	Workers        int           // the most at once; 1 if zero
 	Fixed          bool          // keep exactly Workers, even when idle
-	Node           *Node         // runs the workers, in place of Command
 }
 
 const defaultTimeout = 10 * time.Second

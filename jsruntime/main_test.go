@@ -33,7 +33,7 @@ func configure(t testing.TB, code string) Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Config{Command: []string{os.Args[0], "worker"}, Operator: "op", Peer: "pi-1", Code: bundle.Code, Timeout: time.Minute}
+	return Config{Engine: Goja(os.Args[0], "worker"), Operator: "op", Peer: "pi-1", Code: bundle.Code, Timeout: time.Minute}
 }
 
 func start(t testing.TB, config Config) *Pool {

@@ -13,13 +13,13 @@ import (
 	"time"
 )
 
-var findNode = sync.OnceValues(func() (*Node, error) { return FindNode(context.Background()) })
+var findNode = sync.OnceValues(func() (Engine, error) { return FindNode(context.Background()) })
 
 func configureNode(t testing.TB, code string) Config {
 	t.Helper()
 	config := configure(t, code)
 	var err error
-	if config.Node, err = findNode(); err != nil {
+	if config.Engine, err = findNode(); err != nil {
 		t.Fatal(err)
 	}
 	return config

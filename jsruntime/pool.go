@@ -115,7 +115,7 @@ func (p *Pool) acquire(ctx context.Context) (*child.Process, error) {
 }
 
 func (p *Pool) spawn(ctx context.Context) (*child.Process, error) {
-	w, err := child.Start(ctx, p.config.engine(), p.config.load())
+	w, err := child.Start(ctx, p.config.Engine.workers(), p.config.load())
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func TestStartErrors(t *testing.T) {
 	_, err := Start(t.Context(), config)
 	expectError(t, err, "operator op: …upgrade this peer…")
 
-	config.Command = []string{"testdata/no-such-program"}
+	config.Engine = Goja("testdata/no-such-program")
 	_, err = Start(t.Context(), config)
 	expectError(t, err, "operator op: cannot start a worker: …")
 }

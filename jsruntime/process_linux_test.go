@@ -19,7 +19,7 @@ import (
 // traced makes config's workers note their process ids, which pids returns.
 func traced(t *testing.T, config *Config) (pids func() []int) {
 	file := filepath.Join(t.TempDir(), "pids")
-	config.Command = append([]string{"sh", "-c", `echo $$ >>"$0"; exec "$@"`, file}, config.Command...)
+	config.Engine = Goja(append([]string{"sh", "-c", `echo $$ >>"$0"; exec "$@"`, file}, config.Engine.(gojaEngine)...)...)
 	return func() (pids []int) {
 		text, _ := os.ReadFile(file)
 		for field := range strings.FieldsSeq(string(text)) {
@@ -103,7 +103,7 @@ func TestWorkerExitsWhenItsInputCloses(t *testing.T) {
 	t.Parallel()
 	config := configure(t, `export default () => /^(a+)+\1$/.test("a".repeat(60) + "b")`)
 	config.Timeout = time.Hour
-	worker := exec.CommandContext(t.Context(), config.Command[0], config.Command[1:]...)
+	worker := exec.CommandContext(t.Context(), os.Args[0], "worker")
 	stdin, _ := worker.StdinPipe()
 	stdout, _ := worker.StdoutPipe()
 	if err := worker.Start(); err != nil {

@@ -44,7 +44,7 @@ func NewSource(ctx context.Context, config Config) (*ScriptSource, error) {
 func (s *ScriptSource) spawn(ctx context.Context) (err error) {
 	load := s.config.load()
 	load.Source = true
-	s.worker, err = child.Start(ctx, s.config.engine(), load)
+	s.worker, err = child.Start(ctx, s.config.Engine.workers(), load)
 	return err
 }
 

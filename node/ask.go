@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"errors"
-	"math"
 	"net/http"
 	"strings"
 	"sync"
@@ -67,7 +66,13 @@ func (n *Node) until(ctx context.Context, interval time.Duration, done func() (b
 // catalog waits for as long as our own keeper takes. Its disk may be slow, and
 // if it fails the daemon ends.
 func (n *Node) catalog(ctx context.Context) (ledger.Catalog, error) {
-	return askOnce[ledger.Catalog](ctx, n.actors, math.MaxInt64, ledger.ReadCatalog{}, n.actors.Self(wire.KeeperActor))
+	asker := newAsker[ledger.Catalog](n.actors)
+	defer asker.Close()
+	for { // a keeper that restarts forgets the question
+		if catalog, err := asker.ask(ctx, time.Second, ledger.ReadCatalog{}, n.actors.Self(wire.KeeperActor)); !errors.Is(err, errNoAnswer) {
+			return catalog, err
+		}
+	}
 }
 
 // lookUp returns the listing of a name, or nil once every live daemon has been

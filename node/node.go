@@ -18,6 +18,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/actors"
 	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
+	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
@@ -30,8 +31,7 @@ var log = logging.Logger("wlsp2p/node")
 // Config describes a daemon.
 type Config struct {
 	p2p.Config
-	Worker []string        // the command that starts a script's worker process
-	Node   *jsruntime.Node // runs them in its place; may be nil
+	Engine jsruntime.Engine
 
 	ClusterSize int // the most members of a cluster; 0 for the default
 
@@ -42,7 +42,7 @@ type Config struct {
 
 	// Scratch says that Dir is thrown away afterwards, so nothing in it is synced.
 	Scratch bool
-	Consume bool // as in actors.Config
+	Consume bool // as in runner.Config
 	Stdin   io.Reader
 	Stdout  io.Writer
 
@@ -106,8 +106,8 @@ func Start(ctx context.Context, c Config) (_ *Node, err error) {
 		return err
 	})
 	n.actors, err = actors.Start(actors.Config{
-		Mesh: n.mesh, Disk: store, Scratch: c.Scratch, Consume: c.Consume, Worker: c.Worker, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer,
-		ClusterSize: c.ClusterSize, Node: c.Node,
+		Runners: runner.Config{Engine: c.Engine, Scratch: c.Scratch, Consume: c.Consume, Stdin: c.Stdin, Stdout: c.Stdout, Caller: n.callers.writer},
+		Mesh:    n.mesh, Disk: store, ClusterSize: c.ClusterSize,
 		OnEvent: n.journal.add, OnListed: func(l ledger.Listed) { n.mesh.SetListing(l.New); n.listed(l) },
 		OnFatal: func(err error) { c.Fatal(explainDamage(dir, err)) },
 	})

@@ -39,7 +39,7 @@ func TestTabSendsOnlyItsOwnTypes(t *testing.T) {
 	b.sees("a b x y")
 	for _, m := range []proto.Message{
 		&actor.PoisonPill{}, &actor.Stop{}, &actor.Watch{}, text("hello"),
-		&wire.Tap{}, &wire.Command{}, &wire.Event{}, &wire.Listing{}, &wire.Assign{}, &wire.Brief{}, &wire.Fenced{},
+		&wire.Tap{}, &wire.Command{}, &wire.Event{}, &wire.Listing{}, &wire.Assign{}, &wire.TabAssign{}, &wire.Fenced{},
 	} {
 		for _, to := range []string{"", b.id(), y.id()} {
 			x.send(to, m)

@@ -224,8 +224,8 @@ func TestMailIsCarried(t *testing.T) {
 
 	x.send(b.id(), &wire.Claim{Instance: 1})
 	b.expectFromTab(x, &wire.Claim{Instance: 1})
-	b.sendToTab(x, &wire.Brief{Round: 1})
-	x.expect(b.id(), false, &wire.Brief{Round: 1})
+	b.sendToTab(x, &wire.TabAssign{Round: 1})
+	x.expect(b.id(), false, &wire.TabAssign{Round: 1})
 
 	x.send(y.id(), large)
 	y.expect(x.id(), true, large)

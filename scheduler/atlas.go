@@ -39,7 +39,7 @@ type atlas struct {
 }
 
 type sighting struct {
-	*wire.Sighting
+	*wire.LinkReport
 	at time.Time
 }
 
@@ -49,7 +49,7 @@ type cluster struct {
 	level uint32
 }
 
-func (a *atlas) add(now time.Time, daemon string, s *wire.Sighting) {
+func (a *atlas) add(now time.Time, daemon string, s *wire.LinkReport) {
 	if a.sightings == nil {
 		a.sightings = map[string]sighting{}
 	}

@@ -10,7 +10,7 @@ import (
 
 // everywhere chooses the peers of a source that has `place.each`: all that are fit,
 // each with the partition that is pinned to it or else a vacant one. The partition of a
-// peer that is no longer fit goes to a caretaker, so a peer may be chosen more than once.
+// peer that is no longer fit goes to a stand-in, so a peer may be chosen more than once.
 func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 	all = slices.SortedFunc(slices.Values(all), func(a, b *candidate) int { return cmp.Compare(a.Id, b.Id) })
 	owners, holders := make([]string, stage.Partitions), make([]string, stage.Partitions)
@@ -36,7 +36,7 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 	for n, owner := range owners {
 		k := find(all, owner)
 		if owner != "" && !runs(k) {
-			k = caretaker(stage, all, owner, holders[n])
+			k = standIn(stage, all, owner, holders[n])
 		}
 		if k != nil {
 			c.Peers, c.Shares = append(c.Peers, k.Peer), append(c.Shares, Share{[]uint32{uint32(n)}, workers(stage, k.Peer)})
@@ -48,8 +48,8 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 	return c
 }
 
-// caretaker returns a daemon to hold an owner's partition: the one that does, if it can.
-func caretaker(stage *plan.Stage, all []*candidate, owner, holder string) (chosen *candidate) {
+// stand-in returns a daemon to hold an owner's partition: the one that does, if it can.
+func standIn(stage *plan.Stage, all []*candidate, owner, holder string) (chosen *candidate) {
 	for _, k := range all {
 		if k.Id != owner && k.Daemon() && !k.Leaving && !k.Among(stage.Op.Place.Deny) && (chosen == nil || k.Id == holder) {
 			chosen = k

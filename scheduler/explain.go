@@ -70,7 +70,7 @@ func reason(s Situation, stage *plan.Stage, k *candidate, held []*candidate, har
 	switch {
 	case chosen && manual.GetPeer() == k.Id:
 		return "runs it, by `migrate`"
-	case stage.Each() && k.standing == unfit: // although it may be a caretaker
+	case stage.Each() && k.standing == unfit: // although it may be a stand-in
 		return k.why
 	case chosen && tied(stage):
 		return "runs it, and has " + possession(stage.Connector())

@@ -23,7 +23,7 @@ type network struct {
 	delays       map[string]float64 // ms, by pair
 	bandwidths   map[string]float64 // bytes a second, by pair
 	reservations []*wire.Reservation
-	surveys      map[string]*wire.Survey
+	surveys      map[string]*wire.LinkSubscription
 	mute         string
 }
 
@@ -54,7 +54,7 @@ func (m *model) answer() bool {
 		m.net.surveys[id] = survey
 	}
 	for id, survey := range m.net.surveys {
-		s := &wire.Sighting{Metrics: m.metricsOf(id, survey.Peers), Chain: []string{id[:1], "a"}}
+		s := &wire.LinkReport{Metrics: m.metricsOf(id, survey.Peers), Chain: []string{id[:1], "a"}}
 		for _, level := range survey.Levels {
 			var members []string
 			for _, p := range m.peers {
@@ -87,7 +87,7 @@ func newNetTrial(t *testing.T, adjust func(*topology.Topology, wire.Peers)) tria
 			adjust(top, peers)
 		}
 	})
-	m.net, m.size, m.ratio = &network{delays: map[string]float64{}, bandwidths: map[string]float64{}, surveys: map[string]*wire.Survey{}}, 1000, 1
+	m.net, m.size, m.ratio = &network{delays: map[string]float64{}, bandwidths: map[string]float64{}, surveys: map[string]*wire.LinkSubscription{}}, 1000, 1
 	return m
 }
 
@@ -346,7 +346,7 @@ func TestASightingThatIsNotSoundIsIgnored(t *testing.T) {
 	m.after(10*time.Second, 100, "a1")
 	kept := m.atlas.sightings["a"]
 	for _, x := range []float64{math.NaN(), math.Inf(1), -1} {
-		for _, s := range []*wire.Sighting{
+		for _, s := range []*wire.LinkReport{
 			{Metrics: &wire.Metrics{Load: x}},
 			{Metrics: &wire.Metrics{Links: []*wire.Link{{Peer: "a1", Bandwidth: x}}}},
 			{Metrics: &wire.Metrics{Reservations: []*wire.Reservation{{Peer: "a", Cores: x}}}},

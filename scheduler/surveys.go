@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	renewEvery = wire.SurveyLease / 3
+	renewEvery = wire.LinkLease / 3
 	wantedFor  = 2 * renewEvery // after it was last needed
 	patience   = time.Second    // for an answer
 )
@@ -132,8 +132,8 @@ func (s *surveys) wake() (at time.Time) {
 
 // Surveys returns those that are due, by the daemon to whose coordinator actor
 // each should go. Call it after Place and Adapt.
-func (c *Controller) Surveys(s Situation) map[string]*wire.Survey {
-	due := map[string]*wire.Survey{}
+func (c *Controller) Surveys(s Situation) map[string]*wire.LinkSubscription {
+	due := map[string]*wire.LinkSubscription{}
 	c.surveys.peers.expire(s.Now)
 	for daemon, sub := range c.surveys.daemons {
 		sub.peers.expire(s.Now)
@@ -147,8 +147,8 @@ func (c *Controller) Surveys(s Situation) map[string]*wire.Survey {
 	return due
 }
 
-func (c *Controller) survey(daemon string, sub *subscription) *wire.Survey {
-	survey := &wire.Survey{Peers: slices.Collect(maps.Keys(sub.peers))}
+func (c *Controller) survey(daemon string, sub *subscription) *wire.LinkSubscription {
+	survey := &wire.LinkSubscription{Peers: slices.Collect(maps.Keys(sub.peers))}
 	for _, level := range slices.Sorted(maps.Keys(sub.levels)) {
 		if level == 0 {
 			survey.Peers = slices.AppendSeq(survey.Peers, maps.Keys(c.surveys.peers))
@@ -171,7 +171,7 @@ func (c *Controller) descending() bool { return c.founding != nil || c.descent !
 
 // Sight takes a daemon's answer to a survey, unless it is not sound. It reports whether
 // that was the last which Place or Adapt was waiting for, so that they should follow at once.
-func (c *Controller) Sight(now time.Time, daemon string, s *wire.Sighting) (proceed bool) {
+func (c *Controller) Sight(now time.Time, daemon string, s *wire.LinkReport) (proceed bool) {
 	sub := c.surveys.daemons[daemon]
 	if sub == nil || !hierarchy.SoundSighting(s) {
 		return false

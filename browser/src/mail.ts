@@ -4,7 +4,7 @@
 import { Logs, Report } from "./wire/control.ts";
 import { Ack, Batch, Probe, Receipt, Sample, Tap } from "./wire/lane.ts";
 import { Claim, Commit, Committed, Fenced, Grant, Load, Page } from "./wire/ledger.ts";
-import { Brief, Dismiss, Hosting, Showing, Watch } from "./wire/tab.ts";
+import { TabAssign, Dismiss, Hosting, Showing, Watch } from "./wire/tab.ts";
 
 /** An actor on a peer. */
 export interface Address {
@@ -23,7 +23,7 @@ export const instanceActor = (incarnation: string, id: number): string => `insta
 /** The codecs of the messages that one tab takes from another. */
 export const fromTabs = [Ack, Batch, Probe, Receipt, Sample] as const;
 /** The codecs of the messages that a tab takes only from daemons. */
-export const fromDaemons = [Brief, Committed, Dismiss, Fenced, Grant, Page, Showing, Tap] as const;
+export const fromDaemons = [TabAssign, Committed, Dismiss, Fenced, Grant, Page, Showing, Tap] as const;
 /** The codecs of the messages that a tab sends only to daemons. */
 export const toDaemons = [Claim, Commit, Hosting, Load, Logs, Report, Watch] as const;
 

@@ -30,7 +30,7 @@ test("a sensor feeds a script in memory, and the script's output leaves the tab"
   });
 });
 
-test("only the latest Brief counts, and no instance starts twice", async () => {
+test("only the latest TabAssign counts, and no instance starts twice", async () => {
   const counts = await page.evaluate(() => {
     const rig = new subject.Rig();
     const none = { instances: [] };

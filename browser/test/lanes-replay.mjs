@@ -7,7 +7,7 @@ import { Malformed } from "../src/lane/records.ts";
 import { decode, encode, sameBytes } from "../src/lane/text.ts";
 import { fromDaemons, fromTabs, toDaemons } from "../src/mail.ts";
 import { Batch } from "../src/wire/lane.ts";
-import { Brief } from "../src/wire/tab.ts";
+import { TabAssign } from "../src/wire/tab.ts";
 
 export { isJson } from "../src/lane/json.ts";
 export { keyOf, partitionOf } from "../src/lane/keys.ts";
@@ -54,7 +54,7 @@ function replay({ id, limits, steps }) {
   let instance;
   let place;
   const perform = ({ now, from, input }) => {
-    if (input.$type === Brief.$type) {
+    if (input.$type === TabAssign.$type) {
       const { revision, supervisor, term } = input.listing;
       if (place?.listing.revision !== revision) place = new Placement(input);
       input = { $type: "assigned", place, supervisor, term, round: input.round };

@@ -86,14 +86,14 @@ export class Rig {
     this.receive({ from: { peer, actor: "" }, to, body });
   }
 
-  /** The fields are a Brief's and its listing's. */
+  /** The fields are a TabAssign's and its listing's. */
   brief({ startedMs = this.startedMs, workers = 2, ...fields } = {}) {
     const instances = [
       { id: 1, stage: "in", peer: "tab", peerStartedMs: startedMs, partitions: [0], workers: 1 },
       { id: 2, stage: "map", peer: "tab", peerStartedMs: startedMs, workers },
       { id: 3, stage: "out", peer: "daemon", partitions: [0] },
     ];
-    this.deliver("peer", "Brief", { listing: listing(fields), round: 1, stages, instances, ...fields });
+    this.deliver("peer", "TabAssign", { listing: listing(fields), round: 1, stages, instances, ...fields });
   }
 
   dismiss(fields) {

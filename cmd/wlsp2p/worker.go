@@ -28,24 +28,19 @@ func engineFlag(cmd *cobra.Command, engine *string) {
 
 // useEngine sets what a daemon's scripts run on, and how fast that is.
 func useEngine(ctx context.Context, c *node.Config, engine string) (err error) {
-	compared := c.HTTP != "" || !netip.MustParseAddr(c.Listen).IsLoopback() // with other peers
 	switch engine {
 	case "node":
-		find := jsruntime.FindNodeUnscored
-		if compared {
-			find = jsruntime.FindNode
-		}
-		if c.Node, err = find(ctx); err == nil {
-			c.Speed = c.Node.Speed
-		}
-		return err
+		c.Engine, err = jsruntime.FindNode(ctx)
 	case "goja", "":
-		self, err := os.Executable()
-		c.Worker, c.Speed = []string{self, workerCommand}, 1
-		if compared {
-			c.Speed = jsruntime.Speed()
-		}
-		return err
+		var self string
+		self, err = os.Executable()
+		c.Engine = jsruntime.Goja(self, workerCommand)
+	default:
+		err = invalid{fmt.Errorf("--engine %s: expected goja or node", engine)}
 	}
-	return invalid{fmt.Errorf("--engine %s: expected goja or node", engine)}
+	c.Speed = 1
+	if compared := c.HTTP != "" || !netip.MustParseAddr(c.Listen).IsLoopback(); compared && err == nil { // with other peers
+		c.Speed, err = c.Engine.Speed()
+	}
+	return err
 }

@@ -21,13 +21,13 @@ const (
 // A clone is what an outbox has learnt of one instance of a stateless stage.
 type clone struct {
 	*wire.Instance
-	owed       uint64        // offsets that it was given and has not passed on
-	size       uint64        // offsets that it gets through in batchTime
-	cost       time.Duration // of one offset
-	turnaround time.Duration // from a batch reaching it to its receipt; follows peaks at once
-	strikes    int           // times that it was overdue since its last receipt
-	doublings  int           // likewise since turnaround was last measured, which no repeat can do
-	shunned    time.Time     // until then, other clones get its share
+	owed         uint64        // offsets that it was given and has not passed on
+	size         uint64        // offsets that it gets through in batchTime
+	cost         time.Duration // of one offset
+	turnaround   time.Duration // from a batch reaching it to its receipt; follows peaks at once
+	strikes      int           // times that it was overdue since its last receipt
+	doublings    int           // likewise since turnaround was last measured, which no repeat can do
+	backoffUntil time.Time     // until then, other clones get its share
 }
 
 // hasCredit allows a batch for each worker and one that waits behind each. A
@@ -61,7 +61,7 @@ func (c *clone) measure(r *wire.Receipt) {
 	if c.cost > 0 {
 		cost = (3*c.cost + cost) / 4
 	}
-	c.cost, c.strikes, c.shunned = cost, 0, time.Time{}
+	c.cost, c.strikes, c.backoffUntil = cost, 0, time.Time{}
 	// Grow by steps, since a few cheap records say little about the next thousand.
 	c.size = max(1, min(uint64(batchTime/cost), max(c.size, 4*offsets)))
 }

@@ -312,7 +312,7 @@ func (o *Outbox) fit(origin *Origin, f *flight) {
 // One that was lately overdue is passed over, unless all were.
 func (o *Outbox) choose(now time.Time, stage *plan.Stage) *clone {
 	clones := o.clones[stage.Name]
-	trusted := func(c *clone) bool { return !now.Before(c.shunned) }
+	trusted := func(c *clone) bool { return !now.Before(c.backoffUntil) }
 	picky := slices.ContainsFunc(clones, trusted)
 	var best *clone
 	for _, c := range clones {

@@ -28,7 +28,7 @@ func (o *Outbox) Tick(now time.Time) {
 	for _, c := range late {
 		c.strikes++
 		c.doublings++
-		c.shunned = now.Add(c.patience())
+		c.backoffUntil = now.Add(c.patience())
 	}
 	// A clone works in order, so all that it has is late with the first.
 	if len(late) > 0 {

@@ -30,6 +30,10 @@ func (l *Ledger) View(term uint64) View {
 	return v
 }
 
+// Opened says that the keeper has read its disk, as at a start or after a panic. It
+// leads nothing yet, and needs the directory.
+type Opened struct{}
+
 // Deposed ends a supervisor.
 type Deposed struct{ Incarnation string }
 

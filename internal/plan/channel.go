@@ -10,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 const (
@@ -118,4 +119,17 @@ func (g *Graph) markPublishedTimed() {
 			}
 		}
 	}
+}
+
+// Publisher returns the operator that m asks for, and the instance that publishes
+// it, which may be nil. For an output that does not exist it returns neither.
+func (p *Placement) Publisher(m *wire.Subscribe) (*wire.Instance, string) {
+	output, err := p.Output(m.Operator, m.Need.GetPort())
+	if err != nil {
+		return nil, ""
+	}
+	if stage := p.ChannelOf(output.Operator); stage != nil {
+		return p.Holder(Lane{Origin: stage}), output.Operator
+	}
+	return nil, output.Operator
 }

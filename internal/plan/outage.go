@@ -58,9 +58,9 @@ func (p *Placement) Vacant(lane Lane) bool {
 	return lane.Origin.Each() && p.Head.Plan.Pins[lane.Origin.Unit(lane.Partition)] == ""
 }
 
-// Caretaker reports whether an instance holds the partition of another peer, which
+// StandsIn reports whether an instance holds the partition of another peer, which
 // is away. It only delivers what that peer has committed.
-func (p *Placement) Caretaker(in *wire.Instance) bool {
+func (p *Placement) StandsIn(in *wire.Instance) bool {
 	s := p.Stage(in.Stage)
 	if !s.Each() {
 		return false

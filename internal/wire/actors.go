@@ -2,6 +2,7 @@ package wire
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -25,6 +26,11 @@ func SupervisorActor(incarnation string) string { return "supervisor/" + incarna
 // InstanceActor names an operator's instance.
 func InstanceActor(incarnation string, id uint64) string {
 	return "instance/" + incarnation + "/" + strconv.FormatUint(id, 10)
+}
+
+// IsInstanceActor reports whether actor names an instance of an incarnation.
+func IsInstanceActor(incarnation, actor string) bool {
+	return strings.HasPrefix(actor, "instance/"+incarnation+"/")
 }
 
 // DeployActor names the actor that serves a deploy's code.

@@ -70,7 +70,7 @@ func (x Health_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Health_State.Descriptor instead.
 func (Health_State) EnumDescriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{2, 0}
+	return file_control_proto_rawDescGZIP(), []int{3, 0}
 }
 
 // Assign tells a peer, and through it each instance there, what the plan is.
@@ -143,6 +143,52 @@ func (x *Assign) GetComplete() bool {
 	return false
 }
 
+// Crashed tells a supervisor that an instance has panicked, and is gone. Its peer
+// repeats this until it gets a plan without that instance.
+type Crashed struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Crashed) Reset() {
+	*x = Crashed{}
+	mi := &file_control_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Crashed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Crashed) ProtoMessage() {}
+
+func (x *Crashed) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Crashed.ProtoReflect.Descriptor instead.
+func (*Crashed) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Crashed) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
 // Report is how an instance is doing.
 type Report struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -168,7 +214,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_control_proto_msgTypes[1]
+	mi := &file_control_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -180,7 +226,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[1]
+	mi := &file_control_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -193,7 +239,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{1}
+	return file_control_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Report) GetInstance() uint64 {
@@ -325,7 +371,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -337,7 +383,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -350,7 +396,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{2}
+	return file_control_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Health) GetState() Health_State {
@@ -423,7 +469,7 @@ type Backlog struct {
 
 func (x *Backlog) Reset() {
 	*x = Backlog{}
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -435,7 +481,7 @@ func (x *Backlog) String() string {
 func (*Backlog) ProtoMessage() {}
 
 func (x *Backlog) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -448,7 +494,7 @@ func (x *Backlog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backlog.ProtoReflect.Descriptor instead.
 func (*Backlog) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{3}
+	return file_control_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Backlog) GetRecords() uint64 {
@@ -508,7 +554,7 @@ type Meter struct {
 
 func (x *Meter) Reset() {
 	*x = Meter{}
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -520,7 +566,7 @@ func (x *Meter) String() string {
 func (*Meter) ProtoMessage() {}
 
 func (x *Meter) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -533,7 +579,7 @@ func (x *Meter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Meter.ProtoReflect.Descriptor instead.
 func (*Meter) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{4}
+	return file_control_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Meter) GetUptimeUs() int64 {
@@ -624,7 +670,7 @@ type Lull struct {
 
 func (x *Lull) Reset() {
 	*x = Lull{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -636,7 +682,7 @@ func (x *Lull) String() string {
 func (*Lull) ProtoMessage() {}
 
 func (x *Lull) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -649,7 +695,7 @@ func (x *Lull) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lull.ProtoReflect.Descriptor instead.
 func (*Lull) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Lull) GetInstance() uint64 {
@@ -673,7 +719,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +731,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +744,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6}
+	return file_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -747,7 +793,7 @@ type Logs struct {
 
 func (x *Logs) Reset() {
 	*x = Logs{}
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -759,7 +805,7 @@ func (x *Logs) String() string {
 func (*Logs) ProtoMessage() {}
 
 func (x *Logs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -772,7 +818,7 @@ func (x *Logs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Logs.ProtoReflect.Descriptor instead.
 func (*Logs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{7}
+	return file_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Logs) GetInstance() uint64 {
@@ -803,7 +849,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -815,7 +861,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -828,7 +874,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8}
+	return file_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Event) GetTimeMs() int64 {
@@ -885,7 +931,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -897,7 +943,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -910,7 +956,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9}
+	return file_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Command) GetIncarnation() string {
@@ -1027,7 +1073,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1039,7 +1085,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1052,7 +1098,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10}
+	return file_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Reply) GetError() string {
@@ -1122,7 +1168,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1180,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1193,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{11}
+	return file_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Status) GetState() State {
@@ -1333,7 +1379,7 @@ type Utility struct {
 
 func (x *Utility) Reset() {
 	*x = Utility{}
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1345,7 +1391,7 @@ func (x *Utility) String() string {
 func (*Utility) ProtoMessage() {}
 
 func (x *Utility) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1358,7 +1404,7 @@ func (x *Utility) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Utility.ProtoReflect.Descriptor instead.
 func (*Utility) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{12}
+	return file_control_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Utility) GetNow() float64 {
@@ -1467,7 +1513,7 @@ type Budget struct {
 
 func (x *Budget) Reset() {
 	*x = Budget{}
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1479,7 +1525,7 @@ func (x *Budget) String() string {
 func (*Budget) ProtoMessage() {}
 
 func (x *Budget) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1492,7 +1538,7 @@ func (x *Budget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Budget.ProtoReflect.Descriptor instead.
 func (*Budget) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{13}
+	return file_control_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Budget) GetCoordinator() string {
@@ -1561,7 +1607,7 @@ type StatusOperator struct {
 
 func (x *StatusOperator) Reset() {
 	*x = StatusOperator{}
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1619,7 @@ func (x *StatusOperator) String() string {
 func (*StatusOperator) ProtoMessage() {}
 
 func (x *StatusOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +1632,7 @@ func (x *StatusOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusOperator.ProtoReflect.Descriptor instead.
 func (*StatusOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{14}
+	return file_control_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *StatusOperator) GetName() string {
@@ -1708,7 +1754,7 @@ type StatusInstance struct {
 
 func (x *StatusInstance) Reset() {
 	*x = StatusInstance{}
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +1766,7 @@ func (x *StatusInstance) String() string {
 func (*StatusInstance) ProtoMessage() {}
 
 func (x *StatusInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +1779,7 @@ func (x *StatusInstance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusInstance.ProtoReflect.Descriptor instead.
 func (*StatusInstance) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{15}
+	return file_control_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *StatusInstance) GetId() uint64 {
@@ -1786,7 +1832,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1798,7 +1844,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1811,7 +1857,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{16}
+	return file_control_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Explanation) GetController() string {
@@ -1873,7 +1919,7 @@ type ExplainedOperator struct {
 
 func (x *ExplainedOperator) Reset() {
 	*x = ExplainedOperator{}
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1885,7 +1931,7 @@ func (x *ExplainedOperator) String() string {
 func (*ExplainedOperator) ProtoMessage() {}
 
 func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1898,7 +1944,7 @@ func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedOperator.ProtoReflect.Descriptor instead.
 func (*ExplainedOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{17}
+	return file_control_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ExplainedOperator) GetName() string {
@@ -1975,7 +2021,7 @@ type ExplainedPeer struct {
 
 func (x *ExplainedPeer) Reset() {
 	*x = ExplainedPeer{}
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1987,7 +2033,7 @@ func (x *ExplainedPeer) String() string {
 func (*ExplainedPeer) ProtoMessage() {}
 
 func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2000,7 +2046,7 @@ func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedPeer.ProtoReflect.Descriptor instead.
 func (*ExplainedPeer) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{18}
+	return file_control_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ExplainedPeer) GetPeer() string {
@@ -2080,7 +2126,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2092,7 +2138,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2105,7 +2151,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{19}
+	return file_control_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Decision) GetTimeMs() int64 {
@@ -2153,7 +2199,7 @@ type Command_Choose struct {
 
 func (x *Command_Choose) Reset() {
 	*x = Command_Choose{}
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2165,7 +2211,7 @@ func (x *Command_Choose) String() string {
 func (*Command_Choose) ProtoMessage() {}
 
 func (x *Command_Choose) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2178,7 +2224,7 @@ func (x *Command_Choose) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Choose.ProtoReflect.Descriptor instead.
 func (*Command_Choose) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9, 0}
+	return file_control_proto_rawDescGZIP(), []int{10, 0}
 }
 
 func (x *Command_Choose) GetOperator() string {
@@ -2205,7 +2251,7 @@ type Command_ReadLogs struct {
 
 func (x *Command_ReadLogs) Reset() {
 	*x = Command_ReadLogs{}
-	mi := &file_control_proto_msgTypes[21]
+	mi := &file_control_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2217,7 +2263,7 @@ func (x *Command_ReadLogs) String() string {
 func (*Command_ReadLogs) ProtoMessage() {}
 
 func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[21]
+	mi := &file_control_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2230,7 +2276,7 @@ func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_ReadLogs.ProtoReflect.Descriptor instead.
 func (*Command_ReadLogs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9, 1}
+	return file_control_proto_rawDescGZIP(), []int{10, 1}
 }
 
 func (x *Command_ReadLogs) GetTerm() uint64 {
@@ -2255,7 +2301,7 @@ type Command_Explain struct {
 
 func (x *Command_Explain) Reset() {
 	*x = Command_Explain{}
-	mi := &file_control_proto_msgTypes[22]
+	mi := &file_control_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2267,7 +2313,7 @@ func (x *Command_Explain) String() string {
 func (*Command_Explain) ProtoMessage() {}
 
 func (x *Command_Explain) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[22]
+	mi := &file_control_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2280,7 +2326,7 @@ func (x *Command_Explain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Explain.ProtoReflect.Descriptor instead.
 func (*Command_Explain) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9, 2}
+	return file_control_proto_rawDescGZIP(), []int{10, 2}
 }
 
 var File_control_proto protoreflect.FileDescriptor
@@ -2293,7 +2339,9 @@ const file_control_proto_rawDesc = "" +
 	"\x04head\x18\x01 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
 	"\x05round\x18\x03 \x01(\x04R\x05round\x12\x1a\n" +
-	"\bcomplete\x18\x04 \x01(\bR\bcomplete\"\xde\x03\n" +
+	"\bcomplete\x18\x04 \x01(\bR\bcomplete\"%\n" +
+	"\aCrashed\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\"\xde\x03\n" +
 	"\x06Report\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
@@ -2521,83 +2569,84 @@ func file_control_proto_rawDescGZIP() []byte {
 }
 
 var file_control_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_control_proto_goTypes = []any{
 	(Health_State)(0),         // 0: wlsp2p.v1.Health.State
 	(*Assign)(nil),            // 1: wlsp2p.v1.Assign
-	(*Report)(nil),            // 2: wlsp2p.v1.Report
-	(*Health)(nil),            // 3: wlsp2p.v1.Health
-	(*Backlog)(nil),           // 4: wlsp2p.v1.Backlog
-	(*Meter)(nil),             // 5: wlsp2p.v1.Meter
-	(*Lull)(nil),              // 6: wlsp2p.v1.Lull
-	(*LogLine)(nil),           // 7: wlsp2p.v1.LogLine
-	(*Logs)(nil),              // 8: wlsp2p.v1.Logs
-	(*Event)(nil),             // 9: wlsp2p.v1.Event
-	(*Command)(nil),           // 10: wlsp2p.v1.Command
-	(*Reply)(nil),             // 11: wlsp2p.v1.Reply
-	(*Status)(nil),            // 12: wlsp2p.v1.Status
-	(*Utility)(nil),           // 13: wlsp2p.v1.Utility
-	(*Budget)(nil),            // 14: wlsp2p.v1.Budget
-	(*StatusOperator)(nil),    // 15: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),    // 16: wlsp2p.v1.StatusInstance
-	(*Explanation)(nil),       // 17: wlsp2p.v1.Explanation
-	(*ExplainedOperator)(nil), // 18: wlsp2p.v1.ExplainedOperator
-	(*ExplainedPeer)(nil),     // 19: wlsp2p.v1.ExplainedPeer
-	(*Decision)(nil),          // 20: wlsp2p.v1.Decision
-	(*Command_Choose)(nil),    // 21: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil),  // 22: wlsp2p.v1.Command.ReadLogs
-	(*Command_Explain)(nil),   // 23: wlsp2p.v1.Command.Explain
-	nil,                       // 24: wlsp2p.v1.Status.RejectsEntry
-	(*Head)(nil),              // 25: wlsp2p.v1.Head
-	(*Counts)(nil),            // 26: wlsp2p.v1.Counts
-	(*Halt)(nil),              // 27: wlsp2p.v1.Halt
-	(*Resume)(nil),            // 28: wlsp2p.v1.Resume
-	(State)(0),                // 29: wlsp2p.v1.State
-	(*Keeper)(nil),            // 30: wlsp2p.v1.Keeper
-	(*Halted)(nil),            // 31: wlsp2p.v1.Halted
-	(*Choice)(nil),            // 32: wlsp2p.v1.Choice
-	(*View)(nil),              // 33: wlsp2p.v1.View
-	(*Channels)(nil),          // 34: wlsp2p.v1.Channels
-	(*Subscription)(nil),      // 35: wlsp2p.v1.Subscription
-	(*Profile)(nil),           // 36: wlsp2p.v1.Profile
+	(*Crashed)(nil),           // 2: wlsp2p.v1.Crashed
+	(*Report)(nil),            // 3: wlsp2p.v1.Report
+	(*Health)(nil),            // 4: wlsp2p.v1.Health
+	(*Backlog)(nil),           // 5: wlsp2p.v1.Backlog
+	(*Meter)(nil),             // 6: wlsp2p.v1.Meter
+	(*Lull)(nil),              // 7: wlsp2p.v1.Lull
+	(*LogLine)(nil),           // 8: wlsp2p.v1.LogLine
+	(*Logs)(nil),              // 9: wlsp2p.v1.Logs
+	(*Event)(nil),             // 10: wlsp2p.v1.Event
+	(*Command)(nil),           // 11: wlsp2p.v1.Command
+	(*Reply)(nil),             // 12: wlsp2p.v1.Reply
+	(*Status)(nil),            // 13: wlsp2p.v1.Status
+	(*Utility)(nil),           // 14: wlsp2p.v1.Utility
+	(*Budget)(nil),            // 15: wlsp2p.v1.Budget
+	(*StatusOperator)(nil),    // 16: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),    // 17: wlsp2p.v1.StatusInstance
+	(*Explanation)(nil),       // 18: wlsp2p.v1.Explanation
+	(*ExplainedOperator)(nil), // 19: wlsp2p.v1.ExplainedOperator
+	(*ExplainedPeer)(nil),     // 20: wlsp2p.v1.ExplainedPeer
+	(*Decision)(nil),          // 21: wlsp2p.v1.Decision
+	(*Command_Choose)(nil),    // 22: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil),  // 23: wlsp2p.v1.Command.ReadLogs
+	(*Command_Explain)(nil),   // 24: wlsp2p.v1.Command.Explain
+	nil,                       // 25: wlsp2p.v1.Status.RejectsEntry
+	(*Head)(nil),              // 26: wlsp2p.v1.Head
+	(*Counts)(nil),            // 27: wlsp2p.v1.Counts
+	(*Halt)(nil),              // 28: wlsp2p.v1.Halt
+	(*Resume)(nil),            // 29: wlsp2p.v1.Resume
+	(State)(0),                // 30: wlsp2p.v1.State
+	(*Keeper)(nil),            // 31: wlsp2p.v1.Keeper
+	(*Halted)(nil),            // 32: wlsp2p.v1.Halted
+	(*Choice)(nil),            // 33: wlsp2p.v1.Choice
+	(*View)(nil),              // 34: wlsp2p.v1.View
+	(*Channels)(nil),          // 35: wlsp2p.v1.Channels
+	(*Subscription)(nil),      // 36: wlsp2p.v1.Subscription
+	(*Profile)(nil),           // 37: wlsp2p.v1.Profile
 }
 var file_control_proto_depIdxs = []int32{
-	25, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
-	26, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
-	5,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
-	3,  // 3: wlsp2p.v1.Report.health:type_name -> wlsp2p.v1.Health
-	4,  // 4: wlsp2p.v1.Report.backlog:type_name -> wlsp2p.v1.Backlog
+	26, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
+	27, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
+	6,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
+	4,  // 3: wlsp2p.v1.Report.health:type_name -> wlsp2p.v1.Health
+	5,  // 4: wlsp2p.v1.Report.backlog:type_name -> wlsp2p.v1.Backlog
 	0,  // 5: wlsp2p.v1.Health.state:type_name -> wlsp2p.v1.Health.State
-	7,  // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	27, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
-	28, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
-	21, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	22, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
-	23, // 11: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
-	12, // 12: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	7,  // 13: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	17, // 14: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
-	29, // 15: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	30, // 16: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	15, // 17: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	13, // 18: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
-	27, // 19: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
-	31, // 20: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
-	24, // 21: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
-	14, // 22: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
-	26, // 23: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	16, // 24: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	32, // 25: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	33, // 26: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	34, // 27: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
-	35, // 28: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
-	4,  // 29: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
-	3,  // 30: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
-	18, // 31: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	20, // 32: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	19, // 33: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	36, // 34: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
-	32, // 35: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	8,  // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
+	28, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
+	29, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
+	22, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	23, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	24, // 11: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
+	13, // 12: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	8,  // 13: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	18, // 14: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	30, // 15: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	31, // 16: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	16, // 17: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	14, // 18: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
+	28, // 19: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
+	32, // 20: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
+	25, // 21: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
+	15, // 22: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
+	27, // 23: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	17, // 24: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	33, // 25: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	34, // 26: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	35, // 27: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	36, // 28: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	5,  // 29: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
+	4,  // 30: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
+	19, // 31: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	21, // 32: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	20, // 33: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	37, // 34: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
+	33, // 35: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
 	36, // [36:36] is the sub-list for method output_type
 	36, // [36:36] is the sub-list for method input_type
 	36, // [36:36] is the sub-list for extension type_name
@@ -2614,23 +2663,23 @@ func file_control_proto_init() {
 	file_ledger_proto_init()
 	file_peer_proto_init()
 	file_tab_proto_init()
-	file_control_proto_msgTypes[4].OneofWrappers = []any{}
-	file_control_proto_msgTypes[9].OneofWrappers = []any{
+	file_control_proto_msgTypes[5].OneofWrappers = []any{}
+	file_control_proto_msgTypes[10].OneofWrappers = []any{
 		(*Command_Halt)(nil),
 		(*Command_Resume)(nil),
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
 		(*Command_Explain_)(nil),
 	}
-	file_control_proto_msgTypes[11].OneofWrappers = []any{}
-	file_control_proto_msgTypes[18].OneofWrappers = []any{}
+	file_control_proto_msgTypes[12].OneofWrappers = []any{}
+	file_control_proto_msgTypes[19].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

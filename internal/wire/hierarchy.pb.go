@@ -558,7 +558,7 @@ var File_hierarchy_proto protoreflect.FileDescriptor
 const file_hierarchy_proto_rawDesc = "" +
 	"\n" +
 	"\x0fhierarchy.proto\x12\twlsp2p.v1\x1a\n" +
-	"peer.proto\x1a\fsurvey.proto\"\xfb\x01\n" +
+	"peer.proto\x1a\vlinks.proto\"\xfb\x01\n" +
 	"\x06Attend\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12,\n" +
@@ -648,7 +648,7 @@ func file_hierarchy_proto_init() {
 		return
 	}
 	file_peer_proto_init()
-	file_survey_proto_init()
+	file_links_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

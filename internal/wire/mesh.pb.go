@@ -816,28 +816,28 @@ func (x *Pace) GetGapUs() uint32 {
 	return 0
 }
 
-// Splice asks a daemon to carry a connection. The rest of the stream is that connection.
-type Splice struct {
+// Circuit asks a daemon to carry a connection. The rest of the stream is that connection.
+type Circuit struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	To            []byte                 `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"` // peer id
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Splice) Reset() {
-	*x = Splice{}
+func (x *Circuit) Reset() {
+	*x = Circuit{}
 	mi := &file_mesh_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Splice) String() string {
+func (x *Circuit) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Splice) ProtoMessage() {}
+func (*Circuit) ProtoMessage() {}
 
-func (x *Splice) ProtoReflect() protoreflect.Message {
+func (x *Circuit) ProtoReflect() protoreflect.Message {
 	mi := &file_mesh_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -849,12 +849,12 @@ func (x *Splice) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Splice.ProtoReflect.Descriptor instead.
-func (*Splice) Descriptor() ([]byte, []int) {
+// Deprecated: Use Circuit.ProtoReflect.Descriptor instead.
+func (*Circuit) Descriptor() ([]byte, []int) {
 	return file_mesh_proto_rawDescGZIP(), []int{11}
 }
 
-func (x *Splice) GetTo() []byte {
+func (x *Circuit) GetTo() []byte {
 	if x != nil {
 		return x.To
 	}
@@ -1889,8 +1889,8 @@ const file_mesh_proto_rawDesc = "" +
 	"\aPadding\x12\x14\n" +
 	"\x05zeros\x18\x01 \x01(\fR\x05zeros\"\x1d\n" +
 	"\x04Pace\x12\x15\n" +
-	"\x06gap_us\x18\x01 \x01(\rR\x05gapUs\"\x18\n" +
-	"\x06Splice\x12\x0e\n" +
+	"\x06gap_us\x18\x01 \x01(\rR\x05gapUs\"\x19\n" +
+	"\aCircuit\x12\x0e\n" +
 	"\x02to\x18\x01 \x01(\fR\x02to\"\f\n" +
 	"\n" +
 	"Unassigned\"\xa1\x01\n" +
@@ -2009,7 +2009,7 @@ var file_mesh_proto_goTypes = []any{
 	(*Beat)(nil),          // 8: wlsp2p.v1.Beat
 	(*Padding)(nil),       // 9: wlsp2p.v1.Padding
 	(*Pace)(nil),          // 10: wlsp2p.v1.Pace
-	(*Splice)(nil),        // 11: wlsp2p.v1.Splice
+	(*Circuit)(nil),       // 11: wlsp2p.v1.Circuit
 	(*Unassigned)(nil),    // 12: wlsp2p.v1.Unassigned
 	(*TabLink)(nil),       // 13: wlsp2p.v1.TabLink
 	(*JoinRequest)(nil),   // 14: wlsp2p.v1.JoinRequest

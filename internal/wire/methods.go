@@ -121,3 +121,9 @@ func BundleHash(bundle []byte) string {
 	sum := sha256.Sum256(bundle)
 	return hex.EncodeToString(sum[:])
 }
+
+// Relays reports whether the plan of h, which may be nil, has a peer pass r on.
+func (h *Head) Relays(peer string, r *Relayed) bool {
+	return h.GetPlan().Via(r.FromPeer, r.ToPeer) == peer && r.Incarnation == h.GetIncarnation() &&
+		IsInstanceActor(r.Incarnation, r.FromActor) && IsInstanceActor(r.Incarnation, r.ToActor)
+}

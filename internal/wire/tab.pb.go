@@ -85,9 +85,9 @@ func (Stage_Kind) EnumDescriptor() ([]byte, []int) {
 	return file_tab_proto_rawDescGZIP(), []int{1, 0}
 }
 
-// Brief is a tab's Assign. A guest may not read a topology's description, so it
+// TabAssign is a tab's Assign. A guest may not read a topology's description, so it
 // gets the shape of the compiled graph, and the settings of its own stages only.
-type Brief struct {
+type TabAssign struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Listing       *Listing               `protobuf:"bytes,1,opt,name=listing,proto3" json:"listing,omitempty"` // without the reason, the keepers and the hosts; its supervisor is the sender
 	Round         uint64                 `protobuf:"varint,2,opt,name=round,proto3" json:"round,omitempty"`
@@ -101,20 +101,20 @@ type Brief struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Brief) Reset() {
-	*x = Brief{}
+func (x *TabAssign) Reset() {
+	*x = TabAssign{}
 	mi := &file_tab_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Brief) String() string {
+func (x *TabAssign) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Brief) ProtoMessage() {}
+func (*TabAssign) ProtoMessage() {}
 
-func (x *Brief) ProtoReflect() protoreflect.Message {
+func (x *TabAssign) ProtoReflect() protoreflect.Message {
 	mi := &file_tab_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -126,61 +126,61 @@ func (x *Brief) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Brief.ProtoReflect.Descriptor instead.
-func (*Brief) Descriptor() ([]byte, []int) {
+// Deprecated: Use TabAssign.ProtoReflect.Descriptor instead.
+func (*TabAssign) Descriptor() ([]byte, []int) {
 	return file_tab_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *Brief) GetListing() *Listing {
+func (x *TabAssign) GetListing() *Listing {
 	if x != nil {
 		return x.Listing
 	}
 	return nil
 }
 
-func (x *Brief) GetRound() uint64 {
+func (x *TabAssign) GetRound() uint64 {
 	if x != nil {
 		return x.Round
 	}
 	return 0
 }
 
-func (x *Brief) GetDeploy() string {
+func (x *TabAssign) GetDeploy() string {
 	if x != nil {
 		return x.Deploy
 	}
 	return ""
 }
 
-func (x *Brief) GetStages() []*Stage {
+func (x *TabAssign) GetStages() []*Stage {
 	if x != nil {
 		return x.Stages
 	}
 	return nil
 }
 
-func (x *Brief) GetInstances() []*Instance {
+func (x *TabAssign) GetInstances() []*Instance {
 	if x != nil {
 		return x.Instances
 	}
 	return nil
 }
 
-func (x *Brief) GetUpdating() bool {
+func (x *TabAssign) GetUpdating() bool {
 	if x != nil {
 		return x.Updating
 	}
 	return false
 }
 
-func (x *Brief) GetCuts() map[string]uint64 {
+func (x *TabAssign) GetCuts() map[string]uint64 {
 	if x != nil {
 		return x.Cuts
 	}
 	return nil
 }
 
-func (x *Brief) GetHalt() *Halt {
+func (x *TabAssign) GetHalt() *Halt {
 	if x != nil {
 		return x.Halt
 	}
@@ -524,7 +524,7 @@ func (x *Sensor) GetRate() float64 {
 // wanted. Daemons learn that from gossip, which guests do not get.
 type Hosting struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Listing       *Listing               `protobuf:"bytes,1,opt,name=listing,proto3" json:"listing,omitempty"` // of the tab's latest Brief
+	Listing       *Listing               `protobuf:"bytes,1,opt,name=listing,proto3" json:"listing,omitempty"` // of the tab's latest TabAssign
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -791,15 +791,15 @@ var File_tab_proto protoreflect.FileDescriptor
 
 const file_tab_proto_rawDesc = "" +
 	"\n" +
-	"\ttab.proto\x12\twlsp2p.v1\x1a\fkeeper.proto\x1a\fledger.proto\"\xea\x02\n" +
-	"\x05Brief\x12,\n" +
+	"\ttab.proto\x12\twlsp2p.v1\x1a\fkeeper.proto\x1a\fledger.proto\"\xf2\x02\n" +
+	"\tTabAssign\x12,\n" +
 	"\alisting\x18\x01 \x01(\v2\x12.wlsp2p.v1.ListingR\alisting\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x04R\x05round\x12\x16\n" +
 	"\x06deploy\x18\x03 \x01(\tR\x06deploy\x12(\n" +
 	"\x06stages\x18\x04 \x03(\v2\x10.wlsp2p.v1.StageR\x06stages\x121\n" +
 	"\tinstances\x18\x05 \x03(\v2\x13.wlsp2p.v1.InstanceR\tinstances\x12\x1a\n" +
-	"\bupdating\x18\x06 \x01(\bR\bupdating\x12.\n" +
-	"\x04cuts\x18\a \x03(\v2\x1a.wlsp2p.v1.Brief.CutsEntryR\x04cuts\x12#\n" +
+	"\bupdating\x18\x06 \x01(\bR\bupdating\x122\n" +
+	"\x04cuts\x18\a \x03(\v2\x1e.wlsp2p.v1.TabAssign.CutsEntryR\x04cuts\x12#\n" +
 	"\x04halt\x18\b \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x1a7\n" +
 	"\tCutsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -878,28 +878,28 @@ func file_tab_proto_rawDescGZIP() []byte {
 var file_tab_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_tab_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_tab_proto_goTypes = []any{
-	(Stage_Kind)(0),  // 0: wlsp2p.v1.Stage.Kind
-	(*Brief)(nil),    // 1: wlsp2p.v1.Brief
-	(*Stage)(nil),    // 2: wlsp2p.v1.Stage
-	(*Hop)(nil),      // 3: wlsp2p.v1.Hop
-	(*Script)(nil),   // 4: wlsp2p.v1.Script
-	(*Sensor)(nil),   // 5: wlsp2p.v1.Sensor
-	(*Hosting)(nil),  // 6: wlsp2p.v1.Hosting
-	(*Dismiss)(nil),  // 7: wlsp2p.v1.Dismiss
-	(*Watch)(nil),    // 8: wlsp2p.v1.Watch
-	(*Showing)(nil),  // 9: wlsp2p.v1.Showing
-	(*View)(nil),     // 10: wlsp2p.v1.View
-	nil,              // 11: wlsp2p.v1.Brief.CutsEntry
-	(*Listing)(nil),  // 12: wlsp2p.v1.Listing
-	(*Instance)(nil), // 13: wlsp2p.v1.Instance
-	(*Halt)(nil),     // 14: wlsp2p.v1.Halt
+	(Stage_Kind)(0),   // 0: wlsp2p.v1.Stage.Kind
+	(*TabAssign)(nil), // 1: wlsp2p.v1.TabAssign
+	(*Stage)(nil),     // 2: wlsp2p.v1.Stage
+	(*Hop)(nil),       // 3: wlsp2p.v1.Hop
+	(*Script)(nil),    // 4: wlsp2p.v1.Script
+	(*Sensor)(nil),    // 5: wlsp2p.v1.Sensor
+	(*Hosting)(nil),   // 6: wlsp2p.v1.Hosting
+	(*Dismiss)(nil),   // 7: wlsp2p.v1.Dismiss
+	(*Watch)(nil),     // 8: wlsp2p.v1.Watch
+	(*Showing)(nil),   // 9: wlsp2p.v1.Showing
+	(*View)(nil),      // 10: wlsp2p.v1.View
+	nil,               // 11: wlsp2p.v1.TabAssign.CutsEntry
+	(*Listing)(nil),   // 12: wlsp2p.v1.Listing
+	(*Instance)(nil),  // 13: wlsp2p.v1.Instance
+	(*Halt)(nil),      // 14: wlsp2p.v1.Halt
 }
 var file_tab_proto_depIdxs = []int32{
-	12, // 0: wlsp2p.v1.Brief.listing:type_name -> wlsp2p.v1.Listing
-	2,  // 1: wlsp2p.v1.Brief.stages:type_name -> wlsp2p.v1.Stage
-	13, // 2: wlsp2p.v1.Brief.instances:type_name -> wlsp2p.v1.Instance
-	11, // 3: wlsp2p.v1.Brief.cuts:type_name -> wlsp2p.v1.Brief.CutsEntry
-	14, // 4: wlsp2p.v1.Brief.halt:type_name -> wlsp2p.v1.Halt
+	12, // 0: wlsp2p.v1.TabAssign.listing:type_name -> wlsp2p.v1.Listing
+	2,  // 1: wlsp2p.v1.TabAssign.stages:type_name -> wlsp2p.v1.Stage
+	13, // 2: wlsp2p.v1.TabAssign.instances:type_name -> wlsp2p.v1.Instance
+	11, // 3: wlsp2p.v1.TabAssign.cuts:type_name -> wlsp2p.v1.TabAssign.CutsEntry
+	14, // 4: wlsp2p.v1.TabAssign.halt:type_name -> wlsp2p.v1.Halt
 	0,  // 5: wlsp2p.v1.Stage.kind:type_name -> wlsp2p.v1.Stage.Kind
 	3,  // 6: wlsp2p.v1.Stage.hops:type_name -> wlsp2p.v1.Hop
 	4,  // 7: wlsp2p.v1.Stage.script:type_name -> wlsp2p.v1.Script

@@ -82,7 +82,7 @@ func (c *Coordinator) Step(now time.Time, from wire.Address, msg any) []wire.Mai
 		if from.Peer == c.self {
 			c.measure(m)
 		}
-	case *wire.Survey:
+	case *wire.LinkSubscription:
 		if c.trusts(from.Peer) && soundSurvey(m) {
 			c.surveyed(from, m)
 		}

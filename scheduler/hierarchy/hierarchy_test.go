@@ -122,15 +122,15 @@ func TestSurveys(t *testing.T) {
 	w.start("a")
 	w.start("b")
 	c := w.daemons["a"]
-	step := func(after time.Duration, peer, actor string, msg any) []*wire.Sighting {
+	step := func(after time.Duration, peer, actor string, msg any) []*wire.LinkReport {
 		w.now = w.now.Add(after)
-		return plantest.Bodies[*wire.Sighting](c.Step(w.now, wire.Address{Peer: peer, Actor: actor}, msg))
+		return plantest.Bodies[*wire.LinkReport](c.Step(w.now, wire.Address{Peer: peer, Actor: actor}, msg))
 	}
 	delay := func(ms uint32) *wire.Metrics {
 		return &wire.Metrics{Links: []*wire.Link{{Peer: "b", DelayUs: 1000 * ms}, {Peer: "other"}}}
 	}
-	survey := func(topology string, cores float64) *wire.Survey {
-		return &wire.Survey{Peers: []string{"b"}, Levels: []uint32{1, 2}, Reservations: []*wire.Reservation{{Peer: "a", Topology: topology, Cores: cores}}}
+	survey := func(topology string, cores float64) *wire.LinkSubscription {
+		return &wire.LinkSubscription{Peers: []string{"b"}, Levels: []uint32{1, 2}, Reservations: []*wire.Reservation{{Peer: "a", Topology: topology, Cores: cores}}}
 	}
 	step(0, "a", "", delay(10))
 	if got := step(0, "b", "x", survey("x", 1)); len(got) != 1 || len(got[0].Metrics.Links) != 1 || len(got[0].Clusters) != 1 || len(got[0].Metrics.Reservations) != 0 {
@@ -151,7 +151,7 @@ func TestSurveys(t *testing.T) {
 		{"a guest's survey", 0, "guest", survey("y", 1), 0},
 		{"a survey with NaN", 0, "b", survey("y", math.NaN()), 0},
 		{"another topology's survey", 0, "b", survey("y", 1), 2},
-		{"a change after the leases", wire.SurveyLease, "a", delay(400), 0},
+		{"a change after the leases", wire.LinkLease, "a", delay(400), 0},
 	} {
 		if got := step(s.after, s.from, "y", s.msg); len(got) != s.want {
 			t.Errorf("%s gave %d sightings, want %d", s.what, len(got), s.want)

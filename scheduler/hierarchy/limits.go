@@ -49,7 +49,7 @@ func soundReservations(reservations []*wire.Reservation) bool {
 	return true
 }
 
-func soundSurvey(s *wire.Survey) bool {
+func soundSurvey(s *wire.LinkSubscription) bool {
 	return proto.Size(s) <= maxBytes && soundIDs(s.Peers, MaxNamed) && len(s.Levels) <= maxLevels &&
 		len(s.Reservations) <= MaxNamed && soundReservations(s.Reservations)
 }
@@ -69,7 +69,7 @@ func soundAttend(a *wire.Attend) bool {
 }
 
 // SoundSighting reports whether s is fit to keep, as all are that a Coordinator sends.
-func SoundSighting(s *wire.Sighting) bool {
+func SoundSighting(s *wire.LinkReport) bool {
 	for _, c := range s.Clusters {
 		unsound := func(m *wire.Member) bool { return !soundMetrics(m.Metrics) || !soundSummary(m.Summary) }
 		if c.Level == 0 || len(c.Members) > maxMembers || slices.ContainsFunc(c.Members, unsound) {

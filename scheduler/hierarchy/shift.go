@@ -123,7 +123,7 @@ func attendShift(a, b *wire.Attend) shift {
 	)
 }
 
-func sightingShift(a, b *wire.Sighting) shift {
+func sightingShift(a, b *wire.LinkReport) shift {
 	return max(
 		bigIf(!slices.Equal(a.Chain, b.Chain)), metricsShift(a.Metrics, b.Metrics),
 		pairwise(a.Clusters, b.Clusters, func(a, b *wire.Cluster) shift {

@@ -14,17 +14,17 @@ const sightingPause = time.Second
 // A lease is a survey that holds.
 type lease struct {
 	from      wire.Address
-	survey    *wire.Survey
+	survey    *wire.LinkSubscription
 	until     time.Time
 	sightings pacer
-	told      *wire.Sighting
+	told      *wire.LinkReport
 }
 
 // surveyed keeps the leases in order, the newest first.
-func (c *Coordinator) surveyed(from wire.Address, s *wire.Survey) {
+func (c *Coordinator) surveyed(from wire.Address, s *wire.LinkSubscription) {
 	c.leases = slices.DeleteFunc(c.leases, func(l *lease) bool { return l.from == from })
 	if len(c.leases) < maxLeases {
-		c.leases = slices.Insert(c.leases, 0, &lease{from: from, survey: s, until: c.now.Add(wire.SurveyLease), sightings: pacer{owed: big}})
+		c.leases = slices.Insert(c.leases, 0, &lease{from: from, survey: s, until: c.now.Add(wire.LinkLease), sightings: pacer{owed: big}})
 		c.stale = true
 	}
 }
@@ -64,11 +64,11 @@ func (c *Coordinator) pushSightings() {
 	}
 }
 
-func (c *Coordinator) sighting(l *lease, reservations []*wire.Reservation) *wire.Sighting {
+func (c *Coordinator) sighting(l *lease, reservations []*wire.Reservation) *wire.LinkReport {
 	others := slices.DeleteFunc(slices.Clone(reservations), func(r *wire.Reservation) bool {
 		return slices.ContainsFunc(l.survey.Reservations, func(own *wire.Reservation) bool { return own.Topology == r.Topology })
 	})
-	s := &wire.Sighting{Metrics: c.reading(l.survey.Peers, others), Chain: c.Chain()}
+	s := &wire.LinkReport{Metrics: c.reading(l.survey.Peers, others), Chain: c.Chain()}
 	for _, cl := range c.led {
 		if !slices.Contains(l.survey.Levels, cl.level) {
 			continue

@@ -58,7 +58,7 @@ func (w *world) deploy(g graph, horizon float64, period time.Duration, policy fu
 	return t, nil
 }
 
-func (t *tenant) sight(daemon string, s *wire.Sighting) {
+func (t *tenant) sight(daemon string, s *wire.LinkReport) {
 	var proceed bool
 	t.think(func() { proceed = t.controller.Sight(t.world.now, daemon, s) })
 	if proceed && !t.woken {
@@ -73,7 +73,7 @@ func (t *tenant) step() {
 	w := t.world
 	s := scheduler.Situation{Now: w.now, Graph: t.compiled, Plan: t.plan, Peers: w.peers, Self: t.self.Peer}
 	var choices map[string]scheduler.Choice
-	var surveys map[string]*wire.Survey
+	var surveys map[string]*wire.LinkSubscription
 	t.think(func() {
 		if t.priority > 1 {
 			t.controller.Watched(w.now, t.priority)

@@ -112,9 +112,9 @@ func (w *world) post(from wire.Address, m wire.Mail) {
 	w.at(w.now.Add(seconds(w.way(sender, node).Delay)), func() {
 		d := w.daemons[node]
 		switch body := m.Body.(type) {
-		case *wire.Sighting:
+		case *wire.LinkReport:
 			w.tenants[m.To.Actor].sight(from.Peer, body)
-		case *wire.Survey:
+		case *wire.LinkSubscription:
 			w.widen(node, body.Peers)
 			w.step(node, from, body)
 		case proto.Message:

@@ -67,23 +67,22 @@ func (c *cluster) up(which ...string) {
 		c.keepers[id], c.stores[id] = k, store
 		c.starts[id]++
 	}
-	c.survey()
+	c.detect()
 }
 
 func (c *cluster) down(which ...string) {
 	for _, id := range which {
 		if k := c.keepers[id]; k != nil {
-			k.Close()
 			if err := c.stores[id].Close(); err != nil {
 				c.Error(err)
 			}
 			delete(c.keepers, id)
 		}
 	}
-	c.survey()
+	c.detect()
 }
 
-func (c *cluster) survey() {
+func (c *cluster) detect() {
 	peers := plantest.Peers(ids...)
 	for _, p := range peers {
 		p.Alive, p.StartedMs = c.keepers[p.Id] != nil, c.starts[p.Id]

@@ -65,6 +65,7 @@ func Open(self string, disk Disk, limits Limits, rnd *rand.Rand) (*Keeper, error
 		self: self, disk: disk, limits: limits, rand: rnd,
 		groups: map[string]*group{}, dropped: map[string]*wire.Replica{}, offers: map[string]*offer{},
 	}
+	k.tell(ledger.Opened{})
 	if err := k.load(); err != nil {
 		return nil, err
 	}
@@ -194,6 +195,3 @@ func (k *Keeper) fail(err error) {
 		k.err = fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 }
-
-// Close lets go of what the Keeper holds of its disk.
-func (k *Keeper) Close() { k.eachGroup((*group).resign) }

@@ -19,6 +19,8 @@ type Disk interface {
 	// Commit returns the first error that any call has met. Without sync, a
 	// crash may forget this commit and those after it, but no part of one.
 	Commit(sync bool) error
+	// Rollback forgets the writes since the last Commit, and releases every frozen view.
+	Rollback()
 	// Freeze returns the store as of the last Commit, until release is called.
 	Freeze() (view ledger.Reader, release func())
 	// Purge follows a Commit, and leaves nothing in the store's files that has been deleted or

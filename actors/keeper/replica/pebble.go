@@ -21,7 +21,7 @@ type Store struct {
 	batch   *pebble.Batch
 	scratch bool
 	fatal   func(error)
-	frozen  int // views that are not yet released
+	frozen  map[*pebble.Snapshot]bool // views that are not yet released
 	err     error
 }
 
@@ -29,7 +29,7 @@ type Store struct {
 // opened again, so it skips its syncs. Pebble cannot return from a failure to
 // write: it calls fatal, which must end the process.
 func OpenStore(dir string, scratch bool, fatal func(error)) (*Store, error) {
-	s := &Store{dir: dir, scratch: scratch, fatal: fatal}
+	s := &Store{dir: dir, scratch: scratch, fatal: fatal, frozen: map[*pebble.Snapshot]bool{}}
 	if err := s.open(); err != nil {
 		return nil, err
 	}
@@ -80,6 +80,7 @@ func (s *Store) Close() error {
 	if s.db == nil { // a Purge could not open it again
 		return nil
 	}
+	s.Rollback()
 	db := s.db
 	s.db = nil
 	return errors.Join(s.batch.Close(), db.Close())
@@ -121,17 +122,27 @@ func (s *Store) Commit(sync bool) error {
 // Freeze implements Disk.
 func (s *Store) Freeze() (ledger.Reader, func()) {
 	snapshot := s.db.NewSnapshot()
-	s.frozen++
-	return reader{s, snapshot}, func() {
-		s.frozen--
-		s.note(snapshot.Close())
+	s.frozen[snapshot] = true
+	return reader{s, snapshot}, func() { s.release(snapshot) }
+}
+
+func (s *Store) release(snapshot *pebble.Snapshot) {
+	delete(s.frozen, snapshot)
+	s.note(snapshot.Close())
+}
+
+// Rollback implements Disk.
+func (s *Store) Rollback() {
+	s.batch.Reset()
+	for snapshot := range s.frozen {
+		s.release(snapshot)
 	}
 }
 
 // Purge implements Disk. A compaction rewrites the tables. Pebble keeps its old
 // logs to write over, and deletes them only when it is opened again.
 func (s *Store) Purge() (done bool, err error) {
-	if s.frozen > 0 {
+	if len(s.frozen) > 0 {
 		return false, nil
 	}
 	s.note(s.db.Flush())

@@ -11,49 +11,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// newExchange returns the host on a, which supervises t, beside a daemon b and a guest g.
-func newExchange(t *testing.T, listings ...*wire.Listing) *Host {
-	h, peers := NewHost("a", nil), plantest.Peers("a", "b", "g")
-	peers[2].Role = wire.Role_ROLE_GUEST
-	h.Step(wire.Address{Peer: "a"}, peers)
-	h.Step(wire.Address{Peer: "a"}, ledger.View{Placement: plantest.Place(t, plantest.Topology(chain), "")})
-	for _, l := range listings {
-		h.Step(wire.Address{Peer: "a"}, ledger.Listed{New: l})
-	}
-	return h
-}
-
-func TestGuestsTakeNoPartInChannels(t *testing.T) {
-	h := newExchange(t)
-	for peer, want := range map[string]int{"b": 1, "g": 0} {
-		for _, m := range []any{
-			&wire.Subscribe{Reader: &wire.Reader{Peer: peer}, Incarnation: "x"},
-			&wire.Delivery{Recipients: []*wire.Delivery_Recipient{{Actor: "reader"}}},
-			&wire.Denial{Actor: "reader"},
-		} {
-			if mail := h.Step(wire.Address{Peer: peer}, m); len(mail) != want {
-				t.Errorf("a %T from %s gives %v", m, peer, mail)
-			}
-		}
-	}
-}
-
-func TestRule12AReaderIsToldOfACycleOrAMissingProducer(t *testing.T) {
-	h := newExchange(t,
-		&wire.Listing{Name: "first", State: wire.State_STATE_RUNNING, Reads: []string{"second.y"}},
-		&wire.Listing{Name: "second", State: wire.State_STATE_RUNNING, Reads: []string{"first.x", "me.z"}},
-	)
-	for producer, want := range map[string]string{
-		"first": "cycle: me reads first.x, and first reads second.y, and second reads me.z",
-		"frist": `did you mean "first"?`,
-	} {
-		m := &wire.Subscribe{Reader: &wire.Reader{Topology: "me", Stage: producer + ".x", Peer: "a"}, Topology: producer}
-		if got := plantest.Bodies[*wire.Denial](h.Step(wire.Address{Peer: "a"}, m)); len(got) != 1 || !strings.Contains(got[0].Reason, want) {
-			t.Errorf("got %v, want %q", got, want)
-		}
-	}
-}
-
 func TestTheFirstReaderHasAnOperatorPublished(t *testing.T) {
 	d := newDesk(t, "in@a s@a out@a", plantest.Peers("a", "b"))
 	m := &wire.Subscribe{Reader: &wire.Reader{Peer: "b"}, Operator: "s"}
@@ -67,7 +24,7 @@ func TestTheFirstReaderHasAnOperatorPublished(t *testing.T) {
 
 // deskOf is newDesk for any topology.
 func deskOf(t *testing.T, top *topology.Topology, instances string, peers wire.Peers) *desk {
-	d := &desk{T: t, Supervisor: NewSupervisor("a"), place: plantest.Place(t, top, instances)}
+	d := &desk{T: t, Supervisor: NewSupervisor("a", 0), place: plantest.Place(t, top, instances)}
 	d.place.Head.Keepers = []*wire.Keeper{{Id: 1, Peer: "a", Voter: true}}
 	d.tell("a", peers)
 	d.tell("a", ledger.View{Placement: d.place, Term: 1})

@@ -81,7 +81,7 @@ func (s *Supervisor) failure() string {
 			return failure
 		}
 	}
-	return ""
+	return s.crashFailure()
 }
 
 func (s *Supervisor) end(state wire.State, reason string) *wire.Entry {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAnUpdateDoesNotWaitForAServerThatIsDown(t *testing.T) {
-	d := &desk{T: t, Supervisor: NewSupervisor("a"), place: plantest.Place(t, plantest.Topology("in:mqtt out:mqtt<in"), "in@a out@a")}
+	d := &desk{T: t, Supervisor: NewSupervisor("a", 0), place: plantest.Place(t, plantest.Topology("in:mqtt out:mqtt<in"), "in@a out@a")}
 	d.place.Head.Update = &wire.Update{Deploy: d.place.Head.Deploy}
 	d.tell("a", plantest.Peers("a"))
 	d.tell("a", ledger.View{Placement: d.place, Term: 1})
@@ -28,10 +28,10 @@ func TestAnUpdateDoesNotWaitForAServerThatIsDown(t *testing.T) {
 	}
 }
 
-func TestAPeerThatReturnsRelievesItsCaretakerAtOnce(t *testing.T) {
+func TestAPeerThatReturnsRelievesItsStandInAtOnce(t *testing.T) {
 	top := plantest.Topology("in:mqtt out:sink<in")
 	top.Operator("in").Place.Each = []string{"a", "b", "c"}
-	d := &desk{T: t, Supervisor: NewSupervisor("a"), place: plantest.Place(t, top, "in/0@a in/1@a in#gather@a out@a")}
+	d := &desk{T: t, Supervisor: NewSupervisor("a", 0), place: plantest.Place(t, top, "in/0@a in/1@a in#gather@a out@a")}
 	d.place.Head.Plan.Pins = map[string]string{"in/0": "a", "in/1": "b"}
 	d.tell("a", plantest.Peers("a", "b", "c"))
 	d.tell("a", ledger.View{Placement: d.place, Term: 1})

@@ -26,7 +26,7 @@ func (s *Supervisor) announce(old *plan.Placement) {
 		s.event("keepers", "", "kept by %s", is)
 	}
 	for _, in := range old.Head.Plan.Instances {
-		if stage := old.Stage(in.Stage); !in.Standby && !stage.Helper() && s.view.Instance(in.Id) == nil && !s.present(in) {
+		if stage := old.Stage(in.Stage); !in.Standby && !stage.Helper() && s.view.Instance(in.Id) == nil && !s.present(in) && !s.crashes.has(in.Id) {
 			s.event("lost", in.Peer, "%s was lost with %s", in.Stage, s.peers.Name(in.Peer))
 		}
 	}

@@ -21,7 +21,7 @@ func (s *Supervisor) answerLull(peer string, m *wire.Lull) {
 func (s *Supervisor) heldUp(stage *plan.Stage) bool {
 	instances := s.view.Active(stage)
 	return len(instances) == 0 || slices.ContainsFunc(instances, func(in *wire.Instance) bool {
-		if stage.Each() && (!s.present(in) || s.view.Caretaker(in)) {
+		if stage.Each() && (!s.present(in) || s.view.StandsIn(in)) {
 			return false
 		}
 		r := s.tally.report(in.Id)

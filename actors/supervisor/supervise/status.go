@@ -70,7 +70,7 @@ func (s *Supervisor) operator(stage *plan.Stage, counts *wire.Counts, units map[
 	}
 	op.Backlog = s.backlog(stage, units)
 	for _, in := range instances {
-		if s.view.Caretaker(in) {
+		if s.view.StandsIn(in) {
 			continue
 		}
 		r := s.tally.report(in.Id)

@@ -1,9 +1,8 @@
 // Package supervise makes what runs match what a ledger says should run.
 //
 // A Supervisor compares its topology's plan with the directory and with what
-// instances report, and proposes the next plan. A Host starts and stops the
-// instances that plans give its peer. Both are step functions, and hold nothing
-// that a successor could not work out again.
+// instances report, and proposes the next plan. It is a step function, and holds
+// nothing that a successor could not work out again.
 package supervise
 
 import (
@@ -60,6 +59,7 @@ type Supervisor struct {
 	roster    ledger.Roster
 	awaySince map[string]time.Time // by keeper's peer
 
+	crashes  crashes
 	lacks    lacks
 	rejects  rejectNews
 	logs     logRing
@@ -67,10 +67,11 @@ type Supervisor struct {
 }
 
 // NewSupervisor returns a supervisor on peer self. Its first messages must be
-// wire.Peers and a ledger.View.
-func NewSupervisor(self string) *Supervisor {
+// wire.Peers and a ledger.View. attempt counts those that have crashed in this term: peers
+// heed only the latest round, so this one numbers its own above theirs.
+func NewSupervisor(self string, attempt uint64) *Supervisor {
 	return &Supervisor{
-		self: self, assigned: map[string]time.Time{}, choices: map[string]*wire.Choice{}, awaySince: map[string]time.Time{},
+		self: self, round: attempt << 32, assigned: map[string]time.Time{}, choices: map[string]*wire.Choice{}, awaySince: map[string]time.Time{},
 	}
 }
 
@@ -97,7 +98,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		if s.controller.Measure(now, m); !s.heed(m) && last != nil && s.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure && last.Halted == m.Halted {
 			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
 		}
-	case *wire.Sighting:
+	case *wire.LinkReport:
 		if !s.controller.Sight(now, from.Peer, m) {
 			return nil // the controller will ask for a tick
 		}
@@ -105,6 +106,8 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		if in := s.view.Instance(m.Instance); in != nil {
 			s.shun(in, "sent a commit that was not sound")
 		}
+	case *wire.Crashed:
+		s.takeCrash(from.Peer, m.Instance)
 	case *wire.Unassigned:
 		s.assignRelays()
 		return s.mail
@@ -180,7 +183,7 @@ func (s *Supervisor) setView(v ledger.View) {
 	if len(v.Head.Plan.Instances) > 0 {
 		s.former = v.Head.Plan.Instances
 	} else {
-		s.ending = nil // over, or an update has started everything anew
+		s.ending, s.crashes = nil, nil // over, or an update has started everything anew
 	}
 	maps.DeleteFunc(s.choices, func(stage string, c *wire.Choice) bool {
 		return v.Stage(stage) == nil || sameChoice(c, v.Head.Plan.Choices[stage])
@@ -225,7 +228,16 @@ func (s *Supervisor) assign(peer string) {
 	if p := s.peers.Find(peer); p.GetRole() >= wire.Role_ROLE_HOST {
 		s.send(to, &wire.Assign{Head: s.head(), Term: s.view.Term, Round: s.round, Complete: s.view.Complete})
 	} else if p.GetBrowser() {
-		s.send(to, s.view.Brief(peer, s.self, s.view.Term, s.round))
+		s.send(to, s.view.TabAssign(peer, s.self, s.view.Term, s.round))
+	}
+}
+
+// assignRelays sends the plan to its relays, but for those that have just been sent it.
+func (s *Supervisor) assignRelays() {
+	for _, r := range s.head().Plan.Relays {
+		if s.now.Sub(s.assigned[r.Via]) >= askAgain {
+			s.assign(r.Via)
+		}
 	}
 }
 
@@ -246,10 +258,10 @@ func (s *Supervisor) current(r *wire.Report) bool {
 	return r.GetTerm() == s.view.Term && r.GetRound() == s.round
 }
 
-// present reports whether the daemon that was given an instance is still there.
+// present reports whether an instance, and the daemon that was given it, are still there.
 func (s *Supervisor) present(in *wire.Instance) bool {
 	p := s.peers.Find(in.Peer)
-	return p.GetAlive() && p.StartedMs == in.PeerStartedMs
+	return p.GetAlive() && p.StartedMs == in.PeerStartedMs && !s.crashes.has(in.Id)
 }
 
 // decide proposes an entry that holds only if the head is still the one we saw.

@@ -16,12 +16,12 @@ func TestATabIsToldOnlyOfItsOwnWork(t *testing.T) {
 	top.Operator("own").Browser, top.Operator("own").Params = topology.BrowserOnly, []byte(`{"public":1}`)
 	top.Operator("other").Params = []byte(`{"secret":1}`)
 	peers[1].Browser, peers[1].Role = true, wire.Role_ROLE_GUEST
-	d := &desk{T: t, Supervisor: NewSupervisor("a"), place: plantest.Place(t, top, "in@a own@b other@a out@a")}
+	d := &desk{T: t, Supervisor: NewSupervisor("a", 0), place: plantest.Place(t, top, "in@a own@b other@a out@a")}
 	d.tell("a", peers)
 	var told string
 	for _, m := range d.tell("a", ledger.View{Placement: d.place, Term: 1}) {
 		if m.To.Peer == "b" {
-			told += string(wire.Encode(m.Body.(*wire.Brief)))
+			told += string(wire.Encode(m.Body.(*wire.TabAssign)))
 		}
 	}
 	if !strings.Contains(told, "public") || strings.Contains(told, "secret") || strings.Contains(told, "/data") {
@@ -29,31 +29,11 @@ func TestATabIsToldOnlyOfItsOwnWork(t *testing.T) {
 	}
 }
 
-func TestADaemonDismissesATabOnlyOnNewerKnowledge(t *testing.T) {
-	held := &wire.Listing{Name: "t", Incarnation: "x", Life: 1, Term: 1, Revision: 5}
-	for name, c := range map[string]struct {
-		listing *wire.Listing
-		want    int
-	}{
-		"unknown":      {&wire.Listing{Name: "other"}, 0},
-		"behind":       {&wire.Listing{Name: "t", Incarnation: "x", Life: 1, Term: 2, Revision: 4}, 0},
-		"still a host": {&wire.Listing{Name: "t", Incarnation: "x", Life: 1, Revision: 6, Hosts: []string{"tab"}}, 0},
-		"moved":        {&wire.Listing{Name: "t", Incarnation: "x", Life: 1, Revision: 6}, 1},
-		"started over": {&wire.Listing{Name: "t", Incarnation: "y", Life: 2, Hosts: []string{"tab"}}, 1},
-	} {
-		h := newHost(wire.Role_ROLE_ADMIN)
-		h.Step(wire.Address{Peer: "b"}, ledger.Listed{New: c.listing})
-		if got := len(plantest.Bodies[*wire.Dismiss](h.Step(wire.Address{Peer: "tab"}, &wire.Hosting{Listing: held}))); got != c.want {
-			t.Errorf("%s: %d dismissals", name, got)
-		}
-	}
-}
-
 // newTabDesk is a desk with the daemon a and the tab b.
 func newTabDesk(t *testing.T, browser topology.Browser, instances string) (*desk, wire.Peers) {
 	top, peers := plantest.Topology("s:script out:sink<s"), plantest.Peers("a", "b")
 	top.Operator("s").Browser, peers[1].Browser, peers[1].Role = browser, true, wire.Role_ROLE_GUEST
-	d := &desk{T: t, Supervisor: NewSupervisor("a"), place: plantest.Place(t, top, instances)}
+	d := &desk{T: t, Supervisor: NewSupervisor("a", 0), place: plantest.Place(t, top, instances)}
 	d.tell("a", peers)
 	d.tell("a", ledger.View{Placement: d.place, Term: 1})
 	return d, peers

@@ -21,9 +21,9 @@ func TestTheFirstPlanWaitsForSightings(t *testing.T) {
 	if status := d.command("a", &wire.Command{}).Status; status.Settled || status.State != wire.State_STATE_PENDING {
 		t.Errorf("meanwhile it says %v", status)
 	}
-	d.tell("a", &wire.Sighting{Metrics: &wire.Metrics{Links: []*wire.Link{{Peer: "b", DelayUs: 500}}}})
+	d.tell("a", &wire.LinkReport{Metrics: &wire.Metrics{Links: []*wire.Link{{Peer: "b", DelayUs: 500}}}})
 	d.wantPlan("")
-	d.tell("b", &wire.Sighting{})
+	d.tell("b", &wire.LinkReport{})
 	d.wantPlan("in@a? s@b? out@a?")
 }
 
@@ -32,7 +32,7 @@ func TestAPriorityFromDataOutlastsItsSupervisor(t *testing.T) {
 	top.Priority = &topology.Priority{Default: 1, From: "s"}
 	d := &desk{T: t, place: plantest.Place(t, top, "in@a s@a out@a")}
 	elect := func() {
-		d.Supervisor = NewSupervisor("a")
+		d.Supervisor = NewSupervisor("a", 0)
 		d.tell("a", plantest.Peers("a"))
 		d.tell("a", ledger.View{Placement: d.place, Term: 1})
 	}

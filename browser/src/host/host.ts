@@ -10,7 +10,7 @@ import { type Address, type Letter, type PostOffice, peerActor, supervisorActor 
 import { Logs } from "../wire/control.ts";
 import { Batch } from "../wire/lane.ts";
 import type { Instance as Planned } from "../wire/ledger.ts";
-import { Brief, Dismiss, Hosting } from "../wire/tab.ts";
+import { TabAssign, Dismiss, Hosting } from "../wire/tab.ts";
 import type { Engine, OpenSensor } from "../work.ts";
 import { now } from "./clock.ts";
 import { Roll } from "./roll.ts";
@@ -96,7 +96,7 @@ export class Host {
   }
 
   #receive({ from, to, body }: Letter): void {
-    if (to === peerActor && body.$type === Brief.$type) {
+    if (to === peerActor && body.$type === TabAssign.$type) {
       const { id, startedMs } = this.office;
       const entry = this.#roll.brief(from.peer, body, (i) => i.peer === id && i.peerStartedMs === startedMs);
       this.#dismissUnwanted();

@@ -1,15 +1,15 @@
-// Decides from Briefs which instances a tab has. actors/supervisor/supervise/host.go does that for a daemon.
+// Decides from TabAssigns which instances a tab has. actors/supervisor/supervise/host.go does that for a daemon.
 
 import type { Assigned } from "../instance/messages.ts";
 import { Placement } from "../lane/placement.ts";
 import { compareText } from "../lane/text.ts";
 import type { Listing } from "../wire/keeper.ts";
 import type { Instance } from "../wire/ledger.ts";
-import type { Brief } from "../wire/tab.ts";
+import type { TabAssign } from "../wire/tab.ts";
 
 /**
  * So many topologies that have left the tab are remembered, to know their late
- * Briefs by. One that is forgotten can at worst start an instance that its
+ * TabAssigns by. One that is forgotten can at worst start an instance that its
  * ledger refuses, until the next Dismiss.
  */
 const maxPast = 32;
@@ -32,8 +32,8 @@ export class Roll {
     return [...this.#entries.values()].filter(({ instances }) => instances.length > 0);
   }
 
-  /** Takes a Brief, unless a later one has come. */
-  brief(supervisor: string, brief: Brief, isOurs: (instance: Instance) => boolean): Entry | undefined {
+  /** Takes a TabAssign, unless a later one has come. */
+  brief(supervisor: string, brief: TabAssign, isOurs: (instance: Instance) => boolean): Entry | undefined {
     const { listing, round } = brief;
     if (!listing) return undefined;
     let last = this.#entries.get(listing.name);
@@ -62,7 +62,7 @@ export class Roll {
     return entry;
   }
 
-  /** Takes a Dismiss, unless a Brief has overtaken it. */
+  /** Takes a Dismiss, unless a TabAssign has overtaken it. */
   dismiss(listing: Listing): void {
     const entry = this.#entries.get(listing.name);
     if (entry && samePlan(listing, entry.listing) && listing.term === entry.listing.term) entry.instances = [];

@@ -28,7 +28,7 @@ export type Outcome =
   | Ran
   | { readonly $type: "failed"; readonly reason: string };
 
-/** What a Brief says. An instance begins with one. */
+/** What a TabAssign says. An instance begins with one. */
 export interface Assigned {
   readonly $type: "assigned";
   readonly place: Placement;

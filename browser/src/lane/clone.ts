@@ -20,7 +20,7 @@ export class Clone {
   /** Offsets that it gets through in batchTime. */
   size = firstBatch;
   /** Until then, other clones get its share. */
-  shunned = -Infinity;
+  backoffUntil = -Infinity;
   #cost = 0;
   #turnaround = 0;
   #strikes = 0;
@@ -52,7 +52,7 @@ export class Clone {
   strike(now: number): void {
     this.#strikes++;
     this.#doublings++;
-    this.shunned = now + this.patience;
+    this.backoffUntil = now + this.patience;
   }
 
   measure(receipt: Receipt): void {
@@ -60,7 +60,7 @@ export class Clone {
     const cost = Math.max(Math.floor(receipt.busyNs / offsets), 1);
     this.#cost = this.#cost > 0 ? Math.floor((3 * this.#cost + cost) / 4) : cost;
     this.#strikes = 0;
-    this.shunned = -Infinity;
+    this.backoffUntil = -Infinity;
     this.size = Math.max(1, Math.min(Math.floor(batchTime / this.#cost), Math.max(this.size, 4 * offsets)));
   }
 

@@ -183,7 +183,7 @@ export class Outbox {
   /** Returns the clone that has credit and would finish first. One that was lately overdue is passed over, unless all were. */
   #choose(now: number, stage: string): Clone | undefined {
     const clones = this.#clones.get(stage) ?? [];
-    const trusted = clones.filter((clone) => now >= clone.shunned);
+    const trusted = clones.filter((clone) => now >= clone.backoffUntil);
     let best: Clone | undefined;
     for (const clone of trusted.length > 0 ? trusted : clones) {
       if (clone.hasCredit && (!best || clone.backlog < best.backlog)) best = clone;

@@ -1,9 +1,9 @@
-// A Brief, indexed: the graph of stages, and who is where in it. See internal/plan.
+// A TabAssign, indexed: the graph of stages, and who is where in it. See internal/plan.
 
 import { type Address, instanceActor } from "../mail.ts";
 import { Listing } from "../wire/keeper.ts";
 import { type Instance, State } from "../wire/ledger.ts";
-import { type Brief, Stage_Kind as Kind, type Script, type Sensor, type Stage as StageBrief } from "../wire/tab.ts";
+import { type TabAssign, Stage_Kind as Kind, type Script, type Sensor, type Stage as StageBrief } from "../wire/tab.ts";
 import type { KeyPath } from "./keys.ts";
 import { encode } from "./text.ts";
 
@@ -103,7 +103,7 @@ export class Placement {
   readonly #instances = new Map<number, Instance>();
 
   /** @throws if the parts of the brief do not fit together. */
-  constructor(brief: Brief) {
+  constructor(brief: TabAssign) {
     this.listing = brief.listing ?? Listing.create();
     this.updating = brief.updating;
     this.halt = brief.halt?.turn ?? 0;

@@ -25,6 +25,15 @@ export interface Assign {
   complete: boolean;
 }
 
+/**
+ * Crashed tells a supervisor that an instance has panicked, and is gone. Its peer
+ * repeats this until it gets a plan without that instance.
+ */
+export interface Crashed {
+  $type: "wlsp2p.v1.Crashed";
+  instance: number;
+}
+
 /** Report is how an instance is doing. */
 export interface Report {
   $type: "wlsp2p.v1.Report";
@@ -491,6 +500,63 @@ export const Assign: MessageFns<Assign, "wlsp2p.v1.Assign"> = {
     message.term = object.term ?? 0;
     message.round = object.round ?? 0;
     message.complete = object.complete ?? false;
+    return message;
+  },
+};
+
+function createBaseCrashed(): Crashed {
+  return { $type: "wlsp2p.v1.Crashed", instance: 0 };
+}
+
+export const Crashed: MessageFns<Crashed, "wlsp2p.v1.Crashed"> = {
+  $type: "wlsp2p.v1.Crashed" as const,
+
+  encode(message: Crashed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.instance !== 0) {
+      writer.uint32(8).uint64(message.instance);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Crashed {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCrashed();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.instance = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Crashed>): Crashed {
+    return Crashed.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Crashed>): Crashed {
+    const message = createBaseCrashed();
+    message.instance = object.instance ?? 0;
     return message;
   },
 };

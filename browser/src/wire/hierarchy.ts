@@ -3,8 +3,8 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
+import { Summary } from "./links.ts";
 import { Metrics, Reservation } from "./peer.ts";
-import { Summary } from "./survey.ts";
 
 /**
  * Attend makes its sender a member of a cluster, or keeps it one. A Roll answers,

@@ -156,9 +156,9 @@ export interface Pace {
   gapUs: number;
 }
 
-/** Splice asks a daemon to carry a connection. The rest of the stream is that connection. */
-export interface Splice {
-  $type: "wlsp2p.v1.Splice";
+/** Circuit asks a daemon to carry a connection. The rest of the stream is that connection. */
+export interface Circuit {
+  $type: "wlsp2p.v1.Circuit";
   /** peer id */
   to: Uint8Array;
 }
@@ -1515,21 +1515,21 @@ export const Pace: MessageFns<Pace, "wlsp2p.v1.Pace"> = {
   },
 };
 
-function createBaseSplice(): Splice {
-  return { $type: "wlsp2p.v1.Splice", to: new Uint8Array(0) };
+function createBaseCircuit(): Circuit {
+  return { $type: "wlsp2p.v1.Circuit", to: new Uint8Array(0) };
 }
 
-export const Splice: MessageFns<Splice, "wlsp2p.v1.Splice"> = {
-  $type: "wlsp2p.v1.Splice" as const,
+export const Circuit: MessageFns<Circuit, "wlsp2p.v1.Circuit"> = {
+  $type: "wlsp2p.v1.Circuit" as const,
 
-  encode(message: Splice, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: Circuit, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.to.length !== 0) {
       writer.uint32(10).bytes(message.to);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Splice {
+  decode(input: BinaryReader | Uint8Array, length?: number): Circuit {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1538,7 +1538,7 @@ export const Splice: MessageFns<Splice, "wlsp2p.v1.Splice"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseSplice();
+      const message = createBaseCircuit();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1562,11 +1562,11 @@ export const Splice: MessageFns<Splice, "wlsp2p.v1.Splice"> = {
     }
   },
 
-  create(base?: DeepPartial<Splice>): Splice {
-    return Splice.fromPartial(base ?? {});
+  create(base?: DeepPartial<Circuit>): Circuit {
+    return Circuit.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Splice>): Splice {
-    const message = createBaseSplice();
+  fromPartial(object: DeepPartial<Circuit>): Circuit {
+    const message = createBaseCircuit();
     message.to = object.to ?? new Uint8Array(0);
     return message;
   },

@@ -7,11 +7,11 @@ import { Listing } from "./keeper.ts";
 import { Halt, Instance } from "./ledger.ts";
 
 /**
- * Brief is a tab's Assign. A guest may not read a topology's description, so it
+ * TabAssign is a tab's Assign. A guest may not read a topology's description, so it
  * gets the shape of the compiled graph, and the settings of its own stages only.
  */
-export interface Brief {
-  $type: "wlsp2p.v1.Brief";
+export interface TabAssign {
+  $type: "wlsp2p.v1.TabAssign";
   /** without the reason, the keepers and the hosts; its supervisor is the sender */
   listing: Listing | undefined;
   round: number;
@@ -26,8 +26,8 @@ export interface Brief {
   halt: Halt | undefined;
 }
 
-export interface Brief_CutsEntry {
-  $type: "wlsp2p.v1.Brief.CutsEntry";
+export interface TabAssign_CutsEntry {
+  $type: "wlsp2p.v1.TabAssign.CutsEntry";
   key: string;
   value: number;
 }
@@ -117,7 +117,7 @@ export interface Sensor {
  */
 export interface Hosting {
   $type: "wlsp2p.v1.Hosting";
-  /** of the tab's latest Brief */
+  /** of the tab's latest TabAssign */
   listing: Listing | undefined;
 }
 
@@ -162,9 +162,9 @@ export interface View {
   key: string;
 }
 
-function createBaseBrief(): Brief {
+function createBaseTabAssign(): TabAssign {
   return {
-    $type: "wlsp2p.v1.Brief",
+    $type: "wlsp2p.v1.TabAssign",
     listing: undefined,
     round: 0,
     deploy: "",
@@ -176,10 +176,10 @@ function createBaseBrief(): Brief {
   };
 }
 
-export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
-  $type: "wlsp2p.v1.Brief" as const,
+export const TabAssign: MessageFns<TabAssign, "wlsp2p.v1.TabAssign"> = {
+  $type: "wlsp2p.v1.TabAssign" as const,
 
-  encode(message: Brief, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: TabAssign, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.listing !== undefined) {
       Listing.encode(message.listing, writer.uint32(10).fork()).join();
     }
@@ -199,8 +199,10 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
       writer.uint32(48).bool(message.updating);
     }
     message.cuts.forEach((value, key) => {
-      Brief_CutsEntry.encode({ $type: "wlsp2p.v1.Brief.CutsEntry", key: key as any, value }, writer.uint32(58).fork())
-        .join();
+      TabAssign_CutsEntry.encode(
+        { $type: "wlsp2p.v1.TabAssign.CutsEntry", key: key as any, value },
+        writer.uint32(58).fork(),
+      ).join();
     });
     if (message.halt !== undefined) {
       Halt.encode(message.halt, writer.uint32(66).fork()).join();
@@ -208,7 +210,7 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Brief {
+  decode(input: BinaryReader | Uint8Array, length?: number): TabAssign {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -217,7 +219,7 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseBrief();
+      const message = createBaseTabAssign();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -274,7 +276,7 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
               break;
             }
 
-            const entry7 = Brief_CutsEntry.decode(reader, reader.uint32());
+            const entry7 = TabAssign_CutsEntry.decode(reader, reader.uint32());
             if (entry7.value !== undefined) {
               message.cuts.set(entry7.key, entry7.value);
             }
@@ -300,11 +302,11 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
     }
   },
 
-  create(base?: DeepPartial<Brief>): Brief {
-    return Brief.fromPartial(base ?? {});
+  create(base?: DeepPartial<TabAssign>): TabAssign {
+    return TabAssign.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Brief>): Brief {
-    const message = createBaseBrief();
+  fromPartial(object: DeepPartial<TabAssign>): TabAssign {
+    const message = createBaseTabAssign();
     message.listing = (object.listing !== undefined && object.listing !== null)
       ? Listing.fromPartial(object.listing)
       : undefined;
@@ -327,14 +329,14 @@ export const Brief: MessageFns<Brief, "wlsp2p.v1.Brief"> = {
   },
 };
 
-function createBaseBrief_CutsEntry(): Brief_CutsEntry {
-  return { $type: "wlsp2p.v1.Brief.CutsEntry", key: "", value: 0 };
+function createBaseTabAssign_CutsEntry(): TabAssign_CutsEntry {
+  return { $type: "wlsp2p.v1.TabAssign.CutsEntry", key: "", value: 0 };
 }
 
-export const Brief_CutsEntry: MessageFns<Brief_CutsEntry, "wlsp2p.v1.Brief.CutsEntry"> = {
-  $type: "wlsp2p.v1.Brief.CutsEntry" as const,
+export const TabAssign_CutsEntry: MessageFns<TabAssign_CutsEntry, "wlsp2p.v1.TabAssign.CutsEntry"> = {
+  $type: "wlsp2p.v1.TabAssign.CutsEntry" as const,
 
-  encode(message: Brief_CutsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: TabAssign_CutsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
@@ -344,7 +346,7 @@ export const Brief_CutsEntry: MessageFns<Brief_CutsEntry, "wlsp2p.v1.Brief.CutsE
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Brief_CutsEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): TabAssign_CutsEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -353,7 +355,7 @@ export const Brief_CutsEntry: MessageFns<Brief_CutsEntry, "wlsp2p.v1.Brief.CutsE
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseBrief_CutsEntry();
+      const message = createBaseTabAssign_CutsEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -385,11 +387,11 @@ export const Brief_CutsEntry: MessageFns<Brief_CutsEntry, "wlsp2p.v1.Brief.CutsE
     }
   },
 
-  create(base?: DeepPartial<Brief_CutsEntry>): Brief_CutsEntry {
-    return Brief_CutsEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<TabAssign_CutsEntry>): TabAssign_CutsEntry {
+    return TabAssign_CutsEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Brief_CutsEntry>): Brief_CutsEntry {
-    const message = createBaseBrief_CutsEntry();
+  fromPartial(object: DeepPartial<TabAssign_CutsEntry>): TabAssign_CutsEntry {
+    const message = createBaseTabAssign_CutsEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? 0;
     return message;

@@ -48,6 +48,12 @@ type Config struct {
 	KeepsRecords bool
 }
 
+// Start says which instance is to begin.
+type Start struct {
+	Graph    *plan.Graph
+	Instance *wire.Instance
+}
+
 // A body is the part of an instance that depends on its kind.
 type body interface {
 	// replan follows a change of the placement.
@@ -108,6 +114,11 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 	if _, first := msg.(Assigned); i.inert || i.place == nil && !first {
 		return Effects{}
 	}
+	if relayed, ok := msg.(*wire.Relayed); ok {
+		if from, msg = Arrive(i.place.Head, i.place.Address(i.self), from.Peer, relayed); msg == nil {
+			return Effects{}
+		}
+	}
 	i.now, i.out = now, Effects{}
 	i.meter.observe(now, msg)
 	switch m := msg.(type) {
@@ -154,6 +165,11 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 		i.body.proceed()
 		i.report(false)
 	}
+	if len(i.place.Head.Plan.GetRelays()) > 0 {
+		for n, m := range i.out.Mail {
+			i.out.Mail[n] = Detour(i.place.Head, i.place.Address(i.self), m)
+		}
+	}
 	return i.out
 }
 
@@ -196,7 +212,7 @@ func (i *Instance) start() {
 		i.body = newHolder(i)
 	}
 	switch {
-	case i.place.Caretaker(i.self):
+	case i.place.StandsIn(i.self):
 		i.prepared = true
 	case i.stage.Script() != nil:
 		i.load(wire.Load_PART_CODE, nil, false)

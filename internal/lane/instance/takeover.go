@@ -103,7 +103,7 @@ func (h *holder) loadOutputs() {
 
 func (h *holder) begin() {
 	h.phase = working
-	if h.units[0].Ended || h.place.Caretaker(h.self) { // it will open nothing
+	if h.units[0].Ended || h.place.StandsIn(h.self) { // it will open nothing
 		h.health.state = wire.Health_STATE_OK
 	}
 	if h.stage.Origin() {
@@ -120,8 +120,8 @@ func (h *holder) begin() {
 		switch {
 		case h.stage.Subscribes() != nil:
 			h.role = newSubscriber(h)
-		case h.place.Caretaker(h.self):
-			h.role = caretaker{}
+		case h.place.StandsIn(h.self):
+			h.role = standIn{}
 		default:
 			h.role = newSource(h)
 		}

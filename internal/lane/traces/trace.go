@@ -56,7 +56,7 @@ func describe(msg any) object {
 	case proto.Message:
 		return object{"$type": proto.MessageName(m), "$proto": wire.Encode(m)}
 	case instance.Assigned:
-		return describe(m.Brief(tab, m.Supervisor, m.Term, m.Round))
+		return describe(m.TabAssign(tab, m.Supervisor, m.Term, m.Round))
 	case instance.Dismissed:
 		return object{"$type": "dismissed"}
 	case wire.Tick:

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	spliceProtocol = "/wlsp2p/splice/1.0.0" // to the carrier: a wire.Splice, and then the connection
+	spliceProtocol = "/wlsp2p/splice/1.0.0" // to the carrier: a wire.Circuit, and then the connection
 	tunnelProtocol = "/wlsp2p/tunnel/1.0.0" // from the carrier: the connection
 
 	maxSplice  = 128                // bytes
@@ -108,7 +108,7 @@ func (n *Net) askToCarry(ctx context.Context, carrier, to peer.ID) (manet.Conn, 
 	defer context.AfterFunc(ctx, end)()
 	s, err := newStream(lasting, l.stream.Conn(), spliceProtocol)
 	if err == nil {
-		err = frame.Write(s, &wire.Splice{To: []byte(to)})
+		err = frame.Write(s, &wire.Circuit{To: []byte(to)})
 	}
 	if err != nil {
 		end()
@@ -119,7 +119,7 @@ func (n *Net) askToCarry(ctx context.Context, carrier, to peer.ID) (manet.Conn, 
 
 // splice carries a connection from the daemon at the end of l, until either side ends it.
 func (n *Net) splice(l *Link, s network.Stream) {
-	var request wire.Splice
+	var request wire.Circuit
 	in := bufio.NewReader(l.Reader(s))
 	if n.Identity.Role < wire.Role_ROLE_HOST || !l.direct() || frame.Read(in, maxSplice, &request) != nil {
 		return

@@ -2,11 +2,14 @@ package sim
 
 import (
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
+	"github.com/wlsp2p/wlsp2p/actors/peer/host"
 	"github.com/wlsp2p/wlsp2p/actors/supervisor/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
@@ -34,15 +37,17 @@ type daemon struct {
 	held                []func() // what happened while it was frozen
 
 	peers    wire.Peers
-	host     *supervise.Host
+	host     *host.Host
 	keeper   *replica.Keeper
 	flushing bool
 	actors   map[string]*actor
+	begun    map[string]host.Start // as the peer actor has it
 }
 
 type actor struct {
 	step  func(from wire.Address, msg any)
 	wake  func() time.Time
+	stop  func() // may be nil
 	alarm time.Time
 }
 
@@ -68,22 +73,68 @@ func (d *daemon) boot() {
 	if d.up || d.destroyed {
 		return
 	}
+	d.life++
+	d.up, d.started, d.peers = true, d.now.UnixMilli()*100+int64(d.life), nil
+	d.actors, d.begun = map[string]*actor{}, map[string]host.Start{}
+	d.startPeer()
+	d.lookAround()
+	d.detect(50 * time.Millisecond)
+}
+
+func (d *daemon) startPeer() {
+	d.host = host.New(d.id, func(s *wire.Signed) (string, wire.Role, error) {
+		return string(s.Credential), wire.Role_ROLE_ADMIN, nil
+	})
+	d.actors[wire.PeerActor] = &actor{step: d.stepHost, wake: d.host.Wake}
+	d.startKeeper()
+}
+
+func (d *daemon) startKeeper() {
 	k, err := replica.Open(d.id, d.disk, keeperLimits, rand.New(rand.NewPCG(d.rand.Uint64(), 0)))
 	if err != nil {
 		d.fail("%s cannot open its store: %v", d.id, err)
 		return
 	}
-	d.life++
-	d.up, d.started, d.keeper, d.peers = true, d.now.UnixMilli()*100+int64(d.life), k, nil
-	d.host = supervise.NewHost(d.id, func(s *wire.Signed) (string, wire.Role, error) {
-		return string(s.Credential), wire.Role_ROLE_ADMIN, nil
-	})
-	d.actors = map[string]*actor{
-		wire.PeerActor:   {step: d.stepHost, wake: func() time.Time { return time.Time{} }},
-		wire.KeeperActor: {step: d.stepKeeper, wake: d.wakeKeeper},
+	d.keeper, d.actors[wire.KeeperActor] = k, &actor{step: d.stepKeeper, wake: d.wakeKeeper}
+	d.flushSoon()
+}
+
+// end removes an actor.
+func (d *daemon) end(name string) {
+	if stop := d.actors[name].stop; stop != nil {
+		stop()
 	}
-	d.lookAround()
-	d.survey(50 * time.Millisecond)
+	delete(d.actors, name)
+}
+
+// panics does what the supervision tree does after a panic in an actor.
+func (d *daemon) panics(name string) {
+	switch name {
+	case wire.KeeperActor:
+		d.disk.Rollback()
+		d.startKeeper()
+	case wire.PeerActor:
+		for _, child := range slices.Sorted(maps.Keys(d.actors)) {
+			d.end(child)
+		}
+		d.disk.Rollback()
+		d.startPeer()
+		for _, child := range slices.Sorted(maps.Keys(d.begun)) {
+			d.childEnded(child)
+		}
+		d.receive(d.address(""), wire.PeerActor, d.peers)
+	default:
+		d.end(name)
+		d.childEnded(name)
+	}
+}
+
+func (d *daemon) childEnded(name string) {
+	if start, undismissed := d.begun[name]; undismissed {
+		d.receive(d.address(name), wire.PeerActor, host.Crashed(start))
+	} else {
+		d.receive(d.address(name), wire.PeerActor, host.Ended{})
+	}
 }
 
 // crash cuts the power, so that even the operating system's buffers are lost.
@@ -99,7 +150,7 @@ func (d *daemon) crash() {
 			f.lock = nil
 		}
 	}
-	d.survey(pick(d.rand, []time.Duration{10 * time.Millisecond, 2 * time.Second}))
+	d.detect(pick(d.rand, []time.Duration{10 * time.Millisecond, 2 * time.Second}))
 }
 
 func (d *daemon) thaw() {
@@ -108,7 +159,7 @@ func (d *daemon) thaw() {
 	for _, happen := range held {
 		d.soon(0, happen)
 	}
-	d.survey(200 * time.Millisecond)
+	d.detect(200 * time.Millisecond)
 }
 
 func (d *daemon) address(name string) wire.Address { return wire.Address{Peer: d.id, Actor: name} }
@@ -147,25 +198,38 @@ func (d *daemon) stepHost(from wire.Address, msg any) {
 	if listed, ok := msg.(ledger.Listed); ok && d == d.daemons[0] {
 		d.user.listed(listed.New)
 	}
-	for _, m := range d.host.Step(from, msg) {
+	for _, m := range d.host.Step(d.now, from, msg) {
 		self := m.To
 		switch body := m.Body.(type) {
-		case supervise.Start:
-			d.actors[self.Actor] = newOperator(d, self, body)
-		case supervise.Supervise:
-			s := supervise.NewSupervisor(d.id)
+		case host.Start:
+			d.actors[self.Actor], d.begun[self.Actor] = newOperator(d, self, body.Start), body
+		case host.Supervise:
+			s := supervise.NewSupervisor(d.id, body.Attempt)
 			d.actors[self.Actor] = &actor{wake: s.Wake, step: func(from wire.Address, msg any) { d.post(self, s.Step(d.now, from, msg)...) }}
 		case ledger.Deposed:
-			delete(d.actors, self.Actor)
+			h := d.host
+			d.end(self.Actor)
+			d.soon(d.upTo(time.Millisecond), func() {
+				if d.host == h {
+					d.childEnded(self.Actor)
+				}
+			})
+		case instance.Dismissed:
+			delete(d.begun, self.Actor)
+			d.post(d.address(wire.PeerActor), m)
 		default:
 			d.post(d.address(wire.PeerActor), m)
 		}
 	}
 }
 
-// stepKeeper flushes a little later, so that several messages share a flush.
 func (d *daemon) stepKeeper(from wire.Address, msg any) {
 	d.keeper.Step(d.now, from, msg)
+	d.flushSoon()
+}
+
+// flushSoon waits a little, so that several messages share a flush.
+func (d *daemon) flushSoon() {
 	if d.flushing {
 		return
 	}

@@ -58,6 +58,11 @@ func (d *disk) Freeze() (ledger.Reader, func()) {
 	return frozen, func() {}
 }
 
+func (d *disk) Rollback() {
+	d.Table, d.pending = maps.Clone(d.durable), nil
+	replay(d.Table, d.unsynced)
+}
+
 // crash keeps only so many of the commits that were not synced.
 func (d *disk) crash(kept int) {
 	replay(d.durable, d.unsynced[:kept])

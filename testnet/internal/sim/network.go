@@ -103,8 +103,8 @@ func (w *world) tamper(from wire.Address, m wire.Mail) any {
 	return m.Body
 }
 
-// survey lets each daemon learn, after some delay, whom it can reach.
-func (w *world) survey(delay time.Duration) {
+// detect lets each daemon learn, after some delay, whom it can reach.
+func (w *world) detect(delay time.Duration) {
 	for _, d := range w.daemons {
 		d.soon(delay/2+w.upTo(delay), d.lookAround)
 	}

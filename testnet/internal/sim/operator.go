@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/actors/supervisor/supervise"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -30,14 +29,20 @@ type operator struct {
 	next      int // of a source: the id of its next record
 }
 
-func newOperator(d *daemon, self wire.Address, s supervise.Start) *actor {
+func newOperator(d *daemon, self wire.Address, s instance.Start) *actor {
 	o := &operator{daemon: d, self: self, stage: s.Graph.Stage(s.Instance.Stage)}
 	i := instance.New(instance.Config{ID: s.Instance.Id, Limits: instanceLimits, Workers: func() int { return 1 }})
 	perform, servers := o.perform, d.job.servers
 	if o.stage.Remote() != nil {
 		perform = (&client{operator: o, servers: servers, instance: s.Instance.Id}).perform
 	}
-	return &actor{wake: i.Wake, step: func(from wire.Address, msg any) {
+	stop := func() {
+		o.dismissed = true
+		if f := d.files[o.stage.Name]; f != nil && f.lock == o {
+			f.lock = nil
+		}
+	}
+	return &actor{wake: i.Wake, stop: stop, step: func(from wire.Address, msg any) {
 		effects := i.Step(d.now, from, msg)
 		d.post(self, effects.Mail...)
 		for _, task := range effects.Tasks {
@@ -46,11 +51,8 @@ func newOperator(d *daemon, self wire.Address, s supervise.Start) *actor {
 		if servers != nil {
 			servers.overhear(o, effects.Mail)
 		}
-		if _, o.dismissed = msg.(instance.Dismissed); o.dismissed {
-			delete(d.actors, self.Actor)
-			if f := d.files[o.stage.Name]; f != nil && f.lock == o {
-				f.lock = nil
-			}
+		if _, dismissed := msg.(instance.Dismissed); dismissed {
+			d.end(self.Actor)
 		}
 	}}
 }

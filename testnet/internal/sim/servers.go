@@ -216,7 +216,7 @@ func (s *servers) overhear(o *operator, mail []wire.Mail) {
 			o.stats[body.Part.String()]++
 		case *wire.Claim:
 			if o.stage.Each() && o.daemon == o.daemons[0] {
-				o.stats["caretaker"]++
+				o.stats["stand-in"]++
 			}
 		case *wire.Commit:
 			if u := body.Changes[0].Unit; u.Name == "hook#buffer/0" && u.Ended && body.Instance >= s.lastBuffer {

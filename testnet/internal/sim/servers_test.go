@@ -12,7 +12,7 @@ func TestFaultsLoseNothingAcknowledgedAndDoubleNothingInADatabase(t *testing.T) 
 	if *trace {
 		o.Trace = os.Stdout
 	}
-	kinds := []string{"instance.Lacks", "instance.Acknowledged", "caretaker", "PART_BACKLOG", "dropped", "update"}
+	kinds := []string{"instance.Lacks", "instance.Acknowledged", "stand-in", "PART_BACKLOG", "dropped", "update"}
 	unseen := func(kind string) bool { return *seeds >= 400 && total[kind] == 0 }
 	for seed := uint64(0); seed < max(*seeds/40, 2) || seed < 100 && slices.ContainsFunc(kinds, unseen); seed++ {
 		stats, err := run(*from+seed, o)

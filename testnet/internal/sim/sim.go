@@ -61,13 +61,14 @@ type world struct {
 	serial int
 	stats  Stats
 
-	daemons []*daemon
-	net     network
-	job     *job
-	user    user
-	readers []*reader
-	files   map[string]*file // by sink
-	err     error
+	daemons  []*daemon
+	net      network
+	job      *job
+	user     user
+	readers  []*reader
+	files    map[string]*file // by sink
+	err      error
+	panicked int
 }
 
 var start = time.Unix(1_000_000_000, 0)

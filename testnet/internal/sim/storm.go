@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -14,7 +16,7 @@ func (w *world) storm() {
 		w.net.loss, w.net.repeat, w.net.straggle = w.rand.Float64()/10, w.rand.Float64()/10, w.rand.Float64()/20
 	}
 	faults := slices.DeleteFunc([]func(){
-		w.crashOne, w.crashOne, w.crashAll, w.cutPower, w.freeze, w.partition, w.partition, w.terminate,
+		w.crashOne, w.crashOne, w.crashAll, w.cutPower, w.freeze, w.partition, w.partition, w.terminate, w.panicOne,
 		w.user.steer, w.user.steer, w.user.steer, w.user.update, w.user.update, w.user.stop, w.user.stop,
 	}, func(func()) bool { return w.chance(0.3) })
 	for range 5 + w.rand.IntN(25) {
@@ -31,7 +33,7 @@ func (w *world) storm() {
 	w.after(stormTime, func() {
 		w.note("calm")
 		w.net = network{}
-		w.survey(time.Second)
+		w.detect(time.Second)
 	})
 }
 
@@ -53,6 +55,22 @@ func (w *world) crashAll() {
 	}
 }
 
+// maxPanics is one fewer than would fail a topology.
+const maxPanics = 4
+
+// panicOne makes an actor panic.
+func (w *world) panicOne() {
+	if d := pick(w.rand, w.daemons); d.up && !d.frozen && !d.disk.cut && w.panicked < maxPanics {
+		name := pick(w.rand, slices.Sorted(maps.Keys(d.actors)))
+		if w.panicked++; name == wire.PeerActor { // which costs every instance there, and some stages have several
+			w.panicked += 2
+		}
+		kind, _, _ := strings.Cut(name, "/")
+		w.note("panic of "+kind, d.id, name)
+		d.panics(name)
+	}
+}
+
 // cutPower crashes a daemon in the middle of its next sync.
 func (w *world) cutPower() {
 	if d := pick(w.rand, w.daemons); d.up {
@@ -67,7 +85,7 @@ func (w *world) freeze() {
 	}
 	w.note("freeze", d.id)
 	d.frozen = true
-	w.survey(2 * time.Second)
+	w.detect(2 * time.Second)
 	w.after(w.upTo(8*time.Second), d.thaw)
 }
 
@@ -80,11 +98,11 @@ func (w *world) partition() {
 	}
 	w.note("partition", severed)
 	w.net.severed = severed
-	w.survey(2 * time.Second)
+	w.detect(2 * time.Second)
 	w.after(w.upTo(8*time.Second), func() {
 		w.note("heal")
 		w.net.severed = nil
-		w.survey(500 * time.Millisecond)
+		w.detect(500 * time.Millisecond)
 	})
 }
 
@@ -93,7 +111,7 @@ func (w *world) terminate() {
 	d := pick(w.rand, w.daemons)
 	w.note("terminate", d.id)
 	d.leaving = d.up
-	w.survey(10 * time.Millisecond)
+	w.detect(10 * time.Millisecond)
 	d.soon(w.upTo(time.Second), func() { w.restart(d) })
 }
 

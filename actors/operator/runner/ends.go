@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/stdio"
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+)
+
+// maxChunk is the most records that a source is asked for at once.
+const maxChunk = 4096
+
+func (r *Runner) prepareConnector(spec *topology.Connector) error {
+	config := r.daemon.Config
+	if spec.Rate > 0 {
+		// The bucket holds enough to make up for a hiccup.
+		r.pace = rate.NewLimiter(rate.Limit(spec.Rate), int(min(spec.Rate/10, 1e9))+1)
+	}
+	deployedHere := r.given.Graph.Deploy.Deployer == r.daemon.self
+	var caller io.Writer
+	if deployedHere && config.Caller != nil {
+		caller = config.Caller(r.given.Graph.Deploy.Name)
+	}
+	switch {
+	case spec.Networked():
+		return r.prepareNetwork(deployedHere)
+	case spec.Type == topology.TypeFile:
+		return r.prepareFile(spec, deployedHere)
+	case spec.Type == topology.TypeStdout && caller != nil:
+		r.sink = stdio.NewSink(spec, caller)
+	case !deployedHere || config.Stdin == nil:
+		return fmt.Errorf("%s works only under `wlsp2p run`", spec.Type)
+	case spec.Type == topology.TypeStdin:
+		r.source = stdio.NewSource(spec, config.Stdin, r.stage.Op.SkipErrors)
+	default:
+		r.sink = stdio.NewSink(spec, config.Stdout)
+	}
+	return nil
+}
+
+func (r *Runner) open(t instance.Open) ([]byte, error) {
+	switch {
+	case r.receiver != nil:
+		return r.openIntake(t)
+	case r.outlet != nil:
+		return nil, r.outlet.Open(r.ctx)
+	case r.source != nil:
+		return r.source.Open(t.Checkpoint)
+	}
+	return r.sink.Open(t.Checkpoint)
+}
+
+func (r *Runner) read() (any, error) {
+	limit := maxChunk
+	if r.pace != nil {
+		limit = int(min(float64(r.pace.Limit())/200, maxChunk-1)) + 1 // five milliseconds' worth
+	}
+	var chunk work.Chunk
+	var err error
+	if r.intake != nil {
+		chunk, err = r.intake.Read(r.ctx, limit)
+	} else if chunk, err = r.source.Read(r.ctx, limit); errors.Is(err, io.EOF) {
+		return instance.Exhausted{}, nil
+	}
+	if err == nil && r.pace != nil {
+		for n := len(chunk.Records); n > 0 && err == nil; n -= r.pace.Burst() { // a message is not split
+			err = r.pace.WaitN(r.ctx, min(n, r.pace.Burst()))
+		}
+		now := time.Now().UnixMilli()
+		for i := range chunk.Records {
+			chunk.Records[i].Time = now
+		}
+	}
+	if r.stage.Each() {
+		addToMeta(chunk.Records, connector.Meta("host", r.daemon.Mesh.Self().Name))
+	}
+	r.addModified(chunk)
+	r.redact(chunk.Logs)
+	return chunk, err
+}
+
+// addToMeta adds the members of a JSON object to each record's meta.
+func addToMeta(records []record.Record, object string) {
+	plain, marked := "", object
+	for i := range records {
+		if meta := records[i].Meta; meta != plain {
+			if plain, marked = meta, object; len(meta) > len("{}") {
+				marked = strings.TrimSuffix(meta, "}") + "," + object[1:]
+			}
+		}
+		records[i].Meta = marked
+	}
+}

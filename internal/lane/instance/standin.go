@@ -1,0 +1,12 @@
+package instance
+
+import "time"
+
+// A standIn holds the lane of a source whose peer is away, so that what that peer
+// has committed and acknowledged is delivered. The holder does all of that.
+type standIn struct{}
+
+func (standIn) step(any)        {}
+func (standIn) proceed()        {}
+func (standIn) busy() bool      { return false }
+func (standIn) wake() time.Time { return time.Time{} }
