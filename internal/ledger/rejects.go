@@ -10,6 +10,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -71,8 +73,10 @@ func (l *Ledger) keepRejects(rejects []*wire.Reject) {
 				passed[r.Lane] = least(l.positions(from.Origin, r.Lane))
 			}
 			key := countedKey(r.Lane, r.Epoch, r.Offset, uint64(r.Hop), uint64(r.Index))
-			sum := sha256.Sum256(r.Data) // so that a guest cannot pass another record off as this one
-			key = append(key, sum[:16]...)
+			if admitsGuests(from.Origin) { // so that one cannot pass another record off as this one
+				sum := sha256.Sum256(r.Data)
+				key = append(key, sum[:16]...)
+			}
 			if counted[string(key)] || l.store.Get(key) != nil {
 				continue
 			}
@@ -90,6 +94,12 @@ func (l *Ledger) keepRejects(rejects []*wire.Reject) {
 		}
 	}
 	l.putTotals(totals)
+}
+
+// admitsGuests reports whether a tab may run a stage on an origin's routes. Elsewhere a reject
+// is known by its place alone, since an impure hop may give each consumer other data for it.
+func admitsGuests(origin *plan.Stage) bool {
+	return slices.ContainsFunc(origin.Hops, func(h plan.Hop) bool { return h.Stage.Op.Browser != topology.BrowserNever })
 }
 
 func (l *Ledger) keepReject(totals *wire.RejectTotals, r *wire.Reject) {

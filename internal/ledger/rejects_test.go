@@ -7,6 +7,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -54,6 +55,19 @@ func TestARejectCountsOnceHoweverManyConsumersBringIt(t *testing.T) {
 	}
 	if reopened, err := Open(b.table); err != nil || reopened.Rejects().Total() != 1 {
 		t.Errorf("it opens with %v", err)
+	}
+}
+
+func TestOtherDataInOnePlaceIsAnotherRejectOnlyWhereAGuestMayHaveForgedIt(t *testing.T) {
+	for browser, want := range map[topology.Browser]uint64{topology.BrowserNever: 1, topology.BrowserAllow: 2} {
+		top := plantest.Topology(fork)
+		top.Operator("s").Browser = browser
+		b := newBook(t, top)
+		sinks := b.start("a@a b@a")
+		b.pass(sinks[0], 5, refusedAt(1, "1"))
+		if b.pass(sinks[1], 5, refusedAt(1, "2")); b.Rejects().Total() != want {
+			t.Errorf("with browser: %s, it keeps %v", browser, b.entries())
+		}
 	}
 }
 

@@ -25,6 +25,7 @@ import (
 // entered the lane, Errors what was dropped, and BytesDone the size of the rest.
 type buffer struct {
 	*holder
+	plainRole
 	window int // bytes in the lane
 	room   int // bytes in the backlog
 
@@ -158,7 +159,7 @@ func (b *buffer) fitting(runs []lane.Run) []lane.Run {
 }
 
 // step takes a page. One that is empty came from a keeper that is behind, and is asked for again.
-func (b *buffer) step(msg any) {
+func (b *buffer) step(_ wire.Address, msg any) {
 	page, ok := msg.(*wire.Page)
 	if !ok {
 		return
@@ -188,6 +189,8 @@ func (b *buffer) seal(c *wire.Change) {
 }
 
 // backlog includes the window, which the consumer has not acknowledged either.
+func (b *buffer) amend(r *wire.Report) { r.Backlog = b.backlog() }
+
 func (b *buffer) backlog() *wire.Backlog {
 	c := b.counts()
 	return &wire.Backlog{

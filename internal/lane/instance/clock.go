@@ -36,6 +36,7 @@ const (
 // `place.each`, one host's part of a lane, which is named LANE HOST.
 type clock struct {
 	stamper
+	plainRole
 	gathered []*plan.Stage // the sources upstream whose hosts share a lane here
 	arrivals bool          // a record's time is still that of its arrival
 
@@ -238,7 +239,7 @@ func (c *clock) silence(since time.Time) time.Duration {
 	return max(c.lullTo.Sub(since), 0)
 }
 
-func (c *clock) step(msg any) {
+func (c *clock) step(_ wire.Address, msg any) {
 	if _, lull := msg.(*wire.Lull); !lull || c.asked.IsZero() {
 		return
 	}

@@ -47,29 +47,34 @@ type holder struct {
 	outgrown  bool
 }
 
-// A role is what a holder does with records.
+// A role is what one kind of holder does with records.
 type role interface {
-	step(msg any)
+	// step takes each message, after the holder's inbox and outbox have seen it.
+	step(from wire.Address, msg any)
+	// proceed starts whatever can start.
 	proceed()
+	// busy reports whether it has work under way.
 	busy() bool
+	// wake returns when a wire.Tick is wanted, or zero.
 	wake() time.Time
-}
 
-// A sealer is a role that has more to commit than its units and their lanes.
-type sealer interface {
-	// seal completes the change to its one unit.
+	// seal adds to a unit's change whatever else the role must commit.
 	seal(c *wire.Change)
-}
-
-// A sharer is a role at one end of a channel. It keeps its part of a subscription
-// in its checkpoint, and acts on that only once it is committed.
-type sharer interface {
-	sealer
 	// sealed says that the last change is committed.
 	sealed()
-	// hear takes a message.
-	hear(from wire.Address, msg any)
+	// mayWait reports whether no record is waiting for the next commit.
+	mayWait() bool
+	// amend adds the role's part to the holder's report.
+	amend(r *wire.Report)
 }
+
+// plainRole is embedded in every role, for the last four methods that most have no use for.
+type plainRole struct{}
+
+func (plainRole) seal(*wire.Change)  {}
+func (plainRole) sealed()            {}
+func (plainRole) mayWait() bool      { return false }
+func (plainRole) amend(*wire.Report) {}
 
 type commit struct {
 	*wire.Commit
@@ -130,10 +135,7 @@ func (h *holder) step(from wire.Address, msg any) {
 			h.outbox.Tick(h.now)
 		}
 	}
-	if s, ok := h.role.(sharer); ok {
-		s.hear(from, msg)
-	}
-	h.role.step(msg)
+	h.role.step(from, msg)
 }
 
 func (h *holder) proceed() {
@@ -151,7 +153,7 @@ func (h *holder) proceed() {
 
 // commitDue returns the earliest time for the next commit.
 func (h *holder) commitDue() time.Time {
-	if s, ok := h.role.(*sink); ok && s.mayWait() {
+	if h.role.mayWait() {
 		return h.commitAt.Add(trickleEvery)
 	}
 	if h.backToBack {
@@ -238,9 +240,7 @@ func (h *holder) makeCommit() {
 		for name := range h.moved {
 			change.Unit.Inputs[name] = u.Inputs[name]
 		}
-		if s, ok := h.role.(sealer); ok {
-			s.seal(change)
-		}
+		h.role.seal(change)
 		c.Changes = append(c.Changes, change)
 	}
 	for name := range h.moved {
@@ -267,9 +267,7 @@ func (h *holder) committed() {
 	}
 	h.commit, h.backToBack = nil, h.changed
 	h.answered()
-	if s, ok := h.role.(sharer); ok {
-		s.sealed()
-	}
+	h.role.sealed()
 }
 
 // keeps reports whether h is a source whose records are in its outbox alone.
@@ -310,15 +308,6 @@ func (h *holder) outgrows(keys, bytes int) bool {
 func (h *holder) describe(r *wire.Report) {
 	r.Outgrown = h.outgrown
 	r.Ready = h.phase == working || h.phase == standing
-	if h.stage.Subscribes() != nil && !h.self.Standby {
-		s, ok := h.role.(*subscriber)
-		r.Subscribed = ok && s.inPlace()
-		r.Ready = r.Subscribed
-	}
-	if h.stage.ReplacesFile() && h.complete {
-		s, ok := h.role.(*sink)
-		r.Ready = r.Ready && (h.self.Standby || ok && s.finished)
-	}
 	r.Busy = h.phase == working && (!h.settled() || h.failure == "" && h.role.busy())
 	for _, origin := range h.origins {
 		r.Meter.Produced += origin.Next()
@@ -331,8 +320,8 @@ func (h *holder) describe(r *wire.Report) {
 	if h.keys != nil {
 		r.Meter.StateBytes = uint64(h.keys.bytes)
 	}
-	if b, ok := h.role.(*buffer); ok {
-		r.Backlog = b.backlog()
+	if h.phase == working {
+		h.role.amend(r)
 	}
 }
 

@@ -24,6 +24,7 @@ const (
 // all its partitions always stand between two offsets.
 type keyed struct {
 	*holder
+	plainRole
 	keyer     *record.Keyer
 	limit     int // calls in the next job
 	lastKeys  int // in the last job of records
@@ -207,7 +208,7 @@ func (k *keyed) start(j *job) {
 	k.do(Run{Job: j.Job})
 }
 
-func (k *keyed) step(msg any) {
+func (k *keyed) step(_ wire.Address, msg any) {
 	ran, ok := msg.(Ran)
 	if !ok {
 		return

@@ -28,6 +28,7 @@ const (
 // reader that is not committed. So one that has been replaced can mislead nobody.
 type publisher struct {
 	*holder
+	plainRole
 	channels []*channel
 	readers  []*reader
 	lastID   uint64 // of a channel
@@ -210,7 +211,6 @@ func (p *publisher) sealed() {
 	p.out.Mail = append(p.out.Mail, p.durable.denials...)
 }
 
-func (p *publisher) step(any)   {}
 func (p *publisher) busy() bool { return false }
 
 func (p *publisher) wake() time.Time {

@@ -42,7 +42,7 @@ func order(a, b *wire.Reader) int {
 	return cmp.Or(cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.Attempt, b.Attempt))
 }
 
-func (p *publisher) hear(from wire.Address, msg any) {
+func (p *publisher) step(from wire.Address, msg any) {
 	if p.failure != "" || from.Peer != p.self.Peer && from.Peer != p.supervisor { // both check who is asking
 		return
 	}

@@ -15,6 +15,7 @@ import (
 // A sink commits a position only with the checkpoint that follows its records.
 type sink struct {
 	*holder
+	plainRole
 	opener
 	writing []lane.Run
 
@@ -56,7 +57,7 @@ func (s *sink) mayWait() bool {
 		!s.still() && !slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby)
 }
 
-func (s *sink) step(msg any) {
+func (s *sink) step(_ wire.Address, msg any) {
 	switch m := msg.(type) {
 	case Opened:
 		s.opener.step(s.holder, m)
@@ -170,11 +171,19 @@ func recordsOf(runs []lane.Run) []record.Record {
 	return records
 }
 
+// amend holds a topology's finish back until its file is in place.
+func (s *sink) amend(r *wire.Report) {
+	r.Ready = s.finished || !s.complete || !s.stage.ReplacesFile()
+}
+
 func (s *sink) busy() bool      { return s.writing != nil || s.inbox.Pending() }
 func (s *sink) wake() time.Time { return time.Time{} }
 
 // A helper is a barrier, whose output is its input, or a discard, which has none.
-type helper struct{ *holder }
+type helper struct {
+	*holder
+	plainRole
+}
 
 func (h *helper) proceed() {
 	for h.outbox == nil && !h.crowded() || h.outbox != nil && !h.blocked() && !h.units[0].Ended { // a peer may join `place.each` too late
@@ -196,6 +205,6 @@ func (h *helper) proceed() {
 	}
 }
 
-func (h *helper) step(any)        {}
-func (h *helper) busy() bool      { return false }
-func (h *helper) wake() time.Time { return time.Time{} }
+func (h *helper) step(wire.Address, any) {}
+func (h *helper) busy() bool             { return false }
+func (h *helper) wake() time.Time        { return time.Time{} }

@@ -46,6 +46,7 @@ func (o *opener) open(h *holder) bool {
 // A source turns chunks into a lane.
 type source struct {
 	stamper
+	plainRole
 	opener
 	acks      acks
 	reading   bool
@@ -64,7 +65,7 @@ func newSource(h *holder) *source {
 	return &source{stamper: newStamper(h), counts: h.units[0].Counts, clock: h.clockOf(ownClock)}
 }
 
-func (s *source) step(msg any) {
+func (s *source) step(_ wire.Address, msg any) {
 	origin := s.origins[0]
 	switch m := msg.(type) {
 	case Opened:

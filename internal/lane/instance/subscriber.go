@@ -25,6 +25,7 @@ const (
 // records together with its offset in the channel, and only then acknowledges.
 type subscriber struct {
 	*holder
+	plainRole
 	latest  *wire.Subscription // as of all that has come
 	taken   *wire.Subscription // as of all that is in the lane
 	sealing *wire.Subscription
@@ -67,7 +68,9 @@ func newSubscriber(h *holder) *subscriber {
 // inPlace reports whether all that the producer emits from now on will come.
 func (s *subscriber) inPlace() bool { return s.finished || s.connected && s.durable.Serial != "" }
 
-func (s *subscriber) hear(from wire.Address, msg any) {
+func (s *subscriber) amend(r *wire.Report) { r.Subscribed, r.Ready = s.inPlace(), s.inPlace() }
+
+func (s *subscriber) step(from wire.Address, msg any) {
 	if from.Peer != s.self.Peer || s.finished { // our own host has checked who sent it
 		return
 	}
@@ -240,7 +243,6 @@ func (s *subscriber) sealed() {
 	}
 }
 
-func (s *subscriber) step(any)   {}
 func (s *subscriber) busy() bool { return false }
 
 func (s *subscriber) wake() time.Time {

@@ -134,7 +134,7 @@ func (h *holder) begin() {
 	case plan.Sink:
 		h.role = &sink{holder: h}
 	default:
-		if h.role = (&helper{h}); h.stage.Buffer != nil {
+		if h.role = (&helper{holder: h}); h.stage.Buffer != nil {
 			h.role = newBuffer(h)
 		}
 	}

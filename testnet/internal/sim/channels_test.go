@@ -6,7 +6,7 @@ func TestFaultsChangeNothingThatAnotherTopologyReads(t *testing.T) {
 	t.Parallel()
 	total := Stats{}
 	for seed := range max(*seeds/16, 1) {
-		stats, err := run(*from+seed, Options{Shared: true})
+		stats, err := run(*from+seed, traced(Options{Shared: true}))
 		if err != nil {
 			t.Error(err)
 		}

@@ -63,7 +63,7 @@ func (j *job) checkSink(f *file, want []item, first map[string]item) error {
 		case !exact:
 			continue
 		case seen > 0:
-			return fmt.Errorf("it has %s twice", line)
+			return fmt.Errorf("%w: %s", errDoubled, line)
 		case j.picky != "" && it.dubious():
 			continue
 		}
@@ -79,11 +79,11 @@ func (j *job) checkSink(f *file, want []item, first map[string]item) error {
 		origin := fmt.Sprint(source, " ", it.ID)
 		other, known := first[origin]
 		if known && other.Nonce != it.Nonce {
-			return fmt.Errorf("it has %s, and the source made that record differently for another: %+v", line, other)
+			return fmt.Errorf("%w: it has %s, and another has %+v", errTwoValues, line, other)
 		}
 		// After a failure the old version cannot be brought level.
 		if j.buggy == "" && other.Version != 0 && it.Version != 0 && other.Version != it.Version {
-			return fmt.Errorf("it has %s, and another version handled that record too: %+v", line, other)
+			return fmt.Errorf("%w: it has %s, and another has %+v", errTwoVersions, line, other)
 		}
 		if other.Version == 0 {
 			first[origin] = it
@@ -91,7 +91,7 @@ func (j *job) checkSink(f *file, want []item, first map[string]item) error {
 	}
 	for _, identity := range slices.Sorted(maps.Keys(times)) {
 		if times[identity] == 0 {
-			return fmt.Errorf("it lacks record %s", identity)
+			return fmt.Errorf("%w: %s", errLost, identity)
 		}
 	}
 	return nil

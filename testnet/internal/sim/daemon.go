@@ -86,6 +86,7 @@ func (d *daemon) startPeer() {
 		return string(s.Credential), wire.Role_ROLE_ADMIN, nil
 	})
 	d.actors[wire.PeerActor] = &actor{step: d.stepHost, wake: d.host.Wake}
+	d.actors[wire.CoordinatorActor] = d.newCoordinator()
 	d.startKeeper()
 }
 
@@ -110,6 +111,7 @@ func (d *daemon) end(name string) {
 // panics does what the supervision tree does after a panic in an actor.
 func (d *daemon) panics(name string) {
 	switch name {
+	case wire.CoordinatorActor: // it has no state here
 	case wire.KeeperActor:
 		d.disk.Rollback()
 		d.startKeeper()

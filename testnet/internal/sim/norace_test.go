@@ -2,21 +2,28 @@
 
 package sim
 
-import "testing"
+import (
+	"errors"
+	"testing"
+)
 
 const defaultSeeds = 400
 
 func TestBreakingARuleTurnsItRed(t *testing.T) {
-	for _, sabotage := range []Sabotage{NoSync, EmitBeforeCommit, NoFencing, NoEnd, ImpureSource, NoEpochs, NoCutBack, NoBarrier, NoCuts} {
+	for sabotage, check := range map[Sabotage]error{
+		NoSync: errForgotten, EmitBeforeCommit: errForgotten, NoFencing: errForgotten,
+		ImpureSource: errOffsetReused, NoEpochs: errOffsetReused,
+		NoEnd: errStalled, NoCutBack: errDoubled, NoBarrier: errLost, NoCuts: errTwoVersions,
+	} {
 		t.Run(string(sabotage), func(t *testing.T) {
 			t.Parallel()
 			for seed := range uint64(1000) {
-				if _, err := run(seed, Options{Sabotage: sabotage}); err != nil {
+				if _, err := run(seed, Options{Sabotage: sabotage}); errors.Is(err, check) {
 					t.Log(err)
 					return
 				}
 			}
-			t.Error("a thousand seeds did not notice")
+			t.Errorf("in a thousand seeds, no check said that %v", check)
 		})
 	}
 }

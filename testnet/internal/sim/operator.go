@@ -15,8 +15,9 @@ import (
 
 // A file is what a sink has written. All files are on the first daemon.
 type file struct {
-	lines [][]byte
-	lock  *operator
+	lines     [][]byte
+	confirmed int // of them
+	lock      *operator
 }
 
 // An operator carries out an instance's tasks, each after a random while.
@@ -25,6 +26,7 @@ type operator struct {
 	self      wire.Address
 	stage     *plan.Stage
 	step      *query.Program
+	commit    *wire.Commit // its latest
 	dismissed bool
 	next      int // of a source: the id of its next record
 }
@@ -44,6 +46,7 @@ func newOperator(d *daemon, self wire.Address, s instance.Start) *actor {
 	}
 	return &actor{wake: i.Wake, stop: stop, step: func(from wire.Address, msg any) {
 		effects := i.Step(d.now, from, msg)
+		o.observe(msg, effects.Mail)
 		d.post(self, effects.Mail...)
 		for _, task := range effects.Tasks {
 			perform(task)
@@ -129,6 +132,7 @@ func (o *operator) open(checkpoint []byte) any {
 	case o.Sabotage == NoCutBack:
 		at = len(f.lines)
 	default:
+		o.checkDurable(f, at)
 		f.lines = slices.Clone(f.lines[:at])
 	}
 	return instance.Opened{Checkpoint: number(at)}

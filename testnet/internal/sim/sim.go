@@ -10,6 +10,7 @@ package sim
 
 import (
 	"container/heap"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -22,6 +23,18 @@ const (
 	stormTime = 20 * time.Second
 	calmTime  = 3 * time.Minute // in which the topology must finish, once the faults are over
 	maxEvents = 1_000_000       // many times what a run takes
+)
+
+// The guarantees that a run can be found to break. Its error wraps one of them, unless the
+// fault is of another kind.
+var (
+	errStalled      = errors.New("the topology did not finish")
+	errForgotten    = errors.New("a confirmed commit is forgotten")
+	errOffsetReused = errors.New("an offset stands for two records")
+	errLost         = errors.New("a record is lost")
+	errDoubled      = errors.New("a record is doubled")
+	errTwoValues    = errors.New("a record has two values")
+	errTwoVersions  = errors.New("two versions handled one record")
 )
 
 // A Sabotage breaks one rule of the protocol, to show that the checks notice.
@@ -67,15 +80,17 @@ type world struct {
 	user     user
 	readers  []*reader
 	files    map[string]*file // by sink
+	sent     map[place][]byte // by sources
 	err      error
 	panicked int
+	detour   bool // one link is best avoided
 }
 
 var start = time.Unix(1_000_000_000, 0)
 
 // Run simulates one seed, and returns an error if a guarantee was broken.
 func Run(seed uint64, o Options) (Stats, error) {
-	w := &world{Options: o, rand: rand.New(rand.NewPCG(seed, 0)), now: start, stats: Stats{}, files: map[string]*file{}}
+	w := &world{Options: o, rand: rand.New(rand.NewPCG(seed, 0)), now: start, stats: Stats{}, files: map[string]*file{}, sent: map[place][]byte{}}
 	switch {
 	case o.Windows:
 		w.job = newWindowsJob(w.rand)
@@ -84,6 +99,7 @@ func Run(seed uint64, o Options) (Stats, error) {
 	default:
 		w.job = newJob(w.rand, o.Sabotage)
 	}
+	w.detour = w.chance(0.3)
 	for i := range 3 + w.rand.IntN(3) {
 		w.daemons = append(w.daemons, newDaemon(w, fmt.Sprint("d", i)))
 	}
@@ -100,7 +116,7 @@ func Run(seed uint64, o Options) (Stats, error) {
 
 	for w.err == nil && !w.finished() {
 		if w.now.Sub(start) > stormTime+calmTime {
-			w.fail("the topology did not finish; it is listed as %v", w.user.listing)
+			w.fail("%w; it is listed as %v", errStalled, w.user.listing)
 			break
 		}
 		if w.serial > maxEvents {
@@ -131,7 +147,7 @@ func (w *world) finished() bool {
 
 func (w *world) fail(format string, args ...any) {
 	if w.err == nil {
-		w.err = fmt.Errorf("at %v: %s", w.now.Sub(start), fmt.Sprintf(format, args...))
+		w.err = fmt.Errorf("at %v: %w", w.now.Sub(start), fmt.Errorf(format, args...))
 	}
 }
 

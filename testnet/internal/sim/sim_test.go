@@ -20,10 +20,7 @@ var (
 )
 
 func TestFaultsChangeNoResult(t *testing.T) {
-	var o Options
-	if *trace {
-		o.Trace = os.Stdout
-	}
+	o := traced(Options{})
 	var (
 		mu    sync.Mutex
 		total = Stats{}
@@ -52,8 +49,8 @@ func TestFaultsChangeNoResult(t *testing.T) {
 	}
 	for _, kind := range []string{
 		"crash", "crash of all", "power cut during a sync", "freeze", "partition", "terminate", "recover", "steer", "update", "fix",
-		"stop", "start", "drained", "retry",
-		"*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage",
+		"panic of peer", "panic of keeper", "panic of supervisor", "panic of instance", "stop", "start", "drained", "retry",
+		"*wire.Relayed", "*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage",
 	} {
 		if total[kind] == 0 {
 			t.Errorf("no run had any %s, so nothing is known about it", kind)
@@ -64,10 +61,7 @@ func TestFaultsChangeNoResult(t *testing.T) {
 // Rules 4, 5 and 7: watermarks reach every partition, a file is late in the same
 // way when it is read again, and a stream waits for its table.
 func TestFaultsChangeNoWindowOrJoin(t *testing.T) {
-	o, seen := Options{Windows: true}, Stats{}
-	if *trace {
-		o.Trace = os.Stdout
-	}
+	o, seen := traced(Options{Windows: true}), Stats{}
 	for n := range max(*seeds/16, 2) {
 		stats, err := run(*from+n, o)
 		if err != nil {
@@ -80,6 +74,13 @@ func TestFaultsChangeNoWindowOrJoin(t *testing.T) {
 			t.Errorf("%s only ever heard of the end", query)
 		}
 	}
+}
+
+func traced(o Options) Options {
+	if *trace {
+		o.Trace = os.Stdout
+	}
+	return o
 }
 
 // run turns a panic into an error that names the seed.
