@@ -20,7 +20,7 @@ need = @command -v $(1) >/dev/null || { \
 	$(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(2); }
 
-.PHONY: build test test-meshes test-seeds servers lint generate check-generated cross fuzz
+.PHONY: build test test-quick test-meshes test-seeds servers lint generate check-generated cross fuzz
 
 build:
 	go build -o bin/wlsp2p ./cmd/wlsp2p
@@ -42,6 +42,11 @@ endif
 	$(RACE) $$(go list ./... | grep -v '/testnet$$')
 	$(MAKE) --no-print-directory -j2 test-meshes test-seeds
 	node --test --test-concurrency=2 browser/test/*.test.mjs
+
+# The step functions, the scheduler, the query engine and a few simulated storms. It needs only Go.
+test-quick:
+	$(TEST) . ./internal/... ./scheduler/... $$(go list ./actors/... | grep -v /runner$$)
+	$(TEST) ./testnet/internal/sim -run Faults -seeds 48
 
 # Real meshes need the processor when they need it, and leave it idle in between.
 test-meshes:

@@ -152,8 +152,8 @@ func TestStepsOfVersion1GoOnAsTheyBegan(t *testing.T) {
 	p := program(t, stored(t, oldWeeks), false)
 	keys := p.Run(jobOf(oneKey, `{"a":1}`, `{"a":"2"}`, `{"a":"12 kg"}`)).Keys
 	got := outputs(p.Run(work.Job{Hook: work.OnFinish, Calls: make([]work.Call, 1), Keys: keys}))
-	route := stored(t, `{"version":1,"where":["k > 1 IS NULL"],"route":{"key":["k"],"join":true}}`)
-	got = append(got, outputs(runOn(t, route, false, nil, `{"k":"7"}`))...)
+	shuffle := stored(t, `{"version":1,"where":["k > 1 IS NULL"],"route":{"key":["k"],"join":true}}`)
+	got = append(got, outputs(runOn(t, shuffle, false, nil, `{"k":"7"}`))...)
 	if want := []string{`{"s":1,"from":"1970-01-01T00:00:00.000Z"}`, `{"$key":"7","$side":0}`}; !slices.Equal(got, want) {
 		t.Errorf("got %s", got)
 	}

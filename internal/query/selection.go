@@ -38,7 +38,7 @@ func needs(parts []Part) map[string]Selection {
 		for _, s := range steps {
 			read = append(read, s.Exprs()...)
 			filter = slices.DeleteFunc(filter, func(condition string) bool {
-				return !slices.Contains(s.Where, condition) || s.Route != nil && s.Route.Seed
+				return !slices.Contains(s.Where, condition) || s.Shuffle != nil && s.Shuffle.Seed
 			})
 		}
 		all[stream] = Selection{Filter: sorted(filter), Fields: fieldsOf(read, nil)}

@@ -82,12 +82,12 @@ func (f *flow) holdings(wanted exprs, known set) exprs {
 
 // send ends a flow with rows for a keyed step. It returns the name of its part,
 // and the fields of those rows.
-func (p *planner) send(f *flow, route *step.Route, wanted exprs) (name string, fields []string) {
+func (p *planner) send(f *flow, shuffle *step.Shuffle, wanted exprs) (name string, fields []string) {
 	for _, e := range f.holdings(wanted, set{}) {
 		f.Step.Select = append(f.Step.Select, step.Column{Name: e.String(), Expr: f.bind(e)})
 		fields = append(fields, e.String())
 	}
-	f.Step.Route = route
+	f.Step.Shuffle = shuffle
 	return p.add(f.Part), fields
 }
 

@@ -134,15 +134,15 @@ func (p *planner) groupInputs() exprs { return slices.Concat(p.groups, p.tallied
 
 func (p *planner) group(f *flow) *flow {
 	q := p.query
-	route := &step.Route{Key: f.bindAll(p.groups)}
+	shuffle := &step.Shuffle{Key: f.bindAll(p.groups)}
 	var from []string
 	if q.Final && q.Size == nil && len(p.groups) == 0 {
 		if f.side != nil {
-			route.Seed = true
+			shuffle.Seed = true
 		} else { // no row may get as far as f
 			seed := p.read(p.sides[0])
 			seed.Name, seed.Step.Where = "start", []string{"FALSE"}
-			name, _ := p.send(seed, &step.Route{Seed: true}, nil)
+			name, _ := p.send(seed, &step.Shuffle{Seed: true}, nil)
 			from = append(from, name)
 		}
 	}
@@ -151,7 +151,7 @@ func (p *planner) group(f *flow) *flow {
 			f.Step.Verify = append(f.Step.Verify, f.bind(call))
 		}
 	}
-	name, fields := p.send(f, route, p.tallied())
+	name, fields := p.send(f, shuffle, p.tallied())
 	rows := newFlow("", scope{}.with(fields...))
 
 	g := &step.Group{By: texts(p.groups), Final: q.Final && q.Size == nil}

@@ -83,10 +83,10 @@ func (j *joining) stage(st *stage) {
 	if padded {
 		j.where = append(j.where, st.equalities...)
 	}
-	route := step.Route{Join: true, KeepNull: padded || !slices.ContainsFunc(st.members, func(s *side) bool { return !s.left })}
-	join := &step.Join{Inputs: []step.Input{j.firstInput(st, route)}, Changes: st.feeds && st.holds}
+	shuffle := step.Shuffle{Join: true, KeepNull: padded || !slices.ContainsFunc(st.members, func(s *side) bool { return !s.left })}
+	join := &step.Join{Inputs: []step.Input{j.firstInput(st, shuffle)}, Changes: st.feeds && st.holds}
 	for i, s := range st.members {
-		in := j.input(st, s, j.hold(s), step.Route{Join: true, Side: i + 1})
+		in := j.input(st, s, j.hold(s), step.Shuffle{Join: true, Side: i + 1})
 		in.Left = s.left || padded
 		join.Inputs = append(join.Inputs, in)
 	}
@@ -122,14 +122,14 @@ func (j *joining) stage(st *stage) {
 	j.flow = f
 }
 
-func (j *joining) firstInput(st *stage, route step.Route) step.Input {
+func (j *joining) firstInput(st *stage, shuffle step.Shuffle) step.Input {
 	first, hold := j.placed[0], step.None
 	if st.holds {
 		hold = j.hold(first)
 	}
 	if j.flow == nil {
-		first.key, route.Cause = st.key, st.defers()
-		return j.input(st, first, hold, route)
+		first.key, shuffle.Cause = st.key, st.defers()
+		return j.input(st, first, hold, shuffle)
 	}
 	if j.flow.Step.Join.Changes {
 		hold = step.ByID
@@ -139,13 +139,13 @@ func (j *joining) firstInput(st *stage, route step.Route) step.Input {
 		names = append(names, s.alias)
 	}
 	in := step.Input{Name: "(" + strings.Join(names, ", ") + ")", Hold: hold, Key: texts(st.key)}
-	route.Key = j.flow.bindAll(st.key)
-	in.From, in.Fields = j.send(j.flow, &route, j.needs())
+	shuffle.Key = j.flow.bindAll(st.key)
+	in.From, in.Fields = j.send(j.flow, &shuffle, j.needs())
 	return in
 }
 
 // input plans the steps between a stream and its stage.
-func (j *joining) input(st *stage, s *side, hold step.Hold, route step.Route) step.Input {
+func (j *joining) input(st *stage, s *side, hold step.Hold, shuffle step.Shuffle) step.Input {
 	var own, calls, id exprs
 	if s.left || !st.defers() {
 		own = extract(j.pool(s), func(e *syntax.Expr) bool { return j.reads(e) == s.bit && e.Find(expr.Varies) == nil })
@@ -169,15 +169,15 @@ func (j *joining) input(st *stage, s *side, hold step.Hold, route step.Route) st
 		f, own = j.filter(f, own, slices.Concat(s.key, needs)), nil
 	}
 	f = j.call(f, slices.Concat(s.key, own, calls), slices.Concat(s.key, own, id, needs))
-	route.Key, route.ID, route.Current = f.bindAll(s.key), f.bindAll(id), f.bindAll(own)
+	shuffle.Key, shuffle.ID, shuffle.Current = f.bindAll(s.key), f.bindAll(id), f.bindAll(own)
 
-	if hold == step.Latest || hold == step.ByID || route.Cause {
+	if hold == step.Latest || hold == step.ByID || shuffle.Cause {
 		in.TTL = s.TTL.Milliseconds()
 	}
-	in.From, in.Fields = j.send(f, &route, needs)
+	in.From, in.Fields = j.send(f, &shuffle, needs)
 	if hold == step.ByID && !settles(id, s.key) {
 		move := newFlow(s.alias+"-move", nil, in.From)
-		move.Step.Move, move.Key = &step.Move{Side: route.Side, TTL: in.TTL}, step.IDField
+		move.Step.Move, move.Key = &step.Move{Side: shuffle.Side, TTL: in.TTL}, step.IDField
 		in.From = j.add(move.Part)
 	}
 	return in

@@ -179,7 +179,7 @@ func (j *joiner) address(key int) bool {
 		return false
 	}
 	c := &j.changes
-	address, verdict := j.m.route.append(c.address[:0], &j.m.job.Calls[j.m.out.call])
+	address, verdict := j.m.shuffle.append(c.address[:0], &j.m.job.Calls[j.m.out.call])
 	address = append(address, idLabel...)
 	start := len(address)
 	address = append(append(address, '['), j.m.job.Keys[key].Key...)

@@ -16,7 +16,7 @@ func (s *Step) String() string {
 		return "the records that are behind the watermark"
 	case s.Move != nil:
 		return "follow each primary key from one join key to the next"
-	case s.Route != nil && s.Route.Seed && len(s.Where) == 1 && s.Where[0] == "FALSE":
+	case s.Shuffle != nil && s.Shuffle.Seed && len(s.Where) == 1 && s.Where[0] == "FALSE":
 		return "start the result, in case no row reaches it"
 	}
 	var l line
@@ -28,13 +28,13 @@ func (s *Step) String() string {
 		l.add("GROUP BY ", g.By, ", ")
 		l.add("HAVING ", words(s.Where), " AND ")
 		g.describe(&l)
-	} else if s.Route != nil {
-		l.add("WHEN ", append(words(s.Where), words(s.Route.Current)...), " AND ")
+	} else if s.Shuffle != nil {
+		l.add("WHEN ", append(words(s.Where), words(s.Shuffle.Current)...), " AND ")
 	} else {
 		l.add("WHEN ", words(s.Where), " AND ")
 	}
-	if s.Route != nil {
-		l.add("keyed by ", words(s.Route.Key), ", ")
+	if s.Shuffle != nil {
+		l.add("keyed by ", words(s.Shuffle.Key), ", ")
 	}
 	if len(l) == 0 {
 		return "pass on a row for each record"
@@ -78,7 +78,7 @@ func (s *Step) columns() (all []string) {
 			text = strings.TrimSuffix(text, "$") + "*"
 		case c.Name == Arguments:
 			text = "the arguments of its functions"
-		case s.Route == nil && !strings.EqualFold(text, c.Name) && !strings.HasSuffix(text, "."+c.Name):
+		case s.Shuffle == nil && !strings.EqualFold(text, c.Name) && !strings.HasSuffix(text, "."+c.Name):
 			text += " AS " + c.Name
 		}
 		all = append(all, text)

@@ -78,7 +78,7 @@ type joiner struct {
 
 func newJoiner(m *machine) *joiner {
 	j := &joiner{Join: m.Join, m: m}
-	if n := len(j.Inputs); n < 2 || n > MaxJoin || j.timely() && n != 2 || j.Changes && m.Route == nil {
+	if n := len(j.Inputs); n < 2 || n > MaxJoin || j.timely() && n != 2 || j.Changes && m.Shuffle == nil {
 		syntax.Fail(0, "its join has the wrong form")
 	}
 	for _, name := range noteFields {
@@ -222,7 +222,7 @@ func (j *joiner) agrees(n int, row *held) bool {
 func (j *joiner) emit(time int64, quiet bool) {
 	j.seeBare()
 	j.notes = j.notes[:0]
-	if route := j.m.Route; route != nil && route.Join {
+	if shuffle := j.m.Shuffle; shuffle != nil && shuffle.Join {
 		j.note(quiet)
 	}
 	j.m.emit(time, j.notes)

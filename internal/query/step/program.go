@@ -63,7 +63,7 @@ func (p *Program) Run(job work.Job) work.Result {
 			break
 		}
 	}
-	if m.route != nil && m.route.Seed && result.Done > 0 && len(m.out.outputs) == 0 {
+	if m.shuffle != nil && m.shuffle.Seed && result.Done > 0 && len(m.out.outputs) == 0 {
 		m.out.call = 0
 		m.out.add(seed, "", 0)
 	}
@@ -126,7 +126,7 @@ type machine struct {
 	scanner *record.Scanner
 	where   []expr.Func
 	columns *projection
-	route   *router
+	shuffle *shuffler
 	verify  []func()
 	header  header
 	role    role
@@ -165,8 +165,8 @@ func newMachine(s *Step) (*machine, error) {
 		}
 		m.where = m.row.Conditions(parseAll(s.Where))
 		m.columns = newProjection(&m.row, s)
-		if s.Route != nil {
-			m.route = newRouter(&m.row, s.Route)
+		if s.Shuffle != nil {
+			m.shuffle = newShuffler(&m.row, s.Shuffle)
 		}
 		for _, call := range parseAll(s.Verify) {
 			m.verify = append(m.verify, m.row.Verify(call))
@@ -268,8 +268,8 @@ func (m *machine) write(time int64, notes []byte) {
 		return
 	}
 	object, verdict := m.out.open(), send
-	if m.route != nil {
-		object, verdict = m.route.append(object, &m.job.Calls[m.out.call])
+	if m.shuffle != nil {
+		object, verdict = m.shuffle.append(object, &m.job.Calls[m.out.call])
 	}
 	if verdict == send {
 		for _, verify := range m.verify {

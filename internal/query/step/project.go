@@ -23,7 +23,7 @@ func label(name string) string { return "," + string(record.AppendQuoted(nil, []
 
 func newProjection(row *expr.Row, s *Step) *projection {
 	p := &projection{}
-	if len(s.Select) == 1 && s.Select[0].Spread && s.Route == nil {
+	if len(s.Select) == 1 && s.Select[0].Spread && s.Shuffle == nil {
 		p.whole = wholeOf(row, parse(s.Select[0].Expr))
 		return p
 	}
@@ -40,7 +40,7 @@ func newProjection(row *expr.Row, s *Step) *projection {
 			p.members = append(p.members, p.spreader(row, parse(c.Expr), c.Name))
 			continue
 		}
-		if e := parse(c.Expr); s.Route != nil && e.Kind == syntax.Field { // the next step can then tell it from a null
+		if e := parse(c.Expr); s.Shuffle != nil && e.Kind == syntax.Field { // the next step can then tell it from a null
 			p.members = append(p.members, keeper(row, c.Name, e.Name))
 			continue
 		}

@@ -71,10 +71,10 @@ type Step struct {
 	Join  *Join  `json:"join,omitempty"`
 	Move  *Move  `json:"move,omitempty"`
 
-	Where  []string `json:"where,omitempty"`
-	Select []Column `json:"select,omitempty"`
-	Keep   []string `json:"keep,omitempty"`  // in place of Select: these fields, as they are
-	Route  *Route   `json:"route,omitempty"` // set if the next step is keyed
+	Where   []string `json:"where,omitempty"`
+	Select  []Column `json:"select,omitempty"`
+	Keep    []string `json:"keep,omitempty"`  // in place of Select: these fields, as they are
+	Shuffle *Shuffle `json:"route,omitempty"` // set if the next step is keyed
 
 	// Verify lists aggregates that the next step will compute. A record that is no
 	// good for them fails here, where it is still whole and has changed no state.
@@ -90,8 +90,8 @@ type Column struct {
 	Spread bool `json:"spread,omitempty"`
 }
 
-// A Route addresses rows to a keyed step.
-type Route struct {
+// A Shuffle addresses rows to a keyed step.
+type Shuffle struct {
 	Key []string `json:"key,omitempty"`
 	// Seed sends the only key a row that counts for nothing, so that it has a
 	// result even if Where passes nothing.
@@ -219,8 +219,8 @@ func (s *Step) Tables() (names []string) {
 // Exprs returns all that s evaluates, but for what Check would refuse.
 func (s *Step) Exprs() (all []*syntax.Expr) {
 	texts, columns := slices.Clone(s.Where), s.Select
-	if s.Route != nil {
-		texts = slices.Concat(texts, s.Route.Key, s.Route.ID, s.Route.Current)
+	if s.Shuffle != nil {
+		texts = slices.Concat(texts, s.Shuffle.Key, s.Shuffle.ID, s.Shuffle.Current)
 	}
 	if s.Group != nil {
 		columns = slices.Concat(columns, s.Group.Aggregates)

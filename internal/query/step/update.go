@@ -21,8 +21,8 @@ func (s *Step) Shape() string {
 		return ""
 	}
 	shape := Step{Version: stateVersion, Zone: s.stateZone(), Group: s.Group, Join: s.Join, Move: s.Move}
-	if s.Route != nil { // the next step may yet have to read rows that were written before
-		shape.Route, shape.Select = s.Route, s.Select
+	if s.Shuffle != nil { // the next step may yet have to read rows that were written before
+		shape.Shuffle, shape.Select = s.Shuffle, s.Select
 	}
 	text, _ := json.Marshal(shape) // nothing in it can fail
 	return string(text)

@@ -53,6 +53,9 @@ func (o *operator) checkOffsets(b lane.Batch) {
 
 // checkDurable requires that a sink goes on from the last commit that it was told is confirmed, or a later one.
 func (o *operator) checkDurable(f *file, lines int) {
+	if lines == 0 { // updates remove one sink, and add it again
+		f.confirmed = 0
+	}
 	if lines < f.confirmed && !o.destroyedAny() {
 		o.fail("%w: %s had %d lines, and goes on from %d", errForgotten, o.stage.Name, f.confirmed, lines)
 	}

@@ -30,17 +30,17 @@ const (
 	drop
 )
 
-type router struct {
-	*Route
+type shuffler struct {
+	*Shuffle
 	row              *expr.Row
 	key, id, current []expr.Func
 	values, texts    []value.Value // of the row at hand
 	side             string
 }
 
-func newRouter(row *expr.Row, r *Route) *router {
-	return &router{
-		Route: r, row: row,
+func newShuffler(row *expr.Row, r *Shuffle) *shuffler {
+	return &shuffler{
+		Shuffle: r, row: row,
 		key: row.All(parseAll(r.Key)), id: row.All(parseAll(r.ID)), current: row.Conditions(parseAll(r.Current)),
 		side: sideNote(r.Side),
 	}
@@ -65,7 +65,7 @@ func appendTuple(dst []byte, parts []value.Value) []byte {
 }
 
 // compute returns the values of parts. They are good until its next call.
-func (r *router) compute(parts []expr.Func) []value.Value {
+func (r *shuffler) compute(parts []expr.Func) []value.Value {
 	r.values = r.values[:0]
 	for _, part := range parts {
 		r.values = append(r.values, part())
@@ -75,7 +75,7 @@ func (r *router) compute(parts []expr.Func) []value.Value {
 
 // appendJoinKey appends a key under which "7" meets 7. So do "7" and "7.0", which as
 // texts are not equal, so the row also says how it was written, for sameTexts.
-func (r *router) appendJoinKey(dst []byte) (_ []byte, hasNull bool) {
+func (r *shuffler) appendJoinKey(dst []byte) (_ []byte, hasNull bool) {
 	parts := r.compute(r.key)
 	r.texts = r.texts[:0]
 	spelled := false
@@ -110,7 +110,7 @@ func sameTexts(a, b string) bool {
 }
 
 // append appends the members that address the row.
-func (r *router) append(dst []byte, call *work.Call) ([]byte, verdict) {
+func (r *shuffler) append(dst []byte, call *work.Call) ([]byte, verdict) {
 	if dst = append(dst, keyLabel...); !r.Join {
 		return appendTuple(dst, r.compute(r.key)), send
 	}
