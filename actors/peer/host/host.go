@@ -141,7 +141,7 @@ func (h *Host) send(actor string, body any) {
 }
 
 // alike reports whether two entries of the directory are the same to a supervisor, which
-// learns of links and reservations by surveys. Else one busy topology would wake all the idle ones.
+// learns of links and reservations by subscribing to them. Else one busy topology would wake all the idle ones.
 func alike(a, b *wire.Peer) bool {
 	bare := func(p *wire.Peer) *wire.Peer {
 		if p = proto.CloneOf(p); p.Metrics != nil {
