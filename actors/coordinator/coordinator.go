@@ -28,7 +28,7 @@ type Cores interface {
 // Props describes the coordinator actor. clusterSize is 0 for the default.
 func Props(s *shell.System, mesh *p2p.Mesh, cores Cores, clusterSize int) *actor.Props {
 	return s.Props(wire.CoordinatorActor, func() actor.Actor {
-		return &coordinator{System: s, mesh: mesh, cores: cores, logic: hierarchy.New(hierarchy.Config{
+		return &coordinator{System: s, mesh: mesh, cores: cores, unsubscribe: func() {}, logic: hierarchy.New(hierarchy.Config{
 			Self: s.Self, Size: cmp.Or(clusterSize, hierarchy.DefaultSize), Rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
 		})}
 	})

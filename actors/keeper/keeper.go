@@ -22,7 +22,7 @@ const maxWaiting = 8192
 
 // Props describes the keeper actor.
 func Props(s *shell.System, ledgers *Ledgers) *actor.Props {
-	return s.Props(wire.KeeperActor, func() actor.Actor { return &keeper{System: s, ledgers: ledgers} }, actor.WithSupervisor(shell.Restart))
+	return s.Props(wire.KeeperActor, func() actor.Actor { return &keeper{System: s, ledgers: ledgers} })
 }
 
 type keeper struct {
@@ -32,6 +32,7 @@ type keeper struct {
 	idle    bool // the raft actor is
 	waiting []letter
 	alarm   shell.Alarm
+	ending  bool
 }
 
 type letter struct {
@@ -44,12 +45,20 @@ type ready struct {
 	wake time.Time // when it wants a wire.Tick, or zero
 }
 
+// HandleFailure implements actor.SupervisorStrategy.
+func (k *keeper) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor, raft *actor.PID, _ *actor.RestartStatistics, _, _ any) {
+	if !k.ending { // else it has been told to stop
+		self.RestartChildren(raft)
+	}
+}
+
 func (k *keeper) Receive(ctx actor.Context) {
 	from, msg, ok := k.Read(ctx)
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
 		k.raft = ctx.Spawn(k.Props(raftActor, func() actor.Actor { return &raft{System: k.System, ledgers: k.ledgers} }))
 	case *actor.Stopping, *actor.Restarting:
+		k.ending = true
 		k.alarm.Stop()
 	case ready:
 		k.idle = true

@@ -42,7 +42,7 @@ func (o *operator) Receive(ctx actor.Context) {
 		o.instance = instance.New(instance.Config{ID: o.start.Instance.Id, Limits: instance.DefaultLimits, Workers: o.runner.Workers})
 	case *actor.Stopping:
 		if o.alarm.Stop(); o.runner != nil {
-			o.runner.Stop(!o.last)
+			o.runner.Stop(!o.last && o.Alive.Err() == nil)
 		}
 	case runner.Panic:
 		panic(m)

@@ -33,8 +33,8 @@ type Config struct {
 func Start(s *shell.System, c Config) *actor.PID {
 	started, begun := make(chan struct{}, 1), map[string]host.Start{}
 	pid := s.Root.Spawn(s.Props(wire.PeerActor, func() actor.Actor {
-		return &peer{System: s, config: c, host: host.New(s.Self, c.Mesh.Verify), begun: begun, started: started}
-	}, actor.WithGuardian(shell.Restart)))
+		return &peer{System: s, config: c, host: host.New(s.Self, c.Mesh.Verify), begun: begun, started: started, unsubscribe: func() {}}
+	}, actor.WithGuardian(actor.NewRestartingStrategy())))
 	<-started
 	return pid
 }
@@ -55,11 +55,11 @@ type peer struct {
 
 // HandleFailure implements actor.SupervisorStrategy. The host replaces the supervisors and
 // the instances that are stopped here.
-func (p *peer) HandleFailure(system *actor.ActorSystem, self actor.Supervisor, child *actor.PID, stats *actor.RestartStatistics, reason, msg any) {
-	if ofTopology := strings.Contains(child.Id, "/"); ofTopology {
+func (p *peer) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, _, _ any) {
+	if ofTopology := strings.Contains(child.Id, "/"); ofTopology || p.ending {
 		self.StopChildren(child)
 	} else {
-		shell.Restart.HandleFailure(system, self, child, stats, reason, msg)
+		self.RestartChildren(child)
 	}
 }
 

@@ -4,8 +4,6 @@ package shell
 
 import (
 	"context"
-	"runtime/debug"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	logging "github.com/ipfs/go-log/v2"
@@ -17,10 +15,6 @@ import (
 
 var log = logging.Logger("wlsp2p/actors")
 
-// Restart is the strategy for actors that must always be there. It makes a new one after a
-// pause, which grows by 100 ms with each panic that follows the last within 10 s.
-var Restart = actor.NewExponentialBackoffStrategy(10*time.Second, 100*time.Millisecond)
-
 // A System is a daemon's actor system, as its actors see it.
 type System struct {
 	*actor.ActorSystem
@@ -29,31 +23,6 @@ type System struct {
 	Gossip chan<- proto.Message
 
 	Middleware []actor.ReceiverMiddleware // around every actor
-}
-
-// Props describes an actor that other peers know by name. A panic in it is logged, and
-// goes to its parent. If that restarts it, produce makes a new one.
-func (s *System) Props(name string, produce actor.Producer, options ...actor.PropsOption) *actor.Props {
-	return actor.PropsFromProducer(produce, append(options,
-		actor.WithReceiverMiddleware(logPanics), actor.WithReceiverMiddleware(s.Middleware...),
-		// protoactor would put the parent's name in front.
-		actor.WithSpawnFunc(func(system *actor.ActorSystem, _ string, props *actor.Props, parent actor.SpawnerContext) (*actor.PID, error) {
-			return actor.DefaultSpawner(system, name, props, parent)
-		}),
-	)...)
-}
-
-// logPanics logs the stack, which protoactor drops.
-func logPanics(next actor.ReceiverFunc) actor.ReceiverFunc {
-	return func(ctx actor.ReceiverContext, envelope *actor.MessageEnvelope) {
-		defer func() {
-			if reason := recover(); reason != nil {
-				log.Errorf("%s has met a bug in wlsp2p, and is started anew: %v\n%s", ctx.Self().Id, reason, debug.Stack())
-				panic(reason)
-			}
-		}()
-		next(ctx, envelope)
-	}
 }
 
 // Address returns the address of one of this daemon's actors.
