@@ -31,7 +31,6 @@ func shrinkWhenQuiet(ctx context.Context) {
 		}
 		if metrics.Read(heap); s.due(heap[0].Value.Uint64(), heap[1].Value.Uint64()) {
 			debug.FreeOSMemory()
-			unmapCode()
 		}
 	}
 }
