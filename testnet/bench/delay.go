@@ -123,14 +123,14 @@ func (s *session) timePaced(ctx context.Context, d *mesh.Daemon, name, operator 
 type trips struct{ answered, arrived []float64 }
 
 // timeTrips posts n records after the warm-up, evenly spaced, and never waits for
-// an answer before the next. route is given the URL that they must reach, and
+// an answer before the next. connect is given the URL that they must reach, and
 // returns the one to post them to.
-func timeTrips(ctx context.Context, n int, route func(sink string) (source string, err error)) (t trips, err error) {
+func timeTrips(ctx context.Context, n int, connect func(sink string) (source string, err error)) (t trips, err error) {
 	n += delayWarmUp
 	sink := newArrivals()
 	server := httptest.NewServer(sink)
 	defer server.Close()
-	source, err := route(server.URL)
+	source, err := connect(server.URL)
 	if err != nil {
 		return t, err
 	}

@@ -37,23 +37,29 @@ func procsOf(m *mesh.Mesh) (daemons []proc) {
 	return daemons
 }
 
-// watch waits for some seconds. It returns the percentage of a core that each process
-// took meanwhile, and the most megabytes that it had resident at any of them.
-func watch(ctx context.Context, procs []proc, seconds int) (load, mb []float64, err error) {
-	load, mb = each(procs, proc.cpu), make([]float64, len(procs))
+// idleUse is what some processes used while they were watched, with a figure for each.
+type idleUse struct {
+	load                    []float64 // percent of a core
+	proportional, anonymous []float64 // megabytes, the most of a reading each second
+}
+
+// watch measures processes for some seconds.
+func watch(ctx context.Context, procs []proc, seconds int) (idleUse, error) {
+	u := idleUse{each(procs, proc.cpu), make([]float64, len(procs)), make([]float64, len(procs))}
 	began := time.Now()
 	for range seconds {
 		if err := rest(ctx, time.Second); err != nil {
-			return nil, nil, err
+			return u, err
 		}
 		for i, p := range procs {
-			mb[i] = max(mb[i], p.resident())
+			u.proportional[i] = max(u.proportional[i], p.proportional())
+			u.anonymous[i] = max(u.anonymous[i], p.anonymous())
 		}
 	}
 	for i, p := range procs {
-		load[i] = 100 * (p.cpu() - load[i]) / time.Since(began).Seconds()
+		u.load[i] = 100 * (p.cpu() - u.load[i]) / time.Since(began).Seconds()
 	}
-	return load, mb, nil
+	return u, nil
 }
 
 func (s *session) idle(ctx context.Context) error {
@@ -61,29 +67,28 @@ func (s *session) idle(ctx context.Context) error {
 		if err := rest(ctx, settleFor); err != nil {
 			return err
 		}
-		load, mb, err := printIdle(ctx, m)
+		u, err := printIdle(ctx, m)
 		if err != nil {
 			return err
 		}
-		s.wantAtMost("The largest idle daemon of ten: resident memory", slices.Max(mb), 50, " MB")
-		s.wantAtMost("The busiest idle daemon of ten: share of a core", slices.Max(load), 1, "%")
+		s.wantAtMost("The largest idle daemon of ten: proportional memory", slices.Max(u.proportional), 50, " MB")
+		s.wantAtMost("The busiest idle daemon of ten: share of a core", slices.Max(u.load), 1, "%")
 		return nil
 	})
 }
 
-// printIdle prints what the daemons use while nothing happens, and returns their loads and resident megabytes.
-func printIdle(ctx context.Context, m *mesh.Mesh) (load, mb []float64, err error) {
-	daemons := procsOf(m)
-	if load, mb, err = watch(ctx, daemons, idleSeconds); err != nil {
-		return nil, nil, err
+// printIdle prints what the daemons use while nothing happens, and returns it.
+func printIdle(ctx context.Context, m *mesh.Mesh) (idleUse, error) {
+	u, err := watch(ctx, procsOf(m), idleSeconds)
+	if err != nil {
+		return u, err
 	}
 	spread := func(title string, figures []float64, decimals int) {
 		row(title, fixed(slices.Min(figures), decimals), fixed(median(figures), decimals), fixed(slices.Max(figures), decimals))
 	}
 	header("An idle daemon", "Least", "Median", "Most")
-	spread("CPU, percent of a core", load, 2)
-	spread("Resident MB", mb, 1)
-	spread("Proportional MB", each(daemons, func(p proc) float64 { return p.megabytes("smaps_rollup", "Pss") }), 1)
-	spread("Anonymous MB", each(daemons, func(p proc) float64 { return p.megabytes("status", "RssAnon") }), 1)
-	return load, mb, nil
+	spread("CPU, percent of a core", u.load, 2)
+	spread("Proportional MB", u.proportional, 1)
+	spread("Anonymous MB", u.anonymous, 1)
+	return u, nil
 }

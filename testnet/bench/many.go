@@ -24,7 +24,7 @@ operators:
 `
 
 // A footprint is what all the daemons of an idle mesh use.
-type footprint struct{ mb, load, workers float64 }
+type footprint struct{ proportional, anonymous, load, workers float64 }
 
 // many measures what topologies cost while they wait for records.
 func (s *session) many(ctx context.Context) error {
@@ -47,10 +47,10 @@ func (s *session) many(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		header("Three idle daemons together", "Resident MB", "CPU, percent of a core", "Workers")
-		row("With no topology", fixed(before.mb, 0), fixed(before.load, 2), fixed(before.workers, 0))
-		row(fmt.Sprint("With ", manyTopologies), fixed(after.mb, 0), fixed(after.load, 2), fixed(after.workers, 0))
-		s.wantAtMost("200 small topologies: memory for each, on three daemons together", (after.mb-before.mb)/manyTopologies, 2, " MB")
+		header("Three idle daemons together", "Proportional MB", "Anonymous MB", "CPU, percent of a core", "Workers")
+		row("With no topology", fixed(before.proportional, 0), fixed(before.anonymous, 0), fixed(before.load, 2), fixed(before.workers, 0))
+		row(fmt.Sprint("With ", manyTopologies), fixed(after.proportional, 0), fixed(after.anonymous, 0), fixed(after.load, 2), fixed(after.workers, 0))
+		s.wantAtMost("200 small topologies: proportional memory for each, on three daemons together", (after.proportional-before.proportional)/manyTopologies, 2, " MB")
 		s.wantAtMost("200 idle topologies: workers", after.workers, 0, "")
 		s.wantAtMost("200 idle topologies: share of a core that they add to a daemon", (after.load-before.load)/float64(len(m.Daemons)), 1, "%")
 		return nil
@@ -74,7 +74,7 @@ func footprintOf(ctx context.Context, m *mesh.Mesh, settle time.Duration) (footp
 		return footprint{}, err
 	}
 	daemons := procsOf(m)
-	load, mb, err := watch(ctx, daemons, manySeconds)
+	u, err := watch(ctx, daemons, manySeconds)
 	workers := each(daemons, func(p proc) float64 { return float64(len(p.children())) })
-	return footprint{sum(mb), sum(load), sum(workers)}, err
+	return footprint{sum(u.proportional), sum(u.anonymous), sum(u.load), sum(workers)}, err
 }

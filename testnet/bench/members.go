@@ -38,7 +38,7 @@ func members(ctx context.Context, binary, _ string) (err error) {
 		return err
 	}
 	fmt.Println()
-	if _, _, err := printIdle(ctx, m); err != nil {
+	if _, err := printIdle(ctx, m); err != nil {
 		return err
 	}
 	fmt.Println()

@@ -54,8 +54,13 @@ func (p proc) megabytes(file, field string) float64 {
 	return kib * 1024 / 1e6
 }
 
-func (p proc) resident() float64 { return p.megabytes("status", "VmRSS") }
-func (p proc) peak() float64     { return p.megabytes("status", "VmHWM") }
+// proportional counts each page that processes share in equal parts among them.
+func (p proc) proportional() float64 { return p.megabytes("smaps_rollup", "Pss") }
+
+// anonymous counts the pages that no file backs, such as the heap and the stacks.
+func (p proc) anonymous() float64 { return p.megabytes("smaps_rollup", "Anonymous") }
+
+func (p proc) peak() float64 { return p.megabytes("status", "VmHWM") }
 
 func (p proc) familyPeak() float64 {
 	mb := p.peak()

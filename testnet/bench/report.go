@@ -31,8 +31,8 @@ func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |"
 // fixed writes a figure with so many decimals.
 func fixed(figure float64, decimals int) string { return fmt.Sprintf("%.*f", decimals, figure) }
 
-// brief writes a figure to three digits, or as a whole number if it has more.
-func brief(figure float64) string {
+// threeDigits writes a figure to three digits, or as a whole number if it has more.
+func threeDigits(figure float64) string {
 	if figure >= 100 {
 		return fixed(figure, 0)
 	}
@@ -59,12 +59,12 @@ type verdict struct {
 
 // wantAtMost notes a figure that should not exceed limit.
 func (s *session) wantAtMost(what string, figure, limit float64, unit string) {
-	s.verdicts = append(s.verdicts, verdict{what, brief(figure) + unit, fmt.Sprint("≤ ", limit, unit), figure <= limit})
+	s.verdicts = append(s.verdicts, verdict{what, threeDigits(figure) + unit, fmt.Sprint("≤ ", limit, unit), figure <= limit})
 }
 
 // wantAtLeast notes a figure that should reach limit.
 func (s *session) wantAtLeast(what string, figure, limit float64, unit string) {
-	s.verdicts = append(s.verdicts, verdict{what, brief(figure) + unit, fmt.Sprint("≥ ", limit, unit), figure >= limit})
+	s.verdicts = append(s.verdicts, verdict{what, threeDigits(figure) + unit, fmt.Sprint("≥ ", limit, unit), figure >= limit})
 }
 
 // printVerdicts prints the table of targets, and fails if any is missed.

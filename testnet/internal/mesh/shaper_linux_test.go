@@ -51,9 +51,9 @@ func TestPathsDelayLimitAndDrop(t *testing.T) {
 	takes(300*time.Millisecond, b, a, 30_000)
 
 	must(m.Shape(a, b, Path{Cut: true}))
-	brief, cancel := context.WithTimeout(t.Context(), 10*far)
+	short, cancel := context.WithTimeout(t.Context(), 10*far)
 	defer cancel()
-	if _, _, err := connect(brief, a, b); !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, _, err := connect(short, a, b); !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("a connection over a cut path gave %v, and should hear nothing", err)
 	}
 	takes(3*far, b, c, 1)
