@@ -17,7 +17,7 @@ func (o *options) check() *cobra.Command {
 		Short: "Validate a topology and bundle its scripts, without running it",
 		Args:  takes,
 		RunE: func(_ *cobra.Command, args []string) error {
-			t, deployment, err := load(args[0], func(*topology.Topology) error { return nil })
+			t, deployment, err := load(args[0], node.LoadOptions{For: node.ForCheck})
 			if err != nil {
 				return err
 			}
@@ -36,16 +36,12 @@ func (o *options) check() *cobra.Command {
 	return cmd
 }
 
-// load reads a topology file, lets adapt change or refuse it, and bundles it.
-func load(path string, adapt func(*topology.Topology) error) (t *topology.Topology, d api.Deployment, err error) {
-	if t, err = topology.Load(path); err == nil {
-		err = adapt(t)
-	}
-	if err == nil {
-		d, err = node.Bundle(t)
-	}
+// load is node.Load for a command that describes the topology in its output.
+func load(path string, o node.LoadOptions) (*topology.Topology, api.Deployment, error) {
+	d, err := node.Load(path, o)
 	if err != nil {
-		err = invalid{err}
+		return nil, d, invalid{err}
 	}
+	t, err := topology.Decode(d.Description)
 	return t, d, err
 }

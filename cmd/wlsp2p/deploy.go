@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/node"
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
@@ -21,9 +20,9 @@ func (o *options) deploy() *cobra.Command {
 			"failed keeps its state and position. A finished one starts over.",
 		Args: takes,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			deployment, err := loadForMesh(args[0])
+			deployment, err := node.Load(args[0], node.LoadOptions{})
 			if err != nil {
-				return err
+				return invalid{err}
 			}
 			deployment.Fresh, deployment.Force = fresh, force
 			return o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
@@ -44,21 +43,6 @@ func (o *options) deploy() *cobra.Command {
 	cmd.Flags().BoolVar(&fresh, "fresh", false, "deliver what is under way, discard its state and position, and start over")
 	cmd.Flags().BoolVar(&force, "force", false, "start over although that discards records or rejects")
 	return cmd
-}
-
-// loadForMesh is load for a topology that daemons run, and whose sources they keep.
-func loadForMesh(path string) (d api.Deployment, err error) {
-	t, err := topology.Load(path)
-	if err == nil {
-		err = node.RefuseStreams(t)
-	}
-	if err == nil {
-		d, err = node.BundleWithSources(t)
-	}
-	if err != nil {
-		err = invalid{err}
-	}
-	return d, err
 }
 
 func awaitEnd(ctx context.Context, d api.Daemon, status api.Status) (_ api.Status, err error) {

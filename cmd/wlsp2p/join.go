@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -45,8 +44,12 @@ func (o *options) join() *cobra.Command {
 			if err := web.apply(&c); err != nil {
 				return err
 			}
+			if err := completeConfig(cmd.Context(), &c, engine); err != nil {
+				return err
+			}
 			paceCollector(daemonHeadroom)
-			n, err := startNode(cmd.Context(), c, engine)
+			go shrinkWhenQuiet(cmd.Context())
+			n, err := node.Start(cmd.Context(), c)
 			if err != nil {
 				return err
 			}
@@ -71,34 +74,28 @@ func (o *options) join() *cobra.Command {
 	return cmd
 }
 
-// startNode checks the flags in c, completes it, and starts the daemon.
-func startNode(ctx context.Context, c node.Config, engine string) (_ *node.Node, err error) {
+// completeConfig checks the flags in c, and adds the engine and the version.
+func completeConfig(ctx context.Context, c *node.Config, engine string) (err error) {
 	if _, err := netip.ParseAddr(c.Listen); err != nil && c.Listen != "" {
-		return nil, invalid{fmt.Errorf("--listen %s: expected an IP address, such as 127.0.0.1; the port goes in --port", c.Listen)}
+		return invalid{fmt.Errorf("--listen %s: expected an IP address, such as 127.0.0.1; the port goes in --port", c.Listen)}
 	}
 	if c.Port < 0 || c.Port > 65535 {
-		return nil, invalid{fmt.Errorf("--port %d: expected 0 to 65535", c.Port)}
+		return invalid{fmt.Errorf("--port %d: expected 0 to 65535", c.Port)}
 	}
 	if c.Cores < 1 || c.Cores > 1024 {
-		return nil, invalid{fmt.Errorf("--cores %d: expected 1 to 1024", c.Cores)}
+		return invalid{fmt.Errorf("--cores %d: expected 1 to 1024", c.Cores)}
 	}
-	for i, folder := range c.Files {
+	for _, folder := range c.Files {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-			return nil, invalid{fmt.Errorf("--files %s: there is no such folder", folder)}
+			return invalid{fmt.Errorf("--files %s: there is no such folder", folder)}
 		}
-		if c.Files[i], err = filepath.Abs(folder); err != nil {
-			return nil, err
-		}
-	}
-	if err := useEngine(ctx, &c, engine); err != nil {
-		return nil, err
 	}
 	c.Version = version()
-	go shrinkWhenQuiet(ctx)
-	return node.Start(ctx, c)
+	c.Engine, err = findEngine(ctx, engine)
+	return err
 }
 
-// serve runs a daemon until it is told to stop, leaves, or is put out.
+// serve runs a daemon until it is told to stop, leaves, or is revoked.
 func serve(ctx context.Context, n *node.Node, dir string, quiet bool) error {
 	note("%s is running, with its data in %s.", n.Name(), dir)
 	if !quiet {
@@ -107,7 +104,7 @@ func serve(ctx context.Context, n *node.Node, dir string, quiet bool) error {
 		}
 	}
 	if n.Admin() && !quiet {
-		link, err := n.Invite(ctx, api.InviteRequest{URL: true, TTL: defaultTTL.Seconds()})
+		link, err := n.API().Invite(ctx, api.InviteRequest{URL: true, TTL: defaultTTL.Seconds()})
 		if err != nil {
 			return err
 		}
@@ -136,7 +133,7 @@ func printInvite(ctx context.Context, n *node.Node) error {
 		note("To add a machine, run `wlsp2p invite` on an admin.")
 		return nil
 	}
-	text, err := n.Invite(ctx, api.InviteRequest{Role: "host", TTL: defaultTTL.Seconds()})
+	text, err := n.API().Invite(ctx, api.InviteRequest{Role: "host", TTL: defaultTTL.Seconds()})
 	if err == nil {
 		note("To add a machine, run this on it within a day:\n\n  wlsp2p join %s\n", text)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wlsp2p/wlsp2p/node"
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
@@ -37,9 +38,7 @@ type options struct {
 }
 
 func main() {
-	if len(os.Args) == 2 && os.Args[1] == workerCommand {
-		serveWorker()
-	}
+	node.ServeWorker()
 	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
 	context.AfterFunc(ctx, stop) // a second signal kills, unless the command listens for it
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
-	"github.com/wlsp2p/wlsp2p/node"
 	"github.com/wlsp2p/wlsp2p/node/api"
+	"github.com/wlsp2p/wlsp2p/node/bundle"
 )
 
 func (o *options) query() *cobra.Command {
@@ -33,7 +33,7 @@ func (o *options) query() *cobra.Command {
 			if err != nil {
 				return invalid{err}
 			}
-			deployment, err := node.Bundle(t)
+			deployment, err := bundle.Build(t)
 			if err != nil {
 				return invalid{q.place(err)}
 			}
@@ -92,4 +92,14 @@ func (o *options) queryMesh(cmd *cobra.Command, t *topology.Topology, deployment
 		}
 		return err
 	})(cmd, nil)
+}
+
+// firstChannel returns the first operator that reads another topology's stream, or nil.
+func firstChannel(t *topology.Topology) *topology.Operator {
+	for _, op := range t.Operators {
+		if op.Channel() != nil {
+			return op
+		}
+	}
+	return nil
 }

@@ -57,7 +57,7 @@ func (t tabs) configure(c *node.Config, web webFlags) error {
 func (t tabs) printLinks(ctx context.Context, n *node.Node) (err error) {
 	var link string
 	if t.lend {
-		if link, err = n.Invite(ctx, api.InviteRequest{URL: true, TTL: runTTL.Seconds()}); err != nil {
+		if link, err = n.API().Invite(ctx, api.InviteRequest{URL: true, TTL: runTTL.Seconds()}); err != nil {
 			return err
 		}
 		purpose, warns := "To lend a browser, open this in it", false
@@ -74,7 +74,7 @@ func (t tabs) printLinks(ctx context.Context, n *node.Node) (err error) {
 		}
 	}
 	for _, view := range t.views {
-		if link, err = n.Invite(ctx, api.InviteRequest{View: view, TTL: runTTL.Seconds()}); err != nil {
+		if link, err = n.API().Invite(ctx, api.InviteRequest{View: view, TTL: runTTL.Seconds()}); err != nil {
 			return err
 		}
 		offerLink("To watch "+view+", open", link)

@@ -132,7 +132,7 @@ func adapt(file string, tabs bool) error {
 
 // showExample deploys a topology on the daemon in dir, and follows it to its end.
 func (o *options) showExample(ctx context.Context, dir, file string, tabs int) error {
-	_, deployment, err := load(file, node.RefuseStreams)
+	_, deployment, err := load(file, node.LoadOptions{For: node.ForCheck})
 	if err != nil {
 		return err
 	}

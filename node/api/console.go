@@ -12,7 +12,7 @@ type Console interface {
 	CheckDraft(ctx context.Context, d Draft) (Verdict, error)
 	// DeployDraft deploys a draft that has no problems, and returns as Deploy does.
 	DeployDraft(ctx context.Context, d Draft) (Verdict, error)
-	// Glimpses is Tail for a reader who is a person: it takes a few records a second.
+	// Glimpses is a preview for the console: like Tail, but a few records a second.
 	Glimpses(ctx context.Context, name, output string, emit func(Glimpse) error) error
 }
 
@@ -60,7 +60,7 @@ type Outline struct {
 	From []string `json:"from"`
 }
 
-// A Glimpse is a little of an operator's output.
+// A Glimpse is a preview of an operator's output: a few records, as text.
 type Glimpse struct {
 	Records []string `json:"records"` // as JSON text, each cut at 2,000 bytes
 	Skipped uint64   `json:"skipped"` // since the last one

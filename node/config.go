@@ -1,0 +1,92 @@
+package node
+
+import (
+	"cmp"
+	"crypto/tls"
+	"net/netip"
+	"path/filepath"
+	"runtime"
+
+	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
+	"github.com/wlsp2p/wlsp2p/node/internal/daemon"
+	"github.com/wlsp2p/wlsp2p/node/internal/web"
+	"github.com/wlsp2p/wlsp2p/p2p"
+)
+
+// Config describes a daemon. Only Dir is required. Most fields are flags of `wlsp2p join`.
+type Config struct {
+	// Dir holds the daemon's identity and data. Only one daemon may use it at a time.
+	Dir string
+
+	// Invite is the invite to join by. Without one, a used Dir rejoins its mesh, and an
+	// unused one founds a new mesh unless NoFound is set.
+	Invite  string
+	NoFound bool
+
+	Name   string // default: that of the last run, or else the host name
+	Listen string // the IP address for other peers; default: all
+	Port   int    // the TCP port for other peers; default: that of the last run, or else any
+
+	Cores        int               // how many to offer; default: all
+	Labels       map[string]string // for place.allow and place.deny
+	Capabilities []string          // for place.requires
+	Files        []string          // folders that topologies from other machines may read and write
+	ClusterSize  int               // the most members of a cluster that it coordinates; 0 for the default
+	Version      string            // of the program, as other peers see it
+
+	// BatteryFile and LoadFile name files with a percentage, which are read in place of the
+	// system's battery and of the CPU load of other programs.
+	BatteryFile, LoadFile string
+
+	// HTTP and HTTPS are where the page, the console and the HTTP API are served, as HOST:PORT.
+	// Port 0 is that of the last run, or else any. Without HTTP nothing is served.
+	HTTP, HTTPS string
+	Certificate *tls.Certificate // for HTTPS; default: a self-signed one
+	PublicURL   string           // what browser links begin with; default: this machine's address
+	ICEServers  []string         // STUN or TURN servers, for links between tabs
+
+	// Engine runs the scripts. The default is goja in copies of this program: see [ServeWorker].
+	Engine jsruntime.Engine
+
+	// Fatal is called when the daemon cannot go on safely, as when its disk fails. It must end
+	// the process. The default panics.
+	Fatal func(error)
+}
+
+// resolve fills in the defaults, and divides c among the parts of a daemon.
+func (c Config) resolve() (d daemon.Config, err error) {
+	if c.Engine == nil {
+		if c.Engine, err = ownEngine(); err != nil {
+			return d, err
+		}
+	}
+	if c.Fatal == nil {
+		c.Fatal = func(err error) { panic(err) }
+	}
+	speed := 1.0
+	if ip, _ := netip.ParseAddr(c.Listen); c.HTTP != "" || !ip.IsLoopback() { // so other peers may be compared with it
+		if speed, err = c.Engine.Speed(); err != nil {
+			return d, err
+		}
+	}
+	var files []string
+	for _, folder := range c.Files {
+		if folder, err = filepath.Abs(folder); err != nil {
+			return d, err
+		}
+		files = append(files, folder)
+	}
+	return daemon.Config{
+		Mesh: p2p.Config{
+			Dir: c.Dir, Invite: c.Invite, NoFound: c.NoFound, Name: c.Name, Listen: c.Listen, Port: c.Port,
+			PublicURL: c.PublicURL, ICEServers: c.ICEServers, Version: c.Version,
+			Cores: cmp.Or(c.Cores, runtime.GOMAXPROCS(0)), Speed: speed, Labels: c.Labels, Capabilities: c.Capabilities, Files: files,
+			BatteryFile: c.BatteryFile, LoadFile: c.LoadFile,
+		},
+		Web:         web.Config{Dir: c.Dir, HTTP: c.HTTP, HTTPS: c.HTTPS, Certificate: c.Certificate, PublicURL: c.PublicURL, Version: c.Version},
+		Runners:     runner.Config{Engine: c.Engine},
+		ClusterSize: c.ClusterSize,
+		Fatal:       c.Fatal,
+	}, nil
+}

@@ -1,0 +1,49 @@
+package daemon
+
+import (
+	"github.com/wlsp2p/wlsp2p/node/api"
+	"github.com/wlsp2p/wlsp2p/node/internal/control"
+	"github.com/wlsp2p/wlsp2p/node/internal/deploy"
+	"github.com/wlsp2p/wlsp2p/node/internal/edit"
+	"github.com/wlsp2p/wlsp2p/node/internal/lifecycle"
+	"github.com/wlsp2p/wlsp2p/node/internal/livequery"
+	"github.com/wlsp2p/wlsp2p/node/internal/members"
+	"github.com/wlsp2p/wlsp2p/node/internal/observe"
+	"github.com/wlsp2p/wlsp2p/node/internal/rejects"
+	"github.com/wlsp2p/wlsp2p/node/internal/secrets"
+	"github.com/wlsp2p/wlsp2p/node/internal/sessions"
+	"github.com/wlsp2p/wlsp2p/node/internal/web"
+)
+
+// API implements api.Daemon. It has no logic of its own: each method is that of one service.
+type API struct {
+	*deploy.Deployer
+	*edit.Editor
+	*lifecycle.Manager
+	*rejects.Queue
+	*livequery.Runner
+	*observe.Observer
+	*observe.Journal
+	*members.Directory
+	*members.Leaver
+	*secrets.Vault
+}
+
+var _ api.Daemon = API{}
+
+// newAPI connects the services to each other. It starts nothing.
+func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
+	mesh := client.Mesh
+	ender := &sessions.Ender{Mesh: mesh, Control: client}
+	a.Observer = &observe.Observer{Mesh: mesh, Control: client}
+	a.Journal = observe.NewJournal(c.Runners.Scratch)
+	a.Deployer = &deploy.Deployer{Mesh: mesh, Control: client, Sessions: ender, HasStreams: c.Runners.Stdin != nil}
+	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Dir: c.Mesh.Dir}
+	a.Manager = &lifecycle.Manager{Mesh: mesh, Control: client, Deployer: a.Deployer, Editor: a.Editor, Observer: a.Observer, Sessions: ender}
+	a.Queue = &rejects.Queue{Mesh: mesh, Control: client}
+	a.Runner = &livequery.Runner{Mesh: mesh, Control: client, Deployer: a.Deployer, Lifecycle: a.Manager, Callers: &livequery.Callers{}}
+	a.Directory = &members.Directory{Mesh: mesh, Control: client, Web: server, Version: c.Mesh.Version}
+	a.Leaver = members.NewLeaver(client)
+	a.Vault = &secrets.Vault{Mesh: mesh, Control: client}
+	return a
+}

@@ -1,0 +1,150 @@
+// Package edit gives the console a topology's source files, and checks and deploys
+// the text that it sends back.
+package edit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/node/api"
+	"github.com/wlsp2p/wlsp2p/node/bundle"
+	"github.com/wlsp2p/wlsp2p/node/internal/access"
+	"github.com/wlsp2p/wlsp2p/node/internal/control"
+	"github.com/wlsp2p/wlsp2p/node/internal/deploy"
+	"github.com/wlsp2p/wlsp2p/node/sources"
+	"github.com/wlsp2p/wlsp2p/p2p"
+)
+
+// A draft is an api.Draft that has been checked and bundled.
+type draft struct {
+	api.Verdict
+	deployment api.Deployment
+	base       deploy.Precondition
+	home       string // the id of the peer that is to sign it
+}
+
+// An Editor checks and deploys edits of the sources that ledgers store.
+type Editor struct {
+	Mesh     *p2p.Mesh
+	Control  *control.Client
+	Deployer *deploy.Deployer
+	Dir      string // the daemon's folder
+}
+
+// CheckDraft implements api.Console.
+func (e *Editor) CheckDraft(ctx context.Context, text api.Draft) (api.Verdict, error) {
+	d, err := e.prepare(ctx, text, false)
+	return d.Verdict, err
+}
+
+// DeployDraft implements api.Console.
+func (e *Editor) DeployDraft(ctx context.Context, text api.Draft) (api.Verdict, error) {
+	d, err := e.prepare(ctx, text, false)
+	switch {
+	case err != nil || len(d.Problems) > 0:
+		return d.Verdict, err
+	case d.home != e.Mesh.Self().Id:
+		return d.Verdict, e.redeployFrom(ctx, d.home, text)
+	}
+	return d.Verdict, e.deployPrepared(ctx, d)
+}
+
+func (e *Editor) deployPrepared(ctx context.Context, d draft) error {
+	if d.Folder == e.draftFolder() {
+		if err := os.Mkdir(d.Folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	_, err := e.Deployer.DeployIf(ctx, &d.base, d.deployment)
+	return err
+}
+
+// draftFolder is the folder that relative paths start from, for a topology that was written in the console.
+func (e *Editor) draftFolder() string {
+	folder := filepath.Join(e.Dir, "files")
+	if shared := e.Mesh.Self().Files; len(shared) > 0 {
+		folder = shared[0]
+	}
+	absolute, _ := filepath.Abs(folder) // fails only if the working folder is gone
+	return cmp.Or(absolute, folder)
+}
+
+// prepare checks and bundles a draft. A foreign draft is one that another daemon has forwarded.
+func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d draft, err error) {
+	if err := access.MustBeAdmin(e.Mesh, "deploy"); err != nil {
+		return d, err
+	}
+	self := e.Mesh.Self().Id
+	d = draft{Verdict: api.Verdict{Problems: []api.Problem{}, Operators: []api.Outline{}}, home: self}
+	archive := sources.New(text.Main, e.draftFolder())
+	var old *topology.Topology
+	if text.Topology != "" || foreign {
+		o, err := e.original(ctx, text.Topology)
+		if err != nil {
+			return d, err
+		}
+		if o.Topology.Sources != text.Revision || foreign && o.Deploy.Deployer != self {
+			return d, deploy.Outdated(text.Topology)
+		}
+		archive, old, d.base = o.Archive, o.Topology, deploy.Precondition{LastDeploy: o.status.LastDeploy}
+		if o.tied() {
+			d.home = o.Deploy.Deployer
+		} else if o.Deploy.Deployer != self {
+			archive.Folder = e.draftFolder()
+		}
+	}
+	if err := archive.Edit(text.Files); err != nil {
+		return d, api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	files, err := archive.Unpack()
+	if err != nil {
+		return d, api.Errorf(http.StatusBadRequest, "the draft's files cannot be written: %v", err)
+	}
+	defer files.Close()
+
+	t, err := topology.Load(files.Path(files.Main))
+	if err == nil {
+		err = cmp.Or(t.Rebase(files.Folder, old), bundle.RefuseStreams(t), e.checkName(ctx, t, old), e.Mesh.CheckPlaceholders(t))
+	}
+	if err == nil && (foreign || d.home != self) { // the home checks this again; checking here reports it sooner
+		err = overreach(t, old, e.Control.Peers().Name(d.home))
+	}
+	if err == nil {
+		t.SpareFiles(old)
+		d.deployment, err = bundle.FromCopy(t, files)
+	}
+	if err != nil {
+		d.Problems = files.Problems(err, t)
+		return d, nil
+	}
+	d.Name, d.Home, d.deployment.Fresh, d.deployment.Force = t.Name, e.Control.Peers().Name(d.home), text.Fresh, text.Force
+	if t.HasFiles() {
+		d.Folder = files.Folder
+	}
+	for _, op := range t.Operators {
+		d.Operators = append(d.Operators, api.Outline{Name: op.Name, Kind: op.Kind(), From: op.Inputs()})
+	}
+	return d, nil
+}
+
+// checkName refuses a draft that would replace another topology by accident.
+func (e *Editor) checkName(ctx context.Context, t, old *topology.Topology) error {
+	if old != nil {
+		if t.Name != old.Name {
+			return t.Errorf(nil, "an edit keeps its topology's name; write `name: %s`", old.Name)
+		}
+		return nil
+	}
+	listing, err := e.Control.LookUp(ctx, t.Name, false)
+	if listing != nil && listing.State != wire.State_STATE_REMOVED {
+		return t.Errorf(nil, "there is a topology named %s already; edit that one, or give this one another `name:`", t.Name)
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	logging "github.com/ipfs/go-log/v2"
+
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/node/api"
+	"github.com/wlsp2p/wlsp2p/node/internal/control"
+)
+
+var log = logging.Logger("wlsp2p/node")
+
+const journalSize = 1000
+
+// A Journal holds the latest events that this daemon has heard since it started.
+type Journal struct {
+	mu     sync.Mutex
+	events []api.Event
+	total  int
+	added  control.Signal
+	silent bool // its events are not logged, since the command that runs the topology tells of them
+
+	peers     wire.Peers      // as NotePeers last saw them
+	newcomers map[string]bool // members that others have reported, and that have not been alive yet
+}
+
+// NewJournal returns an empty journal. A silent one logs nothing.
+func NewJournal(silent bool) *Journal { return &Journal{silent: silent, newcomers: map[string]bool{}} }
+
+// AddEvent records an event, and logs it if someone has to act on it.
+func (j *Journal) AddEvent(e *wire.Event) {
+	if slices.Contains([]string{"failed", "rejects", "notice", "conflict"}, e.Kind) && !j.silent {
+		log.Errorw(e.Text, "topology", e.Topology)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.events = append(j.events[max(0, len(j.events)-journalSize+1):],
+		api.Event{Time: time.UnixMilli(e.TimeMs), Kind: e.Kind, Topology: e.Topology, Peer: e.Peer, Text: e.Text})
+	j.total++
+	j.added.Raise()
+}
+
+// since returns the events after the first seen, and the total so far.
+func (j *Journal) since(seen int) ([]api.Event, int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clone(j.events[max(0, len(j.events)-(j.total-seen)):]), j.total
+}
+
+// NotePeers turns changes of the directory into events.
+func (j *Journal) NotePeers(peers []*wire.Peer) {
+	old := j.peers
+	j.peers = peers
+	note := func(p *wire.Peer, kind, text string) {
+		j.AddEvent(&wire.Event{TimeMs: time.Now().UnixMilli(), Kind: kind, Peer: p.Name, Text: p.Name + " " + text})
+	}
+	for _, p := range peers {
+		switch was := old.Find(p.Id); {
+		case p.Alive && (was == nil || j.newcomers[p.Id]):
+			delete(j.newcomers, p.Id)
+			note(p, "joined", "joined")
+		case was == nil:
+			j.newcomers[p.Id] = old != nil // the first list is of those remembered
+		case was.Alive && !p.Alive:
+			note(p, "away", "is away")
+		case p.Alive && (!was.Alive || was.StartedMs != p.StartedMs):
+			note(p, "back", "is back")
+		case p.Leaving && !was.Leaving:
+			note(p, "leaving", "is handing its work over")
+		}
+	}
+	for _, p := range old {
+		if j.peers.Find(p.Id) == nil {
+			delete(j.newcomers, p.Id)
+			note(p, "left", "is no longer a member")
+		}
+	}
+}
+
+// NoteListing records a conflict, if a listing has replaced that of a rival deploy.
+func (j *Journal) NoteListing(l ledger.Listed, peers func() wire.Peers) {
+	if l.Old.GetLife() == l.New.Life && l.Old.Incarnation != l.New.Incarnation {
+		text := fmt.Sprintf("%s was deployed on both sides of a partition; the older one goes on, and the one supervised by %s is removed",
+			l.New.Name, peers().Name(l.Old.Supervisor))
+		j.AddEvent(&wire.Event{TimeMs: time.Now().UnixMilli(), Kind: "conflict", Topology: l.New.Name, Text: text})
+	}
+}
+
+// Events implements api.Daemon.
+func (j *Journal) Events(ctx context.Context, follow bool, emit func(api.Event) error) error {
+	for seen := 0; ; {
+		added := j.added.Next()
+		var events []api.Event
+		events, seen = j.since(seen)
+		for _, e := range events {
+			if err := emit(e); err != nil {
+				return err
+			}
+		}
+		if !follow {
+			return nil
+		}
+		select {
+		case <-added:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
