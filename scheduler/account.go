@@ -1,7 +1,5 @@
 package scheduler
 
-// The account of its utility that a controller gives to `status` and `explain`.
-
 import (
 	"fmt"
 	"slices"
@@ -9,7 +7,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
 	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
+	"github.com/wlsp2p/wlsp2p/scheduler/network"
 )
 
 // explainedPeers is for how many peers of a stage Explain gives the utility.
@@ -18,27 +18,27 @@ const explainedPeers = 64
 // Utility says what the topology is worth where it is, what it could be, and why.
 func (c *Controller) Utility(s Situation) *wire.Utility {
 	s = c.follow(s)
-	k := c.recentSketch(s)
-	now, best := k.gaze(), k.present
+	k := c.recentModel(s)
+	now, best := k.scorePresent(), k.present
 	u := &wire.Utility{Now: now.Utility, DelayMs: 1000 * now.Delay, Bandwidth: now.Bandwidth, Cpu: now.CPU}
 	if u.Priority, u.PriorityCause = c.priority(s); c.formula == nil {
 		u.HorizonMs = 1000 * k.horizon
 	}
 	var pending string
-	if a := c.assessment; a != nil && slices.Equal(a.sketch.present.at, k.present.at) {
+	if a := c.assessment; a != nil && slices.Equal(a.model.present.at, k.present.at) {
 		best, pending, u.Budgets = a.best, a.cause, a.budgets
 	}
-	b := k.board(best.sites()...)
+	b := k.problem(best.sites()...)
 	if !b.score(best).Better(now) {
 		best = k.present
 	}
 	u.Best, u.Why = b.score(best).Utility, k.limit(b, now)+" "+k.prospect(b, now, b.score(best), pending)
 	for _, n := range b.Path(b.mapping(k.present)) {
-		u.Path = append(u.Path, k.vertices[n].stage.Name+"@"+s.Peers.Name(k.present.at[n].peer))
+		u.Path = append(u.Path, k.vertices[n].Stage.Name+"@"+s.Peers.Name(k.present.at[n].Peer))
 	}
 	for n, site := range best.at {
 		if from := k.present.at[n]; site != from {
-			u.Moves = append(u.Moves, fmt.Sprintf("%s from %s to %s", k.vertices[n].stage.Name, s.Peers.Name(from.peer), s.Peers.Name(site.peer)))
+			u.Moves = append(u.Moves, fmt.Sprintf("%s from %s to %s", k.vertices[n].Stage.Name, s.Peers.Name(from.Peer), s.Peers.Name(site.Peer)))
 		}
 	}
 	for _, r := range best.relays {
@@ -52,30 +52,30 @@ func (c *Controller) Utility(s Situation) *wire.Utility {
 	return u
 }
 
-// recentSketch returns the last assessment's while that is fresh, since `status` may be asked often.
-func (c *Controller) recentSketch(s Situation) *sketch {
-	if priority, _ := c.priority(s); c.assessment == nil || c.assessment.sketch.priority != priority || s.Now.Sub(c.assessment.sketch.Now) >= assessEvery {
-		return c.sketchNow(s)
+// recentModel returns the last assessment's while that is fresh, since `status` may be asked often.
+func (c *Controller) recentModel(s Situation) *graphModel {
+	if priority, _ := c.priority(s); c.assessment == nil || c.assessment.model.priority != priority || s.Now.Sub(c.assessment.model.Now) >= assessEvery {
+		return c.modelNow(s)
 	}
-	return new(*c.assessment.sketch)
+	return new(*c.assessment.model)
 }
 
 // limit says what holds the utility down.
-func (k *sketch) limit(b *board, now mapping.Score) string {
+func (k *graphModel) limit(b *problem, now mapping.Score) string {
 	if now.CPU < now.Bandwidth {
 		return fmt.Sprintf("Its busiest peer has %.0f%% of the CPU that it needs.", 100*now.CPU)
 	}
 	for _, f := range b.Flows(b.mapping(k.present)) {
 		if now.Bandwidth < 1 && f.Bandwidth <= now.Bandwidth*f.Bytes*(1+1e-9) {
 			return fmt.Sprintf("The link from %s to %s offers %s of the %s that it needs.",
-				k.Peers.Name(b.sites[f.From].peer), k.Peers.Name(b.sites[f.To].peer), bitRate(f.Bandwidth), bitRate(f.Bytes))
+				k.Peers.Name(b.sites[f.From].Peer), k.Peers.Name(b.sites[f.To].Peer), bitRate(f.Bandwidth), bitRate(f.Bytes))
 		}
 	}
 	return fmt.Sprintf("A record takes %.1f ms, of which up to %.1f are on the network.", 1000*now.Delay, 1000*now.Network)
 }
 
 // prospect says what is done about that. pending is the cause of a move that is being weighed.
-func (k *sketch) prospect(b *board, now, best mapping.Score, pending string) string {
+func (k *graphModel) prospect(b *problem, now, best mapping.Score, pending string) string {
 	switch controller := k.Graph.Topology.Controller; {
 	case !best.Better(now):
 		return "No better mapping is known."
@@ -83,29 +83,29 @@ func (k *sketch) prospect(b *board, now, best mapping.Score, pending string) str
 		return fmt.Sprintf("It stays, since the controller is %s.", controller)
 	case pending != "":
 		return "It is mapped anew if this lasts: " + pending + "."
-	case b.AsGood(now, best, k.lenience(local)):
+	case b.AsGood(now, best, k.networkAllowance(local)):
 		return "The network makes little difference, so rank decides."
 	}
 	return "It stays, since that is within what `reconfigure:` allows."
 }
 
 // utilities returns, by peer, the utility with a stage there and all else where it is.
-func (k *sketch) utilities(stage *plan.Stage) map[string]*float64 {
-	n := slices.IndexFunc(k.vertices, func(v vertex) bool { return v.stage == stage })
+func (k *graphModel) utilities(stage *plan.Stage) map[string]*float64 {
+	n := slices.IndexFunc(k.vertices, func(v vertex) bool { return v.Stage == stage })
 	if n < 0 || k.Self == "" || k.vertices[n].group != 0 {
 		return nil
 	}
-	var sites []cluster
+	var sites []network.Cluster
 	for _, p := range k.vertices[n].all {
-		if _, told := k.atlas.homes[p.Id]; p.standing != unfit && len(sites) < explainedPeers && (told || p.Id == k.present.at[n].peer || k.atlas.link(k.Self, p.Id) != nil) {
-			sites = append(sites, cluster{peer: p.Id})
+		if told := k.view.Clustered(p.Id); p.Standing != filter.Ineligible && len(sites) < explainedPeers && (told || p.Id == k.present.at[n].Peer || k.view.Link(k.Self, p.Id) != nil) {
+			sites = append(sites, network.Cluster{Peer: p.Id})
 		}
 	}
-	b, utilities := k.board(sites...), map[string]*float64{}
+	b, utilities := k.problem(sites...), map[string]*float64{}
 	m := b.mapping(k.present)
 	for _, site := range sites {
 		m.At[n] = b.index[site]
-		utilities[site.peer] = new(b.Score(m).Utility)
+		utilities[site.Peer] = new(b.Score(m).Utility)
 	}
 	return utilities
 }

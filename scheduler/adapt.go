@@ -9,6 +9,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
+	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
 // The gaps between these marks, and the time for which each must be passed,
@@ -21,38 +24,36 @@ const (
 	negligible    = 0.05
 	maxUpgrades   = 16 // the better peers that are weighed, each at the cost of probes
 
-	sampleEvery  = 250 * time.Millisecond
-	behindFor    = 2 * sampleEvery // that is, three samples
+	behindFor    = 2 * load.SampleEvery // that is, three samples
 	growIn       = 2 * time.Second
 	busyFor      = 3 * time.Second
 	busyRecords  = 20 // as well, since one slow record is no reason to clone
 	outrankedFor = 4 * time.Second
 	idleFor      = 10 * time.Second
 
-	settleIn = time.Second     // after a change, until the gauges show its effect
 	coolDown = 2 * time.Second // at least, and twice that at most
 )
 
 // pacing is when a controller looks, and moves.
 type pacing struct {
-	sampled time.Time
-	calm    time.Time // until then, nothing moves that can wait
-	active  bool      // the last sample found something that another might act on
+	sampled   time.Time
+	coolUntil time.Time // until then, nothing moves that can wait
+	active    bool      // the last sample found something that another might act on
 }
 
 // Wake returns when Adapt is next due, or zero while nothing could come of it.
 func (c *Controller) Wake() time.Time {
-	if !c.active && !c.loads.moving() && !c.descending() {
-		return c.surveys.wake()
+	if !c.active && !c.loads.Moving() && !c.descending() {
+		return c.subscriptions.Wake()
 	}
-	return wire.Earliest(c.sampled.Add(sampleEvery), c.surveys.wake())
+	return wire.Earliest(c.sampled.Add(load.SampleEvery), c.subscriptions.Wake())
 }
 
 // Adapt looks at what has been measured, and changes what Place will choose. It
 // may be called at any time, and looks four times a second at most.
 func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
 	s = c.follow(s)
-	if s.Now.Sub(c.sampled) < sampleEvery {
+	if s.Now.Sub(c.sampled) < load.SampleEvery {
 		c.active = true // something may have changed since
 		if c.descent != nil {
 			return c.remap(s) // which may have been waiting for just that
@@ -64,8 +65,8 @@ func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
 		if stage.Kind == plan.Source || stage.Helper() { // a source would start its script anew
 			continue
 		}
-		a := adaptation{Controller: c, memory: c.memory(s, stage), Situation: s, all: c.judge(s, stage)}
-		a.workload, a.held = c.workload(s, stage, a.all), among(a.all, a.peers)
+		a := adaptation{Controller: c, stageMemory: c.memory(s, stage), Situation: s, all: c.judge(s, stage)}
+		a.workload, a.held = c.workload(s, stage, a.all), rank.Among(a.all, a.peers)
 		if d := a.decide(); d != nil {
 			decisions = append(decisions, d)
 		}
@@ -77,23 +78,23 @@ func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
 // An adaptation is one look at one stage.
 type adaptation struct {
 	*Controller
-	*memory
+	*stageMemory
 	Situation
-	workload  workload
-	all, held []*candidate // best first
+	workload  load.Workload
+	all, held []*rank.Candidate // best first
 }
 
 func (a adaptation) unsettled() bool {
-	return a.workload.busy > negligible || a.Now.Sub(a.changed) < settleIn || a.behind.running() || a.idle.running() || a.outranked.running()
+	return a.workload.Busy > negligible || a.Now.Sub(a.changed) < load.SettleIn || a.behind.running() || a.idle.running() || a.outranked.running()
 }
 
 func (a adaptation) decide() *wire.Decision {
-	stage := a.workload.stage
-	running := active(a.Plan, stage)
+	stage := a.workload.Stage
+	running := load.Active(a.Plan, stage)
 	if len(a.held) == 0 || len(a.held) != len(a.peers) || len(running) != len(a.held) || !sameSet(hosts(a.Plan, stage), a.peers) {
 		a.changed = a.Now
 	}
-	if a.Now.Sub(a.changed) < settleIn && len(running) != 1 || a.changed.Equal(a.Now) {
+	if a.Now.Sub(a.changed) < load.SettleIn && len(running) != 1 || a.changed.Equal(a.Now) {
 		return nil
 	}
 	if d := a.clone(); d != nil || a.restraint() != "" {
@@ -104,24 +105,26 @@ func (a adaptation) decide() *wire.Decision {
 	if better, why := a.upgrade(); peers == nil && !a.networkFirst() {
 		peers, cause = better, why
 	}
-	if peers == nil || a.Now.Before(a.calm) || slices.ContainsFunc(a.Plan.Instances, (*wire.Instance).GetStandby) {
+	if peers == nil || a.Now.Before(a.coolUntil) || slices.ContainsFunc(a.Plan.Instances, (*wire.Instance).GetStandby) {
 		return nil
 	}
 	a.coolDown(a.Situation)
 	return a.change(a.Situation, stage, peers, cause)
 }
 
-func (c *Controller) coolDown(s Situation) { c.calm = s.Now.Add(staggered(s.Graph, s.Now, coolDown)) }
+func (c *Controller) coolDown(s Situation) {
+	c.coolUntil = s.Now.Add(staggered(s.Graph, s.Now, coolDown))
+}
 
 // staggered returns from d to twice that, for a wait that begins at some time.
 // Topologies that see the same good peer should not all leap at once.
 func staggered(g *plan.Graph, from time.Time, d time.Duration) time.Duration {
-	return d + time.Duration(float64(d)*chance(g, strconv.FormatInt(from.UnixMilli(), 10)))
+	return d + time.Duration(float64(d)*rank.Chance(g, strconv.FormatInt(from.UnixMilli(), 10)))
 }
 
 // restraint says why the stage is not the controller's to change, if it is not.
 func (a adaptation) restraint() string {
-	switch stage := a.workload.stage; {
+	switch stage := a.workload.Stage; {
 	case stage.Kind == plan.Sink:
 		return "a sink runs on one peer"
 	case stage.Op.Lookup != nil:
@@ -135,21 +138,21 @@ func (a adaptation) restraint() string {
 }
 
 // spares lists the peers that could take on the stage, best first.
-func (a adaptation) spares() []*candidate {
-	return slices.DeleteFunc(slices.Clone(a.all), func(k *candidate) bool { return k.standing != fit || slices.Contains(a.peers, k.Id) })
+func (a adaptation) spares() []*rank.Candidate {
+	return slices.DeleteFunc(slices.Clone(a.all), func(k *rank.Candidate) bool { return k.Standing != filter.Fit || slices.Contains(a.peers, k.Id) })
 }
 
 // clone gives a stage that is too busy as many more peers as it needs.
 func (a adaptation) clone() *wire.Decision {
 	w := a.workload
-	demand := w.busy * w.pressure // as a share of its capacity
+	demand := w.Busy * w.Pressure // as a share of its capacity
 	if !a.busy.running() {
-		a.handled = w.handled
+		a.handled = w.Handled
 	}
-	patience := func(d time.Duration) time.Duration { return time.Duration(float64(d) * w.inertia()) }
-	behind := a.behind.holds(a.Now, w.busy > tooBusy && w.pressure > falling, patience(behindFor))
-	busy := a.busy.holds(a.Now, w.busy > tooBusy && demand > tooBusy, patience(busyFor)) && w.handled-a.handled >= busyRecords
-	if w.growing { // each peer's own controller has the first try
+	patience := func(d time.Duration) time.Duration { return time.Duration(float64(d) * w.Inertia()) }
+	behind := a.behind.holds(a.Now, w.Busy > tooBusy && w.Pressure > falling, patience(behindFor))
+	busy := a.busy.holds(a.Now, w.Busy > tooBusy && demand > tooBusy, patience(busyFor)) && w.Handled-a.handled >= busyRecords
+	if w.Growing { // each peer's own controller has the first try
 		behind = behind && a.Now.Sub(a.behind.since) >= growIn
 	}
 	a.bottleneck = ""
@@ -158,14 +161,14 @@ func (a adaptation) clone() *wire.Decision {
 	}
 	obstacle := a.restraint()
 	if obstacle == "" {
-		var peers []*candidate
-		a.workload.since = a.Now.Add(-idleFor) // in need, a peer that once disappointed is worth another try
-		if peers, obstacle = a.enough(demand * a.workload.capacity(a.held) / tooBusy); obstacle == "" {
-			cause := fmt.Sprintf("it is %.0f%% busy", 100*w.busy)
+		var peers []*rank.Candidate
+		a.workload.Since = a.Now.Add(-idleFor) // in need, a peer that once disappointed is worth another try
+		if peers, obstacle = a.enough(demand * a.workload.Capacity(a.held) / tooBusy); obstacle == "" {
+			cause := fmt.Sprintf("it is %.0f%% busy", 100*w.Busy)
 			if behind {
 				cause += ", and records are queueing for it"
 			}
-			return a.change(a.Situation, w.stage, peers, cause)
+			return a.change(a.Situation, w.Stage, peers, cause)
 		}
 	}
 	if behind {
@@ -176,37 +179,37 @@ func (a adaptation) clone() *wire.Decision {
 
 // enough adds spare peers to those held until they have a capacity, or as near
 // as they can come to it. If none would help, it says why.
-func (a adaptation) enough(capacity float64) (peers []*candidate, obstacle string) {
+func (a adaptation) enough(capacity float64) (peers []*rank.Candidate, obstacle string) {
 	w, spares := a.workload, a.spares()
 	switch {
-	case len(a.held) >= mostPeers(w.stage) && w.stage.Kind == plan.Keyed:
+	case len(a.held) >= mostPeers(w.Stage) && w.Stage.Kind == plan.Keyed:
 		return nil, "each of its partitions has a peer already"
 	case len(spares) == 0:
 		return nil, "no other peer is fit for it"
 	}
 	// A peer that is far, or behind a thin link, is the last resort.
-	far, first := map[*candidate]int{}, spares[:min(len(spares), mostPeers(w.stage))]
-	harms := a.harms(w.stage, a.held[0], first)
+	far, first := map[*rank.Candidate]int{}, spares[:min(len(spares), mostPeers(w.Stage))]
+	worsens := a.worsens(w.Stage, a.held[0], first)
 	for _, k := range first {
-		if a.inquire(a.held[0], k); harms(k) {
+		if a.requestLinks(a.held[0], k); worsens(k) {
 			far[k] = 1
 		}
 	}
-	slices.SortStableFunc(spares, func(j, k *candidate) int { return far[j] - far[k] })
+	slices.SortStableFunc(spares, func(j, k *rank.Candidate) int { return far[j] - far[k] })
 	var strongest float64
 	for _, k := range a.held {
-		strongest = max(strongest, w.capacityOf(k))
+		strongest = max(strongest, w.CapacityOf(k))
 	}
-	tried, best := slices.Clone(a.held), w.capacity(a.held)
+	tried, best := slices.Clone(a.held), w.Capacity(a.held)
 	for _, k := range spares {
-		if len(tried) >= mostPeers(w.stage) || peers != nil && best >= capacity {
+		if len(tried) >= mostPeers(w.Stage) || peers != nil && best >= capacity {
 			break
 		}
-		if w.capacityOf(k) < strongest*max(negligible, 1/float64(mostPeers(w.stage))) {
+		if w.CapacityOf(k) < strongest*max(negligible, 1/float64(mostPeers(w.Stage))) {
 			continue
 		}
-		if tried = append(tried, k); w.capacity(tried) > best*1.001 {
-			peers, best = slices.Clone(tried), w.capacity(tried)
+		if tried = append(tried, k); w.Capacity(tried) > best*1.001 {
+			peers, best = slices.Clone(tried), w.Capacity(tried)
 		}
 	}
 	if peers == nil {
@@ -216,24 +219,24 @@ func (a adaptation) enough(capacity float64) (peers []*candidate, obstacle strin
 }
 
 // retire returns the best few of a stage's peers, once they have been enough for a while.
-func (a adaptation) retire() (peers []*candidate, cause string) {
+func (a adaptation) retire() (peers []*rank.Candidate, cause string) {
 	w := a.workload
-	a.work = blend(a.work, w.busy*w.capacity(a.held), a.Now.Sub(a.worked), settleIn) // a worker that starts is no load
-	if a.worked = a.Now; !a.idle.running() || a.Now.Sub(a.idle.since) < 4*settleIn { // that is still falling
+	a.work = load.Blend(a.work, w.Busy*w.Capacity(a.held), a.Now.Sub(a.worked), load.SettleIn) // a worker that starts is no load
+	if a.worked = a.Now; !a.idle.running() || a.Now.Sub(a.idle.since) < 4*load.SettleIn {      // that is still falling
 		a.peak = 0
 	}
 	a.peak = max(a.peak, a.work)
 	// Origins pass over a clone that they have found slow, however it ranks.
-	var used, unused []*candidate
+	var used, unused []*rank.Candidate
 	for _, k := range a.held {
-		if a.Now.Sub(w.yields[k.Id].seen) > slowly {
+		if a.Now.Sub(w.Yields[k.Id].Seen) > load.SlowLag {
 			unused = append(unused, k)
 		} else {
 			used = append(used, k)
 		}
 	}
 	kept := slices.Concat(used, unused)
-	suffice := func(n int) bool { return a.peak < easy*w.capacity(kept[:n]) }
+	suffice := func(n int) bool { return a.peak < easy*w.Capacity(kept[:n]) }
 	n := 1
 	for n < len(a.held) && !suffice(n) {
 		n++
@@ -241,30 +244,30 @@ func (a adaptation) retire() (peers []*candidate, cause string) {
 	if !a.idle.holds(a.Now, n < len(a.held), idleFor) {
 		return nil, ""
 	}
-	return kept[:n], fmt.Sprintf("without them it is %.0f%% busy at most", 100*a.peak/w.capacity(kept[:n]))
+	return kept[:n], fmt.Sprintf("without them it is %.0f%% busy at most", 100*a.peak/w.Capacity(kept[:n]))
 }
 
 // upgrade swaps a stage's worst peer for a clearly better one that can do the work.
-func (a adaptation) upgrade() (peers []*candidate, cause string) {
+func (a adaptation) upgrade() (peers []*rank.Candidate, cause string) {
 	if a.dormant(a.Now) {
 		a.outranked = streak{}
 		return nil, ""
 	}
 	w, worst := a.workload, a.held[len(a.held)-1]
-	had := w.capacity(a.held)
-	swapped := func(k *candidate) []*candidate { return append(slices.Clone(a.held[:len(a.held)-1]), k) }
-	better := slices.DeleteFunc(a.spares(), func(k *candidate) bool {
-		if k.rank-worst.rank <= clearlyBetter*w.inertia() || companion(w.stage) != "" {
+	had := w.Capacity(a.held)
+	swapped := func(k *rank.Candidate) []*rank.Candidate { return append(slices.Clone(a.held[:len(a.held)-1]), k) }
+	better := slices.DeleteFunc(a.spares(), func(k *rank.Candidate) bool {
+		if k.Rank-worst.Rank <= clearlyBetter*w.Inertia() || companion(w.Stage) != "" {
 			return true
 		}
-		capacity := w.capacity(swapped(k))
-		return capacity < had && w.busy*had >= easy*capacity
+		capacity := w.Capacity(swapped(k))
+		return capacity < had && w.Busy*had >= easy*capacity
 	})
 	better = better[:min(len(better), maxUpgrades)]
-	harms := a.harms(w.stage, worst, better)
+	worsens := a.worsens(w.Stage, worst, better)
 	for _, k := range better {
-		if sure := a.inquire(worst, k); sure && !harms(k) {
-			peers, cause = swapped(k), fmt.Sprintf("%s has the rank %.2f, and %s only %.2f", k.Name, k.rank, worst.Name, worst.rank)
+		if sure := a.requestLinks(worst, k); sure && !worsens(k) {
+			peers, cause = swapped(k), fmt.Sprintf("%s has the rank %.2f, and %s only %.2f", k.Name, k.Rank, worst.Name, worst.Rank)
 			break
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
 // A trial is a model whose peers take 200 records a second each, unless adjusted.
@@ -224,13 +225,13 @@ func drawModel(t *testing.T, r *rapid.T, constrain func(*topology.Topology)) *mo
 func (m *model) nearAMark() bool {
 	stage := m.graph.Stage("s")
 	all := m.judge(m.situation(), stage)
-	w, held := m.workload(m.situation(), stage, all), among(all, m.on())
-	return w.busy > 0.7 && len(held) < len(all) || slices.ContainsFunc(all, func(k *candidate) bool {
-		rest, lead := slices.DeleteFunc(slices.Clone(held), func(h *candidate) bool { return h == k }), k.rank-held[len(held)-1].rank
+	w, held := m.workload(m.situation(), stage, all), rank.Among(all, m.on())
+	return w.Busy > 0.7 && len(held) < len(all) || slices.ContainsFunc(all, func(k *rank.Candidate) bool {
+		rest, lead := slices.DeleteFunc(slices.Clone(held), func(h *rank.Candidate) bool { return h == k }), k.Rank-held[len(held)-1].Rank
 		if len(rest) == len(held) {
 			return lead > 0.06
 		}
-		return lead < 0.04 && len(rest) > 0 && w.busy*w.capacity(held) < 0.7*w.capacity(rest)
+		return lead < 0.04 && len(rest) > 0 && w.Busy*w.Capacity(held) < 0.7*w.Capacity(rest)
 	})
 }
 
@@ -284,7 +285,7 @@ func TestNoPlanBreaksAConstraint(t *testing.T) {
 		}
 		charged := func(p *wire.Peer) bool { return able(p) && (p.Metrics.Battery == nil || *p.Metrics.Battery >= 20) }
 		rested := func(p *wire.Peer) bool {
-			return able(p) && (p.Metrics.Battery == nil || *p.Metrics.Battery >= 30) && m.Controller.loads.of(p) <= 0.75
+			return able(p) && (p.Metrics.Battery == nil || *p.Metrics.Battery >= 30) && m.Controller.loads.Of(p.Id) <= 0.75
 		}
 		coin := func() bool { return m.rand.IntN(4) > 0 }
 		for range 30 {
@@ -306,7 +307,7 @@ func TestNoPlanBreaksAConstraint(t *testing.T) {
 				}
 				spare := slices.ContainsFunc(m.peers, func(p *wire.Peer) bool { return rested(p) && !slices.Contains(chosen.Peers, p) })
 				for _, p := range chosen.Peers {
-					if !able(p) || !charged(p) && slices.ContainsFunc(m.peers, charged) || m.Controller.loads.of(p) > 0.9 && spare {
+					if !able(p) || !charged(p) && slices.ContainsFunc(m.peers, charged) || m.Controller.loads.Of(p.Id) > 0.9 && spare {
 						r.Fatalf("it is put on %v, of %v", p, m.peers)
 					}
 				}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
+	"github.com/wlsp2p/wlsp2p/scheduler/network"
 )
 
 // A mapping that spends no longer than local on the network is on one LAN, where rank
@@ -16,36 +17,36 @@ const (
 
 // A descent maps a graph recursively: onto the members of the top cluster, then each
 // part onto the members of the cluster that it fell to, and so on down to peers.
-// Each step waits for the sightings that it needs.
+// Each step waits for the link reports that it needs.
 type descent struct {
-	*sketch
+	*graphModel
 	step     func() // the next, or nil when it is done
 	began    time.Time
 	deadline time.Time // from which on none waits
 	paused   bool
-	thorough bool // it may take the time to scout
+	thorough bool // it may take the time for a neighbourSearch
 
-	frontier []cluster
-	sites    []cluster   // that the next step chooses from
-	lead     arrangement // the best of the last step
-	best     arrangement // the best that has every vertex on a peer
-	final    *board      // the last step's
-	scouted  bool        // so every link on it has been asked for
+	frontier    []network.Cluster
+	sites       []network.Cluster // that the next step chooses from
+	lead        arrangement       // the best of the last step
+	best        arrangement       // the best that has every vertex on a peer
+	final       *problem          // the last step's
+	shortlisted bool              // so every link on it has been asked for
 }
 
-// descend begins a descent that waits for sightings for so long in all.
-func (k *sketch) descend(wait time.Duration) *descent {
-	d := &descent{sketch: k, began: k.Now, deadline: k.Now.Add(wait), lead: k.present, best: k.present}
-	d.next(nil, d.look)
+// descend begins a descent that waits for link reports for so long in all.
+func (k *graphModel) descend(wait time.Duration) *descent {
+	d := &descent{graphModel: k, began: k.Now, deadline: k.Now.Add(wait), lead: k.present, best: k.present}
+	d.next(nil, d.checkPresent)
 	return d
 }
 
 // advance takes steps until one has to wait, and reports whether all are taken.
 func (d *descent) advance(s Situation) bool {
-	if d.surveys.renew(s.Now, d.began); d.paused && d.waits(s.Now) {
+	if d.subscriptions.Renew(s.Now, d.began); d.paused && d.waits(s.Now) {
 		return false
 	} else if d.paused {
-		d.meet(s)
+		d.judgePeers(s)
 	}
 	for d.paused = true; d.step != nil; {
 		if d.waits(s.Now) {
@@ -58,10 +59,12 @@ func (d *descent) advance(s Situation) bool {
 	return true
 }
 
-func (d *descent) waits(now time.Time) bool { return now.Before(d.deadline) && d.surveys.awaited(now) }
+func (d *descent) waits(now time.Time) bool {
+	return now.Before(d.deadline) && d.subscriptions.Awaited(now)
+}
 
 // next makes a step choose among the members of some clusters, once they and the links to them are known.
-func (d *descent) next(frontier []cluster, step func()) {
+func (d *descent) next(frontier []network.Cluster, step func()) {
 	for _, c := range frontier {
 		d.ask(c)
 	}
@@ -73,31 +76,31 @@ func (d *descent) next(frontier []cluster, step func()) {
 
 // askForLinks lists the sites of the next step, and wants the links to them from where the graph is.
 func (d *descent) askForLinks() {
-	d.sites = slices.Concat(d.best.sites(), d.favourites(), slices.DeleteFunc(d.lead.sites(), func(site cluster) bool { return site.level > 0 }))
+	d.sites = slices.Concat(d.best.sites(), d.topRanked(), slices.DeleteFunc(d.lead.sites(), func(site network.Cluster) bool { return site.Level > 0 }))
 	for _, c := range d.frontier {
-		d.sites = append(d.sites, d.atlas.members(c)...)
+		d.sites = append(d.sites, d.view.Members(c)...)
 	}
-	for _, site := range slices.Concat([]cluster{{peer: d.Self}}, d.present.sites(), d.lead.sites()) {
-		d.ask(cluster{peer: d.atlas.daemonOf(site.peer)})
-		d.surveys.askAbout(d.Now, site.peer)
+	for _, site := range slices.Concat([]network.Cluster{{Peer: d.Self}}, d.present.sites(), d.lead.sites()) {
+		d.ask(network.Cluster{Peer: d.view.DaemonOf(site.Peer)})
+		d.subscriptions.AskAbout(d.Now, site.Peer)
 	}
 	for _, site := range d.sites {
-		d.surveys.askAbout(d.Now, site.peer)
+		d.subscriptions.AskAbout(d.Now, site.Peer)
 	}
 	for _, keeper := range d.Keepers {
-		d.surveys.askAbout(d.Now, keeper.Peer)
+		d.subscriptions.AskAbout(d.Now, keeper.Peer)
 	}
 }
 
-func (d *descent) ask(c cluster) {
-	if d.peers[c.peer].Daemon() {
-		d.surveys.ask(d.Now, c)
+func (d *descent) ask(c network.Cluster) {
+	if d.peers[c.Peer].Daemon() {
+		d.subscriptions.Ask(d.Now, c)
 	}
 }
 
 // search maps the graph onto the sites of this step.
 func (d *descent) search() {
-	b := d.board(d.sites...)
+	b := d.problem(d.sites...)
 	start := d.best
 	if inside := d.inside(b); b.score(inside).Better(b.score(start)) {
 		start = inside
@@ -110,12 +113,12 @@ func (d *descent) search() {
 
 // inside returns the lead, with each vertex that is on a cluster on the first member
 // that may take it: its coordinator, if possible.
-func (d *descent) inside(b *board) arrangement {
+func (d *descent) inside(b *problem) arrangement {
 	a := arrangement{at: slices.Clone(d.best.at)}
 	for n, site := range d.lead.at {
-		members := []cluster{site}
-		if site.level > 0 {
-			members = slices.Concat([]cluster{{site.peer, site.level - 1}}, d.atlas.members(site))
+		members := []network.Cluster{site}
+		if site.Level > 0 {
+			members = slices.Concat([]network.Cluster{{Peer: site.Peer, Level: site.Level - 1}}, d.view.Members(site))
 		}
 		for _, member := range members {
 			if i, on := b.index[member]; on && b.Vertices[n].Fits[i].Allowed && b.Vertices[n].Group == 0 {
@@ -127,30 +130,30 @@ func (d *descent) inside(b *board) arrangement {
 	return a
 }
 
-// look weighs the present arrangement. On one LAN with room for it, that is all.
-func (d *descent) look() {
-	now := d.gaze()
-	top, known := d.atlas.top(d.Self)
-	if d.search(); !known || d.content(now) {
+// checkPresent weighs the present arrangement. On one LAN with room for it, that is all.
+func (d *descent) checkPresent() {
+	now := d.scorePresent()
+	top, known := d.view.Top(d.Self)
+	if d.search(); !known || d.satisfied(now) {
 		return
 	}
 	d.next(append(d.homes(d.present), top), d.down)
 }
 
-// content reports whether the network gives no reason to look for a better mapping.
-func (k *sketch) content(s mapping.Score) bool {
-	return s.Network <= k.lenience(local) && s.Bandwidth == 1 && s.CPU == 1 && s.Excess == 0
+// satisfied reports whether the network gives no reason to look for a better mapping.
+func (k *graphModel) satisfied(s mapping.Score) bool {
+	return s.Network <= k.networkAllowance(local) && s.Bandwidth == 1 && s.CPU == 1 && s.Excess == 0
 }
 
 // down maps onto one level, and goes on to the clusters that were chosen there.
 func (d *descent) down() {
-	flat := !slices.ContainsFunc(d.frontier, func(c cluster) bool { return c != d.frontier[0] || c.level > 1 })
+	flat := !slices.ContainsFunc(d.frontier, func(c network.Cluster) bool { return c != d.frontier[0] || c.Level > 1 })
 	d.search()
 	switch chosen := d.prospects(); {
 	case len(chosen) > 0:
 		d.next(chosen, d.down)
 	case d.thorough && len(d.peers) > smallMesh:
-		d.scout()
+		d.searchNeighbours()
 	case !flat || !slices.Equal(d.best.at, d.present.at):
 		d.next(d.homes(d.best), d.search) // now with the links from the peers that were chosen
 	}
@@ -158,17 +161,17 @@ func (d *descent) down() {
 
 // prospects lists the clusters to go down into: those that were chosen, and for the vertices on
 // each site the next best. A coordinator that loses narrowly may well have a member that wins.
-func (d *descent) prospects() []cluster {
+func (d *descent) prospects() []network.Cluster {
 	b, lead := d.final, d.final.mapping(d.lead)
-	chosen := slices.DeleteFunc(slices.Clone(d.lead.at), func(site cluster) bool { return site.level == 0 })
+	chosen := slices.DeleteFunc(slices.Clone(d.lead.at), func(site network.Cluster) bool { return site.Level == 0 })
 	for n, from := range lead.At {
 		if !d.vertices[n].movable {
 			continue
 		}
-		var best cluster
+		var best network.Cluster
 		var score mapping.Score
 		for i, site := range b.sites {
-			if site.level == 0 || !b.Vertices[n].Fits[i].Allowed || slices.Contains(chosen, site) {
+			if site.Level == 0 || !b.Vertices[n].Fits[i].Allowed || slices.Contains(chosen, site) {
 				continue
 			}
 			m := lead.Clone()
@@ -177,11 +180,11 @@ func (d *descent) prospects() []cluster {
 					m.At[v] = i
 				}
 			}
-			if s := b.Score(m); best.level == 0 || s.Better(score) {
+			if s := b.Score(m); best.Level == 0 || s.Better(score) {
 				best, score = site, s
 			}
 		}
-		if best.level > 0 {
+		if best.Level > 0 {
 			chosen = append(chosen, best)
 		}
 	}
@@ -189,16 +192,17 @@ func (d *descent) prospects() []cluster {
 }
 
 // homes lists the clusters of level 1 that an arrangement uses.
-func (k *sketch) homes(a arrangement) (homes []cluster) {
+func (k *graphModel) homes(a arrangement) (homes []network.Cluster) {
 	for _, site := range a.at {
-		if home := (cluster{k.atlas.homes[site.peer], 1}); home.peer != "" && !slices.Contains(homes, home) {
+		if home := (network.Cluster{Peer: k.view.HomeOf(site.Peer), Level: 1}); home.Peer != "" && !slices.Contains(homes, home) {
 			homes = append(homes, home)
 		}
 	}
 	return homes
 }
 
-// target is the best arrangement, but for what rank and staying put may cost.
+// target is the best arrangement, adjusted towards high ranks and few moves as far as that costs next to
+// no utility.
 func (d *descent) target() arrangement {
-	return d.final.arrangement(d.final.Settle(d.final.mapping(d.best), d.lenience(nearby), d.effort()))
+	return d.final.arrangement(d.final.Settle(d.final.mapping(d.best), d.networkAllowance(nearby), d.effort()))
 }

@@ -5,14 +5,16 @@ import (
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
-	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
+	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
 // everywhere chooses the peers of a source that has `place.each`: all that are fit,
 // each with the partition that is pinned to it or else a vacant one. The partition of a
 // peer that is no longer fit goes to a stand-in, so a peer may be chosen more than once.
-func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
-	all = slices.SortedFunc(slices.Values(all), func(a, b *candidate) int { return cmp.Compare(a.Id, b.Id) })
+func everywhere(s Situation, stage *plan.Stage, all []*rank.Candidate) (c load.Assignment) {
+	all = slices.SortedFunc(slices.Values(all), func(a, b *rank.Candidate) int { return cmp.Compare(a.Id, b.Id) })
 	owners, holders := make([]string, stage.Partitions), make([]string, stage.Partitions)
 	for n := range owners {
 		owners[n] = s.Plan.GetPins()[stage.Unit(n)]
@@ -22,9 +24,9 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 			holders[in.Partitions[0]] = in.Peer
 		}
 	}
-	runs := func(k *candidate) bool { return k != nil && k.standing < leaving }
+	runs := func(k *rank.Candidate) bool { return k != nil && k.Standing < filter.Leaving }
 	for n, holder := range holders { // a standby is pinned only once it is ready
-		if owners[n] == "" && runs(find(all, holder)) {
+		if owners[n] == "" && runs(rank.Find(all, holder)) {
 			owners[n] = holder
 		}
 	}
@@ -34,12 +36,12 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 		}
 	}
 	for n, owner := range owners {
-		k := find(all, owner)
+		k := rank.Find(all, owner)
 		if owner != "" && !runs(k) {
 			k = standIn(stage, all, owner, holders[n])
 		}
 		if k != nil {
-			c.Peers, c.Shares = append(c.Peers, k.Peer), append(c.Shares, Share{[]uint32{uint32(n)}, workers(stage, k.Peer)})
+			c.Peers, c.Shares = append(c.Peers, k.Peer), append(c.Shares, load.Share{Partitions: []uint32{uint32(n)}, Workers: load.Workers(stage, k.Peer)})
 		}
 	}
 	if len(c.Peers) == 0 {
@@ -49,21 +51,11 @@ func everywhere(s Situation, stage *plan.Stage, all []*candidate) (c Choice) {
 }
 
 // stand-in returns a daemon to hold an owner's partition: the one that does, if it can.
-func standIn(stage *plan.Stage, all []*candidate, owner, holder string) (chosen *candidate) {
+func standIn(stage *plan.Stage, all []*rank.Candidate, owner, holder string) (chosen *rank.Candidate) {
 	for _, k := range all {
 		if k.Id != owner && k.Daemon() && !k.Leaving && !k.Among(stage.Op.Place.Deny) && (chosen == nil || k.Id == holder) {
 			chosen = k
 		}
 	}
 	return chosen
-}
-
-// Absent says, for each peer that a source's `place.each` names and that cannot run it, why not.
-func Absent(g *plan.Graph, stage *plan.Stage, peers wire.Peers) (reasons []string) {
-	for _, p := range peers {
-		if why := Unfit(g, stage, "", p); why != "" && !p.Browser && p.Among(stage.Op.Place.Each) {
-			reasons = append(reasons, p.Name+" "+why)
-		}
-	}
-	return reasons
 }

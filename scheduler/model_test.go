@@ -11,6 +11,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
 )
 
 const (
@@ -36,7 +37,7 @@ type model struct {
 	starved string             // a peer that origins give nothing
 	bluff   map[string]float64 // by peer: what its speed score overstates
 
-	net         *network // nil for a controller that is told of none
+	net         *fakeNetwork // nil for a controller that is told of none
 	keepers     []*wire.Keeper
 	size, ratio float64 // of the source's records, and of what s emits for each
 
@@ -103,7 +104,7 @@ func (m *model) speedOf(in *wire.Instance) float64 {
 
 func (m *model) flow() {
 	stage := m.graph.Stage("s")
-	instances := slices.DeleteFunc(active(m.plan, stage), func(in *wire.Instance) bool { return in.Peer == m.starved })
+	instances := slices.DeleteFunc(load.Active(m.plan, stage), func(in *wire.Instance) bool { return in.Peer == m.starved })
 	part := func(in *wire.Instance) float64 { return float64(len(in.Partitions)) / float64(stage.Partitions) }
 	capacity := 0.0
 	for i, in := range instances {
@@ -124,7 +125,7 @@ func (m *model) flow() {
 			its = done * part(in)
 		}
 		m.sums[in.Id].handled += its
-		m.sums[in.Id].busy += its / m.speedOf(in) * jobs(stage, in.Workers)
+		m.sums[in.Id].busy += its / m.speedOf(in) * load.Jobs(stage, in.Workers)
 	}
 	for _, in := range m.plan.Instances {
 		s := m.sums[in.Id]
@@ -165,7 +166,7 @@ func (m *model) replan() {
 			wanted = append(wanted, &wire.Instance{Id: m.plan.LastInstance, Stage: stage.Name, Peer: p.Id, Partitions: share.Partitions, Workers: share.Workers, Standby: true})
 		}
 		if slices.ContainsFunc(wanted, func(in *wire.Instance) bool { return m.now.Sub(m.sums[in.Id].born) < startUp }) {
-			next = append(next, slices.DeleteFunc(active(m.plan, stage), func(in *wire.Instance) bool { return slices.Contains(wanted, in) })...)
+			next = append(next, slices.DeleteFunc(load.Active(m.plan, stage), func(in *wire.Instance) bool { return slices.Contains(wanted, in) })...)
 		} else {
 			for _, in := range wanted {
 				in.Standby = false
@@ -178,7 +179,7 @@ func (m *model) replan() {
 
 // on lists the peers that s runs on.
 func (m *model) on() (ids []string) {
-	for _, in := range active(m.plan, m.graph.Stage("s")) {
+	for _, in := range load.Active(m.plan, m.graph.Stage("s")) {
 		ids = append(ids, in.Peer)
 	}
 	slices.Sort(ids)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
 // In a mesh of more than wholeMesh peers, a controller weighs only those that it has
@@ -22,17 +24,14 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 		c.samples = samples{directory: slices.Clone(s.Peers), drawn: map[draw][]string{}}
 	}
 	kept := map[string]bool{s.Self: true, s.Graph.Deploy.GetDeployer(): true}
-	for id := range c.atlas.above {
-		kept[id] = true
-	}
-	for id := range c.atlas.readings {
+	for _, id := range c.view.Peers() {
 		kept[id] = true
 	}
 	for _, in := range s.Plan.GetInstances() {
 		kept[in.Peer] = true
 	}
-	for _, site := range c.trail.finds {
-		kept[site.peer] = true
+	for _, site := range c.history.found {
+		kept[site.Peer] = true
 	}
 	for _, r := range c.relays {
 		kept[r.Via] = true
@@ -46,7 +45,7 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 		for _, id := range c.memory(s, stage).peers {
 			kept[id] = true
 		}
-		if pinned(s.Graph, stage, pin) == "" {
+		if filter.Pinned(s.Graph, stage, pin) == "" {
 			for _, id := range c.samples.of(s, stage, sample+int(choice.GetPeers())) {
 				kept[id] = true
 			}
@@ -78,9 +77,9 @@ func (all samples) of(s Situation, stage *plan.Stage, size int) []string {
 		return ids
 	}
 	// Each topology starts elsewhere, so that they do not all crowd the same peers.
-	first := int(chance(s.Graph, "sample") * float64(len(s.Peers)))
+	first := int(rank.Chance(s.Graph, "sample") * float64(len(s.Peers)))
 	for i := 0; i < len(s.Peers) && (len(ids) < size || stage.Each()); i++ {
-		if p := s.Peers[(first+i)%len(s.Peers)]; Unfit(s.Graph, stage, "", p) == "" {
+		if p := s.Peers[(first+i)%len(s.Peers)]; filter.Unfit(s.Graph, stage, "", p) == "" {
 			ids = append(ids, p.Id)
 		}
 	}

@@ -15,16 +15,17 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/network"
 )
 
-// A network answers a model's surveys. Peers whose ids share a first letter are a
+// A fakeNetwork answers a model's subscriptions. Peers whose ids share a first letter are a
 // cluster, 1 ms apart, which the one with the shortest id coordinates. Clusters are 30 ms apart.
-type network struct {
-	delays       map[string]float64 // ms, by pair
-	bandwidths   map[string]float64 // bytes a second, by pair
-	reservations []*wire.Reservation
-	surveys      map[string]*wire.LinkSubscription
-	mute         string
+type fakeNetwork struct {
+	delays        map[string]float64 // ms, by pair
+	bandwidths    map[string]float64 // bytes a second, by pair
+	reservations  []*wire.Reservation
+	subscriptions map[string]*wire.LinkSubscription
+	mute          string
 }
 
 func pair(a, b string) string { return min(a, b) + "-" + max(a, b) }
@@ -44,18 +45,18 @@ func (m *model) metricsOf(id string, peers []string) *wire.Metrics {
 	return metrics
 }
 
-// answer sends the surveys that are due, and answers all that stand. It reports whether any were due.
+// answer sends the subscriptions that are due, and answers all that stand. It reports whether any were due.
 func (m *model) answer() bool {
 	if m.net == nil {
 		return false
 	}
-	due := m.Surveys(m.situation())
-	for id, survey := range due {
-		m.net.surveys[id] = survey
+	due := m.Subscriptions(m.situation())
+	for id, sub := range due {
+		m.net.subscriptions[id] = sub
 	}
-	for id, survey := range m.net.surveys {
-		s := &wire.LinkReport{Metrics: m.metricsOf(id, survey.Peers), Chain: []string{id[:1], "a"}}
-		for _, level := range survey.Levels {
+	for id, sub := range m.net.subscriptions {
+		s := &wire.LinkReport{Metrics: m.metricsOf(id, sub.Peers), Chain: []string{id[:1], "a"}}
+		for _, level := range sub.Levels {
 			var members []string
 			for _, p := range m.peers {
 				if p.Alive && (level == 1 && p.Id[:1] == id || level == 2 && len(p.Id) == 1) {
@@ -69,7 +70,7 @@ func (m *model) answer() bool {
 			s.Clusters = append(s.Clusters, c)
 		}
 		if id != m.net.mute && m.peers.Find(id).Alive {
-			m.Sight(m.now, id, s)
+			m.TakeLinkReport(m.now, id, s)
 		}
 	}
 	return len(due) > 0
@@ -87,7 +88,7 @@ func newNetTrial(t *testing.T, adjust func(*topology.Topology, wire.Peers)) tria
 			adjust(top, peers)
 		}
 	})
-	m.net, m.size, m.ratio = &network{delays: map[string]float64{}, bandwidths: map[string]float64{}, surveys: map[string]*wire.LinkSubscription{}}, 1000, 1
+	m.net, m.size, m.ratio = &fakeNetwork{delays: map[string]float64{}, bandwidths: map[string]float64{}, subscriptions: map[string]*wire.LinkSubscription{}}, 1000, 1
 	return m
 }
 
@@ -133,8 +134,8 @@ func TestOnOneLANRankDecides(t *testing.T) {
 func TestADaemonThatDoesNotAnswerDelaysTheFirstMappingOnce(t *testing.T) {
 	m := newNetTrial(t, nil)
 	m.net.mute = "b"
-	m.after(patience/2, 10, "")
-	m.after(2*patience, 10, "a1")
+	m.after(network.Patience/2, 10, "")
+	m.after(2*network.Patience, 10, "a1")
 }
 
 func TestAFilterSettlesBeforeAThinLink(t *testing.T) {
@@ -244,12 +245,12 @@ func TestADescentThatEventsHaveOvertakenMovesNothing(t *testing.T) {
 		m.after(10*time.Second, 10, "a1")
 		m.between("a1", "", m.net.delays, 80)
 		m.after(2*step, 10, "a1")
-		m.descent = m.sketchNow(m.situation()).descend(0)
-		if m.descent.advance(m.situation()); !m.pressing.running() || m.descent.best.at[1].peer != "b1" {
+		m.descent = m.modelNow(m.follow(m.situation())).descend(0)
+		if m.descent.advance(m.situation()); !m.triggered.running() || m.descent.best.at[1].Peer != "b1" {
 			t.Fatalf("the best is %v", m.descent.best)
 		}
 		event(m)
-		m.now = m.now.Add(patience)
+		m.now = m.now.Add(network.Patience)
 		if decisions := m.Adapt(m.situation()); len(decisions) > 0 {
 			t.Errorf("after %s: %v", name, decisions)
 		}
@@ -263,7 +264,7 @@ func TestOnlyAnEqualOrHigherPriorityDisplaces(t *testing.T) {
 		m.net.reservations = []*wire.Reservation{{Peer: "a1", Topology: "other", Priority: priority, Cores: 1.5}, {Peer: "a2", Topology: "t", Priority: 9, Cores: 2}}
 		m.after(3*time.Second, 100, want)
 		m.after(time.Minute, 100, want)
-		if r := m.net.surveys[want].Reservations[0]; r.Priority != 2 || r.Cores < 0.9 || r.Cores > 1.1 || r.Bandwidth["b"] < 80e3 || r.Operators[0].Ratio < 0.9 {
+		if r := m.net.subscriptions[want].Reservations[0]; r.Priority != 2 || r.Cores < 0.9 || r.Cores > 1.1 || r.Bandwidth["b"] < 80e3 || r.Operators[0].Ratio < 0.9 {
 			t.Errorf("it reserves %v", r)
 		}
 	}
@@ -295,12 +296,12 @@ func TestWhereAPriorityComesFrom(t *testing.T) {
 	is("0.001")
 }
 
-func TestAnIdleTopologyEndsItsSurveys(t *testing.T) {
+func TestAnIdleTopologyEndsItsSubscriptions(t *testing.T) {
 	m := newNetTrial(t, nil)
 	m.after(10*time.Second, 10, "a1")
 	m.after(time.Minute, 0, "a1")
-	if m.Adapt(m.situation()); len(m.surveys.daemons) > 0 || m.Utility(m.situation()).DelayMs < 31 {
-		t.Errorf("it surveys %v, and knows %v", m.surveys.daemons, m.Utility(m.situation()))
+	if m.Adapt(m.situation()); !m.subscriptions.Wake().IsZero() || m.Utility(m.situation()).DelayMs < 31 {
+		t.Errorf("it subscriptions %v, and knows %v", m.subscriptions, m.Utility(m.situation()))
 	}
 }
 
@@ -341,10 +342,10 @@ func TestAHugeMeshIsWeighedInPartAndItsOneCameraFound(t *testing.T) {
 	}
 }
 
-func TestASightingThatIsNotSoundIsIgnored(t *testing.T) {
+func TestALinkReportThatIsNotSoundIsIgnored(t *testing.T) {
 	m := newNetTrial(t, nil)
 	m.after(10*time.Second, 100, "a1")
-	kept := m.atlas.sightings["a"]
+	kept := m.reports["a"]
 	for _, x := range []float64{math.NaN(), math.Inf(1), -1} {
 		for _, s := range []*wire.LinkReport{
 			{Metrics: &wire.Metrics{Load: x}},
@@ -353,7 +354,7 @@ func TestASightingThatIsNotSoundIsIgnored(t *testing.T) {
 			{Clusters: []*wire.Cluster{{Level: 1, Members: []*wire.Member{{Peer: "a1", Metrics: &wire.Metrics{Load: x}}}}}},
 			{Clusters: []*wire.Cluster{{Level: 2, Members: []*wire.Member{{Peer: "b", Summary: &wire.Summary{Spare: x}}}}}},
 		} {
-			if m.Sight(m.now, "a", s); m.atlas.sightings["a"] != kept {
+			if m.TakeLinkReport(m.now, "a", s); m.reports["a"] != kept {
 				t.Fatalf("it keeps %v", s)
 			}
 		}
@@ -365,8 +366,15 @@ func TestExplainAsksNobodyAnything(t *testing.T) {
 	m.after(10*time.Second, 100, "a1")
 	m.peers = append(m.peers, plantest.Peers("d")...)
 	m.peers.Find("d").Cores = 64
-	if m.Explain(m.situation()); !m.surveys.peers["d"].IsZero() {
-		t.Error("it wants the links to d")
+	m.Explain(m.situation())
+	due := m.subscriptions.Due(m.now.Add(wire.LinkLease/3), m.view, nil)
+	if len(due) == 0 {
+		t.Fatal("no subscription is renewed")
+	}
+	for daemon, sub := range due {
+		if slices.Contains(sub.Peers, "d") {
+			t.Errorf("it wants the links from %s to d", daemon)
+		}
 	}
 }
 

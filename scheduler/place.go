@@ -9,6 +9,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
+	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
 const maxReasons = 6
@@ -17,22 +20,22 @@ const maxReasons = 6
 // that it has, or that Adapt last gave it, and one that is lost or stops meeting
 // a constraint is replaced by the best of the rest.
 //
-// It returns nil while a topology's first mapping waits for sightings.
-func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
+// It returns nil while a topology's first mapping waits for link reports.
+func (c *Controller) Place(s Situation) (map[string]load.Assignment, []*wire.Decision) {
 	s = c.follow(s)
-	if c.founding != nil && !c.founding.advance(s) {
+	if c.initial != nil && !c.initial.advance(s) {
 		return nil, nil
 	}
 	d := c.draft(s, &advice{})
 	if d.blocked || len(d.changes) == 0 {
-		c.founding = nil
-	} else if c.founding == nil {
-		if c.founding = c.found(s, d); c.founding != nil && !c.founding.advance(s) {
+		c.initial = nil
+	} else if c.initial == nil {
+		if c.initial = c.beginMapping(s, d); c.initial != nil && !c.initial.advance(s) {
 			return nil, nil
 		}
 	}
-	if f := c.founding; f != nil {
-		c.founding = nil
+	if f := c.initial; f != nil {
+		c.initial = nil
 		if a := f.advice(); a != nil {
 			d = c.draft(s, a)
 		}
@@ -55,14 +58,14 @@ func (c *Controller) Place(s Situation) (map[string]Choice, []*wire.Decision) {
 // A draft is a placement that the controller has not yet made its own.
 type draft struct {
 	*advice
-	choices map[string]Choice
+	choices map[string]load.Assignment
 	changes []change
 	blocked bool // some stage can run nowhere
 }
 
 type change struct {
 	stage *plan.Stage
-	peers []*candidate
+	peers []*rank.Candidate
 	cause string
 }
 
@@ -82,13 +85,13 @@ func (c *Controller) draft(s Situation, a *advice) *draft {
 			}
 		}
 	}
-	d := &draft{advice: a, choices: map[string]Choice{}}
+	d := &draft{advice: a, choices: map[string]load.Assignment{}}
 	for _, stage := range s.Graph.Stages {
 		m, all := c.memory(s, stage), c.judge(s, stage)
 		if stage.Each() {
 			d.choices[stage.Name] = everywhere(s, stage, all)
-			chosen := among(all, d.peersOf(stage))
-			if d.blocked = d.blocked || len(chosen) == 0; len(chosen) > 0 && !sameSet(idsOf(chosen), m.peers) {
+			chosen := rank.Among(all, d.peersOf(stage))
+			if d.blocked = d.blocked || len(chosen) == 0; len(chosen) > 0 && !sameSet(rank.IDs(chosen), m.peers) {
 				d.changes = append(d.changes, change{stage, chosen, "it runs on each peer that matches"})
 			}
 			continue
@@ -104,12 +107,12 @@ func (c *Controller) draft(s Situation, a *advice) *draft {
 			r.near = append(r.near, s.Graph.Deploy.GetDeployer())
 		}
 		chosen := r.choose(all)
-		choice := share(stage, chosen)
+		choice := load.Assign(stage, chosen)
 		if len(chosen) < int(max(r.manual.GetPeers(), 1)) {
 			choice.Reason = rejections(s, stage, all)
 		}
 		d.choices[stage.Name], d.blocked = choice, d.blocked || len(chosen) == 0
-		if len(chosen) == 0 || sameSet(idsOf(chosen), m.peers) {
+		if len(chosen) == 0 || sameSet(rank.IDs(chosen), m.peers) {
 			continue
 		}
 		for _, k := range chosen {
@@ -148,33 +151,33 @@ type request struct {
 }
 
 // reluctance is a peer's standing, given what it has and what the user has said.
-func (r request) reluctance(k *candidate) standing {
+func (r request) reluctance(k *rank.Candidate) filter.Standing {
 	held := slices.Contains(r.held, k.Id)
 	switch {
-	case k.standing >= leaving:
-		return k.standing
-	case k.Id == r.manual.GetPeer(), held && (r.fixed || k.standing == wary):
-		return fit
-	case held && k.standing == strained:
-		return wary // only a fit peer is worth the move
-	case k.standing == wary:
-		return strained
+	case k.Standing >= filter.Leaving:
+		return k.Standing
+	case k.Id == r.manual.GetPeer(), held && (r.fixed || k.Standing == filter.Marginal):
+		return filter.Fit
+	case held && k.Standing == filter.Overloaded:
+		return filter.Marginal // only a fit peer is worth the move
+	case k.Standing == filter.Marginal:
+		return filter.Overloaded
 	}
-	return k.standing
+	return k.Standing
 }
 
-func (r request) choose(all []*candidate) []*candidate {
+func (r request) choose(all []*rank.Candidate) []*rank.Candidate {
 	preferred := slices.Concat([]string{r.manual.GetPeer()}, r.held, r.advised, r.near)
-	preference := func(k *candidate) int {
+	preference := func(k *rank.Candidate) int {
 		if i := slices.Index(preferred, k.Id); i >= 0 {
 			return i
 		}
 		return len(preferred)
 	}
 	// Scripts spread over peers that are much alike, and never so far that Adapt would undo it.
-	shared := func(k *candidate) float64 { return k.rank + clearlyBetter/2/float64(1+r.scripts[k.Id]) }
-	able := slices.DeleteFunc(slices.Clone(all), func(k *candidate) bool { return k.standing == unfit })
-	slices.SortStableFunc(able, func(a, b *candidate) int {
+	shared := func(k *rank.Candidate) float64 { return k.Rank + clearlyBetter/2/float64(1+r.scripts[k.Id]) }
+	able := slices.DeleteFunc(slices.Clone(all), func(k *rank.Candidate) bool { return k.Standing == filter.Ineligible })
+	slices.SortStableFunc(able, func(a, b *rank.Candidate) int {
 		return cmp.Or(
 			cmp.Compare(r.reluctance(a), r.reluctance(b)),
 			cmp.Compare(preference(a), preference(b)),
@@ -189,9 +192,9 @@ func (r request) choose(all []*candidate) []*candidate {
 	// The first is taken whatever its standing, since the stage must run somewhere.
 	chosen := able[:min(len(able), max(count, 1))]
 	for n := 1; n < len(chosen); n++ {
-		limit := wary
+		limit := filter.Marginal
 		if r.manual != nil {
-			limit = strained
+			limit = filter.Overloaded
 		}
 		if r.manual != nil || slices.Contains(r.held, chosen[n].Id) {
 			limit = max(limit, r.reluctance(chosen[0]))
@@ -204,14 +207,14 @@ func (r request) choose(all []*candidate) []*candidate {
 }
 
 // cause says why a stage's peers become the chosen ones.
-func (r request) cause(all, chosen []*candidate) string {
+func (r request) cause(all, chosen []*rank.Candidate) string {
 	var causes []string
 	for _, id := range r.held {
-		switch k := find(all, id); {
+		switch k := rank.Find(all, id); {
 		case k == nil:
 			causes = append(causes, "its peer has left the mesh")
-		case find(chosen, id) == nil && r.reluctance(k) != fit:
-			causes = append(causes, k.Name+" "+k.why)
+		case rank.Find(chosen, id) == nil && r.reluctance(k) != filter.Fit:
+			causes = append(causes, k.Name+" "+k.Why)
 		}
 	}
 	switch {
@@ -224,29 +227,29 @@ func (r request) cause(all, chosen []*candidate) string {
 	case slices.Contains(r.near, chosen[0].Id) && r.advised == nil:
 		return "its input is there"
 	}
-	able := len(slices.DeleteFunc(slices.Clone(all), func(k *candidate) bool { return k.standing == unfit }))
+	able := len(slices.DeleteFunc(slices.Clone(all), func(k *rank.Candidate) bool { return k.Standing == filter.Ineligible }))
 	if able == 1 {
 		return "no other peer can run it"
 	} else if slices.Contains(r.advised, chosen[0].Id) {
 		return r.advice
 	}
-	return fmt.Sprintf("its rank is %.2f, and %d peers can run it", chosen[0].rank, able)
+	return fmt.Sprintf("its rank is %.2f, and %d peers can run it", chosen[0].Rank, able)
 }
 
 // rejections says why peers cannot run a stage.
-func rejections(s Situation, stage *plan.Stage, all []*candidate) string {
-	only := pinned(s.Graph, stage, s.Plan.GetPins()[stage.Name])
-	if only != "" && find(all, only) == nil {
-		return "the peer that has " + possession(stage.Connector()) + " has left the mesh"
+func rejections(s Situation, stage *plan.Stage, all []*rank.Candidate) string {
+	only := filter.Pinned(s.Graph, stage, s.Plan.GetPins()[stage.Name])
+	if only != "" && rank.Find(all, only) == nil {
+		return "the peer that has " + filter.Possession(stage.Connector()) + " has left the mesh"
 	}
 	var reasons []string
 	for _, k := range all {
-		if k.standing == unfit && (only == k.Id || only == "" && (k.Alive || !k.Browser) && k.View == "") {
-			reasons = append(reasons, k.Name+" "+k.why)
+		if k.Standing == filter.Ineligible && (only == k.Id || only == "" && (k.Alive || !k.Browser) && k.View == "") {
+			reasons = append(reasons, k.Name+" "+k.Why)
 		}
 	}
 	slices.Sort(reasons)
-	if stage.Op.Browser == topology.BrowserOnly && !stage.Helper() && !slices.ContainsFunc(all, func(k *candidate) bool { return k.Browser && k.Alive && k.View == "" }) {
+	if stage.Op.Browser == topology.BrowserOnly && !stage.Helper() && !slices.ContainsFunc(all, func(k *rank.Candidate) bool { return k.Browser && k.Alive && k.View == "" }) {
 		return "it runs only in a browser, and none is open; open the link from `wlsp2p invite --url`"
 	}
 	return enumerate(reasons, "; ")

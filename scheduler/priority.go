@@ -16,8 +16,8 @@ const (
 	maxViewers    = 256 // distinct priorities
 )
 
-// importance is what a topology's priority is worked out from, beside its description.
-type importance struct {
+// priorityInputs is what a topology's priority is worked out from, beside its description.
+type priorityInputs struct {
 	zone    *time.Location
 	viewers map[float64]time.Time // by priority: until when
 	latest  *float64              // from the operator that the priority follows

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
 )
 
 // Relays returns those that the plan should have, as of the last Place.
@@ -53,7 +54,7 @@ func (c *Controller) dropRelays(s Situation) []*wire.Decision {
 		return true
 	}
 	kept := slices.DeleteFunc(slices.Clone(c.relays), func(r *wire.Relay) bool {
-		return unused(r.A) || unused(r.B) || !relays(s.Graph, s.Peers.Find(r.Via))
+		return unused(r.A) || unused(r.B) || !filter.MayRelay(s.Graph, s.Peers.Find(r.Via))
 	})
 	return c.setRelays(s, kept, "one of the three no longer takes part")
 }

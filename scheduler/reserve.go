@@ -10,47 +10,45 @@ import (
 
 // reserve works out what the present arrangement uses of each peer, and tells those
 // peers at once if that is much other than they were last told.
-func (k *sketch) reserve() {
-	b := k.board()
+func (k *graphModel) reserve() {
+	b := k.problem()
 	m := b.mapping(k.present)
 	all := make([]*wire.Reservation, len(b.sites))
 	of := func(site int) *wire.Reservation {
 		if all[site] == nil {
-			all[site] = &wire.Reservation{Peer: b.sites[site].peer, Topology: k.Graph.Topology.Name, Priority: k.priority, Bandwidth: map[string]float64{}}
+			all[site] = &wire.Reservation{Peer: b.sites[site].Peer, Topology: k.Graph.Topology.Name, Priority: k.priority, Bandwidth: map[string]float64{}}
 		}
 		return all[site]
 	}
 	for n, site := range m.At {
 		r, fit, v := of(site), b.Vertices[n].Fits[site], k.vertices[n]
-		if r.Cores += min(fit.Cores, fit.Most); !v.stage.Helper() {
+		if r.Cores += min(fit.Cores, fit.Most); !v.Stage.Helper() {
 			r.Operators = append(r.Operators, v.describe(v.share))
 		}
 	}
 	for _, f := range b.Flows(m) {
-		of(f.From).Bandwidth[b.sites[f.To].peer] = min(f.Bytes, f.Bandwidth)
+		of(f.From).Bandwidth[b.sites[f.To].Peer] = min(f.Bytes, f.Bandwidth)
 	}
 	all = slices.DeleteFunc(all, func(r *wire.Reservation) bool { return r == nil })
 	if slices.EqualFunc(all, k.reservations, alike) {
 		return
 	}
 	for _, r := range slices.Concat(k.reservations, all) {
-		if sub := k.surveys.daemons[k.atlas.daemonOf(r.Peer)]; sub != nil {
-			sub.due = k.Now
-		}
+		k.subscriptions.Resend(k.Now, k.view.DaemonOf(r.Peer))
 	}
 	k.reservations = all
 }
 
 // describe returns the profile of a share of a stage, as others see it.
 func (p *part) describe(share float64) *wire.Profile {
-	shown := &wire.Profile{Operator: p.stage.Name, Rate: p.in.records * share}
-	if len(p.inputs) == 0 {
-		shown.Rate = p.out.records * share
-	} else if p.in.bytes > 0 {
-		shown.Ratio = p.out.bytes / p.in.bytes
+	shown := &wire.Profile{Operator: p.Stage.Name, Rate: p.In.Records * share}
+	if len(p.Inputs) == 0 {
+		shown.Rate = p.Out.Records * share
+	} else if p.In.Bytes > 0 {
+		shown.Ratio = p.Out.Bytes / p.In.Bytes
 	}
-	if p.yield > 0 {
-		shown.CostUs = 1e6 / p.yield
+	if p.Yield > 0 {
+		shown.CostUs = 1e6 / p.Yield
 	}
 	return shown
 }

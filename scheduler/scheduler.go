@@ -19,6 +19,9 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
+	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
 // A Situation is what a Controller decides from.
@@ -33,22 +36,17 @@ type Situation struct {
 	Keepers []*wire.Keeper
 }
 
-// A Choice is where a stage should run.
-type Choice struct {
-	Peers  []*wire.Peer // by id; empty if it can run nowhere
-	Shares []Share      // parallel to Peers
-	Reason string       // why there are fewer than it should have
-}
-
-// A Share is one peer's part of a stage.
-type Share struct {
-	Partitions []uint32
-	Workers    uint32
-}
-
 // Place chooses peers for every stage of g, by stage name, as a Controller that
 // has measured nothing does: a stage stays where current has it while it may.
-func Place(g *plan.Graph, current *wire.Plan, peers wire.Peers) map[string]Choice {
+func Place(g *plan.Graph, current *wire.Plan, peers wire.Peers) map[string]load.Assignment {
 	choices, _ := new(Controller).Place(Situation{Graph: g, Plan: current, Peers: peers})
 	return choices
 }
+
+// Unfit says why p may not run a stage, to follow its name, or nothing if it may. See [filter.Unfit].
+func Unfit(g *plan.Graph, stage *plan.Stage, pin string, p *wire.Peer) string {
+	return filter.Unfit(g, stage, pin, p)
+}
+
+// Rank returns a peer's rank under the default weights. See [rank.Default].
+func Rank(p *wire.Peer) float64 { return rank.Default(p) }

@@ -8,9 +8,12 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
+	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
-func names(c Choice) string {
+func names(c load.Assignment) string {
 	var names []string
 	for _, p := range c.Peers {
 		names = append(names, p.Name)
@@ -105,7 +108,7 @@ func TestWhatATabMayRun(t *testing.T) {
 		top.Operators[0].Browser, tab.Browser, tab.Role, tab.Capabilities = topology.BrowserOnly, true, wire.Role_ROLE_GUEST, []string{"motion"}
 		adjust(top.Operators[0], tab)
 		g := plantest.Place(t, top, "").Graph
-		if got := Unfit(g, g.Stage("s"), "", tab); !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := filter.Unfit(g, g.Stage("s"), "", tab); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -174,7 +177,7 @@ func TestOnlyALowBatteryOrHeavyLoadMakesARankNegative(t *testing.T) {
 		metrics  *wire.Metrics
 		negative bool
 	}{{nil, false}, {battery(21), false}, {battery(19), true}, {&wire.Metrics{Battery: new(5.0), Charging: true}, false}, {&wire.Metrics{Load: 0.95}, true}} {
-		if rank := Rank(&wire.Peer{Cores: 1, Speed: 0.1, Metrics: c.metrics}); rank < 0 != c.negative {
+		if rank := rank.Default(&wire.Peer{Cores: 1, Speed: 0.1, Metrics: c.metrics}); rank < 0 != c.negative {
 			t.Errorf("%v gives %v", c.metrics, rank)
 		}
 	}

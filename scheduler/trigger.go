@@ -1,7 +1,5 @@
 package scheduler
 
-// The triggers of `reconfigure:`, and each coordinator's share of them.
-
 import (
 	"fmt"
 	"math"
@@ -10,6 +8,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
+	"github.com/wlsp2p/wlsp2p/scheduler/network"
 )
 
 const (
@@ -19,7 +18,7 @@ const (
 
 // An assessment is the outcome of a descent.
 type assessment struct {
-	sketch  *sketch
+	model   *graphModel
 	best    arrangement
 	onLAN   bool // the topology is, or its delay does not count
 	budgets []*wire.Budget
@@ -79,20 +78,20 @@ func discernible(a, b mapping.Score) bool {
 
 func bitRate(bytes float64) string { return fmt.Sprintf("%.3g Mbps", bytes*8/1e6) }
 
-// assess decides what follows from a finished descent. Trouble that one cluster can
-// mend by itself is mended there, since that moves the least, and the least far.
+// assess decides what follows from a finished descent. If one cluster can fix the trouble by moving its
+// own operators, that is preferred, since it moves the fewest and the least far.
 func (d *descent) assess() *assessment {
 	b := d.final
-	if !d.scouted { // else a mend would rest on guesses, where the best does not
-		b = d.board(slices.Concat(d.best.sites(), d.neighbours())...)
+	if !d.shortlisted { // else a repair would rest on guesses, where the best does not
+		b = d.problem(slices.Concat(d.best.sites(), d.neighbours())...)
 	}
 	t := newTrigger(d.Graph.Topology, b.score(d.present), b.score(d.best))
-	if d.reach == nil {
-		d.reach = &t.best.Network
+	if d.firstNetworkDelay == nil {
+		d.firstNetworkDelay = &t.best.Network
 	}
-	calm := b.AsGood(t.now, t.best, d.lenience(local)) && (t.budget() > 0 || t.now.Network <= local)
-	a := &assessment{sketch: d.sketch, best: d.best, onLAN: t.now.Network <= d.lenience(local)}
-	a.budgets, a.verdict = d.audit(b, t, calm)
+	calm := b.AsGood(t.now, t.best, d.networkAllowance(local)) && (t.budget() > 0 || t.now.Network <= local)
+	a := &assessment{model: d.graphModel, best: d.best, onLAN: t.now.Network <= d.networkAllowance(local)}
+	a.budgets, a.verdict = d.checkBudgets(b, t, calm)
 	switch cause, direct := t.fires(t.now), (arrangement{at: d.present.at}); {
 	case a.cause != "":
 	case cause != "" && !calm:
@@ -105,47 +104,48 @@ func (d *descent) assess() *assessment {
 	return a
 }
 
-// audit returns the clusters' budgets, and the mend of the first that has overrun its own, if that is enough.
-func (d *descent) audit(b *board, t trigger, calm bool) (budgets []*wire.Budget, v verdict) {
+// checkBudgets returns each cluster's budget. If one has overrun its own, and moves within it would be
+// enough, the verdict has those moves.
+func (d *descent) checkBudgets(b *problem, t trigger, calm bool) (budgets []*wire.Budget, v verdict) {
 	for _, home := range d.homes(d.present) {
-		budget, mend := d.divide(b, t, home, calm)
+		budget, repair := d.divide(b, t, home, calm)
 		if budget == nil {
 			continue
 		}
 		budgets = append(budgets, budget)
-		after := b.score(mend)
+		after := b.score(repair)
 		over := budget.Used > budget.Allowed && (t.Threshold != nil || t.now.Excess > 0)
 		if over && v.cause == "" && discernible(after, t.now) && t.fires(after) == "" {
-			v = verdict{mend, fmt.Sprintf("the cluster of %s has used %.3g of its budget of %.3g %s", budget.Coordinator, budget.Used, budget.Allowed, budget.Unit)}
+			v = verdict{repair, fmt.Sprintf("the cluster of %s has used %.3g of its budget of %.3g %s", budget.Coordinator, budget.Used, budget.Allowed, budget.Unit)}
 		}
 	}
 	return budgets, v
 }
 
 // inertiaTowards returns that of the stage which is the hardest to move there.
-func (k *sketch) inertiaTowards(a arrangement) float64 {
+func (k *graphModel) inertiaTowards(a arrangement) float64 {
 	inertia := 1.0
 	for n, site := range a.at {
 		if site != k.present.at[n] {
-			inertia = max(inertia, k.vertices[n].inertia())
+			inertia = max(inertia, k.vertices[n].Inertia())
 		}
 	}
 	return inertia
 }
 
 // neighbours lists the members of the clusters that the topology is in.
-func (k *sketch) neighbours() (sites []cluster) {
+func (k *graphModel) neighbours() (sites []network.Cluster) {
 	for _, home := range k.homes(k.present) {
-		sites = append(sites, k.atlas.members(home)...)
+		sites = append(sites, k.view.Members(home)...)
 	}
 	return sites
 }
 
 // divide gives a cluster its part of the budget, by how many of the movable vertices it has.
-// What it has used is what it could win back by moving them within itself, as mend does.
-func (d *descent) divide(b *board, t trigger, home cluster, calm bool) (_ *wire.Budget, mend arrangement) {
-	budget := &wire.Budget{Coordinator: d.Peers.Name(home.peer), Level: home.level}
-	inside := func(site cluster) bool { return d.atlas.homes[site.peer] == home.peer }
+// What it has used is what it could win back by moving them within itself, as repair does.
+func (d *descent) divide(b *problem, t trigger, home network.Cluster, calm bool) (_ *wire.Budget, repair arrangement) {
+	budget := &wire.Budget{Coordinator: d.Peers.Name(home.Peer), Level: home.Level}
+	inside := func(site network.Cluster) bool { return d.view.HomeOf(site.Peer) == home.Peer }
 	within := *b.Problem
 	within.Vertices, within.Sites = slices.Clone(b.Vertices), slices.Clone(b.Sites)
 	var movable float64
@@ -158,11 +158,11 @@ func (d *descent) divide(b *board, t trigger, home cluster, calm bool) (_ *wire.
 			movable++
 		}
 		if v.movable && inside(d.present.at[n]) {
-			budget.Operators = append(budget.Operators, v.stage.Name)
+			budget.Operators = append(budget.Operators, v.Stage.Name)
 		}
 	}
 	if budget.Operators == nil || t.Threshold == nil && t.MaxDelay == 0 {
-		return nil, mend
+		return nil, repair
 	}
 	m := b.mapping(d.present)
 	if !calm {

@@ -1,11 +1,10 @@
 package scheduler
 
-// What a mapping is worth to a topology.
-
 import (
 	"math"
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
 	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
@@ -15,29 +14,29 @@ const (
 	worthless = -1e18
 )
 
-// A yardstick is what a topology's utility is measured by.
-type yardstick struct {
-	formula *query.Formula // a user's own
-	reach   *float64       // the seconds that the first best mapping spent on the network
-	voters  int            // the most that the topology has had
+// A utilityScale is what a topology's utility is measured by.
+type utilityScale struct {
+	formula           *query.Formula // a user's own
+	firstNetworkDelay *float64       // the seconds that the first best mapping spent on the network
+	voters            int            // the most that the topology has had
 }
 
-// gaze scores the present arrangement, and sets the horizon: twice the time that the best
+// scorePresent scores the present arrangement, and sets the horizon: twice the time that the best
 // mapping first spent on the network, and that the operators now spend on a record.
-func (k *sketch) gaze() mapping.Score {
+func (k *graphModel) scorePresent() mapping.Score {
 	k.horizon = leastHorizon
-	b := k.board()
+	b := k.problem()
 	s := b.score(k.present)
 	reach := s.Network
-	if k.reach != nil {
-		reach = *k.reach
+	if k.firstNetworkDelay != nil {
+		reach = *k.firstNetworkDelay
 	}
 	k.horizon = max(leastHorizon, 2*(reach+s.Delay-s.Network))
 	b.Worth = k.worth()
 	return b.score(k.present)
 }
 
-func (k *sketch) worth() func(delay, bandwidth, cpu float64) float64 {
+func (k *graphModel) worth() func(delay, bandwidth, cpu float64) float64 {
 	if k.formula == nil {
 		utility := mapping.Utility(k.horizon)
 		return func(delay, bandwidth, cpu float64) float64 { return k.priority * utility(delay, bandwidth, cpu) }
@@ -52,9 +51,9 @@ func (k *sketch) worth() func(delay, bandwidth, cpu float64) float64 {
 	}
 }
 
-// lenience is how long a mapping may spend on the network before that counts against it.
-func (k *sketch) lenience(usual float64) float64 {
-	if bulk(k.Graph) {
+// networkAllowance is the network delay, in seconds, below which a mapping is not penalized.
+func (k *graphModel) networkAllowance(usual float64) float64 {
+	if load.Bulk(k.Graph) {
 		return math.Inf(1)
 	}
 	return usual

@@ -10,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
 	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
@@ -60,7 +61,7 @@ func (w *world) deploy(g graph, horizon float64, period time.Duration, policy fu
 
 func (t *tenant) sight(daemon string, s *wire.LinkReport) {
 	var proceed bool
-	t.think(func() { proceed = t.controller.Sight(t.world.now, daemon, s) })
+	t.think(func() { proceed = t.controller.TakeLinkReport(t.world.now, daemon, s) })
 	if proceed && !t.woken {
 		t.woken = true
 		t.world.at(t.world.now.Add(10*time.Millisecond), func() { t.woken = false; t.step() })
@@ -72,7 +73,7 @@ func (t *tenant) think(f func()) { t.thought += spent(f) }
 func (t *tenant) step() {
 	w := t.world
 	s := scheduler.Situation{Now: w.now, Graph: t.compiled, Plan: t.plan, Peers: w.peers, Self: t.self.Peer}
-	var choices map[string]scheduler.Choice
+	var choices map[string]load.Assignment
 	var surveys map[string]*wire.LinkSubscription
 	t.think(func() {
 		if t.priority > 1 {
@@ -81,7 +82,7 @@ func (t *tenant) step() {
 		if t.mapping.At == nil || len(t.controller.Adapt(s)) > 0 {
 			choices, _ = t.controller.Place(s)
 		}
-		surveys = t.controller.Surveys(s)
+		surveys = t.controller.Subscriptions(s)
 	})
 	for _, id := range slices.Sorted(maps.Keys(surveys)) {
 		w.post(t.self, wire.Mail{To: wire.Address{Peer: id, Actor: wire.CoordinatorActor}, Body: surveys[id]})
@@ -91,7 +92,7 @@ func (t *tenant) step() {
 	}
 }
 
-func (t *tenant) carryOut(choices map[string]scheduler.Choice) {
+func (t *tenant) carryOut(choices map[string]load.Assignment) {
 	w, next := t.world, &wire.Plan{LastInstance: t.plan.LastInstance, Relays: t.controller.Relays()}
 	for _, stage := range t.compiled.Stages {
 		choice := choices[stage.Name]

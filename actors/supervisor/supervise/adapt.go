@@ -35,7 +35,7 @@ func (s *Supervisor) adapt() {
 
 // survey sends the controller's questions about the network, and its reservations.
 func (s *Supervisor) survey() {
-	surveys := s.controller.Surveys(scheduler.Situation{Now: s.now})
+	surveys := s.controller.Subscriptions(scheduler.Situation{Now: s.now})
 	for _, peer := range slices.Sorted(maps.Keys(surveys)) {
 		s.send(wire.Address{Peer: peer, Actor: wire.CoordinatorActor}, surveys[peer])
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/scheduler"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
 )
 
 // How long an update waits for a server that does not answer. Behind a buffer, that
@@ -117,7 +117,7 @@ func (s *Supervisor) absentees() (warnings []string) {
 		if !stage.Each() {
 			continue
 		}
-		if reasons := scheduler.Absent(s.view.Graph, stage, s.peers); reasons != nil {
+		if reasons := filter.Absent(s.view.Graph, stage, s.peers); reasons != nil {
 			warnings = append(warnings, fmt.Sprintf("%s does not run on all its peers: %s", stage.Name, strings.Join(reasons, "; ")))
 		}
 		if !s.view.Vacant(plan.Lane{Origin: stage, Partition: stage.Partitions - 1}) {

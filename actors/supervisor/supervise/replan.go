@@ -12,6 +12,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
 )
 
 // replan proposes the next step towards the placement that the scheduler wants.
@@ -111,7 +112,7 @@ func (s *Supervisor) surviving() *wire.Plan {
 
 // instancesFor returns the instances that run a stage as chosen: those of p that
 // fit, and new standbys for the rest.
-func instancesFor(stage *plan.Stage, choice scheduler.Choice, p *wire.Plan) []*wire.Instance {
+func instancesFor(stage *plan.Stage, choice load.Assignment, p *wire.Plan) []*wire.Instance {
 	instances := make([]*wire.Instance, len(choice.Peers))
 	for n, peer := range choice.Peers {
 		share := choice.Shares[n]
@@ -132,7 +133,7 @@ func instancesFor(stage *plan.Stage, choice scheduler.Choice, p *wire.Plan) []*w
 
 // explain says why the first stage that has no peer has none, and which stages
 // have fewer than the user asked for.
-func explain(g *plan.Graph, choices map[string]scheduler.Choice, p *wire.Plan) (blocked string, short []string) {
+func explain(g *plan.Graph, choices map[string]load.Assignment, p *wire.Plan) (blocked string, short []string) {
 	for _, stage := range g.Stages {
 		switch c, want := choices[stage.Name], int(p.Choices[stage.Name].GetPeers()); {
 		case len(c.Peers) == 0 && blocked == "":

@@ -29,7 +29,7 @@ func (s *Supervisor) shunTabs() {
 
 func (s *Supervisor) shun(in *wire.Instance, why string) {
 	if s.present(in) && s.peers.Find(in.Peer).Browser {
-		s.controller.Shun(s.situation(s.head().Plan), in, why)
+		s.controller.Exclude(s.situation(s.head().Plan), in, why)
 	}
 }
 

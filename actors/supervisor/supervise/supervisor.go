@@ -99,7 +99,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
 		}
 	case *wire.LinkReport:
-		if !s.controller.Sight(now, from.Peer, m) {
+		if !s.controller.TakeLinkReport(now, from.Peer, m) {
 			return nil // the controller will ask for a tick
 		}
 	case ledger.Unsound:

@@ -1,7 +1,5 @@
 package scheduler
 
-// Self-configuration: where the network would have the stages that need a peer.
-
 import (
 	"fmt"
 	"slices"
@@ -12,19 +10,19 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// longestDescent is how long a descent waits for sightings, in all.
+// longestDescent is how long a descent waits for link reports, in all.
 const longestDescent = 10 * time.Second
 
-// Advice overrules rank.
+// An advice is the placement that utility prefers. It overrules rank.
 type advice struct {
 	peers  map[string][]string // by stage
 	relays []*wire.Relay
 	cause  string
 }
 
-// found begins to map the stages to which rank has given new peers, unless the network is to
-// have no say. Only a topology's first mapping waits for sightings; after that, records are waiting.
-func (c *Controller) found(s Situation, d *draft) *descent {
+// beginMapping begins to map the stages to which rank has given new peers, unless the network is to
+// have no say. Only a topology's first mapping waits for link reports; after that, records are waiting.
+func (c *Controller) beginMapping(s Situation, d *draft) *descent {
 	if controller := s.Graph.Topology.Controller; s.Self == "" || controller == topology.Random || controller == topology.Reverse {
 		return nil
 	}
@@ -33,7 +31,7 @@ func (c *Controller) found(s Situation, d *draft) *descent {
 	if !slices.ContainsFunc(s.Graph.Stages, placed) && slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return p.Id != s.Self && p.Daemon() }) {
 		wait = longestDescent
 	}
-	return c.sketch(s, d.peersOf, func(stage *plan.Stage, peer string) bool {
+	return c.model(s, d.peersOf, func(stage *plan.Stage, peer string) bool {
 		return !slices.Contains(c.memory(s, stage).peers, peer) && s.Plan.GetChoices()[stage.Name].GetPeer() != peer
 	}).descend(wait)
 }
@@ -41,7 +39,7 @@ func (c *Controller) found(s Situation, d *draft) *descent {
 // advice returns what a finished descent has found, or nil if rank's choice is as good as any.
 func (d *descent) advice() *advice {
 	ranked := d.final.score(d.present)
-	if d.final.Allows(ranked, d.final.score(d.best), d.lenience(nearby)) {
+	if d.final.Allows(ranked, d.final.score(d.best), d.networkAllowance(nearby)) {
 		return nil
 	}
 	target := d.target()

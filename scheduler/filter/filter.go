@@ -1,4 +1,4 @@
-package scheduler
+package filter
 
 import (
 	"fmt"
@@ -11,22 +11,41 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// pinned returns the one peer that a connector can run on, if that is known.
-func pinned(g *plan.Graph, s *plan.Stage, pin string) string {
+// MayRelay reports whether p may be at an end of a relay, or in its middle.
+func MayRelay(g *plan.Graph, p *wire.Peer) bool {
+	if !p.Daemon() || p.Leaving {
+		return false
+	}
+	charge, mobile := OnBattery(p)
+	return (!mobile || charge >= LowBattery) && !slices.ContainsFunc(g.Stages, func(stage *plan.Stage) bool { return p.Among(stage.Op.Place.Deny) })
+}
+
+// Absent says, for each peer that a source's `place.each` names and that cannot run it, why not.
+func Absent(g *plan.Graph, stage *plan.Stage, peers wire.Peers) (reasons []string) {
+	for _, p := range peers {
+		if why := Unfit(g, stage, "", p); why != "" && !p.Browser && p.Among(stage.Op.Place.Each) {
+			reasons = append(reasons, p.Name+" "+why)
+		}
+	}
+	return reasons
+}
+
+// Pinned returns the one peer that a connector can run on, if that is known.
+func Pinned(g *plan.Graph, s *plan.Stage, pin string) string {
 	switch c := s.Connector(); {
 	case pin != "" || c == nil || s.Each():
 		return pin
-	case c.Type == topology.TypeStdin, c.Type == topology.TypeStdout, tied(s) && len(s.Op.Place.Allow) == 0:
+	case c.Type == topology.TypeStdin, c.Type == topology.TypeStdout, Tied(s) && len(s.Op.Place.Allow) == 0:
 		return g.Deploy.GetDeployer()
 	}
 	return ""
 }
 
-// tied reports whether it matters to users where s runs: it has a file, or an address.
-func tied(s *plan.Stage) bool { return s.Connector().Tied() }
+// Tied reports whether it matters to users where s runs: it has a file, or an address.
+func Tied(s *plan.Stage) bool { return s.Connector().Tied() }
 
-// possession names what ties a connector to its peer.
-func possession(c *topology.Connector) string {
+// Possession names what ties a connector to its peer.
+func Possession(c *topology.Connector) string {
 	if c.Local() {
 		return "its file"
 	}
@@ -47,8 +66,8 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 	if s.Kind == plan.Source && s.Op.Sensor() {
 		place.Requires = append(slices.Clip(place.Requires), s.Op.Source.Kind)
 	}
-	if only := pinned(g, s, pin); only != "" && only != p.Id {
-		return "does not have " + possession(s.Connector())
+	if only := Pinned(g, s, pin); only != "" && only != p.Id {
+		return "does not have " + Possession(s.Connector())
 	}
 	for _, capability := range place.Requires {
 		if !slices.Contains(p.Capabilities, capability) {
@@ -80,8 +99,8 @@ func Unfit(g *plan.Graph, s *plan.Stage, pin string, p *wire.Peer) string {
 		return lacks(s, p)
 	case c.Local() && p.Id != g.Deploy.GetDeployer() && !shares(p, c):
 		return fmt.Sprintf("does not share %s: start it with --files and a folder that holds the file", c.Written)
-	case !p.Alive && tied(s):
-		return "has " + possession(c) + ", and is away"
+	case !p.Alive && Tied(s):
+		return "has " + Possession(c) + ", and is away"
 	case !p.Alive:
 		return "is away"
 	}
@@ -120,4 +139,19 @@ func shares(p *wire.Peer, c *topology.Connector) bool {
 		inside, err := filepath.Rel(folder, c.Path)
 		return err == nil && filepath.IsLocal(inside) || filepath.IsLocal(c.Written)
 	})
+}
+
+// ClusterMayRun reports whether some peer of a cluster may be able to run a stage.
+func ClusterMayRun(summary *wire.Summary, stage *plan.Stage) bool {
+	lacks := func(trait string) bool {
+		return !summary.GetMoreTraits() && !slices.Contains(summary.GetTraits(), trait)
+	}
+	place := stage.Op.Place
+	switch {
+	case stage.Helper():
+		return true
+	case slices.ContainsFunc(place.Requires, lacks), stage.Op.Browser == topology.BrowserOnly && lacks(wire.TraitBrowser):
+		return false
+	}
+	return len(place.Allow) == 0 || slices.ContainsFunc(place.Allow, func(entry string) bool { return !isLabel(entry) || !lacks(entry) })
 }
