@@ -14,15 +14,14 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
-// The gaps between these marks, and the time for which each must be passed,
-// are what keeps a steady load from causing moves.
+// The thresholds of adaptation, and the times for which each must be passed. The gaps
+// between them keep a steady load from causing moves.
 const (
-	tooBusy       = 0.8 // above it, a stage is cloned
-	easy          = 0.6 // clones are retired only if the rest stay under it
-	falling       = 1.2 // the pressure above which a stage is falling behind
-	clearlyBetter = 0.1 // in rank; a little less than twice the power
-	negligible    = 0.05
-	maxUpgrades   = 16 // the better peers that are weighed, each at the cost of probes
+	tooBusy     = 0.8 // above it, a stage is cloned
+	easy        = 0.6 // clones are retired only if the rest stay under it
+	falling     = 1.2 // the pressure above which a stage is falling behind
+	negligible  = 0.05
+	maxUpgrades = 16 // the better peers that are weighed, each at the cost of probes
 
 	behindFor    = 2 * load.SampleEvery // that is, three samples
 	growIn       = 2 * time.Second
@@ -34,25 +33,16 @@ const (
 	coolDown = 2 * time.Second // at least, and twice that at most
 )
 
-// pacing is when a controller looks, and moves.
+// pacing times a controller's samples and moves.
 type pacing struct {
 	sampled   time.Time
 	coolUntil time.Time // until then, nothing moves that can wait
 	active    bool      // the last sample found something that another might act on
 }
 
-// Wake returns when Adapt is next due, or zero while nothing could come of it.
-func (c *Controller) Wake() time.Time {
-	if !c.active && !c.loads.Moving() && !c.descending() {
-		return c.subscriptions.Wake()
-	}
-	return wire.Earliest(c.sampled.Add(load.SampleEvery), c.subscriptions.Wake())
-}
-
-// Adapt looks at what has been measured, and changes what Place will choose. It
-// may be called at any time, and looks four times a second at most.
-func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
-	s = c.follow(s)
+// adapt clones, retires and moves stages according to what has been measured, by changing the peers
+// that the memory has for them. place then carries that out. It samples four times a second at most.
+func (c *cycle) adapt(s Situation) (decisions []*wire.Decision) {
 	if s.Now.Sub(c.sampled) < load.SampleEvery {
 		c.active = true // something may have changed since
 		if c.descent != nil {
@@ -65,7 +55,7 @@ func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
 		if stage.Kind == plan.Source || stage.Helper() { // a source would start its script anew
 			continue
 		}
-		a := adaptation{Controller: c, stageMemory: c.memory(s, stage), Situation: s, all: c.judge(s, stage)}
+		a := adaptation{cycle: c, stageMemory: c.stage(s, stage), Situation: s, all: c.judge(s, stage)}
 		a.workload, a.held = c.workload(s, stage, a.all), rank.Among(a.all, a.peers)
 		if d := a.decide(); d != nil {
 			decisions = append(decisions, d)
@@ -75,9 +65,9 @@ func (c *Controller) Adapt(s Situation) (decisions []*wire.Decision) {
 	return append(decisions, c.remap(s)...)
 }
 
-// An adaptation is one look at one stage.
+// An adaptation decides, from one sample, whether one stage is cloned, retired or moved.
 type adaptation struct {
-	*Controller
+	*cycle
 	*stageMemory
 	Situation
 	workload  load.Workload
@@ -112,12 +102,12 @@ func (a adaptation) decide() *wire.Decision {
 	return a.change(a.Situation, stage, peers, cause)
 }
 
-func (c *Controller) coolDown(s Situation) {
-	c.coolUntil = s.Now.Add(staggered(s.Graph, s.Now, coolDown))
+func (mem *Memory) coolDown(s Situation) {
+	mem.coolUntil = s.Now.Add(staggered(s.Graph, s.Now, coolDown))
 }
 
 // staggered returns from d to twice that, for a wait that begins at some time.
-// Topologies that see the same good peer should not all leap at once.
+// Topologies that see the same good peer should not all move to it at once.
 func staggered(g *plan.Graph, from time.Time, d time.Duration) time.Duration {
 	return d + time.Duration(float64(d)*rank.Chance(g, strconv.FormatInt(from.UnixMilli(), 10)))
 }
@@ -162,7 +152,7 @@ func (a adaptation) clone() *wire.Decision {
 	obstacle := a.restraint()
 	if obstacle == "" {
 		var peers []*rank.Candidate
-		a.workload.Since = a.Now.Add(-idleFor) // in need, a peer that once disappointed is worth another try
+		a.workload.Since = a.Now.Add(-idleFor) // in need, a peer that once proved slow is worth another try
 		if peers, obstacle = a.enough(demand * a.workload.Capacity(a.held) / tooBusy); obstacle == "" {
 			cause := fmt.Sprintf("it is %.0f%% busy", 100*w.Busy)
 			if behind {
@@ -189,9 +179,9 @@ func (a adaptation) enough(capacity float64) (peers []*rank.Candidate, obstacle 
 	}
 	// A peer that is far, or behind a thin link, is the last resort.
 	far, first := map[*rank.Candidate]int{}, spares[:min(len(spares), mostPeers(w.Stage))]
-	worsens := a.worsens(w.Stage, a.held[0], first)
+	worsens := a.lastAssessment(a.Situation).Worsens(w.Stage, a.held[0], first)
 	for _, k := range first {
-		if a.requestLinks(a.held[0], k); worsens(k) {
+		if a.lastAssessment(a.Situation).RequestLinks(a.sampled, a.held[0], k); worsens(k) {
 			far[k] = 1
 		}
 	}
@@ -257,16 +247,16 @@ func (a adaptation) upgrade() (peers []*rank.Candidate, cause string) {
 	had := w.Capacity(a.held)
 	swapped := func(k *rank.Candidate) []*rank.Candidate { return append(slices.Clone(a.held[:len(a.held)-1]), k) }
 	better := slices.DeleteFunc(a.spares(), func(k *rank.Candidate) bool {
-		if k.Rank-worst.Rank <= clearlyBetter*w.Inertia() || companion(w.Stage) != "" {
+		if k.Rank-worst.Rank <= rank.ClearlyBetter*w.Inertia() || rank.Companion(w.Stage) != "" {
 			return true
 		}
 		capacity := w.Capacity(swapped(k))
 		return capacity < had && w.Busy*had >= easy*capacity
 	})
 	better = better[:min(len(better), maxUpgrades)]
-	worsens := a.worsens(w.Stage, worst, better)
+	worsens := a.lastAssessment(a.Situation).Worsens(w.Stage, worst, better)
 	for _, k := range better {
-		if sure := a.requestLinks(worst, k); sure && !worsens(k) {
+		if sure := a.lastAssessment(a.Situation).RequestLinks(a.sampled, worst, k); sure && !worsens(k) {
 			peers, cause = swapped(k), fmt.Sprintf("%s has the rank %.2f, and %s only %.2f", k.Name, k.Rank, worst.Name, worst.Rank)
 			break
 		}

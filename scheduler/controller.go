@@ -1,8 +1,8 @@
 package scheduler
 
 import (
-	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -12,190 +12,45 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 	"github.com/wlsp2p/wlsp2p/scheduler/load"
 	"github.com/wlsp2p/wlsp2p/scheduler/network"
-	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
-// A Controller places one topology. All that it holds is soft: one that starts
-// anew takes the plan as it finds it. The zero Controller is ready for use.
+// A Controller holds one topology's measurements and memory between decisions. It decides nothing:
+// its owner passes a Snapshot to Decide, and hands the result to Remember. All that it holds is
+// soft, so a new one takes the plan as it finds it. The zero Controller is ready for use.
 type Controller struct {
-	graph  *plan.Graph
-	stages map[string]*stageMemory
-	relays []*wire.Relay
-
-	gauges load.Gauges
-	loads  load.Outside
-	meshState
-	priorityInputs
-	utilityScale
-
-	pacing
-	initial *descent // for stages that need a peer
-	optimizer
+	reports  network.Reports
+	measured Measurements // whose view is nil when the reports are newer
+	memory   Memory
 }
 
-// A meshState is what a controller knows of the mesh, and has told it.
-type meshState struct {
-	samples       samples
-	judged        map[*plan.Stage][]*rank.Candidate // in the situation that was last followed
-	subscriptions network.Subscriptions
-	reports       network.Reports
-	view          *network.View // nil when out of date
-	reservations  []*wire.Reservation
+// Measurements are what instances, daemons and viewers have reported.
+type Measurements struct {
+	gauges  load.Gauges
+	view    *network.View
+	viewers map[float64]time.Time // by a viewer's priority: until when it counts
+	latest  *float64              // from the operator that the priority follows
 }
 
-// A stageMemory is what a controller knows of one stage.
-type stageMemory struct {
-	peers   []string  // that it should have
-	changed time.Time // when its instances last differed from those
-
-	profile    load.Profile
-	yields     map[string]load.Yield // by peer
-	exclusions map[string]exclusion  // by peer
-
-	busy, behind, idle, outranked streak
-	work, peak                    float64   // in records a second; the peak is that since it has been idle
-	worked                        time.Time // when work was last updated
-	handled                       uint64    // when it became busy
-	bottleneck                    string    // why nothing can be done about it, if it is one
+// Snapshot returns all that a decision in a situation rests on. Later reports do not change it.
+func (c *Controller) Snapshot(s Situation) Snapshot {
+	if c.measured.view == nil {
+		c.measured.view = network.NewView(c.reports, s.Peers)
+	}
+	c.measured.gauges.Keep(s.Plan)
+	m := c.measured
+	m.gauges, m.viewers = maps.Clone(m.gauges), maps.Clone(m.viewers)
+	return Snapshot{Situation: s, Measured: m, Memory: c.memory}
 }
 
-// An exclusion keeps a stage off a peer for a while, unless no other peer can run it.
-type exclusion struct {
-	why   string
-	until time.Time
-}
+// Remember keeps the memory that Decide returned. Call it before the next report is taken.
+func (c *Controller) Remember(m Memory) { c.memory = m }
 
-const excludeFor = 10 * time.Minute
-
-// Exclude notes that an instance's peer has let its stage down. The reason follows its name.
+// Exclude keeps a stage off the peer of an instance that has failed it, for ten minutes. The
+// reason follows the peer's name.
 func (c *Controller) Exclude(s Situation, in *wire.Instance, why string) {
-	s = c.follow(s)
-	m := c.memory(s, s.Graph.Stage(in.Stage))
-	if m.exclusions == nil {
-		m.exclusions = map[string]exclusion{}
-	}
-	maps.DeleteFunc(m.exclusions, func(_ string, g exclusion) bool { return !s.Now.Before(g.until) })
-	m.exclusions[in.Peer] = exclusion{why, s.Now.Add(excludeFor)}
-}
-
-// A streak times how long a condition has held without a break.
-type streak struct{ since time.Time }
-
-// holds notes whether the condition is true now, and reports whether it has been for a while.
-func (s *streak) holds(now time.Time, so bool, while time.Duration) bool {
-	switch {
-	case !so:
-		s.since = time.Time{}
-	case !s.running():
-		s.since = now
-	}
-	return so && now.Sub(s.since) >= while
-}
-
-func (s *streak) running() bool { return !s.since.IsZero() }
-
-// follow takes in the directory and the plan, and forgets what is gone. It returns
-// the situation with the peers that are worth weighing.
-func (c *Controller) follow(s Situation) Situation {
-	if c.graph != s.Graph {
-		c.followGraph(s)
-	}
-	if voters := len(slices.DeleteFunc(slices.Clone(s.Keepers), func(k *wire.Keeper) bool { return !k.Voter })); voters > c.voters {
-		c.voters, c.firstNetworkDelay = voters, nil // commits take longer from now on, wherever the operators are
-	}
-	if c.view == nil {
-		c.view = network.NewView(c.reports, s.Peers)
-	}
-	s.Peers, c.judged = c.narrow(s), map[*plan.Stage][]*rank.Candidate{}
-	c.loads = c.loads.Follow(s.Now, s.Peers, c.outsideLoad)
-	c.gauges.Keep(s.Plan)
-	return s
-}
-
-// followGraph starts on a new version. Its scripts may be others, and it stays where it was.
-func (c *Controller) followGraph(s Situation) {
-	if c.graph == nil {
-		c.relays = s.Plan.GetRelays()
-	}
-	old, t := c.stages, s.Graph.Topology
-	c.graph, c.stages = s.Graph, map[string]*stageMemory{}
-	for name, m := range old {
-		if stage := s.Graph.Stage(name); stage != nil {
-			c.stages[name] = &stageMemory{peers: m.peers[:min(len(m.peers), mostPeers(stage))], yields: map[string]load.Yield{}}
-		}
-	}
-	c.zone, c.formula, c.firstNetworkDelay, c.initial, c.samples = t.PriorityZone(), nil, nil, nil, samples{}
-	if formula, err := topology.Formula(t.Utility); err == nil { // as it is, unless there is none
-		c.formula = formula
-	}
-	c.flowed = s.Now
-	c.rearranged(s.Now)
-}
-
-// outsideLoad prefers what a daemon that has a subscription says, since the directory
-// hears little from other clusters.
-func (c *Controller) outsideLoad(p *wire.Peer) float64 {
-	if m := c.view.Metrics(p.Id); m != nil && (c.subscriptions.Has(p.Id) || c.subscriptions.Has(c.view.HomeOf(p.Id))) {
-		return m.Load
-	}
-	return p.Metrics.GetLoad()
-}
-
-// memory returns what is known of a stage, which at first is where the plan has it.
-func (c *Controller) memory(s Situation, stage *plan.Stage) *stageMemory {
-	m := c.stages[stage.Name]
-	if m == nil {
-		m = &stageMemory{yields: map[string]load.Yield{}}
-		for _, in := range load.Active(s.Plan, stage) {
-			m.peers = append(m.peers, in.Peer)
-		}
-		if m.peers == nil {
-			m.peers = hosts(s.Plan, stage)
-		}
-		m.peers = m.peers[:min(len(m.peers), mostPeers(stage))]
-		c.stages[stage.Name] = m
-	}
-	return m
-}
-
-// maxClones bounds the peers that a stage is given unasked.
-const maxClones = 256
-
-func mostPeers(stage *plan.Stage) int {
-	if stage.Kind == plan.Stateless {
-		return maxClones
-	}
-	return stage.Partitions
-}
-
-// change gives a stage other peers, and returns the record of that.
-func (c *Controller) change(s Situation, stage *plan.Stage, peers []*rank.Candidate, cause string) *wire.Decision {
-	m := c.memory(s, stage)
-	var gained, lost []string
-	for _, k := range peers {
-		if !slices.Contains(m.peers, k.Id) {
-			gained = append(gained, k.Name)
-		}
-	}
-	for _, id := range m.peers {
-		if rank.Find(peers, id) == nil {
-			lost = append(lost, s.Peers.Name(id))
-		}
-	}
-	d := &wire.Decision{TimeMs: s.Now.UnixMilli(), Operator: stage.Name, Cause: cause}
-	switch from, to := enumerate(lost, ", "), enumerate(gained, ", "); {
-	case len(m.peers) == 0:
-		d.Kind, d.Action = "place", "goes to "+to
-	case len(lost) == 0:
-		d.Kind, d.Action = "clone", "is cloned to "+to
-	case len(gained) == 0:
-		d.Kind, d.Action = "retire", "is retired from "+from
-	default:
-		d.Kind, d.Action = "move", fmt.Sprintf("moves from %s to %s", from, to)
-	}
-	*m = stageMemory{peers: rank.IDs(peers), changed: s.Now, profile: m.profile, yields: m.yields, exclusions: m.exclusions}
-	c.rearranged(s.Now)
-	return d
+	next := newCycle(c.Snapshot(s))
+	next.exclude(next.follow(s), s.Graph.Stage(in.Stage), in.Peer, why)
+	c.memory = next.Memory
 }
 
 // Measure takes an instance's latest report.
@@ -203,41 +58,63 @@ func (c *Controller) Measure(now time.Time, r *wire.Report) {
 	if r.Meter == nil {
 		return
 	}
-	if c.gauges == nil {
-		c.gauges = load.Gauges{}
+	if c.measured.gauges == nil {
+		c.measured.gauges = load.Gauges{}
 	}
-	compared, flowing := c.gauges.Take(now, r)
-	if c.active = c.active || compared; flowing {
-		c.flowed, c.watchUntil = now, now.Add(watchFor)
+	compared, flowing := c.measured.gauges.Take(now, r)
+	if c.memory.active = c.memory.active || compared; flowing {
+		c.memory.flowed, c.memory.watchUntil = now, now.Add(watchFor)
 	}
 }
 
 // TakeLinkReport takes a daemon's link report, unless it is not sound. It reports whether that
 // was the last one that a mapping waited for, so that a decision should follow at once.
 func (c *Controller) TakeLinkReport(now time.Time, daemon string, r *wire.LinkReport) (proceed bool) {
-	if !c.subscriptions.Has(daemon) || !hierarchy.SoundSighting(r) {
+	if !c.memory.subscriptions.Has(daemon) || !hierarchy.SoundSighting(r) {
 		return false
 	}
-	c.reports, c.view = c.reports.With(now, daemon, r), nil
-	c.subscriptions, c.outdated, c.active = c.subscriptions.Answered(daemon), true, true
-	return c.descending() && !c.subscriptions.Awaited(now)
+	c.reports, c.measured.view = c.reports.With(now, daemon, r), nil
+	c.memory.subscriptions, c.memory.outdated, c.memory.active = c.memory.subscriptions.Answered(daemon), true, true
+	return c.memory.descending() && !c.memory.subscriptions.Awaited(now)
 }
 
-// Subscriptions returns the link subscriptions that are due, by daemon. Call it after Place and Adapt.
-func (c *Controller) Subscriptions(s Situation) map[string]*wire.LinkSubscription {
-	return c.subscriptions.Due(s.Now, c.view, c.reservations)
+// Watched notes that someone whose invite has a priority is watching the topology.
+func (c *Controller) Watched(now time.Time, priority float64) {
+	if c.measured.viewers == nil {
+		c.measured.viewers = map[float64]time.Time{}
+	}
+	maps.DeleteFunc(c.measured.viewers, func(_ float64, until time.Time) bool { return !now.Before(until) })
+	if 0 < priority && priority <= topology.MaxPriority && len(c.measured.viewers) < maxViewers {
+		c.measured.viewers[priority] = now.Add(viewerLease)
+	}
 }
 
-func (c *Controller) descending() bool { return c.initial != nil || c.descent != nil }
+// Latest returns the number that `priority.from` last gave this controller, or nil.
+func (c *Controller) Latest() *float64 { return c.measured.latest }
 
-func (c *Controller) reading(s Situation) load.Reading {
-	return load.Reading{Now: s.Now, Graph: s.Graph, Plan: s.Plan, Gauges: c.gauges}
+// Emitted takes the latest number of the operator that the priority follows.
+func (c *Controller) Emitted(n float64) {
+	if !math.IsNaN(n) {
+		c.measured.latest = new(min(max(n, leastPriority), topology.MaxPriority))
+	}
 }
 
-// workload says how a stage is doing, and remembers the yields that this shows.
-func (c *Controller) workload(s Situation, stage *plan.Stage, all []*rank.Candidate) load.Workload {
-	m := c.memory(s, stage)
-	w := c.reading(s).Workload(stage, all, m.yields)
-	m.yields = w.Yields
-	return w
+// Wake returns when the next decision is due, or zero while nothing could come of it.
+func (c *Controller) Wake() time.Time {
+	mem := &c.memory
+	if !mem.active && !mem.loads.Moving() && !mem.descending() {
+		return mem.subscriptions.Wake()
+	}
+	return wire.Earliest(mem.sampled.Add(load.SampleEvery), mem.subscriptions.Wake())
+}
+
+// Bottleneck returns the operator that holds the sources back although the
+// controller has done what it can, and why it can do no more.
+func (c *Controller) Bottleneck(g *plan.Graph) (operator, why string) {
+	for _, stage := range slices.Backward(g.Stages) { // those before it wait for it
+		if m := c.memory.stages[stage.Name]; m != nil && m.bottleneck != "" {
+			return stage.Name, m.bottleneck
+		}
+	}
+	return "", ""
 }

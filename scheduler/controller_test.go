@@ -132,7 +132,7 @@ func TestASlowPeerGetsNoPartition(t *testing.T) {
 		t.Errorf("the bottleneck is %q: %s", operator, why)
 	}
 	m.run(time.Second)
-	if m.after(time.Minute, 10, "a"); m.stages["s"].bottleneck != "" {
+	if m.after(time.Minute, 10, "a"); m.memory.stages["s"].bottleneck != "" {
 		t.Error("it is a bottleneck still")
 	}
 }
@@ -196,7 +196,8 @@ func TestAnIdleControllerSleeps(t *testing.T) {
 	m := newTrial(t, "pure", "a b", nil)
 	m.after(10*time.Second, 300, "a b")
 	m.after(30*time.Second, 0, "a")
-	m.Adapt(Situation{Now: m.now.Add(time.Second), Graph: m.graph, Plan: m.plan, Peers: m.peers})
+	m.now = m.now.Add(time.Second)
+	m.decide(true)
 	if !m.Wake().IsZero() {
 		t.Error("it wants to be woken")
 	}
@@ -224,8 +225,9 @@ func drawModel(t *testing.T, r *rapid.T, constrain func(*topology.Topology)) *mo
 // nearAMark reports whether s is within the noise of being cloned, retired or moved.
 func (m *model) nearAMark() bool {
 	stage := m.graph.Stage("s")
-	all := m.judge(m.situation(), stage)
-	w, held := m.workload(m.situation(), stage, all), rank.Among(all, m.on())
+	c := newCycle(m.snapshot())
+	all := c.judge(c.follow(m.situation()), stage)
+	w, held := c.workload(m.situation(), stage, all), rank.Among(all, m.on())
 	return w.Busy > 0.7 && len(held) < len(all) || slices.ContainsFunc(all, func(k *rank.Candidate) bool {
 		rest, lead := slices.DeleteFunc(slices.Clone(held), func(h *rank.Candidate) bool { return h == k }), k.Rank-held[len(held)-1].Rank
 		if len(rest) == len(held) {
@@ -285,7 +287,7 @@ func TestNoPlanBreaksAConstraint(t *testing.T) {
 		}
 		charged := func(p *wire.Peer) bool { return able(p) && (p.Metrics.Battery == nil || *p.Metrics.Battery >= 20) }
 		rested := func(p *wire.Peer) bool {
-			return able(p) && (p.Metrics.Battery == nil || *p.Metrics.Battery >= 30) && m.Controller.loads.Of(p.Id) <= 0.75
+			return able(p) && (p.Metrics.Battery == nil || *p.Metrics.Battery >= 30) && m.memory.loads.Of(p.Id) <= 0.75
 		}
 		coin := func() bool { return m.rand.IntN(4) > 0 }
 		for range 30 {
@@ -299,15 +301,15 @@ func TestNoPlanBreaksAConstraint(t *testing.T) {
 			}
 			m.loads[p.Id], m.demand = 1.3*m.rand.Float64(), math.Exp2(13*m.rand.Float64())
 			for range m.rand.IntN(20) {
-				m.run(step)
-				choices, _ := m.Place(m.situation())
-				chosen := choices["s"]
+				m.run(tick)
+				changes, _ := m.decide(false)
+				chosen := changes.Stages["s"]
 				if slices.ContainsFunc(m.peers, able) == (len(chosen.Peers) == 0) || len(chosen.Peers) == 0 && chosen.Reason == "" {
 					r.Fatalf("it gets %v", chosen)
 				}
 				spare := slices.ContainsFunc(m.peers, func(p *wire.Peer) bool { return rested(p) && !slices.Contains(chosen.Peers, p) })
 				for _, p := range chosen.Peers {
-					if !able(p) || !charged(p) && slices.ContainsFunc(m.peers, charged) || m.Controller.loads.Of(p.Id) > 0.9 && spare {
+					if !able(p) || !charged(p) && slices.ContainsFunc(m.peers, charged) || m.memory.loads.Of(p.Id) > 0.9 && spare {
 						r.Fatalf("it is put on %v, of %v", p, m.peers)
 					}
 				}

@@ -9,25 +9,32 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/internal/optimize"
 	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
-// Bottleneck returns the operator that holds the sources back although the
-// controller has done what it can, and why it can do no more.
-func (c *Controller) Bottleneck(g *plan.Graph) (operator, why string) {
-	for _, stage := range slices.Backward(g.Stages) { // those before it wait for it
-		if m := c.stages[stage.Name]; m != nil && m.bottleneck != "" {
-			return stage.Name, m.bottleneck
-		}
+// Utility says what a topology is worth where it is, what it could be, and why.
+func Utility(snapshot Snapshot) *wire.Utility {
+	c := newCycle(snapshot)
+	s := c.follow(snapshot.Situation)
+	priority, cause := c.priority(s)
+	var k *optimize.Model
+	if a := c.lastAssessment(s); a != nil && a.Model.Priority == priority && s.Now.Sub(a.Model.Now) < assessEvery {
+		k = a.Model // which saves work, since `status` may be asked often
+	} else {
+		k = c.modelNow(s)
 	}
-	return "", ""
+	u := k.Account(c.assessment)
+	u.PriorityCause = cause
+	return u
 }
 
-// Explain says how each peer stands with each operator.
-func (c *Controller) Explain(s Situation) *wire.Explanation {
-	s = c.follow(s)
+// Explain gives, for each operator, every peer's rank and why it does or does not run there.
+func Explain(snapshot Snapshot) *wire.Explanation {
+	c := newCycle(snapshot)
+	s := c.follow(snapshot.Situation)
 	t, now := s.Graph.Topology, c.modelNow(s)
-	now.scorePresent()
+	now.ScorePresent()
 	e := &wire.Explanation{
 		Controller:   cmp.Or(string(t.Controller), "ranking"),
 		EnergyWeight: t.Weights.Energy, CpuWeight: t.Weights.CPU, CostWeight: t.Weights.Cost,
@@ -36,12 +43,8 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 		if stage.Helper() {
 			continue
 		}
-		part := now.parts[stage]
-		all, utilities := part.all, now.utilities(stage)
-		op := &wire.ExplainedOperator{Name: stage.Name, Busy: part.Busy}
-		if part.Measured {
-			op.Profile = part.describe(1)
-		}
+		all := c.judge(s, stage)
+		op, utilities := now.ExplainStage(stage)
 		op.Does, op.Key, op.Query = describe(stage.Op), stage.Op.Key, stage.Op.Query
 		for _, in := range stage.Op.From {
 			op.From = append(op.From, in.String())
@@ -49,7 +52,7 @@ func (c *Controller) Explain(s Situation) *wire.Explanation {
 		held := rank.Among(all, hosts(s.Plan, stage))
 		var worsens func(*rank.Candidate) bool
 		if len(held) > 0 {
-			worsens = c.worsens(stage, held[len(held)-1], all)
+			worsens = c.lastAssessment(s).Worsens(stage, held[len(held)-1], all)
 		}
 		for _, k := range all {
 			if k.Browser && !k.Alive { // a closed tab stays a member for a while
@@ -90,7 +93,7 @@ func reason(s Situation, stage *plan.Stage, k *rank.Candidate, held []*rank.Cand
 		return "is not needed"
 	case byHand:
 		return "ranks higher, but the operator is placed by hand"
-	case companion(stage) != "":
+	case rank.Companion(stage) != "":
 		return "ranks higher, but a step of a query stays beside its input"
 	case stage.Kind == plan.Source:
 		return "ranks higher, but a source moves only when it must"
@@ -100,7 +103,7 @@ func reason(s Situation, stage *plan.Stage, k *rank.Candidate, held []*rank.Cand
 		return "ranks higher, but the network to it would cost utility"
 	}
 	return fmt.Sprintf("ranks higher by %.2f; a move takes more than %.2f for %s while records flow, and room for the work",
-		k.Rank-held[len(held)-1].Rank, clearlyBetter, outrankedFor)
+		k.Rank-held[len(held)-1].Rank, rank.ClearlyBetter, outrankedFor)
 }
 
 // describe says what an operator that the compiler has made does.

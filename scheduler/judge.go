@@ -10,12 +10,12 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
-// judge weighs every peer for a stage, and lists them best first. The list must not be changed.
-func (c *Controller) judge(s Situation, stage *plan.Stage) []*rank.Candidate {
+// judge filters and ranks every peer for a stage, and lists them best first. The list must not be changed.
+func (c *cycle) judge(s Situation, stage *plan.Stage) []*rank.Candidate {
 	if all, judged := c.judged[stage]; judged {
 		return all
 	}
-	all, m := make([]*rank.Candidate, len(s.Peers)), c.memory(s, stage)
+	all, m := make([]*rank.Candidate, len(s.Peers)), c.stage(s, stage)
 	priority, _ := c.priority(s)
 	noTabs, bounds := barsTabs(s), stage.Op.Place.Allow
 	if !stage.Helper() || stage.Buffer != nil || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && p.Among(bounds) }) {
@@ -23,19 +23,19 @@ func (c *Controller) judge(s Situation, stage *plan.Stage) []*rank.Candidate {
 	}
 	for i, p := range s.Peers {
 		k := &rank.Candidate{Peer: p, Load: c.loads.Of(p.Id)}
-		// What others have reserved lowers a rank as outside load does, but empties no peer.
+		// What others have reserved lowers a rank as outside load does, but never makes a peer lose its operators.
 		held, _ := c.view.Reserved(p.Id, "", s.Graph.Topology.Name, priority)
 		k.Terms = rank.Weigh(p, max(k.Load, min(k.Load+held/float64(max(p.Cores, 1)), filter.HeavyLoad)), s.Graph.Topology.Weights)
 		k.Rank = rank.Of(s.Graph, p, k.Terms)
-		switch why, grudge := filter.Unfit(s.Graph, stage, s.Plan.GetPins()[stage.Name], p), m.exclusions[p.Id]; {
+		switch why, excluded := filter.Unfit(s.Graph, stage, s.Plan.GetPins()[stage.Name], p), m.exclusions[p.Id]; {
 		case why != "":
 			k.Standing, k.Why = filter.Ineligible, why
 		case p.Browser && noTabs != "":
 			k.Standing, k.Why = filter.Ineligible, noTabs
 		case bounds != nil && !p.Among(bounds):
 			k.Standing, k.Why = filter.Ineligible, "is not in place.allow"
-		case s.Now.Before(grudge.until):
-			k.Standing, k.Why = filter.Excluded, grudge.why
+		case s.Now.Before(excluded.until):
+			k.Standing, k.Why = filter.Excluded, excluded.why
 		default:
 			k.Standing, k.Why = filter.StandingOf(p, k.Load)
 		}

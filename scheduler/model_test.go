@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	step      = 250 * time.Millisecond
+	tick      = 250 * time.Millisecond
 	startUp   = 500 * time.Millisecond
 	outbox    = 20_000 // records
 	coreYield = 100    // records a second on a core of speed 1
@@ -40,6 +40,8 @@ type model struct {
 	net         *fakeNetwork // nil for a controller that is told of none
 	keepers     []*wire.Keeper
 	size, ratio float64 // of the source's records, and of what s emits for each
+
+	beforeDeciding func(Snapshot)
 
 	produced, delivered float64
 	gusts               map[string]float64 // this second's noise
@@ -78,7 +80,7 @@ func (m *model) gust(of string) float64 {
 func (m *model) run(d time.Duration) []*wire.Decision {
 	before := len(m.decisions)
 	for end := m.now.Add(d); m.now.Before(end); {
-		if m.now = m.now.Add(step); m.now.Nanosecond() == 0 {
+		if m.now = m.now.Add(tick); m.now.Nanosecond() == 0 {
 			clear(m.gusts)
 		}
 		for _, p := range m.peers {
@@ -89,9 +91,10 @@ func (m *model) run(d time.Duration) []*wire.Decision {
 		}
 		m.plan.Instances = slices.DeleteFunc(m.plan.Instances, func(in *wire.Instance) bool { return !m.peers.Find(in.Peer).GetAlive() })
 		m.flow()
-		m.decisions = append(m.decisions, m.Adapt(m.situation())...)
-		for m.replan(); m.answer() && m.descending(); m.replan() {
-			m.decisions = append(m.decisions, m.Adapt(m.situation())...)
+		for again := true; again; {
+			changes, _ := m.decide(true)
+			m.replan(changes.Stages)
+			again = m.answer(changes.Subscriptions) && m.memory.descending()
 		}
 	}
 	return m.decisions[before:]
@@ -115,9 +118,9 @@ func (m *model) flow() {
 			capacity = m.speedOf(in) / part(in)
 		}
 	}
-	m.produced = min(m.produced+m.demand*(1+m.gust("demand"))*step.Seconds(), m.delivered+outbox)
+	m.produced = min(m.produced+m.demand*(1+m.gust("demand"))*tick.Seconds(), m.delivered+outbox)
 	throttled := m.queue() >= outbox-1
-	done := min(m.queue(), capacity*step.Seconds())
+	done := min(m.queue(), capacity*tick.Seconds())
 	m.delivered += done
 	for _, in := range instances {
 		its := done * m.speedOf(in) / capacity
@@ -143,9 +146,24 @@ func (m *model) flow() {
 
 func (m *model) queue() float64 { return m.produced - m.delivered }
 
-func (m *model) replan() {
-	choices, decisions := m.Place(m.situation())
-	m.decisions = append(m.decisions, decisions...)
+func (m *model) snapshot() Snapshot { return m.Snapshot(m.situation()) }
+
+// decide makes one decision, and remembers it.
+func (m *model) decide(steady bool) (Changes, []*wire.Decision) {
+	snapshot := m.snapshot()
+	snapshot.Steady = steady
+	if m.beforeDeciding != nil {
+		m.beforeDeciding(snapshot)
+	}
+	changes, reasons := Decide(snapshot)
+	m.Remember(changes.Memory)
+	m.decisions = append(m.decisions, reasons...)
+	return changes, reasons
+}
+
+func (m *model) relays() []*wire.Relay { return m.memory.relays }
+
+func (m *model) replan(choices map[string]load.Assignment) {
 	if choices == nil {
 		return
 	}

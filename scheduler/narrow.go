@@ -16,7 +16,7 @@ const (
 	sample    = 32
 )
 
-func (c *Controller) narrow(s Situation) wire.Peers {
+func (c *cycle) narrow(s Situation) wire.Peers {
 	if len(s.Peers) <= wholeMesh {
 		return s.Peers
 	}
@@ -30,7 +30,7 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 	for _, in := range s.Plan.GetInstances() {
 		kept[in.Peer] = true
 	}
-	for _, site := range c.history.found {
+	for _, site := range c.search.Found {
 		kept[site.Peer] = true
 	}
 	for _, r := range c.relays {
@@ -42,7 +42,7 @@ func (c *Controller) narrow(s Situation) wire.Peers {
 	for _, stage := range s.Graph.Stages {
 		pin, choice := s.Plan.GetPins()[stage.Name], s.Plan.GetChoices()[stage.Name]
 		kept[pin], kept[choice.GetPeer()] = true, true
-		for _, id := range c.memory(s, stage).peers {
+		for _, id := range c.stage(s, stage).peers {
 			kept[id] = true
 		}
 		if filter.Pinned(s.Graph, stage, pin) == "" {

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -46,15 +47,15 @@ func (m *model) metricsOf(id string, peers []string) *wire.Metrics {
 }
 
 // answer sends the subscriptions that are due, and answers all that stand. It reports whether any were due.
-func (m *model) answer() bool {
+func (m *model) answer(due map[string]*wire.LinkSubscription) bool {
 	if m.net == nil {
 		return false
 	}
-	due := m.Subscriptions(m.situation())
 	for id, sub := range due {
 		m.net.subscriptions[id] = sub
 	}
-	for id, sub := range m.net.subscriptions {
+	for _, id := range slices.Sorted(maps.Keys(m.net.subscriptions)) { // in order, since the noise is drawn from one seed
+		sub := m.net.subscriptions[id]
 		s := &wire.LinkReport{Metrics: m.metricsOf(id, sub.Peers), Chain: []string{id[:1], "a"}}
 		for _, level := range sub.Levels {
 			var members []string
@@ -111,7 +112,7 @@ func TestTheFirstMappingPassesOverABetterPeerThatIsFar(t *testing.T) {
 	if moves := m.run(time.Minute); len(moves) > 0 {
 		t.Errorf("then %v", moves)
 	}
-	if reason := m.Explain(m.situation()).Operators[1].Peers[0]; !strings.Contains(reason.Reason, "network") || reason.GetUtility() >= m.Utility(m.situation()).Now {
+	if reason := Explain(m.snapshot()).Operators[1].Peers[0]; !strings.Contains(reason.Reason, "network") || reason.GetUtility() >= Utility(m.snapshot()).Now {
 		t.Errorf("of c1 it says %v", reason)
 	}
 }
@@ -146,8 +147,8 @@ func TestAFilterSettlesBeforeAThinLink(t *testing.T) {
 	m.after(time.Second, 100, "b1")
 	m.after(5*time.Second, 100, "a1")
 	m.decided("move", "utility is")
-	if moves := m.run(time.Minute); len(moves) > 0 || m.Utility(m.situation()).Bandwidth != 1 {
-		t.Errorf("then %v, and %v", moves, m.Utility(m.situation()))
+	if moves := m.run(time.Minute); len(moves) > 0 || Utility(m.snapshot()).Bandwidth != 1 {
+		t.Errorf("then %v, and %v", moves, Utility(m.snapshot()))
 	}
 }
 
@@ -180,7 +181,7 @@ func TestTheTriggers(t *testing.T) {
 		case c.want == "" && len(moves)+len(m.run(time.Minute)) > 0:
 			t.Errorf("%s: %v", c.name, m.decisions)
 		case c.want != "" && (len(moves) != 1 || !strings.Contains(moves[0].Cause, c.want) || moves[0].Action != "moves from a1 to a2"):
-			t.Errorf("%s: %v, with %v", c.name, moves, m.Utility(m.situation()))
+			t.Errorf("%s: %v, with %v", c.name, moves, Utility(m.snapshot()))
 		}
 	}
 }
@@ -201,10 +202,10 @@ func TestARelayComesAndGoes(t *testing.T) {
 	})
 	via := func(want int) string {
 		t.Helper()
-		if m.run(10 * time.Second); len(m.Relays()) != want {
-			t.Fatalf("the relays are %v, after %v", m.Relays(), m.decisions)
+		if m.run(10 * time.Second); len(m.relays()) != want {
+			t.Fatalf("the relays are %v, after %v", m.relays(), m.decisions)
 		}
-		return cmp.Or(append(m.Relays(), &wire.Relay{})...).Via
+		return cmp.Or(append(m.relays(), &wire.Relay{})...).Via
 	}
 	m.demand = 10
 	via(0)
@@ -226,12 +227,12 @@ func TestARelayEndsWhereItCouldNotBeLookedAfter(t *testing.T) {
 			top.Operator("s").Place = topology.Place{Allow: []string{"a"}}
 		})
 		m.net.delays["a-b"] = 200
-		if m.after(10*time.Second, 10, "a"); len(m.Relays()) != 1 {
-			t.Fatalf("at first the relays are %v", m.Relays())
+		if m.after(10*time.Second, 10, "a"); len(m.relays()) != 1 {
+			t.Fatalf("at first the relays are %v", m.relays())
 		}
 		change(m)
-		if decisions := m.run(10 * time.Second); len(decisions) != 1 || len(m.Relays()) > 0 {
-			t.Errorf("with %s the relays are %v, after %v", name, m.Relays(), decisions)
+		if decisions := m.run(10 * time.Second); len(decisions) != 1 || len(m.relays()) > 0 {
+			t.Errorf("with %s the relays are %v, after %v", name, m.relays(), decisions)
 		}
 	}
 }
@@ -244,14 +245,17 @@ func TestADescentThatEventsHaveOvertakenMovesNothing(t *testing.T) {
 		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { top.Operator("s").Place.Allow = []string{"a1", "b1"} })
 		m.after(10*time.Second, 10, "a1")
 		m.between("a1", "", m.net.delays, 80)
-		m.after(2*step, 10, "a1")
-		m.descent = m.modelNow(m.follow(m.situation())).descend(0)
-		if m.descent.advance(m.situation()); !m.triggered.running() || m.descent.best.at[1].Peer != "b1" {
-			t.Fatalf("the best is %v", m.descent.best)
+		m.after(2*tick, 10, "a1")
+		c := newCycle(m.snapshot())
+		c.descent = c.modelNow(c.follow(m.situation())).Descend(0, false)
+		c.descent.Advance()
+		if moves := c.descent.Moves(c.descent.Assess().Target); !c.triggered.running() || len(moves) != 1 || moves[0].Ids[0] != "b1" {
+			t.Fatalf("the moves are %v", moves)
 		}
+		m.Remember(c.Memory)
 		event(m)
 		m.now = m.now.Add(network.Patience)
-		if decisions := m.Adapt(m.situation()); len(decisions) > 0 {
+		if _, decisions := m.decide(true); len(decisions) > 0 {
 			t.Errorf("after %s: %v", name, decisions)
 		}
 	}
@@ -277,7 +281,7 @@ func TestWhereAPriorityComesFrom(t *testing.T) {
 	is := func(want string) {
 		t.Helper()
 		m.run(time.Second)
-		if u := m.Utility(m.situation()); !strings.HasPrefix(fmt.Sprint(u.Priority, " ", u.PriorityCause), want) {
+		if u := Utility(m.snapshot()); !strings.HasPrefix(fmt.Sprint(u.Priority, " ", u.PriorityCause), want) {
 			t.Errorf("it is %v, by %s; want %s", u.Priority, u.PriorityCause, want)
 		}
 	}
@@ -300,8 +304,8 @@ func TestAnIdleTopologyEndsItsSubscriptions(t *testing.T) {
 	m := newNetTrial(t, nil)
 	m.after(10*time.Second, 10, "a1")
 	m.after(time.Minute, 0, "a1")
-	if m.Adapt(m.situation()); !m.subscriptions.Wake().IsZero() || m.Utility(m.situation()).DelayMs < 31 {
-		t.Errorf("it subscriptions %v, and knows %v", m.subscriptions, m.Utility(m.situation()))
+	if m.decide(true); !m.memory.subscriptions.Wake().IsZero() || Utility(m.snapshot()).DelayMs < 31 {
+		t.Errorf("it subscriptions %v, and knows %v", m.memory.subscriptions, Utility(m.snapshot()))
 	}
 }
 
@@ -317,10 +321,10 @@ func TestANoisyNetworkCausesNoMovesBackAndForth(t *testing.T) {
 		}
 		m.demand, m.noise = 20, 0.03
 		m.run(15 * time.Second)
-		seen := []string{fmt.Sprint(m.on(), m.Relays())}
+		seen := []string{fmt.Sprint(m.on(), m.relays())}
 		for range 30 {
 			m.run(time.Second)
-			if on := fmt.Sprint(m.on(), m.Relays()); on != seen[len(seen)-1] {
+			if on := fmt.Sprint(m.on(), m.relays()); on != seen[len(seen)-1] {
 				if slices.Contains(seen, on) {
 					r.Fatalf("it goes back to %s: %v", on, m.decisions)
 				}
@@ -336,9 +340,11 @@ func TestAHugeMeshIsWeighedInPartAndItsOneCameraFound(t *testing.T) {
 		peers = append(peers, plantest.Peers(fmt.Sprint("p", n))...)
 	}
 	top.Operator("s").Place.Requires, peers[1500].Capabilities = []string{"camera"}, []string{"camera"}
-	s, c := Situation{Graph: plantest.Place(t, top, "").Graph, Peers: peers}, new(Controller)
-	if choices, _ := c.Place(s); names(choices["s"]) != peers[1500].Name || len(c.narrow(s)) > 2*sample {
-		t.Errorf("it chooses %v among %d", choices["s"], len(c.narrow(s)))
+	s := new(Controller).Snapshot(Situation{Graph: plantest.Place(t, top, "").Graph, Peers: peers})
+	changes, _ := Decide(s)
+	s.Memory = changes.Memory
+	if judged := len(newCycle(s).narrow(s.Situation)); names(changes.Stages["s"]) != peers[1500].Name || judged > 2*sample {
+		t.Errorf("it chooses %v among %d", changes.Stages["s"], judged)
 	}
 }
 
@@ -366,8 +372,8 @@ func TestExplainAsksNobodyAnything(t *testing.T) {
 	m.after(10*time.Second, 100, "a1")
 	m.peers = append(m.peers, plantest.Peers("d")...)
 	m.peers.Find("d").Cores = 64
-	m.Explain(m.situation())
-	due := m.subscriptions.Due(m.now.Add(wire.LinkLease/3), m.view, nil)
+	Explain(m.snapshot())
+	due := m.memory.subscriptions.Due(m.now.Add(wire.LinkLease/3), m.snapshot().Measured.view, nil)
 	if len(due) == 0 {
 		t.Fatal("no subscription is renewed")
 	}
@@ -391,7 +397,7 @@ func TestAWayOutIsFoundInAClusterWhoseCoordinatorIsFar(t *testing.T) {
 	m.between("a", "", m.net.delays, 200)
 	m.between("a", "k", m.net.delays, 300)
 	m.net.delays["a-k2"], m.demand = 2, 10
-	if m.run(5 * time.Second); m.Utility(m.situation()).DelayMs > 60 {
-		t.Errorf("it runs on %v with the relays %v: %v", m.on(), m.Relays(), m.Utility(m.situation()))
+	if m.run(5 * time.Second); Utility(m.snapshot()).DelayMs > 60 {
+		t.Errorf("it runs on %v with the relays %v: %v", m.on(), m.relays(), Utility(m.snapshot()))
 	}
 }

@@ -2,8 +2,6 @@ package scheduler
 
 import (
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -16,36 +14,8 @@ const (
 	maxViewers    = 256 // distinct priorities
 )
 
-// priorityInputs is what a topology's priority is worked out from, beside its description.
-type priorityInputs struct {
-	zone    *time.Location
-	viewers map[float64]time.Time // by priority: until when
-	latest  *float64              // from the operator that the priority follows
-}
-
-// Watched notes that someone whose invite has a priority is watching the topology.
-func (c *Controller) Watched(now time.Time, priority float64) {
-	if c.viewers == nil {
-		c.viewers = map[float64]time.Time{}
-	}
-	maps.DeleteFunc(c.viewers, func(_ float64, until time.Time) bool { return !now.Before(until) })
-	if 0 < priority && priority <= topology.MaxPriority && len(c.viewers) < maxViewers {
-		c.viewers[priority] = now.Add(viewerLease)
-	}
-}
-
-// Latest returns the number that `priority.from` last gave this controller, or nil.
-func (c *Controller) Latest() *float64 { return c.latest }
-
-// Emitted takes the latest number of the operator that the priority follows.
-func (c *Controller) Emitted(n float64) {
-	if !math.IsNaN(n) {
-		c.latest = new(min(max(n, leastPriority), topology.MaxPriority))
-	}
-}
-
 // priority returns the highest of the topology's own priority and its viewers', and its cause.
-func (c *Controller) priority(s Situation) (value float64, cause string) {
+func (c *cycle) priority(s Situation) (value float64, cause string) {
 	value, cause = c.ownPriority(s)
 	for priority, until := range c.viewers {
 		if priority > value && s.Now.Before(until) {
@@ -55,7 +25,7 @@ func (c *Controller) priority(s Situation) (value float64, cause string) {
 	return value, cause
 }
 
-func (c *Controller) ownPriority(s Situation) (value float64, cause string) {
+func (c *cycle) ownPriority(s Situation) (value float64, cause string) {
 	p := s.Graph.Topology.Priority
 	if p == nil {
 		return 1, "the default"

@@ -7,12 +7,12 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/internal/optimize"
 	"github.com/wlsp2p/wlsp2p/scheduler/load"
-	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
 const (
-	assessEvery  = time.Second          // unless there is news
+	assessEvery  = time.Second          // unless a link report or a move comes sooner
 	watchFor     = 10 * time.Second     // after the last record, until the subscriptions end
 	dormantIn    = 6 * time.Second      // after the last record; long enough for one move by rank
 	triggeredFor = 2 * load.SampleEvery // that is, three samples
@@ -24,107 +24,95 @@ const (
 
 // An optimizer is what a controller keeps between one look for a better mapping and the next.
 type optimizer struct {
-	descent    *descent // under way
-	assessment *assessment
-	history    searchHistory
+	descent    *optimize.Descent // under way
+	assessment *optimize.Assessment
 	assessed   time.Time
-	outdated   bool
-	watchUntil time.Time // until then, it goes on looking
+	outdated   bool      // a link report or a move has come since then
+	watchUntil time.Time // assessments end then, unless more records flow
 	flowed     time.Time // when it last had a record, or a new graph
 
-	triggered streak
+	triggered streak // of assessments that call for a new mapping
 	remapped  time.Time
-	backoff   int
+	backoff   int // how many times the wait is doubled
 }
 
 // remap looks for a better mapping, and takes it if a trigger of `reconfigure:` says so.
-func (c *Controller) remap(s Situation) []*wire.Decision {
+func (c *cycle) remap(s Situation) []*wire.Decision {
 	if s.Self == "" || c.descent == nil && !c.assessmentIsDue(s) {
 		return nil
 	}
 	if c.descent == nil {
 		c.outdated, c.assessed = false, s.Now
-		c.descent = c.modelNow(s).descend(longestDescent)
-		c.descent.thorough = true
+		c.descent = c.modelNow(s).Descend(longestDescent, true)
+	} else {
+		c.descent = c.descent.Resume(c.env(s))
 	}
 	d := c.descent
-	if !d.advance(s) {
+	if !d.Advance() {
 		return nil
 	}
-	c.descent, c.assessment = nil, d.assess()
-	d.reserve()
+	c.descent, c.assessment = nil, d.Assess()
+	d.Reserve()
 
-	v := c.assessment.verdict
-	wait := staggered(s.Graph, c.triggered.since, time.Duration(float64(triggeredFor)*d.inertiaTowards(v.target)))
+	v := c.assessment.Verdict
+	wait := staggered(s.Graph, c.triggered.since, time.Duration(float64(triggeredFor)*d.InertiaTowards(v.Target)))
 	if s.Now.Sub(c.remapped) > backoffWithin+wait<<c.backoff {
 		c.backoff = 0
 	}
-	pressing := v.cause != "" && s.Graph.Topology.Controller == topology.Ranking && !c.dormant(s.Now) && c.steady(s) && !d.overtaken(v.target)
-	if !c.triggered.holds(s.Now, pressing, wait<<c.backoff) || s.Now.Before(c.coolUntil) {
-		c.active = c.active || pressing
+	triggered := v.Cause != "" && s.Graph.Topology.Controller == topology.Ranking && !c.dormant(s.Now) && c.steady(s) && !d.Overtaken(v.Target)
+	if !c.triggered.holds(s.Now, triggered, wait<<c.backoff) || s.Now.Before(c.coolUntil) {
+		c.active = c.active || triggered
 		return nil
 	}
 	c.triggered, c.remapped, c.backoff = streak{}, s.Now, min(c.backoff+1, maxBackoff)
 	c.coolDown(s)
-	return d.adopt(v.target, v.cause)
+	return c.adopt(s, d.Moves(v.Target), v.Target.Relays, v.Cause)
 }
 
 // dormant reports whether the topology is too idle to gain by a move. Each move costs a
-// worker's start, so many idle topologies would make the load that they then flee.
-func (c *Controller) dormant(now time.Time) bool { return now.Sub(c.flowed) > dormantIn }
+// worker's start, so many idle topologies would cause the very load that makes them move.
+func (mem *Memory) dormant(now time.Time) bool { return now.Sub(mem.flowed) > dormantIn }
 
-func (c *Controller) assessmentIsDue(s Situation) bool {
-	return s.Now.Before(c.watchUntil) && (c.outdated || c.triggered.running() || s.Now.Sub(c.assessed) >= assessEvery)
-}
-
-// modelNow describes the topology as it is to run.
-func (c *Controller) modelNow(s Situation) *graphModel {
-	return c.model(s, func(stage *plan.Stage) []string { return c.memory(s, stage).peers }, func(stage *plan.Stage, _ string) bool {
-		return stage.Kind != plan.Source && stage.Kind != plan.Sink && s.Plan.GetChoices()[stage.Name].GetPeer() == ""
-	})
+func (mem *Memory) assessmentIsDue(s Situation) bool {
+	return s.Now.Before(mem.watchUntil) && (mem.outdated || mem.triggered.running() || s.Now.Sub(mem.assessed) >= assessEvery)
 }
 
 // steady reports whether every stage is where it should be.
-func (c *Controller) steady(s Situation) bool {
+func (mem *Memory) steady(s Situation) bool {
 	return !slices.ContainsFunc(s.Plan.GetInstances(), (*wire.Instance).GetStandby) && !slices.ContainsFunc(s.Graph.Stages, func(stage *plan.Stage) bool {
-		return !sameSet(hosts(s.Plan, stage), c.memory(s, stage).peers)
+		return !sameSet(hosts(s.Plan, stage), mem.stage(s, stage).peers)
 	})
 }
 
-// overtaken reports whether an arrangement has a move that was ruled out while its descent
-// waited: to a peer that is no longer fit, or of a stage that has been migrated.
-func (k *graphModel) overtaken(a arrangement) bool {
-	for n, site := range a.at {
-		if site != k.present.at[n] && (!k.fitOn(n, site.Peer).Allowed || k.Plan.GetChoices()[k.vertices[n].Stage.Name].GetPeer() != "") {
-			return true
-		}
-	}
-	return false
-}
-
 // rearranged discards the search and the assessment, which assumed that stages were where they had been.
-func (c *Controller) rearranged(now time.Time) {
-	c.descent, c.assessment, c.triggered = nil, nil, streak{}
-	c.outdated, c.active, c.watchUntil = true, true, now.Add(watchFor)
+func (mem *Memory) rearranged(now time.Time) {
+	mem.descent, mem.assessment, mem.triggered = nil, nil, streak{}
+	mem.outdated, mem.active, mem.watchUntil = true, true, now.Add(watchFor)
 }
 
-// peersOf lists the peers that an arrangement gives a stage.
-func (k *graphModel) peersOf(a arrangement, stage *plan.Stage) (ids []string) {
-	for n, v := range k.vertices {
-		if v.Stage == stage {
-			ids = append(ids, a.at[n].Peer)
+// adopt remembers a new mapping, so that place carries it out.
+func (mem *Memory) adopt(s Situation, moves []optimize.Move, relays []*wire.Relay, cause string) (decisions []*wire.Decision) {
+	for _, m := range moves {
+		if !sameSet(m.Ids, mem.stage(s, m.Stage).peers) {
+			decisions = append(decisions, mem.change(s, m.Stage, m.Peers, cause))
 		}
 	}
-	return ids
+	return append(decisions, mem.setRelays(s, relays, cause)...)
 }
 
-// adopt makes Place choose an arrangement.
-func (k *graphModel) adopt(a arrangement, cause string) (decisions []*wire.Decision) {
-	for n, v := range k.vertices {
-		m := k.memory(k.Situation, v.Stage)
-		if peers := k.peersOf(a, v.Stage); a.at[n] != k.present.at[n] && !sameSet(peers, m.peers) {
-			decisions = append(decisions, k.change(k.Situation, v.Stage, rank.Among(v.all, peers), cause))
-		}
+// lastAssessment returns the latest assessment for use in this pass, or nil.
+func (c *cycle) lastAssessment(s Situation) *optimize.Assessment {
+	if c.assessment == nil {
+		return nil
 	}
-	return append(decisions, k.setRelays(k.Situation, a.relays, cause)...)
+	return c.assessment.In(c.env(s))
+}
+
+// networkFirst reports whether rank must wait, since the network has yet to be looked at
+// or is about to move the topology. Each move by rank would make that begin again.
+func (mem *Memory) networkFirst() bool {
+	if mem.assessment == nil {
+		return mem.descent != nil
+	}
+	return !mem.assessment.OnLAN && mem.triggered.running()
 }

@@ -188,3 +188,14 @@ func (s *Subscriptions) Answered(daemon string) Subscriptions {
 	}
 	return next
 }
+
+// Clone returns a copy that shares nothing with s.
+func (s *Subscriptions) Clone() Subscriptions {
+	next := Subscriptions{daemons: make(map[string]*subscription, len(s.daemons)), peers: maps.Clone(s.peers)}
+	for daemon, old := range s.daemons {
+		sub := *old
+		sub.levels, sub.peers = maps.Clone(old.levels), maps.Clone(old.peers)
+		next.daemons[daemon] = &sub
+	}
+	return next
+}

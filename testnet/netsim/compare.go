@@ -29,7 +29,7 @@ type Comparison struct {
 	Remappings     int     `json:"remappings"`
 
 	PlanMs   float64 `json:"plan_ms"`   // CPU time in the controller, up to the first mapping
-	DeployMs float64 `json:"deploy_ms"` // virtual time up to then, spent on surveys
+	DeployMs float64 `json:"deploy_ms"` // virtual time up to then, spent waiting for link reports
 
 	Probed Spread `json:"probed_links"`     // by each peer
 	Bytes  Spread `json:"bytes_per_second"` // of the hierarchy's mail, to and from each peer

@@ -10,7 +10,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler"
-	"github.com/wlsp2p/wlsp2p/scheduler/load"
 	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
@@ -59,7 +58,7 @@ func (w *world) deploy(g graph, horizon float64, period time.Duration, policy fu
 	return t, nil
 }
 
-func (t *tenant) sight(daemon string, s *wire.LinkReport) {
+func (t *tenant) takeLinkReport(daemon string, s *wire.LinkReport) {
 	var proceed bool
 	t.think(func() { proceed = t.controller.TakeLinkReport(t.world.now, daemon, s) })
 	if proceed && !t.woken {
@@ -73,27 +72,29 @@ func (t *tenant) think(f func()) { t.thought += spent(f) }
 func (t *tenant) step() {
 	w := t.world
 	s := scheduler.Situation{Now: w.now, Graph: t.compiled, Plan: t.plan, Peers: w.peers, Self: t.self.Peer}
-	var choices map[string]load.Assignment
-	var surveys map[string]*wire.LinkSubscription
+	var changes scheduler.Changes
+	var reasons []*wire.Decision
+	placed := t.mapping.At != nil
 	t.think(func() {
 		if t.priority > 1 {
 			t.controller.Watched(w.now, t.priority)
 		}
-		if t.mapping.At == nil || len(t.controller.Adapt(s)) > 0 {
-			choices, _ = t.controller.Place(s)
-		}
-		surveys = t.controller.Subscriptions(s)
+		snapshot := t.controller.Snapshot(s)
+		snapshot.Steady = placed
+		changes, reasons = scheduler.Decide(snapshot)
+		t.controller.Remember(changes.Memory)
 	})
-	for _, id := range slices.Sorted(maps.Keys(surveys)) {
-		w.post(t.self, wire.Mail{To: wire.Address{Peer: id, Actor: wire.CoordinatorActor}, Body: surveys[id]})
+	for _, id := range slices.Sorted(maps.Keys(changes.Subscriptions)) {
+		w.post(t.self, wire.Mail{To: wire.Address{Peer: id, Actor: wire.CoordinatorActor}, Body: changes.Subscriptions[id]})
 	}
-	if choices != nil {
-		t.carryOut(choices)
+	if changes.Stages != nil && (!placed || len(reasons) > 0) {
+		t.carryOut(changes)
 	}
 }
 
-func (t *tenant) carryOut(choices map[string]load.Assignment) {
-	w, next := t.world, &wire.Plan{LastInstance: t.plan.LastInstance, Relays: t.controller.Relays()}
+func (t *tenant) carryOut(changes scheduler.Changes) {
+	w, choices := t.world, changes.Stages
+	next := &wire.Plan{LastInstance: t.plan.LastInstance, Relays: changes.Relays}
 	for _, stage := range t.compiled.Stages {
 		choice := choices[stage.Name]
 		for n, p := range choice.Peers {

@@ -113,7 +113,7 @@ func (w *world) post(from wire.Address, m wire.Mail) {
 		d := w.daemons[node]
 		switch body := m.Body.(type) {
 		case *wire.LinkReport:
-			w.tenants[m.To.Actor].sight(from.Peer, body)
+			w.tenants[m.To.Actor].takeLinkReport(from.Peer, body)
 		case *wire.LinkSubscription:
 			w.widen(node, body.Peers)
 			w.step(node, from, body)

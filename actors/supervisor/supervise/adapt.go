@@ -15,8 +15,8 @@ const (
 	storePriorityAfter = 5 * time.Second
 )
 
-func (s *Supervisor) situation(p *wire.Plan) scheduler.Situation {
-	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: p, Peers: s.peers, Self: s.self, Keepers: s.head().Keepers}
+func (s *Supervisor) situation() scheduler.Situation {
+	return scheduler.Situation{Now: s.now, Graph: s.view.Graph, Plan: s.head().Plan, Peers: s.peers, Self: s.self, Keepers: s.head().Keepers}
 }
 
 // adapts reports whether the topology runs steadily enough for its figures to mean something.
@@ -26,18 +26,23 @@ func (s *Supervisor) adapts() bool {
 		s.blocked == "" && len(s.choices) == 0 && s.peers.Quorum(head.Keepers)
 }
 
-// adapt lets the controller clone, retire and move. replan then carries that out.
-func (s *Supervisor) adapt() {
-	if s.adapts() {
-		s.record(s.controller.Adapt(s.situation(s.head().Plan)))
-	}
+func (s *Supervisor) snapshot() scheduler.Snapshot { return s.controller.Snapshot(s.situation()) }
+
+// schedule has the scheduler decide where the stages of a surviving plan should run, and
+// publishes its reasons. If steady, it may also clone, retire and move them.
+func (s *Supervisor) schedule(surviving *wire.Plan, steady bool) scheduler.Changes {
+	snapshot := s.snapshot()
+	snapshot.Surviving, snapshot.Steady = surviving, steady
+	changes, reasons := scheduler.Decide(snapshot)
+	s.controller.Remember(changes.Memory)
+	s.record(reasons)
+	return changes
 }
 
-// survey sends the controller's questions about the network, and its reservations.
-func (s *Supervisor) survey() {
-	surveys := s.controller.Subscriptions(scheduler.Situation{Now: s.now})
-	for _, peer := range slices.Sorted(maps.Keys(surveys)) {
-		s.send(wire.Address{Peer: peer, Actor: wire.CoordinatorActor}, surveys[peer])
+// subscribeToLinks sends the scheduler's link subscriptions, which carry its reservations.
+func (s *Supervisor) subscribeToLinks(due map[string]*wire.LinkSubscription) {
+	for _, peer := range slices.Sorted(maps.Keys(due)) {
+		s.send(wire.Address{Peer: peer, Actor: wire.CoordinatorActor}, due[peer])
 	}
 }
 

@@ -72,7 +72,7 @@ func (s *Supervisor) answer(q ledger.Query, refusal string) {
 		reply.Lines, reply.NextLine = s.logs.read(from)
 	}
 	if q.Command.GetExplain() != nil {
-		reply.Explanation = s.controller.Explain(s.situation(s.head().Plan))
+		reply.Explanation = scheduler.Explain(s.snapshot())
 		reply.Explanation.Decisions = slices.Clone(s.decisions)
 	}
 	s.send(q.From, reply)

@@ -16,20 +16,19 @@ import (
 )
 
 // replan proposes the next step towards the placement that the scheduler wants.
+// It edits next, the surviving plan, into that step.
 //
 // There is one way to start, move, clone and recover a stage. Each instance
 // that it lacks is added as a standby; when all of those are ready, they become
 // active and the instances that they replace are dropped, in one entry.
-func (s *Supervisor) replan() {
-	head, next := s.head(), s.surviving()
-	choices, decisions := s.controller.Place(s.situation(next))
-	if s.surveying = choices == nil; s.surveying {
+func (s *Supervisor) replan(next *wire.Plan, changes scheduler.Changes) {
+	head, choices := s.head(), changes.Stages
+	if s.awaitsLinks = choices == nil; s.awaitsLinks {
 		s.blocked, s.planned = "", false
 		return
 	}
-	s.record(decisions)
 	s.storePriority(next)
-	next.Relays = s.controller.Relays()
+	next.Relays = changes.Relays
 	s.blocked, s.short = explain(s.view.Graph, choices, next)
 	if head.Update != nil && (s.blocked != "" && s.placeable(head.Update) || s.stalled()) {
 		s.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})

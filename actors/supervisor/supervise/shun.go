@@ -29,7 +29,7 @@ func (s *Supervisor) shunTabs() {
 
 func (s *Supervisor) shun(in *wire.Instance, why string) {
 	if s.present(in) && s.peers.Find(in.Peer).Browser {
-		s.controller.Exclude(s.situation(s.head().Plan), in, why)
+		s.controller.Exclude(s.situation(), in, why)
 	}
 }
 
@@ -43,9 +43,9 @@ func (s *Supervisor) excused(in *wire.Instance) bool {
 	if !s.ownFault(in, s.tally.report(in.Id)) {
 		return false
 	}
-	choices, decisions := s.controller.Place(s.situation(s.surviving()))
-	s.record(decisions)
-	return !slices.ContainsFunc(choices[in.Stage].Peers, func(p *wire.Peer) bool { return p.Id == in.Peer })
+	changes := s.schedule(s.surviving(), false)
+	s.subscribeToLinks(changes.Subscriptions)
+	return !slices.ContainsFunc(changes.Stages[in.Stage].Peers, func(p *wire.Peer) bool { return p.Id == in.Peer })
 }
 
 // readyBy returns when a tab's standby is overdue, or zero for any other instance.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
 // status describes the topology, given the ledger's counts by unit.
@@ -39,7 +40,7 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 	if reason != "" {
 		st.State, st.Reason = wire.State_STATE_PENDING, reason
 	} else {
-		st.EtaS, st.Utility = s.progress.eta(s.now, input), s.controller.Utility(s.situation(head.Plan))
+		st.EtaS, st.Utility = s.progress.eta(s.now, input), scheduler.Utility(s.snapshot())
 	}
 	moving := s.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
 	st.Settled = st.Settled && s.planned && s.ending == nil && !transient && !moving

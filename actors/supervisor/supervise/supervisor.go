@@ -43,10 +43,10 @@ type Supervisor struct {
 	assigned map[string]time.Time // by peer: when it was last sent this round
 	tally    tally
 
-	controller scheduler.Controller
-	decisions  []*wire.Decision // the latest
-	surveying  bool             // the first mapping waits for sightings
-	unstored   time.Time        // since when the plan has had an old priority
+	controller  scheduler.Controller
+	decisions   []*wire.Decision // the latest
+	awaitsLinks bool             // the first mapping waits for link reports
+	unstored    time.Time        // since when the plan has had an old priority
 
 	choices   map[string]*wire.Choice // asked for, and not yet in the plan; nil is `auto`
 	former    []*wire.Instance        // the last plan that had any
@@ -140,7 +140,7 @@ func (s *Supervisor) Wake() (at time.Time) {
 	if s.view.Placement == nil {
 		return at
 	}
-	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() || s.surveying || s.head().Halt.Pauses() {
+	if s.ending != nil || !s.proposed.IsZero() || len(s.unheard()) > 0 || s.awaitsKeepers() || s.awaitsLinks || s.head().Halt.Pauses() {
 		return s.now.Add(tick)
 	}
 	if s.adapts() {
@@ -201,11 +201,12 @@ func (s *Supervisor) reconcile() {
 	s.chooseKeepers()
 	s.shunTabs()
 	s.announceRejects()
-	s.surveying = false
+	s.awaitsLinks = false
 	if state := s.head().State; state == wire.State_STATE_RUNNING && !s.conclude() && !s.drained() {
-		s.adapt()
-		s.replan()
-		s.survey()
+		next := s.surviving()
+		changes := s.schedule(next, s.adapts())
+		s.replan(next, changes)
+		s.subscribeToLinks(changes.Subscriptions)
 	} else if state != wire.State_STATE_RUNNING && !state.Over() && len(s.choices) > 0 {
 		s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: s.withChoices()}})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
 func TestTheFirstPlanWaitsForSightings(t *testing.T) {
@@ -42,7 +43,7 @@ func TestAPriorityFromDataOutlastsItsSupervisor(t *testing.T) {
 	}
 	is := func(want float64) {
 		t.Helper()
-		if got := d.controller.Utility(d.situation(d.head().Plan)).Priority; got != want {
+		if got := scheduler.Utility(d.snapshot()).Priority; got != want {
 			t.Errorf("the priority is %v, want %v", got, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package scheduler
+package optimize
 
 import (
 	"fmt"
@@ -15,18 +15,18 @@ import (
 // explainedPeers is for how many peers of a stage Explain gives the utility.
 const explainedPeers = 64
 
-// Utility says what the topology is worth where it is, what it could be, and why.
-func (c *Controller) Utility(s Situation) *wire.Utility {
-	s = c.follow(s)
-	k := c.recentModel(s)
-	now, best := k.scorePresent(), k.present
+// Account says what the topology is worth where it is, what it could be, and why. a is the
+// latest assessment, or nil.
+func (k *Model) Account(a *Assessment) *wire.Utility {
+	peers := k.Current.Peers
+	now, best := k.ScorePresent(), k.present
 	u := &wire.Utility{Now: now.Utility, DelayMs: 1000 * now.Delay, Bandwidth: now.Bandwidth, Cpu: now.CPU}
-	if u.Priority, u.PriorityCause = c.priority(s); c.formula == nil {
+	if u.Priority = k.Priority; k.Formula == nil {
 		u.HorizonMs = 1000 * k.horizon
 	}
 	var pending string
-	if a := c.assessment; a != nil && slices.Equal(a.model.present.at, k.present.at) {
-		best, pending, u.Budgets = a.best, a.cause, a.budgets
+	if a != nil && slices.Equal(a.Model.present.at, k.present.at) {
+		best, pending, u.Budgets = a.best, a.Cause, a.budgets
 	}
 	b := k.problem(best.sites()...)
 	if !b.score(best).Better(now) {
@@ -34,34 +34,26 @@ func (c *Controller) Utility(s Situation) *wire.Utility {
 	}
 	u.Best, u.Why = b.score(best).Utility, k.limit(b, now)+" "+k.prospect(b, now, b.score(best), pending)
 	for _, n := range b.Path(b.mapping(k.present)) {
-		u.Path = append(u.Path, k.vertices[n].Stage.Name+"@"+s.Peers.Name(k.present.at[n].Peer))
+		u.Path = append(u.Path, k.vertices[n].Stage.Name+"@"+peers.Name(k.present.at[n].Peer))
 	}
 	for n, site := range best.at {
 		if from := k.present.at[n]; site != from {
-			u.Moves = append(u.Moves, fmt.Sprintf("%s from %s to %s", k.vertices[n].Stage.Name, s.Peers.Name(from.Peer), s.Peers.Name(site.Peer)))
+			u.Moves = append(u.Moves, fmt.Sprintf("%s from %s to %s", k.vertices[n].Stage.Name, peers.Name(from.Peer), peers.Name(site.Peer)))
 		}
 	}
-	for _, r := range best.relays {
-		if !slices.ContainsFunc(c.relays, func(old *wire.Relay) bool { return old.A == r.A && old.B == r.B && old.Via == r.Via }) {
-			u.Moves = append(u.Moves, between(s, r)+" to "+s.Peers.Name(r.Via)+" as a relay")
+	for _, r := range best.Relays {
+		if !slices.ContainsFunc(k.present.Relays, func(old *wire.Relay) bool { return old.A == r.A && old.B == r.B && old.Via == r.Via }) {
+			u.Moves = append(u.Moves, RelayName(peers, r)+" to "+peers.Name(r.Via)+" as a relay")
 		}
 	}
-	for _, r := range c.relays {
-		u.Relays = append(u.Relays, between(s, r)+" is relayed by "+s.Peers.Name(r.Via))
+	for _, r := range k.present.Relays {
+		u.Relays = append(u.Relays, RelayName(peers, r)+" is relayed by "+peers.Name(r.Via))
 	}
 	return u
 }
 
-// recentModel returns the last assessment's while that is fresh, since `status` may be asked often.
-func (c *Controller) recentModel(s Situation) *graphModel {
-	if priority, _ := c.priority(s); c.assessment == nil || c.assessment.model.priority != priority || s.Now.Sub(c.assessment.model.Now) >= assessEvery {
-		return c.modelNow(s)
-	}
-	return new(*c.assessment.model)
-}
-
 // limit says what holds the utility down.
-func (k *graphModel) limit(b *problem, now mapping.Score) string {
+func (k *Model) limit(b *problem, now mapping.Score) string {
 	if now.CPU < now.Bandwidth {
 		return fmt.Sprintf("Its busiest peer has %.0f%% of the CPU that it needs.", 100*now.CPU)
 	}
@@ -75,7 +67,7 @@ func (k *graphModel) limit(b *problem, now mapping.Score) string {
 }
 
 // prospect says what is done about that. pending is the cause of a move that is being weighed.
-func (k *graphModel) prospect(b *problem, now, best mapping.Score, pending string) string {
+func (k *Model) prospect(b *problem, now, best mapping.Score, pending string) string {
 	switch controller := k.Graph.Topology.Controller; {
 	case !best.Better(now):
 		return "No better mapping is known."
@@ -90,14 +82,14 @@ func (k *graphModel) prospect(b *problem, now, best mapping.Score, pending strin
 }
 
 // utilities returns, by peer, the utility with a stage there and all else where it is.
-func (k *graphModel) utilities(stage *plan.Stage) map[string]*float64 {
+func (k *Model) utilities(stage *plan.Stage) map[string]*float64 {
 	n := slices.IndexFunc(k.vertices, func(v vertex) bool { return v.Stage == stage })
 	if n < 0 || k.Self == "" || k.vertices[n].group != 0 {
 		return nil
 	}
 	var sites []network.Cluster
 	for _, p := range k.vertices[n].all {
-		if told := k.view.Clustered(p.Id); p.Standing != filter.Ineligible && len(sites) < explainedPeers && (told || p.Id == k.present.at[n].Peer || k.view.Link(k.Self, p.Id) != nil) {
+		if told := k.View.Clustered(p.Id); p.Standing != filter.Ineligible && len(sites) < explainedPeers && (told || p.Id == k.present.at[n].Peer || k.View.Link(k.Self, p.Id) != nil) {
 			sites = append(sites, network.Cluster{Peer: p.Id})
 		}
 	}
@@ -108,4 +100,20 @@ func (k *graphModel) utilities(stage *plan.Stage) map[string]*float64 {
 		utilities[site.Peer] = new(b.Score(m).Utility)
 	}
 	return utilities
+}
+
+// ExplainStage returns what has been measured of a stage, and by peer the utility with the stage there.
+func (k *Model) ExplainStage(stage *plan.Stage) (*wire.ExplainedOperator, map[string]*float64) {
+	p := k.parts[stage]
+	op := &wire.ExplainedOperator{Name: stage.Name, Busy: p.Busy}
+	if p.Measured {
+		op.Profile = p.describe(1)
+	}
+	return op, k.utilities(stage)
+}
+
+// RelayName names the traffic that a relay carries, for people to read.
+func RelayName(peers wire.Peers, r *wire.Relay) string {
+	a, b := peers.Name(r.A), peers.Name(r.B)
+	return fmt.Sprintf("traffic between %s and %s", min(a, b), max(a, b))
 }

@@ -1,7 +1,8 @@
-package scheduler
+package optimize
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -22,16 +23,16 @@ const (
 	topRanked = 4
 )
 
-// A graphModel describes a topology at one moment in the terms of package mapping: vertices with their
+// A Model describes a topology at one moment in the terms of package mapping: vertices with their
 // demands, the edges between them, and where each vertex is.
-type graphModel struct {
-	*Controller
-	Situation
+type Model struct {
+	*Env
+	Moment   // when its peers were last judged
 	parts    map[*plan.Stage]*part
 	vertices []vertex
 	edges    [][]mapping.Input // by vertex
 	present  arrangement
-	priority float64
+	Priority float64
 	horizon  float64 // seconds
 	peers    map[string]*wire.Peer
 }
@@ -54,59 +55,66 @@ type part struct {
 	mobile     bool // some vertex of it is movable
 }
 
-// An arrangement is a mapping by name. A vertex that is on a cluster above level 0
-// has yet to be mapped onto its members.
-type arrangement struct {
-	at     []network.Cluster
-	relays []*wire.Relay
+// A Spec is what a Model is made from, beside an Env.
+type Spec struct {
+	Priority  float64
+	Relays    []*wire.Relay
+	Workloads map[*plan.Stage]load.Workload
+	Demands   map[*plan.Stage]*load.Demand
+	On        func(*plan.Stage) []string                // the peers that a stage is on
+	Movable   func(stage *plan.Stage, peer string) bool // whether it may leave one of them
 }
 
-// model describes the topology with its stages on some peers.
-func (c *Controller) model(s Situation, on func(*plan.Stage) []string, movable func(stage *plan.Stage, peer string) bool) *graphModel {
-	k := &graphModel{Controller: c, present: arrangement{relays: c.relays}, parts: map[*plan.Stage]*part{}}
-	k.priority, _ = c.priority(s)
-	for n, stage := range s.Graph.Stages {
-		k.parts[stage] = &part{group: n + 1}
+// NewModel describes a topology with its stages on some peers.
+func NewModel(e *Env, spec Spec) *Model {
+	k := &Model{Env: e, Priority: spec.Priority, present: arrangement{Relays: spec.Relays}, parts: map[*plan.Stage]*part{}}
+	for n, stage := range e.Current.Graph.Stages {
+		k.parts[stage] = &part{Workload: spec.Workloads[stage], group: n + 1}
 	}
-	k.judgePeers(s)
-	profiles := map[*plan.Stage]load.Profile{}
-	for stage, p := range k.parts {
-		p.Workload = c.workload(s, stage, p.all)
-		m := c.memory(s, stage)
-		m.profile = c.reading(s).Profile(p.Workload, m.profile)
-		profiles[stage] = m.profile
-	}
-	demands := load.Demands(s.Graph, profiles)
-	for _, stage := range s.Graph.Stages {
+	k.judgePeers()
+	for _, stage := range k.Graph.Stages {
 		if p := k.parts[stage]; stage.Kind != plan.Discard { // which is sent no records
-			p.Demand = demands[stage]
-			k.addStage(p, rank.Among(p.all, on(stage)), movable)
+			p.Demand = spec.Demands[stage]
+			k.addStage(p, rank.Among(p.all, spec.On(stage)), spec.Movable)
 		}
 	}
 	return k
 }
 
-// judgePeers judges the peers again for the stages that may move, since link reports may have told of
-// more.
-func (k *graphModel) judgePeers(s Situation) {
-	k.Situation, k.peers = s, make(map[string]*wire.Peer, len(s.Peers))
-	for _, p := range s.Peers {
+// in returns a copy of the model for use in a later decision.
+func (k *Model) in(e *Env) *Model {
+	next := *k
+	next.Env = e
+	return &next
+}
+
+// judgePeers judges the peers anew for the stages that may move, since link reports may have told
+// of more. It replaces the parts and vertices, which an earlier copy of the model shares.
+func (k *Model) judgePeers() {
+	k.Moment, k.peers = k.Current, make(map[string]*wire.Peer, len(k.Current.Peers))
+	for _, p := range k.Peers {
 		k.peers[p.Id] = p
 	}
-	for stage, p := range k.parts {
-		if p.all != nil && !p.mobile {
+	k.parts, k.vertices = maps.Clone(k.parts), slices.Clone(k.vertices)
+	for stage, old := range k.parts {
+		if old.all != nil && !old.mobile {
 			continue
 		}
-		p.all, p.candidates, p.fit = k.judge(s, stage), make(map[string]*rank.Candidate, len(s.Peers)), 0
+		p := new(*old)
+		p.all, p.candidates, p.fit = k.Judge(stage), make(map[string]*rank.Candidate, len(k.Peers)), 0
 		for _, candidate := range p.all {
 			if p.candidates[candidate.Id] = candidate; candidate.Standing == filter.Fit {
 				p.fit++
 			}
 		}
+		k.parts[stage] = p
+	}
+	for n, v := range k.vertices {
+		k.vertices[n].part = k.parts[v.Stage]
 	}
 }
 
-func (k *graphModel) addStage(p *part, peers []*rank.Candidate, movable func(*plan.Stage, string) bool) {
+func (k *Model) addStage(p *part, peers []*rank.Candidate, movable func(*plan.Stage, string) bool) {
 	var total float64
 	for _, peer := range peers {
 		total += load.Strength(p.Stage, peer.Peer)
@@ -132,7 +140,7 @@ func (k *graphModel) addStage(p *part, peers []*rank.Candidate, movable func(*pl
 }
 
 // effort is how many mappings one search may score, so that it takes a few milliseconds.
-func (k *graphModel) effort() int {
+func (k *Model) effort() int {
 	size := len(k.vertices)
 	for _, edges := range k.edges {
 		size += len(edges)
@@ -141,7 +149,7 @@ func (k *graphModel) effort() int {
 }
 
 // topRanked lists the best-ranked peers of the stages that may move.
-func (k *graphModel) topRanked() (sites []network.Cluster) {
+func (k *Model) topRanked() (sites []network.Cluster) {
 	for _, v := range k.vertices {
 		for n, i := 0, 0; v.movable && n < min(v.fit, topRanked); i++ {
 			if v.all[i].Standing == filter.Fit {
@@ -153,22 +161,22 @@ func (k *graphModel) topRanked() (sites []network.Cluster) {
 }
 
 // fitOn says how a vertex would do on a peer.
-func (k *graphModel) fitOn(n int, peer string) mapping.Fit {
+func (k *Model) fitOn(n int, peer string) mapping.Fit {
 	v := k.vertices[n]
 	p := v.candidates[peer]
 	if p == nil {
 		return mapping.Fit{}
 	}
 	f := mapping.Fit{Allowed: v.movable && p.Standing == filter.Fit}
-	if companion(v.Stage) == "" {
+	if rank.Companion(v.Stage) == "" {
 		f.Rank = p.Rank
 	}
 	if k.present.at[n].Peer == peer {
-		f.Allowed, f.Rank = true, f.Rank+clearlyBetter*v.Inertia()
+		f.Allowed, f.Rank = true, f.Rank+rank.ClearlyBetter*v.Inertia()
 	}
 	if v.computes() {
 		speed, yield := max(p.Speed, 1e-3), v.Yield
-		if y, tried := k.memory(k.Situation, v.Stage).yields[peer]; tried {
+		if y, tried := k.Yields(v.Stage)[peer]; tried {
 			yield = y.Rate
 		}
 		f.Cores, f.Most = v.In.Records*v.share/(yield*speed), load.Spare(v.Stage, p)/speed
@@ -178,7 +186,7 @@ func (k *graphModel) fitOn(n int, peer string) mapping.Fit {
 }
 
 // fitUnder guesses how a vertex would do on the best peer of a cluster, in cores of speed 1.
-func (k *graphModel) fitUnder(n int, summary *wire.Summary) mapping.Fit {
+func (k *Model) fitUnder(n int, summary *wire.Summary) mapping.Fit {
 	v := k.vertices[n]
 	f := mapping.Fit{Allowed: v.movable && v.fit > topRanked && filter.ClusterMayRun(summary, v.Stage)} // else all are considered anyway
 	if v.computes() {
@@ -193,16 +201,16 @@ func (v vertex) computes() bool {
 }
 
 // commits reports whether a stage's output waits for the ledger.
-func (k *graphModel) commits(stage *plan.Stage) bool {
+func (k *Model) commits(stage *plan.Stage) bool {
 	return stage.Origin() && !stage.Rereadable() && k.Graph.Topology.Guarantee == topology.ExactlyOnce
 }
 
 // quorum is how long the leader waits for the nearest other voter.
-func (k *graphModel) quorum() float64 {
+func (k *Model) quorum() float64 {
 	wait := math.Inf(1)
 	for _, keeper := range k.Keepers {
 		if keeper.Voter && keeper.Peer != k.Self && k.peers[keeper.Peer].GetAlive() {
-			wait = min(wait, 2*k.view.Way(k.Self, keeper.Peer).Delay)
+			wait = min(wait, 2*k.View.Way(k.Self, keeper.Peer).Delay)
 		}
 	}
 	if math.IsInf(wait, 1) {

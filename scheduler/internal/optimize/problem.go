@@ -1,4 +1,4 @@
-package scheduler
+package optimize
 
 import (
 	"cmp"
@@ -23,13 +23,13 @@ const (
 // numbers and back.
 type problem struct {
 	*mapping.Problem
-	model *graphModel
+	model *Model
 	sites []network.Cluster
 	index map[network.Cluster]int
 }
 
 // problem returns the problem of mapping onto some sites, and those of the present arrangement.
-func (k *graphModel) problem(sites ...network.Cluster) *problem {
+func (k *Model) problem(sites ...network.Cluster) *problem {
 	b := &problem{model: k, index: map[network.Cluster]int{}}
 	for _, site := range slices.Concat([]network.Cluster{{Peer: k.Self}}, k.present.sites(), sites) {
 		if _, known := b.index[site]; !known {
@@ -49,7 +49,7 @@ func (k *graphModel) problem(sites ...network.Cluster) *problem {
 		if site.Level == 0 {
 			b.addPeer(i, site.Peer)
 		} else {
-			b.addCluster(i, k.view.Summary(site))
+			b.addCluster(i, k.View.Summary(site))
 		}
 	}
 	return b
@@ -62,8 +62,8 @@ func (b *problem) addPeer(i int, id string) {
 	}
 	p := k.peers[id]
 	cores := float64(max(p.GetCores(), 1))
-	held, _ := k.view.Reserved(id, "", k.Graph.Topology.Name, k.priority)
-	b.Sites = append(b.Sites, mapping.Site{Cores: max(cores*(1-k.loads.Of(id))-held, leastShare*cores), Relays: filter.MayRelay(k.Graph, p)})
+	held, _ := k.View.Reserved(id, "", k.Graph.Topology.Name, k.Priority)
+	b.Sites = append(b.Sites, mapping.Site{Cores: max(cores*(1-k.Loads.Of(id))-held, leastShare*cores), Relays: filter.MayRelay(k.Graph, p)})
 }
 
 func (b *problem) addCluster(i int, summary *wire.Summary) {
@@ -85,8 +85,8 @@ func (b *problem) ways() func(from, to int) mapping.Way {
 		if x, y := b.sites[from].Peer, b.sites[to].Peer; w.Bandwidth == 0 && x == y {
 			w.Bandwidth = math.Inf(1)
 		} else if w.Bandwidth == 0 {
-			_, held := k.view.Reserved(x, y, k.Graph.Topology.Name, k.priority)
-			if *w = k.view.Way(x, y); !queues {
+			_, held := k.View.Reserved(x, y, k.Graph.Topology.Name, k.Priority)
+			if *w = k.View.Way(x, y); !queues {
 				w.Queue = 0
 			}
 			w.Bandwidth = max(w.Bandwidth-held, leastShare*w.Bandwidth)
@@ -95,26 +95,12 @@ func (b *problem) ways() func(from, to int) mapping.Way {
 	}
 }
 
-// sites lists where an arrangement has vertices and relays.
-func (a arrangement) sites() []network.Cluster {
-	sites := slices.Clone(a.at)
-	for _, r := range a.relays {
-		sites = append(sites, network.Cluster{Peer: r.A}, network.Cluster{Peer: r.B}, network.Cluster{Peer: r.Via})
-	}
-	return sites
-}
-
-// concrete reports whether every vertex is on a peer.
-func (a arrangement) concrete() bool {
-	return !slices.ContainsFunc(a.at, func(site network.Cluster) bool { return site.Level > 0 })
-}
-
 // mapping numbers an arrangement, whose sites must be on the board.
 func (b *problem) mapping(a arrangement) (m mapping.Mapping) {
 	for _, site := range a.at {
 		m.At = append(m.At, b.index[site])
 	}
-	for _, r := range a.relays {
+	for _, r := range a.Relays {
 		m.Relays = append(m.Relays, mapping.Relay{A: b.index[network.Cluster{Peer: r.A}], B: b.index[network.Cluster{Peer: r.B}], Via: b.index[network.Cluster{Peer: r.Via}]})
 	}
 	return m
@@ -126,9 +112,9 @@ func (b *problem) arrangement(m mapping.Mapping) (a arrangement) {
 	}
 	for _, r := range m.Relays {
 		x, y := b.sites[r.A].Peer, b.sites[r.B].Peer
-		a.relays = append(a.relays, &wire.Relay{A: min(x, y), B: max(x, y), Via: b.sites[r.Via].Peer})
+		a.Relays = append(a.Relays, &wire.Relay{A: min(x, y), B: max(x, y), Via: b.sites[r.Via].Peer})
 	}
-	slices.SortFunc(a.relays, func(x, y *wire.Relay) int { return cmp.Or(cmp.Compare(x.A, y.A), cmp.Compare(x.B, y.B)) })
+	slices.SortFunc(a.Relays, func(x, y *wire.Relay) int { return cmp.Or(cmp.Compare(x.A, y.A), cmp.Compare(x.B, y.B)) })
 	return a
 }
 

@@ -1,6 +1,7 @@
-package scheduler
+package optimize
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -15,16 +16,16 @@ const (
 	nearby = 0.015
 )
 
-// A descent maps a graph recursively: onto the members of the top cluster, then each
+// A Descent maps a graph recursively: onto the members of the top cluster, then each
 // part onto the members of the cluster that it fell to, and so on down to peers.
 // Each step waits for the link reports that it needs.
-type descent struct {
-	*graphModel
-	step     func() // the next, or nil when it is done
+type Descent struct {
+	*Model
+	step     step // the next, or nil when it is done
 	began    time.Time
 	deadline time.Time // from which on none waits
 	paused   bool
-	thorough bool // it may take the time for a neighbourSearch
+	thorough bool // it may end with a neighbour search
 
 	frontier    []network.Cluster
 	sites       []network.Cluster // that the next step chooses from
@@ -32,74 +33,90 @@ type descent struct {
 	best        arrangement       // the best that has every vertex on a peer
 	final       *problem          // the last step's
 	shortlisted bool              // so every link on it has been asked for
+
+	pinned []string                     // the daemons of a neighbour search
+	around map[string][]network.Cluster // by pinned daemon: what it is choosing from
 }
 
-// descend begins a descent that waits for link reports for so long in all.
-func (k *graphModel) descend(wait time.Duration) *descent {
-	d := &descent{graphModel: k, began: k.Now, deadline: k.Now.Add(wait), lead: k.present, best: k.present}
-	d.next(nil, d.checkPresent)
+// A step is the next thing that a descent does. It takes the descent as an argument and holds
+// no pointer to it, so that a copy can go on where the original stopped.
+type step func(*Descent)
+
+// Resume returns a copy of a waiting descent, to be advanced in a later decision.
+func (d *Descent) Resume(e *Env) *Descent {
+	next := *d
+	next.Model, next.around = d.in(e), maps.Clone(d.around)
+	return &next
+}
+
+// Descend begins a descent that waits for link reports for so long in all.
+// A thorough one takes the time for a neighbour search.
+func (k *Model) Descend(wait time.Duration, thorough bool) *Descent {
+	d := &Descent{Model: k, began: k.Now, deadline: k.Now.Add(wait), lead: k.present, best: k.present, thorough: thorough}
+	d.next(nil, (*Descent).checkPresent)
 	return d
 }
 
-// advance takes steps until one has to wait, and reports whether all are taken.
-func (d *descent) advance(s Situation) bool {
-	if d.subscriptions.Renew(s.Now, d.began); d.paused && d.waits(s.Now) {
+// Advance takes steps until one has to wait, and reports whether all are taken.
+func (d *Descent) Advance() bool {
+	now := d.Current.Now
+	if d.Subscriptions.Renew(now, d.began); d.paused && d.waits(now) {
 		return false
 	} else if d.paused {
-		d.judgePeers(s)
+		d.judgePeers()
 	}
 	for d.paused = true; d.step != nil; {
-		if d.waits(s.Now) {
+		if d.waits(now) {
 			return false
 		}
-		step := d.step
+		next := d.step
 		d.step = nil
-		step()
+		next(d)
 	}
 	return true
 }
 
-func (d *descent) waits(now time.Time) bool {
-	return now.Before(d.deadline) && d.subscriptions.Awaited(now)
+func (d *Descent) waits(now time.Time) bool {
+	return now.Before(d.deadline) && d.Subscriptions.Awaited(now)
 }
 
 // next makes a step choose among the members of some clusters, once they and the links to them are known.
-func (d *descent) next(frontier []network.Cluster, step func()) {
+func (d *Descent) next(frontier []network.Cluster, then step) {
 	for _, c := range frontier {
 		d.ask(c)
 	}
-	d.frontier, d.step = frontier, func() {
+	d.frontier, d.step = frontier, func(d *Descent) {
 		d.askForLinks()
-		d.step = step
+		d.step = then
 	}
 }
 
 // askForLinks lists the sites of the next step, and wants the links to them from where the graph is.
-func (d *descent) askForLinks() {
+func (d *Descent) askForLinks() {
 	d.sites = slices.Concat(d.best.sites(), d.topRanked(), slices.DeleteFunc(d.lead.sites(), func(site network.Cluster) bool { return site.Level > 0 }))
 	for _, c := range d.frontier {
-		d.sites = append(d.sites, d.view.Members(c)...)
+		d.sites = append(d.sites, d.View.Members(c)...)
 	}
 	for _, site := range slices.Concat([]network.Cluster{{Peer: d.Self}}, d.present.sites(), d.lead.sites()) {
-		d.ask(network.Cluster{Peer: d.view.DaemonOf(site.Peer)})
-		d.subscriptions.AskAbout(d.Now, site.Peer)
+		d.ask(network.Cluster{Peer: d.View.DaemonOf(site.Peer)})
+		d.Subscriptions.AskAbout(d.Now, site.Peer)
 	}
 	for _, site := range d.sites {
-		d.subscriptions.AskAbout(d.Now, site.Peer)
+		d.Subscriptions.AskAbout(d.Now, site.Peer)
 	}
 	for _, keeper := range d.Keepers {
-		d.subscriptions.AskAbout(d.Now, keeper.Peer)
+		d.Subscriptions.AskAbout(d.Now, keeper.Peer)
 	}
 }
 
-func (d *descent) ask(c network.Cluster) {
+func (d *Descent) ask(c network.Cluster) {
 	if d.peers[c.Peer].Daemon() {
-		d.subscriptions.Ask(d.Now, c)
+		d.Subscriptions.Ask(d.Now, c)
 	}
 }
 
 // search maps the graph onto the sites of this step.
-func (d *descent) search() {
+func (d *Descent) search() {
 	b := d.problem(d.sites...)
 	start := d.best
 	if inside := d.inside(b); b.score(inside).Better(b.score(start)) {
@@ -113,12 +130,12 @@ func (d *descent) search() {
 
 // inside returns the lead, with each vertex that is on a cluster on the first member
 // that may take it: its coordinator, if possible.
-func (d *descent) inside(b *problem) arrangement {
+func (d *Descent) inside(b *problem) arrangement {
 	a := arrangement{at: slices.Clone(d.best.at)}
 	for n, site := range d.lead.at {
 		members := []network.Cluster{site}
 		if site.Level > 0 {
-			members = slices.Concat([]network.Cluster{{Peer: site.Peer, Level: site.Level - 1}}, d.view.Members(site))
+			members = slices.Concat([]network.Cluster{{Peer: site.Peer, Level: site.Level - 1}}, d.View.Members(site))
 		}
 		for _, member := range members {
 			if i, on := b.index[member]; on && b.Vertices[n].Fits[i].Allowed && b.Vertices[n].Group == 0 {
@@ -131,37 +148,37 @@ func (d *descent) inside(b *problem) arrangement {
 }
 
 // checkPresent weighs the present arrangement. On one LAN with room for it, that is all.
-func (d *descent) checkPresent() {
-	now := d.scorePresent()
-	top, known := d.view.Top(d.Self)
+func (d *Descent) checkPresent() {
+	now := d.ScorePresent()
+	top, known := d.View.Top(d.Self)
 	if d.search(); !known || d.satisfied(now) {
 		return
 	}
-	d.next(append(d.homes(d.present), top), d.down)
+	d.next(append(d.homes(d.present), top), (*Descent).down)
 }
 
 // satisfied reports whether the network gives no reason to look for a better mapping.
-func (k *graphModel) satisfied(s mapping.Score) bool {
+func (k *Model) satisfied(s mapping.Score) bool {
 	return s.Network <= k.networkAllowance(local) && s.Bandwidth == 1 && s.CPU == 1 && s.Excess == 0
 }
 
 // down maps onto one level, and goes on to the clusters that were chosen there.
-func (d *descent) down() {
+func (d *Descent) down() {
 	flat := !slices.ContainsFunc(d.frontier, func(c network.Cluster) bool { return c != d.frontier[0] || c.Level > 1 })
 	d.search()
 	switch chosen := d.prospects(); {
 	case len(chosen) > 0:
-		d.next(chosen, d.down)
+		d.next(chosen, (*Descent).down)
 	case d.thorough && len(d.peers) > smallMesh:
 		d.searchNeighbours()
 	case !flat || !slices.Equal(d.best.at, d.present.at):
-		d.next(d.homes(d.best), d.search) // now with the links from the peers that were chosen
+		d.next(d.homes(d.best), (*Descent).search) // now with the links from the peers that were chosen
 	}
 }
 
 // prospects lists the clusters to go down into: those that were chosen, and for the vertices on
 // each site the next best. A coordinator that loses narrowly may well have a member that wins.
-func (d *descent) prospects() []network.Cluster {
+func (d *Descent) prospects() []network.Cluster {
 	b, lead := d.final, d.final.mapping(d.lead)
 	chosen := slices.DeleteFunc(slices.Clone(d.lead.at), func(site network.Cluster) bool { return site.Level == 0 })
 	for n, from := range lead.At {
@@ -192,9 +209,9 @@ func (d *descent) prospects() []network.Cluster {
 }
 
 // homes lists the clusters of level 1 that an arrangement uses.
-func (k *graphModel) homes(a arrangement) (homes []network.Cluster) {
+func (k *Model) homes(a arrangement) (homes []network.Cluster) {
 	for _, site := range a.at {
-		if home := (network.Cluster{Peer: k.view.HomeOf(site.Peer), Level: 1}); home.Peer != "" && !slices.Contains(homes, home) {
+		if home := (network.Cluster{Peer: k.View.HomeOf(site.Peer), Level: 1}); home.Peer != "" && !slices.Contains(homes, home) {
 			homes = append(homes, home)
 		}
 	}
@@ -203,6 +220,6 @@ func (k *graphModel) homes(a arrangement) (homes []network.Cluster) {
 
 // target is the best arrangement, adjusted towards high ranks and few moves as far as that costs next to
 // no utility.
-func (d *descent) target() arrangement {
+func (d *Descent) target() arrangement {
 	return d.final.arrangement(d.final.Settle(d.final.mapping(d.best), d.networkAllowance(nearby), d.effort()))
 }

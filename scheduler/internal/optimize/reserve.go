@@ -1,4 +1,4 @@
-package scheduler
+package optimize
 
 import (
 	"maps"
@@ -8,15 +8,15 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// reserve works out what the present arrangement uses of each peer, and tells those
+// Reserve works out what the present arrangement uses of each peer, and tells those
 // peers at once if that is much other than they were last told.
-func (k *graphModel) reserve() {
+func (k *Model) Reserve() {
 	b := k.problem()
 	m := b.mapping(k.present)
 	all := make([]*wire.Reservation, len(b.sites))
 	of := func(site int) *wire.Reservation {
 		if all[site] == nil {
-			all[site] = &wire.Reservation{Peer: b.sites[site].Peer, Topology: k.Graph.Topology.Name, Priority: k.priority, Bandwidth: map[string]float64{}}
+			all[site] = &wire.Reservation{Peer: b.sites[site].Peer, Topology: k.Graph.Topology.Name, Priority: k.Priority, Bandwidth: map[string]float64{}}
 		}
 		return all[site]
 	}
@@ -30,13 +30,13 @@ func (k *graphModel) reserve() {
 		of(f.From).Bandwidth[b.sites[f.To].Peer] = min(f.Bytes, f.Bandwidth)
 	}
 	all = slices.DeleteFunc(all, func(r *wire.Reservation) bool { return r == nil })
-	if slices.EqualFunc(all, k.reservations, alike) {
+	if slices.EqualFunc(all, k.State.Reservations, alike) {
 		return
 	}
-	for _, r := range slices.Concat(k.reservations, all) {
-		k.subscriptions.Resend(k.Now, k.view.DaemonOf(r.Peer))
+	for _, r := range slices.Concat(k.State.Reservations, all) {
+		k.Subscriptions.Resend(k.Now, k.View.DaemonOf(r.Peer))
 	}
-	k.reservations = all
+	k.State.Reservations = all
 }
 
 // describe returns the profile of a share of a stage, as others see it.
