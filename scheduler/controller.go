@@ -70,7 +70,7 @@ func (c *Controller) Measure(now time.Time, r *wire.Report) {
 // TakeLinkReport takes a daemon's link report, unless it is not sound. It reports whether that
 // was the last one that a mapping waited for, so that a decision should follow at once.
 func (c *Controller) TakeLinkReport(now time.Time, daemon string, r *wire.LinkReport) (proceed bool) {
-	if !c.memory.subscriptions.Has(daemon) || !hierarchy.SoundSighting(r) {
+	if !c.memory.subscriptions.Has(daemon) || !hierarchy.SoundLinkReport(r) {
 		return false
 	}
 	c.reports, c.measured.view = c.reports.With(now, daemon, r), nil

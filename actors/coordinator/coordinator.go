@@ -11,6 +11,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/wlsp2p/wlsp2p/actors/coordinator/cluster"
 	"github.com/wlsp2p/wlsp2p/actors/internal/shell"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p"
@@ -28,7 +29,7 @@ type Cores interface {
 // Props describes the coordinator actor. clusterSize is 0 for the default.
 func Props(s *shell.System, mesh *p2p.Mesh, cores Cores, clusterSize int) *actor.Props {
 	return s.Props(wire.CoordinatorActor, func() actor.Actor {
-		return &coordinator{System: s, mesh: mesh, cores: cores, unsubscribe: func() {}, logic: hierarchy.New(hierarchy.Config{
+		return &coordinator{System: s, mesh: mesh, cores: cores, unsubscribe: func() {}, logic: cluster.New(cluster.Config{
 			Self: s.Self, Size: cmp.Or(clusterSize, hierarchy.DefaultSize), Rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
 		})}
 	})
@@ -38,7 +39,7 @@ type coordinator struct {
 	*shell.System
 	mesh        *p2p.Mesh
 	cores       Cores
-	logic       *hierarchy.Coordinator
+	logic       *cluster.Coordinator
 	alarm       shell.Alarm
 	unsubscribe func()
 
@@ -80,7 +81,7 @@ func (c *coordinator) reserve(reserved []*wire.Reservation) {
 // hearDirectory runs in the directory's goroutine.
 func (c *coordinator) hearDirectory(peers []*wire.Peer) {
 	own := wire.Peers(peers).Find(c.Self).GetMetrics()
-	c.Tell(wire.CoordinatorActor, hierarchy.NewDirectory(peers))
+	c.Tell(wire.CoordinatorActor, cluster.NewDirectory(peers))
 	c.Tell(wire.CoordinatorActor, own)
 	c.cores.Gauge(own.GetCpu() * float64(runtime.NumCPU()))
 }

@@ -88,7 +88,7 @@ func printComparison(r netsim.Comparison) {
 		{"Utility", fmt.Sprintf("%.4f, and %.4f before the operators were measured", r.Utility, r.FirstUtility)},
 		{"Central planner", fmt.Sprintf("%.4f, %s", r.CentralUtility, search)},
 		{"All at the sink", fmt.Sprintf("%.4f", r.SinkUtility)},
-		{"First mapping", fmt.Sprintf("%.0f ms of computing, and %.0f ms of waiting for surveys", r.PlanMs, r.DeployMs)},
+		{"First mapping", fmt.Sprintf("%.0f ms of computing, and %.0f ms of waiting for link reports", r.PlanMs, r.DeployMs)},
 		{"Links probed", fmt.Sprintf("%.1f by each peer, and %.0f at most", r.Probed.Mean, r.Probed.Max)},
 		{"Hierarchy's mail", fmt.Sprintf("%.0f bytes a second for each peer, and %.0f at most", r.Bytes.Mean, r.Bytes.Max)},
 	})

@@ -1,7 +1,5 @@
 package hierarchy
 
-// What makes another daemon's message fit to keep. One that is not is dropped.
-
 import (
 	"math"
 	"slices"
@@ -11,24 +9,26 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// MaxNamed is the most peers, and reservations, in a survey.
+// MaxNamed is the most peers, and reservations, in a link subscription.
 const MaxNamed = 1024
 
+// The bounds on what other daemons may send.
 const (
-	maxLevels  = 32
-	maxMembers = 2 * MaxSize // of a cluster that is about to split
-	maxTabs    = 1024        // in the mesh; any more belong to no cluster
+	MaxLevels  = 32
+	MaxMembers = 2 * MaxSize // of a cluster that is about to split
+	MaxTabs    = 1024        // in the mesh; any more belong to no cluster
 	maxTraits  = 64          // in a summary
-	maxLeases  = 1024        // on a daemon
 	maxID      = 128         // bytes
-	maxBytes   = 1 << 20     // of an Attend or a Survey
+	maxBytes   = 1 << 20     // of an Attend, a Roll or a LinkSubscription
 )
 
-func soundIDs(ids []string, most int) bool {
+// SoundIDs reports whether a list has at most so many ids, and none that is too long.
+func SoundIDs(ids []string, most int) bool {
 	return len(ids) <= most && !slices.ContainsFunc(ids, func(id string) bool { return len(id) > maxID })
 }
 
-// amounts keeps NaN and its like out of everyone's arithmetic and JSON.
+// amounts reports whether all numbers are finite and not negative. That keeps NaN and its like out of
+// everyone's arithmetic and JSON.
 func amounts(numbers ...float64) bool {
 	return !slices.ContainsFunc(numbers, func(n float64) bool { return math.IsNaN(n) || n < 0 || n > math.MaxFloat32 })
 }
@@ -49,8 +49,9 @@ func soundReservations(reservations []*wire.Reservation) bool {
 	return true
 }
 
-func soundSurvey(s *wire.LinkSubscription) bool {
-	return proto.Size(s) <= maxBytes && soundIDs(s.Peers, MaxNamed) && len(s.Levels) <= maxLevels &&
+// SoundSubscription reports whether s is within the bounds, and so fit to keep.
+func SoundSubscription(s *wire.LinkSubscription) bool {
+	return proto.Size(s) <= maxBytes && SoundIDs(s.Peers, MaxNamed) && len(s.Levels) <= MaxLevels &&
 		len(s.Reservations) <= MaxNamed && soundReservations(s.Reservations)
 }
 
@@ -63,24 +64,26 @@ func soundSummary(s *wire.Summary) bool {
 	return len(s.GetTraits()) <= maxTraits && amounts(s.GetSpare())
 }
 
-func soundAttend(a *wire.Attend) bool {
-	return a.Metrics != nil && a.Summary != nil && proto.Size(a) <= maxBytes && len(a.Bids) <= maxTabs && a.Limit >= MinSize &&
+// SoundAttend reports whether a is complete and within the bounds.
+func SoundAttend(a *wire.Attend) bool {
+	return a.Metrics != nil && a.Summary != nil && proto.Size(a) <= maxBytes && len(a.Bids) <= MaxTabs && a.Limit >= MinSize &&
 		soundSummary(a.Summary) && soundMetrics(a.Metrics)
 }
 
-// SoundSighting reports whether s is fit to keep, as all are that a Coordinator sends.
-func SoundSighting(s *wire.LinkReport) bool {
+// SoundLinkReport reports whether s is fit to keep, as all are that a Coordinator sends.
+func SoundLinkReport(s *wire.LinkReport) bool {
 	for _, c := range s.Clusters {
 		unsound := func(m *wire.Member) bool { return !soundMetrics(m.Metrics) || !soundSummary(m.Summary) }
-		if c.Level == 0 || len(c.Members) > maxMembers || slices.ContainsFunc(c.Members, unsound) {
+		if c.Level == 0 || len(c.Members) > MaxMembers || slices.ContainsFunc(c.Members, unsound) {
 			return false
 		}
 	}
-	return len(s.Clusters) <= maxLevels && soundIDs(s.Chain, maxLevels+1) && soundMetrics(s.Metrics)
+	return len(s.Clusters) <= MaxLevels && SoundIDs(s.Chain, MaxLevels+1) && soundMetrics(s.Metrics)
 }
 
-func soundRoll(from string, r *wire.Roll) bool {
-	return r.Level > 0 && r.Level <= maxLevels && proto.Size(r) <= maxBytes && len(r.Homes) <= maxTabs &&
-		soundIDs(r.Members, maxMembers) && slices.Contains(r.Members, from) &&
-		len(r.Chain) > 0 && r.Chain[0] == from && soundIDs(r.Chain, maxLevels+1-int(r.Level))
+// SoundRoll reports whether r is within the bounds, and names its sender as the coordinator.
+func SoundRoll(from string, r *wire.Roll) bool {
+	return r.Level > 0 && r.Level <= MaxLevels && proto.Size(r) <= maxBytes && len(r.Homes) <= MaxTabs &&
+		SoundIDs(r.Members, MaxMembers) && slices.Contains(r.Members, from) &&
+		len(r.Chain) > 0 && r.Chain[0] == from && SoundIDs(r.Chain, MaxLevels+1-int(r.Level))
 }

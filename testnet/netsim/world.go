@@ -9,8 +9,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/actors/coordinator/cluster"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
 // Daemons start one by one within joinIn, and topologies come at formedIn.
@@ -37,7 +37,7 @@ type world struct {
 }
 
 type daemon struct {
-	*hierarchy.Coordinator
+	*cluster.Coordinator
 	near  []string
 	alarm time.Time
 	bytes int // that it has sent and received for the hierarchy
@@ -59,10 +59,10 @@ func newWorld(c Config) *world {
 			StartedMs: joinIn.Milliseconds() * int64(turn) / int64(c.Peers),
 		})
 	}
-	directory := hierarchy.NewDirectory(w.peers)
+	directory := cluster.NewDirectory(w.peers)
 	for i, p := range w.peers {
 		w.at(time.UnixMilli(p.StartedMs), func() {
-			w.daemons[i] = &daemon{Coordinator: hierarchy.New(hierarchy.Config{Self: p.Id, Size: c.ClusterSize, Rand: r})}
+			w.daemons[i] = &daemon{Coordinator: cluster.New(cluster.Config{Self: p.Id, Size: c.ClusterSize, Rand: r})}
 			w.step(i, wire.Address{Peer: p.Id}, directory)
 			w.measure(i, nil)
 		})

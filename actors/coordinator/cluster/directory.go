@@ -1,13 +1,16 @@
-package hierarchy
+package cluster
 
-import "github.com/wlsp2p/wlsp2p/internal/wire"
+import (
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
+)
 
 // A Directory is the members of the mesh, indexed so that no step need read them all.
 // It never changes, so coordinators may share one.
 type Directory struct {
 	byID   map[string]*wire.Peer
 	tabs   []string // those that are alive
-	anchor string   // the daemon whose tree every other root joins
+	senior string   // the daemon whose tree every other root joins
 }
 
 // NewDirectory indexes peers.
@@ -15,11 +18,11 @@ func NewDirectory(peers wire.Peers) *Directory {
 	d := &Directory{byID: make(map[string]*wire.Peer, len(peers))}
 	for _, p := range peers {
 		d.byID[p.Id] = p
-		if p.Browser && p.Alive && len(d.tabs) < maxTabs {
+		if p.Browser && p.Alive && len(d.tabs) < hierarchy.MaxTabs {
 			d.tabs = append(d.tabs, p.Id)
 		}
-		if d.takesPart(p.Id) && (d.anchor == "" || isSenior(p, d.byID[d.anchor])) {
-			d.anchor = p.Id
+		if d.takesPart(p.Id) && (d.senior == "" || isSenior(p, d.byID[d.senior])) {
+			d.senior = p.Id
 		}
 	}
 	return d

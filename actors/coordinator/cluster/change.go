@@ -1,6 +1,4 @@
-package hierarchy
-
-// How much a report differs from the last one sent, which decides when it goes.
+package cluster
 
 import (
 	"math"
@@ -8,27 +6,29 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
-type shift int
+// A change is how much a report differs from the last one sent, which decides how soon it is sent.
+type change int
 
 const (
-	slight   shift = iota // it waits for the next report
-	material              // it goes after a pause
-	big                   // it goes at once
+	slight   change = iota // it waits for the next report
+	material               // it goes after a pause
+	big                    // it goes at once
 )
 
 // A pacer times the reports to one reader.
 type pacer struct {
 	sent time.Time
-	owed shift
+	owed change
 }
 
-func (c *Coordinator) owes(p pacer, pause time.Duration) bool {
-	return p.owed == big || p.owed == material && c.due(p.sent.Add(pause))
+func (d *daemon) reportIsDue(p pacer, pause time.Duration) bool {
+	return p.owed == big || p.owed == material && d.due(p.sent.Add(pause))
 }
 
-func bigIf(differs bool) shift {
+func bigIf(differs bool) change {
 	if differs {
 		return big
 	}
@@ -36,7 +36,7 @@ func bigIf(differs bool) shift {
 }
 
 // scaled is material at 30% and big at double. A difference below the grain is noise.
-func scaled(a, b, grain float64) shift {
+func scaled(a, b, grain float64) change {
 	switch low, high := min(a, b), max(a, b); {
 	case high > 2*low && high-low > 4*grain:
 		return big
@@ -47,7 +47,7 @@ func scaled(a, b, grain float64) shift {
 }
 
 // stepped is material at one step, and big at three.
-func stepped(a, b, step float64) shift {
+func stepped(a, b, step float64) change {
 	switch d := math.Abs(a - b); {
 	case d >= 3*step:
 		return big
@@ -58,7 +58,7 @@ func stepped(a, b, step float64) shift {
 }
 
 // pairwise compares two lists, item by item.
-func pairwise[T comparable](a, b []T, compare func(a, b T) shift) (s shift) {
+func pairwise[T comparable](a, b []T, compare func(a, b T) change) (s change) {
 	if len(a) != len(b) {
 		return big
 	}
@@ -72,21 +72,21 @@ func pairwise[T comparable](a, b []T, compare func(a, b T) shift) (s shift) {
 
 const trickle = 32 << 10 // bytes a second
 
-func linkShift(a, b *wire.Link) shift {
+func linkChange(a, b *wire.Link) change {
 	return max(
 		bigIf(a.Peer != b.Peer || a.Via != b.Via),
-		scaled(float64(a.DelayUs), float64(b.DelayUs), nearest),
-		scaled(float64(a.DelayUs)+float64(a.QueueUs), float64(b.DelayUs)+float64(b.QueueUs), 5*nearest),
+		scaled(float64(a.DelayUs), float64(b.DelayUs), hierarchy.Nearest),
+		scaled(float64(a.DelayUs)+float64(a.QueueUs), float64(b.DelayUs)+float64(b.QueueUs), 5*hierarchy.Nearest),
 		scaled(a.Bandwidth, b.Bandwidth, trickle),
 		min(material, scaled(a.Traffic, b.Traffic, max(trickle, b.Bandwidth/10))),
 	)
 }
 
-func reservationShift(a, b *wire.Reservation) shift {
+func reservationChange(a, b *wire.Reservation) change {
 	s := max(
 		bigIf(a.Peer != b.Peer || a.Topology != b.Topology || a.Priority != b.Priority || len(a.Bandwidth) != len(b.Bandwidth)),
 		scaled(a.Cores, b.Cores, 0.05),
-		min(material, pairwise(a.Operators, b.Operators, func(a, b *wire.Profile) shift {
+		min(material, pairwise(a.Operators, b.Operators, func(a, b *wire.Profile) change {
 			return max(scaled(a.Rate, b.Rate, 1), scaled(a.CostUs, b.CostUs, 1), scaled(a.Ratio, b.Ratio, 0.01))
 		})),
 	)
@@ -96,16 +96,16 @@ func reservationShift(a, b *wire.Reservation) shift {
 	return s
 }
 
-func metricsShift(a, b *wire.Metrics) shift {
+func metricsChange(a, b *wire.Metrics) change {
 	return max(
 		bigIf(a.Charging != b.Charging || (a.Battery == nil) != (b.Battery == nil)),
 		stepped(a.Load, b.Load, 0.1), min(material, stepped(a.Cpu, b.Cpu, 0.25)), stepped(a.GetBattery(), b.GetBattery(), 5),
-		pairwise(a.Links, b.Links, linkShift),
-		pairwise(a.Reservations, b.Reservations, reservationShift),
+		pairwise(a.Links, b.Links, linkChange),
+		pairwise(a.Reservations, b.Reservations, reservationChange),
 	)
 }
 
-func summaryShift(a, b *wire.Summary) shift {
+func summaryChange(a, b *wire.Summary) change {
 	return max(
 		bigIf(a.MoreTraits != b.MoreTraits || !slices.Equal(a.Traits, b.Traits)),
 		min(material, bigIf(a.Peers != b.Peers)), scaled(float64(a.Peers), float64(b.Peers), 0),
@@ -113,22 +113,22 @@ func summaryShift(a, b *wire.Summary) shift {
 	)
 }
 
-func attendShift(a, b *wire.Attend) shift {
+func attendChange(a, b *wire.Attend) change {
 	return max(
 		bigIf(a.Size != b.Size), scaled(float64(a.SpanUs), float64(b.SpanUs), 0),
-		metricsShift(a.Metrics, b.Metrics), summaryShift(a.Summary, b.Summary),
-		pairwise(a.Bids, b.Bids, func(a, b *wire.Bid) shift {
+		metricsChange(a.Metrics, b.Metrics), summaryChange(a.Summary, b.Summary),
+		pairwise(a.Bids, b.Bids, func(a, b *wire.Bid) change {
 			return max(bigIf(a.Tab != b.Tab || a.Daemon != b.Daemon), scaled(float64(a.DistanceUs), float64(b.DistanceUs), 0))
 		}),
 	)
 }
 
-func sightingShift(a, b *wire.LinkReport) shift {
+func linkReportChange(a, b *wire.LinkReport) change {
 	return max(
-		bigIf(!slices.Equal(a.Chain, b.Chain)), metricsShift(a.Metrics, b.Metrics),
-		pairwise(a.Clusters, b.Clusters, func(a, b *wire.Cluster) shift {
-			return max(bigIf(a.Level != b.Level), pairwise(a.Members, b.Members, func(a, b *wire.Member) shift {
-				return max(bigIf(a.Peer != b.Peer), metricsShift(a.Metrics, b.Metrics), summaryShift(a.Summary, b.Summary))
+		bigIf(!slices.Equal(a.Chain, b.Chain)), metricsChange(a.Metrics, b.Metrics),
+		pairwise(a.Clusters, b.Clusters, func(a, b *wire.Cluster) change {
+			return max(bigIf(a.Level != b.Level), pairwise(a.Members, b.Members, func(a, b *wire.Member) change {
+				return max(bigIf(a.Peer != b.Peer), metricsChange(a.Metrics, b.Metrics), summaryChange(a.Summary, b.Summary))
 			}))
 		}),
 	)

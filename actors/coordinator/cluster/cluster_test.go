@@ -1,4 +1,4 @@
-package hierarchy
+package cluster
 
 import (
 	"fmt"
@@ -116,7 +116,7 @@ func TestATabBelongsToItsNearestDaemon(t *testing.T) {
 	}
 }
 
-func TestSurveys(t *testing.T) {
+func TestLinkSubscriptions(t *testing.T) {
 	w := newWorld(1, 4)
 	w.peers["guest"] = &wire.Peer{Id: "guest", Alive: true, Role: wire.Role_ROLE_GUEST}
 	w.start("a")
@@ -129,11 +129,11 @@ func TestSurveys(t *testing.T) {
 	delay := func(ms uint32) *wire.Metrics {
 		return &wire.Metrics{Links: []*wire.Link{{Peer: "b", DelayUs: 1000 * ms}, {Peer: "other"}}}
 	}
-	survey := func(topology string, cores float64) *wire.LinkSubscription {
+	subscription := func(topology string, cores float64) *wire.LinkSubscription {
 		return &wire.LinkSubscription{Peers: []string{"b"}, Levels: []uint32{1, 2}, Reservations: []*wire.Reservation{{Peer: "a", Topology: topology, Cores: cores}}}
 	}
 	step(0, "a", "", delay(10))
-	if got := step(0, "b", "x", survey("x", 1)); len(got) != 1 || len(got[0].Metrics.Links) != 1 || len(got[0].Clusters) != 1 || len(got[0].Metrics.Reservations) != 0 {
+	if got := step(0, "b", "x", subscription("x", 1)); len(got) != 1 || len(got[0].Metrics.Links) != 1 || len(got[0].Clusters) != 1 || len(got[0].Metrics.Reservations) != 0 {
 		t.Fatalf("the answer is %v", got)
 	}
 	for _, s := range []struct {
@@ -148,16 +148,16 @@ func TestSurveys(t *testing.T) {
 		{"the pause after it", time.Second, "a", wire.Tick{}, 1},
 		{"a big change", 0, "a", delay(40), 1},
 		{"another's metrics", 0, "b", delay(400), 0},
-		{"a guest's survey", 0, "guest", survey("y", 1), 0},
-		{"a survey with NaN", 0, "b", survey("y", math.NaN()), 0},
-		{"another topology's survey", 0, "b", survey("y", 1), 2},
+		{"a guest's subscription", 0, "guest", subscription("y", 1), 0},
+		{"a subscription with NaN", 0, "b", subscription("y", math.NaN()), 0},
+		{"another topology's subscription", 0, "b", subscription("y", 1), 2},
 		{"a change after the leases", wire.LinkLease, "a", delay(400), 0},
 	} {
 		if got := step(s.after, s.from, "y", s.msg); len(got) != s.want {
-			t.Errorf("%s gave %d sightings, want %d", s.what, len(got), s.want)
+			t.Errorf("%s gave %d link reports, want %d", s.what, len(got), s.want)
 		}
 	}
-	if held := c.Reservations(); len(held) > 0 {
+	if held := c.publisher.reservations(); len(held) > 0 {
 		t.Errorf("%v outlives its lease", held)
 	}
 }

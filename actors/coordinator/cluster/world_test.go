@@ -1,4 +1,4 @@
-package hierarchy
+package cluster
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
 const tick = 100 * time.Millisecond
@@ -136,13 +137,13 @@ func (w *world) shape() (shape string) {
 func (w *world) fault() error {
 	var roots []*Coordinator
 	for id, c := range w.daemons {
-		if c.seat == nil {
+		if c.parent == nil {
 			roots = append(roots, c)
-		} else if above := w.daemons[c.seat.coordinator]; above == nil || !slices.Equal(c.Chain()[len(c.led):], above.Chain()[len(c.led):]) {
+		} else if above := w.daemons[c.parent.coordinator]; above == nil || !slices.Equal(c.Chain()[len(c.led):], above.Chain()[len(c.led):]) {
 			return fmt.Errorf("%s and its coordinator have different chains", id)
 		}
 		for _, cl := range c.led {
-			if n := len(cl.members); n > w.size || n < cl.least() {
+			if n := len(cl.members); n > w.size || n < hierarchy.LeastMembers(cl.level) {
 				return fmt.Errorf("%s has %d members at level %d", id, n, cl.level)
 			}
 		}

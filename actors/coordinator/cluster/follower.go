@@ -1,0 +1,131 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
+)
+
+// A follower keeps the daemon a member of another's cluster: it joins, reports and leaves.
+type follower struct {
+	*daemon
+	leader   *leader
+	reporter *reporter
+	searcher *searcher
+}
+
+// A membership is a daemon's place as a plain member in the cluster of another.
+type membership struct {
+	coordinator string
+	level       uint32
+	since       time.Time
+	roll        *wire.Roll // nil until the coordinator has answered
+	attendance  pacer
+	lastSent    *wire.Attend
+}
+
+func (s *membership) is(coordinator string, level uint32) bool {
+	return s != nil && s.coordinator == coordinator && s.level == level
+}
+
+func (s *membership) members() []string {
+	if s == nil {
+		return nil
+	}
+	return s.roll.GetMembers()
+}
+
+// join makes the daemon a member of another's cluster, and gives up any that it coordinates from that
+// level up.
+func (f *follower) join(coordinator string, level uint32) {
+	f.leave()
+	if f.led = f.led[:level-1]; coordinator != f.self && f.peers.takesPart(coordinator) && level <= hierarchy.MaxLevels {
+		f.parent, f.searcher.pacing = &membership{coordinator: coordinator, level: level, since: f.now}, searchPacing{}
+		f.due(f.now.Add(patience))
+	} else if len(f.led) == 0 {
+		f.leader.create(nil)
+	}
+}
+
+// leave makes the daemon a root, until it joins a cluster again.
+func (f *follower) leave() {
+	if s := f.parent; s != nil {
+		f.send(s.coordinator, &wire.Depart{Level: s.level})
+	}
+	f.parent, f.searcher.search, f.searcher.seekAt, f.stale = nil, nil, f.after(f.jitter(retry)), true
+	for _, cl := range f.led {
+		cl.balanced = false
+	}
+}
+
+// attend tells the coordinator of what has changed, and that the daemon is still there.
+func (f *follower) attend() {
+	s := f.parent
+	if s == nil {
+		return
+	}
+	if f.stale && s.lastSent != nil {
+		s.attendance.owed = attendChange(s.lastSent, f.reporter.attendance(s.level, s.members()))
+	}
+	pause := refresh
+	if s.roll == nil {
+		pause = retry
+	}
+	if f.due(s.attendance.sent.Add(pause)) || f.reportIsDue(s.attendance, refresh/3) {
+		s.lastSent, s.attendance = f.reporter.attendance(s.level, s.members()), pacer{sent: f.now}
+		s.lastSent.Version = s.roll.GetVersion()
+		f.send(s.coordinator, s.lastSent)
+		f.due(f.now.Add(pause))
+	}
+}
+
+func (f *follower) onRoll(from string, r *wire.Roll) {
+	switch s := f.parent; {
+	case r.Version == 0:
+		f.searcher.onAnswer(from, r)
+	case !s.is(from, r.Level):
+		f.send(from, &wire.Depart{Level: r.Level})
+	case s.roll == nil || r.Version > s.roll.Version:
+		if !slices.Equal(r.Members, s.members()) || len(r.Chain) != len(s.roll.GetChain()) {
+			f.searcher.lookSoon()
+		}
+		s.roll, f.stale = r, true
+		if len(f.led) > 0 {
+			f.top().balanced = false
+		}
+	}
+}
+
+func (f *follower) onRefer(r *wire.Refer) {
+	switch {
+	case r.To == f.self:
+		f.leader.create(r.Members)
+		f.join(r.Above, r.Level+1)
+	case r.To != "" || f.parent.roll != nil: // else the coordinator may not have heard yet that it is one
+		f.join(r.To, r.Level)
+	}
+}
+
+// replaceCoordinator replaces one that has gone. All its members have its last Roll, so they choose the
+// same successor without exchanging messages.
+func (f *follower) replaceCoordinator() {
+	s := f.parent
+	left := slices.DeleteFunc(slices.Clone(s.members()), func(id string) bool { return id == s.coordinator || !f.peers.takesPart(id) })
+	if len(left) == 0 || !f.peers.takesPart(f.self) {
+		f.leave()
+		return
+	}
+	r := &wire.Refer{Level: s.level, To: left[0], Members: left}
+	if chain := s.roll.Chain; len(chain) > 1 && chain[1] != s.coordinator {
+		r.Above = chain[1]
+	}
+	f.onRefer(r)
+}
+
+func (f *follower) onDisband(into string) {
+	cl := f.top()
+	f.leader.refer(cl, cl.ids(), &wire.Refer{Level: cl.level, To: into})
+	f.join(into, cl.level)
+}

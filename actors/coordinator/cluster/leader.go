@@ -1,0 +1,158 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
+)
+
+// A leader keeps the members of the clusters that the daemon coordinates, and sends them Rolls.
+type leader struct {
+	*daemon
+	version uint64 // of the last Roll
+}
+
+// A ledCluster is a cluster that this daemon coordinates.
+type ledCluster struct {
+	level    uint32
+	members  map[string]*member   // the coordinator among them
+	sorted   []string             // their ids; nil when out of date
+	changed  time.Time            // when the members last did
+	crowded  time.Time            // since when they have been too many
+	roll     *wire.Roll           // the last that was sent
+	winners  map[string]string    // the daemon with the best bid, by tab
+	table    *hierarchy.Distances // nil when out of date
+	balanced bool                 // it needed no rebalancing, and nothing has changed since
+}
+
+type member struct {
+	*wire.Attend // nil while it is only expected
+	until        time.Time
+}
+
+// ids lists the members in order. The list must not be changed.
+func (cl *ledCluster) ids() []string {
+	if cl.sorted == nil {
+		cl.sorted = slices.Sorted(maps.Keys(cl.members))
+	}
+	return cl.sorted
+}
+
+func (cl *ledCluster) distances() *hierarchy.Distances {
+	if cl.table == nil {
+		attends := make([]*wire.Attend, len(cl.members))
+		for i, id := range cl.ids() {
+			attends[i] = cl.members[id].Attend
+		}
+		cl.table = hierarchy.NewDistances(cl.ids(), attends)
+	}
+	return cl.table
+}
+
+// create starts a cluster above the daemon's others.
+func (l *leader) create(expected []string) {
+	cl := &ledCluster{level: uint32(len(l.led) + 1), members: map[string]*member{l.self: {}}}
+	l.led = append(l.led, cl)
+	l.expect(cl, expected)
+}
+
+// expect counts members that are on their way, so that the cluster is not judged without them.
+func (l *leader) expect(cl *ledCluster, ids []string) {
+	for _, id := range ids {
+		if cl.members[id] == nil && l.peers.takesPart(id) {
+			cl.members[id] = &member{until: l.after(patience)}
+		}
+	}
+	l.membersChanged(cl)
+}
+
+// membersChanged must follow each change of a cluster's members.
+func (l *leader) membersChanged(cl *ledCluster) {
+	cl.changed, cl.sorted, cl.table, cl.balanced, l.stale = l.now, nil, nil, false, true
+	l.due(l.now.Add(calm))
+	if len(cl.members) <= l.size+1 {
+		cl.crowded = l.now
+	}
+}
+
+func (l *leader) drop(cl *ledCluster, id string) {
+	if cl.members[id] != nil {
+		delete(cl.members, id)
+		l.membersChanged(cl)
+	}
+}
+
+func (l *leader) onAttend(from string, a *wire.Attend) {
+	cl := l.cluster(a.Level)
+	if cl == nil || cl.members[from] == nil && len(cl.members) >= 2*l.size {
+		l.send(from, &wire.Refer{Level: a.Level})
+		return
+	}
+	known := cl.members[from] != nil
+	cl.members[from], cl.table, cl.balanced, l.stale = &member{a, l.now.Add(lapse)}, nil, false, true
+	if !known {
+		l.membersChanged(cl)
+	}
+	if cl.roll != nil && cl.roll.Version != a.Version && slices.Equal(cl.roll.Members, cl.ids()) { // else all get a new one
+		l.send(from, cl.roll)
+	}
+}
+
+// sendRolls tells the members of each cluster what has changed.
+func (l *leader) sendRolls() {
+	if !l.stale || len(l.led) == 0 {
+		return
+	}
+	chain, homes := l.chain(), l.homes()
+	for i, cl := range l.led {
+		ids := cl.ids()
+		if old := cl.roll; old != nil && slices.Equal(old.Members, ids) && slices.Equal(old.Chain, chain[i:]) && maps.Equal(old.Homes, homes) {
+			continue
+		}
+		l.version++
+		cl.roll = &wire.Roll{Level: cl.level, Version: l.version, Members: ids, Chain: chain[i:], Homes: homes}
+		for _, id := range ids {
+			if id != l.self && cl.members[id].Attend != nil {
+				l.send(id, cl.roll)
+			}
+		}
+	}
+}
+
+// publicRoll returns a Roll for one who is not a member. It has no version.
+func (l *leader) publicRoll(cl *ledCluster) *wire.Roll {
+	return &wire.Roll{Level: cl.level, Members: cl.ids(), Chain: l.chain()[cl.level-1:]}
+}
+
+func (l *leader) onInquiry(from wire.Address, q *wire.Inquiry) {
+	roll := &wire.Roll{Level: q.Level}
+	if cl := l.cluster(q.Level); cl != nil {
+		roll = l.publicRoll(cl)
+		for _, id := range roll.Members {
+			if q.Reservations {
+				roll.Reservations = append(roll.Reservations, cl.members[id].GetMetrics().GetReservations()...)
+			}
+		}
+	} else if q.Level == 0 && l.peers.takesPart(l.self) {
+		roll.Members, roll.Chain, roll.Homes = []string{l.self}, l.chain(), l.homes()
+	}
+	l.mail = append(l.mail, wire.Mail{To: from, Body: roll})
+}
+
+// refer sends members on. Their new coordinator hears first, so that it is ready for them.
+func (l *leader) refer(cl *ledCluster, ids []string, r *wire.Refer) {
+	if cl.members[r.To] != nil {
+		l.send(r.To, r)
+	}
+	for _, id := range ids {
+		if id != l.self && id != r.To {
+			l.send(id, r)
+		}
+		if id != l.self {
+			l.drop(cl, id)
+		}
+	}
+}

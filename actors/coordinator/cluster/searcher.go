@@ -1,0 +1,151 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
+)
+
+// A searcher finds the cluster that the daemon should be in. It measures the members of one
+// cluster, and goes down a level through the nearest. A root searches to join another tree. A
+// member searches now and then, to see whether another cluster is much nearer than its own.
+type searcher struct {
+	*daemon
+	leader   *leader
+	follower *follower
+
+	search *search // under way, or nil
+	pacing searchPacing
+	seekAt time.Time // when a root next seeks another tree
+}
+
+const (
+	seekEvery  = 2 * time.Second
+	firstPause = 2 * time.Second // between searches; it doubles while nothing changes
+	lastPause  = 2 * time.Minute
+	// Only so many searches in one membership start at the root, which would otherwise have work from every daemon.
+	wideLooks = 2
+	// A member moves if that divides the product of two distances by this much: those to
+	// its coordinator, and to its nearest fellow member.
+	worthMoving = 3
+	asNear      = 1.25 // a search takes any way that is within this of the nearest
+)
+
+// A search is at one cluster on its way down.
+type search struct {
+	coordinator string
+	level       uint32
+	roll        *wire.Roll // nil until the coordinator has answered
+	until       time.Time
+}
+
+// searchPacing times a member's searches for a nearer cluster.
+type searchPacing struct {
+	made  int
+	pause time.Duration
+	next  time.Time
+}
+
+func (sr *searcher) lookSoon() {
+	if sr.pacing.pause != firstPause {
+		sr.pacing.pause, sr.pacing.next = firstPause, sr.now.Add(sr.jitter(firstPause))
+	}
+}
+
+func (sr *searcher) explore() {
+	if sr.search != nil {
+		sr.descend()
+	}
+	switch {
+	case sr.search != nil || !sr.peers.takesPart(sr.self):
+	case sr.parent != nil:
+		if sr.parent.roll != nil && sr.due(sr.pacing.next) {
+			sr.lookElsewhere()
+		}
+	case sr.peers.senior != sr.self && sr.due(sr.seekAt):
+		sr.seek(sr.peers.senior)
+	}
+}
+
+func (sr *searcher) seek(through string) {
+	sr.send(through, &wire.Seek{Seeker: sr.self, Height: sr.height()})
+	sr.seekAt = sr.after(sr.jitter(seekEvery))
+}
+
+func (sr *searcher) onSeek(s *wire.Seek) {
+	switch {
+	case s.Seeker == sr.self || !sr.peers.takesPart(s.Seeker) || s.Hops > hierarchy.MaxLevels || s.Height >= hierarchy.MaxLevels:
+	case sr.parent != nil:
+		chain := sr.chain()
+		sr.send(chain[len(chain)-1], &wire.Seek{Seeker: s.Seeker, Height: s.Height, Hops: s.Hops + 1})
+	case sr.search != nil: // it is about to be no root
+	case sr.height() < s.Height:
+		sr.seek(s.Seeker)
+	default:
+		if len(sr.led) == int(s.Height) {
+			sr.leader.create([]string{s.Seeker})
+		}
+		sr.send(s.Seeker, sr.leader.publicRoll(sr.top()))
+	}
+}
+
+func (sr *searcher) lookElsewhere() {
+	sr.pacing.made++
+	sr.pacing.pause = min(2*sr.pacing.pause, lastPause)
+	sr.pacing.next = sr.after(sr.jitter(sr.pacing.pause))
+	chain, up := sr.parent.roll.Chain, 1
+	if sr.pacing.made%2 == 0 && sr.pacing.made <= 2*wideLooks {
+		up = len(chain) - 1
+	}
+	if len(chain) > 1 && len(sr.parent.members()) > hierarchy.LeastMembers(sr.parent.level) { // it leaves no cluster too small
+		sr.inquire(chain[up], sr.parent.level+uint32(up))
+	}
+}
+
+func (sr *searcher) inquire(coordinator string, level uint32) {
+	sr.search = &search{coordinator: coordinator, level: level, until: sr.after(patience)}
+	sr.send(coordinator, &wire.Inquiry{Level: level})
+}
+
+// onAnswer takes the answer to an Inquiry or a Seek.
+func (sr *searcher) onAnswer(from string, r *wire.Roll) {
+	s := sr.search
+	if s == nil && sr.parent == nil || s != nil && s.roll == nil && s.coordinator == from && s.level == r.Level {
+		sr.search = &search{coordinator: from, level: r.Level, roll: r, until: sr.after(patience)}
+	}
+}
+
+func (sr *searcher) descend() {
+	s, goal := sr.search, sr.height()+1
+	if s.roll == nil {
+		if sr.due(s.until) {
+			sr.search = nil
+		}
+		return
+	}
+	ways := slices.DeleteFunc(slices.Clone(s.roll.Members), func(id string) bool {
+		return id == sr.self || !sr.peers.takesPart(id) || s.level == goal+1 && sr.parent.is(id, goal)
+	})
+	switch {
+	case s.level < goal || len(ways) == 0:
+		sr.search = nil
+	case s.level == goal && sr.parent == nil:
+		sr.follower.join(s.coordinator, goal)
+	case slices.ContainsFunc(ways, func(id string) bool { return sr.links[id] == nil }) && !sr.due(s.until):
+	case s.level == goal:
+		if sr.search = nil; worthMoving*sr.remoteness(s.coordinator, ways) < sr.remoteness(sr.parent.coordinator, sr.parent.members()) {
+			sr.follower.join(s.coordinator, goal)
+		}
+	default:
+		_, shortest := sr.closest(ways)
+		ways = slices.DeleteFunc(ways, func(id string) bool { return hierarchy.Distance(sr.links[id]) > asNear*shortest })
+		sr.inquire(ways[sr.rand.IntN(len(ways))], s.level-1)
+	}
+}
+
+func (sr *searcher) remoteness(coordinator string, members []string) float64 {
+	_, d := sr.closest(members)
+	return d * hierarchy.Distance(sr.links[coordinator])
+}
