@@ -20,7 +20,7 @@ func (s *Supervisor) obey(peer string, c *wire.Command) (refusal string) {
 	}
 	switch next := s.head().Turn + 1; {
 	case c.GetChoose() != nil:
-		return s.choose(c.GetChoose().Operator, c.GetChoose().Choice)
+		return s.planner.choose(c.GetChoose().Operator, c.GetChoose().Choice)
 	case !s.peers.Quorum(s.head().Keepers): // or it might take effect long after it was refused
 	case c.GetHalt().GetTurn() == next:
 		s.propose(&wire.Entry{Change: &wire.Entry_Halt{Halt: c.GetHalt()}})
@@ -30,8 +30,8 @@ func (s *Supervisor) obey(peer string, c *wire.Command) (refusal string) {
 	return ""
 }
 
-func (s *Supervisor) choose(operator string, c *wire.Choice) (refusal string) {
-	head, stage := s.head(), s.view.Stage(operator)
+func (pl *planner) choose(operator string, c *wire.Choice) (refusal string) {
+	head, stage := pl.head(), pl.view.Stage(operator)
 	switch {
 	case head.State.Over():
 		return fmt.Sprintf("%s is not running", head.Name)
@@ -45,35 +45,35 @@ func (s *Supervisor) choose(operator string, c *wire.Choice) (refusal string) {
 		return fmt.Sprintf("%s has %d partitions, so it runs on %[2]d peers at most", operator, stage.Partitions)
 	}
 	if id := c.GetPeer(); id != "" {
-		p := s.peers.Find(id)
+		p := pl.peers.Find(id)
 		if p == nil {
 			return "no peer has the id " + id
 		}
-		if why := scheduler.Unfit(s.view.Graph, stage, head.Plan.Pins[operator], p); why != "" {
+		if why := scheduler.Unfit(pl.view.Graph, stage, head.Plan.Pins[operator], p); why != "" {
 			return fmt.Sprintf("%s cannot run on %s, which %s", operator, p.Name, why)
 		}
 	}
-	delete(s.choices, operator)
+	delete(pl.choices, operator)
 	if !sameChoice(c, head.Plan.Choices[operator]) {
-		s.choices[operator] = c
+		pl.choices[operator] = c
 	}
 	return ""
 }
 
 func (s *Supervisor) answer(q ledger.Query, refusal string) {
-	reply := &wire.Reply{Error: refusal, Status: s.status(q.Counts)}
+	reply := &wire.Reply{Error: refusal, Status: s.status.describe(q.Counts)}
 	reply.Status.Owed = q.Owed
-	s.showChannels(reply.Status, q)
+	s.status.showChannels(reply.Status, q)
 	if read := q.Command.GetReadLogs(); read != nil {
 		from := read.From
 		if read.Term != s.view.Term {
 			from = 0 // a number from another supervisor's log
 		}
-		reply.Lines, reply.NextLine = s.logs.read(from)
+		reply.Lines, reply.NextLine = s.announcer.logs.read(from)
 	}
 	if q.Command.GetExplain() != nil {
-		reply.Explanation = scheduler.Explain(s.snapshot())
-		reply.Explanation.Decisions = slices.Clone(s.decisions)
+		reply.Explanation = scheduler.Explain(s.scheduling.snapshot())
+		reply.Explanation.Decisions = slices.Clone(s.scheduling.decisions)
 	}
 	s.send(q.From, reply)
 }

@@ -11,6 +11,16 @@ import (
 // settleTime bounds how long a topology that is ending waits for its instances.
 const settleTime = 3 * time.Second
 
+// An ender ends a topology that has finished, has failed, or is being stopped.
+type ender struct {
+	*shared
+	assigner *assigner
+	tabs     *tabChecker
+
+	ending *ending // under way, or nil
+	drain  drain
+}
+
 // An ending is a finish or a failure that waits for the instances to be still.
 // Their last reports complete the counts, and after a failure the records
 // before the failing one get the time to reach the sinks.
@@ -24,66 +34,66 @@ type ending struct {
 
 // conclude ends a topology that is complete or has failed, and reports whether
 // it is doing so.
-func (s *Supervisor) conclude() bool {
-	if s.ending == nil {
-		switch failure := s.failure(); {
-		case s.view.Complete && s.filesReplaced():
-			s.ending = &ending{state: wire.State_STATE_FINISHED, still: 1}
+func (en *ender) conclude() bool {
+	if en.ending == nil {
+		switch failure := en.failure(); {
+		case en.view.Complete && en.filesReplaced():
+			en.ending = &ending{state: wire.State_STATE_FINISHED, still: 1}
 		case failure != "":
-			s.ending = &ending{state: wire.State_STATE_FAILED, reason: failure, still: 2}
+			en.ending = &ending{state: wire.State_STATE_FAILED, reason: failure, still: 2}
 		default:
 			return false
 		}
-		s.ending.since, s.ending.polled = s.now, s.now
-		s.newRound()
+		en.ending.since, en.ending.polled = en.now, en.now
+		en.assigner.newRound()
 	}
-	if e := s.ending; s.still(e) && s.head().Update != nil {
-		s.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})
+	if e := en.ending; en.awaitIdle(e) && en.head().Update != nil {
+		en.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})
 	} else if e.still == 0 {
-		s.decide(s.end(e.state, e.reason))
+		en.decide(en.end(e.state, e.reason))
 	}
 	return true
 }
 
 // filesReplaced reports whether the sinks that wait for the topology to succeed have
 // heard that it has, and have put their files in place.
-func (s *Supervisor) filesReplaced() bool {
-	return !slices.ContainsFunc(s.view.Stages, func(stage *plan.Stage) bool {
-		r := s.tally.report(s.view.Holder(plan.Lane{Origin: stage}).GetId())
-		return stage.ReplacesFile() && (!s.current(r) || !r.Ready)
+func (en *ender) filesReplaced() bool {
+	return !slices.ContainsFunc(en.view.Stages, func(stage *plan.Stage) bool {
+		r := en.tally.report(en.view.Holder(plan.Lane{Origin: stage}).GetId())
+		return stage.ReplacesFile() && (!en.assigner.current(r) || !r.Ready)
 	})
 }
 
-// still polls the instances, and reports whether the wait is over.
-func (s *Supervisor) still(e *ending) bool {
-	if s.now.Sub(e.since) >= settleTime {
+// awaitIdle polls the instances, and reports whether the wait is over.
+func (en *ender) awaitIdle(e *ending) bool {
+	if en.now.Sub(e.since) >= settleTime {
 		e.still = 0
 	}
-	instances := slices.DeleteFunc(slices.Clone(s.head().Plan.Instances), func(in *wire.Instance) bool { return !s.present(in) })
-	if e.still == 0 || slices.ContainsFunc(instances, func(in *wire.Instance) bool { return !s.current(s.tally.report(in.Id)) }) {
+	instances := slices.DeleteFunc(slices.Clone(en.head().Plan.Instances), func(in *wire.Instance) bool { return !en.present(in) })
+	if e.still == 0 || slices.ContainsFunc(instances, func(in *wire.Instance) bool { return !en.assigner.current(en.tally.report(in.Id)) }) {
 		return e.still == 0
 	}
 	if e.state == wire.State_STATE_FINISHED {
 		e.still = 0
-	} else if s.now.Sub(e.polled) >= tick { // a batch may be between two instances when both answer
-		if e.still--; slices.ContainsFunc(instances, func(in *wire.Instance) bool { return s.tally.report(in.Id).Busy }) {
+	} else if en.now.Sub(e.polled) >= tick { // a batch may be between two instances when both answer
+		if e.still--; slices.ContainsFunc(instances, func(in *wire.Instance) bool { return en.tally.report(in.Id).Busy }) {
 			e.still = 2
 		}
-		e.polled = s.now
-		s.newRound()
+		e.polled = en.now
+		en.assigner.newRound()
 	}
 	return e.still == 0
 }
 
-func (s *Supervisor) failure() string {
-	for _, in := range s.head().Plan.Instances {
-		if failure := s.tally.report(in.Id).GetFailure(); failure != "" && !s.excused(in) {
+func (en *ender) failure() string {
+	for _, in := range en.head().Plan.Instances {
+		if failure := en.tally.report(in.Id).GetFailure(); failure != "" && !en.tabs.willBeReplaced(in) {
 			return failure
 		}
 	}
-	return s.crashFailure()
+	return en.crashFailure()
 }
 
-func (s *Supervisor) end(state wire.State, reason string) *wire.Entry {
-	return &wire.Entry{Change: &wire.Entry_End{End: &wire.End{State: state, Reason: reason, Retired: s.tally.retired(nil)}}}
+func (en *ender) end(state wire.State, reason string) *wire.Entry {
+	return &wire.Entry{Change: &wire.Entry_End{End: &wire.End{State: state, Reason: reason, Retired: en.tally.retired(nil)}}}
 }

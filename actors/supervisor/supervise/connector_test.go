@@ -17,7 +17,7 @@ func TestAnUpdateDoesNotWaitForAServerThatIsDown(t *testing.T) {
 	cutsOver := func(instance uint64, outageMs int64) bool {
 		d.reports++
 		health := &wire.Health{State: wire.Health_STATE_RETRYING, OutageMs: outageMs}
-		mail := d.tell("a", &wire.Report{Instance: instance, Term: 1, Round: d.round, Number: d.reports, Ready: true, Health: health})
+		mail := d.tell("a", &wire.Report{Instance: instance, Term: 1, Round: d.assigner.round, Number: d.reports, Ready: true, Health: health})
 		return slices.ContainsFunc(plantest.Bodies[ledger.Proposal](mail), func(p ledger.Proposal) bool { return p.Entry.GetCutover() != nil })
 	}
 	if cutsOver(1, 5000) || cutsOver(2, 100) {
@@ -36,6 +36,6 @@ func TestAPeerThatReturnsRelievesItsStandInAtOnce(t *testing.T) {
 	d.tell("a", plantest.Peers("a", "b", "c"))
 	d.tell("a", ledger.View{Placement: d.place, Term: 1})
 	d.wantPlan("in@a in@a in@b? in@c? in#gather@a out@a")
-	d.tell("b", &wire.Report{Instance: 5, Term: 1, Round: d.round, Number: 1, Ready: true})
+	d.tell("b", &wire.Report{Instance: 5, Term: 1, Round: d.assigner.round, Number: 1, Ready: true})
 	d.wantPlan("in@a in@b in@c? in#gather@a out@a") // or two would hold one lane until c is ready
 }

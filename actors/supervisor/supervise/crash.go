@@ -41,7 +41,7 @@ func (cs crashes) repeated() *wire.Instance {
 func (s *Supervisor) takeCrash(peer string, id uint64) {
 	switch in := s.view.Instance(id); {
 	case in == nil:
-		s.assign(peer) // which has missed the plan that drops it
+		s.assigner.assign(peer) // which has missed the plan that drops it
 	case in.Peer == peer && !s.crashes.has(id):
 		s.crashes = slices.DeleteFunc(s.crashes, func(c crash) bool { return s.now.Sub(c.at) > crashWindow && s.view.Instance(c.Id) == nil })
 		s.crashes = append(s.crashes, crash{in, s.now})
@@ -50,9 +50,9 @@ func (s *Supervisor) takeCrash(peer string, id uint64) {
 }
 
 // crashFailure says why the topology must fail for its crashes, or nothing.
-func (s *Supervisor) crashFailure() string {
-	if in := s.crashes.repeated(); in != nil {
-		return fmt.Sprintf("wlsp2p has a bug in operator %s, which has crashed %d times; the log of %s has the details", in.Stage, maxCrashes, s.peers.Name(in.Peer))
+func (en *ender) crashFailure() string {
+	if in := en.crashes.repeated(); in != nil {
+		return fmt.Sprintf("wlsp2p has a bug in operator %s, which has crashed %d times; the log of %s has the details", in.Stage, maxCrashes, en.peers.Name(in.Peer))
 	}
 	return ""
 }

@@ -1,7 +1,6 @@
 package supervise
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,55 +8,68 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// announce publishes what has changed since the last view, which may be nil.
-func (s *Supervisor) announce(old *plan.Placement) {
-	head := s.head()
-	if old == nil {
-		if head.Revision == 1 {
-			s.event("deployed", head.Keepers[0].Peer, "deployed from %s", s.peers.Name(s.view.Deploy.Deployer))
-		}
-		s.event("supervisor", s.self, "supervised by %s", s.peers.Name(s.self))
+// An announcer tells the mesh what happens to the topology, and keeps its log.
+type announcer struct {
+	*shared
+	rejects rejectNews
+	logs    logRing
+}
+
+// announceNotices publishes the notices that are new in a report.
+func (an *announcer) announceNotices(r, last *wire.Report) {
+	in, notices := an.view.Instance(r.Instance), r.Health.GetNotices()
+	news := r.Health.GetNoticed() - min(last.GetHealth().GetNoticed(), r.Health.GetNoticed())
+	if in == nil || an.peers.Find(in.Peer).GetBrowser() {
 		return
 	}
-	if old.Deploy.Id != s.view.Deploy.Id {
-		s.event("updated", "", "updated from %s", s.peers.Name(s.view.Deploy.Deployer))
+	for _, notice := range notices[len(notices)-int(min(news, uint64(len(notices)))):] {
+		an.event("notice", in.Peer, "%s: %s", in.Stage, notice)
 	}
-	if was, is := s.keeperNames(old.Head), s.keeperNames(head); was != is {
-		s.event("keepers", "", "kept by %s", is)
+}
+
+// announce publishes what has changed since the last view, which may be nil.
+func (an *announcer) announce(old *plan.Placement) {
+	head := an.head()
+	if old == nil {
+		if head.Revision == 1 {
+			an.event("deployed", head.Keepers[0].Peer, "deployed from %s", an.peers.Name(an.view.Deploy.Deployer))
+		}
+		an.event("supervisor", an.self, "supervised by %s", an.peers.Name(an.self))
+		return
+	}
+	if old.Deploy.Id != an.view.Deploy.Id {
+		an.event("updated", "", "updated from %s", an.peers.Name(an.view.Deploy.Deployer))
+	}
+	if was, is := an.keeperNames(old.Head), an.keeperNames(head); was != is {
+		an.event("keepers", "", "kept by %s", is)
 	}
 	for _, in := range old.Head.Plan.Instances {
-		if stage := old.Stage(in.Stage); !in.Standby && !stage.Helper() && s.view.Instance(in.Id) == nil && !s.present(in) && !s.crashes.has(in.Id) {
-			s.event("lost", in.Peer, "%s was lost with %s", in.Stage, s.peers.Name(in.Peer))
+		if stage := old.Stage(in.Stage); !in.Standby && !stage.Helper() && an.view.Instance(in.Id) == nil && !an.present(in) && !an.crashes.has(in.Id) {
+			an.event("lost", in.Peer, "%s was lost with %s", in.Stage, an.peers.Name(in.Peer))
 		}
 	}
 	for _, in := range head.Plan.Instances {
-		if !in.Standby && old.Instance(in.Id).GetStandby() && !s.view.Stage(in.Stage).Helper() {
-			s.event("placed", in.Peer, "%s runs on %s", in.Stage, s.peers.Name(in.Peer))
+		if !in.Standby && old.Instance(in.Id).GetStandby() && !an.view.Stage(in.Stage).Helper() {
+			an.event("placed", in.Peer, "%s runs on %s", in.Stage, an.peers.Name(in.Peer))
 		}
 	}
 	switch head.State {
 	case old.Head.State:
 	case wire.State_STATE_FAILED:
-		s.event("failed", "", "failed: %s", head.Reason)
-		s.logs.add(&wire.LogLine{TimeMs: s.now.UnixMilli(), Level: "fatal", Text: head.Reason})
+		an.event("failed", "", "failed: %s", head.Reason)
+		an.logs.add(&wire.LogLine{TimeMs: an.now.UnixMilli(), Level: "fatal", Text: head.Reason})
 	case wire.State_STATE_RUNNING:
-		s.event("started", "", "started")
+		an.event("started", "", "started")
 	default:
-		s.event(head.State.Word(), "", "%s", head.State.Word())
+		an.event(head.State.Word(), "", "%s", head.State.Word())
 	}
 }
 
-func (s *Supervisor) keeperNames(head *wire.Head) string {
+func (an *announcer) keeperNames(head *wire.Head) string {
 	var names []string
 	for _, k := range head.Keepers {
-		names = append(names, s.peers.Name(k.Peer))
+		names = append(names, an.peers.Name(k.Peer))
 	}
 	slices.Sort(names)
 	return strings.Join(names, ", ")
-}
-
-func (s *Supervisor) event(kind, peer, format string, args ...any) {
-	s.send(wire.Everyone, &wire.Event{
-		TimeMs: s.now.UnixMilli(), Kind: kind, Topology: s.head().Name, Peer: s.peers.Name(peer), Text: fmt.Sprintf(format, args...),
-	})
 }

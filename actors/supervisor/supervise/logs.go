@@ -21,19 +21,19 @@ type logRing struct {
 	bytes int
 }
 
-func (s *Supervisor) takeLogs(peer string, logs *wire.Logs) {
-	m := s.tally.members[logs.Instance]
+func (an *announcer) takeLogs(peer string, logs *wire.Logs) {
+	m := an.tally.members[logs.Instance]
 	if m == nil || m.Peer != peer {
 		return
 	}
-	stage := s.view.Stage(m.Stage)
+	stage := an.view.Stage(m.Stage)
 	for _, line := range logs.Lines {
 		text := line.Text
 		// To scripts and connectors, `on_error: keep` is `skip`.
 		if cause, ok := strings.CutPrefix(text, "skipped: "); ok && stage != nil && stage.Op.KeepErrors {
 			text = "set aside: " + cause
 		}
-		s.logs.add(&wire.LogLine{TimeMs: line.TimeMs, Operator: m.Stage, Peer: s.peers.Name(peer), Level: line.Level, Text: text})
+		an.logs.add(&wire.LogLine{TimeMs: line.TimeMs, Operator: m.Stage, Peer: an.peers.Name(peer), Level: line.Level, Text: text})
 	}
 }
 

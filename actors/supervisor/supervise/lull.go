@@ -7,8 +7,8 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// answerLull confirms to a clock that its inputs are silent for want of records. Without
-// an answer it takes them to be held up, and their event time stands still.
+// answerLull confirms to a clock stage that its inputs are silent because there are no records. Without
+// an answer it assumes that they are held up, and does not advance their event time.
 func (s *Supervisor) answerLull(peer string, m *wire.Lull) {
 	in := s.view.Named(m.Instance, peer)
 	if in != nil && s.peers.Quorum(s.head().Keepers) && !s.rejectsFull() && !slices.ContainsFunc(s.view.Upstream(s.view.Stage(in.Stage)), s.heldUp) {

@@ -19,28 +19,26 @@ type rejectNews struct {
 	due  time.Time // the earliest for the next event
 }
 
-func (s *Supervisor) announceRejects() {
-	if ever := s.view.Rejects.GetEver(); ever > s.rejects.told && !s.now.Before(s.rejects.due) {
-		s.event("rejects", "", "set %s aside, the last at %s", english.Plural(int(ever-s.rejects.told), "record", ""), s.view.Rejects.Latest)
-		s.rejects = rejectNews{ever, s.now.Add(rejectsEvery)}
+func (an *announcer) announceRejects() {
+	if ever := an.view.Rejects.GetEver(); ever > an.rejects.told && !an.now.Before(an.rejects.due) {
+		an.event("rejects", "", "set %s aside, the last at %s", english.Plural(int(ever-an.rejects.told), "record", ""), an.view.Rejects.Latest)
+		an.rejects = rejectNews{ever, an.now.Add(rejectsEvery)}
 	}
 }
 
-func (s *Supervisor) rejectsFull() bool { return s.view.Rejects.GetBytes() >= ledger.MaxRejects }
-
-func (s *Supervisor) rejectsRemedy() string {
-	return fmt.Sprintf("look at them with `wlsp2p rejects %s`, and then --retry or --drop them", s.head().Name)
+func (sw *statusWriter) rejectsRemedy() string {
+	return fmt.Sprintf("look at them with `wlsp2p rejects %s`, and then --retry or --drop them", sw.head().Name)
 }
 
 // rejectWarnings says that there are rejects, and how near their limit they are.
-func (s *Supervisor) rejectWarnings() []string {
-	totals := s.view.Rejects
+func (sw *statusWriter) rejectWarnings() []string {
+	totals := sw.view.Rejects
 	if totals.Total() == 0 {
 		return nil
 	}
-	warning := fmt.Sprintf("%s has set %s aside", s.head().Name, english.Plural(int(totals.Total()), "record", ""))
+	warning := fmt.Sprintf("%s has set %s aside", sw.head().Name, english.Plural(int(totals.Total()), "record", ""))
 	if totals.Bytes >= ledger.MaxRejects/2 {
 		warning += fmt.Sprintf(", which take %s, and it waits once they take %s", humanize.IBytes(uint64(totals.Bytes)), humanize.IBytes(ledger.MaxRejects))
 	}
-	return []string{warning + "; " + s.rejectsRemedy()}
+	return []string{warning + "; " + sw.rejectsRemedy()}
 }

@@ -5,29 +5,75 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
-// status describes the topology, given the ledger's counts by unit.
-func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
-	head := s.head()
-	st := &wire.Status{
-		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Supervisor: s.self, Term: s.view.Term, Keepers: head.Keepers,
-		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
-		Quorum: s.peers.Quorum(head.Keepers), Kept: s.keepersSettled(), Settled: !s.awaitsKeepers(),
-		Turn: head.Turn, Halt: head.Halt, Halted: head.Halted, Rejects: s.view.Rejects.GetCounts(), Warnings: s.rejectWarnings(),
+// A statusWriter describes the topology for `wlsp2p status`.
+type statusWriter struct {
+	*shared
+	keepers    *keeperChooser
+	scheduling *scheduling
+	planner    *planner
+	ender      *ender
+
+	former   []*wire.Instance // of the last plan that had any
+	progress progress
+}
+
+// showChannels adds both ends of a topology's channels to its status.
+func (sw *statusWriter) showChannels(status *wire.Status, q ledger.Query) {
+	for _, op := range status.Operators {
+		op.Channels, op.Subscription = q.Channels[op.Name], q.Subscriptions[op.Name]
+		if stage := sw.view.ChannelOf(op.Name); stage != nil {
+			op.Publisher = sw.view.Holder(plan.Lane{Origin: stage}).GetPeer()
+		}
+		if n := op.Subscription.GetGaps(); n > 0 {
+			gaps := "a gap"
+			if n > 1 {
+				gaps = fmt.Sprintf("%d gaps, the last", n)
+			}
+			status.Warnings = append(slices.Clip(status.Warnings), fmt.Sprintf("%s has had %s because %s", op.Name, gaps, op.Subscription.Gap))
+		}
 	}
-	for _, p := range s.peers {
+}
+
+// outline adds to op what a picture of the graph needs. Only origins have queues,
+// and an operator answers for the helpers behind it.
+func (sw *statusWriter) outline(op *wire.StatusOperator, stage *plan.Stage) {
+	op.Kind, op.From = stage.Op.Kind(), stage.Op.Inputs()
+	for _, origin := range sw.view.Stages {
+		if origin.Op != stage.Op || !origin.Origin() {
+			continue
+		}
+		for _, in := range sw.view.Active(origin) {
+			m := sw.tally.report(in.Id).GetMeter()
+			op.Queued += m.GetProduced() - min(m.GetDelivered(), m.GetProduced())
+			op.Throttled = op.Throttled || m.GetThrottled()
+		}
+	}
+}
+
+// describe describes the topology, given the ledger's counts by unit.
+func (sw *statusWriter) describe(units map[string]*wire.Counts) *wire.Status {
+	head := sw.head()
+	st := &wire.Status{
+		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Supervisor: sw.self, Term: sw.view.Term, Keepers: head.Keepers,
+		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
+		Quorum: sw.peers.Quorum(head.Keepers), Kept: sw.keepers.settled(), Settled: !sw.keepers.awaited(),
+		Turn: head.Turn, Halt: head.Halt, Halted: head.Halted, Rejects: sw.view.Rejects.GetCounts(), Warnings: sw.rejectWarnings(),
+	}
+	for _, p := range sw.peers {
 		if p.Leaving {
 			st.Leaving = append(st.Leaving, p.Id)
 		}
 	}
-	stateless, input := s.tally.retired(nil), &wire.Counts{}
-	for _, stage := range s.view.Stages {
+	stateless, input := sw.tally.retired(nil), &wire.Counts{}
+	for _, stage := range sw.view.Stages {
 		if !stage.Helper() {
-			op := s.operator(stage, stateless[stage.Name], units)
+			op := sw.operator(stage, stateless[stage.Name], units)
 			st.Operators = append(st.Operators, op)
 			input = input.Plus(op.Counts)
 		}
@@ -36,47 +82,47 @@ func (s *Supervisor) status(units map[string]*wire.Counts) *wire.Status {
 		return st
 	}
 
-	reason, transient := s.hindrance()
+	reason, transient := sw.hindrance()
 	if reason != "" {
 		st.State, st.Reason = wire.State_STATE_PENDING, reason
 	} else {
-		st.EtaS, st.Utility = s.progress.eta(s.now, input), scheduler.Utility(s.snapshot())
+		st.EtaS, st.Utility = sw.progress.eta(sw.now, input), scheduler.Utility(sw.scheduling.snapshot())
 	}
-	moving := s.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
-	st.Settled = st.Settled && s.planned && s.ending == nil && !transient && !moving
-	st.Warnings = slices.Concat(st.Warnings, s.short, s.absentees())
-	if operator, why := s.bottleneck(); operator != "" && reason == "" {
+	moving := sw.planner.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
+	st.Settled = st.Settled && sw.planner.planned && sw.ender.ending == nil && !transient && !moving
+	st.Warnings = slices.Concat(st.Warnings, sw.planner.short, sw.eachWarnings())
+	if operator, why := sw.bottleneck(); operator != "" && reason == "" {
 		st.Bottleneck = operator
 		st.Warnings = append(st.Warnings, fmt.Sprintf("%s is the bottleneck, and its sources are throttled to its pace: %s", operator, why))
 	}
 	return st
 }
 
-func (s *Supervisor) operator(stage *plan.Stage, counts *wire.Counts, units map[string]*wire.Counts) *wire.StatusOperator {
-	p := s.head().Plan
+func (sw *statusWriter) operator(stage *plan.Stage, counts *wire.Counts, units map[string]*wire.Counts) *wire.StatusOperator {
+	p := sw.head().Plan
 	op := &wire.StatusOperator{Name: stage.Name, Counts: counts.Plus(nil), Choice: p.Choices[stage.Name], Pin: p.Pins[stage.Name], Of: stage.Op.Of}
-	s.outline(op, stage)
+	sw.outline(op, stage)
 	if v := stage.Op.View; v != nil {
 		op.View = &wire.View{Type: v.Type, X: v.X, Y: v.Y, Key: v.Key}
 	}
 	for _, unit := range stage.Units() {
 		op.Counts = op.Counts.Plus(units[unit])
 	}
-	if clock := s.view.ClockOf(stage); clock != nil {
+	if clock := sw.view.ClockOf(stage); clock != nil {
 		op.Counts = op.Counts.Plus(&wire.Counts{Late: units[clock.Unit(0)].GetLate(), Errors: units[clock.Unit(0)].GetErrors()})
 	}
-	instances := s.view.Active(stage)
-	if s.head().State != wire.State_STATE_RUNNING { // where it ran last
-		instances = slices.DeleteFunc(slices.Clone(s.former), func(in *wire.Instance) bool { return in.Stage != stage.Name || in.Standby })
+	instances := sw.view.Active(stage)
+	if sw.head().State != wire.State_STATE_RUNNING { // where it ran last
+		instances = slices.DeleteFunc(slices.Clone(sw.former), func(in *wire.Instance) bool { return in.Stage != stage.Name || in.Standby })
 	}
-	op.Backlog = s.backlog(stage, units)
+	op.Backlog = sw.backlog(stage, units)
 	for _, in := range instances {
-		if s.view.StandsIn(in) {
+		if sw.view.StandsIn(in) {
 			continue
 		}
-		r := s.tally.report(in.Id)
-		shown := &wire.StatusInstance{Id: in.Id, Peer: in.Peer, Workers: r.GetWorkers(), In: r.GetCounts().GetIn(), Health: s.health(stage, r)}
-		for _, unit := range s.view.Units(in) {
+		r := sw.tally.report(in.Id)
+		shown := &wire.StatusInstance{Id: in.Id, Peer: in.Peer, Workers: r.GetWorkers(), In: r.GetCounts().GetIn(), Health: sw.health(stage, r)}
+		for _, unit := range sw.view.Units(in) {
 			shown.In += units[unit].GetIn()
 		}
 		op.Instances = append(op.Instances, shown)
@@ -85,36 +131,36 @@ func (s *Supervisor) operator(stage *plan.Stage, counts *wire.Counts, units map[
 }
 
 // hindrance says why records cannot flow, and whether that will pass by itself.
-func (s *Supervisor) hindrance() (reason string, transient bool) {
-	if !s.peers.Quorum(s.head().Keepers) {
-		return "paused, with nothing lost: most of its keepers are away. If they are gone for good, run `wlsp2p recover " + s.head().Name + "`", false
+func (sw *statusWriter) hindrance() (reason string, transient bool) {
+	if !sw.peers.Quorum(sw.head().Keepers) {
+		return "paused, with nothing lost: most of its keepers are away. If they are gone for good, run `wlsp2p recover " + sw.head().Name + "`", false
 	}
-	if s.blocked != "" {
-		return s.blocked, false
+	if sw.planner.blocked != "" {
+		return sw.planner.blocked, false
 	}
-	if s.ending != nil {
+	if sw.ender.ending != nil {
 		return "", true
 	}
-	if s.rejectsFull() {
-		return "its rejects are full, and the next must wait; " + s.rejectsRemedy(), false
+	if sw.rejectsFull() {
+		return "its rejects are full, and the next must wait; " + sw.rejectsRemedy(), false
 	}
-	for _, in := range s.head().Plan.Instances {
-		if waiting := s.tally.report(in.Id).GetWaiting(); waiting != "" && s.view.Stage(in.Stage).Subscribes() != nil {
+	for _, in := range sw.head().Plan.Instances {
+		if waiting := sw.tally.report(in.Id).GetWaiting(); waiting != "" && sw.view.Stage(in.Stage).Subscribes() != nil {
 			return fmt.Sprintf("waiting for %s: %s", in.Stage, waiting), false
 		} else if waiting != "" {
-			return fmt.Sprintf("%s waits on %s: %s", in.Stage, s.peers.Name(in.Peer), waiting), false
+			return fmt.Sprintf("%s waits on %s: %s", in.Stage, sw.peers.Name(in.Peer), waiting), false
 		}
 	}
-	for _, stage := range s.view.Stages {
-		active, partitions := s.view.Active(stage), 0
+	for _, stage := range sw.view.Stages {
+		active, partitions := sw.view.Active(stage), 0
 		for _, in := range active {
 			partitions += len(in.Partitions)
-			transient = transient || !s.tally.report(in.Id).GetReady()
+			transient = transient || !sw.tally.report(in.Id).GetReady()
 		}
 		if len(active) == 0 || partitions < stage.Partitions && !stage.Each() {
 			return "starting " + stage.Op.Name, true
 		}
-		if stage.Subscribes() != nil && !s.tally.report(active[0].Id).GetSubscribed() {
+		if stage.Subscribes() != nil && !sw.tally.report(active[0].Id).GetSubscribed() {
 			return "subscribing to " + stage.Name, true
 		}
 	}

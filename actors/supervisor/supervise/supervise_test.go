@@ -49,7 +49,7 @@ func (d *desk) ready(stage string) {
 	for _, in := range d.place.Head.Plan.Instances {
 		if in.Stage == stage {
 			d.reports++
-			d.tell(in.Peer, &wire.Report{Instance: in.Id, Term: 1, Round: d.round, Number: d.reports, Ready: true})
+			d.tell(in.Peer, &wire.Report{Instance: in.Id, Term: 1, Round: d.assigner.round, Number: d.reports, Ready: true})
 		}
 	}
 }

@@ -59,7 +59,7 @@ func TestATabThatLetsAStageDownCostsOnlyItself(t *testing.T) {
 		c.letDown(d)
 		d.ready("out")
 		d.ready("s")
-		if d.wantPlan("s@a out@a"); d.ending != nil {
+		if d.wantPlan("s@a out@a"); d.ender.ending != nil {
 			t.Errorf("%s: the topology ends", name)
 		}
 	}
@@ -67,8 +67,8 @@ func TestATabThatLetsAStageDownCostsOnlyItself(t *testing.T) {
 
 func TestATabsFailureStandsWhenThereIsNoOtherPeer(t *testing.T) {
 	d, _ := newTabDesk(t, topology.BrowserOnly, "s@b? out@a?")
-	if d.tell("b", &wire.Report{Instance: 1, Number: 1, Failure: "a bug"}); d.ending == nil || d.ending.reason != "a bug" {
-		t.Errorf("it ends as %v", d.ending)
+	if d.tell("b", &wire.Report{Instance: 1, Number: 1, Failure: "a bug"}); d.ender.ending == nil || d.ender.ending.reason != "a bug" {
+		t.Errorf("it ends as %v", d.ender.ending)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// lastWords is how long an instance that has left the plan may still report.
-const lastWords = 10 * time.Second
+// reportGrace is how long an instance that has left the plan may still report.
+const reportGrace = 10 * time.Second
 
 // A tally holds the latest report of each instance. Stateless instances commit
 // nothing, so their counts outlive them only by being added up here.
@@ -44,7 +44,7 @@ func (t tally) follow(now time.Time, p *plan.Placement) {
 		case p.Instance(id) != nil:
 		case m.left.IsZero():
 			m.left = now
-		case now.Sub(m.left) > lastWords:
+		case now.Sub(m.left) > reportGrace:
 			m.addTo(t.base)
 			delete(t.members, id)
 		}

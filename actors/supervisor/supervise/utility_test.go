@@ -39,11 +39,11 @@ func TestAPriorityFromDataOutlastsItsSupervisor(t *testing.T) {
 	}
 	emit := func(instance uint64, n float64) {
 		d.reports++
-		d.tell("a", &wire.Report{Instance: instance, Term: 1, Round: d.round, Number: d.reports, Ready: true, Meter: &wire.Meter{Latest: &n}})
+		d.tell("a", &wire.Report{Instance: instance, Term: 1, Round: d.assigner.round, Number: d.reports, Ready: true, Meter: &wire.Meter{Latest: &n}})
 	}
 	is := func(want float64) {
 		t.Helper()
-		if got := scheduler.Utility(d.snapshot()).Priority; got != want {
+		if got := scheduler.Utility(d.scheduling.snapshot()).Priority; got != want {
 			t.Errorf("the priority is %v, want %v", got, want)
 		}
 	}
