@@ -42,6 +42,9 @@ func (c *Controller) Snapshot(s Situation) Snapshot {
 	return Snapshot{Situation: s, Measured: m, Memory: c.memory}
 }
 
+// ForgetLost drops the measurements of the instances that are not in a surviving plan.
+func (c *Controller) ForgetLost(surviving *wire.Plan) { c.measured.gauges.Keep(surviving) }
+
 // Remember keeps the memory that Decide returned. Call it before the next report is taken.
 func (c *Controller) Remember(m Memory) { c.memory = m }
 

@@ -37,6 +37,7 @@ func (sc *scheduling) schedule(surviving *wire.Plan, steady bool) scheduler.Chan
 	snapshot.Surviving, snapshot.Steady = surviving, steady
 	changes, reasons := scheduler.Decide(snapshot)
 	sc.controller.Remember(changes.Memory)
+	sc.controller.ForgetLost(surviving)
 	sc.record(reasons)
 	return changes
 }
