@@ -87,7 +87,7 @@ func (x *LinkSubscription) GetReservations() []*Reservation {
 // LinkReport answers a LinkSubscription.
 type LinkReport struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Metrics       *Metrics               `protobuf:"bytes,1,opt,name=metrics,proto3" json:"metrics,omitempty"`   // the daemon's own, with the links asked for and the reservations of all other surveys
+	Metrics       *Metrics               `protobuf:"bytes,1,opt,name=metrics,proto3" json:"metrics,omitempty"`   // the daemon's own, with the links asked for and the reservations of all other subscriptions
 	Clusters      []*Cluster             `protobuf:"bytes,2,rep,name=clusters,proto3" json:"clusters,omitempty"` // those asked for that it does coordinate
 	Chain         []string               `protobuf:"bytes,3,rep,name=chain,proto3" json:"chain,omitempty"`       // its coordinators, from level 1 to the top
 	unknownFields protoimpl.UnknownFields

@@ -1,6 +1,11 @@
-// Package mapping finds where along a network a graph is worth the most.
+// Package mapping searches for the placement of a graph on a network that has the highest utility.
 //
-// It knows numbers, and no peers: a Problem has vertices that use CPU, edges
+// It holds the arithmetic of the paper on utility-driven stream management: [Utility] is the formula
+// of §4.1, which [Problem.Score] applies to the whole graph's critical path, and [Problem.Search] is
+// what one coordinator does in the self-configuration of §4.2. [Problem.Settle] then lets rank choose
+// among mappings that are about as good.
+//
+// It deals in numbers, not peers: a Problem has vertices that use CPU, edges
 // that carry bytes, and sites with ways between them. A Score is what one Mapping
 // of vertices to sites gives. Times are in seconds, and rates are for each second.
 package mapping
@@ -56,14 +61,14 @@ type Fit struct {
 
 // A Site is a peer, or stands for a cluster of them.
 type Site struct {
-	Cores  float64 // that are to be had
+	Cores  float64 // that are available
 	Relays bool
 }
 
 // A Way is the network from one site to another.
 type Way struct {
 	Delay     float64
-	Bandwidth float64 // that is to be had; +Inf if unknown
+	Bandwidth float64 // that is available; +Inf if unknown
 
 	// Queue is the further delay that has been seen behind so much Traffic of our own.
 	Queue, Traffic float64

@@ -8,10 +8,12 @@ import (
 	"slices"
 )
 
+// mostBans bounds how often a plan is made again, with vertices banned from the sites that they overloaded.
 const mostBans = 12
 
-// Replan returns the better of m and a mapping that owes nothing to it. Where sites are good only
-// with the right relays, no series of moves leads there. It looks at every two sites.
+// Replan returns the better of m and a mapping made from scratch by dynamic programming. That finds
+// sites which are good only with the right relays, which no series of single moves reaches. It looks
+// at every pair of sites.
 func (p *Problem) Replan(m Mapping, effort int) Mapping {
 	s, sites := p.newSearch(m, effort), make([]int, len(p.Sites))
 	for i := range sites {
@@ -79,17 +81,17 @@ func (pl *planner) plan() (tried []Mapping) {
 	return tried
 }
 
-// A route says, for each site, by which and from which an edge gets there soonest.
-type route struct{ via, from []int }
+// hops says, for each site, how an edge gets there soonest: through which site, and from which.
+type hops struct{ via, from []int }
 
 func (pl *planner) quickest() (m Mapping, found bool) {
-	done, routes := make([][]float64, len(pl.Vertices)), make([][]route, len(pl.Vertices))
+	done, back := make([][]float64, len(pl.Vertices)), make([][]hops, len(pl.Vertices))
 	for v, vertex := range pl.Vertices {
 		done[v] = make([]float64, len(pl.sites))
 		for _, in := range vertex.Inputs {
 			halfway, from := pl.hop(done[in.From], in.Bytes)
 			arrive, via := pl.hop(halfway, in.Bytes)
-			routes[v] = append(routes[v], route{via, from})
+			back[v] = append(back[v], hops{via, from})
 			for i, t := range arrive {
 				done[v][i] = max(done[v][i], t)
 			}
@@ -101,7 +103,7 @@ func (pl *planner) quickest() (m Mapping, found bool) {
 			return m, false
 		}
 	}
-	return pl.trace(done, routes), true
+	return pl.trace(done, back), true
 }
 
 // service returns how long a vertex holds a record on a site, which is for ever if it cannot be there.
@@ -135,8 +137,8 @@ func (pl *planner) hop(leave []float64, bytes float64) (arrive []float64, from [
 	return arrive, from
 }
 
-// trace follows the routes back from the sinks. A vertex with several readers goes where the last wants it.
-func (pl *planner) trace(done [][]float64, routes [][]route) Mapping {
+// trace follows the hops back from the sinks. A vertex with several readers goes where the last wants it.
+func (pl *planner) trace(done [][]float64, back [][]hops) Mapping {
 	at, m := slices.Repeat([]int{-1}, len(done)), Mapping{At: make([]int, len(done))}
 	for v, vertex := range slices.Backward(pl.Vertices) {
 		if at[v] < 0 {
@@ -144,8 +146,8 @@ func (pl *planner) trace(done [][]float64, routes [][]route) Mapping {
 		}
 		m.At[v] = pl.sites[at[v]]
 		for i, in := range vertex.Inputs {
-			if via := routes[v][i].via[at[v]]; at[in.From] < 0 {
-				at[in.From] = routes[v][i].from[via]
+			if via := back[v][i].via[at[v]]; at[in.From] < 0 {
+				at[in.From] = back[v][i].from[via]
 				if r := (Relay{A: pl.sites[at[in.From]], B: m.At[v], Via: pl.sites[via]}); pl.mayAdd(m, r) {
 					m.Relays = append(m.Relays, r)
 				}

@@ -13,7 +13,7 @@ func (p *Problem) Search(start Mapping, effort int) (best Mapping, exhaustive bo
 		s.explore(start)
 	}
 	s.detour()
-	s.reroute(effort / 2)
+	s.searchDetours(effort / 2)
 	return s.best, exhaustive
 }
 

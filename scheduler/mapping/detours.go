@@ -1,29 +1,29 @@
 package mapping
 
-// maxRerouted bounds the sites of a reroute, which looks at every three of them.
-const maxRerouted = 200
+// maxDetourSites bounds the sites of searchDetours, which looks at every three of them.
+const maxDetourSites = 200
 
-// reroute searches as if each way took its quickest detour. That finds sites which are good only with
+// searchDetours searches as if each way took its quickest detour. That finds sites which are good only with
 // relays, and relays that help only together. Those that turn out to do nothing are dropped.
-func (s *search) reroute(effort int) {
-	if effort == 0 || len(s.free) == 0 || len(s.Sites) > maxRerouted {
+func (s *search) searchDetours(effort int) {
+	if effort == 0 || len(s.free) == 0 || len(s.Sites) > maxDetourSites {
 		return
 	}
-	n, routed := len(s.Sites), *s.Problem
+	n, detoured := len(s.Sites), *s.Problem
 	ways, vias := make([]Way, n*n), make([]int, n*n)
-	routed.links, routed.arrival, routed.used = nil, nil, nil
-	routed.Way = func(from, to int) Way {
+	detoured.links, detoured.arrival, detoured.used = nil, nil, nil
+	detoured.Way = func(from, to int) Way {
 		i := from*n + to
 		if ways[i].Bandwidth == 0 {
 			ways[i], vias[i] = s.quickest(from, to)
 		}
 		return ways[i]
 	}
-	r := routed.newSearch(Mapping{At: s.best.At}, effort)
+	r := detoured.newSearch(Mapping{At: s.best.At}, effort)
 	r.climb()
 	m := r.best
 	for _, pair := range s.pairs(m) {
-		if routed.Way(pair.A, pair.B); vias[pair.A*n+pair.B] >= 0 {
+		if detoured.Way(pair.A, pair.B); vias[pair.A*n+pair.B] >= 0 {
 			pair.Via = vias[pair.A*n+pair.B]
 			m.Relays = append(m.Relays, pair)
 		}
