@@ -50,7 +50,7 @@ func everywhere(s Situation, stage *plan.Stage, all []*rank.Candidate) (c load.A
 	return c
 }
 
-// stand-in returns a daemon to hold an owner's partition: the one that does, if it can.
+// standIn returns a daemon to hold an owner's partition: the one that does, if it can.
 func standIn(stage *plan.Stage, all []*rank.Candidate, owner, holder string) (chosen *rank.Candidate) {
 	for _, k := range all {
 		if k.Id != owner && k.Daemon() && !k.Leaving && !k.Among(stage.Op.Place.Deny) && (chosen == nil || k.Id == holder) {

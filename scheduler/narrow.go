@@ -16,6 +16,7 @@ const (
 	sample    = 32
 )
 
+// narrow returns the peers that are worth judging.
 func (c *cycle) narrow(s Situation) wire.Peers {
 	if len(s.Peers) <= wholeMesh {
 		return s.Peers
@@ -60,7 +61,8 @@ func (c *cycle) narrow(s Situation) wire.Peers {
 	return peers
 }
 
-// samples last as long as the directory, since one of a stage that few can run takes a scan of it all.
+// samples caches each stage's sample of peers until the directory changes, since drawing one for a
+// stage that few can run scans the whole directory.
 type samples struct {
 	directory wire.Peers
 	drawn     map[draw][]string

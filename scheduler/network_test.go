@@ -249,7 +249,7 @@ func TestADescentThatEventsHaveOvertakenMovesNothing(t *testing.T) {
 		c := newCycle(m.snapshot())
 		c.descent = c.modelNow(c.follow(m.situation())).Descend(0, false)
 		c.descent.Advance()
-		if moves := c.descent.Moves(c.descent.Assess().Target); !c.triggered.running() || len(moves) != 1 || moves[0].Ids[0] != "b1" {
+		if moves := c.descent.Moves(c.descent.Assess().Target); !c.triggered.running() || len(moves) != 1 || moves[0].IDs[0] != "b1" {
 			t.Fatalf("the moves are %v", moves)
 		}
 		m.Remember(c.Memory)

@@ -93,7 +93,7 @@ func (mem *Memory) rearranged(now time.Time) {
 // adopt remembers a new mapping, so that place carries it out.
 func (mem *Memory) adopt(s Situation, moves []optimize.Move, relays []*wire.Relay, cause string) (decisions []*wire.Decision) {
 	for _, m := range moves {
-		if !sameSet(m.Ids, mem.stage(s, m.Stage).peers) {
+		if !sameSet(m.IDs, mem.stage(s, m.Stage).peers) {
 			decisions = append(decisions, mem.change(s, m.Stage, m.Peers, cause))
 		}
 	}

@@ -22,7 +22,8 @@ type request struct {
 	scripts map[string]int
 }
 
-// reluctance is a peer's standing, given what it has and what the user has said.
+// reluctance is a peer's standing for this request, adjusted for whether it already runs the stage
+// and for what the user has asked. The lowest is chosen first.
 func (r request) reluctance(k *rank.Candidate) filter.Standing {
 	held := slices.Contains(r.held, k.Id)
 	switch {
@@ -38,6 +39,7 @@ func (r request) reluctance(k *rank.Candidate) filter.Standing {
 	return k.Standing
 }
 
+// choose picks the stage's peers: by reluctance, then those that it has or is advised to have, then by rank.
 func (r request) choose(all []*rank.Candidate) []*rank.Candidate {
 	preferred := slices.Concat([]string{r.manual.GetPeer()}, r.held, r.advised, r.near)
 	preference := func(k *rank.Candidate) int {

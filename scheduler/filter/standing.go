@@ -25,7 +25,7 @@ const (
 	Fit        Standing = iota
 	Marginal            // near a limit of battery or load: it keeps what it has, and takes no more
 	Overloaded          // other programs use nearly all its CPU
-	drained             // its battery is low
+	Drained             // its battery is low
 	Leaving             // it is leaving the mesh
 	Excluded            // it has lately failed to run the stage
 	Ineligible          // it never runs the stage, even if no other peer can
@@ -38,7 +38,7 @@ func StandingOf(p *wire.Peer, load float64) (Standing, string) {
 	case p.Leaving:
 		return Leaving, "is leaving"
 	case mobile && charge < LowBattery:
-		return drained, fmt.Sprintf("has %.0f%% of its battery left", charge)
+		return Drained, fmt.Sprintf("has %.0f%% of its battery left", charge)
 	case load > HeavyLoad:
 		return Overloaded, fmt.Sprintf("gives %.0f%% of its CPU to other programs", 100*load)
 	case mobile && charge < goodBattery:

@@ -19,7 +19,7 @@ type Profile struct {
 	rate     float64 // records a second that it handles, or that a source makes
 	ratio    float64 // records out for each one in
 	size     float64 // bytes of one that it emits
-	Yield    float64 // see workload; 0 if unknown
+	Yield    float64 // the mean Yield of its peers; 0 if unknown
 
 	Throttled bool
 }
@@ -99,8 +99,8 @@ func (d *Demand) output(stage *plan.Stage) flow {
 	return flow{1, d.size}.times(d.In.Records * d.ratio)
 }
 
-// sourceRate is the rate at which a source would go. A throttled one's own says
-// only that it would go faster.
+// sourceRate is the rate at which a source would go. The measured rate of a
+// throttled one is only a lower bound.
 func (d *Demand) sourceRate(stage *plan.Stage) float64 {
 	switch {
 	case !d.Measured:

@@ -16,22 +16,22 @@ const (
 	SettleIn = time.Second
 )
 
-// How long each kind of measurement takes to follow two thirds of a step.
+// The time constants of the moving averages: how long each takes to cover two thirds of a sudden change.
 const (
 	quickLag = 250 * time.Millisecond // an instance's rates
 	SlowLag  = 3 * time.Second        // the cost of a record, and outside load
 
-	// stale is the silence after which an instance's figures have not changed,
-	// since it reports those that have four times a second.
+	// stale is the silence after which an instance's figures are taken to be unchanged. It is a
+	// little over two SampleEvery, which is how often an instance reports figures that change.
 	stale = 600 * time.Millisecond
 )
 
-// Blend moves an average towards a value that has held for some time.
+// Blend is an exponential moving average: it moves an average towards a value that has held for some time.
 func Blend(average, value float64, held, lag time.Duration) float64 {
 	return value + (average-value)*math.Exp(-held.Seconds()/lag.Seconds())
 }
 
-// rates are an instance's figures for each second.
+// rates are an instance's busy seconds, and the offsets that it produced and delivered, per second.
 type rates struct{ busy, produced, delivered float64 }
 
 func (r rates) blend(to rates, held time.Duration) rates {
@@ -47,7 +47,7 @@ type gauge struct {
 	workers uint32
 	grew    time.Time // when it last had more of them
 
-	// Sums in which the older counts for less.
+	// Sums that decay, so that older samples count for less.
 	handled, spent        float64 // records, and the seconds that they took
 	emitted, emittedBytes float64
 	span                  float64 // the seconds that have passed
@@ -97,7 +97,7 @@ func (gs Gauges) Take(now time.Time, r *wire.Report) (compared, flowing bool) {
 	return true, m.Handled > last.Handled || m.Emitted > last.Emitted || m.Throttled
 }
 
-// at returns the rates now. An instance that is silent does as it last did.
+// at returns the rates now. A silent instance is taken to produce nothing, and to go on with the jobs it had.
 func (g *gauge) at(now time.Time) rates {
 	if silent := now.Sub(g.heard); silent > stale {
 		return g.rates.blend(rates{busy: float64(g.meter.Running)}, silent-stale)

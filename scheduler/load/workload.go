@@ -49,7 +49,7 @@ type Workload struct {
 	Stage  *plan.Stage
 	Yields map[string]Yield
 	usual  float64   // the yield of a peer that has not been tried
-	tried  bool      // else usual is a mere 1
+	tried  bool      // usual was measured; otherwise it is 1
 	Since  time.Time // yields from before count for nothing
 
 	Busy     float64 // the share of its capacity that is in use
@@ -109,7 +109,7 @@ func (s Reading) Workload(stage *plan.Stage, all []*rank.Candidate, earlier map[
 }
 
 // pressure compares what a stage's origins make, and have waiting, with what
-// they get rid of. Records that are being worked on are no queue.
+// they deliver. Above 1, the stage is falling behind. Records that are being worked on do not count as waiting.
 func (s Reading) pressure(stage *plan.Stage, slots float64) float64 {
 	var produced, delivered, queued, floor float64
 	for _, origin := range s.Graph.Stages {
@@ -131,7 +131,7 @@ func (s Reading) pressure(stage *plan.Stage, slots float64) float64 {
 	return max(min(pressure, maxPressure, max(queued/max(slots, 1), 1)), floor)
 }
 
-// Jobs is how many an instance runs at once. A keyed one spreads one over its workers.
+// Jobs is how many batches an instance runs at once. A keyed one spreads one batch over its workers.
 func Jobs(stage *plan.Stage, workers uint32) float64 {
 	if stage.Kind == plan.Stateless {
 		return float64(max(workers, 1))
@@ -170,6 +170,6 @@ func (w Workload) Capacity(peers []*rank.Candidate) (total float64) {
 	return total
 }
 
-// Inertia is 1 for a stage that is free to move, and grows with the state that
-// would have to go along.
+// Inertia multiplies the wait and the gain that a move needs. It is 1 for a stage without
+// state, and 1 more for each 64 MB that would have to move.
 func (w Workload) Inertia() float64 { return 1 + float64(min(w.state, 1<<32))/(64<<20) }

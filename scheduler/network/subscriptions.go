@@ -20,7 +20,7 @@ const (
 // wants is a set whose members expire, each at the time that it maps to.
 type wants[K comparable] map[K]time.Time
 
-// add wants k for a while longer, and reports whether it is new.
+// add keeps k in the set for wantedFor, and reports whether it is new.
 func (w *wants[K]) add(now time.Time, k K) bool {
 	if *w == nil {
 		*w = wants[K]{}
@@ -30,7 +30,7 @@ func (w *wants[K]) add(now time.Time, k K) bool {
 	return !known
 }
 
-// renew wants anew what has been wanted since some time.
+// renew extends the members that were added since some time.
 func (w wants[K]) renew(now, since time.Time) {
 	for k, until := range w {
 		if !until.Before(since.Add(wantedFor)) {
@@ -43,7 +43,7 @@ func (w wants[K]) expire(now time.Time) {
 	maps.DeleteFunc(w, func(_ K, until time.Time) bool { return !now.Before(until) })
 }
 
-// Subscriptions are a topology's link subscriptions. It subscribes only to the daemons that run it or
+// Subscriptions are a topology's link subscriptions. A topology subscribes only to the daemons that run it or
 // might, and to the coordinators on the way down to them.
 type Subscriptions struct {
 	daemons map[string]*subscription
@@ -54,8 +54,8 @@ type subscription struct {
 	levels     wants[uint32] // 0 stands for the daemon's links to the peers that are wanted of all
 	peers      wants[string] // those to which links are wanted of this daemon alone
 	due        time.Time
-	unanswered time.Time // since when it has had a question to answer
-	sent       bool      // that question
+	unanswered time.Time // since when a new request has had no report; zero if none waits
+	sent       bool      // that request has been sent
 }
 
 func (s *Subscriptions) of(daemon string) *subscription {
@@ -68,14 +68,14 @@ func (s *Subscriptions) of(daemon string) *subscription {
 	return s.daemons[daemon]
 }
 
-// Ask wants a cluster from its coordinator, or at level 0 a daemon's links.
+// Ask subscribes to a cluster at its coordinator, or at level 0 to a daemon's links.
 func (s *Subscriptions) Ask(now time.Time, c Cluster) {
 	if sub := s.of(c.Peer); sub.levels.add(now, c.Level) {
 		sub.sendNow(now)
 	}
 }
 
-// AskOf wants one daemon's links to some peers.
+// AskOf subscribes to one daemon's links to some peers.
 func (s *Subscriptions) AskOf(now time.Time, daemon string, peers []string) {
 	sub := s.of(daemon)
 	for _, peer := range peers {
@@ -85,7 +85,7 @@ func (s *Subscriptions) AskOf(now time.Time, daemon string, peers []string) {
 	}
 }
 
-// AskAbout wants the links to a peer, from all whose links are wanted.
+// AskAbout adds a peer to the subscription of every daemon whose links Ask has subscribed to.
 func (s *Subscriptions) AskAbout(now time.Time, peer string) {
 	if !s.peers.add(now, peer) {
 		return

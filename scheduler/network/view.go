@@ -14,8 +14,8 @@ const (
 	// so that a peer which was found to be far is not looked at again at once.
 	reportLifetime = time.Minute
 
-	// tabSlack is taken off a tab's delay. It answers from its page's thread, over
-	// a radio that dozes when idle, so its heartbeats are slower than its records.
+	// tabSlack is the seconds taken off a tab's measured delay. A tab answers heartbeats from its page's
+	// thread, over a radio that sleeps when idle, so they take longer than its records do.
 	tabSlack = 0.050
 
 	maxLevels = 16

@@ -13,7 +13,7 @@ type Candidate struct {
 	Standing filter.Standing
 	Why      string // unless it is fit; to follow its name
 	Load     float64
-	Terms    terms
+	Terms    Terms
 	Rank     float64
 }
 

@@ -16,20 +16,20 @@ func Default(p *wire.Peer) float64 {
 	return Weigh(p, p.Metrics.GetLoad(), topology.Weights{Energy: 1, CPU: 1, Cost: 1}).sum()
 }
 
-// terms are the αᵢ·Mᵢ(p) of the paper's ranking function.
-type terms struct{ Energy, CPU, Cost float64 }
+// Terms are the αᵢ·Mᵢ(p) of the paper's ranking function.
+type Terms struct{ Energy, CPU, Cost float64 }
 
 // sum is r(p).
-func (t terms) sum() float64 { return t.Energy + t.CPU + t.Cost }
+func (t Terms) sum() float64 { return t.Energy + t.CPU + t.Cost }
 
 // Weigh returns the terms of a peer's rank, given its outside load and a topology's weights.
-func Weigh(p *wire.Peer, load float64, w topology.Weights) terms {
-	return terms{w.Energy * energy(p), w.CPU * power(p, load), w.Cost * cost(p)}
+func Weigh(p *wire.Peer, load float64, w topology.Weights) Terms {
+	return Terms{w.Energy * energy(p), w.CPU * power(p, load), w.Cost * cost(p)}
 }
 
 // Of returns the number by which a topology orders peers: r(p), unless its controller is one of the two
 // baselines.
-func Of(g *plan.Graph, p *wire.Peer, t terms) float64 {
+func Of(g *plan.Graph, p *wire.Peer, t Terms) float64 {
 	switch g.Topology.Controller {
 	case topology.Random:
 		return Chance(g, p.Id)

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	enumerable = 100_000 // mappings
-	mendEffort = 3_000   // mappings scored, to improve on one
+	enumerable    = 100_000 // mappings
+	improveEffort = 3_000   // mappings scored, to improve on one
 )
 
 // central returns the best mapping that the planner finds, which is no worse than any of the
@@ -23,8 +23,8 @@ func (w *world) central(p *mapping.Problem, g graph, starts ...mapping.Mapping) 
 	}
 	best, _ = p.Search(best, effort)
 	for _, start := range append(starts, p.Plans(w.likely(g))...) {
-		mended, _ := p.Search(start, mendEffort)
-		for _, m := range []mapping.Mapping{start, mended} {
+		improved, _ := p.Search(start, improveEffort)
+		for _, m := range []mapping.Mapping{start, improved} {
 			if p.Score(m).Better(p.Score(best)) {
 				best = m
 			}

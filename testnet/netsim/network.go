@@ -135,7 +135,7 @@ func (d *domain) walk(from, to int, visit func(*cable)) {
 	}
 }
 
-// walk visits the cables between two nodes. Routes do not follow the load.
+// walk visits the cables between two nodes. The path does not depend on the load.
 func (n *network) walk(from, to int, visit func(*cable)) {
 	ends, size := [2]int{from, to}, n.transit.size()
 	if a, b := from-size, to-size; min(a, b) >= 0 && a/stubNodes == b/stubNodes {

@@ -36,7 +36,7 @@ type planner struct {
 }
 
 // stalled reports whether records wait for a server that is down, or for room among the
-// rejects. An update does not wait with them, since it may be what mends that.
+// rejects. An update does not wait with them, since it may be what fixes that.
 func (pl *planner) stalled() bool {
 	return pl.rejectsFull() || slices.ContainsFunc(pl.head().Plan.Instances, func(in *wire.Instance) bool {
 		stage, patience := pl.view.Stage(in.Stage), outagePatience

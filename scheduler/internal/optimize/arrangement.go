@@ -19,7 +19,7 @@ type arrangement struct {
 // A Move gives a stage other peers.
 type Move struct {
 	Stage *plan.Stage
-	Ids   []string
+	IDs   []string
 	Peers []*rank.Candidate // those of the ids, best first
 }
 
@@ -69,7 +69,7 @@ func (k *Model) Moves(a arrangement) (moves []Move) {
 	return moves
 }
 
-// InertiaTowards returns that of the stage which is the hardest to move there.
+// InertiaTowards returns the highest inertia among the stages that an arrangement would move.
 func (k *Model) InertiaTowards(a arrangement) float64 {
 	inertia := 1.0
 	for n, site := range a.at {

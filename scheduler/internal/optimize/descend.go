@@ -9,8 +9,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler/network"
 )
 
-// A mapping that spends no longer than local on the network is on one LAN, where rank
-// decides. Rank takes it only as far as nearby, so that noise does not bring it back.
+// Network delays, in seconds. A mapping that spends at most local on the network counts as on one
+// LAN, where rank decides. A move by rank must stay within nearby, which is lower, so that noise
+// in the measurements does not undo it.
 const (
 	local  = 0.020
 	nearby = 0.015
@@ -23,7 +24,7 @@ type Descent struct {
 	*Model
 	step     step // the next, or nil when it is done
 	began    time.Time
-	deadline time.Time // from which on none waits
+	deadline time.Time // after it, no step waits
 	paused   bool
 	thorough bool // it may end with a neighbour search
 
@@ -91,7 +92,7 @@ func (d *Descent) next(frontier []network.Cluster, then step) {
 	}
 }
 
-// askForLinks lists the sites of the next step, and wants the links to them from where the graph is.
+// askForLinks lists the sites of the next step, and subscribes to the links to them from where the graph is.
 func (d *Descent) askForLinks() {
 	d.sites = slices.Concat(d.best.sites(), d.topRanked(), slices.DeleteFunc(d.lead.sites(), func(site network.Cluster) bool { return site.Level > 0 }))
 	for _, c := range d.frontier {

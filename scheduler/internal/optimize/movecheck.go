@@ -48,7 +48,7 @@ func (a *Assessment) RequestLinks(now time.Time, from, to *rank.Candidate) (sure
 		_, known := k.View.Measured(site.Peer, to.Id)
 		return !known && site.Peer != to.Id
 	}
-	sure = a.OnLAN || !to.Peer.Daemon() || !slices.ContainsFunc(k.present.at, func(site network.Cluster) bool {
+	sure = a.OnLAN || !to.Daemon() || !slices.ContainsFunc(k.present.at, func(site network.Cluster) bool {
 		return unknown(site) && k.peers[site.Peer].Daemon()
 	})
 	if sure && !unknown(network.Cluster{Peer: from.Id}) {

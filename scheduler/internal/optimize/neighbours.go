@@ -148,7 +148,7 @@ func (k *Model) delay(from, to string) float64 {
 	return k.View.Way(from, to).Delay
 }
 
-// askBetween wants the links from each of some daemons to some peers.
+// askBetween subscribes to the links from each of some daemons to some peers.
 func (k *Model) askBetween(daemons, peers []string) {
 	for _, daemon := range daemons {
 		if k.peers[daemon].Daemon() {

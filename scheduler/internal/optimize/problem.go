@@ -15,11 +15,11 @@ import (
 const (
 	// leastShare is the share of a peer or link that is left to a topology whatever others hold.
 	leastShare = 0.05
-	// clusterPeers is how many of its best peer a cluster is taken to have, at most.
+	// clusterPeers bounds a cluster's assumed capacity, as a multiple of that of its best peer.
 	clusterPeers = 3
 )
 
-// A problem is a mapping.Problem for a graphModel and some sites, with the tables that turn sites into
+// A problem is a mapping.Problem for a Model and some sites, with the tables that turn sites into
 // numbers and back.
 type problem struct {
 	*mapping.Problem
@@ -95,7 +95,7 @@ func (b *problem) ways() func(from, to int) mapping.Way {
 	}
 }
 
-// mapping numbers an arrangement, whose sites must be on the board.
+// mapping numbers an arrangement, whose sites must be among those of the problem.
 func (b *problem) mapping(a arrangement) (m mapping.Mapping) {
 	for _, site := range a.at {
 		m.At = append(m.At, b.index[site])
