@@ -23,7 +23,7 @@ export interface LinkSubscription {
 /** LinkReport answers a LinkSubscription. */
 export interface LinkReport {
   $type: "wlsp2p.v1.LinkReport";
-  /** the daemon's own, with the links asked for and the reservations of all other surveys */
+  /** the daemon's own, with the links asked for and the reservations of all other subscriptions */
   metrics:
     | Metrics
     | undefined;
