@@ -13,7 +13,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
+	"github.com/wlsp2p/wlsp2p/actors/keeper/disk"
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -92,7 +92,7 @@ func (b *bench) run(done func(*System) bool) *wire.Listing {
 	must(b.T, err)
 	defer mesh.Close()
 	fatal := func(err error) { b.Error(err) }
-	store, err := replica.OpenStore(b.TempDir(), false, fatal)
+	store, err := disk.Open(b.TempDir(), false, fatal)
 	must(b.T, err)
 	defer func() { must(b.T, store.Close()) }()
 	s, err := Start(Config{

@@ -111,8 +111,8 @@ func TestTabsOutliveTheirDaemonAndTheirDirectLink(t *testing.T) {
 		works(s, true)
 	})
 	s.step("packets between them are dropped", func(s *scene) {
-		s.must(here.Shun(there))
-		s.must(there.Shun(here))
+		s.must(here.Block(there))
+		s.must(there.Block(here))
 		works(s, false)
 	})
 	s.finishExactly()

@@ -175,7 +175,7 @@ func TestTheControllerClonesToATabAndSparesALowBattery(t *testing.T) {
 	s.awaitExplained("first has 19% of its battery left")
 	s.shows(first, "#work[data-state=idle]", "")
 
-	// Only now, since an update starts every sandbox anew, and a tab that is slow at that is shunned.
+	// Only now, since an update starts every sandbox anew, and a tab that is slow at that is excluded.
 	quicken()
 	s.finishExactly()
 }

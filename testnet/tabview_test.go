@@ -55,15 +55,15 @@ func TestASensorFeedsAViewPastTheDaemon(t *testing.T) {
 	}
 
 	s.step("with no way between the tabs", func(s *scene) {
-		s.must(phone.Shun(laptop))
-		s.must(laptop.Shun(phone))
+		s.must(phone.Block(laptop))
+		s.must(laptop.Block(phone))
 		view := s.open(laptop, link, "carried")
 		awaitShare(s, view, "carried them all", func(in, out float64) bool { return min(in, out) >= 0.6 })
 		s.must(view.Close(s.ctx))
 	})
 	s.step("directly", func(s *scene) {
-		s.must(phone.Shun())
-		s.must(laptop.Shun())
+		s.must(phone.Block())
+		s.must(laptop.Block())
 		view := s.open(laptop, link, "direct")
 		s.awaitDirect(sensor, true)
 		awaitShare(s, view, "seen none", func(in, out float64) bool { return max(in, out) <= 0.3 })

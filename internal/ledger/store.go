@@ -1,6 +1,9 @@
 package ledger
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"errors"
+)
 
 // A Reader is an ordered map of bytes. It reports no errors: whoever provides
 // it keeps the first one, and acts on nothing that was read or written since.
@@ -75,3 +78,6 @@ func keysIn(r Reader, from, to []byte, limit int) (keys [][]byte) {
 	})
 	return keys
 }
+
+// ErrDamaged marks a store whose contents make no sense.
+var ErrDamaged = errors.New("the store is damaged")

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/actors/keeper/disk"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
@@ -18,7 +19,7 @@ var smallLimits = Limits{Page: 200, LogEntries: 8, LogBytes: 1 << 20}
 type cluster struct {
 	*testing.T
 	dirs    map[string]string
-	stores  map[string]*Store
+	stores  map[string]*disk.Store
 	keepers map[string]*Keeper // those that are up
 	starts  map[string]int64
 	now     time.Time
@@ -38,7 +39,7 @@ type letter struct {
 var ids = []string{"a", "b", "c"}
 
 func newCluster(t *testing.T) *cluster {
-	c := &cluster{T: t, dirs: map[string]string{}, stores: map[string]*Store{}, keepers: map[string]*Keeper{}, starts: map[string]int64{}, now: time.Unix(1, 0)}
+	c := &cluster{T: t, dirs: map[string]string{}, stores: map[string]*disk.Store{}, keepers: map[string]*Keeper{}, starts: map[string]int64{}, now: time.Unix(1, 0)}
 	for _, id := range ids {
 		c.dirs[id] = t.TempDir()
 	}
@@ -46,8 +47,8 @@ func newCluster(t *testing.T) *cluster {
 	return c
 }
 
-func open(t *testing.T, id, dir string) (*Keeper, *Store, error) {
-	store, err := OpenStore(dir, false, func(err error) { t.Error(err) })
+func open(t *testing.T, id, dir string) (*Keeper, *disk.Store, error) {
+	store, err := disk.Open(dir, false, func(err error) { t.Error(err) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -192,6 +192,6 @@ func keeperOn(peer string) wire.Address { return wire.Address{Peer: peer, Actor:
 // fail records damage. Flush reports it, and writes nothing more.
 func (k *Keeper) fail(err error) {
 	if k.err == nil && err != nil {
-		k.err = fmt.Errorf("%w: %w", ErrDamaged, err)
+		k.err = fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
 	}
 }

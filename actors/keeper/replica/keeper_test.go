@@ -11,6 +11,7 @@ import (
 
 	"go.etcd.io/raft/v3/raftpb"
 
+	"github.com/wlsp2p/wlsp2p/actors/keeper/disk"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -153,10 +154,10 @@ func TestARecoveredCopyOutranksItsPredecessor(t *testing.T) {
 }
 
 func TestAStoreThatCannotBeReadIsRefusedAndLeftAlone(t *testing.T) {
-	for want, harm := range map[string]func(*Store){
-		"run a newer wlsp2p": func(s *Store) { s.Set([]byte(formatKey), []byte("3")) },
-		"no readable head":   func(s *Store) { s.Set(append(slotPrefix("x", 0), 'h'), []byte("\xff")) },
-		"lacks entry":        func(s *Store) { s.Delete(logKey("x", 2)) },
+	for want, harm := range map[string]func(*disk.Store){
+		"run a newer wlsp2p": func(s *disk.Store) { s.Set([]byte(formatKey), []byte("3")) },
+		"no readable head":   func(s *disk.Store) { s.Set(append(slotPrefix("x", 0), 'h'), []byte("\xff")) },
+		"lacks entry":        func(s *disk.Store) { s.Delete(logKey("x", 2)) },
 	} {
 		c := newCluster(t)
 		c.up("a")
@@ -192,12 +193,12 @@ func TestADamagedTableIsNamedAsDamage(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	store, err := OpenStore(c.dirs["a"], false, func(error) {})
+	store, err := disk.Open(c.dirs["a"], false, func(error) {})
 	if err == nil {
 		defer store.Close()
 		_, err = Open("a", store, smallLimits, nil)
 	}
-	if !errors.Is(err, ErrDamaged) {
+	if !errors.Is(err, ledger.ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
 }

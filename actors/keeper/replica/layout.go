@@ -2,7 +2,6 @@ package replica
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,9 +26,6 @@ type Disk interface {
 	// overwritten. It cannot be done while a view is frozen.
 	Purge() (done bool, err error)
 }
-
-// ErrDamaged marks a store whose contents make no sense.
-var ErrDamaged = errors.New("the store is damaged")
 
 // format is the version of the layout below, and of the messages stored in it.
 // In format 2 no deploy is stored with secrets written out, and ledgers have rejects and may be stopped.
@@ -66,7 +62,7 @@ func (k *Keeper) load() error {
 	found, err := strconv.Atoi(string(stored))
 	switch {
 	case stored != nil && err != nil:
-		return fmt.Errorf("%w: its format reads %q", ErrDamaged, stored)
+		return fmt.Errorf("%w: its format reads %q", ledger.ErrDamaged, stored)
 	case found > format:
 		return fmt.Errorf("the store has format %d, and this wlsp2p reads up to %d; run a newer wlsp2p", found, format)
 	case found < format:

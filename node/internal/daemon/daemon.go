@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/wlsp2p/wlsp2p/actors"
-	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
+	"github.com/wlsp2p/wlsp2p/actors/keeper/disk"
 	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
@@ -94,7 +94,7 @@ func (d *Daemon) startActors(c Config) error {
 	// A folder that joins anew is another peer, and no keeper of the old one's ledgers.
 	dir := filepath.Join(c.Mesh.Dir, "ledgers", d.Mesh.Self().Id)
 	fatal := func(err error) { c.Fatal(explainDamage(dir, err)) }
-	store, err := replica.OpenStore(dir, c.Runners.Scratch, fatal)
+	store, err := disk.Open(dir, c.Runners.Scratch, fatal)
 	if err != nil {
 		return explainDamage(dir, err)
 	}
@@ -124,7 +124,7 @@ func (d *Daemon) listed(l ledger.Listed) {
 }
 
 func explainDamage(dir string, err error) error {
-	if errors.Is(err, replica.ErrDamaged) {
+	if errors.Is(err, ledger.ErrDamaged) {
 		return fmt.Errorf("%w\nIt was left as it is. Restore %s from a backup, or run `wlsp2p revoke` for this peer and join "+
 			"with a new --dir: the other keepers have copies", err, dir)
 	}

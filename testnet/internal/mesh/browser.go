@@ -68,9 +68,9 @@ func (b *Browser) Start(cmd *exec.Cmd) error {
 	return b.thread.do(cmd.Start)
 }
 
-// Shun silently drops all packets from some browsers, so that no direct link
+// Block silently drops all packets from some browsers, so that no direct link
 // forms with their tabs. It replaces any earlier call.
-func (b *Browser) Shun(others ...*Browser) error {
+func (b *Browser) Block(others ...*Browser) error {
 	var ips []string
 	for _, other := range others {
 		ips = append(ips, other.ip)

@@ -1,4 +1,5 @@
-package replica
+// Package disk is the store of a daemon's ledgers: a replica.Disk in a folder, on Pebble.
+package disk
 
 import (
 	"bytes"
@@ -9,12 +10,14 @@ import (
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
+	logging "github.com/ipfs/go-log/v2"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 )
 
-// A Store is a Disk in a folder. A log-structured store suits it: a commit costs
-// one sync, however many scattered keys it changes.
+var log = logging.Logger("wlsp2p/keeper")
+
+// A Store is log-structured, so a commit costs one sync, however many scattered keys it changes.
 type Store struct {
 	dir     string
 	db      *pebble.DB
@@ -25,10 +28,10 @@ type Store struct {
 	err     error
 }
 
-// OpenStore opens or creates the store in dir. A scratch store will never be
+// Open opens or creates the store in dir. A scratch store will never be
 // opened again, so it skips its syncs. Pebble cannot return from a failure to
 // write: it calls fatal, which must end the process.
-func OpenStore(dir string, scratch bool, fatal func(error)) (*Store, error) {
+func Open(dir string, scratch bool, fatal func(error)) (*Store, error) {
 	s := &Store{dir: dir, scratch: scratch, fatal: fatal, frozen: map[*pebble.Snapshot]bool{}}
 	if err := s.open(); err != nil {
 		return nil, err
@@ -70,7 +73,7 @@ func (s *Store) explain(err error) error {
 	case errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("the disk that holds %s is full; nothing that was committed is lost: make room, and start the daemon again", s.dir)
 	case pebble.IsCorruptionError(err):
-		return fmt.Errorf("%s: %w: %v", s.dir, ErrDamaged, err) //nolint:errorlint // Pebble's wrappers print stack traces.
+		return fmt.Errorf("%s: %w: %v", s.dir, ledger.ErrDamaged, err) //nolint:errorlint // Pebble's wrappers print stack traces.
 	}
 	return fmt.Errorf("the store in %s: %w", s.dir, err)
 }
@@ -92,24 +95,24 @@ func (s *Store) note(err error) {
 	}
 }
 
-// Get implements Disk.
+// Get implements replica.Disk.
 func (s *Store) Get(key []byte) []byte { return reader{s, s.batch}.Get(key) }
 
-// Scan implements Disk.
+// Scan implements replica.Disk.
 func (s *Store) Scan(from, to []byte, visit func(key, value []byte) bool) {
 	reader{s, s.batch}.Scan(from, to, visit)
 }
 
-// Set implements Disk.
+// Set implements replica.Disk.
 func (s *Store) Set(key, value []byte) { s.note(s.batch.Set(key, value, nil)) }
 
-// Delete implements Disk.
+// Delete implements replica.Disk.
 func (s *Store) Delete(key []byte) { s.note(s.batch.Delete(key, nil)) }
 
-// DeleteRange implements Disk.
+// DeleteRange implements replica.Disk.
 func (s *Store) DeleteRange(from, to []byte) { s.note(s.batch.DeleteRange(from, to, nil)) }
 
-// Commit implements Disk.
+// Commit implements replica.Disk.
 func (s *Store) Commit(sync bool) error {
 	if s.err == nil && !s.batch.Empty() {
 		s.note(s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.scratch}))
@@ -119,7 +122,7 @@ func (s *Store) Commit(sync bool) error {
 	return s.err
 }
 
-// Freeze implements Disk.
+// Freeze implements replica.Disk.
 func (s *Store) Freeze() (ledger.Reader, func()) {
 	snapshot := s.db.NewSnapshot()
 	s.frozen[snapshot] = true
@@ -131,7 +134,7 @@ func (s *Store) release(snapshot *pebble.Snapshot) {
 	s.note(snapshot.Close())
 }
 
-// Rollback implements Disk.
+// Rollback implements replica.Disk.
 func (s *Store) Rollback() {
 	s.batch.Reset()
 	for snapshot := range s.frozen {
@@ -139,7 +142,7 @@ func (s *Store) Rollback() {
 	}
 }
 
-// Purge implements Disk. A compaction rewrites the tables. Pebble keeps its old
+// Purge implements replica.Disk. A compaction rewrites the tables. Pebble keeps its old
 // logs to write over, and deletes them only when it is opened again.
 func (s *Store) Purge() (done bool, err error) {
 	if len(s.frozen) > 0 {
