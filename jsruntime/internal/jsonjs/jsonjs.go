@@ -1,5 +1,5 @@
-// Package jsonjs turns JSON text into goja values and back, several times
-// faster than goja's own JSON object.
+// Package jsonjs turns JSON text into goja values and back, through goja's
+// exported API alone.
 //
 // Parse and Append agree with V8's JSON.parse and JSON.stringify, with two
 // differences: an integer beyond 2^53 is a BigInt and is written digit for
@@ -7,6 +7,7 @@
 package jsonjs
 
 import (
+	"math/big"
 	"unicode/utf8"
 
 	"github.com/dop251/goja"
@@ -20,19 +21,15 @@ const maxExact = 1 << 53
 type Codec struct {
 	vm          *goja.Runtime
 	objectProto *goja.Object
+	bigInt      goja.Value // any BigInt, to compare exported types with
 
 	// Taken before any script runs, so that none can replace them.
-	keys, isArray, isEnumerable, get, define goja.Callable
-
-	integers slab[int64]   // within ±2^53
-	floats   slab[float64] // that are not integers
-	strings  slab[string]  // of ASCII
+	keys, isArray, get, define goja.Callable
 
 	// Stacks that nested values share, so that the steady state allocates
 	// nothing but the values themselves.
 	members []member
 	items   []any
-	names   []unistring.String
 	parents []*goja.Object
 }
 
@@ -49,16 +46,13 @@ func New(vm *goja.Runtime) *Codec {
 		return f
 	}
 	return &Codec{
-		vm:           vm,
-		objectProto:  proto,
-		keys:         method(vm.Get("Object"), "keys"),
-		isArray:      method(vm.Get("Array"), "isArray"),
-		isEnumerable: method(proto, "propertyIsEnumerable"),
-		get:          method(vm.Get("Reflect"), "get"),
-		define:       method(vm.Get("Reflect"), "set"),
-		integers:     newSlab(vm, int64(1)),
-		floats:       newSlab(vm, 0.5),
-		strings:      newSlab(vm, "a"),
+		vm:          vm,
+		objectProto: proto,
+		bigInt:      vm.ToValue(new(big.Int)),
+		keys:        method(vm.Get("Object"), "keys"),
+		isArray:     method(vm.Get("Array"), "isArray"),
+		get:         method(vm.Get("Reflect"), "get"),
+		define:      method(vm.Get("Reflect"), "set"),
 	}
 }
 

@@ -113,39 +113,22 @@ func TestAgreesWithV8(t *testing.T) {
 	wantTexts := onV8(t, `(x) => JSON.stringify(JSON.parse(x))`, inputs)
 	wantValues := onV8(t, `(x) => JSON.stringify(eval(x))`, expressions)
 
-	found := objects
-	defer func() { objects = found }()
-	for name, l := range map[string]layout{"fast": found, "exported": {}} {
-		objects = l
-		c := New(goja.New())
-		if name == "exported" {
-			c.integers.sample, c.floats.sample, c.strings.sample = nil, nil, nil
+	c := New(goja.New())
+	for i, text := range inputs {
+		v, err := c.Parse(text)
+		if got := write(c, v); err != nil || got != wantTexts[i] {
+			t.Errorf("seed %d: %s\n got %s (%v)\nwant %s", seed, text, got, err, wantTexts[i])
 		}
-		for i, text := range inputs {
-			v, err := c.Parse(text)
-			if got := write(c, v); err != nil || got != wantTexts[i] {
-				t.Errorf("%s path, seed %d: %s\n got %s (%v)\nwant %s", name, seed, text, got, err, wantTexts[i])
-			}
-		}
-		for i, expression := range expressions {
-			v, err := c.vm.RunString(expression)
-			if got := write(c, v); err != nil || got != wantValues[i] {
-				t.Errorf("%s path: %s\n got %s (%v)\nwant %s", name, expression, got, err, wantValues[i])
-			}
+	}
+	for i, expression := range expressions {
+		v, err := c.vm.RunString(expression)
+		if got := write(c, v); err != nil || got != wantValues[i] {
+			t.Errorf("%s\n got %s (%v)\nwant %s", expression, got, err, wantValues[i])
 		}
 	}
 }
 
-func TestLayoutIsRecognized(t *testing.T) {
-	if objects.plain == nil || objects.descriptor == nil {
-		t.Fatal("goja has changed how it keeps properties, so scripts run at half speed; update plain.go")
-	}
-	if c := New(goja.New()); c.integers.sample == nil || c.floats.sample == nil || c.strings.sample == nil {
-		t.Fatal("goja has changed how it keeps numbers or strings, so scripts run slower; update slab.go")
-	}
-}
-
-// checkScalars compares what a slab made with what goja makes. It keeps 1 and 1.0 alike, and counts on that.
+// checkScalars compares what Parse made with what goja makes. It keeps 1 and 1.0 alike, and counts on that.
 func checkScalars(t *testing.T, vm *goja.Runtime, v goja.Value) {
 	if o, ok := v.(*goja.Object); ok {
 		for _, name := range o.Keys() {

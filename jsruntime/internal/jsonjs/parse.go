@@ -110,6 +110,21 @@ func (p *parser) object(depth int) goja.Value {
 	return o
 }
 
+// newObject returns a plain object. Of members with one name, the first gives
+// the position and the last the value.
+func (c *Codec) newObject(members []member) *goja.Object {
+	o := c.vm.CreateObject(nil) // with no prototype, __proto__ is a name like any other
+	for _, m := range members {
+		if m.name.AsUtf16() == nil {
+			_ = o.Set(string(m.name), m.value) // a new object refuses nothing
+		} else { // a Go string cannot hold a lone surrogate
+			must(c.define(nil, o, c.nameValue(m.name), m.value))
+		}
+	}
+	_ = o.SetPrototype(c.objectProto)
+	return o
+}
+
 func (p *parser) array(depth int) goja.Value {
 	if depth > record.MaxDepth {
 		return nil
@@ -153,7 +168,7 @@ func (p *parser) string() goja.Value {
 	if len(p.text) > maxShared {
 		return p.vm.ToValue(strings.Clone(s))
 	}
-	return p.strings.value(s)
+	return p.vm.ToValue(s)
 }
 
 // simple marks the ASCII bytes that stand for themselves in a JSON string.
@@ -248,24 +263,13 @@ func (p *parser) number() goja.Value {
 	text := p.text[start:p.pos]
 	switch {
 	case exponent == 0 && whole+decimals <= exactDigits:
-		return p.finite(sign * float64(mantissa) / powersOfTen[decimals])
+		return p.vm.ToValue(sign * float64(mantissa) / powersOfTen[decimals])
 	case exponent == 0 && decimals == 0 && (whole > exactDigits+1 || mantissa > maxExact):
 		n, _ := new(big.Int).SetString(text, 10)
 		return p.vm.ToValue(n)
 	}
 	f, _ := strconv.ParseFloat(text, 64) // out of range is an infinity, as in JavaScript
 	return p.vm.ToValue(f)
-}
-
-// finite returns a number within ±2^53 as the type that goja would give it.
-func (p *parser) finite(f float64) goja.Value {
-	switch n := int64(f); {
-	case float64(n) != f:
-		return p.floats.value(f)
-	case n != 0:
-		return p.integers.value(n)
-	}
-	return p.vm.ToValue(f) // which may be -0
 }
 
 // digits consumes digits, appends them to n (which may wrap), and counts them.

@@ -3,10 +3,10 @@ package jsonjs
 import (
 	"fmt"
 	"math"
-	"math/big"
-	"reflect"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/unistring"
@@ -41,8 +41,7 @@ type writer struct {
 
 func (c *Codec) write(w writer, v goja.Value) []byte {
 	w.Codec, w.start, w.root = c, len(w.buf), len(c.parents)
-	names := len(c.names)
-	defer func() { c.names, c.parents = c.names[:names], c.parents[:w.root] }()
+	defer func() { c.parents = c.parents[:w.root] }()
 	if !w.value(v, "", -1) {
 		w.throw("must be a JSON value, and cannot be a function, a symbol or undefined")
 	}
@@ -149,15 +148,17 @@ func (w *writer) composite(o *goja.Object) bool {
 		w.array(o)
 		return true
 	}
-	if t, ok := objects.table(o); ok {
-		w.object(o, t)
-		return true
-	}
 	if _, callable := goja.AssertFunction(o); callable {
 		return false
 	}
+	if o.ExportType() == w.objectProto.ExportType() { // not a Proxy, so listing its keys runs no script
+		if names := o.Keys(); !slices.ContainsFunc(names, beyondASCII) {
+			w.object(o, names)
+			return true
+		}
+	}
 	switch {
-	case o.ExportType() == reflect.TypeFor[*big.Int]():
+	case o.ExportType() == w.bigInt.ExportType():
 		return w.primitive(w.vm.ToValue(o.Export()))
 	case must(w.isArray(nil, o)).ToBoolean(): // a Proxy of one
 		w.array(o)
@@ -199,14 +200,16 @@ func (w *writer) array(o *goja.Object) {
 	w.close(']')
 }
 
-func (w *writer) object(o *goja.Object, t table) {
+func beyondASCII(name string) bool {
+	return strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// object is a faster exotic for ASCII names, which Go strings hold without loss.
+func (w *writer) object(o *goja.Object, names []string) {
 	w.open(o, '{')
-	base := len(w.names)
-	w.pushNames(o, t) // a copy, since a getter may add or delete properties
-	for _, name := range w.names[base:] {
-		w.member(name, w.lookUp(o, t, name))
+	for _, name := range names {
+		w.member(unistring.String(name), o.Get(name))
 	}
-	w.names = w.names[:base]
 	w.close('}')
 }
 

@@ -34,7 +34,6 @@ type Sandbox struct {
 
 	guard   goja.Callable // calls guarded
 	guarded func()
-	stack   stack
 
 	timers    timers
 	resolve   goja.Callable   // Promise.resolve
@@ -56,7 +55,6 @@ func New(code []byte) (*Sandbox, error) {
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval could read files
 	s := &Sandbox{VM: vm, JSON: jsonjs.New(vm), script: script, program: program, interrupted: make(chan struct{})}
 	s.guard, _ = goja.AssertFunction(s.Func(func(goja.FunctionCall) { s.guarded() }))
-	s.stack.gojas = findStack(vm)
 	vm.SetPromiseRejectionTracker(s.trackRejection)
 	if err := s.installGlobals(); err != nil {
 		return nil, fmt.Errorf("setting up the script's globals: %w", err)
@@ -83,7 +81,6 @@ func (s *Sandbox) Export(name string) goja.Value {
 // that it panics with, if any.
 func (s *Sandbox) Guard(f func()) error {
 	s.guarded = f
-	s.stack.lend()
 	_, err := s.guard(nil)
 	return err
 }
