@@ -22,7 +22,7 @@ func Goja(command ...string) Engine { return gojaEngine(command) }
 type gojaEngine []string
 
 func (gojaEngine) Speed() (float64, error) { return Speed(), nil }
-func (g gojaEngine) workers() child.Engine { return child.Engine{Command: g} }
+func (g gojaEngine) workers() child.Engine { return child.Goja(g) }
 
 // FindNode returns the Node.js on the PATH, where heavy scripts are many times faster
 // than on goja. Its sandbox is weaker: see docs/operators.md.
@@ -36,4 +36,4 @@ func FindNode(ctx context.Context) (Engine, error) {
 
 type nodeEngine struct{ *nodejs.Node }
 
-func (n nodeEngine) workers() child.Engine { return child.Engine{Node: n.Node} }
+func (n nodeEngine) workers() child.Engine { return child.Node{Node: *n.Node} }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
-	"github.com/wlsp2p/wlsp2p/jsruntime/internal/nodejs"
 )
 
 const (
@@ -27,15 +26,10 @@ const (
 	readAhead = 8
 )
 
-// An Engine is what a worker runs on: Node, or else a Command that serves on goja.
-type Engine struct {
-	Command []string
-	Node    *nodejs.Node
-}
-
 // A Process is a worker that has evaluated its script. Kill may be called from
 // any goroutine, and the other methods from one at a time.
 type Process struct {
+	engine Engine
 	cmd    *exec.Cmd
 	stdin  *frame.Writer
 	stderr head
@@ -48,7 +42,6 @@ type Process struct {
 	tick     time.Duration
 	patience int32 // the ticks of silence after which it is killed
 
-	onNode   bool
 	job      *frame.Job    // the last that it was sent
 	timeout  time.Duration // that patience stands for
 	resting  atomic.Bool   // its script is not being timed
@@ -64,10 +57,10 @@ func Start(ctx context.Context, engine Engine, load *frame.Load) (*Process, erro
 		if err != nil {
 			return nil, fmt.Errorf("operator %s: cannot start a worker: %w", load.Operator, err)
 		}
-		p.limit(max(load.Timeout, frame.MinLoadTime))
+		engine.limit(p, max(load.Timeout, frame.MinLoadTime))
 		if err = p.Send(ctx, load); err == nil {
 			if _, err = p.Receive(ctx); err == nil {
-				p.limit(load.Timeout)
+				engine.limit(p, load.Timeout)
 				return p, nil
 			}
 		}
@@ -83,15 +76,11 @@ func Start(ctx context.Context, engine Engine, load *frame.Load) (*Process, erro
 }
 
 func spawn(engine Engine) (*Process, error) {
-	p := &Process{messages: make(chan frame.Message, readAhead), tick: frame.BeatInterval, patience: maxSilence, onNode: engine.Node != nil}
-	switch {
-	case p.onNode:
-		p.cmd = engine.Node.Command()
-	case len(engine.Command) == 0:
-		return nil, errors.New("no command is configured")
-	default:
-		p.cmd = exec.Command(engine.Command[0], engine.Command[1:]...)
+	cmd, err := engine.command()
+	if err != nil {
+		return nil, err
 	}
+	p := &Process{engine: engine, cmd: cmd, messages: make(chan frame.Message, readAhead), tick: frame.BeatInterval, patience: maxSilence}
 	p.cmd.Stderr = &p.stderr
 	stdin, err := p.cmd.StdinPipe()
 	if err != nil {
@@ -110,11 +99,9 @@ func spawn(engine Engine) (*Process, error) {
 		_ = stdin.Close()
 		for range p.messages { // lets the reader finish
 		}
-		_ = p.cmd.Wait() // autopsy reads the status
+		_ = p.cmd.Wait() // explainExit reads the status
 	})
-	if p.onNode {
-		p.bootNode(stdin)
-	}
+	engine.boot(p, stdin)
 	go p.read(bufio.NewReader(stdout))
 	return p, nil
 }
@@ -140,7 +127,7 @@ func (p *Process) read(stdout io.Reader) {
 		case *frame.Begin:
 			p.resting.Store(false)
 		case *frame.Result:
-			p.resting.Store(p.onNode)
+			p.resting.Store(!p.engine.timesScript())
 		}
 		p.messages <- m
 	}
@@ -175,9 +162,9 @@ func (p *Process) Receive(ctx context.Context) (frame.Message, error) {
 	}
 	if !open {
 		p.Kill()
-		return nil, p.autopsy()
+		return nil, p.explainExit()
 	}
-	if p.onNode && !sound(m, p.job) {
+	if !p.engine.accepts(m, p.job) {
 		p.Kill()
 		return nil, &Death{Fault: frame.Fault{Call: frame.NoCall, Cause: unsound}}
 	}
@@ -201,7 +188,7 @@ func await[T any](ctx context.Context, p *Process, c <-chan T) (v T, open bool, 
 		case <-ticker.C:
 			switch resting := p.resting.Load(); {
 			case !resting && p.silence.Add(1) > p.patience:
-				p.timedOut = p.onNode
+				p.timedOut = !p.engine.timesScript()
 				p.Kill()
 			case resting && !p.opened && p.silence.Add(1) > p.respite:
 				p.Kill()

@@ -21,8 +21,8 @@ func (d *Death) Error() string { return d.Cause }
 // refuses memory, and what goja panics with when asked for an absurd amount.
 var outOfMemory = regexp.MustCompile(`(?i)out of memory|bad_alloc|cannot allocate|failed to allocate|pthread_create failed|(len|cap) out of range|output length overflow`)
 
-// autopsy explains the end of a reaped worker that sent no Fault.
-func (p *Process) autopsy() *Death {
+// explainExit explains the end of a reaped worker that sent no Fault.
+func (p *Process) explainExit() *Death {
 	death := &Death{Fault: frame.Fault{Call: frame.NoCall}}
 	stderr, status := string(p.stderr), p.cmd.ProcessState
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
@@ -31,10 +31,8 @@ func (p *Process) autopsy() *Death {
 	switch {
 	case p.timedOut:
 		death.Cause = frame.TimedOut(p.timeout)
-	case p.garbled != nil && p.onNode:
-		death.Cause = unsound
 	case p.garbled != nil:
-		death.Cause = fmt.Sprintf("its worker does not speak this version's protocol (%v); restart the daemon", p.garbled)
+		death.Cause = p.engine.explainGarbled(p.garbled)
 	case outOfMemory.MatchString(stderr):
 		death.Cause = frame.OutOfMemory
 	case strings.Contains(stderr, "stack overflow"):

@@ -1,12 +1,10 @@
 package child
 
-// A worker on Node has one thread, which the script has too. So it cannot time the
-// script, and a script can change what writes its answers. Both are checked here.
-
 import (
 	"bytes"
 	"io"
 	"math"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -21,8 +19,16 @@ const nodeBeat = 50 * time.Millisecond
 
 const unsound = "its worker sent what is not a valid result; look for code that changes the language's built-in objects"
 
-// bootNode gives a worker that has just started its code.
-func (p *Process) bootNode(stdin io.Writer) {
+// Node is the engine of an installed Node.js. Its worker shares its one thread with the script,
+// so it cannot time the script, and a script can change what writes its answers. The daemon checks both.
+type Node struct{ nodejs.Node }
+
+func (n Node) command() (*exec.Cmd, error) { return n.Command(), nil }
+func (Node) timesScript() bool             { return false }
+func (Node) explainGarbled(error) string   { return unsound }
+
+// boot gives a worker that has just started its code.
+func (Node) boot(p *Process, stdin io.Writer) {
 	p.resting.Store(true)
 	if nodejs.CapMemory(p.cmd.Process.Pid) == nil { // else it is gone, and the first Receive says why
 		_, _ = io.WriteString(stdin, nodejs.Code)
@@ -30,16 +36,14 @@ func (p *Process) bootNode(stdin io.Writer) {
 }
 
 // limit sets how long the script on Node may be silent.
-func (p *Process) limit(timeout time.Duration) {
-	if p.onNode {
-		p.timeout, p.tick = timeout, min(max(timeout/8, nodeBeat), frame.BeatInterval)
-		p.patience = int32(min((timeout+nodeBeat)/p.tick+1, math.MaxInt32-1))
-		p.respite = int32(maxSilence * frame.BeatInterval / p.tick)
-	}
+func (Node) limit(p *Process, timeout time.Duration) {
+	p.timeout, p.tick = timeout, min(max(timeout/8, nodeBeat), frame.BeatInterval)
+	p.patience = int32(min((timeout+nodeBeat)/p.tick+1, math.MaxInt32-1))
+	p.respite = int32(maxSilence * frame.BeatInterval / p.tick)
 }
 
-// sound reports whether a message, which follows a job if that is not nil, keeps the promises of package work.
-func sound(m frame.Message, job *frame.Job) bool {
+// accepts reports whether a message, which follows a job if that is not nil, keeps the promises of package work.
+func (Node) accepts(m frame.Message, job *frame.Job) bool {
 	var records record.Scanner
 	switch m := m.(type) {
 	case *frame.Chunk:

@@ -19,7 +19,7 @@ func TestAWorkerOnNodeThatHangsBetweenCallsIsEnded(t *testing.T) {
 	// The worker reads a job with Float64Array.from.
 	const code = "//wlsp2p-bundle 1\nvar wlsp2pOperator = { default() { Float64Array.from = () => { for (;;); } } }\n" +
 		"//# sourceMappingURL=data:application/json;base64,"
-	p, err := Start(t.Context(), Engine{Node: &node}, &frame.Load{Code: []byte(code), Timeout: time.Minute})
+	p, err := Start(t.Context(), Node{node}, &frame.Load{Code: []byte(code), Timeout: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
