@@ -23,8 +23,8 @@ func (p *Pool) runOnOne(ctx context.Context, job work.Job) (work.Result, error) 
 		return work.Result{}, ctx.Err()
 	}
 	var (
-		inquest  = inquest{Job: frame.Job{Job: job}, killedAt: frame.NoCall}
-		replaced bool
+		diagnosis = diagnosis{Job: frame.Job{Job: job}, killedAt: frame.NoCall}
+		replaced  bool
 	)
 	for {
 		// A worker that died is replaced by a new one, not an idle one: that
@@ -37,18 +37,18 @@ func (p *Pool) runOnOne(ctx context.Context, job work.Job) (work.Result, error) 
 		if err != nil {
 			return work.Result{}, err
 		}
-		result, begun, err := exchange(ctx, w, &inquest.Job)
+		result, begun, err := exchange(ctx, w, &diagnosis.Job)
 		if err == nil {
 			p.release(w)
 			p.cost[job.Hook].Store(int64(result.Elapsed) / int64(max(result.Done, 1)))
-			return inquest.close(result.Result), nil
+			return diagnosis.finish(result.Result), nil
 		}
 		p.discard(w)
 		death, died := errors.AsType[*child.Death](err)
 		if !died {
 			return work.Result{}, err
 		}
-		if !inquest.hear(death, begun) {
+		if !diagnosis.addDeath(death, begun) {
 			return work.Result{}, errors.New(death.Explain(p.config.Operator, "outside any call"))
 		}
 		replaced = true

@@ -14,45 +14,46 @@ import (
 // memory that the script wants.
 const maxKills = 8
 
-// An inquest is a job, and what the deaths of its workers have shown.
-type inquest struct {
+// A diagnosis finds the call that crashes a job's workers. It holds the job for the next
+// try, and what the earlier crashes have shown.
+type diagnosis struct {
 	frame.Job
 	unexplained string // the cause of a death that no call has been blamed for
 	killedAt    int    // the call during which the last worker was killed
 	kills       int    // in a row, during that call
 }
 
-// hear takes in a death that followed the announcement of call begun. It
+// addDeath records a worker's death; begun is the last call that it announced. It
 // reports whether another try could end differently.
-func (q *inquest) hear(death *child.Death, begun int) bool {
+func (d *diagnosis) addDeath(death *child.Death, begun int) bool {
 	if death.Killed {
-		if begun != q.killedAt {
-			q.killedAt, q.kills = begun, 0
+		if begun != d.killedAt {
+			d.killedAt, d.kills = begun, 0
 		}
-		if q.kills++; q.kills < maxKills {
-			q.Announce = true
+		if d.kills++; d.kills < maxKills {
+			d.Announce = true
 			return true
 		}
 	}
 	fault := death.Fault
 	if fault.Call == frame.NoCall {
-		if !q.Announce {
-			q.Announce, q.unexplained = true, fault.Cause
+		if !d.Announce {
+			d.Announce, d.unexplained = true, fault.Cause
 			return true
 		}
 		fault.Call = begun
 	}
-	if fault.Call == frame.NoCall || slices.ContainsFunc(q.Condemned, func(f frame.Fault) bool { return f.Call == fault.Call }) {
+	if fault.Call == frame.NoCall || slices.ContainsFunc(d.Condemned, func(f frame.Fault) bool { return f.Call == fault.Call }) {
 		return false
 	}
-	q.Condemned, q.unexplained = append(q.Condemned, fault), ""
+	d.Condemned, d.unexplained = append(d.Condemned, fault), ""
 	return true
 }
 
-// close finishes the result of the try that succeeded.
-func (q *inquest) close(result work.Result) work.Result {
-	if q.unexplained != "" {
-		result.Logs = append(result.Logs, work.Log{Level: "warn", Text: "a worker was replaced, which resets module variables: " + q.unexplained})
+// finish completes the result of the try that succeeded.
+func (d *diagnosis) finish(result work.Result) work.Result {
+	if d.unexplained != "" {
+		result.Logs = append(result.Logs, work.Log{Level: "warn", Text: "a worker was replaced, which resets module variables: " + d.unexplained})
 	}
 	// States are kept for long, and would keep the whole frame with them.
 	for i := range result.Keys {
