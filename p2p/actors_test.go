@@ -31,22 +31,6 @@ func (d *daemon) ask(echoing *actor.PID) {
 	}
 }
 
-// watch returns once an actor of d is watching pid.
-func (d *daemon) watch(pid *actor.PID) <-chan *actor.Terminated {
-	watching, ended := make(chan bool), make(chan *actor.Terminated, 1)
-	d.system.Root.Spawn(actor.PropsFromFunc(func(ctx actor.Context) {
-		switch m := ctx.Message().(type) {
-		case *actor.Started:
-			ctx.Watch(pid)
-			close(watching)
-		case *actor.Terminated:
-			ended <- m
-		}
-	}))
-	receive(d.t, watching)
-	return ended
-}
-
 func TestMailArrivesInOrder(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
@@ -84,37 +68,6 @@ func TestRequest(t *testing.T) {
 	a.ask(pid)
 }
 
-func TestWatchAndStop(t *testing.T) {
-	t.Parallel()
-	a := found(t, "a")
-	b := a.add("b", host)
-	wantEnd := func(ended <-chan *actor.Terminated, who *actor.PID, why actor.TerminatedReason) {
-		t.Helper()
-		if got := receive(t, ended); !got.Who.Equal(who) || got.Why != why {
-			t.Errorf("got %v, want the end of %v by %v", got, who, why)
-		}
-	}
-
-	onA := a.spawn("echo", echo)
-	b.system.Root.Stop(onA)
-	b.system.Root.Poison(onA)
-	b.ask(onA) // a host's orders were ignored
-
-	onB := b.spawn("stopped", echo)
-	ended := a.watch(onB)
-	a.system.Root.Stop(onB)
-	wantEnd(ended, onB, actor.TerminatedReason_Stopped)
-	wantEnd(a.watch(onB), onB, actor.TerminatedReason_NotFound)
-	check(t, a.system.Root.PoisonFuture(b.spawn("poisoned", echo)).Wait())
-
-	onB = b.spawn("lost", echo)
-	ended = a.watch(onB)
-	a.ask(onB)
-	check(t, b.Close())
-	wantEnd(ended, onB, actor.TerminatedReason_AddressTerminated)
-	wantEnd(a.watch(onB), onB, actor.TerminatedReason_AddressTerminated)
-}
-
 func TestSenderCannotBeForged(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
@@ -149,6 +102,42 @@ func (d *daemon) rawMail(to *daemon) network.Stream {
 	return s
 }
 
+func TestSystemMessagesOfAnotherPeerDoNothing(t *testing.T) {
+	t.Parallel()
+	a := found(t, "a") // an admin
+	b := a.add("b", host)
+	got := make(chan any, 16)
+	pid := b.spawn("target", func(ctx actor.Context) {
+		if _, started := ctx.Message().(*actor.Started); !started {
+			got <- ctx.Message()
+		}
+		echo(ctx)
+	})
+	wantOnly := func(want proto.Message) {
+		t.Helper()
+		first := receive(t, got)
+		if m, ok := first.(proto.Message); !ok || !proto.Equal(m, want) {
+			t.Fatalf("the actor got a %T, want %v", first, want)
+		}
+	}
+
+	a.system.Root.Stop(pid)
+	a.system.Root.Poison(pid)
+	a.ask(pid)
+	wantOnly(text("ping"))
+
+	// The receiver drops them too, if a peer writes them to the stream by itself.
+	s, inbox := a.rawMail(b), a.system.NewLocalPID("inbox")
+	for _, m := range []proto.Message{
+		&actor.Watch{Watcher: inbox}, &actor.Unwatch{Watcher: inbox}, &actor.Terminated{Who: inbox},
+		&actor.Stop{}, &actor.PoisonPill{}, text("last"),
+	} {
+		check(t, frame.Write(s, &wire.MailHeader{Type: string(proto.MessageName(m)), Target: pid.Id, Sender: inbox.Id}, m))
+	}
+	wantOnly(text("last"))
+	a.ask(pid)
+}
+
 func TestBadFrames(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
@@ -157,7 +146,7 @@ func TestBadFrames(t *testing.T) {
 	bystander := a.net.Link(c.net.Host.ID())
 
 	s := b.rawMail(a)
-	check(t, frame.Write(s, &wire.MailHeader{Type: "of.a.newer.Version", Target: "inbox"}, text("skipped"), header, text("next")))
+	check(t, frame.Write(s, &wire.MailHeader{Type: "an.unknown.Type", Target: "inbox"}, text("skipped"), header, text("next")))
 	a.expect(b, text("next"))
 
 	for _, body := range [][]byte{binary.AppendUvarint(nil, wire.MaxMessage+1), {2, 0xff, 0xff}} {

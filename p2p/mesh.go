@@ -194,8 +194,8 @@ func (m *Mesh) Subscribe(f func([]*wire.Peer)) (cancel func()) { return m.direct
 // The system's address is the daemon's peer id, and a PID with another daemon's id
 // reaches that daemon, for any registered protobuf message. Sending never blocks.
 // Messages of one wire.Class to one peer arrive in order, or are dropped: when the
-// peer is dead, its actor unknown, or the queue full. Stop and Poison are obeyed
-// only from admins. A watcher is also told when it loses the watched actor's peer.
+// peer is dead, its actor unknown, or the queue full. Watch, Stop and Poison work
+// only within one peer: no protoactor system message crosses the network.
 //
 // A tab's id works too, for the messages that tabs take. Those from a tab are of
 // the few types that tabs may send, and are well formed.

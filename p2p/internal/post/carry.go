@@ -24,7 +24,7 @@ func (o *Office) forward(address string, header *wire.MailHeader, m proto.Messag
 		}
 	}
 	if r != nil {
-		r.post(header, m)
+		r.send(header, m)
 	}
 }
 
@@ -48,7 +48,7 @@ func (o *Office) takeCarried(r *route, header *wire.MailHeader, m proto.Message)
 		o.deliverFromTab(header.From, header, m)
 	} else if next := o.routeTo(header.To); next != nil && next.link.Tab {
 		from := cmp.Or(header.From, r.address)
-		next.post(&wire.MailHeader{Target: header.Target, Sender: header.Sender, From: from, FromTab: fromTab}, m)
+		next.send(&wire.MailHeader{Target: header.Target, Sender: header.Sender, From: from, FromTab: fromTab}, m)
 	}
 }
 

@@ -6,7 +6,8 @@
 // It promises that sending never blocks; that messages of one class to one peer
 // arrive in order or not at all; and that the address of a message's sender is
 // the authenticated id of the peer that it came from. Guests that are daemons
-// neither send nor receive mail.
+// neither send nor receive mail. protoactor's system messages, such as Watch and Stop,
+// are neither sent nor accepted.
 //
 // Tabs send and receive only the types in tabmail.go. They are not linked to
 // everybody, so daemons carry their mail, and vouch for its sender. Carried mail
@@ -54,7 +55,6 @@ type route struct {
 	link    *link.Link
 	address string
 	queues  [classes]queue
-	watches watches
 	quota   *quota // of a tab
 }
 
@@ -79,8 +79,7 @@ func (o *Office) SetInbox(name string) { o.inbox.Store(&name) }
 
 // Announce hands a published message to the inbox.
 func (o *Office) Announce(author string, m proto.Message) {
-	// protoactor acts on its own messages, such as PoisonPill, before any actor could check them.
-	if inbox := o.inbox.Load(); inbox != nil && proto.MessageName(m).Parent() != "actor" {
+	if inbox := o.inbox.Load(); inbox != nil {
 		o.deliver(*inbox, actor.NewPID(author, ""), m)
 	}
 }
@@ -118,7 +117,6 @@ func (o *Office) retire(r *route) {
 		delete(o.routes, r.address)
 	}
 	o.mu.Unlock()
-	o.endWatches(r)
 }
 
 // routeTo returns the route to the peer with the given id, or nil if there is none now.
@@ -147,35 +145,23 @@ func (o remote) SendUserMessage(to *actor.PID, message any) {
 		log.Errorw("only protobuf messages can be sent to another peer", "type", fmt.Sprintf("%T", body), "to", to)
 		return
 	}
+	if isSystem(m) {
+		o.SendSystemMessage(to, m)
+		return
+	}
 	o.forward(to.Address, &wire.MailHeader{Target: to.Id, Sender: o.localName(sender)}, m)
 }
 
-func (o remote) SendSystemMessage(to *actor.PID, message any) {
-	r := o.routeTo(to.Address)
-	switch m := message.(type) {
-	case *actor.Watch:
-		w := watch{local: o.localName(m.Watcher), remote: to.Id}
-		if r == nil || !r.watches.add(outgoing, w) || !r.send(to.Id, w.local, &actor.Watch{}) {
-			o.terminated(w, to.Address, actor.TerminatedReason_AddressTerminated)
-		}
-	case *actor.Unwatch:
-		w := watch{local: o.localName(m.Watcher), remote: to.Id}
-		if r != nil && r.watches.remove(outgoing, w) {
-			r.send(to.Id, w.local, &actor.Unwatch{})
-		}
-	case *actor.Terminated:
-		w := watch{local: o.localName(m.Who), remote: to.Id}
-		if r != nil && r.watches.remove(incoming, w) {
-			r.send(to.Id, w.local, &actor.Terminated{Why: m.Why})
-		}
-	case *actor.Stop:
-		if r != nil {
-			r.send(to.Id, "", m)
-		}
-	}
+// SendSystemMessage drops the message: an actor can watch or stop only actors of its own peer.
+func (remote) SendSystemMessage(to *actor.PID, message any) {
+	log.Debugw("dropped a system message for another peer", "type", fmt.Sprintf("%T", message), "to", to)
 }
 
 func (o remote) Stop(pid *actor.PID) { o.SendSystemMessage(pid, &actor.Stop{}) }
+
+// isSystem reports whether m is one of protoactor's own messages, such as PoisonPill.
+// protoactor acts on those before any actor could check who sent them.
+func isSystem(m proto.Message) bool { return proto.MessageName(m).Parent() == "actor" }
 
 // localName returns the name of a local actor. For any other PID it returns
 // nothing, since a peer can speak only for its own actors.

@@ -49,13 +49,13 @@ func (o *Office) receive(l *link.Link, s network.Stream) {
 		case header.To != "" || header.From != "":
 			o.takeCarried(r, header, m)
 		default:
-			o.dispatch(r, header, m)
+			// The sender's address comes from the link, never from the message.
+			o.deliver(header.Target, actor.NewPID(r.address, header.Sender), m)
 		}
 	}
 }
 
-// read returns the next message, which is nil if its type is unknown: the sender
-// may be a newer version.
+// read returns the next message, which is nil if its type is unknown.
 func read(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
 	header := new(wire.MailHeader)
 	if err := frame.Read(in, maxHeader, header); err != nil {
@@ -65,53 +65,14 @@ func read(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
 	return header, m, frame.Read(in, wire.MaxMessage, m)
 }
 
-// dispatch acts on a message. Every PID is made here from the link's peer, and
-// none is taken from the message.
-func (o *Office) dispatch(r *route, header *wire.MailHeader, m proto.Message) {
-	sender := actor.NewPID(r.address, header.Sender)
-	w := watch{local: header.Target, remote: header.Sender}
-	admin := r.link.Role == wire.Role_ROLE_ADMIN
-	switch m := m.(type) {
-	case *actor.Watch:
-		if !r.watches.add(incoming, w) || !o.signal(w.local, &actor.Watch{Watcher: sender}) {
-			r.watches.remove(incoming, w)
-			r.send(w.remote, w.local, &actor.Terminated{Why: actor.TerminatedReason_NotFound})
-		}
-	case *actor.Unwatch:
-		if r.watches.remove(incoming, w) {
-			o.signal(w.local, &actor.Unwatch{Watcher: sender})
-		}
-	case *actor.Terminated:
-		if r.watches.remove(outgoing, w) {
-			o.terminated(w, r.address, m.Why)
-		}
-	case *actor.Stop:
-		if admin {
-			o.signal(header.Target, m)
-		}
-	case *actor.PoisonPill:
-		if admin {
-			o.deliver(header.Target, sender, m)
-		}
-	default:
-		o.deliver(header.Target, sender, m)
-	}
-}
-
 // deliver hands m to a local actor or future, if there is one of that name.
 func (o *Office) deliver(name string, sender *actor.PID, m proto.Message) {
+	if isSystem(m) {
+		log.Debugw("dropped a system message from another peer", "type", proto.MessageName(m), "from", sender)
+		return
+	}
 	// These two are the system's own processes, and would lose the sender.
 	if p, ok := o.System.ProcessRegistry.GetLocal(name); ok && name != "eventstream" && name != "deadletter" {
 		p.SendUserMessage(o.System.NewLocalPID(name), &actor.MessageEnvelope{Message: m, Sender: sender})
 	}
-}
-
-// signal hands a system message to a local actor, and reports whether there is one.
-func (o *Office) signal(name string, m actor.SystemMessage) bool {
-	p, _ := o.System.ProcessRegistry.GetLocal(name)
-	_, ok := p.(*actor.ActorProcess)
-	if ok {
-		p.SendSystemMessage(o.System.NewLocalPID(name), m)
-	}
-	return ok
 }

@@ -74,41 +74,36 @@ func (q *queue) release(buf []byte) {
 	frame.Release(buf)
 }
 
-// send queues m, and reports whether it did. It encodes m in the caller's
-// goroutine, so that the caller may change m afterwards.
-func (r *route) send(target, sender string, m proto.Message) bool {
-	return r.post(&wire.MailHeader{Target: target, Sender: sender}, m)
-}
-
-// post is send with a header, whose type it fills in.
-func (r *route) post(header *wire.MailHeader, m proto.Message) bool {
+// send queues m, or else drops it, and fills in the header's type. It encodes m in the
+// caller's goroutine, so that the caller may change m afterwards.
+func (r *route) send(header *wire.MailHeader, m proto.Message) {
 	if header.Target == "" { // a reply to a message that had no sending actor
-		return false
+		return
 	}
 	header.Type = string(proto.MessageName(m))
 	q := &r.queues[wire.ClassOf(m)]
 	toTab := r.link.Tab || header.To != ""
 	if toTab && !allowed(header.Type, header.FromTab, true) {
 		log.Debugw("dropped a message that no tab may get", "type", header.Type)
-		return false
+		return
 	}
 	if (toTab || header.FromTab) && q.size() >= maxTabQueued {
 		log.Debugw("dropped a tab's message from a full queue", "type", header.Type, "peer", r.address)
-		return false
+		return
 	}
 	if proto.Size(header) > maxHeader || proto.Size(m) > wire.MaxMessage {
 		log.Errorw("dropped a message that is too large to send", "type", header.Type, "bytes", proto.Size(m))
-		return false
+		return
 	}
 	buf, err := frame.Encode(header, m)
 	if err != nil {
 		log.Errorw("dropped a message that cannot be encoded", "type", header.Type, "err", err)
-		return false
+		return
 	}
 	if !q.push(buf) {
 		log.Debugw("dropped a message from a full queue", "type", header.Type, "peer", r.address)
 		frame.Release(buf)
-		return false
+		return
 	}
 	q.start.Do(func() {
 		go func() {
@@ -119,7 +114,6 @@ func (r *route) post(header *wire.MailHeader, m proto.Message) bool {
 			}
 		}()
 	})
-	return true
 }
 
 // write empties q into a stream of its own, until the link ends.

@@ -64,7 +64,7 @@ type quota struct {
 func newQuota() *quota { return &quota{weight: rate.NewLimiter(weightRate, maxWeight)} }
 
 // readFromTab returns a tab's next message, checked. It is nil if tabs may not send
-// its type: the tab may be of a newer version.
+// its type.
 func (o *Office) readFromTab(r *route, in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
 	header := new(wire.MailHeader)
 	if err := frame.Read(in, maxHeader/2, header); err != nil { // a carrier adds to it
