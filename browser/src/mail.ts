@@ -4,7 +4,7 @@
 import { Logs, Report } from "./wire/control.ts";
 import { Ack, Batch, Probe, Receipt, Sample, Tap } from "./wire/lane.ts";
 import { Claim, Commit, Committed, Fenced, Grant, Load, Page } from "./wire/ledger.ts";
-import { TabAssign, Dismiss, Hosting, Showing, Watch } from "./wire/tab.ts";
+import { Dismiss, Hosting, Showing, TabAssign, Watch } from "./wire/tab.ts";
 
 /** An actor on a peer. */
 export interface Address {

@@ -10,7 +10,7 @@ import { type Address, type Letter, type PostOffice, peerActor, supervisorActor 
 import { Logs } from "../wire/control.ts";
 import { Batch } from "../wire/lane.ts";
 import type { Instance as Planned } from "../wire/ledger.ts";
-import { TabAssign, Dismiss, Hosting } from "../wire/tab.ts";
+import { Dismiss, Hosting, TabAssign } from "../wire/tab.ts";
 import type { Engine, OpenSensor } from "../work.ts";
 import { now } from "./clock.ts";
 import { Roll } from "./roll.ts";

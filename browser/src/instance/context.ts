@@ -47,7 +47,7 @@ export class Context {
   readonly limits: Limits;
   readonly stage: Stage;
   readonly meter = new Meter();
-  readonly viewers = new Viewers(this);
+  readonly viewers: Viewers = new Viewers(this);
 
   /** In Unix milliseconds. */
   now = 0;

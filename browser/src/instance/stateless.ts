@@ -1,10 +1,11 @@
 // Runs batches on several workers at once, and passes them on in the order they
 // came. It promises nothing: origins send again whatever it drops or dies with.
 
-import { admit, type Batch, batchSize, contentsOf, forward, maxWaiting, split } from "../lane/batch.ts";
+import { admit, batchSize, contentsOf, forward, maxWaiting, split } from "../lane/batch.ts";
 import { sizeOf } from "../lane/records.ts";
 import { withRejects } from "../lane/rejects.ts";
 import { Spans } from "../lane/spans.ts";
+import type { Batch } from "../lane/unpacked.ts";
 import type { Address } from "../mail.ts";
 import type { Report } from "../wire/control.ts";
 import { Receipt, type Reject } from "../wire/lane.ts";

@@ -1,5 +1,7 @@
 // Taps and logs. They hold nothing up: what does not fit their budget is counted and left out.
 
+import type { Post } from "../lane/batch.ts";
+import type { Stage } from "../lane/placement.ts";
 import { pack, recordSize } from "../lane/records.ts";
 import { byteLength } from "../lane/text.ts";
 import type { Address } from "../mail.ts";
@@ -7,7 +9,7 @@ import { Logs } from "../wire/control.ts";
 import { Sample, type Tap } from "../wire/lane.ts";
 import type { Counts } from "../wire/ledger.ts";
 import { errorsPort, type Item, type Log } from "../work.ts";
-import type { Context } from "./context.ts";
+import type { Meter } from "./meter.ts";
 
 const maxTaps = 32;
 const tapLease = 3000;
@@ -25,13 +27,23 @@ interface Lease {
   skipped: number;
 }
 
+/** What Viewers needs of its instance's context. */
+interface Observed {
+  readonly id: number;
+  readonly now: number;
+  readonly stage: Stage;
+  readonly meter: Meter;
+  readonly post: Post;
+  tellSupervisor(body: Logs): void;
+}
+
 export class Viewers {
   #taps: Lease[] = [];
   /** A token bucket for log lines, in bytes. */
   #spent = 0;
   #spentAt = 0;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Observed) {}
 
   renewTap(from: Address, { port, budget, viewerPeer, viewerActor }: Tap): void {
     const { now, post } = this.context;

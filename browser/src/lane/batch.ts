@@ -9,12 +9,7 @@ import { keyOf, partitionOf } from "./keys.ts";
 import { anyPort, type Hop, Kind, type Placement, type Stage } from "./placement.ts";
 import { before, Malformed, maxNumber, pack, sizeOf, unpack } from "./records.ts";
 import { landRetries, refusedBefore, sizeOfRejects, soundRejects, splitRejects } from "./rejects.ts";
-
-/** A batch with its records unpacked. Instances in one tab pass it as it is. */
-export interface Batch extends Readonly<Omit<Packed, "$type" | "records">> {
-  readonly $type: "batch";
-  readonly records: readonly Item[];
-}
+import type { Batch } from "./unpacked.ts";
 
 /** What instances send each other. */
 export type Body = Batch | Exclude<Message, Packed>;

@@ -1,35 +1,13 @@
-// The edges that leave an origin, and each lane's progress down them.
+// A lane's progress down one of the edges that leave its origin.
 
 import { maxDoubling } from "./clone.ts";
 import type { Flight } from "./flight.ts";
-import type { Stage } from "./placement.ts";
+import type { Trunk } from "./trunk.ts";
 
 /** How long consumers may be silent before they are asked why, in milliseconds. */
 const probeAfter = 200;
 
 /** One edge, with all the routes that begin with it. The partitions of an instance share it. */
-export class Trunk {
-  /** The names of its stages, by hop. */
-  readonly stateless = new Map<number, string>();
-  readonly consumers = new Map<number, string>();
-  /** Of the consumers. */
-  readonly units: string[] = [];
-  /** The weight of the flights that are sent. */
-  load = 0;
-  /** The most bytes that a byte has lately become on the way. */
-  growth = 1;
-
-  constructor(
-    origin: Stage,
-    readonly hop: number,
-  ) {
-    for (let n = hop; n < origin.hops[hop].end; n++) {
-      const { stage } = origin.hops[n];
-      (stage.consumer ? this.consumers : this.stateless).set(n, stage.name);
-      this.units.push(...stage.units);
-    }
-  }
-}
 
 export class Branch {
   /** The first offset that no flight has covered. */

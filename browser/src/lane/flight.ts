@@ -1,9 +1,9 @@
 // A range of a lane that has been sent down a branch and is not yet acknowledged.
 
 import type { Receipt } from "../wire/lane.ts";
-import type { Trunk } from "./branch.ts";
 import type { Clone } from "./clone.ts";
 import { Spans } from "./spans.ts";
+import type { Trunk } from "./trunk.ts";
 
 /** A flight's way through one clone. */
 interface Leg {

@@ -3,11 +3,12 @@
 
 import { Ack, type Probe, type Reject, type Watermark } from "../wire/lane.ts";
 import { type Instance, Position, type Unit } from "../wire/ledger.ts";
-import { admit, type Batch, type Limits, maxWaiting, type Post } from "./batch.ts";
+import { admit, type Limits, maxWaiting, type Post } from "./batch.ts";
 import { Inlet, type Route, type Run } from "./inlet.ts";
 import type { Placement, Stage } from "./placement.ts";
 import { comparePositions, least } from "./position.ts";
 import { sizeOf } from "./records.ts";
+import type { Batch } from "./unpacked.ts";
 import { merge } from "./watermark.ts";
 
 export class Inbox {

@@ -3,9 +3,10 @@
 import type { Reject, Watermark } from "../wire/lane.ts";
 import { Position } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
-import { type Batch, batchSize, contentsOf, split } from "./batch.ts";
+import { batchSize, contentsOf, split } from "./batch.ts";
 import type { Stage } from "./placement.ts";
 import { before, recordSize } from "./records.ts";
+import type { Batch } from "./unpacked.ts";
 
 /** The next offsets of one lane, with all its routes merged. */
 export interface Run {

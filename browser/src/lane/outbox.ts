@@ -4,13 +4,15 @@
 import { type Ack, Probe, type Receipt } from "../wire/lane.ts";
 import type { Instance, Unit } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
-import { type Batch, deliver, type Limits, type Post } from "./batch.ts";
-import { Branch, Trunk } from "./branch.ts";
+import { deliver, type Limits, type Post } from "./batch.ts";
+import { Branch } from "./branch.ts";
 import { Clone, millisecond } from "./clone.ts";
 import { Flight } from "./flight.ts";
 import { Origin } from "./origin.ts";
 import type { Placement } from "./placement.ts";
 import { liftRetries } from "./rejects.ts";
+import { Trunk } from "./trunk.ts";
+import type { Batch } from "./unpacked.ts";
 
 /** Of a branch; beyond it, waiting records share batches. */
 const maxFlights = 256;

@@ -3,7 +3,7 @@
 import { type Address, instanceActor } from "../mail.ts";
 import { Listing } from "../wire/keeper.ts";
 import { type Instance, State } from "../wire/ledger.ts";
-import { type TabAssign, Stage_Kind as Kind, type Script, type Sensor, type Stage as StageBrief } from "../wire/tab.ts";
+import { Stage_Kind as Kind, type Script, type Sensor, type Stage as StageBrief, type TabAssign } from "../wire/tab.ts";
 import type { KeyPath } from "./keys.ts";
 import { encode } from "./text.ts";
 

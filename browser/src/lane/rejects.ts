@@ -2,10 +2,10 @@
 
 import { Reject } from "../wire/lane.ts";
 import type { Item } from "../work.ts";
-import type { Batch } from "./batch.ts";
 import type { Hop, Stage } from "./placement.ts";
 import { isMeta, isRecord, maxNumber } from "./records.ts";
 import { byteLength } from "./text.ts";
+import type { Batch } from "./unpacked.ts";
 
 const retryPrefix = "#retry ";
 
