@@ -8,8 +8,8 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 const maxAddrs = 32 // on a card
@@ -28,7 +28,7 @@ func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 	}}
 }
 
-func setAddrs(card *wire.MemberCard, cfg Config, host *link.Host) {
+func setAddrs(card *wire.MemberCard, cfg Config, host *transport.Host) {
 	addrs := host.Reachable()
 	card.TabAddrs = tabAddrs(cfg, host)
 	card.Addrs, card.Peer.Ips = addrs[:min(len(addrs), maxAddrs)], nil
@@ -37,14 +37,14 @@ func setAddrs(card *wire.MemberCard, cfg Config, host *link.Host) {
 		outer = loopback
 	}
 	for _, addr := range outer {
-		at, _ := link.Endpoint(addr)
+		at, _ := transport.Endpoint(addr)
 		card.Peer.Ips = append(card.Peer.Ips, at.Addr().String())
 	}
 }
 
 func splitLoopback(addrs [][]byte) (outer, loopback [][]byte) {
 	for _, addr := range addrs {
-		if at, ok := link.Endpoint(addr); ok && at.Addr().IsLoopback() {
+		if at, ok := transport.Endpoint(addr); ok && at.Addr().IsLoopback() {
 			loopback = append(loopback, addr)
 		} else if ok {
 			outer = append(outer, addr)
@@ -74,7 +74,7 @@ func (m *Mesh) revise(edit func(*wire.MemberCard)) {
 		return
 	}
 	m.card = card
-	m.net.Merge(&wire.Roster{Cards: []*wire.Signed{signed}})
+	m.net.Members.Merge(&wire.Roster{Cards: []*wire.Signed{signed}})
 	m.net.Spread()
 	m.tell(signed)
 }

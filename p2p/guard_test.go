@@ -20,15 +20,17 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
-func stranger(t *testing.T) (*link.Host, ed25519.PrivateKey) {
+func stranger(t *testing.T) (*transport.Host, ed25519.PrivateKey) {
 	t.Helper()
 	_, private, err := ed25519.GenerateKey(nil)
 	check(t, err)
-	h, err := link.NewHost(private, netip.MustParseAddr("127.0.0.1"))
+	h, err := transport.NewHost(private, netip.MustParseAddr("127.0.0.1"))
 	check(t, err)
 	t.Cleanup(func() { h.Close() })
 	return h, private
@@ -114,7 +116,7 @@ func TestSponsorChecksExpiryItself(t *testing.T) {
 	check(t, err)
 	h, key := stranger(t)
 	issuer := inv.Issuer()
-	_, err = link.Join(t.Context(), h, inv, &wire.JoinRequest{Protocol: wire.Protocol, IssuerKey: issuer[:], Admission: inv.Bind(invite.KeyOf(key)), Name: "late"})
+	_, err = admission.Join(t.Context(), h, inv, &wire.JoinRequest{Protocol: wire.Protocol, IssuerKey: issuer[:], Admission: inv.Bind(invite.KeyOf(key)), Name: "late"})
 	wantError(t, err, "has expired")
 }
 

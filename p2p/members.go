@@ -94,7 +94,7 @@ func (m *Mesh) Revoke(nameOrID string) error {
 	if id == self.ID {
 		return errors.New("a daemon cannot revoke itself; use `wlsp2p leave`")
 	}
-	switch err := m.net.Remove(id); {
+	switch err := m.net.Members.Remove(id); {
 	case errors.Is(err, roster.ErrUnknown):
 		return fmt.Errorf("no peer has the name or id %q; `wlsp2p peers` lists them", nameOrID)
 	case errors.Is(err, roster.ErrRevoked):
@@ -131,7 +131,7 @@ func (m *Mesh) Evicted() <-chan struct{} { return m.evicted }
 func (m *Mesh) Leave(ctx context.Context) error {
 	m.left.Store(true)
 	if _, err := m.net.Roster.Member(m.net.Host.ID()); err == nil {
-		if err := m.net.Leave(ctx); err != nil {
+		if err := m.net.Members.Leave(ctx); err != nil {
 			return fmt.Errorf("leaving the mesh: %w", err)
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p/internal/post"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/vault"
 )
 
@@ -56,7 +57,7 @@ type Mesh struct {
 }
 
 // start assembles a daemon from its parts. Nothing is saved unless it succeeds.
-func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *Mesh, err error) {
+func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite) (_ *Mesh, err error) {
 	// Cards are ordered by run, so this must grow even if the clock was set back.
 	ms.saved.StartedMs = max(time.Now().UnixMilli(), ms.saved.StartedMs+1)
 	m := &Mesh{cfg: cfg, card: newCard(cfg, ms.saved), evicted: make(chan struct{}), stale: make(chan struct{}, 1)}
@@ -87,11 +88,11 @@ func start(cfg Config, host *link.Host, ms *membership, inv *invite.Invite) (_ *
 		OnSponsor:  func(c *roster.Card) { m.tell(c.Signed) },
 	})
 	m.directory = directory.New(host.ID(), ms.roster.Members, m.net.Living)
-	m.post = post.New(m.net)
+	m.post = post.New(m.net.Table)
 	if err := m.openVault(ed25519.NewKeyFromSeed(ms.saved.Seed)); err != nil {
 		return nil, err
 	}
-	if m.gossip, err = gossip.New(m.net, m.heard); err != nil {
+	if m.gossip, err = gossip.New(m.net.Table, m.heard); err != nil {
 		return nil, err
 	}
 	m.saver, err = store.NewSaver(cfg.Dir, func() *wire.Membership {
@@ -150,7 +151,7 @@ func (m *Mesh) heard(topic gossip.Topic, author peer.ID, message proto.Message) 
 	}
 	switch message := message.(type) {
 	case *wire.Signed:
-		m.net.Merge(&wire.Roster{Cards: []*wire.Signed{message}})
+		m.net.Members.Merge(&wire.Roster{Cards: []*wire.Signed{message}})
 	case *wire.Metrics:
 		if author != m.net.Host.ID() {
 			m.directory.Hear(author, message)

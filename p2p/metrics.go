@@ -122,7 +122,7 @@ func (r *reporter) read() bool {
 
 // share tells our own directory and the near peers what is new to them.
 func (r *reporter) share() {
-	links := r.net.Measured()
+	links := r.net.Prober.Measured()
 	if own := r.with(links); !proto.Equal(own, r.own) {
 		r.own = own
 		r.directory.Own(own)

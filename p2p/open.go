@@ -12,9 +12,10 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 // meetTimeout is how long a newcomer waits for links to the live members. Some may
@@ -51,7 +52,7 @@ func Open(ctx context.Context, cfg Config) (_ *Mesh, err error) {
 		return nil, err
 	}
 	private := ed25519.NewKeyFromSeed(ms.saved.Seed)
-	host, err := link.NewHost(private, ip)
+	host, err := transport.NewHost(private, ip)
 	if err != nil {
 		return nil, err
 	}
@@ -132,12 +133,12 @@ func (ms *membership) adopt(id invite.Identity, known *wire.Roster) {
 }
 
 // join trades an invite for a credential, and returns the ids of the live members.
-func (ms *membership) join(ctx context.Context, host *link.Host, inv *invite.Invite, exactName bool) (alive []string, err error) {
+func (ms *membership) join(ctx context.Context, host *transport.Host, inv *invite.Invite, exactName bool) (alive []string, err error) {
 	if inv.Expired(time.Now()) {
 		return nil, invite.ErrExpired
 	}
 	private, issuer := ed25519.NewKeyFromSeed(ms.saved.Seed), inv.Issuer()
-	reply, err := link.Join(ctx, host, inv, &wire.JoinRequest{
+	reply, err := admission.Join(ctx, host, inv, &wire.JoinRequest{
 		Protocol: wire.Protocol, IssuerKey: issuer[:], Admission: inv.Bind(invite.KeyOf(private)),
 		Name: ms.saved.Name, ExactName: exactName,
 	})

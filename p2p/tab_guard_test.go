@@ -17,7 +17,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 func write(t *testing.T, s network.Stream, messages ...proto.Message) {
@@ -129,7 +129,7 @@ func TestTabCannotPassAsADaemon(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
 	l := a.addTab("tab", a)
-	h, err := link.NewHost(l.private, netip.MustParseAddr("127.0.0.1"))
+	h, err := transport.NewHost(l.private, netip.MustParseAddr("127.0.0.1"))
 	check(t, err)
 	defer h.Close()
 	check(t, h.Connect(t.Context(), a.address()))

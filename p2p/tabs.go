@@ -14,7 +14,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 const (
@@ -29,10 +29,10 @@ const (
 func (m *Mesh) Door() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Upgrade") != "" {
-			m.net.Host.Door().ServeHTTP(w, r)
+			m.net.Host.WebSocketHandler().ServeHTTP(w, r)
 			return
 		}
-		self, daemons := m.net.Host.ID().String(), m.net.Daemons()
+		self, daemons := m.net.Host.ID().String(), m.net.Tabs.Daemons()
 		if len(daemons) > 0 && daemons[0].Id == self { // only a guest has to name others
 			daemons = daemons[:1]
 		}
@@ -64,7 +64,7 @@ func (m *Mesh) Traffic(id string) (transport string, in, out uint64) {
 }
 
 // tabAddrs returns where tabs can reach a daemon now.
-func tabAddrs(cfg Config, host *link.Host) (addrs []string) {
+func tabAddrs(cfg Config, host *transport.Host) (addrs []string) {
 	if cfg.PublicURL != "" {
 		addrs = append(addrs, "ws"+strings.TrimPrefix(strings.TrimRight(cfg.PublicURL, "/"), "http")+doorPath)
 	}
@@ -77,7 +77,7 @@ func tabAddrs(cfg Config, host *link.Host) (addrs []string) {
 	}
 	outer, loopback := splitLoopback(host.Reachable())
 	for _, addr := range append(outer[:min(len(outer), maxTabIPs)], loopback[:min(len(loopback), 1)]...) {
-		at, _ := link.Endpoint(addr)
+		at, _ := transport.Endpoint(addr)
 		addrs = append(addrs, host.UDPAddrs(at.Addr())...)
 		if web.IsUnspecified() {
 			addrs = append(addrs, socket(at.Addr()))

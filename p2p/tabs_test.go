@@ -16,7 +16,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 func wantWords(t *testing.T, got, words string) {
@@ -97,7 +97,7 @@ func TestDoorSign(t *testing.T) {
 func TestTakenUDPPortStopsNothing(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
-	at, _ := link.Endpoint(a.net.Host.Reachable()[0])
+	at, _ := transport.Endpoint(a.net.Host.Reachable()[0])
 	if socket, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(at)); err == nil {
 		socket.Close()
 		t.Error("the daemon does not hold the UDP port of the same number")

@@ -13,8 +13,8 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 func TestPeersOfAnotherVersionAreToldWhatToUpgrade(t *testing.T) {
@@ -28,7 +28,7 @@ func TestPeersOfAnotherVersionAreToldWhatToUpgrade(t *testing.T) {
 
 	// ask greets a with the key of b.
 	ask := func(id protocol.ID, answer proto.Message, greeting ...proto.Message) {
-		h, err := link.NewHost(ed25519.NewKeyFromSeed(saved.Seed), netip.MustParseAddr("127.0.0.1"))
+		h, err := transport.NewHost(ed25519.NewKeyFromSeed(saved.Seed), netip.MustParseAddr("127.0.0.1"))
 		check(t, err)
 		defer h.Close()
 		check(t, h.Connect(t.Context(), a.address()))

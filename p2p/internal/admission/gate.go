@@ -1,11 +1,13 @@
-package link
+package admission
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
-	"github.com/libp2p/go-libp2p/core/protocol"
+
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 // How long a connection has to become a link. A tab may be starting on a slow
@@ -15,62 +17,71 @@ const (
 	tabAdmissionTimeout = 20 * time.Second
 )
 
-// A gate holds back a connection's streams until it is a link. The Net's lock
-// guards it.
-type gate struct {
-	link    *Link
+// Gates holds back each connection's streams until the connection has become a link, of
+// type L, and closes those that take too long. The zero value is ready for use.
+type Gates[L any] struct {
+	mu    sync.Mutex
+	conns map[network.Conn]*gate[L]
+}
+
+// A gate is the state of one connection.
+type gate[L any] struct {
+	link    *L
 	greeted bool          // a connection gets one handshake
 	decided chan struct{} // closed once it is a link, or gone
 	timer   *time.Timer
 }
 
-func (g *gate) open(l *Link) {
+func (g *gate[L]) open(l *L) {
 	g.link = l
 	g.timer.Stop()
 	close(g.decided)
 }
 
-// guard puts a gate on every connection from now on, and closes earlier ones.
-func (n *Net) guard() {
-	n.Host.Network().Notify(&network.NotifyBundle{
-		ConnectedF: func(_ network.Network, conn network.Conn) { n.gate(conn) },
+// Guard puts a gate on every connection from now on, and closes earlier ones.
+func (gs *Gates[L]) Guard(swarm network.Network) {
+	swarm.Notify(&network.NotifyBundle{
+		ConnectedF: func(_ network.Network, conn network.Conn) { gs.gate(conn) },
 		DisconnectedF: func(_ network.Network, conn network.Conn) {
-			n.mu.Lock()
-			defer n.mu.Unlock()
-			if g := n.conns[conn]; g != nil && g.link == nil {
+			gs.mu.Lock()
+			defer gs.mu.Unlock()
+			if g := gs.conns[conn]; g != nil && g.link == nil {
 				g.open(nil)
 			}
-			delete(n.conns, conn)
+			delete(gs.conns, conn)
 		},
 	})
-	for _, conn := range n.Host.Network().Conns() {
+	for _, conn := range swarm.Conns() {
 		conn.Close()
 	}
 }
 
 // gate returns conn's gate, or nil if it has closed. Streams can arrive before
 // the notice of their connection, so whichever is first makes the gate.
-func (n *Net) gate(conn network.Conn) *gate {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.conns[conn] == nil && !conn.IsClosed() {
+func (gs *Gates[L]) gate(conn network.Conn) *gate[L] {
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	if gs.conns[conn] == nil && !conn.IsClosed() {
 		timeout := admissionTimeout
-		if !betweenDaemons(conn) {
+		if !transport.BetweenDaemons(conn) {
 			timeout = tabAdmissionTimeout
 		}
-		n.conns[conn] = &gate{
+		if gs.conns == nil {
+			gs.conns = map[network.Conn]*gate[L]{}
+		}
+		gs.conns[conn] = &gate[L]{
 			decided: make(chan struct{}),
 			timer:   time.AfterFunc(timeout, func() { conn.Close() }),
 		}
 	}
-	return n.conns[conn]
+	return gs.conns[conn]
 }
 
-// claim reports whether conn is yet to have its handshake, which the caller then runs.
-func (n *Net) claim(conn network.Conn) bool {
-	g := n.gate(conn)
-	n.mu.Lock()
-	defer n.mu.Unlock()
+// Claim reports whether conn is yet to have its handshake, which the caller then runs.
+func (gs *Gates[L]) Claim(conn network.Conn) bool {
+	g := gs.gate(conn)
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
 	if g == nil || g.greeted {
 		return false
 	}
@@ -78,46 +89,29 @@ func (n *Net) claim(conn network.Conn) bool {
 	return true
 }
 
-// awaitSuccessor gives a handshake with the peer of a carried link a moment to end. The
-// other side may have moved to a direct link first, and the peer must not seem away meanwhile.
-func (n *Net) awaitSuccessor(l *Link) {
-	ctx, cancel := context.WithTimeout(n.ctx, farewellTimeout)
-	defer cancel()
-	for _, conn := range n.Host.Network().ConnsToPeer(l.Peer) {
-		if g := n.gate(conn); g != nil && carrierOf(conn.RemoteMultiaddr()) == "" {
-			select {
-			case <-g.decided:
-			case <-ctx.Done():
-			}
-		}
-	}
-}
-
-// Handle serves a protocol to members only. The stream is reset when its link
-// ends or serve returns.
-func (n *Net) Handle(id protocol.ID, serve func(*Link, network.Stream)) {
-	n.Host.SetStreamHandler(id, func(s network.Stream) {
-		reset := func() { _ = s.Reset() }
-		defer reset()
-		g := n.gate(s.Conn())
-		if g == nil {
-			return
-		}
-		// The peer may finish the handshake, and open streams, a moment before we do.
-		<-g.decided
-		if l := g.link; l != nil && l.ctx.Err() == nil {
-			defer context.AfterFunc(l.ctx, reset)()
-			serve(l, s)
-		}
-	})
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
+// Open makes conn the connection of l, and lets its streams through. It reports
+// false if conn has closed, or is a link already.
+func (gs *Gates[L]) Open(conn network.Conn, l *L) bool {
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	g := gs.conns[conn]
+	if g == nil || g.link != nil {
 		return false
+	}
+	g.open(l)
+	return true
+}
+
+// Await waits until conn is a link, and returns that. It returns nil if conn closes or ctx ends first.
+func (gs *Gates[L]) Await(ctx context.Context, conn network.Conn) *L {
+	g := gs.gate(conn)
+	if g == nil {
+		return nil
+	}
+	select {
+	case <-g.decided:
+		return g.link
+	case <-ctx.Done():
+		return nil
 	}
 }

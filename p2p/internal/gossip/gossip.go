@@ -61,7 +61,7 @@ var log = logging.Logger("wlsp2p/gossip")
 
 // Gossip is one daemon's GossipSub.
 type Gossip struct {
-	net     *link.Net
+	net     *link.Table
 	host    *linkedHost
 	router  *pubsub.PubSub
 	joined  [len(topics)]*pubsub.Topic // nil where our role may not read
@@ -75,7 +75,7 @@ type Gossip struct {
 
 // New joins the topics that our role may read. It calls deliver for each valid
 // message, our own included, from one goroutine for each topic but the directory.
-func New(net *link.Net, deliver func(topic Topic, author peer.ID, m proto.Message)) (_ *Gossip, err error) {
+func New(net *link.Table, deliver func(topic Topic, author peer.ID, m proto.Message)) (_ *Gossip, err error) {
 	ctx, stop := context.WithCancel(context.Background())
 	g := &Gossip{net: net, started: time.Now(), tabNews: tabNews{latest: map[peer.ID]change{}}, deliver: deliver, stop: stop}
 	defer func() {

@@ -21,7 +21,7 @@ const gossipProtocol = pubsub.GossipSubID_v12
 // and never dials.
 type linkedHost struct {
 	host.Host
-	net     *link.Net
+	net     *link.Table
 	emitter event.Emitter
 
 	mu    sync.Mutex
@@ -37,7 +37,7 @@ type turn struct {
 	limit *rate.Limiter // in bytes, for a tab
 }
 
-func newLinkedHost(net *link.Net) (*linkedHost, error) {
+func newLinkedHost(net *link.Table) (*linkedHost, error) {
 	emitter, err := net.Host.EventBus().Emitter(new(event.EvtPeerProtocolsUpdated))
 	return &linkedHost{Host: net.Host, net: net, emitter: emitter, turns: map[*link.Link]*turn{}}, err
 }

@@ -1,4 +1,4 @@
-// Package link keeps one authenticated, living connection to every other member
+// Package link keeps one authenticated connection to every other member
 // of a mesh, and keeps everybody else out.
 //
 // A new connection can do two things: ask to join, and open a link. Any other
@@ -24,4 +24,17 @@
 // A tab always dials. It opens its link with a wire.TabHello, which admits it too,
 // and answers each wire.TabNews with a wire.TabBeat. Daemons tell each other which
 // tabs they are linked to, so that any of them can reach any tab.
+//
+// [Net] assembles the parts. Each of these uses only those before it:
+//
+//   - [Table] holds the current links.
+//   - [Prober] measures them.
+//   - circuits carries links between daemons that cannot dial each other.
+//   - [Tabs] speaks to tabs.
+//   - [Membership] changes the roster, and says which daemons to dial.
+//   - daemonLinks speaks to daemons.
+//   - dialer connects to them.
+//   - heartbeat does the periodic work.
+//
+// Connections come from package transport, and package admission decides who may join.
 package link

@@ -1,26 +1,23 @@
 package link
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
-	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 const (
 	linkProtocol = "/wlsp2p/link/1.0.0"
 
-	maxHello  = invite.MaxCredential + 1<<10 // bytes; all that a stranger may send
-	maxRoster = 32 << 20
+	maxHello = invite.MaxCredential + 1<<10 // bytes; all that a stranger may send
 )
 
 var (
@@ -28,66 +25,48 @@ var (
 	errTab       = errors.New("a tab cannot link as a daemon")
 )
 
-func newLink(s network.Stream) *Link {
-	return &Link{
-		Peer:   s.Conn().RemotePeer(),
-		name:   s.Conn().RemotePeer().String(),
-		via:    carrierOf(s.Conn().RemoteMultiaddr()),
-		stream: s,
-		reader: bufio.NewReader(s),
-		beat:   make(chan struct{}, 1),
-		closed: make(chan struct{}),
-		told:   map[peer.ID]*roster.Card{},
-		tabs:   map[peer.ID]int64{},
-
-		measure:   measure{began: time.Now(), Estimator: estimate.Estimator{Window: daemonWindow}},
-		reach:     reach{},
-		toldReach: new(reach),
-	}
-}
-
 // greet opens a link on a connection that we dialled.
-func (n *Net) greet(conn network.Conn) (*Link, error) {
-	s, err := newStream(n.ctx, conn, linkProtocol)
+func (d *daemonLinks) greet(conn network.Conn) (*Link, error) {
+	s, err := transport.NewStream(d.table.tasks.ctx, conn, linkProtocol)
 	if err != nil {
 		return nil, err
 	}
 	l := newLink(s)
-	if err := n.sendHello(l); err != nil {
+	if err := d.sendHello(l); err != nil {
 		return nil, err
 	}
-	if err := n.readHello(l); err != nil {
+	if err := d.readHello(l); err != nil {
 		return nil, err
 	}
-	return l, n.settle(l)
+	return l, d.settle(l)
 }
 
 // answer serves a link that a peer opens.
-func (n *Net) answer(s network.Stream) {
-	if s.Conn().Stat().Direction != network.DirInbound || !betweenDaemons(s.Conn()) || !n.claim(s.Conn()) {
+func (d *daemonLinks) answer(s network.Stream) {
+	if s.Conn().Stat().Direction != network.DirInbound || !transport.BetweenDaemons(s.Conn()) || !d.table.gates.Claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
 	defer s.Conn().Close()
 	l := newLink(s)
-	err := n.readHello(l)
+	err := d.readHello(l)
 	if errors.Is(err, roster.ErrRevoked) || errors.Is(err, roster.ErrLeft) {
-		l.refuse(err, n.Roster.Notice())
-	} else if _, other := errors.AsType[mismatch](err); other {
-		all, _ := n.Roster.Since(0) // by which it lists our release, and hears of revocations
+		l.refuse(err, d.Roster.Notice())
+	} else if _, other := errors.AsType[admission.Mismatch](err); other {
+		all, _ := d.Roster.Since(0) // by which it lists our release, and hears of revocations
 		l.refuse(err, all)
 	}
 	if err == nil {
-		err = n.sendHello(l)
+		err = d.sendHello(l)
 	}
 	if err == nil {
-		err = n.settle(l)
+		err = d.settle(l)
 	}
 	if err != nil {
 		log.Debugw("refused a link", "peer", l.Peer, "err", err)
 		return
 	}
-	n.run(l)
+	d.serve(l)
 }
 
 // refuse answers a hello with why there will be no link.
@@ -97,24 +76,24 @@ func (l *Link) refuse(why error, news *wire.Roster) {
 	}
 }
 
-func (n *Net) sendHello(l *Link) error {
+func (d *daemonLinks) sendHello(l *Link) error {
 	var all *wire.Roster
-	all, l.sent = n.Roster.Since(0)
-	hello := &wire.LinkHello{Protocol: wire.Protocol, Credential: n.Identity.Bytes(), StartedMs: n.StartedMs, Metrics: n.Metrics()}
+	all, l.sent = d.Roster.Since(0)
+	hello := &wire.LinkHello{Protocol: wire.Protocol, Credential: d.Identity.Bytes(), StartedMs: d.StartedMs, Metrics: d.Metrics()}
 	return frame.Write(l.stream, hello, all)
 }
 
 // readHello learns what the peer knows, and then checks that it is a member that speaks our protocol.
-func (n *Net) readHello(l *Link) error {
+func (d *daemonLinks) readHello(l *Link) error {
 	var hello wire.LinkHello
 	if err := frame.Read(l.reader, maxHello, &hello); err != nil {
 		return err
 	}
-	if n.Roster.Tab(l.Peer) != nil {
+	if d.Roster.Tab(l.Peer) != nil {
 		return errTab
 	}
-	if _, err := n.Roster.Member(l.Peer); errors.Is(err, roster.ErrUnknown) {
-		c, err := n.Identity.Mesh.Verify(hello.Credential)
+	if _, err := d.Roster.Member(l.Peer); errors.Is(err, roster.ErrUnknown) {
+		c, err := d.Identity.Mesh.Verify(hello.Credential)
 		if err != nil {
 			return err
 		}
@@ -128,15 +107,15 @@ func (n *Net) readHello(l *Link) error {
 	// The roster comes before the verdict, because we may have been away while the
 	// peer and its sponsor joined.
 	var theirs wire.Roster
-	if err := frame.Read(l.reader, maxRoster, &theirs); err != nil {
+	if err := frame.Read(l.reader, admission.MaxRoster, &theirs); err != nil {
 		return err
 	}
-	n.Merge(&theirs)
-	card, err := n.Roster.Member(l.Peer)
+	d.members.Merge(&theirs)
+	card, err := d.Roster.Member(l.Peer)
 	if err != nil {
 		return err
 	}
-	if err := n.checkMember(l.Peer, hello.Protocol); err != nil {
+	if err := d.versions.Check(l.Peer, d.Name(d.Host.ID()), d.Name(l.Peer), hello.Protocol); err != nil {
 		return err
 	}
 	if hello.Refusal != "" {
@@ -147,18 +126,18 @@ func (n *Net) readHello(l *Link) error {
 }
 
 // settle installs l if the peer with the lower id wants it.
-func (n *Net) settle(l *Link) error {
-	decides := n.Host.ID() < l.Peer
+func (d *daemonLinks) settle(l *Link) error {
+	decides := d.Host.ID() < l.Peer
 	var first wire.Roster
 	if !decides {
-		if err := frame.Read(l.reader, maxRoster, &first); err != nil {
+		if err := frame.Read(l.reader, admission.MaxRoster, &first); err != nil {
 			return err
 		}
-		n.Merge(&first)
+		d.members.Merge(&first)
 	}
-	if !n.install(l, decides) {
+	if !d.table.install(l, decides) {
 		return errRedundant
 	}
-	n.hearOfLink(l, &first)
+	d.hearOfLink(l, &first)
 	return nil
 }

@@ -3,7 +3,6 @@ package link
 import (
 	"bufio"
 	"context"
-	"errors"
 	"io"
 	"sync/atomic"
 	"time"
@@ -11,11 +10,11 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
-	"github.com/multiformats/go-multistream"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 // farewellTimeout is how long a peer has to read why its link ends. Closing
@@ -47,14 +46,14 @@ type Link struct {
 	slowStart time.Duration // how long a tab took from connecting to its hello
 
 	told map[peer.ID]*roster.Card // our tabs, as the daemon at the other end knows them
-	tabs map[peer.ID]int64        // the StartedMs of its tabs; the Net's lock guards it
+	tabs map[peer.ID]int64        // the StartedMs of its tabs; the Table's lock guards it
 
 	measure measure
 	metrics atomic.Pointer[wire.Metrics] // ours, for the next beat
 
-	reach     reach        // the daemons that it carries links to; the Net's lock guards it
+	reach     reach        // the daemons that it carries links to; the Table's lock guards it
 	toldReach *reach       // ours, as it knows it
-	splices   atomic.Int32 // links that we carry over this one
+	circuits  atomic.Int32 // links that we carry over this one
 }
 
 // Context returns a context that is cancelled when the link ends.
@@ -68,26 +67,7 @@ func (l *Link) Close() {
 
 // NewStream opens a stream that is reset when the link ends.
 func (l *Link) NewStream(id protocol.ID) (network.Stream, error) {
-	return newStream(l.ctx, l.stream.Conn(), id)
-}
-
-// newStream opens a stream that is reset when ctx ends. The host's own method
-// would choose the connection itself, or even dial one.
-func newStream(ctx context.Context, conn network.Conn, id protocol.ID) (network.Stream, error) {
-	s, err := conn.NewStream(ctx)
-	if err != nil {
-		return nil, err
-	}
-	stop := context.AfterFunc(ctx, func() { _ = s.Reset() })
-	if err = s.SetProtocol(id); err == nil {
-		err = multistream.SelectProtoOrFail(id, s)
-	}
-	if err != nil {
-		stop()
-		_ = s.Reset()
-		return nil, err
-	}
-	return s, nil
+	return transport.NewStream(l.ctx, l.stream.Conn(), id)
 }
 
 // Reader returns a reader of r, one of the link's streams, whose bytes count as
@@ -109,82 +89,20 @@ func (h heard) Read(p []byte) (int, error) {
 
 func (l *Link) nudge() { signal(l.beat) }
 
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
+func newLink(s network.Stream) *Link {
+	return &Link{
+		Peer:   s.Conn().RemotePeer(),
+		name:   s.Conn().RemotePeer().String(),
+		via:    transport.CarrierOf(s.Conn().RemoteMultiaddr()),
+		stream: s,
+		reader: bufio.NewReader(s),
+		beat:   make(chan struct{}, 1),
+		closed: make(chan struct{}),
+		told:   map[peer.ID]*roster.Card{},
+		tabs:   map[peer.ID]int64{},
 
-// listen reads the peer's heartbeats and news until the link breaks.
-func (n *Net) listen(l *Link) {
-	for {
-		var news wire.Roster
-		if err := frame.Read(l.reader, maxRoster, &news); err != nil {
-			if !errors.Is(err, io.EOF) {
-				log.Debugw("link broke", "peer", l.Peer, "err", err)
-			}
-			return
-		}
-		l.missed.Store(0)
-		n.Merge(&news)
-		n.hearOfLink(l, &news)
+		measure:   measure{began: time.Now(), Estimator: estimate.Estimator{Window: daemonWindow}},
+		reach:     reach{},
+		toldReach: new(reach),
 	}
-}
-
-// hearOfLink acts on the news that only the daemon at the end of l can give.
-func (n *Net) hearOfLink(l *Link, news *wire.Roster) {
-	n.hearBeat(l, news.Beat)
-	n.hearOfTabs(l, news.Tabs)
-	n.hearReach(l, news)
-	if news.Metrics != nil {
-		n.OnMetrics(l, news.Metrics)
-	}
-}
-
-// speak sends heartbeats and news, and at the end says why.
-func (n *Net) speak(l *Link) {
-	for l.ctx.Err() == nil {
-		news := new(wire.Roster)
-		if l.news.Swap(false) {
-			tabs := n.tabChanges(l) // first, so that the cards that they rely on go with them
-			news, l.sent = n.Roster.Since(l.sent)
-			news.Tabs = tabs
-		}
-		n.tellReach(l, news)
-		news.Metrics, news.Beat = l.metrics.Swap(nil), n.nextBeat(l)
-		if frame.Write(l.stream, news) != nil {
-			return
-		}
-		select {
-		case <-l.beat:
-		case <-l.ctx.Done():
-		}
-	}
-	last, _ := n.Roster.Since(l.sent)
-	if _, err := n.Roster.Member(l.Peer); err != nil {
-		last = n.Roster.Notice()
-	}
-	if frame.Write(l.stream, last) == nil {
-		_ = l.stream.CloseWrite()
-	}
-}
-
-// run serves a link until it ends.
-func (n *Net) run(l *Link) {
-	speak, listen := n.speak, n.listen
-	if l.Tab {
-		speak, listen = n.speakToTab, n.listenToTab
-	}
-	stop := context.AfterFunc(l.ctx, func() { _ = l.stream.SetDeadline(time.Now().Add(farewellTimeout)) })
-	defer stop()
-	n.spawn(func() { speak(l) })
-	listen(l)
-	l.end()
-	if l.via != "" {
-		n.awaitSuccessor(l)
-	}
-	n.drop(l) // first, as closing a WebRTC connection takes a while
-	l.Close()
-	close(l.closed)
 }

@@ -1,7 +1,7 @@
 package link
 
-// Heartbeats measure the link that they travel on. A daemon's echo the last one that
-// it read, and a tab answers each in turn.
+// Heartbeats measure the link that they travel on. Each heartbeat of a daemon echoes
+// the last one that it has read. A tab answers each heartbeat in turn.
 
 import (
 	"math"
@@ -48,8 +48,8 @@ func micros(n uint64) time.Duration { return time.Duration(min(n, 1<<50)) * time
 func micros32(d time.Duration) uint32 { return uint32(min(d.Microseconds(), math.MaxUint32)) }
 
 // lateness returns how late our last tick was, or the next one is already.
-func (n *Net) lateness() time.Duration {
-	last := n.lastTick.Load()
+func (p *Prober) lateness() time.Duration {
+	last := p.lastTick.Load()
 	return max(last.late, time.Since(last.at)-tick)
 }
 
@@ -58,19 +58,19 @@ type tickTime struct {
 	late time.Duration
 }
 
-func (n *Net) nextBeat(l *Link) *wire.Beat {
+func (p *Prober) nextBeat(l *Link) *wire.Beat {
 	m := &l.measure
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now, capacity := m.now(), m.Capacity()
 	return &wire.Beat{
 		SentUs: uint64(now.Microseconds()), EchoUs: m.echo, HeldUs: uint64((now - m.echoRead).Microseconds()),
-		Received: n.Host.traffic.of(l.Peer).usefulIn.Load(), LateUs: micros32(n.lateness()),
+		Received: p.Host.Traffic(l.Peer).UsefulIn, LateUs: micros32(p.lateness()),
 		Bandwidth: uint64(capacity.Bandwidth), Proven: uint64(capacity.Proven),
 	}
 }
 
-func (n *Net) hearBeat(l *Link, beat *wire.Beat) {
+func (p *Prober) hearBeat(l *Link, beat *wire.Beat) {
 	if beat.GetSentUs() == 0 { // a tab measures nothing
 		return
 	}
@@ -80,7 +80,7 @@ func (n *Net) hearBeat(l *Link, beat *wire.Beat) {
 	m.echo, m.echoRead = beat.SentUs, now
 	changed := beat.EchoUs != 0 && m.Add(estimate.Sample{
 		At: now, RoundTrip: max(now-micros(beat.EchoUs)-micros(beat.HeldUs), 0),
-		Late: n.lateness() + micros(uint64(beat.LateUs)), Received: n.Host.traffic.of(l.Peer).usefulIn.Load(),
+		Late: p.lateness() + micros(uint64(beat.LateUs)), Received: p.Host.Traffic(l.Peer).UsefulIn,
 		PeerAt: micros(beat.SentUs), Delivered: beat.Received,
 		Peer: estimate.Capacity{Bandwidth: float64(beat.Bandwidth), Proven: float64(beat.Proven)},
 	})
@@ -90,41 +90,41 @@ func (n *Net) hearBeat(l *Link, beat *wire.Beat) {
 		l.nudge()
 	}
 	if changed {
-		n.OnMeasure()
+		p.OnMeasure()
 	}
 }
 
 // askTab notes that a heartbeat is about to go to a tab.
-func (n *Net) askTab(l *Link) {
+func (p *Prober) askTab(l *Link) {
 	m := &l.measure
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.unanswered) < maxUnanswered {
-		m.unanswered = append(m.unanswered, estimate.Sample{PeerAt: m.now(), Delivered: n.Host.traffic.of(l.Peer).usefulOut.Load()})
+		m.unanswered = append(m.unanswered, estimate.Sample{PeerAt: m.now(), Delivered: p.Host.Traffic(l.Peer).UsefulOut})
 	}
 }
 
 // hearTab takes a tab's answer to its oldest heartbeat, which shows that all before that has arrived.
-func (n *Net) hearTab(l *Link) {
+func (p *Prober) hearTab(l *Link) {
 	m := &l.measure
 	m.mu.Lock()
 	changed := false
 	if len(m.unanswered) > 0 {
 		s, now := m.unanswered[0], m.now()
 		s.At, s.PeerAt, s.RoundTrip = now, (now+s.PeerAt)/2, now-s.PeerAt
-		s.Late, s.Received = n.lateness(), n.Host.traffic.of(l.Peer).usefulIn.Load()
+		s.Late, s.Received = p.lateness(), p.Host.Traffic(l.Peer).UsefulIn
 		m.unanswered = slices.Delete(m.unanswered, 0, 1)
 		changed = m.Add(s)
 	}
 	m.mu.Unlock()
 	if changed {
-		n.OnMeasure()
+		p.OnMeasure()
 	}
 }
 
 // Measured returns the links that have figures, by peer id. They change only by big steps.
-func (n *Net) Measured() (links []*wire.Link) {
-	for _, l := range n.Links() {
+func (p *Prober) Measured() (links []*wire.Link) {
+	for _, l := range p.table.Links() {
 		l.measure.mu.Lock()
 		f, ok := l.measure.Figures()
 		l.measure.mu.Unlock()

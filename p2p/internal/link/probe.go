@@ -3,6 +3,7 @@ package link
 import (
 	"bufio"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -10,33 +11,42 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 const (
-	probeProtocol = "/wlsp2p/probe/1.0.0"
-	probeTimeout  = 10 * time.Second
-	probePause    = 50 * time.Millisecond // between two probes
-	maxPiece      = estimate.MaxTrain/estimate.Gaps + 16
+	probeTimeout = 10 * time.Second
+	probePause   = 50 * time.Millisecond // between two probes
+	maxPiece     = estimate.MaxTrain/estimate.Gaps + 16
 )
 
+// A Prober measures links: their delay from heartbeats, and their bandwidth from
+// traffic and from probes. Package estimate does the arithmetic.
+type Prober struct {
+	*Config
+	table    *Table
+	lastTick atomic.Pointer[tickTime]
+	ticked   chan struct{} // signalled at each heartbeat, so that probing needs no timer of its own
+}
+
 // probes reports whether both ends of l are hosts. Nothing is placed on other daemons.
-func (n *Net) probes(l *Link) bool { return min(l.Role, n.Identity.Role) >= wire.Role_ROLE_HOST }
+func (p *Prober) probes(l *Link) bool { return min(l.Role, p.Identity.Role) >= wire.Role_ROLE_HOST }
 
 // keepProbing probes the links to near peers as they fall due: one at a time, so
 // that the probes do not measure each other.
-func (n *Net) keepProbing() {
+func (p *Prober) keepProbing() {
 	for {
 		select {
-		case <-n.ticked:
-		case <-n.ctx.Done():
+		case <-p.ticked:
+		case <-p.table.tasks.ctx.Done():
 			return
 		}
-		for _, l := range n.Links() {
+		for _, l := range p.table.Links() {
 			m := &l.measure
 			m.mu.Lock()
 			probe, due := m.Due(m.now())
 			m.mu.Unlock()
-			if !due || !n.probes(l) || !n.Near(l.name) {
+			if !due || !p.probes(l) || !p.Near(l.name) {
 				continue
 			}
 			found, err := l.probe(probe)
@@ -45,9 +55,9 @@ func (n *Net) keepProbing() {
 			changed := m.Found(m.now(), found)
 			m.mu.Unlock()
 			if changed {
-				n.OnMeasure()
+				p.OnMeasure()
 			}
-			sleep(n.ctx, probePause)
+			sleep(p.table.tasks.ctx, probePause)
 		}
 	}
 }
@@ -55,7 +65,7 @@ func (n *Net) keepProbing() {
 func (l *Link) probe(probe estimate.Probe) (estimate.Finding, error) {
 	ctx, cancel := context.WithTimeout(l.ctx, probeTimeout)
 	defer cancel() // which resets the stream
-	s, err := newStream(ctx, l.stream.Conn(), probeProtocol)
+	s, err := transport.NewStream(ctx, l.stream.Conn(), transport.ProbeProtocol)
 	if err != nil {
 		return estimate.Finding{}, err
 	}
@@ -75,8 +85,8 @@ func (l *Link) probe(probe estimate.Probe) (estimate.Finding, error) {
 }
 
 // timeTrains answers a peer's probe.
-func (n *Net) timeTrains(l *Link, s network.Stream) {
-	if !n.probes(l) {
+func (p *Prober) timeTrains(l *Link, s network.Stream) {
+	if !p.probes(l) {
 		return
 	}
 	_ = s.SetDeadline(time.Now().Add(probeTimeout))

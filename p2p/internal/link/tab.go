@@ -1,11 +1,10 @@
 package link
 
-// The daemon's end of a tab's link.
-
 import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -15,15 +14,17 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 const (
 	tabProtocol = "/wlsp2p/tab/1.0.0"
 
-	maxTabFrame = maxHello + maxRequest // bytes
-	maxListed   = 64                    // daemons that a tab is told of
+	maxTabFrame = maxHello + admission.MaxRequest // bytes
+	maxListed   = 64                              // daemons that a tab is told of
 
 	// A tab's beats are read no faster than this, a second. Every daemon checks each new card.
 	beatRate, beatBurst = 10, 50
@@ -33,9 +34,18 @@ const (
 	maxSlack    = 15 * time.Second
 )
 
+// Tabs is the daemon's end of its links to tabs. It admits them, tells them of the
+// daemons, and tells the other daemons of them.
+type Tabs struct {
+	*Config
+	table   *Table
+	prober  *Prober
+	daemons atomic.Pointer[wire.TabNews] // those that tabs are told of
+}
+
 // answerTab serves a link that a tab opens.
-func (n *Net) answerTab(s network.Stream) {
-	if s.Conn().Stat().Direction != network.DirInbound || carrierOf(s.Conn().RemoteMultiaddr()) != "" || !n.claim(s.Conn()) {
+func (t *Tabs) answerTab(s network.Stream) {
+	if s.Conn().Stat().Direction != network.DirInbound || transport.CarrierOf(s.Conn().RemoteMultiaddr()) != "" || !t.table.gates.Claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
@@ -45,24 +55,24 @@ func (n *Net) answerTab(s network.Stream) {
 	if frame.Read(l.reader, maxTabFrame, &hello) != nil {
 		return
 	}
-	if err := n.admitTab(l, &hello); err != nil {
+	if err := t.admitTab(l, &hello); err != nil {
 		log.Infow("refused a tab", "from", s.Conn().RemoteMultiaddr(), "err", err)
 		if frame.Write(s, refusal(err)) == nil {
 			_, _ = l.reader.ReadByte() // until it hangs up, having read that
 		}
 		return
 	}
-	n.run(l)
+	t.table.run(l, t.speakToTab, t.listenToTab)
 }
 
-func (n *Net) admitTab(l *Link, hello *wire.TabHello) error {
-	if err := checkVersion("the daemon", "this page", hello.Protocol); err != nil {
+func (t *Tabs) admitTab(l *Link, hello *wire.TabHello) error {
+	if err := admission.CheckVersion("the daemon", "this page", hello.Protocol); err != nil {
 		return err
 	}
-	if !n.maySponsor() {
-		return errCannotSponsor
+	if !t.table.sponsor.MayAdmit() {
+		return admission.ErrCannotSponsor
 	}
-	card, err := n.Roster.AdmitTab(n.Identity, l.Peer, hello, l.ip(), time.Now())
+	card, err := t.Roster.AdmitTab(t.Identity, l.Peer, hello, l.ip(), time.Now())
 	if err != nil {
 		return err
 	}
@@ -79,7 +89,7 @@ func (n *Net) admitTab(l *Link, hello *wire.TabHello) error {
 		l.Metrics.ProtoReflect().SetUnknown(nil)
 	}
 	// A tab dials only when it has lost its link, so the new one always wins.
-	if !n.install(l, false) {
+	if !t.table.install(l, false) {
 		return errRedundant
 	}
 	return nil
@@ -105,7 +115,7 @@ func refusal(err error) *wire.TabNews {
 	is := func(targets ...error) bool {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 	}
-	if m, ok := errors.AsType[mismatch](err); ok && m.theirs < wire.Protocol {
+	if m, ok := errors.AsType[admission.Mismatch](err); ok && m.TheyAreOlder() {
 		return &wire.TabNews{Final: true, Refusal: "The mesh has been upgraded since this page was loaded. Reload it."}
 	} else if ok {
 		return &wire.TabNews{Final: true, Refusal: "This page is newer than the mesh. Upgrade wlsp2p on its daemons, or reload the page."}
@@ -120,14 +130,14 @@ func refusal(err error) *wire.TabNews {
 		return &wire.TabNews{Final: true, Refusal: "An admin has revoked this device's place in the mesh."}
 	case is(roster.ErrLeft):
 		return &wire.TabNews{Final: true, Refusal: "This device has left the mesh."}
-	case is(roster.ErrFull, roster.ErrUnknownIssuer, errCannotSponsor, errRedundant):
+	case is(roster.ErrFull, roster.ErrUnknownIssuer, admission.ErrCannotSponsor, errRedundant):
 		return &wire.TabNews{Refusal: "This daemon cannot take the tab just now."}
 	}
 	return &wire.TabNews{Final: true, Refusal: "The mesh does not accept this link (" + err.Error() + ")." + askAgain}
 }
 
 // listenToTab reads a tab's beats and cards until the link breaks.
-func (n *Net) listenToTab(l *Link) {
+func (t *Tabs) listenToTab(l *Link) {
 	limit := rate.NewLimiter(beatRate, beatBurst)
 	for {
 		var beat wire.TabBeat
@@ -135,46 +145,46 @@ func (n *Net) listenToTab(l *Link) {
 			return
 		}
 		if beat.Card == nil {
-			n.hearTab(l)
+			t.prober.hearTab(l)
 		}
 		if limit.Wait(l.ctx) != nil {
 			continue // the link has ended, and the tab has a moment to read why
 		}
 		l.missed.Store(0)
-		known := n.Roster.Tab(l.Peer)
+		known := t.Roster.Tab(l.Peer)
 		if beat.Card == nil || known == nil {
 			continue
 		}
 		beat.Card = &wire.Signed{Payload: beat.Card.Payload, Signature: beat.Card.Signature, Credential: known.Bytes()}
-		card, err := n.Roster.MergeTab(l.Peer, beat.Card, l.ip(), time.Now())
+		card, err := t.Roster.MergeTab(l.Peer, beat.Card, l.ip(), time.Now())
 		if err != nil || card.Peer.StartedMs != l.StartedMs {
 			log.Debugw("a tab's card ends its link", "peer", l.Peer, "err", err)
-			n.drop(l)
+			t.table.drop(l)
 			l.end()
 		}
-		n.Spread()
-		n.OnLiving()
+		t.table.Spread()
+		t.OnLiving()
 	}
 }
 
 // speakToTab sends heartbeats and news, and at the end says why.
-func (n *Net) speakToTab(l *Link) {
-	card := n.Roster.Tab(l.Peer)
+func (t *Tabs) speakToTab(l *Link) {
+	card := t.Roster.Tab(l.Peer)
 	if card == nil {
 		return
 	}
-	n.listDaemons()
-	news := &wire.TabNews{Protocol: wire.Protocol, Credential: card.Bytes(), IceServers: n.ICEServers}
+	t.listDaemons()
+	news := &wire.TabNews{Protocol: wire.Protocol, Credential: card.Bytes(), IceServers: t.ICEServers}
 	var name string
 	var listed *wire.TabNews
 	for ; l.ctx.Err() == nil; news.Reset() {
-		if current := n.Name(l.Peer); current != name {
+		if current := t.Name(l.Peer); current != name {
 			name, news.Name = current, current
 		}
-		if current := n.daemons.Load(); current != listed {
+		if current := t.daemons.Load(); current != listed {
 			listed, news.Daemons = current, current.Daemons
 		}
-		n.askTab(l)
+		t.prober.askTab(l)
 		if frame.Write(l.stream, news) != nil {
 			return
 		}
@@ -183,7 +193,7 @@ func (n *Net) speakToTab(l *Link) {
 		case <-l.ctx.Done():
 		}
 	}
-	_, err := n.Roster.Member(l.Peer)
+	_, err := t.Roster.Member(l.Peer)
 	if card.Lapsed(time.Now()) {
 		err = invite.ErrExpired
 	} else if err == nil || errors.Is(err, roster.ErrUnknown) {
@@ -195,30 +205,30 @@ func (n *Net) speakToTab(l *Link) {
 }
 
 // listDaemons replaces the list that tabs are told, if it has changed.
-func (n *Net) listDaemons() {
-	if list := (&wire.TabNews{Daemons: n.Daemons()}); !proto.Equal(list, n.daemons.Load()) {
-		n.daemons.Store(list)
+func (t *Tabs) listDaemons() {
+	if list := (&wire.TabNews{Daemons: t.Daemons()}); !proto.Equal(list, t.daemons.Load()) {
+		t.daemons.Store(list)
 	}
 }
 
 // Daemons returns some of the live daemons that take tabs: this one, if it does, and
 // then those that have been up the longest.
-func (n *Net) Daemons() []*wire.Daemon {
+func (t *Tabs) Daemons() []*wire.Daemon {
 	var cards []*roster.Card
-	for _, l := range n.Links() {
-		if c, err := n.Roster.Member(l.Peer); err == nil && c.Role >= wire.Role_ROLE_HOST {
+	for _, l := range t.table.Links() {
+		if c, err := t.Roster.Member(l.Peer); err == nil && c.Role >= wire.Role_ROLE_HOST {
 			cards = append(cards, c)
 		}
 	}
 	slices.SortFunc(cards, func(a, b *roster.Card) int {
 		return cmp.Or(cmp.Compare(a.Peer.StartedMs, b.Peer.StartedMs), cmp.Compare(a.ID, b.ID))
 	})
-	if self, err := n.Roster.Member(n.Host.ID()); err == nil && self.Role >= wire.Role_ROLE_HOST {
+	if self, err := t.Roster.Member(t.Host.ID()); err == nil && self.Role >= wire.Role_ROLE_HOST {
 		cards = slices.Insert(cards, 0, self)
 	}
 	var daemons []*wire.Daemon
 	for _, c := range cards[:min(len(cards), maxListed)] {
-		daemons = append(daemons, &wire.Daemon{Id: c.Peer.Id, Name: n.Name(c.ID), Addrs: c.TabAddrs})
+		daemons = append(daemons, &wire.Daemon{Id: c.Peer.Id, Name: t.Name(c.ID), Addrs: c.TabAddrs})
 	}
 	return daemons
 }

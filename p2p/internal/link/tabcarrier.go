@@ -12,10 +12,10 @@ import (
 )
 
 // tabChanges returns what the daemon at the end of l has not been told of our tabs.
-func (n *Net) tabChanges(l *Link) (changes []*wire.TabLink) {
+func (t *Tabs) tabChanges(l *Link) (changes []*wire.TabLink) {
 	linked := map[peer.ID]bool{}
-	for _, tab := range n.Links() {
-		card := n.Roster.Tab(tab.Peer)
+	for _, tab := range t.table.Links() {
+		card := t.Roster.Tab(tab.Peer)
 		if card == nil || card.Peer.StartedMs != tab.StartedMs {
 			continue
 		}
@@ -31,7 +31,7 @@ func (n *Net) tabChanges(l *Link) (changes []*wire.TabLink) {
 			continue
 		}
 		change := &wire.TabLink{Peer: told.Peer.Id, Ip: told.Peer.Ips[0]}
-		if card := n.Roster.Tab(id); card != nil && card != told { // it may say that the tab has left
+		if card := t.Roster.Tab(id); card != nil && card != told { // it may say that the tab has left
 			change.Card = card.Signed
 		}
 		delete(l.told, id)
@@ -40,7 +40,7 @@ func (n *Net) tabChanges(l *Link) (changes []*wire.TabLink) {
 	return changes
 }
 
-func (n *Net) hearOfTabs(l *Link, changes []*wire.TabLink) {
+func (t *Tabs) hearOfTabs(l *Link, changes []*wire.TabLink) {
 	if len(changes) == 0 || l.Role < wire.Role_ROLE_HOST {
 		return
 	}
@@ -49,48 +49,31 @@ func (n *Net) hearOfTabs(l *Link, changes []*wire.TabLink) {
 		if err != nil {
 			continue
 		}
-		before := n.Roster.Tab(id)
-		card, err := n.Roster.MergeTab(id, change.Card, change.Ip, time.Now())
+		before := t.Roster.Tab(id)
+		card, err := t.Roster.MergeTab(id, change.Card, change.Ip, time.Now())
 		if err == nil && (before == nil || before.Peer.StartedMs != card.Peer.StartedMs) {
-			n.OnMeet(id, change.Metrics)
+			t.OnMeet(id, change.Metrics)
 		}
-		n.mu.Lock()
+		t.table.mu.Lock()
 		if err == nil && change.StartedMs == card.Peer.StartedMs {
 			l.tabs[id] = change.StartedMs
 		} else {
 			delete(l.tabs, id)
 		}
-		n.mu.Unlock()
-		n.dropIfOutlived(id)
+		t.table.mu.Unlock()
+		t.dropIfOutlived(id)
 	}
-	n.OnLiving()
+	t.OnLiving()
 }
 
 // dropIfOutlived ends our link to a tab that has left, or has started a new run.
-func (n *Net) dropIfOutlived(id peer.ID) {
-	l := n.Link(id)
+func (t *Tabs) dropIfOutlived(id peer.ID) {
+	l := t.table.Link(id)
 	if l == nil || !l.Tab {
 		return
 	}
-	if card, err := n.Roster.Member(id); err != nil || card.Peer.StartedMs != l.StartedMs {
-		n.drop(l)
+	if card, err := t.Roster.Member(id); err != nil || card.Peer.StartedMs != l.StartedMs {
+		t.table.drop(l)
 		l.end()
 	}
-}
-
-// Carrier returns our link to a daemon that is linked to a tab, or nil. It is the
-// same one for as long as the tab's carriers are.
-func (n *Net) Carrier(tab peer.ID) (carrier *Link) {
-	card := n.Roster.Tab(tab)
-	if card == nil {
-		return nil
-	}
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	for _, l := range n.links {
-		if l.tabs[tab] == card.Peer.StartedMs && (carrier == nil || l.Opened.Before(carrier.Opened)) {
-			carrier = l
-		}
-	}
-	return carrier
 }

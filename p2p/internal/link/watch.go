@@ -1,7 +1,6 @@
 package link
 
 import (
-	"maps"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -52,58 +51,4 @@ func (w *watch) tick(now time.Time) (changed bool) {
 	}
 	w.ticked = now
 	return changed
-}
-
-// Living returns the StartedMs of each other peer that counts as alive: those
-// that we are linked to, and their tabs.
-func (n *Net) Living() map[peer.ID]int64 {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	living := make(map[peer.ID]int64, len(n.links))
-	maps.Copy(living, n.watch.excused)
-	for id, l := range n.links {
-		living[id] = max(living[id], l.StartedMs)
-		for tab, startedMs := range l.tabs {
-			living[tab] = max(living[tab], startedMs)
-		}
-	}
-	return living
-}
-
-// keepWatch sends heartbeats, and ends the links of silent peers and lapsed guests.
-func (n *Net) keepWatch() {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for even := true; ; even = !even {
-		select {
-		case due := <-ticker.C:
-			n.lastTick.Store(&tickTime{time.Now(), time.Since(due)})
-		case <-n.ctx.Done():
-			return
-		}
-		now := wallClock()
-		n.mu.Lock()
-		changed := n.watch.tick(now)
-		n.mu.Unlock()
-		if forgot := n.Roster.Sweep(n.Living(), now); changed || forgot {
-			n.OnLiving()
-		}
-		if n.Roster.Expire(now) {
-			n.reconcile()
-		}
-		n.Host.traffic.keep(n.knows)
-		n.listDaemons()
-		n.listReach()
-		signal(n.ticked)
-		for _, l := range n.Links() {
-			switch {
-			case l.missed.Add(1) >= maxMissed+l.slack():
-				log.Debugw("peer is silent", "peer", l.Peer)
-				n.drop(l)
-				n.spawn(l.Close) // closing writes, and so may wait on a full socket
-			case even || l.Tab || n.Near(l.name) || l.measure.inUse(): // the rest are most of a large mesh
-				l.nudge()
-			}
-		}
-	}
 }

@@ -42,7 +42,7 @@ var log = logging.Logger("wlsp2p/post")
 type Office struct {
 	System *actor.ActorSystem
 
-	net       *link.Net
+	net       *link.Table
 	inbox     atomic.Pointer[string]
 	unpacking sync.Mutex // held while a heavy message from a tab is decoded
 
@@ -59,7 +59,7 @@ type route struct {
 }
 
 // New returns an office whose actor system has the daemon's id as its address.
-func New(net *link.Net) *Office {
+func New(net *link.Table) *Office {
 	o := &Office{net: net, routes: map[string]*route{}}
 	o.System = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
 		return slog.New(logging.SlogHandler()).With("logger", "wlsp2p/actor")

@@ -1,4 +1,4 @@
-package link
+package transport
 
 // The transports that browsers have.
 
@@ -15,44 +15,45 @@ import (
 
 // Transports, as users read them.
 const (
-	overTCP          = "tcp"
-	overRelay        = "relayed" // between two daemons, through a third
-	overWebTransport = "webtransport"
-	overWebRTC       = "webrtc-direct"
-	overWebSocket    = "websocket"
+	TCP          = "tcp"
+	Relayed      = "relayed" // between two daemons, through a third
+	WebTransport = "webtransport"
+	WebRTC       = "webrtc-direct"
+	WebSocket    = "websocket"
 )
 
-func transportOf(addr ma.Multiaddr) string {
+// Of returns the name of the transport that an address belongs to.
+func Of(addr ma.Multiaddr) string {
 	for _, c := range addr {
 		switch c.Code() {
 		case ma.P_CIRCUIT:
-			return overRelay
+			return Relayed
 		case ma.P_WS:
-			return overWebSocket
+			return WebSocket
 		case ma.P_QUIC_V1:
-			return overWebTransport
+			return WebTransport
 		}
 	}
 	// The far end of a WebRTC connection has a bare UDP address.
 	if _, err := addr.ValueForProtocol(ma.P_UDP); err == nil {
-		return overWebRTC
+		return WebRTC
 	}
-	return overTCP
+	return TCP
 }
 
-// betweenDaemons reports whether conn has one of the daemons' transports, and not a browser's.
-func betweenDaemons(conn network.Conn) bool {
-	transport := transportOf(conn.RemoteMultiaddr())
-	return transport == overTCP || transport == overRelay
+// BetweenDaemons reports whether conn has one of the daemons' transports, and not a browser's.
+func BetweenDaemons(conn network.Conn) bool {
+	transport := Of(conn.RemoteMultiaddr())
+	return transport == TCP || transport == Relayed
 }
 
 // Without this, quic-go prints advice on socket buffers at every start on a stock Linux.
 func init() { _ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true") }
 
-// ListenForTabs opens the Door, and takes the given UDP port or else any other. A
+// ListenForTabs starts to accept WebSockets, and takes the given UDP port or else any other. A
 // daemon without one still serves tabs by WebSocket.
 func (h *Host) ListenForTabs(port int) {
-	if err := h.Network().Listen(doorAddr); err != nil {
+	if err := h.Network().Listen(webSocketAddr); err != nil {
 		log.Warnw("tabs cannot connect by WebSocket", "err", err)
 	}
 	ip := h.ip
@@ -94,5 +95,5 @@ func (h *Host) UDPAddrs(ip netip.Addr) (addrs []string) {
 	return addrs
 }
 
-// Door returns a handler that turns WebSocket requests into the host's connections.
-func (h *Host) Door() http.Handler { return h.door }
+// WebSocketHandler returns a handler that turns WebSocket requests into the host's connections.
+func (h *Host) WebSocketHandler() http.Handler { return h.webSocket }

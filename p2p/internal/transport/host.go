@@ -1,4 +1,4 @@
-package link
+package transport
 
 import (
 	"cmp"
@@ -28,9 +28,11 @@ import (
 )
 
 const (
-	maxConns       = 4096
-	maxConnsPerIP  = 1024
-	maxPeerStreams = 128
+	maxConns      = 4096
+	maxConnsPerIP = 1024
+
+	// MaxPeerStreams is how many inbound streams one peer may have open.
+	MaxPeerStreams = 128
 
 	// connectTimeout is short because the kernel doubles its wait after each lost
 	// SYN: a new attempt notices a healed partition sooner than an old one.
@@ -41,10 +43,10 @@ const (
 // of its own accord, and contacts nobody unasked.
 type Host struct {
 	host.Host
-	ip      netip.Addr // invalid for all addresses
-	door    *door
-	tunnel  *tunnel
-	traffic *traffic
+	ip        netip.Addr // invalid for all addresses
+	webSocket *webSocket
+	tunnel    *tunnel
+	traffic   *traffic
 }
 
 // NewHost returns a host that will listen on ip, or everywhere if that is zero.
@@ -57,12 +59,12 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	door, err := newDoor(key, resources)
+	ws, err := newWebSocket(key, resources)
 	if err != nil {
 		resources.Close()
 		return nil, err
 	}
-	traffic, tunnel := new(traffic), &tunnel{porch: newPorch(tunnelAddr), resources: resources}
+	traffic, tunnel := new(traffic), &tunnel{handoffListener: newHandoffListener(TunnelAddr), resources: resources}
 	h, err := libp2p.New(
 		libp2p.Identity(key),
 		libp2p.NoListenAddrs,
@@ -70,7 +72,7 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport(), tcp.WithConnectionTimeout(connectTimeout)),
 		libp2p.Transport(webtransport.New),
 		libp2p.Transport(webrtc.New),
-		libp2p.Transport(func() transport.Transport { return door }),
+		libp2p.Transport(func() transport.Transport { return ws }),
 		libp2p.Transport(func(u transport.Upgrader) transport.Transport {
 			tunnel.upgrader = u
 			return tunnel
@@ -93,7 +95,7 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 	// Identify would tell strangers our addresses. Members get them from cards.
 	h.RemoveStreamHandler(identify.ID)
 	h.RemoveStreamHandler(identify.IDPush)
-	return &Host{h, ip, door, tunnel, traffic}, nil
+	return &Host{h, ip, ws, tunnel, traffic}, nil
 }
 
 // newResourceManager lifts libp2p's defaults, which let only 8 peers connect from
@@ -101,7 +103,7 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 func newResourceManager() (network.ResourceManager, error) {
 	limits := rcmgr.PartialLimitConfig{
 		System:      rcmgr.ResourceLimits{ConnsInbound: maxConns},
-		PeerDefault: rcmgr.ResourceLimits{ConnsInbound: 16, StreamsInbound: maxPeerStreams},
+		PeerDefault: rcmgr.ResourceLimits{ConnsInbound: 16, StreamsInbound: MaxPeerStreams},
 	}
 	return rcmgr.NewResourceManager(
 		rcmgr.NewFixedLimiter(limits.Build(rcmgr.InfiniteLimits)),
@@ -132,7 +134,7 @@ func (h *Host) Listen(port int) (int, error) {
 			log.Debugw("not listening on IPv6", "err", err)
 		}
 	}
-	return port, cmp.Or(err, h.Network().Listen(tunnelAddr))
+	return port, cmp.Or(err, h.Network().Listen(TunnelAddr))
 }
 
 func (h *Host) listen(ip netip.Addr, format string, port int) error {
@@ -153,7 +155,7 @@ func (h *Host) Reachable() [][]byte {
 	var outer, loopback [][]byte
 	for _, a := range addrs {
 		switch {
-		case transportOf(a) != overTCP:
+		case Of(a) != TCP:
 		case manet.IsIPLoopback(a):
 			loopback = append(loopback, a.Bytes())
 		case !manet.IsIP6LinkLocal(a):
@@ -165,8 +167,8 @@ func (h *Host) Reachable() [][]byte {
 	return append(outer, loopback...)
 }
 
-// dialable decodes addrs, leaving out those that the host must not dial.
-func (h *Host) dialable(addrs [][]byte) []ma.Multiaddr {
+// Dialable decodes addrs, leaving out those that the host must not dial.
+func (h *Host) Dialable(addrs [][]byte) []ma.Multiaddr {
 	var out []ma.Multiaddr
 	for _, b := range addrs {
 		if at, ok := Endpoint(b); ok && (at.Addr().IsLoopback() || !h.ip.IsLoopback()) {
@@ -186,3 +188,6 @@ func Endpoint(addr []byte) (netip.AddrPort, bool) {
 	port := a[1].RawValue()
 	return netip.AddrPortFrom(ip, uint16(port[0])<<8|uint16(port[1])), true
 }
+
+// LoopbackOnly reports whether the host listens, and so dials, only on loopback.
+func (h *Host) LoopbackOnly() bool { return h.ip.IsLoopback() }

@@ -1,4 +1,4 @@
-package link
+package transport
 
 import (
 	"net"
@@ -9,45 +9,45 @@ import (
 	manet "github.com/multiformats/go-multiaddr/net"
 )
 
-// A porch is the listener of a transport that has no port, and is handed its callers.
-type porch struct {
+// A handoffListener is a listener without a port: other code hands it its connections.
+type handoffListener struct {
 	addr     ma.Multiaddr
 	upgrader transport.Upgrader
-	callers  chan manet.Conn
+	conns    chan manet.Conn
 	closed   chan struct{}
 	close    func()
 }
 
-func newPorch(addr ma.Multiaddr) porch {
+func newHandoffListener(addr ma.Multiaddr) handoffListener {
 	closed := make(chan struct{})
-	return porch{addr: addr, callers: make(chan manet.Conn), closed: closed, close: sync.OnceFunc(func() { close(closed) })}
+	return handoffListener{addr: addr, conns: make(chan manet.Conn), closed: closed, close: sync.OnceFunc(func() { close(closed) })}
 }
 
-func (p *porch) listen(t transport.Transport) transport.Listener {
-	return p.upgrader.UpgradeGatedMaListener(t, p.upgrader.GateMaListener(p))
+func (l *handoffListener) listen(t transport.Transport) transport.Listener {
+	return l.upgrader.UpgradeGatedMaListener(t, l.upgrader.GateMaListener(l))
 }
 
-func (p *porch) admit(conn manet.Conn) {
+func (l *handoffListener) admit(conn manet.Conn) {
 	select {
-	case p.callers <- conn:
-	case <-p.closed:
+	case l.conns <- conn:
+	case <-l.closed:
 		conn.Close()
 	}
 }
 
-func (p *porch) Accept() (manet.Conn, error) {
+func (l *handoffListener) Accept() (manet.Conn, error) {
 	select {
-	case conn := <-p.callers:
+	case conn := <-l.conns:
 		return conn, nil
-	case <-p.closed:
+	case <-l.closed:
 		return nil, net.ErrClosed
 	}
 }
 
-func (p *porch) Close() error {
-	p.close()
+func (l *handoffListener) Close() error {
+	l.close()
 	return nil
 }
 
-func (*porch) Addr() net.Addr            { return &net.TCPAddr{} }
-func (p *porch) Multiaddr() ma.Multiaddr { return p.addr }
+func (*handoffListener) Addr() net.Addr            { return &net.TCPAddr{} }
+func (l *handoffListener) Multiaddr() ma.Multiaddr { return l.addr }

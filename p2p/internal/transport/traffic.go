@@ -1,16 +1,16 @@
-package link
+package transport
 
 import (
-	"errors"
 	"sync"
 	"sync/atomic"
 
 	"github.com/libp2p/go-libp2p/core/metrics"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
-
-	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 )
+
+// ProbeProtocol is the protocol of bandwidth probes, whose bytes are not useful traffic.
+const ProbeProtocol = "/wlsp2p/probe/1.0.0"
 
 // traffic counts the bytes on each peer's streams. libp2p's own counter lags by a
 // second, and never forgets a peer.
@@ -37,38 +37,35 @@ func (*traffic) LogRecvMessage(int64) {}
 
 func (t *traffic) LogSentMessageStream(size int64, of protocol.ID, id peer.ID) {
 	c := t.of(id)
-	if c.out.Add(uint64(size)); of != probeProtocol {
+	if c.out.Add(uint64(size)); of != ProbeProtocol {
 		c.usefulOut.Add(uint64(size))
 	}
 }
 
 func (t *traffic) LogRecvMessageStream(size int64, of protocol.ID, id peer.ID) {
 	c := t.of(id)
-	if c.in.Add(uint64(size)); of != probeProtocol {
+	if c.in.Add(uint64(size)); of != ProbeProtocol {
 		c.usefulIn.Add(uint64(size))
 	}
 }
 
-// keep forgets all peers but the wanted.
-func (t *traffic) keep(wanted func(peer.ID) bool) {
-	for id := range t.peers.Range {
+// Bytes are the totals received from one peer and sent to it.
+type Bytes struct {
+	In, Out             uint64
+	UsefulIn, UsefulOut uint64 // without probes
+}
+
+// Traffic returns the bytes that have passed on a peer's streams.
+func (h *Host) Traffic(id peer.ID) Bytes {
+	c := h.traffic.of(id)
+	return Bytes{c.in.Load(), c.out.Load(), c.usefulIn.Load(), c.usefulOut.Load()}
+}
+
+// PruneTraffic forgets the totals of all peers but the wanted.
+func (h *Host) PruneTraffic(wanted func(peer.ID) bool) {
+	for id := range h.traffic.peers.Range {
 		if !wanted(id.(peer.ID)) {
-			t.peers.Delete(id)
+			h.traffic.peers.Delete(id)
 		}
 	}
-}
-
-func (n *Net) knows(id peer.ID) bool {
-	_, err := n.Roster.Member(id)
-	return !errors.Is(err, roster.ErrUnknown)
-}
-
-// Traffic returns the transport of our link to a peer, if there is one, and the bytes
-// that we have received from it and sent to it.
-func (n *Net) Traffic(id peer.ID) (transport string, in, out uint64) {
-	if l := n.Link(id); l != nil {
-		transport = transportOf(l.stream.Conn().RemoteMultiaddr())
-	}
-	c := n.Host.traffic.of(id)
-	return transport, c.in.Load(), c.out.Load()
 }

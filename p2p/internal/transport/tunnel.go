@@ -1,11 +1,10 @@
-package link
+package transport
 
-// libp2p's circuit relay dials and opens streams by itself, past the gates, and needs
+// libp2p's circuit relay dials and opens streams by itself, bypassing admission, and needs
 // a standing reservation for each peer. This transport runs over streams of links.
 
 import (
 	"context"
-	"net"
 
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -14,16 +13,17 @@ import (
 	manet "github.com/multiformats/go-multiaddr/net"
 )
 
-// tunnelAddr is what the tunnel listens on, in name only.
-var tunnelAddr = ma.StringCast("/p2p-circuit")
+// TunnelAddr is a placeholder address, since libp2p needs one to listen on.
+var TunnelAddr = ma.StringCast("/p2p-circuit")
 
-func addrVia(carrier peer.ID) ma.Multiaddr {
-	return ma.StringCast("/p2p/" + carrier.String()).Encapsulate(tunnelAddr)
+// AddrVia returns the address of a peer that is reached through a carrier.
+func AddrVia(carrier peer.ID) ma.Multiaddr {
+	return ma.StringCast("/p2p/" + carrier.String()).Encapsulate(TunnelAddr)
 }
 
-// carrierOf returns the daemon that an address leads through, if any.
-func carrierOf(addr ma.Multiaddr) peer.ID {
-	if transportOf(addr) != overRelay {
+// CarrierOf returns the daemon that an address leads through, if any.
+func CarrierOf(addr ma.Multiaddr) peer.ID {
+	if Of(addr) != Relayed {
 		return ""
 	}
 	return peer.ID(addr[0].RawValue())
@@ -32,7 +32,7 @@ func carrierOf(addr ma.Multiaddr) peer.ID {
 // A tunnel is a libp2p transport whose connections another daemon carries. They
 // get TLS as any other does, so the carrier can neither read nor forge what passes.
 type tunnel struct {
-	porch
+	handoffListener
 	resources network.ResourceManager
 	open      func(ctx context.Context, carrier, to peer.ID) (manet.Conn, error) // set before any dial
 }
@@ -42,7 +42,7 @@ func (t *tunnel) Dial(ctx context.Context, addr ma.Multiaddr, to peer.ID) (trans
 	if err != nil {
 		return nil, err
 	}
-	conn, err := t.open(ctx, carrierOf(addr), to)
+	conn, err := t.open(ctx, CarrierOf(addr), to)
 	if err != nil {
 		scope.Done()
 		return nil, err
@@ -52,25 +52,15 @@ func (t *tunnel) Dial(ctx context.Context, addr ma.Multiaddr, to peer.ID) (trans
 
 func (t *tunnel) Listen(ma.Multiaddr) (transport.Listener, error) { return t.listen(t), nil }
 
-func (*tunnel) CanDial(addr ma.Multiaddr) bool { return transportOf(addr) == overRelay }
+func (*tunnel) CanDial(addr ma.Multiaddr) bool { return Of(addr) == Relayed }
 func (*tunnel) Protocols() []int               { return []int{ma.P_CIRCUIT} }
 func (*tunnel) Proxy() bool                    { return true }
 
-// A tunnelled connection is a stream of the link to its carrier.
-type tunnelled struct {
-	network.Stream
-	carrier *Link
-	end     context.CancelFunc // has the stream reset
+// SetTunnelDialer gives the host the function with which DialVia opens a connection
+// through a carrier. It must be called before any dial.
+func (h *Host) SetTunnelDialer(open func(ctx context.Context, carrier, to peer.ID) (manet.Conn, error)) {
+	h.tunnel.open = open
 }
 
-func (t tunnelled) Read(p []byte) (int, error) { return t.carrier.Reader(t.Stream).Read(p) }
-
-func (t tunnelled) Close() error {
-	t.end()
-	return nil
-}
-
-func (tunnelled) LocalAddr() net.Addr             { return &net.TCPAddr{} }
-func (tunnelled) RemoteAddr() net.Addr            { return &net.TCPAddr{} }
-func (tunnelled) LocalMultiaddr() ma.Multiaddr    { return tunnelAddr }
-func (t tunnelled) RemoteMultiaddr() ma.Multiaddr { return addrVia(t.carrier.Peer) }
+// AcceptTunnel hands the host an inbound connection that another daemon carries.
+func (h *Host) AcceptTunnel(conn manet.Conn) { h.tunnel.admit(conn) }

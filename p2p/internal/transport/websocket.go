@@ -1,6 +1,6 @@
-package link
+package transport
 
-// libp2p's WebSocket transport wants a port of its own. This one takes its callers
+// libp2p's WebSocket transport wants a port of its own. This one takes its connections
 // from an HTTP handler, so that a tab needs no port but the one that served its page.
 
 import (
@@ -22,24 +22,24 @@ import (
 	manet "github.com/multiformats/go-multiaddr/net"
 )
 
-// doorAddr is what the door listens on, in name only.
-var doorAddr = ma.StringCast("/ip4/127.0.0.1/tcp/0/ws")
+// webSocketAddr is a placeholder address, since libp2p needs one to listen on.
+var webSocketAddr = ma.StringCast("/ip4/127.0.0.1/tcp/0/ws")
 
-// A door is a libp2p transport that cannot dial.
-type door struct{ porch }
+// A webSocket is a libp2p transport that accepts WebSocket requests, and cannot dial.
+type webSocket struct{ handoffListener }
 
-func newDoor(key crypto.PrivKey, resources network.ResourceManager) (*door, error) {
+func newWebSocket(key crypto.PrivKey, resources network.ResourceManager) (*webSocket, error) {
 	muxers := []upgrader.StreamMuxer{{ID: yamux.ID, Muxer: yamux.DefaultTransport}}
 	security, err := noise.New(noise.ID, key, muxers)
 	if err != nil {
 		return nil, err
 	}
-	d := &door{newPorch(doorAddr)}
-	d.upgrader, err = upgrader.New([]sec.SecureTransport{security}, muxers, nil, resources, nil)
-	return d, err
+	ws := &webSocket{newHandoffListener(webSocketAddr)}
+	ws.upgrader, err = upgrader.New([]sec.SecureTransport{security}, muxers, nil, resources, nil)
+	return ws, err
 }
 
-func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (ws *webSocket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Any daemon's page may call, and a caller is a stranger until it shows an invite.
 	anyOrigin := gorilla.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}
 	conn, err := anyOrigin.Upgrade(w, r, nil)
@@ -52,25 +52,25 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	stream := &websocket.Conn{Conn: conn, DefaultMessageType: gorilla.BinaryMessage}
-	d.admit(caller{stream, remote.Encapsulate(doorAddr[2:])})
+	ws.admit(socketConn{stream, remote.Encapsulate(webSocketAddr[2:])})
 }
 
-func (d *door) Listen(ma.Multiaddr) (transport.Listener, error) { return d.listen(d), nil }
+func (ws *webSocket) Listen(ma.Multiaddr) (transport.Listener, error) { return ws.listen(ws), nil }
 
-func (*door) Dial(context.Context, ma.Multiaddr, peer.ID) (transport.CapableConn, error) {
+func (*webSocket) Dial(context.Context, ma.Multiaddr, peer.ID) (transport.CapableConn, error) {
 	return nil, errors.ErrUnsupported
 }
 
-func (*door) CanDial(ma.Multiaddr) bool { return false }
-func (*door) Protocols() []int          { return []int{ma.P_WS} }
-func (*door) Proxy() bool               { return false }
+func (*webSocket) CanDial(ma.Multiaddr) bool { return false }
+func (*webSocket) Protocols() []int          { return []int{ma.P_WS} }
+func (*webSocket) Proxy() bool               { return false }
 
-// A caller is a WebSocket as a stream of bytes.
-type caller struct {
+// A socketConn is a WebSocket as a stream of bytes.
+type socketConn struct {
 	*websocket.Conn
 	remote ma.Multiaddr
 }
 
-func (c caller) Close() error                  { return c.Conn.Conn.Close() }
-func (c caller) LocalMultiaddr() ma.Multiaddr  { return doorAddr }
-func (c caller) RemoteMultiaddr() ma.Multiaddr { return c.remote }
+func (c socketConn) Close() error                  { return c.Conn.Conn.Close() }
+func (c socketConn) LocalMultiaddr() ma.Multiaddr  { return webSocketAddr }
+func (c socketConn) RemoteMultiaddr() ma.Multiaddr { return c.remote }
