@@ -1,6 +1,6 @@
 // Package p2p makes a program a daemon of a closed peer-to-peer mesh: it founds or
 // joins one, keeps a directory of the members, and lets actors on different
-// daemons reach each other. Browser tabs join as guests, through any daemon's Door.
+// daemons reach each other. Browser tabs join as guests, through /p2p on any daemon.
 //
 // It promises that:
 //

@@ -18,7 +18,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gauge"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/post"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/mail"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
@@ -30,7 +30,7 @@ type Mesh struct {
 	cfg       Config
 	net       *link.Net
 	gossip    *gossip.Gossip
-	post      *post.Office
+	mail      *mail.Service
 	directory *directory.Directory
 	saver     *store.Saver
 	vault     *vault.Service
@@ -88,7 +88,7 @@ func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite)
 		OnSponsor:  func(c *roster.Card) { m.tell(c.Signed) },
 	})
 	m.directory = directory.New(host.ID(), ms.roster.Members, m.net.Living)
-	m.post = post.New(m.net.Table)
+	m.mail = mail.New(m.net.Table)
 	if err := m.openVault(ed25519.NewKeyFromSeed(ms.saved.Seed)); err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (m *Mesh) rosterChanged() {
 
 func (m *Mesh) heard(topic gossip.Topic, author peer.ID, message proto.Message) {
 	if topic != gossip.Directory {
-		m.post.Announce(author.String(), message)
+		m.mail.Announce(author.String(), message)
 		return
 	}
 	switch message := message.(type) {
@@ -204,8 +204,8 @@ func (m *Mesh) Subscribe(f func([]*wire.Peer)) (cancel func()) { return m.direct
 // The sender of a message from another peer is never nil, and its Address is that
 // peer's authenticated id. Its Id is empty unless an actor there asked for a reply.
 func (m *Mesh) Attach(inbox string) *actor.ActorSystem {
-	m.post.SetInbox(inbox)
-	return m.post.System
+	m.mail.SetInbox(inbox)
+	return m.mail.System
 }
 
 // Publish sends a message of up to 1 MB to the inbox of every host and admin, this

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	doorPath  = "/p2p"
+	tabPath   = "/p2p"
 	maxTabIPs = 4 // on a card, beside one on loopback
 )
 
@@ -36,17 +36,18 @@ func (m *Mesh) Door() http.Handler {
 		if len(daemons) > 0 && daemons[0].Id == self { // only a guest has to name others
 			daemons = daemons[:1]
 		}
-		sign := doorSign{Mesh: m.net.Identity.Mesh.String(), Self: self, Daemons: []*wire.Daemon{}}
+		info := dialInfo{Mesh: m.net.Identity.Mesh.String(), Self: self, Daemons: []*wire.Daemon{}}
 		for _, d := range daemons {
-			sign.Daemons = append(sign.Daemons, &wire.Daemon{Id: d.Id, Addrs: d.Addrs})
+			info.Daemons = append(info.Daemons, &wire.Daemon{Id: d.Id, Addrs: d.Addrs})
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Cache-Control", "no-store")
-		_ = json.NewEncoder(w).Encode(sign) // the caller has hung up
+		_ = json.NewEncoder(w).Encode(info) // the caller has hung up
 	})
 }
 
-type doorSign struct {
+// dialInfo is the answer to a plain GET of /p2p: the daemons that a page can dial.
+type dialInfo struct {
 	Mesh    string         `json:"mesh"`
 	Self    string         `json:"self"`
 	Daemons []*wire.Daemon `json:"daemons"`
@@ -66,11 +67,11 @@ func (m *Mesh) Traffic(id string) (transport string, in, out uint64) {
 // tabAddrs returns where tabs can reach a daemon now.
 func tabAddrs(cfg Config, host *transport.Host) (addrs []string) {
 	if cfg.PublicURL != "" {
-		addrs = append(addrs, "ws"+strings.TrimPrefix(strings.TrimRight(cfg.PublicURL, "/"), "http")+doorPath)
+		addrs = append(addrs, "ws"+strings.TrimPrefix(strings.TrimRight(cfg.PublicURL, "/"), "http")+tabPath)
 	}
 	web := cfg.HTTP.Addr().Unmap()
 	socket := func(ip netip.Addr) string {
-		return "ws://" + netip.AddrPortFrom(ip, cfg.HTTP.Port()).String() + doorPath
+		return "ws://" + netip.AddrPortFrom(ip, cfg.HTTP.Port()).String() + tabPath
 	}
 	if web.IsValid() && !web.IsUnspecified() {
 		addrs = append(addrs, socket(web))

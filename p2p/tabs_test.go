@@ -26,15 +26,15 @@ func wantWords(t *testing.T, got, words string) {
 	}
 }
 
-func (d *daemon) sign() (sign doorSign) {
+func (d *daemon) dialInfo() (info dialInfo) {
 	w := httptest.NewRecorder()
 	d.Door().ServeHTTP(w, httptest.NewRequestWithContext(d.t.Context(), http.MethodGet, "/p2p", nil))
-	check(d.t, json.Unmarshal(w.Body.Bytes(), &sign))
-	return sign
+	check(d.t, json.Unmarshal(w.Body.Bytes(), &info))
+	return info
 }
 
 func (d *daemon) webTransport() string {
-	addrs := d.sign().Daemons[0].Addrs
+	addrs := d.dialInfo().Daemons[0].Addrs
 	return addrs[slices.IndexFunc(addrs, func(a string) bool { return strings.Contains(a, "/webtransport/certhash/") })]
 }
 
@@ -67,8 +67,8 @@ func TestTabIsAdmittedByAnyHost(t *testing.T) {
 			t.Errorf("%d cards are stored", len(stored.Cards))
 		}
 	}
-	if sign, _ := json.Marshal(b.sign()); strings.Contains(string(sign), "secret") || strings.Contains(string(sign), a.id()) {
-		t.Errorf("a stranger is told %s", sign)
+	if info, _ := json.Marshal(b.dialInfo()); strings.Contains(string(info), "secret") || strings.Contains(string(info), a.id()) {
+		t.Errorf("a stranger is told %s", info)
 	}
 
 	claims.Name, claims.Paused = "phone", true
@@ -79,18 +79,18 @@ func TestTabIsAdmittedByAnyHost(t *testing.T) {
 	}
 }
 
-func TestDoorSign(t *testing.T) {
+func TestDialInfo(t *testing.T) {
 	t.Parallel()
 	cfg := config(t, "a", "")
 	cfg.HTTP, cfg.PublicURL = netip.MustParseAddrPort("0.0.0.0:8080"), "https://mesh.invalid/lab/"
 	a := open(t, cfg)
-	addrs := strings.Join(a.sign().Daemons[0].Addrs, " ")
+	addrs := strings.Join(a.dialInfo().Daemons[0].Addrs, " ")
 	udp, _, _ := strings.Cut(a.webTransport(), "/quic-v1/")
 	for _, want := range []string{"wss://mesh.invalid/lab/p2p", "ws://127.0.0.1:8080/p2p", "/ip4/127.0.0.1/udp/", udp + "/webrtc-direct/certhash/"} {
 		wantWords(t, addrs, want)
 	}
-	if sign := a.add("g", guest).sign(); len(sign.Daemons) != 1 || sign.Daemons[0].Id != a.id() {
-		t.Errorf("a guest, which cannot take tabs, sends them to %v", sign.Daemons)
+	if info := a.add("g", guest).dialInfo(); len(info.Daemons) != 1 || info.Daemons[0].Id != a.id() {
+		t.Errorf("a guest, which cannot take tabs, sends them to %v", info.Daemons)
 	}
 }
 

@@ -1,4 +1,4 @@
-package post
+package mail
 
 import (
 	"testing"

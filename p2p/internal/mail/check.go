@@ -1,4 +1,4 @@
-package post
+package mail
 
 // What makes a tab's message well formed. Ledgers, sinks and the JSON scanners behind
 // them assume all of this of the records that they are given.

@@ -1,4 +1,4 @@
-package post
+package mail
 
 import (
 	"bufio"
@@ -22,7 +22,7 @@ const (
 	tabWriteTimeout = 2 * time.Minute
 
 	// Messages that wait together share a write of up to this many bytes. Larger
-	// ones pass the buffer by.
+	// ones bypass the buffer.
 	coalesce = 32 << 10
 )
 
@@ -58,7 +58,7 @@ func (q *queue) size() int {
 	return q.bytes
 }
 
-// take returns all that waits, and goes on in spare's memory.
+// take returns all that waits, and reuses spare for what comes next.
 func (q *queue) take(spare [][]byte) [][]byte {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -76,19 +76,19 @@ func (q *queue) release(buf []byte) {
 
 // send queues m, or else drops it, and fills in the header's type. It encodes m in the
 // caller's goroutine, so that the caller may change m afterwards.
-func (r *route) send(header *wire.MailHeader, m proto.Message) {
+func (c *conn) send(header *wire.MailHeader, m proto.Message) {
 	if header.Target == "" { // a reply to a message that had no sending actor
 		return
 	}
 	header.Type = string(proto.MessageName(m))
-	q := &r.queues[wire.ClassOf(m)]
-	toTab := r.link.Tab || header.To != ""
+	q := &c.queues[wire.ClassOf(m)]
+	toTab := c.link.Tab || header.To != ""
 	if toTab && !allowed(header.Type, header.FromTab, true) {
 		log.Debugw("dropped a message that no tab may get", "type", header.Type)
 		return
 	}
 	if (toTab || header.FromTab) && q.size() >= maxTabQueued {
-		log.Debugw("dropped a tab's message from a full queue", "type", header.Type, "peer", r.address)
+		log.Debugw("dropped a tab's message from a full queue", "type", header.Type, "peer", c.address)
 		return
 	}
 	if proto.Size(header) > maxHeader || proto.Size(m) > wire.MaxMessage {
@@ -101,24 +101,24 @@ func (r *route) send(header *wire.MailHeader, m proto.Message) {
 		return
 	}
 	if !q.push(buf) {
-		log.Debugw("dropped a message from a full queue", "type", header.Type, "peer", r.address)
+		log.Debugw("dropped a message from a full queue", "type", header.Type, "peer", c.address)
 		frame.Release(buf)
 		return
 	}
 	q.start.Do(func() {
 		go func() {
 			// A new stream could overtake what the old one still holds, so the link goes too.
-			if err := r.write(q); err != nil && r.link.Context().Err() == nil {
-				log.Debugw("cannot send mail", "peer", r.address, "err", err)
-				r.link.Close()
+			if err := c.write(q); err != nil && c.link.Context().Err() == nil {
+				log.Debugw("cannot send mail", "peer", c.address, "err", err)
+				c.link.Close()
 			}
 		}()
 	})
 }
 
 // write empties q into a stream of its own, until the link ends.
-func (r *route) write(q *queue) error {
-	s, err := r.link.NewStream(mailProtocol)
+func (c *conn) write(q *queue) error {
+	s, err := c.link.NewStream(mailProtocol)
 	if err != nil {
 		return err
 	}
@@ -127,12 +127,12 @@ func (r *route) write(q *queue) error {
 	for {
 		select {
 		case <-q.ready:
-		case <-r.link.Context().Done():
+		case <-c.link.Context().Done():
 			return nil
 		}
 		batch = q.take(batch)
 		for _, buf := range batch {
-			if r.link.Tab {
+			if c.link.Tab {
 				_ = s.SetWriteDeadline(time.Now().Add(tabWriteTimeout))
 			}
 			if _, err := w.Write(buf); err != nil {

@@ -1,4 +1,4 @@
-package post
+package mail
 
 import (
 	"bufio"
@@ -15,20 +15,20 @@ import (
 
 const maxHeader = 4 << 10 // bytes
 
-func (o *Office) receive(l *link.Link, s network.Stream) {
-	r := o.routeOver(l)
-	if r == nil {
+func (s *Service) receive(l *link.Link, stream network.Stream) {
+	c := s.connOver(l)
+	if c == nil {
 		return
 	}
-	in := bufio.NewReaderSize(l.Reader(s), coalesce)
+	in := bufio.NewReaderSize(l.Reader(stream), coalesce)
 	read := read
 	if l.Tab {
-		if r.quota.streams.Add(1) > int32(classes) {
+		if c.quota.streams.Add(1) > int32(classes) {
 			log.Infow("dropping the connection of a tab that opened too many streams", "peer", l.Peer)
 			l.Close()
 			return
 		}
-		read = func(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) { return o.readFromTab(r, in) }
+		read = func(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) { return s.readFromTab(c, in) }
 	}
 	for {
 		header, m, err := read(in)
@@ -45,12 +45,12 @@ func (o *Office) receive(l *link.Link, s network.Stream) {
 		}
 		switch {
 		case l.Tab:
-			o.takeFromTab(r, header, m)
+			s.takeFromTab(c, header, m)
 		case header.To != "" || header.From != "":
-			o.takeCarried(r, header, m)
+			s.takeCarried(c, header, m)
 		default:
 			// The sender's address comes from the link, never from the message.
-			o.deliver(header.Target, actor.NewPID(r.address, header.Sender), m)
+			s.deliver(header.Target, actor.NewPID(c.address, header.Sender), m)
 		}
 	}
 }
@@ -66,13 +66,13 @@ func read(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
 }
 
 // deliver hands m to a local actor or future, if there is one of that name.
-func (o *Office) deliver(name string, sender *actor.PID, m proto.Message) {
+func (s *Service) deliver(name string, sender *actor.PID, m proto.Message) {
 	if isSystem(m) {
 		log.Debugw("dropped a system message from another peer", "type", proto.MessageName(m), "from", sender)
 		return
 	}
 	// These two are the system's own processes, and would lose the sender.
-	if p, ok := o.System.ProcessRegistry.GetLocal(name); ok && name != "eventstream" && name != "deadletter" {
-		p.SendUserMessage(o.System.NewLocalPID(name), &actor.MessageEnvelope{Message: m, Sender: sender})
+	if p, ok := s.System.ProcessRegistry.GetLocal(name); ok && name != "eventstream" && name != "deadletter" {
+		p.SendUserMessage(s.System.NewLocalPID(name), &actor.MessageEnvelope{Message: m, Sender: sender})
 	}
 }

@@ -1,4 +1,4 @@
-// Package post carries actors' messages between peers.
+// Package mail carries actors' messages between peers.
 //
 // Each link has one stream in each direction for each wire.Class. On it, a
 // message is two frames: a wire.MailHeader, and the message itself.
@@ -11,8 +11,8 @@
 //
 // Tabs send and receive only the types in tabmail.go. They are not linked to
 // everybody, so daemons carry their mail, and vouch for its sender. Carried mail
-// may be overtaken when its way changes.
-package post
+// may be overtaken when its carrier changes.
+package mail
 
 import (
 	"fmt"
@@ -38,107 +38,107 @@ const (
 
 var log = logging.Logger("wlsp2p/post")
 
-// An Office connects one actor system to those of the other daemons.
-type Office struct {
+// A Service connects one actor system to those of the other daemons.
+type Service struct {
 	System *actor.ActorSystem
 
 	net       *link.Table
 	inbox     atomic.Pointer[string]
 	unpacking sync.Mutex // held while a heavy message from a tab is decoded
 
-	mu     sync.RWMutex
-	routes map[string]*route // by peer id, as PIDs spell it
+	mu    sync.RWMutex
+	conns map[string]*conn // by peer id, as PIDs spell it
 }
 
-// A route is the office's state for one link.
-type route struct {
+// A conn is the service's state for one link: a send queue for each class, and a tab's quota.
+type conn struct {
 	link    *link.Link
 	address string
 	queues  [classes]queue
 	quota   *quota // of a tab
 }
 
-// New returns an office whose actor system has the daemon's id as its address.
-func New(net *link.Table) *Office {
-	o := &Office{net: net, routes: map[string]*route{}}
-	o.System = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
+// New returns a service whose actor system has the daemon's id as its address.
+func New(net *link.Table) *Service {
+	s := &Service{net: net, conns: map[string]*conn{}}
+	s.System = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
 		return slog.New(logging.SlogHandler()).With("logger", "wlsp2p/actor")
 	}))
-	registry := o.System.ProcessRegistry
+	registry := s.System.ProcessRegistry
 	registry.Address = net.Host.ID().String()
 	// Futures are named by this counter, and take a reply from anyone: a random
 	// start keeps out guesses, and replies that were meant for an earlier run.
 	registry.SequenceID = rand.Uint64() >> 1
-	registry.RegisterAddressResolver(func(*actor.PID) (actor.Process, bool) { return remote{o}, true })
-	net.Handle(mailProtocol, o.receive)
-	return o
+	registry.RegisterAddressResolver(func(*actor.PID) (actor.Process, bool) { return remote{s}, true })
+	net.Handle(mailProtocol, s.receive)
+	return s
 }
 
 // SetInbox names the actor that Announce delivers to.
-func (o *Office) SetInbox(name string) { o.inbox.Store(&name) }
+func (s *Service) SetInbox(name string) { s.inbox.Store(&name) }
 
 // Announce hands a published message to the inbox.
-func (o *Office) Announce(author string, m proto.Message) {
-	if inbox := o.inbox.Load(); inbox != nil {
-		o.deliver(*inbox, actor.NewPID(author, ""), m)
+func (s *Service) Announce(author string, m proto.Message) {
+	if inbox := s.inbox.Load(); inbox != nil {
+		s.deliver(*inbox, actor.NewPID(author, ""), m)
 	}
 }
 
-// routeOver returns the route over l, or nil if l carries no mail.
-func (o *Office) routeOver(l *link.Link) *route {
-	if !l.Tab && min(l.Role, o.net.Identity.Role) < wire.Role_ROLE_HOST {
+// connOver returns the conn of l, or nil if l carries no mail.
+func (s *Service) connOver(l *link.Link) *conn {
+	if !l.Tab && min(l.Role, s.net.Identity.Role) < wire.Role_ROLE_HOST {
 		return nil
 	}
 	address := l.Peer.String()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if r := o.routes[address]; r != nil && r.link == l {
-		return r
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.conns[address]; c != nil && c.link == l {
+		return c
 	}
-	if o.net.Link(l.Peer) != l {
+	if s.net.Link(l.Peer) != l {
 		return nil
 	}
-	r := &route{link: l, address: address}
+	c := &conn{link: l, address: address}
 	if l.Tab {
-		r.quota = newQuota()
+		c.quota = newQuota()
 	}
-	for i := range r.queues {
-		r.queues[i].ready = make(chan struct{}, 1)
+	for i := range c.queues {
+		c.queues[i].ready = make(chan struct{}, 1)
 	}
-	o.routes[address] = r
-	go o.retire(r)
-	return r
+	s.conns[address] = c
+	go s.retire(c)
+	return c
 }
 
-func (o *Office) retire(r *route) {
-	<-r.link.Context().Done()
-	o.mu.Lock()
-	if o.routes[r.address] == r {
-		delete(o.routes, r.address)
+func (s *Service) retire(c *conn) {
+	<-c.link.Context().Done()
+	s.mu.Lock()
+	if s.conns[c.address] == c {
+		delete(s.conns, c.address)
 	}
-	o.mu.Unlock()
+	s.mu.Unlock()
 }
 
-// routeTo returns the route to the peer with the given id, or nil if there is none now.
-func (o *Office) routeTo(address string) *route {
-	o.mu.RLock()
-	r := o.routes[address]
-	o.mu.RUnlock()
-	if r != nil && r.link.Context().Err() == nil {
-		return r
+// connTo returns the conn to the peer with the given id, or nil if there is none now.
+func (s *Service) connTo(address string) *conn {
+	s.mu.RLock()
+	c := s.conns[address]
+	s.mu.RUnlock()
+	if c != nil && c.link.Context().Err() == nil {
+		return c
 	}
 	id, _ := peer.Decode(address)
-	if l := o.net.Link(id); l != nil && l.Peer.String() == address {
-		return o.routeOver(l)
+	if l := s.net.Link(id); l != nil && l.Peer.String() == address {
+		return s.connOver(l)
 	}
 	return nil
 }
 
 // remote is the process behind every remote PID. PIDs cache their process, so it
 // holds no connection, and looks one up for each message.
-type remote struct{ *Office }
+type remote struct{ *Service }
 
-func (o remote) SendUserMessage(to *actor.PID, message any) {
+func (s remote) SendUserMessage(to *actor.PID, message any) {
 	_, body, sender := actor.UnwrapEnvelope(message)
 	m, ok := body.(proto.Message)
 	if !ok {
@@ -146,10 +146,10 @@ func (o remote) SendUserMessage(to *actor.PID, message any) {
 		return
 	}
 	if isSystem(m) {
-		o.SendSystemMessage(to, m)
+		s.SendSystemMessage(to, m)
 		return
 	}
-	o.forward(to.Address, &wire.MailHeader{Target: to.Id, Sender: o.localName(sender)}, m)
+	s.forward(to.Address, &wire.MailHeader{Target: to.Id, Sender: s.localName(sender)}, m)
 }
 
 // SendSystemMessage drops the message: an actor can watch or stop only actors of its own peer.
@@ -157,7 +157,7 @@ func (remote) SendSystemMessage(to *actor.PID, message any) {
 	log.Debugw("dropped a system message for another peer", "type", fmt.Sprintf("%T", message), "to", to)
 }
 
-func (o remote) Stop(pid *actor.PID) { o.SendSystemMessage(pid, &actor.Stop{}) }
+func (s remote) Stop(pid *actor.PID) { s.SendSystemMessage(pid, &actor.Stop{}) }
 
 // isSystem reports whether m is one of protoactor's own messages, such as PoisonPill.
 // protoactor acts on those before any actor could check who sent them.
@@ -165,8 +165,8 @@ func isSystem(m proto.Message) bool { return proto.MessageName(m).Parent() == "a
 
 // localName returns the name of a local actor. For any other PID it returns
 // nothing, since a peer can speak only for its own actors.
-func (o *Office) localName(pid *actor.PID) string {
-	if pid.GetAddress() != o.System.Address() {
+func (s *Service) localName(pid *actor.PID) string {
+	if pid.GetAddress() != s.System.Address() {
 		return ""
 	}
 	return pid.Id

@@ -1,4 +1,4 @@
-package post
+package mail
 
 // The boundary between tabs and daemons. Anybody who has seen a link can run a tab,
 // or a program that poses as one, so nothing that it sends is taken on trust.
@@ -65,7 +65,7 @@ func newQuota() *quota { return &quota{weight: rate.NewLimiter(weightRate, maxWe
 
 // readFromTab returns a tab's next message, checked. It is nil if tabs may not send
 // its type.
-func (o *Office) readFromTab(r *route, in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
+func (s *Service) readFromTab(c *conn, in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
 	header := new(wire.MailHeader)
 	if err := frame.Read(in, maxHeader/2, header); err != nil { // a carrier adds to it
 		return nil, nil, err
@@ -92,12 +92,12 @@ func (o *Office) readFromTab(r *route, in *bufio.Reader) (*wire.MailHeader, prot
 			return nil, nil, fmt.Errorf("%w: %s: %w", frame.ErrMalformed, header.Type, err)
 		}
 	}
-	if err := r.quota.weight.WaitN(r.link.Context(), max(weight, minWeight)); err != nil || m == nil {
+	if err := c.quota.weight.WaitN(c.link.Context(), max(weight, minWeight)); err != nil || m == nil {
 		return header, nil, err
 	}
 	if weight > heavy {
-		o.unpacking.Lock()
-		defer o.unpacking.Unlock()
+		s.unpacking.Lock()
+		defer s.unpacking.Unlock()
 	}
 	if err := decode(data, m); err != nil {
 		return nil, nil, fmt.Errorf("%w: %s: %w", frame.ErrMalformed, header.Type, err)
