@@ -38,8 +38,8 @@ export interface Letter {
   readonly body: Message;
 }
 
-/** A tab's place in a mesh. */
-export interface PostOffice {
+/** How a tab's actors send and receive mail, and learn when the tab's run ends. */
+export interface MailService {
   /** This tab's peer id. */
   readonly id: string;
   /** Names this run of the tab. It grows after a reload, and after being cut off from every daemon. */

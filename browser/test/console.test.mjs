@@ -9,7 +9,7 @@ async function load(path) {
   const { outputFiles } = await bundle({ entryPoints: [`src/console/${path}`], write: false });
   return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 }
-const { addEdge, addOperator } = await load("edit/splice.ts");
+const { addEdge, addOperator } = await load("edit/insert.ts");
 const { History, maxPoints } = await load("history.ts");
 const { routeWires } = await load("mesh/wires.ts");
 

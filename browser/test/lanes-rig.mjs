@@ -1,4 +1,4 @@
-// The page's side of lanes-host.test.mjs. It plays the post office, the engine,
+// The page's side of lanes-host.test.mjs. It plays the mail service, the engine,
 // a sensor and a daemon, for the topology in -> map -> out.
 
 import { Host } from "../src/host/host.ts";
@@ -87,7 +87,7 @@ export class Rig {
   }
 
   /** The fields are a TabAssign's and its listing's. */
-  brief({ startedMs = this.startedMs, workers = 2, ...fields } = {}) {
+  assign({ startedMs = this.startedMs, workers = 2, ...fields } = {}) {
     const instances = [
       { id: 1, stage: "in", peer: "tab", peerStartedMs: startedMs, partitions: [0], workers: 1 },
       { id: 2, stage: "map", peer: "tab", peerStartedMs: startedMs, workers },

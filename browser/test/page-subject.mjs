@@ -19,7 +19,7 @@ const main = () => document.querySelector("main");
 export function startViewer() {
   const sent = [];
   let receive;
-  const office = {
+  const mail = {
     daemon: "daemon",
     send: (sender, to, body) => sent.push({ sender, to, body }),
     onLetter(f) {
@@ -27,7 +27,7 @@ export function startViewer() {
       return () => {};
     },
   };
-  main().append(new Viewer(office, "demo/out").element);
+  main().append(new Viewer(mail, "demo/out").element);
   const deliver = (peer, body) => receive({ from: { peer, actor: "any" }, to: "views", body });
   return {
     sent,

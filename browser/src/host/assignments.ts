@@ -8,8 +8,8 @@ import type { Instance } from "../wire/ledger.ts";
 import type { TabAssign } from "../wire/tab.ts";
 
 /**
- * So many topologies that have left the tab are remembered, to know their late
- * TabAssigns by. One that is forgotten can at worst start an instance that its
+ * How many topologies are remembered after they have left the tab, so that their late
+ * TabAssigns can be recognized. One that is forgotten can at worst start an instance that its
  * ledger refuses, until the next Dismiss.
  */
 const maxPast = 32;
@@ -17,14 +17,15 @@ const maxPast = 32;
 interface Entry {
   readonly listing: Listing;
   readonly assigned: Assigned;
-  /** The tab's, in that plan. */
+  /** The tab's instances in that plan. */
   instances: readonly Instance[];
   /** The highest id that the tab has had. Ids rise, and none starts twice. */
   readonly lastId: number;
 }
 
-export class Roll {
-  /** By topology, the one that was briefed last at the end. */
+/** The instances that supervisors have assigned to this tab, by topology. */
+export class Assignments {
+  /** By topology name, with the most recently assigned last. */
   readonly #entries = new Map<string, Entry>();
 
   /** The topologies that have instances here. */
@@ -33,8 +34,8 @@ export class Roll {
   }
 
   /** Takes a TabAssign, unless a later one has come. */
-  brief(supervisor: string, brief: TabAssign, isOurs: (instance: Instance) => boolean): Entry | undefined {
-    const { listing, round } = brief;
+  assign(supervisor: string, assignment: TabAssign, isOurs: (instance: Instance) => boolean): Entry | undefined {
+    const { listing, round } = assignment;
     if (!listing) return undefined;
     let last = this.#entries.get(listing.name);
     if (last) {
@@ -44,10 +45,10 @@ export class Roll {
         return undefined;
       if (life > 0) last = undefined;
     }
-    // Instances tell a new plan by its identity.
-    const place = last && samePlan(listing, last.listing) ? last.assigned.place : new Placement(brief);
+    // Instances detect a new plan by comparing Placement objects, so an unchanged one is kept.
+    const place = last && samePlan(listing, last.listing) ? last.assigned.place : new Placement(assignment);
     const lastId = last?.lastId ?? 0;
-    const instances = brief.instances.filter(
+    const instances = assignment.instances.filter(
       (instance) => isOurs(instance) && (instance.id > lastId || last?.instances.some(({ id }) => id === instance.id)),
     );
     const entry: Entry = {

@@ -6,14 +6,14 @@ import { Instance } from "../instance/instance.ts";
 import type { Assigned, Input } from "../instance/messages.ts";
 import { packBatch, unpackBatch } from "../lane/batch.ts";
 import { Malformed } from "../lane/records.ts";
-import { type Address, type Letter, type PostOffice, peerActor, supervisorActor } from "../mail.ts";
+import { type Address, type Letter, type MailService, peerActor, supervisorActor } from "../mail.ts";
 import { Logs } from "../wire/control.ts";
 import { Batch } from "../wire/lane.ts";
 import type { Instance as Planned } from "../wire/ledger.ts";
 import { Dismiss, Hosting, TabAssign } from "../wire/tab.ts";
 import type { Engine, OpenSensor } from "../work.ts";
+import { Assignments } from "./assignments.ts";
 import { now } from "./clock.ts";
-import { Roll } from "./roll.ts";
 import { Runner } from "./runner.ts";
 
 /** A daemon's, but for keys and state, which must fit a phone. The manual states them. */
@@ -41,7 +41,7 @@ interface Actor {
 }
 
 export class Host {
-  readonly #roll = new Roll();
+  readonly #assignments = new Assignments();
   /** By name. */
   readonly #actors = new Map<string, Actor>();
   /** Empty between events. Outboxes bound what one event can add. */
@@ -51,13 +51,13 @@ export class Host {
   #hostingAt = -Infinity;
 
   constructor(
-    private readonly office: PostOffice,
+    private readonly mail: MailService,
     private readonly engine: Engine,
     private readonly openSensor: OpenSensor,
   ) {
     this.#unsubscribe = [
-      office.onLetter((letter) => this.#turn(() => this.#receive(letter))),
-      office.onRunEnd(() => this.#dropAll()),
+      mail.onLetter((letter) => this.#turn(() => this.#receive(letter))),
+      mail.onRunEnd(() => this.#dropAll()),
     ];
   }
 
@@ -97,12 +97,12 @@ export class Host {
 
   #receive({ from, to, body }: Letter): void {
     if (to === peerActor && body.$type === TabAssign.$type) {
-      const { id, startedMs } = this.office;
-      const entry = this.#roll.brief(from.peer, body, (i) => i.peer === id && i.peerStartedMs === startedMs);
+      const { id, startedMs } = this.mail;
+      const entry = this.#assignments.assign(from.peer, body, (i) => i.peer === id && i.peerStartedMs === startedMs);
       this.#dismissUnwanted();
       if (entry) for (const planned of entry.instances) this.#assign(planned, entry.assigned);
     } else if (to === peerActor && body.$type === Dismiss.$type && body.listing) {
-      this.#roll.dismiss(body.listing);
+      this.#assignments.dismiss(body.listing);
       this.#dismissUnwanted();
     }
     const actor = this.#actors.get(to);
@@ -130,7 +130,9 @@ export class Host {
 
   #dismissUnwanted(): void {
     const wanted = new Set(
-      this.#roll.current.flatMap(({ assigned, instances }) => instances.map((i) => assigned.place.address(i).actor)),
+      this.#assignments.current.flatMap(({ assigned, instances }) =>
+        instances.map((i) => assigned.place.address(i).actor),
+      ),
     );
     for (const [name, actor] of this.#actors) {
       if (wanted.has(name)) continue;
@@ -159,8 +161,7 @@ export class Host {
     const { mail, tasks } = instance.step(now(), from, message);
     for (const { to, body } of mail) {
       const neighbour = this.#actors.get(to.actor);
-      if (to.peer !== address.peer)
-        this.office.send(address.actor, to, body.$type === "batch" ? packBatch(body) : body);
+      if (to.peer !== address.peer) this.mail.send(address.actor, to, body.$type === "batch" ? packBatch(body) : body);
       else if (neighbour) this.#mailbox.push({ actor: neighbour, from: address, message: body });
     }
     for (const task of this.#has(actor) ? tasks : []) {
@@ -170,12 +171,12 @@ export class Host {
 
   /** A supervisor that has forgotten this tab tells it nothing, so a daemon is asked. */
   #askIfWanted(): void {
-    const peer = this.office.daemon;
+    const peer = this.mail.daemon;
     if (now() < this.#hostingAt) return;
     this.#hostingAt = now() + hostingEvery;
     if (!peer) return;
-    for (const { listing } of this.#roll.current) {
-      this.office.send(peerActor, { peer, actor: peerActor }, Hosting.create({ listing }));
+    for (const { listing } of this.#assignments.current) {
+      this.mail.send(peerActor, { peer, actor: peerActor }, Hosting.create({ listing }));
     }
   }
 
@@ -197,7 +198,7 @@ export class Host {
   #dropAll(): void {
     const actors = [...this.#actors.values()];
     this.#actors.clear();
-    this.#roll.clear();
+    this.#assignments.clear();
     this.#mailbox.length = 0;
     this.#stopAlarm();
     for (const { runner } of actors) runner.close();
@@ -212,9 +213,9 @@ export class Host {
     const line = { timeMs: Date.now(), level: "warn", text: `the tab starts over, since wlsp2p has a bug: ${bug}` };
     for (const { address, id, assigned } of this.#actors.values()) {
       const to = { peer: assigned.supervisor, actor: supervisorActor(assigned.place.listing.incarnation) };
-      this.office.send(address.actor, to, Logs.create({ instance: id, lines: [line] }));
+      this.mail.send(address.actor, to, Logs.create({ instance: id, lines: [line] }));
     }
     this.#dropAll();
-    this.office.endRun();
+    this.mail.endRun();
   }
 }

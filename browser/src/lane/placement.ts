@@ -3,7 +3,7 @@
 import { type Address, instanceActor } from "../mail.ts";
 import { Listing } from "../wire/keeper.ts";
 import { type Instance, State } from "../wire/ledger.ts";
-import { Stage_Kind as Kind, type Script, type Sensor, type Stage as StageBrief, type TabAssign } from "../wire/tab.ts";
+import { Stage_Kind as Kind, type Script, type Sensor, type TabAssign, type Stage as WireStage } from "../wire/tab.ts";
 import type { KeyPath } from "./keys.ts";
 import { encode } from "./text.ts";
 
@@ -54,17 +54,17 @@ export class Stage {
   /** By partition: the active instance that holds it, if any does. */
   readonly holders: (Instance | undefined)[] = [];
 
-  constructor(brief: StageBrief) {
-    this.name = brief.name;
-    this.kind = brief.kind;
-    this.keyPath = brief.keyPath.map(encode);
-    this.script = brief.script;
-    this.sensor = brief.sensor;
-    this.timed = brief.timed;
-    this.setsPriority = brief.setsPriority;
-    this.keepsRejects = brief.keepsRejects;
-    this.step = brief.step;
-    this.units = Array.from({ length: brief.partitions }, (_, partition) => `${brief.name}/${partition}`);
+  constructor(stage: WireStage) {
+    this.name = stage.name;
+    this.kind = stage.kind;
+    this.keyPath = stage.keyPath.map(encode);
+    this.script = stage.script;
+    this.sensor = stage.sensor;
+    this.timed = stage.timed;
+    this.setsPriority = stage.setsPriority;
+    this.keepsRejects = stage.keepsRejects;
+    this.step = stage.step;
+    this.units = Array.from({ length: stage.partitions }, (_, partition) => `${stage.name}/${partition}`);
   }
 
   get consumer(): boolean {
@@ -102,17 +102,17 @@ export class Placement {
   readonly #lanes = new Map<string, Lane>();
   readonly #instances = new Map<number, Instance>();
 
-  /** @throws if the parts of the brief do not fit together. */
-  constructor(brief: TabAssign) {
-    this.listing = brief.listing ?? Listing.create();
-    this.updating = brief.updating;
-    this.halt = brief.halt?.turn ?? 0;
-    this.closing = brief.halt?.outcome === State.FINISHED;
-    this.pausing = !!brief.halt && !this.closing;
-    this.#cuts = brief.cuts;
-    for (const stage of brief.stages) this.#stages.set(stage.name, new Stage(stage));
-    for (const stage of brief.stages) this.#route(stage);
-    for (const instance of brief.instances) {
+  /** @throws if the parts of the TabAssign do not fit together. */
+  constructor(assignment: TabAssign) {
+    this.listing = assignment.listing ?? Listing.create();
+    this.updating = assignment.updating;
+    this.halt = assignment.halt?.turn ?? 0;
+    this.closing = assignment.halt?.outcome === State.FINISHED;
+    this.pausing = !!assignment.halt && !this.closing;
+    this.#cuts = assignment.cuts;
+    for (const stage of assignment.stages) this.#stages.set(stage.name, new Stage(stage));
+    for (const stage of assignment.stages) this.#route(stage);
+    for (const instance of assignment.instances) {
       this.#instances.set(instance.id, instance);
       if (instance.standby) continue;
       const stage = this.stage(instance.stage);
@@ -126,7 +126,7 @@ export class Placement {
     return this.updating || this.pausing;
   }
 
-  #route({ name, hops }: StageBrief): void {
+  #route({ name, hops }: WireStage): void {
     const origin = this.stage(name);
     for (const [partition, unit] of origin.units.entries()) this.#lanes.set(unit, { origin, partition });
     for (const [n, hop] of hops.entries()) {

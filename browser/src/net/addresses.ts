@@ -14,19 +14,19 @@ export interface Way {
 
 const maxPerTransport = 3;
 
-const doorURL = () => new URL("p2p", location.href);
+const dialInfoURL = () => new URL("p2p", location.href);
 
 /** What the daemon that served this page says of itself. */
-interface Door {
+interface DialInfo {
   readonly mesh: string;
   readonly self: string;
   readonly daemons: Daemon[];
 }
 
 /** Returns nothing if that daemon does not answer. */
-export async function askDoor(): Promise<Door | undefined> {
+export async function fetchDialInfo(): Promise<DialInfo | undefined> {
   try {
-    const response = await fetch(doorURL(), { signal: AbortSignal.timeout(10_000) });
+    const response = await fetch(dialInfoURL(), { signal: AbortSignal.timeout(10_000) });
     const { mesh, self, daemons } = await response.json();
     return { mesh, self, daemons: daemons.map(Daemon.create) };
   } catch {
@@ -37,7 +37,7 @@ export async function askDoor(): Promise<Door | undefined> {
 /** Returns the ways to a daemon, in a list for each transport that has any. `served` says that it served this page. */
 export function waysTo(daemon: Daemon, served: boolean, allowed: readonly string[]): Way[][] {
   // A daemon behind a proxy or a NAT does not know the address that it is reached at, but its page does.
-  const own = served ? [doorURL().href.replace(/^http/, "ws"), ...daemon.addrs.flatMap(atPageHost)] : [];
+  const own = served ? [dialInfoURL().href.replace(/^http/, "ws"), ...daemon.addrs.flatMap(atPageHost)] : [];
   const ways = [...new Set([...own, ...daemon.addrs])].flatMap((text) => parse(text, daemon.id) ?? []);
   return transports
     .filter((transport) => allowed.includes(transport) && supported(transport))

@@ -1,7 +1,7 @@
 // Keeps a tab linked to a few daemons, and chooses the one that each letter goes by.
 
 import type { Daemon, MailHeader, TabHello, TabNews } from "../wire/mesh.ts";
-import { askDoor, waysTo } from "./addresses.ts";
+import { fetchDialInfo, waysTo } from "./addresses.ts";
 import type { Identity } from "./identity.ts";
 import { expired, type Invite } from "./invite.ts";
 import { Link, mailProtocol } from "./link.ts";
@@ -61,7 +61,7 @@ export class Links {
   readonly #waysBack = new Map<string, Link>();
   /** Each tab prefers other daemons, so that tabs spread over a large mesh. */
   readonly #taste = Math.floor(Math.random() * 0xffff) + 1;
-  #doorPause: Backoff | undefined = new Backoff(); // none while it is being asked
+  #dialInfoPause: Backoff | undefined = new Backoff(); // none while it is being asked
   #living: Daemon[] = [];
   #server = "";
   #active = true;
@@ -128,17 +128,17 @@ export class Links {
 
   /** Asks the page's own daemon for its addresses, which may have changed since we last heard. */
   async #knock(): Promise<void> {
-    const pause = this.#doorPause;
+    const pause = this.#dialInfoPause;
     if (!pause?.due) return;
-    this.#doorPause = undefined;
-    const door = await askDoor();
+    this.#dialInfoPause = undefined;
+    const info = await fetchDialInfo();
     pause.failed();
-    this.#doorPause = pause;
-    if (door?.mesh === this.#invite.mesh) {
-      this.#server = door.self;
-      this.#learn(door.daemons);
+    this.#dialInfoPause = pause;
+    if (info?.mesh === this.#invite.mesh) {
+      this.#server = info.self;
+      this.#learn(info.daemons);
       this.tick();
-    } else if (door && this.#self.daemons.length === 0) {
+    } else if (info && this.#self.daemons.length === 0) {
       this.#owner.refused("This link is for another mesh than the one at its address. Ask for a new link.");
     } else if (this.open.length === 0 && Date.now() > this.#invite.expiresMs) {
       this.#owner.refused(expired);

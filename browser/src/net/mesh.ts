@@ -1,6 +1,6 @@
 // A tab's place in a mesh: its membership, its card, and the mail of its actors.
 
-import type { Address, Letter, Message, PostOffice } from "../mail.ts";
+import type { Address, Letter, MailService, Message } from "../mail.ts";
 import { type MailHeader, MemberCard, Signal, TabHello, type TabNews } from "../wire/mesh.ts";
 import { Metrics, type Signed } from "../wire/peer.ts";
 import { transports } from "./addresses.ts";
@@ -36,7 +36,7 @@ const tickMs = 500;
 const leaveTimeoutMs = 2000;
 const left = "This device has left the mesh.";
 
-export class Mesh implements PostOffice {
+export class Mesh implements MailService {
   readonly #invite: Invite;
   readonly #self: Identity;
   readonly #direct: Direct;

@@ -6,25 +6,26 @@ const maxQueued = 32 << 20;
 /** Every browser takes WebRTC messages of this size. */
 const maxPiece = 64 << 10;
 
-interface Outlet {
+/** A stream or a data channel. */
+interface Writer {
   /** Whether it takes a piece now. Once it does again, its owner calls `flush`. */
   ready(): boolean;
   write(piece: Uint8Array<ArrayBuffer>): void;
 }
 
 export class Queue {
-  #outlet: Outlet | undefined;
+  #writer: Writer | undefined;
   #waiting: Uint8Array<ArrayBuffer>[] = [];
   #bytes = 0;
   readonly #failed: () => void;
 
-  /** `failed` is called if the outlet throws. */
+  /** `failed` is called if the writer throws. */
   constructor(failed: () => void) {
     this.#failed = failed;
   }
 
-  connect(outlet: Outlet): void {
-    this.#outlet = outlet;
+  connect(writer: Writer): void {
+    this.#writer = writer;
     this.flush();
   }
 
@@ -38,11 +39,11 @@ export class Queue {
 
   flush(): void {
     try {
-      while (this.#outlet?.ready()) {
+      while (this.#writer?.ready()) {
         const piece = this.#waiting.shift();
         if (!piece) return;
         this.#bytes -= piece.length;
-        this.#outlet.write(piece);
+        this.#writer.write(piece);
       }
     } catch {
       this.#failed();

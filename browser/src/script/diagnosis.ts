@@ -1,8 +1,8 @@
-// Finds the call that ends a job's workers.
+// Finds the call that crashes a job's workers.
 //
-// A worker does not report each call, so it cannot be told which one a death
-// fell in. The next worker is asked to. If that dies too, the call that it
-// reported is condemned, and the job is run again without it.
+// A worker does not normally report each call, so after a crash the call is unknown.
+// The next worker is asked to report each one. If that dies too, its last call is
+// marked as failed ("condemned"), and the job is run again without it.
 
 import type { Job, Log } from "../work.ts";
 import { joinBytes, namesOf, numbersOf } from "./columns.ts";
@@ -10,7 +10,7 @@ import { causeOf, maxLosses } from "./launch.ts";
 import { noCall, type PackedJob } from "./protocol.ts";
 import type { Death } from "./sandbox.ts";
 
-export class Inquest {
+export class Diagnosis {
   readonly #condemned = new Map<number, string>();
   #announce: boolean;
   /** The cause of a timeout that no call has been blamed for. */
@@ -47,8 +47,8 @@ export class Inquest {
     };
   }
 
-  /** Takes in a death, and reports whether another try could end differently. */
-  hear(death: Death): boolean {
+  /** Records a worker's death, and reports whether another try could end differently. */
+  addDeath(death: Death): boolean {
     const cause = causeOf(death, this.timeoutMs);
     if (!this.#announce) {
       this.#announce = true;

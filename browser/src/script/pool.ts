@@ -3,7 +3,7 @@
 
 import type { Hook, Job, Pool, Result } from "../work.ts";
 import { checkFault, checkResult, garbled } from "./check.ts";
-import { Inquest } from "./inquest.ts";
+import { Diagnosis } from "./diagnosis.ts";
 import { causeOf, type Launcher } from "./launch.ts";
 import { explain, type Fault } from "./protocol.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -50,7 +50,7 @@ export class WorkerPool implements Pool {
   }
 
   run(job: Job): Promise<Result> {
-    this.#turns.limit = Math.max(this.#launcher.config.workers, 1); // a later brief may have changed it
+    this.#turns.limit = Math.max(this.#launcher.config.workers, 1); // a later TabAssign may have changed it
     // Judged by what a call cost in the last job.
     const worthwhile = Math.floor((this.#costMs[job.hook] * job.calls.length) / minShardMs);
     const n = Math.min(this.#turns.limit, this.#cores.limit, job.keys?.length ?? 0, worthwhile);
@@ -75,9 +75,9 @@ export class WorkerPool implements Pool {
   #runInTurn(job: Job): Promise<Result> {
     return this.#turns.take(async () => {
       const announce = job.calls.length === 1 || this.#costMs[job.hook] >= slowCallMs;
-      const inquest = new Inquest(job, this.#launcher.timeoutMs, announce);
+      const diagnosis = new Diagnosis(job, this.#launcher.timeoutMs, announce);
       for (;;) {
-        const result = await this.#cores.take(() => this.#tryIdle(inquest));
+        const result = await this.#cores.take(() => this.#tryIdle(diagnosis));
         if (result) return result;
         if (this.#idle.length === 0) await this.#vacancy();
       }
@@ -85,12 +85,12 @@ export class WorkerPool implements Pool {
   }
 
   /** Runs a job on an idle worker. It has no result if there is none, or if that one dies. */
-  async #tryIdle(inquest: Inquest): Promise<Result | undefined> {
+  async #tryIdle(diagnosis: Diagnosis): Promise<Result | undefined> {
     const sandbox = this.#takeIdle();
     if (!sandbox) return undefined;
-    const { job } = inquest;
+    const { job } = diagnosis;
     const { tab, timeoutMs } = this.#launcher;
-    const packed = inquest.pack(tab.peer());
+    const packed = diagnosis.pack(tab.peer());
     const news = await sandbox.ask(packed, [packed.data.bytes.buffer, packed.states.bytes.buffer]);
     const result = news.kind === "result" && checkResult(job, news);
     if (result) {
@@ -98,12 +98,12 @@ export class WorkerPool implements Pool {
       const elapsedMs = Number.isFinite(news.elapsedMs) ? Math.max(news.elapsedMs, 0) : 0;
       this.#costMs[job.hook] = elapsedMs / Math.max(result.done, 1);
       tab.addBusy(elapsedMs);
-      return { ...result, logs: [...result.logs, ...inquest.remarks()] };
+      return { ...result, logs: [...result.logs, ...diagnosis.remarks()] };
     }
     this.#discard(sandbox);
     if (news.kind !== "death") throw this.#error(news.kind === "result" ? garbled : checkFault(news));
     if (news.why === "timeout") tab.addBusy(timeoutMs);
-    if (!inquest.hear(news)) throw this.#error({ cause: causeOf(news, timeoutMs), where: "" });
+    if (!diagnosis.addDeath(news)) throw this.#error({ cause: causeOf(news, timeoutMs), where: "" });
     this.#grow(); // which keeps their number
     return undefined;
   }

@@ -2,7 +2,7 @@
 // is asked to, and the samples come straight from the instances.
 
 import { unpack } from "../lane/records.ts";
-import { type Letter, type PostOffice, viewsActor } from "../mail.ts";
+import { type Letter, type MailService, viewsActor } from "../mail.ts";
 import { button, h, setText } from "../page/dom.ts";
 import { count, number } from "../page/format.ts";
 import { Rate } from "../page/rate.ts";
@@ -56,7 +56,7 @@ export class Viewer {
   #offline = "";
 
   constructor(
-    private readonly office: PostOffice,
+    private readonly mail: MailService,
     name: string,
   ) {
     const title = h(
@@ -73,7 +73,7 @@ export class Viewer {
       this.#stage,
       this.#remark,
     );
-    this.#stopLetters = office.onLetter((letter) => this.#receive(letter));
+    this.#stopLetters = mail.onLetter((letter) => this.#receive(letter));
     this.#watch();
   }
 
@@ -91,8 +91,8 @@ export class Viewer {
   }
 
   #watch(): void {
-    const { daemon } = this.office;
-    if (daemon) this.office.send(viewsActor, { peer: daemon, actor: viewsActor }, { $type: "wlsp2p.v1.Watch" });
+    const { daemon } = this.mail;
+    if (daemon) this.mail.send(viewsActor, { peer: daemon, actor: viewsActor }, { $type: "wlsp2p.v1.Watch" });
     const rate = this.#rate.read(this.#records + this.#skipped);
     const skipped = this.#skipped > 0 ? ` · ${number(this.#skipped)} skipped` : "";
     setText(this.#pace, `${count(rate, "record")} a second${skipped}`);
@@ -101,8 +101,8 @@ export class Viewer {
 
   #receive({ from, to, body }: Letter): void {
     if (to !== viewsActor) return;
-    // The post office takes a Showing from daemons only.
-    if (body.$type === "wlsp2p.v1.Showing" && from.peer === this.office.daemon) this.#show(body);
+    // The mail service takes a Showing from daemons only.
+    if (body.$type === "wlsp2p.v1.Showing" && from.peer === this.mail.daemon) this.#show(body);
     if (body.$type === "wlsp2p.v1.Sample" && performance.now() < (this.#sources.get(from.peer) ?? 0)) this.#add(body);
   }
 

@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { explain } from "../hooks.ts";
 import { Choice, Dialog, Entry, Notice } from "../parts.tsx";
-import { addEdge, addOperator, type Written } from "./splice.ts";
+import { addEdge, addOperator, type Written } from "./insert.ts";
 import { templates } from "./templates.ts";
 
 export interface Props {

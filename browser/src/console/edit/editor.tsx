@@ -10,7 +10,7 @@ import { Force, withoutFlags } from "../topology/lifecycle.tsx";
 import type { Outline, Problem, Sources, Verdict } from "../types.ts";
 import { Code, type Place } from "./code.tsx";
 import { AddEdge, AddFile, AddOperator } from "./dialogs.tsx";
-import { type Written, written } from "./splice.ts";
+import { type Written, written } from "./insert.ts";
 
 /** Sources, and the files that differ from them. */
 export interface Draft extends Sources {
