@@ -22,7 +22,7 @@ type shard struct {
 	result work.Result
 }
 
-// worthwhileShards judges by what a call cost in the last job.
+// worthwhileShards returns how many workers a job is worth, from what a call cost in the last job.
 func (p *Pool) worthwhileShards(job work.Job) int {
 	estimate := time.Duration(p.cost[job.Hook].Load()) * time.Duration(len(job.Calls))
 	return min(p.config.Workers, len(job.Keys), int(estimate/minShardTime))
@@ -72,7 +72,7 @@ func split(job work.Job, n int) []shard {
 	return shards
 }
 
-// merge returns what one worker would have, given the whole job.
+// merge combines the shards' results into the one that a single worker would have returned.
 func merge(job work.Job, shards []shard) work.Result {
 	all := work.Result{Done: len(job.Calls), Keys: make([]work.KeyState, len(job.Keys))}
 	for _, s := range shards {

@@ -59,7 +59,7 @@ func (m *Mesh) SetLeaving(leaving bool) {
 	m.revise(func(card *wire.MemberCard) { card.Peer.Leaving = leaving })
 }
 
-// revise edits our card, and tells the mesh if that changed it.
+// revise edits our card, and publishes it if it has changed.
 func (m *Mesh) revise(edit func(*wire.MemberCard)) {
 	m.cardMu.Lock()
 	defer m.cardMu.Unlock()

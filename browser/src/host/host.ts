@@ -16,13 +16,13 @@ import { Assignments } from "./assignments.ts";
 import { now } from "./clock.ts";
 import { Runner } from "./runner.ts";
 
-/** A daemon's, but for keys and state, which must fit a phone. The manual states them. */
+/** A daemon's limits, with lower ones for keys and state, which must fit a phone. The manual states them. */
 const limits: Limits = { batch: 256 << 10, outbox: 4 << 20, inbox: 32 << 20, keys: 1_000_000, state: 256 << 20 };
 
 /** In milliseconds. */
 const hostingEvery = 2000;
 
-/** An instance, as the tab's owner is shown it. */
+/** An instance, as the page displays it. */
 export interface Running {
   topology: string;
   operator: string;
@@ -169,7 +169,7 @@ export class Host {
     }
   }
 
-  /** A supervisor that has forgotten this tab tells it nothing, so a daemon is asked. */
+  /** Asks a daemon whether our work is still ours, since a supervisor that forgot this tab sends nothing. */
   #askIfWanted(): void {
     const peer = this.mail.daemon;
     if (now() < this.#hostingAt) return;
@@ -180,7 +180,7 @@ export class Host {
     }
   }
 
-  /** An alarm that is too early is left to ring, which costs less than moving it for every letter. */
+  /** A timer that is set too early is left to fire, which costs less than resetting it for every message. */
   #setAlarm(): void {
     if (this.#actors.size === 0) return;
     let at = this.#hostingAt;

@@ -9,7 +9,7 @@ import type { Engine, OpenSensor, Pool, Source } from "../work.ts";
 const maxChunk = 4096;
 
 export class Runner {
-  /** That its script has been given, or its source has made. */
+  /** The records that its script has been given, or its source has made. */
   records = 0;
   #pool?: Pool;
   #source?: Source;

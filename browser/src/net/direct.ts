@@ -26,7 +26,7 @@ interface DirectOwner {
   changed(): void;
 }
 
-/** Our dealings with one other tab. */
+/** The state of our connection to one other tab. */
 interface Contact {
   call?: Call;
   /** Mail that waits for the first call. */

@@ -20,7 +20,7 @@ const maxNews = 2 << 20;
 const helloTimeoutMs = 20_000;
 
 interface LinkEvents {
-  /** The first news that is no refusal means that the link is open. */
+  /** The link is open once the daemon sends a TabNews that is not a refusal. */
   news(link: Link, news: TabNews): void;
   mail(link: Link, header: MailHeader, bytes: Uint8Array): void;
   closed(link: Link): void;

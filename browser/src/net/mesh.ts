@@ -1,4 +1,4 @@
-// A tab's place in a mesh: its membership, its card, and the mail of its actors.
+// A tab's connection to a mesh: its membership, its card, and the mail of its actors.
 
 import type { Address, Letter, MailService, Message } from "../mail.ts";
 import { type MailHeader, MemberCard, Signal, TabHello, type TabNews } from "../wire/mesh.ts";
@@ -277,7 +277,7 @@ function fitName(name: string): string {
   return printable.slice(0, read) || "tab";
 }
 
-/** One listener's mistake reaches neither the others nor the link that brought the news. */
+/** An exception in one listener affects neither the other listeners nor the link. */
 class Listeners<Args extends unknown[]> {
   readonly #all = new Set<(...args: Args) => void>();
 

@@ -9,7 +9,7 @@ const maxGapMs = 1000;
 /** After this long, whoever was silent, the other end has given up. */
 const sleepMs = 30_000;
 
-/** It goes by the wall clock, since the other one stops in sleep. */
+/** Uses the wall clock, since the monotonic clock stops while the device sleeps. */
 export class Silence {
   #heard = Date.now();
   #looked = this.#heard;
@@ -24,7 +24,7 @@ export class Silence {
     this.#listenedMs = 0;
   }
 
-  /** Reports whether this tab has listened in vain for so long. It is to be asked about twice a second. */
+  /** Reports whether this tab has run for this long and heard nothing. It is to be asked about twice a second. */
   exceeds(ms: number): boolean {
     const now = Date.now();
     this.#listenedMs += Math.min(Math.abs(now - this.#looked), maxGapMs);

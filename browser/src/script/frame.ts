@@ -1,4 +1,4 @@
-// The walls around a script: a frame with an origin of its own, which has no
+// The sandbox of a script: a frame with an origin of its own, which has no
 // storage and shares nothing with the page or another frame, and a policy that
 // leaves its workers no network. A worker's own policy would not block storage.
 //

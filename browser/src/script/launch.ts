@@ -104,7 +104,7 @@ export class Launcher {
   }
 }
 
-/** What to tell the user of a death that is held against the script. */
+/** The message for a worker's death that is blamed on the script. */
 export function causeOf({ why }: Death, timeoutMs: number): string {
   return why === "timeout"
     ? `the script ran past its timeout of ${duration(timeoutMs)}; look for an endless loop, or raise \`timeout:\``

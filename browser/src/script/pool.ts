@@ -159,7 +159,7 @@ export class WorkerPool implements Pool {
     const worker = { sandbox, expiry: this.#launcher.config.script.fixedWorkers ? undefined : setTimeout(end, idleMs) };
     this.#idle.push(worker);
     if (this.workers > this.#turns.limit) end();
-    // A worker with no job has nothing to say, unless it is that it has died.
+    // The only news from a worker with no job is its death.
     sandbox.listener = end;
     this.#wake();
   }

@@ -36,7 +36,7 @@ type Directory struct {
 	changed chan struct{} // closed and replaced along with peers
 }
 
-// A row is an entry, with what it was made from.
+// A row is a directory entry, and the inputs that it was built from.
 type row struct {
 	facts
 	peer *wire.Peer
@@ -102,7 +102,7 @@ func (d *Directory) latest(id peer.ID) *wire.Metrics {
 	return cmp.Or(d.heard[id], d.met[id], d.rows[id].metrics)
 }
 
-// hear holds metrics back until ShowMetrics, unless they bear on whether work should stay there.
+// hear stores metrics until ShowMetrics. Those that could make work leave the peer are shown at once.
 func (d *Directory) hear(id peer.ID, m *wire.Metrics) {
 	switch shown := d.rows[id].metrics; {
 	case proto.Equal(m, d.latest(id)):

@@ -18,7 +18,7 @@ const (
 	maxAmount  = 1e12 // of any rate, cost or ratio
 )
 
-// sane returns what m says of a machine.
+// sane returns the machine's readings in m, with invalid numbers corrected.
 func sane(m *wire.Metrics) *wire.Metrics {
 	if m == nil {
 		return nil
@@ -33,7 +33,7 @@ func sane(m *wire.Metrics) *wire.Metrics {
 	return out
 }
 
-// saneInFull returns all that m says.
+// saneInFull is sane that also keeps the links and reservations.
 func saneInFull(m *wire.Metrics) *wire.Metrics {
 	out := sane(m)
 	if proto.Size(m) <= maxMetrics {

@@ -73,7 +73,7 @@ type Estimator struct {
 	shown Figures
 }
 
-// Young reports whether more samples are wanted at once.
+// Young reports whether the link has too few samples yet, so that more are wanted at once.
 func (e *Estimator) Young() bool { return len(e.samples) < minSamples }
 
 // InUse reports whether the link carries more than heartbeats, in either direction.
@@ -97,7 +97,7 @@ func (e *Estimator) Add(s Sample) bool {
 		e.capacity.Proven = 0
 	}
 
-	least, most := e.survey()
+	least, most := e.extremes()
 	excess, peak := least-e.roundTrip, most-e.roundTrip
 	ours, theirs := e.capacity.filledBy(e.out, peak), s.Peer.filledBy(e.in, peak)
 	grown := excess > 2*e.noise
@@ -126,8 +126,8 @@ func rate(from, to uint64, took time.Duration, last float64) float64 {
 	return float64(to-from) / took.Seconds()
 }
 
-// survey returns the window's shortest and longest round trips, and notes its noise.
-func (e *Estimator) survey() (least, most time.Duration) {
+// extremes returns the window's shortest and longest round trips, and notes its noise.
+func (e *Estimator) extremes() (least, most time.Duration) {
 	least, e.noise = e.samples[0].RoundTrip, 0
 	for _, s := range e.samples {
 		least, most = min(least, s.RoundTrip), max(most, s.RoundTrip)
@@ -136,13 +136,13 @@ func (e *Estimator) survey() (least, most time.Duration) {
 	return least, most
 }
 
-// inward returns the way here of the window's quickest heartbeat, plus the difference between the clocks.
+// inward returns the inbound delay of the window's quickest heartbeat, plus the offset between the clocks.
 func (e *Estimator) inward() time.Duration {
 	s := slices.MinFunc(e.samples, func(a, b Sample) int { return cmp.Compare(a.RoundTrip, b.RoundTrip) })
 	return s.At - s.PeerAt
 }
 
-// weigh sets the bandwidth by the traffic that was delivered.
+// weigh estimates the bandwidth from the traffic that was delivered.
 func (e *Estimator) weigh(now time.Duration, full bool) {
 	switch bandwidth := &e.capacity.Bandwidth; {
 	case full && e.full: // a probe has had the time between two samples to say otherwise

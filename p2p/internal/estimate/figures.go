@@ -2,7 +2,7 @@ package estimate
 
 import "time"
 
-// Figures are what is told of a link. Delays are for one way, and rates are
+// Figures are a link's reported measurements. Delays are for one way, and rates are
 // in bytes a second.
 type Figures struct {
 	Delay, Queue       time.Duration

@@ -2,10 +2,10 @@ package estimate
 
 import "time"
 
-// floorLasts is how long two clocks are trusted to run alike.
+// floorLasts is how long the drift between two machines' clocks can be ignored.
 const floorLasts = time.Minute
 
-// A floor is a link at its quickest lately. Congestion is mostly in one direction, and
+// A floor is a link's shortest recent round trip. Congestion is mostly in one direction, and
 // what the two clocks have shown since the floor tells which.
 type floor struct{ at, roundTrip, inward time.Duration }
 

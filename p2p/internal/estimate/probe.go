@@ -1,6 +1,6 @@
 package estimate
 
-// A probe is a few trains of growing size. The pieces of a train leave together,
+// A probe is a few packet trains of growing size. The pieces of a train leave together,
 // and arrive as far apart as the link's narrowest part puts them.
 
 import (
@@ -35,7 +35,7 @@ const (
 	wideEvery  = 5 * time.Minute
 )
 
-// A Train is how one went.
+// A Train is the timing of one packet train.
 type Train struct {
 	Took time.Duration // from sending it to the answer
 	Gap  time.Duration // as UsualGap gives it
@@ -62,7 +62,7 @@ type Finding struct {
 // A Probe is what is needed to probe one link.
 type Probe struct{ roundTrip, noise time.Duration }
 
-// Run has send send each train. A rate is sure once two trains in a row agree on it:
+// Run calls send for each train. A rate is sure once two trains in a row agree on it:
 // gaps that are the CPU's doing do not grow with the pieces.
 func (p Probe) Run(send func(size int) (Train, error)) (Finding, error) {
 	enough := max(longEnough, 3*p.roundTrip)

@@ -15,7 +15,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
 )
 
-// check decodes a rumor, if its author may say it and has not said it before.
+// check decodes a rumor, and refuses it if its author may not publish it or it is a replay.
 func (g *Gossip) check(t Topic, author peer.ID, data []byte) (proto.Message, error) {
 	var rumor wire.Rumor
 	if err := proto.Unmarshal(data, &rumor); err != nil {
@@ -96,7 +96,7 @@ func (r *replays) fresh(author peer.ID, rumor *wire.Rumor, now time.Time) bool {
 	return rumor.StartedMs == last.startedMs && lag < maxLag
 }
 
-// keep forgets all authors but the members, as tabs come and go.
+// keep forgets the authors that are no longer members, since tabs come and go.
 func (r *replays) keep(member func(peer.ID) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -176,13 +176,13 @@ func (g *Gossip) Publish(ctx context.Context, t Topic, m proto.Message) error {
 	if err != nil {
 		return err
 	}
-	if t != Directory { // whose news a new link has just exchanged anyway
+	if t != Directory { // a new link has just exchanged the directory anyway
 		g.settle(ctx, t)
 	}
 	return g.joined[t].Publish(ctx, data)
 }
 
-// settle gives links that have just opened the moment that they need to subscribe.
+// settle waits briefly for the peers on newly opened links to subscribe.
 func (g *Gossip) settle(ctx context.Context, t Topic) {
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
@@ -206,7 +206,7 @@ func (g *Gossip) missing(t Topic) []*link.Link {
 
 const mendEvery = time.Second
 
-// mend introduces peers again: GossipSub gives up on a peer whose stream fails,
+// mend announces linked peers to GossipSub again: GossipSub gives up on a peer whose stream fails,
 // which happens when one link quickly replaces another.
 func (g *Gossip) mend(ctx context.Context) {
 	ticker := time.NewTicker(mendEvery)

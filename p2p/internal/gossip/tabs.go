@@ -15,7 +15,7 @@ import (
 // every ten seconds, so one that is lost does no harm.
 const newsFor = 25 * time.Second
 
-// tabNews keeps tabs' metrics among the daemons that they are linked to, but for big changes.
+// tabNews decides which of a tab's metrics spread beyond its own daemons: only big changes do.
 type tabNews struct {
 	mu     sync.Mutex
 	latest map[peer.ID]change // one for each tab that has published

@@ -39,7 +39,7 @@ func (d *daemonLinks) listen(l *Link) {
 	}
 }
 
-// hearOfLink acts on the news that only the daemon at the end of l can give.
+// hearOfLink handles the part of a heartbeat that is about its sender: timings, tabs, reach and metrics.
 func (d *daemonLinks) hearOfLink(l *Link, news *wire.Roster) {
 	d.prober.hearBeat(l, news.Beat)
 	d.tabs.hearOfTabs(l, news.Tabs)
@@ -49,7 +49,7 @@ func (d *daemonLinks) hearOfLink(l *Link, news *wire.Roster) {
 	}
 }
 
-// speak sends heartbeats and news, and at the end says why.
+// speak sends heartbeats and roster changes. When the link ends, it sends any removal that explains why.
 func (d *daemonLinks) speak(l *Link) {
 	for l.ctx.Err() == nil {
 		news := new(wire.Roster)

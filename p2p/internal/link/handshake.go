@@ -125,7 +125,7 @@ func (d *daemonLinks) readHello(l *Link) error {
 	return nil
 }
 
-// settle installs l if the peer with the lower id wants it.
+// settle ends a handshake, and installs l unless it is redundant. The peer with the lower id decides that.
 func (d *daemonLinks) settle(l *Link) error {
 	decides := d.Host.ID() < l.Peer
 	var first wire.Roster

@@ -28,7 +28,7 @@ type Link struct {
 	Tab       bool
 	StartedMs int64
 	Opened    time.Time
-	Metrics   *wire.Metrics // as of then
+	Metrics   *wire.Metrics // as of Opened
 
 	name string  // Peer as text
 	via  peer.ID // the daemon that carries it, if it is not direct
@@ -52,7 +52,7 @@ type Link struct {
 	metrics atomic.Pointer[wire.Metrics] // ours, for the next beat
 
 	reach     reach        // the daemons that it carries links to; the Table's lock guards it
-	toldReach *reach       // ours, as it knows it
+	toldReach *reach       // our reach, as the peer was last told it
 	circuits  atomic.Int32 // links that we carry over this one
 }
 

@@ -167,7 +167,7 @@ func (t *Tabs) listenToTab(l *Link) {
 	}
 }
 
-// speakToTab sends heartbeats and news, and at the end says why.
+// speakToTab sends heartbeats and news. When the link ends, it sends the reason.
 func (t *Tabs) speakToTab(l *Link) {
 	card := t.Roster.Tab(l.Peer)
 	if card == nil {

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// Silence is counted in ticks of our own, not in time, so that it does not
-	// grow while we are the one who is frozen.
+	// A peer's silence is counted in our own ticks, not in time, so that it does not
+	// grow while this daemon is frozen.
 	tick      = 500 * time.Millisecond
 	maxMissed = 5
 
@@ -16,8 +16,8 @@ const (
 	grace       = 2 * time.Second
 )
 
-// A watch notices that this daemon was frozen. On waking it finds that everybody
-// has hung up, which says nothing about them: so they get a moment to answer again.
+// A watch detects that this daemon was frozen or asleep. On waking it finds its connections
+// closed, though the peers may be well. So they count as alive for a grace period.
 type watch struct {
 	ticked    time.Time
 	graceEnds time.Time

@@ -25,7 +25,7 @@ const (
 	maxTabCores = 256
 )
 
-// A Card is a peer's checked account of itself. It must not be changed.
+// A Card is a peer's signed description of itself, after verification. It must not be changed.
 type Card struct {
 	*invite.Credential
 	ID       peer.ID

@@ -1,6 +1,6 @@
 package vault
 
-// What a vault owes the other daemons.
+// Sending secrets to the other daemons, and tracking which each has stored.
 
 import (
 	"cmp"
@@ -33,7 +33,7 @@ type recipient struct {
 	pause        time.Duration
 }
 
-// A parcel is yet to be sealed.
+// A parcel is a set of secrets for one daemon, before it is sealed.
 type parcel struct {
 	to      string
 	ticket  uint64

@@ -52,7 +52,7 @@ func newVault(self string, tickets uint64) *vault {
 	return &vault{self: self, tickets: tickets, listings: map[string]*wire.Listing{}, entries: map[Key]*entry{}, recipients: map[string]*recipient{}}
 }
 
-// add takes our share of a secret, if that is news.
+// add stores as much of a secret as this daemon may hold, unless it has that already.
 func (v *vault) add(s Secret) error {
 	s, ok := s.shareOf(v.peers.Find(v.self))
 	old, count, size := v.entries[keyOf(s.Terms)], len(v.entries)+1, v.bytes+proto.Size(s.signed)
