@@ -40,7 +40,7 @@ type Config struct {
 	// use the UDP port of the same number, or another if that is taken.
 	Port int
 
-	// HTTP is the address of a plain-http server that has Door at /p2p, and PublicURL
+	// HTTP is the address of a plain-http server that has WebSocketHandler at /p2p, and PublicURL
 	// that of one as browsers reach it. Tabs are told both. Either may be zero.
 	HTTP      netip.AddrPort
 	PublicURL string

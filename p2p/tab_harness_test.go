@@ -119,10 +119,10 @@ type tabLink struct {
 	mail   network.Stream
 }
 
-// dial connects through d's Door, and says nothing.
+// dial connects through d's WebSocketHandler, and says nothing.
 func (b *tab) dial(d *daemon) *tabLink {
 	b.t.Helper()
-	server := httptest.NewServer(d.Door())
+	server := httptest.NewServer(d.WebSocketHandler())
 	b.t.Cleanup(server.Close)
 	addr, err := manet.FromNetAddr(server.Listener.Addr())
 	check(b.t, err)

@@ -22,11 +22,11 @@ const (
 	maxTabIPs = 4 // on a card, beside one on loopback
 )
 
-// Door returns the handler for /p2p on the servers that offer the browser peer's
+// WebSocketHandler returns the handler for /p2p on the servers that offer the browser peer's
 // page. A WebSocket request becomes a libp2p connection, and a plain GET tells a
 // page whom to dial. Neither needs a token: a caller is a stranger until it shows
 // an invite.
-func (m *Mesh) Door() http.Handler {
+func (m *Mesh) WebSocketHandler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Upgrade") != "" {
 			m.net.Host.WebSocketHandler().ServeHTTP(w, r)

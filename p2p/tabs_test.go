@@ -28,7 +28,7 @@ func wantWords(t *testing.T, got, words string) {
 
 func (d *daemon) dialInfo() (info dialInfo) {
 	w := httptest.NewRecorder()
-	d.Door().ServeHTTP(w, httptest.NewRequestWithContext(d.t.Context(), http.MethodGet, "/p2p", nil))
+	d.WebSocketHandler().ServeHTTP(w, httptest.NewRequestWithContext(d.t.Context(), http.MethodGet, "/p2p", nil))
 	check(d.t, json.Unmarshal(w.Body.Bytes(), &info))
 	return info
 }

@@ -23,15 +23,15 @@ import (
 	"github.com/wlsp2p/wlsp2p/testnet/internal/workload"
 )
 
-// A door is a webhook that notes the credentials that it is shown.
-type door struct {
+// A guardedHook is a webhook that notes the credentials that it is shown.
+type guardedHook struct {
 	*httptest.Server
 	mu    sync.Mutex
 	shown string // by the last request: its path, query and two headers
 }
 
-func newDoor(t *testing.T) *door {
-	d := &door{}
+func newGuardedHook(t *testing.T) *guardedHook {
+	d := &guardedHook{}
 	d.Server = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -41,8 +41,8 @@ func newDoor(t *testing.T) *door {
 	return d
 }
 
-// awaitKnock waits for a new request with those credentials.
-func (s *scene) awaitKnock(d *door, want string) {
+// awaitCredentials waits for a new request with those credentials.
+func (s *scene) awaitCredentials(d *guardedHook, want string) {
 	s.Helper()
 	take := func() (shown string) {
 		d.mu.Lock()
@@ -127,7 +127,7 @@ var writtenOut = []string{"Pq7vZk2LmX", "Qw3rTy8UiO", "Hd5sFg1JkB", "Tk2gHy7MzD"
 
 func TestSecretsReachOnlyTheDaemonsThatMayUseThem(t *testing.T) {
 	s := startScene(admitDaemons(t, 5), t, mesh.Config{Binary: binary}, 1)
-	admin, denied, hook := s.home, s.addHost(), newDoor(t)
+	admin, denied, hook := s.home, s.addHost(), newGuardedHook(t)
 	late := s.addHost("--label", "site=lab")
 	other := s.addHost()
 	s.must(s.mesh.AwaitLinks(s.ctx))
@@ -149,7 +149,7 @@ func TestSecretsReachOnlyTheDaemonsThatMayUseThem(t *testing.T) {
 	s.restart(late)
 	s.awaitTopology(denied, "hooked", api.Pending, late.Name+" has not been given its secrets, since no daemon that holds them is alive")
 	s.restart(admin)
-	s.awaitKnock(hook, knock+"Tk2gHy7MzD")
+	s.awaitCredentials(hook, knock+"Tk2gHy7MzD")
 
 	// The editor has placeholders, which keep their values although the operator is renamed.
 	text, err := s.client(admin).Sources(s.ctx, "hooked")
@@ -180,7 +180,7 @@ func TestSecretsReachOnlyTheDaemonsThatMayUseThem(t *testing.T) {
 	set("site=office")
 	s.awaitTopology(admin, "hooked", api.Pending, late.Name+" has not been given the secret TOKEN")
 	set("site=lab")
-	s.awaitKnock(hook, knock+"Rt6bNm0AsW")
+	s.awaitCredentials(hook, knock+"Rt6bNm0AsW")
 
 	// A host passes them on, with no admin alive.
 	heir := s.addHost("--label", "site=lab")
@@ -197,7 +197,7 @@ func TestSecretsReachOnlyTheDaemonsThatMayUseThem(t *testing.T) {
 	s.restart(admin)
 	s.must(s.mesh.AwaitLinks(s.ctx))
 	s.run(admin, "migrate", "hooked/alert", heir.Name)
-	s.awaitKnock(hook, knock+"Rt6bNm0AsW")
+	s.awaitCredentials(hook, knock+"Rt6bNm0AsW")
 
 	hook.Close()
 	var said string
@@ -218,7 +218,7 @@ func TestSecretsReachOnlyTheDaemonsThatMayUseThem(t *testing.T) {
 
 // testdata/release1.sh says what the mesh holds.
 func TestAMeshStoredByTheReleaseResumes(t *testing.T) {
-	ctx, hook := admitDaemons(t, 1), newDoor(t)
+	ctx, hook := admitDaemons(t, 1), newGuardedHook(t)
 	m, err := mesh.Start(ctx, mesh.Config{Binary: binary}, 0)
 	s := &scene{T: t, ctx: ctx, mesh: m}
 	s.must(err)
@@ -253,7 +253,7 @@ func TestAMeshStoredByTheReleaseResumes(t *testing.T) {
 	s.await(func() error { return readable(d, writtenOut...) })
 	d.Kill()
 	s.restart(d)
-	s.awaitKnock(hook, knock+"Tk2gHy7MzD")
+	s.awaitCredentials(hook, knock+"Tk2gHy7MzD")
 	s.await(func() error { return readable(d, writtenOut...) })
 	for _, name := range []string{"hooked", "retired"} {
 		text, err := s.client(d).Sources(ctx, name)

@@ -6,27 +6,37 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unsafe"
 )
 
-// Key returns the canonical JSON of the Field at path in a valid record, or
-// "null" if there is none.
+// Key returns the canonical JSON of the field at path in a valid record, or
+// "null" if there is none. As for Lookup, a member's own name may have dots.
 //
 // Canonical JSON is what JSON.stringify writes for the value that a script
 // sees, with the members of objects sorted by the UTF-16 code units of their
 // names. An integer without a point or an exponent keeps all its digits.
 // testdata/keys.json holds vectors for other implementations.
-func Key(data []byte, path []string) string { return string(canonical(Field(data, path))) }
+func Key(data []byte, path []string) string {
+	value := Field(data, path)
+	if value == nil && len(path) > 1 {
+		value = Lookup(data, strings.Join(path, "."))
+	}
+	return string(canonical(value))
+}
 
 // A Keyer finds the keys of one stream's records. It is for one goroutine.
 type Keyer struct {
 	scanner Scanner
 	rest    []string // of the path, after the name that scanner looks for
+	name    string   // the whole path, with dots
 }
 
 // NewKeyer returns the Keyer for a path of one name or more.
-func NewKeyer(path []string) *Keyer { return &Keyer{Scanner{names: path[:1]}, path[1:]} }
+func NewKeyer(path []string) *Keyer {
+	return &Keyer{Scanner{names: path[:1]}, path[1:], strings.Join(path, ".")}
+}
 
 // Key is the function of that name, but faster. The result may share data's memory.
 func (k *Keyer) Key(data []byte) []byte {
@@ -34,7 +44,9 @@ func (k *Keyer) Key(data []byte) []byte {
 	k.scanner.Scan(data, found[:])
 	value := unsafe.Slice(unsafe.StringData(found[0]), len(found[0]))
 	if len(k.rest) > 0 {
-		value = Field(value, k.rest)
+		if value = Field(value, k.rest); value == nil {
+			value = Lookup(data, k.name)
+		}
 	}
 	return canonical(value)
 }

@@ -21,12 +21,12 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Attend makes its sender a member of a cluster, or keeps it one. A Roll answers,
+// MemberReport makes its sender a member of a cluster, or keeps it one. A MemberList answers,
 // unless the sender has the latest.
-type Attend struct {
+type MemberReport struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Level   uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
-	Version uint64                 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"` // of the last Roll that it got
+	Version uint64                 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"` // of the last MemberList that it got
 	Metrics *Metrics               `protobuf:"bytes,3,opt,name=metrics,proto3" json:"metrics,omitempty"`  // as in a Member
 	Summary *Summary               `protobuf:"bytes,4,opt,name=summary,proto3" json:"summary,omitempty"`
 	Bids    []*Bid                 `protobuf:"bytes,5,rep,name=bids,proto3" json:"bids,omitempty"`    // the best from beneath it, by tab
@@ -38,20 +38,20 @@ type Attend struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Attend) Reset() {
-	*x = Attend{}
+func (x *MemberReport) Reset() {
+	*x = MemberReport{}
 	mi := &file_hierarchy_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Attend) String() string {
+func (x *MemberReport) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Attend) ProtoMessage() {}
+func (*MemberReport) ProtoMessage() {}
 
-func (x *Attend) ProtoReflect() protoreflect.Message {
+func (x *MemberReport) ProtoReflect() protoreflect.Message {
 	mi := &file_hierarchy_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -63,61 +63,61 @@ func (x *Attend) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Attend.ProtoReflect.Descriptor instead.
-func (*Attend) Descriptor() ([]byte, []int) {
+// Deprecated: Use MemberReport.ProtoReflect.Descriptor instead.
+func (*MemberReport) Descriptor() ([]byte, []int) {
 	return file_hierarchy_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *Attend) GetLevel() uint32 {
+func (x *MemberReport) GetLevel() uint32 {
 	if x != nil {
 		return x.Level
 	}
 	return 0
 }
 
-func (x *Attend) GetVersion() uint64 {
+func (x *MemberReport) GetVersion() uint64 {
 	if x != nil {
 		return x.Version
 	}
 	return 0
 }
 
-func (x *Attend) GetMetrics() *Metrics {
+func (x *MemberReport) GetMetrics() *Metrics {
 	if x != nil {
 		return x.Metrics
 	}
 	return nil
 }
 
-func (x *Attend) GetSummary() *Summary {
+func (x *MemberReport) GetSummary() *Summary {
 	if x != nil {
 		return x.Summary
 	}
 	return nil
 }
 
-func (x *Attend) GetBids() []*Bid {
+func (x *MemberReport) GetBids() []*Bid {
 	if x != nil {
 		return x.Bids
 	}
 	return nil
 }
 
-func (x *Attend) GetLimit() uint32 {
+func (x *MemberReport) GetLimit() uint32 {
 	if x != nil {
 		return x.Limit
 	}
 	return 0
 }
 
-func (x *Attend) GetSize() uint32 {
+func (x *MemberReport) GetSize() uint32 {
 	if x != nil {
 		return x.Size
 	}
 	return 0
 }
 
-func (x *Attend) GetSpanUs() uint32 {
+func (x *MemberReport) GetSpanUs() uint32 {
 	if x != nil {
 		return x.SpanUs
 	}
@@ -185,8 +185,8 @@ func (x *Bid) GetDistanceUs() uint32 {
 	return 0
 }
 
-// Roll is what a coordinator tells of a cluster, to its members and to whoever asks.
-type Roll struct {
+// MemberList is what a coordinator tells of a cluster, to its members and to whoever asks.
+type MemberList struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Level         uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
 	Version       uint64                 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
@@ -198,20 +198,20 @@ type Roll struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Roll) Reset() {
-	*x = Roll{}
+func (x *MemberList) Reset() {
+	*x = MemberList{}
 	mi := &file_hierarchy_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Roll) String() string {
+func (x *MemberList) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Roll) ProtoMessage() {}
+func (*MemberList) ProtoMessage() {}
 
-func (x *Roll) ProtoReflect() protoreflect.Message {
+func (x *MemberList) ProtoReflect() protoreflect.Message {
 	mi := &file_hierarchy_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -223,54 +223,54 @@ func (x *Roll) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Roll.ProtoReflect.Descriptor instead.
-func (*Roll) Descriptor() ([]byte, []int) {
+// Deprecated: Use MemberList.ProtoReflect.Descriptor instead.
+func (*MemberList) Descriptor() ([]byte, []int) {
 	return file_hierarchy_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *Roll) GetLevel() uint32 {
+func (x *MemberList) GetLevel() uint32 {
 	if x != nil {
 		return x.Level
 	}
 	return 0
 }
 
-func (x *Roll) GetVersion() uint64 {
+func (x *MemberList) GetVersion() uint64 {
 	if x != nil {
 		return x.Version
 	}
 	return 0
 }
 
-func (x *Roll) GetMembers() []string {
+func (x *MemberList) GetMembers() []string {
 	if x != nil {
 		return x.Members
 	}
 	return nil
 }
 
-func (x *Roll) GetChain() []string {
+func (x *MemberList) GetChain() []string {
 	if x != nil {
 		return x.Chain
 	}
 	return nil
 }
 
-func (x *Roll) GetHomes() map[string]string {
+func (x *MemberList) GetHomes() map[string]string {
 	if x != nil {
 		return x.Homes
 	}
 	return nil
 }
 
-func (x *Roll) GetReservations() []*Reservation {
+func (x *MemberList) GetReservations() []*Reservation {
 	if x != nil {
 		return x.Reservations
 	}
 	return nil
 }
 
-// Inquiry asks for a Roll. At level 0 any daemon answers, as a cluster of itself alone.
+// Inquiry asks for a MemberList. At level 0 any daemon answers, as a cluster of itself alone.
 type Inquiry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Level         uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
@@ -492,7 +492,7 @@ func (x *Disband) GetInto() string {
 }
 
 // Seek climbs a tree for the root of what may be another. The root that it reaches
-// answers with its top Roll or, if its own tree is the lower, seeks in turn.
+// answers with its top MemberList or, if its own tree is the lower, seeks in turn.
 type Seek struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Seeker        string                 `protobuf:"bytes,1,opt,name=seeker,proto3" json:"seeker,omitempty"`
@@ -558,8 +558,8 @@ var File_hierarchy_proto protoreflect.FileDescriptor
 const file_hierarchy_proto_rawDesc = "" +
 	"\n" +
 	"\x0fhierarchy.proto\x12\twlsp2p.v1\x1a\n" +
-	"peer.proto\x1a\vlinks.proto\"\xfb\x01\n" +
-	"\x06Attend\x12\x14\n" +
+	"peer.proto\x1a\vlinks.proto\"\x81\x02\n" +
+	"\fMemberReport\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12,\n" +
 	"\ametrics\x18\x03 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12,\n" +
@@ -572,13 +572,14 @@ const file_hierarchy_proto_rawDesc = "" +
 	"\x03tab\x18\x01 \x01(\tR\x03tab\x12\x16\n" +
 	"\x06daemon\x18\x02 \x01(\tR\x06daemon\x12\x1f\n" +
 	"\vdistance_us\x18\x03 \x01(\rR\n" +
-	"distanceUs\"\x8e\x02\n" +
-	"\x04Roll\x12\x14\n" +
+	"distanceUs\"\x9a\x02\n" +
+	"\n" +
+	"MemberList\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12\x18\n" +
 	"\amembers\x18\x03 \x03(\tR\amembers\x12\x14\n" +
-	"\x05chain\x18\x04 \x03(\tR\x05chain\x120\n" +
-	"\x05homes\x18\x05 \x03(\v2\x1a.wlsp2p.v1.Roll.HomesEntryR\x05homes\x12:\n" +
+	"\x05chain\x18\x04 \x03(\tR\x05chain\x126\n" +
+	"\x05homes\x18\x05 \x03(\v2 .wlsp2p.v1.MemberList.HomesEntryR\x05homes\x12:\n" +
 	"\freservations\x18\x06 \x03(\v2\x16.wlsp2p.v1.ReservationR\freservations\x1a8\n" +
 	"\n" +
 	"HomesEntry\x12\x10\n" +
@@ -616,25 +617,25 @@ func file_hierarchy_proto_rawDescGZIP() []byte {
 
 var file_hierarchy_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_hierarchy_proto_goTypes = []any{
-	(*Attend)(nil),      // 0: wlsp2p.v1.Attend
-	(*Bid)(nil),         // 1: wlsp2p.v1.Bid
-	(*Roll)(nil),        // 2: wlsp2p.v1.Roll
-	(*Inquiry)(nil),     // 3: wlsp2p.v1.Inquiry
-	(*Depart)(nil),      // 4: wlsp2p.v1.Depart
-	(*Refer)(nil),       // 5: wlsp2p.v1.Refer
-	(*Disband)(nil),     // 6: wlsp2p.v1.Disband
-	(*Seek)(nil),        // 7: wlsp2p.v1.Seek
-	nil,                 // 8: wlsp2p.v1.Roll.HomesEntry
-	(*Metrics)(nil),     // 9: wlsp2p.v1.Metrics
-	(*Summary)(nil),     // 10: wlsp2p.v1.Summary
-	(*Reservation)(nil), // 11: wlsp2p.v1.Reservation
+	(*MemberReport)(nil), // 0: wlsp2p.v1.MemberReport
+	(*Bid)(nil),          // 1: wlsp2p.v1.Bid
+	(*MemberList)(nil),   // 2: wlsp2p.v1.MemberList
+	(*Inquiry)(nil),      // 3: wlsp2p.v1.Inquiry
+	(*Depart)(nil),       // 4: wlsp2p.v1.Depart
+	(*Refer)(nil),        // 5: wlsp2p.v1.Refer
+	(*Disband)(nil),      // 6: wlsp2p.v1.Disband
+	(*Seek)(nil),         // 7: wlsp2p.v1.Seek
+	nil,                  // 8: wlsp2p.v1.MemberList.HomesEntry
+	(*Metrics)(nil),      // 9: wlsp2p.v1.Metrics
+	(*Summary)(nil),      // 10: wlsp2p.v1.Summary
+	(*Reservation)(nil),  // 11: wlsp2p.v1.Reservation
 }
 var file_hierarchy_proto_depIdxs = []int32{
-	9,  // 0: wlsp2p.v1.Attend.metrics:type_name -> wlsp2p.v1.Metrics
-	10, // 1: wlsp2p.v1.Attend.summary:type_name -> wlsp2p.v1.Summary
-	1,  // 2: wlsp2p.v1.Attend.bids:type_name -> wlsp2p.v1.Bid
-	8,  // 3: wlsp2p.v1.Roll.homes:type_name -> wlsp2p.v1.Roll.HomesEntry
-	11, // 4: wlsp2p.v1.Roll.reservations:type_name -> wlsp2p.v1.Reservation
+	9,  // 0: wlsp2p.v1.MemberReport.metrics:type_name -> wlsp2p.v1.Metrics
+	10, // 1: wlsp2p.v1.MemberReport.summary:type_name -> wlsp2p.v1.Summary
+	1,  // 2: wlsp2p.v1.MemberReport.bids:type_name -> wlsp2p.v1.Bid
+	8,  // 3: wlsp2p.v1.MemberList.homes:type_name -> wlsp2p.v1.MemberList.HomesEntry
+	11, // 4: wlsp2p.v1.MemberList.reservations:type_name -> wlsp2p.v1.Reservation
 	5,  // [5:5] is the sub-list for method output_type
 	5,  // [5:5] is the sub-list for method input_type
 	5,  // [5:5] is the sub-list for extension type_name

@@ -12,8 +12,8 @@ type Console interface {
 	CheckDraft(ctx context.Context, d Draft) (Verdict, error)
 	// DeployDraft deploys a draft that has no problems, and returns as Deploy does.
 	DeployDraft(ctx context.Context, d Draft) (Verdict, error)
-	// Glimpses is a preview for the console: like Tail, but a few records a second.
-	Glimpses(ctx context.Context, name, output string, emit func(Glimpse) error) error
+	// Preview is a preview for the console: like Tail, but a few records a second.
+	Preview(ctx context.Context, name, output string, emit func(Glimpse) error) error
 }
 
 // Sources are the text of a topology and of its scripts.
@@ -77,7 +77,7 @@ func consoleRoutes(c Console) []route {
 			exchange(func(r *http.Request, body Draft) (Verdict, error) { return c.DeployDraft(r.Context(), body) })},
 		{"glimpses", "GET " + topology + "/operators/{op}/glimpses", Read, "Follow a few records a second of an operator's output",
 			lines(func(r *http.Request, emit func(Glimpse) error) error {
-				return c.Glimpses(r.Context(), r.PathValue("name"), r.PathValue("op"), emit)
+				return c.Preview(r.Context(), r.PathValue("name"), r.PathValue("op"), emit)
 			})},
 	}
 }
@@ -97,7 +97,7 @@ func (c *Client) DeployDraft(ctx context.Context, d Draft) (Verdict, error) {
 	return call[Verdict](ctx, c, http.MethodPost, "/drafts/deploy", d)
 }
 
-// Glimpses implements Console.
-func (c *Client) Glimpses(ctx context.Context, name, output string, emit func(Glimpse) error) error {
+// Preview implements Console.
+func (c *Client) Preview(ctx context.Context, name, output string, emit func(Glimpse) error) error {
 	return follow(ctx, c, operatorPath(name, output)+"/glimpses", emit)
 }

@@ -31,14 +31,14 @@ func Distance(l *wire.Link) float64 {
 // IDs, and a group by a list of indexes.
 type Distances struct {
 	IDs      []string
-	attends  []*wire.Attend
+	attends  []*wire.MemberReport
 	between  [][]float64
 	Complete bool // every member has attended, and every distance is measured
 }
 
 // NewDistances takes the members' ids, sorted, and what each has last reported, which is nil for one
 // that is only expected. The distance between two is the mean of what each has measured.
-func NewDistances(ids []string, attends []*wire.Attend) *Distances {
+func NewDistances(ids []string, attends []*wire.MemberReport) *Distances {
 	ch := &Distances{IDs: ids, attends: attends, Complete: true}
 	for range ch.IDs {
 		ch.between = append(ch.between, make([]float64, len(ch.IDs)))

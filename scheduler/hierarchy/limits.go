@@ -19,7 +19,7 @@ const (
 	MaxTabs    = 1024        // in the mesh; any more belong to no cluster
 	maxTraits  = 64          // in a summary
 	maxID      = 128         // bytes
-	maxBytes   = 1 << 20     // of an Attend, a Roll or a LinkSubscription
+	maxBytes   = 1 << 20     // of a MemberReport, a MemberList or a LinkSubscription
 )
 
 // SoundIDs reports whether a list has at most so many ids, and none that is too long.
@@ -64,8 +64,8 @@ func soundSummary(s *wire.Summary) bool {
 	return len(s.GetTraits()) <= maxTraits && amounts(s.GetSpare())
 }
 
-// SoundAttend reports whether a is complete and within the bounds.
-func SoundAttend(a *wire.Attend) bool {
+// SoundMemberReport reports whether a is complete and within the bounds.
+func SoundMemberReport(a *wire.MemberReport) bool {
 	return a.Metrics != nil && a.Summary != nil && proto.Size(a) <= maxBytes && len(a.Bids) <= MaxTabs && a.Limit >= MinSize &&
 		soundSummary(a.Summary) && soundMetrics(a.Metrics)
 }
@@ -81,8 +81,8 @@ func SoundLinkReport(s *wire.LinkReport) bool {
 	return len(s.Clusters) <= MaxLevels && SoundIDs(s.Chain, MaxLevels+1) && soundMetrics(s.Metrics)
 }
 
-// SoundRoll reports whether r is within the bounds, and names its sender as the coordinator.
-func SoundRoll(from string, r *wire.Roll) bool {
+// SoundMemberList reports whether r is within the bounds, and names its sender as the coordinator.
+func SoundMemberList(from string, r *wire.MemberList) bool {
 	return r.Level > 0 && r.Level <= MaxLevels && proto.Size(r) <= maxBytes && len(r.Homes) <= MaxTabs &&
 		SoundIDs(r.Members, MaxMembers) && slices.Contains(r.Members, from) &&
 		len(r.Chain) > 0 && r.Chain[0] == from && SoundIDs(r.Chain, MaxLevels+1-int(r.Level))

@@ -19,7 +19,7 @@ const (
 func LeastMembers(level uint32) int { return min(int(level), 2) }
 
 // FitInOne reports whether the clusters that some members coordinate would make one.
-func FitInOne(members ...*wire.Attend) bool {
+func FitInOne(members ...*wire.MemberReport) bool {
 	size, limit := uint64(0), uint64(math.MaxUint64)
 	for _, m := range members {
 		size, limit = size+uint64(m.GetSize()), min(limit, uint64(m.GetLimit()))

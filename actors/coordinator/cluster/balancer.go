@@ -78,9 +78,9 @@ func (bal *balancer) collapsing(cl *ledCluster) bool {
 	if cl == nil || cl.level == 1 || !bal.isTop(cl) {
 		return false
 	}
-	var attends []*wire.Attend
+	var attends []*wire.MemberReport
 	for _, m := range cl.members {
-		attends = append(attends, m.Attend)
+		attends = append(attends, m.MemberReport)
 	}
 	return hierarchy.FitInOne(attends...)
 }

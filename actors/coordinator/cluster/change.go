@@ -113,7 +113,7 @@ func summaryChange(a, b *wire.Summary) change {
 	)
 }
 
-func attendChange(a, b *wire.Attend) change {
+func attendChange(a, b *wire.MemberReport) change {
 	return max(
 		bigIf(a.Size != b.Size), scaled(float64(a.SpanUs), float64(b.SpanUs), 0),
 		metricsChange(a.Metrics, b.Metrics), summaryChange(a.Summary, b.Summary),

@@ -86,17 +86,17 @@ func (c *Coordinator) trusts(peer string) bool {
 
 func (c *Coordinator) receive(from string, msg any) {
 	switch m := msg.(type) {
-	case *wire.Attend:
-		if hierarchy.SoundAttend(m) {
-			c.leader.onAttend(from, m)
+	case *wire.MemberReport:
+		if hierarchy.SoundMemberReport(m) {
+			c.leader.onMemberReport(from, m)
 		}
 	case *wire.Depart:
 		if cl := c.cluster(m.Level); cl != nil {
 			c.leader.drop(cl, from)
 		}
-	case *wire.Roll:
-		if hierarchy.SoundRoll(from, m) {
-			c.follower.onRoll(from, m)
+	case *wire.MemberList:
+		if hierarchy.SoundMemberList(from, m) {
+			c.follower.onMemberList(from, m)
 		}
 	case *wire.Refer:
 		if c.parent.is(from, m.Level) && hierarchy.SoundIDs(m.Members, hierarchy.MaxMembers) {
@@ -115,7 +115,7 @@ func (c *Coordinator) receive(from string, msg any) {
 // calling due.
 func (c *Coordinator) runDue() {
 	c.publisher.expireLeases()
-	if c.parent != nil && c.parent.roll == nil && c.due(c.parent.since.Add(patience)) {
+	if c.parent != nil && c.parent.list == nil && c.due(c.parent.since.Add(patience)) {
 		c.follower.leave()
 	}
 	if c.parent == nil && len(c.led) == 0 {
@@ -176,10 +176,10 @@ func (c *Coordinator) Near() []string {
 		near = slices.AppendSeq(near, maps.Keys(cl.members))
 	}
 	if c.parent != nil {
-		near = append(append(near, c.parent.coordinator), c.parent.roll.GetMembers()...)
+		near = append(append(near, c.parent.coordinator), c.parent.list.GetMembers()...)
 	}
 	if c.searcher.search != nil {
-		near = append(near, c.searcher.search.roll.GetMembers()...)
+		near = append(near, c.searcher.search.list.GetMembers()...)
 	}
 	for _, l := range c.publisher.leases {
 		near = append(near, l.subscription.Peers...)

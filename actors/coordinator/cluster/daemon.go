@@ -80,10 +80,10 @@ func (d *daemon) chain() []string {
 	switch {
 	case d.parent == nil:
 		return chain
-	case d.parent.roll == nil:
+	case d.parent.list == nil:
 		return append(chain, d.parent.coordinator)
 	}
-	return append(chain, d.parent.roll.Chain...)
+	return append(chain, d.parent.list.Chain...)
 }
 
 // height counts the daemon's levels, but for those at the top in which it is alone.

@@ -21,9 +21,9 @@ type membership struct {
 	coordinator string
 	level       uint32
 	since       time.Time
-	roll        *wire.Roll // nil until the coordinator has answered
+	list        *wire.MemberList // nil until the coordinator has answered
 	attendance  pacer
-	lastSent    *wire.Attend
+	lastSent    *wire.MemberReport
 }
 
 func (s *membership) is(coordinator string, level uint32) bool {
@@ -34,7 +34,7 @@ func (s *membership) members() []string {
 	if s == nil {
 		return nil
 	}
-	return s.roll.GetMembers()
+	return s.list.GetMembers()
 }
 
 // join makes the daemon a member of another's cluster, and gives up any that it coordinates from that
@@ -70,28 +70,28 @@ func (f *follower) attend() {
 		s.attendance.owed = attendChange(s.lastSent, f.reporter.attendance(s.level, s.members()))
 	}
 	pause := refresh
-	if s.roll == nil {
+	if s.list == nil {
 		pause = retry
 	}
 	if f.due(s.attendance.sent.Add(pause)) || f.reportIsDue(s.attendance, refresh/3) {
 		s.lastSent, s.attendance = f.reporter.attendance(s.level, s.members()), pacer{sent: f.now}
-		s.lastSent.Version = s.roll.GetVersion()
+		s.lastSent.Version = s.list.GetVersion()
 		f.send(s.coordinator, s.lastSent)
 		f.due(f.now.Add(pause))
 	}
 }
 
-func (f *follower) onRoll(from string, r *wire.Roll) {
+func (f *follower) onMemberList(from string, r *wire.MemberList) {
 	switch s := f.parent; {
 	case r.Version == 0:
 		f.searcher.onAnswer(from, r)
 	case !s.is(from, r.Level):
 		f.send(from, &wire.Depart{Level: r.Level})
-	case s.roll == nil || r.Version > s.roll.Version:
-		if !slices.Equal(r.Members, s.members()) || len(r.Chain) != len(s.roll.GetChain()) {
+	case s.list == nil || r.Version > s.list.Version:
+		if !slices.Equal(r.Members, s.members()) || len(r.Chain) != len(s.list.GetChain()) {
 			f.searcher.lookSoon()
 		}
-		s.roll, f.stale = r, true
+		s.list, f.stale = r, true
 		if len(f.led) > 0 {
 			f.top().balanced = false
 		}
@@ -103,12 +103,12 @@ func (f *follower) onRefer(r *wire.Refer) {
 	case r.To == f.self:
 		f.leader.create(r.Members)
 		f.join(r.Above, r.Level+1)
-	case r.To != "" || f.parent.roll != nil: // else the coordinator may not have heard yet that it is one
+	case r.To != "" || f.parent.list != nil: // else the coordinator may not have heard yet that it is one
 		f.join(r.To, r.Level)
 	}
 }
 
-// replaceCoordinator replaces one that has gone. All its members have its last Roll, so they choose the
+// replaceCoordinator replaces one that has gone. All its members have its last MemberList, so they choose the
 // same successor without exchanging messages.
 func (f *follower) replaceCoordinator() {
 	s := f.parent
@@ -118,7 +118,7 @@ func (f *follower) replaceCoordinator() {
 		return
 	}
 	r := &wire.Refer{Level: s.level, To: left[0], Members: left}
-	if chain := s.roll.Chain; len(chain) > 1 && chain[1] != s.coordinator {
+	if chain := s.list.Chain; len(chain) > 1 && chain[1] != s.coordinator {
 		r.Above = chain[1]
 	}
 	f.onRefer(r)

@@ -12,7 +12,7 @@ import (
 // A leader keeps the members of the clusters that the daemon coordinates, and sends them Rolls.
 type leader struct {
 	*daemon
-	version uint64 // of the last Roll
+	version uint64 // of the last MemberList
 }
 
 // A ledCluster is a cluster that this daemon coordinates.
@@ -22,15 +22,15 @@ type ledCluster struct {
 	sorted   []string             // their ids; nil when out of date
 	changed  time.Time            // when the members last did
 	crowded  time.Time            // since when they have been too many
-	roll     *wire.Roll           // the last that was sent
+	list     *wire.MemberList     // the last that was sent
 	winners  map[string]string    // the daemon with the best bid, by tab
 	table    *hierarchy.Distances // nil when out of date
 	balanced bool                 // it needed no rebalancing, and nothing has changed since
 }
 
 type member struct {
-	*wire.Attend // nil while it is only expected
-	until        time.Time
+	*wire.MemberReport // nil while it is only expected
+	until              time.Time
 }
 
 // ids lists the members in order. The list must not be changed.
@@ -43,9 +43,9 @@ func (cl *ledCluster) ids() []string {
 
 func (cl *ledCluster) distances() *hierarchy.Distances {
 	if cl.table == nil {
-		attends := make([]*wire.Attend, len(cl.members))
+		attends := make([]*wire.MemberReport, len(cl.members))
 		for i, id := range cl.ids() {
-			attends[i] = cl.members[id].Attend
+			attends[i] = cl.members[id].MemberReport
 		}
 		cl.table = hierarchy.NewDistances(cl.ids(), attends)
 	}
@@ -85,7 +85,7 @@ func (l *leader) drop(cl *ledCluster, id string) {
 	}
 }
 
-func (l *leader) onAttend(from string, a *wire.Attend) {
+func (l *leader) onMemberReport(from string, a *wire.MemberReport) {
 	cl := l.cluster(a.Level)
 	if cl == nil || cl.members[from] == nil && len(cl.members) >= 2*l.size {
 		l.send(from, &wire.Refer{Level: a.Level})
@@ -96,8 +96,8 @@ func (l *leader) onAttend(from string, a *wire.Attend) {
 	if !known {
 		l.membersChanged(cl)
 	}
-	if cl.roll != nil && cl.roll.Version != a.Version && slices.Equal(cl.roll.Members, cl.ids()) { // else all get a new one
-		l.send(from, cl.roll)
+	if cl.list != nil && cl.list.Version != a.Version && slices.Equal(cl.list.Members, cl.ids()) { // else all get a new one
+		l.send(from, cl.list)
 	}
 }
 
@@ -109,37 +109,37 @@ func (l *leader) sendRolls() {
 	chain, homes := l.chain(), l.homes()
 	for i, cl := range l.led {
 		ids := cl.ids()
-		if old := cl.roll; old != nil && slices.Equal(old.Members, ids) && slices.Equal(old.Chain, chain[i:]) && maps.Equal(old.Homes, homes) {
+		if old := cl.list; old != nil && slices.Equal(old.Members, ids) && slices.Equal(old.Chain, chain[i:]) && maps.Equal(old.Homes, homes) {
 			continue
 		}
 		l.version++
-		cl.roll = &wire.Roll{Level: cl.level, Version: l.version, Members: ids, Chain: chain[i:], Homes: homes}
+		cl.list = &wire.MemberList{Level: cl.level, Version: l.version, Members: ids, Chain: chain[i:], Homes: homes}
 		for _, id := range ids {
-			if id != l.self && cl.members[id].Attend != nil {
-				l.send(id, cl.roll)
+			if id != l.self && cl.members[id].MemberReport != nil {
+				l.send(id, cl.list)
 			}
 		}
 	}
 }
 
-// publicRoll returns a Roll for one who is not a member. It has no version.
-func (l *leader) publicRoll(cl *ledCluster) *wire.Roll {
-	return &wire.Roll{Level: cl.level, Members: cl.ids(), Chain: l.chain()[cl.level-1:]}
+// publicMemberList returns a MemberList for one who is not a member. It has no version.
+func (l *leader) publicMemberList(cl *ledCluster) *wire.MemberList {
+	return &wire.MemberList{Level: cl.level, Members: cl.ids(), Chain: l.chain()[cl.level-1:]}
 }
 
 func (l *leader) onInquiry(from wire.Address, q *wire.Inquiry) {
-	roll := &wire.Roll{Level: q.Level}
+	list := &wire.MemberList{Level: q.Level}
 	if cl := l.cluster(q.Level); cl != nil {
-		roll = l.publicRoll(cl)
-		for _, id := range roll.Members {
+		list = l.publicMemberList(cl)
+		for _, id := range list.Members {
 			if q.Reservations {
-				roll.Reservations = append(roll.Reservations, cl.members[id].GetMetrics().GetReservations()...)
+				list.Reservations = append(list.Reservations, cl.members[id].GetMetrics().GetReservations()...)
 			}
 		}
 	} else if q.Level == 0 && l.peers.takesPart(l.self) {
-		roll.Members, roll.Chain, roll.Homes = []string{l.self}, l.chain(), l.homes()
+		list.Members, list.Chain, list.Homes = []string{l.self}, l.chain(), l.homes()
 	}
-	l.mail = append(l.mail, wire.Mail{To: from, Body: roll})
+	l.mail = append(l.mail, wire.Mail{To: from, Body: list})
 }
 
 // refer sends members on. Their new coordinator hears first, so that it is ready for them.

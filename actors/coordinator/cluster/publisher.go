@@ -84,7 +84,7 @@ func (p *publisher) linkReport(l *lease, reservations []*wire.Reservation) *wire
 		}
 		seen := &wire.Cluster{Level: cl.level, Coordinator: p.self}
 		for _, id := range cl.ids() {
-			if m := cl.members[id]; m.Attend != nil {
+			if m := cl.members[id]; m.MemberReport != nil {
 				seen.Members = append(seen.Members, &wire.Member{Peer: id, Metrics: m.Metrics, Summary: m.Summary})
 			}
 		}

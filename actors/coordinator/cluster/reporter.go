@@ -8,7 +8,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
-// A reporter writes the Attend messages that describe the daemon and the peers beneath it.
+// A reporter writes the MemberReport messages that describe the daemon and the peers beneath it.
 type reporter struct {
 	*daemon
 	publisher *publisher
@@ -21,15 +21,15 @@ func (rep *reporter) refreshOwnEntries() {
 	}
 	for _, cl := range rep.led {
 		own := cl.members[rep.self]
-		if now := rep.attendance(cl.level, cl.ids()); own.Attend == nil || attendChange(own.Attend, now) > slight || rep.due(own.until) {
-			own.Attend, own.until, cl.table, cl.balanced = now, rep.now.Add(refresh), nil, false
+		if now := rep.attendance(cl.level, cl.ids()); own.MemberReport == nil || attendChange(own.MemberReport, now) > slight || rep.due(own.until) {
+			own.MemberReport, own.until, cl.table, cl.balanced = now, rep.now.Add(refresh), nil, false
 		}
 	}
 }
 
 // attendance describes the daemon as a member at a level.
-func (rep *reporter) attendance(level uint32, members []string) *wire.Attend {
-	a := &wire.Attend{Level: level, Limit: uint32(rep.size)}
+func (rep *reporter) attendance(level uint32, members []string) *wire.MemberReport {
+	a := &wire.MemberReport{Level: level, Limit: uint32(rep.size)}
 	if below := rep.cluster(level - 1); below != nil {
 		a.Size, a.Summary, a.Bids = uint32(len(below.members)), below.summary(), below.bids()
 		if ch := below.distances(); ch.Complete {

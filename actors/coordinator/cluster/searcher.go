@@ -37,7 +37,7 @@ const (
 type search struct {
 	coordinator string
 	level       uint32
-	roll        *wire.Roll // nil until the coordinator has answered
+	list        *wire.MemberList // nil until the coordinator has answered
 	until       time.Time
 }
 
@@ -61,7 +61,7 @@ func (sr *searcher) explore() {
 	switch {
 	case sr.search != nil || !sr.peers.takesPart(sr.self):
 	case sr.parent != nil:
-		if sr.parent.roll != nil && sr.due(sr.pacing.next) {
+		if sr.parent.list != nil && sr.due(sr.pacing.next) {
 			sr.lookElsewhere()
 		}
 	case sr.peers.senior != sr.self && sr.due(sr.seekAt):
@@ -87,7 +87,7 @@ func (sr *searcher) onSeek(s *wire.Seek) {
 		if len(sr.led) == int(s.Height) {
 			sr.leader.create([]string{s.Seeker})
 		}
-		sr.send(s.Seeker, sr.leader.publicRoll(sr.top()))
+		sr.send(s.Seeker, sr.leader.publicMemberList(sr.top()))
 	}
 }
 
@@ -95,7 +95,7 @@ func (sr *searcher) lookElsewhere() {
 	sr.pacing.made++
 	sr.pacing.pause = min(2*sr.pacing.pause, lastPause)
 	sr.pacing.next = sr.after(sr.jitter(sr.pacing.pause))
-	chain, up := sr.parent.roll.Chain, 1
+	chain, up := sr.parent.list.Chain, 1
 	if sr.pacing.made%2 == 0 && sr.pacing.made <= 2*wideLooks {
 		up = len(chain) - 1
 	}
@@ -110,22 +110,22 @@ func (sr *searcher) inquire(coordinator string, level uint32) {
 }
 
 // onAnswer takes the answer to an Inquiry or a Seek.
-func (sr *searcher) onAnswer(from string, r *wire.Roll) {
+func (sr *searcher) onAnswer(from string, r *wire.MemberList) {
 	s := sr.search
-	if s == nil && sr.parent == nil || s != nil && s.roll == nil && s.coordinator == from && s.level == r.Level {
-		sr.search = &search{coordinator: from, level: r.Level, roll: r, until: sr.after(patience)}
+	if s == nil && sr.parent == nil || s != nil && s.list == nil && s.coordinator == from && s.level == r.Level {
+		sr.search = &search{coordinator: from, level: r.Level, list: r, until: sr.after(patience)}
 	}
 }
 
 func (sr *searcher) descend() {
 	s, goal := sr.search, sr.height()+1
-	if s.roll == nil {
+	if s.list == nil {
 		if sr.due(s.until) {
 			sr.search = nil
 		}
 		return
 	}
-	ways := slices.DeleteFunc(slices.Clone(s.roll.Members), func(id string) bool {
+	ways := slices.DeleteFunc(slices.Clone(s.list.Members), func(id string) bool {
 		return id == sr.self || !sr.peers.takesPart(id) || s.level == goal+1 && sr.parent.is(id, goal)
 	})
 	switch {

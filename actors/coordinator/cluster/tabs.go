@@ -46,7 +46,7 @@ func (cl *ledCluster) bids() (bids []*wire.Bid) {
 // homes returns the daemon that each tab belongs to.
 func (d *daemon) homes() map[string]string {
 	if d.parent != nil {
-		return d.parent.roll.GetHomes()
+		return d.parent.list.GetHomes()
 	}
 	homes := map[string]string{}
 	for _, b := range d.top().bids() {

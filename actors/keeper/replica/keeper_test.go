@@ -99,7 +99,7 @@ func TestWhileKeepersChangeNoFollowerGetsAheadOfTheLeadersDisk(t *testing.T) {
 			k.Step(c.now, keeperOn("a"), ledger.Roster{Incarnation: "x", Base: c.leader().ledger.Head().Revision, Voters: []string{"a"}, Learners: []string{"b"}})
 		}
 		k.Step(c.now, keeperOn("a"), &wire.Claim{Incarnation: "x", Instance: 1})
-		c.stores["a"].err = errors.New("the power is cut")
+		k.disk = powerless{k.disk}
 		if err := k.Flush(func(wire.Mail) { sent++ }); err == nil || (sent == 0) != changing {
 			t.Errorf("changing is %v: it sent %d messages before its sync gave %v", changing, sent, err)
 		}
@@ -202,3 +202,8 @@ func TestADamagedTableIsNamedAsDamage(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// A powerless disk takes writes, and commits none.
+type powerless struct{ Disk }
+
+func (powerless) Commit(bool) error { return errors.New("the power is cut") }

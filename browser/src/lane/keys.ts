@@ -14,22 +14,37 @@ import {
 } from "./json.ts";
 import { decode, encode, sameBytes } from "./text.ts";
 
+const dot = 0x2e;
+
 /** The names that lead to a key, in UTF-8. */
 export type KeyPath = readonly Uint8Array[];
 
 /** Returns the canonical JSON of the field at a path in a valid record, or "null" if there is none. */
 export function keyOf(data: Uint8Array, path: KeyPath): string {
-  let start = skipSpace(data, 0);
-  for (const wanted of path) {
-    if (data[start] !== openObject) return "null";
-    let found = -1;
+  const start = lookUp(data, skipSpace(data, 0), path);
+  return start < 0 ? "null" : canonical(data, valueAt(data, start));
+}
+
+/** Returns where the value at a path starts, or -1. A member's own name may have dots; a nested field counts first. */
+function lookUp(data: Uint8Array, start: number, path: KeyPath): number {
+  let wanted: Uint8Array | undefined;
+  for (const [n, part] of path.entries()) {
+    wanted = wanted ? Uint8Array.of(...wanted, dot, ...part) : part;
+    const member = memberOf(data, start, wanted);
+    const found = member < 0 ? -1 : lookUp(data, member, path.slice(n + 1));
+    if (found >= 0) return found;
+  }
+  return path.length === 0 ? start : -1;
+}
+
+function memberOf(data: Uint8Array, start: number, wanted: Uint8Array): number {
+  let found = -1;
+  if (data[start] === openObject) {
     eachMember(data, start, (name, value) => {
       if (isNamed(data, name, wanted)) found = value.start;
     });
-    if (found < 0) return "null";
-    start = found;
   }
-  return canonical(data, valueAt(data, start));
+  return found;
 }
 
 function isNamed(data: Uint8Array, name: Span, wanted: Uint8Array): boolean {

@@ -7,13 +7,13 @@ import { Summary } from "./links.ts";
 import { Metrics, Reservation } from "./peer.ts";
 
 /**
- * Attend makes its sender a member of a cluster, or keeps it one. A Roll answers,
+ * MemberReport makes its sender a member of a cluster, or keeps it one. A MemberList answers,
  * unless the sender has the latest.
  */
-export interface Attend {
-  $type: "wlsp2p.v1.Attend";
+export interface MemberReport {
+  $type: "wlsp2p.v1.MemberReport";
   level: number;
-  /** of the last Roll that it got */
+  /** of the last MemberList that it got */
   version: number;
   /** as in a Member */
   metrics: Metrics | undefined;
@@ -38,9 +38,9 @@ export interface Bid {
   distanceUs: number;
 }
 
-/** Roll is what a coordinator tells of a cluster, to its members and to whoever asks. */
-export interface Roll {
-  $type: "wlsp2p.v1.Roll";
+/** MemberList is what a coordinator tells of a cluster, to its members and to whoever asks. */
+export interface MemberList {
+  $type: "wlsp2p.v1.MemberList";
   level: number;
   version: number;
   /** sorted, the coordinator among them */
@@ -53,13 +53,13 @@ export interface Roll {
   reservations: Reservation[];
 }
 
-export interface Roll_HomesEntry {
-  $type: "wlsp2p.v1.Roll.HomesEntry";
+export interface MemberList_HomesEntry {
+  $type: "wlsp2p.v1.MemberList.HomesEntry";
   key: string;
   value: string;
 }
 
-/** Inquiry asks for a Roll. At level 0 any daemon answers, as a cluster of itself alone. */
+/** Inquiry asks for a MemberList. At level 0 any daemon answers, as a cluster of itself alone. */
 export interface Inquiry {
   $type: "wlsp2p.v1.Inquiry";
   level: number;
@@ -94,7 +94,7 @@ export interface Disband {
 
 /**
  * Seek climbs a tree for the root of what may be another. The root that it reaches
- * answers with its top Roll or, if its own tree is the lower, seeks in turn.
+ * answers with its top MemberList or, if its own tree is the lower, seeks in turn.
  */
 export interface Seek {
   $type: "wlsp2p.v1.Seek";
@@ -103,9 +103,9 @@ export interface Seek {
   hops: number;
 }
 
-function createBaseAttend(): Attend {
+function createBaseMemberReport(): MemberReport {
   return {
-    $type: "wlsp2p.v1.Attend",
+    $type: "wlsp2p.v1.MemberReport",
     level: 0,
     version: 0,
     metrics: undefined,
@@ -117,10 +117,10 @@ function createBaseAttend(): Attend {
   };
 }
 
-export const Attend: MessageFns<Attend, "wlsp2p.v1.Attend"> = {
-  $type: "wlsp2p.v1.Attend" as const,
+export const MemberReport: MessageFns<MemberReport, "wlsp2p.v1.MemberReport"> = {
+  $type: "wlsp2p.v1.MemberReport" as const,
 
-  encode(message: Attend, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: MemberReport, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.level !== 0) {
       writer.uint32(8).uint32(message.level);
     }
@@ -148,7 +148,7 @@ export const Attend: MessageFns<Attend, "wlsp2p.v1.Attend"> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Attend {
+  decode(input: BinaryReader | Uint8Array, length?: number): MemberReport {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -157,7 +157,7 @@ export const Attend: MessageFns<Attend, "wlsp2p.v1.Attend"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseAttend();
+      const message = createBaseMemberReport();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -237,11 +237,11 @@ export const Attend: MessageFns<Attend, "wlsp2p.v1.Attend"> = {
     }
   },
 
-  create(base?: DeepPartial<Attend>): Attend {
-    return Attend.fromPartial(base ?? {});
+  create(base?: DeepPartial<MemberReport>): MemberReport {
+    return MemberReport.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Attend>): Attend {
-    const message = createBaseAttend();
+  fromPartial(object: DeepPartial<MemberReport>): MemberReport {
+    const message = createBaseMemberReport();
     message.level = object.level ?? 0;
     message.version = object.version ?? 0;
     message.metrics = (object.metrics !== undefined && object.metrics !== null)
@@ -339,14 +339,22 @@ export const Bid: MessageFns<Bid, "wlsp2p.v1.Bid"> = {
   },
 };
 
-function createBaseRoll(): Roll {
-  return { $type: "wlsp2p.v1.Roll", level: 0, version: 0, members: [], chain: [], homes: new Map(), reservations: [] };
+function createBaseMemberList(): MemberList {
+  return {
+    $type: "wlsp2p.v1.MemberList",
+    level: 0,
+    version: 0,
+    members: [],
+    chain: [],
+    homes: new Map(),
+    reservations: [],
+  };
 }
 
-export const Roll: MessageFns<Roll, "wlsp2p.v1.Roll"> = {
-  $type: "wlsp2p.v1.Roll" as const,
+export const MemberList: MessageFns<MemberList, "wlsp2p.v1.MemberList"> = {
+  $type: "wlsp2p.v1.MemberList" as const,
 
-  encode(message: Roll, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: MemberList, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.level !== 0) {
       writer.uint32(8).uint32(message.level);
     }
@@ -360,8 +368,10 @@ export const Roll: MessageFns<Roll, "wlsp2p.v1.Roll"> = {
       writer.uint32(34).string(v!);
     }
     message.homes.forEach((value, key) => {
-      Roll_HomesEntry.encode({ $type: "wlsp2p.v1.Roll.HomesEntry", key: key as any, value }, writer.uint32(42).fork())
-        .join();
+      MemberList_HomesEntry.encode(
+        { $type: "wlsp2p.v1.MemberList.HomesEntry", key: key as any, value },
+        writer.uint32(42).fork(),
+      ).join();
     });
     for (const v of message.reservations) {
       Reservation.encode(v!, writer.uint32(50).fork()).join();
@@ -369,7 +379,7 @@ export const Roll: MessageFns<Roll, "wlsp2p.v1.Roll"> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Roll {
+  decode(input: BinaryReader | Uint8Array, length?: number): MemberList {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -378,7 +388,7 @@ export const Roll: MessageFns<Roll, "wlsp2p.v1.Roll"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseRoll();
+      const message = createBaseMemberList();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -419,7 +429,7 @@ export const Roll: MessageFns<Roll, "wlsp2p.v1.Roll"> = {
               break;
             }
 
-            const entry5 = Roll_HomesEntry.decode(reader, reader.uint32());
+            const entry5 = MemberList_HomesEntry.decode(reader, reader.uint32());
             if (entry5.value !== undefined) {
               message.homes.set(entry5.key, entry5.value);
             }
@@ -445,11 +455,11 @@ export const Roll: MessageFns<Roll, "wlsp2p.v1.Roll"> = {
     }
   },
 
-  create(base?: DeepPartial<Roll>): Roll {
-    return Roll.fromPartial(base ?? {});
+  create(base?: DeepPartial<MemberList>): MemberList {
+    return MemberList.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Roll>): Roll {
-    const message = createBaseRoll();
+  fromPartial(object: DeepPartial<MemberList>): MemberList {
+    const message = createBaseMemberList();
     message.level = object.level ?? 0;
     message.version = object.version ?? 0;
     message.members = object.members?.map((e) => e) || [];
@@ -468,14 +478,14 @@ export const Roll: MessageFns<Roll, "wlsp2p.v1.Roll"> = {
   },
 };
 
-function createBaseRoll_HomesEntry(): Roll_HomesEntry {
-  return { $type: "wlsp2p.v1.Roll.HomesEntry", key: "", value: "" };
+function createBaseMemberList_HomesEntry(): MemberList_HomesEntry {
+  return { $type: "wlsp2p.v1.MemberList.HomesEntry", key: "", value: "" };
 }
 
-export const Roll_HomesEntry: MessageFns<Roll_HomesEntry, "wlsp2p.v1.Roll.HomesEntry"> = {
-  $type: "wlsp2p.v1.Roll.HomesEntry" as const,
+export const MemberList_HomesEntry: MessageFns<MemberList_HomesEntry, "wlsp2p.v1.MemberList.HomesEntry"> = {
+  $type: "wlsp2p.v1.MemberList.HomesEntry" as const,
 
-  encode(message: Roll_HomesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: MemberList_HomesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
@@ -485,7 +495,7 @@ export const Roll_HomesEntry: MessageFns<Roll_HomesEntry, "wlsp2p.v1.Roll.HomesE
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Roll_HomesEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): MemberList_HomesEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -494,7 +504,7 @@ export const Roll_HomesEntry: MessageFns<Roll_HomesEntry, "wlsp2p.v1.Roll.HomesE
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseRoll_HomesEntry();
+      const message = createBaseMemberList_HomesEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -526,11 +536,11 @@ export const Roll_HomesEntry: MessageFns<Roll_HomesEntry, "wlsp2p.v1.Roll.HomesE
     }
   },
 
-  create(base?: DeepPartial<Roll_HomesEntry>): Roll_HomesEntry {
-    return Roll_HomesEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<MemberList_HomesEntry>): MemberList_HomesEntry {
+    return MemberList_HomesEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Roll_HomesEntry>): Roll_HomesEntry {
-    const message = createBaseRoll_HomesEntry();
+  fromPartial(object: DeepPartial<MemberList_HomesEntry>): MemberList_HomesEntry {
+    const message = createBaseMemberList_HomesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;

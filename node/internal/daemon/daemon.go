@@ -80,7 +80,7 @@ func Start(ctx context.Context, c Config) (_ *Daemon, err error) {
 	d.stopOnClose(d.API.ScrubExposed())
 
 	if d.Web != nil {
-		stop, err := d.Web.Serve(d.API, d.Mesh.Door())
+		stop, err := d.Web.Serve(d.API, d.Mesh.WebSocketHandler())
 		if err != nil {
 			return nil, err
 		}

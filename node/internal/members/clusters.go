@@ -61,7 +61,7 @@ func (d *Directory) clusterMap() *clusterMap {
 func (d *Directory) collectClusters() *clusterMap {
 	c := &clusterMap{chains: map[string][]string{}}
 	self := d.Mesh.Self().Id
-	own := d.roll(self, 0)
+	own := d.list(self, 0)
 	if chain := own.GetChain(); len(chain) > 0 {
 		c.chains[self] = chain
 		d.descend(c, chain[len(chain)-1:], len(chain))
@@ -74,12 +74,12 @@ func (d *Directory) collectClusters() *clusterMap {
 
 // descend adds the peers that are beneath the first of a chain of coordinators, at a level.
 func (d *Directory) descend(c *clusterMap, chain []string, level int) {
-	roll := d.roll(chain[0], level)
+	list := d.list(chain[0], level)
 	var below sync.WaitGroup
 	defer below.Wait()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, id := range roll.GetMembers() {
+	for _, id := range list.GetMembers() {
 		if level > 1 {
 			below.Go(func() { d.descend(c, slices.Concat([]string{id}, chain), level-1) })
 		} else {
@@ -87,18 +87,18 @@ func (d *Directory) descend(c *clusterMap, chain []string, level int) {
 		}
 	}
 	if level == 1 {
-		c.reservations = append(c.reservations, roll.GetReservations()...)
+		c.reservations = append(c.reservations, list.GetReservations()...)
 	}
 }
 
-// roll asks a coordinator for its members at a level. It returns nil if there is no answer.
-func (d *Directory) roll(coordinator string, level int) *wire.Roll {
+// list asks a coordinator for its members at a level. It returns nil if there is no answer.
+func (d *Directory) list(coordinator string, level int) *wire.MemberList {
 	if !d.Control.Peers().Find(coordinator).Daemon() {
 		return nil
 	}
-	roll, _ := control.AskOnce[*wire.Roll](context.Background(), d.Control.Actors, rollWait,
+	list, _ := control.AskOnce[*wire.MemberList](context.Background(), d.Control.Actors, rollWait,
 		&wire.Inquiry{Level: uint32(level), Reservations: level == 1}, wire.Address{Peer: coordinator, Actor: wire.CoordinatorActor})
-	return roll
+	return list
 }
 
 // describe adds to a peer its place in the hierarchy, and what is reserved of it.

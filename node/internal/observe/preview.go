@@ -15,8 +15,8 @@ const (
 	maxPreviewed  = 2000 // bytes of a record
 )
 
-// Glimpses implements api.Console.
-func (o *Observer) Glimpses(ctx context.Context, name, output string, emit func(api.Glimpse) error) error {
+// Preview implements api.Console.
+func (o *Observer) Preview(ctx context.Context, name, output string, emit func(api.Glimpse) error) error {
 	return o.tap(ctx, name, output, previewBudget, previewEvery, func(s api.Sample) error {
 		preview := api.Glimpse{Records: []string{}, Skipped: s.Skipped}
 		for _, record := range s.Records {

@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	circuitProtocol = "/wlsp2p/splice/1.0.0" // to the carrier: a wire.Circuit, and then the connection
+	circuitProtocol = "/wlsp2p/circuit/1.0.0" // to the carrier: a wire.Circuit, and then the connection
 	tunnelProtocol  = "/wlsp2p/tunnel/1.0.0" // from the carrier: the connection
 
 	maxCircuitRequest = 128                          // bytes

@@ -36,7 +36,7 @@ const (
 	classes                  = wire.ClassData + 1
 )
 
-var log = logging.Logger("wlsp2p/post")
+var log = logging.Logger("wlsp2p/mail")
 
 // A Service connects one actor system to those of the other daemons.
 type Service struct {

@@ -68,9 +68,9 @@ function Samples({ status, operator, paused }: { status: Status; operator: strin
 
 function Sample({ name, stream, paused }: { name: string; stream: string; paused: boolean }) {
   const skipped = useRef(0);
-  const rowsOf = (glimpse: Glimpse) => {
-    skipped.current += glimpse.skipped;
-    return glimpse.records.map((text) => ({ text }));
+  const rowsOf = (preview: Glimpse) => {
+    skipped.current += preview.skipped;
+    return preview.records.map((text) => ({ text }));
   };
   const { rows, total, refusal } = useFeed(`${operatorPath(name, stream)}/glimpses`, {
     keep: maxRecords,
