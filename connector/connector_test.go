@@ -86,13 +86,13 @@ func TestAMessageCannotOutgrowACommit(t *testing.T) {
 	}
 }
 
-type receiverFunc func(context.Context, *Intake) error
+type receiverFunc func(context.Context, *Queue) error
 
-func (f receiverFunc) Receive(ctx context.Context, in *Intake) error { return f(ctx, in) }
+func (f receiverFunc) Receive(ctx context.Context, in *Queue) error { return f(ctx, in) }
 
-func openIntake(t *testing.T, env Env, r Receiver) *Intake {
+func connect(t *testing.T, env Env, r Receiver) *Queue {
 	env.Spec = &topology.Connector{Format: topology.FormatJSON}
-	in := NewIntake(t.Context(), env, r)
+	in := NewQueue(t.Context(), env, r)
 	in.Open(nil, 0)
 	t.Cleanup(func() { in.Close() })
 	return in
@@ -102,7 +102,7 @@ func TestAPayloadThatCannotBeReadFollowsOnError(t *testing.T) {
 	for skip, want := range map[bool]string{false: "1 record, acks [0]", true: "4 record, acks [0 1 2 3]"} {
 		synctest.Test(t, func(t *testing.T) {
 			var acks []int
-			in := openIntake(t, Env{SkipErrors: skip}, receiverFunc(func(ctx context.Context, in *Intake) error {
+			in := connect(t, Env{SkipErrors: skip}, receiverFunc(func(ctx context.Context, in *Queue) error {
 				for n, payload := range []string{"1", "{oops", "\xff", "2"} {
 					_ = in.Take(ctx, "a/b", []byte(payload), func() { acks = append(acks, n) })
 				}
@@ -129,7 +129,7 @@ func TestAPayloadThatCannotBeReadFollowsOnError(t *testing.T) {
 
 func TestAnOfferIsTakenOnlyWhileTheInstanceReads(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		in := NewIntake(t.Context(), Env{}, nil)
+		in := NewQueue(t.Context(), Env{}, nil)
 		message := func(data string) Message { return Message{Records: []record.Record{{Data: []byte(data)}}} }
 		if in.Offer(t.Context(), message("1")) {
 			t.Error("an offer is taken under backpressure")
@@ -144,7 +144,7 @@ func TestAnOfferIsTakenOnlyWhileTheInstanceReads(t *testing.T) {
 func TestASourceThatCannotCommitDoesNotConnectAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		connections := make(chan bool, 1000)
-		in := openIntake(t, Env{}, Wary(receiverFunc(func(ctx context.Context, in *Intake) error {
+		in := connect(t, Env{}, Wary(receiverFunc(func(ctx context.Context, in *Queue) error {
 			connections <- true
 			return errors.Join(in.Take(ctx, "t", []byte("1"), nil), errors.New("thrown out"))
 		})))
@@ -189,7 +189,7 @@ func (d *table) write(t *testing.T, env Env, n int) work.Written {
 		records[i].Data, places[i] = fmt.Append(nil, i), work.Place{Lane: "in", Offset: uint64(i / 2), Index: uint64(i % 2)}
 	}
 	env.Health = NewHealth(func(string, error) {}, nil)
-	return NewOutlet(env, Once(env, d)).Write(t.Context(), records, places)
+	return NewBatcher(env, Once(env, d)).Write(t.Context(), records, places)
 }
 
 func TestACommitWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
@@ -230,7 +230,7 @@ func TestRetriesBackOffAndEnd(t *testing.T) {
 
 // Servers keep these, so a later release must give the same.
 func TestAnIDNeverChanges(t *testing.T) {
-	o := NewOutlet(Env{Incarnation: "x", Operator: "out"}, nil)
+	o := NewBatcher(Env{Incarnation: "x", Operator: "out"}, nil)
 	if got := o.id(work.Place{Lane: "in/0@0.0", Offset: 7, Index: 1}); got != "8324130ce6282c26b39631607b043d11" {
 		t.Errorf("the id is %s", got)
 	}

@@ -6,15 +6,15 @@ import (
 	"slices"
 )
 
-// An intake may outlast its instance, so that a source keeps its connection through an
+// A queue may outlast its instance, so that a source keeps its connection through an
 // update. It is parked when one instance ends, and resumed by the next.
 
 // idMark stands between a receiver's checkpoint, which is JSON, and the id of the
-// intake that stored it.
-const idMark = "\nintake "
+// queue that stored it.
+const idMark = "\nintake " // stored, so its spelling stays
 
 // sign returns a receiver's checkpoint as the ledger stores it.
-func (in *Intake) sign(checkpoint []byte) []byte {
+func (in *Queue) sign(checkpoint []byte) []byte {
 	return slices.Concat(checkpoint, []byte(idMark), []byte(in.id))
 }
 
@@ -26,18 +26,18 @@ func unsign(stored []byte) (checkpoint []byte, id string) {
 
 // Park says that the instance has ended, and that no call of its is under way. The
 // receiver goes on filling the queue, but a Wary one does not connect again.
-func (in *Intake) Park() {
+func (in *Queue) Park() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.parked = true
 	in.env.Health.park()
 }
 
-// Resume gives a parked intake to an instance whose ledger has a checkpoint, and so many
+// Resume gives a parked queue to an instance whose ledger has a checkpoint, and so many
 // records in all. Messages that were committed are acknowledged, and the others will be
-// read again. It reports false if the ledger is not as this intake left it, as when
+// read again. It reports false if the ledger is not as this queue left it, as when
 // another has been at work meanwhile. Then it can only be closed.
-func (in *Intake) Resume(stored []byte, taken uint64, health *Health) bool {
+func (in *Queue) Resume(stored []byte, taken uint64, health *Health) bool {
 	checkpoint, id := unsign(stored)
 	in.mu.Lock()
 	read, committed, records := slices.Concat(in.unconfirmed...), 0, in.taken
@@ -63,7 +63,7 @@ func Wary(r Receiver) Receiver { return wary{r} }
 
 type wary struct{ Receiver }
 
-func (w wary) Receive(ctx context.Context, in *Intake) error {
+func (w wary) Receive(ctx context.Context, in *Queue) error {
 	for in.mayBeReplaced() {
 		if err := Pause(ctx, 0); err != nil {
 			return err
@@ -72,7 +72,7 @@ func (w wary) Receive(ctx context.Context, in *Intake) error {
 	return w.Receiver.Receive(ctx, in)
 }
 
-func (in *Intake) mayBeReplaced() bool {
+func (in *Queue) mayBeReplaced() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.parked || len(in.unconfirmed) > 0

@@ -12,7 +12,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 )
 
-func read(t *testing.T, in *Intake, limit int) (chunk work.Chunk, records string) {
+func read(t *testing.T, in *Queue, limit int) (chunk work.Chunk, records string) {
 	t.Helper()
 	chunk, err := in.Read(t.Context(), limit)
 	if err != nil {
@@ -29,7 +29,7 @@ func TestTheNextInstanceReadsExactlyWhatWasNotCommitted(t *testing.T) {
 	for committed, want := range map[uint64]string{2: "23456", 4: "456", 6: "6"} {
 		synctest.Test(t, func(t *testing.T) {
 			var acks []int
-			in := openIntake(t, Env{}, receiverFunc(func(ctx context.Context, in *Intake) error {
+			in := connect(t, Env{}, receiverFunc(func(ctx context.Context, in *Queue) error {
 				for n := range 7 {
 					_ = in.Take(ctx, "t", fmt.Append(nil, n), func() { acks = append(acks, n) })
 				}
@@ -55,12 +55,12 @@ func TestTheNextInstanceReadsExactlyWhatWasNotCommitted(t *testing.T) {
 	}
 }
 
-func TestAnIntakeDoesNotResumeFromAnothersCommits(t *testing.T) {
-	in := NewIntake(t.Context(), Env{}, nil)
+func TestAnQueueDoesNotResumeFromAnothersCommits(t *testing.T) {
+	in := NewQueue(t.Context(), Env{}, nil)
 	_ = in.Put(t.Context(), Returned(errors.New("bad"), nil, ""))
 	chunk, _ := read(t, in, 1)
 	in.Park()
-	if in.Resume(NewIntake(t.Context(), Env{}, nil).sign(nil), 1, nil) {
+	if in.Resume(NewQueue(t.Context(), Env{}, nil).sign(nil), 1, nil) {
 		t.Error("it takes another's record for its own")
 	}
 	if in.Resume(chunk.Checkpoint, 2, nil) {
@@ -72,7 +72,7 @@ func TestAReceiverGetsOnlyItsOwnCheckpoint(t *testing.T) {
 	const own = `{"version":1}`
 	stored := []byte(own) // as it was before it had an id
 	for range 2 {
-		in := NewIntake(t.Context(), Env{}, receiverFunc(func(ctx context.Context, _ *Intake) error { <-ctx.Done(); return nil }))
+		in := NewQueue(t.Context(), Env{}, receiverFunc(func(ctx context.Context, _ *Queue) error { <-ctx.Done(); return nil }))
 		if stored = in.Open(stored, 0); string(in.Checkpoint()) != own {
 			t.Errorf("it gets %q", in.Checkpoint())
 		}
@@ -80,11 +80,11 @@ func TestAReceiverGetsOnlyItsOwnCheckpoint(t *testing.T) {
 	}
 }
 
-func TestAParkedIntakeDoesNotConnectAndTellsItsNextInstance(t *testing.T) {
+func TestAParkedQueueDoesNotConnectAndTellsItsNextInstance(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		health := NewHealth(func(string, error) {}, func(text string) { t.Errorf("the old instance is told %q", text) })
 		connections, thrownOut := make(chan bool, 100), make(chan error)
-		in := openIntake(t, Env{Health: health}, Wary(receiverFunc(func(ctx context.Context, _ *Intake) error {
+		in := connect(t, Env{Health: health}, Wary(receiverFunc(func(ctx context.Context, _ *Queue) error {
 			connections <- true
 			select {
 			case err := <-thrownOut:

@@ -27,7 +27,7 @@ func TestAPayloadThatCannotBeReadIsKeptWhole(t *testing.T) {
 		"empty":    {keepsJSON.Parse(strings.Repeat("t", maxTopic+1), nil, nil), []byte{}, false},
 		"returned": {Returned(errors.New("bad"), long, ""), nil, false},
 	} {
-		in := NewIntake(t.Context(), keepsJSON, nil)
+		in := NewQueue(t.Context(), keepsJSON, nil)
 		_ = in.Put(t.Context(), c.Message)
 		chunk, _ := read(t, in, 1)
 		if got := chunk.Unread[0]; !bytes.Equal(got.Payload, c.want) || (got.Payload == nil) != (c.want == nil) || got.Cut != c.cut {
@@ -42,8 +42,8 @@ func TestAPayloadThatCannotBeReadIsKeptWhole(t *testing.T) {
 func TestUnreadPayloadsTakeRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		taken := 0
-		openIntake(t, keepsJSON, receiverFunc(func(ctx context.Context, in *Intake) error {
-			for in.Take(ctx, "t", bytes.Repeat([]byte("x"), intakeBytes/4), nil) == nil {
+		connect(t, keepsJSON, receiverFunc(func(ctx context.Context, in *Queue) error {
+			for in.Take(ctx, "t", bytes.Repeat([]byte("x"), queueBytes/4), nil) == nil {
 				taken++
 			}
 			return nil

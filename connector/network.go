@@ -18,9 +18,9 @@ import (
 
 // A Receiver is a source that cannot be read again.
 type Receiver interface {
-	// Receive connects, calls Health.OK, and hands messages to the intake until
+	// Receive connects, calls Health.OK, and hands messages to the queue until
 	// the context ends or the connection is lost. It disconnects before it returns.
-	Receive(ctx context.Context, intake *Intake) error
+	Receive(ctx context.Context, queue *Queue) error
 }
 
 // A Subscriber is a Receiver for which its server keeps something while it is away,

@@ -73,13 +73,13 @@ func Write(t *testing.T, newSink func(connector.Env) (connector.Sender, error), 
 	env.SkipErrors = true
 	sender, err := newSink(env)
 	Must(t, err)
-	outlet := connector.NewOutlet(env, sender)
-	defer outlet.Close()
+	batcher := connector.NewBatcher(env, sender)
+	defer batcher.Close()
 	all, places := make([]record.Record, len(records)), make([]work.Place, len(records))
 	for i, data := range records {
 		all[i].Data, places[i].Index = []byte(data), uint64(i+1) // of one offset, which is not split
 	}
-	w := outlet.Write(Context(t), all, places)
+	w := batcher.Write(Context(t), all, places)
 	if w.Left > 0 {
 		t.Fatalf("%d records are left: %s", w.Left, w.Failure)
 	}
@@ -96,7 +96,7 @@ func End(t *testing.T, newSource func(connector.Env) (connector.Receiver, error)
 
 // A Source is an open source. Its methods end the test if they fail.
 type Source struct {
-	*connector.Intake
+	*connector.Queue
 	Records []record.Record // all that were read
 	Unread  []work.Unread
 
@@ -119,7 +119,7 @@ func Open(t *testing.T, newSource func(connector.Env) (connector.Receiver, error
 	}, func(text string) { s.health <- "notice: " + text })
 	receiver, err := newSource(env)
 	Must(t, err)
-	s.Intake = connector.NewIntake(s.ctx, env, receiver)
+	s.Queue = connector.NewQueue(s.ctx, env, receiver)
 	s.Open(checkpoint, 0)
 	t.Cleanup(func() { Must(t, s.Close()) })
 	return s

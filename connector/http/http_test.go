@@ -122,10 +122,10 @@ func TestIngestCountsWhatABodyBecomes(t *testing.T) {
 	in, err := newIngest(ct.Env(topology.Remote{}))
 	ct.Must(t, err)
 	in.Spec.Format, in.bodies, in.timeout = topology.FormatJSONL, semaphore.NewWeighted(10_000), 0
-	intake := connector.NewIntake(t.Context(), in.Env, nil)
-	go func() { _, _ = intake.Read(t.Context(), 1) }()
+	queue := connector.NewQueue(t.Context(), in.Env, nil)
+	go func() { _, _ = queue.Read(t.Context(), 1) }()
 	post := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(strings.Repeat("1\n", 1000)))
-	if status, _ := in.serve(http.Header{}, post, intake); status != http.StatusTooManyRequests {
+	if status, _ := in.serve(http.Header{}, post, queue); status != http.StatusTooManyRequests {
 		t.Errorf("2 kB that become 73 kB are answered with %d", status)
 	}
 }

@@ -49,7 +49,7 @@ func newIngest(env connector.Env) (_ *ingest, err error) {
 	return in, err
 }
 
-func (in *ingest) Receive(ctx context.Context, intake *connector.Intake) error {
+func (in *ingest) Receive(ctx context.Context, queue *connector.Queue) error {
 	listener, err := net.Listen("tcp", in.Spec.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; free that address, or change `listen:`", err)
@@ -61,7 +61,7 @@ func (in *ingest) Receive(ctx context.Context, intake *connector.Intake) error {
 	server := &http.Server{
 		// Or any page that a user opens could post to a source on their machine.
 		Handler: http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			status, answer := in.serve(w.Header(), r, intake)
+			status, answer := in.serve(w.Header(), r, queue)
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(status)
 			_ = json.NewEncoder(w).Encode(answer) // the sender may have gone
@@ -89,7 +89,7 @@ type answer struct {
 	Error    string `json:"error,omitempty"`
 }
 
-func (in *ingest) serve(header http.Header, r *http.Request, intake *connector.Intake) (int, answer) {
+func (in *ingest) serve(header http.Header, r *http.Request, queue *connector.Queue) (int, answer) {
 	refuse := func(status int, err error) (int, answer) {
 		if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 			header.Set("Retry-After", "1")
@@ -129,14 +129,14 @@ func (in *ingest) serve(header http.Header, r *http.Request, intake *connector.I
 	if err != nil {
 		err = fmt.Errorf("the body cannot be read: %w", err)
 		if in.SkipErrors { // the sender is told in any case, so it does not matter if there is no room
-			intake.Offer(r.Context(), connector.Returned(err, body, meta))
+			queue.Offer(r.Context(), connector.Returned(err, body, meta))
 		}
 		return refuse(status, err)
 	}
 
 	committed := make(chan struct{})
 	grown := max(record.Size(records)-len(body), 0) // short records take many times their text
-	if !held.take(grown) || !intake.Offer(r.Context(), connector.Message{Records: records, Ack: func() { close(committed) }}) {
+	if !held.take(grown) || !queue.Offer(r.Context(), connector.Message{Records: records, Ack: func() { close(committed) }}) {
 		return refuse(http.StatusTooManyRequests, errBusy)
 	}
 	select {

@@ -35,12 +35,12 @@ type poller struct {
 }
 
 // Receive keeps to its pace through an outage, which a server's quota may have caused.
-func (p *poller) Receive(ctx context.Context, intake *connector.Intake) error {
+func (p *poller) Receive(ctx context.Context, queue *connector.Queue) error {
 	defer p.client.CloseIdleConnections()
 	ticker := time.NewTicker(cmp.Or(p.env.Spec.Every, defaultEvery))
 	defer ticker.Stop()
 	for {
-		err := p.poll(ctx, intake)
+		err := p.poll(ctx, queue)
 		if ctx.Err() != nil || connector.IsFatal(err) {
 			return err
 		} else if p.failing = err != nil; p.failing {
@@ -57,7 +57,7 @@ func (p *poller) Receive(ctx context.Context, intake *connector.Intake) error {
 }
 
 // poll reads the first page, and all that follow it. An outage ends only with the last.
-func (p *poller) poll(ctx context.Context, intake *connector.Intake) error {
+func (p *poller) poll(ctx context.Context, queue *connector.Queue) error {
 	seen := map[[sha256.Size]byte]bool{}
 	for page := p.client.url; page != nil; {
 		seen[digest(page)] = true
@@ -68,7 +68,7 @@ func (p *poller) poll(ctx context.Context, intake *connector.Intake) error {
 		if page = p.follow(next, seen); page == nil || !p.failing {
 			p.env.Health.OK("")
 		}
-		if err := intake.Put(ctx, m); err != nil {
+		if err := queue.Put(ctx, m); err != nil {
 			return err
 		}
 	}

@@ -101,7 +101,7 @@ func TestAnUpdateChangesTheSubscriptions(t *testing.T) {
 func TestANewTopicDoesNotWaitForTheBacklog(t *testing.T) {
 	server := start(t, "log_type all")
 	ct.Must(t, subscribe(t, at(server, "old"), nil).Close())
-	backlog := slices.Repeat([]string{`"` + strings.Repeat("x", 1<<20) + `"`}, 8) // more than an intake holds
+	backlog := slices.Repeat([]string{`"` + strings.Repeat("x", 1<<20) + `"`}, 8) // more than a queue holds
 	publish(t, at(server, "old"), backlog...)
 	source := ct.Open(t, NewSource, at(server, "old", "new"), nil)
 	awaitLog(t, server, "1 new\n", 1)

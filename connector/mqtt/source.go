@@ -29,7 +29,7 @@ type source struct {
 	env    connector.Env
 	broker *broker
 
-	subscribed []byte   // its checkpoint, which the intake may have yet to pass on
+	subscribed []byte   // its checkpoint, which the queue may have yet to pass on
 	told       sync.Map // notices
 }
 
@@ -46,8 +46,8 @@ type silent struct{ *state.State }
 
 func (silent) Ack(*packets.Publish) error { return nil }
 
-func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
-	was, err := s.lastCheckpoint(intake)
+func (s *source) Receive(ctx context.Context, queue *connector.Queue) error {
+	was, err := s.lastCheckpoint(queue)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 	committed := make(chan uint16, window)
 	config := paho.ClientConfig{
 		Session:           silent{state.NewInMemory()},
-		OnPublishReceived: []func(paho.PublishReceived) (bool, error){s.taker(ctx, l, intake, committed)},
+		OnPublishReceived: []func(paho.PublishReceived) (bool, error){s.taker(ctx, l, queue, committed)},
 	}
 	answer, err := l.hello(ctx, config, paho.Connect{ClientID: s.env.ClientID(), Properties: &paho.ConnectProperties{
 		SessionExpiryInterval: new(s.expiry()), ReceiveMaximum: new(uint16(window)),
@@ -87,7 +87,7 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 	}
 	if err = s.subscribe(ctx, l.client, answer.Properties, was); err == nil {
 		s.env.Health.OK(s.describe(answer.Properties))
-		if err = intake.Put(ctx, connector.Message{Checkpoint: s.subscribed}); err == nil {
+		if err = queue.Put(ctx, connector.Message{Checkpoint: s.subscribed}); err == nil {
 			<-ctx.Done()
 		}
 	}
@@ -110,8 +110,8 @@ func (s *source) describe(broker *paho.ConnackProperties) string {
 	return text
 }
 
-// taker returns what hands a link's messages to the intake, and their ids back once they are committed.
-func (s *source) taker(ctx context.Context, l *link, intake *connector.Intake, committed chan<- uint16) func(paho.PublishReceived) (bool, error) {
+// taker returns what hands a link's messages to the queue, and their ids back once they are committed.
+func (s *source) taker(ctx context.Context, l *link, queue *connector.Queue, committed chan<- uint16) func(paho.PublishReceived) (bool, error) {
 	var passingOver sync.Once
 	return func(r paho.PublishReceived) (bool, error) {
 		// Mosquitto 2.0.11 overruns the window once it has an acknowledgement, and
@@ -128,13 +128,13 @@ func (s *source) taker(ctx context.Context, l *link, intake *connector.Intake, c
 			}
 		}
 		if s.wants(r.Packet) {
-			return true, intake.Take(ctx, r.Packet.Topic, r.Packet.Payload, ack)
+			return true, queue.Take(ctx, r.Packet.Topic, r.Packet.Payload, ack)
 		}
 		passingOver.Do(func() {
 			s.env.Health.Notice("it passes over messages, such as one on %s, that an earlier subscription of its session has brought; "+
 				"if they keep coming, `wlsp2p remove` ends the session", record.Excerpt([]byte(r.Packet.Topic)))
 		})
-		return true, intake.Put(ctx, connector.Message{Ack: ack})
+		return true, queue.Put(ctx, connector.Message{Ack: ack})
 	}
 }
 

@@ -44,10 +44,10 @@ func (s *source) session() string {
 }
 
 // lastCheckpoint returns what the source has subscribed to before, if it ever has.
-func (s *source) lastCheckpoint(intake *connector.Intake) (was checkpoint, err error) {
+func (s *source) lastCheckpoint(queue *connector.Queue) (was checkpoint, err error) {
 	stored := s.subscribed
 	if stored == nil {
-		stored = intake.Checkpoint()
+		stored = queue.Checkpoint()
 	}
 	if len(stored) > 0 && (json.Unmarshal(stored, &was) != nil || was.Version > checkpointVersion) {
 		return was, connector.Fatal(connector.ErrForeignCheckpoint)

@@ -22,7 +22,7 @@ func NewSource(env connector.Env) (connector.Receiver, error) {
 	return &source{server: s}, err
 }
 
-func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
+func (s *source) Receive(ctx context.Context, queue *connector.Queue) error {
 	l, err := s.connect(ctx)
 	if err != nil {
 		return err
@@ -30,9 +30,9 @@ func (s *source) Receive(ctx context.Context, intake *connector.Intake) error {
 	defer l.close()
 	defer context.AfterFunc(ctx, l.hangUp)()
 	if s.Spec.Stream != "" {
-		return l.explain(s.consume(l, intake))
+		return l.explain(s.consume(l, queue))
 	}
-	return l.explain(s.listen(l, intake))
+	return l.explain(s.listen(l, queue))
 }
 
 // The most that a subscription holds while the topology is busy. Plain NATS
@@ -42,7 +42,7 @@ const (
 	maxPendingBytes = 64 << 20
 )
 
-func (s *source) listen(l *link, intake *connector.Intake) error {
+func (s *source) listen(l *link, queue *connector.Queue) error {
 	failed := make(chan error, len(s.Spec.Topics))
 	for _, subject := range s.Spec.Topics {
 		subscription, err := l.SubscribeSync(subject)
@@ -52,7 +52,7 @@ func (s *source) listen(l *link, intake *connector.Intake) error {
 		if err != nil {
 			return fmt.Errorf("cannot subscribe to %s: %w", subject, err)
 		}
-		go func() { failed <- s.drain(l, subscription, intake) }()
+		go func() { failed <- s.drain(l, subscription, queue) }()
 	}
 	if err := l.FlushTimeout(s.timeout); err != nil {
 		return err
@@ -61,7 +61,7 @@ func (s *source) listen(l *link, intake *connector.Intake) error {
 	return <-failed
 }
 
-func (s *source) drain(l *link, subscription *nats.Subscription, intake *connector.Intake) error {
+func (s *source) drain(l *link, subscription *nats.Subscription, queue *connector.Queue) error {
 	for {
 		m, err := subscription.NextMsgWithContext(l.alive)
 		if errors.Is(err, nats.ErrSlowConsumer) {
@@ -72,7 +72,7 @@ func (s *source) drain(l *link, subscription *nats.Subscription, intake *connect
 		} else if err != nil {
 			return err
 		}
-		if err := intake.Take(l.alive, m.Subject, m.Data, nil); err != nil {
+		if err := queue.Take(l.alive, m.Subject, m.Data, nil); err != nil {
 			return err
 		}
 	}

@@ -46,8 +46,8 @@ func (p position) encode() []byte {
 }
 
 // consume hands on the stream's messages that come after the source's position.
-func (s *source) consume(l *link, intake *connector.Intake) error {
-	if stored := intake.Checkpoint(); s.at.Version == 0 && len(stored) > 0 {
+func (s *source) consume(l *link, queue *connector.Queue) error {
+	if stored := queue.Checkpoint(); s.at.Version == 0 && len(stored) > 0 {
 		if json.Unmarshal(stored, &s.at) != nil || s.at.Version > positionVersion {
 			return connector.Fatal(connector.ErrForeignCheckpoint)
 		}
@@ -65,7 +65,7 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 	}
 	gaps := gaps{source: s, limited: info.Config.Retention == jetstream.LimitsPolicy, often: &rate.Sometimes{Interval: time.Minute}}
 	if within := gaps.within(info.State); within.Sequence != s.at.Sequence {
-		if err := intake.Put(l.alive, connector.Message{Checkpoint: within.encode()}); err != nil {
+		if err := queue.Put(l.alive, connector.Message{Checkpoint: within.encode()}); err != nil {
 			return err
 		}
 		s.at = within
@@ -81,10 +81,10 @@ func (s *source) consume(l *link, intake *connector.Intake) error {
 	}
 	defer messages.Stop()
 	s.Health.OK("")
-	return s.handOn(l, messages, intake, gaps)
+	return s.handOn(l, messages, queue, gaps)
 }
 
-func (s *source) handOn(l *link, messages jetstream.MessagesContext, intake *connector.Intake, gaps gaps) error {
+func (s *source) handOn(l *link, messages jetstream.MessagesContext, queue *connector.Queue, gaps gaps) error {
 	subjects := s.Spec.Topics
 	if len(subjects) == 0 {
 		subjects = []string{">"}
@@ -109,7 +109,7 @@ func (s *source) handOn(l *link, messages jetstream.MessagesContext, intake *con
 		} else if !gaps.limited && !at.covers(m.Subject()) { // to acknowledge it unread would delete it
 			message = s.Parse(m.Subject(), m.Data(), message.Ack)
 		}
-		if err := intake.Put(l.alive, message); err != nil {
+		if err := queue.Put(l.alive, message); err != nil {
 			return err
 		}
 		s.at = at

@@ -34,8 +34,8 @@ func TestRotatedSQLiteLosesAndDoublesNothing(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "out.db")
 				var notices []string
 				health := connector.NewHealth(func(string, error) {}, func(text string) { notices = append(notices, text) })
-				start := func() []*connector.Outlet { // two sinks share the database
-					return []*connector.Outlet{openOutlet(t, path, "a", health), openOutlet(t, path, "b", health)}
+				start := func() []*connector.Batcher { // two sinks share the database
+					return []*connector.Batcher{openBatcher(t, path, "a", health), openBatcher(t, path, "b", health)}
 				}
 				sinks := start()
 				send(t, sinks, 1, 2)
@@ -63,7 +63,7 @@ func TestRotatedSQLiteLosesAndDoublesNothing(t *testing.T) {
 func TestRemovedSQLiteIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "out.db")
-	sinks := []*connector.Outlet{openOutlet(t, path, "a", nil)}
+	sinks := []*connector.Batcher{openBatcher(t, path, "a", nil)}
 	send(t, sinks, 1)
 	ct.Must(t, os.Remove(path))
 	send(t, sinks, 2)
@@ -72,7 +72,7 @@ func TestRemovedSQLiteIsMadeAgain(t *testing.T) {
 	}
 }
 
-func openOutlet(t *testing.T, path, table string, health *connector.Health) *connector.Outlet {
+func openBatcher(t *testing.T, path, table string, health *connector.Health) *connector.Batcher {
 	t.Helper()
 	env := connector.Env{Spec: &topology.Connector{Path: path}, Health: health}
 	env.Spec.Table, env.Operator = table, table
@@ -80,13 +80,13 @@ func openOutlet(t *testing.T, path, table string, health *connector.Health) *con
 	ct.Must(t, err)
 	db, err := NewSink(env, at)
 	ct.Must(t, err)
-	outlet := connector.NewOutlet(env, connector.Once(env, db))
-	t.Cleanup(func() { _ = outlet.Close() })
-	ct.Must(t, outlet.Open(ct.Context(t)))
-	return outlet
+	batcher := connector.NewBatcher(env, connector.Once(env, db))
+	t.Cleanup(func() { _ = batcher.Close() })
+	ct.Must(t, batcher.Open(ct.Context(t)))
+	return batcher
 }
 
-func send(t *testing.T, sinks []*connector.Outlet, numbers ...uint64) {
+func send(t *testing.T, sinks []*connector.Batcher, numbers ...uint64) {
 	t.Helper()
 	for _, sink := range sinks {
 		for _, n := range numbers {

@@ -44,9 +44,9 @@ type Mesh interface {
 type Daemon struct {
 	Config
 	*cpu
-	Mesh    Mesh
-	self    string
-	intakes intakes
+	Mesh        Mesh
+	self        string
+	connections connections
 
 	ctx     context.Context
 	closing sync.RWMutex // held to read while work is added
@@ -76,7 +76,7 @@ func (d *Daemon) background(f func()) {
 }
 
 // Assigned closes the waiting connections of the sources that a plan has dropped, changed or moved.
-func (d *Daemon) Assigned(p *plan.Placement) { d.intakes.assigned(p, d.self) }
+func (d *Daemon) Assigned(p *plan.Placement) { d.connections.assigned(p, d.self) }
 
 // Listed closes the waiting connections of a topology that has ended, or has left this daemon.
-func (d *Daemon) Listed(l *wire.Listing) { d.intakes.listed(l, d.self) }
+func (d *Daemon) Listed(l *wire.Listing) { d.connections.listed(l, d.self) }

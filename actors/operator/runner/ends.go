@@ -51,9 +51,9 @@ func (r *Runner) prepareConnector(spec *topology.Connector) error {
 func (r *Runner) open(t instance.Open) ([]byte, error) {
 	switch {
 	case r.receiver != nil:
-		return r.openIntake(t)
-	case r.outlet != nil:
-		return nil, r.outlet.Open(r.ctx)
+		return r.connect(t)
+	case r.batcher != nil:
+		return nil, r.batcher.Open(r.ctx)
 	case r.source != nil:
 		return r.source.Open(t.Checkpoint)
 	}
@@ -67,8 +67,8 @@ func (r *Runner) read() (any, error) {
 	}
 	var chunk work.Chunk
 	var err error
-	if r.intake != nil {
-		chunk, err = r.intake.Read(r.ctx, limit)
+	if r.connection != nil {
+		chunk, err = r.connection.Read(r.ctx, limit)
 	} else if chunk, err = r.source.Read(r.ctx, limit); errors.Is(err, io.EOF) {
 		return instance.Exhausted{}, nil
 	}

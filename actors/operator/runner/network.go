@@ -42,7 +42,7 @@ func (r *Runner) prepareNetwork(deployedHere bool) error {
 	}
 	sender, err := r.newSender(env, deployedHere)
 	if err == nil {
-		r.outlet = connector.NewOutlet(env, sender)
+		r.batcher = connector.NewBatcher(env, sender)
 	}
 	return err
 }
@@ -63,7 +63,7 @@ func (r *Runner) newSender(env connector.Env, deployedHere bool) (_ connector.Se
 }
 
 func (r *Runner) send(t instance.Write) instance.Wrote {
-	w := r.outlet.Write(r.ctx, t.Records, t.Places)
+	w := r.batcher.Write(r.ctx, t.Records, t.Places)
 	if w.Failure != "" {
 		w.Failure = r.blame(w.Failure)
 	}

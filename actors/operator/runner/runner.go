@@ -42,18 +42,18 @@ type Runner struct {
 	lacks   []string // variables
 
 	// Set by Prepare, which ends before any other task starts.
-	pool   atomic.Pointer[jsruntime.Pool]
-	step   *query.Program
-	lookup *lookup.Lookup
-	source connector.Source
-	sink   connector.Sink
-	outlet *connector.Outlet // in place of a sink
-	pace   *rate.Limiter
+	pool    atomic.Pointer[jsruntime.Pool]
+	step    *query.Program
+	lookup  *lookup.Lookup
+	source  connector.Source
+	sink    connector.Sink
+	batcher *connector.Batcher // in place of a sink
+	pace    *rate.Limiter
 
 	// In place of a source.
-	receiver connector.Receiver // set by Prepare
-	intake   *heldIntake        // set by Open
-	restarts atomic.Bool        // the next instance may want the intake
+	receiver   connector.Receiver // set by Prepare
+	connection *connection        // set by Open
+	restarts   atomic.Bool        // the next instance may want the queue
 }
 
 // A Panic is the outcome of a task that has panicked. The runner is then not to be trusted.
@@ -88,14 +88,14 @@ func (r *Runner) close() {
 	switch pool := r.pool.Load(); {
 	case pool != nil:
 		pool.Close()
-	case r.intake != nil:
-		r.releaseIntake()
+	case r.connection != nil:
+		r.releaseConnection()
 	case r.source != nil:
 		err = r.source.Close()
 	case r.sink != nil:
 		err = r.sink.Close()
-	case r.outlet != nil:
-		err = r.outlet.Close()
+	case r.batcher != nil:
+		err = r.batcher.Close()
 	}
 	if err != nil {
 		log.Warnw("cannot close a connector", "operator", r.stage.Name, "err", r.secrets.Redact(err.Error()))
@@ -167,7 +167,7 @@ func (r *Runner) perform(task instance.Task) (any, error) {
 		r.acknowledge(t.Chunks)
 		return instance.Acknowledged{}, nil
 	case instance.Write:
-		if r.outlet != nil {
+		if r.batcher != nil {
 			return r.send(t), nil
 		}
 		return r.write(t.Records)

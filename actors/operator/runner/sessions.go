@@ -21,14 +21,14 @@ const (
 	endTimeout = 3 * time.Second
 )
 
-// openIntake connects a network source, or takes its connection over from its last instance.
-func (r *Runner) openIntake(at instance.Open) (checkpoint []byte, err error) {
-	r.intake, checkpoint, err = r.daemon.intakes.open(r.ctx, newHeldIntake(r.env(), r.stage.Connector(), r.receiver), at)
+// connect connects a network source, or takes its connection over from its last instance.
+func (r *Runner) connect(at instance.Open) (checkpoint []byte, err error) {
+	r.connection, checkpoint, err = r.daemon.connections.open(r.ctx, newConnection(r.env(), r.stage.Connector(), r.receiver), at)
 	return checkpoint, err
 }
 
-// acknowledge cuts a connection that takes no acknowledgements from a dismissed
-// instance, which would otherwise never end.
+// acknowledge tells the server which messages are committed. If the instance has been stopped and
+// the server does not answer, it closes the connection, so that the instance can end.
 func (r *Runner) acknowledge(chunks uint64) {
 	done := make(chan struct{})
 	defer close(done)
@@ -36,20 +36,20 @@ func (r *Runner) acknowledge(chunks uint64) {
 		select {
 		case <-done:
 		case <-time.After(lastAcks):
-			r.intake.cut()
+			r.connection.cut()
 		}
 	})()
-	r.intake.Acknowledge(chunks)
+	r.connection.Acknowledge(chunks)
 }
 
-// releaseIntake follows the instance's last task.
-func (r *Runner) releaseIntake() {
+// releaseConnection parks the connection for the next instance, or closes it. It runs after the last task.
+func (r *Runner) releaseConnection() {
 	if r.restarts.Load() {
-		r.daemon.intakes.park(r.daemon.ctx, r.intake)
+		r.daemon.connections.park(r.daemon.ctx, r.connection)
 		return
 	}
-	r.daemon.intakes.close(r.intake)
-	if subscriber, ok := r.receiver.(connector.Subscriber); ok && r.intake.env.Temporary() {
+	r.daemon.connections.close(r.connection)
+	if subscriber, ok := r.receiver.(connector.Subscriber); ok && r.connection.env.Temporary() {
 		ctx, cancel := context.WithTimeout(context.Background(), endTimeout)
 		defer cancel()
 		_ = subscriber.End(ctx) // it expires in any case
@@ -66,7 +66,7 @@ func (d *Daemon) EndSession(ctx context.Context, g *plan.Graph, operator string)
 	}
 	ctx, cancel := context.WithTimeout(ctx, lastAcks+endTimeout)
 	defer cancel()
-	if h := d.intakes.find(sourceName{g.Deploy.Name, operator}); h != nil {
+	if h := d.connections.find(sourceName{g.Deploy.Name, operator}); h != nil {
 		if h.env.Incarnation != g.Deploy.Incarnation {
 			return nil
 		}

@@ -14,22 +14,22 @@ import (
 )
 
 const (
-	intakeBytes    = 4 << 20
-	intakeMessages = 8192
-	chunkBytes     = 1 << 20
+	queueBytes    = 4 << 20
+	queueMessages = 8192
+	chunkBytes    = 1 << 20
 
 	// offerPatience is how long an offer waits for the topology to want it.
 	offerPatience = time.Second
 )
 
-// weight is how much of an intake's room a message takes.
+// weight is how much of a queue's room a message takes.
 func (m *Message) weight() int64 {
-	return int64(min(max(m.size(), intakeBytes/intakeMessages), intakeBytes))
+	return int64(min(max(m.size(), queueBytes/queueMessages), queueBytes))
 }
 
-// An Intake is the bounded queue between a Receiver and its instance.
-type Intake struct {
-	id       string // in each checkpoint, to show which intake has stored it
+// A Queue is the bounded queue between a Receiver and its instance.
+type Queue struct {
+	id       string // in each checkpoint, to show which queue has stored it
 	env      Env
 	receiver Receiver
 	queue    chan *Message // of pointers, since even an empty one has room for all
@@ -49,23 +49,24 @@ type Intake struct {
 	parked       bool
 }
 
-// NewIntake returns the source that a receiver feeds, once it is opened.
-func NewIntake(ctx context.Context, env Env, receiver Receiver) *Intake {
-	in := &Intake{
+// NewQueue returns an empty Queue. Open starts the receiver that fills it.
+func NewQueue(ctx context.Context, env Env, receiver Receiver) *Queue {
+	in := &Queue{
 		id: rand.Text()[:12], env: env, receiver: receiver,
-		queue: make(chan *Message, intakeMessages), offers: make(chan *Message), room: semaphore.NewWeighted(intakeBytes),
+		queue: make(chan *Message, queueMessages), offers: make(chan *Message), room: semaphore.NewWeighted(queueBytes),
 	}
 	in.ctx, in.stop = context.WithCancel(ctx)
 	return in
 }
 
-// Take parses a broker's message, and puts it.
-func (in *Intake) Take(ctx context.Context, topic string, payload []byte, ack func()) error {
+// Take decodes a payload in the source's `format`, and waits until there is room for it. Scripts
+// see the topic as ctx.meta.topic. ack, which may be nil, is called once the message is committed.
+func (in *Queue) Take(ctx context.Context, topic string, payload []byte, ack func()) error {
 	return in.Put(ctx, in.env.Parse(topic, payload, ack))
 }
 
 // Put waits until there is room for a message. Its only error is the context's.
-func (in *Intake) Put(ctx context.Context, m Message) error {
+func (in *Queue) Put(ctx context.Context, m Message) error {
 	if err := in.room.Acquire(ctx, m.weight()); err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (in *Intake) Put(ctx context.Context, m Message) error {
 
 // Offer is Put for a sender that can be told to come back later. It reports
 // whether the message is on its way to a commit. If not, none of it is kept.
-func (in *Intake) Offer(ctx context.Context, m Message) bool {
+func (in *Queue) Offer(ctx context.Context, m Message) bool {
 	ctx, cancel := context.WithTimeout(ctx, offerPatience)
 	defer cancel()
 	if in.room.Acquire(ctx, m.weight()) != nil {
@@ -91,7 +92,7 @@ func (in *Intake) Offer(ctx context.Context, m Message) bool {
 }
 
 // Checkpoint returns the receiver's last one that the instance has taken, or was opened with.
-func (in *Intake) Checkpoint() []byte {
+func (in *Queue) Checkpoint() []byte {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.checkpoint
@@ -99,7 +100,7 @@ func (in *Intake) Checkpoint() []byte {
 
 // Open starts the receiver, and does not wait for it to connect. The ledger has a
 // checkpoint, and so many records in all. Open returns the checkpoint to store next.
-func (in *Intake) Open(stored []byte, taken uint64) []byte {
+func (in *Queue) Open(stored []byte, taken uint64) []byte {
 	checkpoint, _ := unsign(stored)
 	in.checkpoint, in.taken = checkpoint, taken
 	in.receiving.Go(func() {
@@ -115,10 +116,10 @@ func (in *Intake) Open(stored []byte, taken uint64) []byte {
 }
 
 // Read returns whole messages, so it may exceed the limit.
-func (in *Intake) Read(ctx context.Context, limit int) (chunk work.Chunk, _ error) {
+func (in *Queue) Read(ctx context.Context, limit int) (chunk work.Chunk, _ error) {
 	var messages []*Message
 	checkpoint := in.Checkpoint()
-	for size := 0; len(chunk.Records) < limit && len(messages) < intakeMessages && size < chunkBytes; {
+	for size := 0; len(chunk.Records) < limit && len(messages) < queueMessages && size < chunkBytes; {
 		m, ok := in.next(ctx, len(messages) == 0)
 		if !ok {
 			break
@@ -150,7 +151,7 @@ func (in *Intake) Read(ctx context.Context, limit int) (chunk work.Chunk, _ erro
 	return chunk, nil
 }
 
-func (in *Intake) next(ctx context.Context, wait bool) (m *Message, ok bool) {
+func (in *Queue) next(ctx context.Context, wait bool) (m *Message, ok bool) {
 	if len(in.again) > 0 {
 		m, in.again[0], in.again = in.again[0], nil, in.again[1:]
 		return m, true
@@ -161,7 +162,7 @@ func (in *Intake) next(ctx context.Context, wait bool) (m *Message, ok bool) {
 	return m, ok
 }
 
-func (in *Intake) dequeue(ctx context.Context, wait bool) (m *Message, ok bool) {
+func (in *Queue) dequeue(ctx context.Context, wait bool) (m *Message, ok bool) {
 	select {
 	case m = <-in.queue:
 		return m, true
@@ -183,7 +184,7 @@ func (in *Intake) dequeue(ctx context.Context, wait bool) (m *Message, ok bool) 
 
 // Acknowledge says that the first so many chunks of all are committed. It may be
 // called during a Read, but not during another Acknowledge.
-func (in *Intake) Acknowledge(chunks uint64) {
+func (in *Queue) Acknowledge(chunks uint64) {
 	in.mu.Lock()
 	n := int(chunks - in.acknowledged)
 	due := slices.Concat(in.unconfirmed[:n]...)
@@ -204,7 +205,7 @@ func acknowledge(messages []*Message) {
 }
 
 // Close returns once the receiver has disconnected.
-func (in *Intake) Close() error {
+func (in *Queue) Close() error {
 	in.stop()
 	in.receiving.Wait()
 	return nil

@@ -25,7 +25,7 @@ type port struct {
 	connections int
 }
 
-func (p *port) Receive(ctx context.Context, _ *connector.Intake) error {
+func (p *port) Receive(ctx context.Context, _ *connector.Queue) error {
 	select {
 	case p.held <- true:
 	default:
@@ -52,21 +52,21 @@ func sourceGraph(t *testing.T, change func(*topology.Connector)) *plan.Graph {
 
 func otherTopic(c *topology.Connector) { c.Topics = []string{"other"} }
 
-func openOn(t *testing.T, all *intakes, p *port, g *plan.Graph, checkpoint []byte) (*heldIntake, []byte) {
+func openOn(t *testing.T, all *connections, p *port, g *plan.Graph, checkpoint []byte) (*connection, []byte) {
 	spec := g.Stage("in").Connector()
 	env := connector.Env{Spec: spec, Topology: g.Deploy.Name, Incarnation: g.Deploy.Incarnation, Operator: "in"}
-	h, checkpoint, err := all.open(t.Context(), newHeldIntake(env, spec, p), instance.Open{Checkpoint: checkpoint})
+	h, checkpoint, err := all.open(t.Context(), newConnection(env, spec, p), instance.Open{Checkpoint: checkpoint})
 	ct.Must(t, err)
 	synctest.Wait()
 	return h, checkpoint
 }
 
-func TestOnlyAnUnchangedSourceTakesItsIntakeOver(t *testing.T) {
+func TestOnlyAnUnchangedSourceTakesItsQueueOver(t *testing.T) {
 	fresh := sourceGraph(t, nil)
 	fresh.Deploy.Incarnation = "y"
 	for next, want := range map[*plan.Graph]int{sourceGraph(t, nil): 1, sourceGraph(t, otherTopic): 2, fresh: 2} {
 		synctest.Test(t, func(t *testing.T) {
-			all, p := new(intakes), &port{t: t, held: make(chan bool, 1)}
+			all, p := new(connections), &port{t: t, held: make(chan bool, 1)}
 			h, checkpoint := openOn(t, all, p, sourceGraph(t, nil), nil)
 			time.AfterFunc(time.Second, func() { all.park(t.Context(), h) }) // its instance is slow to end
 			successor, _ := openOn(t, all, p, next, checkpoint)
@@ -78,23 +78,23 @@ func TestOnlyAnUnchangedSourceTakesItsIntakeOver(t *testing.T) {
 	}
 }
 
-func TestAParkedIntakeClosesOnceNoInstanceWillCome(t *testing.T) {
-	assign := func(g *plan.Graph, peers ...string) func(*intakes) {
+func TestAParkedQueueClosesOnceNoInstanceWillCome(t *testing.T) {
+	assign := func(g *plan.Graph, peers ...string) func(*connections) {
 		head := &wire.Head{Incarnation: "x", Plan: &wire.Plan{}}
 		for _, peer := range peers {
 			head.Plan.Instances = append(head.Plan.Instances, &wire.Instance{Stage: "in", Peer: peer})
 		}
-		return func(all *intakes) { all.assigned(&plan.Placement{Graph: g, Head: head}, "self") }
+		return func(all *connections) { all.assigned(&plan.Placement{Graph: g, Head: head}, "self") }
 	}
-	list := func(state wire.State, hosts ...string) func(*intakes) {
-		return func(all *intakes) {
+	list := func(state wire.State, hosts ...string) func(*connections) {
+		return func(all *connections) {
 			all.listed(&wire.Listing{Name: "t", Incarnation: "x", State: state, Hosts: hosts}, "self")
 		}
 	}
 	renamed, err := plan.Compile(plantest.Topology("other:mqtt out:sink<other"))
 	ct.Must(t, err)
 	for name, c := range map[string]struct {
-		news func(*intakes)
+		news func(*connections)
 		want time.Duration
 	}{
 		"it has no place yet":      {assign(sourceGraph(t, nil)), parkFor},
@@ -108,7 +108,7 @@ func TestAParkedIntakeClosesOnceNoInstanceWillCome(t *testing.T) {
 	} {
 		for _, newsFirst := range []bool{true, false} {
 			synctest.Test(t, func(t *testing.T) {
-				all, p, began := new(intakes), &port{t: t, held: make(chan bool, 1)}, time.Now()
+				all, p, began := new(connections), &port{t: t, held: make(chan bool, 1)}, time.Now()
 				h, _ := openOn(t, all, p, sourceGraph(t, nil), nil)
 				if newsFirst {
 					c.news(all)
@@ -145,14 +145,14 @@ func TestEndSession(t *testing.T) {
 	r := &Runner{daemon: s, given: instance.Start{Graph: g}, stage: g.Stage("in"), ctx: ctx}
 	r.resolve()
 	ct.Must(t, r.prepareNetwork(false))
-	_, err = r.openIntake(instance.Open{})
+	_, err = r.connect(instance.Open{})
 	ct.Must(t, err)
-	chunk, err := r.intake.Read(ctx, 1) // which has its subscriptions
+	chunk, err := r.connection.Read(ctx, 1) // which has its subscriptions
 	ct.Must(t, err)
-	go s.intakes.park(ctx, r.intake)
+	go s.connections.park(ctx, r.connection)
 	ct.Must(t, s.EndSession(ctx, g, "in"))
 	ct.Open(t, receivers[topology.TypeMQTT], r.env(), chunk.Checkpoint).Await("has lost the session")
-	if r.intake.alive.Err() == nil {
+	if r.connection.alive.Err() == nil {
 		t.Error("the parked connection is still open")
 	}
 

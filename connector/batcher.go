@@ -15,18 +15,19 @@ import (
 // bounds what a crash repeats.
 const writeFor = time.Second
 
-// An Outlet stands between an instance and a Sender.
-type Outlet struct {
+// A Batcher writes an instance's records through a Sender. It groups them into batches, gives each
+// its id, and retries what fails.
+type Batcher struct {
 	env       Env
 	sender    Sender
 	connected bool
 }
 
-// NewOutlet returns the sink that writes by a sender.
-func NewOutlet(env Env, sender Sender) *Outlet { return &Outlet{env: env, sender: sender} }
+// NewBatcher returns a Batcher that has not yet connected.
+func NewBatcher(env Env, sender Sender) *Batcher { return &Batcher{env: env, sender: sender} }
 
 // Open returns once the sender has connected, or has been given up on.
-func (o *Outlet) Open(ctx context.Context) error {
+func (o *Batcher) Open(ctx context.Context) error {
 	err := o.env.persist(ctx, func() error { return o.sender.Connect(ctx) })
 	if o.connected = err == nil; o.connected {
 		o.env.Health.OK("")
@@ -35,7 +36,7 @@ func (o *Outlet) Open(ctx context.Context) error {
 }
 
 // Write returns once the far side has some of the records, or it has been given up on.
-func (o *Outlet) Write(ctx context.Context, records []record.Record, places []work.Place) (w work.Written) {
+func (o *Batcher) Write(ctx context.Context, records []record.Record, places []work.Place) (w work.Written) {
 	rest := make([]Item, len(records))
 	for i, at := range places {
 		rest[i] = Item{Record: records[i], ID: o.id(at), place: at}
@@ -63,7 +64,7 @@ func (o *Outlet) Write(ctx context.Context, records []record.Record, places []wo
 	return w
 }
 
-func (o *Outlet) send(ctx context.Context, items []Item) (int, error) {
+func (o *Batcher) send(ctx context.Context, items []Item) (int, error) {
 	if !o.connected {
 		if err := o.sender.Connect(ctx); err != nil {
 			return 0, err
@@ -86,11 +87,12 @@ func fit(items []Item) (n int) {
 	return n
 }
 
-// id must never change its way, since servers keep what it has given.
-func (o *Outlet) id(at work.Place) string {
+// id returns the id of the record at a place in its lane. The formula must never change, since
+// servers use stored ids to find repeats.
+func (o *Batcher) id(at work.Place) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %d %d %d", o.env.Incarnation, o.env.Operator, at.Lane, at.Epoch, at.Offset, at.Index))
 	return hex.EncodeToString(sum[:16])
 }
 
 // Close closes the sender.
-func (o *Outlet) Close() error { return o.sender.Close() }
+func (o *Batcher) Close() error { return o.sender.Close() }

@@ -14,50 +14,51 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// parkFor is how long an intake waits for its next instance, unless it is told that none will come.
+// parkFor is how long a connection waits for its next instance, unless it is told that none will come.
 const parkFor = 30 * time.Second
 
-// intakes holds the connections of a daemon's network sources, at most one for each
+// connections holds the connections of a daemon's network sources, at most one for each
 // operator of a topology. They belong here and not to an instance, so that a source that
 // restarts, as in an update, misses nothing that is sent only to those who are connected.
-type intakes struct {
+type connections struct {
 	mu   sync.Mutex
-	held map[sourceName]*heldIntake
+	held map[sourceName]*connection
 }
 
 type sourceName struct{ topology, operator string }
 
-// A heldIntake is used by one instance, or parked, or closing.
-type heldIntake struct {
-	*connector.Intake
+// A connection is a network source's receiver with its queue. It is in use by one instance, or
+// parked (kept open between two instances), or closing.
+type connection struct {
+	*connector.Queue
 	name    sourceName
 	env     connector.Env
 	written *topology.Connector // its settings, before their secrets are filled in
 
 	alive  context.Context // of the connection
 	cut    context.CancelFunc
-	parked chan struct{} // whoever receives from it has the intake, and must park or close it
+	parked chan struct{} // whoever receives from it has the connection, and must park or close it
 	closed chan struct{}
 
-	// Under the lock of intakes.
+	// Under the lock of connections.
 	unwanted bool               // by the latest plan
 	evict    context.CancelFunc // ends its parking
 }
 
-func newHeldIntake(env connector.Env, written *topology.Connector, r connector.Receiver) *heldIntake {
-	h := &heldIntake{
+func newConnection(env connector.Env, written *topology.Connector, r connector.Receiver) *connection {
+	h := &connection{
 		name: sourceName{env.Topology, env.Operator}, env: env, written: written,
 		parked: make(chan struct{}), closed: make(chan struct{}), evict: func() {},
 	}
 	h.alive, h.cut = context.WithCancel(context.Background())
-	h.Intake = connector.NewIntake(h.alive, env, connector.Wary(r))
+	h.Queue = connector.NewQueue(h.alive, env, connector.Wary(r))
 	return h
 }
 
-// open returns the intake that reads on from where the ledger stands, and the checkpoint
+// open returns the connection that reads on from where the ledger stands, and the checkpoint
 // to store. That is the parked one if it fits, and else next. Its predecessor is closed
 // before next connects, so the two never compete for a session or a port.
-func (t *intakes) open(ctx context.Context, next *heldIntake, at instance.Open) (*heldIntake, []byte, error) {
+func (t *connections) open(ctx context.Context, next *connection, at instance.Open) (*connection, []byte, error) {
 	for last := t.add(next); last != next; last = t.add(next) {
 		select {
 		case <-ctx.Done():
@@ -74,11 +75,11 @@ func (t *intakes) open(ctx context.Context, next *heldIntake, at instance.Open) 
 }
 
 // add holds h unless its name is taken, and returns the one that has the name.
-func (t *intakes) add(h *heldIntake) *heldIntake {
+func (t *connections) add(h *connection) *connection {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.held == nil {
-		t.held = map[sourceName]*heldIntake{}
+		t.held = map[sourceName]*connection{}
 	}
 	if t.held[h.name] == nil {
 		t.held[h.name] = h
@@ -86,20 +87,20 @@ func (t *intakes) add(h *heldIntake) *heldIntake {
 	return t.held[h.name]
 }
 
-func (t *intakes) find(name sourceName) *heldIntake {
+func (t *connections) find(name sourceName) *connection {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.held[name]
 }
 
-// serves reports whether h does what an intake made from env would.
-func (h *heldIntake) serves(env connector.Env) bool {
+// serves reports whether h is still connected, and has the same settings as env.
+func (h *connection) serves(env connector.Env) bool {
 	return h.alive.Err() == nil && h.env.Incarnation == env.Incarnation && h.env.Peer == env.Peer &&
 		h.env.SkipErrors == env.SkipErrors && reflect.DeepEqual(h.env.Retry, env.Retry) && reflect.DeepEqual(h.env.Spec, env.Spec)
 }
 
 // park returns once another instance has h, or it is closed.
-func (t *intakes) park(ctx context.Context, h *heldIntake) {
+func (t *connections) park(ctx context.Context, h *connection) {
 	ctx, evict := context.WithTimeout(ctx, parkFor)
 	defer evict()
 	t.mu.Lock()
@@ -117,7 +118,7 @@ func (t *intakes) park(ctx context.Context, h *heldIntake) {
 	t.close(h)
 }
 
-func (t *intakes) close(h *heldIntake) {
+func (t *connections) close(h *connection) {
 	h.cut()
 	_ = h.Close() // which cannot fail
 	t.mu.Lock()
@@ -127,7 +128,7 @@ func (t *intakes) close(h *heldIntake) {
 }
 
 // assigned ends the parking of the sources that a plan has dropped, changed or moved.
-func (t *intakes) assigned(p *plan.Placement, self string) {
+func (t *connections) assigned(p *plan.Placement, self string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for name, h := range t.held {
@@ -148,7 +149,7 @@ func (t *intakes) assigned(p *plan.Placement, self string) {
 }
 
 // listed ends the parking of the sources whose topology has ended, or has left this daemon.
-func (t *intakes) listed(l *wire.Listing, self string) {
+func (t *connections) listed(l *wire.Listing, self string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for name, h := range t.held {
@@ -159,7 +160,8 @@ func (t *intakes) listed(l *wire.Listing, self string) {
 	}
 }
 
-// elsewhere is false of no peers at all, which is how an update passes between two plans.
+// elsewhere reports whether something runs on other peers only. An empty list does not count,
+// since an update has one between two plans.
 func elsewhere(peers []string, self string) bool {
 	return len(peers) > 0 && !slices.Contains(peers, self)
 }
