@@ -127,7 +127,7 @@ type client struct {
 	*operator
 	*servers
 	instance uint64
-	outlet   *connector.Outlet
+	batcher   *connector.Batcher
 	chunks   [][]int // of messages
 }
 
@@ -138,8 +138,8 @@ func (c *client) perform(task instance.Task) {
 		c.answer(delay, c.prepare)
 	case instance.Open:
 		c.answer(delay, func() any {
-			if c.outlet != nil {
-				if err := c.outlet.Open(context.Background()); err != nil {
+			if c.batcher != nil {
+				if err := c.batcher.Open(context.Background()); err != nil {
 					return instance.Failed{Reason: err.Error()}
 				}
 			}
@@ -163,9 +163,9 @@ func (c *client) prepare() any {
 	env := connector.Env{Incarnation: incarnation, Operator: c.stage.Name, Instance: c.instance, SkipErrors: c.stage.Op.SkipErrors}
 	switch {
 	case c.stage.Name == "db":
-		c.outlet = connector.NewOutlet(env, connector.Once(env, &c.db))
+		c.batcher = connector.NewBatcher(env, connector.Once(env, &c.db))
 	case c.stage.Name == "hook":
-		c.outlet = connector.NewOutlet(env, c.hook)
+		c.batcher = connector.NewBatcher(env, c.hook)
 	case c.daemon == c.daemons[0]:
 		return instance.Lacks{Variables: []string{"BROKER"}}
 	}
@@ -202,7 +202,7 @@ func (c *client) write(t instance.Write) {
 		n++
 	}
 	n = min(n, len(t.Records))
-	written := c.outlet.Write(context.Background(), t.Records[:n], t.Places[:n])
+	written := c.batcher.Write(context.Background(), t.Records[:n], t.Places[:n])
 	written.Left += len(t.Records) - n
 	c.answer(0, func() any { return instance.Health{} })
 	c.answer(c.upTo(50*time.Millisecond), func() any { return instance.Wrote(written) })
