@@ -1,17 +1,15 @@
-// Package connector defines the two ends of a topology. Each kind of source
-// and sink is a package below this one.
-//
-// A connector is made, which claims what it needs and changes nothing; opened,
-// once its instance holds the ledger's last word on it; used from one
-// goroutine; and closed.
 package connector
 
 import (
 	"context"
+	"errors"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
+
+// A connector is made, which claims what it needs and changes nothing; opened, once its instance
+// has its last checkpoint from the ledger; used from one goroutine; and closed.
 
 // A Source reads records from outside the mesh.
 type Source interface {
@@ -41,3 +39,7 @@ type Finisher interface {
 	// Finish takes the last checkpoint. It may be called again, and without Open.
 	Finish(checkpoint []byte) error
 }
+
+// ErrCommitFirst comes from a sink's Write with a checkpoint. No record has been
+// written: they are to be given again once that checkpoint is committed.
+var ErrCommitFirst = errors.New("the checkpoint must be committed first")

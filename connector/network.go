@@ -3,11 +3,9 @@ package connector
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 // A connector that talks over the network is a Receiver, a Sender or a
@@ -79,31 +77,6 @@ const (
 	MaxItems     = 1000
 	maxItemBytes = 1 << 20
 )
-
-// An Env is what a network connector is made from.
-type Env struct {
-	Spec *topology.Connector // with its secrets filled in
-
-	Topology    string
-	Incarnation string // differs after --fresh, and after remove
-	Operator    string
-	Instance    uint64 // its id, which is higher for each in an incarnation
-	Peer        string // this daemon's id under `place.each`, and else empty
-	SkipErrors  bool
-	Retry       *topology.Retry // nil is for ever
-	Health      *Health
-	Zone        *time.Location // the topology's; nil is UTC
-
-	Scratch bool // the daemon keeps nothing, as under `wlsp2p run`
-	Consume bool // even so, a source may take messages that another reader would have got
-}
-
-// TemporaryFor is how long a server keeps what a Temporary source has left behind.
-const TemporaryFor = time.Minute
-
-// Temporary reports whether the connector has a name on its server that no later one
-// will have, so that nothing should be kept under it.
-func (e Env) Temporary() bool { return e.Scratch && e.Spec.ClientID == "" }
 
 type (
 	fatal    struct{ error }

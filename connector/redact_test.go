@@ -23,9 +23,9 @@ func TestRedactionLeavesMessagesWhole(t *testing.T) {
 			"401: abc, Hd5sFg1", "401: ***, ***",
 		},
 	} {
-		op := &topology.Operator{Name: "out", Sink: &topology.Connector{Type: topology.TypeSQL, Remote: c.remote}}
+		op := &topology.Operator{Name: "out", Sink: &topology.Connector{Remote: c.remote, Abilities: topology.Abilities{Medium: topology.Network}}}
 		if strings.HasPrefix(c.remote.URL, "http") {
-			op.Sink.Type = topology.TypeHTTP
+			op.Sink.Abilities.SecretPath = true
 		}
 		env := topology.New("t", op).Hide()
 		env["USER"] = "out"

@@ -54,6 +54,9 @@ func Resolve(spec topology.Remote, getenv func(string) string) (_ topology.Remot
 	hidden.add(spec.Token, "***")
 	hidden.add(spec.TLS.Key, "***")
 	hidden.addURL(spec.URL)
+	for _, secret := range spec.Secrets {
+		hidden.add(secret, "***")
+	}
 	for name, value := range spec.Headers {
 		hidden.addHeader(name, value)
 	}

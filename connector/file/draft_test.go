@@ -74,7 +74,7 @@ func (s *stage) commit() { s.committed = s.latest }
 func (s *stage) try(data string) bool {
 	s.Helper()
 	checkpoint, _, err := s.sink.Write([]record.Record{{Data: []byte(data)}})
-	if s.latest = checkpoint; errors.Is(err, ErrCommitFirst) {
+	if s.latest = checkpoint; errors.Is(err, connector.ErrCommitFirst) {
 		return false
 	}
 	check(s, err)

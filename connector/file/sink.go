@@ -16,10 +16,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-// ErrCommitFirst comes from a sink's Write with a checkpoint. No record has been
-// written: they are to be given again once that checkpoint is committed.
-var ErrCommitFirst = errors.New("the checkpoint must be committed first")
-
 // firstSize bounds the text that a file is first known by, so that a write
 // which a crash cuts short still leaves all of it.
 const firstSize = 512
@@ -246,7 +242,7 @@ func (s *sink) Write(records []record.Record) (checkpoint []byte, logs []work.Lo
 			return err
 		})
 	}
-	if err != nil && !errors.Is(err, ErrCommitFirst) {
+	if err != nil && !errors.Is(err, connector.ErrCommitFirst) {
 		return nil, nil, s.failure(err)
 	}
 	checkpoint, _ = json.Marshal(s.state) // which has only texts, numbers and booleans
@@ -264,7 +260,7 @@ func (s *sink) write(records []record.Record) ([]work.Log, error) {
 		}
 		if first := s.state.First; !s.state.Draft && (first == nil || first.Length > s.state.Length) {
 			if s.state.First = new(s.markAfter(text[:min(len(text), firstSize)])); first == nil || *first != *s.state.First {
-				return nil, ErrCommitFirst
+				return nil, connector.ErrCommitFirst
 			}
 		}
 		switch stored, err := s.store(text); {

@@ -39,7 +39,7 @@ func open(t *testing.T, s connector.Sink, checkpoint []byte) []byte {
 func write(t *testing.T, s connector.Sink, data string) []byte {
 	t.Helper()
 	checkpoint, _, err := s.Write([]record.Record{{Data: []byte(data)}})
-	if errors.Is(err, ErrCommitFirst) {
+	if errors.Is(err, connector.ErrCommitFirst) {
 		checkpoint, _, err = s.Write([]record.Record{{Data: []byte(data)}})
 	}
 	check(t, err)
@@ -123,7 +123,7 @@ func TestAppendKeepsWhatWasThereAcrossARestart(t *testing.T) {
 	s := newSink(t, path, true)
 	open(t, s, nil)
 	start, _, err := s.Write([]record.Record{{Data: []byte("2")}})
-	if !errors.Is(err, ErrCommitFirst) {
+	if !errors.Is(err, connector.ErrCommitFirst) {
 		t.Fatalf("the first write: %v", err)
 	}
 	write(t, s, "2")

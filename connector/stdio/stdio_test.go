@@ -16,7 +16,7 @@ import (
 )
 
 func stdin(format string) *topology.Connector {
-	return &topology.Connector{Type: topology.TypeStdin, Format: format}
+	return &topology.Connector{Type: "stdin", Format: format}
 }
 
 // In a bubble, a Read that waits for ever fails the test, and so does a

@@ -112,7 +112,7 @@ func (s *Stage) Rereadable() bool {
 // ReplacesFile reports whether s is a sink whose file may take the place of an earlier
 // one, which it does only once the whole topology has succeeded.
 func (s *Stage) ReplacesFile() bool {
-	return s.Kind == Sink && s.Op.Sink.Type == topology.TypeFile && !s.Op.Sink.Discards() && !s.Live()
+	return s.Kind == Sink && s.Op.Sink.UsesFiles() && !s.Op.Sink.Discards() && !s.Live()
 }
 
 // Unit names one partition of s, and its lane.

@@ -10,19 +10,20 @@ import (
 
 func TestNoOtherAdminSignsForADeployersFiles(t *testing.T) {
 	for _, c := range []struct {
-		sink, scrubbedBy, author, peer string
-		want                           bool
+		sink                     topology.Medium
+		scrubbedBy, author, peer string
+		want                     bool
 	}{
-		{topology.TypeFile, "", "a", "a", true},
-		{topology.TypeFile, "", "b", "host", false},
-		{topology.TypeFile, "a", "a", "a", true},
-		{topology.TypeFile, "b", "b", "host", true},
-		{topology.TypeFile, "b", "b", "a", false},
-		{topology.TypeHTTP, "b", "b", "a", true},
+		{topology.Files, "", "a", "a", true},
+		{topology.Files, "", "b", "host", false},
+		{topology.Files, "a", "a", "a", true},
+		{topology.Files, "b", "b", "host", true},
+		{topology.Files, "b", "b", "a", false},
+		{topology.Network, "b", "b", "a", true},
 	} {
 		g := &plan.Graph{
 			Deploy:   &wire.Deploy{Deployer: "a", ScrubbedBy: c.scrubbedBy},
-			Topology: topology.New("t", &topology.Operator{Sink: &topology.Connector{Type: c.sink}}),
+			Topology: topology.New("t", &topology.Operator{Sink: &topology.Connector{Abilities: topology.Abilities{Medium: c.sink}}}),
 		}
 		if g.SignedFor(c.peer, c.author, wire.Role_ROLE_ADMIN) != c.want || g.SignedFor(c.peer, c.author, wire.Role_ROLE_HOST) {
 			t.Errorf("%+v is judged otherwise", c)

@@ -59,7 +59,7 @@ func (t *Topology) check(r *report, line func(key string) int) {
 		if t.Operator(op.Name) != op {
 			r.at(op, "", "another operator has the same name; rename one")
 		}
-		if op.Source != nil && op.Source.Type == TypeStdin {
+		if op.Source.UsesStream() {
 			if stdin != nil {
 				r.at(op, "source", "%q already reads standard input; keep one source, and let several operators read it", stdin.Name)
 			}
@@ -97,14 +97,14 @@ func (op *Operator) check(r *report) {
 		case TypeChannel:
 			op.checkChannel(r)
 		default:
-			op.Source.check(r, op, "source", TypeStdin)
+			op.Source.check(r, op, RoleSource, typeStdin)
 			op.refuse(r, "a source", scriptKeys...)
 		}
 		if len(op.From) > 0 || op.has("from") {
 			r.at(op, "from", "a source reads no other operator; remove `from:`")
 		}
 	case op.Sink != nil:
-		op.Sink.check(r, op, "sink", TypeStdout)
+		op.Sink.check(r, op, RoleSink, typeStdout)
 		op.refuse(r, "a sink", append(scriptKeys, "time", "table", "primary_key", "ttl")...)
 		if !op.Sink.mayRefuse() {
 			op.refuse(r, "a sink", "on_error")

@@ -29,16 +29,32 @@ var (
 	}
 )
 
-func parseConnector(v value, keys func(*Connector) setters) *Connector {
-	c := &Connector{}
+// The connectors that the command line makes without a registry.
+const (
+	typeFile   = "file"
+	typeStdin  = "stdin"
+	typeStdout = "stdout"
+)
+
+// File returns a source or sink of JSON lines at an absolute path, which the user spelt as written.
+func File(path, written string) *Connector {
+	return &Connector{Type: typeFile, Path: path, Written: written, Format: FormatJSONL, Abilities: Abilities{Medium: Files}}
+}
+
+// Stdout returns a sink that prints JSON lines.
+func Stdout() *Connector {
+	return &Connector{Type: typeStdout, Format: FormatJSONL, Abilities: Abilities{Medium: Stream}}
+}
+
+// parseLocal parses a file, a standard stream or a sensor.
+func (c *Connector) parseLocal(v value, op *Operator, role, file string) {
 	if v.isText() {
 		v.mismatch("a mapping, such as {type: file, path: data.csv}")
-		return c
+		return
 	}
-	v.mapping(keys(c))
+	v.mapping(localKeys(role, op, c, file))
 	c.Format = cmp.Or(c.Format, c.impliedFormat())
 	c.implyDelimiter()
-	return c
 }
 
 func (c *Connector) implyDelimiter() {
@@ -48,7 +64,7 @@ func (c *Connector) implyDelimiter() {
 }
 
 func (c *Connector) impliedFormat() string {
-	if c.Type != TypeFile || c.Discards() {
+	if !c.UsesFiles() || c.Discards() {
 		return FormatJSONL
 	}
 	return formatOfExtension[c.extension()]
@@ -60,63 +76,17 @@ func (c *Connector) Discards() bool { return c.Written == "/dev/null" || c.Writt
 // mayRefuse reports whether a sink can refuse a record: a server can, and so can the columns of CSV.
 func (c *Connector) mayRefuse() bool { return c.Networked() || c.Format == FormatCSV }
 
-func connectorKeys(c *Connector, file string) setters {
-	return setters{
-		"path":    func(v value) { c.Path, c.Written = resolve(v, file), v.Value },
-		"format":  func(v value) { c.Format = v.text() },
-		"decimal": func(v value) { c.Decimal = v.text() },
-		"columns": func(v value) {
-			if c.Columns = v.texts(); len(c.Columns) == 0 {
-				v.mismatch("at least one name")
-			}
-		},
-		"delimiter": func(v value) {
-			if c.Delimiter = v.text(); c.Delimiter == "tab" || c.Delimiter == `\t` {
-				c.Delimiter = "\t"
-			}
-		},
-		"header": func(v value) {
-			if !v.boolean() {
-				c.Header = NoHeader
-			}
-		},
+// localKeys takes the keys of a file for every local type, so that check can explain one that does not apply.
+func localKeys(role string, op *Operator, c *Connector, file string) setters {
+	keys := settersOf(LocalKeys(Files, role), c, file)
+	keys["type"] = func(v value) { c.Type = v.oneOf(typesOf(v.report.forms, role)...) }
+	if role == RoleSink {
+		keys["buffer"] = op.parseBuffer
+		return keys
 	}
-}
-
-func sourceKeys(op *Operator, c *Connector, file string) setters {
-	keys := connectorKeys(c, file)
+	keys["kind"] = func(v value) { c.Kind = v.oneOf(sensorKinds...) }
 	maps.Copy(keys, streamKeys(op))
-	presence := keys["header"]
-	maps.Copy(keys, setters{
-		"type":     func(v value) { c.Type = v.oneOf(TypeFile, TypeStdin, TypeSensor, TypeMQTT, TypeNATS, TypeHTTP) },
-		"kind":     func(v value) { c.Kind = v.oneOf(sensorKinds...) },
-		"encoding": func(v value) { c.Encoding = v.text() },
-		"follow":   func(v value) { c.Follow = v.boolean() },
-		"rate": func(v value) {
-			c.Rate = v.number("a number of records a second, above 0", func(n float64) bool { return n > 0 })
-		},
-		"header": func(v value) {
-			if v.ShortTag() == tagBool {
-				presence(v)
-			} else {
-				c.Header = v.count(maxHeaderLine)
-			}
-		},
-		"types": func(v value) {
-			c.Types = map[string]string{}
-			for column, kind := range v.entries() {
-				c.Types[column.Value] = kind.text()
-			}
-		},
-	})
-	return keys
-}
-
-func sinkKeys(op *Operator, c *Connector, file string) setters {
-	keys := connectorKeys(c, file)
-	keys["type"] = func(v value) { c.Type = v.oneOf(TypeFile, TypeStdout, TypeMQTT, TypeNATS, TypeHTTP, TypeSQL) }
-	keys["buffer"] = op.parseBuffer
-	keys["append"] = func(v value) { c.Append = v.boolean() }
+	maps.Copy(keys, settersOf([]Key{KeyRate}, c, file))
 	return keys
 }
 
@@ -126,13 +96,13 @@ func (c *Connector) check(r *report, op *Operator, role, stream string) {
 	case c.Networked():
 		c.checkNetworked(r, op, role)
 		return
-	case c.Type != TypeFile && c.Type != stream:
+	case !c.UsesFiles() && !c.UsesStream():
 		r.at(op, role, "the %s has no known `type:`; write `type: file` or `type: %s`", role, stream)
 		return
-	case c.Type == TypeFile && c.Path == "":
+	case c.UsesFiles() && c.Path == "":
 		r.at(op, role, "the file %s has no `path:`; add one", role)
 		return
-	case c.Type == stream:
+	case c.UsesStream():
 		for _, key := range []string{"path", "append", "follow"} {
 			if op.has(role + "." + key) {
 				r.at(op, role+"."+key, "`%s:` means nothing to %s; remove it, or write `type: file`", key, stream)

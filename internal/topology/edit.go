@@ -65,7 +65,7 @@ func (t *Topology) ReplaceSource(op, file string) error {
 // Follow has the file that ReplaceSource put in place of op followed.
 func (t *Topology) Follow(op string) {
 	if source := t.standIns[op]; source != nil {
-		source.Follow = source.Type == TypeFile
+		source.Follow = source.UsesFiles()
 	} else if replaced := t.Operator(op); replaced != nil {
 		replaced.Follow()
 	}
@@ -73,7 +73,7 @@ func (t *Topology) Follow(op string) {
 
 // Follow has op follow its file, if it reads one that is not a table.
 func (op *Operator) Follow() {
-	if op.Source != nil && op.Source.Type == TypeFile && !op.Table {
+	if op.Source.UsesFiles() && !op.Table {
 		op.Source.Follow = true
 	}
 }
@@ -98,10 +98,10 @@ func (t *Topology) dropUnread(before map[Input]bool, spare string) {
 // connectorOf returns the type and path of a file that a command line names.
 func connectorOf(file string) (Connector, error) {
 	if file == "-" {
-		return Connector{Type: TypeStdin}, nil
+		return Connector{Type: typeStdin, Abilities: Abilities{Medium: Stream}}, nil
 	}
 	path, err := filepath.Abs(file)
-	return Connector{Type: TypeFile, Path: path, Written: file}, err
+	return Connector{Type: typeFile, Path: path, Written: file, Abilities: Abilities{Medium: Files}}, err
 }
 
 // NewSource returns an operator that reads file, or standard input if that is
@@ -113,7 +113,7 @@ func NewSource(name, file string, settings ...string) (*Operator, error) {
 		return nil, err
 	}
 	op, r := &Operator{Name: name, Source: &c, Browser: BrowserNever, lines: map[string]int{}}, &report{}
-	keys := sourceKeys(op, &c, "")
+	keys := localKeys(RoleSource, op, &c, "")
 	for _, key := range []string{"type", "path", "kind"} {
 		delete(keys, key)
 	}
@@ -146,7 +146,7 @@ func replacement(old *Connector, file string) (*Connector, error) {
 	if file == "" || c.Format == "" {
 		return nil, fmt.Errorf("the name %s does not show a format; use a file that ends in .jsonl, .json, .csv or .txt, or - for JSON lines on standard input", quote(file))
 	}
-	c.Type, c.Path, c.Written, c.Follow = named.Type, named.Path, named.Written, false
+	c.Type, c.Abilities, c.Path, c.Written, c.Follow = named.Type, named.Abilities, named.Path, named.Written, false
 	c.implyDelimiter()
 	return &c, nil
 }
@@ -154,8 +154,9 @@ func replacement(old *Connector, file string) (*Connector, error) {
 // DisarmSinks replaces each sink but standard output by one that only shows what it would get.
 func (t *Topology) DisarmSinks() {
 	for _, op := range t.Operators {
-		if op.Sink != nil && op.Sink.Type != TypeStdout {
-			sink := &Connector{Type: TypeFile, Path: os.DevNull, Written: os.DevNull, Format: FormatJSONL, Trial: true}
+		if op.Sink != nil && !op.Sink.UsesStream() {
+			sink := File(os.DevNull, os.DevNull)
+			sink.Trial = true
 			*op = Operator{Name: op.Name, From: op.From, Sink: sink, Browser: BrowserNever, View: op.View, Line: op.Line}
 		}
 	}
@@ -172,7 +173,7 @@ func (t *Topology) Print(op string) error {
 		return t.Errorf(t.Operator(from[0].Operator), "--print: %v", err)
 	}
 	for _, other := range t.Operators {
-		if c := other.Sink; c != nil && c.Type == TypeStdout && c.Format == FormatJSONL && slices.Equal(other.From, from) {
+		if c := other.Sink; c.UsesStream() && c.Format == FormatJSONL && slices.Equal(other.From, from) {
 			return nil
 		}
 	}
@@ -183,7 +184,7 @@ func (t *Topology) Print(op string) error {
 	for n := 2; t.Operator(name) != nil; n++ {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
-	sink := &Operator{Name: name, From: from, Sink: &Connector{Type: TypeStdout, Format: FormatJSONL}, Browser: BrowserNever}
+	sink := &Operator{Name: name, From: from, Sink: Stdout(), Browser: BrowserNever}
 	edited := *t
 	edited.Operators = append(slices.Clone(t.Operators), sink)
 	if err := edited.recheck(); err != nil {

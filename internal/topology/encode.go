@@ -13,7 +13,7 @@ import (
 // something that an earlier release must not ignore. Format 2 has controllers, sensors and views;
 // 3 has queries, event time and channels; 4 has priority, utility and reconfigure;
 // 5 has network connectors, lookups, buffers, followed files and `place.each`;
-// 6 has `on_error: keep`, `tz`, and lateness that follows the records.
+// 6 has `on_error: keep`, `tz`, lateness that follows the records, and each connector's abilities and options.
 const NewestFormat = 6
 
 // StoredIn returns the format that t was decoded from, or the newest if it was not.
@@ -40,7 +40,8 @@ func (t *Topology) Encode() ([]byte, error) {
 }
 
 // Decode reverses Encode. The data may come from another peer, so it is checked
-// as a topology file is, except that no file is looked at.
+// as a topology file is, except that no file is looked at, and that a connector's own
+// checks are left to Form.Verify.
 func Decode(data []byte) (*Topology, error) {
 	var head struct{ Version int }
 	if json.Unmarshal(data, &head) == nil && head.Version > NewestFormat {
@@ -58,6 +59,7 @@ func Decode(data []byte) (*Topology, error) {
 	if err != nil {
 		return nil, &Error{Message: fmt.Sprintf("the encoded topology is damaged: %v; deploy it again", err)}
 	}
+	t.migrate()
 	if err := t.recheck(); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -27,14 +28,14 @@ var stored = map[string]string{
 
 func TestEachStoredFormatOpens(t *testing.T) {
 	for text, want := range stored {
-		parsed, err := parse("t.yaml", []byte(text))
+		parsed, err := parse("t.yaml", []byte(text), Builtin)
 		must(t, err)
 		decoded, err := Decode([]byte(want))
 		must(t, err)
 		for _, top := range []*Topology{parsed, decoded} {
 			got, err := top.Encode()
 			must(t, err)
-			if strings.TrimSpace(string(got)) != renewed(want) {
+			if withoutAbilities(got) != renewed(want) {
 				t.Errorf("got  %swant %s", got, want)
 			}
 		}
@@ -55,12 +56,41 @@ func TestStoredQueriesOpen(t *testing.T) {
 	must(t, err)
 	got, err := decoded.Encode()
 	must(t, err)
-	if strings.TrimSpace(string(got)) != renewed(storedQueries) {
+	if withoutAbilities(got) != renewed(storedQueries) {
 		t.Errorf("got  %swant %s", got, storedQueries)
 	}
 }
 
-// renewed returns a stored description as it is written today.
+var storedAbilities = regexp.MustCompile(`,"abilities":\{[^}]*\}`)
+
+func withoutAbilities(encoded []byte) string {
+	return strings.TrimSpace(storedAbilities.ReplaceAllString(string(encoded), ""))
+}
+
+// A ledger keeps a connector's position only if its settings are the same, abilities included.
+func TestMigrationAgreesWithTheRegistry(t *testing.T) {
+	for _, end := range []string{
+		`source: {type: file, path: a.csv}`, `source: {type: stdin}`, `source: {type: sensor, kind: motion}`,
+		`source: {type: mqtt, url: "mqtt://h", topic: a}`, `source: {type: nats, url: "nats://h", stream: S}`,
+		`source: {type: http, listen: ":80"}`, `source: {type: http, url: "http://h"}`,
+		`from: in, sink: {type: file, path: b.csv}`, `from: in, sink: {type: stdout}`, `from: in, sink: {type: http, url: "http://h"}`,
+		`from: in, sink: {type: mqtt, url: "mqtt://h", topic: a}`, `from: in, sink: {type: nats, url: "nats://h", subject: a}`,
+		`from: in, sink: {type: sql, url: "sqlite:a.db", table: t}`,
+	} {
+		parsed, err := parse("t.yaml", []byte("operators: {in: {source: {type: file, path: in.csv}}, op: {"+end+"}}"), Builtin)
+		must(t, err)
+		want, err := parsed.Encode()
+		must(t, err)
+		_, rest, _ := strings.Cut(withoutAbilities(want), ",")
+		migrated, err := Decode([]byte(`{"version":5,` + rest))
+		must(t, err)
+		if got, err := migrated.Encode(); err != nil || string(got) != string(want) {
+			t.Errorf("got  %swant %s%v", got, want, err)
+		}
+	}
+}
+
+// renewed returns a stored description with today's format number.
 func renewed(stored string) string {
 	_, rest, _ := strings.Cut(stored, ",")
 	return fmt.Sprintf(`{"version":%d,%s`, NewestFormat, rest)

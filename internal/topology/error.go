@@ -49,6 +49,7 @@ type report struct {
 	lines    []string // of the file, while it is parsed
 	mistakes []*Error
 
+	forms        []Form            // of the registry, while a file is parsed
 	certificates map[string]string // that parsing has read, if it is to note them
 }
 

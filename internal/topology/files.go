@@ -21,7 +21,7 @@ func (t *Topology) checkFiles() error {
 	}
 	for _, op := range t.Operators {
 		switch {
-		case op.Source != nil && op.Source.Type == TypeFile:
+		case op.Source.UsesFiles():
 			uses = append(uses, use{identify(op.Source.Path), "the file that " + quote(op.Name) + " reads"})
 			if op.Source.HasWildcards() && uses[len(uses)-1].info == nil {
 				patterns = append(patterns, op)
@@ -35,7 +35,7 @@ func (t *Topology) checkFiles() error {
 		}
 	}
 	for _, op := range t.Operators {
-		if op.Sink == nil || op.Sink.Type != TypeFile || op.Sink.Discards() {
+		if !op.Sink.UsesFiles() || op.Sink.Discards() {
 			continue
 		}
 		target := identify(op.Sink.Path)

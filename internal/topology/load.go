@@ -21,12 +21,12 @@ const (
 
 // Load reads a topology from a file of JSON, if its name ends in .json, or else
 // of YAML. Every error is an *Error, or several of them joined.
-func Load(path string) (*Topology, error) {
+func Load(path string, connectors Registry) (*Topology, error) {
 	data, err := readStart(path, maxFileSize+1)
 	if err != nil {
 		return nil, &Error{File: path, Message: cause(err).Error() + "; name a topology's YAML or JSON file"}
 	}
-	t, err := parse(path, data)
+	t, err := parse(path, data, connectors)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +54,8 @@ func cause(err error) error {
 }
 
 // parse is all of Load that touches no file but those of certificates.
-func parse(path string, data []byte) (*Topology, error) {
-	r := &report{file: path}
+func parse(path string, data []byte, connectors Registry) (*Topology, error) {
+	r := &report{file: path, forms: connectors.Forms()}
 	if len(data) > maxFileSize {
 		r.add(1, "the file is larger than the limit of %d MiB; move code and data into script files", maxFileSize>>20)
 		return nil, r.err()
@@ -165,8 +165,8 @@ func operatorKeys(op *Operator, file string) setters {
 				}
 			}
 		},
-		"source":    func(v value) { op.Source = parseEnd(v, op, "source", file) },
-		"sink":      func(v value) { op.Sink = parseEnd(v, op, "sink", file) },
+		"source":    func(v value) { op.Source = parseEnd(v, op, RoleSource, file) },
+		"sink":      func(v value) { op.Sink = parseEnd(v, op, RoleSink, file) },
 		"lookup":    func(v value) { op.Lookup = parseLookup(v, op, file) },
 		"retry":     op.parseRetry,
 		"buffer":    op.parseBuffer,

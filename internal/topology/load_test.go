@@ -48,7 +48,7 @@ func enter(t *testing.T) {
 
 func load(t *testing.T, name, text string) (*Topology, error) {
 	must(t, os.WriteFile(name, []byte(text), 0o600))
-	return Load(name)
+	return Load(name, Builtin)
 }
 
 func mustLoad(t *testing.T, text string) *Topology {
@@ -186,7 +186,7 @@ func TestMistakes(t *testing.T) {
 	wantError(t, err, "t.json:3: invalid JSON")
 	_, err = load(t, "t.json", "{\n\"title\": \"x\",\n\"operators\": 1}")
 	wantError(t, err, "t.json:2: unknown key", `t.json:3: "operators" is 1`)
-	_, err = Load("missing.yaml")
+	_, err = Load("missing.yaml", Builtin)
 	wantError(t, err, "missing.yaml: ")
 }
 
@@ -217,13 +217,13 @@ func TestLimits(t *testing.T) {
 		"limit of 1 MiB":   strings.Repeat("#", maxFileSize+1),
 		"nest deeper":      strings.Repeat("[", 100) + strings.Repeat("]", 100),
 	} {
-		_, err := parse("t.yaml", []byte(text))
+		_, err := parse("t.yaml", []byte(text), Builtin)
 		wantError(t, err, want)
 	}
 }
 
 func TestDecodeChecksWhatItIsGiven(t *testing.T) {
-	topo, err := parse("t.yaml", []byte(example))
+	topo, err := parse("t.yaml", []byte(example), Builtin)
 	must(t, err)
 	data, err := topo.Encode()
 	must(t, err)
@@ -234,7 +234,7 @@ func TestDecodeChecksWhatItIsGiven(t *testing.T) {
 		{`"partitions":8`, `"partitions":0`, "damaged"},
 		{`"operator":"flights"`, `"operator":"totals"`, "cycle"},
 		{`"name":"out"`, `"name":"late"`, "same name"},
-		{`"type":"file"`, `"type":"kafka"`, "no known `type:`"},
+		{`"medium":"files"`, `"medium":"tape"`, "no known `type:`"},
 		{`}`, ``, "damaged"},
 	} {
 		_, err := Decode(bytes.Replace(data, []byte(c[0]), []byte(c[1]), 1))

@@ -13,16 +13,18 @@ const (
 	defaultLookupTimeout = 2 * time.Second
 )
 
+var lookupURL = KeyURL("", "http", "https")
+
 func parseLookup(v value, op *Operator, file string) *Lookup {
 	l, c := &Lookup{Concurrency: defaultConcurrency}, &Connector{}
-	v.only(kindLookup, lookupKeys(op, l, c, file))
+	v.only("lookup", lookupKeys(op, l, c, file))
 	l.Remote = c.Remote
 	l.Timeout = cmp.Or(l.Timeout, defaultLookupTimeout)
 	return l
 }
 
 func lookupKeys(op *Operator, l *Lookup, c *Connector, file string) setters {
-	keys := remoteKeys(kindLookup, c, file)
+	keys := settersOf([]Key{lookupURL, KeyUsername, KeyPassword, KeyToken, KeyHeaders, KeyTLS, KeyTimeout}, c, file)
 	keys["into"] = func(v value) { l.Into = v.text() }
 	keys["cache"] = func(v value) { l.Cache = v.durationOrZero() }
 	keys["concurrency"] = func(v value) { l.Concurrency = v.count(maxWorkers) }
@@ -57,7 +59,11 @@ func FixedHost(template string) bool {
 
 func (op *Operator) checkLookup(r *report) {
 	l := op.Lookup
-	l.check(r, op, "lookup", kindLookup)
+	if l.URL == "" {
+		r.at(op, "lookup", "the lookup has no `url:`; add one")
+	}
+	lookupURL.checkURL(l.URL, "lookup", func(_, format string, args ...any) { r.at(op, "lookup.url", format, args...) })
+	l.check(r, op, "lookup")
 	text, fields := l.Template()
 	switch {
 	case strings.Contains(l.URL, Gap), strings.ContainsAny(reference.ReplaceAllString(text, ""), "{}#"),

@@ -74,20 +74,19 @@ func TestAWebhookMayAcceptMoreStatuses(t *testing.T) {
 }
 
 func TestWhichSourcesCompete(t *testing.T) {
-	for _, c := range []struct {
-		source *Connector
-		want   string
-	}{
-		{nil, ""},
-		{&Connector{Type: TypeMQTT, Remote: Remote{Topics: []string{"a/#", "$SYS/#"}}}, ""},
-		{&Connector{Type: TypeMQTT, Remote: Remote{Topics: []string{"a", "$share/g/b"}}}, "$share/g/b"},
-		{&Connector{Type: TypeMQTT, Remote: Remote{Topics: []string{"$queue/b"}}}, "$queue/b"},
-		{&Connector{Type: TypeMQTT, Remote: Remote{ClientID: "c"}}, "client_id"},
-		{&Connector{Type: TypeNATS, Remote: Remote{ClientID: "c", Stream: "S"}}, "client_id"},
-		{&Connector{Type: TypeNATS, Remote: Remote{ClientID: "c"}}, ""},
+	for source, want := range map[string]string{
+		`mqtt, url: "mqtt://h", topic: ["a/#", "$SYS/#"]`:          "",
+		`mqtt, url: "mqtt://h", topic: [a, "$share/g/b"]`:          "$share/g/b",
+		`mqtt, url: "mqtt://h", topic: ["$queue/b", "$share/g/b"]`: "$queue/b",
+		`mqtt, url: "mqtt://h", topic: a, client_id: c`:            "client_id",
+		`nats, url: "nats://h", stream: S, client_id: c`:           "client_id",
+		`nats, url: "nats://h", subject: s, client_id: c`:          "",
 	} {
-		if got := c.source.Competes(); !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%+v gives %q, want %q", c.source, got, c.want)
+		top, err := parse("t.yaml", []byte("operators: {in: {source: {type: "+source+"}}}"), Builtin)
+		must(t, err)
+		c := top.Operators[0].Source
+		if got := c.Competes(); !strings.Contains(got, want) || want == "" && got != "" || releasedSource(c) != c.Abilities {
+			t.Errorf("%s gives %+v, and %+v from format 5; want %q", source, c.Abilities, releasedSource(c), want)
 		}
 	}
 }

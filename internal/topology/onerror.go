@@ -17,9 +17,6 @@ const (
 	Keep OnError = "keep" // it is set aside as a reject
 )
 
-// Finite reports whether c, which may be nil, is a file that has an end.
-func (c *Connector) Finite() bool { return c != nil && c.Type == TypeFile && !c.Follow }
-
 // settleErrors gives each operator of a sorted topology its way with errors. Where a
 // source behind it is live, one bad record must not stop the rest. A job over finite
 // files can be corrected and run again, so it fails rather than give a part of the result.

@@ -84,7 +84,7 @@ func (op *Operator) checkOutages(r *report) {
 	case len(op.Place.Each) == 0:
 	case len(op.From) > 0 || op.Query != "":
 		r.at(op, "place.each", "`each:` is for a source; use `allow:` to choose the peers of any other operator")
-	case op.Browser != BrowserNever || op.Source != nil && op.Source.Type == TypeStdin:
+	case op.Browser != BrowserNever || op.Source.UsesStream():
 		r.at(op, "place.each", "`each:` runs a source on daemons, and this one needs a browser or `wlsp2p run`; remove it")
 	}
 	op.checkPeers(r, "place.each", op.Place.Each)

@@ -9,7 +9,7 @@ import (
 // file returns the connector by which op reads or writes a file, or nil.
 func (op *Operator) file() *Connector {
 	for _, c := range []*Connector{op.Source, op.Sink} {
-		if c != nil && (c.Type == TypeFile || c.Path != "") && !c.Discards() {
+		if c != nil && (c.UsesFiles() || c.Path != "") && !c.Discards() {
 			return c
 		}
 	}
@@ -49,7 +49,7 @@ func (t *Topology) Rebase(folder string, old *Topology) error {
 // a file. Whoever writes one in the console cannot see what is there.
 func (t *Topology) SpareFiles(old *Topology) {
 	for _, op := range t.Operators {
-		if c := op.Sink; c != nil && c.Type == TypeFile {
+		if c := op.Sink; c.UsesFiles() {
 			c.SetAside = old == nil || !slices.ContainsFunc(old.Operators, func(was *Operator) bool {
 				return was.Sink != nil && was.Sink.Path == c.Path && (!was.Sink.SetAside || was.Name == op.Name)
 			})

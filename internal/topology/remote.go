@@ -1,8 +1,7 @@
 package topology
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 	"time"
 )
 
@@ -31,7 +30,14 @@ type Remote struct {
 
 	Table  string   `json:"table,omitempty"`
 	Upsert []string `json:"upsert,omitempty"` // the columns that identify a row
+
+	// The keys that have no field above, by name, as text.
+	Options map[string]string `json:"options,omitempty"`
+	Secrets map[string]string `json:"secrets,omitempty"`
 }
+
+// Option returns the value of a key that has no field, or "".
+func (c *Remote) Option(name string) string { return cmp.Or(c.Options[name], c.Secrets[name]) }
 
 // TLS holds PEM text. A file names the certificates by their paths, and they
 // travel with the topology. The key is a secret, and never a path.
@@ -59,37 +65,3 @@ type Lookup struct {
 	Cache       time.Duration `json:"cache,omitempty"`
 	Concurrency int           `json:"concurrency"`
 }
-
-// Networked reports whether c, which may be nil, is of a type that has Remote settings.
-func (c *Connector) Networked() bool {
-	return c != nil && (c.Type == TypeMQTT || c.Type == TypeNATS || c.Type == TypeHTTP || c.Type == TypeSQL)
-}
-
-// HasSession reports whether the server of c, a source or nil, keeps something for it
-// while it is away: an MQTT session, or a consumer of a NATS stream.
-func (c *Connector) HasSession() bool {
-	return c != nil && (c.Type == TypeMQTT || c.Type == TypeNATS && c.Stream != "")
-}
-
-// Competes returns why c, a source or nil, could take messages from another reader as far
-// as its settings show, or "" if it could not.
-func (c *Connector) Competes() string {
-	if !c.HasSession() {
-		return ""
-	}
-	for _, topic := range c.Topics {
-		if prefix, _, _ := strings.Cut(topic, "/"); c.Type == TypeMQTT && slices.Contains(sharingPrefixes, prefix) {
-			return "it subscribes to " + topic + ", whose messages each go to only one reader"
-		}
-	}
-	if c.ClientID != "" {
-		return "it states a `client_id`, and takes over from any other reader that has it"
-	}
-	return ""
-}
-
-// sharingPrefixes are MQTT's, and EMQX's own.
-var sharingPrefixes = []string{"$share", "$queue", "$exclusive"}
-
-// Local reports whether c, which may be nil, uses a file or a stream of its daemon.
-func (c *Connector) Local() bool { return c != nil && (!c.Networked() || c.Path != "") }

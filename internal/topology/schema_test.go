@@ -23,25 +23,15 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"#/$defs/place":    placeKeys(nil),
 		"#/$defs/time":     timeKeys(nil),
 		"#/$defs/view":     viewKeys(nil),
-		"#/$defs/source":   sourceKeys(nil, nil, ""),
-		"#/$defs/sink":     sinkKeys(nil, nil, ""),
 
 		"#/$defs/priority":    priorityKeys(nil),
 		"#/$defs/period":      periodKeys(nil),
 		"#/$defs/reconfigure": reconfigureKeys(nil),
 
-		"#/$defs/mqttSource": networkKeys("mqtt source", nil, nil, ""),
-		"#/$defs/mqttSink":   networkKeys("mqtt sink", nil, nil, ""),
-		"#/$defs/natsSource": networkKeys("nats source", nil, nil, ""),
-		"#/$defs/natsSink":   networkKeys("nats sink", nil, nil, ""),
-		"#/$defs/httpIngest": networkKeys(kindIngest, nil, nil, ""),
-		"#/$defs/httpSource": networkKeys("http source", nil, nil, ""),
-		"#/$defs/httpSink":   networkKeys("http sink", nil, nil, ""),
-		"#/$defs/sqlSink":    networkKeys("sql sink", nil, nil, ""),
-		"#/$defs/lookup":     lookupKeys(nil, nil, nil, ""),
-		"#/$defs/tls":        tlsKeys(nil, ""),
-		"#/$defs/retry":      retryKeys(nil),
-		"#/$defs/buffer":     bufferKeys(nil),
+		"#/$defs/lookup": lookupKeys(nil, nil, nil, ""),
+		"#/$defs/tls":    tlsKeys(nil, ""),
+		"#/$defs/retry":  retryKeys(nil),
+		"#/$defs/buffer": bufferKeys(nil),
 	} {
 		got, want := slices.Sorted(maps.Keys(compileSchema(t, fragment).Properties)), slices.Sorted(maps.Keys(keys))
 		if !slices.Equal(got, want) {
@@ -141,7 +131,7 @@ func agree(t *testing.T, schema *jsonschema.Schema, v verdict) bool {
 	t.Helper()
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(v.document()))
 	must(t, err)
-	_, parserErr := parse("t.json", []byte(v.document()))
+	_, parserErr := parse("t.json", []byte(v.document()), Builtin)
 	if schemaErr := schema.Validate(document); (schemaErr == nil) != (parserErr == nil) {
 		t.Errorf("%s\nthe schema says %v\nthe parser says %v", v.document(), schemaErr, parserErr)
 	}
@@ -174,14 +164,19 @@ func TestSchemaHasTheParsersVerdicts(t *testing.T) {
 	} {
 		try(kind, "", operatorKeys(nil, ""))
 	}
-	try("'source':{'type':'sensor','kind':'motion'", "}", sourceKeys(nil, nil, ""))
+	try("'source':{'type':'sensor','kind':'motion'", "}", localKeys(RoleSource, nil, nil, ""))
 	try("'code':'x','time':{'field':'t'", "}", setters{"lateness": nil, "idle": nil})
-	try("'source':{'type':'mqtt','url':'mqtt://h','topic':'t'", "}", networkKeys("mqtt source", nil, nil, ""))
-	try("'from':'in','sink':{'type':'http','url':'http://h'", "}", networkKeys("http sink", nil, nil, ""))
-	try("'from':'in','sink':{'type':'sql','url':'postgres://h','table':'t'", "}", networkKeys("sql sink", nil, nil, ""))
+	try("'source':{'type':'mqtt','url':'mqtt://h','topic':'t'", "}", formKeys("mqtt", "source"))
+	try("'from':'in','sink':{'type':'http','url':'http://h'", "}", formKeys("http", "sink"))
+	try("'from':'in','sink':{'type':'sql','url':'postgres://h','table':'t'", "}", formKeys("sql", "sink"))
 	try("'code':'x','view':{'type':'table'", "}", viewKeys(nil))
 	for _, file := range []string{"{'type':'file','path':'a.csv'", "{'type':'file','path':'a.json'"} {
-		try("'source':"+file, "}", sourceKeys(nil, nil, ""))
-		try("'from':'in','sink':"+file, "}", sinkKeys(nil, nil, ""))
+		try("'source':"+file, "}", localKeys(RoleSource, nil, nil, ""))
+		try("'from':'in','sink':"+file, "}", localKeys(RoleSink, nil, nil, ""))
 	}
+}
+
+func formKeys(kind, role string) setters {
+	forms := Builtin.Forms()
+	return networkKeys(&forms[FormOf(forms, &Connector{Type: kind}, role)], nil, nil, "")
 }

@@ -129,8 +129,10 @@ func replaceSpans(text string, spans []span, replace func(string) string) string
 // secretSpans returns the parts of one of op's settings that are secret.
 func secretSpans(op *Operator, key, text string) []span {
 	switch {
+	case op.Remote().Secrets[key] != "":
+		return []span{{0, len(text)}}
 	case key == "url" && !strings.HasPrefix(text, "sqlite:"):
-		return urlSecrets(text, op.Sink != nil && op.Sink.Type == TypeHTTP)
+		return urlSecrets(text, op.Sink != nil && op.Sink.Abilities.SecretPath)
 	case key == "password", key == "token", key == "tls.key", strings.HasPrefix(key, "headers."):
 		return []span{{0, len(text)}}
 	}

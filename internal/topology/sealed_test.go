@@ -10,8 +10,8 @@ import (
 // operatorsWith returns one of each kind whose secrets differ.
 func operatorsWith(r Remote) map[string]*Operator {
 	return map[string]*Operator{
-		"source":  {Name: "a", Source: &Connector{Type: TypeNATS, Remote: r}},
-		"webhook": {Name: "a", Sink: &Connector{Type: TypeHTTP, Remote: r}},
+		"source":  {Name: "a", Source: &Connector{Abilities: Abilities{Medium: Network}, Remote: r}},
+		"webhook": {Name: "a", Sink: &Connector{Abilities: Abilities{Medium: Network, SecretPath: true}, Remote: r}},
 		"lookup":  {Name: "a", Lookup: &Lookup{Remote: r}},
 	}
 }
@@ -74,14 +74,14 @@ func FuzzAFileIsHiddenAsItsTopologyIs(f *testing.F) {
 		"\n      <<: {type: http, token: hunter2}\n      url: http://h\n      tls:\n        cert: ${C}\n        key: |\n          -----BEGIN hunter2\n          x\n",
 	} {
 		text := head + "  out:\n    from: in\n    sink: " + sink
-		if _, err := parse("t.yaml", []byte(text)); err != nil {
+		if _, err := parse("t.yaml", []byte(text), Builtin); err != nil {
 			f.Fatal(err)
 		}
 		f.Add("t.yaml", text)
 	}
 	f.Add("t.json", `{"$schema": "é", "operators": {"in": {"source": {"type": "http", "listen": ":1", "token": "hunter2\u00e9"}}}}`)
 	f.Fuzz(func(t *testing.T, name, text string) {
-		top, err := parse(name, []byte(text))
+		top, err := parse(name, []byte(text), Builtin)
 		if err != nil {
 			return
 		}
@@ -91,7 +91,7 @@ func FuzzAFileIsHiddenAsItsTopologyIs(f *testing.F) {
 		} else if err != nil {
 			return
 		}
-		again, err := parse(name, hidden)
+		again, err := parse(name, hidden, Builtin)
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, hidden)
 		}

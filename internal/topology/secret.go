@@ -58,8 +58,17 @@ func (c Remote) Edit(edit func(key, text string) string) Remote {
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
 		c.Headers[name] = edit("headers."+name, c.Headers[name])
 	}
+	c.Options, c.Secrets = maps.Clone(c.Options), maps.Clone(c.Secrets)
+	for _, texts := range []map[string]string{c.Options, c.Secrets} {
+		for _, name := range slices.Sorted(maps.Keys(texts)) {
+			texts[name] = edit(name, texts[name])
+		}
+	}
 	return c
 }
+
+// WithoutReferences returns text with a letter in place of each ${NAME}, for checks of its syntax.
+func WithoutReferences(text string) string { return reference.ReplaceAllString(text, "x") }
 
 // Variables lists the names that c refers to, those in placeholders included. It may be nil.
 func (c *Remote) Variables() (names []string) {
@@ -96,7 +105,3 @@ func (c *Remote) checkReferences(r *report, op *Operator, path string) {
 		return text
 	})
 }
-
-// Tied reports whether c, which may be nil, has a file or an address on its daemon. Unless its
-// operator says where to run, it runs on its deployer, and no host needs its secrets.
-func (c *Connector) Tied() bool { return c.Local() || c != nil && c.Listen != "" }

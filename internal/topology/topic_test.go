@@ -24,7 +24,7 @@ func TestTopicsAreChecked(t *testing.T) {
 			if err := os.WriteFile(path, fmt.Appendf(nil, c.text, c.kind, c.key, topic), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			_, err := Load(path)
+			_, err := Load(path, Builtin)
 			if good := strings.Contains(" "+c.good+" ", " "+topic+" "); good != (err == nil) {
 				t.Errorf("the %s %s gives %v", c.key, topic, err)
 			}

@@ -150,7 +150,7 @@ type Script struct {
 
 // A Connector is a source or a sink.
 type Connector struct {
-	Type    string            `json:"type"` // one of the constants below
+	Type    string            `json:"type"` // a name in the registry, or a constant below
 	Channel *Channel          `json:"channel,omitempty"`
 	Kind    string            `json:"kind,omitempty"`    // of a sensor
 	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine
@@ -173,22 +173,17 @@ type Connector struct {
 
 	Follow bool `json:"follow,omitempty"` // a file source waits for more at the end
 	Remote
+
+	Abilities Abilities `json:"abilities,omitzero"`
 }
 
 // NoHeader is the Header of a CSV file that has none.
 const NoHeader = -1
 
-// The types of connector.
+// The types of source that are part of the engine, and in no registry.
 const (
-	TypeFile    = "file"
-	TypeStdin   = "stdin"
-	TypeStdout  = "stdout"
 	TypeSensor  = "sensor"
 	TypeChannel = "channel" // made by the compiler, for `from: topology.operator`
-	TypeMQTT    = "mqtt"
-	TypeNATS    = "nats"
-	TypeHTTP    = "http"
-	TypeSQL     = "sql"
 )
 
 // The kinds of sensor. Each is also a capability of the tabs that have it.

@@ -248,3 +248,43 @@ func (v value) appendJSON(dst []byte) []byte {
 	}
 	return append(dst, number...)
 }
+
+// member returns the text of a key in a mapping, and whether it is there.
+func (v value) member(name string) (string, bool) {
+	for key, n := range pairs(v.Content) {
+		if key.Value == name {
+			return n.Value, true
+		}
+	}
+	return "", false
+}
+
+// only is mapping for the keys of one kind. Those of another are not misplaced, but wrong.
+func (v value) only(kind string, set setters) {
+	for key, child := range v.entries() {
+		switch store := set[key.Value]; {
+		case store != nil:
+			store(child)
+		case key.Value == "on_error" || key.Value == "place" || key.Value == "from":
+			v.report.add(key.Line, "unknown key %s in %s; it belongs beside %[2]s", child.key, v.key)
+		default:
+			v.report.add(key.Line, "unknown key %s in the %s; %s", child.key, kind, suggest.Remedy(key.Value, slices.Sorted(maps.Keys(set))))
+		}
+	}
+}
+
+// secret is text, and never repeats the value in a message.
+func (v value) secret() string {
+	if !v.isText() || v.Value == "" {
+		v.report.add(v.Line, "%s must be text; write it in quotes, or as \"${NAME}\" to take it from the environment or the mesh's secrets", v.key)
+	}
+	return v.Value
+}
+
+func (v value) names() []string {
+	names := v.texts()
+	if len(names) == 0 || len(union(names, nil)) < len(names) {
+		v.mismatch("at least one name, and each once")
+	}
+	return names
+}

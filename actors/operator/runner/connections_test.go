@@ -10,6 +10,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/connector"
 	ct "github.com/wlsp2p/wlsp2p/connector/connectortest"
+	"github.com/wlsp2p/wlsp2p/connector/mqtt"
 	"github.com/wlsp2p/wlsp2p/connector/testserver"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -130,7 +131,7 @@ func TestEndSession(t *testing.T) {
 	broker, err := testserver.Mosquitto(ctx, t.TempDir())
 	ct.Must(t, err)
 	t.Cleanup(broker.Kill)
-	s := NewDaemon(ctx, loneMesh{}, Config{})
+	s := NewDaemon(ctx, loneMesh{}, Config{Connectors: servers(t)})
 	g := sourceGraph(t, func(c *topology.Connector) { c.URL, c.QoS = broker.URL("${BROKER_PASSWORD}"), 1 })
 	fails := func(words string) {
 		t.Helper()
@@ -144,14 +145,14 @@ func TestEndSession(t *testing.T) {
 
 	r := &Runner{daemon: s, given: instance.Start{Graph: g}, stage: g.Stage("in"), ctx: ctx}
 	r.resolve()
-	ct.Must(t, r.prepareNetwork(false))
+	ct.Must(t, r.prepareConnector(r.stage.Connector()))
 	_, err = r.connect(instance.Open{})
 	ct.Must(t, err)
 	chunk, err := r.connection.Read(ctx, 1) // which has its subscriptions
 	ct.Must(t, err)
 	go s.connections.park(ctx, r.connection)
 	ct.Must(t, s.EndSession(ctx, g, "in"))
-	ct.Open(t, receivers[topology.TypeMQTT], r.env(), chunk.Checkpoint).Await("has lost the session")
+	ct.Open(t, mqtt.NewSource, r.env(), chunk.Checkpoint).Await("has lost the session")
 	if r.connection.alive.Err() == nil {
 		t.Error("the parked connection is still open")
 	}

@@ -9,6 +9,7 @@ import (
 
 	logging "github.com/ipfs/go-log/v2"
 
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
@@ -18,7 +19,8 @@ var log = logging.Logger("wlsp2p/actors")
 
 // Config is what a daemon's runners work with.
 type Config struct {
-	Engine jsruntime.Engine
+	Engine     jsruntime.Engine
+	Connectors *connector.Registry
 
 	// Scratch says that the daemon keeps nothing, as under `wlsp2p run`. Its disk does
 	// not sync, and connectors leave nothing behind on their servers.

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/wlsp2p/wlsp2p/connector"
-	"github.com/wlsp2p/wlsp2p/connector/stdio"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -20,32 +18,30 @@ import (
 // maxChunk is the most records that a source is asked for at once.
 const maxChunk = 4096
 
-func (r *Runner) prepareConnector(spec *topology.Connector) error {
-	config := r.daemon.Config
+// prepareConnector makes the runner's source or sink, from its definition in the registry.
+func (r *Runner) prepareConnector(spec *topology.Connector) (err error) {
 	if spec.Rate > 0 {
 		// The bucket holds enough to make up for a hiccup.
 		r.pace = rate.NewLimiter(rate.Limit(spec.Rate), int(min(spec.Rate/10, 1e9))+1)
 	}
-	deployedHere := r.given.Graph.Deploy.Deployer == r.daemon.self
-	var caller io.Writer
-	if deployedHere && config.Caller != nil {
-		caller = config.Caller(r.given.Graph.Deploy.Name)
+	if r.definition, err = r.daemon.Connectors.For(r.stage.Op); err != nil {
+		return err
 	}
-	switch {
-	case spec.Networked():
-		return r.prepareNetwork(deployedHere)
-	case spec.Type == topology.TypeFile:
-		return r.prepareFile(spec, deployedHere)
-	case spec.Type == topology.TypeStdout && caller != nil:
-		r.sink = stdio.NewSink(spec, caller)
-	case !deployedHere || config.Stdin == nil:
-		return fmt.Errorf("%s works only under `wlsp2p run`", spec.Type)
-	case spec.Type == topology.TypeStdin:
-		r.source = stdio.NewSource(spec, config.Stdin, r.stage.Op.SkipErrors)
+	switch d, env := r.definition, r.env(); {
+	case d.NewReceiver != nil:
+		r.receiver, err = d.NewReceiver(env)
+	case d.NewSource != nil:
+		r.source, err = d.NewSource(env)
+	case d.NewSink != nil:
+		r.sink, err = d.NewSink(r.ctx, env)
+		r.abandonAtExit()
 	default:
-		r.sink = stdio.NewSink(spec, config.Stdout)
+		var sender connector.Sender
+		if sender, err = d.NewSender(env); err == nil {
+			r.batcher = connector.NewBatcher(env, sender)
+		}
 	}
-	return nil
+	return err
 }
 
 func (r *Runner) open(t instance.Open) ([]byte, error) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wlsp2p/wlsp2p/connector/file"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/query/eventtime"
@@ -41,11 +40,7 @@ func (r *Runner) forecast(checkpoint []byte, clock *wire.Clock) *eventtime.Forec
 	if err != nil {
 		return nil
 	}
-	at, err := file.Locate(op.Source, r.given.Graph.Deploy.Deployer == r.daemon.self, r.daemon.Mesh.Self().Files)
-	if err != nil {
-		return nil
-	}
-	source, err := file.NewSource(op.Source, at, op.SkipErrors)
+	source, err := r.definition.NewSource(r.env())
 	if err != nil {
 		return nil
 	}

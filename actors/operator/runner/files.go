@@ -1,47 +1,17 @@
 package runner
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/wlsp2p/wlsp2p/connector"
-	"github.com/wlsp2p/wlsp2p/connector/file"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
-	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/record"
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-func (r *Runner) prepareFile(spec *topology.Connector, deployedHere bool) error {
-	at, err := file.Locate(spec, deployedHere, r.daemon.Mesh.Self().Files)
-	if err != nil {
-		return err
-	}
-	if spec.Follow {
-		r.source = file.NewFollower(spec, at, r.stage.Op.SkipErrors, r.health)
-		return nil
-	}
-	if r.stage.Kind == plan.Source {
-		r.source, err = file.NewSource(spec, at, r.stage.Op.SkipErrors)
-		return err
-	}
-	return r.prepareFileSink(file.SinkConfig{
-		Spec: spec, At: at, Health: r.health, Others: r.otherFiles(deployedHere),
-		// With a live source anywhere in the topology, no end may come at which to replace the file.
-		SetAside: spec.SetAside || slices.ContainsFunc(r.given.Graph.Stages, (*plan.Stage).Live),
-	})
-}
-
-func (r *Runner) prepareFileSink(config file.SinkConfig) (err error) {
-	for { // NewSink has waited a while each time
-		if r.sink, err = file.NewSink(r.ctx, config); !errors.Is(err, file.ErrLocked) || r.ctx.Err() != nil {
-			break
-		}
-		r.tell(instance.Waiting{Reason: err.Error()})
-	}
-	// A later instance may go on with a draft, but no later daemon will.
+// abandonAtExit has a scratch daemon delete the sink's draft when it ends. A later instance may go
+// on with a draft, but no later daemon will.
+func (r *Runner) abandonAtExit() {
 	if sink, ok := r.sink.(interface{ Abandon() }); ok && r.daemon.Scratch {
 		r.daemon.background(func() {
 			<-r.daemon.ctx.Done()
@@ -50,23 +20,6 @@ func (r *Runner) prepareFileSink(config file.SinkConfig) (err error) {
 			sink.Abandon()
 		})
 	}
-	return err
-}
-
-// otherFiles returns the file connectors of the other operators, with their paths on this machine.
-func (r *Runner) otherFiles(deployedHere bool) (others []*topology.Connector) {
-	for _, op := range r.given.Graph.Topology.Operators {
-		spec := cmp.Or(op.Source, op.Sink)
-		if op.Name == r.stage.Op.Name || spec == nil || spec.Type != topology.TypeFile {
-			continue
-		}
-		if at, err := file.Locate(spec, deployedHere, r.daemon.Mesh.Self().Files); err == nil {
-			other := *spec
-			other.Path = at.String()
-			others = append(others, &other)
-		}
-	}
-	return others
 }
 
 // write returns an instance.Wrote, or an instance.Opened if the sink has written
@@ -77,7 +30,7 @@ func (r *Runner) write(records []record.Record) (any, error) {
 		records, wrote = r.passOverUnfit(records)
 	}
 	checkpoint, logs, err := r.sink.Write(records)
-	if errors.Is(err, file.ErrCommitFirst) {
+	if errors.Is(err, connector.ErrCommitFirst) {
 		return instance.Opened{Checkpoint: checkpoint}, nil
 	}
 	wrote.Checkpoint, wrote.Logs = checkpoint, append(wrote.Logs, logs...)

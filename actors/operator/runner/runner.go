@@ -30,30 +30,49 @@ type Runner struct {
 	stage  *plan.Stage
 	report func(outcome any)
 
-	needsYears bool // of a finite file: its records say when it was modified
-
 	ctx   context.Context
 	stop  context.CancelFunc
 	tasks sync.RWMutex // held to read by each task
 
-	health  *connector.Health
-	remote  topology.Remote // with its secrets
-	secrets connector.Secrets
-	lacks   []string // variables
+	// Prepare fills in the part for the stage's kind, and ends before any other task starts.
+	outside
+	processing
+	reading
+	writing
+}
 
-	// Set by Prepare, which ends before any other task starts.
-	pool    atomic.Pointer[jsruntime.Pool]
-	step    *query.Program
-	lookup  *lookup.Lookup
-	source  connector.Source
-	sink    connector.Sink
-	batcher *connector.Batcher // in place of a sink
-	pace    *rate.Limiter
+// outside is what a connector or a lookup needs to reach the world outside the mesh.
+type outside struct {
+	definition *connector.Definition // nil for a lookup
+	health     *connector.Health
+	remote     topology.Remote // with its secrets
+	secrets    connector.Secrets
+	lacks      []string // the variables that this daemon has no value for
+}
 
-	// In place of a source.
-	receiver   connector.Receiver // set by Prepare
-	connection *connection        // set by Open
-	restarts   atomic.Bool        // the next instance may want the queue
+// processing is the code of a stage that turns records into records. At most one field is set.
+type processing struct {
+	pool   atomic.Pointer[jsruntime.Pool]
+	step   *query.Program
+	lookup *lookup.Lookup
+}
+
+// reading is the state of a source, which has either a source or a receiver.
+type reading struct {
+	pace *rate.Limiter // nil without `rate:`
+
+	source     connector.Source // a file, standard input or a script
+	needsYears bool             // of a finite file: its records say when it was modified
+
+	receiver   connector.Receiver
+	connection *connection // the receiver's, set by Open
+	restarts   atomic.Bool // the next instance may want the connection
+}
+
+// writing is the state of a sink. At most one field is set.
+type writing struct {
+	sink    connector.Sink     // a file or standard output
+	batcher *connector.Batcher // a network sink
 }
 
 // A Panic is the outcome of a task that has panicked. The runner is then not to be trusted.

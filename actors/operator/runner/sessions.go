@@ -85,8 +85,11 @@ func (r *Runner) endSession() error {
 	if len(r.lacks) > 0 {
 		return fmt.Errorf("this daemon has no value for %s", strings.Join(r.lacks, ", "))
 	}
-	env := r.env()
-	receiver, err := receivers[env.Spec.Type](env)
+	definition, err := r.daemon.Connectors.For(r.stage.Op)
+	if err != nil || definition.NewReceiver == nil {
+		return err
+	}
+	receiver, err := definition.NewReceiver(r.env())
 	if subscriber, ok := receiver.(connector.Subscriber); ok && err == nil {
 		return subscriber.End(r.ctx)
 	}

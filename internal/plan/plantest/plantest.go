@@ -34,7 +34,7 @@ func Topology(operators string) *topology.Topology {
 			operator, port, _ := strings.Cut(input, ".")
 			op.From = append(op.From, topology.Input{Operator: operator, Port: port})
 		}
-		file := &topology.Connector{Type: topology.TypeFile, Path: "/data/" + name, Written: "/data/" + name, Format: topology.FormatJSONL}
+		file := topology.File("/data/"+name, "/data/"+name)
 		switch kind {
 		case "file":
 			op.Source = file
@@ -43,9 +43,10 @@ func Topology(operators string) *topology.Topology {
 		case "lookup":
 			op.Lookup = &topology.Lookup{Remote: topology.Remote{URL: "http://h", Timeout: time.Second}, Into: "x", Concurrency: 1}
 		case "mqtt":
-			op.Sink = &topology.Connector{Type: topology.TypeMQTT, Remote: topology.Remote{URL: "mqtt://h", Topics: []string{"t"}}}
+			op.Sink = Server("mqtt", topology.Remote{URL: "mqtt://h", Topics: []string{"t"}})
 			if from == "" {
 				op.Source, op.Sink = op.Sink, nil
+				op.Source.Abilities.Session = true
 			}
 		case "keyed":
 			op.Key, op.Partitions = "k", 2
@@ -126,4 +127,9 @@ func Bodies[T any](mail []wire.Mail) (bodies []T) {
 		}
 	}
 	return bodies
+}
+
+// Server returns a network connector with no other ability.
+func Server(kind string, remote topology.Remote) *topology.Connector {
+	return &topology.Connector{Type: kind, Remote: remote, Abilities: topology.Abilities{Medium: topology.Network}}
 }
