@@ -14,6 +14,9 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/wlsp2p/wlsp2p/actors/keeper/disk"
+	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
+	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/file"
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -82,7 +85,11 @@ func (b *bench) run(done func(*System) bool) *wire.Listing {
 	b.dir, b.starts = b.TempDir(), map[string]int{}
 	must(b.T, os.WriteFile(filepath.Join(b.dir, "in.jsonl"), []byte(input()), 0o600))
 	must(b.T, os.WriteFile(filepath.Join(b.dir, "t.yaml"), []byte(job), 0o600))
-	t, err := topology.Load(filepath.Join(b.dir, "t.yaml"))
+	connectors := &connector.Registry{}
+	if err := connectors.Register(file.Definitions()...); err != nil {
+		b.Fatal(err)
+	}
+	t, err := topology.Load(filepath.Join(b.dir, "t.yaml"), connectors)
 	must(b.T, err)
 	must(b.T, t.Expand(nil))
 	description, err := t.Encode()
@@ -96,7 +103,8 @@ func (b *bench) run(done func(*System) bool) *wire.Listing {
 	must(b.T, err)
 	defer func() { must(b.T, store.Close()) }()
 	s, err := Start(Config{
-		Mesh: mesh, Disk: store, Middleware: []actor.ReceiverMiddleware{b.inject}, OnFatal: fatal, OnEvent: func(*wire.Event) {},
+		Runners: runner.Config{Connectors: connectors},
+		Mesh:    mesh, Disk: store, Middleware: []actor.ReceiverMiddleware{b.inject}, OnFatal: fatal, OnEvent: func(*wire.Event) {},
 		OnListed: func(l ledger.Listed) {
 			b.mu.Lock()
 			defer b.mu.Unlock()

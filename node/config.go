@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/node/internal/daemon"
 	"github.com/wlsp2p/wlsp2p/node/internal/web"
@@ -52,6 +53,9 @@ type Config struct {
 	// Fatal is called when the daemon cannot go on safely, as when its disk fails. It must end
 	// the process. The default panics.
 	Fatal func(error)
+
+	// Connectors are the sources and sinks that the daemon can run; nil for the built-in ones.
+	Connectors *connector.Registry
 }
 
 // resolve fills in the defaults, and divides c among the parts of a daemon.
@@ -85,7 +89,7 @@ func (c Config) resolve() (d daemon.Config, err error) {
 			BatteryFile: c.BatteryFile, LoadFile: c.LoadFile,
 		},
 		Web:         web.Config{Dir: c.Dir, HTTP: c.HTTP, HTTPS: c.HTTPS, Certificate: c.Certificate, PublicURL: c.PublicURL, Version: c.Version},
-		Runners:     runner.Config{Engine: c.Engine},
+		Runners:     runner.Config{Engine: c.Engine, Connectors: cmp.Or(c.Connectors, Connectors())},
 		ClusterSize: c.ClusterSize,
 		Fatal:       c.Fatal,
 	}, nil

@@ -1,10 +1,12 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/bundle"
@@ -24,7 +26,8 @@ const (
 
 // LoadOptions say how a topology is loaded. The zero value is for [Node.Deploy].
 type LoadOptions struct {
-	For Purpose
+	For        Purpose
+	Connectors *connector.Registry // that the file may name; nil for the built-in ones
 
 	// The rest apply to ForRun, and are the flags of `wlsp2p run` with the same names.
 	From    map[string]string // for an operator, the file to read in its place; - is standard input
@@ -37,7 +40,7 @@ type LoadOptions struct {
 // Load reads a topology file, checks it and bundles its scripts. It needs no daemon.
 // Errors name the file and the line.
 func Load(path string, o LoadOptions) (api.Deployment, error) {
-	t, err := topology.Load(path)
+	t, err := topology.Load(path, cmp.Or(o.Connectors, Connectors()))
 	if err != nil {
 		return api.Deployment{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // deployOf returns a deploy by d of a source whose token is written out.
 func (d *daemon) deployOf(id, token string, place topology.Place) *Deploy {
-	source := &topology.Connector{Type: topology.TypeNATS, Remote: topology.Remote{URL: "nats://h", Stream: "s", Token: token}}
+	source := &topology.Connector{Type: "nats", Abilities: topology.Abilities{Medium: topology.Network}, Remote: topology.Remote{URL: "nats://h", Stream: "s", Token: token}}
 	description, err := topology.New("t", &topology.Operator{Name: "in", Source: source, Place: place, Browser: topology.BrowserNever}).Encode()
 	check(d.t, err)
 	return &Deploy{Id: id, Name: "t", Deployer: d.id(), Description: description}

@@ -44,7 +44,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
 
-	prints := slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool { return op.Sink != nil && op.Sink.Type == topology.TypeStdout })
+	prints := slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool { return op.Sink.UsesStream() })
 	tabs, meter := tabsOf(t), newMeter(prints)
 	meter.silent = meter.silent || e.quiet
 	run := node.RunOptions{

@@ -70,7 +70,7 @@ var sourceKey = regexp.MustCompile("`(on_error|header|columns|types|decimal|deli
 
 func (o *options) queryMesh(cmd *cobra.Command, t *topology.Topology, deployment api.Deployment) error {
 	for _, op := range t.Operators {
-		if op.Source != nil && op.Source.Type == topology.TypeStdin {
+		if op.Source.UsesStream() {
 			return invalid{fmt.Errorf("a query of %s runs on the daemon, which cannot read this standard input; save %s to a file", firstChannel(t).Name, op.Name)}
 		}
 	}

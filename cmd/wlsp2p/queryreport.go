@@ -20,7 +20,7 @@ func warnOfArrivalTime(t *topology.Topology) {
 				timed[in.Operator] = timed[in.Operator] || timed[op.Name] || op.Step != nil && op.Step.Timed()
 			}
 		}
-		if timed[op.Name] && op.Source != nil && op.Source.Type == topology.TypeFile && op.Time == nil && !op.Table {
+		if timed[op.Name] && op.Source.UsesFiles() && op.Time == nil && !op.Table {
 			note("warning: the time of a record of %s is when it is read; to take it from a field, add --time %[1]s=FIELD", op.Name)
 		}
 	}
@@ -70,7 +70,7 @@ func purpose(op *topology.Operator) string {
 		return "calls user-defined functions"
 	case op.Channel() != nil:
 		return "subscribes to " + op.Channel().Need.String()
-	case op.Source.Type == topology.TypeStdin:
+	case op.Source.UsesStream():
 		return "reads standard input"
 	}
 	return "reads " + op.Source.Written

@@ -77,7 +77,7 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 	}
 	t.Operators = append(t.Operators, &topology.Operator{
 		Name: unusedName("output"), From: []topology.Input{{Operator: op.Name}}, Browser: topology.BrowserNever,
-		Sink: &topology.Connector{Type: topology.TypeStdout, Format: topology.FormatJSONL},
+		Sink: topology.Stdout(),
 	})
 	return t, nil
 }
@@ -85,7 +85,7 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 // checkFile says in the words of the command line what a run would say in those
 // of a topology file.
 func (q *queryFlags) checkFile(op *topology.Operator) error {
-	if op.Source.Type == topology.TypeStdin {
+	if op.Source.UsesStream() {
 		if q.file == "-" {
 			return errors.New("standard input cannot hold both the query and records; give the query as an argument")
 		}

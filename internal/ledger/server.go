@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 // birthsFormat is the first format of descriptions whose heads have births. A keeper that replays
@@ -43,5 +42,5 @@ func leavesServer(origin *plan.Stage, next *plan.Graph) bool {
 
 // readsFile reports whether s, which may be nil, is a file source.
 func readsFile(s *plan.Stage) bool {
-	return s != nil && s.Kind == plan.Source && s.Connector() != nil && s.Connector().Type == topology.TypeFile
+	return s != nil && s.Kind == plan.Source && s.Connector().UsesFiles()
 }

@@ -96,7 +96,7 @@ func (b *bundler) build(source jsruntime.Source) (jsruntime.Bundle, error) {
 func RefuseStreams(t *topology.Topology) error {
 	for _, op := range t.Operators {
 		for _, c := range []*topology.Connector{op.Source, op.Sink} {
-			if c != nil && (c.Type == topology.TypeStdin || c.Type == topology.TypeStdout) {
+			if c.UsesStream() {
 				return t.Errorf(op, "%s uses %s, which works only under `wlsp2p run`; use a file, or follow an operator with `wlsp2p tail`", op.Name, c.Type)
 			}
 		}

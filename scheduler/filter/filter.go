@@ -35,7 +35,7 @@ func Pinned(g *plan.Graph, s *plan.Stage, pin string) string {
 	switch c := s.Connector(); {
 	case pin != "" || c == nil || s.Each():
 		return pin
-	case c.Type == topology.TypeStdin, c.Type == topology.TypeStdout, Tied(s) && len(s.Op.Place.Allow) == 0:
+	case c.UsesStream(), Tied(s) && len(s.Op.Place.Allow) == 0:
 		return g.Deploy.GetDeployer()
 	}
 	return ""

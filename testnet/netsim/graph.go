@@ -77,7 +77,7 @@ func (g graph) topology(w *world, name string) *topology.Topology {
 		for _, i := range o.inputs {
 			op.From = append(op.From, topology.Input{Operator: g[i].name})
 		}
-		file := &topology.Connector{Type: topology.TypeFile, Path: "/data/" + o.name, Written: "/data/" + o.name, Format: topology.FormatJSONL}
+		file := topology.File("/data/"+o.name, "/data/"+o.name)
 		switch {
 		case o.node < 0:
 			op.Script, op.Timeout, op.Key, op.Partitions, op.Workers = new(topology.Script), time.Second, "key", 1, 1

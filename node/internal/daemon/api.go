@@ -38,7 +38,7 @@ func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
 	a.Observer = &observe.Observer{Mesh: mesh, Control: client}
 	a.Journal = observe.NewJournal(c.Runners.Scratch)
 	a.Deployer = &deploy.Deployer{Mesh: mesh, Control: client, Sessions: ender, HasStreams: c.Runners.Stdin != nil}
-	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Dir: c.Mesh.Dir}
+	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Dir: c.Mesh.Dir, Connectors: c.Runners.Connectors}
 	a.Manager = &lifecycle.Manager{Mesh: mesh, Control: client, Deployer: a.Deployer, Editor: a.Editor, Observer: a.Observer, Sessions: ender}
 	a.Queue = &rejects.Queue{Mesh: mesh, Control: client}
 	a.Runner = &livequery.Runner{Mesh: mesh, Control: client, Deployer: a.Deployer, Lifecycle: a.Manager, Callers: &livequery.Callers{}}

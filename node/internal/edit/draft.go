@@ -36,6 +36,8 @@ type Editor struct {
 	Control  *control.Client
 	Deployer *deploy.Deployer
 	Dir      string // the daemon's folder
+
+	Connectors topology.Registry
 }
 
 // CheckDraft implements api.Console.
@@ -109,7 +111,7 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 	}
 	defer files.Close()
 
-	t, err := topology.Load(files.Path(files.Main))
+	t, err := topology.Load(files.Path(files.Main), e.Connectors)
 	if err == nil {
 		err = cmp.Or(t.Rebase(files.Folder, old), bundle.RefuseStreams(t), e.checkName(ctx, t, old), e.Mesh.CheckPlaceholders(t))
 	}

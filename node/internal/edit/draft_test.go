@@ -12,6 +12,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/node"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/bundle"
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
@@ -38,7 +39,7 @@ func load(t *testing.T, main string, files map[string]string) *topology.Topology
 			t.Fatal(err)
 		}
 	}
-	return must(topology.Load(filepath.Join(dir, main)))
+	return must(topology.Load(filepath.Join(dir, main), node.Connectors()))
 }
 
 func wantWords(t *testing.T, got any, words string) {
@@ -90,7 +91,7 @@ func TestACopyOfTheSourcesBundlesAsTheOriginalDid(t *testing.T) {
 		files := must(archive.Unpack())
 		defer files.Close()
 		var d api.Deployment
-		top, err := topology.Load(files.Path(files.Main))
+		top, err := topology.Load(files.Path(files.Main), node.Connectors())
 		if err == nil {
 			err = top.Rebase(files.Folder, nil)
 		}
@@ -130,7 +131,7 @@ func TestACopyOfTheSourcesBundlesAsTheOriginalDid(t *testing.T) {
 
 func startDaemon(t *testing.T, name string, inviter *daemon.Daemon, role string) *daemon.Daemon {
 	t.Helper()
-	c := daemon.Config{Mesh: p2p.Config{Dir: t.TempDir(), Name: name, Listen: "127.0.0.1"}, Runners: runner.Config{Scratch: true}, Fatal: func(err error) { panic(err) }}
+	c := daemon.Config{Mesh: p2p.Config{Dir: t.TempDir(), Name: name, Listen: "127.0.0.1"}, Runners: runner.Config{Scratch: true, Connectors: node.Connectors()}, Fatal: func(err error) { panic(err) }}
 	if inviter != nil {
 		c.Mesh.Invite = must(inviter.API.Invite(t.Context(), api.InviteRequest{Role: role, TTL: 3600}))
 	}
@@ -168,7 +169,7 @@ operators:
 	_, err := admin.API.Sources(ctx, "copy")
 	wantWords(t, err, "copy cannot be edited: its text was not stored")
 
-	must(home.API.Deploy(ctx, must(bundle.WithSources(must(topology.Load(top.File))))))
+	must(home.API.Deploy(ctx, must(bundle.WithSources(must(topology.Load(top.File, node.Connectors()))))))
 	_, err = host.API.Sources(ctx, "copy")
 	wantWords(t, err, "only an admin")
 	wantWords(t, must(admin.API.CheckDraft(ctx, api.Draft{Main: "t.yaml", Files: files})).Problems, "named copy already")

@@ -123,9 +123,9 @@ func (q *Runner) asQuery(d api.Deployment, name string) (api.Deployment, error) 
 		switch {
 		case op.Channel() != nil:
 			op.Place.Allow = []string{q.Mesh.Self().Id}
-		case op.Source != nil && op.Source.Type == topology.TypeStdin:
+		case op.Source.UsesStream():
 			return d, errors.New("a query of live streams runs in the daemon, and cannot read standard input; save it to a file")
-		case op.Sink != nil && (op.Sink.Type != topology.TypeStdout || op.Sink.Format != topology.FormatJSONL):
+		case op.Sink != nil && (!op.Sink.UsesStream() || op.Sink.Format != topology.FormatJSONL):
 			return d, fmt.Errorf("%s must write JSON lines to stdout; for any other sink, deploy the topology", op.Name)
 		}
 	}

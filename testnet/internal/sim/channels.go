@@ -90,7 +90,7 @@ func (r *reader) update() {
 		}
 		t.Operators = append(t.Operators, source, &topology.Operator{
 			Name: n.name, From: []topology.Input{{Operator: source.Name}}, Browser: topology.BrowserNever,
-			Sink: &topology.Connector{Type: topology.TypeFile, Path: "/" + n.name, Written: n.name, Format: topology.FormatJSONL},
+			Sink: topology.File("/"+n.name, n.name),
 		})
 	}
 	description, err := t.Encode()

@@ -120,7 +120,7 @@ func (j *job) describe(version int, shape uint64) ([]byte, error) {
 	vary := func() bool { return shape > 0 && r.IntN(6) == 0 }
 	add := func(n node) *topology.Operator {
 		op := &topology.Operator{Name: n.name, Browser: topology.BrowserNever}
-		file := &topology.Connector{Type: topology.TypeFile, Path: "/" + n.name, Written: n.name, Format: topology.FormatJSONL}
+		file := topology.File("/"+n.name, n.name)
 		switch n.kind {
 		case fileSource:
 			op.Source = file

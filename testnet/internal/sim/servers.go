@@ -48,7 +48,8 @@ func newServersJob(r *rand.Rand) *job {
 // describe returns the topology. Its shapes give the sinks their records by other lanes.
 func (s *servers) describe(version int, shape uint64) ([]byte, error) {
 	server := func(kind, url string) *topology.Connector {
-		return &topology.Connector{Type: kind, Remote: topology.Remote{URL: url, Topics: []string{"t"}, Table: "t"}}
+		able := topology.Abilities{Medium: topology.Network, Session: url == "${BROKER}"}
+		return &topology.Connector{Type: kind, Abilities: able, Remote: topology.Remote{URL: url, Topics: []string{"t"}, Table: "t"}}
 	}
 	scripted := func(op *topology.Operator) *topology.Operator {
 		op.Script, op.Params, op.Timeout = &topology.Script{Hash: wire.BundleHash(code)}, encode(script{Kind: flatMap, Version: version}), time.Second
@@ -56,11 +57,11 @@ func (s *servers) describe(version int, shape uint64) ([]byte, error) {
 	}
 	flat := []topology.Input{{Operator: "flat"}}
 	t := topology.New("sim",
-		&topology.Operator{Name: "broker", Source: server(topology.TypeMQTT, "${BROKER}")},
+		&topology.Operator{Name: "broker", Source: server("mqtt", "${BROKER}")},
 		scripted(&topology.Operator{Name: "edge", Place: topology.Place{Each: []string{"d1", "d2", "d3", "d4"}}}),
 		scripted(&topology.Operator{Name: "flat", From: []topology.Input{{Operator: "broker"}, {Operator: "edge"}}, Deterministic: new(shape&1 == 0)}),
-		&topology.Operator{Name: "hook", From: flat, Sink: server(topology.TypeHTTP, "http://h"), Buffer: &s.buffer},
-		&topology.Operator{Name: "db", From: flat, Sink: server(topology.TypeSQL, "postgres://h"), SkipErrors: true},
+		&topology.Operator{Name: "hook", From: flat, Sink: server("http", "http://h"), Buffer: &s.buffer},
+		&topology.Operator{Name: "db", From: flat, Sink: server("sql", "postgres://h"), SkipErrors: true},
 	)
 	if shape&2 != 0 {
 		t.Operator("db").Buffer = &topology.Buffer{Max: 5000}
@@ -127,7 +128,7 @@ type client struct {
 	*operator
 	*servers
 	instance uint64
-	batcher   *connector.Batcher
+	batcher  *connector.Batcher
 	chunks   [][]int // of messages
 }
 
