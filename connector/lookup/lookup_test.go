@@ -85,7 +85,9 @@ func TestWhatGoesWrongFollowsOnError(t *testing.T) {
 			}
 		}
 	}
-	l := start(t, topology.Operator{SkipErrors: true, Retry: &topology.Retry{For: time.Hour}}, topology.Lookup{Concurrency: 2}, handler)
+	var op topology.Operator
+	op.SkipErrors, op.Retry = true, &topology.Retry{For: time.Hour}
+	l := start(t, op, topology.Lookup{Concurrency: 2}, handler)
 	for data, want := range map[string]string{
 		`{"ip":"near"}`: `"geo":null`, `{"ip":"flaky"}`: `"geo":null`, `{"ip":"away"}`: "same server", `{"ip":"big"}`: "limit of 1 MB",
 		`{"ip":"html"}`: "not JSON", `{"ip":"missing"}`: "404", `{"ip":".."}`: "change the path", `{"ip":""}`: "change the path",
@@ -97,7 +99,8 @@ func TestWhatGoesWrongFollowsOnError(t *testing.T) {
 		}
 	}
 
-	l = start(t, topology.Operator{Retry: &topology.Retry{}}, topology.Lookup{Concurrency: 1, Remote: topology.Remote{Timeout: time.Millisecond}}, handler)
+	op.SkipErrors, op.Retry = false, &topology.Retry{}
+	l = start(t, op, topology.Lookup{Concurrency: 1, Remote: topology.Remote{Timeout: time.Millisecond}}, handler)
 	if r := l.Run(jobOf(`{"ip":"slow"}`, `{"ip":"near"}`)); r.Done != 0 || !strings.Contains(r.Failure, "no answer from 127") {
 		t.Errorf("a timeout under `on_error: fail` gives %+v", r)
 	}

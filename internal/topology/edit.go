@@ -45,7 +45,7 @@ func (t *Topology) ReplaceSource(op, file string) error {
 	for _, other := range t.Operators {
 		kept := *other
 		if other == old {
-			kept = Operator{Name: op, Source: source, OnError: old.OnError, Browser: BrowserNever, View: old.View, Line: old.Line}
+			kept = Operator{Name: op, Source: source, ErrorSettings: ErrorSettings{OnError: old.OnError}, Browser: BrowserNever, View: old.View, Line: old.Line}
 			kept.Time, kept.Table, kept.PrimaryKey, kept.TTL = old.Time, t.tables()[op], old.PrimaryKey, old.TTL
 		}
 		kept.From = slices.DeleteFunc(slices.Clone(kept.From), lost)

@@ -121,7 +121,7 @@ func (x *expansion) subscribe(reader *Operator, in Input, need query.Selection) 
 func (x *expansion) behind(op *Operator) Input {
 	name := Input{op.Name, record.LatePort}.String()
 	if x.out.Operator(name) == nil {
-		step := &Operator{Name: name, Of: op.Name, From: []Input{{Operator: op.Name}}, Step: query.Behind(), Browser: BrowserNever, Line: op.Line}
+		step := &Operator{Name: name, QuerySettings: QuerySettings{Of: op.Name}, From: []Input{{Operator: op.Name}}, Step: query.Behind(), Browser: BrowserNever, Line: op.Line}
 		x.out.Operators = append(x.out.Operators, step)
 	}
 	return Input{Operator: name}
@@ -162,8 +162,8 @@ func (x *expansion) addQuery(op *Operator) {
 // newPart returns the operator for a part of the query op, but for its inputs.
 func newPart(op *Operator, part query.Part) Operator {
 	made := Operator{
-		Name: part.Name, Of: op.Name, Step: part.Step, Key: part.Key,
-		SkipErrors: op.SkipErrors, KeepErrors: op.KeepErrors, Place: op.Place, Browser: BrowserNever, Line: op.Line,
+		Name: part.Name, QuerySettings: QuerySettings{Of: op.Name}, Step: part.Step, KeySettings: KeySettings{Key: part.Key},
+		ErrorSettings: ErrorSettings{SkipErrors: op.SkipErrors, KeepErrors: op.KeepErrors}, Place: op.Place, Browser: BrowserNever, Line: op.Line,
 	}
 	switch {
 	case part.Step == nil:

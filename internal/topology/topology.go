@@ -8,7 +8,6 @@
 package topology
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
@@ -69,48 +68,6 @@ type Weights struct {
 	Energy float64 `json:"energy"`
 	CPU    float64 `json:"cpu"`
 	Cost   float64 `json:"cost"`
-}
-
-// An Operator has exactly one of Source, Script, Step, Lookup and Sink. A query is
-// compiled into several, of which the last has its name.
-type Operator struct {
-	Name   string      `json:"name"`
-	From   []Input     `json:"from,omitempty"`
-	Source *Connector  `json:"source,omitempty"`
-	Script *Script     `json:"script,omitempty"`
-	Step   *query.Step `json:"step,omitempty"`
-	Sink   *Connector  `json:"sink,omitempty"`
-	Lookup *Lookup     `json:"lookup,omitempty"`
-
-	Of    string `json:"of,omitempty"`    // the operator that the compiler made it for
-	Query string `json:"query,omitempty"` // the text, on a query's last operator
-	Time  *Time  `json:"time,omitempty"`  // of its output; nil for arrival at a source, or its input's
-
-	Key           string          `json:"key,omitempty"`        // a field, or a.b for a nested one
-	Partitions    int             `json:"partitions,omitempty"` // set whenever Key is
-	Params        json.RawMessage `json:"params,omitempty"`
-	SkipErrors    bool            `json:"skip_errors,omitempty"` // a record that fails goes to the errors port
-	KeepErrors    bool            `json:"keep_errors,omitempty"` // it is set aside in the ledger
-	Timeout       time.Duration   `json:"timeout,omitempty"`     // for one record; set on every script
-	Workers       int             `json:"workers,omitempty"`     // 0: as many as the peer has cores
-	Deterministic *bool           `json:"deterministic,omitempty"`
-	Browser       Browser         `json:"browser"`
-	Place         Place           `json:"place,omitzero"`
-	View          *View           `json:"view,omitempty"`
-	Retry         *Retry          `json:"retry,omitempty"`
-	Buffer        *Buffer         `json:"buffer,omitempty"`
-
-	OnError OnError `json:"-"` // as written, if it was
-
-	// What Expand needs to compile queries.
-	Functions  string        `json:"-"` // the absolute path of a query's module
-	Table      bool          `json:"-"`
-	PrimaryKey []string      `json:"-"`
-	TTL        time.Duration `json:"-"`
-	passage    *passage      // where Query is in the topology file
-
-	Line  int            `json:"-"` // of its name in the topology file; 0 if it is not from one
-	lines map[string]int // of the settings under it, by paths such as source.types.zip or from.0
 }
 
 // Time says how to find a record's event time, and how long to wait for stragglers.
