@@ -65,7 +65,8 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 	t := topology.New(unusedName("query"), sources...)
 	t.TZ = q.zone
 	// One partition gives the output one order.
-	op := &topology.Operator{Name: unusedName("result"), Query: text, Partitions: 1, Browser: topology.BrowserNever}
+	op := &topology.Operator{Name: unusedName("result"), Browser: topology.BrowserNever}
+	op.Query, op.Partitions = text, 1
 	if q.functions != "" {
 		if op.Functions, err = filepath.Abs(q.functions); err != nil {
 			return nil, err

@@ -14,7 +14,8 @@ func joining(t *testing.T, params string, names ...string) *topology.Topology {
 	top.Operator("raw").Table, top.Operator("rows").Params = true, []byte(params)
 	for _, name := range names {
 		top.Operators = append(top.Operators, &topology.Operator{
-			Name: name, Query: "STREAM s.k, r.v FROM \"in\" s JOIN \"rows\" r ON s.k = r.k", Partitions: 1, Browser: topology.BrowserNever,
+			Name: name, QuerySettings: topology.QuerySettings{Query: "STREAM s.k, r.v FROM \"in\" s JOIN \"rows\" r ON s.k = r.k"},
+			KeySettings: topology.KeySettings{Partitions: 1}, Browser: topology.BrowserNever,
 		})
 	}
 	if err := top.Expand(nil); err != nil {

@@ -59,9 +59,9 @@ func (s *servers) describe(version int, shape uint64) ([]byte, error) {
 	t := topology.New("sim",
 		&topology.Operator{Name: "broker", Source: server("mqtt", "${BROKER}")},
 		scripted(&topology.Operator{Name: "edge", Place: topology.Place{Each: []string{"d1", "d2", "d3", "d4"}}}),
-		scripted(&topology.Operator{Name: "flat", From: []topology.Input{{Operator: "broker"}, {Operator: "edge"}}, Deterministic: new(shape&1 == 0)}),
-		&topology.Operator{Name: "hook", From: flat, Sink: server("http", "http://h"), Buffer: &s.buffer},
-		&topology.Operator{Name: "db", From: flat, Sink: server("sql", "postgres://h"), SkipErrors: true},
+		scripted(&topology.Operator{Name: "flat", From: []topology.Input{{Operator: "broker"}, {Operator: "edge"}}, ScriptSettings: topology.ScriptSettings{Deterministic: new(shape&1 == 0)}}),
+		&topology.Operator{Name: "hook", From: flat, Sink: server("http", "http://h"), OutageSettings: topology.OutageSettings{Buffer: &s.buffer}},
+		&topology.Operator{Name: "db", From: flat, Sink: server("sql", "postgres://h"), ErrorSettings: topology.ErrorSettings{SkipErrors: true}},
 	)
 	if shape&2 != 0 {
 		t.Operator("db").Buffer = &topology.Buffer{Max: 5000}

@@ -66,12 +66,12 @@ func describeWindows(version int, shape uint64) ([]byte, error) {
 		return op
 	}
 	t := topology.New("sim",
-		&topology.Operator{Name: "readings", Source: file("readings"), Time: clock},
-		&topology.Operator{Name: "names", Source: file("names"), Table: true},
-		scripted(&topology.Operator{Name: "events", Time: clock}, scriptSource),
-		scripted(&topology.Operator{Name: "calls", Time: clock}, scriptSource),
-		scripted(&topology.Operator{Name: "tally", From: []topology.Input{{Operator: "readings"}}, Key: "k", Partitions: 3}, counter),
-		scripted(&topology.Operator{Name: "relay", From: []topology.Input{{Operator: "tally"}}, Deterministic: new(shape == 0)}, relay),
+		&topology.Operator{Name: "readings", Source: file("readings"), OutputSettings: topology.OutputSettings{Time: clock}},
+		&topology.Operator{Name: "names", Source: file("names"), OutputSettings: topology.OutputSettings{Table: true}},
+		scripted(&topology.Operator{Name: "events", OutputSettings: topology.OutputSettings{Time: clock}}, scriptSource),
+		scripted(&topology.Operator{Name: "calls", OutputSettings: topology.OutputSettings{Time: clock}}, scriptSource),
+		scripted(&topology.Operator{Name: "tally", From: []topology.Input{{Operator: "readings"}}, KeySettings: topology.KeySettings{Key: "k", Partitions: 3}}, counter),
+		scripted(&topology.Operator{Name: "relay", From: []topology.Input{{Operator: "tally"}}, ScriptSettings: topology.ScriptSettings{Deterministic: new(shape == 0)}}, relay),
 		&topology.Operator{Name: "late-out", From: []topology.Input{{Operator: "windows", Port: "late"}}, Sink: file("late")},
 	)
 	if shape == 2 {
@@ -79,7 +79,7 @@ func describeWindows(version int, shape uint64) ([]byte, error) {
 	}
 	for _, q := range queries {
 		t.Operators = append(t.Operators,
-			&topology.Operator{Name: q.name, Query: q.text, Partitions: 3},
+			&topology.Operator{Name: q.name, QuerySettings: topology.QuerySettings{Query: q.text}, KeySettings: topology.KeySettings{Partitions: 3}},
 			&topology.Operator{Name: q.name + "-out", From: []topology.Input{{Operator: q.name}}, Sink: file(q.name)},
 		)
 	}
