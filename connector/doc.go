@@ -2,8 +2,9 @@
 // package below this one, and a Go program adds its own in the same way.
 //
 // A connector is a [Definition]: its type, its keys and its constructor. A program adds it to a
-// [Registry], usually the one from node.Connectors, and gives that to its daemon. Topology files can
-// then name it. It runs only on daemons that have it, so in a mixed mesh use `place.allow`.
+// [Registry], usually the one from node.Connectors, and sets that as Connectors in both node.LoadOptions
+// and node.Config. Topology files can then name it. It runs only on daemons that have it, so if some
+// do not, use `place.allow`.
 //
 // A source is a [Receiver], which hands messages to a [Queue] with [Queue.Take]. A sink is a [Sender],
 // which is given each [Item] at least once. [ReceiverFunc] and [SenderFunc] make them from plain
