@@ -37,7 +37,6 @@ func (o *options) query() *cobra.Command {
 			if err != nil {
 				return invalid{q.place(err)}
 			}
-			warnOfArrivalTime(t)
 			if q.explain {
 				return o.printParts(t)
 			}

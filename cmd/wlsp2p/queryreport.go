@@ -3,28 +3,11 @@ package main
 // What query says beside its results: warnings, and --explain.
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
-
-// warnOfArrivalTime tells of each file whose records reach a window with no time
-// of their own. All of them would fall in the few seconds of the run.
-func warnOfArrivalTime(t *topology.Topology) {
-	timed := map[string]bool{}
-	for _, op := range slices.Backward(t.Operators) {
-		for _, in := range op.From {
-			if op.Step == nil || !slices.Contains(op.Step.Tables(), in.Operator) {
-				timed[in.Operator] = timed[in.Operator] || timed[op.Name] || op.Step != nil && op.Step.Timed()
-			}
-		}
-		if timed[op.Name] && op.Source.UsesFiles() && op.Time == nil && !op.Table {
-			note("warning: the time of a record of %s is when it is read; to take it from a field, add --time %[1]s=FIELD", op.Name)
-		}
-	}
-}
 
 // warnOfLate tells of the records that a window or a join left out.
 func warnOfLate(t *topology.Topology, s api.Status) {

@@ -1,4 +1,4 @@
-// Command embed runs a topology inside a Go program, and prints what each operator did.
+// Command embed runs a topology inside a Go program, with a sink of its own, and prints what each operator did.
 //
 //	go run ./examples/embed examples/embed/topology.yaml
 package main
@@ -9,8 +9,21 @@ import (
 	"log"
 	"os"
 
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/node"
 )
+
+// announce is a sink, which a topology names as {type: announce, prefix: TEXT}.
+var announce = connector.Definition{
+	Type: "announce", Doc: "Prints each record after a prefix.",
+	Keys: []connector.Key{{Name: "prefix", Required: true, Doc: "What starts each line"}},
+	NewSender: func(env connector.Env) (connector.Sender, error) {
+		return connector.SenderFunc(func(_ context.Context, item connector.Item) error {
+			_, err := fmt.Printf("%s %s\n", env.Option("prefix"), item.Data)
+			return err
+		}), nil
+	},
+}
 
 func main() {
 	node.ServeWorker() // scripts run in copies of this program
@@ -23,13 +36,17 @@ func main() {
 }
 
 func run(ctx context.Context, path string) error {
-	job, err := node.Load(path, node.LoadOptions{For: node.ForRun})
+	connectors := node.Connectors() // the built-in ones
+	if err := connectors.Register(announce); err != nil {
+		return err
+	}
+	job, err := node.Load(path, node.LoadOptions{For: node.ForRun, Connectors: connectors})
 	if err != nil {
 		return err
 	}
 
 	// Run starts a temporary daemon, deploys the job on it, and waits for its end.
-	result, err := node.Run(ctx, job, node.RunOptions{Stdout: os.Stdout})
+	result, err := node.Run(ctx, job, node.RunOptions{Daemon: node.Config{Connectors: connectors}})
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-const want = `{"room":"kitchen","celsius":27}
-{"room":"attic","celsius":31}
+const want = `Too warm: {"room":"kitchen","celsius":27}
+Too warm: {"room":"attic","celsius":31}
 warm-rooms finished
 readings: 4 in, 4 out
 warm: 4 in, 2 out

@@ -52,6 +52,9 @@ func (t *Topology) Expand(exports func(path string) ([]string, error)) error {
 	if !x.failed() {
 		out.checkTables(x.report)
 	}
+	if !x.failed() && !t.edited && len(t.standIns) == 0 { // in a trial, a file stands in for what may be live
+		out.checkArrivalTimes(x.report)
+	}
 	if !x.failed() && len(t.standIns) > 0 {
 		if err := out.checkFiles(); err != nil {
 			return err

@@ -164,3 +164,22 @@ func (t *Topology) endless(source string) bool {
 func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
+
+// checkArrivalTimes refuses a finite file whose records reach a window with no time of their own,
+// since all of them would fall in the few seconds that it takes to read. A file that has a `rate`
+// is a replay.
+func (t *Topology) checkArrivalTimes(r *report) {
+	windowed := map[string]bool{} // the times of its output matter
+	for _, op := range slices.Backward(t.Operators) {
+		inherits := windowed[op.Name] && op.Time == nil
+		for _, in := range op.From {
+			if op.Step == nil || !slices.Contains(op.Step.Tables(), in.Operator) {
+				windowed[in.Operator] = windowed[in.Operator] || inherits || op.Step != nil && op.Step.DropsLate()
+			}
+		}
+		if inherits && op.Source.Finite() && op.Source.Rate == 0 && !op.Table {
+			r.at(op, "source", "a window needs the times of its records, and a file is read all at once; "+
+				"name their field with `time: {field: FIELD}`, or for `wlsp2p query` with --time %s=FIELD", op.Name)
+		}
+	}
+}
