@@ -1,11 +1,14 @@
 // How the browser's code is bundled, for the build and for tests alike.
 
+import { posix, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
 
+const here = fileURLToPath(new URL(".", import.meta.url));
+
 /** @type {esbuild.BuildOptions} */
 const common = {
-  absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
+  absWorkingDir: here,
   bundle: true,
   minify: true,
   target: ["chrome110", "firefox115", "safari16.4"],
@@ -21,7 +24,8 @@ const inline = {
   setup(build) {
     build.onResolve({ filter: /^inline:/ }, async ({ path, resolveDir, kind }) => {
       const file = await build.resolve(path.slice("inline:".length), { resolveDir, kind });
-      return { path: file.path, errors: file.errors, namespace: "inline" };
+      // The path goes into the hash of a chunk's name, so it must be the same in every checkout.
+      return { path: relative(here, file.path).replaceAll(sep, posix.sep), errors: file.errors, namespace: "inline" };
     });
     build.onLoad({ filter: /./, namespace: "inline" }, async ({ path }) => {
       const { outputFiles } = await bundle({ entryPoints: [path], format: "iife", write: false });

@@ -27,7 +27,7 @@ import (
 
 const (
 	circuitProtocol = "/wlsp2p/circuit/1.0.0" // to the carrier: a wire.Circuit, and then the connection
-	tunnelProtocol  = "/wlsp2p/tunnel/1.0.0" // from the carrier: the connection
+	tunnelProtocol  = "/wlsp2p/tunnel/1.0.0"  // from the carrier: the connection
 
 	maxCircuitRequest = 128                          // bytes
 	maxCircuits       = transport.MaxPeerStreams / 2 // over one link, whose own streams need the rest
