@@ -47,7 +47,7 @@ type field struct {
 // A csvDecoder reads each row as an object.
 type csvDecoder struct {
 	*Reader
-	survey   survey
+	sample   sample
 	framer   rowFramer
 	quote    openQuote
 	table    *table
@@ -72,7 +72,7 @@ func (d *csvDecoder) next() ([]byte, place, error) {
 		switch err := d.split(u); {
 		case err != nil:
 			return d.refuse(u, "%v", err)
-		case u.line == d.survey.caption:
+		case u.line == d.sample.caption:
 			return d.refuse(u, "%v", captionError(u))
 		case d.isBlank():
 			continue
@@ -101,7 +101,7 @@ func (d *csvDecoder) prepare() error {
 	if err := d.readSample(); err != nil {
 		return err
 	}
-	if err := cmp.Or(d.checkSingleColumn(), d.checkTitle(), d.bind(d.survey.first.line)); err != nil {
+	if err := cmp.Or(d.checkSingleColumn(), d.checkTitle(), d.bind(d.sample.first.line)); err != nil {
 		return err
 	}
 	d.at.Table = d.table
@@ -153,12 +153,12 @@ func (d *csvDecoder) shape() (least, most int) {
 }
 
 func (d *csvDecoder) nextRow() (unit, error) {
-	rows := d.survey.rows
+	rows := d.sample.rows
 	if len(rows) == 0 {
 		return d.readRow()
 	}
 	u := rows[0]
-	rows[0], d.survey.rows = unit{}, rows[1:]
+	rows[0], d.sample.rows = unit{}, rows[1:]
 	return u, nil
 }
 

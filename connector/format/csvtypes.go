@@ -60,14 +60,14 @@ func (d *csvDecoder) tally(rows []unit) []tally {
 // inferTypes says which columns are numeric. What can be read in two ways is an
 // error at once, unless a stream must go on: then it is one for each such row.
 func (d *csvDecoder) inferTypes() error {
-	rows, goesOn := d.survey.rows, d.MoreSoon != nil && d.skipErrors
+	rows, goesOn := d.sample.rows, d.MoreSoon != nil && d.skipErrors
 	switch {
 	case len(rows) == 1 && !hasDigit(rows[0].text): // more may come, and show it to be a caption
 		rows = nil
 	case d.hasCaption() && d.spec.Header == 0 && !goesOn:
 		return d.errorf(rows[0].line, "%v", captionError(rows[0]))
 	case d.hasCaption():
-		d.survey.caption, rows = rows[0].line, rows[1:]
+		d.sample.caption, rows = rows[0].line, rows[1:]
 	}
 	numericTitle := ""
 	for i, t := range d.tally(rows) {
@@ -89,7 +89,7 @@ func (d *csvDecoder) inferTypes() error {
 		}
 	}
 	if numericTitle != "" && d.spec.Header == 0 {
-		line := d.survey.first.line
+		line := d.sample.first.line
 		d.warnf(line, "the header names a column %s; if this row is data, set `header: false` and `columns:`, or else `header: %d`", quote(numericTitle), line)
 	}
 	return nil
@@ -98,14 +98,14 @@ func (d *csvDecoder) inferTypes() error {
 // hasCaption reports whether the first row has no number, and a word above a column of
 // them. It is then a row of units, or the true header under a title as wide as the table.
 func (d *csvDecoder) hasCaption() bool {
-	if len(d.survey.rows) < 2 {
+	if len(d.sample.rows) < 2 {
 		return false
 	}
-	first := d.tally(d.survey.rows[:1])
+	first := d.tally(d.sample.rows[:1])
 	if slices.ContainsFunc(first, func(t tally) bool { return t.numbers()+t.styled > 0 }) {
 		return false
 	}
-	for i, below := range d.tally(d.survey.rows[1:]) {
+	for i, below := range d.tally(d.sample.rows[1:]) {
 		isWord := first[i].count[textCell] > 0 && !hasDigit(first[i].first[textCell].text)
 		if isWord && d.fields[i].kind == "" && below.count[textCell] == 0 && below.numbers() > 0 {
 			return true

@@ -151,7 +151,7 @@ func continueCSV(spec *topology.Connector, raw io.Reader) (Output, error) {
 		o.Columns = append(o.Columns, unguard(column.Title))
 	}
 	if spec.Columns != nil && !slices.Equal(spec.Columns, o.Columns) {
-		return Output{}, fmt.Errorf("its header `%s` differs from `columns:`", record.Excerpt(d.survey.first.text))
+		return Output{}, fmt.Errorf("its header `%s` differs from `columns:`", record.Excerpt(d.sample.first.text))
 	}
 	return o, nil
 }

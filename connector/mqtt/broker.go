@@ -99,7 +99,7 @@ func (l *link) hello(ctx context.Context, config paho.ClientConfig, connect paho
 	config.Conn, config.PingHandler = l, pinger{paho.NewDefaultPinger()}
 	config.PacketTimeout = 365 * 24 * time.Hour // an answer may wait behind any number of messages
 	config.OnClientError = l.fail
-	config.OnServerDisconnect = func(d *paho.Disconnect) { l.fail(errors.New(brief(d.Packet().Reason(), d.ReasonCode))) }
+	config.OnServerDisconnect = func(d *paho.Disconnect) { l.fail(errors.New(reasonName(d.Packet().Reason(), d.ReasonCode))) }
 	connect.KeepAlive = uint16(keepAlive.Seconds())
 	connect.Username, connect.UsernameFlag = b.username, b.username != ""
 	connect.Password, connect.PasswordFlag = []byte(b.password), b.password != ""
@@ -114,13 +114,13 @@ func (l *link) hello(ctx context.Context, config paho.ClientConfig, connect paho
 		return answer, nil
 	case answer != nil:
 		reason := (&packets.Connack{ReasonCode: answer.ReasonCode}).Reason()
-		return nil, fmt.Errorf("the broker at %s refuses the connection: %s", b.addr, brief(reason, answer.ReasonCode))
+		return nil, fmt.Errorf("the broker at %s refuses the connection: %s", b.addr, reasonName(reason, answer.ReasonCode))
 	}
 	return nil, fmt.Errorf("the broker at %s does not answer: %w; check that it speaks MQTT 5, and whether it wants TLS or a client certificate", b.addr, err)
 }
 
-// brief returns the name of a reason, without the paragraph that paho adds.
-func brief(reason string, code byte) string {
+// reasonName returns the name of a reason, without the paragraph that paho adds.
+func reasonName(reason string, code byte) string {
 	name, _, _ := strings.Cut(reason, " - ")
 	return fmt.Sprintf("%s (0x%02X)", strings.ToLower(name), code)
 }

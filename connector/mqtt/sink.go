@@ -160,7 +160,7 @@ func (s *sink) verdict(answer <-chan packets.ControlPacket) error {
 	if ack.ReasonCode < packets.PubackUnspecifiedError {
 		return nil
 	}
-	err := fmt.Errorf("the broker at %s refuses a message: %s", s.broker.addr, brief(ack.Reason(), ack.ReasonCode))
+	err := fmt.Errorf("the broker at %s refuses a message: %s", s.broker.addr, reasonName(ack.Reason(), ack.ReasonCode))
 	// Without the right to a fixed topic, it would refuse any record.
 	if passes(ack.ReasonCode) || ack.ReasonCode == packets.PubackNotAuthorized && !connector.Varies(s.env.Spec.Topics[0]) {
 		return err

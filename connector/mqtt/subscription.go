@@ -122,7 +122,7 @@ func (s *source) ask(ctx context.Context, client *paho.Client, request *paho.Sub
 			s.noticeOnce("the broker grants only QoS %d for %s, so its messages are lost while the source is away or busy; raise the broker's highest QoS", code, asked.Topic)
 		case code >= packets.SubackUnspecifiederror:
 			reason := (&packets.Suback{Reasons: answer.Reasons}).Reason(i)
-			if err = fmt.Errorf("the broker refuses a subscription to %s: %s", asked.Topic, brief(reason, code)); passes(code) {
+			if err = fmt.Errorf("the broker refuses a subscription to %s: %s", asked.Topic, reasonName(reason, code)); passes(code) {
 				return err
 			}
 			return connector.Fatal(err)

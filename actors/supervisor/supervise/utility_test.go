@@ -14,7 +14,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler"
 )
 
-func TestTheFirstPlanWaitsForSightings(t *testing.T) {
+func TestTheFirstPlanWaitsForLinkReports(t *testing.T) {
 	peers := plantest.Peers("a", "b")
 	peers[1].Cores = 64
 	d := newDesk(t, "", peers)

@@ -21,8 +21,8 @@ const (
 	maxHeader = 256 << 10
 )
 
-// A survey is the start of a CSV text, read before any record is returned.
-type survey struct {
+// A sample is the start of a CSV text, read before any record is returned.
+type sample struct {
 	begun     bool
 	above     lineFramer // for what stands above the header, which need not be CSV
 	delimiter string     // as stated, by the connector or by a sep= line
@@ -36,7 +36,7 @@ var excelSeparator = regexp.MustCompile(`^"?sep=([` + usualDelimiters + `])"?$`)
 
 // readHeader sets d.table, unless that is done.
 func (d *csvDecoder) readHeader() error {
-	s := &d.survey
+	s := &d.sample
 	if !s.begun {
 		s.begun, s.delimiter = true, d.spec.Delimiter
 		d.framer = newRowFramer(cmp.Or(s.delimiter, usualDelimiters))
@@ -72,7 +72,7 @@ func (d *csvDecoder) setHeader(u unit) error {
 		return d.errorf(u.line, "this is JSON, not a CSV header; set `format: jsonl` or `format: json`")
 	}
 	delimiter, rival := sniff(u.text)
-	if stated := d.survey.delimiter; stated != "" {
+	if stated := d.sample.delimiter; stated != "" {
 		if !bytes.Contains(u.text, []byte(stated)) && bytes.IndexByte(u.text, delimiter) >= 0 && d.spec.Header != topology.NoHeader {
 			d.warnf(u.line, "the header has no %q, so there is one column; set `delimiter: %q` if that separates its cells", stated, string(delimiter))
 		}
@@ -82,7 +82,7 @@ func (d *csvDecoder) setHeader(u unit) error {
 	}
 	d.table, d.framer = &table{Rules: currentRules, Delimiter: delimiter}, newRowFramer(string(delimiter))
 	if d.spec.Header == topology.NoHeader {
-		d.survey.rows = append(d.survey.rows, u)
+		d.sample.rows = append(d.sample.rows, u)
 		d.table.Columns = make([]column, len(d.spec.Columns))
 		return nil
 	}
@@ -100,7 +100,7 @@ func (d *csvDecoder) setHeader(u unit) error {
 }
 
 func (d *csvDecoder) readSample() error {
-	for s := &d.survey; len(s.rows) < sampleRows && s.size < sampleSize; {
+	for s := &d.sample; len(s.rows) < sampleRows && s.size < sampleSize; {
 		start := d.in.Offset
 		u, err := d.readRow()
 		switch {
@@ -129,14 +129,14 @@ func (d *csvDecoder) checkTitle() error {
 	}
 	cellsOf := func(u unit) []cell {
 		delimiter := d.table.Delimiter
-		if d.survey.delimiter == "" {
+		if d.sample.delimiter == "" {
 			delimiter, _ = sniff(u.text) // a title need not show the table's
 		}
 		cells, _ := split(nil, u.text, delimiter)
 		return cells[:width(cells)]
 	}
-	first := len(cellsOf(d.survey.first))
-	rows := d.survey.rows[:min(len(d.survey.rows), 2*titleRows)]
+	first := len(cellsOf(d.sample.first))
+	rows := d.sample.rows[:min(len(d.sample.rows), 2*titleRows)]
 	if !slices.ContainsFunc(rows, func(u unit) bool { return bytes.IndexByte(u.text, d.table.Delimiter) >= 0 }) {
 		first = 1 // its comma is punctuation
 	}
@@ -154,14 +154,14 @@ func (d *csvDecoder) checkTitle() error {
 	if below := len(rows) - header - 1; header < 0 || 2*wider <= below {
 		return nil
 	}
-	return d.errorf(d.survey.first.line, "`%s` looks like a title, since line %d has more cells; set `header: %[2]d` if that is the header, or else `header: %d`",
-		record.Excerpt(d.survey.first.text), rows[header].line, d.survey.first.line)
+	return d.errorf(d.sample.first.line, "`%s` looks like a title, since line %d has more cells; set `header: %[2]d` if that is the header, or else `header: %d`",
+		record.Excerpt(d.sample.first.text), rows[header].line, d.sample.first.line)
 }
 
 // checkSingleColumn refuses one column of numbers that are split at their decimal comma.
 func (d *csvDecoder) checkSingleColumn() error {
-	rows := d.survey.rows
-	if len(d.table.Columns) != 1 || d.survey.delimiter != "" || slices.ContainsFunc(rows, func(u unit) bool {
+	rows := d.sample.rows
+	if len(d.table.Columns) != 1 || d.sample.delimiter != "" || slices.ContainsFunc(rows, func(u unit) bool {
 		_, ok := appendNumber(nil, bytes.TrimSpace(u.text), ",")
 		return !ok
 	}) {
