@@ -147,8 +147,10 @@ func TestSinkLocksItsFile(t *testing.T) {
 		if _, err := NewSink(ctx, SinkConfig{Spec: spec, At: at}); !errors.Is(err, context.Canceled) {
 			t.Errorf("a cancelled sink: %v", err)
 		}
-		time.AfterFunc(lockWait/2, func() { first.Close() })
+		closed := make(chan error, 1)
+		time.AfterFunc(lockWait/2, func() { closed <- first.Close() })
 		newSink(t, path, false)
+		check(t, <-closed)
 	})
 }
 
