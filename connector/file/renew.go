@@ -1,7 +1,6 @@
 package file
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"slices"
@@ -182,8 +181,12 @@ type backlog struct {
 }
 
 func (b *backlog) add(text []byte) {
-	if len(b.text)-b.older > backlogSize || time.Since(b.since) > backlogTime {
-		b.text = bytes.Clone(b.text[max(b.older-checksumWindow, 0):])
+	if full := len(b.text)-b.older > backlogSize; full || time.Since(b.since) > backlogTime {
+		room := b.text[:0] // a busy sink would otherwise make several times its output in garbage
+		if !full {
+			room = nil
+		}
+		b.text = append(room, b.text[max(b.older-checksumWindow, 0):]...)
 		b.older, b.since = len(b.text), time.Now()
 	}
 	b.text = append(b.text, text...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -86,6 +87,9 @@ func (d disturbance) measure(ctx context.Context, binary, dir string) (pauses []
 		return nil, err
 	}
 	for range pauseTrials {
+		if err := os.Remove(t.Path("keyed")); err != nil { // or it would stay as it is until the job has finished
+			return nil, err
+		}
 		longest, err := d.trial(ctx, binary, t)
 		if err != nil {
 			return nil, err
