@@ -1,4 +1,4 @@
-// Decides from TabAssigns which instances a tab has. actors/supervisor/supervise/host.go does that for a daemon.
+// Decides from TabAssigns which instances a tab has. actors/peer/host does that for a daemon.
 
 import type { Assigned } from "../instance/messages.ts";
 import { Placement } from "../lane/placement.ts";
