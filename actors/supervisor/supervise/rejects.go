@@ -27,7 +27,7 @@ func (an *announcer) announceRejects() {
 }
 
 func (sw *statusWriter) rejectsRemedy() string {
-	return fmt.Sprintf("look at them with `wlsp2p rejects %s`, and then --retry or --drop them", sw.head().Name)
+	return fmt.Sprintf("see `wlsp2p rejects %s`, and then add --retry or --drop", sw.head().Name)
 }
 
 // rejectWarnings says that there are rejects, and how near their limit they are.
