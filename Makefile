@@ -60,10 +60,11 @@ test-seeds:
 # The connectors' tests start these themselves. Debian's packages are unpacked,
 # not installed, which would add users, system services and a database cluster.
 SERVERS := bin/servers
+CONDA := bin/conda
 lacks = $(if $(shell command -v $(1))$(wildcard $(2)/$(1) $(SERVERS)$(2)/$(1)),,$(3))
 LACKING = $(strip $(call lacks,mosquitto,/usr/sbin,mosquitto) $(call lacks,nats-server,/usr/sbin,nats-server) \
 	$(call lacks,initdb,/usr/lib/postgresql/*/bin,postgresql))
-servers:
+servers: $(CONDA)/bin/duckdb
 ifneq ($(LACKING),)
 	@command -v apt-get >/dev/null || { echo "install $(LACKING), and run make again" >&2; exit 1; }
 	$(SUDO) apt-get update -qq
@@ -71,6 +72,11 @@ ifneq ($(LACKING),)
 	apt-get download -qq $$(apt-get install --simulate --no-install-recommends $(LACKING) | awk '/^Inst/ {print $$2}') && \
 	for deb in *.deb; do dpkg -x $$deb "$(abspath $(SERVERS))" || exit; done && rm -r "$$debs"
 endif
+
+# Debian has neither DuckDB nor an S3 server.
+$(CONDA)/bin/duckdb:
+	@command -v micromamba >/dev/null || { echo "install micromamba, and run make again" >&2; exit 1; }
+	micromamba create --quiet --yes --prefix "$(abspath $(CONDA))" --override-channels --channel conda-forge duckdb-cli=1.5 seaweedfs
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run --allow-parallel-runners

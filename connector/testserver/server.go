@@ -117,7 +117,7 @@ func (s *Server) write(name string, lines ...string) error {
 	return os.WriteFile(s.path(name), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }
 
-// command finds a program in PATH, or where Debian's packages put it.
+// command finds a program in PATH, or where Debian's and conda-forge's packages put it.
 func command(args ...string) *exec.Cmd {
 	_, here, _, _ := runtime.Caller(0)
 	unpacked := filepath.Join(here, "../../../bin/servers")
@@ -129,10 +129,20 @@ func command(args ...string) *exec.Cmd {
 			}
 		}
 	}
+	if found, _ := filepath.Glob(filepath.Join(unpacked, "../conda/bin", args[0])); found != nil {
+		program = found[0]
+	}
 	libraries, _ := filepath.Glob(filepath.Join(unpacked, "usr/lib/*-linux-*"))
 	cmd := exec.Command(program, args[1:]...)
 	cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+strings.Join(libraries, ":"))
 	cmd.SysProcAttr = unprivileged()
+	return cmd
+}
+
+// Command returns a client that `make servers` has installed, such as duckdb. It runs as the present user.
+func Command(args ...string) *exec.Cmd {
+	cmd := command(args...)
+	cmd.SysProcAttr = nil
 	return cmd
 }
 
