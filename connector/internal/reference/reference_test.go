@@ -2,6 +2,7 @@ package reference_test
 
 import (
 	"flag"
+	"io/fs"
 	"os"
 	"testing"
 
@@ -35,7 +36,9 @@ func TestTheSchemaIsCurrent(t *testing.T) {
 
 func TestTheManualHasEveryKey(t *testing.T) {
 	forms, shown := node.Connectors().Forms(), map[string]bool{}
-	for _, name := range []string{"connectors.md", "files.md", "topologies.md"} {
+	pages, err := fs.Glob(os.DirFS(docs), "*.md")
+	ct.Must(t, err)
+	for _, name := range pages {
 		compare(t, name, func(old string) string { return reference.Page(old, forms, shown) })
 	}
 	for _, f := range forms {
