@@ -153,7 +153,7 @@ func (d *driver) publish(from string, r record.Record) {
 
 // feed gives a stream a record, as an origin with event time does.
 func (d *driver) feed(stream, data string, time int64) {
-	r := record.Record{Data: []byte(data), Time: time}
+	r := record.Record{Data: []byte(data), Time: time, Meta: `{"topic":"home/` + stream + `","headers":{"x-id":"7"}}`}
 	clock, started := d.clocks[stream]
 	if started && time < clock {
 		r.FallBehind(clock)

@@ -30,6 +30,7 @@ type Row struct {
 	Names  []string // of the fields that have a slot
 	Fields []string // their JSON, by slot; empty if missing
 	Record string   // the JSON of all of it
+	Meta   string   // the JSON of what its source knew of it
 	Time   int64    // its event time
 	Now    int64
 

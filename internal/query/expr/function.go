@@ -45,6 +45,7 @@ func builtins() map[string]function {
 		"IF":       {fewest: 3, most: 3, compile: choose},
 		"TRY":      {fewest: 1, most: 1, compile: try},
 		"TYPEOF":   {fewest: 1, most: 1, body: typeOf},
+		"META":     {fewest: 1, most: 1, prepare: meta},
 		"SUM":      {fewest: 1, most: many, numbers: 1, body: across(sum)},
 		"AVG":      {fewest: 1, most: many, numbers: 1, body: across(mean)},
 		"MIN":      {fewest: 1, most: many, body: across(least)},
@@ -242,6 +243,11 @@ func typeOf(_ *Row, args []value.Value) value.Value {
 		return value.OfText("array")
 	}
 	return value.OfText([...]string{"null", "boolean", "number", "number", "number", "text", "object"}[args[0].Kind()])
+}
+
+func meta(call *syntax.Expr) body {
+	name := constantText(call, 0, "a name such as 'topic'")
+	return func(r *Row, _ []value.Value) value.Value { return value.Parse(value.Member(r.Meta, name)) }
 }
 
 func isArray(v value.Value) bool { return v.Kind() == value.Compound && v.Text()[0] == '[' }

@@ -43,7 +43,7 @@ func (f *flow) find(e *syntax.Expr) *syntax.Expr {
 		if !f.side.owns(e) {
 			return nil
 		}
-		return &syntax.Expr{Kind: e.Kind, Name: e.Name}
+		return &syntax.Expr{Kind: e.Kind, Name: e.Name, Args: e.Args}
 	})
 }
 

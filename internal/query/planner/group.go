@@ -91,7 +91,7 @@ func (p *planner) checkGrouped(e *syntax.Expr, groups set) {
 			syntax.Fail(e.At, "a query that aggregates cannot select whole records; name what it groups by, and aggregates")
 		case e.Kind == syntax.Field && bounds[strings.ToUpper(e.Name)] != "" && p.query.Size == nil:
 			syntax.Fail(e.At, "%s needs a WINDOW, such as WINDOW TUMBLING 1m; or put it in GROUP BY", e.Name)
-		case e.Kind == syntax.Field:
+		case e.Kind == syntax.Field || e.IsMeta():
 			if slices.Contains(p.anywhere, e.Name) {
 				e = &syntax.Expr{Kind: syntax.Field, Name: e.Name, At: e.At}
 			}

@@ -28,7 +28,7 @@ type side struct {
 type mask uint
 
 func (s *side) owns(e *syntax.Expr) bool {
-	return (e.Kind == syntax.Field || e.Kind == syntax.Record) && e.Stream == s.tag
+	return (e.Kind == syntax.Field || e.Kind == syntax.Record || e.IsMeta()) && e.Stream == s.tag
 }
 
 func (s *side) record() *syntax.Expr { return &syntax.Expr{Kind: syntax.Record, Stream: s.tag} }
@@ -229,6 +229,9 @@ func (p *planner) function(e *syntax.Expr, c clause) *syntax.Expr {
 	default:
 		syntax.Fail(e.At, "there is no function %q; %s", e.Name, suggest.Remedy(e.Name, slices.Concat(p.env.Functions, expr.Builtins())))
 	}
+	if call.IsMeta() {
+		call.Stream = p.metaSide(e).tag
+	}
 	if isUserCall(&call) && call.Distinct {
 		syntax.Fail(e.At, "DISTINCT is only for an aggregate, and a user-defined function sees one record at a time")
 	}
@@ -242,6 +245,16 @@ func (p *planner) function(e *syntax.Expr, c clause) *syntax.Expr {
 		c = clause{name: "another aggregate"}
 	}
 	return call.Map(func(arg *syntax.Expr) *syntax.Expr { return p.expr(arg, c) })
+}
+
+// metaSide returns the side whose meta a call of META reads.
+func (p *planner) metaSide(e *syntax.Expr) *side {
+	if e.Stream != "" {
+		return p.mustName(&syntax.Expr{Kind: syntax.Field, Name: e.Stream, At: e.At})
+	} else if len(p.sides) > 1 {
+		syntax.Fail(e.At, "every stream of a join has its own META; write %s.%s", p.sides[0].alias, e)
+	}
+	return p.sides[0]
 }
 
 func (p *planner) addOutputs(item syntax.Item) {

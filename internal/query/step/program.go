@@ -244,7 +244,7 @@ func (m *machine) subject(call *work.Call) []byte {
 
 func read(row *expr.Row, scanner *record.Scanner, call *work.Call) {
 	row.Reset()
-	row.Record, row.Time = value.String(call.Data), call.Time
+	row.Record, row.Meta, row.Time = value.String(call.Data), call.Meta, call.Time
 	scanner.Scan(call.Data, row.Fields)
 }
 

@@ -191,6 +191,10 @@ func (p *parser) suffixed(e *Expr) *Expr {
 			return p.node(Star, "", e.At, e)
 		case p.take("$"):
 			e = p.node(Record, "", e.At, e)
+		case p.at("META") && p.peek().key == "(" && e.Path() != nil:
+			stream := strings.Join(e.Path(), ".")
+			e = p.primary()
+			e.Stream = stream
 		default:
 			e = p.node(Member, p.name("the name of a field"), e.At, e)
 		}

@@ -75,7 +75,7 @@ type Expr struct {
 	Kind     Kind
 	Name     string
 	Args     []*Expr
-	Stream   string // the alias that a Field or Record was found to belong to, in a join
+	Stream   string // the alias that a Field, Record or META was found to belong to, in a join
 	Distinct bool   // of a Call
 	At       int
 
@@ -109,8 +109,12 @@ func (e *Expr) IsPath() bool {
 	if e.Kind == Member || e.Kind == Index && e.Args[1].Kind == Literal {
 		return e.Args[0].IsPath()
 	}
-	return e.Kind == Field || e.Kind == Record
+	return e.Kind == Field || e.Kind == Record || e.IsMeta()
 }
+
+// IsMeta reports whether e reads what a source knew of a record, such as its topic.
+// Like a field, that belongs to one stream.
+func (e *Expr) IsMeta() bool { return e.Kind == Call && e.Name == "META" }
 
 // Path returns a, b and c if e is a.b.c, and nil if it is more than names.
 func (e *Expr) Path() []string {
