@@ -49,12 +49,15 @@ type Definition struct {
 	// The rest is for the built-in connectors, and is described by topology.Form.
 	Medium                         topology.Medium // with NewSource or NewSink
 	Title, When, Schema, WrongRole string
+	Complete                       func(*Settings)
+	Locate                         func(c *Settings, file string) error
+	Inherit                        func(c, old *Settings)
 }
 
 func (d *Definition) form() topology.Form {
 	f := topology.Form{
 		Type: d.Type, Role: topology.RoleSink, Medium: d.Medium, Doc: d.Doc, Keys: d.Keys, Check: d.Check, Abilities: d.Abilities,
-		Title: d.Title, When: d.When, Schema: d.Schema, WrongRole: d.WrongRole,
+		Title: d.Title, When: d.When, Schema: d.Schema, WrongRole: d.WrongRole, Complete: d.Complete, Locate: d.Locate, Inherit: d.Inherit,
 	}
 	if d.NewReceiver != nil || d.NewSource != nil {
 		f.Role = topology.RoleSource

@@ -70,7 +70,9 @@ func (o LoadOptions) bundleForRun(t *topology.Topology) (d api.Deployment, err e
 		return d, err
 	}
 	if len(o.From)+len(o.Print) > 0 && !o.Write {
-		t.DisarmSinks()
+		if err := t.DisarmSinks(); err != nil {
+			return d, err
+		}
 	}
 	if d, err = bundle.Build(t); err != nil {
 		return d, err

@@ -53,7 +53,7 @@ func (s *streamFlags) register(cmd *cobra.Command) {
 }
 
 // sources returns an operator for each file.
-func (s *streamFlags) sources() ([]*topology.Operator, error) {
+func (s *streamFlags) sources(connectors topology.Registry) ([]*topology.Operator, error) {
 	files := map[string]string{}
 	streams, errStreams := addFiles(files, "from", s.from)
 	tables, errTables := addFiles(files, "table", s.table)
@@ -63,7 +63,7 @@ func (s *streamFlags) sources() ([]*topology.Operator, error) {
 	}
 	var sources []*topology.Operator
 	for _, name := range slices.Concat(streams, tables) {
-		op, errSource := topology.NewSource(name, files[name], settings[name]...)
+		op, errSource := topology.NewSource(connectors, name, files[name], settings[name]...)
 		if errSource != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", name, errSource))
 			continue

@@ -17,6 +17,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/node"
 )
 
 const maxQueryFile = 1 << 20 // well over the compiler's limit, which names itself
@@ -40,7 +41,8 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources, err := q.streams.sources()
+	connectors := node.Connectors()
+	sources, err := q.streams.sources(connectors)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 		return name
 	}
 	t := topology.New(unusedName("query"), sources...)
-	t.TZ = q.zone
+	t.TZ, t.Connectors = q.zone, connectors
 	// One partition gives the output one order.
 	op := &topology.Operator{Name: unusedName("result"), Browser: topology.BrowserNever}
 	op.Query, op.Partitions = text, 1
@@ -76,11 +78,12 @@ func (q *queryFlags) topology(args []string) (*topology.Topology, error) {
 	for _, op := range t.Operators {
 		op.OnError = topology.OnError(q.onError)
 	}
+	stdout, err := topology.NewSink(connectors, "-")
 	t.Operators = append(t.Operators, &topology.Operator{
 		Name: unusedName("output"), From: []topology.Input{{Operator: op.Name}}, Browser: topology.BrowserNever,
-		Sink: topology.Stdout(),
+		Sink: stdout,
 	})
-	return t, nil
+	return t, err
 }
 
 // checkFile says in the words of the command line what a run would say in those

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/format"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -12,10 +13,12 @@ import (
 func Definitions() []connector.Definition {
 	return []connector.Definition{{
 		Type: "file", Doc: "Reads records from files.", Medium: topology.Files,
-		Keys: topology.LocalKeys(topology.Files, topology.RoleSource), NewSource: sourceFor,
+		Keys: sourceKeys(), Check: format.CheckSource, Complete: format.Complete, Locate: setPath, Inherit: format.Inherit,
+		NewSource: sourceFor,
 	}, {
 		Type: "file", Doc: "Writes records to a file.", Medium: topology.Files,
-		Keys: topology.LocalKeys(topology.Files, topology.RoleSink), NewSink: sinkFor,
+		Keys: sinkKeys(), Check: checkSink, Complete: format.Complete, Locate: setPath, Abilities: format.SinkAbilities,
+		NewSink: sinkFor,
 	}}
 }
 

@@ -145,7 +145,7 @@ func (s *sink) knows(f storage) (bool, error) {
 
 // begin starts on the file anew. What it holds is appended to, set aside, or replaced at Finish.
 func (s *sink) begin(output format.Output, setAside bool) error {
-	s.load(sinkCheckpoint{Version: checkpointVersion, Format: s.Spec.Format, Output: output, Gzip: s.Spec.Gzipped() && !s.Spec.Append, Empty: true})
+	s.load(sinkCheckpoint{Version: checkpointVersion, Format: s.Spec.Format, Output: output, Gzip: format.Gzipped(s.Spec) && !s.Spec.Append, Empty: true})
 	info, err := s.file.Stat()
 	if err != nil {
 		return err

@@ -11,6 +11,8 @@ type Abilities struct {
 	Session bool `json:"session,omitempty"`
 	// Competes says why the source could take messages from another reader, if it could.
 	Competes string `json:"competes,omitempty"`
+	// Refuses says that a sink which is not on a network can refuse a record too, as the columns of CSV do.
+	Refuses bool `json:"refuses,omitempty"`
 	// SecretPath says that the path of its URL is a secret, as a webhook's is.
 	SecretPath bool `json:"secret_path,omitempty"`
 }
@@ -45,6 +47,9 @@ func (c *Connector) Local() bool { return c != nil && (!c.Networked() || c.Path 
 // Tied reports whether c, which may be nil, has a file or an address on its daemon. Unless its
 // operator says where to run, it runs on its deployer, and no host needs its secrets.
 func (c *Connector) Tied() bool { return c.Local() || c != nil && c.Abilities.Pinned }
+
+// mayRefuse reports whether a sink can refuse a record.
+func (c *Connector) mayRefuse() bool { return c.Networked() || c.Abilities.Refuses }
 
 // HasSession reports whether the server of c, a source or nil, keeps something for it
 // while it is away, such as an MQTT session.

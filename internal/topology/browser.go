@@ -15,17 +15,19 @@ var (
 // Sensor reports whether op reads a sensor of a tab.
 func (op *Operator) Sensor() bool { return op.Source != nil && op.Source.Type == TypeSensor }
 
+func sensorKeys(op *Operator, c *Connector) setters {
+	keys := connectorKeys(&Form{Role: RoleSource}, op, c, "")
+	delete(keys, "retry")
+	keys["kind"] = func(v value) { c.Kind = v.oneOf(sensorKinds...) }
+	return keys
+}
+
 func (op *Operator) checkSensor(r *report) {
 	if !slices.Contains(sensorKinds, op.Source.Kind) {
 		r.at(op, "source", "the sensor has no known `kind:`; write one of %s", strings.Join(sensorKinds, ", "))
 	}
 	if op.Browser != BrowserOnly {
 		r.at(op, "browser", "a sensor is read only in a browser; remove `browser:`")
-	}
-	for _, key := range []string{"path", "follow", "format", "encoding", "types", "delimiter", "decimal", "header", "columns"} {
-		if op.has("source." + key) {
-			r.at(op, "source."+key, "`%s:` means nothing to a sensor; remove it", key)
-		}
 	}
 	op.refuse(r, "a sensor", slices.DeleteFunc(slices.Clone(scriptKeys), func(key string) bool { return key == "browser" })...)
 }

@@ -74,7 +74,7 @@ func (t *Topology) subscribes(in Input) bool {
 }
 
 func (t *Topology) replaceChannel(stream, file string) error {
-	source, err := replacement(nil, file)
+	source, err := t.replacement(nil, file)
 	if err != nil {
 		return t.Errorf(nil, "--from: %v", err)
 	}

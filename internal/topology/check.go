@@ -82,6 +82,9 @@ func (t *Topology) check(r *report, line func(key string) int) {
 // recheck checks a topology that was decoded or edited.
 func (t *Topology) recheck() error {
 	r := &report{file: t.File}
+	if t.Connectors != nil {
+		r.forms = t.Connectors.Forms()
+	}
 	t.check(r, func(string) int { return 0 })
 	return r.err()
 }
@@ -97,14 +100,14 @@ func (op *Operator) check(r *report) {
 		case TypeChannel:
 			op.checkChannel(r)
 		default:
-			op.Source.check(r, op, RoleSource, typeStdin)
+			op.Source.check(r, op, RoleSource)
 			op.refuse(r, "a source", scriptKeys...)
 		}
 		if len(op.From) > 0 || op.has("from") {
 			r.at(op, "from", "a source reads no other operator; remove `from:`")
 		}
 	case op.Sink != nil:
-		op.Sink.check(r, op, RoleSink, typeStdout)
+		op.Sink.check(r, op, RoleSink)
 		op.refuse(r, "a sink", append(scriptKeys, "time", "table", "primary_key", "ttl")...)
 		if !op.Sink.mayRefuse() {
 			op.refuse(r, "a sink", "on_error")

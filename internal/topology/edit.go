@@ -3,8 +3,6 @@ package topology
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,7 +27,7 @@ func (t *Topology) ReplaceSource(op, file string) error {
 	case old.Sink != nil:
 		return t.Errorf(old, "--from: %q is a sink, so nothing would read the file; name the operator that it reads", op)
 	}
-	source, err := replacement(old.Source, file)
+	source, err := t.replacement(old.Source, file)
 	if err != nil {
 		return t.Errorf(old, "--from: %v", err)
 	}
@@ -95,73 +93,6 @@ func (t *Topology) dropUnread(before map[Input]bool, spare string) {
 	t.Operators = slices.DeleteFunc(t.Operators, func(op *Operator) bool { return unread[op.Name] })
 }
 
-// connectorOf returns the type and path of a file that a command line names.
-func connectorOf(file string) (Connector, error) {
-	if file == "-" {
-		return Connector{Type: typeStdin, Abilities: Abilities{Medium: Stream}}, nil
-	}
-	path, err := filepath.Abs(file)
-	return Connector{Type: typeFile, Path: path, Written: file, Abilities: Abilities{Medium: Files}}, err
-}
-
-// NewSource returns an operator that reads file, or standard input if that is
-// "-". Each of settings is a YAML mapping with other keys of `source:`. It is
-// checked with its topology.
-func NewSource(name, file string, settings ...string) (*Operator, error) {
-	c, err := connectorOf(file)
-	if err != nil {
-		return nil, err
-	}
-	op, r := &Operator{Name: name, Source: &c, Browser: BrowserNever, lines: map[string]int{}}, &report{}
-	keys := localKeys(RoleSource, op, &c, "")
-	for _, key := range []string{"type", "path", "kind"} {
-		delete(keys, key)
-	}
-	for _, text := range settings {
-		if root := readTree(r, []byte(text), false); !r.failed() {
-			value{Node: root, report: r, key: "the source " + quote(name), path: "source", lines: op.lines}.mapping(keys)
-		}
-	}
-	c.Format = cmp.Or(c.Format, c.impliedFormat())
-	c.implyDelimiter()
-	return op, r.err()
-}
-
-// replacement returns a source for file in place of old, which may be nil.
-func replacement(old *Connector, file string) (*Connector, error) {
-	named, err := connectorOf(file)
-	if err != nil {
-		return nil, err
-	}
-	c := Connector{Format: named.impliedFormat()}
-	if old != nil && old.Type != TypeSensor && !old.Networked() {
-		c.Rate = old.Rate
-		if format := formatOfExtension[named.extension()]; format == "" || format == old.Format {
-			c = *old
-			if format != "" && named.extension() != old.extension() {
-				c.Delimiter = "" // a .csv for a .tsv
-			}
-		}
-	}
-	if file == "" || c.Format == "" {
-		return nil, fmt.Errorf("the name %s does not show a format; use a file that ends in .jsonl, .json, .csv or .txt, or - for JSON lines on standard input", quote(file))
-	}
-	c.Type, c.Abilities, c.Path, c.Written, c.Follow = named.Type, named.Abilities, named.Path, named.Written, false
-	c.implyDelimiter()
-	return &c, nil
-}
-
-// DisarmSinks replaces each sink but standard output by one that only shows what it would get.
-func (t *Topology) DisarmSinks() {
-	for _, op := range t.Operators {
-		if op.Sink != nil && !op.Sink.UsesStream() {
-			sink := File(os.DevNull, os.DevNull)
-			sink.Trial = true
-			*op = Operator{Name: op.Name, From: op.From, Sink: sink, Browser: BrowserNever, View: op.View, Line: op.Line}
-		}
-	}
-}
-
 // Print adds a sink that writes the output of op, or of "op.port", to standard
 // output as JSON lines. For a sink it prints what that reads. It adds nothing
 // if such a sink is there already. After an error t is as it was.
@@ -172,8 +103,12 @@ func (t *Topology) Print(op string) error {
 	} else if err := t.readable(from[0]); err != nil {
 		return t.Errorf(t.Operator(from[0].Operator), "--print: %v", err)
 	}
+	stdout, err := NewSink(t.Connectors, "-")
+	if err != nil {
+		return t.Errorf(nil, "--print: %v", err)
+	}
 	for _, other := range t.Operators {
-		if c := other.Sink; c.UsesStream() && c.Format == FormatJSONL && slices.Equal(other.From, from) {
+		if c := other.Sink; c.UsesStream() && c.Format == stdout.Format && slices.Equal(other.From, from) {
 			return nil
 		}
 	}
@@ -184,7 +119,7 @@ func (t *Topology) Print(op string) error {
 	for n := 2; t.Operator(name) != nil; n++ {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
-	sink := &Operator{Name: name, From: from, Sink: Stdout(), Browser: BrowserNever}
+	sink := &Operator{Name: name, From: from, Sink: stdout, Browser: BrowserNever}
 	edited := *t
 	edited.Operators = append(slices.Clone(t.Operators), sink)
 	if err := edited.recheck(); err != nil {

@@ -73,7 +73,7 @@ func TestMigrationAgreesWithTheRegistry(t *testing.T) {
 		`source: {type: file, path: a.csv}`, `source: {type: stdin}`, `source: {type: sensor, kind: motion}`,
 		`source: {type: mqtt, url: "mqtt://h", topic: a}`, `source: {type: nats, url: "nats://h", stream: S}`,
 		`source: {type: http, listen: ":80"}`, `source: {type: http, url: "http://h"}`,
-		`from: in, sink: {type: file, path: b.csv}`, `from: in, sink: {type: stdout}`, `from: in, sink: {type: http, url: "http://h"}`,
+		`from: in, sink: {type: file, path: b.csv}`, `from: in, sink: {type: stdout}`, `from: in, sink: {type: stdout, format: csv}`, `from: in, sink: {type: http, url: "http://h"}`,
 		`from: in, sink: {type: mqtt, url: "mqtt://h", topic: a}`, `from: in, sink: {type: nats, url: "nats://h", subject: a}`,
 		`from: in, sink: {type: sql, url: "sqlite:a.db", table: t}`,
 	} {

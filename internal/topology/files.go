@@ -51,9 +51,6 @@ func (t *Topology) checkFiles() error {
 					quote(op.Sink.Written), quote(source.Source.Written), quote(source.Name))
 			}
 		}
-		if op.Sink.Append && op.Sink.Gzipped() {
-			r.at(op, "sink.append", "a sink cannot append to a gzip file; remove `append:`, or the .gz")
-		}
 		uses = append(uses, use{target, "the file that " + quote(op.Name) + " writes"})
 	}
 	return r.err()

@@ -33,7 +33,11 @@ type Key struct {
 	Common     bool     // the manual describes it once, for all connectors
 	Implied    string   // for the manual: what holds if the key is left out and nothing is stored
 
-	store func(v value, c *Connector, file string) // in place of Type and Field
+	// Parse stores the value, in place of Type and Field.
+	Parse func(Value, *Connector)
+	// Unused says why the key means nothing beside the other settings, and what to do, or returns "".
+	// It is asked only if the file gives the key, whose name the message begins with.
+	Unused func(*Connector) string
 }
 
 // A KeyType is the sort of value that a Key takes.
@@ -51,7 +55,7 @@ const (
 	Integers // one integer, or a list
 	Headers  // a mapping of names to secrets
 	TLSFiles // {ca, cert, key}
-	Custom   // parsed by this package, and described by its Schema alone
+	Custom   // stored by its Parse, and described by its Schema alone
 )
 
 // settersOf returns what stores each of keys in c.
@@ -65,8 +69,8 @@ func settersOf(keys []Key, c *Connector, file string) setters {
 
 func (k Key) set(v value, c *Connector, file string) {
 	switch {
-	case k.store != nil:
-		k.store(v, c, file)
+	case k.Parse != nil:
+		k.Parse(Value{v, file}, c)
 	case k.Field != nil:
 		reflect.ValueOf(k.Field(c)).Elem().Set(reflect.ValueOf(k.parse(v, file)))
 	case k.Type == Secret:
@@ -139,7 +143,7 @@ func (k Key) integer(v value) int {
 
 // Validate says what is wrong with the declaration of k, if anything is.
 func (k Key) Validate() error {
-	if k.Field == nil && k.store == nil && k.Type > Duration {
+	if k.Field == nil && k.Parse == nil && k.Type > Duration {
 		return fmt.Errorf("the key %q has a type that needs a Field", k.Name)
 	}
 	r := &report{}

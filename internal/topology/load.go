@@ -70,7 +70,7 @@ func parse(path string, data []byte, connectors Registry) (*Topology, error) {
 	}
 
 	t := New(defaultName(abs))
-	t.File, t.Certificates = path, map[string]string{}
+	t.File, t.Connectors, t.Certificates = path, connectors, map[string]string{}
 	r.certificates = t.Certificates
 	top := value{Node: root, report: r, key: "the topology", lines: map[string]int{}}
 	top.mapping(topologyKeys(t, abs))

@@ -138,7 +138,7 @@ func TestMistakes(t *testing.T) {
 	}{
 		{"browser:", "brwoser:", 11, `unknown key "brwoser" in operator "late"; did you mean "browser"?`},
 		{"browser:", "enrich:", 11, `the nearest is`},
-		{"rate:", "on_error:", 6, "it belongs on an operator"},
+		{"rate:", "on_error:", 6, "it belongs beside"},
 		{"browser: allow", "browser: alow", 11, `did you mean "allow"?`},
 		{"browser: allow", "from: flights", 11, "already on line 8"},
 		{"browser: allow", "timeout: 10", 11, "with its unit"},

@@ -50,9 +50,9 @@ func releasedSource(c *Connector) Abilities {
 func releasedSink(c *Connector) Abilities {
 	switch c.Type {
 	case "file":
-		return Abilities{Medium: Files}
+		return Abilities{Medium: Files, Refuses: c.Format == FormatCSV}
 	case "stdout":
-		return Abilities{Medium: Stream}
+		return Abilities{Medium: Stream, Refuses: c.Format == FormatCSV}
 	case "http":
 		return Abilities{Medium: Network, SecretPath: true}
 	case "mqtt", "nats", "sql":

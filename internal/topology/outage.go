@@ -55,14 +55,16 @@ var sizeSyntax = regexp.MustCompile(`^[0-9]+(\.[0-9]+)? ?[kKMGT]i?B$`)
 func bufferKeys(b *Buffer) setters {
 	return setters{
 		"when_full": func(v value) { b.DropOldest = v.oneOf("block", "drop_oldest") == "drop_oldest" },
-		"max": func(v value) {
-			size, err := humanize.ParseBytes(v.Value)
-			if err != nil || !sizeSyntax.MatchString(v.Value) || size < minBuffer || size > maxBuffer {
-				v.mismatch("a size from 1kB to 1TB with its unit, such as 500MB or 1GB")
-			}
-			b.Max = int64(size)
-		},
+		"max":       func(v value) { b.Max = v.size() },
 	}
+}
+
+func (v value) size() int64 {
+	size, err := humanize.ParseBytes(v.Value)
+	if err != nil || !sizeSyntax.MatchString(v.Value) || size < minBuffer || size > maxBuffer {
+		v.mismatch("a size from 1kB to 1TB with its unit, such as 500MB or 1GB")
+	}
+	return int64(size)
 }
 
 func (op *Operator) checkOutages(r *report) {

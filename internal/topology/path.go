@@ -3,7 +3,6 @@ package topology
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,15 +35,4 @@ func (c *Connector) matches(target string) bool {
 	name, err := filepath.Rel(identify(folder).path, identify(target).path)
 	matched, _ := doublestar.PathMatch(pattern, name) // a bad pattern is a plain name
 	return err == nil && filepath.IsLocal(name) && matched
-}
-
-// Gzipped reports whether c's name is that of a gzip file.
-func (c *Connector) Gzipped() bool { return strings.EqualFold(filepath.Ext(c.Path), ".gz") }
-
-// afterExtension matches what compression and rotation add to a name, and a
-// wildcard that stands for either.
-var afterExtension = regexp.MustCompile(`(\.gz|[.-][0-9]+|[.-]?\*)+$`)
-
-func (c *Connector) extension() string {
-	return filepath.Ext(afterExtension.ReplaceAllString(strings.ToLower(c.Path), ""))
 }

@@ -27,9 +27,14 @@ type Form struct {
 	Schema     string // JSON Schema for rules that span several keys
 	WrongRole  string // advice for a file that uses the type in a role that it lacks
 
-	// Either may be nil.
+	// Any may be nil.
+	Complete  func(*Connector)           // fills in what the keys that were given imply
 	Abilities func(*Connector) Abilities // all but the medium
 	Check     func(*Connector, Complain)
+
+	// These serve the command line, which makes connectors of files and streams itself.
+	Locate  func(c *Connector, file string) error // stores a path that is relative to the working folder
+	Inherit func(c, old *Connector)               // takes over what suits it from a source that it replaces
 }
 
 // Complain reports a mistake in a key, or in the whole connector if key is empty.
@@ -71,13 +76,15 @@ func typesOf(forms []Form, role string) (types []string) {
 	return types
 }
 
-// abilities returns those of a connector that has this form.
-func (f *Form) abilities(c *Connector) (a Abilities) {
-	if f.Abilities != nil {
-		a = f.Abilities(c)
+// complete finishes a connector of this form, once its keys are stored.
+func (f *Form) complete(c *Connector) {
+	if f.Complete != nil {
+		f.Complete(c)
 	}
-	a.Medium = f.Medium
-	return a
+	if f.Abilities != nil {
+		c.Abilities = f.Abilities(c)
+	}
+	c.Abilities.Medium = f.Medium
 }
 
 // Verify runs the checks of f on op's connector. Decode has no registry, so it leaves these
@@ -102,6 +109,9 @@ func (f *Form) check(r *report, op *Operator, c *Connector) {
 	for _, k := range f.Keys {
 		if k.Required && !k.isSet(c) {
 			complain("", "the %s has no `%s:`; add one", f.Name(), k.Name)
+		}
+		if k.Unused != nil && op.has(f.Role+"."+k.Name) && k.Unused(c) != "" {
+			complain(k.Name, "`%s:` %s", k.Name, k.Unused(c))
 		}
 		if k.Schemes != nil {
 			k.checkURL(c.URL, f.Name(), complain)

@@ -164,19 +164,19 @@ func TestSchemaHasTheParsersVerdicts(t *testing.T) {
 	} {
 		try(kind, "", operatorKeys(nil, ""))
 	}
-	try("'source':{'type':'sensor','kind':'motion'", "}", localKeys(RoleSource, nil, nil, ""))
+	try("'source':{'type':'sensor','kind':'motion'", "}", formKeys("file", RoleSource))
 	try("'code':'x','time':{'field':'t'", "}", setters{"lateness": nil, "idle": nil})
 	try("'source':{'type':'mqtt','url':'mqtt://h','topic':'t'", "}", formKeys("mqtt", "source"))
 	try("'from':'in','sink':{'type':'http','url':'http://h'", "}", formKeys("http", "sink"))
 	try("'from':'in','sink':{'type':'sql','url':'postgres://h','table':'t'", "}", formKeys("sql", "sink"))
 	try("'code':'x','view':{'type':'table'", "}", viewKeys(nil))
 	for _, file := range []string{"{'type':'file','path':'a.csv'", "{'type':'file','path':'a.json'"} {
-		try("'source':"+file, "}", localKeys(RoleSource, nil, nil, ""))
-		try("'from':'in','sink':"+file, "}", localKeys(RoleSink, nil, nil, ""))
+		try("'source':"+file, "}", formKeys("file", RoleSource))
+		try("'from':'in','sink':"+file, "}", formKeys("file", RoleSink))
 	}
 }
 
 func formKeys(kind, role string) setters {
 	forms := Builtin.Forms()
-	return networkKeys(&forms[FormOf(forms, &Connector{Type: kind}, role)], nil, nil, "")
+	return connectorKeys(&forms[FormOf(forms, &Connector{Type: kind}, role)], nil, nil, "")
 }

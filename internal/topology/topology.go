@@ -34,6 +34,8 @@ type Topology struct {
 
 	File string `json:"-"` // as given to Load; empty after Decode
 
+	Connectors Registry `json:"-"` // that it may name; nil after Decode
+
 	Certificates map[string]string `json:"-"` // what Load took from PEM files, by their absolute paths
 
 	format   int                   // of the description that it was decoded from

@@ -267,6 +267,8 @@ func (v value) only(kind string, set setters) {
 			store(child)
 		case key.Value == "on_error" || key.Value == "place" || key.Value == "from":
 			v.report.add(key.Line, "unknown key %s in %s; it belongs beside %[2]s", child.key, v.key)
+		case key.Value == "lateness" || key.Value == "idle":
+			v.report.add(key.Line, "unknown key %s in %s; it belongs %s", child.key, v.key, homes[key.Value])
 		default:
 			v.report.add(key.Line, "unknown key %s in the %s; %s", child.key, kind, suggest.Remedy(key.Value, slices.Sorted(maps.Keys(set))))
 		}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -77,7 +78,7 @@ func (g graph) topology(w *world, name string) *topology.Topology {
 		for _, i := range o.inputs {
 			op.From = append(op.From, topology.Input{Operator: g[i].name})
 		}
-		file := topology.File("/data/"+o.name, "/data/"+o.name)
+		file := plantest.File("/data/"+o.name, "/data/"+o.name)
 		switch {
 		case o.node < 0:
 			op.Script, op.Timeout, op.Key, op.Partitions, op.Workers = new(topology.Script), time.Second, "key", 1, 1

@@ -34,7 +34,7 @@ func Topology(operators string) *topology.Topology {
 			operator, port, _ := strings.Cut(input, ".")
 			op.From = append(op.From, topology.Input{Operator: operator, Port: port})
 		}
-		file := topology.File("/data/"+name, "/data/"+name)
+		file := File("/data/"+name, "/data/"+name)
 		switch kind {
 		case "file":
 			op.Source = file
@@ -132,4 +132,9 @@ func Bodies[T any](mail []wire.Mail) (bodies []T) {
 // Server returns a network connector with no other ability.
 func Server(kind string, remote topology.Remote) *topology.Connector {
 	return &topology.Connector{Type: kind, Remote: remote, Abilities: topology.Abilities{Medium: topology.Network}}
+}
+
+// File returns a source or sink of JSON lines at an absolute path, which the user spelt as written.
+func File(path, written string) *topology.Connector {
+	return &topology.Connector{Type: "file", Path: path, Written: written, Format: topology.FormatJSONL, Abilities: topology.Abilities{Medium: topology.Files}}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -90,7 +91,7 @@ func (r *reader) update() {
 		}
 		t.Operators = append(t.Operators, source, &topology.Operator{
 			Name: n.name, From: []topology.Input{{Operator: source.Name}}, Browser: topology.BrowserNever,
-			Sink: topology.File("/"+n.name, n.name),
+			Sink: plantest.File("/"+n.name, n.name),
 		})
 	}
 	description, err := t.Encode()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -120,7 +121,7 @@ func (j *job) describe(version int, shape uint64) ([]byte, error) {
 	vary := func() bool { return shape > 0 && r.IntN(6) == 0 }
 	add := func(n node) *topology.Operator {
 		op := &topology.Operator{Name: n.name, Browser: topology.BrowserNever}
-		file := topology.File("/"+n.name, n.name)
+		file := plantest.File("/"+n.name, n.name)
 		switch n.kind {
 		case fileSource:
 			op.Source = file

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -59,7 +60,7 @@ func timeOf(source string, id int) int64 {
 func describeWindows(version int, shape uint64) ([]byte, error) {
 	clock := &topology.Time{Field: "t", Format: "ms", Lateness: lateness * time.Millisecond}
 	file := func(name string) *topology.Connector {
-		return topology.File("/"+name, name)
+		return plantest.File("/"+name, name)
 	}
 	scripted := func(op *topology.Operator, kind string) *topology.Operator {
 		op.Script, op.Params, op.Timeout = &topology.Script{Hash: wire.BundleHash(code)}, encode(script{Kind: kind, Version: version}), time.Second
