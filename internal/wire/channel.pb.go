@@ -542,7 +542,8 @@ type Subscribe struct {
 	Operator      string                 `protobuf:"bytes,3,opt,name=operator,proto3" json:"operator,omitempty"`
 	Need          *Selection             `protobuf:"bytes,4,opt,name=need,proto3" json:"need,omitempty"`
 	Timed         bool                   `protobuf:"varint,5,opt,name=timed,proto3" json:"timed,omitempty"`
-	Serial        string                 `protobuf:"bytes,6,opt,name=serial,proto3" json:"serial,omitempty"` // empty to ask for a new subscription
+	Wanted        *int64                 `protobuf:"zigzag64,20,opt,name=wanted,proto3,oneof" json:"wanted,omitempty"` // the event time that a timer of the reader waits for
+	Serial        string                 `protobuf:"bytes,6,opt,name=serial,proto3" json:"serial,omitempty"`           // empty to ask for a new subscription
 	Committed     uint64                 `protobuf:"varint,7,opt,name=committed,proto3" json:"committed,omitempty"`
 	Received      uint64                 `protobuf:"varint,8,opt,name=received,proto3" json:"received,omitempty"`
 	Missed        uint64                 `protobuf:"varint,9,opt,name=missed,proto3" json:"missed,omitempty"` // the pass in which the records from `received` on were lost; 0 for none
@@ -617,6 +618,13 @@ func (x *Subscribe) GetTimed() bool {
 		return x.Timed
 	}
 	return false
+}
+
+func (x *Subscribe) GetWanted() int64 {
+	if x != nil && x.Wanted != nil {
+		return *x.Wanted
+	}
+	return 0
 }
 
 func (x *Subscribe) GetSerial() string {
@@ -1034,13 +1042,14 @@ const file_channel_proto_rawDesc = "" +
 	"\x03how\x18\x05 \x01(\tR\x03how\x122\n" +
 	"\tselection\x18\x06 \x01(\v2\x14.wlsp2p.v1.SelectionR\tselection\x12\x12\n" +
 	"\x04gaps\x18\a \x01(\x04R\x04gaps\x12\x10\n" +
-	"\x03gap\x18\b \x01(\tR\x03gap\"\xfe\x02\n" +
+	"\x03gap\x18\b \x01(\tR\x03gap\"\xa6\x03\n" +
 	"\tSubscribe\x12)\n" +
 	"\x06reader\x18\x01 \x01(\v2\x11.wlsp2p.v1.ReaderR\x06reader\x12\x1a\n" +
 	"\btopology\x18\x02 \x01(\tR\btopology\x12\x1a\n" +
 	"\boperator\x18\x03 \x01(\tR\boperator\x12(\n" +
 	"\x04need\x18\x04 \x01(\v2\x14.wlsp2p.v1.SelectionR\x04need\x12\x14\n" +
-	"\x05timed\x18\x05 \x01(\bR\x05timed\x12\x16\n" +
+	"\x05timed\x18\x05 \x01(\bR\x05timed\x12\x1b\n" +
+	"\x06wanted\x18\x14 \x01(\x12H\x00R\x06wanted\x88\x01\x01\x12\x16\n" +
 	"\x06serial\x18\x06 \x01(\tR\x06serial\x12\x1c\n" +
 	"\tcommitted\x18\a \x01(\x04R\tcommitted\x12\x1a\n" +
 	"\breceived\x18\b \x01(\x04R\breceived\x12\x16\n" +
@@ -1049,7 +1058,8 @@ const file_channel_proto_rawDesc = "" +
 	" \x01(\bR\x05probe\x12\x18\n" +
 	"\aleaving\x18\v \x01(\bR\aleaving\x12\x12\n" +
 	"\x04host\x18\f \x01(\tR\x04host\x12 \n" +
-	"\vincarnation\x18\r \x01(\tR\vincarnation\"\xab\x04\n" +
+	"\vincarnation\x18\r \x01(\tR\vincarnationB\t\n" +
+	"\a_wanted\"\xab\x04\n" +
 	"\bDelivery\x12=\n" +
 	"\n" +
 	"recipients\x18\x01 \x03(\v2\x1d.wlsp2p.v1.Delivery.RecipientR\n" +
@@ -1135,6 +1145,7 @@ func file_channel_proto_init() {
 		return
 	}
 	file_lane_proto_init()
+	file_channel_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -131,8 +131,10 @@ type Batch struct {
 	Records   *Records               `protobuf:"bytes,11,opt,name=records,proto3" json:"records,omitempty"`
 	Watermark *Watermark             `protobuf:"bytes,12,opt,name=watermark,proto3" json:"watermark,omitempty"` // once all below `to` has come
 	// These pass stateless hops untouched. Both are in the order of their offsets.
-	Rejects       []*Reject `protobuf:"bytes,13,rep,name=rejects,proto3" json:"rejects,omitempty"` // of the hops so far, for each consumer to commit with its position
-	Retries       []*Reject `protobuf:"bytes,14,rep,name=retries,proto3" json:"retries,omitempty"` // each joins the records at its hop
+	Rejects []*Reject `protobuf:"bytes,13,rep,name=rejects,proto3" json:"rejects,omitempty"` // of the hops so far, for each consumer to commit with its position
+	Retries []*Reject `protobuf:"bytes,14,rep,name=retries,proto3" json:"retries,omitempty"` // each joins the records at its hop
+	// The origin's generation, if it has yet to hear that these offsets are committed. Such a batch never leaves its daemon.
+	Tentative     uint64 `protobuf:"varint,15,opt,name=tentative,proto3" json:"tentative,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -263,6 +265,13 @@ func (x *Batch) GetRetries() []*Reject {
 		return x.Retries
 	}
 	return nil
+}
+
+func (x *Batch) GetTentative() uint64 {
+	if x != nil {
+		return x.Tentative
+	}
+	return 0
 }
 
 // Reject is a record that an operator has refused, under `on_error: keep`.
@@ -734,6 +743,59 @@ func (x *Probe) GetSender() uint64 {
 	return 0
 }
 
+// Want tells whatever keeps time upstream of a stage that a timer there waits for an event time.
+type Want struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Time          int64                  `protobuf:"zigzag64,1,opt,name=time,proto3" json:"time,omitempty"`
+	Sender        uint64                 `protobuf:"varint,2,opt,name=sender,proto3" json:"sender,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Want) Reset() {
+	*x = Want{}
+	mi := &file_lane_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Want) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Want) ProtoMessage() {}
+
+func (x *Want) ProtoReflect() protoreflect.Message {
+	mi := &file_lane_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Want.ProtoReflect.Descriptor instead.
+func (*Want) Descriptor() ([]byte, []int) {
+	return file_lane_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Want) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *Want) GetSender() uint64 {
+	if x != nil {
+		return x.Sender
+	}
+	return 0
+}
+
 // Tap asks an instance for a view of its output, for a short while.
 type Tap struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -748,7 +810,7 @@ type Tap struct {
 
 func (x *Tap) Reset() {
 	*x = Tap{}
-	mi := &file_lane_proto_msgTypes[7]
+	mi := &file_lane_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -760,7 +822,7 @@ func (x *Tap) String() string {
 func (*Tap) ProtoMessage() {}
 
 func (x *Tap) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[7]
+	mi := &file_lane_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -773,7 +835,7 @@ func (x *Tap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tap.ProtoReflect.Descriptor instead.
 func (*Tap) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{7}
+	return file_lane_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Tap) GetPort() string {
@@ -815,7 +877,7 @@ type Sample struct {
 
 func (x *Sample) Reset() {
 	*x = Sample{}
-	mi := &file_lane_proto_msgTypes[8]
+	mi := &file_lane_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -827,7 +889,7 @@ func (x *Sample) String() string {
 func (*Sample) ProtoMessage() {}
 
 func (x *Sample) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[8]
+	mi := &file_lane_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -840,7 +902,7 @@ func (x *Sample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sample.ProtoReflect.Descriptor instead.
 func (*Sample) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{8}
+	return file_lane_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Sample) GetRecords() *Records {
@@ -868,7 +930,7 @@ type Reject_Unread struct {
 
 func (x *Reject_Unread) Reset() {
 	*x = Reject_Unread{}
-	mi := &file_lane_proto_msgTypes[10]
+	mi := &file_lane_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -880,7 +942,7 @@ func (x *Reject_Unread) String() string {
 func (*Reject_Unread) ProtoMessage() {}
 
 func (x *Reject_Unread) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[10]
+	mi := &file_lane_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -923,7 +985,7 @@ const file_lane_proto_rawDesc = "" +
 	"\x05times\x18\x04 \x03(\x12R\x05times\x12\x14\n" +
 	"\x05ports\x18\x05 \x03(\rR\x05ports\x12\x14\n" +
 	"\x05metas\x18\x06 \x03(\rR\x05metas\x12\x14\n" +
-	"\x05texts\x18\a \x03(\tR\x05texts\"\xe4\x03\n" +
+	"\x05texts\x18\a \x03(\tR\x05texts\"\x82\x04\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
@@ -939,7 +1001,8 @@ const file_lane_proto_rawDesc = "" +
 	"\arecords\x18\v \x01(\v2\x12.wlsp2p.v1.RecordsR\arecords\x122\n" +
 	"\twatermark\x18\f \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\x12+\n" +
 	"\arejects\x18\r \x03(\v2\x11.wlsp2p.v1.RejectR\arejects\x12+\n" +
-	"\aretries\x18\x0e \x03(\v2\x11.wlsp2p.v1.RejectR\aretries\x1a6\n" +
+	"\aretries\x18\x0e \x03(\v2\x11.wlsp2p.v1.RejectR\aretries\x12\x1c\n" +
+	"\ttentative\x18\x0f \x01(\x04R\ttentative\x1a6\n" +
 	"\bViaEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xa8\x03\n" +
@@ -990,7 +1053,10 @@ const file_lane_proto_rawDesc = "" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06offset\x18\x03 \x01(\x04R\x06offset\x12\x10\n" +
 	"\x03hop\x18\x04 \x01(\rR\x03hop\x12\x16\n" +
-	"\x06sender\x18\x05 \x01(\x04R\x06sender\"u\n" +
+	"\x06sender\x18\x05 \x01(\x04R\x06sender\"2\n" +
+	"\x04Want\x12\x12\n" +
+	"\x04time\x18\x01 \x01(\x12R\x04time\x12\x16\n" +
+	"\x06sender\x18\x02 \x01(\x04R\x06sender\"u\n" +
 	"\x03Tap\x12\x12\n" +
 	"\x04port\x18\x01 \x01(\tR\x04port\x12\x16\n" +
 	"\x06budget\x18\x02 \x01(\rR\x06budget\x12\x1f\n" +
@@ -1013,7 +1079,7 @@ func file_lane_proto_rawDescGZIP() []byte {
 	return file_lane_proto_rawDescData
 }
 
-var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_lane_proto_goTypes = []any{
 	(*Records)(nil),       // 0: wlsp2p.v1.Records
 	(*Batch)(nil),         // 1: wlsp2p.v1.Batch
@@ -1022,21 +1088,22 @@ var file_lane_proto_goTypes = []any{
 	(*Receipt)(nil),       // 4: wlsp2p.v1.Receipt
 	(*Ack)(nil),           // 5: wlsp2p.v1.Ack
 	(*Probe)(nil),         // 6: wlsp2p.v1.Probe
-	(*Tap)(nil),           // 7: wlsp2p.v1.Tap
-	(*Sample)(nil),        // 8: wlsp2p.v1.Sample
-	nil,                   // 9: wlsp2p.v1.Batch.ViaEntry
-	(*Reject_Unread)(nil), // 10: wlsp2p.v1.Reject.Unread
-	nil,                   // 11: wlsp2p.v1.Ack.GapsEntry
+	(*Want)(nil),          // 7: wlsp2p.v1.Want
+	(*Tap)(nil),           // 8: wlsp2p.v1.Tap
+	(*Sample)(nil),        // 9: wlsp2p.v1.Sample
+	nil,                   // 10: wlsp2p.v1.Batch.ViaEntry
+	(*Reject_Unread)(nil), // 11: wlsp2p.v1.Reject.Unread
+	nil,                   // 12: wlsp2p.v1.Ack.GapsEntry
 }
 var file_lane_proto_depIdxs = []int32{
-	9,  // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
+	10, // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
 	0,  // 1: wlsp2p.v1.Batch.records:type_name -> wlsp2p.v1.Records
 	3,  // 2: wlsp2p.v1.Batch.watermark:type_name -> wlsp2p.v1.Watermark
 	2,  // 3: wlsp2p.v1.Batch.rejects:type_name -> wlsp2p.v1.Reject
 	2,  // 4: wlsp2p.v1.Batch.retries:type_name -> wlsp2p.v1.Reject
-	10, // 5: wlsp2p.v1.Reject.unread:type_name -> wlsp2p.v1.Reject.Unread
+	11, // 5: wlsp2p.v1.Reject.unread:type_name -> wlsp2p.v1.Reject.Unread
 	3,  // 6: wlsp2p.v1.Reject.late_for:type_name -> wlsp2p.v1.Watermark
-	11, // 7: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
+	12, // 7: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
 	0,  // 8: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
 	9,  // [9:9] is the sub-list for method output_type
 	9,  // [9:9] is the sub-list for method input_type
@@ -1056,7 +1123,7 @@ func file_lane_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lane_proto_rawDesc), len(file_lane_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -87,6 +87,8 @@ const (
 	Load_PART_KEYS    Load_Part = 1
 	Load_PART_OUTPUTS Load_Part = 2
 	Load_PART_BACKLOG Load_Part = 3 // a buffer's keys, from the one that the cursor spells
+	Load_PART_NAMED   Load_Part = 4 // the first so many of `keys`, each of which gets an answer
+	Load_PART_TIMERS  Load_Part = 5 // keys in the order of their timers, from the place that the cursor spells
 )
 
 // Enum value maps for Load_Part.
@@ -96,12 +98,16 @@ var (
 		1: "PART_KEYS",
 		2: "PART_OUTPUTS",
 		3: "PART_BACKLOG",
+		4: "PART_NAMED",
+		5: "PART_TIMERS",
 	}
 	Load_Part_value = map[string]int32{
 		"PART_CODE":    0,
 		"PART_KEYS":    1,
 		"PART_OUTPUTS": 2,
 		"PART_BACKLOG": 3,
+		"PART_NAMED":   4,
+		"PART_TIMERS":  5,
 	}
 )
 
@@ -129,7 +135,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{23, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -1523,10 +1529,13 @@ func (x *Unit) GetClocks() map[string]*Clock {
 
 // KeyState is a key's state and timer. With neither, the key is forgotten.
 type KeyState struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	State         []byte                 `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
-	TimerMs       int64                  `protobuf:"varint,3,opt,name=timer_ms,json=timerMs,proto3" json:"timer_ms,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Key     string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	State   []byte                 `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	TimerMs int64                  `protobuf:"varint,3,opt,name=timer_ms,json=timerMs,proto3" json:"timer_ms,omitempty"`
+	// Only in a commit.
+	Patch         []byte `protobuf:"bytes,4,opt,name=patch,proto3" json:"patch,omitempty"`                                // in place of the state: how it differs from the last, as package delta writes that
+	OldTimerMs    int64  `protobuf:"varint,5,opt,name=old_timer_ms,json=oldTimerMs,proto3" json:"old_timer_ms,omitempty"` // the timer that the ledger has
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1578,6 +1587,20 @@ func (x *KeyState) GetState() []byte {
 func (x *KeyState) GetTimerMs() int64 {
 	if x != nil {
 		return x.TimerMs
+	}
+	return 0
+}
+
+func (x *KeyState) GetPatch() []byte {
+	if x != nil {
+		return x.Patch
+	}
+	return nil
+}
+
+func (x *KeyState) GetOldTimerMs() int64 {
+	if x != nil {
+		return x.OldTimerMs
 	}
 	return 0
 }
@@ -1643,7 +1666,8 @@ func (x *Claim) GetSince() uint64 {
 	return 0
 }
 
-// Grant answers a Claim.
+// Grant answers a Claim. It also answers a Commit whose tentative batches will never be committed:
+// the instance then starts again from these units, which are of a new generation.
 type Grant struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Units         []*Unit                `protobuf:"bytes,1,rep,name=units,proto3" json:"units,omitempty"`
@@ -1706,12 +1730,16 @@ func (x *Grant) GetKeys() []*KeyState {
 
 // Commit is one round of work for all of an instance's units.
 type Commit struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
-	Instance      uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"`
-	Number        uint64                 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
-	Changes       []*Change              `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
-	Rejects       []*Reject              `protobuf:"bytes,5,rep,name=rejects,proto3" json:"rejects,omitempty"` // at the positions that it passes
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Incarnation string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Instance    uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"`
+	Number      uint64                 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
+	Changes     []*Change              `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	Rejects     []*Reject              `protobuf:"bytes,5,rep,name=rejects,proto3" json:"rejects,omitempty"` // at the positions that it passes
+	// By lane: the generation from which it has taken tentative batches. It applies only after those are committed.
+	After         map[string]uint64 `protobuf:"bytes,6,rep,name=after,proto3" json:"after,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Followed      bool              `protobuf:"varint,7,opt,name=followed,proto3" json:"followed,omitempty"` // its outputs have gone ahead as tentative batches, so their consumers' commits are on the way
+	Urgent        bool              `protobuf:"varint,8,opt,name=urgent,proto3" json:"urgent,omitempty"`     // a sender waits for it, or records are piling up behind it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1779,6 +1807,27 @@ func (x *Commit) GetRejects() []*Reject {
 		return x.Rejects
 	}
 	return nil
+}
+
+func (x *Commit) GetAfter() map[string]uint64 {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *Commit) GetFollowed() bool {
+	if x != nil {
+		return x.Followed
+	}
+	return false
+}
+
+func (x *Commit) GetUrgent() bool {
+	if x != nil {
+		return x.Urgent
+	}
+	return false
 }
 
 // Change is a commit's part for one unit.
@@ -1887,6 +1936,51 @@ func (x *Committed) GetNumber() uint64 {
 	return 0
 }
 
+// Deferred answers a Commit that has overtaken one which it must come after. It is to be sent again.
+type Deferred struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Number        uint64                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Deferred) Reset() {
+	*x = Deferred{}
+	mi := &file_ledger_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Deferred) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Deferred) ProtoMessage() {}
+
+func (x *Deferred) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
+func (*Deferred) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Deferred) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
 // Fenced tells an instance that the ledger will take nothing more from it.
 type Fenced struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1896,7 +1990,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1908,7 +2002,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1921,7 +2015,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{21}
+	return file_ledger_proto_rawDescGZIP(), []int{22}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -1933,13 +2027,14 @@ type Load struct {
 	Part          Load_Part              `protobuf:"varint,4,opt,name=part,proto3,enum=wlsp2p.v1.Load_Part" json:"part,omitempty"`
 	Cursor        []byte                 `protobuf:"bytes,5,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	Holding       bool                   `protobuf:"varint,6,opt,name=holding,proto3" json:"holding,omitempty"` // answer only from a ledger that has granted its claim
+	Keys          []string               `protobuf:"bytes,7,rep,name=keys,proto3" json:"keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1951,7 +2046,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1964,7 +2059,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -2009,6 +2104,13 @@ func (x *Load) GetHolding() bool {
 	return false
 }
 
+func (x *Load) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 // Page answers a Load.
 type Page struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2024,7 +2126,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2036,7 +2138,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2049,7 +2151,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23}
+	return file_ledger_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -2120,7 +2222,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2132,7 +2234,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2145,7 +2247,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24}
+	return file_ledger_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Entry) GetPeer() string {
@@ -2356,7 +2458,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2368,7 +2470,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2381,7 +2483,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{25}
+	return file_ledger_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -2411,7 +2513,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2423,7 +2525,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2436,7 +2538,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{26}
+	return file_ledger_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *End) GetState() State {
@@ -2476,7 +2578,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2488,7 +2590,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2501,7 +2603,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{27}
+	return file_ledger_proto_rawDescGZIP(), []int{28}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -2515,7 +2617,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2527,7 +2629,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2540,7 +2642,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{28}
+	return file_ledger_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Publish) GetOperator() string {
@@ -2719,11 +2821,14 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x13.wlsp2p.v1.PositionR\x05value:\x028\x01\x1aK\n" +
 	"\vClocksEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
-	"\x05value\x18\x02 \x01(\v2\x10.wlsp2p.v1.ClockR\x05value:\x028\x01\"M\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.wlsp2p.v1.ClockR\x05value:\x028\x01\"\x85\x01\n" +
 	"\bKeyState\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x19\n" +
-	"\btimer_ms\x18\x03 \x01(\x03R\atimerMs\"[\n" +
+	"\btimer_ms\x18\x03 \x01(\x03R\atimerMs\x12\x14\n" +
+	"\x05patch\x18\x04 \x01(\fR\x05patch\x12 \n" +
+	"\fold_timer_ms\x18\x05 \x01(\x03R\n" +
+	"oldTimerMs\"[\n" +
 	"\x05Claim\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x14\n" +
@@ -2731,32 +2836,45 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05Grant\x12%\n" +
 	"\x05units\x18\x01 \x03(\v2\x0f.wlsp2p.v1.UnitR\x05units\x12\x1b\n" +
 	"\tcaught_up\x18\x02 \x01(\bR\bcaughtUp\x12'\n" +
-	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\xb8\x01\n" +
+	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\xda\x02\n" +
 	"\x06Commit\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
 	"\x06number\x18\x03 \x01(\x04R\x06number\x12+\n" +
 	"\achanges\x18\x04 \x03(\v2\x11.wlsp2p.v1.ChangeR\achanges\x12+\n" +
-	"\arejects\x18\x05 \x03(\v2\x11.wlsp2p.v1.RejectR\arejects\"\x84\x01\n" +
+	"\arejects\x18\x05 \x03(\v2\x11.wlsp2p.v1.RejectR\arejects\x122\n" +
+	"\x05after\x18\x06 \x03(\v2\x1c.wlsp2p.v1.Commit.AfterEntryR\x05after\x12\x1a\n" +
+	"\bfollowed\x18\a \x01(\bR\bfollowed\x12\x16\n" +
+	"\x06urgent\x18\b \x01(\bR\x06urgent\x1a8\n" +
+	"\n" +
+	"AfterEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x84\x01\n" +
 	"\x06Change\x12#\n" +
 	"\x04unit\x18\x01 \x01(\v2\x0f.wlsp2p.v1.UnitR\x04unit\x12'\n" +
 	"\x04keys\x18\x02 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12,\n" +
 	"\aoutputs\x18\x03 \x01(\v2\x12.wlsp2p.v1.RecordsR\aoutputs\"#\n" +
 	"\tCommitted\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\x04R\x06number\"\"\n" +
+	"\bDeferred\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\"\b\n" +
-	"\x06Fenced\"\x82\x02\n" +
+	"\x06Fenced\"\xb7\x02\n" +
 	"\x04Load\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
 	"\x06ticket\x18\x03 \x01(\x04R\x06ticket\x12(\n" +
 	"\x04part\x18\x04 \x01(\x0e2\x14.wlsp2p.v1.Load.PartR\x04part\x12\x16\n" +
 	"\x06cursor\x18\x05 \x01(\fR\x06cursor\x12\x18\n" +
-	"\aholding\x18\x06 \x01(\bR\aholding\"H\n" +
+	"\aholding\x18\x06 \x01(\bR\aholding\x12\x12\n" +
+	"\x04keys\x18\a \x03(\tR\x04keys\"i\n" +
 	"\x04Part\x12\r\n" +
 	"\tPART_CODE\x10\x00\x12\r\n" +
 	"\tPART_KEYS\x10\x01\x12\x10\n" +
 	"\fPART_OUTPUTS\x10\x02\x12\x10\n" +
-	"\fPART_BACKLOG\x10\x03\"\xb6\x01\n" +
+	"\fPART_BACKLOG\x10\x03\x12\x0e\n" +
+	"\n" +
+	"PART_NAMED\x10\x04\x12\x0f\n" +
+	"\vPART_TIMERS\x10\x05\"\xb6\x01\n" +
 	"\x04Page\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\x04R\x06ticket\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12\x16\n" +
@@ -2821,7 +2939,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),          // 0: wlsp2p.v1.State
 	(Load_Part)(0),      // 1: wlsp2p.v1.Load.Part
@@ -2846,86 +2964,89 @@ var file_ledger_proto_goTypes = []any{
 	(*Commit)(nil),      // 20: wlsp2p.v1.Commit
 	(*Change)(nil),      // 21: wlsp2p.v1.Change
 	(*Committed)(nil),   // 22: wlsp2p.v1.Committed
-	(*Fenced)(nil),      // 23: wlsp2p.v1.Fenced
-	(*Load)(nil),        // 24: wlsp2p.v1.Load
-	(*Page)(nil),        // 25: wlsp2p.v1.Page
-	(*Entry)(nil),       // 26: wlsp2p.v1.Entry
-	(*Install)(nil),     // 27: wlsp2p.v1.Install
-	(*End)(nil),         // 28: wlsp2p.v1.End
-	(*Cutover)(nil),     // 29: wlsp2p.v1.Cutover
-	(*Publish)(nil),     // 30: wlsp2p.v1.Publish
-	nil,                 // 31: wlsp2p.v1.Head.BirthsEntry
-	nil,                 // 32: wlsp2p.v1.Update.CutsEntry
-	nil,                 // 33: wlsp2p.v1.Plan.ChoicesEntry
-	nil,                 // 34: wlsp2p.v1.Plan.PinsEntry
-	nil,                 // 35: wlsp2p.v1.Plan.RetiredEntry
-	nil,                 // 36: wlsp2p.v1.Unit.InputsEntry
-	nil,                 // 37: wlsp2p.v1.Unit.ClocksEntry
-	nil,                 // 38: wlsp2p.v1.Install.CodeEntry
-	nil,                 // 39: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),      // 40: wlsp2p.v1.Signed
-	(*Watermark)(nil),   // 41: wlsp2p.v1.Watermark
-	(*Reject)(nil),      // 42: wlsp2p.v1.Reject
-	(*Records)(nil),     // 43: wlsp2p.v1.Records
-	(*Scrub)(nil),       // 44: wlsp2p.v1.Scrub
-	(*TakeRejects)(nil), // 45: wlsp2p.v1.TakeRejects
+	(*Deferred)(nil),    // 23: wlsp2p.v1.Deferred
+	(*Fenced)(nil),      // 24: wlsp2p.v1.Fenced
+	(*Load)(nil),        // 25: wlsp2p.v1.Load
+	(*Page)(nil),        // 26: wlsp2p.v1.Page
+	(*Entry)(nil),       // 27: wlsp2p.v1.Entry
+	(*Install)(nil),     // 28: wlsp2p.v1.Install
+	(*End)(nil),         // 29: wlsp2p.v1.End
+	(*Cutover)(nil),     // 30: wlsp2p.v1.Cutover
+	(*Publish)(nil),     // 31: wlsp2p.v1.Publish
+	nil,                 // 32: wlsp2p.v1.Head.BirthsEntry
+	nil,                 // 33: wlsp2p.v1.Update.CutsEntry
+	nil,                 // 34: wlsp2p.v1.Plan.ChoicesEntry
+	nil,                 // 35: wlsp2p.v1.Plan.PinsEntry
+	nil,                 // 36: wlsp2p.v1.Plan.RetiredEntry
+	nil,                 // 37: wlsp2p.v1.Unit.InputsEntry
+	nil,                 // 38: wlsp2p.v1.Unit.ClocksEntry
+	nil,                 // 39: wlsp2p.v1.Commit.AfterEntry
+	nil,                 // 40: wlsp2p.v1.Install.CodeEntry
+	nil,                 // 41: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),      // 42: wlsp2p.v1.Signed
+	(*Watermark)(nil),   // 43: wlsp2p.v1.Watermark
+	(*Reject)(nil),      // 44: wlsp2p.v1.Reject
+	(*Records)(nil),     // 45: wlsp2p.v1.Records
+	(*Scrub)(nil),       // 46: wlsp2p.v1.Scrub
+	(*TakeRejects)(nil), // 47: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
-	40, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	42, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	7,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	9,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	8,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
 	4,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
 	5,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
-	31, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	32, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
 	0,  // 8: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
-	40, // 9: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	32, // 10: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	42, // 9: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	33, // 10: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
 	11, // 11: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	33, // 12: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	34, // 13: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	35, // 14: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	34, // 12: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	35, // 13: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	36, // 14: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
 	10, // 15: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	41, // 16: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	36, // 17: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	43, // 16: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	37, // 17: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
 	13, // 18: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	37, // 19: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	38, // 19: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
 	16, // 20: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
 	17, // 21: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
 	21, // 22: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	42, // 23: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
-	16, // 24: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
-	17, // 25: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	43, // 26: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 27: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	17, // 28: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	21, // 29: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	44, // 30: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
-	18, // 31: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	20, // 32: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	27, // 33: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	9,  // 34: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	28, // 35: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	29, // 36: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	30, // 37: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	4,  // 38: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
-	6,  // 39: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
-	45, // 40: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
-	40, // 41: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	38, // 42: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 43: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	39, // 44: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	12, // 45: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	13, // 46: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	14, // 47: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	15, // 48: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	13, // 49: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	50, // [50:50] is the sub-list for method output_type
-	50, // [50:50] is the sub-list for method input_type
-	50, // [50:50] is the sub-list for extension type_name
-	50, // [50:50] is the sub-list for extension extendee
-	0,  // [0:50] is the sub-list for field type_name
+	44, // 23: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
+	39, // 24: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
+	16, // 25: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
+	17, // 26: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
+	45, // 27: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	1,  // 28: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	17, // 29: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	21, // 30: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	46, // 31: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
+	18, // 32: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	20, // 33: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	28, // 34: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	9,  // 35: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	29, // 36: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	30, // 37: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	31, // 38: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	4,  // 39: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
+	6,  // 40: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
+	47, // 41: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	42, // 42: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	40, // 43: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 44: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	41, // 45: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	12, // 46: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	13, // 47: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	14, // 48: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	15, // 49: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	13, // 50: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	51, // [51:51] is the sub-list for method output_type
+	51, // [51:51] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -2938,7 +3059,7 @@ func file_ledger_proto_init() {
 	file_rejects_proto_init()
 	file_secret_proto_init()
 	file_ledger_proto_msgTypes[7].OneofWrappers = []any{}
-	file_ledger_proto_msgTypes[24].OneofWrappers = []any{
+	file_ledger_proto_msgTypes[25].OneofWrappers = []any{
 		(*Entry_Scrub)(nil),
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
@@ -2957,7 +3078,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   38,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -96,6 +96,9 @@ type Peer struct {
 	View            string                 `protobuf:"bytes,17,opt,name=view,proto3" json:"view,omitempty"`                                               // NAME/OP, from its invite: it watches that view, and runs nothing
 	Priority        float64                `protobuf:"fixed64,19,opt,name=priority,proto3" json:"priority,omitempty"`                                     // from its invite: the least that a topology has while this peer watches it
 	SecretsRevision uint64                 `protobuf:"varint,20,opt,name=secrets_revision,json=secretsRevision,proto3" json:"secrets_revision,omitempty"` // rises when it may have been given a secret that it said it lacked
+	Memory          uint64                 `protobuf:"varint,41,opt,name=memory,proto3" json:"memory,omitempty"`                                          // a daemon's budget, in bytes
+	Flash           bool                   `protobuf:"varint,42,opt,name=flash,proto3" json:"flash,omitempty"`                                            // its store is on a card that syncs wear out
+	DiskFull        bool                   `protobuf:"varint,43,opt,name=disk_full,json=diskFull,proto3" json:"disk_full,omitempty"`                      // its store takes no more records
 	// Never gossiped: the variables that a supervisor has found its daemon not to have.
 	Lacks         []string `protobuf:"bytes,30,rep,name=lacks,proto3" json:"lacks,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -263,6 +266,27 @@ func (x *Peer) GetSecretsRevision() uint64 {
 		return x.SecretsRevision
 	}
 	return 0
+}
+
+func (x *Peer) GetMemory() uint64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
+func (x *Peer) GetFlash() bool {
+	if x != nil {
+		return x.Flash
+	}
+	return false
+}
+
+func (x *Peer) GetDiskFull() bool {
+	if x != nil {
+		return x.DiskFull
+	}
+	return false
 }
 
 func (x *Peer) GetLacks() []string {
@@ -680,7 +704,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\xf7\x04\n" +
+	"peer.proto\x12\twlsp2p.v1\"\xc2\x05\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -702,7 +726,10 @@ const file_peer_proto_rawDesc = "" +
 	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x12\n" +
 	"\x04view\x18\x11 \x01(\tR\x04view\x12\x1a\n" +
 	"\bpriority\x18\x13 \x01(\x01R\bpriority\x12)\n" +
-	"\x10secrets_revision\x18\x14 \x01(\x04R\x0fsecretsRevision\x12\x14\n" +
+	"\x10secrets_revision\x18\x14 \x01(\x04R\x0fsecretsRevision\x12\x16\n" +
+	"\x06memory\x18) \x01(\x04R\x06memory\x12\x14\n" +
+	"\x05flash\x18* \x01(\bR\x05flash\x12\x1b\n" +
+	"\tdisk_full\x18+ \x01(\bR\bdiskFull\x12\x14\n" +
 	"\x05lacks\x18\x1e \x03(\tR\x05lacks\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -100,7 +100,7 @@ export abstract class Holding implements Kind {
     if (!this.changed || this.#commit) return;
     this.changed = false;
     const contents = { changes: this.changes(), rejects: this.#rejects };
-    this.#commit = { $type: Commit.$type, ...this.context.name, number: ++this.#number, ...contents };
+    this.#commit = { ...Commit.create({ ...this.context.name, number: ++this.#number }), ...contents };
     [this.#rejects, this.#rejectBytes] = [[], 0];
     this.context.ask(this.#commit);
   }

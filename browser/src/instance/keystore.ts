@@ -54,7 +54,7 @@ export class KeyStore {
   flush(): Stored[] {
     const changed = [...this.#dirty].map((key) => {
       const { state, timer } = this.get(key);
-      return { $type: Stored.$type, key, state, timerMs: timer };
+      return { $type: Stored.$type, key, state, timerMs: timer, patch: noBytes, oldTimerMs: 0 };
     });
     this.#dirty.clear();
     this.dirtyBytes = 0;

@@ -112,6 +112,10 @@ export interface Subscribe {
   operator: string;
   need: Selection | undefined;
   timed: boolean;
+  /** the event time that a timer of the reader waits for */
+  wanted?:
+    | number
+    | undefined;
   /** empty to ask for a new subscription */
   serial: string;
   committed: number;
@@ -928,6 +932,7 @@ function createBaseSubscribe(): Subscribe {
     operator: "",
     need: undefined,
     timed: false,
+    wanted: undefined,
     serial: "",
     committed: 0,
     received: 0,
@@ -957,6 +962,9 @@ export const Subscribe: MessageFns<Subscribe, "wlsp2p.v1.Subscribe"> = {
     }
     if (message.timed !== false) {
       writer.uint32(40).bool(message.timed);
+    }
+    if (message.wanted !== undefined) {
+      writer.uint32(160).sint64(message.wanted);
     }
     if (message.serial !== "") {
       writer.uint32(50).string(message.serial);
@@ -1036,6 +1044,14 @@ export const Subscribe: MessageFns<Subscribe, "wlsp2p.v1.Subscribe"> = {
             }
 
             message.timed = reader.bool();
+            continue;
+          }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.wanted = longToNumber(reader.sint64());
             continue;
           }
           case 6: {
@@ -1126,6 +1142,7 @@ export const Subscribe: MessageFns<Subscribe, "wlsp2p.v1.Subscribe"> = {
     message.operator = object.operator ?? "";
     message.need = (object.need !== undefined && object.need !== null) ? Selection.fromPartial(object.need) : undefined;
     message.timed = object.timed ?? false;
+    message.wanted = object.wanted ?? undefined;
     message.serial = object.serial ?? "";
     message.committed = object.committed ?? 0;
     message.received = object.received ?? 0;

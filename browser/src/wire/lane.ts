@@ -51,6 +51,8 @@ export interface Batch {
   rejects: Reject[];
   /** each joins the records at its hop */
   retries: Reject[];
+  /** The origin's generation, if it has yet to hear that these offsets are committed. Such a batch never leaves its daemon. */
+  tentative: number;
 }
 
 export interface Batch_ViaEntry {
@@ -148,6 +150,13 @@ export interface Probe {
   epoch: number;
   offset: number;
   hop: number;
+  sender: number;
+}
+
+/** Want tells whatever keeps time upstream of a stage that a timer there waits for an event time. */
+export interface Want {
+  $type: "wlsp2p.v1.Want";
+  time: number;
   sender: number;
 }
 
@@ -397,6 +406,7 @@ function createBaseBatch(): Batch {
     watermark: undefined,
     rejects: [],
     retries: [],
+    tentative: 0,
   };
 }
 
@@ -446,6 +456,9 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     }
     for (const v of message.retries) {
       Reject.encode(v!, writer.uint32(114).fork()).join();
+    }
+    if (message.tentative !== 0) {
+      writer.uint32(120).uint64(message.tentative);
     }
     return writer;
   },
@@ -578,6 +591,14 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
             message.retries.push(Reject.decode(reader, reader.uint32()));
             continue;
           }
+          case 15: {
+            if (tag !== 120) {
+              break;
+            }
+
+            message.tentative = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -621,6 +642,7 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
       : undefined;
     message.rejects = object.rejects?.map((e) => Reject.fromPartial(e)) || [];
     message.retries = object.retries?.map((e) => Reject.fromPartial(e)) || [];
+    message.tentative = object.tentative ?? 0;
     return message;
   },
 };
@@ -1504,6 +1526,75 @@ export const Probe: MessageFns<Probe, "wlsp2p.v1.Probe"> = {
     message.epoch = object.epoch ?? 0;
     message.offset = object.offset ?? 0;
     message.hop = object.hop ?? 0;
+    message.sender = object.sender ?? 0;
+    return message;
+  },
+};
+
+function createBaseWant(): Want {
+  return { $type: "wlsp2p.v1.Want", time: 0, sender: 0 };
+}
+
+export const Want: MessageFns<Want, "wlsp2p.v1.Want"> = {
+  $type: "wlsp2p.v1.Want" as const,
+
+  encode(message: Want, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.time !== 0) {
+      writer.uint32(8).sint64(message.time);
+    }
+    if (message.sender !== 0) {
+      writer.uint32(16).uint64(message.sender);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Want {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWant();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.time = longToNumber(reader.sint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.sender = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Want>): Want {
+    return Want.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Want>): Want {
+    const message = createBaseWant();
+    message.time = object.time ?? 0;
     message.sender = object.sender ?? 0;
     return message;
   },

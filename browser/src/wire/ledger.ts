@@ -334,6 +334,10 @@ export interface KeyState {
   key: string;
   state: Uint8Array;
   timerMs: number;
+  /** Only in a commit. */
+  patch: Uint8Array;
+  /** the timer that the ledger has */
+  oldTimerMs: number;
 }
 
 /** Claim asks for a new generation of an instance's units. */
@@ -345,7 +349,10 @@ export interface Claim {
   since: number;
 }
 
-/** Grant answers a Claim. */
+/**
+ * Grant answers a Claim. It also answers a Commit whose tentative batches will never be committed:
+ * the instance then starts again from these units, which are of a new generation.
+ */
 export interface Grant {
   $type: "wlsp2p.v1.Grant";
   units: Unit[];
@@ -363,6 +370,18 @@ export interface Commit {
   changes: Change[];
   /** at the positions that it passes */
   rejects: Reject[];
+  /** By lane: the generation from which it has taken tentative batches. It applies only after those are committed. */
+  after: Map<string, number>;
+  /** its outputs have gone ahead as tentative batches, so their consumers' commits are on the way */
+  followed: boolean;
+  /** a sender waits for it, or records are piling up behind it */
+  urgent: boolean;
+}
+
+export interface Commit_AfterEntry {
+  $type: "wlsp2p.v1.Commit.AfterEntry";
+  key: string;
+  value: number;
 }
 
 /** Change is a commit's part for one unit. */
@@ -376,6 +395,12 @@ export interface Change {
 /** Committed confirms a Commit. */
 export interface Committed {
   $type: "wlsp2p.v1.Committed";
+  number: number;
+}
+
+/** Deferred answers a Commit that has overtaken one which it must come after. It is to be sent again. */
+export interface Deferred {
+  $type: "wlsp2p.v1.Deferred";
   number: number;
 }
 
@@ -395,6 +420,7 @@ export interface Load {
   cursor: Uint8Array;
   /** answer only from a ledger that has granted its claim */
   holding: boolean;
+  keys: string[];
 }
 
 export const Load_Part = {
@@ -403,6 +429,10 @@ export const Load_Part = {
   OUTPUTS: 2,
   /** BACKLOG - a buffer's keys, from the one that the cursor spells */
   BACKLOG: 3,
+  /** NAMED - the first so many of `keys`, each of which gets an answer */
+  NAMED: 4,
+  /** TIMERS - keys in the order of their timers, from the place that the cursor spells */
+  TIMERS: 5,
 } as const;
 
 export type Load_Part = typeof Load_Part[keyof typeof Load_Part];
@@ -412,6 +442,8 @@ export namespace Load_Part {
   export type KEYS = typeof Load_Part.KEYS;
   export type OUTPUTS = typeof Load_Part.OUTPUTS;
   export type BACKLOG = typeof Load_Part.BACKLOG;
+  export type NAMED = typeof Load_Part.NAMED;
+  export type TIMERS = typeof Load_Part.TIMERS;
 }
 
 /** Page answers a Load. */
@@ -3094,7 +3126,14 @@ export const Unit_ClocksEntry: MessageFns<Unit_ClocksEntry, "wlsp2p.v1.Unit.Cloc
 };
 
 function createBaseKeyState(): KeyState {
-  return { $type: "wlsp2p.v1.KeyState", key: "", state: new Uint8Array(0), timerMs: 0 };
+  return {
+    $type: "wlsp2p.v1.KeyState",
+    key: "",
+    state: new Uint8Array(0),
+    timerMs: 0,
+    patch: new Uint8Array(0),
+    oldTimerMs: 0,
+  };
 }
 
 export const KeyState: MessageFns<KeyState, "wlsp2p.v1.KeyState"> = {
@@ -3109,6 +3148,12 @@ export const KeyState: MessageFns<KeyState, "wlsp2p.v1.KeyState"> = {
     }
     if (message.timerMs !== 0) {
       writer.uint32(24).int64(message.timerMs);
+    }
+    if (message.patch.length !== 0) {
+      writer.uint32(34).bytes(message.patch);
+    }
+    if (message.oldTimerMs !== 0) {
+      writer.uint32(40).int64(message.oldTimerMs);
     }
     return writer;
   },
@@ -3150,6 +3195,22 @@ export const KeyState: MessageFns<KeyState, "wlsp2p.v1.KeyState"> = {
             message.timerMs = longToNumber(reader.int64());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.patch = reader.bytes();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.oldTimerMs = longToNumber(reader.int64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3170,6 +3231,8 @@ export const KeyState: MessageFns<KeyState, "wlsp2p.v1.KeyState"> = {
     message.key = object.key ?? "";
     message.state = object.state ?? new Uint8Array(0);
     message.timerMs = object.timerMs ?? 0;
+    message.patch = object.patch ?? new Uint8Array(0);
+    message.oldTimerMs = object.oldTimerMs ?? 0;
     return message;
   },
 };
@@ -3337,7 +3400,17 @@ export const Grant: MessageFns<Grant, "wlsp2p.v1.Grant"> = {
 };
 
 function createBaseCommit(): Commit {
-  return { $type: "wlsp2p.v1.Commit", incarnation: "", instance: 0, number: 0, changes: [], rejects: [] };
+  return {
+    $type: "wlsp2p.v1.Commit",
+    incarnation: "",
+    instance: 0,
+    number: 0,
+    changes: [],
+    rejects: [],
+    after: new Map(),
+    followed: false,
+    urgent: false,
+  };
 }
 
 export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
@@ -3358,6 +3431,18 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     }
     for (const v of message.rejects) {
       Reject.encode(v!, writer.uint32(42).fork()).join();
+    }
+    message.after.forEach((value, key) => {
+      Commit_AfterEntry.encode(
+        { $type: "wlsp2p.v1.Commit.AfterEntry", key: key as any, value },
+        writer.uint32(50).fork(),
+      ).join();
+    });
+    if (message.followed !== false) {
+      writer.uint32(56).bool(message.followed);
+    }
+    if (message.urgent !== false) {
+      writer.uint32(64).bool(message.urgent);
     }
     return writer;
   },
@@ -3415,6 +3500,33 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
             message.rejects.push(Reject.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            const entry6 = Commit_AfterEntry.decode(reader, reader.uint32());
+            if (entry6.value !== undefined) {
+              message.after.set(entry6.key, entry6.value);
+            }
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.followed = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.urgent = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3437,6 +3549,86 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     message.number = object.number ?? 0;
     message.changes = object.changes?.map((e) => Change.fromPartial(e)) || [];
     message.rejects = object.rejects?.map((e) => Reject.fromPartial(e)) || [];
+    message.after = (() => {
+      const m = new Map();
+      (object.after as Map<string, number> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.Number(value));
+        }
+      });
+      return m;
+    })();
+    message.followed = object.followed ?? false;
+    message.urgent = object.urgent ?? false;
+    return message;
+  },
+};
+
+function createBaseCommit_AfterEntry(): Commit_AfterEntry {
+  return { $type: "wlsp2p.v1.Commit.AfterEntry", key: "", value: 0 };
+}
+
+export const Commit_AfterEntry: MessageFns<Commit_AfterEntry, "wlsp2p.v1.Commit.AfterEntry"> = {
+  $type: "wlsp2p.v1.Commit.AfterEntry" as const,
+
+  encode(message: Commit_AfterEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(16).uint64(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Commit_AfterEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommit_AfterEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Commit_AfterEntry>): Commit_AfterEntry {
+    return Commit_AfterEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Commit_AfterEntry>): Commit_AfterEntry {
+    const message = createBaseCommit_AfterEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
     return message;
   },
 };
@@ -3581,6 +3773,63 @@ export const Committed: MessageFns<Committed, "wlsp2p.v1.Committed"> = {
   },
 };
 
+function createBaseDeferred(): Deferred {
+  return { $type: "wlsp2p.v1.Deferred", number: 0 };
+}
+
+export const Deferred: MessageFns<Deferred, "wlsp2p.v1.Deferred"> = {
+  $type: "wlsp2p.v1.Deferred" as const,
+
+  encode(message: Deferred, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.number !== 0) {
+      writer.uint32(8).uint64(message.number);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Deferred {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeferred();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.number = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Deferred>): Deferred {
+    return Deferred.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Deferred>): Deferred {
+    const message = createBaseDeferred();
+    message.number = object.number ?? 0;
+    return message;
+  },
+};
+
 function createBaseFenced(): Fenced {
   return { $type: "wlsp2p.v1.Fenced" };
 }
@@ -3635,6 +3884,7 @@ function createBaseLoad(): Load {
     part: 0,
     cursor: new Uint8Array(0),
     holding: false,
+    keys: [],
   };
 }
 
@@ -3659,6 +3909,9 @@ export const Load: MessageFns<Load, "wlsp2p.v1.Load"> = {
     }
     if (message.holding !== false) {
       writer.uint32(48).bool(message.holding);
+    }
+    for (const v of message.keys) {
+      writer.uint32(58).string(v!);
     }
     return writer;
   },
@@ -3724,6 +3977,14 @@ export const Load: MessageFns<Load, "wlsp2p.v1.Load"> = {
             message.holding = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.keys.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3747,6 +4008,7 @@ export const Load: MessageFns<Load, "wlsp2p.v1.Load"> = {
     message.part = object.part ?? 0;
     message.cursor = object.cursor ?? new Uint8Array(0);
     message.holding = object.holding ?? false;
+    message.keys = object.keys?.map((e) => e) || [];
     return message;
   },
 };

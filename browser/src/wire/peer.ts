@@ -51,6 +51,12 @@ export interface Peer {
   priority: number;
   /** rises when it may have been given a secret that it said it lacked */
   secretsRevision: number;
+  /** a daemon's budget, in bytes */
+  memory: number;
+  /** its store is on a card that syncs wear out */
+  flash: boolean;
+  /** its store takes no more records */
+  diskFull: boolean;
   /** Never gossiped: the variables that a supervisor has found its daemon not to have. */
   lacks: string[];
 }
@@ -163,6 +169,9 @@ function createBasePeer(): Peer {
     view: "",
     priority: 0,
     secretsRevision: 0,
+    memory: 0,
+    flash: false,
+    diskFull: false,
     lacks: [],
   };
 }
@@ -228,6 +237,15 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.secretsRevision !== 0) {
       writer.uint32(160).uint64(message.secretsRevision);
+    }
+    if (message.memory !== 0) {
+      writer.uint32(328).uint64(message.memory);
+    }
+    if (message.flash !== false) {
+      writer.uint32(336).bool(message.flash);
+    }
+    if (message.diskFull !== false) {
+      writer.uint32(344).bool(message.diskFull);
     }
     for (const v of message.lacks) {
       writer.uint32(242).string(v!);
@@ -403,6 +421,30 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.secretsRevision = longToNumber(reader.uint64());
             continue;
           }
+          case 41: {
+            if (tag !== 328) {
+              break;
+            }
+
+            message.memory = longToNumber(reader.uint64());
+            continue;
+          }
+          case 42: {
+            if (tag !== 336) {
+              break;
+            }
+
+            message.flash = reader.bool();
+            continue;
+          }
+          case 43: {
+            if (tag !== 344) {
+              break;
+            }
+
+            message.diskFull = reader.bool();
+            continue;
+          }
           case 30: {
             if (tag !== 242) {
               break;
@@ -457,6 +499,9 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     message.view = object.view ?? "";
     message.priority = object.priority ?? 0;
     message.secretsRevision = object.secretsRevision ?? 0;
+    message.memory = object.memory ?? 0;
+    message.flash = object.flash ?? false;
+    message.diskFull = object.diskFull ?? false;
     message.lacks = object.lacks?.map((e) => e) || [];
     return message;
   },
