@@ -64,15 +64,15 @@ func benchmark(b *testing.B, job work.Job, code string) {
 }
 
 // measure reports the CPU time of this process and its worker together.
-func measure(b *testing.B, job work.Job, config Config) {
+func measure(b *testing.B, job work.Job, config setup) {
 	before := cpuTime(b)
-	pool := start(b, config)
+	script := start(b, config)
 	for b.Loop() {
-		if result := run(b, pool, job); result.Done != len(job.Calls) {
+		if result := run(b, script, job); result.Done != len(job.Calls) {
 			b.Fatal(result.Failure)
 		}
 	}
-	pool.Close() // a child's time counts once it is reaped
+	script.Close() // a child's time counts once it is reaped
 	b.ReportMetric(float64((cpuTime(b)-before).Microseconds())/float64(b.N*len(job.Calls)), "cpu-µs/record")
 }
 

@@ -51,9 +51,9 @@ func TestConformance(t *testing.T) {
 	}
 	for _, file := range files {
 		for _, c := range readCases(t, file) {
-			onEachEngine(t, filepath.Base(file)+"/"+c.Name, c.Code, func(t *testing.T, config Config) {
+			onEachEngine(t, filepath.Base(file)+"/"+c.Name, c.Code, func(t *testing.T, config setup) {
 				c := c
-				if _, onNode := config.Engine.(nodeEngine); onNode { // which has these globals only from some version on
+				if config.onNode { // which has these globals only from some version on
 					c.Out = slices.Clone(c.Out)
 					for i := range c.Out {
 						c.Out[i] = strings.NewReplacer(" Float16Array ", " …", " Iterator ", " …").Replace(c.Out[i])
@@ -64,9 +64,9 @@ func TestConformance(t *testing.T) {
 					c.check(t, "source", c.runSource(t, config))
 					return
 				}
-				pool := start(t, config)
+				script := start(t, config)
 				for _, size := range []int{len(c.Calls), 1, 2} {
-					c.check(t, fmt.Sprint("in batches of ", size), c.runJobs(t, pool, size))
+					c.check(t, fmt.Sprint("in batches of ", size), c.runJobs(t, script, size))
 				}
 			})
 		}
@@ -99,7 +99,7 @@ func (c conformanceCase) check(t *testing.T, how string, got outcome) {
 	}
 }
 
-func (c conformanceCase) runJobs(t *testing.T, pool *Pool, size int) (got outcome) {
+func (c conformanceCase) runJobs(t *testing.T, script *Script, size int) (got outcome) {
 	hooks := map[string]work.Hook{"": work.OnRecord, "timer": work.OnTimer, "finish": work.OnFinish}
 	keys := make(map[string]work.KeyState)
 	for calls := c.Calls; len(calls) > 0 && got.failure == ""; {
@@ -117,7 +117,7 @@ func (c conformanceCase) runJobs(t *testing.T, pool *Pool, size int) (got outcom
 			}
 			job.Calls = append(job.Calls, call)
 		}
-		result := run(t, pool, job)
+		result := run(t, script, job)
 		if (result.Done < len(job.Calls)) != (result.Failure != "") {
 			t.Errorf("%d of %d calls were done, with failure %q", result.Done, len(job.Calls), result.Failure)
 		}
@@ -138,7 +138,7 @@ func (c conformanceCase) runJobs(t *testing.T, pool *Pool, size int) (got outcom
 	return got
 }
 
-func (c conformanceCase) runSource(t *testing.T, config Config) (got outcome) {
+func (c conformanceCase) runSource(t *testing.T, config setup) (got outcome) {
 	source := open(t, config, append([]byte{checkpointVersion, 0}, c.Resume...))
 	for {
 		chunk, err := source.Read(t.Context(), 100)
@@ -158,9 +158,9 @@ func (c conformanceCase) runSource(t *testing.T, config Config) (got outcome) {
 	}
 }
 
-func open(t *testing.T, config Config, checkpoint []byte) *ScriptSource {
+func open(t *testing.T, config setup, checkpoint []byte) *ScriptSource {
 	t.Helper()
-	source, err := NewSource(t.Context(), config)
+	source, err := config.pool.NewSource(t.Context(), config.Config)
 	if err != nil {
 		t.Fatal(err)
 	}

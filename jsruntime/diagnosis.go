@@ -26,6 +26,9 @@ type diagnosis struct {
 // addDeath records a worker's death; begun is the last call that it announced. It
 // reports whether another try could end differently.
 func (d *diagnosis) addDeath(death *child.Death, begun int) bool {
+	if death.Doubtful {
+		return true
+	}
 	if death.Killed {
 		if begun != d.killedAt {
 			d.killedAt, d.kills = begun, 0

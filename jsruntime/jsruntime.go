@@ -1,10 +1,10 @@
 // Package jsruntime runs operators written in JavaScript or TypeScript.
 //
-// [Build] bundles a script with its imports. A [Pool] runs the bundle on
-// records, and a [ScriptSource] runs one that makes them. Both run it in worker
-// processes, each a program that calls [Serve], so that no script can harm its
-// host: it has no file, network or process access, and one that loops for ever,
-// allocates without end or overflows its stack costs only its worker.
+// [Build] bundles a script with its imports. A [Script] runs the bundle on
+// records, and a [ScriptSource] runs one that makes them. Both run it in the worker
+// processes of a [Pool], each a program that calls [Serve], so that no script can harm
+// its host: it has no file, network or process access, and one that loops for ever,
+// allocates without end or overflows its stack costs at most a worker.
 //
 // A call may be run more than once, but only one run's records and state are
 // ever returned. docs/operators.md describes what a script sees.
@@ -48,20 +48,19 @@ func Build(source Source) (Bundle, error) {
 
 // Serve turns this process into a worker, given its standard input and output.
 // It caps the process's memory and ignores SIGINT and SIGTERM. It returns when
-// in closes or the script is beyond saving; the process must then exit.
+// in closes or a script is beyond saving; the process must then exit.
 func Serve(in io.Reader, out io.Writer) error { return worker.Serve(in, out) }
 
 // Config says how to run a script.
 type Config struct {
-	Engine         Engine
 	Operator, Peer string // names, for messages and ctx.meta
 	Code           []byte // of a Bundle
 	Params         json.RawMessage
 	TZ             string        // the zone of local time, as an IANA name; UTC if empty
 	SkipErrors     bool          // on_error: skip
 	Timeout        time.Duration // for one record; 10 s if zero
-	Workers        int           // the most at once; 1 if zero
-	Fixed          bool          // keep exactly Workers, even when idle
+	Workers        int           // the most jobs at once; 1 if zero
+	Fixed          bool          // keep exactly Workers copies, even when idle
 }
 
 const defaultTimeout = 10 * time.Second

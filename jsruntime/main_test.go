@@ -26,29 +26,38 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// configure bundles code as if it were all of the file op.ts.
-func configure(t testing.TB, code string) Config {
+// A setup is a script's configuration, and the pool to run it on.
+type setup struct {
+	Config
+	pool   *Pool
+	onNode bool
+}
+
+func ownWorker() []string { return []string{os.Args[0], "worker"} }
+
+// configure bundles code as if it were all of the file op.ts, for a pool of its own.
+func configure(t testing.TB, code string) setup {
 	t.Helper()
 	bundle, err := Build(Source{Path: "testdata/op.ts", Code: code, Line: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Config{Engine: Goja(os.Args[0], "worker"), Operator: "op", Peer: "pi-1", Code: bundle.Code, Timeout: time.Minute}
+	return setup{Config: Config{Operator: "op", Peer: "pi-1", Code: bundle.Code, Timeout: time.Minute}, pool: NewPool(Goja(ownWorker()...), 0)}
 }
 
-func start(t testing.TB, config Config) *Pool {
+func start(t testing.TB, config setup) *Script {
 	t.Helper()
-	pool, err := Start(t.Context(), config)
+	script, err := config.pool.Start(t.Context(), config.Config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(pool.Close)
-	return pool
+	t.Cleanup(script.Close)
+	return script
 }
 
-func run(t testing.TB, pool *Pool, job work.Job) work.Result {
+func run(t testing.TB, script *Script, job work.Job) work.Result {
 	t.Helper()
-	result, err := pool.Run(t.Context(), job)
+	result, err := script.Run(t.Context(), job)
 	if err != nil {
 		t.Fatal(err)
 	}

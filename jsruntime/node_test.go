@@ -15,18 +15,19 @@ import (
 
 var findNode = sync.OnceValues(func() (Engine, error) { return FindNode(context.Background()) })
 
-func configureNode(t testing.TB, code string) Config {
+func configureNode(t testing.TB, code string) setup {
 	t.Helper()
 	config := configure(t, code)
-	var err error
-	if config.Engine, err = findNode(); err != nil {
+	node, err := findNode()
+	if err != nil {
 		t.Fatal(err)
 	}
+	config.pool, config.onNode = NewPool(node, 0), true
 	return config
 }
 
-func onEachEngine(t *testing.T, name, code string, test func(*testing.T, Config)) {
-	for engine, configure := range map[string]func(testing.TB, string) Config{"goja": configure, "node": configureNode} {
+func onEachEngine(t *testing.T, name, code string, test func(*testing.T, setup)) {
+	for engine, configure := range map[string]func(testing.TB, string) setup{"goja": configure, "node": configureNode} {
 		t.Run(engine+"/"+name, func(t *testing.T) {
 			t.Parallel()
 			test(t, configure(t, code))
@@ -36,7 +37,6 @@ func onEachEngine(t *testing.T, name, code string, test func(*testing.T, Config)
 
 func TestRunawayScriptsOnNode(t *testing.T) {
 	t.Parallel()
-	const short, long = 500 * time.Millisecond, time.Minute
 	for name, c := range map[string]struct {
 		code    string
 		timeout time.Duration
@@ -100,7 +100,7 @@ func TestASourceOnNodeIsHeldUpAndResumes(t *testing.T) {
 
 func TestAScriptOnNodeReachesNoneOfIt(t *testing.T) {
 	t.Parallel()
-	pool := start(t, configureNode(t, `export default async (code) => { try { return String(await (0, eval)(code)) } catch (e) { return e.name } }`))
+	script := start(t, configureNode(t, `export default async (code) => { try { return String(await (0, eval)(code)) } catch (e) { return e.name } }`))
 	for code, want := range map[string]string{
 		"[typeof process, typeof require, typeof module, typeof fs, typeof code, typeof fetch, typeof Buffer]": "undefined,undefined,undefined,undefined,undefined,undefined,undefined",
 		"import('node:os')": "TypeError",
@@ -110,7 +110,7 @@ func TestAScriptOnNodeReachesNoneOfIt(t *testing.T) {
 		"TextEncoder.constructor('return typeof process')()":    "undefined",
 		"new Function('a', 'b', 'return a + b')(1, 2)":          "3",
 	} {
-		expect(t, code, outputLines(run(t, pool, stateless(strconv.Quote(code))).Outputs), strconv.Quote(want))
+		expect(t, code, outputLines(run(t, script, stateless(strconv.Quote(code))).Outputs), strconv.Quote(want))
 	}
 }
 
@@ -159,10 +159,10 @@ func TestALongStreamIsTheSameOnEachEngine(t *testing.T) {
 		name := []string{"LAS", "Detroit Metropolitan Wayne County", `a\"b`, "Zürich"}[i%50/47+i/1900*2]
 		records = append(records, fmt.Sprintf(`{"id":%d,"name":"%s","lat":%v,"late":%t}`, i, name, float64(i-999)/8, i%3 == 0))
 	}
-	onEachEngine(t, "", "export default (r) => r", func(t *testing.T, config Config) {
-		pool := start(t, config)
+	onEachEngine(t, "", "export default (r) => r", func(t *testing.T, config setup) {
+		script := start(t, config)
 		for _, part := range [][]string{records[:1500], records[1500:]} {
-			if got := outputLines(run(t, pool, stateless(part...)).Outputs); !slices.Equal(got, part) {
+			if got := outputLines(run(t, script, stateless(part...)).Outputs); !slices.Equal(got, part) {
 				t.Errorf("got %.2000s", strings.Join(got, "\n"))
 			}
 		}

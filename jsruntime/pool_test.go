@@ -1,222 +1,183 @@
 package jsruntime
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"math"
-	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 )
 
-func TestStartErrors(t *testing.T) {
-	t.Parallel()
-	for code, want := range map[string]string{
-		"\nthrow new Error('early')": "operator op: op.ts:2:…: Error: early (while loading)",
-		"for (;;);":                  "operator op: op.ts:1:…past its timeout of 2s…(while loading)",
-		"export const x = 1":         "operator op: …no default export…",
-		"export default () => {}; export const timer = 1": `operator op: …"timer" must be a function…`,
-	} {
-		config := configure(t, code)
-		config.Timeout = time.Millisecond
-		_, err := Start(t.Context(), config)
-		expectError(t, err, want)
-	}
-
-	config := configure(t, "")
-	config.Code = []byte("//wlsp2p-bundle 2\n")
-	_, err := Start(t.Context(), config)
-	expectError(t, err, "operator op: …upgrade this peer…")
-
-	config.Engine = Goja("testdata/no-such-program")
-	_, err = Start(t.Context(), config)
-	expectError(t, err, "operator op: cannot start a worker: …")
+// beside configures code for the pool of another script.
+func beside(t *testing.T, other setup, code string) setup {
+	t.Helper()
+	config := configure(t, code)
+	config.pool = other.pool
+	return config
 }
 
-func TestRunawayScripts(t *testing.T) {
+// counter answers each record with how many its copy has seen.
+const counter = "let n = 0; export default () => ++n"
+
+func answer(t *testing.T, script *Script) []string {
+	t.Helper()
+	result := run(t, script, stateless("0"))
+	return append(outputLines(result.Outputs), logLines(result.Logs)...)
+}
+
+func TestScriptsShareAWorkerAndNothingElse(t *testing.T) {
 	t.Parallel()
-	const short, long = 500 * time.Millisecond, time.Minute
-	for name, c := range map[string]struct {
-		code    string
-		timeout time.Duration
-		want    string
-	}{
-		"loop":             {"for (;;) try { for (;;) r.length } catch {}", short, "op.ts:3:…timeout of 500ms"},
-		"promise loop":     {"return (async () => { for (;;) await null })()", short, "op.ts:…timeout"},
-		"endless wait":     {"setInterval(() => {}, 1e6)", short, "op.ts:1:…timeout"},
-		"regex":            {`/^(a+)+\1$/.test("a".repeat(60) + "b")`, short, "op.ts:1:…timeout"},
-		"native loop":      {"Array.prototype.indexOf.call({ length: 2 ** 52 }, 1)", short, "op.ts:1:…timeout"},
-		"recursion":        {"(function f() { f() })()", long, "op.ts:3:…stack overflow"},
-		"native recursion": {`JSON.parse("[".repeat(5e6))`, long, "op.ts:1:…stack overflow"},
-		"allocation":       {"for (const all = []; ;) all.push(new ArrayBuffer(2 ** 27))", long, "op.ts:…out of memory"},
-		"one allocation":   {"new ArrayBuffer(2 ** 40)", long, "op.ts:1:…out of memory"},
-	} {
+	config := configure(t, `let n = 0;
+		export default (r, ctx) => {
+			const seen = [++n, globalThis.mark, [].mark, TextEncoder.prototype.mark, Intl.mark, new Date(0).getHours()];
+			globalThis.mark = Array.prototype.mark = TextEncoder.prototype.mark = Intl.mark = ctx.params;
+			return seen;
+		}`)
+	var scripts []*Script
+	for i := range 10 {
+		config.Params, config.TZ = []byte(strconv.Itoa(i)), fmt.Sprint("Etc/GMT-", i)
+		scripts = append(scripts, start(t, config))
+	}
+	for i, script := range scripts {
+		expect(t, "first call", answer(t, script), fmt.Sprintf("[1,null,null,null,null,%d]", i))
+	}
+	for i, script := range scripts {
+		expect(t, "second call", answer(t, script), fmt.Sprintf("[2,%d,%[1]d,%[1]d,%[1]d,%[1]d]", i))
+		if n := config.pool.Workers(); n != 1 {
+			t.Errorf("there are %d workers", n)
+		}
+		script.Close()
+	}
+	if n := config.pool.Workers(); n != 0 {
+		t.Errorf("%d workers are left", n)
+	}
+}
+
+func TestCopiesTakeAWorkerEachWhileMemoryAllows(t *testing.T) {
+	t.Parallel()
+	for memory, want := range map[int64]int{0: 3, 64 << 20: 2} {
+		config := configure(t, counter)
+		config.Workers, config.Fixed, config.pool = 3, true, NewPool(Goja(ownWorker()...), memory)
+		if a, b := start(t, config), start(t, config); a.Workers() != 3 || b.Workers() != 3 || config.pool.Workers() != want {
+			t.Errorf("with %d bytes, %d and %d copies are in %d workers", memory, a.Workers(), b.Workers(), config.pool.Workers())
+		}
+	}
+}
+
+func TestAScriptWaitsForNoNeighbour(t *testing.T) {
+	t.Parallel()
+	config := configure(t, counter)
+	config.Fixed = true
+	neighbour := start(t, config)
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	for i, code := range []string{"export default () => { for (;;); }", "export default () => new Promise((done) => setTimeout(done, 1e6))"} {
+		config := beside(t, config, code)
+		config.Timeout = time.Hour
+		endless := start(t, config)
+		jobs.Go(func() { _, _ = endless.Run(t.Context(), stateless("0")) })
+		waitFor(t, "the job to start", func() bool { return len(endless.turns) == 1 })
+		expect(t, "beside it", answer(t, neighbour), strconv.Itoa(2*i+1))
+		endless.Close()
+		expect(t, "after it", answer(t, neighbour), strconv.Itoa(2*i+2))
+	}
+}
+
+// The neighbour is in the midst of a job throughout, so it meets whatever befalls the worker.
+func TestARunawayCostsItsNeighboursNoRecord(t *testing.T) {
+	t.Parallel()
+	for name, c := range runaways {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			config := configure(t, "export default function (r) {\nif (r !== 'bad') return r;\n"+c.code+"\n}")
-			config.Timeout, config.SkipErrors = c.timeout, true
-			pool := start(t, config)
-			result := run(t, pool, stateless("1", "2", `"bad"`, "3"))
-			expect(t, "records", outputLines(result.Outputs), "1", "2", `errors: {"error":"operator op: `+c.want+`…","record":"bad"}`, "3")
-			if pool.Workers() != 1 {
-				t.Errorf("%d workers are left", pool.Workers())
+			config := c.configure(t)
+			config.pool = NewPool(Goja(ownWorker()...), 512<<20)
+			runaway := start(t, config)
+			neighbour := start(t, beside(t, config, "export default (r) => new Promise((done) => setTimeout(done, 10, r))"))
+			source := open(t, beside(t, config, "let n = 0; export const start = (ctx) => setInterval(() => ctx.emit(n++), 10)"), nil)
+
+			done := make(chan struct{})
+			go func() {
+				defer close(done)
+				c.expectCost(t, runaway)
+			}()
+			records := slices.Repeat([]string{"1"}, 10)
+			for next, over := 0, false; !over; {
+				select {
+				case <-done:
+					over = true
+				default:
+				}
+				result := run(t, neighbour, stateless(records...))
+				expect(t, "the neighbour", append(outputLines(result.Outputs), logLines(result.Logs)...), records...)
+				next, _ = count(t, source, next, 1)
 			}
 		})
 	}
 }
 
-func TestRunawayFailsAfterThePrefix(t *testing.T) {
+func TestAnEndlessLoopLeavesItsNeighboursTheirVariables(t *testing.T) {
 	t.Parallel()
-	config := configure(t, "export default (r) => { while (r > 1); return r }")
-	config.Timeout = 500 * time.Millisecond
-	result := run(t, start(t, config), stateless("0", "1", "2", "3"))
-	expect(t, "outcome", append(outputLines(result.Outputs), result.Failure, strconv.Itoa(result.Done)), "0", "1", "…timeout…(on record 2)", "2")
-}
-
-func TestTimeoutIsForOneRecord(t *testing.T) {
-	t.Parallel()
-	config := configure(t, "export default () => new Promise((done) => setTimeout(done, 15))")
-	config.Timeout = time.Second
-	if result := run(t, start(t, config), stateless(slices.Repeat([]string{"1"}, 100)...)); result.Done != 100 {
-		t.Error(result.Failure)
-	}
-}
-
-func TestResultIsBounded(t *testing.T) {
-	t.Parallel()
-	const code = `const big = "x".repeat(7 << 20);
-		export default (n, ctx) => { while (n--) ctx.emit(big) }`
-	onEachEngine(t, "", code, func(t *testing.T, config Config) {
-		pool := start(t, config)
-		if result := run(t, pool, stateless("2", "2", "1", "0")); result.Done != 2 || result.Failure != "" || len(result.Outputs) != 4 {
-			t.Errorf("done %d, %d outputs, failure %q", result.Done, len(result.Outputs), result.Failure)
-		}
-		expect(t, "failure", []string{run(t, pool, stateless("5")).Failure}, "…op.ts:2:…limit of 32 MB…(on record 5)")
-	})
-}
-
-func TestLogsAreBounded(t *testing.T) {
-	t.Parallel()
-	pool := start(t, configure(t, `export default () => { for (let i = 0; i < 5050; i++) console.log("x".repeat(1e4)) }`))
-	logs := run(t, pool, stateless("1")).Logs
-	if len(logs) != 5001 || logs[0].Text != strings.Repeat("x", 4096)+"…" {
-		t.Fatalf("%d lines, the first of %d bytes", len(logs), len(logs[0].Text))
-	}
-	expect(t, "last line", logLines(logs[5000:]), "warn: 50 more log lines were dropped…")
-}
-
-func TestEvalReadsNoSourceMap(t *testing.T) {
-	t.Parallel()
-	dir := project(t, "x.map", `{"version":3,"sources":["leaked"],"mappings":"AAAA,CAAC;AACD"}`)
-	pool := start(t, configure(t, `export default (path) => (0, eval)("new Error().stack\n//# sourceMappingURL=" + path)`))
-	got := outputLines(run(t, pool, stateless(strconv.Quote(dir+"/x.map"))).Outputs)
-	if len(got) != 1 || strings.Contains(got[0], "leaked") {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestWorkersComeAndGo(t *testing.T) {
-	defer func(was time.Duration) { idleTime = was }(idleTime)
-	idleTime = 20 * time.Millisecond
-	config := configure(t, "export default (r) => r ? r : new Promise((done) => setTimeout(done, 1e6))")
-	config.Workers = 2
-	pool := start(t, config)
+	config := runaways["loop"].configure(t)
+	runaway := start(t, config)
+	config = beside(t, config, counter)
 	config.Fixed = true
-	fixed := start(t, config)
+	neighbour := start(t, config)
+	expect(t, "before", answer(t, neighbour), "1")
+	runaways["loop"].expectCost(t, runaway)
+	expect(t, "after", answer(t, neighbour), "2")
+}
 
-	ctx, cancel := context.WithCancel(t.Context())
-	var jobs sync.WaitGroup
-	for range 3 {
-		jobs.Go(func() {
-			if _, err := pool.Run(ctx, stateless("0")); !errors.Is(err, context.Canceled) {
-				t.Errorf("a cancelled job returned %v", err)
-			}
+func TestAScriptThatWillNotStopEndsItsWorker(t *testing.T) {
+	t.Parallel()
+	config := runaways["native loop"].configure(t)
+	runaway := start(t, config)
+	config = beside(t, config, counter)
+	config.Fixed = true
+	neighbour := start(t, config)
+	expect(t, "before", answer(t, neighbour), "1")
+	runaways["native loop"].expectCost(t, runaway)
+	waitFor(t, "a new worker", func() bool { return slices.Equal(answer(t, neighbour), []string{"1"}) })
+}
+
+func TestAScriptIsNotBlamedForItsNeighboursMemory(t *testing.T) {
+	t.Parallel()
+	config := configure(t, `const table = new ArrayBuffer(48 << 20);
+		export default (r) => new Promise((done) => setTimeout(done, 200, table.byteLength >> 20))`)
+	config.pool, config.Fixed = NewPool(Goja(ownWorker()...), 256<<20), true
+	var scripts []*Script
+	for range 5 { // which no one worker can hold
+		scripts = append(scripts, start(t, config))
+	}
+	for _, script := range scripts {
+		expect(t, "answer", answer(t, script), "48")
+	}
+}
+
+func TestASourceThatIsHeldUpHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	config := configure(t, endlessCounter)
+	held, read := open(t, config, nil), open(t, config, nil)
+	count(t, read, 0, 50_000)
+	count(t, held, 0, 50_000)
+	if n := config.pool.Workers(); n != 1 {
+		t.Errorf("there are %d workers", n)
+	}
+}
+
+func TestARunawaySourceCostsItsNeighboursNoRecord(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"loop", "allocation", "one allocation"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := runaways[name]
+			config := configure(t, "export function start(r) {\n\n"+c.code+"\n}")
+			config.Timeout, config.pool = c.timeout, NewPool(Goja(ownWorker()...), 512<<20)
+			neighbour := open(t, beside(t, config, endlessCounter), nil)
+			next, _ := count(t, neighbour, 0, 1)
+			_, err := open(t, config, nil).Read(t.Context(), 1)
+			expectError(t, err, "operator op: …(as a source)")
+			count(t, neighbour, next, 50_000)
 		})
-	}
-	waitFor(t, "two workers", func() bool { return pool.Workers() == 2 })
-	cancel()
-	jobs.Wait()
-
-	for range 2 {
-		expect(t, "records", outputLines(run(t, pool, stateless("1")).Outputs), "1")
-		waitFor(t, "no workers", func() bool { return pool.Workers() == 0 })
-	}
-	if fixed.Workers() != 2 {
-		t.Errorf("a fixed pool has %d workers", fixed.Workers())
-	}
-}
-
-func TestCloseEndsJobs(t *testing.T) {
-	t.Parallel()
-	pool := start(t, configure(t, "export default () => { for (;;); }"))
-	failed := make(chan error)
-	go func() {
-		_, err := pool.Run(t.Context(), stateless("1"))
-		failed <- err
-	}()
-	waitFor(t, "the job to start", func() bool { return len(pool.turns) == 1 })
-	pool.Close()
-	if err := <-failed; err == nil || pool.Workers() != 0 {
-		t.Errorf("error %v, %d workers", err, pool.Workers())
-	}
-	if _, err := pool.Run(t.Context(), stateless("1")); !errors.Is(err, errClosed) {
-		t.Errorf("a closed pool returned %v", err)
-	}
-}
-
-func TestSpreadChangesNothing(t *testing.T) {
-	t.Parallel()
-	config := configure(t, `export default function (r, ctx) {
-		if (r === ctx.params.bad || r === ctx.params.bad + 1) throw new Error("bad");
-		ctx.emit([ctx.key, (ctx.state += r)]);
-		return r % 3 ? r : null;
-	}`)
-	var job work.Job
-	for i := range 60 {
-		job.Calls = append(job.Calls, stateless(strconv.Itoa(i)).Calls[0])
-		job.Calls[i].Key = i * i % 7
-	}
-	for key := range 7 {
-		job.Keys = append(job.Keys, work.KeyState{Key: strconv.Itoa(key), State: []byte("100")})
-	}
-	for _, bad := range []int{-5, 0, 31} {
-		config.Params, config.Workers = fmt.Appendf(nil, `{"bad":%d}`, bad), 3
-		pool := start(t, config)
-		want := run(t, pool, job)
-		pool.cost[work.OnRecord].Store(int64(time.Second))
-		if n := pool.worthwhileShards(job); n != 3 {
-			t.Fatalf("a slow job is worth %d workers", n)
-		}
-		got := run(t, pool, job)
-		if len(got.Outputs)+len(want.Outputs) == 0 {
-			got.Outputs = want.Outputs // nil or empty
-		}
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("bad record %d:\n got %+v\nwant %+v", bad, got, want)
-		}
-	}
-}
-
-func TestMergeIsBounded(t *testing.T) {
-	job := work.Job{Calls: []work.Call{{Key: 0}, {Key: 1}, {Key: 2}}, Keys: make([]work.KeyState, 3)}
-	shards, big := split(job, 3), make([]byte, work.MaxResult/4)
-	for i := range shards {
-		shards[i].result = work.Result{Done: 1, Outputs: []work.Output{{Data: big}}, Keys: []work.KeyState{{State: big}}}
-	}
-	if got := merge(job, shards); got.Done != 2 || len(got.Outputs) != 2 || got.Failure != "" {
-		t.Errorf("done %d, %d outputs, failure %q", got.Done, len(got.Outputs), got.Failure)
-	}
-}
-
-func TestSpeed(t *testing.T) {
-	if score := Speed(); score <= 0 || math.IsInf(score, 0) || math.IsNaN(score) {
-		t.Errorf("the score is %v", score)
 	}
 }

@@ -1,7 +1,6 @@
 package jsruntime
 
 import (
-	"bufio"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,9 +16,9 @@ import (
 )
 
 // traced makes config's workers note their process ids, which pids returns.
-func traced(t *testing.T, config *Config) (pids func() []int) {
+func traced(t *testing.T, config *setup) (pids func() []int) {
 	file := filepath.Join(t.TempDir(), "pids")
-	config.Engine = Goja(append([]string{"sh", "-c", `echo $$ >>"$0"; exec "$@"`, file}, config.Engine.(gojaEngine)...)...)
+	config.pool = NewPool(Goja(append([]string{"sh", "-c", `echo $$ >>"$0"; exec "$@"`, file}, ownWorker()...)...), 0)
 	return func() (pids []int) {
 		text, _ := os.ReadFile(file)
 		for field := range strings.FieldsSeq(string(text)) {
@@ -44,18 +43,18 @@ func disturb(t *testing.T, during func(pid int)) int {
 	config := configure(t, "export default (r) => new Promise((done) => setTimeout(done, 10, r))")
 	config.Timeout, config.Fixed = time.Second, true
 	pids := traced(t, &config)
-	pool := start(t, config)
+	script := start(t, config)
 	signal(t, pids()[0], syscall.SIGSTOP)
 	records := slices.Repeat([]string{"1"}, 50)
 	results := make(chan work.Result)
 	go func() {
-		result, err := pool.Run(t.Context(), stateless(records...))
+		result, err := script.Run(t.Context(), stateless(records...))
 		if err != nil {
 			t.Error(err)
 		}
 		results <- result
 	}()
-	waitFor(t, "the job to start", func() bool { return len(pool.turns) == 1 })
+	waitFor(t, "the job to start", func() bool { return len(script.turns) == 1 })
 	during(pids()[0])
 	result := <-results
 	expect(t, "records", outputLines(result.Outputs), records...)
@@ -109,13 +108,13 @@ func TestWorkerExitsWhenItsInputCloses(t *testing.T) {
 	if err := worker.Start(); err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range []frame.Message{config.load(), &frame.Job{Job: stateless("1"), Announce: true}} {
-		if err := frame.NewWriter(stdin).Write(m); err != nil {
+	for _, m := range []frame.Message{&frame.Limit{Bytes: 1 << 30}, config.load(), &frame.Job{Job: stateless("1"), Announce: true}} {
+		if _, err := stdin.Write(new(frame.Encoder).Append(nil, 0, m)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	for in, begun := bufio.NewReader(stdout), false; !begun; {
-		m, err := frame.Read(in)
+	for in, begun := frame.NewReader(stdout), false; !begun; {
+		_, m, err := in.Read()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -129,9 +128,9 @@ func TestWorkerExitsWhenItsInputCloses(t *testing.T) {
 
 func TestLeakAcrossJobsIsNotBlamedOnARecord(t *testing.T) {
 	t.Parallel()
-	pool := start(t, configure(t, "const all = []; export default (r) => void all.push(new ArrayBuffer(2 ** 27))"))
+	script := start(t, configure(t, "const all = []; export default (r) => void all.push(new ArrayBuffer(2 ** 27))"))
 	for range 100 {
-		if result := run(t, pool, stateless("1")); result.Failure != "" || len(result.Logs) > 0 {
+		if result := run(t, script, stateless("1")); result.Failure != "" || len(result.Logs) > 0 {
 			expect(t, "outcome", append(logLines(result.Logs), result.Failure), "warn: a worker was replaced…out of memory…", "")
 			return
 		}
@@ -141,14 +140,33 @@ func TestLeakAcrossJobsIsNotBlamedOnARecord(t *testing.T) {
 
 // BenchmarkMemory reports a worker's peak memory, which must not depend on -benchtime.
 func BenchmarkMemory(b *testing.B) {
-	pool, job := start(b, configure(b, "export default (r) => r")), flights()
+	script, job := start(b, configure(b, "export default (r) => r")), flights()
 	for b.Loop() {
-		run(b, pool, job)
+		run(b, script, job)
 	}
-	pool.Close()
+	script.Close()
 	var usage syscall.Rusage
 	if err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage); err != nil {
 		b.Fatal(err)
 	}
 	b.ReportMetric(float64(usage.Maxrss)/1024, "peak-MB")
+}
+
+func TestWorkersKeepToThePoolsMemoryTogether(t *testing.T) {
+	t.Parallel()
+	config := configure(t, "const table = new Uint8Array(60 << 20).fill(1); export default () => table[0]")
+	config.Workers, config.Fixed, config.pool = 1, true, NewPool(Goja(ownWorker()...), 160<<20)
+	var scripts []*Script
+	for range 3 {
+		script, err := config.pool.Start(t.Context(), config.Config)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(script.Close)
+		expect(t, "answer", answer(t, script), "1")
+		scripts = append(scripts, script)
+	}
+	waitFor(t, "a table to be dropped", func() bool {
+		return slices.ContainsFunc(scripts, func(s *Script) bool { return s.idle[0].Gone() })
+	})
 }

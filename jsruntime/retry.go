@@ -10,15 +10,15 @@ import (
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
 )
 
-// runOnOne runs a job on one worker at a time, replacing those that die.
+// runOnOne runs a job on one copy at a time, replacing those that die.
 //
-// A worker usually names the call that ended it. When one cannot, the next
+// A worker usually names the call that ended a copy. When one cannot, the next
 // announces each call as it begins. The call to blame is then condemned, and
 // the job is run again without it.
-func (p *Pool) runOnOne(ctx context.Context, job work.Job) (work.Result, error) {
+func (s *Script) runOnOne(ctx context.Context, job work.Job) (work.Result, error) {
 	select {
-	case p.turns <- struct{}{}:
-		defer func() { <-p.turns }()
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
 	case <-ctx.Done():
 		return work.Result{}, ctx.Err()
 	}
@@ -27,42 +27,40 @@ func (p *Pool) runOnOne(ctx context.Context, job work.Job) (work.Result, error) 
 		replaced  bool
 	)
 	for {
-		// A worker that died is replaced by a new one, not an idle one: that
+		// A copy that died is replaced by a new one, not an idle one: that
 		// keeps their number, and no earlier job has filled its memory.
-		acquire := p.acquire
+		acquire := s.acquire
 		if replaced {
-			acquire = p.spawn
+			acquire = s.load
 		}
-		w, err := acquire(ctx)
+		c, err := acquire(ctx)
 		if err != nil {
 			return work.Result{}, err
 		}
-		result, begun, err := exchange(ctx, w, &diagnosis.Job)
+		result, begun, err := exchange(ctx, c, &diagnosis.Job)
 		if err == nil {
-			p.release(w)
-			p.cost[job.Hook].Store(int64(result.Elapsed) / int64(max(result.Done, 1)))
+			s.release(c)
+			s.cost[job.Hook].Store(int64(result.Elapsed) / int64(max(result.Done, 1)))
 			return diagnosis.finish(result.Result), nil
 		}
-		p.discard(w)
+		s.discard(c)
 		death, died := errors.AsType[*child.Death](err)
 		if !died {
 			return work.Result{}, err
 		}
 		if !diagnosis.addDeath(death, begun) {
-			return work.Result{}, errors.New(death.Explain(p.config.Operator, "outside any call"))
+			return work.Result{}, errors.New(death.Explain(s.config.Operator, "outside any call"))
 		}
 		replaced = true
 	}
 }
 
 // exchange also returns the last call that the worker announced.
-func exchange(ctx context.Context, w *child.Process, job *frame.Job) (*frame.Result, int, error) {
+func exchange(ctx context.Context, c *child.Copy, job *frame.Job) (*frame.Result, int, error) {
 	begun := frame.NoCall
-	if err := w.Send(ctx, job); err != nil {
-		return nil, begun, err
-	}
+	c.Send(job)
 	for {
-		m, err := w.Receive(ctx)
+		m, err := c.Receive(ctx)
 		if err != nil {
 			return nil, begun, err
 		}

@@ -20,32 +20,29 @@ const checkpointVersion = 1
 // are for one goroutine.
 //
 // The script runs only a little ahead of Read, and waits there without using
-// up its timeout. A worker that is killed from outside is replaced, and start
-// is called again with the state that followed the last record read.
+// up its timeout. A worker that is killed from outside, or by a neighbour, is replaced,
+// and start is called again with the state that followed the last record read.
 type ScriptSource struct {
 	config Config
-	worker *child.Process // nil between one that was killed and the next
-	state  []byte         // as of the last chunk read
-	kills  int            // of workers, since that chunk
-	err    error          // for every further Read: io.EOF, or a failure
+	origin *child.Script
+	worker *child.Copy // nil between one that was killed and the next
+	state  []byte      // as of the last chunk read
+	kills  int         // of workers, since that chunk
+	err    error       // for every further Read: io.EOF, or a failure
 }
 
 var errNotOpen = errors.New("the script's source is not open")
 
-// NewSource starts a worker and evaluates the script's top level.
-func NewSource(ctx context.Context, config Config) (*ScriptSource, error) {
-	s := &ScriptSource{config: config, err: errNotOpen}
-	if err := s.spawn(ctx); err != nil {
+// NewSource loads a script that has no inputs, and evaluates its top level.
+func (p *Pool) NewSource(ctx context.Context, config Config) (*ScriptSource, error) {
+	load := config.load()
+	load.Source = true
+	s := &ScriptSource{config: config, origin: p.workers.Script(load), err: errNotOpen}
+	var err error
+	if s.worker, err = s.origin.Start(ctx); err != nil {
 		return nil, err
 	}
 	return s, nil
-}
-
-func (s *ScriptSource) spawn(ctx context.Context) (err error) {
-	load := s.config.load()
-	load.Source = true
-	s.worker, err = child.Start(ctx, s.config.Engine.workers(), load)
-	return err
 }
 
 // Open calls the script's start, with the ctx.state that the checkpoint holds.
@@ -65,7 +62,8 @@ func (s *ScriptSource) Open(checkpoint []byte) ([]byte, error) {
 			return checkpoint, nil
 		}
 	}
-	return s.checkpoint(), s.worker.Send(context.Background(), &frame.Open{State: s.state})
+	s.worker.Send(&frame.Open{State: s.state})
+	return s.checkpoint(), nil
 }
 
 func (s *ScriptSource) checkpoint() []byte {
@@ -107,17 +105,18 @@ func hasRoom(chunk work.Chunk, limit int) bool {
 // receive adds the worker's next message to chunk.
 func (s *ScriptSource) receive(ctx context.Context, chunk *work.Chunk) error {
 	if s.worker == nil {
-		if err := s.spawn(ctx); err != nil {
+		var err error
+		if s.worker, err = s.origin.Start(ctx); err != nil {
 			return err
 		}
-		if err := s.worker.Send(ctx, &frame.Open{State: s.state}); err != nil {
-			return err
-		}
+		s.worker.Send(&frame.Open{State: s.state})
 	}
 	m, err := s.worker.Receive(ctx)
 	if death, died := errors.AsType[*child.Death](err); died {
-		if s.kills++; !death.Killed || s.kills == maxKills {
-			return errors.New(death.Explain(s.config.Operator, frame.InSource))
+		if !death.Doubtful {
+			if s.kills++; !death.Killed || s.kills == maxKills {
+				return errors.New(death.Explain(s.config.Operator, frame.InSource))
+			}
 		}
 		s.worker = nil
 		return nil
@@ -132,16 +131,16 @@ func (s *ScriptSource) receive(ctx context.Context, chunk *work.Chunk) error {
 	chunk.Records, chunk.Logs = append(chunk.Records, next.Records...), append(chunk.Logs, next.Logs...)
 	s.state, s.kills = next.State, 0
 	if next.Ended {
-		s.worker.Kill()
+		s.worker.Close()
 		return io.EOF
 	}
 	return nil
 }
 
-// Close ends the worker.
+// Close unloads the script.
 func (s *ScriptSource) Close() error {
 	if s.worker != nil {
-		s.worker.Kill()
+		s.worker.Close()
 	}
 	s.err = errClosed
 	return nil

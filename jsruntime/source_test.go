@@ -110,10 +110,11 @@ func TestCancelledReadLosesNothing(t *testing.T) {
 
 func TestSourceErrors(t *testing.T) {
 	t.Parallel()
-	_, err := NewSource(t.Context(), configure(t, "export default () => {}"))
+	config := configure(t, "export default () => {}")
+	_, err := config.pool.NewSource(t.Context(), config.Config)
 	expectError(t, err, "operator op: …does not export start…")
 
-	source, err := NewSource(t.Context(), configure(t, endlessCounter))
+	source, err := config.pool.NewSource(t.Context(), configure(t, endlessCounter).Config)
 	if err != nil {
 		t.Fatal(err)
 	}

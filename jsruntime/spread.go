@@ -23,17 +23,17 @@ type shard struct {
 }
 
 // worthwhileShards returns how many workers a job is worth, from what a call cost in the last job.
-func (p *Pool) worthwhileShards(job work.Job) int {
-	estimate := time.Duration(p.cost[job.Hook].Load()) * time.Duration(len(job.Calls))
-	return min(p.config.Workers, len(job.Keys), int(estimate/minShardTime))
+func (s *Script) worthwhileShards(job work.Job) int {
+	estimate := time.Duration(s.cost[job.Hook].Load()) * time.Duration(len(job.Calls))
+	return min(s.config.Workers, len(job.Keys), int(estimate/minShardTime))
 }
 
-func (p *Pool) spread(ctx context.Context, job work.Job, n int) (work.Result, error) {
+func (s *Script) spread(ctx context.Context, job work.Job, n int) (work.Result, error) {
 	shards := split(job, n)
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range shards {
 		group.Go(func() (err error) {
-			shards[i].result, err = p.runOnOne(ctx, shards[i].job)
+			shards[i].result, err = s.runOnOne(ctx, shards[i].job)
 			return err
 		})
 	}

@@ -89,7 +89,7 @@ func (c Config) resolve() (d daemon.Config, err error) {
 			BatteryFile: c.BatteryFile, LoadFile: c.LoadFile,
 		},
 		Web:         web.Config{Dir: c.Dir, HTTP: c.HTTP, HTTPS: c.HTTPS, Certificate: c.Certificate, PublicURL: c.PublicURL, Version: c.Version},
-		Runners:     runner.Config{Engine: c.Engine, Connectors: cmp.Or(c.Connectors, Connectors())},
+		Runners:     runner.Config{Workers: jsruntime.NewPool(c.Engine, 0), Connectors: cmp.Or(c.Connectors, Connectors())},
 		ClusterSize: c.ClusterSize,
 		Fatal:       c.Fatal,
 	}, nil

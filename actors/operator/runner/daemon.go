@@ -19,7 +19,7 @@ var log = logging.Logger("wlsp2p/actors")
 
 // Config is what a daemon's runners work with.
 type Config struct {
-	Engine     jsruntime.Engine
+	Workers    *jsruntime.Pool
 	Connectors *connector.Registry
 
 	// Scratch says that the daemon keeps nothing, as under `wlsp2p run`. Its disk does

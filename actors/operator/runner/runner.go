@@ -52,7 +52,7 @@ type outside struct {
 
 // processing is the code of a stage that turns records into records. At most one field is set.
 type processing struct {
-	pool   atomic.Pointer[jsruntime.Pool]
+	script atomic.Pointer[jsruntime.Script]
 	step   *query.Program
 	lookup *lookup.Lookup
 }
@@ -104,9 +104,9 @@ func (r *Runner) close() {
 	r.tasks.Lock()
 	defer r.tasks.Unlock()
 	var err error
-	switch pool := r.pool.Load(); {
-	case pool != nil:
-		pool.Close()
+	switch script := r.script.Load(); {
+	case script != nil:
+		script.Close()
 	case r.connection != nil:
 		r.releaseConnection()
 	case r.source != nil:
@@ -123,8 +123,8 @@ func (r *Runner) close() {
 
 // Workers returns how many workers its script has just now.
 func (r *Runner) Workers() int {
-	if pool := r.pool.Load(); pool != nil {
-		return pool.Workers()
+	if script := r.script.Load(); script != nil {
+		return script.Workers()
 	}
 	return int(min(r.given.Instance.Workers, 1))
 }
@@ -223,7 +223,7 @@ func (r *Runner) run(job work.Job) (work.Result, error) {
 	if r.step != nil {
 		return r.step.Run(job), nil
 	}
-	return r.pool.Load().Run(r.ctx, job)
+	return r.script.Load().Run(r.ctx, job)
 }
 
 func (r *Runner) prepareScript(code []byte) error {
@@ -232,18 +232,18 @@ func (r *Runner) prepareScript(code []byte) error {
 		return fmt.Errorf("operator %s: the code in the ledger is not the code that was deployed", op.Name)
 	}
 	config := jsruntime.Config{
-		Engine: r.daemon.Engine, Operator: op.Name, Peer: r.daemon.Mesh.Self().Name,
+		Operator: op.Name, Peer: r.daemon.Mesh.Self().Name,
 		Code: code, Params: op.Params, SkipErrors: op.SkipErrors, Timeout: op.Timeout, TZ: r.given.Graph.Topology.TZ,
 		Workers: int(r.given.Instance.Workers), Fixed: op.Workers > 0,
 	}
 	if r.stage.Kind == plan.Source {
-		source, err := jsruntime.NewSource(r.ctx, config)
+		source, err := r.daemon.Workers.NewSource(r.ctx, config)
 		if err == nil {
 			r.source = source
 		}
 		return err
 	}
-	pool, err := jsruntime.Start(r.ctx, config)
-	r.pool.Store(pool)
+	script, err := r.daemon.Workers.Start(r.ctx, config)
+	r.script.Store(script)
 	return err
 }

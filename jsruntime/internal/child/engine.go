@@ -3,7 +3,6 @@ package child
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"time"
 
@@ -12,14 +11,16 @@ import (
 
 // An Engine is what a worker runs on: [Goja] or [Node].
 type Engine interface {
-	// command returns the command that starts a worker.
-	command() (*exec.Cmd, error)
+	// command returns the command that starts a worker, which may use so many bytes.
+	command(memory int64) (*exec.Cmd, error)
 	// boot prepares a worker that has just started.
-	boot(p *Process, stdin io.Writer)
+	boot(p *process, memory int64)
+	// shares reports whether a worker can hold several scripts, and keep them apart.
+	shares() bool
 	// timesScript reports whether a worker enforces the script's timeout by itself.
 	timesScript() bool
 	// limit sets how long a worker whose script has the given timeout may be silent.
-	limit(p *Process, timeout time.Duration)
+	limit(c *Copy, timeout time.Duration)
 	// accepts reports whether a worker's message is valid. job is the one that it follows, or nil.
 	accepts(m frame.Message, job *frame.Job) bool
 	// explainGarbled tells the user why a worker's output could not be read.
@@ -30,16 +31,17 @@ type Engine interface {
 // Its workers time their scripts, and no script can change what writes their answers.
 type Goja []string
 
-func (g Goja) command() (*exec.Cmd, error) {
+func (g Goja) command(int64) (*exec.Cmd, error) {
 	if len(g) == 0 {
 		return nil, errors.New("no command is configured")
 	}
 	return exec.Command(g[0], g[1:]...), nil
 }
 
-func (Goja) boot(*Process, io.Writer)               {}
+func (Goja) boot(p *process, memory int64)          { p.stdin.send(0, &frame.Limit{Bytes: memory}) }
+func (Goja) shares() bool                           { return true }
 func (Goja) timesScript() bool                      { return true }
-func (Goja) limit(*Process, time.Duration)          {}
+func (Goja) limit(*Copy, time.Duration)             {}
 func (Goja) accepts(frame.Message, *frame.Job) bool { return true }
 
 func (Goja) explainGarbled(err error) string {

@@ -2,7 +2,6 @@ package child
 
 import (
 	"bytes"
-	"io"
 	"math"
 	"os/exec"
 	"slices"
@@ -20,26 +19,27 @@ const nodeBeat = 50 * time.Millisecond
 const unsound = "its worker sent what is not a valid result; look for code that changes the language's built-in objects"
 
 // Node is the engine of an installed Node.js. Its worker shares its one thread with the script,
-// so it cannot time the script, and a script can change what writes its answers. The daemon checks both.
+// so it cannot time the script, and a script can change what writes its answers. The daemon checks both,
+// and gives it no second script.
 type Node struct{ nodejs.Node }
 
-func (n Node) command() (*exec.Cmd, error) { return n.Command(), nil }
-func (Node) timesScript() bool             { return false }
-func (Node) explainGarbled(error) string   { return unsound }
+func (n Node) command(memory int64) (*exec.Cmd, error) { return n.Command(memory), nil }
+func (Node) shares() bool                              { return false }
+func (Node) timesScript() bool                         { return false }
+func (Node) explainGarbled(error) string               { return unsound }
 
 // boot gives a worker that has just started its code.
-func (Node) boot(p *Process, stdin io.Writer) {
-	p.resting.Store(true)
-	if nodejs.CapMemory(p.cmd.Process.Pid) == nil { // else it is gone, and the first Receive says why
-		_, _ = io.WriteString(stdin, nodejs.Code)
+func (Node) boot(p *process, memory int64) {
+	if nodejs.CapMemory(p.cmd.Process.Pid, memory) == nil { // else it is gone, and the first Receive says why
+		p.stdin.add(func(buf []byte) []byte { return append(buf, nodejs.Code...) })
 	}
 }
 
 // limit sets how long the script on Node may be silent.
-func (Node) limit(p *Process, timeout time.Duration) {
-	p.timeout, p.tick = timeout, min(max(timeout/8, nodeBeat), frame.BeatInterval)
-	p.patience = int32(min((timeout+nodeBeat)/p.tick+1, math.MaxInt32-1))
-	p.respite = int32(maxSilence * frame.BeatInterval / p.tick)
+func (Node) limit(c *Copy, timeout time.Duration) {
+	c.timeout, c.tick = timeout, min(max(timeout/8, nodeBeat), frame.BeatInterval)
+	c.patience = int32(min((timeout+nodeBeat)/c.tick+1, math.MaxInt32-1))
+	c.respite = int32(maxSilence * frame.BeatInterval / c.tick)
 }
 
 // accepts reports whether a message, which follows a job if that is not nil, keeps the promises of package work.

@@ -19,15 +19,13 @@ func TestAWorkerOnNodeThatHangsBetweenCallsIsEnded(t *testing.T) {
 	// The worker reads a job with Float64Array.from.
 	const code = "//wlsp2p-bundle 1\nvar wlsp2pOperator = { default() { Float64Array.from = () => { for (;;); } } }\n" +
 		"//# sourceMappingURL=data:application/json;base64,"
-	p, err := Start(t.Context(), Node{node}, &frame.Load{Code: []byte(code), Timeout: time.Minute})
+	p, err := NewPool(Node{node}, 0).Script(&frame.Load{Code: []byte(code), Timeout: time.Minute}).Start(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer p.Kill()
+	defer p.Close()
 	run := func() error {
-		if err := p.Send(t.Context(), &frame.Job{Job: work.Job{Calls: []work.Call{{Record: record.Record{Data: []byte("1")}}}}}); err != nil {
-			return err
-		}
+		p.Send(&frame.Job{Job: work.Job{Calls: []work.Call{{Record: record.Record{Data: []byte("1")}}}}})
 		_, err := p.Receive(t.Context())
 		return err
 	}

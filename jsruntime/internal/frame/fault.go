@@ -1,22 +1,27 @@
 package frame
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // NoCall stands for the index of a call when none can be named.
 const NoCall = -1
 
-// Causes of a Fault that the daemon also infers from the remains of a worker.
-const (
-	OutOfMemory   = "the script ran out of memory; a worker may use 1 GB, module variables included"
-	StackOverflow = "stack overflow in the script; look for recursion without end"
-)
+// StackOverflow is the cause of a Fault that recursed too deeply.
+const StackOverflow = "stack overflow in the script; look for recursion without end"
+
+// OutOfMemory is the cause of a Fault in a worker that may use so many bytes.
+func OutOfMemory(limit int64) string {
+	return fmt.Sprintf("the script ran out of memory; a worker here may use %d MB, module variables included", limit>>20)
+}
 
 // TimedOut is the cause of a Fault that took too long.
 func TimedOut(timeout time.Duration) string {
 	return "the script ran past its timeout of " + timeout.String() + "; look for an endless loop, or raise `timeout:`"
 }
 
-// Fault says what a script did that its worker cannot go on after.
+// Fault says what a script did that it cannot go on after.
 type Fault struct {
 	Call  int    // index in the Job, or NoCall
 	Cause string // what happened, and what to do about it

@@ -8,14 +8,21 @@
 // come from one binary, and nothing is stored. browser/src/script/node is the other
 // implementation.
 //
-// The daemon sends Load, which Ready answers. Then it sends either a Job at a
-// time, each answered by a Result, or one Open, answered by Chunks. In place
-// of any answer the worker may send a Fault, and exit. On goja it sends a Beat
-// every second. On Node it sends one when the script gets on, and a Rest when the
-// script is no longer to be timed.
+// For each script, the daemon sends Load, which Ready answers. Then it sends either
+// a Job at a time, each answered by a Result, or one Open, answered by Chunks. In
+// place of any answer the worker may send a Fault, which is that script's last.
+//
+// A worker on goja is first sent a Limit, and then holds many scripts, by number. In
+// each direction, messages are about script 0 until a Switch names another. Since they
+// share the pipes, a source has only [Window] chunks under way, and waits for More. The
+// worker sends a Beat every second.
+//
+// A worker on Node holds script 0 alone. It sends a Beat when the script gets on, and
+// a Rest when the script is no longer to be timed.
 package frame
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -37,31 +44,56 @@ type Message interface {
 	fields(*codec)
 }
 
-// A Writer writes messages, each in one call of the underlying writer.
-type Writer struct {
-	to  io.Writer
-	buf []byte
-}
+// An Encoder encodes the messages of one direction.
+type Encoder struct{ script int }
 
-// NewWriter returns a Writer to w.
-func NewWriter(w io.Writer) *Writer { return &Writer{to: w} }
-
-// Write sends m, and does not change it.
-func (w *Writer) Write(m Message) error {
-	c := codec{buf: append(w.buf[:0], 0, 0, 0, 0, byte(m.kind()))}
-	m.fields(&c)
-	binary.LittleEndian.PutUint32(c.buf, uint32(len(c.buf)-headerSize))
-	const maxKept = 4 << 20 // one huge batch should not cost memory for good
-	if cap(c.buf) <= maxKept {
-		w.buf = c.buf
+// Append appends the frames of a message about a script to buf. It does not change m.
+func (e *Encoder) Append(buf []byte, script int, m Message) []byte {
+	if script != e.script {
+		e.script, buf = script, appendFrame(buf, &Switch{Script: script})
 	}
-	_, err := w.to.Write(c.buf)
-	return err
+	return appendFrame(buf, m)
 }
 
-// Read returns the next message, or io.EOF if r ends before one begins. The
-// byte slices of a message share one allocation, which is the caller's.
-func Read(r io.Reader) (Message, error) {
+func appendFrame(buf []byte, m Message) []byte {
+	c := codec{buf: append(buf, 0, 0, 0, 0, byte(m.kind()))}
+	m.fields(&c)
+	binary.LittleEndian.PutUint32(c.buf[len(buf):], uint32(len(c.buf)-len(buf)-headerSize))
+	return c.buf
+}
+
+// Reuse empties a buffer that has been written, or drops it if one huge batch has grown it.
+func Reuse(buf []byte) []byte {
+	const maxKept = 4 << 20
+	if cap(buf) > maxKept {
+		return nil
+	}
+	return buf[:0]
+}
+
+// A Reader reads what an Encoder has encoded.
+type Reader struct {
+	from   *bufio.Reader
+	script int
+}
+
+// NewReader returns a Reader of r.
+func NewReader(r io.Reader) *Reader { return &Reader{from: bufio.NewReader(r)} }
+
+// Read returns the next message and the script that it is about, or io.EOF if the input ends
+// before one begins. The byte slices of a message share one allocation, which is the caller's.
+func (r *Reader) Read() (script int, m Message, err error) {
+	for {
+		m, err = readFrame(r.from)
+		to, switches := m.(*Switch)
+		if !switches {
+			return r.script, m, err
+		}
+		r.script = to.Script
+	}
+}
+
+func readFrame(r io.Reader) (Message, error) {
 	var header [headerSize]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ var (
 	samples  = []Message{
 		&Load{Operator: "op", Peer: "p", Code: []byte("c"), Params: []byte("{}"), SkipErrors: true, Timeout: time.Second, Source: true},
 		&Ready{}, &Beat{}, &Rest{}, &Begin{Call: 300}, &Open{State: []byte("2")}, &Job{},
+		&Limit{Bytes: 1 << 40}, &Unload{}, &More{Chunks: 4},
 		&Job{Announce: true, Condemned: []Fault{{Call: 1, Cause: "c"}}, Job: work.Job{Hook: work.OnFinish, Keys: someKeys, Calls: []work.Call{
 			{Record: record.Record{Data: []byte("1"), Time: -5, Meta: "{}"}, Input: "a", Key: 1}, {Input: "a"}, {},
 		}}},
@@ -29,22 +30,28 @@ var (
 	}
 )
 
-func encode(t testing.TB, m Message) []byte {
-	var out bytes.Buffer
-	if err := NewWriter(&out).Write(m); err != nil {
-		t.Fatal(err)
+func TestMessagesKeepTheirScripts(t *testing.T) {
+	var encoder Encoder
+	var encoded []byte
+	for i, m := range samples {
+		encoded = encoder.Append(encoded, i/2%3, m)
 	}
-	return out.Bytes()
+	in := NewReader(bytes.NewReader(encoded))
+	for i, want := range samples {
+		if script, got, err := in.Read(); err != nil || script != i/2%3 || !reflect.DeepEqual(got, want) {
+			t.Errorf("message %d is %+v for script %d (%v)", i, got, script, err)
+		}
+	}
 }
 
 func TestRoundTrip(t *testing.T) {
 	for _, want := range samples {
-		encoded := encode(t, want)
-		if got, err := Read(bytes.NewReader(encoded)); err != nil || !reflect.DeepEqual(got, want) {
+		encoded := appendFrame(nil, want)
+		if got, err := readFrame(bytes.NewReader(encoded)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v (%v), want %+v", got, err, want)
 		}
 		for n := 1; n < len(encoded); n++ {
-			if _, err := Read(bytes.NewReader(encoded[:n])); !errors.Is(err, io.ErrUnexpectedEOF) {
+			if _, err := readFrame(bytes.NewReader(encoded[:n])); !errors.Is(err, io.ErrUnexpectedEOF) {
 				t.Errorf("%T cut to %d bytes: %v", want, n, err)
 			}
 		}
@@ -53,14 +60,14 @@ func TestRoundTrip(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	for _, m := range samples {
-		f.Add(encode(f, m)[headerSize:])
+		f.Add(appendFrame(nil, m)[headerSize:])
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		m, err := decode(body)
 		if err != nil {
 			return
 		}
-		if again, err := decode(encode(t, m)[headerSize:]); err != nil || !reflect.DeepEqual(again, m) {
+		if again, err := decode(appendFrame(nil, m)[headerSize:]); err != nil || !reflect.DeepEqual(again, m) {
 			t.Fatalf("%+v became %+v (%v)", m, again, err)
 		}
 	})

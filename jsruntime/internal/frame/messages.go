@@ -14,7 +14,22 @@ const BeatInterval = time.Second
 // level, which may have tables to build.
 const MinLoadTime = 2 * time.Second
 
-// Load gives a worker its script.
+// Window is how many Chunks a source on goja may send beyond those that More has accounted for.
+const Window = 8
+
+// Limit tells a worker how much memory it may use.
+type Limit struct{ Bytes int64 }
+
+// Switch names the script that the messages after it are about.
+type Switch struct{ Script int }
+
+// Unload stops a script, whatever it is doing, and frees its memory.
+type Unload struct{}
+
+// More says that so many Chunks have been taken.
+type More struct{ Chunks int }
+
+// Load gives a worker a script.
 type Load struct {
 	Operator, Peer string
 	Code           []byte // a bundle
@@ -77,6 +92,10 @@ const (
 	kindFault
 	kindBeat
 	kindRest
+	kindLimit
+	kindSwitch
+	kindUnload
+	kindMore
 )
 
 func (*Load) kind() kind   { return kindLoad }
@@ -89,6 +108,10 @@ func (*Chunk) kind() kind  { return kindChunk }
 func (*Fault) kind() kind  { return kindFault }
 func (*Beat) kind() kind   { return kindBeat }
 func (*Rest) kind() kind   { return kindRest }
+func (*Limit) kind() kind  { return kindLimit }
+func (*Switch) kind() kind { return kindSwitch }
+func (*Unload) kind() kind { return kindUnload }
+func (*More) kind() kind   { return kindMore }
 
 // message returns an empty message of kind k, or nil.
 func (k kind) message() Message {
@@ -113,15 +136,27 @@ func (k kind) message() Message {
 		return new(Beat)
 	case kindRest:
 		return new(Rest)
+	case kindLimit:
+		return new(Limit)
+	case kindSwitch:
+		return new(Switch)
+	case kindUnload:
+		return new(Unload)
+	case kindMore:
+		return new(More)
 	}
 	return nil
 }
 
-func (*Ready) fields(*codec)     {}
-func (*Beat) fields(*codec)      {}
-func (*Rest) fields(*codec)      {}
-func (m *Begin) fields(c *codec) { integer(c, &m.Call) }
-func (m *Open) fields(c *codec)  { c.bytes(&m.State) }
+func (*Ready) fields(*codec)      {}
+func (*Beat) fields(*codec)       {}
+func (*Rest) fields(*codec)       {}
+func (*Unload) fields(*codec)     {}
+func (m *Limit) fields(c *codec)  { integer(c, &m.Bytes) }
+func (m *Switch) fields(c *codec) { integer(c, &m.Script) }
+func (m *More) fields(c *codec)   { integer(c, &m.Chunks) }
+func (m *Begin) fields(c *codec)  { integer(c, &m.Call) }
+func (m *Open) fields(c *codec)   { c.bytes(&m.State) }
 
 func (m *Load) fields(c *codec) {
 	c.string(&m.Operator)

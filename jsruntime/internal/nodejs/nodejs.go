@@ -53,12 +53,12 @@ func Find(ctx context.Context) (Node, error) {
 	return Node{facts[3], "--permission"}, nil
 }
 
-// Command returns the command that starts a worker.
-func (n Node) Command() *exec.Cmd {
+// Command returns the command that starts a worker with a heap of so many bytes.
+func (n Node) Command(heap int64) *exec.Cmd {
 	cmd := exec.Command(n.path,
 		n.permission, // no files, processes, threads, addons or inspector
 		"--disallow-code-generation-from-strings", "--no-addons", "--no-warnings",
-		"--max-old-space-size=1024",
+		fmt.Sprint("--max-old-space-size=", heap>>20),
 		"--single-threaded-gc", // a script's garbage dies young, and waking other threads for it costs more than it saves
 		"-e", bootstrap,
 	)
@@ -69,7 +69,8 @@ func (n Node) Command() *exec.Cmd {
 
 // Speed scores one core at running scripts on n.
 func (n Node) Speed() (float64, error) {
-	cmd := n.Command()
+	const heap = 128 << 20
+	cmd := n.Command(heap)
 	cmd.Args, cmd.Stdin = append(cmd.Args, "speed"), strings.NewReader(Code)
 	out, err := cmd.CombinedOutput()
 	score, notNumber := strconv.ParseFloat(string(out), 64)

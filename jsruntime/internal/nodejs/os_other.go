@@ -7,4 +7,4 @@ import "os/exec"
 func tie(*exec.Cmd) {}
 
 // CapMemory does nothing here, where only the heap is capped.
-func CapMemory(int) error { return nil }
+func CapMemory(int, int64) error { return nil }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -42,9 +43,21 @@ func (s *Sandbox) installGlobals() error {
 	return nil
 }
 
+// compiled holds the programs of the globals and the libraries, by their code.
+// A program is immutable, so all the sandboxes of a worker share it.
+var compiled sync.Map
+
 // runWith runs code as the body of a function, whose one parameter is host.
 func (s *Sandbox) runWith(name, code string, host goja.Value) (goja.Value, error) {
-	v, err := s.VM.RunScript(name, "(host) => {"+code+"\n}")
+	program, known := compiled.Load(code)
+	if !known {
+		fresh, err := goja.Compile(name, "(host) => {"+code+"\n}", false)
+		if err != nil {
+			return nil, err
+		}
+		program, _ = compiled.LoadOrStore(code, fresh)
+	}
+	v, err := s.VM.RunProgram(program.(*goja.Program))
 	if err != nil {
 		return nil, err
 	}

@@ -8,14 +8,13 @@ import (
 	"syscall"
 )
 
-// capMemory has the kernel refuse memory beyond maxMemory. It limits data and
+// capMemory has the kernel refuse memory beyond so many bytes. It limits data and
 // not address space, of which Go reserves far more than it uses.
-func capMemory() error {
+func capMemory(budget uint64) error {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_DATA, &limit); err != nil {
 		return err
 	}
-	budget := uint64(maxMemory)
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		budget *= 4 // the race detector shadows every byte
 	}

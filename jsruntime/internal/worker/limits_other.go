@@ -4,4 +4,4 @@ package worker
 
 // capMemory leaves the cap to the watchdog: these systems do not apply
 // RLIMIT_DATA to the memory that Go maps.
-func capMemory() error { return nil }
+func capMemory(uint64) error { return nil }

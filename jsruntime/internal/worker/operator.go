@@ -50,7 +50,7 @@ type slot struct {
 	counted int        // bytes of State that the result's size includes
 }
 
-func serveJobs(s *script, requests <-chan frame.Message) error {
+func serveJobs(s *script) error {
 	op, err := newOperator(s)
 	if err != nil {
 		return s.dog.report(s.fault(frame.NoCall, err))
@@ -60,9 +60,9 @@ func serveJobs(s *script, requests <-chan frame.Message) error {
 	}
 	var garbage sweeper
 	for {
-		job, ok := (<-requests).(*frame.Job)
+		job, ok := s.next().(*frame.Job)
 		if !ok {
-			return errors.New("an operator's worker takes only jobs")
+			return nil
 		}
 		began := time.Now()
 		result, err := newBatch(op, job).run()
@@ -75,7 +75,9 @@ func serveJobs(s *script, requests <-chan frame.Message) error {
 		if err := s.dog.send(&frame.Result{Result: result, Elapsed: took}); err != nil {
 			return err
 		}
-		garbage.after(took)
+		if s.alone() {
+			garbage.after(took)
+		}
 	}
 }
 

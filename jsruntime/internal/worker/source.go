@@ -25,7 +25,7 @@ type source struct {
 	ended     bool
 }
 
-func serveSource(s *script, requests <-chan frame.Message) error {
+func serveSource(s *script) error {
 	src, err := newSource(s)
 	if err != nil {
 		return s.dog.report(s.fault(frame.NoCall, err))
@@ -33,15 +33,15 @@ func serveSource(s *script, requests <-chan frame.Message) error {
 	if err := s.dog.send(&frame.Ready{}); err != nil {
 		return err
 	}
-	open, ok := (<-requests).(*frame.Open)
+	open, ok := s.next().(*frame.Open)
 	if !ok {
-		return errors.New("a source's worker can only be opened")
+		return nil
 	}
 	return src.run(open.State)
 }
 
 func newSource(s *script) (src *source, err error) {
-	src = &source{script: s, out: outbox{dog: s.dog, logs: &s.Logs}}
+	src = &source{script: s, out: outbox{dog: s.dog, logs: &s.Logs, window: &s.window}}
 	if src.start, err = s.hook("start"); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func newSource(s *script) (src *source, err error) {
 func (src *source) run(state []byte) error {
 	src.out.seal(state, false)
 	src.stateSize = len(state)
-	src.dog.everyTick(src.out.flush) // so that a long turn does not hold its records back
+	src.dog.everyTick(src.out.offer) // so that a long turn does not hold its records back
 
 	turn := func() (err error) {
 		src.live = src.parse(state)
@@ -66,9 +66,7 @@ func (src *source) run(state []byte) error {
 	for {
 		fault := src.turn(turn)
 		src.dog.rest()
-		if err := src.out.flush(); err != nil {
-			return err
-		}
+		src.out.flush()
 		if fault != nil {
 			return src.dog.report(*fault)
 		}
@@ -119,11 +117,10 @@ func (src *source) savedState() []byte {
 }
 
 func (src *source) emit(port string, v goja.Value) {
-	// A failed write means that the daemon is gone, and Serve is returning.
 	if src.ended {
 		// The record is dropped. The loop that made it may never return.
 		src.out.seal(src.savedState(), true)
-		_ = src.out.flush()
+		src.out.flush()
 		return
 	}
 	full := src.out.add(record.Record{Data: src.arena.write(src.script, v), Port: port, Time: time.Now().UnixMilli()})
@@ -132,7 +129,7 @@ func (src *source) emit(port string, v goja.Value) {
 	}
 	src.dog.begin(0)
 	if full {
-		_ = src.out.flush()
+		src.out.flush()
 	}
 }
 

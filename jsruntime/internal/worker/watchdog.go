@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,34 +10,46 @@ import (
 )
 
 const (
-	// The watchdog measures time by counting ticks. A process that is stopped
-	// and thawed misses them, so the pause is not held against the script.
-	tick = 50 * time.Millisecond
-	// grace is how many ticks an interrupted script has to stop and show where it
-	// was. One inside a regular expression or another native loop never does.
-	grace = 4
+	// grace is how long an interrupted script has to stop and show where it was.
+	// One inside a regular expression or another native loop never does.
+	grace = 200 * time.Millisecond
+	// lastGrace is how long it has before it costs its neighbours their worker.
+	lastGrace = 3 * time.Second
 
 	resting = frame.NoCall - 1 // in place of a call's index
 )
 
-// A watchdog times the script's calls. It also owns the worker's output, so
+// A watchdog times one script's calls. It also owns that script's output, so
 // that no answer can follow a verdict.
 type watchdog struct {
-	call  atomic.Int64  // what the script is running
-	steps atomic.Uint64 // grows whenever the script makes progress
+	call   atomic.Int64  // what the script is running
+	steps  atomic.Uint64 // grows whenever the script makes progress
+	halted chan struct{} // closed with the verdict
+
+	// Only the patrol uses these.
+	step    observation
+	overdue time.Duration // since the verdict
 
 	// mu is held during a write. So while the daemon is not reading, ticks are
 	// not counted either.
-	mu      sync.Mutex
-	out     *frame.Writer
-	box     *sandbox.Sandbox
-	timeout time.Duration
-	chore   func() error // run on every tick
-	verdict *frame.Fault // once set, the only thing left to send
+	mu       sync.Mutex
+	write    func(frame.Message) error
+	box      *sandbox.Sandbox
+	timeout  time.Duration
+	chore    func() (heldUp bool) // run on every tick, which does not count if the daemon holds the script up
+	verdict  *frame.Fault         // once set, the only thing left to send
+	finished bool                 // nothing is left to send
 }
 
-func newWatchdog(out io.Writer) *watchdog {
-	w := &watchdog{out: frame.NewWriter(out), chore: func() error { return nil }}
+// An observation is what the watchdog knows of the script's latest step.
+type observation struct {
+	number uint64
+	took   time.Duration // since the first tick that saw it
+	held   int64         // bytes of the worker's memory at that tick
+}
+
+func newWatchdog(write func(frame.Message) error) *watchdog {
+	w := &watchdog{write: write, halted: make(chan struct{}), chore: func() bool { return false }}
 	w.rest()
 	return w
 }
@@ -47,10 +58,13 @@ func newWatchdog(out io.Writer) *watchdog {
 func (w *watchdog) guard(box *sandbox.Sandbox, timeout time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.verdict != nil && w.box == nil { // it was dismissed while it was being compiled
+		box.Interrupt()
+	}
 	w.box, w.timeout = box, timeout
 }
 
-func (w *watchdog) everyTick(chore func() error) {
+func (w *watchdog) everyTick(chore func() (heldUp bool)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.chore = chore
@@ -72,83 +86,95 @@ func (w *watchdog) send(m frame.Message) error {
 	if w.verdict != nil {
 		return nil
 	}
-	return w.out.Write(m)
+	return w.write(m)
 }
 
-// report sends the worker's last message. If the script was interrupted, f
+// report sends the script's last message. If the script was interrupted, f
 // adds only its position to the verdict.
 func (w *watchdog) report(f frame.Fault) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.verdict != nil {
-		f.Call, f.Cause = w.verdict.Call, w.verdict.Cause
+	if w.finished {
+		return nil
 	}
-	w.verdict = &f
-	return w.out.Write(&f)
+	w.halt(f)
+	f.Call, f.Cause, w.finished = w.verdict.Call, w.verdict.Cause, true
+	return w.write(&f)
 }
 
-// An observation is what the watchdog knows of the script's latest step.
-type observation struct {
-	number uint64
-	took   time.Duration // since the first tick that saw it
-	held   uint64        // bytes of memory at that tick
-}
-
-// patrol runs until it has reported a fault, or cannot write.
-func (w *watchdog) patrol() error {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	var step observation
-	for ticks := time.Duration(1); ; ticks++ {
-		<-ticker.C
-		if err := w.doChores(ticks%(frame.BeatInterval/tick) == 0); err != nil {
-			return err
-		}
-		held, overMemory := memoryUse()
-		if steps := w.steps.Load(); steps != step.number {
-			step = observation{number: steps, held: held}
-		} else {
-			step.took += tick
-		}
-		if w.condemn(step, overMemory) {
-			for range grace {
-				time.Sleep(tick)
-			}
-			return w.report(frame.Fault{})
-		}
-	}
-}
-
-func (w *watchdog) doChores(beat bool) error {
+// dismiss stops a script that the daemon has no more use for.
+func (w *watchdog) dismiss() {
 	w.mu.Lock()
-	chore := w.chore
-	w.mu.Unlock()
-	if err := chore(); err != nil || !beat {
-		return err
-	}
-	return w.send(&frame.Beat{})
+	defer w.mu.Unlock()
+	w.halt(frame.Fault{})
+	w.finished = true
 }
 
-// condemn reaches a verdict and interrupts the script, if the step that it is
-// still at has broken a limit.
-func (w *watchdog) condemn(step observation, overMemory bool) bool {
+// halt interrupts the script, unless there is a verdict already. The caller holds mu.
+func (w *watchdog) halt(verdict frame.Fault) {
+	if w.verdict != nil {
+		return
+	}
+	w.verdict = &verdict
+	close(w.halted)
+	if w.box != nil {
+		w.box.Interrupt()
+	}
+}
+
+// A condition is what a tick finds a script in.
+type condition int
+
+const (
+	idle condition = iota
+	running
+	stopping
+	stuck // it has not stopped, and only the worker's end will stop it
+)
+
+// observe counts a tick, at which the worker holds so many bytes, and enforces the timeout.
+func (w *watchdog) observe(held int64) condition {
+	w.mu.Lock()
+	chore, halted, loading := w.chore, w.verdict != nil, w.box == nil
+	w.mu.Unlock()
+	switch {
+	case loading:
+		return idle
+	case halted:
+		if w.overdue += tick; w.overdue >= lastGrace {
+			return stuck
+		} else if w.overdue >= grace {
+			_ = w.report(frame.Fault{}) // if the daemon is gone, Serve is returning
+		}
+		return stopping
+	}
+	heldUp := chore()
+	if steps := w.steps.Load(); steps != w.step.number {
+		w.step = observation{number: steps, held: held}
+	} else if !heldUp {
+		w.step.took += tick
+	}
+
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	call := int(w.call.Load())
-	if call == resting || w.verdict != nil {
-		return false
-	}
-	current := w.steps.Load() == step.number
 	switch {
-	case overMemory && current && step.held < maxMemory/4:
-		w.verdict = &frame.Fault{Call: call, Cause: frame.OutOfMemory}
-	case overMemory: // earlier calls may have filled it
-		w.verdict = &frame.Fault{Call: frame.NoCall, Cause: frame.OutOfMemory}
-	case current && step.took-tick >= w.timeout: // one tick may be that which follows a thaw
-		w.verdict = &frame.Fault{Call: call, Cause: frame.TimedOut(w.timeout)}
-	default:
-		return false
+	case call == resting:
+		return idle
+	case w.steps.Load() == w.step.number && w.step.took-tick >= w.timeout: // one tick may be that which follows a thaw
+		w.halt(frame.Fault{Call: call, Cause: frame.TimedOut(w.timeout)})
+		return stopping
 	}
-	w.box.Interrupt()
-	return true
+	return running
+}
+
+// evict stops the script for want of memory, of which the worker may use so many bytes.
+func (w *watchdog) evict(limit int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	call := int(w.call.Load())
+	if w.steps.Load() != w.step.number || call == resting || w.step.held >= limit/4 { // earlier calls may have filled it
+		call = frame.NoCall
+	}
+	w.halt(frame.Fault{Call: call, Cause: frame.OutOfMemory(limit)})
 }
