@@ -52,6 +52,15 @@ var all = []benchmark{
 	{"peers", "every workload, on wlsp2p and on its peers", racing(jobs, asQuery, onGoja, onNode, nodeRED, flink, warmFlink, benthos)},
 }
 
+// memoryParts has the benchmarks of `bench memory`.
+var memoryParts = []benchmark{
+	{"memory-query", "the light query", (*session).queryMemory},
+	{"memory-mqtt", "a trickling MQTT job with a script", (*session).mqttMemory},
+	{"memory-scripts", "98 one-line scripts in a row", (*session).scriptsMemory},
+	{"memory-many", "200 trickling topologies on one daemon", (*session).topologiesMemory},
+	{"memory-sink", "peak memory behind a slow sink", plain(memory)},
+}
+
 var others = []benchmark{
 	{"query", "of peers: queries", racing(plainJobs, asQuery)},
 	{"light", "of peers: light and keyed scripts on goja", racing(plainJobs, onGoja)},
@@ -60,7 +69,6 @@ var others = []benchmark{
 	{"node-red", "of peers: Node-RED", racing(plainJobs, nodeRED)},
 	{"flink", "of peers: Flink SQL, from a cold start", racing(plainJobs, flink)},
 	{"benthos", "of peers: Benthos", racing(plainJobs, benthos)},
-	{"memory", "peak memory behind a slow sink", plain(memory)},
 	{"pause", "the longest pause at a sink, when peers fail", plain(pause)},
 	{"tabs", "how soon a tab works, what its loss costs, and its speed", plain(tabs)},
 	{"controller", "how soon work leaves a low battery, and clones come and go", plain(controller)},
@@ -80,6 +88,7 @@ func main() {
 	s := &session{}
 	pflag.IntVar(&s.records, "records", 1_000_000, "records in the input, at least 1000; other sizes follow from it")
 	pflag.IntVar(&s.rounds, "rounds", 3, "runs to take the median of")
+	pflag.StringVar(&s.binary, "binary", "", "the wlsp2p to measure, by its absolute path; default: a new build")
 	pflag.Usage = usage
 	pflag.Parse()
 	chosen := choose(pflag.Args())
@@ -99,20 +108,23 @@ func exit(err error) {
 }
 
 func usage() {
-	fmt.Fprintf(os.Stderr, "usage: testnet/run.sh bench NAME... [FLAGS]\n\n  %-11s %s\n", "all", "from start to peers")
-	for _, b := range slices.Concat(all, others) {
-		fmt.Fprintf(os.Stderr, "  %-11s %s\n", b.name, b.about)
+	fmt.Fprint(os.Stderr, "usage: testnet/run.sh bench NAME... [FLAGS]\n\n")
+	groups := []benchmark{{name: "all", about: "from start to peers"}, {name: "memory", about: "all that begin with memory-"}}
+	for _, b := range slices.Concat(groups, all, memoryParts, others) {
+		fmt.Fprintf(os.Stderr, "  %-15s %s\n", b.name, b.about)
 	}
 	fmt.Fprint(os.Stderr, "\n", pflag.CommandLine.FlagUsages())
 }
 
 // choose returns the benchmarks of those names, or none if a name is unknown.
 func choose(names []string) (chosen []benchmark) {
-	known := slices.Concat(all, others)
+	known := slices.Concat(all, memoryParts, others)
 	for _, name := range names {
 		switch i := slices.IndexFunc(known, func(b benchmark) bool { return b.name == name }); {
 		case name == "all":
 			chosen = append(chosen, all...)
+		case name == "memory":
+			chosen = append(chosen, memoryParts...)
 		case i >= 0:
 			chosen = append(chosen, known[i])
 		default:
@@ -130,11 +142,13 @@ func (s *session) run(chosen []benchmark) (err error) {
 	}
 	defer os.RemoveAll(s.dir)
 
-	s.binary = filepath.Join(s.dir, "wlsp2p")
-	build := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/wlsp2p/wlsp2p/cmd/wlsp2p")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := build.Run(); err != nil {
-		return fmt.Errorf("building wlsp2p: %w", err)
+	if s.binary == "" {
+		s.binary = filepath.Join(s.dir, "wlsp2p")
+		build := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/wlsp2p/wlsp2p/cmd/wlsp2p")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		if err := build.Run(); err != nil {
+			return fmt.Errorf("building wlsp2p: %w", err)
+		}
 	}
 	if err := errors.Join(copyWorkloads(s.dir), printMachine(ctx)); err != nil {
 		return err

@@ -47,7 +47,7 @@ type subscriber struct {
 func mqttRate(ctx context.Context, binary, dir string) error {
 	items, want := make([]connector.Item, mqttMessages), bytes.NewBufferString(mqttGreeting+"\n")
 	for n := range items {
-		data := fmt.Appendf(nil, `{"sensor":"s%03d","n":%d,"time":%d,"value":%d.5,"unit":"celsius"}`, n%1000, n, 1_700_000_000_000+n, n%40)
+		data := fmt.Appendf(nil, `{"sensor":"s%03d","n":%d,"time":%d,"value":%d.5,"unit":"celsius"}`, n%1000, n, 1_700_000_000_000+int64(n), n%40)
 		items[n] = connector.Item{Record: record.Record{Data: data}, ID: fmt.Sprintf("%032x", n)}
 		fmt.Fprintf(want, "%s\n", data)
 	}
