@@ -120,7 +120,7 @@ func faults(name string, file *ast.File) (found []string) {
 		switch {
 		case ours && within(folder, slices.Concat([]string{home}, l.imports, leaves)) == "":
 			found = append(found, fmt.Sprintf("%s may not import %s", home, folder))
-		case l.pure && within(imported, network) != "" && imported != "net/netip": // which only parses
+		case l.pure && within(imported, network) != "" && imported != "net/netip" && imported != "net/url": // which only parse
 			found = append(found, fmt.Sprintf("%s may not use the network (%s)", home, imported))
 		case l.pure && imported == "time":
 			for _, function := range uses(file, spec, clock) {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 // ParseURL is url.Parse with an error that does not repeat the URL, which may
@@ -24,6 +24,17 @@ func ParseURL(text string, schemes ...string) (*url.URL, error) {
 		return nil, fmt.Errorf("`url:` is not a URL with a host, whose scheme is one of %s", strings.Join(schemes, ", "))
 	}
 	return u, nil
+}
+
+// ParseURLTemplate returns the `url` of an HTTP client that may have {field}s. Only now that
+// its variables are filled in is it known where its host ends.
+func ParseURLTemplate(spec *topology.Remote) (template.Template, error) {
+	t := spec.Template(spec.URL)
+	if !t.FixedHost() {
+		return t, template.ErrHost
+	}
+	_, err := ParseURL(t.With("x"), "http", "https")
+	return t, err
 }
 
 // TLS returns a client's configuration. Without a CA it trusts the system's.
@@ -69,15 +80,6 @@ func (e Env) ClientID() string {
 		id += "." + e.Peer
 	}
 	return id
-}
-
-// Payload returns what is sent for a record: its JSON, but in the format lines
-// a string's text.
-func Payload(format string, data []byte) []byte {
-	if format == topology.FormatLines && data[0] == '"' {
-		return record.AppendUnquoted(nil, data)
-	}
-	return data
 }
 
 // ErrForeignCheckpoint is for a stored position that a source cannot resume from.

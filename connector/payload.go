@@ -2,9 +2,12 @@ package connector
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -17,17 +20,16 @@ func Meta(key, value string) string {
 }
 
 // Reread returns the records that a network source makes of a payload, whether it has
-// just come or was set aside. An empty one, such as clears a retained message, has none.
+// just come or was set aside. An empty one, such as clears a retained message, has none,
+// unless the format makes a string of it.
 func Reread(spec *topology.Connector, payload []byte, meta string) ([]record.Record, error) {
-	if len(payload) == 0 {
+	if len(payload) == 0 && spec.Format != topology.FormatText && spec.Format != topology.FormatBinary {
 		return nil, nil
 	}
 	return Decode(spec.Format, payload, meta)
 }
 
-// Decode returns the records in a payload, which it does not keep. In the format
-// json that is one value, in jsonl a value on each line, and in lines the text of each.
-// With no format it is read as an HTTP body.
+// Decode returns the records in a payload, which it does not keep. With no format it is read as an HTTP body.
 func Decode(format string, payload []byte, meta string) ([]record.Record, error) {
 	if format == "" {
 		return decodeBody(payload, meta)
@@ -35,15 +37,34 @@ func Decode(format string, payload []byte, meta string) ([]record.Record, error)
 	if len(payload) > record.MaxSize {
 		return nil, fmt.Errorf("it has %d bytes, and the limit is %d MB", len(payload), record.MaxSize>>20)
 	}
-	payload = bytes.TrimPrefix(payload, []byte("\uFEFF"))
 	arrival := record.Record{Time: time.Now().UnixMilli(), Meta: meta}
-	if format == topology.FormatJSON {
-		var err error
-		if arrival.Data, err = oneLine(payload); err != nil {
-			return nil, err
+	var err error
+	switch format {
+	case topology.FormatJSONL, topology.FormatLines:
+		return decodeLines(format, bytes.TrimPrefix(payload, byteOrderMark), arrival)
+	case topology.FormatText:
+		if arrival.Data = record.AppendQuoted(nil, payload); !utf8.Valid(payload) {
+			err = errors.New("it is not UTF-8 text; `format: binary` takes any bytes")
 		}
-		return []record.Record{arrival}, nil
+	case topology.FormatBinary:
+		arrival.Data = append(base64.StdEncoding.AppendEncode([]byte{'"'}, payload), '"')
+	case topology.FormatForm:
+		arrival.Data, err = decodeForm(payload)
+	default:
+		arrival.Data, err = oneLine(bytes.TrimPrefix(payload, byteOrderMark))
 	}
+	if err != nil {
+		return nil, err
+	} else if len(arrival.Data) > record.MaxSize {
+		return nil, record.ErrTooLarge
+	}
+	return []record.Record{arrival}, nil
+}
+
+var byteOrderMark = []byte("\uFEFF")
+
+// decodeLines gives a record for each line: its value in the format jsonl, and its text in lines.
+func decodeLines(format string, payload []byte, arrival record.Record) ([]record.Record, error) {
 	var records []record.Record
 	number, size := 0, 0
 	for line := range bytes.Lines(payload) {

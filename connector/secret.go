@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 var hasUser = regexp.MustCompile(`^[a-z]+://[^/?#]*@`)
@@ -42,14 +43,25 @@ func Resolve(spec topology.Remote, getenv func(string) string) (_ topology.Remot
 			hidden.addTail("/" + getenv(name))
 		}
 	}
+	literals := map[string]string{}
 	spec = spec.Reveal(getenv).Edit(func(key, text string) string {
-		return topology.Substitute(text, func(name, before string) string {
-			if key == "url" && (hasUser.MatchString(text) && !strings.Contains(before, "@") || strings.Contains(before, "?")) {
-				return Escape(getenv(name))
-			}
-			return getenv(name)
-		})
+		fill := func(quote func(string) string) string {
+			return topology.Substitute(text, func(name, before string) string {
+				if key == "url" && (hasUser.MatchString(text) && !strings.Contains(before, "@") || strings.Contains(before, "?")) {
+					return template.EscapeURL(getenv(name))
+				}
+				return quote(getenv(name))
+			})
+		}
+		plain, literal := fill(strings.Clone), fill(template.Literal)
+		if literal != plain {
+			literals[plain] = literal
+		}
+		return plain
 	})
+	if len(literals) > 0 {
+		spec.Literals = literals
+	}
 	hidden.addLogin(spec.Username, spec.Password)
 	hidden.add(spec.Token, "***")
 	hidden.add(spec.TLS.Key, "***")
@@ -63,9 +75,6 @@ func Resolve(spec topology.Remote, getenv func(string) string) (_ topology.Remot
 	return spec, hidden.secrets(), lacks
 }
 
-// Escape returns text as it may stand in any part of a URL, and means only itself there.
-func Escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-
 // hiding maps each spelling of a secret to what is shown for it.
 type hiding map[string]string
 
@@ -73,7 +82,7 @@ func (h hiding) add(secret, shown string) {
 	quoted := strconv.Quote(secret)
 	for _, spelling := range []string{
 		secret, strings.TrimSpace(secret), quoted[1 : len(quoted)-1],
-		Escape(secret), url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String(), (&url.URL{Path: secret}).EscapedPath(),
+		template.EscapeURL(secret), url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String(), (&url.URL{Path: secret}).EscapedPath(),
 	} {
 		if spelling != "" {
 			h[spelling] = cmp.Or(h[spelling], shown)

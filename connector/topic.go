@@ -1,56 +1,60 @@
 package connector
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 // maxTopic is well within the 4 KB that nats-server allows a protocol line.
 const maxTopic = 1024
 
-var placeholder = regexp.MustCompile(`\{[^{}]+\}`)
-
-// Varies reports whether a sink's topic depends on the record.
-func Varies(pattern string) bool { return placeholder.MatchString(pattern) }
-
-// Topic fills each {field} of a sink's topic in from a record. What is reserved,
-// invisible or a percent sign is percent-encoded, so a value stays within its level.
-func Topic(pattern, reserved string, data []byte) (topic string, err error) {
-	topic = placeholder.ReplaceAllStringFunc(pattern, func(field string) string {
-		value := record.Lookup(data, field[1:len(field)-1])
-		switch {
-		case value == nil || string(value) == `""` || strings.IndexByte("n{[", value[0]) >= 0:
-			err = fmt.Errorf("the topic needs text, a number or a boolean for %s, and the record has none", field)
-			return ""
-		case value[0] == '"':
-			value = record.AppendUnquoted(nil, value)
-		}
-		return escape(string(value), reserved)
-	})
-	if len(topic) > maxTopic {
-		err = fmt.Errorf("the record makes a topic of %d bytes, and the limit is %d", len(topic), maxTopic)
-	}
-	if err != nil {
-		return "", Rejected(err)
-	}
-	return topic, nil
+// A Topic says where a sink publishes each record.
+type Topic struct {
+	rule     TopicRule
+	template template.Template
+	escape   template.Escaper
 }
 
-func escape(text, reserved string) string {
-	var escaped []byte
-	for _, r := range text {
-		// Brokers keep the topics that start with $ to themselves.
-		if unicode.IsPrint(r) && !strings.ContainsRune(reserved+"%$", r) {
-			escaped = append(escaped, string(r)...)
-			continue
-		}
-		for _, b := range []byte(string(r)) {
-			escaped = fmt.Appendf(escaped, "%%%02X", b)
-		}
+// Topic returns that of a sink that has passed CheckTemplate. A {field} stays within its
+// level, and `topic_from` may name any topic but a broker's own.
+func (rule TopicRule) Topic(s *Settings) Topic {
+	if from := s.Option(topology.KeyTopicFrom.Name); from != "" {
+		return Topic{rule, template.Template{Texts: []string{"", ""}, Fields: []template.Field{template.ParseField(from)}}, wholeTopic}
 	}
-	return string(escaped)
+	return Topic{rule, s.Template(s.Topics[0]), template.Level(rule.Reserved)}
+}
+
+func wholeTopic(_ string, value template.Value) (string, error) {
+	topic, err := value.Scalar()
+	switch {
+	case strings.HasPrefix(topic, "$"):
+		return "", errors.New("starts with $, as only a broker's own topics do")
+	case strings.ContainsFunc(topic, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Noncharacter_Code_Point) }):
+		return "", errors.New("has a control character") // on which a broker would hang up
+	}
+	return topic, err
+}
+
+// Varies reports whether the topic depends on the record.
+func (t Topic) Varies() bool { return t.template.Varies() }
+
+// Of returns a record's topic. Its error is Rejected.
+func (t Topic) Of(r record.Record) (string, error) {
+	topic, err := t.template.Fill(r, t.escape)
+	switch {
+	case err != nil:
+	case len(topic) > maxTopic:
+		err = fmt.Errorf("it would have %d bytes, and the limit is %d", len(topic), maxTopic)
+	case t.Varies() && !t.rule.Syntax.MatchString(topic):
+		err = fmt.Errorf("%s is not %s", Quote(topic), t.rule.Advice)
+	default:
+		return topic, nil
+	}
+	return "", Rejected(fmt.Errorf("the %s cannot be made: %w", t.rule.Key, err))
 }

@@ -1,5 +1,5 @@
 // Package http has three connectors: a source that is posted to, a source that
-// polls, and a sink that posts to a webhook. A record is only ever a body.
+// polls, and a sink that posts to a webhook. No record can choose a request's host.
 package http
 
 import (
@@ -38,8 +38,8 @@ type client struct {
 	notBefore time.Time // by the server's last Retry-After
 }
 
-func newClient(spec *topology.Connector) (*client, error) {
-	u, err := connector.ParseURL(spec.URL, "http", "https")
+func newClient(spec *topology.Connector, address string) (*client, error) {
+	u, err := connector.ParseURL(address, "http", "https")
 	if err != nil {
 		return nil, err
 	}
@@ -92,24 +92,24 @@ func (c *client) location(response *http.Response) string {
 }
 
 // do returns a successful answer, whose body must be closed.
-func (c *client) do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
+func (c *client) do(ctx context.Context, method string, to string, headers map[string]string, body []byte) (*http.Response, error) {
 	select {
 	case <-time.After(time.Until(c.notBefore)):
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(c.spec.Method, method), to.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(c.spec.Method, method), to, bytes.NewReader(body))
 	if err != nil {
-		return nil, connector.Fatal(err)
+		return nil, connector.Rejected(errors.New("the request's URL is malformed"))
 	}
-	request.Header = header
+	header := request.Header
 	header.Set("User-Agent", "wlsp2p")
 	if c.spec.Token != "" {
 		header.Set("Authorization", "Bearer "+c.spec.Token)
 	} else if c.spec.Username != "" {
 		request.SetBasicAuth(c.spec.Username, c.spec.Password)
 	}
-	for name, value := range c.spec.Headers {
+	for name, value := range headers {
 		header.Set(name, value)
 	}
 	request.Host = cmp.Or(header.Get("Host"), request.Host)

@@ -2,6 +2,7 @@ package http
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ func Definitions() []connector.Definition {
 	format := topology.KeyFormat
 	format.Implied = "What the body says it is"
 	client := []connector.Key{
-		topology.KeyHeaders, topology.KeyToken, topology.KeyUsername, topology.KeyPassword, topology.KeyTLS, topology.KeyTimeout,
+		topology.KeyToken, topology.KeyUsername, topology.KeyPassword, topology.KeyTLS, topology.KeyTimeout,
 	}
 	polled := topology.KeyURL("The `http://` or `https://` URL to poll", "http", "https")
 	polled.Required, polled.Implied = false, "Required" // checkPoll has a better message
@@ -41,24 +42,57 @@ func Definitions() []connector.Definition {
 		Keys: append([]connector.Key{polled, {
 			Name: "every", Type: connector.Duration, Field: func(s *connector.Settings) any { return &s.Every },
 			Implied: "`1m`", Doc: "The time between polls",
-		}, format}, client...),
+		}, format, topology.KeyHeaders}, client...),
 		Check: checkPoll, NewReceiver: NewSource,
 	}, {
 		Type: "http", Doc: "Sends records to a webhook.",
-		Keys: append([]connector.Key{topology.KeyURL("The `http://` or `https://` URL to send to", "http", "https"), {
-			Name: "method", Choices: []string{"POST", "PUT", "PATCH"}, Implied: "`POST`", Field: func(s *connector.Settings) any { return &s.Method },
-			Doc: "`POST`, `PUT` or `PATCH`",
-		}, {
-			Name: "batch", Type: connector.Integer, Min: 1, Max: topology.MaxBatch, Field: func(s *connector.Settings) any { return &s.Batch },
-			Doc: "Sends JSON arrays of up to so many records, at most 1,000, of those that are waiting",
-		}, {
-			Name: "accept", Type: topology.Integers, Min: 300, Max: 499, Want: "HTTP statuses from 300 to 499, such as [302]",
-			Field: func(s *connector.Settings) any { return &s.Accept },
-			Doc:   "More statuses that confirm a request, from 300 to 499, such as `[302]`",
-		}}, client...),
+		Keys: append(webhookKeys(), client...), Check: checkWebhook,
 		Abilities: func(*connector.Settings) connector.Abilities { return connector.Abilities{SecretPath: true} },
 		NewSender: NewSink,
 	}}
+}
+
+func webhookKeys() []connector.Key {
+	format := topology.KeyFormat.Described("Of the body: [as for a message](connectors.md#messages), or `form`")
+	format.Choices = append(slices.Clone(format.Choices), topology.FormatForm)
+	return []connector.Key{
+		topology.KeyURL("The `http://` or `https://` URL to send to. Its path and query may have `{field}`s", "http", "https").Templated(),
+		{
+			Name: "method", Choices: []string{"POST", "PUT", "PATCH", "GET", "DELETE"}, Implied: "`POST`", Field: func(s *connector.Settings) any { return &s.Method },
+			Doc: "`POST`, `PUT` or `PATCH`; or `GET` or `DELETE`, which have no body",
+		},
+		topology.KeyHeaders.Described("Of each request. Their values may have `{field}`s").Templated(),
+		topology.KeyPayload, topology.KeyBody, format,
+		{
+			Name: "batch", Type: connector.Integer, Min: 1, Max: topology.MaxBatch, Field: func(s *connector.Settings) any { return &s.Batch },
+			Doc: "Sends up to so many waiting records at once, at most 1,000: as a JSON array, or as `jsonl` or `lines`",
+		},
+		{
+			Name: "accept", Type: topology.Integers, Min: 300, Max: 499, Want: "HTTP statuses from 300 to 499, such as [302]",
+			Field: func(s *connector.Settings) any { return &s.Accept },
+			Doc:   "More statuses that confirm a request, from 300 to 499, such as `[302]`",
+		},
+	}
+}
+
+func checkWebhook(s *connector.Settings, complain connector.Complain) {
+	topology.CheckURLTemplate(s, complain)
+	for name, value := range s.Headers {
+		if strings.EqualFold(name, "Host") && s.Template(topology.WithoutReferences(value)).Varies() {
+			complain("headers."+name, "%v", errHostHeader)
+		}
+	}
+	text := len(s.Body) > 0 && s.Body[0] == '"'
+	switch {
+	case !hasBody(s) && (s.Format != topology.FormatJSON || s.Body != nil || s.Batch > 0):
+		complain("method", "a %s request has no body; remove `body:`, `payload:`, `format:` and `batch:`, and put each {field} in the URL", s.Method)
+	case s.Batch > 0 && !slices.Contains([]string{topology.FormatJSON, topology.FormatJSONL, topology.FormatLines}, s.Format):
+		complain("batch", "a body in the format %s holds one record; remove `batch:`, or state `format:` as json, jsonl or lines", s.Format)
+	case text && s.Format == topology.FormatForm:
+		complain("body", "a form is made of a structure; write it like {name: \"{field}\"}")
+	case !text && s.Body != nil && s.Format == topology.FormatJSON && statedType(s) == formType:
+		complain("body", "the body would be JSON, and its Content-Type says that it is a form; write `format: form` in place of the header")
+	}
 }
 
 func checkPoll(s *connector.Settings, complain connector.Complain) {

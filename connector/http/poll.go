@@ -23,7 +23,7 @@ func NewSource(env connector.Env) (connector.Receiver, error) {
 	if env.Spec.Listen != "" {
 		return newIngest(env)
 	}
-	c, err := newClient(env.Spec)
+	c, err := newClient(env.Spec, env.Spec.URL)
 	return &poller{env: env, client: c}, err
 }
 
@@ -100,7 +100,11 @@ func (p *poller) follow(next *url.URL, seen map[[sha256.Size]byte]bool) *url.URL
 // fetch returns a page's records, and the address of the next if it names one.
 func (p *poller) fetch(ctx context.Context, page *url.URL) (m connector.Message, next *url.URL, err error) {
 	host := p.client.url.Host
-	response, err := p.client.do(ctx, http.MethodGet, page, http.Header{"Accept": {"application/json, */*"}}, nil)
+	headers := map[string]string{"Accept": "application/json, */*"}
+	for name, value := range p.env.Spec.Headers {
+		headers[http.CanonicalHeaderKey(name)] = value
+	}
+	response, err := p.client.do(ctx, http.MethodGet, page.String(), headers, nil)
 	if err != nil {
 		return m, nil, err
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/connector"
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 // commitEvery bounds how long a webhook goes on before its progress is committed.
@@ -23,6 +22,7 @@ const conflictTries = 5
 
 type webhook struct {
 	*client
+	composer composer
 
 	// The last batch that was refused.
 	unsettled int   // how many of its records have yet to get a verdict of their own
@@ -33,8 +33,12 @@ type webhook struct {
 
 // NewSink returns a sink that posts its records in order, one request at a time.
 func NewSink(env connector.Env) (connector.Sender, error) {
-	c, err := newClient(env.Spec)
-	return &webhook{client: c}, err
+	composer, err := newComposer(env.Spec)
+	if err != nil {
+		return nil, err
+	}
+	c, err := newClient(env.Spec, composer.url.With("x"))
+	return &webhook{client: c, composer: composer}, err
 }
 
 func (w *webhook) Connect(context.Context) error { return nil }
@@ -48,7 +52,11 @@ func (w *webhook) Send(ctx context.Context, items []connector.Item) (sent int, e
 		} else if w.unsettled > 0 {
 			batch = batch[:1]
 		}
-		switch err := w.post(ctx, batch); {
+		r, err := w.composer.compose(batch)
+		if batch = batch[:1]; err == nil {
+			batch, err = r.items, w.post(ctx, r)
+		}
+		switch {
 		case err == nil:
 			sent, w.unsettled = sent+len(batch), max(w.unsettled-1, 0)
 		case !connector.IsRejected(err):
@@ -69,10 +77,11 @@ func (w *webhook) Send(ctx context.Context, items []connector.Item) (sent int, e
 // server says so both when it has moved, and after it has taken a form.
 var errMayBeTaken = errors.New("if that is how it confirms a record, add the status to `accept:`")
 
-func (w *webhook) post(ctx context.Context, batch []connector.Item) error {
-	contentType, body := w.encode(batch)
-	header := http.Header{"Content-Type": {contentType}, "Idempotency-Key": {key(batch)}}
-	response, err := w.do(ctx, http.MethodPost, w.url, header, body)
+func (w *webhook) post(ctx context.Context, r call) error {
+	if _, stated := r.headers["Idempotency-Key"]; !stated {
+		r.headers["Idempotency-Key"] = key(r.items)
+	}
+	response, err := w.do(ctx, http.MethodPost, r.url, r.headers, r.body)
 	if err == nil {
 		discard(response)
 	}
@@ -93,8 +102,13 @@ func (w *webhook) judge(err error) error {
 		return nil
 	case http.StatusMovedPermanently, http.StatusFound:
 		return connector.Rejected(fmt.Errorf("%w; %w", err, errMayBeTaken))
-	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity,
+		http.StatusRequestURITooLong, http.StatusRequestHeaderFieldsTooLarge:
 		return connector.Rejected(err)
+	case http.StatusNotFound, http.StatusGone:
+		if w.composer.pathVaries() {
+			return connector.Rejected(err)
+		}
 	case http.StatusConflict:
 		if conflicts == conflictTries {
 			return connector.Rejected(err)
@@ -102,26 +116,6 @@ func (w *webhook) judge(err error) error {
 		w.conflicts = conflicts
 	}
 	return err
-}
-
-func (w *webhook) encode(batch []connector.Item) (contentType string, body []byte) {
-	if format := w.spec.Format; format == topology.FormatJSONL || format == topology.FormatLines {
-		for _, item := range batch {
-			body = append(append(body, connector.Payload(format, item.Data)...), '\n')
-		}
-		if format == topology.FormatLines {
-			return "text/plain; charset=utf-8", body
-		}
-		return "application/x-ndjson", body
-	}
-	if w.spec.Batch == 0 {
-		return "application/json", batch[0].Data
-	}
-	for _, item := range batch {
-		body = append(append(body, ','), item.Data...)
-	}
-	body[0] = '['
-	return "application/json", append(body, ']')
 }
 
 // key is the same for the same records. For one, it is that record's id.

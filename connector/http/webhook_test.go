@@ -99,3 +99,39 @@ func TestADeadHTTP2ConnectionIsDialledAgain(t *testing.T) {
 		t.Errorf("it does not use HTTP/2: %+v", w)
 	}
 }
+
+func TestTemplates(t *testing.T) {
+	const odd, plain = `{"id":"a/b&c","s":"<\"é\">"}`, `{"id":7,"s":"x"}`
+	xml := map[string]string{"content-type": "text/xml", "X-Id": "#{id}"}
+	for _, c := range []struct {
+		format, path string
+		remote       topology.Remote
+		records      []string
+		want         string
+		refused      int
+	}{
+		{"json", "/{id}?s={s}", topology.Remote{Method: "GET"}, []string{odd}, "GET /a%2Fb%26c?s=%3C%22%C3%A9%22%3E   ;", 0},
+		{"json", "/", topology.Remote{Body: []byte(`{"text":"{s}!"}`)}, []string{odd}, `POST / application/json  {"text":"<\"é\">!"};`, 0},
+		{"form", "/", topology.Remote{Body: []byte(`{"to":"{id}"}`)}, []string{odd}, "POST / " + formType + "  to=a%2Fb%26c;", 0},
+		{"text", "/", topology.Remote{Body: []byte(`"<a>{s}</a>"`), Headers: xml}, []string{odd, `{"id":"a\nb","s":1}`}, "POST / text/xml #a/b&c <a>&lt;&#34;é&#34;&gt;</a>;", 1},
+		{
+			"json", "/{id}", topology.Remote{Batch: 9, Options: map[string]string{"payload": "s"}}, []string{plain, plain, `{"id":".."}`, `{"id":404,"s":1}`, plain},
+			`POST /7 application/json  ["x","x"];POST /404 application/json  [1];POST /7 application/json  ["x"];`, 2,
+		},
+	} {
+		var got string
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if got += fmt.Sprintf("%s %s %s %s %s;", r.Method, r.RequestURI, r.Header.Get("Content-Type"), r.Header.Get("X-Id"), body); r.URL.Path == "/404" {
+				w.WriteHeader(http.StatusNotFound)
+			}
+		}))
+		c.remote.URL = server.URL + c.path
+		env := ct.Env(c.remote)
+		env.Spec.Format = c.format
+		w := ct.Write(t, NewSink, env, c.records...)
+		if server.Close(); got != c.want || len(w.Refused) != c.refused {
+			t.Errorf("it sends %s and refuses %v, want %s", got, w.Refused, c.want)
+		}
+	}
+}

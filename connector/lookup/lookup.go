@@ -15,28 +15,20 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 // A Lookup runs jobs, several at once if need be.
 type Lookup struct {
-	op       *topology.Operator
-	template template
-	secrets  connector.Secrets
-	cache    *cache
+	op      *topology.Operator
+	url     template.Template
+	secrets connector.Secrets
+	cache   *cache
 }
 
-// Remote returns the settings of op to resolve, with a topology.Gap for each field.
-// So no variable's value is taken for one.
-func Remote(op *topology.Operator) topology.Remote {
-	remote := op.Lookup.Remote
-	remote.URL, _ = op.Lookup.Template()
-	return remote
-}
-
-// New returns the lookup of op, given what Remote has resolved to. Its requests end with ctx.
+// New returns the lookup of op, given its settings with their references filled in. Its requests end with ctx.
 func New(ctx context.Context, op *topology.Operator, remote topology.Remote, secrets connector.Secrets, health *connector.Health) (*Lookup, error) {
-	_, fields := op.Lookup.Template()
-	t, err := newTemplate(remote.URL, fields)
+	t, err := connector.ParseURLTemplate(&remote)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +38,7 @@ func New(ctx context.Context, op *topology.Operator, remote topology.Remote, sec
 	}
 	context.AfterFunc(ctx, c.http.CloseIdleConnections)
 	get := func(url string) ([]byte, error) { return c.get(ctx, url) }
-	return &Lookup{op: op, template: t, secrets: secrets, cache: newCache(op.Lookup.Cache, get)}, nil
+	return &Lookup{op: op, url: t, secrets: secrets, cache: newCache(op.Lookup.Cache, get)}, nil
 }
 
 // Run runs a stateless job.
@@ -81,8 +73,8 @@ func (l *Lookup) answers(calls []work.Call) iter.Seq2[int, *answer] {
 		var ahead []*answer
 		for n := range calls {
 			for next := n + len(ahead); next < len(calls) && len(ahead) < l.op.Lookup.Concurrency; next++ {
-				if url, err := l.template.fill(calls[next].Data); err != nil {
-					ahead = append(ahead, &answer{err: err})
+				if url, err := l.url.Fill(calls[next].Record, template.URL); err != nil {
+					ahead = append(ahead, &answer{err: fmt.Errorf("the URL cannot be made: %w", err)})
 				} else {
 					ahead = append(ahead, l.cache.ask(url))
 				}

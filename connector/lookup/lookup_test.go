@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"path"
 	"strings"
 	"sync/atomic"
@@ -24,7 +23,7 @@ func start(t *testing.T, op topology.Operator, spec topology.Lookup, handler htt
 	t.Cleanup(server.Close)
 	spec.URL, spec.Into, spec.Timeout = "${BASE}/geo/{ip}?key=${KEY}", "geo", cmp.Or(spec.Timeout, time.Hour)
 	op.Name, op.Lookup = "l", &spec
-	remote, secrets, _ := connector.Resolve(Remote(&op), func(name string) string { return map[string]string{"BASE": server.URL, "KEY": "{s3cret}"}[name] })
+	remote, secrets, _ := connector.Resolve(spec.Remote, func(name string) string { return map[string]string{"BASE": server.URL, "KEY": "{s3cret}"}[name] })
 	l, err := New(t.Context(), &op, remote, secrets, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -104,35 +103,6 @@ func TestWhatGoesWrongFollowsOnError(t *testing.T) {
 	if r := l.Run(jobOf(`{"ip":"slow"}`, `{"ip":"near"}`)); r.Done != 0 || !strings.Contains(r.Failure, "no answer from 127") {
 		t.Errorf("a timeout under `on_error: fail` gives %+v", r)
 	}
-}
-
-func TestAVariableCannotLetARecordChooseTheHost(t *testing.T) {
-	if _, err := newTemplate("http://example.com"+topology.Gap+"/a", []string{"x"}); err == nil {
-		t.Error("a field may follow the host's name")
-	}
-}
-
-func FuzzARecordOnlyFillsItsGaps(f *testing.F) {
-	for _, value := range []string{"a b", "..", "../x", "a/b", `..\x`, "..;", "?x#y", "@evil", "", "%2e%2e", "&admin=1", "//evil", "\r\nHost: x"} {
-		f.Add(value)
-	}
-	template, err := newTemplate("http://h/a/"+topology.Gap+"/b?q="+topology.Gap, []string{"v", "v"})
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Fuzz(func(t *testing.T, value string) {
-		quoted := record.AppendQuoted(nil, []byte(value))
-		text, err := template.fill(fmt.Appendf(nil, `{"v":%s}`, quoted))
-		if err != nil {
-			return
-		}
-		value = string(record.AppendUnquoted(nil, quoted))
-		u, err := url.Parse(text)
-		if err != nil || u.Host != "h" || u.User != nil || u.Fragment != "" || strings.Count(u.EscapedPath(), "/") != 3 || u.Path != "/a/"+value+"/b" ||
-			!strings.HasPrefix(path.Clean(u.Path), "/a/") || path.Clean(u.Path) == "/a/b" || len(u.Query()) != 1 || u.Query().Get("q") != value {
-			t.Errorf("%q gives %s", value, text)
-		}
-	})
 }
 
 func TestTheCacheIsBoundedInTimeAndBytes(t *testing.T) {

@@ -32,13 +32,13 @@ func Definitions() []connector.Definition {
 	}, {
 		Type: "mqtt", Doc: "Publishes to an MQTT broker.",
 		Keys: append([]connector.Key{url, {
-			Name: "topic", Type: topology.Texts, Required: true, Field: topics, Schema: `{"maxItems": 1}`,
+			Name: "topic", Type: topology.Texts, Template: true, Implied: "Or `topic_from`", Field: topics, Schema: `{"maxItems": 1}`,
 			Doc: "Where to publish; `{field}` is taken from the record",
 		}, {
 			Name: "retain", Type: connector.Boolean, Field: func(s *connector.Settings) any { return &s.Retain },
 			Doc: "Has the broker keep the last message of each topic",
-		}, topology.KeyTimeout}, shared...),
-		Check: topicRule.CheckTemplate, NewSender: NewSink,
+		}, topology.KeyTopicFrom, topology.KeyPayload, topology.KeyBody, topology.KeyTimeout}, shared...),
+		Check: topicRule.CheckTemplate, Schema: topicRule.SinkSchema(), NewSender: NewSink,
 	}}
 }
 
@@ -48,8 +48,8 @@ var (
 		Advice: "a topic to subscribe to; + and # each stand for a whole level, and # comes last",
 	}
 	topicRule = connector.TopicRule{
-		Key: "topic", Syntax: regexp.MustCompile(`^[^+#]+$`),
-		Advice: "a topic to publish to; write {field} in place of + or #",
+		Key: "topic", Syntax: regexp.MustCompile(`^[^+#]+$`), Reserved: "/+#$",
+		Advice: "a topic to publish to, which has no + or #; {field} stands for one level",
 	}
 
 	// sharingPrefixes are MQTT's, and EMQX's own.

@@ -14,14 +14,17 @@ import (
 	"github.com/eclipse/paho.golang/paho/session/state"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 // overhead is more than a packet needs beside its topic and payload.
 const overhead = 64
 
 type sink struct {
-	env    connector.Env
-	broker *broker
+	env     connector.Env
+	broker  *broker
+	topic   connector.Topic
+	encoder connector.Encoder
 
 	link      *link
 	session   *state.State
@@ -33,7 +36,7 @@ type sink struct {
 // NewSink returns a sink that publishes a message for each record.
 func NewSink(env connector.Env) (connector.Sender, error) {
 	b, err := newBroker(env.Spec)
-	return &sink{env: env, broker: b}, err
+	return &sink{env: env, broker: b, topic: topicRule.Topic(env.Spec), encoder: connector.NewEncoder(env.Spec, template.Text)}, err
 }
 
 func (s *sink) Connect(ctx context.Context) error {
@@ -122,10 +125,13 @@ func (s *sink) send(items []connector.Item) (verdicts []error) {
 func (s *sink) prepare(item connector.Item) (p *packets.Publish, answer <-chan packets.ControlPacket, err error) {
 	spec := s.env.Spec
 	p = &packets.Publish{
-		QoS: byte(spec.QoS), Retain: spec.Retain, Payload: connector.Payload(spec.Format, item.Data),
+		QoS: byte(spec.QoS), Retain: spec.Retain,
 		Properties: &packets.Properties{User: []packets.User{{Key: "id", Value: item.ID}}},
 	}
-	if p.Topic, err = connector.Topic(spec.Topics[0], "/+#", item.Data); err != nil {
+	if p.Topic, err = s.topic.Of(item.Record); err != nil {
+		return nil, nil, err
+	}
+	if p.Payload, err = s.encoder.Encode(item.Record); err != nil {
 		return nil, nil, err
 	}
 	if len(p.Topic)+len(p.Payload)+overhead > s.maxPacket {
@@ -162,7 +168,7 @@ func (s *sink) verdict(answer <-chan packets.ControlPacket) error {
 	}
 	err := fmt.Errorf("the broker at %s refuses a message: %s", s.broker.addr, reasonName(ack.Reason(), ack.ReasonCode))
 	// Without the right to a fixed topic, it would refuse any record.
-	if passes(ack.ReasonCode) || ack.ReasonCode == packets.PubackNotAuthorized && !connector.Varies(s.env.Spec.Topics[0]) {
+	if passes(ack.ReasonCode) || ack.ReasonCode == packets.PubackNotAuthorized && !s.topic.Varies() {
 		return err
 	}
 	return connector.Rejected(err)

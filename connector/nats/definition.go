@@ -32,10 +32,10 @@ func Definitions() []connector.Definition {
 	}, {
 		Type: "nats", Doc: "Publishes to NATS.",
 		Keys: append([]connector.Key{url, {
-			Name: "subject", Type: topology.Texts, Required: true, Field: subjects, Schema: `{"maxItems": 1}`,
+			Name: "subject", Type: topology.Texts, Template: true, Implied: "Or `topic_from`", Field: subjects, Schema: `{"maxItems": 1}`,
 			Doc: "Where to publish; `{field}` is taken from the record",
-		}, topology.KeyTimeout}, shared...),
-		Check: subjectRule.CheckTemplate, NewSender: NewSink,
+		}, topology.KeyTopicFrom, topology.KeyPayload, topology.KeyBody, topology.KeyTimeout}, shared...),
+		Check: subjectRule.CheckTemplate, Schema: subjectRule.SinkSchema(), NewSender: NewSink,
 	}}
 }
 
@@ -45,7 +45,7 @@ var (
 		Advice: "a subject to subscribe to; write words with dots between, where * stands for one and a last > for the rest",
 	}
 	subjectRule = connector.TopicRule{
-		Key: "subject", Syntax: regexp.MustCompile(`^[^.*>\s]+(\.[^.*>\s]+)*$`),
+		Key: "subject", Syntax: regexp.MustCompile(`^[^.*>\s]+(\.[^.*>\s]+)*$`), Reserved: ".*> $",
 		Advice: "a subject to publish to; write words with dots between, and {field} in place of * or >",
 	}
 )

@@ -59,8 +59,11 @@ func TestOnlyTheRecordOfARefusedSubjectIsRefused(t *testing.T) {
 			}
 			source.Expect(records[6:]...)
 
-			env.Spec.Topics = []string{"s.no"}
-			if _, err := sink.Send(ct.Context(t), ct.Items("1")); err == nil || connector.IsRejected(err) {
+			fixed, err := NewSink(at(server, c.stream, "s.no"))
+			ct.Must(t, err)
+			defer fixed.Close()
+			ct.Must(t, fixed.Connect(ct.Context(t)))
+			if _, err := fixed.Send(ct.Context(t), ct.Items("1")); err == nil || connector.IsRejected(err) {
 				t.Errorf("a subject that every record has gives %v", err)
 			}
 		})

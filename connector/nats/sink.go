@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 // tooLargeForStream is JetStream's code for a message over max_msg_size.
@@ -18,6 +19,8 @@ const tooLargeForStream = 10054
 
 type sink struct {
 	server
+	subject  connector.Topic
+	encoder  connector.Encoder
 	pipeline connector.Pipeline
 
 	link     *link
@@ -30,7 +33,7 @@ type sink struct {
 // Nats-Msg-Id, by which a stream drops repeats.
 func NewSink(env connector.Env) (connector.Sender, error) {
 	s, err := newServer(env)
-	return &sink{server: s}, err
+	return &sink{server: s, subject: subjectRule.Topic(env.Spec), encoder: connector.NewEncoder(env.Spec, template.Text)}, err
 }
 
 func (s *sink) Connect(ctx context.Context) (err error) {
@@ -116,17 +119,20 @@ type published struct {
 }
 
 func (s *sink) publish(item connector.Item) (p published, err error) {
-	if p.subject, err = connector.Topic(s.Spec.Topics[0], ".*> ", item.Data); err != nil {
+	if p.subject, err = s.subject.Of(item.Record); err != nil {
 		return p, err
 	}
-	m := &nats.Msg{Subject: p.subject, Data: connector.Payload(s.Spec.Format, item.Data), Header: nats.Header{jetstream.MsgIDHeader: {item.ID}}}
+	m := &nats.Msg{Subject: p.subject, Header: nats.Header{jetstream.MsgIDHeader: {item.ID}}}
+	if m.Data, err = s.encoder.Encode(item.Record); err != nil {
+		return p, err
+	}
 	if s.Spec.Stream == "" {
 		err = s.link.PublishMsg(m)
 	} else {
 		p.answer, err = s.link.js.PublishMsgAsync(m, jetstream.WithExpectStream(s.Spec.Stream), jetstream.WithRetryAttempts(0))
 	}
 	if errors.Is(err, nats.ErrMaxPayload) {
-		err = connector.Rejected(fmt.Errorf("a record of %d bytes does not fit in the server's max_payload of %d", len(item.Data), s.link.MaxPayload()))
+		err = connector.Rejected(fmt.Errorf("a record of %d bytes does not fit in the server's max_payload of %d", len(m.Data), s.link.MaxPayload()))
 	}
 	return p, err
 }
@@ -181,7 +187,7 @@ func (s *sink) await(patience context.Context, p published) (err error) {
 
 // blameSubject makes a refusal the record's fault, unless every record has that subject.
 func (s *sink) blameSubject(err error) error {
-	if connector.Varies(s.Spec.Topics[0]) {
+	if s.subject.Varies() {
 		return connector.Rejected(err)
 	}
 	return err

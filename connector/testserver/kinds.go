@@ -9,7 +9,7 @@ import (
 )
 
 // Mosquitto starts a broker that keeps its data under dir, with the settings of
-// docs/connectors.md and then those given.
+// docs/mqtt.md and then those given.
 func Mosquitto(ctx context.Context, dir string, settings ...string) (*Server, error) {
 	s, err := newServer("mqtt", dir)
 	if err != nil {

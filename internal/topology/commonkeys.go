@@ -18,10 +18,6 @@ var (
 		Name: "timeout", Type: Duration, Common: true, Field: func(c *Connector) any { return &c.Timeout },
 		Doc: "How long a sink or a poll waits for its server: 30 s, and for SQL 1 minute",
 	}
-	KeyFormat = Key{
-		Name: "format", Choices: payloadFormats, Common: true, Field: func(c *Connector) any { return &c.Format },
-		Doc: "Of a message: `json` is one value, and the default for MQTT and NATS; `jsonl` is one on each line; `lines` is text",
-	}
 	KeyToken = Key{
 		Name: "token", Type: Secret, Field: func(c *Connector) any { return &c.Token },
 		Doc: "A bearer token",
@@ -32,8 +28,6 @@ var (
 	}
 )
 
-var payloadFormats = []string{FormatJSON, FormatJSONL, FormatLines}
-
 // KeyURL returns the required key `url`.
 func KeyURL(doc string, schemes ...string) Key {
 	return Key{Name: "url", Required: true, Schemes: schemes, Doc: doc, Field: func(c *Connector) any { return &c.URL }}
@@ -42,5 +36,11 @@ func KeyURL(doc string, schemes ...string) Key {
 // Described returns k with a connector's own text for it.
 func (k Key) Described(doc string) Key {
 	k.Doc, k.Common = doc, false
+	return k
+}
+
+// Templated returns k for a connector that fills in its {field}s.
+func (k Key) Templated() Key {
+	k.Template = true
 	return k
 }

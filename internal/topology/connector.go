@@ -92,6 +92,8 @@ func (c *Connector) check(r *report, op *Operator, role string) {
 		c.checkNetworked(r, op, role)
 	case !c.UsesFiles() && !c.UsesStream():
 		r.at(op, role, "the %s has no known `type:`; write one of %s", role, strings.Join(typesOf(r.forms, role), ", "))
+	case op.Remote() == nil && c.Variables() != nil:
+		r.at(op, role, "the %s cannot take ${%s} from the environment or from a secret; write its value", role, c.Variables()[0])
 	case c.Rate < 0:
 		r.at(op, role+".rate", "the rate is negative; give records a second")
 	}

@@ -33,6 +33,10 @@ type Key struct {
 	Common     bool     // the manual describes it once, for all connectors
 	Implied    string   // for the manual: what holds if the key is left out and nothing is stored
 
+	// A {field} in a key that is neither of these is a mistake, and so is a ${NAME} that nothing fills in.
+	Template bool // the connector fills in its {field}s; see package template
+	Verbatim bool // it is in a language that has braces of its own, such as a regular expression or SQL
+
 	// Parse stores the value, in place of Type and Field.
 	Parse func(Value, *Connector)
 	// Unused says why the key means nothing beside the other settings, and what to do, or returns "".
@@ -62,7 +66,7 @@ const (
 func settersOf(keys []Key, c *Connector, file string) setters {
 	set := setters{}
 	for _, k := range keys {
-		set[k.Name] = func(v value) { k.set(v, c, file) }
+		set[k.Name] = func(v value) { k.setChecked(v, c, file) }
 	}
 	return set
 }

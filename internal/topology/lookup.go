@@ -2,9 +2,6 @@ package topology
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -13,7 +10,7 @@ const (
 	defaultLookupTimeout = 2 * time.Second
 )
 
-var lookupURL = KeyURL("", "http", "https")
+var lookupURL = KeyURL("", "http", "https").Templated()
 
 func parseLookup(v value, op *Operator, file string) *Lookup {
 	l, c := &Lookup{Concurrency: defaultConcurrency}, &Connector{}
@@ -32,46 +29,15 @@ func lookupKeys(op *Operator, l *Lookup, c *Connector, file string) setters {
 	return keys
 }
 
-// Gap stands for a field in the text that Template returns. No setting and no
-// variable can hold it.
-const Gap = "\x00"
-
-var placeholder = regexp.MustCompile(`\$?\{[^{}]*\}`)
-
-// Template returns the URL with a Gap for each {field}, and those fields.
-func (l *Lookup) Template() (text string, fields []string) {
-	return placeholder.ReplaceAllStringFunc(l.URL, func(match string) string {
-		if match[0] == '$' {
-			return match
-		}
-		fields = append(fields, match[1:len(match)-1])
-		return Gap
-	}), fields
-}
-
-// pastHost matches a URL up to a place where its host has surely ended.
-var pastHost = regexp.MustCompile(`^[a-z]+://[^/?#\x00]+[/?]`)
-
-// FixedHost reports whether no Gap in a URL can change its host.
-func FixedHost(template string) bool {
-	return !strings.Contains(template, Gap) || pastHost.MatchString(template)
-}
-
 func (op *Operator) checkLookup(r *report) {
 	l := op.Lookup
 	if l.URL == "" {
 		r.at(op, "lookup", "the lookup has no `url:`; add one")
 	}
-	lookupURL.checkURL(l.URL, "lookup", func(_, format string, args ...any) { r.at(op, "lookup.url", format, args...) })
+	complain := func(key, format string, args ...any) { r.at(op, "lookup."+key, format, args...) }
+	lookupURL.checkURL(l.URL, "lookup", complain)
+	CheckURLTemplate(&Connector{Remote: l.Remote}, complain)
 	l.check(r, op, "lookup")
-	text, fields := l.Template()
-	switch {
-	case strings.Contains(l.URL, Gap), strings.ContainsAny(reference.ReplaceAllString(text, ""), "{}#"),
-		slices.ContainsFunc(fields, func(field string) bool { return !isField(field) }):
-		r.at(op, "lookup.url", "the URL has a # or a brace that names no field; write {name}, or {a.b} for a nested one")
-	case !strings.HasPrefix(text, "${") && !FixedHost(text):
-		r.at(op, "lookup.url", "a record may not choose the host; put each {field} after the first / of the path")
-	}
 	if l.Into == "" {
 		r.at(op, "lookup", "the lookup has no `into:`; name the field that gets the answer")
 	}

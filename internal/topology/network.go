@@ -17,8 +17,8 @@ var headerSyntax = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 // checkNetworked checks the network connector that has a role in op.
 func (c *Connector) checkNetworked(r *report, op *Operator, role string) {
 	c.Remote.check(r, op, role)
-	if c.Rate < 0 || c.Format != "" && !slices.Contains(payloadFormats, c.Format) {
-		r.at(op, role, "its rate or format is out of range; deploy it again")
+	if c.Rate < 0 {
+		r.at(op, role, "its rate is out of range; deploy it again")
 	}
 }
 

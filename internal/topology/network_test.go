@@ -39,6 +39,11 @@ func TestMistakesWithServers(t *testing.T) {
 		{"h/{ip}", "h{ip}", "may not choose the host"},
 		{"h/{ip}", "u:{ip}@h/", "may not choose the host"},
 		{"{ip}", "{ip", "names no field"},
+		{"topic: a", "topic: 'a/{id}'", "has no effect"},
+		{"topic: a", "topic: a, client_id: '{hunter2}'", "has no effect"},
+		{"into: geo", "into: geo, headers: {A: '{ip}'}", "has no effect"},
+		{"table: t", "table: t, upsert: ['${ID}']", "cannot take ${ID}"},
+		{"{ip}", "{{ip}}", "as {ip}"},
 		{", into: geo", "", "no `into:`"},
 		{"from: in", "from: in\n    place: {each: a=b}", "is for a source"},
 		{"data/a.db", "${DB}", "by its path alone"},
@@ -102,5 +107,43 @@ func TestOnlyReferencesAndCertificatesTravel(t *testing.T) {
 	must(t, top.ReplaceSource("in", "-"))
 	if in := top.Operator("in"); in.Remote() != nil || in.Source.URL != "" || in.Source.Format != FormatJSONL {
 		t.Errorf("--from leaves %+v", in.Source)
+	}
+}
+
+func TestMistakesInMessages(t *testing.T) {
+	const mqtt, hook = `mqtt, url: "mqtt://h", `, `http, url: "http://h/", `
+	for sink, want := range map[string]string{
+		mqtt + `topic_from: "META('topic')", payload: a.b, password: "{x}"`: "",
+		hook + `body: {a: "{a} ${B}"}, format: form, headers: {A: "{a}"}`:   "",
+		mqtt + `payload: a`:                        "no `topic:`",
+		mqtt + `topic: a, topic_from: b`:           "remove one",
+		mqtt + `topic: a, payload: a, body: b`:     "remove one",
+		mqtt + `topic: a, payload: "{a}"`:          "without braces",
+		mqtt + `topic: a, payload: {a}`:            "without braces",
+		mqtt + `topic: a, body: {text: {a}}`:       "put it in quotes",
+		mqtt + `topic: a, body: '{"text": "{a}"}'`: "as a structure",
+		mqtt + `topic: a, body: "{{payload}}"`:     "as {payload}",
+		hook + `headers: {host: "{a}"}`:            "may not choose the host",
+		hook + `method: GET, payload: a`:           "has no body",
+		hook + `body: "{a}", batch: 5`:             "holds one record",
+		`http, url: "http://{a}.h/"`:               "may not choose the host",
+		`file, path: "${DIR}/a.jsonl"`:             "${DIR}",
+	} {
+		_, err := parse("t.yaml", []byte("operators: {in: {source: {type: stdin}}, out: {from: in, sink: {type: "+sink+"}}}"), Builtin)
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", sink, err, want)
+		}
+	}
+}
+
+func TestAPayloadIsTextUnlessAFormatIsStated(t *testing.T) {
+	for keys, want := range map[string]string{
+		"payload: a": FormatText, "body: a": FormatText, "body: [a]": FormatJSON, "format: json, payload: a": FormatJSON, "payload: a, format: json": FormatJSON,
+	} {
+		top, err := parse("t.yaml", []byte(`operators: {in: {source: {type: stdin}}, out: {from: in, sink: {type: mqtt, url: "mqtt://h", topic: a, `+keys+"}}}"), Builtin)
+		must(t, err)
+		if got := top.Operator("out").Sink.Format; got != want {
+			t.Errorf("%s gives %s", keys, got)
+		}
 	}
 }

@@ -2,7 +2,10 @@ package topology
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
+
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 // Remote is the settings of a connector that talks to a server, or is one.
@@ -28,16 +31,26 @@ type Remote struct {
 	Batch  int           `json:"batch,omitempty"`  // the most records in one request
 	Accept []int         `json:"accept,omitempty"` // the statuses beside 2xx and 303 that confirm a webhook's request
 
+	Body json.RawMessage `json:"body,omitempty"` // a template: a string, or a structure
+
 	Table  string   `json:"table,omitempty"`
 	Upsert []string `json:"upsert,omitempty"` // the columns that identify a row
 
 	// The keys that have no field above, by name, as text.
 	Options map[string]string `json:"options,omitempty"`
 	Secrets map[string]string `json:"secrets,omitempty"`
+
+	// Literals has, for each text that a variable has put a brace into, the template in which that opens no field.
+	Literals map[string]string `json:"-"`
 }
 
 // Option returns the value of a key that has no field, or "".
 func (c *Remote) Option(name string) string { return cmp.Or(c.Options[name], c.Secrets[name]) }
+
+// Template parses one of the texts of c, whose references have been filled in.
+func (c *Remote) Template(text string) template.Template {
+	return template.Parse(cmp.Or(c.Literals[text], text))
+}
 
 // TLS holds PEM text. A file names the certificates by their paths, and they
 // travel with the topology. The key is a secret, and never a path.

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
 // A setting of a network connector may refer to a variable of the daemon that
@@ -58,6 +60,9 @@ func (c Remote) Edit(edit func(key, text string) string) Remote {
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
 		c.Headers[name] = edit("headers."+name, c.Headers[name])
 	}
+	if len(c.Body) > 0 {
+		c.Body = template.EditStrings(c.Body, func(text string) string { return edit("body", text) })
+	}
 	c.Options, c.Secrets = maps.Clone(c.Options), maps.Clone(c.Secrets)
 	for _, texts := range []map[string]string{c.Options, c.Secrets} {
 		for _, name := range slices.Sorted(maps.Keys(texts)) {
@@ -68,20 +73,33 @@ func (c Remote) Edit(edit func(key, text string) string) Remote {
 }
 
 // WithoutReferences returns text with a letter in place of each ${NAME}, for checks of its syntax.
-func WithoutReferences(text string) string { return reference.ReplaceAllString(text, "x") }
+func WithoutReferences(text string) string {
+	return Substitute(text, func(_, _ string) string { return "x" })
+}
 
 // Variables lists the names that c refers to, those in placeholders included. It may be nil.
-func (c *Remote) Variables() (names []string) {
+func (c *Remote) Variables() []string {
 	if c == nil {
 		return nil
 	}
+	return union(c.references(), nil)
+}
+
+// references is Variables with its repeats.
+func (c *Remote) references() (names []string) {
 	c.Edit(func(_, text string) string {
-		return Substitute(text, func(name, _ string) string {
-			names = append(names, name)
-			return ""
-		})
+		names = append(names, referencesIn(text)...)
+		return text
 	})
-	return union(names, nil)
+	return names
+}
+
+func referencesIn(text string) (names []string) {
+	Substitute(text, func(name, _ string) string {
+		names = append(names, name)
+		return ""
+	})
+	return names
 }
 
 // Remote returns the settings of op's network connector or lookup, or nil.

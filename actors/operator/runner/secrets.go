@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/wlsp2p/wlsp2p/connector"
-	"github.com/wlsp2p/wlsp2p/connector/lookup"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -16,9 +15,6 @@ func (r *Runner) resolve() {
 	remote := r.stage.Remote()
 	if remote == nil {
 		return
-	}
-	if r.stage.Op.Lookup != nil {
-		remote = new(lookup.Remote(r.stage.Op))
 	}
 	mesh, deploy, operator := r.daemon.Mesh, r.given.Graph.Deploy.Id, r.stage.Op.Name
 	missed := mesh.WatchSecrets()

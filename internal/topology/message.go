@@ -1,0 +1,97 @@
+package topology
+
+import (
+	"encoding/json"
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/wlsp2p/wlsp2p/internal/topology/template"
+)
+
+// The keys that say what a message holds.
+
+// The formats that only messages have.
+const (
+	FormatText   = "text"   // the whole message is one string
+	FormatBinary = "binary" // the same, of its bytes in base64
+	FormatForm   = "form"   // application/x-www-form-urlencoded
+)
+
+// MessageFormats are the choices of KeyFormat.
+var MessageFormats = []string{FormatJSON, FormatJSONL, FormatLines, FormatText, FormatBinary}
+
+// The keys of connectors that carry messages. All but KeyFormat are for sinks.
+var (
+	KeyFormat = Key{
+		Name: "format", Choices: MessageFormats, Common: true, Field: func(c *Connector) any { return &c.Format },
+		Doc: "[What a message holds](#messages): `json`, the default, `jsonl`, `lines`, `text` or `binary`",
+	}
+	KeyPayload = Key{
+		Name: "payload", Common: true, Doc: "The one field to send, in place of the record",
+		Parse: func(v Value, c *Connector) {
+			c.Options = with(c.Options, "payload", v.Field())
+			v.imply(c, FormatText)
+		},
+		Unused: func(c *Connector) string { return when(c.Body != nil, "and `body:` both say what to send; remove one") },
+	}
+	KeyBody = Key{
+		Name: "body", Type: Custom, Template: true, Common: true, Schema: `{"type": ["string", "object", "array"], "minLength": 1}`,
+		Doc: "What to send in place of the record: text or a structure, with [`{field}`](#templates) in its strings",
+		Parse: func(v Value, c *Connector) {
+			if c.Body = v.Template(); v.v.Kind == yaml.ScalarNode {
+				v.imply(c, FormatText)
+			}
+		},
+	}
+	KeyTopicFrom = Key{
+		Name: "topic_from", Common: true, Doc: "The field that holds the whole topic or subject, such as `META('topic')`",
+		Parse: func(v Value, c *Connector) { c.Options = with(c.Options, "topic_from", v.Field()) },
+	}
+)
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// imply sets a sink's format, unless the file has stated one.
+func (v Value) imply(c *Connector, format string) {
+	if _, stated := v.v.lines[RoleSink+".format"]; !stated {
+		c.Format = format
+	}
+}
+
+// Field returns the name of a field, as template.ParseField takes it.
+func (v Value) Field() string {
+	if v.IsMapping() || v.Text() != "" && !template.ParseField(v.v.Value).Valid() {
+		v.Mismatch("the name of a field without braces, or a.b for a nested one")
+		return ""
+	}
+	return v.v.Value
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
+// Template returns text or a structure as JSON.
+func (v Value) Template() json.RawMessage {
+	switch n := v.v; {
+	case n.Kind != yaml.ScalarNode:
+		n.checkQuoted(n.Node)
+	case jsonStart.MatchString(n.text()) && template.Parse(WithoutReferences(n.Value)).Varies():
+		n.report.add(n.Line, "%s is JSON inside a text, where a field's quotes would break it; write it as a structure, such as {text: \"{field}\"}", n.key)
+	}
+	return v.v.appendJSON(nil)
+}
+
+// checkQuoted reports a {field} outside quotes, which YAML reads as a mapping.
+func (v value) checkQuoted(n *yaml.Node) {
+	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Content[1].ShortTag() == tagNull && n.Content[1].Value == "" {
+		v.report.add(n.Line, "YAML takes the braces of {%s} for its own; put it in quotes", n.Content[0].Value)
+	}
+	for _, child := range n.Content {
+		v.checkQuoted(child)
+	}
+}
