@@ -63,8 +63,9 @@ SERVERS := bin/servers
 CONDA := bin/conda
 lacks = $(if $(shell command -v $(1))$(wildcard $(2)/$(1) $(SERVERS)$(2)/$(1)),,$(3))
 LACKING = $(strip $(call lacks,mosquitto,/usr/sbin,mosquitto) $(call lacks,nats-server,/usr/sbin,nats-server) \
-	$(call lacks,initdb,/usr/lib/postgresql/*/bin,postgresql))
-servers: $(CONDA)/bin/duckdb
+	$(call lacks,initdb,/usr/lib/postgresql/*/bin,postgresql) $(call lacks,mariadbd,/usr/sbin,mariadb-server-core) \
+	$(call lacks,kcat,/usr/bin,kcat) $(call lacks,mbpoll,/usr/bin,mbpoll))
+servers: $(CONDA)/bin/duckdb bin/python/bin/uaserver
 ifneq ($(LACKING),)
 	@command -v apt-get >/dev/null || { echo "install $(LACKING), and run make again" >&2; exit 1; }
 	$(SUDO) apt-get update -qq
@@ -77,6 +78,10 @@ endif
 $(CONDA)/bin/duckdb:
 	@command -v micromamba >/dev/null || { echo "install micromamba, and run make again" >&2; exit 1; }
 	micromamba create --quiet --yes --prefix "$(abspath $(CONDA))" --override-channels --channel conda-forge duckdb-cli=1.5 seaweedfs
+
+# Nor has it an OPC UA server. The Modbus one shares its Python.
+bin/python/bin/uaserver: | $(CONDA)/bin/duckdb
+	micromamba create --quiet --yes --prefix "$(abspath bin/python)" --override-channels --channel conda-forge asyncua=2.1 pymodbus=3.12
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	$(GOLANGCI_LINT) run --allow-parallel-runners

@@ -12,22 +12,17 @@ import (
 
 // A form is a statement whose parameters are the values of these columns.
 type form struct {
-	text    string
+	statement
 	columns []int
 }
 
 func (f *form) fill(values []any) statement {
-	args := make([]any, len(f.columns))
+	s := f.statement
+	s.args = make([]any, len(f.columns))
 	for n, i := range f.columns {
-		args[n] = values[i]
+		s.args[n] = values[i]
 	}
-	return statement{f.text, args}
-}
-
-// mark adds a parameter. No two uses share one, since PostgreSQL infers a type from each.
-func (f *form) mark(column int) string {
-	f.columns = append(f.columns, column)
-	return fmt.Sprint("$", len(f.columns))
+	return s
 }
 
 // forms returns what writes a row that has the present columns.
@@ -42,22 +37,36 @@ func (s *sink) forms(t *target, present []byte) (all []form) {
 		}
 	}
 	var f form
+	traits := s.db.traits()
+	mark := func(i int) string { // no two uses share a parameter, since PostgreSQL infers a type from each
+		f.columns = append(f.columns, i)
+		return s.db.mark(len(f.columns))
+	}
 	name := func(i int) string { return quote(t.columns[i].name) }
-	equals := func(i int) string { return name(i) + " = " + f.mark(i) }
+	equals := func(i int) string { return name(i) + " = " + mark(i) }
 	into := fmt.Sprintf("INSERT INTO %s (%s)", s.table, join(columns, name, ", "))
 	if slices.ContainsFunc(columns, func(i int) bool { return t.columns[i].identity }) {
 		into += " OVERRIDING SYSTEM VALUE"
 	}
 	conflict := ""
-	if t.key != nil {
-		action := "NOTHING"
-		if others != nil {
-			action = "UPDATE SET " + join(others, func(i int) string { return name(i) + " = excluded." + name(i) }, ", ")
-		}
-		conflict = fmt.Sprintf(" ON CONFLICT (%s) DO %s", join(t.key, name, ", "), action)
+	switch {
+	case t.key == nil:
+	case traits.anyKeyConflicts && (len(t.keys) > 1 || partial): // a clash in another key would update another row
+		update := fmt.Sprintf("UPDATE %s SET %s WHERE %s", s.table, join(columns, equals, ", "), join(t.key, equals, " AND "))
+		all, f = append(all, form{statement{text: update}, f.columns}), form{statement: statement{otherwise: true}}
+		f.text = into + " VALUES (" + join(columns, mark, ", ") + ")"
+		return append(all, f)
+	case traits.anyKeyConflicts:
+		conflict = " ON DUPLICATE KEY UPDATE " + join(columns, func(i int) string { return name(i) + " = VALUES(" + name(i) + ")" }, ", ")
+	case others == nil:
+		conflict = fmt.Sprintf(" ON CONFLICT (%s) DO NOTHING", join(t.key, name, ", "))
+	default:
+		conflict = fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s",
+			join(t.key, name, ", "), join(others, func(i int) string { return name(i) + " = excluded." + name(i) }, ", "))
 	}
 	if t.key == nil || !partial {
-		f.text = fmt.Sprintf("%s VALUES (%s)%s", into, join(columns, f.mark, ", "), conflict)
+		f.row = "(" + join(columns, mark, ", ") + ")"
+		f.text = into + " VALUES " + f.row + conflict
 		return []form{f}
 	}
 
@@ -65,14 +74,14 @@ func (s *sink) forms(t *target, present []byte) (all []form) {
 	// so a row that lacks columns is only offered if it is new.
 	if others != nil {
 		update := fmt.Sprintf("UPDATE %s SET %s WHERE %s", s.table, join(others, equals, ", "), join(t.key, equals, " AND "))
-		if s.db.updatesInWith() {
+		if traits.updatesInWith {
 			into = "WITH updated AS (" + update + ") " + into
 		} else {
-			all, f = append(all, form{update, f.columns}), form{}
+			all, f = append(all, form{statement{text: update}, f.columns}), form{}
 		}
 	}
 	f.text = fmt.Sprintf("%s SELECT %s WHERE NOT EXISTS (SELECT 1 FROM %s WHERE %s)%s",
-		into, join(columns, f.mark, ", "), s.table, join(t.key, equals, " AND "), conflict)
+		into, join(columns, mark, ", "), s.table, join(t.key, equals, " AND "), conflict)
 	return append(all, f)
 }
 

@@ -105,7 +105,7 @@ func (s *sink) changes(g *growth) (all []string) {
 		if k&text != 0 {
 			k &^= instant
 		}
-		c.typ, c.Untyped = s.db.typeFor(k), k == null
+		c.typ, c.Untyped = s.db.typeFor(k, slices.ContainsFunc(s.Spec.Upsert, func(key string) bool { return g.find(key) == i })), k == null
 		part := strings.TrimSpace(quote(c.name) + " " + c.typ)
 		switch {
 		case g.had == 0:
@@ -113,7 +113,7 @@ func (s *sink) changes(g *growth) (all []string) {
 		case i >= g.had:
 			all = append(all, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", s.table, part))
 		case k != null: // which only a database that keeps notes gets to
-			all = append(all, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s USING %[2]s::%[3]s", s.table, quote(c.name), c.typ))
+			all = append(all, s.db.retype(s.table, c)...)
 		default:
 			continue
 		}

@@ -57,3 +57,11 @@ func typeOf(value []byte) kind {
 func textOf(value []byte) string {
 	return strings.ReplaceAll(string(record.AppendUnquoted(nil, value)), "\x00", "\uFFFD")
 }
+
+// plainText returns what a JSON string says, and any other value as it is written.
+func plainText(value []byte) string {
+	if kindOf(value) == text {
+		return textOf(value)
+	}
+	return string(value)
+}

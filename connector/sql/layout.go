@@ -3,6 +3,7 @@
 package sql
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -22,11 +23,32 @@ type note struct {
 	Untyped bool   `json:"untyped,omitempty"` // it has had only nulls, so its first value decides its type
 }
 
+const notePrefix = "wlsp2p: "
+
+// noteIn returns the note in a comment. A column that no longer holds text has been given a type by its owner.
+func noteIn(comment string, holdsText bool) (n note) {
+	if text, ok := strings.CutPrefix(comment, notePrefix); ok {
+		_ = json.Unmarshal([]byte(text), &n) // one that its owner has spoilt says nothing
+	}
+	n.Untyped = n.Untyped && holdsText
+	return n
+}
+
+// literal returns the comment that holds n, as a string of SQL in which a backslash escapes.
+func (n note) literal() string {
+	text, _ := json.Marshal(n) // nothing in it can fail
+	return "'" + notePrefix + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(string(text)) + "'"
+}
+
 // A layout is a table as it stands. One that does not exist has no columns.
 type layout struct {
 	columns []column
 	made    bool // by a sink, which may therefore change it
 	maxName int  // the bytes at which the database cuts a name; 0 if it does not
+
+	// Only of MySQL.
+	keys   [][]string // the columns of each unique index
+	unsafe error      // why it cannot be written exactly once
 }
 
 // madeMark is the comment of a table that a sink has made.

@@ -14,7 +14,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/wlsp2p/wlsp2p/connector"
-	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -24,16 +23,16 @@ const connectTimeout = 10 * time.Second
 // postgres uses only the wire layer of pgx. Every value travels as text, and the
 // server reads it as its column's type, so no number is rounded on the way.
 type postgres struct {
+	standard
+	calendar
 	config *pgconn.Config
 	conn   *pgconn.PgConn
-	zone   *time.Location // the topology's
-	times  *timestamp.Parser
 }
 
 func newPostgres(spec *topology.Connector, zone *time.Location) (*postgres, error) {
 	config, err := pgconn.ParseConfig(spec.URL)
 	if err != nil { // which would repeat the URL
-		return nil, errors.New("`url:` must be sqlite:PATH or postgres://USER:PASSWORD@HOST/DATABASE, with valid options")
+		return nil, errors.New("`url:` must be sqlite:PATH, or postgres:// or mysql:// and USER:PASSWORD@HOST/DATABASE, with valid options")
 	}
 	config.User, config.Password = cmp.Or(spec.Username, config.User), cmp.Or(spec.Password, config.Password)
 	config.RuntimeParams["client_encoding"] = "UTF8"
@@ -47,7 +46,9 @@ func newPostgres(spec *topology.Connector, zone *time.Location) (*postgres, erro
 	}
 	// Or a host that is silent would use up the time of those behind it.
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, cmp.Or(spec.Timeout, defaultTimeout)/2))
-	return &postgres{config: config, zone: zone, times: timestamp.Default(zone)}, nil
+	p := &postgres{config: config, calendar: newCalendar(zone)}
+	p.standard.ask = p.query
+	return p, nil
 }
 
 // demandTLS leaves one way to each of the URL's hosts, where `sslmode` may have made two.
@@ -87,6 +88,10 @@ func (p *postgres) close() error {
 // locks would keep its successor waiting.
 func (p *postgres) begin(ctx context.Context) error {
 	return p.conn.Exec(ctx, "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '15s'").Close()
+}
+
+func (p *postgres) end(ctx context.Context, how string) error {
+	return p.run(ctx, statement{text: how})
 }
 
 // run sends all the statements before it waits for any.

@@ -4,16 +4,12 @@ package sql
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-const (
-	maxName    = 63 // bytes, at which PostgreSQL cuts a name
-	notePrefix = "wlsp2p: "
-)
+const maxName = 63 // bytes, at which PostgreSQL cuts a name
 
 // describe gives a domain the type that it is based on.
 func (p *postgres) describe(ctx context.Context, t table) (layout, error) {
@@ -24,10 +20,7 @@ func (p *postgres) describe(ctx context.Context, t table) (layout, error) {
 	l := layout{maxName: maxName}
 	for _, row := range rows {
 		c := column{name: row[0], typ: row[1], computed: row[2] != "", identity: row[3] == "a"}
-		if text, ok := strings.CutPrefix(row[4], notePrefix); ok {
-			_ = json.Unmarshal([]byte(text), &c.note) // one that its owner has spoilt says nothing
-			c.Untyped = c.Untyped && c.typ == "text"  // or its owner has chosen one
-		}
+		c.note = noteIn(row[4], c.typ == "text")
 		l.columns, l.made = append(l.columns, c), strings.Contains(row[5], madeMark)
 	}
 	return l, err
@@ -37,17 +30,20 @@ func (*postgres) create(t table, columns string) []string {
 	return []string{fmt.Sprintf("CREATE TABLE %s (%s)", t, columns), fmt.Sprintf("COMMENT ON TABLE %s IS '%s'", t, madeMark)}
 }
 
+func (*postgres) retype(t table, c column) []string {
+	return []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s USING %[2]s::%[3]s", t, quote(c.name), c.typ)}
+}
+
 // annotate writes a literal, since COMMENT takes no parameter.
 func (*postgres) annotate(t table, c column) []string {
 	comment := "NULL"
 	if c.note != (note{}) {
-		text, _ := json.Marshal(c.note) // nothing in it can fail
-		comment = "E'" + notePrefix + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(string(text)) + "'"
+		comment = "E" + c.literal()
 	}
 	return []string{fmt.Sprintf("COMMENT ON COLUMN %s.%s IS %s", t, quote(c.name), comment)}
 }
 
-func (*postgres) typeFor(k kind) string {
+func (*postgres) typeFor(k kind, _ bool) string {
 	switch k {
 	case null, text:
 		return "text"
@@ -68,4 +64,4 @@ func (*postgres) reserves(name string) bool {
 	return slices.Contains([]string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}, name)
 }
 
-func (*postgres) updatesInWith() bool { return true }
+func (*postgres) traits() traits { return traits{updatesInWith: true} }

@@ -4,14 +4,11 @@ package sql
 
 import (
 	"bytes"
-	"fmt"
 	"math/big"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
@@ -23,19 +20,16 @@ func (p *postgres) spell(value []byte, columnType string) (string, error) {
 	if element, ok := strings.CutSuffix(columnType, "[]"); ok && value[0] == '[' {
 		return p.array(value, element)
 	}
-	plain := string(value)
-	if kindOf(value) == text {
-		plain = textOf(value)
-	}
+	plain := plainText(value)
 	switch columnType {
 	case "json", "jsonb":
 		return storable(value), nil
 	case "smallint", "integer", "bigint":
 		return whole(plain), nil
 	case "timestamp with time zone":
-		return p.time(plain, time.UTC, "2006-01-02 15:04:05.999999Z07")
+		return p.time(plain, time.UTC, zoneless+"Z07")
 	case "timestamp without time zone":
-		return p.time(plain, p.zone, "2006-01-02 15:04:05.999999")
+		return p.time(plain, p.zone, zoneless)
 	case "date":
 		return p.time(plain, p.zone, time.DateOnly)
 	}
@@ -97,31 +91,4 @@ func whole(text string) string {
 		}
 	}
 	return text
-}
-
-// time reads a time as a query would, and writes it in a zone. The server would take
-// one without a zone to be in its own, and ignore the zone of one for a plain timestamp.
-func (p *postgres) time(text string, zone *time.Location, layout string) (string, error) {
-	if text == "infinity" || text == "-infinity" {
-		return text, nil
-	}
-	ms, err := p.times.Text(text, timestamp.Unknown, timestamp.Unknown)
-	if err != nil {
-		return "", fmt.Errorf("%q is not plainly a time; write it in ISO 8601, as TIMESTAMP does in a query", record.Excerpt([]byte(text)))
-	}
-	return time.UnixMicro(ms*1000 + microseconds(text, ms)).In(zone).Format(layout), nil
-}
-
-var subMillisecond = regexp.MustCompile(`:\d\d[.,]\d{3}(\d{1,3})`)
-
-// microseconds returns what the text of a time has beyond the millisecond that it was read as.
-func microseconds(text string, ms int64) int64 {
-	var beyond string
-	if match := subMillisecond.FindStringSubmatch(text); match != nil {
-		beyond = match[1]
-	} else if rest, ok := strings.CutPrefix(strings.Replace(text, ".", "", 1), strconv.FormatInt(ms, 10)); ok && ms > 0 {
-		beyond = rest // of an epoch number in any unit
-	}
-	n, _ := strconv.ParseUint((beyond + "000")[:3], 10, 16) // zero if they are not digits
-	return int64(n)
 }

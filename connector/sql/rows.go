@@ -3,6 +3,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,8 +24,9 @@ type target struct {
 	key     []int  // the columns of `upsert:`
 }
 
-// insert looks the table up each time, so that it can be altered while the sink runs.
-func (s *sink) insert(ctx context.Context, items []connector.Item) error {
+// shape returns the table as it is once it has grown for items. It looks the table up
+// each time, so that it can be altered while the sink runs.
+func (s *sink) shape(ctx context.Context, items []connector.Item) (layout, error) {
 	l, err := s.db.describe(ctx, s.table)
 	if err == nil && (l.made || len(l.columns) == 0) {
 		var changed bool
@@ -32,9 +34,10 @@ func (s *sink) insert(ctx context.Context, items []connector.Item) error {
 			l, err = s.db.describe(ctx, s.table)
 		}
 	}
-	if err != nil {
-		return err
-	}
+	return l, cmp.Or(err, l.unsafe)
+}
+
+func (s *sink) insert(ctx context.Context, l layout, items []connector.Item) error {
 	t, err := s.choose(l)
 	if err != nil {
 		return connector.Fatal(err)
@@ -72,7 +75,15 @@ func (s *sink) choose(l layout) (*target, error) {
 			t.key = append(t.key, i)
 		}
 	}
+	if t.key != nil && s.db.traits().anyKeyConflicts && !slices.ContainsFunc(l.keys, t.isKey) {
+		return nil, noKey(errors.New("no key of it fits the upsert"))
+	}
 	return t, nil
+}
+
+// isKey reports whether some columns are those of `upsert:`.
+func (t *target) isKey(names []string) bool {
+	return len(names) == len(t.key) && !slices.ContainsFunc(t.key, func(i int) bool { return !slices.Contains(names, t.columns[i].name) })
 }
 
 type field struct {

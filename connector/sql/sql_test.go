@@ -58,9 +58,16 @@ func (w *writer) expect(query, want string) {
 	w.t.Helper()
 	ct.Must(w.t, w.db.open(ct.Context(w.t)))
 	rows, err := w.db.query(ct.Context(w.t), query)
-	if got := fmt.Sprint(rows); err != nil || got != want {
+	if got := strings.ReplaceAll(fmt.Sprint(rows), "."+strings.Repeat("0", 30), ""); err != nil || got != want {
 		w.t.Errorf("%s gives %s and %v, want %s", query, got, err, want)
 	}
+}
+
+// cut returns the name of the column for a field.
+func (w *writer) cut(field string) string {
+	l, err := w.db.describe(ct.Context(w.t), w.table)
+	ct.Must(w.t, err)
+	return l.cut(field)
 }
 
 func into(spec topology.Connector, table string, upsert ...string) topology.Connector {
@@ -72,6 +79,7 @@ func TestSQLite(t *testing.T) {
 	t.Parallel()
 	spec := topology.Connector{Path: filepath.Join(t.TempDir(), "new folder", "a?b#%41.db")}
 	testDialect(t, spec)
+	testSource(t, spec)
 
 	w := claim(t, into(spec, "typed"), 1)
 	w.expect("PRAGMA journal_mode", "[[wal]]")
@@ -96,6 +104,8 @@ func TestPostgreSQL(t *testing.T) {
 	spec := topology.Connector{Remote: topology.Remote{URL: server.URL(testserver.Password) + "/postgres"}}
 	testDialect(t, spec)
 	testPostgreSQLTypes(t, spec)
+	testSource(t, spec)
+	testLateCommits(t, spec)
 
 	w := claim(t, into(spec, "unused"), 1)
 	w.expect("CREATE SCHEMA lab", "[]")
@@ -215,7 +225,11 @@ func testDialect(t *testing.T, spec topology.Connector) {
 		w.refuses(connector.IsRejected, "not an object", `[1]`)
 		w.write(`{"s":"00501","n":9007199254740993,"ok":true,"doc":{"a": [1]},"later":null}`, `{"s":"","n":20.5,"ok":false}`)
 		w.write(`{"s":"é'\"","n":123456789012345678901234567890,"later":"x","extra":1}`)
-		w.expect(`SELECT s, n, CASE WHEN ok THEN 'yes' WHEN NOT ok THEN 'no' ELSE '-' END, coalesce(doc ->> 'a', '-'), coalesce(later, '-') FROM made`,
+		n, member := "n", "doc ->> 'a'"
+		if _, ok := w.db.(*mysql); ok {
+			n, member = "trim(TRAILING '.' FROM trim(TRAILING '0' FROM n))", "json_extract(doc, '$.a')"
+		}
+		w.expect(`SELECT s, `+n+`, CASE WHEN ok THEN 'yes' WHEN NOT ok THEN 'no' ELSE '-' END, coalesce(`+member+`, '-'), coalesce(later, '-') FROM made`,
 			`[[00501 9007199254740993 yes [1] -] [ 20.5 no - -] [é'" 123456789012345678901234567890 - - x]]`)
 		w.write(`{"EXTRA":2}`)
 		w.expect("SELECT sum(extra) FROM made", "[[3]]")
@@ -227,7 +241,7 @@ func testDialect(t *testing.T, spec topology.Connector) {
 		w := claim(t, into(spec, "grown", "id"), 2)
 		w.write(`{"id":2,"n":9,"s":"a\u0000b","doc":{"k":"\u0000\ud800\\u0000\ud83d\ude00"}}`, fmt.Sprintf(`{"id":3,"n":10,%q:1}`, long))
 		w.write(fmt.Sprintf(`{"id":4,%q:2}`, long))
-		w.expect(`SELECT max(n), max(s), sum(`+quote(long)+`), count(doc) FROM grown`, "[[10 a\uFFFDb 3 1]]")
+		w.expect(`SELECT max(n), max(s), sum(`+quote(w.cut(long))+`), count(doc) FROM grown`, "[[10 a\uFFFDb 3 1]]")
 		w.refuses(connector.IsRejected, "no column can be named", `{"id":5,"":1}`)
 		if w.detail != "" {
 			t.Errorf("the status says %q", w.detail)

@@ -24,8 +24,10 @@ import (
 )
 
 type sqlite struct {
-	at     file.Location
-	health *connector.Health
+	standard
+	at       file.Location
+	health   *connector.Health
+	readOnly bool
 
 	pool    *sql.DB
 	conn    *sql.Conn
@@ -37,6 +39,9 @@ type sqlite struct {
 var opening sync.Mutex
 
 func (s *sqlite) open(ctx context.Context) error {
+	if s.readOnly {
+		return s.openToRead(ctx)
+	}
 	if s.opened != nil && s.isGone() {
 		if err := s.letGo(ctx); err != nil {
 			return err
@@ -91,6 +96,16 @@ func (s *sqlite) begin(ctx context.Context) error {
 	return s.run(ctx, statement{text: "BEGIN IMMEDIATE"})
 }
 
+func (s *sqlite) end(ctx context.Context, how string) error { return s.run(ctx, statement{text: how}) }
+
+func (s *sqlite) claim(ctx context.Context, positions table, fence connector.Fence) (string, error) {
+	progress, err := s.standard.claim(ctx, positions, fence)
+	if err == nil && progress == "" {
+		progress = s.rotatedProgress(ctx, fence.Name)
+	}
+	return progress, err
+}
+
 func (s *sqlite) run(ctx context.Context, statements ...statement) error {
 	// The driver starts a goroutine for each statement that can be cancelled.
 	// These end by themselves, after busy_timeout at the latest.
@@ -129,21 +144,8 @@ func classify(err error) error {
 	return err
 }
 
-func (s *sqlite) query(ctx context.Context, text string, args ...any) (all [][]string, err error) {
-	rows, err := s.conn.QueryContext(ctx, text, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	names, err := rows.Columns()
-	for err == nil && rows.Next() {
-		row, into := make([]string, len(names)), make([]any, len(names))
-		for i := range row {
-			into[i] = &row[i]
-		}
-		all, err = append(all, row), rows.Scan(into...)
-	}
-	return all, errors.Join(err, rows.Err())
+func (s *sqlite) query(ctx context.Context, text string, args ...any) ([][]string, error) {
+	return texts(s.conn.QueryContext(ctx, text, args...))
 }
 
 // keepsText matches the types that SQLite converts no text to a number for, and

@@ -33,8 +33,10 @@ func (*sqlite) create(t table, columns string) []string {
 // annotate has nothing to keep: names have no limit, and a column without a type takes any value.
 func (*sqlite) annotate(table, column) []string { return nil }
 
+func (*sqlite) retype(table, column) []string { return nil }
+
 // typeFor gives numbers no type, since each of SQLite's would round a long integer.
-func (*sqlite) typeFor(k kind) string {
+func (*sqlite) typeFor(k kind, _ bool) string {
 	switch k {
 	case text, instant, nested:
 		return "TEXT"
@@ -48,4 +50,4 @@ func (*sqlite) sameName(a, b string) bool { return strings.EqualFold(a, b) }
 
 func (*sqlite) reserves(string) bool { return false }
 
-func (*sqlite) updatesInWith() bool { return false }
+func (*sqlite) traits() traits { return traits{} }

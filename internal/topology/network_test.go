@@ -33,7 +33,6 @@ func TestMistakesWithServers(t *testing.T) {
 		{"mqtt://u", "http://u", "such as mqtt://host"},
 		{`"${PASS}"`, "[hunter2]", "must be text"},
 		{"${PASS}", "${PASS:-hunter2}", "names no variable"},
-		{"type: mqtt", "type: sql", "only a sink"},
 		{"role=web", "=web", "not a label"},
 		{"h/{ip}", "{ip}.h/", "may not choose the host"},
 		{"h/{ip}", "h{ip}", "may not choose the host"},

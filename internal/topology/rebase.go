@@ -58,7 +58,7 @@ func (t *Topology) SpareFiles(old *Topology) {
 }
 
 // Overreach returns an operator of t that would use a file otherwise than old
-// does, or nil: another file or table, another way of writing it, the other
+// does, or nil: another file, table or query, another way of writing it, the other
 // direction, or other peers.
 func (t *Topology) Overreach(old *Topology) *Operator {
 	for _, op := range t.Operators {
@@ -66,7 +66,7 @@ func (t *Topology) Overreach(old *Topology) *Operator {
 		same := func(was *Operator) bool {
 			w := was.file()
 			return w != nil && w.Type == c.Type && w.Path == c.Path && w.Written == c.Written && w.Append == c.Append &&
-				w.Table == c.Table && slices.Equal(w.Upsert, c.Upsert) &&
+				w.Table == c.Table && w.Option("query") == c.Option("query") && slices.Equal(w.Upsert, c.Upsert) &&
 				(was.Sink == nil) == (op.Sink == nil) && reflect.DeepEqual(was.Place, op.Place)
 		}
 		if c != nil && !slices.ContainsFunc(old.Operators, same) {

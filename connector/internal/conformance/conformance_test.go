@@ -187,9 +187,13 @@ func (b *bench) receive(d *connector.Definition, env connector.Env) {
 		defer close(written)
 		b.write()
 	}()
-	for _, want := range records {
-		source.Expect(want)
+	var got []string
+	for len(got) < len(records) { // a message may hold several
+		more, err := source.Next()
+		ct.Must(b.t, err)
+		got = append(got, more...)
 		source.Commit()
 	}
 	<-written
+	b.expect(got, records)
 }

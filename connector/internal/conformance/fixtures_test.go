@@ -34,7 +34,7 @@ var fixtures = map[string]func(*testing.T) fixture{
 	"nats source": jetStream, "nats sink": jetStream,
 	"http source that listens": webhook, "http sink": webhook,
 	"http source": polled,
-	"sql sink":    database,
+	"sql sink":    database, "sql source": table,
 }
 
 func files(*testing.T) fixture {
