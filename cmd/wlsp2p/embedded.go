@@ -51,6 +51,7 @@ func (o *options) runEmbedded(ctx context.Context, t *topology.Topology, deploym
 		Daemon: node.Config{Listen: cmp.Or(e.listen, "127.0.0.1"), Cores: runtime.GOMAXPROCS(0), Fatal: func(err error) { meter.clear(); exit(err) }},
 		Stdout: pipe{cancel}, Consume: e.consume, AwaitPeers: e.listen != "" || tabs.lend, Interrupts: signals,
 		OnStart: func(ctx context.Context, n *node.Node) error {
+			unmapProgram()
 			if e.listen != "" {
 				if err := printInvite(ctx, n); err != nil {
 					return err

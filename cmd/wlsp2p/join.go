@@ -53,6 +53,7 @@ func (o *options) join() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			unmapProgram()
 			return errors.Join(serve(cmd.Context(), n, o.dir, quiet), n.Close())
 		},
 	}

@@ -38,6 +38,7 @@ type options struct {
 }
 
 func main() {
+	unmapProgram()
 	node.ServeWorker()
 	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
 	context.AfterFunc(ctx, stop) // a second signal kills, unless the command listens for it

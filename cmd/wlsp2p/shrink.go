@@ -31,6 +31,7 @@ func shrinkWhenQuiet(ctx context.Context) {
 		}
 		if metrics.Read(heap); s.due(heap[0].Value.Uint64(), heap[1].Value.Uint64()) {
 			debug.FreeOSMemory()
+			unmapProgram()
 		}
 	}
 }

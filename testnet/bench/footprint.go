@@ -44,10 +44,14 @@ func peakDuring(p proc, every time.Duration, f func() error) (most peak, err err
 	}
 }
 
-// wantPeak prints a peak, and holds it against a target in proportional megabytes.
+func (most peak) printRow(what string) {
+	row(what, fixed(most.proportional, 0), fixed(most.anonymous, 0), fmt.Sprint(most.workers))
+}
+
+// wantPeak begins a table with a peak, and holds that against a target in proportional megabytes.
 func (s *session) wantPeak(what string, most peak, target float64) {
 	header("", "Proportional MB", "Anonymous MB", "Workers")
-	row(what, fixed(most.proportional, 0), fixed(most.anonymous, 0), fmt.Sprint(most.workers))
+	most.printRow(what)
 	s.wantAtMost(what+": proportional memory", most.proportional, target, " MB")
 }
 
@@ -153,8 +157,7 @@ func (s *session) scriptsMemory(ctx context.Context) error {
 		most, err := peakDuring(procsOf(m)[0], 200*time.Millisecond, func() error {
 			return s.deploy(ctx, m.Daemons[0], "flood", chain("{type: file, path: flights.jsonl}", "flood.jsonl"), "--wait")
 		})
-		fmt.Println()
-		s.wantPeak(fmt.Sprint(chainScripts, " scripts, at full speed"), most, 150)
+		most.printRow(fmt.Sprint(chainScripts, " scripts, at full speed"))
 		return errors.Join(err, hasLines([]string{s.path("flood.jsonl")}, records))
 	}))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -25,7 +26,6 @@ type stateless struct {
 	bytes      int
 	running    int
 	jobs       uint64
-	spare      []work.Call
 	counts     wire.Counts
 	passed     map[route]*progress
 	opensQuery bool
@@ -78,7 +78,8 @@ func (s *stateless) step(from wire.Address, msg any) {
 		s.running--
 		if n := slices.IndexFunc(s.queue, func(q *queued) bool { return q.job == m.ID }); n >= 0 {
 			q := s.queue[n]
-			q.ran, q.calls, s.spare = &m, nil, emptied(q.calls)
+			spareCalls.Put(new(emptied(q.calls)))
+			q.ran, q.calls = &m, nil
 		}
 	}
 }
@@ -131,8 +132,8 @@ func (s *stateless) proceed() {
 	for _, q := range s.queue[:min(len(s.queue), 2*workers)] {
 		overtakes := q.Header.End && s.stage.Step() != nil && s.running > 0 // a step must hear of the end last
 		if q.job == 0 && s.needsJob(q) && s.running < workers && !overtakes {
-			calls := slices.Grow(s.spare, len(q.Records))[:len(q.Records)]
-			q.calls, s.spare = calls, nil
+			calls := slices.Grow(*spareCalls.Get().(*[]work.Call), len(q.Records))[:len(q.Records)]
+			q.calls = calls
 			for n := range q.Records {
 				calls[n].Record, calls[n].Input = q.Records[n], q.input
 			}
@@ -237,6 +238,9 @@ func (s *stateless) describe(r *wire.Report) {
 }
 
 func (s *stateless) wake() time.Time { return time.Time{} }
+
+// spareCalls holds emptied calls. All instances share it, since few of a long chain's have a job at any moment.
+var spareCalls = sync.Pool{New: func() any { return new([]work.Call) }}
 
 // emptied returns the calls of a job that has ended, for the next to use. Fresh
 // memory for each costs about as much as a simple step's work.

@@ -14,12 +14,14 @@ import (
 )
 
 const (
-	// maxCompany is how many scripts a worker holds at most.
-	maxCompany = 128
-	// scriptMemory is the part of a worker's memory that is reckoned for each script, in bytes.
-	scriptMemory = 1 << 20
+	// maxCompany is how many copies of scripts a worker holds at most.
+	maxCompany = 256
+	// fewScripts is how many a worker may hold for the further copies of each to go elsewhere.
+	fewScripts = 4
+	// scriptMemory is the part of a worker's memory that is reckoned for each copy, in bytes.
+	scriptMemory = 512 << 10
 	// suspectGroups is how many workers the scripts of a crashed one are divided among.
-	suspectGroups = 8
+	suspectGroups = 16
 	// maxStarts is how often Start tries, if its workers are killed.
 	maxStarts = 5
 )
@@ -29,8 +31,8 @@ const (
 //
 // Scripts share a worker, each in a sandbox of its own, with these exceptions:
 //
-//  1. The copies of one script go to different workers while memory allows, since they
-//     are made for speed, and each is faster with a heap of its own.
+//  1. While scripts are few and memory allows, the copies of each go to different workers.
+//     They are made for speed, and are faster with a heap each.
 //  2. Sources share only with sources. A job can be run again unseen, but a source can
 //     only be started again, so no bad record must be able to end its worker.
 //  3. A script that has broken a limit shares with nobody from then on.
@@ -64,7 +66,7 @@ func (p *Pool) Workers() int {
 type Script struct {
 	pool    *Pool
 	load    *frame.Load
-	company int // how many scripts its workers may hold; guarded by pool.mu
+	company int // how many copies its workers may hold; guarded by pool.mu
 }
 
 // Script returns a script that runs on the pool's workers.
@@ -111,7 +113,7 @@ func (s *Script) place() (*Copy, error) {
 	admits := func(w *process) bool {
 		return w.company == s.company && w.sources == s.load.Source && len(w.copies) < w.company
 	}
-	i := slices.IndexFunc(p.workers, func(w *process) bool { return admits(w) && !w.holds(s) })
+	i := slices.IndexFunc(p.workers, func(w *process) bool { return admits(w) && !w.spreads(s) })
 	if i < 0 && !p.hasRoom() {
 		i = slices.IndexFunc(p.workers, admits)
 	}
@@ -127,7 +129,7 @@ func (s *Script) place() (*Copy, error) {
 	return w.admit(s), nil
 }
 
-// confine lowers the number of scripts that the script's further workers may hold.
+// confine lowers the number of copies that the script's further workers may hold.
 func (s *Script) confine(company int) {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()

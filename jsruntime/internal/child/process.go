@@ -74,14 +74,13 @@ func (w *process) admit(s *Script) *Copy {
 	return c
 }
 
-// holds reports whether it has a copy of s. The caller holds pool.mu.
-func (w *process) holds(s *Script) bool {
+// spreads reports whether it has a copy of s, and few other scripts. The caller holds pool.mu.
+func (w *process) spreads(s *Script) bool {
+	scripts := map[*Script]bool{}
 	for _, c := range w.copies {
-		if c.script == s {
-			return true
-		}
+		scripts[c.script] = true
 	}
-	return false
+	return scripts[s] && len(scripts) <= fewScripts
 }
 
 // remove unloads a copy. If that was the last, it returns when nothing is left of the worker.

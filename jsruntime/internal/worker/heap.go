@@ -10,12 +10,15 @@ import (
 // Amounts of memory, in bytes.
 const (
 	maxStack = 128 << 20 // of Go stack, for recursion in native code
-	// headroom is the garbage that may pile up between collections. A script makes
-	// garbage that dies young, so collecting it costs in proportion to how often that is.
+	// headroom is the garbage that may pile up between collections, for every two threads. A script
+	// makes garbage that dies young, so collecting it costs in proportion to how often that is.
 	headroom = 24 << 20
 	minHeap  = 4 << 20 // the live heap that Go's collector reckons with at least
 	minSlack = 2 << 20 // is not worth a collection
 )
+
+// minPercent is the least headroom, as a percentage of what is live.
+const minPercent = 60
 
 // ignoreSignals keeps a worker through Ctrl-C. That reaches the whole process
 // group, and the daemon needs its workers while it hands its work over.
@@ -24,6 +27,7 @@ func ignoreSignals() { signal.Ignore(syscall.SIGINT, syscall.SIGTERM) }
 // A heap watches the worker's memory, and paces its collector. It belongs to the patrol.
 type heap struct {
 	limit   int64 // bytes
+	busy    int   // threads, at the last tick
 	samples []metrics.Sample
 	percent int    // as last given to debug.SetGCPercent
 	cycles  uint64 // at the last tidy
@@ -57,7 +61,8 @@ func (h *heap) measure() usage {
 	metrics.Read(h.samples)
 	at := func(i int) int64 { return int64(h.samples[i].Value.Uint64()) }
 	use := usage{held: at(0) - at(1), live: at(4), slack: at(2) + at(3) - at(4), cycles: uint64(at(5))}
-	if percent := int(max(100*min(headroom, h.limit/4)/max(use.live, minHeap), 100)); percent != h.percent {
+	room := min(headroom*int64(max(h.busy/2, 1)), h.limit/4)
+	if percent := int(max(100*room/max(use.live, minHeap), minPercent)); percent != h.percent {
 		h.percent = percent
 		debug.SetGCPercent(percent)
 	}

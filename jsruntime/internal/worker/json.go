@@ -32,15 +32,20 @@ func (s *script) stateJSON(v goja.Value, last int) []byte {
 	return s.JSON.AppendState(make([]byte, 0, last+slack), v)
 }
 
-// An arena holds the JSON of emitted records in a few large blocks.
-type arena struct{ free []byte }
+// An arena holds the JSON of emitted records in a few blocks, which grow as they are
+// used up. So a script that emits little keeps little.
+type arena struct {
+	free []byte
+	size int // of the last block
+}
 
 // write returns the JSON of v. A toJSON method may call it again meanwhile.
 func (a *arena) write(s *script, v goja.Value) []byte {
-	const blockSize, minFree = 32 << 10, 1 << 10
+	const minBlock, maxBlock, minFree = 2 << 10, 32 << 10, 1 << 10
 	block := a.free
 	if a.free = nil; cap(block) < minFree {
-		block = make([]byte, 0, blockSize)
+		a.size = min(max(2*a.size, minBlock), maxBlock)
+		block = make([]byte, 0, a.size)
 	}
 	data := s.JSON.Append(block, v)
 	a.free = data[len(data):]

@@ -70,7 +70,7 @@ func serveJobs(s *script) error {
 			return s.dog.report(s.fault(op.current.index, err))
 		}
 		s.dog.rest()
-		op.current = invocation{}
+		op.current, op.arena = invocation{}, arena{}
 		took := time.Since(began)
 		if err := s.dog.send(&frame.Result{Result: result, Elapsed: took}); err != nil {
 			return err

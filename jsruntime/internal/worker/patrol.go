@@ -31,7 +31,7 @@ func (w *worker) patrol() error {
 		}
 
 		var longest *watchdog // of the running scripts, the one whose step began first
-		anyStopping := false
+		anyStopping, busy := false, 0
 		dogs = w.watchdogs(dogs)
 		for _, dog := range dogs {
 			switch dog.observe(use.held) {
@@ -40,12 +40,15 @@ func (w *worker) patrol() error {
 			case stopping:
 				anyStopping = true
 			case running:
+				busy++
 				if longest == nil || dog.step.took > longest.step.took {
 					longest = dog
 				}
 			case idle:
 			}
 		}
+
+		w.heap.busy = min(busy, w.threads)
 
 		switch shared := len(dogs) > 1; {
 		case evicted && !anyStopping:
