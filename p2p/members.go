@@ -52,7 +52,7 @@ func (m *Mesh) Issue(t Terms) (string, error) {
 	if t.TTL <= 0 {
 		return "", fmt.Errorf("an invite cannot last %s; give a positive --ttl", t.TTL)
 	}
-	terms := invite.Terms{Role: t.Role, Expires: time.Now().Add(t.TTL), Labels: t.Labels, Priority: t.Priority}
+	terms := invite.Terms{Role: t.Role, Expires: m.net.Clock.Now().Add(t.TTL), Labels: t.Labels, Priority: t.Priority}
 	if t.Browser {
 		terms.Role, terms.Browser, terms.View = wire.Role_ROLE_GUEST, true, t.View
 		return m.net.Identity.Issue(terms, nil, nil)

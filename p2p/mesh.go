@@ -14,6 +14,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/clock"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/directory"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gauge"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
@@ -58,8 +59,12 @@ type Mesh struct {
 
 // start assembles a daemon from its parts. Nothing is saved unless it succeeds.
 func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite) (_ *Mesh, err error) {
+	var passed time.Time
+	if ms.Role >= wire.Role_ROLE_HOST { // a guest must not end itself on such evidence
+		passed = time.UnixMilli(max(ms.saved.StartedMs, ms.Admitted.UnixMilli()))
+	}
 	// Cards are ordered by run, so this must grow even if the clock was set back.
-	ms.saved.StartedMs = max(time.Now().UnixMilli(), ms.saved.StartedMs+1)
+	ms.saved.StartedMs = max(time.Now().UnixMilli(), passed.UnixMilli(), ms.saved.StartedMs+1)
 	m := &Mesh{cfg: cfg, card: newCard(cfg, ms.saved), evicted: make(chan struct{}), stale: make(chan struct{}, 1)}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	setAddrs(m.card, cfg, host)
@@ -74,6 +79,7 @@ func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite)
 
 	m.net = link.New(link.Config{
 		Host: host, Identity: ms.Identity, Roster: ms.roster, StartedMs: ms.saved.StartedMs,
+		Clock:      clock.New(passed),
 		Hints:      hints(inv),
 		Metrics:    m.metrics.Load,
 		ICEServers: cfg.ICEServers,

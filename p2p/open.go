@@ -135,7 +135,7 @@ func (ms *membership) adopt(id invite.Identity, known *wire.Roster) {
 // join trades an invite for a credential, and returns the ids of the live members.
 func (ms *membership) join(ctx context.Context, host *transport.Host, inv *invite.Invite, exactName bool) (alive []string, err error) {
 	if inv.Expired(time.Now()) {
-		return nil, invite.ErrExpired
+		return nil, fmt.Errorf("%w, unless this machine's clock is wrong: it says %s", invite.ErrExpired, time.Now().UTC().Format(time.RFC3339))
 	}
 	private, issuer := ed25519.NewKeyFromSeed(ms.saved.Seed), inv.Issuer()
 	reply, err := admission.Join(ctx, host, inv, &wire.JoinRequest{

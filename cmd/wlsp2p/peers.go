@@ -24,7 +24,7 @@ func (o *options) peers() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer warnOfSingleAdmin(peers)
+			defer warnOfPeers(peers)
 			return o.print(peers, func() { printPeers(peers) })
 		}),
 	}
@@ -75,7 +75,30 @@ func peerRow(p api.Peer) []string {
 	return []string{p.Name, role, state, cores, speed, cpu, free, battery, rank, cmp.Or(p.Cluster, "-"), strings.Join(has, " ")}
 }
 
-func warnOfSingleAdmin(peers []api.Peer) {
+// skew says how far a clock is ahead or behind, in the largest unit of which that makes two.
+func skew(seconds float64) string {
+	way := "ahead of"
+	if seconds < 0 {
+		way, seconds = "behind", -seconds
+	}
+	const minute, hour, day, year = 60, 60 * 60, 24 * 60 * 60, 365.25 * 24 * 60 * 60
+	for _, unit := range []struct {
+		name    string
+		seconds float64
+	}{{"years", year}, {"days", day}, {"hours", hour}, {"minutes", minute}} {
+		if seconds >= 2*unit.seconds {
+			return fmt.Sprintf("%.0f %s %s", seconds/unit.seconds, unit.name, way)
+		}
+	}
+	return fmt.Sprintf("%.0f seconds %s", seconds, way)
+}
+
+func warnOfPeers(peers []api.Peer) {
+	for _, p := range peers {
+		if p.ClockSkew != 0 {
+			note("warning: the clock of %s is %s the mesh's; set it, as NTP does", p.Name, skew(p.ClockSkew))
+		}
+	}
 	if admins := slices.DeleteFunc(slices.Clone(peers), func(p api.Peer) bool { return p.Role != "admin" }); len(admins) == 1 {
 		note("warning: the mesh has a single admin, %s, without which nobody can deploy or invite; add one with `wlsp2p invite --role admin`", admins[0].Name)
 	}

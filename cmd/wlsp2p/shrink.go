@@ -14,8 +14,8 @@ const (
 	quietBytes  = 2 << 20 // allocated in that time, at most; heartbeats alone take a tenth of it
 )
 
-// protoactor shards its registry 1,024 ways itself. With 32 shards in each of
-// those, an empty one would be half of an idle daemon's heap.
+// protoactor makes its registry of 1,024 maps, of which we keep one. With 32 shards
+// in each, making them would take half as much as an idle daemon's heap.
 func init() { cmap.SHARD_COUNT = 1 }
 
 // shrinkWhenQuiet gives memory back once work has stopped, until ctx ends. The

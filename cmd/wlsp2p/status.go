@@ -24,7 +24,7 @@ func (o *options) status() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer warnOfSingleAdmin(peers)
+			defer warnOfPeers(peers)
 			statuses, err := o.showStatuses(ctx, d, args)
 			if err != nil || !check {
 				return err

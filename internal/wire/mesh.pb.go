@@ -635,14 +635,17 @@ func (x *Roster) GetLost() [][]byte {
 
 // Beat measures a link. Each side has its own clock, and the two are never compared.
 type Beat struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	SentUs        uint64                 `protobuf:"varint,1,opt,name=sent_us,json=sentUs,proto3" json:"sent_us,omitempty"` // never 0
-	EchoUs        uint64                 `protobuf:"varint,2,opt,name=echo_us,json=echoUs,proto3" json:"echo_us,omitempty"` // sent_us of the last Beat that the sender has read; 0 for none
-	HeldUs        uint64                 `protobuf:"varint,3,opt,name=held_us,json=heldUs,proto3" json:"held_us,omitempty"` // how long ago it read that
-	Received      uint64                 `protobuf:"varint,4,opt,name=received,proto3" json:"received,omitempty"`           // bytes that it has read from this peer, probes aside
-	LateUs        uint32                 `protobuf:"varint,5,opt,name=late_us,json=lateUs,proto3" json:"late_us,omitempty"` // how late its timer last rang, for want of CPU
-	Bandwidth     uint64                 `protobuf:"varint,6,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`         // bytes a second that it can send to this peer; 0 if unknown
-	Proven        uint64                 `protobuf:"varint,7,opt,name=proven,proto3" json:"proven,omitempty"`               // bytes a second that it has just sent as a probe; 0 for none
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	SentUs    uint64                 `protobuf:"varint,1,opt,name=sent_us,json=sentUs,proto3" json:"sent_us,omitempty"` // never 0
+	EchoUs    uint64                 `protobuf:"varint,2,opt,name=echo_us,json=echoUs,proto3" json:"echo_us,omitempty"` // sent_us of the last Beat that the sender has read; 0 for none
+	HeldUs    uint64                 `protobuf:"varint,3,opt,name=held_us,json=heldUs,proto3" json:"held_us,omitempty"` // how long ago it read that
+	Received  uint64                 `protobuf:"varint,4,opt,name=received,proto3" json:"received,omitempty"`           // bytes that it has read from this peer, probes aside
+	LateUs    uint32                 `protobuf:"varint,5,opt,name=late_us,json=lateUs,proto3" json:"late_us,omitempty"` // how late its timer last rang, for want of CPU
+	Bandwidth uint64                 `protobuf:"varint,6,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`         // bytes a second that it can send to this peer; 0 if unknown
+	Proven    uint64                 `protobuf:"varint,7,opt,name=proven,proto3" json:"proven,omitempty"`               // bytes a second that it has just sent as a probe; 0 for none
+	// Between daemons, and apart from the measuring.
+	ClockMs       int64 `protobuf:"varint,8,opt,name=clock_ms,json=clockMs,proto3" json:"clock_ms,omitempty"`                // Unix time, by the sender's system clock
+	ClockDoubted  bool  `protobuf:"varint,9,opt,name=clock_doubted,json=clockDoubted,proto3" json:"clock_doubted,omitempty"` // that is before a time which the sender knows to have passed
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -724,6 +727,20 @@ func (x *Beat) GetProven() uint64 {
 		return x.Proven
 	}
 	return 0
+}
+
+func (x *Beat) GetClockMs() int64 {
+	if x != nil {
+		return x.ClockMs
+	}
+	return 0
+}
+
+func (x *Beat) GetClockDoubted() bool {
+	if x != nil {
+		return x.ClockDoubted
+	}
+	return false
 }
 
 // Padding is one piece of a train that probes a link's bandwidth.
@@ -1877,7 +1894,7 @@ const file_mesh_proto_rawDesc = "" +
 	"\x04beat\x18\x04 \x01(\v2\x0f.wlsp2p.v1.BeatR\x04beat\x12,\n" +
 	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x18\n" +
 	"\areached\x18\x06 \x03(\fR\areached\x12\x12\n" +
-	"\x04lost\x18\a \x03(\fR\x04lost\"\xbc\x01\n" +
+	"\x04lost\x18\a \x03(\fR\x04lost\"\xfc\x01\n" +
 	"\x04Beat\x12\x17\n" +
 	"\asent_us\x18\x01 \x01(\x04R\x06sentUs\x12\x17\n" +
 	"\aecho_us\x18\x02 \x01(\x04R\x06echoUs\x12\x17\n" +
@@ -1885,7 +1902,9 @@ const file_mesh_proto_rawDesc = "" +
 	"\breceived\x18\x04 \x01(\x04R\breceived\x12\x17\n" +
 	"\alate_us\x18\x05 \x01(\rR\x06lateUs\x12\x1c\n" +
 	"\tbandwidth\x18\x06 \x01(\x04R\tbandwidth\x12\x16\n" +
-	"\x06proven\x18\a \x01(\x04R\x06proven\"\x1f\n" +
+	"\x06proven\x18\a \x01(\x04R\x06proven\x12\x19\n" +
+	"\bclock_ms\x18\b \x01(\x03R\aclockMs\x12#\n" +
+	"\rclock_doubted\x18\t \x01(\bR\fclockDoubted\"\x1f\n" +
 	"\aPadding\x12\x14\n" +
 	"\x05zeros\x18\x01 \x01(\fR\x05zeros\"\x1d\n" +
 	"\x04Pace\x12\x15\n" +

@@ -87,7 +87,8 @@ type Peer struct {
 	DelayMs      *float64      `json:"delay_ms"`        // one way, from the daemon that answers
 	Bandwidth    uint64        `json:"bandwidth"`       // bytes a second, likewise; 0 if unknown
 	Reservations []Reservation `json:"reservations,omitempty"`
-	Priority     float64       `json:"priority,omitempty"` // from its invite
+	Priority     float64       `json:"priority,omitempty"`   // from its invite
+	ClockSkew    float64       `json:"clock_skew,omitempty"` // seconds that its clock is ahead of the mesh's, if that is over 30 either way
 }
 
 // A Reservation is what a topology uses of a peer.

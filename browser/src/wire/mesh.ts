@@ -141,6 +141,10 @@ export interface Beat {
   bandwidth: number;
   /** bytes a second that it has just sent as a probe; 0 for none */
   proven: number;
+  /** Between daemons, and apart from the measuring. */
+  clockMs: number;
+  /** that is before a time which the sender knows to have passed */
+  clockDoubted: boolean;
 }
 
 /** Padding is one piece of a train that probes a link's bandwidth. */
@@ -1273,7 +1277,18 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
 };
 
 function createBaseBeat(): Beat {
-  return { $type: "wlsp2p.v1.Beat", sentUs: 0, echoUs: 0, heldUs: 0, received: 0, lateUs: 0, bandwidth: 0, proven: 0 };
+  return {
+    $type: "wlsp2p.v1.Beat",
+    sentUs: 0,
+    echoUs: 0,
+    heldUs: 0,
+    received: 0,
+    lateUs: 0,
+    bandwidth: 0,
+    proven: 0,
+    clockMs: 0,
+    clockDoubted: false,
+  };
 }
 
 export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
@@ -1300,6 +1315,12 @@ export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
     }
     if (message.proven !== 0) {
       writer.uint32(56).uint64(message.proven);
+    }
+    if (message.clockMs !== 0) {
+      writer.uint32(64).int64(message.clockMs);
+    }
+    if (message.clockDoubted !== false) {
+      writer.uint32(72).bool(message.clockDoubted);
     }
     return writer;
   },
@@ -1373,6 +1394,22 @@ export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
             message.proven = longToNumber(reader.uint64());
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.clockMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.clockDoubted = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1397,6 +1434,8 @@ export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
     message.lateUs = object.lateUs ?? 0;
     message.bandwidth = object.bandwidth ?? 0;
     message.proven = object.proven ?? 0;
+    message.clockMs = object.clockMs ?? 0;
+    message.clockDoubted = object.clockDoubted ?? false;
     return message;
   },
 };

@@ -34,11 +34,13 @@ type Directory struct {
 func (d *Directory) Peers(context.Context) ([]api.Peer, error) {
 	var peers []api.Peer
 	clusters, members, own := d.clusterMap(), d.Control.Peers(), d.Mesh.Self().Metrics
+	skews := d.Mesh.ClockSkews()
 	for _, p := range members {
 		peer := api.Peer{
 			Name: p.Name, ID: p.Id, Kind: "daemon", Alive: p.Alive, Version: p.Version, Cores: int(p.Cores),
 			Rank: present.Rounded(scheduler.Rank(p)), Role: access.RoleName(p.Role), Self: p.Id == d.Mesh.Self().Id, Speed: present.Rounded(p.Speed),
 			Labels: p.Labels, Capabilities: p.Capabilities, Paused: p.Paused, View: p.View, Priority: p.Priority,
+			ClockSkew: skews[p.Id].Round(time.Second).Seconds(),
 		}
 		peer.Transport, peer.BytesIn, peer.BytesOut = d.Mesh.Traffic(p.Id)
 		if p.Browser {

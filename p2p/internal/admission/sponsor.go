@@ -26,6 +26,7 @@ type Sponsor struct {
 	Identity  invite.Identity
 	Roster    *roster.Roster
 	StartedMs int64
+	Now       func() time.Time
 	Living    func() map[peer.ID]int64 // the StartedMs of each other live peer, in a new map
 	Claim     func(network.Conn) bool  // as [Gates.Claim]
 
@@ -84,8 +85,11 @@ func (sp *Sponsor) admit(id peer.ID, request *wire.JoinRequest) (*wire.JoinReply
 	if _, err := sp.Roster.Member(id); !errors.Is(err, roster.ErrUnknown) {
 		return nil, errors.New("this key has joined before; join with a new one")
 	}
-	credential, err := sp.Roster.Admit(sp.Identity, issuer, request.Admission, time.Now())
-	if err != nil {
+	now := sp.Now()
+	credential, err := sp.Roster.Admit(sp.Identity, issuer, request.Admission, now)
+	if errors.Is(err, invite.ErrExpired) { // the joiner has found otherwise, so one of the clocks is wrong
+		return nil, fmt.Errorf("%w. By the latest clock in the mesh it is %s; `wlsp2p status` there names those that differ", err, now.UTC().Format(time.RFC3339))
+	} else if err != nil {
 		return nil, err
 	}
 	living := sp.Living()

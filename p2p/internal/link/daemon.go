@@ -3,6 +3,7 @@ package link
 import (
 	"errors"
 	"io"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
@@ -39,9 +40,13 @@ func (d *daemonLinks) listen(l *Link) {
 	}
 }
 
-// hearOfLink handles the part of a heartbeat that is about its sender: timings, tabs, reach and metrics.
+// hearOfLink handles the part of a heartbeat that is about its sender: timings, clock, tabs, reach and metrics.
 func (d *daemonLinks) hearOfLink(l *Link, news *wire.Roster) {
 	d.prober.hearBeat(l, news.Beat)
+	if at := news.Beat.GetClockMs(); at != 0 {
+		// A guest is judged by the hosts' clocks, and need not go by them itself.
+		d.Clock.Hear(l.Peer, time.UnixMilli(at), !news.Beat.ClockDoubted && min(l.Role, d.Identity.Role) >= wire.Role_ROLE_HOST)
+	}
 	d.tabs.hearOfTabs(l, news.Tabs)
 	d.circuits.hearReach(l, news)
 	if news.Metrics != nil {
@@ -60,6 +65,8 @@ func (d *daemonLinks) speak(l *Link) {
 		}
 		d.circuits.tellReach(l, news)
 		news.Metrics, news.Beat = l.metrics.Swap(nil), d.prober.nextBeat(l)
+		now, doubted := d.Clock.Own()
+		news.Beat.ClockMs, news.Beat.ClockDoubted = now.UnixMilli(), doubted
 		if frame.Write(l.stream, news) != nil {
 			return
 		}

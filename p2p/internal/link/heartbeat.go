@@ -30,9 +30,9 @@ func (h *heartbeat) keepBeating() {
 		case <-h.table.tasks.ctx.Done():
 			return
 		}
-		now := wallClock()
+		now := h.Clock.Now()
 		h.table.mu.Lock()
-		changed := h.table.watch.tick(now)
+		changed := h.table.watch.tick(wallClock())
 		h.table.mu.Unlock()
 		if forgot := h.Roster.Sweep(h.table.Living(), now); changed || forgot {
 			h.OnLiving()

@@ -3,7 +3,6 @@ package link
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -29,7 +28,7 @@ func (m *Membership) Merge(news *wire.Roster) {
 		return
 	}
 	before := m.Roster.Removals()
-	if !m.Roster.Merge(news, time.Now()) {
+	if !m.Roster.Merge(news, m.Clock.Now()) {
 		return
 	}
 	m.reconcile()
@@ -57,7 +56,7 @@ func (m *Membership) Leave(ctx context.Context) error {
 
 // Remove ends a membership, and tells every peer.
 func (m *Membership) Remove(id peer.ID) error {
-	if err := m.Roster.Remove(m.Identity, id, time.Now()); err != nil {
+	if err := m.Roster.Remove(m.Identity, id, m.Clock.Now()); err != nil {
 		return err
 	}
 	m.reconcile()

@@ -12,6 +12,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/clock"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
@@ -24,6 +25,7 @@ type Config struct {
 	Identity   invite.Identity
 	Roster     *roster.Roster // holds our own card; change it only through Net.Members
 	StartedMs  int64
+	Clock      *clock.Clock         // by which invites expire
 	Hints      map[peer.ID][][]byte // daemons to dial, and addresses to try, beyond the roster
 	ICEServers []string             // for tabs
 
@@ -60,7 +62,7 @@ func New(config Config) *Net {
 	table.tasks.ctx, table.tasks.cancel = context.WithCancel(context.Background())
 	table.sponsor = &admission.Sponsor{
 		Self: cfg.Host.ID(), Identity: cfg.Identity, Roster: cfg.Roster, StartedMs: cfg.StartedMs,
-		Living: table.Living, Claim: table.gates.Claim,
+		Now: cfg.Clock.Latest, Living: table.Living, Claim: table.gates.Claim,
 	}
 	prober := &Prober{Config: cfg, table: table, ticked: make(chan struct{}, 1)}
 	prober.lastTick.Store(&tickTime{at: time.Now()})

@@ -72,7 +72,7 @@ func (t *Tabs) admitTab(l *Link, hello *wire.TabHello) error {
 	if !t.table.sponsor.MayAdmit() {
 		return admission.ErrCannotSponsor
 	}
-	card, err := t.Roster.AdmitTab(t.Identity, l.Peer, hello, l.ip(), time.Now())
+	card, err := t.Roster.AdmitTab(t.Identity, l.Peer, hello, l.ip(), t.Clock.Latest())
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (t *Tabs) listenToTab(l *Link) {
 			continue
 		}
 		beat.Card = &wire.Signed{Payload: beat.Card.Payload, Signature: beat.Card.Signature, Credential: known.Bytes()}
-		card, err := t.Roster.MergeTab(l.Peer, beat.Card, l.ip(), time.Now())
+		card, err := t.Roster.MergeTab(l.Peer, beat.Card, l.ip(), t.Clock.Now())
 		if err != nil || card.Peer.StartedMs != l.StartedMs {
 			log.Debugw("a tab's card ends its link", "peer", l.Peer, "err", err)
 			t.table.drop(l)
@@ -194,7 +194,7 @@ func (t *Tabs) speakToTab(l *Link) {
 		}
 	}
 	_, err := t.Roster.Member(l.Peer)
-	if card.Lapsed(time.Now()) {
+	if card.Lapsed(t.Clock.Now()) {
 		err = invite.ErrExpired
 	} else if err == nil || errors.Is(err, roster.ErrUnknown) {
 		err = errRedundant

@@ -4,8 +4,6 @@ package link
 // that it is there, and reach it through them.
 
 import (
-	"time"
-
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -50,7 +48,7 @@ func (t *Tabs) hearOfTabs(l *Link, changes []*wire.TabLink) {
 			continue
 		}
 		before := t.Roster.Tab(id)
-		card, err := t.Roster.MergeTab(id, change.Card, change.Ip, time.Now())
+		card, err := t.Roster.MergeTab(id, change.Card, change.Ip, t.Clock.Now())
 		if err == nil && (before == nil || before.Peer.StartedMs != card.Peer.StartedMs) {
 			t.OnMeet(id, change.Metrics)
 		}

@@ -172,6 +172,9 @@ func (t *Table) drop(l *Link) {
 			t.watch.lost(l.Peer, l.StartedMs, wallClock())
 		}
 	}
+	if t.links[l.Peer] == nil {
+		t.Clock.Forget(l.Peer)
+	}
 	t.mu.Unlock()
 	if l.Tab {
 		t.Spread()

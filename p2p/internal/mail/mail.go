@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -65,6 +66,7 @@ func New(net *link.Table) *Service {
 		return slog.New(logging.SlogHandler()).With("logger", "wlsp2p/actor")
 	}))
 	registry := s.System.ProcessRegistry
+	useOneBucket(registry.LocalPIDs)
 	registry.Address = net.Host.ID().String()
 	// Futures are named by this counter, and take a reply from anyone: a random
 	// start keeps out guesses, and replies that were meant for an earlier run.
@@ -72,6 +74,16 @@ func New(net *link.Table) *Service {
 	registry.RegisterAddressResolver(func(*actor.PID) (actor.Process, bool) { return remote{s}, true })
 	net.Handle(mailProtocol, s.receive)
 	return s
+}
+
+// useOneBucket moves a new registry's processes into its first bucket, and drops the other 1,023.
+// protoactor picks a bucket by a hash that, as a 32-bit int, may be negative, and then panics.
+func useOneBucket(pids *actor.SliceMap) {
+	first := pids.LocalPIDs[0]
+	for _, bucket := range pids.LocalPIDs[1:] {
+		bucket.IterCb(first.Set)
+	}
+	pids.LocalPIDs = slices.Clone(pids.LocalPIDs[:1])
 }
 
 // SetInbox names the actor that Announce delivers to.

@@ -78,7 +78,7 @@ func NewHost(private ed25519.PrivateKey, ip netip.Addr) (*Host, error) {
 			return tunnel
 		}),
 		libp2p.BandwidthReporter(traffic),
-		libp2p.Security(libp2ptls.ID, libp2ptls.New),
+		libp2p.Security(libp2ptls.ID, newUndatedTLS),
 		libp2p.ResourceManager(resources),
 		libp2p.ConnectionManager(connmgr.NullConnMgr{}), // every link is wanted
 		libp2p.SwarmOpts(swarm.WithDialRanker(swarm.NoDelayDialRanker)),
