@@ -94,7 +94,9 @@ func (c *cycle) draft(s Situation, a *optimize.Advice) *draft {
 			continue
 		}
 		r := request{manual: s.Plan.GetChoices()[stage.Name], held: m.peers, advised: a.Peers[stage.Name], advice: a.Cause, scripts: scripts}
-		r.remote = stage.Remote() != nil
+		if r.remote = stage.Remote() != nil; stage.Divided() {
+			r.spread = stage.Partitions
+		}
 		r.fixed = s.Graph.Topology.Controller == topology.Manual || r.remote
 		r.near = hosts(s.Plan, stage)
 		for _, p := range d.choices[rank.Companion(stage)].Peers {

@@ -15,6 +15,7 @@ type request struct {
 	manual  *wire.Choice
 	fixed   bool     // it stays where it is, even on a peer that is strained
 	remote  bool     // it talks to a server, so a move would change its address, or repeat records
+	spread  int      // over how many peers, if they are fit
 	held    []string // the peers that it has
 	advised []string // those that give the highest utility
 	advice  string   // why
@@ -59,7 +60,7 @@ func (r request) choose(all []*rank.Candidate) []*rank.Candidate {
 		)
 	})
 
-	count := len(r.held)
+	count := max(len(r.held), r.spread)
 	if r.manual != nil {
 		count = int(r.manual.Peers)
 	}

@@ -109,6 +109,9 @@ func (s *Stage) Rereadable() bool {
 	return s.Kind == Source && s.Op.Source.Finite() && !s.Each()
 }
 
+// Divided reports whether s is a source whose partitions each read a share, and so may be on several peers.
+func (s *Stage) Divided() bool { return s.Kind == Source && s.Op.Partitions > 1 }
+
 // ReplacesFile reports whether s is a sink whose file may take the place of an earlier
 // one, which it does only once the whole topology has succeeded.
 func (s *Stage) ReplacesFile() bool {
@@ -242,6 +245,8 @@ func newStage(op *topology.Operator) *Stage {
 		s.live = !s.Rereadable()
 		if s.Each() {
 			s.Partitions = topology.MaxEach
+		} else if s.Divided() {
+			s.Partitions = op.Partitions
 		}
 	case op.Sink != nil:
 		s.Kind = Sink

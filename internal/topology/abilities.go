@@ -11,6 +11,8 @@ type Abilities struct {
 	Session bool `json:"session,omitempty"`
 	// Competes says why the source could take messages from another reader, if it could.
 	Competes string `json:"competes,omitempty"`
+	// Divisible says that the source can read one Share of what its server has.
+	Divisible bool `json:"divisible,omitempty"`
 	// Refuses says that a sink which is not on a network can refuse a record too, as the columns of CSV do.
 	Refuses bool `json:"refuses,omitempty"`
 	// SecretPath says that the path of its URL is a secret, as a webhook's is.

@@ -101,7 +101,7 @@ func (op *Operator) check(r *report) {
 			op.checkChannel(r)
 		default:
 			op.Source.check(r, op, RoleSource)
-			op.refuse(r, "a source", scriptKeys...)
+			op.refuse(r, "a source", slices.DeleteFunc(slices.Clone(scriptKeys), func(key string) bool { return key == "partitions" && op.divisible() })...)
 		}
 		if len(op.From) > 0 || op.has("from") {
 			r.at(op, "from", "a source reads no other operator; remove `from:`")

@@ -78,6 +78,8 @@ func (op *Operator) inRange() bool {
 	switch {
 	case op.uncompiled(), op.Time != nil && min(op.Time.Lateness, op.Time.Idle) < 0:
 		return false
+	case op.divisible():
+		return op.Key == "" && 0 <= op.Partitions && op.Partitions <= maxPartitions && op.Browser == BrowserNever
 	case op.Script == nil && op.Step == nil:
 		return op.Key == "" && op.Partitions == 0 && (op.Browser == BrowserNever || op.Sensor())
 	case op.Step != nil && (op.Browser != BrowserNever || len(op.From) == 0), op.Script != nil && op.Timeout <= 0:

@@ -149,6 +149,7 @@ func parseOperator(name *yaml.Node, v value, file string) *Operator {
 	if op.Key != "" && op.Partitions == 0 {
 		op.Partitions = defaultPartitions
 	}
+	op.divide(v.report)
 	return op
 }
 

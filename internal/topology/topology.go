@@ -118,6 +118,7 @@ type Connector struct {
 	Types   map[string]string `json:"types,omitempty"`   // CSV column to type
 	Rate    float64           `json:"rate,omitempty"`    // records a second; 0 is unlimited
 	Append  bool              `json:"append,omitempty"`
+	Share   Share             `json:"-"` // of one instance
 
 	Encoding  string   `json:"encoding,omitempty"`  // a WHATWG label; empty is UTF-8, or UTF-16 with a byte-order mark
 	Delimiter string   `json:"delimiter,omitempty"` // one ASCII character; if empty, the header shows it

@@ -52,6 +52,16 @@ func Assign(stage *plan.Stage, peers []*rank.Candidate) (c Assignment) {
 	return c
 }
 
+// Singly returns c with one share for each partition, so a peer may stand in it several times.
+func (c Assignment) Singly() (single Assignment) {
+	for n, share := range c.Shares {
+		for _, partition := range share.Partitions {
+			single.Peers, single.Shares = append(single.Peers, c.Peers[n]), append(single.Shares, Share{[]uint32{partition}, share.Workers})
+		}
+	}
+	return single
+}
+
 // Workers is the most that an instance of a stage runs on p. The peer's own
 // controller starts them while batches wait, and ends them when they idle.
 func Workers(stage *plan.Stage, p *wire.Peer) uint32 {

@@ -18,14 +18,17 @@ import (
 const parkFor = 30 * time.Second
 
 // connections holds the connections of a daemon's network sources, at most one for each
-// operator of a topology. They belong here and not to an instance, so that a source that
+// operator of a topology, or each share of that. They belong here and not to an instance, so that a source that
 // restarts, as in an update, misses nothing that is sent only to those who are connected.
 type connections struct {
 	mu   sync.Mutex
 	held map[sourceName]*connection
 }
 
-type sourceName struct{ topology, operator string }
+type sourceName struct {
+	topology, operator string
+	share              topology.Share
+}
 
 // A connection is a network source's receiver with its queue. It is in use by one instance, or
 // parked (kept open between two instances), or closing.
@@ -47,7 +50,7 @@ type connection struct {
 
 func newConnection(env connector.Env, written *topology.Connector, r connector.Receiver) *connection {
 	h := &connection{
-		name: sourceName{env.Topology, env.Operator}, env: env, written: written,
+		name: sourceName{env.Topology, env.Operator, env.Spec.Share}, env: env, written: written,
 		parked: make(chan struct{}), closed: make(chan struct{}), evict: func() {},
 	}
 	h.alive, h.cut = context.WithCancel(context.Background())
@@ -137,7 +140,7 @@ func (t *connections) assigned(p *plan.Placement, self string) {
 		}
 		var peers []string
 		for _, in := range p.Head.Plan.Instances {
-			if in.Stage == name.operator {
+			if in.Stage == name.operator && (name.share.Of == 0 || int(in.Partitions[0]) == name.share.Index) {
 				peers = append(peers, in.Peer)
 			}
 		}

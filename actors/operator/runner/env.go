@@ -8,12 +8,15 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 // env returns what the runner's connector is made from.
 func (r *Runner) env() connector.Env {
 	spec, deploy, op := *r.stage.Connector(), r.given.Graph.Deploy, r.stage.Op
-	spec.Remote = r.remote
+	if spec.Remote = r.remote; r.stage.Divided() {
+		spec.Share = topology.Share{Index: int(r.given.Instance.Partitions[0]), Of: r.stage.Partitions}
+	}
 	env := connector.Env{
 		Spec: &spec, Topology: deploy.Name, Incarnation: deploy.Incarnation, Operator: op.Name, Instance: r.given.Instance.GetId(),
 		SkipErrors: op.SkipErrors, Retry: op.Retry, Health: r.health,

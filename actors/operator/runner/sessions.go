@@ -66,7 +66,7 @@ func (d *Daemon) EndSession(ctx context.Context, g *plan.Graph, operator string)
 	}
 	ctx, cancel := context.WithTimeout(ctx, lastAcks+endTimeout)
 	defer cancel()
-	if h := d.connections.find(sourceName{g.Deploy.Name, operator}); h != nil {
+	if h := d.connections.find(sourceName{topology: g.Deploy.Name, operator: operator}); h != nil {
 		if h.env.Incarnation != g.Deploy.Incarnation {
 			return nil
 		}

@@ -39,9 +39,9 @@ func (pl *planner) choose(operator string, c *wire.Choice) (refusal string) {
 		return fmt.Sprintf("%s has no operator %q; `wlsp2p status %[1]s` lists them", head.Name, operator)
 	case c != nil && stage.Each():
 		return fmt.Sprintf("%s runs on every peer of its `place.each`; change that, and deploy again", operator)
-	case c.GetPeers() > 1 && (stage.Kind == plan.Source || stage.Kind == plan.Sink):
+	case c.GetPeers() > 1 && (stage.Kind == plan.Source && !stage.Divided() || stage.Kind == plan.Sink):
 		return fmt.Sprintf("%s is a source or a sink, and runs on one peer", operator)
-	case stage.Kind == plan.Keyed && int(c.GetPeers()) > stage.Partitions:
+	case (stage.Kind == plan.Keyed || stage.Divided()) && int(c.GetPeers()) > stage.Partitions:
 		return fmt.Sprintf("%s has %d partitions, so it runs on %[2]d peers at most", operator, stage.Partitions)
 	}
 	if id := c.GetPeer(); id != "" {

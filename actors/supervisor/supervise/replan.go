@@ -159,6 +159,9 @@ func (pl *planner) surviving() *wire.Plan {
 // instancesFor returns the instances that run a stage as chosen: those of p that
 // fit, and new standbys for the rest.
 func instancesFor(stage *plan.Stage, choice load.Assignment, p *wire.Plan) []*wire.Instance {
+	if stage.Divided() { // each partition has a connector of its own
+		choice = choice.Singly()
+	}
 	instances := make([]*wire.Instance, len(choice.Peers))
 	for n, peer := range choice.Peers {
 		share := choice.Shares[n]
