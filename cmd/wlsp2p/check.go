@@ -26,10 +26,16 @@ func (o *options) check() *cobra.Command {
 				return o.print(deployment, nil)
 			}
 			result := struct {
-				Name      string `json:"name"`
-				Operators int    `json:"operators"`
-			}{t.Name, len(t.Operators)}
-			return o.print(result, func() { fmt.Printf("%s is valid.\n", t.Name) })
+				Name      string   `json:"name"`
+				Operators int      `json:"operators"`
+				Notes     []string `json:"notes,omitempty"`
+			}{t.Name, len(t.Operators), t.Growth()}
+			return o.print(result, func() {
+				fmt.Printf("%s is valid.\n", t.Name)
+				for _, growth := range result.Notes {
+					note("note: %s", growth)
+				}
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&bundle, "bundle", false, "print it with its scripts, as JSON that another program can deploy")

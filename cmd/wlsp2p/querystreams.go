@@ -44,7 +44,7 @@ func (s *streamFlags) register(cmd *cobra.Command) {
 		{flag: "lateness", key: "time.lateness", usage: "how far out of order records may be, as `NAME=10m`"},
 		{flag: "idle", key: "time.idle", usage: "the silence after which windows stop waiting for a stream, as `NAME=30s`"},
 		{flag: "primary-key", key: "primary_key", usage: "have joins keep the latest row for each key, as `NAME=FIELD,FIELD`"},
-		{flag: "ttl", key: "ttl", usage: "how long joins keep a row, as `NAME=1h`"},
+		{flag: "ttl", key: "ttl", usage: "how long joins keep a row, and other queries an idle key, as `NAME=1h`"},
 	}
 	for _, setting := range s.settings {
 		flags.StringArrayVar(&setting.values, setting.flag, nil, setting.usage)

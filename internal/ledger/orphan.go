@@ -7,23 +7,25 @@ import (
 	"reflect"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // carries reports whether next has a stage that can go on with s's units.
 func carries(s *plan.Stage, next *plan.Graph) bool {
 	n := next.Stage(s.Name)
 	return n != nil && n.Kind == s.Kind && n.Partitions == s.Partitions && n.Rereadable() == s.Rereadable() &&
-		(s.Kind != plan.Keyed || n.Op.Key == s.Op.Key && shape(n) == shape(s))
+		(s.Kind != plan.Keyed || n.Op.Key == s.Op.Key && readsState(n, s))
 }
 
-// shape tells apart the keyed stages that could not read each other's state. Any
-// script may go on with another's.
-func shape(s *plan.Stage) string {
-	if s.Step() == nil {
-		return ""
+// readsState reports whether n can read the state of s. Any script may go on with another's.
+func readsState(n, s *plan.Stage) bool {
+	if n.Step() == nil || s.Step() == nil {
+		return n.Step() == s.Step()
 	}
-	return "step " + s.Step().Shape()
+	return n.Step().Continues(s.Step())
 }
 
 // sameFile reports whether n, a stage of the next version, names the file that s
@@ -98,12 +100,14 @@ func (l *Ledger) strands(s *plan.Stage, next *plan.Graph) string {
 	if s.Step() == nil || n == nil || n.Step() == nil {
 		return ""
 	}
-	why := s.Step().Strands(n.Step(), func(yield func(string) bool) {
+	why := s.Step().Strands(n.Step(), func(yield func(string, []byte) bool) {
 		more := true
 		for _, unit := range s.Units() {
 			if from, to := Range(unitPrefix(keysTag, unit)); more {
-				l.store.Scan(from, to, func(key, _ []byte) bool {
-					more = yield(string(key[len(from):]))
+				l.store.Scan(from, to, func(key, value []byte) bool {
+					var stored wire.KeyState
+					_ = proto.Unmarshal(value, &stored) // its holder reports damage
+					more = yield(string(key[len(from):]), stored.State)
 					return more
 				})
 			}

@@ -1,8 +1,9 @@
-// The examples in docs/queries.md are run.
+// The examples in the pages about queries are run.
 
 package query_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -16,9 +17,13 @@ import (
 )
 
 func reference(t testing.TB, pattern string) [][]string {
-	text, err := os.ReadFile("../../docs/queries.md")
-	if err != nil {
-		t.Fatal(err)
+	var text []byte
+	for _, page := range []string{"queries", "functions", "aggregates", "over", "joins", "patterns"} {
+		more, err := os.ReadFile("../../docs/" + page + ".md")
+		if err != nil {
+			t.Fatal(err)
+		}
+		text = append(text, more...)
 	}
 	matches := regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1)
 	if len(matches) == 0 {
@@ -32,9 +37,19 @@ const exampleQuery = "(?s)```sql\n(.*?)```"
 func TestDocumentedQueries(t *testing.T) {
 	data := querytest.Load(t, rand.New(rand.NewPCG(1, 1)), "../..")
 	data["log"] = &querytest.Dataset{Rows: []string{`"an ERROR"`}, Times: []int64{0}}
+	for name, row := range map[string]string{
+		"readings": `{"t":%d,"sensor":"a","v":%[1]d}`,
+		"visits":   `{"t":%d,"user":"u","page":"/","ms":%[1]d,"server":"a"}`,
+		"orders":   `{"id":%d,"items":[{"sku":"a","count":2}]}`,
+	} {
+		data[name] = &querytest.Dataset{}
+		for n := range int64(5) {
+			data[name].Rows, data[name].Times = append(data[name].Rows, fmt.Sprintf(row, n+1)), append(data[name].Times, (n+1)*1000)
+		}
+	}
 	for _, example := range reference(t, exampleQuery) {
 		d := newDriver(t, example[1], env, 1)
-		d.maxJob = 100
+		d.maxJob, d.lateness = 100, 24*3600_000
 		names, _ := query.Streams(example[1])
 		for _, name := range names {
 			for n, row := range data[name].Rows {

@@ -32,6 +32,7 @@ const functions = `{
 // The name of a stream says what it is like.
 func resolve(name string) (query.Stream, bool) {
 	s := query.Stream{Name: name, Table: strings.HasPrefix(name, "table") || name == "airports", Remote: strings.Contains(name, ".")}
+	s.Live, s.TimeField = strings.HasPrefix(name, "live"), map[bool]string{false: "t", true: "date"}[name == "flights" || name == "weather"]
 	if strings.HasPrefix(name, "keyed") {
 		s.PrimaryKey = []string{"id"}
 	}
@@ -244,6 +245,11 @@ func (d *driver) end(n *node) {
 	if n.Key == "" {
 		d.log(n.run(work.Job{Last: true}))
 	}
+	if n.Key != "" && n.Step.DropsLate() {
+		n.watermark = math.MaxInt64
+		for d.keyJob(n, work.OnTimer, func(k work.KeyState) bool { return k.Timer != 0 }) {
+		}
+	}
 	d.keyJob(n, work.OnFinish, func(work.KeyState) bool { return true })
 	n.done = true
 	d.close(n.Name)
@@ -288,9 +294,6 @@ func (d *driver) job(n *node, hook work.Hook, calls []work.Call, keyOf func(work
 		if n.keys[key.Key] = key; key.State == nil && key.Timer == 0 {
 			delete(n.keys, key.Key)
 		}
-	}
-	if n.Single && len(n.keys) > 1 {
-		d.t.Fatalf("%s has %d keys, and should have one", n.Name, len(n.keys))
 	}
 	d.log(result)
 	for _, o := range result.Outputs {

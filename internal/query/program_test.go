@@ -3,9 +3,11 @@
 package query_test
 
 import (
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -95,7 +97,7 @@ func TestStoredFormats(t *testing.T) {
 		{
 			text: `SELECT k, COUNT(DISTINCT a) AS n, SUM(a) + MIN(a) AS s FROM s GROUP BY k WINDOW TUMBLING 2s`,
 			step: `{"version":2,"group":{"by":["k"],"aggregates":[{"name":"COUNT(DISTINCT a)","expr":"COUNT(DISTINCT a)"},{"name":"SUM(a)","expr":"SUM(a)"},{"name":"MIN(a)","expr":"MIN(a)"}],"size":2000,"slide":2000},"select":[{"name":"k","expr":"k"},{"name":"n","expr":"\"COUNT(DISTINCT a)\""},{"name":"s","expr":"\"SUM(a)\" + \"MIN(a)\""}]}`,
-			row:  `{"$key":1,"a":1.5}`, state: "0101a01f000103312e3502046e756c6c80808080808080fc3f000203312e35",
+			row:  `{"$key":1,"a":1.5}`, state: "01000ca0fcf51caa5fce73242678f501a01f000103312e3502046e756c6c80808080808080fc3f000203312e35",
 		},
 		{
 			text: `SELECT a.v FROM a LEFT JOIN b ON a.k = b.k WITHIN 1s`,
@@ -176,13 +178,67 @@ func TestAnUpdateGoesOnExactlyOrSaysWhyNot(t *testing.T) {
 		{lastStep(t, days), inTokyo(days), `[]`, "in the zone UTC, and would go on in Asia/Tokyo"},
 		{lastStep(t, `SELECT COUNT(*) FROM s GROUP BY DATE(t)`), inTokyo(`SELECT COUNT(*) FROM s GROUP BY DATE(t)`), `"2026-01-01"`, "in the zone UTC"},
 		{lastStep(t, `SELECT COUNT(*) FROM s WINDOW TUMBLING 1h`), inTokyo(`SELECT COUNT(*) FROM s WINDOW TUMBLING 1h`), `[]`, ""},
+		{lastStep(t, days), lastStep(t, `SELECT MAX(a), SUM(a) FROM s WINDOW TUMBLING 1d`), `[]`, "has state from the first release"},
 		{stored(t, oldJoin), lastStep(t, join), `7`, ""},
 		{stored(t, oldJoin), lastStep(t, join), `"007"`, ""},
 		{stored(t, oldJoin), lastStep(t, join), `"7"`, `under the text key "7"`},
 	} {
-		got := c.old.Strands(c.next, slices.Values([]string{c.key}))
-		if !strings.Contains(got, c.want) || c.want == "" && (got != "" || c.old.Shape() != c.next.Shape()) {
-			t.Errorf("case %d: got %q, from the shape %s to %s", i, got, c.old.Shape(), c.next.Shape())
+		got := c.old.Strands(c.next, maps.All(map[string][]byte{c.key: {1, 1}}))
+		if !strings.Contains(got, c.want) || c.want == "" && (got != "" || !c.next.Continues(c.old)) {
+			t.Errorf("case %d: got %q, from %s to %s", i, got, c.old, c.next)
+		}
+	}
+}
+
+func TestAStateWithoutTagsGoesOn(t *testing.T) {
+	s := lastStep(t, `SELECT COUNT(DISTINCT a) AS n, SUM(a) + MIN(a) AS s FROM s WINDOW TUMBLING 2s`)
+	state, _ := hex.DecodeString("0101a01f000103312e3502046e756c6c80808080808080fc3f000203312e35")
+	keys := runOn(t, s, false, []work.KeyState{{Key: "[]", State: state}}, `{"a":1.5}`, `{"a":2}`).Keys
+	got := outputs(program(t, s, false).Run(work.Job{Hook: work.OnFinish, Calls: make([]work.Call, 1), Keys: keys}))
+	if !slices.Equal(got, []string{`{"n":2,"s":6.5}`}) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnAddedAggregateKeepsTheOthers(t *testing.T) {
+	old := lastStep(t, `SELECT SUM(a) AS s, COUNT(DISTINCT a) AS d FROM s`)
+	next := lastStep(t, `SELECT MEDIAN(a) AS m, COUNT(DISTINCT a) AS d, COUNT(*) AS n, SUM(a) AS s FROM s`)
+	keys := runOn(t, old, false, oneKey, `{"a":1}`, `{"a":2}`).Keys
+	r := runOn(t, next, false, keys, `{"a":2}`)
+	if got := outputs(r); !next.Continues(old) || old.Continues(next) || !slices.Equal(got, []string{`{"m":2,"d":2,"n":1,"s":5}`}) {
+		t.Errorf("got %s", got)
+	}
+	if r := runOn(t, old, false, r.Keys, `{"a":2}`); !strings.Contains(r.Failure, "--fresh") {
+		t.Errorf("a state with other aggregates gives %+v", r)
+	}
+}
+
+func TestAQueryMayGainAndLoseItsTTL(t *testing.T) {
+	plain, expiring := lastStep(t, `SELECT SUM(a) AS s FROM s`), lastStep(t, `SELECT SUM(a) AS s FROM s`)
+	expiring.TTL = 5000
+	keys := oneKey
+	for i, s := range []*query.Step{plain, expiring, plain} {
+		r := runOn(t, s, false, keys, `{"a":1}`)
+		if keys = r.Keys; !s.Continues(plain) || !slices.Equal(outputs(r), []string{fmt.Sprintf(`{"s":%d}`, i+1)}) || (keys[0].Timer != 0) != (s == expiring) {
+			t.Fatalf("step %d gave %s and %v", i, outputs(r), keys)
+		}
+	}
+}
+
+// A large set is kept from one job to the next, and must not be taken for another that starts alike.
+func TestALargeSetGrowsAtItsEnd(t *testing.T) {
+	p := program(t, lastStep(t, `SELECT COUNT(DISTINCT a) AS n, SUM(DISTINCT a) AS s FROM s`), false)
+	var rows []string
+	for i := range 1000 {
+		rows = append(rows, fmt.Sprintf(`{"a":%d}`, i))
+	}
+	base := p.Run(jobOf(oneKey, rows...)).Keys
+	for _, a := range []int{5000, 7, 6000, 5000} {
+		r := p.Run(jobOf(base, fmt.Sprintf(`{"a":%d}`, a)))
+		again := p.Run(jobOf(r.Keys, `{"a":5000}`))
+		want := map[int]string{5000: `{"n":1001,"s":504500}`, 7: `{"n":1001,"s":504500}`, 6000: `{"n":1002,"s":510500}`}[a]
+		if got := outputs(again); !slices.Equal(got, []string{want}) || !bytes.Contains(r.Keys[0].State, base[0].State[20:3000]) {
+			t.Errorf("after %d: %s, want %s", a, got, want)
 		}
 	}
 }
@@ -195,7 +251,8 @@ func TestASkippedRecordLeavesNoTrace(t *testing.T) {
 		`SELECT a.v + b.v FROM a LEFT JOIN b ON a.k = b.k WITHIN 1s`: {
 			`{"$side":0,"a.v":1}`, `!{"$side":1,"b.v":"x"}`, `{"$side":0,"a.v":2}`, `!{"$side":1,"b.v":"y"}`,
 		},
-		`SELECT a.v + b.v FROM a JOIN b ON a.k = b.k`: {`{"$side":0,"a.v":1}`, `{"$side":1,"b.v":2}`, `!{"$side":0,"a.v":"x"}`, `{"$side":1,"b.v":4}`},
+		`SELECT LAG(a) OVER () + b, SUM(a) OVER (ROWS 1 PRECEDING) FROM s`: {`{"a":1,"b":1}`, `!{"a":2,"b":"x"}`, `{"a":4,"b":2}`},
+		`SELECT a.v + b.v FROM a JOIN b ON a.k = b.k`:                      {`{"$side":0,"a.v":1}`, `{"$side":1,"b.v":2}`, `!{"$side":0,"a.v":"x"}`, `{"$side":1,"b.v":4}`},
 	} {
 		var all, good []string
 		for _, row := range rows {

@@ -1,5 +1,5 @@
 // Package query compiles the query language to a graph of steps, and runs them.
-// docs/queries.md describes the language. The work is done by:
+// docs/queries.md and the pages that it lists describe the language. The work is done by:
 //
 //	syntax     text to trees, and back
 //	planner    a tree to steps
@@ -12,8 +12,6 @@
 package query
 
 import (
-	"slices"
-
 	"github.com/wlsp2p/wlsp2p/internal/query/planner"
 	"github.com/wlsp2p/wlsp2p/internal/query/step"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
@@ -53,18 +51,13 @@ func Compile(text string, env Env) (*Graph, error) {
 	return &Graph{Parts: parts, Needs: needs(parts)}, nil
 }
 
-// Streams returns the names after FROM and JOIN, each once, or a syntax *Error.
+// Streams returns the names of the streams that a query reads, each once, or a syntax *Error.
 func Streams(text string) (names []string, err error) {
 	q, err := syntax.Parse(text)
 	if err != nil {
 		return nil, err
 	}
-	for _, source := range q.Sources {
-		if !slices.Contains(names, source.Name) {
-			names = append(names, source.Name)
-		}
-	}
-	return names, nil
+	return q.Streams(), nil
 }
 
 var everything = []step.Column{{Expr: "$", Spread: true}}

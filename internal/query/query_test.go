@@ -196,9 +196,60 @@ var faults = []struct{ text, want string }{
 	{"STREAM \xff FROM s", "1:8: byte 0xFF is not UTF-8"},
 	{"STREAM 5xx FROM s", "1:8: expected a number"},
 	{"STREAM a FROM s; STREAM", "1:18: expected nothing after the semicolon"},
-	{"STREAM a FROM s ORDER BY a", "1:17: a stream has no end to sort by"},
-	{"STREAM SUM(a) OVER () FROM s", "1:15: there is no OVER"},
-	{"STREAM DISTINCT a FROM s", "1:8: there is no DISTINCT here"},
+	{"STREAM a FROM live ORDER BY a", "1:30: the order of a is known only when the input ends"},
+	{"STREAM LAG(a) OVER (ORDER BY b) FROM live", "1:31: the order of b is known only when the input ends"},
+	{"STREAM LAG(a) FROM s", "1:8: LAG works across rows, and needs OVER, as in LAG(a) OVER"},
+	{"STREAM LEAD(a) OVER () FROM s", "1:8: LEAD and FOLLOWING wait for rows"},
+	{"STREAM NTILE(4) OVER () FROM s", "1:8: there is no NTILE here"},
+	{"STREAM frobnicate(a) FROM s", `1:8: there is no function "frobnicate"; one of your own`},
+	{"STREAM LOWER(a) OVER () FROM s", "1:8: OVER is for an aggregate"},
+	{"STREAM RANK(a) OVER () FROM s", "1:8: RANK takes no arguments"},
+	{"STREAM LAG(a, b) OVER () FROM s", "1:15: expected a number of rows"},
+	{"STREAM LAG(a IGNORE NULLS) OVER () FROM s", "1:14: there is no IGNORE NULLS"},
+	{"STREAM SUM(a) OVER w FROM s", `1:20: there is no window "w"`},
+	{"STREAM SUM(a) OVER (ORDER BY b RANGE 1m PRECEDING) FROM s", "1:8: a RANGE goes by event time"},
+	{"STREAM SUM(a) OVER (ROWS BETWEEN 1 PRECEDING AND 2 PRECEDING) FROM s", "1:21: this frame ends before it starts"},
+	{"STREAM SUM(a) OVER (GROUPS 1 PRECEDING) FROM s", "1:21: a frame has no GROUPS"},
+	{"STREAM a FROM s WHEN LAG(a) OVER () > 1", "1:22: a call with OVER cannot stand in WHEN"},
+	{"STREAM a FROM s QUALIFY a > 1", "1:25: QUALIFY filters by a call with OVER"},
+	{"STREAM * FROM s ORDER BY 1", "1:26: a number in ORDER BY is a position"},
+	{"STREAM a FROM s LIMIT b", "1:23: expected a number of rows"},
+	{"STREAM DISTINCT ON (a) b FROM s", "1:8: there is no DISTINCT ON"},
+	{"STREAM a FROM s WHEN a IN (SELECT b FROM t)", "1:28: a subquery may stand only after FROM or JOIN"},
+	{"STREAM a FROM s WHEN EXISTS (SELECT * FROM t)", "1:30: a subquery may stand only after FROM or JOIN"},
+	{"WITH RECURSIVE r AS (STREAM a FROM r) STREAM a FROM r", "1:6: there is no WITH RECURSIVE"},
+	{"STREAM a FROM s EXCEPT STREAM a FROM t", "1:17: there is no EXCEPT"},
+	{"STREAM a FROM s UNION ALL STREAM a, b FROM t", "1:34: the first query of the UNION has 1 fields and this one 2"},
+	{"STREAM a FROM s LIMIT 1 UNION ALL STREAM a FROM t", "1:25: an ORDER BY or LIMIT before UNION needs parentheses"},
+	{"STREAM dealy FROM (STREAM delay FROM s)", `1:8: subquery has no field "dealy"; did you mean "delay"?`},
+	{"STREAM AVG(n) FROM (STREAM COUNT(*) AS n FROM s GROUP BY k)", "1:20: subquery emits running totals"},
+	{"STREAM AVG(n) FROM (STREAM COUNT(*) AS n FROM s EMIT FINAL) WINDOW TUMBLING 1m", "have no event time"},
+	{"STREAM * FROM s JOIN (STREAM COUNT(*) AS n FROM live EMIT FINAL) c ON TRUE", "1:22: c has no rows until its input ends"},
+	{"STREAM * FROM TUMBLE(s, t, 1)", "1:15: there are no table functions but UNNEST"},
+	{"STREAM * FROM s ANTI JOIN t ON TRUE", "1:17: there is no ANTI JOIN"},
+	{"STREAM * FROM s FULL JOIN t ON s.k = t.k", "1:27: a FULL JOIN is of two streams with WITHIN"},
+	{"STREAM * FROM s ASOF JOIN u ON s.a >= u.a", "1:32: the ON of an ASOF JOIN has equalities"},
+	{"STREAM * FROM s ASOF JOIN u ON s.t <= u.t", "1:32: the ON of an ASOF JOIN has equalities"},
+	{"STREAM * FROM s ASOF JOIN u ON TRUE JOIN v ON TRUE", "1:42: beside an ASOF JOIN there may be only tables"},
+	{"STREAM UNNEST(a), UNNEST(b) FROM s", "1:19: this UNNEST must stand in FROM"},
+	{"STREAM * FROM s, t, UNNEST([s.a, t.a]) x", "1:28: UNNEST takes an array from one stream"},
+	{"STREAM PERCENTILE(a, 95) FROM s", "1:22: PERCENTILE takes a fraction from 0 to 1"},
+	{"STREAM ARG_MAX(a) FROM s", "1:8: ARG_MAX is written as in ARG_MAX(x, y)"},
+	{"STREAM FIRST(a ORDER BY b) FROM s", "1:26: among the functions, only ARRAY_AGG and STRING_AGG take an ORDER BY"},
+	{"STREAM COUNT(*) FROM s WINDOW SESSION 1m EMIT EVERY 1s", "1:42: EMIT EVERY is for windows whose bounds are known ahead"},
+	{"STREAM COUNT(*) AS n FROM s WINDOW TUMBLING 1m EMIT EVERY 1s ORDER BY n", "these rows are running totals"},
+	{"STREAM COUNT(*) FROM s WINDOW SLIDING 1 YEAR EVERY 1d", "1:52: a window of months slides by months"},
+	{"STREAM COUNT(*) FROM s WINDOW SESSION 1 MONTH", "1:39: months differ in length"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (PATTERN (A | B))", "1:45: a pattern has no alternation"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (PATTERN (A B+))", "1:34: a pattern with NOT, or of no fixed length, could wait for ever"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (PATTERN (A*) WITHIN 1m)", "1:34: this pattern would match no rows"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (PATTERN (NOT A B) WITHIN 1m)", "1:49: NOT may stand only before the last variable"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (ALL ROWS PER MATCH PATTERN (A))", "1:34: there is no ALL ROWS PER MATCH"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (ORDER BY v PATTERN (A))", "1:45: a pattern goes by event time"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (PATTERN (A) DEFINE B AS v)", "1:55: B is not in the PATTERN"},
+	{"STREAM * FROM s MATCH_RECOGNIZE (PATTERN (A) DEFINE A AS v < NEXT(v))", "1:62: there is no NEXT here"},
+	{"STREAM * FROM " + strings.Repeat("(STREAM * FROM ", 300), "subqueries nest deeper than the limit of 200"},
+	{strings.Repeat("STREAM a FROM s UNION ALL ", 300) + "STREAM a FROM s", "more than the limit of 200 steps"},
 	{"STREAM CAST(a AS BLOB) FROM s", "1:18: expected INTEGER, REAL"},
 	{"STREAM a FROM s WHEN a WHEN b", "1:24: the query already has a WHEN clause"},
 	{"STREAM a FROM flihgts", `1:15: there is no stream "flihgts"; did you mean "flights"?`},
@@ -242,7 +293,7 @@ var faults = []struct{ text, want string }{
 	{"STREAM COUNT(*) FROM s WINDOW TUMBLING 0s", "1:40: a window needs a length"},
 	{"STREAM COUNT(*) FROM s WINDOW SLIDING 1s EVERY 1m", "1:48: EVERY is longer than the window"},
 	{"STREAM COUNT(*) FROM s WINDOW SLIDING 1d EVERY 1s", "1:48: a window may be at most 10000 times"},
-	{"STREAM " + strings.Repeat("(", 5000), "1:209: the expression nests deeper than the limit of 200"},
+	{"STREAM " + strings.Repeat("(", 5000), "1:208: the expression nests deeper than the limit of 200"},
 	{"STREAM " + strings.Repeat("a+", 5000), "1:411: the expression nests deeper than the limit of 200"},
 	{"STREAM a FROM s" + strings.Repeat(" ", 64<<10), "1:1: the query is longer than the limit of 64 KiB"},
 	{
@@ -313,27 +364,28 @@ func lastStep(t *testing.T, text string) *query.Step {
 }
 
 func TestShapes(t *testing.T) {
-	shape := lastStep(t, `SELECT k, SUM(a) FROM s GROUP BY k`).Shape()
+	old := lastStep(t, `SELECT k, SUM(a) FROM s GROUP BY k`)
 	for text, same := range map[string]bool{
 		`select sum(s.a) + 1 as n from s where b group by k having n > 1`: true,
+		`SELECT k, COUNT(*), SUM(a), MAX(b) FROM s GROUP BY k`:            true,
 		`SELECT k, SUM(b) FROM s GROUP BY k`:                              false,
 		`SELECT j, SUM(a) FROM s GROUP BY j`:                              false,
 		`SELECT k, SUM(a) FROM s GROUP BY k WINDOW TUMBLING 1s`:           false,
 	} {
-		if (lastStep(t, text).Shape() == shape) != same {
+		if lastStep(t, text).Continues(old) != same {
 			t.Errorf("%s: want the same shape: %v", text, same)
 		}
 	}
 }
 
 func TestATablesRowsAreAPartOfTheShape(t *testing.T) {
-	shape := lastStep(t, `SELECT s.a FROM s, table t WHERE s.k = t.k AND t.b = 1`).Shape()
+	old := lastStep(t, `SELECT s.a FROM s, table t WHERE s.k = t.k AND t.b = 1`)
 	for text, same := range map[string]bool{
 		`SELECT s.a FROM s, table t WHERE s.k = t.k AND t.b = 1 AND s.c`: true,
 		`SELECT s.a FROM s, table t WHERE s.k = t.k AND t.b = 2`:         false,
 		`SELECT s.a FROM s, table2 t WHERE s.k = t.k AND t.b = 1`:        false,
 	} {
-		if (lastStep(t, text).Shape() == shape) != same {
+		if lastStep(t, text).Continues(old) != same {
 			t.Errorf("%s: want the same shape: %v", text, same)
 		}
 	}

@@ -2,6 +2,7 @@
 //
 //	== a name
 //	tz Europe/Zurich                  optional
+//	ttl 10s                           or this
 //	STREAM … (any number of lines)
 //	stream @seconds {"a":"record"}    the time is optional, and may be in ISO 8601
 //	-> {"a":"result"}                 of the line before, in any order
@@ -59,7 +60,7 @@ func scenarios(t testing.TB) map[string][]string {
 }
 
 func splitScenario(lines []string) (text string, script []string) {
-	if strings.HasPrefix(lines[0], "tz ") {
+	if strings.HasPrefix(lines[0], "tz ") || strings.HasPrefix(lines[0], "ttl ") {
 		lines = lines[1:]
 	}
 	n := slices.IndexFunc(lines, inputLine.MatchString)
@@ -75,6 +76,8 @@ func play(t *testing.T, lines []string, seed uint64) {
 	env.KeepLate = slices.ContainsFunc(script, func(line string) bool { return strings.HasPrefix(line, "-> late") })
 	if zone, ok := strings.CutPrefix(lines[0], "tz "); ok {
 		env.Zone = zone
+	} else if ttl, ok := strings.CutPrefix(lines[0], "ttl "); ok {
+		env.TTL, _ = time.ParseDuration(ttl)
 	}
 	d := newDriver(t, text, env, seed)
 	d.tolerant = true

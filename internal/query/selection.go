@@ -33,7 +33,8 @@ func needs(parts []Part) map[string]Selection {
 		var read []*syntax.Expr
 		filter := slices.DeleteFunc(slices.Clone(steps[0].Where), func(condition string) bool {
 			e, err := syntax.ParseExpr(condition)
-			return err != nil || e.Find(expr.Varies) != nil || steps[0].Zone != "" && e.Find(expr.Zoned) != nil // a channel has no zone
+			return err != nil || e.Find(expr.Varies) != nil || e.Find(steps[0].Unnests) != nil ||
+				steps[0].Zone != "" && e.Find(expr.Zoned) != nil // a channel has no zone
 		})
 		for _, s := range steps {
 			read = append(read, s.Exprs()...)

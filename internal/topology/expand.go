@@ -5,8 +5,8 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
-	"reflect"
 	"slices"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -26,8 +26,8 @@ func (t *Topology) Expand(exports func(path string) ([]string, error)) error {
 	out := *t
 	out.Operators, out.expanded = nil, true
 	x := &expansion{
-		report: &report{file: t.File}, written: t, out: &out, tables: t.tables(),
-		functions: map[string][]string{}, sides: map[Input][]Input{}, heeded: map[setting]bool{}, read: t.read(),
+		report: &report{file: t.File}, written: t, out: &out, tables: t.tables(), endless: t.downstream(t.endless),
+		functions: map[string][]string{}, sides: map[Input][]Input{}, joined: map[setting]bool{}, read: t.read(),
 	}
 	for _, op := range t.Operators {
 		if op.Functions != "" {
@@ -38,6 +38,12 @@ func (t *Topology) Expand(exports func(path string) ([]string, error)) error {
 			x.functions[op.Name] = slices.DeleteFunc(names, func(name string) bool { return name == "default" })
 		}
 	}
+	for _, op := range t.Operators {
+		if op.uncompiled() {
+			x.noteJoined(op)
+		}
+	}
+	x.heeded = maps.Clone(x.joined)
 	for _, op := range t.Operators {
 		if op.uncompiled() {
 			x.addQuery(op)
@@ -75,8 +81,10 @@ type expansion struct {
 	tables    map[string]bool
 	functions map[string][]string // by query
 	sides     map[Input][]Input   // for a side output of a query, the ports of its parts
-	heeded    map[setting]bool    // by some join
-	read      map[Input]bool      // by some operator
+	joined    map[setting]bool    // by some join
+	heeded    map[setting]bool    // by some query
+	endless   map[string]bool
+	read      map[Input]bool // by some operator
 }
 
 // A setting is `primary_key` or `ttl` on an operator.
@@ -131,12 +139,15 @@ func (x *expansion) behind(op *Operator) Input {
 }
 
 func (x *expansion) addQuery(op *Operator) {
-	graph, err := x.compile(op, setting{})
+	ttl, owner := x.ttlOf(op)
+	graph, err := x.compile(op, setting{}, ttl)
 	if err != nil {
 		x.inQuery(op, err)
 		return
 	}
-	x.noteHeeded(op, graph)
+	if slices.ContainsFunc(graph.Parts, func(p query.Part) bool { return p.Step != nil && p.Step.TTL > 0 }) {
+		x.heeded[owner] = true
+	}
 
 	late, skipped := Input{op.Name, record.LatePort}, Input{op.Name, record.ErrorsPort}
 	for i, part := range graph.Parts {
@@ -155,10 +166,10 @@ func (x *expansion) addQuery(op *Operator) {
 		}
 	}
 	if x.read[late] && len(x.sides[late]) == 0 && op.Time == nil {
-		x.at(op, "query", "%q is read, but nothing is late for a query without WINDOW or WITHIN; read the `.late` of its source", late)
+		x.at(op, "query", "%q is read, but nothing is late for a query that does not go by event time; read the `.late` of its source", late)
 	}
 	if op.has("partitions") && !slices.ContainsFunc(graph.Parts, func(p query.Part) bool { return p.Key != "" && !p.Single }) {
-		x.at(op, "partitions", "`partitions:` divides keys, and the query neither groups nor joins by any; remove it")
+		x.at(op, "partitions", "`partitions:` divides keys, and the query neither groups nor joins by any, or must keep its rows in one order; remove it")
 	}
 }
 
@@ -185,9 +196,9 @@ func newPart(op *Operator, part query.Part) Operator {
 }
 
 // compile compiles op's query, as if one setting were not there.
-func (x *expansion) compile(op *Operator, without setting) (*query.Graph, error) {
+func (x *expansion) compile(op *Operator, without setting, ttl time.Duration) (*query.Graph, error) {
 	var refusal error // why the last name was no stream, if it is more than unknown
-	env := query.Env{Name: op.Name, Functions: x.functions[op.Name], KeepLate: x.read[Input{op.Name, record.LatePort}], Zone: x.written.TZ}
+	env := query.Env{Name: op.Name, Functions: x.functions[op.Name], KeepLate: x.read[Input{op.Name, record.LatePort}], Zone: x.written.TZ, TTL: ttl}
 	env.Resolve = func(name string) (query.Stream, bool) {
 		in := parseInput(name)
 		from, err := x.written.Operator(in.Operator), x.written.readable(in)
@@ -197,9 +208,12 @@ func (x *expansion) compile(op *Operator, without setting) (*query.Graph, error)
 			}
 			return query.Stream{}, false
 		}
-		stream := query.Stream{Name: name, Remote: from == nil, Table: x.tables[in.Operator]}
+		stream := query.Stream{Name: name, Remote: from == nil, Table: x.tables[in.Operator], Live: from == nil || x.endless[in.Operator]}
 		if from != nil && in.Port == "" {
 			stream.Headed = from.Source != nil && from.Source.Format == FormatCSV
+			if from.Time != nil {
+				stream.TimeField = from.Time.Field
+			}
 			if without != (setting{name, "primary_key"}) {
 				stream.PrimaryKey = from.PrimaryKey
 			}
@@ -219,42 +233,4 @@ func (x *expansion) compile(op *Operator, without setting) (*query.Graph, error)
 		fault.Message = refusal.Error()
 	}
 	return graph, err
-}
-
-func (op *Operator) joinSettings() (settings []setting) {
-	if len(op.PrimaryKey) > 0 {
-		settings = append(settings, setting{op.Name, "primary_key"})
-	}
-	if op.TTL > 0 {
-		settings = append(settings, setting{op.Name, "ttl"})
-	}
-	return settings
-}
-
-// noteHeeded notes the settings of op's streams without which it would compile
-// to other steps. So the compiler alone knows which joins use them.
-func (x *expansion) noteHeeded(op *Operator, graph *query.Graph) {
-	sameStep := func(a, b query.Part) bool { return reflect.DeepEqual(a.Step, b.Step) }
-	for _, in := range op.reads() {
-		if from := x.written.Operator(in.Operator); from != nil {
-			for _, s := range from.joinSettings() {
-				other, err := x.compile(op, s)
-				x.heeded[s] = x.heeded[s] || err != nil || !slices.EqualFunc(graph.Parts, other.Parts, sameStep)
-			}
-		}
-	}
-}
-
-func (x *expansion) checkHeeded() {
-	for _, op := range x.written.Operators {
-		for _, s := range op.joinSettings() {
-			switch {
-			case x.heeded[s] || x.written.edited:
-			case x.tables[op.Name]:
-				x.at(op, op.where(s.key), "`%s:` means nothing on a table, since a join keeps all its rows; remove it", s.key)
-			default:
-				x.at(op, op.where(s.key), "`%s:` says which of its latest rows a join keeps, and no join here keeps its rows that way; remove it, or move it to a stream that is joined with another, without WITHIN", s.key)
-			}
-		}
-	}
 }

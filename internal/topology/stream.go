@@ -121,7 +121,9 @@ func (t *Topology) checkTables(r *report) {
 			}
 			sources[op.Name] = union(sources[op.Name], sources[in.Operator])
 		}
-		drivers[op.Name] = others
+		if op.Step == nil || !op.Step.Final() { // which takes all its input before it has any output
+			drivers[op.Name] = others
+		}
 		if len(op.From) == 0 {
 			sources[op.Name], drivers[op.Name] = []string{op.Name}, []string{op.Name}
 		}
@@ -174,7 +176,7 @@ func (t *Topology) checkArrivalTimes(r *report) {
 		inherits := windowed[op.Name] && op.Time == nil
 		for _, in := range op.From {
 			if op.Step == nil || !slices.Contains(op.Step.Tables(), in.Operator) {
-				windowed[in.Operator] = windowed[in.Operator] || inherits || op.Step != nil && op.Step.DropsLate()
+				windowed[in.Operator] = windowed[in.Operator] || inherits || op.Step != nil && op.Step.Windowed()
 			}
 		}
 		if inherits && op.Source.Finite() && op.Source.Rate == 0 && !op.Table {

@@ -1,4 +1,4 @@
-// Package querytest generates queries over real data, and asks SQLite for their results.
+// Package querytest generates queries and their data, and asks SQLite or DuckDB for their results.
 package querytest
 
 import (

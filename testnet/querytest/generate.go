@@ -11,13 +11,16 @@ import (
 )
 
 // A Query is a text in both languages.
-type Query struct{ Ours, Theirs string }
+type Query struct {
+	Ours, Theirs string
+	Ordered      bool // its rows have one order
+}
 
 // Generate returns a query over data. With quoted, its result is the same if any
 // numbers in the data are written as text.
 func Generate(rng *rand.Rand, data map[string]*Dataset, quoted bool) Query {
 	q := (&generator{Rand: rng, data: data, quoted: quoted}).query()
-	return Query{q.ours, q.theirs}
+	return Query{Ours: q.ours, Theirs: q.theirs}
 }
 
 type both struct{ ours, theirs string }

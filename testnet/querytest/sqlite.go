@@ -1,4 +1,4 @@
-// What SQLite answers, and how a result differs from that.
+// What SQLite answers.
 
 package querytest
 
@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -35,8 +34,11 @@ func Compare(t *testing.T, data map[string]*Dataset, queries []Query, run func(Q
 
 	answers, answered := strings.Split(string(out), "====\n"), 0
 	for i, q := range queries {
-		got, want := decodeRows(t, "["+strings.Join(run(q), ",")+"]"), decodeRows(t, cmp.Or(answers[i], "[]"))
-		if fault := difference(got, want); fault != "" {
+		var want []json.RawMessage
+		if err := json.Unmarshal([]byte(cmp.Or(answers[i], "[]")), &want); err != nil {
+			t.Fatal(err)
+		}
+		if fault := Difference(run(q), want, false); fault != "" {
 			t.Fatalf("%s\nin SQLite: %s\n%s", q.Ours, q.Theirs, fault)
 		}
 		answered += min(len(want), 1)
@@ -56,61 +58,4 @@ func (d *Dataset) sql() string {
 	}
 	fmt.Fprintf(&b, "INSERT INTO %s SELECT j->>'%s', t FROM raw; DROP TABLE raw;\n", d.Name, strings.Join(columns, "', j->>'"))
 	return b.String()
-}
-
-// A row holds the columns c0, c1 and so on. Booleans are numbers, as in SQLite.
-type row []any
-
-func decodeRows(t *testing.T, text string) (rows []row) {
-	var objects []map[string]any
-	if err := json.Unmarshal([]byte(text), &objects); err != nil {
-		t.Fatal(err)
-	}
-	for _, object := range objects {
-		r := make(row, len(object))
-		for i := range r {
-			if r[i] = object[fmt.Sprint("c", i)]; r[i] == true {
-				r[i] = 1.0
-			} else if r[i] == false {
-				r[i] = 0.0
-			}
-		}
-		rows = append(rows, r)
-	}
-	return rows
-}
-
-func alike(a, b any) bool {
-	x, isNumber := a.(float64)
-	y, alsoNumber := b.(float64)
-	return a == b || isNumber && alsoNumber && math.Abs(x-y) <= 1e-9*max(1, math.Abs(x))
-}
-
-// difference describes a row that only one side has, if there is any.
-func difference(got, want []row) string {
-	if len(got) != len(want) {
-		return fmt.Sprintf("got %d rows, want %d", len(got), len(want))
-	}
-	// Sorting cannot pair rows whose numbers are only alike, so they are
-	// bucketed by their texts and then searched.
-	texts := func(r row) (key string) {
-		for _, cell := range r {
-			text, _ := cell.(string)
-			key += text + "\x00"
-		}
-		return key
-	}
-	buckets := map[string][]row{}
-	for _, r := range want {
-		buckets[texts(r)] = append(buckets[texts(r)], r)
-	}
-	for _, r := range got {
-		bucket := buckets[texts(r)]
-		i := slices.IndexFunc(bucket, func(other row) bool { return slices.EqualFunc(r, other, alike) })
-		if i < 0 {
-			return fmt.Sprintf("SQLite does not have %v; it has %v", r, bucket[:min(len(bucket), 5)])
-		}
-		buckets[texts(r)] = slices.Delete(bucket, i, i+1)
-	}
-	return ""
 }

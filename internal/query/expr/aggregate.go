@@ -1,49 +1,88 @@
-// Aggregates. Each folds values into a Tally, and two tallies merge, so a window
+// Aggregates. Each gathers values into a Tally, and two tallies merge, so a window
 // never keeps its records.
 
 package expr
 
 import (
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/pack"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
-type fold uint8
+// An accumulator is the state of an aggregate that is more than a fold. What it
+// packs grows at its end or changes in place, so that a commit holds little of it.
+type accumulator interface {
+	// add takes the values of a row, and returns about how many bytes that added.
+	add(args []value.Value) (grown int)
+	// merge takes the values of a later accumulator of its own kind.
+	merge(later accumulator)
+	result() value.Value
+	pack(dst []byte) []byte
+	unpack(r *pack.Reader)
+}
 
-const (
-	count fold = iota + 1
-	sum
-	mean
-	least
-	greatest
-	first
-	last
-)
+// A statistic defines an aggregate that has an accumulator.
+type statistic struct {
+	usage   string // its arguments, for messages
+	inputs  int    // the arguments that are computed for each row; constants may follow
+	numeric bool   // they must be numbers
+	ordered bool   // it takes an ORDER BY, whose values follow its own
+	nulls   bool   // it does not leave out a row that has a null
+	small   bool   // its size is fixed, and small
+	prepare func(a *Aggregate, constants []*syntax.Expr) (create func() accumulator)
+}
 
-var folds = map[string]fold{"COUNT": count, "SUM": sum, "AVG": mean, "MIN": least, "MAX": greatest, "FIRST": first, "LAST": last}
+var statistics = map[string]statistic{
+	"VARIANCE":              spread(1, (*moments).variance),
+	"VAR_POP":               spread(0, (*moments).variance),
+	"STDDEV":                spread(1, (*moments).deviation),
+	"STDDEV_POP":            spread(0, (*moments).deviation),
+	"COVAR_SAMP":            relation(1, (*moments).covariance),
+	"COVAR_POP":             relation(0, (*moments).covariance),
+	"CORR":                  relation(0, (*moments).correlation),
+	"MEDIAN":                {usage: "x", inputs: 1, numeric: true, prepare: median},
+	"PERCENTILE":            {usage: "x, 0.95", inputs: 1, numeric: true, prepare: percentile},
+	"APPROX_PERCENTILE":     {usage: "x, 0.95", inputs: 1, numeric: true, prepare: approxPercentile},
+	"APPROX_COUNT_DISTINCT": {usage: "x", inputs: 1, prepare: approxCountDistinct},
+	"ARRAY_AGG":             {usage: "x", inputs: 1, ordered: true, nulls: true, prepare: arrayAgg},
+	"STRING_AGG":            {usage: "x, ', '", inputs: 1, ordered: true, prepare: stringAgg},
+	"ARG_MIN":               {usage: "x, y", inputs: 2, small: true, prepare: argument(least)},
+	"ARG_MAX":               {usage: "x, y", inputs: 2, small: true, prepare: argument(greatest)},
+}
 
 // IsAggregate reports whether e is a call that works across records.
 func IsAggregate(e *syntax.Expr) bool {
-	if e.Kind != syntax.Call || folds[e.Name] == 0 {
+	if e.Kind != syntax.Call {
 		return false
 	}
 	f := folds[e.Name]
-	return len(e.Args) == 1 || f == count || f >= first
+	return f != 0 && (len(e.Args) == 1 || f == count || f >= first) || statistics[e.Name].inputs > 0
+}
+
+// Grows reports whether the tally of a call gets larger with its values, without a bound.
+func Grows(call *syntax.Expr) bool {
+	return call.Distinct || slices.Contains([]string{"MEDIAN", "PERCENTILE", "ARRAY_AGG", "STRING_AGG"}, call.Name)
 }
 
 // An Aggregate is a compiled call of one.
 type Aggregate struct {
-	fold     fold
-	distinct bool
-	ranks    bool // it keeps a ranking
-	arg      Func
-	row      *Row
-	call     *syntax.Expr
+	row  *Row
+	call *syntax.Expr
+
+	fold  fold
+	ranks bool // it keeps a ranking
+	arg   Func
+
+	// For a statistic, or DISTINCT.
+	create func() accumulator
+	args   []Func
+	values []value.Value // of args, for the row at hand
+	filter []Func
+	order  Ordering
+	sets   *sets
+	statistic
 }
 
 // A Tally is what an Aggregate knows of the values so far. The zero one has seen none.
@@ -58,31 +97,85 @@ type Tally struct {
 
 	ranking ranking // for MIN and MAX
 
-	seen  map[string]bool // for DISTINCT: canonical JSON
-	order []string        // the same, as they came
+	more accumulator // in place of all that, if the aggregate is no plain fold
 }
 
 // Aggregate compiles a call of an aggregate.
-func (r *Row) Aggregate(e *syntax.Expr) Aggregate {
-	if !IsAggregate(e) || len(e.Args) != 1 {
+func (r *Row) Aggregate(e *syntax.Expr) *Aggregate {
+	a := &Aggregate{row: r, call: e, fold: folds[e.Name], statistic: statistics[e.Name]}
+	if a.prepare != nil {
+		a.compileStatistic()
+	} else {
+		a.compileFold()
+	}
+	if e.Distinct {
+		return a.distinct()
+	}
+	return a
+}
+
+func (a *Aggregate) compileFold() {
+	r, e := a.row, a.call
+	if _, order, _ := e.Operands(); len(order) > 0 {
+		r.Compile(order[0]) // which says why not
+	} else if !IsAggregate(e) || len(e.Args) != 1 {
 		syntax.Fail(e.At, "%s takes 1 argument, as in %s(x)", e.Name, e.Name)
 	}
-	a := Aggregate{fold: folds[e.Name], distinct: e.Distinct, row: r, call: e}
 	a.ranks = (a.fold == least || a.fold == greatest) && !r.Lenient && isData(e.Args[0])
-	if arg := e.Args[0]; a.fold == count && !a.distinct && arg.Kind == syntax.Star && len(arg.Args) == 0 {
+	if arg := e.Args[0]; a.fold == count && !e.Distinct && arg.Kind == syntax.Star && len(arg.Args) == 0 {
 		a.arg = func() value.Value { return value.True }
 	} else if a.fold == sum || a.fold == mean {
 		a.arg = r.numeric(arg)
 	} else {
 		a.arg = r.Compile(arg)
 	}
-	return a
+	a.args = []Func{a.arg}
 }
 
-// Verify compiles the function that has the faults that Add would have.
-func (r *Row) Verify(call *syntax.Expr) func() {
-	a := r.Aggregate(call)
-	if arg := call.Args[0]; arg.Kind == syntax.Field { // a number need not be read to be known for one
+func (a *Aggregate) compileStatistic() {
+	r, n := a.row, a.inputs
+	args, order, filter := a.call.Operands()
+	if len(args) < n {
+		a.misused()
+	} else if len(order) > 0 && !a.ordered {
+		r.Compile(order[0])
+	}
+	if a.args = r.All(args[:n]); a.numeric {
+		a.args = each(args[:n], r.numeric)
+	}
+	if filter != nil {
+		a.filter = []Func{r.Condition(filter)}
+	}
+	a.order = r.Ordering(order)
+	a.args = append(a.args, a.order.keys...)
+	a.create = a.prepare(a, args[n:])
+}
+
+func (a *Aggregate) misused() {
+	syntax.Fail(a.call.At, "%s is written as in %[1]s(%s)", a.call.Name, a.usage)
+}
+
+// constants fails unless there are n, and all are literals.
+func (a *Aggregate) constants(all []*syntax.Expr, n int) {
+	if len(all) != n || slices.ContainsFunc(all, func(e *syntax.Expr) bool { return e.Kind != syntax.Literal }) {
+		a.misused()
+	}
+}
+
+// Small reports whether a's tallies take a few bytes, however many values they have seen.
+func (a *Aggregate) Small() bool { return a.create == nil || a.small }
+
+// Verify compiles the function that has the faults that e would have. For an
+// aggregate, they are those of Add.
+func (r *Row) Verify(e *syntax.Expr) func() {
+	if !IsAggregate(e) {
+		f := r.Compile(e)
+		return func() { f() }
+	}
+	a := r.Aggregate(e)
+	if a.create != nil {
+		return func() { a.read() }
+	} else if arg := e.Args[0]; arg.Kind == syntax.Field { // a number need not be read to be known for one
 		slot := r.Slot(arg.Name)
 		return func() {
 			if json := r.Fields[slot]; json != "" && json[0] != '-' && json[0]-'0' > 9 {
@@ -95,207 +188,75 @@ func (r *Row) Verify(call *syntax.Expr) func() {
 
 // MayFail reports whether a call of an aggregate may have a fault in a row.
 func MayFail(call *syntax.Expr) bool {
-	f, arg := folds[call.Name], call.Args[0]
-	return f == sum || f == mean || !arg.IsPath() && arg.Kind != syntax.Star
+	computes := func(arg *syntax.Expr) bool {
+		return !arg.IsPath() && arg.Kind != syntax.Star && arg.Kind != syntax.Literal
+	}
+	f := folds[call.Name]
+	return f == sum || f == mean || statistics[call.Name].numeric || slices.ContainsFunc(call.Args, computes)
 }
 
-// Add folds the row into t, and returns about how many bytes that added to it.
+// read computes a.values, and reports whether the row counts.
+func (a *Aggregate) read() bool {
+	if !a.row.Hold(a.filter) {
+		return false
+	}
+	a.values = a.values[:0]
+	for _, arg := range a.args {
+		a.values = append(a.values, arg())
+	}
+	return a.nulls || !slices.ContainsFunc(a.values[:len(a.args)-len(a.order.keys)], value.Value.IsNull)
+}
+
+func (a *Aggregate) accumulator(t *Tally) accumulator {
+	if t.more == nil {
+		t.more = a.create()
+	}
+	return t.more
+}
+
+// Add gives t the row, and returns about how many bytes that added to it.
 func (a *Aggregate) Add(t *Tally) (grown int) {
-	v := a.arg()
-	if !a.distinct || v.IsNull() {
-		return a.add(t, v)
-	}
-	start := len(a.row.scratch)
-	a.row.scratch = v.AppendKey(a.row.scratch)
-	key := a.row.since(start)
-	if t.seen[key] {
+	if a.create == nil {
+		return a.add(t, a.arg())
+	} else if !a.read() {
 		return 0
 	}
-	a.addDistinct(t, strings.Clone(key))
-	return len(key) + 2
+	return a.accumulator(t).add(a.values)
 }
 
-func (a *Aggregate) addDistinct(t *Tally, key string) {
-	if t.seen == nil {
-		t.seen = map[string]bool{}
-	}
-	if !t.seen[key] {
-		t.seen[key], t.order = true, append(t.order, key)
-		a.add(t, value.Parse(key))
-	}
-}
-
-func (a *Aggregate) add(t *Tally, v value.Value) (grown int) {
-	if v.Kind() == value.Text || t.ranking.state != unranked {
-		a.rank(t, v)
-	}
-	return a.fold.add(t, v)
-}
-
-func (f fold) add(t *Tally, v value.Value) (grown int) {
-	switch {
-	case v.IsNull():
-		return 0
-	case f == count:
-	case f > mean:
-		if f.prefers(t, v) {
-			grown = v.Size() - t.value.Size()
-			t.value, t.buf = v.Keep(t.buf)
-		}
-	case v.Kind() == value.Float:
-		t.addFloat(v.Float())
-	case v.IsNumber():
-		t.addInteger(v)
-	case v.Kind() == value.Bool: // as in SUM(delay > 15)
-		t.addInteger(value.OfInt(v.Int()))
-	default:
-		return 0
-	}
-	t.n++
-	return grown
-}
-
-func (f fold) prefers(t *Tally, v value.Value) bool {
-	if t.n == 0 || f >= first {
-		return t.n == 0 || f == last
-	}
-	return f.beats(v, t.value)
-}
-
-func (f fold) beats(v, chosen value.Value) bool {
-	order := value.Compare(v, chosen)
-	return f == least && order < 0 || f == greatest && order > 0
-}
-
-func (t *Tally) addInteger(v value.Value) {
-	if t.value.IsNull() {
-		t.value = value.OfInt(0)
-	}
-	if t.value = value.Add(t.value, v); t.value.IsNull() { // too long to add
-		t.floats = math.NaN()
-	}
-}
-
-// addFloat is Neumaier's compensated summation.
-func (t *Tally) addFloat(x float64) {
-	total := t.floats + x
-	if math.Abs(t.floats) >= math.Abs(x) {
-		t.lost += t.floats - total + x
-	} else {
-		t.lost += x - total + t.floats
-	}
-	t.floats = total
-}
-
-// Merge folds into t the values of a later tally.
+// Merge gives t the values of a later tally.
 func (a *Aggregate) Merge(t, later *Tally) {
-	switch n := t.n + later.n; {
-	case a.distinct:
-		for _, key := range later.order {
-			a.addDistinct(t, key)
-		}
-	default:
-		if later.ranking.state != unranked {
-			a.rank(t, later.ranking.outcome())
-		}
-		a.add(t, later.value)
-		t.addFloat(later.floats)
-		t.n, t.lost = n, t.lost+later.lost
+	if a.create == nil {
+		a.mergeFold(t, later)
+	} else if later.more != nil {
+		a.accumulator(t).merge(later.more)
 	}
 }
 
-// Result returns the aggregate of what t has seen. It is good until t changes.
+// Result returns the aggregate of what t has seen. It is good until t changes, or the Row is reset.
 func (a *Aggregate) Result(t *Tally) value.Value {
-	if t.ranking.state == numbers {
-		return t.ranking.best
+	if a.create == nil {
+		return a.foldResult(t)
 	}
-	v := a.fold.result(t)
-	if v.IsNull() && t.n > 0 {
-		return a.row.Fail(tooLarge, a.call.Words())
-	}
-	return v
-}
-
-func (f fold) result(t *Tally) value.Value {
-	if f == count {
-		return value.OfInt(t.n)
-	} else if f > mean || t.n == 0 {
-		return t.value
-	}
-	total := t.value
-	if floats := value.OfFloat(t.floats + t.lost); total.IsNull() {
-		total = floats
-	} else if t.floats+t.lost != 0 {
-		total = value.Add(total, floats)
-	}
-	if f == mean {
-		return value.Divide(total, value.OfInt(t.n))
-	}
-	return total
+	return a.accumulator(t).result()
 }
 
 // Reset empties t, and keeps its memory.
-func (t *Tally) Reset() {
-	clear(t.seen)
-	*t = Tally{buf: t.buf, ranking: ranking{buf: t.ranking.buf}, seen: t.seen, order: t.order[:0]}
-}
+func (t *Tally) Reset() { *t = Tally{buf: t.buf, ranking: ranking{buf: t.ranking.buf}} }
 
 // Pack appends t in its stored form.
 func (a *Aggregate) Pack(dst []byte, t *Tally) []byte {
-	if a.distinct {
-		dst = pack.Len(dst, len(t.order))
-		for _, key := range t.order {
-			dst = pack.String(dst, key)
-		}
-		return dst
+	if a.create == nil {
+		return a.packFold(dst, t)
 	}
-	a.row.Reset()
-	if t.ranking.state != unranked && t.value.Spelled().IsNumber() { // otherwise the value shows it
-		return pack.String(pack.String(pack.Int(dst, -t.n), a.row.Spell(t.value)), a.row.Spell(t.ranking.outcome()))
-	} else if dst = pack.Int(dst, t.n); a.fold == count {
-		return dst
-	}
-	if dst = pack.String(dst, a.row.Spell(t.value)); a.fold > mean {
-		return dst
-	}
-	return pack.Float(pack.Float(dst, t.floats), t.lost)
+	return a.accumulator(t).pack(dst)
 }
 
 // Unpack reads into an empty t what Pack wrote.
 func (a *Aggregate) Unpack(r *pack.Reader, t *Tally) {
-	if a.distinct {
-		for range r.Len() {
-			a.addDistinct(t, r.String())
-		}
-		return
-	}
-	if t.n = r.Int(); a.fold == count {
-		return
-	}
-	if t.value = value.Parse(r.String()); a.fold <= mean {
-		t.floats, t.lost = r.Float(), r.Float()
-	} else if t.n < 0 {
-		t.n = -t.n
-		t.ranking.restore(value.Parse(r.String()))
-	}
-}
-
-// across applies a fold to the arguments of one call. Like an aggregate, it
-// leaves out nulls.
-func across(f fold) body {
-	return func(r *Row, args []value.Value) value.Value {
-		var t Tally
-		besideNumber := f > mean && !r.Lenient && slices.ContainsFunc(args, value.Value.IsNumber)
-		for _, v := range args {
-			if besideNumber {
-				v = v.Spelled()
-			}
-			if f <= mean {
-				f.add(&t, v)
-			} else if !v.IsNull() && f.prefers(&t, v) {
-				t.n, t.value = 1, v
-			}
-		}
-		return f.result(&t)
+	if a.create == nil {
+		a.unpackFold(r, t)
+	} else {
+		a.accumulator(t).unpack(r)
 	}
 }

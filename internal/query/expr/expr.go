@@ -91,6 +91,10 @@ func (r *Row) Compile(e *syntax.Expr) Func {
 		return r.operator(e)
 	case syntax.Case:
 		return r.cases(e)
+	case syntax.Sort:
+		syntax.Fail(e.At, "among the functions, only ARRAY_AGG and STRING_AGG take an ORDER BY; for the first or last by some order, use ARG_MIN or ARG_MAX")
+	case syntax.Filter:
+		syntax.Fail(e.At, "%s", syntax.FilterNeedsAggregate)
 	case syntax.Star:
 		syntax.Fail(e.At, "* stands only on its own after STREAM, or in COUNT(*)")
 	}
@@ -134,6 +138,13 @@ func (r *Row) JSON(e *syntax.Expr) func() string {
 func (r *Row) Spell(v value.Value) string {
 	start := len(r.scratch)
 	r.scratch = v.Append(r.scratch)
+	return r.since(start)
+}
+
+// Keep returns a copy of a text that is good until the next Reset.
+func (r *Row) Keep(text string) string {
+	start := len(r.scratch)
+	r.scratch = append(r.scratch, text...)
 	return r.since(start)
 }
 

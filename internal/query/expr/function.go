@@ -1,15 +1,13 @@
-// The table of built-in functions, and those that take any type.
+// Calls of built-in functions, and the functions that take any type.
 
 package expr
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
@@ -33,122 +31,12 @@ type function struct {
 
 const many = math.MaxInt
 
-var functions map[string]function
-
-// init fills functions, some of which compile their arguments and so refer to it.
-func init() { functions = builtins() }
-
-func builtins() map[string]function {
-	return map[string]function{
-		"COALESCE": {fewest: 1, most: many, compile: coalesce},
-		"NULLIF":   {fewest: 2, most: 2, body: nullIf},
-		"IF":       {fewest: 3, most: 3, compile: choose},
-		"TRY":      {fewest: 1, most: 1, compile: try},
-		"TYPEOF":   {fewest: 1, most: 1, body: typeOf},
-		"META":     {fewest: 1, most: 1, prepare: meta},
-		"SUM":      {fewest: 1, most: many, numbers: 1, body: across(sum)},
-		"AVG":      {fewest: 1, most: many, numbers: 1, body: across(mean)},
-		"MIN":      {fewest: 1, most: many, body: across(least)},
-		"MAX":      {fewest: 1, most: many, body: across(greatest)},
-		"LEAST":    {fewest: 1, most: many, body: across(least)},
-		"GREATEST": {fewest: 1, most: many, body: across(greatest)},
-
-		"JSON_ARRAY":  {most: many, body: jsonArray},
-		"JSON_OBJECT": {most: many, prepare: jsonObject},
-		"TO_JSON":     {fewest: 1, most: 1, body: strict(toJSON)},
-		"FROM_JSON":   {fewest: 1, most: 1, body: strict(fromJSON)},
-
-		"PRECISION": {fewest: 1, most: 2, numbers: 1, body: round},
-		"ABS":       {fewest: 1, most: 1, numbers: 1, body: abs},
-		"SIGN":      {fewest: 1, most: 1, numbers: 1, body: sign},
-		"FLOOR":     integer(math.Floor),
-		"CEIL":      integer(math.Ceil),
-		"TRUNC":     integer(math.Trunc),
-		"MOD":       binary(value.Remainder),
-		"POWER":     binary(value.Power),
-		"SQRT":      real1(math.Sqrt),
-		"EXP":       real1(math.Exp),
-		"LN":        real1(math.Log),
-		"LOG":       {fewest: 1, most: 2, numbers: 1, body: logarithm},
-		"LOG10":     real1(log10),
-		"LOG2":      real1(math.Log2),
-		"SIN":       real1(math.Sin),
-		"COS":       real1(math.Cos),
-		"TAN":       real1(math.Tan),
-		"ASIN":      real1(math.Asin),
-		"ACOS":      real1(math.Acos),
-		"ATAN":      real1(math.Atan),
-		"ATAN2":     binary(atan2),
-		"RADIANS":   real1(func(x float64) float64 { return x * (math.Pi / 180) }),
-		"DEGREES":   real1(func(x float64) float64 { return x * (180 / math.Pi) }),
-		"PI":        {body: func(*Row, []value.Value) value.Value { return value.OfFloat(math.Pi) }},
-
-		"LENGTH":         {fewest: 1, most: 1, body: strict(length)},
-		"LOWER":          {fewest: 1, most: 1, body: strict(lower)},
-		"UPPER":          {fewest: 1, most: 1, body: strict(upper)},
-		"TRIM":           trimmer(strings.Trim),
-		"LTRIM":          trimmer(strings.TrimLeft),
-		"RTRIM":          trimmer(strings.TrimRight),
-		"SUBSTR":         {fewest: 2, most: 3, numbers: 2, body: strict(substr)},
-		"LEFT":           {fewest: 2, most: 2, numbers: 2, body: strict(left)},
-		"RIGHT":          {fewest: 2, most: 2, numbers: 2, body: strict(right)},
-		"INSTR":          {fewest: 2, most: 2, body: strict(instr)},
-		"REPLACE":        {fewest: 3, most: 3, body: strict(replace)},
-		"SPLIT_PART":     {fewest: 3, most: 3, numbers: 3, body: strict(splitPart)},
-		"CONCAT":         {fewest: 1, most: many, body: concat},
-		"CONTAINS":       test(strings.Contains),
-		"STARTS_WITH":    test(strings.HasPrefix),
-		"ENDS_WITH":      test(strings.HasSuffix),
-		"REGEXP_LIKE":    {fewest: 2, most: 2, prepare: regexpLike},
-		"REGEXP_EXTRACT": {fewest: 2, most: 2, prepare: regexpExtract},
-
-		"NOW":        {body: func(r *Row, _ []value.Value) value.Value { return r.Timestamp(r.Now) }},
-		"EVENT_TIME": {body: func(r *Row, _ []value.Value) value.Value { return r.Timestamp(r.Time) }},
-		"TIMESTAMP":  {fewest: 1, most: 2, zoned: true, compile: parseTime},
-		"DATE":       {fewest: 1, most: 1, zoned: true, compile: date},
-		"UNIX_MS":    part(func(t time.Time) int64 { return t.UnixMilli() }),
-		"EPOCH":      part(func(t time.Time) int64 { return t.Unix() }),
-		"YEAR":       part(time.Time.Year),
-		"MONTH":      part(time.Time.Month),
-		"DAY":        part(time.Time.Day),
-		"HOUR":       part(time.Time.Hour),
-		"MINUTE":     part(time.Time.Minute),
-		"SECOND":     part(time.Time.Second),
-		"WEEKDAY":    part(time.Time.Weekday),
-		"STRFTIME":   {fewest: 2, most: 2, zoned: true, compile: strftime},
-		"DATE_TRUNC": {fewest: 2, most: 2, zoned: true, compile: dateTrunc},
-		"DATE_ADD":   {fewest: 3, most: 3, zoned: true, compile: dateAdd},
-		"DATE_DIFF":  {fewest: 3, most: 3, zoned: true, compile: dateDiff},
-	}
-}
-
-var synonyms = map[string]string{
-	"IFNULL": "COALESCE", "IIF": "IF", "ROUND": "PRECISION", "CEILING": "CEIL", "POW": "POWER",
-	"SUBSTRING": "SUBSTR", "CHAR_LENGTH": "LENGTH", "STRPOS": "INSTR",
-	"TO_TIMESTAMP": "TIMESTAMP", "UNIXEPOCH": "EPOCH", "DOW": "WEEKDAY", "DAYOFWEEK": "WEEKDAY",
-}
-
-// Builtin returns the canonical name of a built-in function or aggregate, or "".
-func Builtin(name string) string {
-	name = strings.ToUpper(name)
-	if _, ok := functions[name]; ok || folds[name] != 0 {
-		return name
-	}
-	return synonyms[name]
-}
-
-// Builtins returns the names of the built-in functions and aggregates.
-func Builtins() []string {
-	names := slices.Concat(slices.Collect(maps.Keys(functions)), slices.Collect(maps.Keys(synonyms)), slices.Collect(maps.Keys(folds)))
-	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
 // ReadsClock reports whether e is a call of NOW.
 func ReadsClock(e *syntax.Expr) bool { return e.Kind == syntax.Call && e.Name == "NOW" }
 
 // Varies reports whether e is a call that depends on more than its arguments.
 func Varies(e *syntax.Expr) bool {
-	return ReadsClock(e) || e.Kind == syntax.Call && e.Name == "EVENT_TIME"
+	return ReadsClock(e) || e.Calls("EVENT_TIME") && e.Stream == ""
 }
 
 func (r *Row) call(e *syntax.Expr) Func {
@@ -160,6 +48,8 @@ func (r *Row) call(e *syntax.Expr) Func {
 		syntax.Fail(e.At, "there is no function %q; %s", e.Name, suggest.Remedy(e.Name, Builtins()))
 	case e.Distinct:
 		syntax.Fail(e.At, "DISTINCT is only for an aggregate of one argument, such as COUNT(DISTINCT x)")
+	case len(e.Args) > 0 && (e.Args[len(e.Args)-1].Kind == syntax.Sort || e.Args[len(e.Args)-1].Kind == syntax.Filter):
+		r.Compile(e.Args[len(e.Args)-1]) // which says why not
 	case len(e.Args) < f.fewest || len(e.Args) > f.most:
 		syntax.Fail(e.At, "%s takes %s, not %d", e.Name, f.arity(), len(e.Args))
 	case f.prepare != nil:
@@ -252,7 +142,7 @@ func meta(call *syntax.Expr) body {
 
 func isArray(v value.Value) bool { return v.Kind() == value.Compound && v.Text()[0] == '[' }
 
-func jsonArray(r *Row, args []value.Value) value.Value { return r.compound(args, "[,,]") }
+func jsonArray(r *Row, args []value.Value) value.Value { return r.array(args) }
 
 func jsonObject(call *syntax.Expr) body {
 	if len(call.Args)%2 != 0 {
@@ -324,6 +214,8 @@ func toNumber(v value.Value) value.Value {
 	if record.IsNumber(value.Bytes(text)) {
 		return value.Parse(text)
 	} else if n, err := strconv.ParseInt(text, 10, 64); err == nil { // such as 007 or +1
+		return value.OfInt(n)
+	} else if n, err := strconv.ParseInt(text, 0, 64); err == nil && strings.ContainsAny(text, "xX") {
 		return value.OfInt(n)
 	} else if f, err := strconv.ParseFloat(text, 64); err == nil {
 		return value.OfFloat(f)

@@ -77,3 +77,13 @@ func logarithm(_ *Row, args []value.Value) value.Value {
 }
 
 func atan2(y, x value.Value) value.Value { return value.OfFloat(math.Atan2(float(y), float(x))) }
+
+const earthRadius = 6_371_000 // metres, on average
+
+// geoDistance is the haversine formula, for two latitudes and longitudes in degrees.
+func geoDistance(_ *Row, args []value.Value) value.Value {
+	angle := func(i int) float64 { return float(args[i]) * (math.Pi / 180) }
+	north, east := math.Sin((angle(2)-angle(0))/2), math.Sin((angle(3)-angle(1))/2)
+	chord := float64(north*north) + float64(math.Cos(angle(0))*math.Cos(angle(2))*east*east)
+	return value.OfFloat(2 * earthRadius * math.Asin(math.Sqrt(min(chord, 1))))
+}

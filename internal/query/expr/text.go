@@ -3,12 +3,11 @@
 package expr
 
 import (
-	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
@@ -165,26 +164,22 @@ func concat(r *Row, args []value.Value) value.Value {
 	return value.OfText(r.since(start))
 }
 
-func regexpOf(call *syntax.Expr) *regexp.Regexp {
-	re, err := regexp.Compile(constantText(call, 1, "a regular expression"))
-	if err != nil {
-		syntax.Fail(call.Args[1].At, "%v", err)
-	}
-	return re
-}
-
-func regexpLike(call *syntax.Expr) body {
-	re := regexpOf(call)
-	return strict(func(r *Row, args []value.Value) value.Value { return value.OfBool(re.MatchString(r.text(args[0]))) })
-}
-
-// regexpExtract gives the first group, or the whole match if there is none.
-func regexpExtract(call *syntax.Expr) body {
-	re := regexpOf(call)
-	return strict(func(r *Row, args []value.Value) value.Value {
-		if match := re.FindStringSubmatch(r.text(args[0])); match != nil {
-			return value.OfText(match[min(1, len(match)-1)])
+// pad defines LPAD or RPAD, which also cut a text that is too long.
+func pad(onLeft bool) function {
+	return function{fewest: 3, most: 3, body: strict(func(r *Row, args []value.Value) value.Value {
+		text, filler := r.text(args[0]), r.text(args[2])
+		width, ok := position(args[1].Spelled())
+		lacking := width - int64(utf8.RuneCountInString(text))
+		switch {
+		case ok && lacking <= 0:
+			return cut(text, 0, width)
+		case !ok || filler == "" || !r.room(int(min(lacking, 1<<28))*utf8.UTFMax):
+			return null
 		}
-		return null
-	})
+		parts := []value.Value{value.OfText(text), cut(strings.Repeat(filler, int(lacking)/utf8.RuneCountInString(filler)+1), 0, lacking)}
+		if onLeft {
+			slices.Reverse(parts)
+		}
+		return concat(r, parts)
+	})}
 }

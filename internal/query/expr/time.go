@@ -125,11 +125,11 @@ func strftime(r *Row, call *syntax.Expr) Func {
 	return r.ofTime(call.Args[1], r.parser(), func(ms int64) value.Value { return value.OfText(timestamp.Format(r.local(ms), pattern)) })
 }
 
-// unitOf reads a call's first argument. One of the results is zero.
-func unitOf(call *syntax.Expr) (ms int64, months int) {
+// UnitOf reads a call's first argument. One of the results is zero.
+func UnitOf(call *syntax.Expr) (ms int64, months int) {
 	const what = "a unit such as 'hour' or 'month', or a length of time such as '10s',"
 	name := constantText(call, 0, what)
-	if months = map[string]int{"month": 1, "quarter": 3, "year": 12}[strings.TrimSuffix(strings.ToLower(name), "s")]; months > 0 {
+	if months = timestamp.Months(name); months > 0 {
 		return 0, months
 	} else if ms = timestamp.Unit(name); ms > 0 {
 		return ms, 0
@@ -142,7 +142,7 @@ func unitOf(call *syntax.Expr) (ms int64, months int) {
 }
 
 func dateTrunc(r *Row, call *syntax.Expr) Func {
-	span, months := unitOf(call)
+	span, months := UnitOf(call)
 	origin := timestamp.Origin(span)
 	if name, _ := call.Args[0].Text(); r.Lenient && timestamp.Unit(name) == 0 {
 		origin = 0 // only the unit 'week' started on Monday, and no span
@@ -161,7 +161,7 @@ func dateTrunc(r *Row, call *syntax.Expr) Func {
 }
 
 func dateAdd(r *Row, call *syntax.Expr) Func {
-	unit, months := unitOf(call)
+	unit, months := UnitOf(call)
 	amount := r.numeric(call.Args[1])
 	return r.ofTime(call.Args[2], r.parser(), func(ms int64) value.Value {
 		n := amount()
@@ -205,7 +205,7 @@ func bounded(v value.Value, limit int64) (int64, bool) {
 
 // dateDiff counts the whole units from one time to another.
 func dateDiff(r *Row, call *syntax.Expr) Func {
-	unit, months := unitOf(call)
+	unit, months := UnitOf(call)
 	last := r.instant(call.Args[2], r.parser())
 	return r.ofTime(call.Args[1], r.parser(), func(start int64) value.Value {
 		end, ok := last()

@@ -29,10 +29,17 @@ type Reader struct {
 // NewReader returns a reader of data.
 func NewReader(data string) Reader { return Reader{rest: data} }
 
+// Rest returns what has not been read.
+func (r *Reader) Rest() string { return r.rest }
+
+// Skip passes over n bytes of Rest.
+func (r *Reader) Skip(n int) { r.rest = r.rest[n:] }
+
 // Done reports whether everything was read, with no fault.
 func (r *Reader) Done() bool { return !r.failed && r.rest == "" }
 
-func (r *Reader) fail() { r.rest, r.failed = "", true }
+// Fail notes a fault that its caller has found.
+func (r *Reader) Fail() { r.rest, r.failed = "", true }
 
 func (r *Reader) uint() (n uint64) {
 	for i := range min(len(r.rest), binary.MaxVarintLen64) {
@@ -42,7 +49,7 @@ func (r *Reader) uint() (n uint64) {
 			return n
 		}
 	}
-	r.fail()
+	r.Fail()
 	return 0
 }
 
@@ -56,7 +63,7 @@ func (r *Reader) Int() int64 {
 func (r *Reader) Len() int {
 	n := r.uint()
 	if n > uint64(len(r.rest)) {
-		r.fail()
+		r.Fail()
 		return 0
 	}
 	return int(n)

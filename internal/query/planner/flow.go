@@ -24,17 +24,28 @@ func newFlow(word string, s scope, from ...string) *flow {
 
 // read begins the step that stands directly behind a stream.
 func (p *planner) read(s *side) *flow {
-	f := newFlow(s.alias, nil, s.Name)
+	f := newFlow(s.alias, nil, slices.Clone(s.from)...)
 	if len(p.sides) == 1 {
 		f.Name = "read"
 	}
-	f.side, f.Step.Stream, f.Step.Headed, f.Step.Bare = s, s.Name, s.Headed, p.anywhere
+	if f.side = s; !s.derived {
+		f.Step.Stream, f.Step.Headed, f.Step.Bare = s.Name, s.Headed, p.anywhere
+	}
+	for _, u := range s.unnests {
+		made := step.Unnest{Column: step.Column{Name: u.element.Name, Expr: f.bind(u.array)}, Left: u.left}
+		if u.index != nil {
+			made.Index = u.index.Name
+		}
+		f.Step.Unnest = append(f.Step.Unnest, made)
+	}
 	return f
 }
 
 // find returns how the flow's step reads e without computing it, or nil.
 func (f *flow) find(e *syntax.Expr) *syntax.Expr {
-	if f.side == nil {
+	if e.Kind == syntax.Sort || e.Kind == syntax.Filter || e.Kind == syntax.Over { // which are no values
+		return nil
+	} else if f.side == nil {
 		return f.scope[e.String()]
 	} else if !e.IsPath() || e.Find(f.side.owns) == nil {
 		return nil
@@ -51,10 +62,13 @@ func (f *flow) find(e *syntax.Expr) *syntax.Expr {
 func (f *flow) bind(e *syntax.Expr) string {
 	bound := e.Rewrite(f.find)
 	if call := bound.Find(isUserCall); call != nil { // everywhere else, it has been called by now
-		syntax.Fail(call.At, "in the ON of a LEFT JOIN, %s may read only the stream that is joined; call it in an earlier query", call.Name)
+		syntax.Fail(call.At, "in the ON of a LEFT JOIN, %s may read only the stream that is joined; call it in a subquery", call.Name)
 	}
 	return bound.String()
 }
+
+// spread returns the column that is all of an object.
+func (f *flow) spread(e *syntax.Expr) step.Column { return step.Column{Expr: f.bind(e), Spread: true} }
 
 func (f *flow) bindAll(all exprs) (list []string) {
 	for _, e := range all {

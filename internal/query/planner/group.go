@@ -14,24 +14,30 @@ import (
 )
 
 // The bounds of a window resolve to calls, so that no field is taken for one.
-var bounds = map[string]string{"WINDOW_START": step.WindowStart, "WINDOW_END": step.WindowEnd}
+var bounds = map[string]string{"WINDOW_START": step.WindowStart, "WINDOW_END": step.WindowEnd, "WINDOW_FINAL": step.WindowFinal}
 
 func isBound(e *syntax.Expr) bool { return e.Kind == syntax.Call && bounds[e.Name] != "" }
 
-func (p *planner) resolveGroups() {
+// hasBound reports whether the query's WINDOW gives it a name, which is in capitals.
+func (p *planner) hasBound(name string) bool {
+	return bounds[name] != "" && p.query.Windowed() && (name != "WINDOW_FINAL" || p.query.Every != nil)
+}
+
+// groupsItself reports whether the query's clauses alone show that it aggregates.
+func (p *planner) groupsItself() bool { return p.query.GroupBy != nil || p.query.Windowed() }
+
+func (p *planner) resolveGroups(final bool) {
 	q := p.query
 	var groups, aggregates set
 	for _, e := range q.GroupBy {
-		if e = p.groupItem(e); q.Size == nil || e.Kind != syntax.Field || bounds[strings.ToUpper(e.Name)] == "" {
+		if e = p.groupItem(e); e.Kind != syntax.Field || !p.hasBound(strings.ToUpper(e.Name)) {
 			groups.add(p.checked(e, clause{name: "GROUP BY"}))
 		}
 	}
 	p.groups = groups.list
 	p.having = p.conditions(q.Having, clause{name: "HAVING", aggregates: true, aliases: true})
-	results := slices.Clone(p.having)
-	for _, o := range p.outputs {
-		results = append(results, o.expr)
-	}
+	p.resolveOrder()
+	results := slices.Concat(p.having, p.selected(), p.qualify, p.sorting)
 	for _, result := range results {
 		for e := range result.All() {
 			if expr.IsAggregate(e) {
@@ -40,7 +46,16 @@ func (p *planner) resolveGroups() {
 		}
 	}
 	p.aggregates = aggregates.list
-	p.grouped = len(q.GroupBy) > 0 || len(p.aggregates) > 0 || q.Size != nil
+	p.grouped = p.groupsItself() || len(p.aggregates) > 0
+	if q.Distinct && q.Windowed() && q.GroupBy == nil && p.aggregates == nil { // the different rows of each window
+		for _, e := range p.selected() {
+			if e.Find(isBound) == nil && !hasWindowed(e) {
+				groups.add(e)
+			}
+		}
+		p.groups = groups.list
+	}
+	p.final = p.anySide(func(s *side) bool { return s.final }) && !p.anySide(func(s *side) bool { return !s.final && !s.Table })
 
 	switch {
 	case p.grouped:
@@ -48,10 +63,13 @@ func (p *planner) resolveGroups() {
 		for _, result := range results {
 			p.checkGrouped(result, groups)
 		}
+		p.paceGroups(final)
 	case q.Having != nil:
 		syntax.Fail(q.Having.At, "HAVING filters aggregates, and this query has none; use WHEN")
-	case q.Final:
-		syntax.Fail(q.FinalAt, "EMIT FINAL is for aggregates, and this query has none; leave it out")
+	case q.Every != nil:
+		syntax.Fail(q.EmitAt, "EMIT EVERY is for aggregates, and this query has none; leave it out")
+	case q.Final && p.sorting == nil && !slices.ContainsFunc(results, hasWindowed) && !p.anySide(func(s *side) bool { return s.derived }):
+		syntax.Fail(q.EmitAt, "EMIT FINAL is for aggregates, and this query has none; leave it out")
 	}
 }
 
@@ -69,14 +87,46 @@ func (p *planner) groupItem(e *syntax.Expr) *syntax.Expr {
 	return p.query.Items[n-1].Expr
 }
 
+// paceGroups decides when groups with no WINDOW are emitted.
+func (p *planner) paceGroups(final bool) {
+	q := p.query
+	timed := q.Size != nil || q.Gap != nil || q.Every != nil
+	for i, s := range p.sides {
+		if s.running {
+			syntax.Fail(q.Sources[i].At, "%s emits running totals, each of which would be counted again; give it a WINDOW, or end the query with EMIT FINAL", s.alias)
+		} else if s.final && p.final && timed {
+			syntax.Fail(q.Sources[i].At, noEventTime, s.alias)
+		}
+	}
+	if q.Windowed() || q.Every != nil {
+		return
+	}
+	p.instant = slices.ContainsFunc(p.groups, func(e *syntax.Expr) bool {
+		t, _ := p.rowTiming(e)
+		return t.bound != ""
+	})
+	if p.sorting != nil && !p.instant && !p.final {
+		p.checkEnds(p.sorting[0])
+	}
+	p.final = !p.instant && (p.final || final || p.ranksAtEnd())
+}
+
 func (p *planner) checkWindow() {
-	switch size, slide := p.query.Size, p.query.Slide; {
+	q := p.query
+	for _, span := range []*syntax.Span{q.Slide, q.Gap, q.Every} {
+		if span != nil && span.Ms+span.Months == 0 {
+			syntax.Fail(span.At, "a window needs a length of at least 1ms")
+		}
+	}
+	switch size, slide := q.Size, q.Slide; {
+	case q.Every != nil && (q.Gap != nil || q.Rows > 0):
+		syntax.Fail(q.EmitAt, "EMIT EVERY is for windows whose bounds are known ahead: TUMBLING and SLIDING")
 	case size == nil:
-	case slide.Ms == 0:
-		syntax.Fail(slide.At, "a window needs a length of at least 1ms")
-	case slide.Ms > size.Ms:
+	case (size.Months > 0) != (slide.Months > 0):
+		syntax.Fail(slide.At, "a window of months slides by months, and no other does")
+	case slide.Ms+slide.Months > size.Ms+size.Months:
 		syntax.Fail(slide.At, "EVERY is longer than the window, so records would fall between windows; write SLIDING length EVERY step")
-	case size.Ms/slide.Ms > step.MaxPanes:
+	case size.Ms > 0 && size.Ms/slide.Ms > step.MaxPanes:
 		syntax.Fail(slide.At, "a window may be at most %d times as long as its EVERY; slide it less often", step.MaxPanes)
 	}
 }
@@ -89,9 +139,9 @@ func (p *planner) checkGrouped(e *syntax.Expr, groups set) {
 			return e
 		case e.Kind == syntax.Record:
 			syntax.Fail(e.At, "a query that aggregates cannot select whole records; name what it groups by, and aggregates")
-		case e.Kind == syntax.Field && bounds[strings.ToUpper(e.Name)] != "" && p.query.Size == nil:
+		case e.Kind == syntax.Field && bounds[strings.ToUpper(e.Name)] != "" && !p.query.Windowed():
 			syntax.Fail(e.At, "%s needs a WINDOW, such as WINDOW TUMBLING 1m; or put it in GROUP BY", e.Name)
-		case e.Kind == syntax.Field || e.IsMeta():
+		case e.OfStream():
 			if slices.Contains(p.anywhere, e.Name) {
 				e = &syntax.Expr{Kind: syntax.Field, Name: e.Name, At: e.At}
 			}
@@ -124,7 +174,7 @@ func (p *planner) tallied() (all exprs) {
 	for _, call := range p.aggregates {
 		all = append(all, call.Args...)
 	}
-	if p.query.Size != nil && p.env.KeepLate {
+	if (p.query.Size != nil || p.query.Gap != nil) && p.env.KeepLate {
 		all = append(all, p.original(p.sides))
 	}
 	return all
@@ -136,12 +186,13 @@ func (p *planner) group(f *flow) *flow {
 	q := p.query
 	shuffle := &step.Shuffle{Key: f.bindAll(p.groups)}
 	var from []string
-	if q.Final && q.Size == nil && len(p.groups) == 0 {
+	final := p.final && !q.Windowed()
+	if final && len(p.groups) == 0 {
 		if f.side != nil {
 			shuffle.Seed = true
 		} else { // no row may get as far as f
 			seed := p.read(p.sides[0])
-			seed.Name, seed.Step.Where = "start", []string{"FALSE"}
+			seed.Name, seed.Step.Where, seed.Step.Unnest = "start", []string{"FALSE"}, nil
 			name, _ := p.send(seed, &step.Shuffle{Seed: true}, nil)
 			from = append(from, name)
 		}
@@ -154,19 +205,29 @@ func (p *planner) group(f *flow) *flow {
 	name, fields := p.send(f, shuffle, p.tallied())
 	rows := newFlow("", scope{}.with(fields...))
 
-	g := &step.Group{By: texts(p.groups), Final: q.Final && q.Size == nil}
+	g := &step.Group{By: texts(p.groups), Final: final, Rows: q.Rows}
 	for _, call := range p.aggregates {
 		g.Aggregates = append(g.Aggregates, step.Column{Name: call.String(), Expr: rows.bind(call)})
 	}
 	out := newFlow("group", scope{}.with(g.By...).with(texts(p.aggregates)...), append(from, name)...)
-	if q.Size != nil {
+	switch {
+	case p.instant:
+		g.Size, g.Slide = 1, 1
+	case q.Gap != nil:
+		g.Gap = q.Gap.Ms
+	case q.Size != nil && q.Size.Months > 0:
+		g.Size, g.Slide, g.Months = q.Size.Months, q.Slide.Months, true
+	case q.Size != nil:
 		g.Size, g.Slide, g.Origin = q.Size.Ms, q.Slide.Ms, timestamp.Origin(q.Slide.Ms)
-		for name, field := range bounds {
-			out.scope[syntax.NewCall(name).String()] = syntax.NewField(field)
-		}
-		if p.env.KeepLate {
-			g.Late = rows.bind(p.original(p.sides))
-		}
+	}
+	if q.Every != nil {
+		g.Every = q.Every.Ms
+	}
+	for name, field := range bounds {
+		out.scope[syntax.NewCall(name).String()] = syntax.NewField(field)
+	}
+	if p.env.KeepLate && (q.Size != nil || q.Gap != nil) {
+		g.Late = rows.bind(p.original(p.sides))
 	}
 	out.Step.Group, out.Key, out.Single = g, step.KeyField, len(p.groups) == 0
 	return out

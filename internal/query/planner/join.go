@@ -55,7 +55,8 @@ func (j *joining) needs() exprs {
 			all = append(all, s.on...)
 		}
 	}
-	if j.query.Within != nil && j.env.KeepLate && slices.ContainsFunc(j.stages, (*stage).hasStream) {
+	dropsLate := func(st *stage) bool { return j.query.Within != nil && st.hasStream() || st.members[0].asOf != nil }
+	if j.env.KeepLate && slices.ContainsFunc(j.stages, dropsLate) {
 		for _, s := range j.sides {
 			if !s.Table {
 				all = append(all, s.record())
@@ -86,8 +87,8 @@ func (j *joining) stage(st *stage) {
 	shuffle := step.Shuffle{Join: true, KeepNull: padded || !slices.ContainsFunc(st.members, func(s *side) bool { return !s.left })}
 	join := &step.Join{Inputs: []step.Input{j.firstInput(st, shuffle)}, Changes: st.feeds && st.holds}
 	for i, s := range st.members {
-		in := j.input(st, s, j.hold(s), step.Shuffle{Join: true, Side: i + 1})
-		in.Left = s.left || padded
+		in := j.input(st, s, j.hold(s), step.Shuffle{Join: true, Side: i + 1, KeepNull: j.full()})
+		in.Left = s.left && (s.asOf == nil || !s.asOf.inner) || padded
 		join.Inputs = append(join.Inputs, in)
 	}
 
@@ -96,7 +97,16 @@ func (j *joining) stage(st *stage) {
 		f.From = append(f.From, in.From)
 		f.scope.with(in.Fields...)
 	}
+	if asOf := st.members[0].asOf; asOf != nil {
+		if f.Step.Sorted = new(step.Sorted); !asOf.strict {
+			f.Step.Sorted.First = 1
+		}
+		if j.env.KeepLate {
+			f.Step.Sorted.Late = f.bindAll(exprs{j.original(j.placed), j.original(st.members)})
+		}
+	}
 	if join.Inputs[0].Hold == step.Recent {
+		join.Inputs[0].Left = j.full()
 		if join.Within, join.Delay = j.query.Within.Ms, j.delay; st.members[0].left {
 			j.delay += join.Within
 		}
@@ -147,7 +157,7 @@ func (j *joining) firstInput(st *stage, shuffle step.Shuffle) step.Input {
 // input plans the steps between a stream and its stage.
 func (j *joining) input(st *stage, s *side, hold step.Hold, shuffle step.Shuffle) step.Input {
 	var own, calls, id exprs
-	if s.left || !st.defers() {
+	if (s.left || !st.defers()) && !j.full() {
 		own = extract(j.pool(s), func(e *syntax.Expr) bool { return j.reads(e) == s.bit && e.Find(expr.Varies) == nil })
 	}
 	for _, condition := range s.on {
@@ -160,17 +170,18 @@ func (j *joining) input(st *stage, s *side, hold step.Hold, shuffle step.Shuffle
 	if hold == step.ByID {
 		id = s.primaryKey()
 	}
-	in := step.Input{Name: s.alias, Hold: hold, Key: texts(s.key)}
+	in := step.Input{Name: s.alias, Hold: hold, Key: texts(s.key), Brief: s.brief && hold == step.Recent}
 	if hold == step.Table {
 		in.Table, in.Only = s.Name, texts(own)
 	}
 	f, needs := j.read(s), j.needs()
-	if hold != step.Latest && hold != step.ByID {
+	if hold != step.Latest && hold != step.ByID || s.asOf != nil {
 		f, own = j.filter(f, own, slices.Concat(s.key, needs)), nil
 	}
 	f = j.call(f, slices.Concat(s.key, own, calls), slices.Concat(s.key, own, id, needs))
 	shuffle.Key, shuffle.ID, shuffle.Current = f.bindAll(s.key), f.bindAll(id), f.bindAll(own)
 
+	shuffle.Cause = shuffle.Cause || hold == step.Latest && s.unnests != nil
 	if hold == step.Latest || hold == step.ByID || shuffle.Cause {
 		in.TTL = s.TTL.Milliseconds()
 	}

@@ -22,7 +22,7 @@ type stage struct {
 }
 
 func (st *stage) hasStream() bool {
-	return slices.ContainsFunc(st.members, func(s *side) bool { return !s.Table })
+	return slices.ContainsFunc(st.members, func(s *side) bool { return !s.Table && s.asOf == nil })
 }
 
 // An equality can be a part of a join key.
@@ -108,7 +108,7 @@ func (p *planner) next(placed mask) (next *side) {
 
 // admit enters s into a stage if it is joined on the same key.
 func (p *planner) admit(st *stage, s *side, equalities []equality) bool {
-	if len(equalities) != len(st.key) || p.query.Within != nil && (!s.Table || st.hasStream()) {
+	if len(equalities) != len(st.key) || s.asOf != nil || st.members[0].asOf != nil || p.query.Within != nil && (!s.Table || st.hasStream()) {
 		return false
 	}
 	var ordered []equality
@@ -130,7 +130,9 @@ func (p *planner) enter(st *stage, s *side, equalities []equality) {
 	st.members = append(st.members, s)
 	for i, eq := range equalities {
 		s.key = append(s.key, eq.own)
-		extract(p.pool(s), func(e *syntax.Expr) bool { return e == eq.whole })
+		if !p.full() { // where both sides keep their null keys, only the condition parts them
+			extract(p.pool(s), func(e *syntax.Expr) bool { return e == eq.whole })
+		}
 		if !s.left { // where it is null, it does not equal the key
 			st.alike[i], st.equalities = append(st.alike[i], eq.own.String()), append(st.equalities, eq.whole)
 		}

@@ -1,8 +1,9 @@
-// Package planner turns the tree of a query into a graph of steps.
+// Package planner turns the tree of a query into a graph of steps, in passes.
 //
-// It first resolves every name, which gives expressions over the query's
-// streams. Those are the currency of planning: a flow knows which of them its
-// rows hold, and each step passes on just those that a later one needs.
+// The first builds steps for each SELECT, innermost first. It resolves every name,
+// which gives expressions over the SELECT's streams. Those are the currency of
+// planning: a flow knows which of them its rows hold, and each step passes on just
+// those that a later one needs. The other passes, in passes.go, see only steps.
 package planner
 
 import (
@@ -16,14 +17,18 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 )
 
+const maxParts = 200
+
 // A Stream is something that a query can name after FROM.
 type Stream struct {
 	Name       string
 	Table      bool
 	PrimaryKey []string
 	TTL        time.Duration
-	Remote     bool // it is topology.operator
-	Headed     bool // a header names its fields, as in CSV
+	Remote     bool   // it is topology.operator
+	Headed     bool   // a header names its fields, as in CSV
+	Live       bool   // it may never end
+	TimeField  string // that has its event time, if any does
 }
 
 // An Env is what surrounds a query.
@@ -34,6 +39,7 @@ type Env struct {
 	Functions []string                         // exported by `functions:`
 	KeepLate  bool                             // something reads NAME.late
 	Zone      string                           // an IANA name; empty is UTC
+	TTL       time.Duration                    // after which it forgets an idle key; 0 for never
 }
 
 // A Part is one operator of a compiled query.
@@ -42,18 +48,43 @@ type Part struct {
 	From   []string                   // streams as resolved, or earlier parts
 	Step   *step.Step                 // nil for a part that calls user-defined functions
 	Key    string                     // the field of its input that keys it; "" if stateless
-	Single bool                       // it has only one key, so one partition will do
+	Single bool                       // it has only one key, or its order matters, so it takes one partition
 	Script func(module string) string // for a nil Step: the source of its script, which imports the user's module
 	Late   bool                       // it has the port `late`
 }
 
 type exprs = []*syntax.Expr
 
+// A graph is what the SELECTs of a query share.
+type graph struct {
+	env     Env
+	parts   []Part
+	planned map[subquery]relation
+	budget  int // of nodes, which aliases multiply
+}
+
+// Plan returns the parts of a query; the last is its result. It gives up by
+// syntax.Fail.
+func Plan(q *syntax.Query, env Env) []Part {
+	parts := build(q, env)
+	for _, pass := range passes {
+		parts = pass(parts, env)
+	}
+	parts[len(parts)-1].Name = env.Name
+	return parts
+}
+
+func build(q *syntax.Query, env Env) []Part {
+	g := &graph{env: env, planned: map[subquery]relation{}, budget: 4 * syntax.MaxLength}
+	g.plan(q, false, nil)
+	return g.parts
+}
+
+// A planner plans one SELECT.
 type planner struct {
-	env   Env
-	query *syntax.Query
+	*graph
+	query *syntax.Query // a copy, which gains what the query only implies
 	sides []*side
-	parts []Part
 
 	// Resolved.
 	outputs    []output
@@ -61,30 +92,34 @@ type planner struct {
 	groups     exprs
 	aggregates exprs
 	having     exprs
+	qualify    exprs
+	sorting    exprs // its ORDER BY
 	grouped    bool
-	anywhere   []string        // the fields that may be in any stream of the join
-	written    map[string]mask // by field: the sides that the query names it with
-	budget     int             // of nodes, which aliases multiply
+	instant    bool                    // it groups by a bound of a subquery's windows
+	final      bool                    // the rows of the flow so far come when the input ends
+	elements   map[string]*syntax.Expr // by the names that UNNEST gives
+	anywhere   []string                // the fields that may be in any stream of the join
+	written    map[string]mask         // by field: the sides that the query names it with
 }
 
 // An output is a field of the query's result, or several.
 type output struct {
-	name   string
-	expr   *syntax.Expr
-	spread bool
+	name    string
+	expr    *syntax.Expr
+	spread  bool
+	starred bool // a * stands for it, so a named item replaces it
 }
 
-// Plan returns the parts of a query; the last is its result. It gives up by
-// syntax.Fail.
-func Plan(q *syntax.Query, env Env) []Part {
-	p := &planner{env: env, query: q, budget: 4 * syntax.MaxLength}
-	p.resolve()
+// plan adds the parts of a SELECT. With final, its totals are wanted only at the end.
+// names, if any, replace those of its fields.
+func (g *graph) plan(q *syntax.Query, final bool, names []string) relation {
+	p := &planner{graph: g, query: new(*q)}
+	final = q.Every == nil && !q.Windowed() && (final || q.Final || q.OrderBy != nil)
+	p.resolve(final)
+	p.rename(names)
+	result := p.properties()
 
-	var selected exprs
-	for _, o := range p.outputs {
-		selected = append(selected, o.expr)
-	}
-	wanted := selected
+	wanted := p.results()
 	if p.grouped {
 		wanted = p.groupInputs()
 	}
@@ -95,34 +130,55 @@ func Plan(q *syntax.Query, env Env) []Part {
 	}
 	f = p.filter(f, p.where, wanted)
 	if p.grouped {
-		f = p.filter(p.group(p.call(f, wanted, wanted)), p.having, selected)
+		f = p.filter(p.group(p.call(f, wanted, wanted)), p.having, p.results())
 	}
-	f = p.call(f, selected, selected)
+	f = p.arrange(p.filter(p.windows(f), p.qualify, slices.Concat(p.selected(), p.sorting)))
+	f = p.call(f, p.selected(), p.selected())
 	for _, o := range p.outputs {
 		f.Step.Select = append(f.Step.Select, step.Column{Name: o.name, Expr: f.bind(o.expr), Spread: o.spread})
 	}
-	p.add(f.Part)
-	p.parts[len(p.parts)-1].Name = env.Name
-	return p.parts
+	if result.from = []string{p.add(f.Part)}; len(p.parts) > maxParts {
+		syntax.Fail(q.Items[0].At, "the query needs more than the limit of %d steps; split it into several", maxParts)
+	}
+	if result.final = p.final; p.final {
+		result.times = nil
+	}
+	return result
+}
+
+func (p *planner) selected() (all exprs) {
+	for _, o := range p.outputs {
+		all = append(all, o.expr)
+	}
+	return all
+}
+
+// results returns what is evaluated after the rows are joined, grouped and filtered.
+func (p *planner) results() exprs {
+	all := slices.Concat(p.selected(), p.qualify, p.sorting)
+	if p.env.KeepLate && !p.grouped && (p.sorting != nil || slices.ContainsFunc(all, hasWindowed)) {
+		all = append(all, p.original(p.sides))
+	}
+	return all
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // add gives the graph a part, whose Name is a word for it, and returns its name.
-func (p *planner) add(part Part) string {
+func (g *graph) add(part Part) string {
 	word := notInName.ReplaceAllString(strings.ToLower(part.Name), "-")
 	if word = strings.Trim(word[:min(len(word), 20)], "-"); word == "" {
 		word = "read"
 	}
-	part.Name = p.env.Name + ":" + word
-	for n := 2; slices.ContainsFunc(p.parts, func(other Part) bool { return other.Name == part.Name }); n++ {
-		part.Name = p.env.Name + ":" + word + "-" + strconv.Itoa(n)
+	part.Name = g.env.Name + ":" + word
+	for n := 2; slices.ContainsFunc(g.parts, func(other Part) bool { return other.Name == part.Name }); n++ {
+		part.Name = g.env.Name + ":" + word + "-" + strconv.Itoa(n)
 	}
-	if part.Step != nil && p.env.Zone != "UTC" {
-		part.Step.Zone = p.env.Zone
+	if part.Step != nil && g.env.Zone != "UTC" {
+		part.Step.Zone = g.env.Zone
 	}
 	part.Late = part.Step != nil && part.Step.DropsLate()
-	p.parts = append(p.parts, part)
+	g.parts = append(g.parts, part)
 	return part.Name
 }
 

@@ -3,6 +3,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,54 +13,28 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 )
 
-// A side is one stream of a query, under its alias.
-type side struct {
-	Stream
-	alias string
-	tag   string   // what its fields have as their Stream: the alias, in a join
-	names []string // its other names
-	bit   mask
-	left  bool
-	on    exprs // of a LEFT JOIN: the conditions that no step has been given yet
-	key   exprs // in its join
-}
-
-// A mask is a set of sides.
-type mask uint
-
-func (s *side) owns(e *syntax.Expr) bool {
-	return (e.Kind == syntax.Field || e.Kind == syntax.Record || e.IsMeta()) && e.Stream == s.tag
-}
-
-func (s *side) record() *syntax.Expr { return &syntax.Expr{Kind: syntax.Record, Stream: s.tag} }
-
-// reads returns the sides that e reads.
-func (p *planner) reads(e *syntax.Expr) (m mask) {
-	for _, s := range p.sides {
-		if e.Find(s.owns) != nil {
-			m |= s.bit
-		}
-	}
-	return m
-}
-
 // A clause is where an expression stands, which decides what it may hold.
 type clause struct {
 	name       string
 	aggregates bool // and the bounds of the window
+	windows    bool // calls with OVER
+	unnests    bool
 	aliases    bool
 	joins      bool // what is found here may be a join key
 }
 
-func (p *planner) resolve() {
+func (p *planner) resolve(final bool) {
 	q := p.query
 	for _, source := range q.Sources {
-		p.addSide(source)
+		p.addSide(source, final)
 	}
 	p.noteWritten()
+	for _, u := range q.Unnests {
+		p.addUnnest(u)
+	}
 	for i, source := range q.Sources {
 		on := p.conditions(source.On, clause{name: "ON", joins: true})
-		if s := p.sides[i]; source.Left {
+		if s := p.sides[i]; s.left {
 			s.on = on
 			for _, e := range on {
 				if p.reads(e) >= s.bit<<1 {
@@ -73,28 +48,25 @@ func (p *planner) resolve() {
 	for _, e := range q.Where.Conjuncts() {
 		p.where = append(p.where, p.conditions(e, clause{name: "WHEN", joins: equatesFields(e)})...)
 	}
-	if q.Within != nil && len(p.sides) == 1 {
-		syntax.Fail(q.Within.At, "WITHIN is for a join of two or more streams; to aggregate by time, use WINDOW")
-	}
+	p.resolveJoin()
 	for _, item := range q.Items {
 		p.addOutputs(item)
 	}
-	p.resolveGroups()
+	p.resolveGroups(final)
 }
 
-func (p *planner) addSide(source syntax.Source) {
+func (p *planner) addSide(source syntax.Source, final bool) {
 	if len(p.sides) == step.MaxJoin {
-		syntax.Fail(source.At, "a query joins at most %d streams; join the rest in a second query", step.MaxJoin)
+		syntax.Fail(source.At, "a query joins at most %d streams; join the rest in a subquery", step.MaxJoin)
 	}
-	stream, ok := p.env.Resolve(source.Name)
-	if !ok {
-		syntax.Fail(source.At, "there is no stream %q; %s", source.Name, suggest.Remedy(source.Name, p.env.Streams))
-	}
-	s := &side{Stream: stream, alias: source.Alias, left: source.Left, bit: 1 << len(p.sides)}
+	s := &side{relation: p.relation(source, final), alias: source.Alias, left: source.Left || source.AsOf, bit: 1 << len(p.sides)}
 	joined, dot := len(p.query.Sources) > 1, strings.LastIndexByte(source.Name, '.')
-	if s.alias == "" {
+	switch {
+	case source.Name == "":
+		s.alias = cmp.Or(s.alias, anonymous(len(p.sides)))
+	case s.alias == "":
 		s.alias, s.names = source.Name, []string{source.Name[dot+1:]}
-	} else if joined || dot >= 0 { // otherwise it could hide a field
+	case joined || dot >= 0: // otherwise it could hide a field
 		s.names = []string{source.Name}
 	}
 	if joined {
@@ -146,6 +118,10 @@ func (p *planner) checked(e *syntax.Expr, c clause) *syntax.Expr {
 		switch {
 		case expr.IsAggregate(e):
 			row.Aggregate(e.Map(func(arg *syntax.Expr) *syntax.Expr { return arg.Rewrite(standIn) }))
+		case e.Kind == syntax.Windowed:
+			call, partition, order, _ := e.Window()
+			step.CheckFunction(call.Map(func(arg *syntax.Expr) *syntax.Expr { return arg.Rewrite(standIn) }))
+			row.Compile(syntax.NewCall("JSON_ARRAY", slices.Concat(partition, operands(order))...).Rewrite(standIn))
 		case isUserCall(e):
 			row.Compile(syntax.NewCall("JSON_ARRAY", e.Args...).Rewrite(standIn))
 		case !isBound(e) && e.Kind != syntax.Field:
@@ -166,6 +142,8 @@ func (p *planner) expr(e *syntax.Expr, c clause) *syntax.Expr {
 		return p.bare(e, c)
 	case syntax.Call:
 		return p.function(e, c)
+	case syntax.Windowed:
+		return p.windowed(e, c)
 	case syntax.Record:
 		if len(e.Args) == 0 {
 			return p.unqualified(e, c)
@@ -175,13 +153,20 @@ func (p *planner) expr(e *syntax.Expr, c clause) *syntax.Expr {
 		return e
 	case syntax.Member:
 		owner := e.Args[0]
-		if s := p.sideNamed(owner); s != nil {
-			return &syntax.Expr{Kind: syntax.Field, Name: e.Name, Stream: s.tag, At: e.At}
-		} else if owner.Kind == syntax.Field && len(p.sides) > 1 && (!c.aliases || p.aliased(owner.Name) == nil) {
+		if element := p.element(e); element != nil {
+			return element
+		} else if s := p.sideNamed(owner); s != nil {
+			return s.field(e.Name, e.At)
+		} else if owner.Kind == syntax.Field && p.mustBeStream(owner) && (!c.aliases || p.aliased(owner.Name) == nil) {
 			p.mustName(owner)
 		}
 	}
-	return compareTimes(e.Map(func(arg *syntax.Expr) *syntax.Expr { return p.expr(arg, c) }))
+	return p.compareTimes(e.Map(func(arg *syntax.Expr) *syntax.Expr { return p.expr(arg, c) }))
+}
+
+// mustBeStream reports whether a name before a dot can be no field, since no stream is known to have it.
+func (p *planner) mustBeStream(e *syntax.Expr) bool {
+	return len(p.sides) > 1 && p.element(e) == nil && !p.anySide(func(s *side) bool { return slices.Contains(s.columns, e.Name) })
 }
 
 func (p *planner) mustName(e *syntax.Expr) *side {
@@ -195,13 +180,18 @@ func (p *planner) mustName(e *syntax.Expr) *side {
 // bare resolves a name with nothing before it.
 func (p *planner) bare(e *syntax.Expr, c clause) *syntax.Expr {
 	if c.aliases && !slices.ContainsFunc(p.groups, func(g *syntax.Expr) bool { return g.String() == e.String() }) {
-		if item := p.aliased(e.Name); item != nil {
+		hidden := func(part *syntax.Expr) bool {
+			return c.name == "QUALIFY" && !p.groupsItself() && part.Kind == syntax.Field && part.Name == e.Name
+		}
+		if item := p.aliased(e.Name); item != nil && item.Find(hidden) == nil {
 			c.aliases = false
 			return p.expr(item, c)
 		}
 	}
-	if name := strings.ToUpper(e.Name); c.aggregates && p.query.Size != nil && bounds[name] != "" {
+	if name := strings.ToUpper(e.Name); c.aggregates && p.hasBound(name) {
 		return &syntax.Expr{Kind: syntax.Call, Name: name, At: e.At}
+	} else if element := p.element(e); element != nil {
+		return element
 	}
 	return p.unqualified(e, c)
 }
@@ -226,11 +216,15 @@ func (p *planner) function(e *syntax.Expr, c clause) *syntax.Expr {
 		call.Name = builtin
 	case mine >= 0:
 		call.Kind, call.Name = syntax.UserCall, p.env.Functions[mine]
+	case strings.EqualFold(e.Name, "UNNEST"):
+		return p.unnestItem(e, c)
 	default:
-		syntax.Fail(e.At, "there is no function %q; %s", e.Name, suggest.Remedy(e.Name, slices.Concat(p.env.Functions, expr.Builtins())))
+		p.noSuchFunction(e)
 	}
-	if call.IsMeta() {
+	if call.OfStream() {
 		call.Stream = p.metaSide(e).tag
+	} else {
+		call.Stream = ""
 	}
 	if isUserCall(&call) && call.Distinct {
 		syntax.Fail(e.At, "DISTINCT is only for an aggregate, and a user-defined function sees one record at a time")
@@ -238,16 +232,24 @@ func (p *planner) function(e *syntax.Expr, c clause) *syntax.Expr {
 	if expr.IsAggregate(&call) {
 		switch {
 		case c.name == "WHEN":
-			syntax.Fail(e.At, "%s of one argument is an aggregate, and WHEN sees one record at a time; put the condition in HAVING", call.Name)
+			syntax.Fail(e.At, "%s is an aggregate, and WHEN sees one record at a time; put the condition in HAVING", title(&call))
 		case !c.aggregates:
-			syntax.Fail(e.At, "%s of one argument is an aggregate, and cannot stand in %s; compute it in an earlier query", call.Name, c.name)
+			syntax.Fail(e.At, "%s is an aggregate, and cannot stand in %s; compute it in a subquery", title(&call), c.name)
 		}
 		c = clause{name: "another aggregate"}
 	}
 	return call.Map(func(arg *syntax.Expr) *syntax.Expr { return p.expr(arg, c) })
 }
 
-// metaSide returns the side whose meta a call of META reads.
+// title names an aggregate, some of which are plain functions if they have several arguments.
+func title(call *syntax.Expr) string {
+	if len(call.Args) == 1 {
+		return call.Name + " of one argument"
+	}
+	return call.Name
+}
+
+// metaSide returns the side that a call of META or EVENT_TIME is about.
 func (p *planner) metaSide(e *syntax.Expr) *side {
 	if e.Stream != "" {
 		return p.mustName(&syntax.Expr{Kind: syntax.Field, Name: e.Stream, At: e.At})
@@ -255,42 +257,4 @@ func (p *planner) metaSide(e *syntax.Expr) *side {
 		syntax.Fail(e.At, "every stream of a join has its own META; write %s.%s", p.sides[0].alias, e)
 	}
 	return p.sides[0]
-}
-
-func (p *planner) addOutputs(item syntax.Item) {
-	e, c := item.Expr, clause{name: "STREAM", aggregates: true}
-	if e.Kind == syntax.Star {
-		for _, s := range p.sides {
-			if len(e.Args) == 0 || p.sideNamed(e.Args[0]) == s {
-				whole := s.record()
-				whole.At = e.At
-				p.outputs = append(p.outputs, output{name: s.alias, expr: whole, spread: true})
-			}
-		}
-		if len(e.Args) > 0 && p.sideNamed(e.Args[0]) == nil { // the members of a nested object
-			if e.Args[0].Kind == syntax.Field && len(p.sides) > 1 {
-				p.mustName(e.Args[0])
-			}
-			p.outputs = append(p.outputs, output{name: e.Args[0].Name, expr: p.checked(e.Args[0], c), spread: true})
-		}
-		return
-	}
-	o := output{name: item.Alias, expr: p.checked(e, c)}
-	switch {
-	case o.name != "":
-	case e.Kind == syntax.Field || e.Kind == syntax.Member:
-		o.name = e.Name
-	case e.Kind == syntax.Record:
-		o.name = "record"
-	default:
-		o.name = item.Text
-	}
-	taken := func(other output) bool { return other.name == o.name && !other.spread }
-	if item.Alias == "" && e.Kind == syntax.Member && o.expr.Stream != "" && slices.ContainsFunc(p.outputs, taken) {
-		o.name = o.expr.Stream + "_" + o.name // as in *
-	}
-	if slices.ContainsFunc(p.outputs, taken) {
-		syntax.Fail(item.At, "the result already has a field %q; give this one another name with AS", o.name)
-	}
-	p.outputs = append(p.outputs, o)
 }

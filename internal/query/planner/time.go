@@ -19,13 +19,17 @@ func makes(e *syntax.Expr, name string) bool {
 	return e.Kind == syntax.Call && e.Name == name || e.Is("CAST") && e.Args[1].Name == syntax.NewText(name).Name
 }
 
-func isTimestamp(e *syntax.Expr) bool {
-	return isBound(e) || slices.ContainsFunc(timeCalls, func(name string) bool { return makes(e, name) })
+func (p *planner) isTimestamp(e *syntax.Expr) bool {
+	if e.Kind == syntax.Field {
+		return p.anySide(func(s *side) bool { return s.owns(e) && s.stamps[e.Name] })
+	}
+	return isBound(e) && !e.Calls("WINDOW_FINAL") || slices.ContainsFunc(timeCalls, func(name string) bool { return makes(e, name) })
 }
 
 // compareTimes gives the operands one spelling if e compares a field with a time.
 // As text, every 2001/01/01 would be later than 2001-12-31.
-func compareTimes(e *syntax.Expr) *syntax.Expr {
+func (p *planner) compareTimes(e *syntax.Expr) *syntax.Expr {
+	isTimestamp := p.isTimestamp
 	isTime := func(e *syntax.Expr) bool { return isTimestamp(e) || makes(e, "DATE") }
 	// Two dates are put in order as times anyway, but are equal only as texts.
 	equatesTimestamp := (e.Is("=") || e.Is("<>") || e.Is("IN")) && slices.ContainsFunc(e.Args, isTimestamp)

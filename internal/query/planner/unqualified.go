@@ -12,17 +12,25 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 )
 
-// noteWritten finds every field that the query writes with its stream.
+// noteWritten finds every field that the query writes with its stream, or that a subquery is known to have.
 func (p *planner) noteWritten() {
 	q := p.query
-	all := append(exprs{q.Where, q.Having}, q.GroupBy...)
+	all := slices.Concat(exprs{q.Where, q.Having, q.Qualify}, q.GroupBy, q.OrderBy)
 	for _, item := range q.Items {
 		all = append(all, item.Expr)
 	}
 	for _, source := range q.Sources {
 		all = append(all, source.On)
 	}
+	for _, u := range q.Unnests {
+		all = append(all, u.Array)
+	}
 	p.written = map[string]mask{}
+	for _, s := range p.sides {
+		for _, name := range s.columns {
+			p.written[name] |= s.bit
+		}
+	}
 	for _, root := range slices.DeleteFunc(all, func(e *syntax.Expr) bool { return e == nil }) {
 		root.Rewrite(func(e *syntax.Expr) *syntax.Expr {
 			if e.Kind != syntax.Member {
@@ -33,7 +41,7 @@ func (p *planner) noteWritten() {
 				return nil
 			}
 			for _, s := range p.sides {
-				if s.Name == named.Name { // in a self-join, both have it
+				if slices.Equal(s.from, named.from) { // in a self-join, both have it
 					p.written[e.Name] |= s.bit
 				}
 			}
@@ -49,19 +57,23 @@ func equatesFields(e *syntax.Expr) bool {
 
 // unqualified resolves a Field or a Record that names no stream.
 func (p *planner) unqualified(e *syntax.Expr, c clause) *syntax.Expr {
-	if len(p.sides) == 1 {
+	if len(p.sides) == 1 && e.Kind == syntax.Field {
+		return p.sides[0].field(e.Name, e.At)
+	} else if len(p.sides) == 1 {
 		return e
 	}
 	known := p.written[e.Name]
 	var fields exprs
 	var choices []string
 	for _, s := range p.sides {
-		if known == 0 || known&s.bit != 0 {
+		if known&s.bit != 0 || known == 0 && (e.Kind == syntax.Record || !s.lacks(e.Name)) {
 			fields = append(fields, &syntax.Expr{Kind: e.Kind, Name: e.Name, Stream: s.tag, At: e.At})
 			choices = append(choices, fmt.Sprintf("%s.%s", s.alias, e))
 		}
 	}
 	switch remedy := strings.Join(choices, " or "); {
+	case len(fields) == 0:
+		syntax.Fail(e.At, "no subquery of this join has a field %q", e.Name)
 	case len(fields) == 1:
 		return fields[0]
 	case known != 0 || e.Kind == syntax.Record:

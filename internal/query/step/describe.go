@@ -3,6 +3,7 @@
 package step
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
@@ -21,19 +22,33 @@ func (s *Step) String() string {
 	}
 	var l line
 	l.add("STREAM ", s.columns(), ", ")
-	if s.Join != nil {
-		s.Join.describe(&l)
+	for _, u := range s.Unnest {
+		l = append(l, "UNNEST("+words([]string{u.Expr})[0]+") AS "+u.Name)
+	}
+	switch {
+	case s.Join != nil:
+		s.Join.describe(&l, s.Sorted)
+	case s.Match != nil:
+		s.Match.describe(&l)
 	}
 	if g := s.Group; g != nil {
 		l.add("GROUP BY ", g.By, ", ")
 		l.add("HAVING ", words(s.Where), " AND ")
 		g.describe(&l)
+	} else if s.Over != nil {
+		l.add("QUALIFY ", words(s.Where), " AND ")
+		s.Over.describe(&l)
 	} else if s.Shuffle != nil {
 		l.add("WHEN ", append(words(s.Where), words(s.Shuffle.Current)...), " AND ")
 	} else {
 		l.add("WHEN ", words(s.Where), " AND ")
 	}
-	if s.Shuffle != nil {
+	if s.TTL > 0 {
+		l = append(l, "with a ttl of", timestamp.Span(s.TTL))
+	}
+	if s.Shuffle != nil && s.Shuffle.Rank != "" {
+		l = append(l, "keyed by its place in the order")
+	} else if s.Shuffle != nil {
 		l.add("keyed by ", words(s.Shuffle.Key), ", ")
 	}
 	if len(l) == 0 {
@@ -57,10 +72,12 @@ func words(texts []string) (all []string) {
 				text = "(" + text + ")"
 			}
 		}
-		all = append(all, strings.ReplaceAll(text, "$window_", "window_"))
+		all = append(all, plainly.Replace(text))
 	}
 	return all
 }
+
+var plainly = strings.NewReplacer("$window_", "window_", "WINDOW_START()", "window_start", "WINDOW_END()", "window_end", RowField, "row")
 
 // unwrap hides the conversions by which a field passes through a script.
 func unwrap(e *syntax.Expr) *syntax.Expr {
@@ -75,7 +92,7 @@ func (s *Step) columns() (all []string) {
 		text := words([]string{c.Expr})[0]
 		switch {
 		case c.Spread:
-			text = strings.TrimSuffix(text, "$") + "*"
+			text = star(text)
 		case c.Name == Arguments:
 			text = "the arguments of its functions"
 		case s.Shuffle == nil && !strings.EqualFold(text, c.Name) && !strings.HasSuffix(text, "."+c.Name):
@@ -87,24 +104,82 @@ func (s *Step) columns() (all []string) {
 }
 
 func (g *Group) describe(l *line) {
+	span := timestamp.Span
+	if g.Months {
+		span = func(n int64) string { return fmt.Sprint(n, " MONTH") }
+	}
 	switch {
 	case g.Size > g.Slide:
-		*l = append(*l, "WINDOW SLIDING", timestamp.Span(g.Size), "EVERY", timestamp.Span(g.Slide))
+		*l = append(*l, "WINDOW SLIDING", span(g.Size), "EVERY", span(g.Slide))
+	case g.Size == 1 && !g.Months:
+		*l = append(*l, "for each event time")
 	case g.Size > 0:
-		*l = append(*l, "WINDOW TUMBLING", timestamp.Span(g.Size))
+		*l = append(*l, "WINDOW TUMBLING", span(g.Size))
+	case g.Gap > 0:
+		*l = append(*l, "WINDOW SESSION", span(g.Gap))
+	case g.Rows > 0:
+		*l = append(*l, fmt.Sprint("WINDOW ROWS ", g.Rows))
 	case g.Final:
 		*l = append(*l, "EMIT FINAL")
 	}
+	if g.Every > 0 {
+		*l = append(*l, "EMIT EVERY", timestamp.Span(g.Every))
+	}
 }
 
-func (j *Join) describe(l *line) {
+func (o *Over) describe(l *line) {
+	if e, err := syntax.ParseExpr(o.Functions[0].Expr); err == nil && o.Functions[0].Name == RowField && e.Kind == syntax.Windowed {
+		_, _, order, _ := e.Window()
+		var terms []string
+		for _, term := range order {
+			terms = append(terms, plainly.Replace(term.Words()))
+		}
+		l.add("ORDER BY ", terms, ", ")
+	}
+	*l = append(*l, map[Pace]string{EachRow: "by arrival", EachTime: "by event time", EachWindow: "in each window", AtEnd: "at the end"}[o.Pace])
+	if o.Top > 0 {
+		*l = append(*l, fmt.Sprintf("(the first %d of each key)", o.Top))
+	}
+}
+
+func (m *Match) describe(l *line) {
+	var terms, define []string
+	for _, term := range m.Pattern {
+		terms = append(terms, term.String())
+	}
+	if *l = append(*l, "PATTERN ("+strings.Join(terms, " ")+")"); m.Within > 0 {
+		*l = append(*l, "WITHIN", timestamp.Span(m.Within))
+	}
+	for _, c := range m.Define {
+		define = append(define, c.Name+" AS "+words([]string{c.Expr})[0])
+	}
+	l.add("DEFINE ", define, ", ")
+}
+
+// star spells the spread of an expression.
+func star(text string) string {
+	if inner, ok := strings.CutPrefix(text, "JSON_REMOVE("); ok {
+		object, names, _ := strings.Cut(inner, ", ")
+		return star(object) + " EXCLUDE (" + strings.ReplaceAll(names, "'", "")
+	} else if !strings.HasSuffix(text, "$") {
+		return text + ".*"
+	}
+	return strings.TrimSuffix(text, "$") + "*"
+}
+
+func (j *Join) describe(l *line, sorted *Sorted) {
 	notes := map[Hold]string{Table: " (table)", Latest: " (latest)", ByID: " (by primary key)"}
 	for i, in := range j.Inputs {
 		keyword := "JOIN"
 		if i == 0 {
 			keyword = "FROM"
+		} else if j.Inputs[0].Left {
+			keyword = "FULL JOIN"
 		} else if in.Left {
 			keyword = "LEFT JOIN"
+		}
+		if i > 0 && sorted != nil {
+			keyword = "ASOF " + keyword
 		}
 		*l = append(*l, keyword, in.Name+notes[in.Hold])
 		var on []string

@@ -1,10 +1,10 @@
-// Aggregation: running, final, and by windows.
+// Aggregation: the tallies of a key, and how they are emitted and stored.
 
 package step
 
 import (
-	"cmp"
-	"math"
+	"encoding/binary"
+	"hash/crc32"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
@@ -16,61 +16,72 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
-// A pane tallies the records that count for the same windows: those that end
-// from first to last. So a record is folded once however many windows hold it,
-// and one that is too late for some of them has a pane apart. Without windows,
-// a key has one pane.
+const tagSize = 4 // bytes
+
+// A pane tallies some of a key's records. Each kind of window gives its own meaning to the times.
 type pane struct {
 	first, last int64
+	extra       int64 // stored only for windows of rows, and with early results
 	tallies     []expr.Tally
 }
 
+// A grouper is what all kinds of aggregation share.
 type grouper struct {
 	*Group
 	m          *machine
 	in         expr.Row
 	scanner    *record.Scanner
 	gone       int // a slot of in
-	aggregates []expr.Aggregate
+	aggregates []*expr.Aggregate
+	tags       string // a checksum of each one's name, by which a state says what it holds
 	original   func(dst []byte) []byte
-	calendar   calendar // panes count in its dates
 
 	// Slots of the machine's row.
-	by, results        []int
-	startSlot, endSlot int
+	by, results                   []int
+	startSlot, endSlot, finalSlot int
 
-	panes  [][]pane // by key, in order of last
-	merged []expr.Tally
-	stock  [][]expr.Tally // of which this job uses the first so many
-	used   int
+	panes [][]pane       // by key
+	stock [][]expr.Tally // of which this job uses the first so many
+	used  int
 }
 
-func newGrouper(m *machine) *grouper {
-	g := &grouper{Group: m.Group, m: m, merged: make([]expr.Tally, len(m.Group.Aggregates))}
-	if g.Size != 0 && (g.Slide <= 0 || g.Slide > g.Size || g.Size > timestamp.MaxSpan || g.Size/g.Slide > MaxPanes) {
+func newAggregation(m *machine) role {
+	g := &grouper{Group: m.Group, m: m}
+	if g.Size != 0 && (g.Slide <= 0 || g.Slide > g.Size || g.Size/g.Slide > MaxPanes) ||
+		min(g.Gap, g.Rows, g.Every) < 0 || max(g.Size, g.Gap, g.Every) > timestamp.MaxSpan {
 		syntax.Fail(0, "its window is out of range")
 	}
-	if g.in.Dialect = m.row.Dialect; g.daily() && m.Zone != "" {
-		g.calendar.zone = m.row.Zone
-	}
+	g.in.Dialect = m.row.Dialect
 	for _, name := range g.By {
 		g.by = append(g.by, m.row.Slot(name))
 	}
 	for _, c := range g.Aggregates {
 		g.aggregates, g.results = append(g.aggregates, g.in.Aggregate(parse(c.Expr))), append(g.results, m.row.Slot(c.Name))
+		g.tags += string(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte(c.Name))))
 	}
 	if g.Late != "" {
 		g.original = g.in.Appender(parse(g.Late))
 	}
-	g.gone, g.startSlot, g.endSlot = g.in.Slot(goneField), m.row.Slot(WindowStart), m.row.Slot(WindowEnd)
+	g.gone, g.startSlot, g.endSlot, g.finalSlot = g.in.Slot(goneField), m.row.Slot(WindowStart), m.row.Slot(WindowEnd), m.row.Slot(WindowFinal)
 	g.scanner = record.NewScanner(g.in.Names...)
-	return g
+	switch {
+	case g.Gap > 0:
+		return sessions{g}
+	case g.Rows > 0:
+		return batches{g}
+	case g.Every > 0:
+		return &early{windows: newWindows(g)}
+	}
+	return newWindows(g)
 }
 
 func (g *grouper) start(keys int) {
 	g.in.Now, g.used, g.panes = g.m.job.Now, 0, resize(g.panes, keys)
 	for key := range g.panes {
 		g.forget(key)
+	}
+	for _, a := range g.aggregates {
+		a.Recycle()
 	}
 }
 
@@ -84,6 +95,12 @@ func (g *grouper) newTallies() []expr.Tally {
 	return emptied(g.stock[g.used-1])
 }
 
+// newPane returns an empty pane, and counts it as state.
+func (g *grouper) newPane(key int, first, last, extra int64) pane {
+	g.m.grow(key, 16+24*len(g.aggregates))
+	return pane{first, last, extra, g.newTallies()}
+}
+
 func emptied(tallies []expr.Tally) []expr.Tally {
 	for i := range tallies {
 		tallies[i].Reset()
@@ -91,120 +108,45 @@ func emptied(tallies []expr.Tally) []expr.Tally {
 	return tallies
 }
 
-func (g *grouper) take(call *work.Call) error {
+// admit reads a call's row, and fails if its key has no room for it.
+func (g *grouper) admit(call *work.Call) error {
 	read(&g.in, g.scanner, call)
-	var first, last int64
-	if g.Size > 0 {
-		time, watermark := g.calendar.date(max(timestamp.Min, min(call.Time, timestamp.Max))), g.calendar.date(g.m.watermark(call))
-		if last = timestamp.Floor(time-g.Origin, g.Slide) + g.Origin + g.Size; last <= watermark {
-			g.m.late(call, g.original)
-			return nil
-		}
-		first = last - (last-max(time, watermark)-1)/g.Slide*g.Slide
-	}
-	const remedy = "use DISTINCT on fewer values, or fewer windows at a time"
-	if err := g.m.fits(call.Key, len(call.Data), remedy); err != nil {
-		return err
-	}
-	tallies, grown := g.pane(call.Key, first, last)
-	if g.in.Fields[g.gone] == "" {
-		for i := range g.aggregates {
-			grown += g.aggregates[i].Add(&tallies[i])
-		}
-	}
-	if g.m.grow(call.Key, grown); g.in.Faulty() {
-		return g.in.Fault()
-	} else if g.Size == 0 && !g.Final {
-		g.m.row.Reset()
-		g.m.row.Time = call.Time
-		g.emit(call.Key, tallies, 0)
-	}
+	return g.m.fits(call.Key, len(call.Data), "use DISTINCT, MEDIAN or ARRAY_AGG on fewer values, an APPROX_ aggregate, or fewer windows at a time")
+}
+
+func (g *grouper) late(call *work.Call) error {
+	read(&g.in, g.scanner, call)
+	g.m.late(call, g.original)
 	return nil
 }
 
-// pane returns the tallies for a run of windows, and their bytes if they are new.
-func (g *grouper) pane(key int, first, last int64) (_ []expr.Tally, grown int) {
-	panes := g.panes[key]
-	at := len(panes)
-	if at > 0 && panes[at-1].last > last {
-		at, _ = slices.BinarySearchFunc(panes, last+1, func(p pane, last int64) int { return cmp.Compare(p.last, last) })
-	}
-	for i := at - 1; i >= 0 && panes[i].last == last; i-- {
-		if panes[i].first == first {
-			return panes[i].tallies, 0
+// add gives tallies the row that was admitted.
+func (g *grouper) add(key int, tallies []expr.Tally) error {
+	grown := 0
+	if g.in.Fields[g.gone] == "" {
+		for i, a := range g.aggregates {
+			grown += a.Add(&tallies[i])
 		}
 	}
-	tallies := g.newTallies()
-	g.panes[key] = slices.Insert(panes, at, pane{first, last, tallies})
-	return tallies, 16 + 24*len(tallies)
+	g.m.grow(key, grown)
+	return g.in.Fault()
 }
 
-// near returns the panes that may count for a key's next window, and its end.
-func (g *grouper) near(key int) (_ []pane, end int64) {
-	panes := g.panes[key]
-	end = panes[0].first
-	for i, p := range panes {
-		if p.last-g.Size >= end {
-			return panes[:i], end
-		}
-		end = min(end, p.first)
-	}
-	return panes, end
-}
-
-func (g *grouper) advance(key int, watermark int64) {
-	// What does not fit in this result keeps its timer, and so comes in another.
-	for closed := 0; closed == 0 || g.m.out.size < work.MaxResult/4*3; closed++ {
-		if !g.closeWindow(key, watermark) {
-			return
-		}
+func (g *grouper) merge(tallies, later []expr.Tally) {
+	for i, a := range g.aggregates {
+		a.Merge(&tallies[i], &later[i])
 	}
 }
 
-func (g *grouper) finish(key int) {
-	if g.Final && g.Size == 0 {
-		tallies, _ := g.pane(key, 0, 0)
-		g.m.row.Reset()
-		g.m.row.Time = g.m.job.Calls[g.m.out.call].Time
-		g.emit(key, tallies, 0)
-	}
-	for more := true; more && !g.m.out.full(); {
-		more = g.closeWindow(key, math.MaxInt64)
-	}
-	g.forget(key)
-}
-
-// closeWindow emits a key's next window, if that ends by a watermark.
-func (g *grouper) closeWindow(key int, watermark int64) bool {
-	if g.Size == 0 || len(g.panes[key]) == 0 {
-		return false
-	}
-	near, end := g.near(key)
-	start, stop := g.calendar.start(end-g.Size), g.calendar.start(end)
-	if stop > watermark {
-		return false
-	}
-	spent := 0
-	emptied(g.merged)
-	for i := range near {
-		if p := &near[i]; p.first == end {
-			for n := range g.aggregates {
-				g.aggregates[n].Merge(&g.merged[n], &p.tallies[n])
-			}
-			if p.first += g.Slide; p.first > p.last {
-				spent++
-			}
-		}
-	}
-	g.panes[key] = g.panes[key][spent:]
-
+// emitWindow emits the result of a window that holds the times from start up to stop.
+func (g *grouper) emitWindow(key int, tallies []expr.Tally, start, stop, time int64) {
 	row := &g.m.row
 	row.Reset()
-	row.Time = stop - 1
+	row.Time = time
 	row.Fields[g.startSlot] = row.Spell(row.Timestamp(start))
 	row.Fields[g.endSlot] = row.Spell(row.Timestamp(stop))
-	g.emit(key, g.merged, stop-1)
-	return true
+	row.Fields[g.finalSlot] = row.Spell(value.OfBool(time == stop-1))
+	g.emit(key, tallies, timerAt(time))
 }
 
 func (g *grouper) emit(key int, tallies []expr.Tally, time int64) {
@@ -220,40 +162,63 @@ func (g *grouper) emit(key int, tallies []expr.Tally, time int64) {
 		}
 	}
 	for i, slot := range g.results {
+		g.in.Reset()
 		row.Fields[slot] = row.Spell(g.aggregates[i].Result(&tallies[i]))
 	}
-	if g.in.Faulty() {
-		row.Fail("%w", g.in.Fault())
-	}
-	g.m.emit(time, nil)
+	g.m.emitFrom(&g.in, time)
 }
 
-func (g *grouper) pack(dst []byte, key int) (_ []byte, timer int64) {
-	panes := g.panes[key]
-	if len(panes) == 0 {
-		return dst, 0
+// packPanes appends a 0, the tags, and the panes. A state that starts with the number
+// of its panes has no tags, and holds just the step's aggregates.
+func (g *grouper) packPanes(dst []byte, lists ...[]pane) []byte {
+	n := 0
+	for _, panes := range lists {
+		n += len(panes)
 	}
-	dst = pack.Len(dst, len(panes))
-	for _, p := range panes {
-		dst = pack.Int(pack.Int(dst, p.last), p.last-p.first)
-		for i := range g.aggregates {
-			dst = g.aggregates[i].Pack(dst, &p.tallies[i])
+	if n == 0 {
+		return dst
+	}
+	dst = pack.Len(pack.String(pack.Len(dst, 0), g.tags), n)
+	for _, panes := range lists {
+		for _, p := range panes {
+			if dst = pack.Int(pack.Int(dst, p.last), p.last-p.first); g.Rows > 0 || g.Every > 0 {
+				dst = pack.Int(dst, p.extra)
+			}
+			for i, a := range g.aggregates {
+				dst = a.Pack(dst, &p.tallies[i])
+			}
 		}
 	}
-	if g.Size > 0 {
-		_, end := g.near(key)
-		timer = timerAt(g.calendar.start(end))
-	}
-	return dst, timer
+	return dst
 }
 
+// unpack leaves empty the tallies of aggregates that an update has added.
 func (g *grouper) unpack(key int, r *pack.Reader) {
-	for range r.Len() {
+	n, tags := r.Len(), g.tags
+	if n == 0 {
+		tags, n = r.String(), r.Len()
+	}
+	for range n {
 		p := pane{last: r.Int(), tallies: g.newTallies()}
-		p.first = p.last - r.Int()
-		for i := range g.aggregates {
+		if p.first = p.last - r.Int(); g.Rows > 0 || g.Every > 0 {
+			p.extra = r.Int()
+		}
+		for at := 0; at+tagSize <= len(tags); at += tagSize {
+			i := at / tagSize
+			if tags != g.tags {
+				i = g.tagged(tags[at : at+tagSize])
+			}
+			if i < 0 {
+				r.Fail()
+				return
+			}
 			g.aggregates[i].Unpack(r, &p.tallies[i])
 		}
 		g.panes[key] = append(g.panes[key], p)
 	}
+}
+
+// tagged returns the aggregate that has a tag, or -1.
+func (g *grouper) tagged(tag string) int {
+	return slices.IndexFunc(slices.Collect(slices.Chunk([]byte(g.tags), tagSize)), func(own []byte) bool { return string(own) == tag })
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/pack"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
-	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
@@ -133,7 +132,7 @@ func (j *joiner) take(call *work.Call) error {
 	}
 	s, start := &j.sides[n], len(j.fields)
 	j.fields = append(j.fields, said[s.first:s.first+len(s.Fields)]...)
-	time := max(timestamp.Min, min(call.Time, timestamp.Max))
+	time := clamp(call.Time)
 	row := held{
 		fields: j.fields[start:], id: said[idSlot], cause: said[causeSlot], texts: said[textsSlot],
 		time: time, from: number(fromSlot, time), to: number(toSlot, time), until: number(untilSlot, never),
@@ -144,6 +143,9 @@ func (j *joiner) take(call *work.Call) error {
 	switch s.Hold {
 	case None:
 		j.fields = j.fields[:start] // and still good until the next call
+		if j.shelves[call.Key].soonest < time {
+			j.expireCurrent(call.Key, time, 0)
+		}
 		j.combine(call.Key, n, []held{row}, func() { j.emit(0, false) })
 		return nil
 	case Table:

@@ -55,6 +55,9 @@ func (o *output) undo() { o.outputs, o.size = o.outputs[:o.before.outputs], o.be
 
 func (o *output) full() bool { return o.size > work.MaxResult }
 
+// crowded reports whether what can wait should. It keeps its timer, and so comes in another result.
+func (o *output) crowded() bool { return o.size >= work.MaxResult/4*3 }
+
 // open returns where to append the members of an object, each after a comma.
 func (o *output) open() []byte {
 	if room := o.latest + slack; cap(o.block) < room { // so that few objects outgrow their block

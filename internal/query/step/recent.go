@@ -27,7 +27,9 @@ func (j *joiner) takeRecent(call *work.Call, n int, row held) error {
 		return err
 	}
 	rows := j.shelves[call.Key].rows
-	row.until = row.to + j.Within + j.Delay
+	if row.until = row.to; !j.sides[n].Brief {
+		row.until += j.Within + j.Delay
+	}
 	at := firstAt(rows[n], row.to+1)
 	rows[n] = slices.Insert(rows[n], at, row)
 	j.m.grow(call.Key, row.size())
@@ -51,15 +53,15 @@ func (j *joiner) takeRecent(call *work.Call, n int, row held) error {
 }
 
 // expireRecent drops the rows that a watermark has passed, and emits those of a
-// LEFT JOIN that never met another.
+// LEFT or FULL JOIN that never met another.
 func (j *joiner) expireRecent(key int, watermark int64) {
 	for n, rows := range j.shelves[key].rows {
 		for ; len(rows) > 0 && rows[0].until < watermark; rows = rows[1:] {
-			if row := &rows[0]; n == 0 && j.sides[1].Left && !row.matched {
-				j.bind(0, row)
-				j.bind(1, nil)
+			if row := &rows[0]; j.sides[1-n].Left && !row.matched {
+				j.bind(n, row)
+				j.bind(1-n, nil)
 				j.m.row.Time = row.until
-				j.emit(row.until, false)
+				j.emit(timerAt(row.until), false)
 			}
 		}
 		j.shelves[key].rows[n] = rows

@@ -3,11 +3,14 @@
 package step
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"hash/crc32"
 	"strconv"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
+	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
@@ -36,14 +39,35 @@ type shuffler struct {
 	key, id, current []expr.Func
 	values, texts    []value.Value // of the row at hand
 	side             string
+	order            expr.Ordering
+	rank             []byte
 }
 
 func newShuffler(row *expr.Row, r *Shuffle) *shuffler {
-	return &shuffler{
+	s := &shuffler{
 		Shuffle: r, row: row,
 		key: row.All(parseAll(r.Key)), id: row.All(parseAll(r.ID)), current: row.Conditions(parseAll(r.Current)),
 		side: sideNote(r.Side),
 	}
+	if r.Rank != "" {
+		e := parse(r.Rank)
+		if e.Kind != syntax.Windowed {
+			syntax.Fail(0, "%s lacks its OVER", r.Rank)
+		}
+		_, _, order, _ := e.Window()
+		s.order = row.Ordering(order)
+	}
+	return s
+}
+
+// appendRank appends a key that sorts as the row does. The keys of a step are finished in
+// order, so that sorts more rows than one key could hold. Those that tie are spread by their offset.
+func (r *shuffler) appendRank(dst []byte, offset uint64) []byte {
+	var exact bool
+	if r.rank, exact = r.order.AppendKey(r.rank[:0]); exact {
+		r.rank = binary.BigEndian.AppendUint32(r.rank, uint32(offset>>8))
+	}
+	return append(hex.AppendEncode(append(dst, '"'), r.rank), '"')
 }
 
 func sideNote(side int) string { return `,"` + sideField + `":` + strconv.Itoa(side) }
@@ -111,7 +135,9 @@ func sameTexts(a, b string) bool {
 
 // append appends the members that address the row.
 func (r *shuffler) append(dst []byte, call *work.Call) ([]byte, verdict) {
-	if dst = append(dst, keyLabel...); !r.Join {
+	if dst = append(dst, keyLabel...); r.Rank != "" {
+		return r.appendRank(dst, call.Offset), send
+	} else if !r.Join {
 		return appendTuple(dst, r.compute(r.key)), send
 	}
 	dst, hasNull := r.appendJoinKey(dst)

@@ -1,7 +1,8 @@
 // Package step defines and runs the operators that a query is compiled to.
 //
 // Every step ends the same way: it filters a row by Where, and writes what
-// Select makes of it. The row is its input, or the outcome of its Group or Join.
+// Select makes of it. The row is its input, or the outcome of its keyed
+// part: a Group, a Join, an Over or a Match.
 //
 // The rows between steps are JSON objects. A field is named for the expression
 // that it holds, such as "f.delay", and names that start with $ say where the
@@ -10,9 +11,6 @@
 package step
 
 import (
-	"slices"
-
-	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
 	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
@@ -48,9 +46,13 @@ const (
 	// Arguments holds, for a script, an array for each function that it is to call.
 	Arguments = "$arguments"
 
+	// RowField holds a row's number for DISTINCT, ORDER BY and LIMIT.
+	RowField = "$row"
+
 	// What a Group adds to its row.
 	WindowStart = "$window_start"
 	WindowEnd   = "$window_end"
+	WindowFinal = "$window_final"
 )
 
 // A Step is one operator of a compiled query. Its expressions are in canonical
@@ -70,14 +72,21 @@ type Step struct {
 	Group *Group `json:"group,omitempty"`
 	Join  *Join  `json:"join,omitempty"`
 	Move  *Move  `json:"move,omitempty"`
+	Over  *Over  `json:"over,omitempty"`
+	Match *Match `json:"match,omitempty"`
+
+	Sorted *Sorted `json:"sorted,omitempty"` // a key's rows are taken in order of event time
+	TTL    int64   `json:"ttl,omitempty"`    // a key is forgotten so long after its latest row
+
+	Unnest []Unnest `json:"unnest,omitempty"` // only in a step that is not keyed
 
 	Where   []string `json:"where,omitempty"`
 	Select  []Column `json:"select,omitempty"`
 	Keep    []string `json:"keep,omitempty"`  // in place of Select: these fields, as they are
 	Shuffle *Shuffle `json:"route,omitempty"` // set if the next step is keyed
 
-	// Verify lists aggregates that the next step will compute. A record that is no
-	// good for them fails here, where it is still whole and has changed no state.
+	// Verify lists aggregates and expressions that the next step will compute. A record
+	// that is no good for them fails here, where it is still whole and has changed no state.
 	Verify []string `json:"verify,omitempty"`
 }
 
@@ -93,6 +102,8 @@ type Column struct {
 // A Shuffle addresses rows to a keyed step.
 type Shuffle struct {
 	Key []string `json:"key,omitempty"`
+	// Rank is in place of Key, and is a call with OVER. The keys' texts are then in its order.
+	Rank string `json:"rank,omitempty"`
 	// Seed sends the only key a row that counts for nothing, so that it has a
 	// result even if Where passes nothing.
 	Seed bool `json:"seed,omitempty"`
@@ -114,12 +125,16 @@ type Group struct {
 	Size       int64    `json:"size,omitempty"` // of its windows, if any
 	Slide      int64    `json:"slide,omitempty"`
 	Origin     int64    `json:"origin,omitempty"` // from which its slides are counted
+	Months     bool     `json:"months,omitempty"` // Size and Slide count those
+	Gap        int64    `json:"gap,omitempty"`    // that ends a session
+	Rows       int64    `json:"rows,omitempty"`   // in each window
+	Every      int64    `json:"every,omitempty"`  // between early results
 	Late       string   `json:"late,omitempty"`   // what to emit for a late row, if not the row
 }
 
 // daily reports whether g's windows start and end at midnight.
 func (g *Group) daily() bool {
-	return g.Size > 0 && g.Size%timestamp.Day == 0 && g.Slide%timestamp.Day == 0
+	return g.Months || g.Size > 0 && g.Size%timestamp.Day == 0 && g.Slide%timestamp.Day == 0
 }
 
 // A Join makes rows of its inputs meet.
@@ -145,7 +160,8 @@ type Input struct {
 	On     []string `json:"on,omitempty"`
 	Fields []string `json:"fields,omitempty"`
 	TTL    int64    `json:"ttl,omitempty"`
-	Late   string   `json:"late,omitempty"` // as for a Group
+	Late   string   `json:"late,omitempty"`  // as for a Group
+	Brief  bool     `json:"brief,omitempty"` // its Recent rows meet none that are later than they
 
 	// Which rows a table holds. It is not read again after an update, so these are
 	// here to be a part of the Shape.
@@ -172,71 +188,60 @@ type Move struct {
 	TTL  int64 `json:"ttl,omitempty"`
 }
 
-// Check returns an error unless s can be run.
-func (s *Step) Check() error {
-	_, err := newMachine(s)
-	return err
+// An Over gives each row of a key the values of functions across the key's rows.
+type Over struct {
+	Pace   Pace     `json:"pace"`
+	By     []string `json:"by,omitempty"` // its key, as the query has it
+	Fields []string `json:"fields,omitempty"`
+	// Functions are calls with OVER. They have one order, no partition, and a frame if they aggregate.
+	Functions []Column `json:"functions"`
+	Top       int64    `json:"top,omitempty"`   // if not 0, only so many rows of a key are wanted
+	Ties      bool     `json:"ties,omitempty"`  // and those that tie with the last
+	Limit     bool     `json:"limit,omitempty"` // it is a LIMIT with no order, so nothing follows its Top
 }
 
-// Timed reports whether s needs watermarks. Its keys' timers are then in event time.
-func (s *Step) Timed() bool {
-	return s.DropsLate() || s.Join != nil && s.Join.Expires || s.Move != nil && s.Move.TTL > 0
+// A Pace says when an Over has all the rows that it needs.
+type Pace string
+
+// The paces.
+const (
+	EachRow    Pace = "row"    // as each arrives
+	EachTime   Pace = "time"   // when the watermark passes it; the step is Sorted
+	EachWindow Pace = "window" // a key's rows are the results of one window, and have one time
+	AtEnd      Pace = "end"
+)
+
+// A Match finds a pattern in the rows of each key, which are Sorted. Its conditions
+// and its row read nothing but its Lookups.
+type Match struct {
+	By      []string      `json:"by,omitempty"` // as for an Over
+	Fields  []string      `json:"fields,omitempty"`
+	Pattern []syntax.Term `json:"pattern"`
+	Within  int64         `json:"within,omitempty"`
+	Overlap bool          `json:"overlap,omitempty"` // a match may start inside the one before
+	Define  []Column      `json:"define,omitempty"`  // by variable
+	Lookups []Lookup      `json:"lookups,omitempty"`
 }
 
-// DropsLate reports whether s has the port for late records.
-func (s *Step) DropsLate() bool {
-	return s.Group != nil && s.Group.Size > 0 || s.Join != nil && s.Join.timely()
+// A Lookup is a value of the rows that have matched a variable so far: of the last,
+// of the first, or an aggregate of them all.
+type Lookup struct {
+	Column
+	Variable string `json:"variable,omitempty"` // empty for all
+	First    bool   `json:"first,omitempty"`
+	Skip     int    `json:"skip,omitempty"` // so many of those rows
+	Back     int    `json:"back,omitempty"` // and then go back so many of the key's
 }
 
-// TotalKey returns the key that must be finished even if no record came, or "".
-func (s *Step) TotalKey() string {
-	if s.Group != nil && s.Group.Final && len(s.Group.By) == 0 {
-		return onlyKey
-	}
-	return ""
+// Sorted holds rows back until the watermark has passed them.
+type Sorted struct {
+	First int      `json:"first,omitempty"` // the side of a Join whose rows come first at one time
+	Late  []string `json:"late,omitempty"`  // by side, as for a Group
 }
 
-func (j *Join) timely() bool { return len(j.Inputs) > 0 && j.Inputs[0].Hold == Recent }
-
-// Impure reports whether s may answer the same record in two ways.
-func (s *Step) Impure() bool {
-	return slices.ContainsFunc(s.Exprs(), func(e *syntax.Expr) bool { return e.Find(expr.ReadsClock) != nil })
-}
-
-// Tables names the inputs of s that must be read to their end before any other.
-func (s *Step) Tables() (names []string) {
-	if s.Join == nil {
-		return nil
-	}
-	for _, in := range s.Join.Inputs {
-		if in.Hold == Table {
-			names = append(names, in.From)
-		}
-	}
-	return names
-}
-
-// Exprs returns all that s evaluates, but for what Check would refuse.
-func (s *Step) Exprs() (all []*syntax.Expr) {
-	texts, columns := slices.Clone(s.Where), s.Select
-	if s.Shuffle != nil {
-		texts = slices.Concat(texts, s.Shuffle.Key, s.Shuffle.ID, s.Shuffle.Current)
-	}
-	if s.Group != nil {
-		columns = slices.Concat(columns, s.Group.Aggregates)
-	}
-	if s.Join != nil {
-		for _, in := range s.Join.Inputs {
-			texts = append(texts, in.On...)
-		}
-	}
-	for _, c := range columns {
-		texts = append(texts, c.Expr)
-	}
-	for _, text := range texts {
-		if e, err := syntax.ParseExpr(text); err == nil {
-			all = append(all, e)
-		}
-	}
-	return all
+// An Unnest makes a row of each element of an array.
+type Unnest struct {
+	Column        // the array, and the field for its element
+	Index  string `json:"index,omitempty"` // the field for its number, from 1
+	Left   bool   `json:"left,omitempty"`  // no elements make one row, with nulls
 }

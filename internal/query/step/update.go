@@ -15,12 +15,36 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
-// Shape is the same for two keyed steps if one can go on with the other's state and output.
-func (s *Step) Shape() string {
-	if s.Group == nil && s.Join == nil && s.Move == nil {
-		return ""
+// Continues reports whether s can go on with the state and the output of a keyed step.
+// It may have more aggregates, which start empty, and then also pass on more fields.
+func (s *Step) Continues(old *Step) bool {
+	if s.Group == nil || old.Group == nil {
+		return s.shape() == old.shape()
 	}
-	shape := Step{Version: stateVersion, Zone: s.stateZone(), Group: s.Group, Join: s.Join, Move: s.Move}
+	less, group := *s, *s.Group
+	less.Group, group.Aggregates = &group, within(old.Group.Aggregates, group.Aggregates)
+	less.Select = within(old.Select, s.Select)
+	return less.shape() == old.shape()
+}
+
+// within returns the columns that are also among others.
+func within(columns, others []Column) []Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c Column) bool { return !slices.Contains(others, c) })
+}
+
+// shape is what gives the state and the output of s their meaning.
+func (s *Step) shape() string {
+	shape := Step{Zone: s.stateZone(), Group: s.Group, Move: s.Move, Over: s.Over, Sorted: s.Sorted}
+	if s.Join != nil {
+		shape.Join = new(*s.Join)
+		shape.Join.Inputs = slices.Clone(s.Join.Inputs)
+		for i := range shape.Join.Inputs {
+			shape.Join.Inputs[i].Brief = false
+		}
+	}
+	if s.Match != nil { // it holds rows, and nothing of how they matched
+		shape.Match = &Match{By: s.Match.By, Fields: s.Match.Fields}
+	}
 	if s.Shuffle != nil { // the next step may yet have to read rows that were written before
 		shape.Shuffle, shape.Select = s.Shuffle, s.Select
 	}
@@ -43,6 +67,10 @@ func (s *Step) stateZone() string {
 		for _, in := range s.Join.Inputs {
 			texts = slices.Concat(texts, in.Key, in.Only)
 		}
+	} else if s.Over != nil {
+		texts = s.Over.By
+	} else if s.Match != nil {
+		texts = s.Match.By
 	}
 	for _, text := range texts {
 		if e, err := syntax.ParseExpr(text); err == nil && e.Find(expr.ReadsTime) != nil {
@@ -55,20 +83,23 @@ func (s *Step) stateZone() string {
 // Strands says what next, which replaces s, would do to the state of s's keys, as
 // the end of a sentence about the query. It is for the causes that the query's text
 // does not show, and returns "" for any other.
-func (s *Step) Strands(next *Step, keys iter.Seq[string]) string {
+func (s *Step) Strands(next *Step, keys iter.Seq2[string, []byte]) string {
 	weeks := s.Group != nil && next.Group != nil && s.Group.Slide == next.Group.Slide && s.Group.Origin != next.Group.Origin
 	rekeys := s.Join != nil && next.Join != nil && s.Version == 1 && next.Version > 1
 	zones := s.stateZone() != next.stateZone() && s.Zone != next.Zone
-	if !weeks && !rekeys && !zones {
+	shifts := s.Group != nil && next.Group != nil && !slices.Equal(s.Group.Aggregates, next.Group.Aggregates) && next.Continues(s)
+	if !weeks && !rekeys && !zones && !shifts {
 		return ""
 	}
-	for key := range keys {
+	for key, state := range keys {
 		switch {
 		case weeks:
 			return "has open windows of weeks that start on Thursday, and would now start them on Monday"
 		case zones:
 			return fmt.Sprintf("has state in the zone %s, and would go on in %s", cmp.Or(s.Zone, "UTC"), cmp.Or(next.Zone, "UTC"))
-		case s.Join.hasSpelledPart(key):
+		case shifts && len(state) > 1 && state[1] != 0: // it has no tags
+			return fmt.Sprintf("has state from the first release for the key %s, and can gain an aggregate only once that has had another record", record.Excerpt([]byte(key)))
+		case rekeys && s.Join.hasSpelledPart(key):
 			return fmt.Sprintf("holds rows under the text key %s, and would now look for them under what that spells", record.Excerpt([]byte(key)))
 		}
 	}

@@ -52,7 +52,7 @@ func (s *Step) paths() (all [][]string) {
 			path := e.Path()
 			if path == nil {
 				return nil
-			} else if !slices.Contains(s.Bare, path[0]) && !slices.ContainsFunc(all, func(other []string) bool { return slices.Equal(other, path) }) {
+			} else if !s.Unnests(syntax.NewField(path[0])) && !slices.Contains(s.Bare, path[0]) && !slices.ContainsFunc(all, func(other []string) bool { return slices.Equal(other, path) }) {
 				all = append(all, path)
 			}
 			return e

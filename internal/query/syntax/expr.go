@@ -3,6 +3,7 @@
 package syntax
 
 import (
+	"strconv"
 	"strings"
 )
 
@@ -26,16 +27,18 @@ var (
 		"<": levelCompare, "<=": levelCompare, ">": levelCompare, ">=": levelCompare,
 		"IS": levelCompare, "IN": levelCompare, "BETWEEN": levelCompare, "LIKE": levelCompare, "ILIKE": levelCompare,
 		"NOT": levelCompare, // as in NOT IN
-		"||":  levelConcat, "+": levelSum, "-": levelSum, "*": levelProduct, "/": levelProduct, "%": levelProduct,
+		"||":  levelConcat, "&": levelConcat, "|": levelConcat, "<<": levelConcat, ">>": levelConcat,
+		"+": levelSum, "-": levelSum, "*": levelProduct, "/": levelProduct, "%": levelProduct,
 	}
 	synonyms = map[string]string{"==": "=", "!=": "<>"}
+	bitwise  = map[string]string{"&": "BITAND", "|": "BITOR", "<<": "SHIFT_LEFT", ">>": "SHIFT_RIGHT"}
 	mirrors  = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 	// guarded words are fields only where what follows shows that they are.
 	// Any other keyword is a field wherever an operand is due.
 	guarded   = words("FROM WHERE WHEN GROUP HAVING THEN ELSE AND OR AS ON JOIN SELECT")
 	constants = words("NULL TRUE FALSE")
-	followers = words(", ) ] . [ ; AS THEN ELSE END ESCAPE")
+	followers = words(", ) ] } . [ ; AS THEN ELSE END ESCAPE")
 
 	types = map[string]string{
 		"INTEGER": "INTEGER", "INT": "INTEGER", "BIGINT": "INTEGER",
@@ -107,6 +110,8 @@ func (p *parser) prefixed() *Expr {
 	switch {
 	case p.take("NOT"):
 		return p.node(Operator, "NOT", at, p.above(levelNot))
+	case p.take("~"):
+		return p.node(Call, "BITNOT", at, p.above(levelProduct))
 	case p.take("+"):
 		return p.above(levelProduct)
 	case p.take("-"):
@@ -154,6 +159,8 @@ func (p *parser) infix(left *Expr) *Expr {
 		return left
 	case (op == "LIKE" || op == "ILIKE") && p.take("ESCAPE"):
 		return p.node(Operator, op, at, left, right, operand())
+	case bitwise[op] != "":
+		return p.node(Call, bitwise[op], at, left, right)
 	case mirrors[op] != "" && left.Kind == Literal && right.Kind != Literal:
 		return p.node(Operator, mirrors[op], at, right, left)
 	}
@@ -191,7 +198,7 @@ func (p *parser) suffixed(e *Expr) *Expr {
 			return p.node(Star, "", e.At, e)
 		case p.take("$"):
 			e = p.node(Record, "", e.At, e)
-		case p.at("META") && p.peek().key == "(" && e.Path() != nil:
+		case p.at("META", "EVENT_TIME") && p.peek().key == "(" && e.Path() != nil:
 			stream := strings.Join(e.Path(), ".")
 			e = p.primary()
 			e.Stream = stream
@@ -221,10 +228,16 @@ func (p *parser) primary() *Expr {
 		return p.node(Field, p.next().text, t.at)
 	case p.take("$"):
 		return p.node(Record, "", t.at)
+	case p.take("["):
+		return p.array(t.at)
+	case p.take("{"):
+		return p.object(t.at)
 	case p.take("("):
 		e := p.expr()
 		p.need(")")
 		return e
+	case (t.key == "SELECT" || t.key == "WITH" && p.peek().kind == word) && p.last.key == "(" && (!followsOperand(p.peek()) || p.peek().key == "*"):
+		Fail(t.at, "a subquery may stand only after FROM or JOIN, and so there is no IN (SELECT …) or EXISTS; join with it")
 	case t.kind != word || guarded[t.key] && !followsOperand(p.peek()):
 		p.expected("an expression")
 	}
@@ -236,15 +249,19 @@ func (p *parser) primary() *Expr {
 	case p.take("("):
 		e := p.call(t)
 		p.need(")")
-		return p.filtered(e)
+		return p.windowed(p.filtered(p.withinGroup(e)))
 	case (t.key == "TIMESTAMP" || t.key == "DATE") && p.token.kind == text:
 		return p.node(Call, t.key, t.at, p.primary())
 	}
 	return p.node(Field, t.text, t.at)
 }
 
-// jsonNumber mends the spellings that SQL allows and JSON does not: 007 and .5.
+// jsonNumber mends the spellings that SQL allows and JSON does not: 007, .5 and 0xFF.
 func jsonNumber(text string) string {
+	if digits, ok := strings.CutPrefix(strings.ToLower(text), "0x"); ok {
+		n, _ := strconv.ParseUint(digits, 16, 64) // the token has at most 16
+		return strconv.FormatUint(n, 10)
+	}
 	if text = strings.TrimLeft(text, "0"); text == "" || text[0]-'0' > 9 {
 		return "0" + text
 	}
@@ -301,9 +318,29 @@ func (p *parser) call(name token) *Expr {
 				p.adopt(e, p.expr())
 			}
 		}
+		if p.take("ORDER") {
+			p.adopt(e, p.order()...)
+		}
 		if !p.at(")") {
-			p.expected(`"," or ")"`)
+			p.stuck(`"," or ")"`)
 		}
 	}
 	return e
+}
+
+// order reads what follows ORDER. Nulls come last unless it says otherwise.
+func (p *parser) order() (all []*Expr) {
+	p.need("BY")
+	for more := true; more; more = p.take(",") {
+		e := p.node(Sort, "", p.token.at, p.expr())
+		if !p.take("ASC") && p.take("DESC") {
+			e.Name = " DESC"
+		}
+		if p.take("NULLS") && !p.take("LAST") {
+			p.need("FIRST")
+			e.Name += " NULLS FIRST"
+		}
+		all = append(all, e)
+	}
+	return all
 }

@@ -87,10 +87,27 @@ func (p *printer) expr(e *Expr, level int) {
 	case Case:
 		p.cases(e)
 	case Call, UserCall:
-		if p.write(e.Name, "("); e.Distinct {
-			p.write("DISTINCT ")
-		}
-		p.list(e.Args, ", ", 0)
+		p.call(e)
+	case Windowed:
+		p.windowed(e)
+	case Sort:
+		p.expr(e.Args[0], 0)
+		p.write(e.Name)
+	}
+}
+
+func (p *printer) call(e *Expr) {
+	args, order, filter := e.Operands()
+	if p.write(e.Name, "("); e.Distinct {
+		p.write("DISTINCT ")
+	}
+	if p.list(args, ", ", 0); len(order) > 0 {
+		p.write(" ORDER BY ")
+		p.list(order, ", ", 0)
+	}
+	if p.write(")"); filter != nil {
+		p.write(" FILTER (WHERE ")
+		p.expr(filter, 0)
 		p.write(")")
 	}
 }

@@ -3,33 +3,37 @@
 package syntax
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
-	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
 var (
 	// clauseWords are never taken for an alias without AS.
 	clauseWords = words(`FROM WHEN WHERE GROUP HAVING WINDOW WITHIN EMIT JOIN LEFT INNER CROSS RIGHT FULL NATURAL
-		OUTER ON USING ORDER LIMIT UNION`)
+		OUTER ON USING ORDER LIMIT UNION QUALIFY ASOF MATCH_RECOGNIZE`)
 
 	unsupported = map[string]string{
-		"ORDER":   "a stream has no end to sort by, so there is no ORDER BY; sort the output instead",
-		"LIMIT":   "there is no LIMIT; pipe the output through `head` instead",
-		"UNION":   "there is no UNION; list both streams in the `from` of one operator instead",
-		"RIGHT":   "there is no RIGHT JOIN; swap the streams and use LEFT JOIN",
-		"FULL":    "there is no FULL JOIN; use a LEFT JOIN each way",
-		"NATURAL": "there is no NATURAL JOIN; use JOIN with ON",
-		"USING":   "there is no USING; write ON a.field = b.field",
-		"OVER":    "there is no OVER; an aggregate without a WINDOW is already a running value",
+		"RIGHT":       "there is no RIGHT JOIN; swap the streams and use LEFT JOIN",
+		"NATURAL":     "there is no NATURAL JOIN; use JOIN with ON",
+		"SEMI":        "there is no SEMI JOIN; use JOIN, and SELECT DISTINCT",
+		"ANTI":        "there is no ANTI JOIN; use LEFT JOIN, and keep the rows whose other side IS NULL",
+		"USING":       "there is no USING; write ON a.field = b.field",
+		"EXCEPT":      "there is no EXCEPT; use LEFT JOIN, and keep the rows whose other side IS NULL, or for fields write * EXCLUDE (name)",
+		"INTERSECT":   "there is no INTERSECT; use JOIN, and SELECT DISTINCT",
+		"FETCH":       "there is no FETCH; use LIMIT",
+		"OFFSET":      "OFFSET stands after LIMIT",
+		"FOR":         "there is no FOR SYSTEM_TIME; use ASOF JOIN",
+		"PIVOT":       "there is no PIVOT; give each column an aggregate with FILTER",
+		"UNPIVOT":     "there is no UNPIVOT; use UNNEST(JSON_ENTRIES($))",
+		"TABLESAMPLE": "there is no TABLESAMPLE; use a condition such as HASH(id) % 100 = 0",
+		"SETS":        "there is no GROUPING SETS; join a query for each set with UNION ALL",
+		"IGNORE":      "there is no IGNORE NULLS; LAST(x) OVER (…) leaves out nulls, as every aggregate does",
 	}
 
-	namePattern = regexp.MustCompile(`^[\pL\pN_]+(-[\pL\pN_]+)*`)
-	oddPattern  = regexp.MustCompile(`-|(^|\.)\d`)
-	spanPattern = regexp.MustCompile(`^[\w.]+`)
 	fromPattern = regexp.MustCompile(`(?i)\bFROM\b`)
 )
 
@@ -46,7 +50,11 @@ func Parse(source string) (q *Query, err error) {
 		}
 		p := parser{source: source, maxDepth: MaxDepth, dashed: dashedNames(source)}
 		p.next()
-		q = p.query()
+		if q = p.statement(); p.take(";") && p.token.kind != end {
+			p.expected("nothing after the semicolon")
+		} else if p.token.kind != end {
+			p.stuckAtClause("the end of the query")
+		}
 	})
 	return q, err
 }
@@ -54,7 +62,7 @@ func Parse(source string) (q *Query, err error) {
 // dashedNames looks ahead for the names of streams, so that late-flights.delay
 // is not read as a subtraction before FROM is reached.
 func dashedNames(source string) []string {
-	const tries = 32 // FROM may also be a field, or stand in a string
+	const tries = 100 // FROM may also be a field, or stand in a string
 	p := parser{source: source, maxDepth: MaxDepth}
 	for _, match := range fromPattern.FindAllStringIndex(source, tries) {
 		p.depth = 0
@@ -66,14 +74,97 @@ func dashedNames(source string) []string {
 	return p.dashed
 }
 
-func (p *parser) query() *Query {
-	if !p.take("STREAM", "SELECT") {
+// statement reads a query with its WITH and its UNIONs.
+func (p *parser) statement() *Query {
+	if p.depth++; p.depth > p.maxDepth {
+		Fail(p.token.at, "subqueries nest deeper than the limit of %d", p.maxDepth)
+	}
+	outer := p.named
+	if p.take("WITH") {
+		p.with()
+	}
+	q := p.union()
+	p.named = outer
+	p.depth--
+	return q
+}
+
+func (p *parser) with() {
+	if p.at("RECURSIVE") && p.peek().key != "AS" {
+		Fail(p.token.at, "there is no WITH RECURSIVE; a query cannot read its own result")
+	}
+	named := map[string]*Query{}
+	maps.Copy(named, p.named)
+	p.named = named
+	for more := true; more; more = p.take(",") {
+		name := p.name("a name for the subquery")
+		p.need("AS")
+		named[name] = p.subquery()
+	}
+}
+
+func (p *parser) subquery() *Query {
+	p.need("(")
+	q := p.statement()
+	if !p.take(")") {
+		p.stuckAtClause(`")"`)
+	}
+	return q
+}
+
+// selectAll returns the query that passes on a source.
+func selectAll(source Source) *Query {
+	return &Query{Items: []Item{{Expr: &Expr{Kind: Star, At: source.At}, At: source.At}}, Sources: []Source{source}}
+}
+
+// union reads one SELECT, or several. The ORDER BY and LIMIT after the last are those of them all.
+func (p *parser) union() *Query {
+	at := p.token.at
+	q, enclosed := p.branch()
+	if enclosed && p.at("ORDER", "LIMIT") {
+		q = selectAll(Source{Query: q, At: at})
+	}
+	for joined := false; p.at("UNION"); joined = true {
+		if !enclosed && (q.OrderBy != nil || q.Limit != nil) {
+			Fail(p.token.at, "an ORDER BY or LIMIT before UNION needs parentheses around its query")
+		}
+		p.next()
+		all := p.take("ALL")
+		if !all {
+			p.take("DISTINCT")
+		}
+		byName := p.take("BY")
+		if byName {
+			p.need("NAME")
+		}
+		if !joined || q.Distinct || q.Sources[0].ByName != byName {
+			q = selectAll(Source{Union: []*Query{q}, ByName: byName, At: at})
+		}
+		var next *Query
+		if next, enclosed = p.branch(); !enclosed {
+			q.OrderBy, q.Limit, next.OrderBy, next.Limit = next.OrderBy, next.Limit, nil, nil
+		}
+		q.Distinct, q.Sources[0].Union = !all, append(q.Sources[0].Union, next)
+	}
+	for p.at("ORDER", "LIMIT") {
+		p.clause(q)
+	}
+	return q
+}
+
+func (p *parser) branch() (q *Query, enclosed bool) {
+	if p.at("(") {
+		return p.subquery(), true
+	} else if !p.take("STREAM", "SELECT") {
 		p.expected("STREAM or SELECT")
 	}
-	if p.at("DISTINCT") && !followsOperand(p.peek()) {
-		Fail(p.token.at, "there is no DISTINCT here; use GROUP BY with a WINDOW or EMIT FINAL")
+	outer := p.windows
+	p.windows, q = &namedWindows{}, &Query{}
+	if next := p.peek(); p.at("DISTINCT") && (!followsOperand(next) || next.key == "*" || next.key == "[") {
+		q.Distinct = p.take("DISTINCT")
+	} else if p.at("DISTINCT") && next.key == "ON" {
+		Fail(p.token.at, "there is no DISTINCT ON; use QUALIFY ROW_NUMBER() OVER (PARTITION BY …) = 1")
 	}
-	q := &Query{}
 	for more := true; more; more = p.take(",") {
 		q.Items = append(q.Items, p.item())
 	}
@@ -83,13 +174,14 @@ func (p *parser) query() *Query {
 	p.sources(q)
 	for p.clause(q) {
 	}
-	if p.take(";") && p.token.kind != end {
-		p.expected("nothing after the semicolon")
-	} else if p.token.kind != end {
-		p.stuck("WHEN, GROUP BY, HAVING, WINDOW, EMIT FINAL or the end of the query",
-			"WHERE", "WHEN", "GROUP", "HAVING", "WINDOW", "WITHIN", "EMIT", "JOIN", "LEFT")
-	}
-	return q
+	p.windows.resolve()
+	p.windows = outer
+	return q, false
+}
+
+func (p *parser) stuckAtClause(end string) {
+	p.stuck("WHEN, GROUP BY, HAVING, WINDOW, QUALIFY, ORDER BY, LIMIT, EMIT or "+end,
+		"WHERE", "WHEN", "GROUP", "HAVING", "WINDOW", "WITHIN", "EMIT", "JOIN", "LEFT", "QUALIFY", "ORDER", "LIMIT", "UNION")
 }
 
 // stuck fails at the likeliest cause: something that SQL has and we lack, a
@@ -100,7 +192,7 @@ func (p *parser) stuck(what string, keywords ...string) {
 			Fail(t.at, "%s", remedy)
 		}
 	}
-	if p.bare == p.last && len(p.bare.key) > 2 {
+	if p.bare == p.last && len(p.bare.key) > 2 && len(keywords) > 0 {
 		if keyword, near := suggest.Nearest(p.bare.key, keywords); near {
 			Fail(p.bare.at, "expected %s but found %q", keyword, p.bare.text)
 		}
@@ -118,6 +210,15 @@ func (p *parser) item() Item {
 	item.Text = p.source[item.At:p.last.end]
 	if item.Expr.Kind != Star {
 		item.Alias = p.alias()
+	} else if p.take("EXCLUDE") {
+		if !p.take("(") {
+			item.Exclude = []*Expr{p.expr()}
+		} else {
+			item.Exclude = p.list()
+			p.need(")")
+		}
+	} else if p.at("REPLACE") {
+		Fail(p.token.at, "there is no * REPLACE; a named item replaces the field of that name, as in *, x * 2 AS x")
 	}
 	return item
 }
@@ -134,67 +235,6 @@ func (p *parser) alias() string {
 		return p.bare.text
 	}
 	return ""
-}
-
-func (p *parser) sources(q *Query) {
-	q.Sources = append(q.Sources, p.stream())
-	for {
-		var left, on bool
-		switch {
-		case p.within(q):
-			continue
-		case p.take(","):
-		case p.take("CROSS"):
-			p.need("JOIN")
-		case p.at("JOIN", "INNER", "LEFT"):
-			if left, on = p.at("LEFT"), true; p.take("LEFT") {
-				p.take("OUTER")
-			} else {
-				p.take("INNER")
-			}
-			p.need("JOIN")
-		default:
-			return
-		}
-		source := p.stream()
-		if p.within(q); on {
-			if !p.take("ON") {
-				p.stuck("ON", "WITHIN")
-			}
-			source.Left, source.On = left, p.expr()
-		}
-		q.Sources = append(q.Sources, source)
-	}
-}
-
-func (p *parser) stream() Source {
-	source := Source{At: p.token.at}
-	if p.at("(") {
-		Fail(source.At, "expected the name of a stream; make a subquery an operator of its own, and name that")
-	}
-	if p.at("WHERE", "WHEN") && !followsOperand(p.peek()) {
-		p.expected("the name of a stream")
-	}
-	for {
-		name := namePattern.FindString(p.source[p.token.at:])
-		if name == "" {
-			name = p.name("the name of a stream")
-		} else {
-			p.skipTo(p.token.at + len(name))
-		}
-		if source.Name += name; !strings.HasPrefix(p.source[p.token.at:], ".") {
-			break
-		}
-		source.Name += "."
-		p.skipTo(p.token.at + 1)
-	}
-	for _, name := range []string{source.Name, source.Name[strings.LastIndexByte(source.Name, '.')+1:]} {
-		if oddPattern.MatchString(name) {
-			p.dashed = append(p.dashed, name)
-		}
-	}
-	source.Alias = p.alias()
-	return source
 }
 
 // clause reads one of the clauses after FROM. They may come in any order.
@@ -216,62 +256,33 @@ func (p *parser) clause(q *Query) bool {
 	case p.take("HAVING"):
 		once(q.Having != nil)
 		q.Having = p.expr()
+	case p.take("QUALIFY"):
+		once(q.Qualify != nil)
+		q.Qualify = p.expr()
+	case p.take("ORDER"):
+		once(q.OrderBy != nil)
+		q.OrderBy = p.order()
+	case p.take("LIMIT"):
+		once(q.Limit != nil)
+		if q.Limit = (&Limit{Count: p.count("a number of rows")}); p.take("OFFSET") {
+			q.Limit.Offset = p.count("a number of rows")
+		}
 	case p.take("WINDOW"):
-		once(q.Size != nil)
+		if p.peek().key == "AS" {
+			p.defineWindows()
+			break
+		}
+		once(q.Windowed())
 		p.window(q)
 	case p.take("EMIT"):
-		p.need("FINAL")
-		q.Final, q.FinalAt = true, start.at
+		once(q.Final || q.Every != nil)
+		if q.EmitAt = start.at; p.take("EVERY") {
+			q.Every = p.span()
+		} else if q.Final = p.take("FINAL"); !q.Final {
+			p.expected("FINAL or EVERY")
+		}
 	default:
 		return p.within(q)
 	}
 	return true
-}
-
-func (p *parser) window(q *Query) {
-	switch {
-	case p.take("TUMBLING"):
-		q.Size = p.span()
-		q.Slide = q.Size
-	case p.take("SLIDING"):
-		q.Size = p.span()
-		p.need("EVERY")
-		q.Slide = p.span()
-	default:
-		p.expected("TUMBLING or SLIDING")
-	}
-}
-
-func (p *parser) within(q *Query) bool {
-	if !p.take("WITHIN") {
-		return false
-	}
-	span := p.span()
-	if q.Within != nil && q.Within.Ms != span.Ms {
-		Fail(span.At, "one WITHIN holds for all the streams of a query; for another span, join in a second query")
-	}
-	q.Within = span
-	return true
-}
-
-func (p *parser) span() *Span {
-	const what = "a length of time such as 500ms, 10s, 5m, 2h or 1d, of at most 100 years"
-	start := p.token
-	spelled := start.text
-	switch start.kind {
-	case text:
-		p.next()
-	case number:
-		spelled = spanPattern.FindString(p.source[start.at:])
-		if p.skipTo(start.at + len(spelled)); spelled == start.text && p.token.kind == word && timestamp.Unit(p.token.text) != 0 {
-			spelled += p.next().text
-		}
-	default:
-		p.expected(what)
-	}
-	ms, ok := timestamp.ParseSpan(spelled)
-	if !ok {
-		Fail(start.at, "expected %s but found %q", what, spelled)
-	}
-	return &Span{Ms: ms, At: start.at}
 }

@@ -3,6 +3,10 @@ package syntax
 import "testing"
 
 var canonical = map[string]string{
+	`[1, {'a b': x & 0xF}]`: `JSON_ARRAY(1, JSON_OBJECT('a b', BITAND(x, 15)))`,
+	`list(a order by b asc nulls last, c desc nulls first) filter (when d)`:                                `list(a ORDER BY b, c DESC NULLS FIRST) FILTER (WHERE d)`,
+	`sum(a) over (partition by b order by c range between interval '90' second preceding and current row)`: `sum(a) OVER (PARTITION BY b ORDER BY c RANGE 90s PRECEDING)`,
+	`f(a) over (rows between unbounded preceding and 2 following)`:                                         `f(a) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 2 FOLLOWING)`,
 	`((a))+(b*c)`:                      `a + b * c`,
 	`(a+b)*c-(d-e)`:                    `(a + b) * c - (d - e)`,
 	`15<delay and x!=007`:              `delay > 15 AND x <> 7`,

@@ -31,8 +31,8 @@ type token struct {
 }
 
 var (
-	numberPattern = regexp.MustCompile(`^(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?`)
-	pairs         = []string{"<=", ">=", "<>", "!=", "==", "||", "::"}
+	numberPattern = regexp.MustCompile(`^0[xX][[:xdigit:]]{1,16}|^(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?`)
+	pairs         = []string{"<=", ">=", "<>", "!=", "==", "||", "::", "<<", ">>"}
 )
 
 func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -99,9 +99,11 @@ func lexQuoted(source string, at int, kind tokenKind) token {
 type parser struct {
 	source   string
 	token    token
-	last     token    // the one before
-	bare     token    // the latest alias that had no AS, and so may be a misspelled keyword
-	dashed   []string // the names of streams that hold a dash or start with a digit
+	last     token             // the one before
+	bare     token             // the latest alias that had no AS, and so may be a misspelled keyword
+	dashed   []string          // the names of streams that hold a dash or start with a digit
+	named    map[string]*Query // by WITH
+	windows  *namedWindows
 	depth    int
 	maxDepth int
 }

@@ -6,6 +6,7 @@ package syntax
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
@@ -13,45 +14,8 @@ import (
 // Limits on a query.
 const (
 	MaxLength = 64 << 10 // bytes
-	MaxDepth  = 200      // levels of an expression
+	MaxDepth  = 200      // levels of an expression, or of subqueries
 )
-
-// A Query is a whole statement. Each field named At is an offset in its text.
-type Query struct {
-	Items   []Item
-	Sources []Source
-	Where   *Expr
-	GroupBy []*Expr
-	Having  *Expr
-	Within  *Span
-	Size    *Span // of its windows
-	Slide   *Span // set whenever Size is
-	Final   bool  // EMIT FINAL
-	FinalAt int
-}
-
-// An Item is one entry after STREAM.
-type Item struct {
-	Expr  *Expr
-	Alias string
-	Text  string // as it was written
-	At    int
-}
-
-// A Source is one stream after FROM or JOIN.
-type Source struct {
-	Name  string
-	Alias string
-	Left  bool
-	On    *Expr
-	At    int
-}
-
-// A Span is a length of time.
-type Span struct {
-	Ms int64
-	At int
-}
 
 // A Kind is a form of expression.
 type Kind uint8
@@ -68,6 +32,10 @@ const (
 	Case                 // Args are the operand if Name is "OF", then WHEN and THEN in turns, then ELSE
 	Call                 // Name(Args)
 	UserCall             // a Call that was found to be of a user-defined function
+	Sort                 // Args[0] in an ORDER BY; Name has DESC and NULLS FIRST, where they hold
+	Filter               // FILTER (WHERE Args[0]); like Sort, it may follow the arguments of a call
+	Windowed             // a Call with OVER, which is the last of its Args
+	Over                 // Args are what it is partitioned by, and then its Sorts
 )
 
 // An Expr is an expression. It is not changed once it is built.
@@ -75,8 +43,9 @@ type Expr struct {
 	Kind     Kind
 	Name     string
 	Args     []*Expr
-	Stream   string // the alias that a Field, Record or META was found to belong to, in a join
+	Stream   string // the alias of the stream that it belongs to, in a join; see OfStream
 	Distinct bool   // of a Call
+	Frame    *Frame // of an Over, if it has one
 	At       int
 
 	depth int // known only to the parser
@@ -109,12 +78,36 @@ func (e *Expr) IsPath() bool {
 	if e.Kind == Member || e.Kind == Index && e.Args[1].Kind == Literal {
 		return e.Args[0].IsPath()
 	}
-	return e.Kind == Field || e.Kind == Record || e.IsMeta()
+	return e.OfStream()
 }
 
-// IsMeta reports whether e reads what a source knew of a record, such as its topic.
-// Like a field, that belongs to one stream.
-func (e *Expr) IsMeta() bool { return e.Kind == Call && e.Name == "META" }
+// Operands returns what a call has between its parentheses, and its FILTER if it has one.
+func (e *Expr) Operands() (args, order []*Expr, filter *Expr) {
+	for _, arg := range e.Args {
+		switch arg.Kind {
+		case Sort:
+			order = append(order, arg)
+		case Filter:
+			filter = arg.Args[0]
+		default:
+			args = append(args, arg)
+		}
+	}
+	return args, order, filter
+}
+
+// Direction returns how a Sort sorts.
+func (e *Expr) Direction() (descending, nullsFirst bool) {
+	return strings.Contains(e.Name, "DESC"), strings.Contains(e.Name, "FIRST")
+}
+
+// OfStream reports whether e reads one stream's record, or what came with that.
+func (e *Expr) OfStream() bool {
+	return e.Kind == Field || e.Kind == Record || e.Calls("META") || e.Calls("EVENT_TIME") && e.Stream != ""
+}
+
+// Calls reports whether e is a call of the named built-in function.
+func (e *Expr) Calls(name string) bool { return e.Kind == Call && e.Name == name }
 
 // Path returns a, b and c if e is a.b.c, and nil if it is more than names.
 func (e *Expr) Path() []string {

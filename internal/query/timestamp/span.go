@@ -47,6 +47,11 @@ func Unit(name string) int64 {
 	return 0
 }
 
+// Months returns the months in a unit such as "year" or "quarters", or 0.
+func Months(name string) int {
+	return map[string]int{"month": 1, "quarter": 3, "year": 12}[strings.TrimSuffix(strings.ToLower(name), "s")]
+}
+
 // ParseSpan returns the milliseconds in a span such as "1h30m" or "10 seconds".
 func ParseSpan(text string) (ms int64, ok bool) {
 	var total float64
