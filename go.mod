@@ -43,7 +43,11 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/go-sql-driver/mysql v1.11.0
+require (
+	github.com/eclipse/paho.mqtt.golang v1.5.2
+	github.com/go-sql-driver/mysql v1.11.0
+	github.com/robfig/cron/v3 v3.0.1
+)
 
 require (
 	filippo.io/bigmod v0.1.1-0.20260103110540-f8a47775ebe5 // indirect
@@ -120,7 +124,7 @@ require (
 	github.com/multiformats/go-varint v0.1.0 // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/nats-io/nats.go v1.56.0
-	github.com/nats-io/nkeys v0.4.16 // indirect
+	github.com/nats-io/nkeys v0.4.16
 	github.com/nats-io/nuid v1.0.1 // indirect
 	github.com/ncruces/go-strftime v1.1.0 // indirect
 	github.com/pandatix/go-abnf v0.5.5 // indirect

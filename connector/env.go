@@ -20,6 +20,7 @@ type Env struct {
 	Retry       *topology.Retry // nil is for ever
 	Health      *Health
 	Zone        *time.Location // the topology's; nil is UTC
+	EventTime   bool           // its records have a time that `time:` has read, and not that of their arrival
 
 	Scratch bool // the daemon keeps nothing, as under `wlsp2p run`
 	Consume bool // even so, a source may take messages that another reader would have got

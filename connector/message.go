@@ -20,20 +20,35 @@ type Message struct {
 	failure error
 }
 
+// size counts the meta once, since the records of a message share it.
 func (m *Message) size() int {
-	if m.unread != nil {
-		return record.Size(m.Records) + len(m.unread.Payload)
+	size := record.Size(m.Records)
+	if len(m.Records) > 0 {
+		size += len(m.Records[0].Meta)
 	}
-	return record.Size(m.Records)
+	if m.unread != nil {
+		size += len(m.unread.Payload)
+	}
+	return size
 }
+
+// MaxMeta is the most bytes that a source puts into a meta beside the topic or the path. No lane or commit counts them.
+const MaxMeta = 4 << 10
 
 // Parse decodes a broker's message in the source's format. One that cannot be read
 // follows `on_error`: it is set aside and acknowledged, or fails the topology once
 // those before it are through.
 func (e Env) Parse(topic string, payload []byte, ack func()) Message {
-	meta := Meta("topic", topic[:min(len(topic), maxTopic)])
+	return e.ParseWith(topic, nil, payload, ack)
+}
+
+// ParseWith is Parse for a message of which more is known than its topic. That goes into the
+// meta, and is members of a JSON object, each with a comma before it, of at most MaxMeta bytes.
+func (e Env) ParseWith(topic string, members, payload []byte, ack func()) Message {
+	object := record.AppendQuoted(append(make([]byte, 0, 256), `{"topic":`...), []byte(topic[:min(len(topic), maxTopic)]))
+	meta := string(append(append(object, members...), '}'))
 	records, err := Reread(e.Spec, payload, meta)
-	if len(topic) > maxTopic { // no queue or commit counts a record's meta
+	if len(topic) > maxTopic {
 		err = fmt.Errorf("its topic has %d bytes, and the limit is %d", len(topic), maxTopic)
 	}
 	if err == nil {

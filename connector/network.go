@@ -3,6 +3,7 @@ package connector
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -70,6 +71,13 @@ type Item struct {
 	ID string // 32 hex digits; the same whenever this record is sent to this sink again
 
 	place work.Place
+}
+
+// Serial returns a number that is the same whenever this record is sent again, and differs for
+// those around it. It tells records apart where there is no room for an ID.
+func (it Item) Serial() uint64 {
+	const apart = 1009 // a prime, so that the records of one offset seldom meet those of another
+	return uint64(crc32.ChecksumIEEE([]byte(it.place.Lane))) + it.place.Offset + apart*it.place.Index
 }
 
 // Limits on the items of one Send or Commit. One record may be larger.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -52,6 +54,8 @@ type Definition struct {
 	Complete                       func(*Settings)
 	Locate                         func(c *Settings, file string) error
 	Inherit                        func(c, old *Settings)
+
+	Metrics prometheus.Collector // which a daemon adds to its /metrics; it may be nil
 }
 
 func (d *Definition) form() topology.Form {
@@ -116,6 +120,16 @@ func (r *Registry) Forms() []topology.Form {
 		return nil
 	}
 	return r.forms
+}
+
+// Collectors returns the Metrics of the connectors that have any. r may be nil.
+func (r *Registry) Collectors() (collectors []prometheus.Collector) {
+	for i := range r.Forms() {
+		if c := r.definitions[i].Metrics; c != nil {
+			collectors = append(collectors, c)
+		}
+	}
+	return collectors
 }
 
 // For returns the definition of an operator's source or sink, once its settings have passed that

@@ -35,10 +35,15 @@ func wholeTopic(_ string, value template.Value) (string, error) {
 	switch {
 	case strings.HasPrefix(topic, "$"):
 		return "", errors.New("starts with $, as only a broker's own topics do")
-	case strings.ContainsFunc(topic, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Noncharacter_Code_Point) }):
-		return "", errors.New("has a control character") // on which a broker would hang up
+	case HasControl(topic):
+		return "", errors.New("has a control character")
 	}
 	return topic, err
+}
+
+// HasControl reports whether text has a character on which a broker may hang up.
+func HasControl(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Noncharacter_Code_Point) })
 }
 
 // Varies reports whether the topic depends on the record.

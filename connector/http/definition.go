@@ -1,19 +1,21 @@
+// Package http has a source that is posted to, a source that polls, a sink that calls a webhook,
+// and one that replies to the first source's requests. No record can choose a request's host.
 package http
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/internal/web"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-// Definitions returns the source that is posted to, the source that polls, and the webhook sink.
+// Definitions returns the two sources and the two sinks.
 func Definitions() []connector.Definition {
-	format := topology.KeyFormat
-	format.Implied = "What the body says it is"
+	requests := &openRequests{}
+	format := formatKey
+	format.Implied = "What the body is"
 	client := []connector.Key{
 		topology.KeyToken, topology.KeyUsername, topology.KeyPassword, topology.KeyTLS, topology.KeyTimeout,
 	}
@@ -22,47 +24,93 @@ func Definitions() []connector.Definition {
 
 	return []connector.Definition{{
 		Type: "http", Title: "http source that listens", When: "listen", Doc: "Takes records that are posted to it.",
-		Keys: []connector.Key{
-			{
-				Name: "listen", Required: true, Schema: `{"pattern": ":[0-9]{1,5}$|\\$\\{"}`, Field: func(s *connector.Settings) any { return &s.Listen },
-				Doc: "`:8080` is every interface. Port 0 is any, and `status` shows which. The source stays on the deploying daemon, or where `place` says",
-			},
-			{
-				Name: "path", Schema: `{"pattern": "^/[^?# ]*$"}`, Field: func(s *connector.Settings) any { return &s.Route },
-				Doc: "The only one that it serves; by default, all. Scripts see `ctx.meta.path`",
-			},
-			topology.KeyToken.Described("Demanded as a bearer token, or as the password of any user"),
-			topology.KeyTLS.Described("`cert` and `key` serve HTTPS. With `ca`, clients need a certificate from it"),
-			topology.KeyTimeout, format,
+		Keys: append(listenerKeys(), format),
+		Abilities: func(s *connector.Settings) connector.Abilities {
+			return connector.Abilities{Pinned: true, AwaitsReply: replies(s)}
 		},
-		Abilities: func(*connector.Settings) connector.Abilities { return connector.Abilities{Pinned: true} },
-		Check:     checkListener, NewReceiver: NewSource,
+		Check: checkListener, NewReceiver: requests.newIngest,
 	}, {
 		Type: "http", Doc: "Polls a URL.", Schema: `{"required": ["url"]}`,
 		Keys: append([]connector.Key{polled, {
 			Name: "every", Type: connector.Duration, Field: func(s *connector.Settings) any { return &s.Every },
 			Implied: "`1m`", Doc: "The time between polls",
 		}, format, topology.KeyHeaders}, client...),
-		Check: checkPoll, NewReceiver: NewSource,
+		Check: checkPoll, NewReceiver: newPoller,
 	}, {
 		Type: "http", Doc: "Sends records to a webhook.",
 		Keys: append(webhookKeys(), client...), Check: checkWebhook,
 		Abilities: func(*connector.Settings) connector.Abilities { return connector.Abilities{SecretPath: true} },
 		NewSender: NewSink,
+	}, {
+		Type: "reply", Doc: "Answers the request that an http source with `reply: true` holds open.",
+		Keys: []connector.Key{
+			{Name: "status", Type: connector.Integer, Min: leastStatus, Max: mostStatus, Implied: "`200`", Doc: "Of the answer"},
+			{Name: "status_from", Parse: topology.StoreField("status_from"), Doc: "The field that holds the status. For a record without it, `status` holds"},
+			topology.KeyHeaders.Described("Of the answer. Their values may have `{field}`s").Templated(), topology.KeyPayload, topology.KeyBody, formatKey,
+		},
+		Abilities: func(*connector.Settings) connector.Abilities { return connector.Abilities{Pinned: true, Replies: true} },
+		Check:     checkBody, NewSender: requests.newReplySink,
 	}}
 }
 
+var formatKey = connector.Key{
+	Name: "format", Choices: append(slices.Clone(topology.MessageFormats), topology.FormatForm), Field: topology.KeyFormat.Field,
+	Doc: "Of the body: [as for a message](connectors.md#messages), or `form`",
+}
+
+var methods = []string{"POST", "PUT", "PATCH", "GET", "DELETE"}
+
+func listenerKeys() []connector.Key {
+	return []connector.Key{
+		web.KeyListen("`:8080` is every interface. Port 0 is any, and `status` shows which. The source stays on the deploying daemon, or where `place` says", true),
+		{
+			Name: "path", Schema: `{"pattern": "^/[^?# ]*$"}`, Field: func(s *connector.Settings) any { return &s.Route },
+			Doc: "The only one that it serves; by default, all",
+		},
+		{
+			Name: "methods", Type: topology.Names, Implied: "`[POST, PUT]`; all with `reply`", Doc: "Which of `POST`, `PUT`, `PATCH`, `GET` and `DELETE` it takes",
+			Parse: func(v topology.Value, s *connector.Settings) {
+				s.SetOption("methods", strings.ToUpper(strings.Join(v.Names(), " ")))
+			},
+		},
+		{Name: "reply", Type: connector.Boolean, Doc: "`true` holds each request open for a [`reply` sink](#an-endpoint-that-answers)"},
+		topology.KeyToken.Described("Demanded as a bearer token, or as the password of any user"),
+		{Name: "hmac_secret", Type: connector.Secret, Doc: "Demands that each body is [signed](#signed-webhooks) with this"},
+		{
+			Name: "hmac_header", Implied: "`" + defaultSignatureHeader + "`", Doc: "The header that has the signature",
+			Unused: func(s *connector.Settings) string {
+				if s.Option("hmac_secret") == "" {
+					return "checks nothing without `hmac_secret:`; add that"
+				}
+				return ""
+			},
+		},
+		topology.KeyTLS.Described("`cert` and `key` serve HTTPS. With `ca`, clients need a certificate from it"),
+		topology.KeyTimeout.Described("For a request to arrive, and then for its commit or its reply: 30 s"),
+	}
+}
+
+func replies(s *connector.Settings) bool { return s.Option("reply") == "true" }
+
+func methodsOf(s *connector.Settings) []string {
+	switch {
+	case s.Option("methods") != "":
+		return strings.Fields(s.Option("methods"))
+	case replies(s) && s.Option("hmac_secret") == "":
+		return methods
+	}
+	return methods[:2]
+}
+
 func webhookKeys() []connector.Key {
-	format := topology.KeyFormat.Described("Of the body: [as for a message](connectors.md#messages), or `form`")
-	format.Choices = append(slices.Clone(format.Choices), topology.FormatForm)
 	return []connector.Key{
 		topology.KeyURL("The `http://` or `https://` URL to send to. Its path and query may have `{field}`s", "http", "https").Templated(),
 		{
-			Name: "method", Choices: []string{"POST", "PUT", "PATCH", "GET", "DELETE"}, Implied: "`POST`", Field: func(s *connector.Settings) any { return &s.Method },
+			Name: "method", Choices: methods, Implied: "`POST`", Field: func(s *connector.Settings) any { return &s.Method },
 			Doc: "`POST`, `PUT` or `PATCH`; or `GET` or `DELETE`, which have no body",
 		},
 		topology.KeyHeaders.Described("Of each request. Their values may have `{field}`s").Templated(),
-		topology.KeyPayload, topology.KeyBody, format,
+		topology.KeyPayload, topology.KeyBody, formatKey,
 		{
 			Name: "batch", Type: connector.Integer, Min: 1, Max: topology.MaxBatch, Field: func(s *connector.Settings) any { return &s.Batch },
 			Doc: "Sends up to so many waiting records at once, at most 1,000: as a JSON array, or as `jsonl` or `lines`",
@@ -82,16 +130,12 @@ func checkWebhook(s *connector.Settings, complain connector.Complain) {
 			complain("headers."+name, "%v", errHostHeader)
 		}
 	}
-	text := len(s.Body) > 0 && s.Body[0] == '"'
+	checkBody(s, complain)
 	switch {
-	case !hasBody(s) && (s.Format != topology.FormatJSON || s.Body != nil || s.Batch > 0):
+	case !mayHaveBody(s.Method) && (s.Format != topology.FormatJSON || s.Body != nil || s.Batch > 0):
 		complain("method", "a %s request has no body; remove `body:`, `payload:`, `format:` and `batch:`, and put each {field} in the URL", s.Method)
 	case s.Batch > 0 && !slices.Contains([]string{topology.FormatJSON, topology.FormatJSONL, topology.FormatLines}, s.Format):
 		complain("batch", "a body in the format %s holds one record; remove `batch:`, or state `format:` as json, jsonl or lines", s.Format)
-	case text && s.Format == topology.FormatForm:
-		complain("body", "a form is made of a structure; write it like {name: \"{field}\"}")
-	case !text && s.Body != nil && s.Format == topology.FormatJSON && statedType(s) == formType:
-		complain("body", "the body would be JSON, and its Content-Type says that it is a form; write `format: form` in place of the header")
 	}
 }
 
@@ -102,21 +146,15 @@ func checkPoll(s *connector.Settings, complain connector.Complain) {
 }
 
 func checkListener(s *connector.Settings, complain connector.Complain) {
-	switch {
-	case s.Route != "" && (s.Route[0] != '/' || strings.ContainsAny(s.Route, "?# ")):
+	if s.Route != "" && (s.Route[0] != '/' || strings.ContainsAny(s.Route, "?# ")) {
 		complain("path", "%s is not the path of a URL; write it like /events", connector.Quote(s.Route))
-	case !strings.Contains(s.Listen, "${") && !isAddress(s.Listen):
-		complain("listen", "%s is not an address to listen on; write it like 127.0.0.1:8080, or \":8080\" for every interface", connector.Quote(s.Listen))
 	}
-}
-
-var addressSyntax = regexp.MustCompile(`^[^/\s]*:([0-9]{1,5})$`)
-
-func isAddress(text string) bool {
-	match := addressSyntax.FindStringSubmatch(text)
-	if match == nil {
-		return false
+	for _, method := range methodsOf(s) {
+		if !slices.Contains(methods, method) && !strings.Contains(method, "${") {
+			complain("methods", "%s is not one of %s", connector.Quote(method), strings.Join(methods, ", "))
+		} else if !mayHaveBody(method) && s.Option("hmac_secret") != "" {
+			complain("methods", "a signature covers only the body, and %s has none; remove it", method)
+		}
 	}
-	_, err := strconv.ParseUint(match[1], 10, 16)
-	return err == nil
+	web.CheckListen(s, complain)
 }

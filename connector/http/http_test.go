@@ -19,6 +19,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/connector"
 	ct "github.com/wlsp2p/wlsp2p/connector/connectortest"
+	"github.com/wlsp2p/wlsp2p/connector/internal/web"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
@@ -26,7 +27,10 @@ import (
 func open(t *testing.T, remote topology.Remote, skip bool) *ct.Source {
 	env := ct.Env(remote)
 	env.Spec.Format, env.SkipErrors = "", skip
-	return ct.Open(t, NewSource, env, nil)
+	if remote.Listen != "" {
+		return ct.Open(t, new(openRequests).newIngest, env, nil)
+	}
+	return ct.Open(t, newPoller, env, nil)
 }
 
 func listen(t *testing.T, remote topology.Remote, skip bool) (*ct.Source, string) {
@@ -82,7 +86,7 @@ func TestIngestAnswersAfterTheCommit(t *testing.T) {
 	source, url := listen(t, topology.Remote{}, false)
 	answer := request(t, true, "POST", url+"a/b", `[1, {"n": 9007199254740993}]`)
 	source.Expect("1", `{"n": 9007199254740993}`)
-	if meta := source.Records[0].Meta; meta != `{"path":"/a/b"}` {
+	if meta := source.Records[0].Meta; !strings.HasPrefix(meta, `{"path":"/a/b","method":"POST","query":{},"headers":{`) {
 		t.Errorf("the meta is %s", meta)
 	}
 	expect(t, request(t, false, "POST", url, "2"), "429") // since nothing reads
@@ -119,13 +123,14 @@ func TestIngestRefuses(t *testing.T) {
 
 func TestIngestCountsWhatABodyBecomes(t *testing.T) {
 	t.Parallel()
-	in, err := newIngest(ct.Env(topology.Remote{}))
+	receiver, err := new(openRequests).newIngest(ct.Env(topology.Remote{}))
 	ct.Must(t, err)
+	in := receiver.(*ingest)
 	in.Spec.Format, in.bodies, in.timeout = topology.FormatJSONL, semaphore.NewWeighted(10_000), 0
 	queue := connector.NewQueue(t.Context(), in.Env, nil)
 	go func() { _, _ = queue.Read(t.Context(), 1) }()
 	post := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(strings.Repeat("1\n", 1000)))
-	if status, _ := in.serve(http.Header{}, post, queue); status != http.StatusTooManyRequests {
+	if status := in.serve(post, queue).status; status != http.StatusTooManyRequests {
 		t.Errorf("2 kB that become 73 kB are answered with %d", status)
 	}
 }
@@ -142,7 +147,7 @@ func TestAWebhookPostsToAnIngestSourceOverTLS(t *testing.T) {
 		defer sink.Close()
 		for ctx := ct.Context(t); ; {
 			_, err = sink.Send(ctx, ct.Items("1"))
-			if r, _ := errors.AsType[refusal](err); r.status != http.StatusTooManyRequests {
+			if r, _ := errors.AsType[web.Refusal](err); r.Status != http.StatusTooManyRequests {
 				return err
 			}
 		}
@@ -239,29 +244,6 @@ func TestWebhook(t *testing.T) {
 	posted("POST 6b51d431 [1,2]", "POST d2f48367 [13,3]", "POST 13 [13]", "POST 3 [3]", "POST 811786ad [4,5]")
 	server.Close()
 	waits(newSink(0))
-}
-
-func TestRetryAfter(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Retry-After", "86400")
-		w.WriteHeader(http.StatusTooManyRequests)
-	}))
-	defer server.Close()
-	sink, err := NewSink(ct.Env(topology.Remote{URL: server.URL}))
-	ct.Must(t, err)
-	c, before := sink.(*webhook), time.Now()
-	if _, err := c.Send(t.Context(), ct.Items("1")); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
-		t.Errorf("got %v, and the next try is at %v", err, c.notBefore)
-	}
-
-	for value, want := range map[string]time.Duration{"": 0, "7": 7 * time.Second, "soon": 0, "-1": 0} {
-		if got := retryAfter(value); got != want {
-			t.Errorf("%q gives %v", value, got)
-		}
-	}
-	if date := time.Now().Add(48 * time.Hour).UTC().Format(http.TimeFormat); retryAfter(date) < 24*time.Hour {
-		t.Errorf("%q gives %v", date, retryAfter(date))
-	}
 }
 
 func FuzzDecode(f *testing.F) {

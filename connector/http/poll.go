@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/internal/web"
 )
 
 const (
@@ -18,25 +19,22 @@ const (
 	maxPages     = 10_000 // of one poll
 )
 
-// NewSource returns a source that is posted to, or if it has a URL, polls that.
-func NewSource(env connector.Env) (connector.Receiver, error) {
-	if env.Spec.Listen != "" {
-		return newIngest(env)
-	}
-	c, err := newClient(env.Spec, env.Spec.URL)
+// newPoller returns a source that polls a URL.
+func newPoller(env connector.Env) (connector.Receiver, error) {
+	c, err := web.NewClient(env.Spec, env.Spec.URL)
 	return &poller{env: env, client: c}, err
 }
 
 type poller struct {
 	env     connector.Env
-	client  *client
+	client  *web.Client
 	failing bool   // the last poll has failed
 	told    string // the last notice, which each poll would repeat
 }
 
 // Receive keeps to its pace through an outage, which a server's quota may have caused.
 func (p *poller) Receive(ctx context.Context, queue *connector.Queue) error {
-	defer p.client.CloseIdleConnections()
+	defer p.client.Close()
 	ticker := time.NewTicker(cmp.Or(p.env.Spec.Every, defaultEvery))
 	defer ticker.Stop()
 	for {
@@ -59,7 +57,7 @@ func (p *poller) Receive(ctx context.Context, queue *connector.Queue) error {
 // poll reads the first page, and all that follow it. An outage ends only with the last.
 func (p *poller) poll(ctx context.Context, queue *connector.Queue) error {
 	seen := map[[sha256.Size]byte]bool{}
-	for page := p.client.url; page != nil; {
+	for page := p.client.URL; page != nil; {
 		seen[digest(page)] = true
 		m, next, err := p.fetch(ctx, page)
 		if err != nil {
@@ -83,7 +81,7 @@ func (p *poller) follow(next *url.URL, seen map[[sha256.Size]byte]bool) *url.URL
 	switch {
 	case next == nil || seen[digest(next)]:
 		return nil
-	case !sameServer(next, p.client.url):
+	case !web.SameServer(next, p.client.URL):
 		notice = fmt.Sprintf("a next page is on %s://%s, and is not read, since the source sends its headers to no other server", next.Scheme, next.Host)
 	case len(seen) == maxPages:
 		notice = fmt.Sprintf("a poll has more than the limit of %d pages, and the rest are not read; ask for larger ones", maxPages)
@@ -99,12 +97,12 @@ func (p *poller) follow(next *url.URL, seen map[[sha256.Size]byte]bool) *url.URL
 
 // fetch returns a page's records, and the address of the next if it names one.
 func (p *poller) fetch(ctx context.Context, page *url.URL) (m connector.Message, next *url.URL, err error) {
-	host := p.client.url.Host
+	host := p.client.URL.Host
 	headers := map[string]string{"Accept": "application/json, */*"}
 	for name, value := range p.env.Spec.Headers {
 		headers[http.CanonicalHeaderKey(name)] = value
 	}
-	response, err := p.client.do(ctx, http.MethodGet, page.String(), headers, nil)
+	response, err := p.client.Do(ctx, http.MethodGet, page.String(), headers, nil)
 	if err != nil {
 		return m, nil, err
 	}
@@ -117,7 +115,7 @@ func (p *poller) fetch(ctx context.Context, page *url.URL) (m connector.Message,
 		if next, err = response.Request.URL.Parse(link); err != nil { // which would repeat the address
 			return m, nil, fmt.Errorf("%s names a next page whose address is malformed", host)
 		}
-		next.User = p.client.url.User
+		next.User = p.client.URL.User
 	}
 	if m.Records, err = connector.Reread(p.env.Spec, body, ""); err != nil {
 		m = p.env.Unreadable(fmt.Errorf("an answer from %s cannot be read: %w", host, err), body)

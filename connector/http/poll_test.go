@@ -101,8 +101,8 @@ func TestAFailingPollKeepsItsPace(t *testing.T) {
 			env.Retry = &topology.Retry{For: 3 * every}
 			polls := 0
 			ct.Open(t, func(env connector.Env) (connector.Receiver, error) {
-				source, err := NewSource(env)
-				source.(*poller).client.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
+				source, err := newPoller(env)
+				source.(*poller).client.HTTP.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
 					polls++
 					return &http.Response{StatusCode: http.StatusBadGateway, Body: http.NoBody, Request: r}, nil
 				})

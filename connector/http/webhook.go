@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/internal/web"
 )
 
 // commitEvery bounds how long a webhook goes on before its progress is committed.
@@ -21,7 +22,8 @@ const commitEvery = 250 * time.Millisecond
 const conflictTries = 5
 
 type webhook struct {
-	*client
+	*web.Client
+	spec     *connector.Settings
 	composer composer
 
 	// The last batch that was refused.
@@ -37,8 +39,8 @@ func NewSink(env connector.Env) (connector.Sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newClient(env.Spec, composer.url.With("x"))
-	return &webhook{client: c, composer: composer}, err
+	c, err := web.NewClient(env.Spec, composer.url.With("x"))
+	return &webhook{Client: c, spec: env.Spec, composer: composer}, err
 }
 
 func (w *webhook) Connect(context.Context) error { return nil }
@@ -81,9 +83,9 @@ func (w *webhook) post(ctx context.Context, r call) error {
 	if _, stated := r.headers["Idempotency-Key"]; !stated {
 		r.headers["Idempotency-Key"] = key(r.items)
 	}
-	response, err := w.do(ctx, http.MethodPost, r.url, r.headers, r.body)
+	response, err := w.Do(ctx, http.MethodPost, r.url, r.headers, r.body)
 	if err == nil {
-		discard(response)
+		web.Discard(response)
 	}
 	return w.judge(err)
 }
@@ -91,13 +93,13 @@ func (w *webhook) post(ctx context.Context, r call) error {
 // judge returns what an answer means for its records. They are refused if another record
 // would fare better. Anything else can be mended on the server, so they wait for that.
 func (w *webhook) judge(err error) error {
-	r, _ := errors.AsType[refusal](err)
+	r, _ := errors.AsType[web.Refusal](err)
 	conflicts := w.conflicts + 1
 	w.conflicts = 0
-	if slices.Contains(w.spec.Accept, r.status) {
+	if slices.Contains(w.spec.Accept, r.Status) {
 		return nil
 	}
-	switch r.status {
+	switch r.Status {
 	case http.StatusSeeOther:
 		return nil
 	case http.StatusMovedPermanently, http.StatusFound:
@@ -128,9 +130,4 @@ func key(batch []connector.Item) string {
 		hash.Write([]byte(item.ID))
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
-
-func (w *webhook) Close() error {
-	w.CloseIdleConnections()
-	return nil
 }

@@ -13,12 +13,12 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/internal/web"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
 const (
 	maxAnswer    = 1 << 20
-	maxRedirects = 5
 	defaultRetry = time.Second
 )
 
@@ -34,17 +34,10 @@ func newClient(op *topology.Operator, remote topology.Remote, health *connector.
 	transport, err := connector.Transport(remote.TLS, remote.Timeout)
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = op.Lookup.Concurrency, op.Lookup.Concurrency
 	return &client{
-		http:   http.Client{Transport: transport, Timeout: remote.Timeout, CheckRedirect: sameServer},
+		http:   http.Client{Transport: transport, Timeout: remote.Timeout, CheckRedirect: web.StaysHome},
 		remote: remote, slots: semaphore.NewWeighted(int64(op.Lookup.Concurrency)),
 		retry: cmp.Or(op.Retry, &topology.Retry{For: defaultRetry}).For, health: health,
 	}, err
-}
-
-func sameServer(next *http.Request, via []*http.Request) error {
-	if first := via[0].URL; len(via) > maxRedirects || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
-		return http.ErrUseLastResponse
-	}
-	return nil
 }
 
 // get tries until this request has failed for as long as `retry:` allows, or all
@@ -73,7 +66,8 @@ func (c *client) try(ctx context.Context, url string) ([]byte, error) {
 	if err != nil {
 		return nil, connector.Rejected(errors.New("its URL is malformed"))
 	}
-	c.sign(request)
+	request.Header.Set("Accept", "application/json")
+	web.Sign(request, &c.remote, c.remote.Headers)
 	host := request.URL.Host
 	response, err := c.http.Do(request)
 	if err != nil {
@@ -87,7 +81,7 @@ func (c *client) try(ctx context.Context, url string) ([]byte, error) {
 	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
 		return nil, refusal
 	case status/100 == 3:
-		return nil, connector.Rejected(fmt.Errorf("%w, and a lookup follows only %d redirects, on the same server", refusal, maxRedirects))
+		return nil, connector.Rejected(fmt.Errorf("%w, and a lookup follows only %d redirects, on the same server", refusal, web.MaxRedirects))
 	case status/100 != 2:
 		return nil, connector.Rejected(refusal)
 	case err != nil:
@@ -102,18 +96,4 @@ func (c *client) try(ctx context.Context, url string) ([]byte, error) {
 		return nil, connector.Rejected(fmt.Errorf("the answer from %s cannot be read: %w", host, err))
 	}
 	return records[0].Data, nil
-}
-
-func (c *client) sign(request *http.Request) {
-	request.Header.Set("User-Agent", "wlsp2p")
-	request.Header.Set("Accept", "application/json")
-	if c.remote.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.remote.Token)
-	} else if c.remote.Username != "" {
-		request.SetBasicAuth(c.remote.Username, c.remote.Password)
-	}
-	for name, value := range c.remote.Headers {
-		request.Header.Set(name, value)
-	}
-	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 }

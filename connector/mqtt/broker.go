@@ -1,4 +1,4 @@
-// Package mqtt reads from and writes to a broker, with MQTT 5. Only that version
+// Package mqtt reads from and writes to a broker. It prefers MQTT 5 to 3.1.1, since only that
 // lets a client choose how many messages may await its acknowledgement, and a
 // source acknowledges none before it is committed.
 package mqtt
@@ -60,11 +60,30 @@ func newBroker(spec *topology.Connector) (*broker, error) {
 	return b, err
 }
 
-// dial returns a link that has yet to say hello.
-func (b *broker) dial(ctx context.Context) (_ *link, err error) {
+// connect returns a link on which the broker has accepted hello. A broker of MQTT 3.1.1 may refuse
+// the later version, hang up or say nothing, so all of those lead to a try with the earlier.
+func (b *broker) connect(ctx context.Context, hello func(*link) (*paho.Connack, error)) (l *link, answer *paho.Connack, err error) {
+	var first error
+	for _, v311 := range []bool{false, true} {
+		conn, err := b.dial(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		l = newLink(b, conn, v311)
+		if answer, err = hello(l); err == nil {
+			return l, answer, nil
+		}
+		l.end(err)
+		if first = cmp.Or(first, err); answer != nil && answer.ReasonCode != packets.ConnackUnsupportedProtocolVersion {
+			return nil, nil, err
+		}
+	}
+	return nil, nil, first
+}
+
+func (b *broker) dial(ctx context.Context) (conn net.Conn, err error) {
 	ctx, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
-	var conn net.Conn
 	switch {
 	case strings.HasPrefix(b.url.Scheme, "ws"):
 		conn, err = b.dialWebSocket(ctx)
@@ -76,7 +95,7 @@ func (b *broker) dial(ctx context.Context) (_ *link, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the broker at %s: %w", b.addr, err)
 	}
-	return newLink(b, conn), nil
+	return conn, nil
 }
 
 func (b *broker) dialWebSocket(ctx context.Context) (net.Conn, error) {
@@ -93,7 +112,7 @@ func (b *broker) dialWebSocket(ctx context.Context) (net.Conn, error) {
 	return conn, nil
 }
 
-// hello starts the link's client.
+// hello starts the link's client. It returns the broker's answer even if that is a refusal.
 func (l *link) hello(ctx context.Context, config paho.ClientConfig, connect paho.Connect) (*paho.Connack, error) {
 	b := l.broker
 	config.Conn, config.PingHandler = l, pinger{paho.NewDefaultPinger()}
@@ -109,14 +128,17 @@ func (l *link) hello(ctx context.Context, config paho.ClientConfig, connect paho
 	client := paho.NewClient(config)
 	answer, err := client.Connect(ctx, &connect)
 	switch {
+	case err == nil && answer.ReasonCode != packets.ConnackSuccess: // a return code of MQTT 3.1.1, which paho takes for a success
+		_ = client.Disconnect(&paho.Disconnect{})
+		return nil, fmt.Errorf("the broker at %s refuses MQTT 5", b.addr)
 	case err == nil:
 		l.client = client
 		return answer, nil
 	case answer != nil:
 		reason := (&packets.Connack{ReasonCode: answer.ReasonCode}).Reason()
-		return nil, fmt.Errorf("the broker at %s refuses the connection: %s", b.addr, reasonName(reason, answer.ReasonCode))
+		return answer, fmt.Errorf("the broker at %s refuses the connection: %s", b.addr, reasonName(reason, answer.ReasonCode))
 	}
-	return nil, fmt.Errorf("the broker at %s does not answer: %w; check that it speaks MQTT 5, and whether it wants TLS or a client certificate", b.addr, err)
+	return nil, fmt.Errorf("the broker at %s does not answer: %w; check that it speaks MQTT, and whether it wants TLS or a client certificate", b.addr, err)
 }
 
 // reasonName returns the name of a reason, without the paragraph that paho adds.

@@ -26,7 +26,7 @@ func Definitions() []connector.Definition {
 		Type: "mqtt", Doc: "Subscribes to an MQTT broker.",
 		Keys: append([]connector.Key{url, {
 			Name: "topic", Type: topology.Texts, Required: true, Field: topics,
-			Doc: "One or a list, with `+`, `#`, `$share/GROUP/`, and a broker's own prefixes, such as EMQX's `$queue/`. Scripts see `ctx.meta.topic`",
+			Doc: "One or a list, with `+`, `#`, `$share/GROUP/`, and a broker's own prefixes, such as EMQX's `$queue/`",
 		}}, shared...),
 		Check: filterRule.CheckFilters, Abilities: sourceAbilities, NewReceiver: NewSource,
 	}, {
@@ -37,10 +37,20 @@ func Definitions() []connector.Definition {
 		}, {
 			Name: "retain", Type: connector.Boolean, Field: func(s *connector.Settings) any { return &s.Retain },
 			Doc: "Has the broker keep the last message of each topic",
+		}, {
+			Name: keyRetainFrom, Parse: topology.StoreField(keyRetainFrom), Doc: "The field that says whether to, such as `META('retained')`. Without it, `retain` holds",
+		}, {
+			Name: keyPropertiesFrom, Parse: topology.StoreField(keyPropertiesFrom),
+			Doc: "The field that holds the message's [properties](#what-a-message-brings), such as `META('properties')`. A record may lack it",
 		}, topology.KeyTopicFrom, topology.KeyPayload, topology.KeyBody, topology.KeyTimeout}, shared...),
 		Check: topicRule.CheckTemplate, Schema: topicRule.SinkSchema(), NewSender: NewSink,
 	}}
 }
+
+const (
+	keyRetainFrom     = "retain_from"
+	keyPropertiesFrom = "properties_from"
+)
 
 var (
 	filterRule = connector.TopicRule{

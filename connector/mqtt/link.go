@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -22,30 +24,82 @@ type link struct {
 	broker *broker
 	client *paho.Client
 	reader *bufio.Reader
-	paused sync.Mutex // held to keep the socket from being read
+	v311   bool // the broker has only that version
+
+	// take gets each message, in the goroutine that reads. So while it waits, the socket is
+	// not read, and that is what bounds our memory: QoS 0 has no window, and Mosquitto 2.0.11
+	// overruns its window once it has an acknowledgement.
+	take func(*packets.Publish)
+	left int // the bytes of a packet that the client has yet to read
 
 	alive context.Context // its cause says how the link was lost
 	end   context.CancelCauseFunc
 }
 
-func newLink(b *broker, conn net.Conn) *link {
-	l := &link{Conn: conn, broker: b}
-	l.reader = bufio.NewReaderSize(socket{l}, 32<<10)
+const readBuffer = 32 << 10
+
+func newLink(b *broker, conn net.Conn, v311 bool) *link {
+	if v311 {
+		conn = newV311Conn(conn)
+	}
+	l := &link{Conn: conn, broker: b, reader: bufio.NewReaderSize(socket{conn}, readBuffer), v311: v311}
 	l.alive, l.end = context.WithCancelCause(context.Background())
 	return l
 }
 
-func (l *link) Read(p []byte) (int, error) { return l.reader.Read(p) }
+// Read gives the client all packets but the messages, which it would only copy and queue.
+func (l *link) Read(p []byte) (int, error) {
+	for l.left == 0 {
+		if err := l.nextPacket(); err != nil {
+			return 0, err
+		}
+	}
+	n, err := l.reader.Read(p[:min(len(p), l.left)])
+	l.left -= n
+	return n, err
+}
+
+func (l *link) nextPacket() error {
+	head, err := l.reader.Peek(2)
+	for err == nil && packetSize(head) == 0 {
+		if head, err = l.reader.Peek(len(head) + 1); len(head) > maxHead {
+			err = errors.New("it does not speak MQTT")
+		}
+	}
+	switch {
+	case err != nil:
+	case head[0]>>4 == packets.PUBLISH && l.take != nil:
+		var packet *packets.ControlPacket
+		if packet, err = packets.ReadPacket(l.reader); err == nil {
+			l.take(packet.Content.(*packets.Publish))
+		}
+	default:
+		l.left = packetSize(head)
+	}
+	return err
+}
+
+// maxHead is the most bytes of a packet's type and length.
+const maxHead = 5
+
+// packetSize returns the bytes in the packet that starts with head, or 0 if that is too short to tell.
+func packetSize(head []byte) int {
+	if len(head) < 2 {
+		return 0
+	}
+	length, n := binary.Uvarint(head[1:min(len(head), maxHead)])
+	if n <= 0 {
+		return 0
+	}
+	return 1 + n + int(length)
+}
 
 // A socket counts a broker's silence only while we listen. Under backpressure
 // its answers to our pings lie unread, behind messages.
-type socket struct{ *link }
+type socket struct{ net.Conn }
 
 func (s socket) Read(p []byte) (int, error) {
-	s.paused.Lock()
-	err := s.SetReadDeadline(time.Now().Add(2 * keepAlive))
-	s.paused.Unlock()
-	if err != nil {
+	if err := s.SetReadDeadline(time.Now().Add(2 * keepAlive)); err != nil {
 		return 0, err
 	}
 	return s.Conn.Read(p)
@@ -73,9 +127,6 @@ func (pinger) Run(ctx context.Context, conn net.Conn, seconds uint16) error {
 
 // send writes packets in one system call.
 func (l *link) send(all ...io.WriterTo) error {
-	if len(all) == 0 {
-		return nil
-	}
 	var buffer bytes.Buffer
 	for _, packet := range all {
 		if _, err := packet.WriteTo(&buffer); err != nil {
@@ -84,7 +135,7 @@ func (l *link) send(all ...io.WriterTo) error {
 	}
 	l.Lock()
 	defer l.Unlock()
-	if _, err := l.Write(buffer.Bytes()); err != nil {
+	if _, err := buffer.WriteTo(l.Conn); err != nil {
 		l.fail(err)
 		return context.Cause(l.alive)
 	}

@@ -93,7 +93,7 @@ func TestAnUpdateChangesTheSubscriptions(t *testing.T) {
 	source = subscribe(t, at(server, "a/+", "b/#"), checkpoint)
 	publish(t, at(server, "b/x"), "3", "4")
 	source.Expect("3", "4") // each once, and the retained one not again
-	if meta := source.Records[0].Meta; meta != `{"topic":"b/x"}` {
+	if meta := source.Records[0].Meta; meta != `{"topic":"b/x","retained":false,"properties":{"user":{"id":"3"}}}` {
 		t.Errorf("the meta is %s", meta)
 	}
 }
@@ -137,7 +137,7 @@ func TestTheSinkPassesOverWhatIsRefused(t *testing.T) {
 		t.Errorf("rejected %v, want %v", got, want)
 	}
 	source.Expect(records[0], records[2], records[6])
-	if meta := source.Records[0].Meta; meta != `{"topic":"to/a%2F%23"}` {
+	if meta := source.Records[0].Meta; !strings.HasPrefix(meta, `{"topic":"to/a%2F%23",`) {
 		t.Errorf("the meta is %s", meta)
 	}
 }

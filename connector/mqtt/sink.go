@@ -17,9 +17,6 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
-// overhead is more than a packet needs beside its topic and payload.
-const overhead = 64
-
 type sink struct {
 	env     connector.Env
 	broker  *broker
@@ -41,16 +38,14 @@ func NewSink(env connector.Env) (connector.Sender, error) {
 
 func (s *sink) Connect(ctx context.Context) error {
 	_ = s.Close() // which cannot fail
-	l, err := s.broker.dial(ctx)
-	if err != nil {
-		return err
-	}
 	id := s.env.ClientID()
 	if s.env.Spec.ClientID == "" { // it has no session to find, and so need not meet another mesh's
 		id += "." + rand.Text()[:8]
 	}
-	s.session = state.NewInMemory()
-	answer, err := l.hello(ctx, paho.ClientConfig{Session: s.session}, paho.Connect{ClientID: id, CleanStart: true})
+	l, answer, err := s.broker.connect(ctx, func(l *link) (*paho.Connack, error) {
+		s.session = state.NewInMemory()
+		return l.hello(ctx, paho.ClientConfig{Session: s.session}, paho.Connect{ClientID: id, CleanStart: true})
+	})
 	if err != nil {
 		return err
 	}
@@ -61,6 +56,9 @@ func (s *sink) Connect(ctx context.Context) error {
 	if p := answer.Properties; p != nil && p.MaximumPacketSize != nil {
 		s.maxPacket = int(*p.MaximumPacketSize)
 	}
+	if l.v311 && s.env.Spec.Option(keyPropertiesFrom) != "" {
+		s.env.Health.OK("MQTT 3.1.1, which has no properties, so none are sent")
+	}
 	return s.allows(answer.Properties)
 }
 
@@ -70,8 +68,8 @@ func (s *sink) allows(broker *paho.ConnackProperties) error {
 	case broker == nil:
 	case broker.MaximumQoS != nil && int(*broker.MaximumQoS) < spec.QoS:
 		return fmt.Errorf("the broker at %s takes only QoS 0, which confirms nothing; raise its highest QoS, or write `qos: 0`", s.broker.addr)
-	case spec.Retain && !broker.RetainAvailable:
-		return fmt.Errorf("the broker at %s retains no messages; allow that, or remove `retain:`", s.broker.addr)
+	case (spec.Retain || spec.Option(keyRetainFrom) != "") && !broker.RetainAvailable:
+		return fmt.Errorf("the broker at %s retains no messages; allow that, or remove `retain:` and `retain_from:`", s.broker.addr)
 	}
 	return nil
 }
@@ -124,9 +122,9 @@ func (s *sink) send(items []connector.Item) (verdicts []error) {
 // prepare returns an item's packet, and where the broker's answer will come. At QoS 0 none will.
 func (s *sink) prepare(item connector.Item) (p *packets.Publish, answer <-chan packets.ControlPacket, err error) {
 	spec := s.env.Spec
-	p = &packets.Publish{
-		QoS: byte(spec.QoS), Retain: spec.Retain,
-		Properties: &packets.Properties{User: []packets.User{{Key: "id", Value: item.ID}}},
+	p = &packets.Publish{QoS: byte(spec.QoS)}
+	if err := decorate(p, spec, item); err != nil {
+		return nil, nil, err
 	}
 	if p.Topic, err = s.topic.Of(item.Record); err != nil {
 		return nil, nil, err
@@ -134,7 +132,7 @@ func (s *sink) prepare(item connector.Item) (p *packets.Publish, answer <-chan p
 	if p.Payload, err = s.encoder.Encode(item.Record); err != nil {
 		return nil, nil, err
 	}
-	if len(p.Topic)+len(p.Payload)+overhead > s.maxPacket {
+	if s.maxPacket < math.MaxInt && size(p) > s.maxPacket {
 		return nil, nil, connector.Rejected(fmt.Errorf("a record of %d bytes does not fit in the broker's packets of %d", len(p.Payload), s.maxPacket))
 	}
 	if p.QoS > 0 {
@@ -144,6 +142,12 @@ func (s *sink) prepare(item connector.Item) (p *packets.Publish, answer <-chan p
 		}
 	}
 	return p, answer, nil
+}
+
+// size returns the bytes of a packet on the wire.
+func size(p *packets.Publish) int {
+	n, _ := p.WriteTo(io.Discard) // what cannot be encoded fails when it is sent
+	return int(n)
 }
 
 func (s *sink) verdict(answer <-chan packets.ControlPacket) error {

@@ -1,17 +1,17 @@
 package mqtt
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 	"sync"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/eclipse/paho.golang/paho"
-	"github.com/eclipse/paho.golang/paho/session/state"
 
 	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/internal/record"
@@ -40,36 +40,24 @@ func NewSource(env connector.Env) (connector.Receiver, error) {
 	return &source{env: env, broker: b}, err
 }
 
-// A silent session leaves the acknowledging to us. Paho's own way of holding it
-// back searches a list for each message, and sends on a timer.
-type silent struct{ *state.State }
-
-func (silent) Ack(*packets.Publish) error { return nil }
-
 func (s *source) Receive(ctx context.Context, queue *connector.Queue) error {
 	was, err := s.lastCheckpoint(queue)
 	if err != nil {
 		return err
 	}
-	l, err := s.broker.dial(ctx)
-	if err != nil {
-		return err
-	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer context.AfterFunc(l.alive, stop)()
-
 	committed := make(chan uint16, window)
-	config := paho.ClientConfig{
-		Session:           silent{state.NewInMemory()},
-		OnPublishReceived: []func(paho.PublishReceived) (bool, error){s.taker(ctx, l, queue, committed)},
-	}
-	answer, err := l.hello(ctx, config, paho.Connect{ClientID: s.env.ClientID(), Properties: &paho.ConnectProperties{
-		SessionExpiryInterval: new(s.expiry()), ReceiveMaximum: new(uint16(window)),
-	}})
+	l, answer, err := s.broker.connect(ctx, func(l *link) (*paho.Connack, error) {
+		l.take = s.taker(ctx, queue, committed)
+		return l.hello(ctx, paho.ClientConfig{}, paho.Connect{ClientID: s.env.ClientID(), Properties: &paho.ConnectProperties{
+			SessionExpiryInterval: new(s.expiry()), ReceiveMaximum: new(uint16(window)),
+		}})
+	})
 	if err != nil {
 		return err
 	}
+	defer context.AfterFunc(l.alive, stop)()
 	var acknowledging sync.WaitGroup
 	acknowledging.Go(func() { acknowledge(ctx, l, committed) })
 	defer func() {
@@ -85,8 +73,8 @@ func (s *source) Receive(ctx context.Context, queue *connector.Queue) error {
 		s.env.Health.Notice("the broker has lost the session of %s, and with it what was published while the source was away; "+
 			"check that it stores its sessions, and for how long", s.env.ClientID())
 	}
-	if err = s.subscribe(ctx, l.client, answer.Properties, was); err == nil {
-		s.env.Health.OK(s.describe(answer.Properties))
+	if err = s.subscribe(ctx, l, answer, was); err == nil {
+		s.env.Health.OK(s.describe(l, answer.Properties))
 		if err = queue.Put(ctx, connector.Message{Checkpoint: s.subscribed}); err == nil {
 			<-ctx.Done()
 		}
@@ -102,8 +90,11 @@ func (s *source) expiry() uint32 {
 	return forever
 }
 
-func (s *source) describe(broker *paho.ConnackProperties) string {
+func (s *source) describe(l *link, broker *paho.ConnackProperties) string {
 	text := "subscribed as " + s.env.ClientID()
+	if l.v311 {
+		text += ", by MQTT 3.1.1"
+	}
 	if broker != nil && broker.SessionExpiryInterval != nil && *broker.SessionExpiryInterval < s.expiry() {
 		text += fmt.Sprintf("; the broker keeps its session for only %v", time.Duration(*broker.SessionExpiryInterval)*time.Second)
 	}
@@ -111,15 +102,13 @@ func (s *source) describe(broker *paho.ConnackProperties) string {
 }
 
 // taker returns what hands a link's messages to the queue, and their ids back once they are committed.
-func (s *source) taker(ctx context.Context, l *link, queue *connector.Queue, committed chan<- uint16) func(paho.PublishReceived) (bool, error) {
+// What the queue does not take, as the context ends, is not acknowledged, and so comes again.
+func (s *source) taker(ctx context.Context, queue *connector.Queue, committed chan<- uint16) func(*packets.Publish) {
 	var passingOver sync.Once
-	return func(r paho.PublishReceived) (bool, error) {
-		// Mosquitto 2.0.11 overruns the window once it has an acknowledgement, and
-		// QoS 0 has none. So what bounds our memory is that we stop reading.
-		l.paused.Lock()
-		defer l.paused.Unlock()
+	var members []byte
+	return func(p *packets.Publish) {
 		var ack func()
-		if id := r.Packet.PacketID; r.Packet.QoS > 0 {
+		if id := p.PacketID; p.QoS > 0 {
 			ack = func() {
 				select {
 				case committed <- id:
@@ -127,45 +116,49 @@ func (s *source) taker(ctx context.Context, l *link, queue *connector.Queue, com
 				}
 			}
 		}
-		if s.wants(r.Packet) {
-			return true, queue.Take(ctx, r.Packet.Topic, r.Packet.Payload, ack)
+		if s.wants(p) {
+			if members = appendMeta(members[:0], p); len(members) > connector.MaxMeta {
+				s.noticeOnce("properties of more than %d bytes as JSON are left out of a record's meta", connector.MaxMeta)
+				members = appendMeta(members[:0], &packets.Publish{Retain: p.Retain, Properties: &packets.Properties{}})
+			}
+			_ = queue.Put(ctx, s.env.ParseWith(p.Topic, members, p.Payload, ack))
+			return
 		}
 		passingOver.Do(func() {
 			s.env.Health.Notice("it passes over messages, such as one on %s, that an earlier subscription of its session has brought; "+
-				"if they keep coming, `wlsp2p remove` ends the session", record.Excerpt([]byte(r.Packet.Topic)))
+				"if they keep coming, `wlsp2p remove` ends the session", record.Excerpt([]byte(p.Topic)))
 		})
-		return true, queue.Put(ctx, connector.Message{Ack: ack})
+		_ = queue.Put(ctx, connector.Message{Ack: ack})
 	}
 }
 
 // End replaces the session with one that ends with its connection.
 func (s *source) End(ctx context.Context) error {
-	l, err := s.broker.dial(ctx)
-	if err != nil {
-		return err
+	l, _, err := s.broker.connect(ctx, func(l *link) (*paho.Connack, error) {
+		return l.hello(ctx, paho.ClientConfig{}, paho.Connect{ClientID: s.env.ClientID(), CleanStart: true})
+	})
+	if err == nil {
+		l.hangUp()
 	}
-	if _, err := l.hello(ctx, paho.ClientConfig{}, paho.Connect{ClientID: s.env.ClientID(), CleanStart: true}); err != nil {
-		return err
-	}
-	l.hangUp()
-	return nil
+	return err
 }
 
 // acknowledge writes at once all the acknowledgements that are due, and the last ones
 // when the context ends.
 func acknowledge(ctx context.Context, l *link, committed <-chan uint16) {
-	for last := false; !last; {
-		var acks []io.WriterTo
+	var acks []byte
+	add := func(id uint16) { acks = binary.BigEndian.AppendUint16(append(acks, packets.PUBACK<<4, 2), id) }
+	for last := false; !last; acks = acks[:0] {
 		select {
 		case <-ctx.Done():
 			last = true
 		case id := <-committed:
-			acks = append(acks, &packets.Puback{PacketID: id})
+			add(id)
 		}
 		for range len(committed) {
-			acks = append(acks, &packets.Puback{PacketID: <-committed})
+			add(<-committed)
 		}
-		if l.send(acks...) != nil {
+		if l.send(bytes.NewReader(acks)) != nil {
 			return
 		}
 	}

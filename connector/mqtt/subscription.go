@@ -35,6 +35,7 @@ type checkpoint struct {
 	Version int      `json:"version"`
 	Session string   `json:"session,omitempty"` // a hash of its broker and client id; empty for the present one
 	Topics  []string `json:"topics"`
+	QoS     *int     `json:"qos,omitempty"`
 }
 
 // session names the source's, without the secrets that an address may come from.
@@ -63,28 +64,33 @@ func (s *source) subscriptionID() int {
 }
 
 // wants is false for what a subscription of an earlier topology brings.
-func (s *source) wants(p *paho.Publish) bool {
+func (s *source) wants(p *packets.Publish) bool {
 	if slices.ContainsFunc(s.env.Spec.Topics, func(filter string) bool { return mayBring(filter, p.Topic) }) {
 		return true
 	}
-	return p.Properties != nil && p.Properties.SubscriptionIdentifier != nil && *p.Properties.SubscriptionIdentifier == s.subscriptionID()
+	return p.Properties.SubscriptionIdentifier != nil && *p.Properties.SubscriptionIdentifier == s.subscriptionID()
 }
 
 // subscribe brings a session's subscriptions up to date.
-func (s *source) subscribe(ctx context.Context, client *paho.Client, broker *paho.ConnackProperties, was checkpoint) error {
-	topics := s.env.Spec.Topics
+func (s *source) subscribe(ctx context.Context, l *link, answer *paho.Connack, was checkpoint) error {
+	client, broker, topics := l.client, answer.Properties, s.env.Spec.Topics
+	wanted := topics
+	// In MQTT 3.1.1 a subscription that is repeated brings the retained messages again.
+	if l.v311 && answer.SessionPresent && was.Session == s.session() && was.QoS != nil && *was.QoS == s.env.Spec.QoS {
+		wanted = slices.DeleteFunc(slices.Clone(topics), func(topic string) bool { return slices.Contains(was.Topics, topic) })
+	}
 	properties := &paho.SubscribeProperties{}
 	if broker == nil || broker.SubIDAvailable {
 		properties.SubscriptionIdentifier = new(s.subscriptionID())
 	}
-	parts := slices.Collect(slices.Chunk(topics, filtersInPacket))
+	parts := slices.Collect(slices.Chunk(wanted, filtersInPacket))
 	failures := make([]error, len(parts))
 	var asking sync.WaitGroup // all at once, since each answer may wait behind a backlog
 	for i, part := range parts {
 		request := &paho.Subscribe{Properties: properties}
 		for _, topic := range part {
 			// A topology that starts over inherits its session, and has yet to see them.
-			options := paho.SubscribeOptions{Topic: topic, QoS: byte(s.env.Spec.QoS), RetainHandling: retainedAlways}
+			options := paho.SubscribeOptions{Topic: topic, QoS: byte(s.env.Spec.QoS), RetainHandling: retainedAlways, RetainAsPublished: true}
 			if slices.Contains(was.Topics, topic) {
 				options.RetainHandling = retainedIfNew
 			}
@@ -104,7 +110,7 @@ func (s *source) subscribe(ctx context.Context, client *paho.Client, broker *pah
 			return fmt.Errorf("cannot end the subscription to %s: %w", topic, err)
 		}
 	}
-	s.subscribed, _ = json.Marshal(checkpoint{checkpointVersion, s.session(), topics}) // which cannot fail
+	s.subscribed, _ = json.Marshal(checkpoint{checkpointVersion, s.session(), topics, &s.env.Spec.QoS}) // which cannot fail
 	return nil
 }
 

@@ -16,9 +16,10 @@ func Definitions() []connector.Definition {
 			Name: "stream", Field: func(s *connector.Settings) any { return &s.Stream },
 			Doc: "Uses JetStream. The connector waits until this stream exists",
 		},
-		topology.KeyToken.Described("In place of `username` and `password`. NKeys and `.creds` files are not supported"),
+		topology.KeyToken.Described("In place of `username` and `password`"),
 		topology.KeyUsername, topology.KeyPassword, topology.KeyTLS, topology.KeyFormat,
 	}
+	shared = append(shared, credentialKeys...)
 	return []connector.Definition{{
 		Type: "nats", Doc: "Subscribes to NATS.", Schema: `{"anyOf": [{"required": ["subject"]}, {"required": ["stream"]}]}`,
 		Keys: append([]connector.Key{url, {
@@ -35,7 +36,7 @@ func Definitions() []connector.Definition {
 			Name: "subject", Type: topology.Texts, Template: true, Implied: "Or `topic_from`", Field: subjects, Schema: `{"maxItems": 1}`,
 			Doc: "Where to publish; `{field}` is taken from the record",
 		}, topology.KeyTopicFrom, topology.KeyPayload, topology.KeyBody, topology.KeyTimeout}, shared...),
-		Check: subjectRule.CheckTemplate, Schema: subjectRule.SinkSchema(), NewSender: NewSink,
+		Check: checkSink, Schema: subjectRule.SinkSchema(), NewSender: NewSink,
 	}}
 }
 
@@ -50,7 +51,13 @@ var (
 	}
 )
 
+func checkSink(s *connector.Settings, complain connector.Complain) {
+	checkCredentials(s, complain)
+	subjectRule.CheckTemplate(s, complain)
+}
+
 func checkSource(s *connector.Settings, complain connector.Complain) {
+	checkCredentials(s, complain)
 	filterRule.CheckFilters(s, complain)
 	if len(s.Topics) == 0 && s.Stream == "" {
 		complain("", "the nats source has neither `subject:` nor `stream:`; add one, or both")

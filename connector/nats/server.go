@@ -49,7 +49,9 @@ func newServer(env connector.Env) (server, error) {
 		}
 		s.options = append(s.options, nats.Secure(config))
 	}
-	return s, nil
+	signing, err := credentials(spec)
+	s.options = append(s.options, signing...)
+	return s, err
 }
 
 // A link is one connection to a server.

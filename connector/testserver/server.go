@@ -105,6 +105,9 @@ func (s *Server) signal(signal os.Signal) {
 	<-s.done
 }
 
+// Pid returns the id of the server's process.
+func (s *Server) Pid() int { return s.process.Pid }
+
 // Log returns what the server has printed since it last started.
 func (s *Server) Log() string {
 	log, _ := os.ReadFile(s.path("log")) // Start has made it

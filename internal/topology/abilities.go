@@ -15,6 +15,9 @@ type Abilities struct {
 	Divisible bool `json:"divisible,omitempty"`
 	// Refuses says that a sink which is not on a network can refuse a record too, as the columns of CSV do.
 	Refuses bool `json:"refuses,omitempty"`
+	// AwaitsReply says that the source holds each request open, for a sink on its daemon that Replies.
+	AwaitsReply bool `json:"awaits_reply,omitempty"`
+	Replies     bool `json:"replies,omitempty"`
 	// SecretPath says that the path of its URL is a secret, as a webhook's is.
 	SecretPath bool `json:"secret_path,omitempty"`
 }

@@ -72,6 +72,7 @@ func (t *Topology) check(r *report, line func(key string) int) {
 		t.sort(r)
 	}
 	if !r.failed() && !t.expanded {
+		t.placeReplies(r)
 		t.settleErrors()
 		for _, op := range t.Operators { // again, now that it is known who has errors to read
 			t.checkInputs(r, op)

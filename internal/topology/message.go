@@ -3,6 +3,7 @@ package topology
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -30,7 +31,7 @@ var (
 	KeyPayload = Key{
 		Name: "payload", Common: true, Doc: "The one field to send, in place of the record",
 		Parse: func(v Value, c *Connector) {
-			c.Options = with(c.Options, "payload", v.Field())
+			c.SetOption("payload", v.Field())
 			v.imply(c, FormatText)
 		},
 		Unused: func(c *Connector) string { return when(c.Body != nil, "and `body:` both say what to send; remove one") },
@@ -46,9 +47,30 @@ var (
 	}
 	KeyTopicFrom = Key{
 		Name: "topic_from", Common: true, Doc: "The field that holds the whole topic or subject, such as `META('topic')`",
-		Parse: func(v Value, c *Connector) { c.Options = with(c.Options, "topic_from", v.Field()) },
+		Parse: StoreField("topic_from"),
 	}
 )
+
+// StoreField returns the Parse of a key whose value names a field, and is kept among the Options.
+func StoreField(key string) func(Value, *Connector) {
+	return func(v Value, c *Connector) { c.SetOption(key, v.Field()) }
+}
+
+// KeyFields returns a key that lists fields. Remote.Fields reads it.
+func KeyFields(name, doc string) Key {
+	return Key{Name: name, Doc: doc, Type: Names, Parse: func(v Value, c *Connector) { c.SetOption(name, strings.Join(v.Names(), "\n")) }}
+}
+
+// Fields returns those that a key of KeyFields lists.
+func (c *Remote) Fields(key string) (fields []template.Field) {
+	for line := range strings.Lines(c.Option(key)) {
+		fields = append(fields, template.ParseField(strings.TrimSuffix(line, "\n")))
+	}
+	return fields
+}
+
+// Names returns one text or a list of them: at least one, and each once.
+func (v Value) Names() []string { return v.v.names() }
 
 func when(condition bool, text string) string {
 	if condition {

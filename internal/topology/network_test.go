@@ -146,3 +146,27 @@ func TestAPayloadIsTextUnlessAFormatIsStated(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplySinkRunsWithItsSource(t *testing.T) {
+	const text = `operators:
+  in: {source: {type: http, listen: ":80", reply: true}, place: {allow: web1}}
+  sum: {query: "STREAM a + b AS sum FROM in"}
+  out: {from: sum, sink: {type: reply}}
+`
+	top, err := parse("t.yaml", []byte(text), Builtin)
+	must(t, err)
+	if got := top.Operator("out").Place.Allow; !slices.Equal(got, []string{"web1"}) {
+		t.Errorf("the sink may run on %v", got)
+	}
+	for _, c := range []struct{ old, new, want string }{
+		{", reply: true", "", "no request to answer"},
+		{"type: reply", "type: stdout", "nothing would answer"},
+		{"web1", "[web1, web2]", "one daemon"},
+		{"web1", "role=web", "one daemon"},
+		{"from: sum", "from: sum, place: {allow: web2}", "where its source does"},
+	} {
+		if _, err := parse("t.yaml", []byte(strings.Replace(text, c.old, c.new, 1)), Builtin); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("with %s: got %v, want %s", c.new, err, c.want)
+		}
+	}
+}

@@ -32,7 +32,11 @@ func metrics(d Daemon) handler {
 		s.peers(peers)
 		s.topologies(topologies)
 		s.operators(topologies)
-		promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+		if sinks, ok := d.(interface{ Collectors() []prometheus.Collector }); ok {
+			registry.MustRegister(sinks.Collectors()...)
+		}
+		// Two sinks may set one series, which must not cost all the others.
+		promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
 		return nil
 	}}
 }

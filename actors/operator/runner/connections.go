@@ -98,7 +98,7 @@ func (t *connections) find(name sourceName) *connection {
 
 // serves reports whether h is still connected, and has the same settings as env.
 func (h *connection) serves(env connector.Env) bool {
-	return h.alive.Err() == nil && h.env.Incarnation == env.Incarnation && h.env.Peer == env.Peer &&
+	return h.alive.Err() == nil && h.env.Incarnation == env.Incarnation && h.env.Peer == env.Peer && h.env.Zone.String() == env.Zone.String() &&
 		h.env.SkipErrors == env.SkipErrors && reflect.DeepEqual(h.env.Retry, env.Retry) && reflect.DeepEqual(h.env.Spec, env.Spec)
 }
 

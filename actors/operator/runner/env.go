@@ -23,6 +23,7 @@ func (r *Runner) env() connector.Env {
 		Scratch: r.daemon.Scratch, Consume: r.daemon.Consume, Host: r.host(),
 	}
 	env.Zone, _ = timestamp.Zone(r.given.Graph.Topology.TZ) // parsing has checked it
+	env.EventTime = slices.ContainsFunc(r.given.Graph.Topology.Upstream(op), func(op *topology.Operator) bool { return op.Time != nil })
 	if r.stage.Each() {
 		env.Peer = r.daemon.self
 	}

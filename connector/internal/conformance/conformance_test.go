@@ -54,7 +54,7 @@ type bench struct {
 func (b *bench) load(role, settings string) (*topology.Topology, error) {
 	text := "operators: {end: {source: " + settings + ", on_error: fail}}"
 	if role == topology.RoleSink {
-		text = "operators: {in: {source: {type: stdin}}, end: {from: in, sink: " + settings + "}}"
+		text = "operators: {in: {source: " + cmp.Or(b.feed, "{type: stdin}") + "}, end: {from: in, sink: " + settings + "}}"
 	}
 	path := filepath.Join(b.dir, "t.yaml")
 	ct.Must(b.t, os.WriteFile(path, []byte(text), 0o600))
@@ -86,6 +86,10 @@ func (b *bench) deploy(role, settings string) (*connector.Definition, connector.
 
 // roundTrip checks that records arrive whole and in order.
 func (b *bench) roundTrip() {
+	if b.own != nil {
+		b.own(b)
+		return
+	}
 	if b.read != nil {
 		b.write()
 		b.expect(b.read(b.dir), records)

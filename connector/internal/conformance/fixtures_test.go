@@ -24,6 +24,9 @@ type fixture struct {
 	sink, source string
 	// read stands in for the source, where there is no such connector.
 	read func(dir string) []string
+	// own replaces the round trip, for a connector that does not give records back as they were.
+	own  func(*bench)
+	feed string // the source that the sink reads, if standard input will not do
 }
 
 // fixtures has an entry for each form, by its name.
@@ -33,8 +36,10 @@ var fixtures = map[string]func(*testing.T) fixture{
 	"mqtt source": broker, "mqtt sink": broker,
 	"nats source": jetStream, "nats sink": jetStream,
 	"http source that listens": webhook, "http sink": webhook,
-	"http source": polled,
-	"sql sink":    database, "sql source": table,
+	"http source": polled, "reply sink": echo,
+	"websocket source": relay, "websocket sink": relay,
+	"timer source": ticks, "influx sink": series, "prometheus sink": gauge,
+	"sql sink": database, "sql source": table,
 }
 
 func files(*testing.T) fixture {

@@ -106,12 +106,12 @@ type Field struct {
 
 const wholeRecord = "$" // as in a query
 
-var metaSyntax = regexp.MustCompile(`^(?i:meta)\('?([^']*)'?\)$`)
+var metaSyntax = regexp.MustCompile(`^(?i:meta)\('?([^']*)'?\)(\..+)?$`)
 
 // ParseField reads what stands between the braces, or is the value of a key such as `payload`.
 func ParseField(text string) Field {
 	if match := metaSyntax.FindStringSubmatch(text); match != nil {
-		return Field{path: match[1], meta: true}
+		return Field{path: match[1] + match[2], meta: true}
 	}
 	return Field{path: text}
 }
@@ -124,6 +124,14 @@ func (f Field) Valid() bool {
 func (f Field) String() string {
 	if f.meta {
 		return "META('" + f.path + "')"
+	}
+	return f.path
+}
+
+// Name returns what to call the field's value where it needs a name: a.b for a.b, and topic for META('topic').
+func (f Field) Name() string {
+	if f.path == wholeRecord {
+		return "value"
 	}
 	return f.path
 }

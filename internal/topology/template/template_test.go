@@ -25,7 +25,7 @@ func TestFill(t *testing.T) {
 		want   string // or the error
 	}{
 		{"{room}: {n} {on} {at} {at.x} {brace}", Text, `a/b "c": 9007199254740993 true {"x":[1]} [1] {n}`},
-		{"{META('topic')} {meta(headers.x-id)}", Text, "s/1 7"},
+		{"{META('topic')} {meta(headers.x-id)} {META('headers').x-id}", Text, "s/1 7 7"},
 		{`{{n} { n } {"a":1} {} }{ ${on}`, Text, `{n} { n } {"a":1} {} }{ $true`},
 		{Literal("{n}") + "{on}", Text, "{n}true"},
 		{"{gone}", Text, "the field gone is missing"},

@@ -1,6 +1,9 @@
 package daemon
 
 import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
 	"github.com/wlsp2p/wlsp2p/node/internal/deploy"
@@ -27,13 +30,19 @@ type API struct {
 	*members.Directory
 	*members.Leaver
 	*secrets.Vault
+
+	connectors *connector.Registry
 }
+
+// Collectors returns what the daemon's sinks add to its /metrics.
+func (a API) Collectors() []prometheus.Collector { return a.connectors.Collectors() }
 
 var _ api.Daemon = API{}
 
 // newAPI connects the services to each other. It starts nothing.
 func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
 	mesh := client.Mesh
+	a.connectors = c.Runners.Connectors
 	ender := &sessions.Ender{Mesh: mesh, Control: client}
 	a.Observer = &observe.Observer{Mesh: mesh, Control: client}
 	a.Journal = observe.NewJournal(c.Runners.Scratch)
