@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,9 +29,8 @@ import (
 
 const (
 	mqttMessages = 200_000
-	mqttRounds   = 3
-	mqttTarget   = 20_000 // messages a second, or
-	mqttShare    = 0.8    // of the bare subscriber's, if that is less
+	mqttRounds   = 5
+	mqttShare    = 0.9 // of the bare subscriber's rate
 
 	mqttGreeting = `"ready"`
 )
@@ -40,6 +40,13 @@ const (
 type subscriber struct {
 	run      func(ctx context.Context, broker *testserver.Server) error
 	progress func() int64
+	cpu      func() float64 // the seconds that it has run, or 0 if it shares this process
+}
+
+// An intake is what one round has measured.
+type intake struct {
+	rate        float64 // messages a second
+	own, broker float64 // µs of CPU for each message
 }
 
 // mqttRate compares how fast `wlsp2p run` takes QoS 1 messages from Mosquitto to a
@@ -54,7 +61,7 @@ func mqttRate(ctx context.Context, binary, dir string) error {
 	fmt.Printf("%d QoS 1 messages of %d bytes, published as fast as Mosquitto confirms them. Median of %d.\n\n",
 		mqttMessages, want.Len()/mqttMessages-1, mqttRounds)
 
-	var bare, ours []float64
+	var bare, ours []intake
 	for round := range mqttRounds {
 		output := filepath.Join(dir, fmt.Sprint(round, ".jsonl"))
 		b, errBare := messagesASecond(ctx, dir, bareSubscriber(), items)
@@ -67,13 +74,16 @@ func mqttRate(ctx context.Context, binary, dir string) error {
 		}
 		bare, ours = append(bare, b), append(ours, o)
 	}
-	slices.Sort(bare)
-	slices.Sort(ours)
-	b, o := bare[mqttRounds/2], ours[mqttRounds/2]
-	target := min(mqttTarget, mqttShare*b)
-	fmt.Printf("%-10s  %15s  %10s  %6s  %6s\n", "", "bare subscriber", "wlsp2p run", "ratio", "target")
-	fmt.Printf("%-10s  %15.0f  %10.0f  %5.2f×  %6.0f\n", "a second", b, o, o/b, target)
-	if o < target {
+	median := func(rounds []intake) intake {
+		slices.SortFunc(rounds, func(a, b intake) int { return cmp.Compare(a.rate, b.rate) })
+		return rounds[len(rounds)/2]
+	}
+	b, o := median(bare), median(ours)
+	fmt.Printf("%-24s  %15s  %10s  %6s  %6s\n", "", "bare subscriber", "wlsp2p run", "ratio", "target")
+	fmt.Printf("%-24s  %15.0f  %10.0f  %5.2f×  %5.2f×\n", "messages a second", b.rate, o.rate, o.rate/b.rate, mqttShare)
+	fmt.Printf("%-24s  %15s  %10.1f\n", "its CPU µs a message", "", o.own)
+	fmt.Printf("%-24s  %15.1f  %10.1f\n", "the broker's", b.broker, o.broker)
+	if o.rate < mqttShare*b.rate {
 		return errors.New("mqtt misses its target")
 	}
 	fmt.Println("\nThe file holds each message once and in order, and the rate meets its target.")
@@ -81,10 +91,10 @@ func mqttRate(ctx context.Context, binary, dir string) error {
 }
 
 // messagesASecond times from the first publish until the subscriber has the last.
-func messagesASecond(ctx context.Context, dir string, s subscriber, items []connector.Item) (float64, error) {
+func messagesASecond(ctx context.Context, dir string, s subscriber, items []connector.Item) (intake, error) {
 	broker, err := testserver.Mosquitto(ctx, dir)
 	if err != nil {
-		return 0, err
+		return intake{}, err
 	}
 	defer broker.Kill()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -117,11 +127,13 @@ func messagesASecond(ctx context.Context, dir string, s subscriber, items []conn
 	}
 	// A retained message comes whenever the subscription is made, and so shows that it is.
 	if err := deliver(true, []connector.Item{{Record: record.Record{Data: []byte(mqttGreeting)}}}); err != nil {
-		return 0, err
+		return intake{}, err
 	}
-	began := time.Now()
+	mosquitto := proc(broker.Pid())
+	began, own, brokers := time.Now(), s.cpu(), mosquitto.cpu()
 	err = deliver(false, items)
-	return float64(len(items)) / time.Since(began).Seconds(), err
+	n := float64(len(items))
+	return intake{n / time.Since(began).Seconds(), (s.cpu() - own) * 1e6 / n, (mosquitto.cpu() - brokers) * 1e6 / n}, err
 }
 
 func publish(ctx context.Context, broker *testserver.Server, retain bool, items []connector.Item) error {
@@ -139,7 +151,9 @@ func publish(ctx context.Context, broker *testserver.Server, retain bool, items 
 }
 
 func ourSubscriber(binary, output string) subscriber {
+	var pid atomic.Int64
 	return subscriber{
+		cpu: func() float64 { return proc(pid.Load()).cpu() },
 		run: func(ctx context.Context, broker *testserver.Server) error {
 			path := strings.TrimSuffix(output, ".jsonl") + ".yaml"
 			if err := os.WriteFile(path, fmt.Appendf(nil, `name: mqtt
@@ -151,8 +165,13 @@ operators:
 			}
 			cmd := exec.CommandContext(ctx, binary, "run", path)
 			cmd.Env = append(os.Environ(), "MQTT_URL="+broker.URL(testserver.Password), "TMPDIR="+filepath.Dir(output))
-			said, err := cmd.CombinedOutput()
-			return fmt.Errorf("wlsp2p has ended: %w\n%s", err, said)
+			var said bytes.Buffer
+			cmd.Stdout, cmd.Stderr = &said, &said
+			if err := cmd.Start(); err != nil {
+				return err
+			}
+			pid.Store(int64(cmd.Process.Pid))
+			return fmt.Errorf("wlsp2p has ended: %w\n%s", cmd.Wait(), &said)
 		},
 		progress: func() int64 {
 			if info, err := os.Stat(output); err == nil {
@@ -170,7 +189,7 @@ func bareSubscriber() subscriber {
 		progress.Add(int64(len(r.Packet.Payload) + 1))
 		return true, nil
 	}
-	return subscriber{progress: progress.Load, run: func(ctx context.Context, broker *testserver.Server) error {
+	return subscriber{progress: progress.Load, cpu: func() float64 { return 0 }, run: func(ctx context.Context, broker *testserver.Server) error {
 		conn, err := net.Dial("tcp", broker.Addr)
 		if err != nil {
 			return err
