@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wlsp2p/wlsp2p/docs"
+	"github.com/wlsp2p/wlsp2p/examples"
+	"github.com/wlsp2p/wlsp2p/internal/query/suggest"
 	"github.com/wlsp2p/wlsp2p/jsruntime"
 )
 
@@ -20,33 +23,70 @@ import (
 var starter embed.FS
 
 func (o *options) init() *cobra.Command {
-	return &cobra.Command{
+	var list bool
+	var example string
+	cmd := &cobra.Command{
 		Use:   "init [FOLDER]",
 		Short: "Write a starter topology, with what gives an editor completion",
 		Long: "Write a starter topology into a folder, or the working one, with the schema and the type\n" +
 			"declarations that give an editor completion. If one of the files exists, nothing is written.",
-		Args: takes,
+		Example: "  wlsp2p init hello\n  wlsp2p init --list\n  wlsp2p init lamp --example door-lamp",
+		Args:    takes,
 		RunE: func(_ *cobra.Command, args []string) error {
-			folder := "."
-			if len(args) > 0 {
-				folder = args[0]
+			if list {
+				return o.listExamples()
 			}
-			paths, err := writeNew(folder, starterFiles())
-			if err != nil {
-				return err
-			}
-			defer note("Try it:\n\n  wlsp2p run %s --print counts", filepath.Join(folder, "topology.yaml"))
-			return o.print(map[string][]string{"files": paths}, func() {
-				for _, path := range paths {
-					fmt.Println(path)
-				}
-			})
+			return o.writeStarter(cmp.Or(append(args, ".")...), example)
 		},
 	}
+	cmd.Flags().BoolVar(&list, "list", false, "list the examples that can be a starter")
+	cmd.Flags().StringVar(&example, "example", "", "start from the example of this `NAME`")
+	_ = cmd.RegisterFlagCompletionFunc("example", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) { // the flag exists
+		return exampleNames(), cobra.ShellCompDirectiveNoFileComp
+	})
+	return cmd
+}
+
+func exampleNames() (names []string) {
+	for _, e := range examples.List() {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
+func (o *options) listExamples() error {
+	all := examples.List()
+	defer note("\nStart from one with `wlsp2p init FOLDER --example NAME`.")
+	return o.print(all, func() {
+		for _, e := range all {
+			fmt.Printf("%-18s %s\n", e.Name, e.About)
+		}
+	})
+}
+
+func (o *options) writeStarter(folder, example string) (err error) {
+	files, next := starterFiles(), fmt.Sprintf("Try it:\n\n  wlsp2p run %s --print counts", filepath.Join(folder, "topology.yaml"))
+	if example != "" {
+		if !slices.Contains(exampleNames(), example) {
+			return invalid{fmt.Errorf("there is no example %q; %s", example, suggest.Remedy(example, exampleNames()))}
+		}
+		files, next = examples.Detach(example), filepath.Join(folder, "README.md")+" says how to run it."
+	}
+	files["topology.schema.json"], files["operator.d.ts"] = []byte(docs.TopologySchema), []byte(jsruntime.Declarations)
+	paths, err := writeNew(folder, files)
+	if err != nil {
+		return err
+	}
+	defer note("%s", next)
+	return o.print(map[string][]string{"files": paths}, func() {
+		for _, path := range paths {
+			fmt.Println(path)
+		}
+	})
 }
 
 func starterFiles() map[string][]byte {
-	files := map[string][]byte{"topology.schema.json": []byte(docs.TopologySchema), "operator.d.ts": []byte(jsruntime.Declarations)}
+	files := map[string][]byte{}
 	entries, _ := starter.ReadDir("starter") // what is embedded can be read
 	for _, entry := range entries {
 		files[entry.Name()], _ = starter.ReadFile("starter/" + entry.Name())

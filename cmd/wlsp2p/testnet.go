@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -86,7 +87,8 @@ func (o *options) runTestnet(ctx context.Context, daemons, browsers int, stay bo
 
 	dir, example := filepath.Join(mesh.Dir(), "d1"), filepath.Join(mesh.Dir(), "late-flights")
 	file := filepath.Join(example, "topology.yaml")
-	if err := cmp.Or(os.CopyFS(mesh.Dir(), examples.Files), adapt(file, browsers > 0)); err != nil {
+	flights, err := fs.Sub(examples.Files, "late-flights")
+	if err := cmp.Or(err, os.CopyFS(example, flights), adapt(file, browsers > 0)); err != nil {
 		return err
 	}
 	if err := o.showExample(ctx, dir, file, browsers); err != nil {
