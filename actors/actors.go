@@ -18,7 +18,9 @@
 package actors
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -29,8 +31,10 @@ import (
 	"github.com/wlsp2p/wlsp2p/actors/internal/shell"
 	"github.com/wlsp2p/wlsp2p/actors/keeper"
 	"github.com/wlsp2p/wlsp2p/actors/keeper/replica"
+	"github.com/wlsp2p/wlsp2p/actors/operator"
 	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
 	"github.com/wlsp2p/wlsp2p/actors/peer"
+	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -48,6 +52,9 @@ type Config struct {
 	Runners     runner.Config
 	Disk        replica.Disk
 	ClusterSize int // the most members of a cluster; 0 for the default
+
+	// Bytes of memory for all keyed state, for all Raft logs, and for the inbox of each instance; 0 for no limit or the default.
+	KeysMemory, LogsMemory, InboxMemory int
 
 	// These are called from actors, and must not block.
 	OnEvent  func(*wire.Event)
@@ -71,7 +78,7 @@ type System struct {
 // Start resumes the ledgers on the disk, and starts taking part in the mesh.
 func Start(c Config) (*System, error) {
 	self := c.Mesh.Self().Id
-	ledgers, err := keeper.Open(keeper.Config{Self: self, Disk: c.Disk, Scratch: c.Runners.Scratch, OnFatal: c.OnFatal})
+	ledgers, err := keeper.Open(keeper.Config{Self: self, Disk: c.Disk, Memory: c.LogsMemory, Scratch: c.Runners.Scratch, OnFatal: c.OnFatal})
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +100,11 @@ func Start(c Config) (*System, error) {
 			}
 		}
 	})
+	operators := operator.Config{Runners: s.runners, Limits: instance.DefaultLimits, Rooms: operator.NewRooms(cmp.Or(c.KeysMemory, math.MaxInt/2))}
+	operators.Limits.Inbox = cmp.Or(c.InboxMemory, operators.Limits.Inbox)
+	operators.Limits.Outbox = min(operators.Limits.Outbox, operators.Limits.Inbox/2)
 	s.root = peer.Start(s.shell, peer.Config{
-		Mesh: c.Mesh, Runners: s.runners, OnEvent: c.OnEvent, OnListed: c.OnListed,
+		Mesh: c.Mesh, Operators: operators, OnEvent: c.OnEvent, OnListed: c.OnListed,
 		Permanent: []*actor.Props{keeper.Props(s.shell, ledgers), coordinator.Props(s.shell, c.Mesh, s.runners, c.ClusterSize)},
 	})
 	return s, nil

@@ -99,7 +99,7 @@ func (b *bench) run(done func(*System) bool) *wire.Listing {
 	must(b.T, err)
 	defer mesh.Close()
 	fatal := func(err error) { b.Error(err) }
-	store, err := disk.Open(b.TempDir(), false, fatal)
+	store, err := disk.Open(b.TempDir(), disk.Config{Fatal: fatal})
 	must(b.T, err)
 	defer func() { must(b.T, store.Close()) }()
 	s, err := Start(Config{

@@ -16,6 +16,7 @@ type Message struct {
 	Ack func()
 
 	unread  *work.Unread // if its one record is on the errors port
+	awaited bool         // its sender waits for the commit
 	warning string
 	failure error
 }

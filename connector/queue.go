@@ -82,6 +82,7 @@ func (in *Queue) Offer(ctx context.Context, m Message) bool {
 	if in.room.Acquire(ctx, m.weight()) != nil {
 		return false
 	}
+	m.awaited = true
 	select {
 	case in.offers <- &m:
 		return true
@@ -128,7 +129,7 @@ func (in *Queue) Read(ctx context.Context, limit int) (chunk work.Chunk, _ error
 			break
 		}
 		messages, size = append(messages, m), size+m.size()
-		chunk.Records = append(chunk.Records, m.Records...)
+		chunk.Records, chunk.Awaited = append(chunk.Records, m.Records...), chunk.Awaited || m.awaited
 		if m.unread != nil {
 			chunk.Unread = append(chunk.Unread, *m.unread)
 		}

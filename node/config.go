@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"crypto/tls"
+	"fmt"
 	"net/netip"
 	"path/filepath"
 	"runtime"
@@ -36,6 +37,13 @@ type Config struct {
 	ClusterSize  int               // the most members of a cluster that it coordinates; 0 for the default
 	Version      string            // of the program, as other peers see it
 
+	// Memory is the bytes that the daemon and its workers keep to; default: nine tenths of what its
+	// cgroup allows, or half the machine's. A program that does nothing else should also give
+	// [Config.HeapLimit] to debug.SetMemoryLimit.
+	Memory int64
+	// Disk is "flash" to space out syncs that would wear a card, or "ssd"; default: by where Dir is.
+	Disk string
+
 	// BatteryFile and LoadFile name files with a percentage, which are read in place of the
 	// system's battery and of the CPU load of other programs.
 	BatteryFile, LoadFile string
@@ -58,8 +66,32 @@ type Config struct {
 	Connectors *connector.Registry
 }
 
+// HeapLimit returns the part of c.Memory that is for the daemon's own process.
+func (c Config) HeapLimit() int64 { return c.budget().Heap() }
+
+func (c Config) budget() daemon.Budget {
+	if c.Memory == 0 {
+		return daemon.DefaultBudget()
+	}
+	return daemon.Budget(c.Memory)
+}
+
+// Check finds the mistakes in Memory and Disk.
+func (c Config) Check() error {
+	switch {
+	case c.Memory != 0 && c.Memory < daemon.MinBudget:
+		return fmt.Errorf("a daemon needs at least %d MB of memory, and was given %d bytes", daemon.MinBudget/1_000_000, c.Memory)
+	case c.Disk != "" && c.Disk != "ssd" && c.Disk != "flash":
+		return fmt.Errorf("the kind of disk is %q; expected ssd or flash", c.Disk)
+	}
+	return nil
+}
+
 // resolve fills in the defaults, and divides c among the parts of a daemon.
 func (c Config) resolve() (d daemon.Config, err error) {
+	if err := c.Check(); err != nil {
+		return d, err
+	}
 	if c.Engine == nil {
 		if c.Engine, err = ownEngine(); err != nil {
 			return d, err
@@ -89,8 +121,10 @@ func (c Config) resolve() (d daemon.Config, err error) {
 			BatteryFile: c.BatteryFile, LoadFile: c.LoadFile,
 		},
 		Web:         web.Config{Dir: c.Dir, HTTP: c.HTTP, HTTPS: c.HTTPS, Certificate: c.Certificate, PublicURL: c.PublicURL, Version: c.Version},
-		Runners:     runner.Config{Workers: jsruntime.NewPool(c.Engine, 0), Connectors: cmp.Or(c.Connectors, Connectors())},
+		Runners:     runner.Config{Workers: jsruntime.NewPool(c.Engine, c.budget().Workers()), Connectors: cmp.Or(c.Connectors, Connectors())},
 		ClusterSize: c.ClusterSize,
+		Budget:      c.budget(),
+		Disk:        c.Disk,
 		Fatal:       c.Fatal,
 	}, nil
 }

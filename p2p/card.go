@@ -21,6 +21,8 @@ func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 		Version:      cfg.Version,
 		Leaving:      cfg.Visitor,
 		Cores:        uint32(cfg.Cores),
+		Memory:       cfg.Memory,
+		Flash:        cfg.Flash,
 		Speed:        cfg.Speed,
 		Labels:       maps.Clone(cfg.Labels),
 		Capabilities: slices.Clone(cfg.Capabilities),
@@ -57,6 +59,11 @@ func splitLoopback(addrs [][]byte) (outer, loopback [][]byte) {
 // for this run.
 func (m *Mesh) SetLeaving(leaving bool) {
 	m.revise(func(card *wire.MemberCard) { card.Peer.Leaving = leaving })
+}
+
+// SetDiskFull tells the mesh whether this daemon's store has room for more records.
+func (m *Mesh) SetDiskFull(full bool) {
+	m.revise(func(card *wire.MemberCard) { card.Peer.DiskFull = full })
 }
 
 // revise edits our card, and publishes it if it has changed.

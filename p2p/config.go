@@ -54,6 +54,8 @@ type Config struct {
 	Version      string
 	Cores        int
 	Speed        float64
+	Memory       uint64 // its budget, in bytes
+	Flash        bool   // its store is on a card
 	Labels       map[string]string
 	Capabilities []string
 	Files        []string

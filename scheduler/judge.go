@@ -7,6 +7,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/load"
 	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
 
@@ -21,6 +22,7 @@ func (c *cycle) judge(s Situation, stage *plan.Stage) []*rank.Candidate {
 	if !stage.Helper() || stage.Buffer != nil || !slices.ContainsFunc(s.Peers, func(p *wire.Peer) bool { return !p.Browser && p.Among(bounds) }) {
 		bounds = nil // Unfit lets a helper go beyond the list, which may name only tabs
 	}
+	state := c.gauges.StateBytes(load.Active(s.Plan, stage))
 	for i, p := range s.Peers {
 		k := &rank.Candidate{Peer: p, Load: c.loads.Of(p.Id)}
 		// What others have reserved lowers a rank as outside load does, but never makes a peer lose its operators.
@@ -37,7 +39,7 @@ func (c *cycle) judge(s Situation, stage *plan.Stage) []*rank.Candidate {
 		case s.Now.Before(excluded.until):
 			k.Standing, k.Why = filter.Excluded, excluded.why
 		default:
-			k.Standing, k.Why = filter.StandingOf(p, k.Load)
+			k.Standing, k.Why = filter.StandingOf(p, k.Load, state)
 		}
 		all[i] = k
 	}

@@ -32,7 +32,7 @@ func (r request) reluctance(k *rank.Candidate) filter.Standing {
 		return k.Standing
 	case k.Id == r.manual.GetPeer(), held && (r.fixed || k.Standing == filter.Marginal):
 		return filter.Fit
-	case held && k.Standing == filter.Overloaded:
+	case held && (k.Standing == filter.Overloaded || k.Standing == filter.Cramped):
 		return filter.Marginal // only a fit peer is worth the move
 	case k.Standing == filter.Marginal:
 		return filter.Overloaded

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -25,6 +26,7 @@ const (
 type Config struct {
 	Self    string
 	Disk    replica.Disk
+	Memory  int         // bytes for the logs; 0 for the default
 	Scratch bool        // the disk does not sync
 	OnFatal func(error) // the disk has failed
 }
@@ -46,7 +48,11 @@ func Open(c Config) (*Ledgers, error) {
 }
 
 func (l *Ledgers) open() (err error) {
-	l.groups, err = replica.Open(l.config.Self, l.config.Disk, replica.DefaultLimits, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
+	limits := replica.DefaultLimits
+	if limits.Memory = cmp.Or(l.config.Memory, limits.Memory); l.config.Scratch { // nothing wears, and the log is never read back
+		limits.Solid, limits.Flash, limits.Compress = replica.Pace{}, replica.Pace{}, false
+	}
+	l.groups, err = replica.Open(l.config.Self, l.config.Disk, limits, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
 	return err
 }
 

@@ -17,15 +17,23 @@ import (
 
 var log = logging.Logger("wlsp2p/actors")
 
+// Config is what the operator actors of a daemon share.
+type Config struct {
+	Runners *runner.Daemon
+	Limits  instance.Limits
+	Rooms   *Rooms
+}
+
 // Props describes an operator actor, which ends itself on an instance.Dismissed.
-func Props(s *shell.System, runners *runner.Daemon, start instance.Start) *actor.Props {
+func Props(s *shell.System, c Config, start instance.Start) *actor.Props {
 	name := wire.InstanceActor(start.Graph.Deploy.Incarnation, start.Instance.Id)
-	return s.Props(name, func() actor.Actor { return &operator{System: s, runners: runners, start: start} })
+	return s.Props(name, func() actor.Actor { return &operator{System: s, config: c, start: start} })
 }
 
 type operator struct {
 	*shell.System
-	runners  *runner.Daemon
+	config   Config
+	room     *room
 	start    instance.Start
 	instance *instance.Instance
 	runner   *runner.Runner
@@ -38,10 +46,12 @@ func (o *operator) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
 		name := ctx.Self().Id
-		o.runner = o.runners.NewRunner(o.start, func(outcome any) { o.Tell(name, outcome) })
-		o.instance = instance.New(instance.Config{ID: o.start.Instance.Id, Limits: instance.DefaultLimits, Workers: o.runner.Workers})
+		o.runner = o.config.Runners.NewRunner(o.start, func(outcome any) { o.Tell(name, outcome) })
+		o.room = &room{Rooms: o.config.Rooms, wake: func() { o.Tell(name, wire.Tick{}) }}
+		o.instance = instance.New(instance.Config{ID: o.start.Instance.Id, Limits: o.config.Limits, Workers: o.runner.Workers, Room: o.room.ask})
 	case *actor.Stopping:
 		if o.alarm.Stop(); o.runner != nil {
+			o.room.leave()
 			o.runner.Stop(!o.last && o.Alive.Err() == nil)
 		}
 	case runner.Panic:

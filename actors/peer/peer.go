@@ -10,7 +10,6 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/actors/internal/shell"
 	"github.com/wlsp2p/wlsp2p/actors/operator"
-	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
 	"github.com/wlsp2p/wlsp2p/actors/peer/host"
 	"github.com/wlsp2p/wlsp2p/actors/supervisor"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
@@ -22,7 +21,7 @@ import (
 // Config is what the peer actor works with.
 type Config struct {
 	Mesh      *p2p.Mesh
-	Runners   *runner.Daemon
+	Operators operator.Config
 	Permanent []*actor.Props // the children that it always has
 
 	OnEvent  func(*wire.Event)
@@ -78,7 +77,7 @@ func (p *peer) Receive(ctx actor.Context) {
 		p.config.OnEvent(m)
 	case ledger.Listed:
 		p.config.OnListed(m)
-		p.config.Runners.Listed(m.New)
+		p.config.Operators.Runners.Listed(m.New)
 	}
 	if ok {
 		p.step(ctx, from, msg)
@@ -115,13 +114,13 @@ func (p *peer) step(ctx actor.Context, from wire.Address, msg any) {
 		switch body := m.Body.(type) {
 		case host.Start:
 			p.begun[m.To.Actor] = body
-			ctx.Spawn(operator.Props(p.System, p.config.Runners, body.Start))
+			ctx.Spawn(operator.Props(p.System, p.config.Operators, body.Start))
 			continue
 		case host.Supervise:
 			ctx.Spawn(supervisor.Props(p.System, m.To.Actor, body.Attempt))
 			continue
 		case instance.Assigned:
-			p.config.Runners.Assigned(body.Placement)
+			p.config.Operators.Runners.Assigned(body.Placement)
 		case instance.Dismissed:
 			delete(p.begun, m.To.Actor)
 		}

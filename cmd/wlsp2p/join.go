@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/netip"
 	"os"
 	"runtime"
+	"runtime/debug"
+	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
@@ -20,7 +24,7 @@ func (o *options) join() *cobra.Command {
 	c := node.Config{Fatal: exit}
 	var labels []string
 	var web webFlags
-	var engine string
+	var engine, memory string
 	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "join [INVITE]",
@@ -39,6 +43,9 @@ func (o *options) join() *cobra.Command {
 				return invalid{fmt.Errorf("--cluster-size %d: expected %d to %d", c.ClusterSize, hierarchy.MinSize, hierarchy.MaxSize)}
 			}
 			if c.Labels, err = pairs("label", labels); err != nil {
+				return err
+			}
+			if c.Memory, err = parseMemory(memory); err != nil {
 				return err
 			}
 			if err := web.apply(&c); err != nil {
@@ -66,6 +73,8 @@ func (o *options) join() *cobra.Command {
 	f.StringArrayVar(&labels, "label", nil, "a label as `K=V`, for place.allow and place.deny (repeats)")
 	f.StringArrayVar(&c.Capabilities, "capability", nil, "a `name` for something this machine has, for place.requires (repeats)")
 	f.IntVar(&c.Cores, "cores", runtime.GOMAXPROCS(0), "how many cores to offer")
+	f.StringVar(&memory, "memory", "", "the `size` that the daemon and its workers keep to, such as 512MB (default: half the machine's, or most of the cgroup's)")
+	f.StringVar(&c.Disk, "disk", "", "the `kind` of disk: ssd, or flash to space out syncs (default: flash on an SD card or eMMC)")
 	f.StringVar(&c.BatteryFile, "battery-file", "", "a `file` that holds the battery's percentage")
 	f.StringVar(&c.LoadFile, "load-file", "", "a `file` that holds the percentage of CPU that other programs use")
 	f.IntVar(&c.ClusterSize, "cluster-size", hierarchy.DefaultSize, "the most members of a cluster that this daemon coordinates")
@@ -75,7 +84,18 @@ func (o *options) join() *cobra.Command {
 	return cmd
 }
 
-// completeConfig checks the flags in c, and adds the engine and the version.
+func parseMemory(text string) (int64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes == 0 || bytes > math.MaxInt64 {
+		return 0, invalid{fmt.Errorf("--memory %s: expected a size, such as 512MB or 2GB", text)}
+	}
+	return int64(bytes), nil
+}
+
+// completeConfig checks the flags in c, adds the engine and the version, and holds the heap to the budget.
 func completeConfig(ctx context.Context, c *node.Config, engine string) (err error) {
 	if _, err := netip.ParseAddr(c.Listen); err != nil && c.Listen != "" {
 		return invalid{fmt.Errorf("--listen %s: expected an IP address, such as 127.0.0.1; the port goes in --port", c.Listen)}
@@ -85,6 +105,13 @@ func completeConfig(ctx context.Context, c *node.Config, engine string) (err err
 	}
 	if c.Cores < 1 || c.Cores > 1024 {
 		return invalid{fmt.Errorf("--cores %d: expected 1 to 1024", c.Cores)}
+	}
+	c.Disk = strings.ToLower(c.Disk)
+	if err := c.Check(); err != nil {
+		return invalid{err}
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(c.HeapLimit())
 	}
 	for _, folder := range c.Files {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {

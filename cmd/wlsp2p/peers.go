@@ -62,6 +62,8 @@ func peerRow(p api.Peer) []string {
 		role, free = "browser", "-"
 	}
 	switch {
+	case p.DiskFull && p.Alive:
+		state = "disk full"
 	case p.Self:
 		state = "this one"
 	case p.View != "":

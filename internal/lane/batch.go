@@ -105,6 +105,9 @@ func Forward(p *plan.Placement, sender uint64, b Batch, post Post) {
 // deliver sends a hop its share of b. Every instance of a consumer gets a
 // batch, even an empty one, since its position must pass the range.
 func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
+	if b.Header.Tentative != 0 {
+		post = onlyTo(p.Instance(b.Header.Sender).GetPeer(), post)
+	}
 	b.Records = onPort(b.Records, hop.Port)
 	if hop.Stage.Kind == plan.Discard {
 		b.Records = nil

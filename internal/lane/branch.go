@@ -15,6 +15,7 @@ type trunk struct {
 	consumers []int    // hops
 	units     []string // of the consumers
 	local     bool     // no link lies on the way, which a large batch would hold up
+	early     bool     // it may be sent tentative batches
 
 	load   int     // the weight of the flights that are sent
 	growth float64 // the most bytes that a byte has lately become on the way

@@ -84,6 +84,7 @@ func (in *Inbox) Offer(peer string, b Batch) {
 	case (in.bytes >= in.limits.Inbox || len(r.batches) >= MaxWaiting) && !next:
 		r.dropped = true
 	default:
+		l.tentative.note(h)
 		in.bytes += r.insert(b)
 	}
 }
@@ -158,6 +159,7 @@ func (in *Inbox) Committed(positions map[string]*wire.Position) {
 	for _, l := range in.inlets {
 		if position, ok := positions[l.name]; ok {
 			l.committed = position
+			l.tentative.settle(position)
 			in.ack(l)
 		}
 	}

@@ -35,6 +35,7 @@ type inlet struct {
 	taken     *wire.Position
 	committed *wire.Position
 	table     bool // it is read to its end before the lanes that are not
+	tentative tentative
 }
 
 // A route holds the batches that came by one path.

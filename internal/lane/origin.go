@@ -14,19 +14,22 @@ const minBlock, maxBlock = 256, 4096
 // An Origin numbers the records of one lane, and keeps them until every
 // consumer has acknowledged them.
 //
-//	floor <= released <= next
+//	floor <= released <= proposed <= next
 //
-// Offsets below floor are acknowledged and gone. Those below released may be sent.
+// Offsets below floor are acknowledged and gone. Those below released may be sent. Those below
+// proposed are on their way into the ledger, and may be sent in tentative batches.
 type Origin struct {
-	name     string
-	epoch    uint64
-	floor    uint64
-	released uint64
-	next     uint64
-	resumed  uint64            // next, when it was loaded; only what lies before that can be a retry
-	ended    bool              // offset next-1 is the end, and has no record
-	log      [][]record.Record // from floor on, in blocks that are not empty
-	bytes    int               // in log
+	name       string
+	generation uint64
+	epoch      uint64
+	floor      uint64
+	released   uint64
+	proposed   uint64
+	next       uint64
+	resumed    uint64            // next, when it was loaded; only what lies before that can be a retry
+	ended      bool              // offset next-1 is the end, and has no record
+	log        [][]record.Record // from floor on, in blocks that are not empty
+	bytes      int               // in log
 
 	announced []announcement // by offset
 
@@ -132,7 +135,7 @@ func (o *Origin) trim(floor uint64) {
 // newOrigin resumes a lane from what the ledger holds of it: the unit, and the
 // outputs from the unit's floor on, perhaps with some before it.
 func newOrigin(u *wire.Unit, outputs []record.Record) *Origin {
-	o := &Origin{name: u.Name, epoch: u.Epoch, floor: u.Floor, released: u.Next, next: u.Next, resumed: u.Next, ended: u.Ended, acked: map[string]uint64{}}
+	o := &Origin{name: u.Name, generation: u.Generation, epoch: u.Epoch, floor: u.Floor, released: u.Next, next: u.Next, resumed: u.Next, ended: u.Ended, acked: map[string]uint64{}}
 	if kept := outputs[Before(outputs, u.Floor):]; len(kept) > 0 {
 		o.log, o.bytes = append(o.log, kept), record.Size(kept)
 	}

@@ -120,6 +120,7 @@ func (o *Outbox) Replan(p *plan.Placement) {
 	}
 	for _, t := range o.trunks {
 		t.local = o.staysHere(t)
+		t.early = t.local && o.takesTentative(t)
 	}
 	o.recall(func(c *clone) bool { return p.Instance(c.Id) == nil })
 }
@@ -230,7 +231,11 @@ func (o *Outbox) Pump(now time.Time) {
 
 // sendNext sends a branch's oldest recalled flight, or else a new one.
 func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
-	limit := min(origin.released, o.place.Cut(origin.name))
+	limit := origin.released
+	if b.early {
+		limit = max(limit, origin.proposed)
+	}
+	limit = min(limit, o.place.Cut(origin.name))
 	n := slices.IndexFunc(b.flights, func(f *flight) bool { return !f.sent })
 	if n < 0 {
 		if n = len(b.flights); b.cursor >= limit || n >= maxFlights {
@@ -273,6 +278,9 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,
 		Floor: origin.floor, Hop: uint32(b.hop), Via: map[uint32]uint64{}, Sender: o.self, Revision: o.place.Head.Revision,
 		Watermark: origin.watermarkAt(f.to),
+	}
+	if f.to > origin.released {
+		header.Tentative = origin.generation
 	}
 	for hop, l := range legs {
 		l.clone.owed += f.to - f.from

@@ -63,7 +63,7 @@ func TestOnlyReleasedRecordsAreSentAndWithoutDelay(t *testing.T) {
 	}
 }
 
-func TestAnOriginKeepsRecordsUntilEveryConsumerHasThem(t *testing.T) {
+func TestAnOriginTabUntilEveryConsumerHasThem(t *testing.T) {
 	s := newSender(t, "in:file x:sink<in y:sink<in", "in@a x@b y@c", Limits{Batch: 1000, Outbox: 800})
 	s.produce(11)
 	s.wait(0)

@@ -37,7 +37,7 @@ func Unpack(m *wire.Batch) (Batch, error) {
 		return Batch{}, errors.New("a batch's records lie outside its range")
 	}
 	largest := max(m.Epoch, m.To, m.Revision)
-	if t := m.Watermark.GetTime(); largest > wire.MaxNumber || t > wire.MaxNumber || t < -wire.MaxNumber || len(m.Via) > plan.MaxHops {
+	if t := m.Watermark.GetTime(); largest > wire.MaxNumber || t > wire.MaxNumber || t < -wire.MaxNumber || len(m.Via) > plan.MaxHops || m.Tentative != 0 {
 		return Batch{}, errors.New("a batch's numbers are out of range")
 	}
 	if err := checkRecords(records, m.Records); err != nil {

@@ -18,7 +18,7 @@ func (b *book) publishNow(operator string, spared ...uint64) {
 
 func (b *book) wantPublished(operators ...string) {
 	b.Helper()
-	reopened, err := Open(b.table)
+	reopened, err := b.reopen()
 	if err != nil {
 		b.Fatal(err)
 	}

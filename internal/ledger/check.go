@@ -19,6 +19,9 @@ func (l *Ledger) Sound(c *wire.Commit) bool {
 	if in == nil || len(c.Changes) != len(in.Partitions) {
 		return false
 	}
+	if len(c.After) > 0 || c.Followed || c.Urgent || c.Patient {
+		return false
+	}
 	stage := l.place.Stage(in.Stage)
 	for n, change := range c.Changes {
 		old := l.units[stage.Unit(int(in.Partitions[n]))]
@@ -61,7 +64,7 @@ func follows(stage *plan.Stage, partition int, old *wire.Unit, c *wire.Change) b
 		sizes = append(sizes, size(k.GetWatermark()))
 	}
 	for _, k := range c.Keys {
-		if stage.Kind != plan.Keyed || record.Partition(k.Key, stage.Partitions) != partition {
+		if stage.Kind != plan.Keyed || record.Partition(k.Key, stage.Partitions) != partition || len(k.Patch) > 0 {
 			return false
 		}
 		sizes = append(sizes, size(k.TimerMs)/2) // it may be that far from now

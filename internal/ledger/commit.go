@@ -31,16 +31,47 @@ func (l *Ledger) claim(peer string, c *wire.Claim) proto.Message {
 	// Lanes are brought level for an update by their committed offsets, so
 	// nothing runs ahead of the ledger meanwhile.
 	eager := l.place.Topology.Guarantee == topology.AtLeastOnce && stores(stage) && l.Head().Update == nil
-	grant := &wire.Grant{}
 	for _, name := range l.place.Units(in) {
 		if l.units[name].Holder != in.Id {
 			u := raised(l.units[name])
 			u.Holder, u.Eager = in.Id, eager
 			l.putUnit(u)
 		}
+	}
+	return l.grant(in)
+}
+
+func (l *Ledger) grant(in *wire.Instance) *wire.Grant {
+	grant := &wire.Grant{}
+	for _, name := range l.place.Units(in) {
 		grant.Units = append(grant.Units, l.units[name])
 	}
 	return grant
+}
+
+// awaits looks at the tentative batches that a commit has taken. They are early if their origin has
+// yet to commit them, and lost if it may never do so, or may have put other records in their place.
+func (l *Ledger) awaits(c *wire.Commit) (lost, early bool) {
+	for lane, generation := range c.After {
+		origin := l.units[lane]
+		ahead := slices.ContainsFunc(c.Changes, func(change *wire.Change) bool {
+			return change.Unit.Inputs[lane].GetOffset() > origin.GetNext()
+		})
+		lost = lost || origin.GetGeneration() != generation || ahead && l.place.Instance(origin.GetHolder()) == nil
+		early = early || ahead
+	}
+	return lost, early
+}
+
+// undo takes an instance's next commit for an empty one, and has it start again. The new
+// generation undoes those in turn that have taken its own tentative batches.
+func (l *Ledger) undo(in *wire.Instance) *wire.Grant {
+	for _, name := range l.place.Units(in) {
+		u := proto.CloneOf(l.units[name])
+		u.Generation, u.Commits = u.Generation+1, u.Commits+1
+		l.putUnit(u)
+	}
+	return l.grant(in)
 }
 
 // stores reports whether the ledger holds the lanes of a stage.
@@ -70,15 +101,26 @@ func (l *Ledger) commit(peer string, c *wire.Commit) proto.Message {
 	if first.Holder != in.Id || len(c.Changes) != len(names) {
 		return &wire.Fenced{}
 	}
+	current := true
 	for i, change := range c.Changes {
-		if change.Unit.GetName() != names[i] || change.Unit.Generation != l.units[names[i]].Generation {
+		if change.Unit.GetName() != names[i] {
 			return &wire.Fenced{}
 		}
+		current = current && change.Unit.Generation == l.units[names[i]].Generation
 	}
 	switch {
+	case !current && c.Number <= first.Commits: // a repeat from before it was undone
+		return l.grant(in)
+	case !current:
+		return &wire.Fenced{}
 	case c.Number > first.Commits+1:
 		return nil
 	case c.Number == first.Commits+1:
+		if lost, early := l.awaits(c); lost {
+			return l.undo(in)
+		} else if early {
+			return &wire.Deferred{Number: c.Number}
+		}
 		for _, change := range c.Changes {
 			l.change(change)
 		}
@@ -104,11 +146,7 @@ func (l *Ledger) change(c *wire.Change) {
 	l.putUnit(u)
 
 	for _, k := range c.Keys {
-		if key := stateKey(u.Name, k.Key); len(k.State) == 0 && k.TimerMs == 0 {
-			l.store.Delete(key)
-		} else {
-			l.store.Set(key, wire.Encode(&wire.KeyState{State: k.State, TimerMs: k.TimerMs}))
-		}
+		l.putKey(u.Name, k)
 	}
 	if c.Outputs != nil || u.Floor > old.Floor && old.Floor < old.Next {
 		l.changeOutputs(old, u, c.Outputs)
@@ -125,7 +163,7 @@ func (l *Ledger) changeOutputs(old, u *wire.Unit, outputs *wire.Records) {
 		}
 	}
 	if outputs != nil {
-		l.store.Set(outputsKey(u.Name, u.Next), wire.Encode(outputs))
+		l.store.Insert(outputsKey(u.Name, u.Next), wire.Encode(outputs))
 		ends = append(ends, u.Next)
 	}
 	// One by one: a range deletion in every commit would slow all later reads.

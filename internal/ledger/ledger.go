@@ -20,8 +20,9 @@ import (
 
 // A Ledger keeps its head and units in memory too, and reads the rest from its
 // store. It replaces these messages and never changes them, so they may be shared.
+// What it applies reaches the store at Save.
 type Ledger struct {
-	store Store
+	store *writeBack
 	place *plan.Placement
 	units map[string]*wire.Unit
 
@@ -34,6 +35,14 @@ type Ledger struct {
 	// By unit, once it has committed any: the offsets under which its outputs are stored.
 	// Looking them up for each commit would read every recent table of the store.
 	outputs map[string][]uint64
+	chains  map[string]chain // by the store's key for a state that has patches
+}
+
+func newLedger(store Store) *Ledger {
+	return &Ledger{
+		store: newWriteBack(store), units: map[string]*wire.Unit{}, rejects: &wire.RejectTotals{},
+		outputs: map[string][]uint64{}, chains: map[string]chain{},
+	}
 }
 
 // Found writes the ledger of a new incarnation, whose only keeper is founder. Of the
@@ -50,7 +59,8 @@ func Found(store Store, install *wire.Install, founder string, others ...*wire.L
 			return nil, err
 		}
 	}
-	l := &Ledger{store: store, units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}, rejects: &wire.RejectTotals{}}
+	l := newLedger(store)
+	l.store.Set([]byte(indexedTag), []byte{1})
 	l.putCode(install.Code)
 	for _, s := range g.Stages {
 		for _, name := range s.Units() {
@@ -67,6 +77,7 @@ func Found(store Store, install *wire.Install, founder string, others ...*wire.L
 		Deploy: install.Deploy, LastDeploy: d.Id, State: wire.State_STATE_RUNNING, Plan: &wire.Plan{}, Published: g.Published,
 		Keepers: []*wire.Keeper{{Id: 1, Peer: founder, Voter: true}}, LastKeeper: 1,
 	})
+	l.Save()
 	return l, nil
 }
 
@@ -80,7 +91,8 @@ func Open(store Store) (*Ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the ledger of %s: %w", head.Name, err)
 	}
-	l := &Ledger{store: store, place: plan.Place(g, head), units: map[string]*wire.Unit{}, outputs: map[string][]uint64{}, rejects: &wire.RejectTotals{}}
+	l := newLedger(store)
+	l.place = plan.Place(g, head)
 	if err := proto.Unmarshal(store.Get([]byte(totalsTag)), l.rejects); err != nil {
 		return nil, fmt.Errorf("the ledger of %s has no readable count of its rejects", head.Name)
 	}
@@ -93,7 +105,11 @@ func Open(store Store) (*Ledger, error) {
 			l.units[name] = u
 		}
 	}
-	return l, nil
+	if l.findChains(); store.Get([]byte(indexedTag)) == nil {
+		err = l.indexTimers()
+		l.Save()
+	}
+	return l, err
 }
 
 // Head returns the current head. It is another pointer after every change.

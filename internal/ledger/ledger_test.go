@@ -78,7 +78,13 @@ func (b *book) wantAt(unit, lane string, offset uint64) {
 	}
 }
 
+func (b *book) reopen() (*Ledger, error) {
+	b.Save()
+	return Open(b.table)
+}
+
 func (b *book) count(tag string) int {
+	b.Save()
 	from, to := Range([]byte(tag))
 	return len(keysIn(b.table, from, to, 0))
 }
@@ -330,7 +336,7 @@ func TestAStopDiscardsStateAndAFailureKeepsIt(t *testing.T) {
 		b := newBook(t, plantest.Topology(keyedChain))
 		b.Apply(b.next(b.start("k@a")[0], setKey("1")))
 		b.endAs(state)
-		reopened, err := Open(b.table)
+		reopened, err := b.reopen()
 		if err != nil || !proto.Equal(reopened.Head(), b.Head()) || b.count(keysTag) != want {
 			t.Errorf("%v: %d keys are left, and Open says %v", state, b.count(keysTag), err)
 		}

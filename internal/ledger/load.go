@@ -8,6 +8,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -37,26 +39,31 @@ func (l *Ledger) Load(peer string, req *wire.Load, size int) (*wire.Page, error)
 		if req.Part == wire.Load_PART_BACKLOG && len(units) > 0 {
 			cursor = stateKey(units[0], string(cursor))
 		}
-		page.Cursor, err = l.scan(keysTag, units, cursor, size, func(_ string, key, value []byte) error {
-			k := &wire.KeyState{}
-			err := proto.Unmarshal(value, k)
-			k.Key = string(key)
+		page.Cursor, err = l.scan(keysTag, units, cursor, size, func(unit string, key, value []byte) (int, error) {
+			k, err := l.readKey(unit, string(key), value)
 			page.Keys = append(page.Keys, k)
-			return err
+			return len(k.GetState()), err
 		})
+	case wire.Load_PART_NAMED:
+		page.Keys, err = l.named(l.place.Stage(in.Stage), units, req.Keys, size)
+	case wire.Load_PART_TIMERS:
+		page.Keys, page.Cursor, err = l.timers(units, req.Cursor, size)
 	case wire.Load_PART_OUTPUTS:
-		page.Cursor, err = l.scan(outputsTag, units, req.Cursor, size, func(unit string, _, value []byte) error {
+		page.Cursor, err = l.scan(outputsTag, units, req.Cursor, size, func(unit string, _, value []byte) (int, error) {
 			change := &wire.Change{Unit: &wire.Unit{Name: unit}, Outputs: &wire.Records{}}
 			page.Outputs = append(page.Outputs, change)
-			return proto.Unmarshal(value, change.Outputs)
+			if err := proto.Unmarshal(value, change.Outputs); err != nil {
+				return 0, fmt.Errorf("the stored output of %s in %s: %w", unit, l.Head().Name, err)
+			}
+			return len(value), nil
 		})
 	}
 	return page, err
 }
 
-// scan visits what units have under a tag, from a cursor on. It returns the
-// cursor for the rest if there is more than size bytes.
-func (l *Ledger) scan(tag string, units []string, cursor []byte, size int, visit func(unit string, key, value []byte) error) (next []byte, err error) {
+// scan visits what units have under a tag, from a cursor on. It returns the cursor for the
+// rest if there is more than size bytes. visit returns how many a value comes to.
+func (l *Ledger) scan(tag string, units []string, cursor []byte, size int, visit func(unit string, key, value []byte) (int, error)) (next []byte, err error) {
 	for _, unit := range slices.Sorted(slices.Values(units)) {
 		prefix, to := Range(unitPrefix(tag, unit))
 		from := prefix
@@ -70,18 +77,70 @@ func (l *Ledger) scan(tag string, units []string, cursor []byte, size int, visit
 				next = bytes.Clone(key)
 				return false
 			}
-			size -= len(key) + len(value)
-			err = visit(unit, key[len(prefix):], value)
+			var taken int
+			taken, err = visit(unit, key[len(prefix):], value)
+			size -= len(key) + taken
 			return err == nil
 		})
-		if err != nil {
-			return nil, fmt.Errorf("the stored state of %s in %s: %w", unit, l.Head().Name, err)
-		}
-		if next != nil {
+		if err != nil || next != nil {
 			break
 		}
 	}
-	return next, nil
+	return next, err
+}
+
+// maxLookups bounds the keys that are looked up for one page, since every topology on the daemon waits meanwhile.
+const maxLookups = 1024
+
+// named returns the first of some keys of a stage. It stops at one that is not of the units.
+func (l *Ledger) named(stage *plan.Stage, units, keys []string, size int) (found []*wire.KeyState, _ error) {
+	for _, key := range keys[:min(len(keys), maxLookups)] {
+		if size <= 0 || len(units) == 0 {
+			break
+		}
+		unit := stage.Unit(record.Partition(key, stage.Partitions))
+		if !slices.Contains(units, unit) {
+			break
+		}
+		k, err := l.getKey(unit, key)
+		if err != nil {
+			return nil, err
+		}
+		found, size = append(found, k), size-len(key)-len(k.State)
+	}
+	return found, nil
+}
+
+// timers returns the keys whose timers come first from a place on, and the place of the next, if any.
+func (l *Ledger) timers(units []string, from []byte, size int) (found []*wire.KeyState, next []byte, _ error) {
+	type mark struct {
+		place []byte
+		unit  string
+		last  bool // there may be more of its unit
+	}
+	var marks []mark
+	each := maxLookups/max(len(units), 1) + 2
+	for _, unit := range units {
+		prefix, to := Range(unitPrefix(timerTag, unit))
+		for n, key := range keysIn(l.store, slices.Concat(prefix, from), to, each) {
+			marks = append(marks, mark{key[len(prefix):], unit, n == each-1})
+		}
+	}
+	slices.SortFunc(marks, func(a, b mark) int { return bytes.Compare(a.place, b.place) })
+	for _, m := range marks {
+		if m.last || size <= 0 {
+			return found, m.place, nil
+		}
+		timer, key := wire.TimerAt(m.place)
+		k, err := l.getKey(m.unit, key)
+		if err != nil {
+			return nil, nil, err
+		}
+		if k.TimerMs == timer { // a commit of the first release leaves the mark of the old timer
+			found, size = append(found, k), size-len(key)-len(k.State)
+		}
+	}
+	return found, nil, nil
 }
 
 // CatchUp adds to a grant the current state of keys, as collected by Touched,
@@ -89,12 +148,10 @@ func (l *Ledger) scan(tag string, units []string, cursor []byte, size int, visit
 func (l *Ledger) CatchUp(grant *wire.Grant, keys map[string]string, size int) {
 	var states []*wire.KeyState
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		value := l.store.Get(stateKey(keys[key], key))
-		k := &wire.KeyState{}
-		if size -= len(key) + len(value); size < 0 || proto.Unmarshal(value, k) != nil {
+		k, err := l.getKey(keys[key], key)
+		if size -= len(key) + len(k.GetState()); size < 0 || err != nil {
 			return
 		}
-		k.Key = key
 		states = append(states, k)
 	}
 	grant.CaughtUp, grant.Keys = true, states

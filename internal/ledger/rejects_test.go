@@ -53,7 +53,7 @@ func TestARejectCountsOnceHoweverManyConsumersBringIt(t *testing.T) {
 	if entries := b.entries(); len(entries) != 1 || string(entries[0].Reject.Data) != "2" || b.Rejects().Total() != 1 || b.count(countedTag) != 0 {
 		t.Errorf("it keeps %v and %d marks", entries, b.count(countedTag))
 	}
-	if reopened, err := Open(b.table); err != nil || reopened.Rejects().Total() != 1 {
+	if reopened, err := b.reopen(); err != nil || reopened.Rejects().Total() != 1 {
 		t.Errorf("it opens with %v", err)
 	}
 }

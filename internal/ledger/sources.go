@@ -23,7 +23,8 @@ func (l *Ledger) release() {
 	key := codeKey(l.place.Topology.Sources)
 	archive := l.store.Get(key)
 	clear(l.outputs)
-	for _, tag := range []string{codeTag, keysTag, outputsTag} {
+	l.dropKeys("")
+	for _, tag := range []string{codeTag, outputsTag} {
 		l.store.DeleteRange(Range([]byte(tag)))
 	}
 	if archive != nil {

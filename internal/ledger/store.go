@@ -29,6 +29,9 @@ type Store interface {
 //	u UNIT             Unit
 //	c HASH             a bundle, or the archive of the sources
 //	k UNIT 0 KEY       KeyState, without its key; of a buffer, with Records as the state
+//	p UNIT 0 KEY 0 N   KeyState, with the Nth patch to that and the timer since
+//	t UNIT 0 TIME KEY  a mark that the key has that timer
+//	i                  a mark that all timers have such a mark
 //	o UNIT 0 OFFSET    Records: the outputs of one commit, which end before OFFSET
 //	j                  RejectTotals
 //	r SERIAL           KeptReject
@@ -41,6 +44,9 @@ const (
 	unitTag    = "u"
 	codeTag    = "c"
 	keysTag    = "k"
+	patchTag   = "p"
+	timerTag   = "t"
+	indexedTag = "i"
 	outputsTag = "o"
 	totalsTag  = "j"
 	rejectTag  = "r"

@@ -184,7 +184,7 @@ func (l *Ledger) successor(s *plan.Stage, name string, next *plan.Graph) *wire.U
 func (l *Ledger) dropUnit(name string) {
 	delete(l.units, name)
 	l.store.Delete(unitKey(name))
-	l.store.DeleteRange(Range(unitPrefix(keysTag, name)))
+	l.dropKeys(name + "\x00")
 	l.store.DeleteRange(Range(unitPrefix(outputsTag, name)))
 	l.store.DeleteRange(Range(unitPrefix(countedTag, name)))
 	delete(l.outputs, name)

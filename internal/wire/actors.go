@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,3 +90,9 @@ func (ps Peers) Quorum(keepers []*Keeper) bool {
 	}
 	return balance > 0
 }
+
+// Roomy returns the peers whose disks are not full.
+func (ps Peers) Roomy() Peers { return slices.DeleteFunc(slices.Clone(ps), (*Peer).GetDiskFull) }
+
+// KeysShare says that keyed state may take one part in so many of a daemon's memory.
+const KeysShare = 4

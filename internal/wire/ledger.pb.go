@@ -1740,6 +1740,7 @@ type Commit struct {
 	After         map[string]uint64 `protobuf:"bytes,6,rep,name=after,proto3" json:"after,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	Followed      bool              `protobuf:"varint,7,opt,name=followed,proto3" json:"followed,omitempty"` // its outputs have gone ahead as tentative batches, so their consumers' commits are on the way
 	Urgent        bool              `protobuf:"varint,8,opt,name=urgent,proto3" json:"urgent,omitempty"`     // a sender waits for it, or records are piling up behind it
+	Patient       bool              `protobuf:"varint,9,opt,name=patient,proto3" json:"patient,omitempty"`   // nothing waits for it, so it may wait for the sync of another
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1826,6 +1827,13 @@ func (x *Commit) GetFollowed() bool {
 func (x *Commit) GetUrgent() bool {
 	if x != nil {
 		return x.Urgent
+	}
+	return false
+}
+
+func (x *Commit) GetPatient() bool {
+	if x != nil {
+		return x.Patient
 	}
 	return false
 }
@@ -2836,7 +2844,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05Grant\x12%\n" +
 	"\x05units\x18\x01 \x03(\v2\x0f.wlsp2p.v1.UnitR\x05units\x12\x1b\n" +
 	"\tcaught_up\x18\x02 \x01(\bR\bcaughtUp\x12'\n" +
-	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\xda\x02\n" +
+	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\xf4\x02\n" +
 	"\x06Commit\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
@@ -2845,7 +2853,8 @@ const file_ledger_proto_rawDesc = "" +
 	"\arejects\x18\x05 \x03(\v2\x11.wlsp2p.v1.RejectR\arejects\x122\n" +
 	"\x05after\x18\x06 \x03(\v2\x1c.wlsp2p.v1.Commit.AfterEntryR\x05after\x12\x1a\n" +
 	"\bfollowed\x18\a \x01(\bR\bfollowed\x12\x16\n" +
-	"\x06urgent\x18\b \x01(\bR\x06urgent\x1a8\n" +
+	"\x06urgent\x18\b \x01(\bR\x06urgent\x12\x18\n" +
+	"\apatient\x18\t \x01(\bR\apatient\x1a8\n" +
 	"\n" +
 	"AfterEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -72,6 +72,11 @@ type Peer struct {
 	MemoryTotal uint64  `json:"memory_total"`
 	MemoryFree  uint64  `json:"memory_free"`
 
+	// Of a daemon.
+	MemoryBudget uint64 `json:"memory_budget"`
+	Flash        bool   `json:"flash"`     // its syncs are spaced out
+	DiskFull     bool   `json:"disk_full"` // it stores no more records
+
 	// Of the link between this peer and the daemon that answers, which gets the bytes in.
 	Transport string `json:"transport"` // empty without one
 	BytesIn   uint64 `json:"bytes_in"`

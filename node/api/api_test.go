@@ -105,7 +105,7 @@ func TestErrorsKeepTheirStatus(t *testing.T) {
 	}
 }
 
-func TestStreamKeepsRecordsAndItsLateError(t *testing.T) {
+func TestStreamTabAndItsLateError(t *testing.T) {
 	want := []Sample{{}, {Records: []json.RawMessage{[]byte(`{"n":18446744073709551617,"a":"<&>"}`)}, Skipped: 2}}
 	client, _ := serve(t, fake{samples: want, err: errors.New("stopping")})
 	var got []Sample

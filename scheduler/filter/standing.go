@@ -24,6 +24,7 @@ type Standing uint8
 const (
 	Fit        Standing = iota
 	Marginal            // near a limit of battery or load: it keeps what it has, and takes no more
+	Cramped             // the stage's state does not fit its memory
 	Overloaded          // other programs use nearly all its CPU
 	Drained             // its battery is low
 	Leaving             // it is leaving the mesh
@@ -31,9 +32,9 @@ const (
 	Ineligible          // it never runs the stage, even if no other peer can
 )
 
-// StandingOf applies the battery and CPU constraints to a peer with some outside load. Unless it is Fit,
-// the text says why, to follow the peer's name.
-func StandingOf(p *wire.Peer, load float64) (Standing, string) {
+// StandingOf applies the battery, CPU and memory constraints to a peer with some outside load, for an instance
+// with so many bytes of state. Unless it is Fit, the text says why, to follow the peer's name.
+func StandingOf(p *wire.Peer, load float64, state uint64) (Standing, string) {
 	switch charge, mobile := OnBattery(p); {
 	case p.Leaving:
 		return Leaving, "is leaving"
@@ -41,6 +42,8 @@ func StandingOf(p *wire.Peer, load float64) (Standing, string) {
 		return Drained, fmt.Sprintf("has %.0f%% of its battery left", charge)
 	case load > HeavyLoad:
 		return Overloaded, fmt.Sprintf("gives %.0f%% of its CPU to other programs", 100*load)
+	case p.Memory > 0 && state > p.Memory/wire.KeysShare:
+		return Cramped, fmt.Sprintf("has room for only %d MB of state in its --memory", p.Memory/wire.KeysShare/1e6)
 	case mobile && charge < goodBattery:
 		return Marginal, fmt.Sprintf("has %.0f%% of its battery left, and takes no new work under %d%%", charge, goodBattery)
 	case load > lightLoad:

@@ -118,3 +118,13 @@ func (g *gauge) rate(now time.Time, stage *plan.Stage) float64 {
 func (g *gauge) pace() (float64, bool) {
 	return g.handled / g.spent, g.handled >= 1 && g.spent > 1e-6
 }
+
+// StateBytes returns the memory that the keys of the largest of some instances need.
+func (gs Gauges) StateBytes(instances []*wire.Instance) (most uint64) {
+	for _, in := range instances {
+		if g := gs[in.Id]; g != nil {
+			most = max(most, g.meter.GetStateBytes())
+		}
+	}
+	return most
+}

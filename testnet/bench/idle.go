@@ -18,12 +18,17 @@ const (
 // onMesh calls f with a mesh whose daemons may use the session's files. Unlike
 // those of a test, they read the machine's load, since that has a cost.
 func (s *session) onMesh(ctx context.Context, daemons int, f func(context.Context, *mesh.Mesh) error) error {
+	ctx, cancel := context.WithTimeout(ctx, meshTime)
+	defer cancel()
+	return s.onMeshWith(ctx, daemons, nil, f)
+}
+
+// onMeshWith is onMesh with more flags for the daemons, and for as long as it takes.
+func (s *session) onMeshWith(ctx context.Context, daemons int, flags []string, f func(context.Context, *mesh.Mesh) error) error {
 	if err := needProc(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, meshTime)
-	defer cancel()
-	m, err := mesh.Start(ctx, mesh.Config{Binary: s.binary, Flags: []string{"--files", s.dir, "--load-file="}}, daemons)
+	m, err := mesh.Start(ctx, mesh.Config{Binary: s.binary, Flags: append(flags, "--files", s.dir, "--load-file=")}, daemons)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type session struct {
 	dir     string // holds the workloads, and their inputs and outputs
 	records int    // in an input of the full size
 	rounds  int
+	wearFor time.Duration
 
 	verdicts []verdict
 }
@@ -59,6 +60,14 @@ var memoryParts = []benchmark{
 	{"memory-scripts", "98 one-line scripts in a row", (*session).scriptsMemory},
 	{"memory-many", "200 trickling topologies on one daemon", (*session).topologiesMemory},
 	{"memory-sink", "peak memory behind a slow sink", plain(memory)},
+	{"memory-state", "20 million keys within 512 MB, through a crash and a move", (*session).stateMemory},
+}
+
+// wearParts has the benchmarks of `bench wear`.
+var wearParts = []benchmark{
+	{"wear-rates", "gigabytes written a day, by the rate of records", (*session).wear},
+	{"wear-idle", "200 idle topologies with windows", (*session).idleWear},
+	{"wear-array", "a script that keeps every record under one key", (*session).arrayWear},
 }
 
 var others = []benchmark{
@@ -89,6 +98,7 @@ func main() {
 	pflag.IntVar(&s.records, "records", 1_000_000, "records in the input, at least 1000; other sizes follow from it")
 	pflag.IntVar(&s.rounds, "rounds", 3, "runs to take the median of")
 	pflag.StringVar(&s.binary, "binary", "", "the wlsp2p to measure, by its absolute path; default: a new build")
+	pflag.DurationVar(&s.wearFor, "wear-for", 10*time.Minute, "how long wear-rates measures; less leaves out the store's upkeep")
 	pflag.Usage = usage
 	pflag.Parse()
 	chosen := choose(pflag.Args())
@@ -109,8 +119,8 @@ func exit(err error) {
 
 func usage() {
 	fmt.Fprint(os.Stderr, "usage: testnet/run.sh bench NAME... [FLAGS]\n\n")
-	groups := []benchmark{{name: "all", about: "from start to peers"}, {name: "memory", about: "all that begin with memory-"}}
-	for _, b := range slices.Concat(groups, all, memoryParts, others) {
+	groups := []benchmark{{name: "all", about: "from start to peers"}, {name: "memory", about: "all that begin with memory-"}, {name: "wear", about: "all that begin with wear-"}}
+	for _, b := range slices.Concat(groups, all, memoryParts, wearParts, others) {
 		fmt.Fprintf(os.Stderr, "  %-15s %s\n", b.name, b.about)
 	}
 	fmt.Fprint(os.Stderr, "\n", pflag.CommandLine.FlagUsages())
@@ -118,13 +128,15 @@ func usage() {
 
 // choose returns the benchmarks of those names, or none if a name is unknown.
 func choose(names []string) (chosen []benchmark) {
-	known := slices.Concat(all, memoryParts, others)
+	known := slices.Concat(all, memoryParts, wearParts, others)
 	for _, name := range names {
 		switch i := slices.IndexFunc(known, func(b benchmark) bool { return b.name == name }); {
 		case name == "all":
 			chosen = append(chosen, all...)
 		case name == "memory":
 			chosen = append(chosen, memoryParts...)
+		case name == "wear":
+			chosen = append(chosen, wearParts...)
 		case i >= 0:
 			chosen = append(chosen, known[i])
 		default:

@@ -70,6 +70,13 @@ func (p proc) familyPeak() float64 {
 	return mb
 }
 
+// written returns the bytes that it has caused to be sent to a disk.
+func (p proc) written() (bytes float64) {
+	_, line, _ := strings.Cut(p.text("io"), "\nwrite_bytes:")
+	_, _ = fmt.Sscan(line, &bytes)
+	return bytes
+}
+
 // cpu returns the seconds that its threads have run. They are counted in
 // nanoseconds here, and in hundredths in stat; and a Go program keeps its threads.
 func (p proc) cpu() (seconds float64) {

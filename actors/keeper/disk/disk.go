@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
 	logging "github.com/ipfs/go-log/v2"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
@@ -17,22 +20,49 @@ import (
 
 var log = logging.Logger("wlsp2p/keeper")
 
-// A Store is log-structured, so a commit costs one sync, however many scattered keys it changes.
-type Store struct {
-	dir     string
-	db      *pebble.DB
-	batch   *pebble.Batch
-	scratch bool
-	fatal   func(error)
-	frozen  map[*pebble.Snapshot]bool // views that are not yet released
-	err     error
+// Config describes a Store.
+type Config struct {
+	Scratch bool // it will never be opened again, so it skips its syncs
+	Cache   int  // bytes of memory for what is read; 0 for the least
+	// Fatal must end the process. Pebble cannot return from a failure to write.
+	Fatal func(error)
+	// OnFull is told when the disk has nearly no room left, and when it has again. It may be nil.
+	OnFull func(full bool)
 }
 
-// Open opens or creates the store in dir. A scratch store will never be
-// opened again, so it skips its syncs. Pebble cannot return from a failure to
-// write: it calls fatal, which must end the process.
-func Open(dir string, scratch bool, fatal func(error)) (*Store, error) {
-	s := &Store{dir: dir, scratch: scratch, fatal: fatal, frozen: map[*pebble.Snapshot]bool{}}
+// A Store is log-structured, so a commit costs one sync, however many scattered keys it changes.
+type Store struct {
+	Config
+	dir    string
+	db     *pebble.DB
+	batch  *pebble.Batch
+	frozen map[*pebble.Snapshot]bool // views that are not yet released
+	err    error
+
+	space   *space
+	garbage []pebble.KeyRange // to reclaim after the next Commit
+	stop    context.CancelFunc
+	reclaim chan pebble.KeyRange
+	tending sync.WaitGroup
+}
+
+const (
+	minCache = 2 << 20
+	// checkEvery is how often the room on the disk is looked at, beside after each sync.
+	checkEvery = 2 * time.Second
+	// maxReclaims bounds the ranges that wait. Pebble frees any others in its own time.
+	maxReclaims = 1024
+)
+
+// Open opens or creates the store in dir.
+func Open(dir string, c Config) (_ *Store, err error) {
+	s := &Store{Config: c, dir: dir, frozen: map[*pebble.Snapshot]bool{}, reclaim: make(chan pebble.KeyRange, maxReclaims)}
+	if s.OnFull == nil {
+		s.OnFull = func(bool) {}
+	}
+	if s.space, err = newSpace(dir, s.OnFull); err != nil {
+		return nil, s.explain(err)
+	}
 	if err := s.open(); err != nil {
 		return nil, err
 	}
@@ -40,32 +70,57 @@ func Open(dir string, scratch bool, fatal func(error)) (*Store, error) {
 }
 
 func (s *Store) open() error {
-	db, err := pebble.Open(s.dir, &pebble.Options{
+	options := &pebble.Options{
 		// Pinned, so that a newer Pebble never upgrades a store behind our back.
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
-		// A ledger is written all the time and read hardly ever, so compactions
-		// wait until they have plenty to do, and rewrite the same keys less often.
+		FS:                 s.space,
+		// A ledger is written all the time and read seldom, so compactions wait
+		// until they have plenty to do, and rewrite the same keys less often.
 		L0CompactionThreshold: 32,
-		L0StopWritesThreshold: 128,
+		L0StopWritesThreshold: 1024,
 		// Small, since they count twice towards a daemon's memory: without cgo they
-		// are on the collected heap.
-		MemTableSize: 1 << 20,
-		CacheSize:    2 << 20,
-		// A commit of one large record must not have to wait for the last to be flushed.
-		MemTableStopWritesThreshold: 64,
-		DisableWAL:                  s.scratch,
-		Logger:                      pebbleLogger{func(err error) { s.fatal(s.explain(err)) }},
+		// are on the collected heap. Pebble keeps as many old logs as it may have memtables.
+		MemTableSize:                uint64(min(max(s.space.size/8, 256<<10), 2<<20)),
+		MemTableStopWritesThreshold: 8,
+		CacheSize:                   int64(max(s.Cache, minCache)),
+		MaxManifestFileSize:         1 << 20,
+		DisableWAL:                  s.Scratch,
+		Logger:                      pebbleLogger{func(err error) { s.Fatal(s.explain(err)) }},
 		EventListener: &pebble.EventListener{
-			// Pebble would retry for ever, with every write waiting.
-			BackgroundError: func(err error) { s.fatal(s.explain(err)) },
-			DataCorruption:  func(info pebble.DataCorruptionInfo) { s.fatal(s.explain(info.Details)) },
+			BackgroundError: func(err error) { // Pebble would retry for ever, with every write waiting
+				if !errors.Is(err, errNoRoomToCompact) && !errors.Is(err, pebble.ErrCancelledCompaction) {
+					s.Fatal(s.explain(err))
+				}
+			},
+			DataCorruption: func(info pebble.DataCorruptionInfo) { s.Fatal(s.explain(info.Details)) },
 		},
-	})
+	}
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // for keys that an instance asks for by name
+	for level := range options.TargetFileSizes {            // so that the file being written fits what is left of the disk
+		options.TargetFileSizes[level] = max(s.space.size/4, 256<<10)
+	}
+	db, err := pebble.Open(s.dir, options)
 	if err != nil {
 		return s.explain(err)
 	}
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(context.Background())
 	s.db, s.batch = db, db.NewIndexedBatch()
+	s.space.check()
+	s.tending.Go(func() { s.tend(ctx, db) })
 	return nil
+}
+
+// tend watches the room on the disk, and frees that of deleted ledgers.
+func (s *Store) tend(ctx context.Context, db *pebble.DB) {
+	for tick := time.Tick(checkEvery); ctx.Err() == nil; s.space.check() {
+		select {
+		case <-ctx.Done():
+		case <-tick:
+		case r := <-s.reclaim:
+			s.space.reclaim(func() error { return db.Compact(ctx, r.Start, r.End, false) })
+		}
+	}
 }
 
 func (s *Store) explain(err error) error {
@@ -84,6 +139,8 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.Rollback()
+	s.stop()
+	s.tending.Wait()
 	db := s.db
 	s.db = nil
 	return errors.Join(s.batch.Close(), db.Close())
@@ -115,11 +172,27 @@ func (s *Store) DeleteRange(from, to []byte) { s.note(s.batch.DeleteRange(from, 
 // Commit implements replica.Disk.
 func (s *Store) Commit(sync bool) error {
 	if s.err == nil && !s.batch.Empty() {
-		s.note(s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.scratch}))
+		s.note(s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.Scratch}))
 		s.note(s.batch.Close())
-		s.batch = s.db.NewIndexedBatch()
+		if s.batch = s.db.NewIndexedBatch(); sync {
+			s.space.check()
+		}
 	}
+	for _, r := range s.garbage {
+		select {
+		case s.reclaim <- r:
+		default:
+		}
+	}
+	s.garbage = nil
 	return s.err
+}
+
+// Reclaim implements replica.Disk.
+func (s *Store) Reclaim(from, to []byte) {
+	if !s.Scratch {
+		s.garbage = append(s.garbage, pebble.KeyRange{Start: from, End: to})
+	}
 }
 
 // Freeze implements replica.Disk.

@@ -82,6 +82,9 @@ func (g *group) outdatedBy(l *wire.Listing) bool {
 	if l.Incarnation != g.Incarnation {
 		return l.Compare(head.Listing("", 0)) > 0
 	}
+	if l.State == wire.State_STATE_REMOVED && head.State != l.State && g.sitsOut(g.k.self) { // it has not taken that entry
+		return true
+	}
 	// Only a listing that is newer than our own copy can know that we were removed.
 	return l.Revision >= head.Revision && !slices.ContainsFunc(l.Keepers, func(k *wire.Keeper) bool { return k.Id == g.Id })
 }

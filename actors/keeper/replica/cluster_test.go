@@ -13,7 +13,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-var smallLimits = Limits{Page: 200, LogEntries: 8, LogBytes: 1 << 20}
+var smallLimits = Limits{Page: 200, LogEntries: 8, LogBytes: 1 << 20, Memory: 1 << 24, Compress: true}
 
 // A cluster is keepers on real stores, with a perfect network and a clock of its own.
 type cluster struct {
@@ -48,7 +48,7 @@ func newCluster(t *testing.T) *cluster {
 }
 
 func open(t *testing.T, id, dir string) (*Keeper, *disk.Store, error) {
-	store, err := disk.Open(dir, false, func(err error) { t.Error(err) })
+	store, err := disk.Open(dir, disk.Config{Fatal: func(err error) { t.Error(err) }})
 	if err != nil {
 		return nil, nil, err
 	}

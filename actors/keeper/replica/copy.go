@@ -164,7 +164,7 @@ func (g *group) adopt(snapshot *raftpb.Snapshot) {
 	g.slot(g.Slot).clear()
 	g.Slot, g.Applied = 1-g.Slot, snapshot.Metadata.GetIndex()
 	g.log.reset(snapshot)
-	g.k.mustSync = true
+	g.k.mustSync, g.mustSave = true, true
 	var err error
 	g.ledger, err = ledger.Open(g.slot(g.Slot))
 	g.k.fail(err)

@@ -15,12 +15,15 @@ import (
 
 // A group is this daemon's replica of one ledger.
 type group struct {
-	*wire.Replica // as stored at the next Flush
+	*wire.Replica // as it stands; see save for when it is stored
 	k             *Keeper
 	node          *raft.RawNode
 	log           *raftLog
 	ledger        *ledger.Ledger    // nil until a new replica has its copy
 	senders       map[uint64]string // peers of keepers that wrote to us, and that our copy may not list yet
+
+	saved    uint64 // the index as of which the disk has the ledger
+	mustSave bool   // something other than a commit has happened since
 
 	stirred bool
 	ready   *raft.Ready // between prepare and advance
@@ -44,7 +47,7 @@ func (k *Keeper) startGroup(r *wire.Replica) *group {
 
 // openGroup resumes a replica from the disk. It returns nil after k.fail.
 func (k *Keeper) openGroup(r *wire.Replica) *group {
-	g := &group{Replica: r, k: k, senders: map[uint64]string{}}
+	g := &group{Replica: r, k: k, saved: r.Applied, senders: map[uint64]string{}}
 	var err error
 	if r.Applied > 0 {
 		g.ledger, err = ledger.Open(g.slot(r.Slot))
@@ -93,6 +96,7 @@ func (g *group) drop() {
 	g.close()
 	g.slot(0).clear()
 	g.slot(1).clear()
+	g.reclaim()
 	if g.Exposed {
 		g.k.purgeSoon()
 	}
@@ -123,7 +127,11 @@ func (g *group) peerOf(id uint64) string {
 	return g.senders[id]
 }
 
-func (g *group) alive(id uint64) bool { return !g.gone[id] && g.k.peers.Find(g.peerOf(id)).GetAlive() }
+// alive reports whether a keeper can be expected to answer.
+func (g *group) alive(id uint64) bool {
+	peer := g.peerOf(id)
+	return !g.gone[id] && g.k.peers.Find(peer).GetAlive() && !g.sitsOut(peer)
+}
 
 // ignore logs why Raft dropped something. Whoever sent it will send it again.
 func (g *group) ignore(err error) {
@@ -170,6 +178,7 @@ func (g *group) prepare(send func(wire.Mail)) {
 	}
 	g.log.append(rd.Entries)
 	if hs := rd.HardState; !raft.IsEmptyHardState(hs) {
+		g.mustSave = g.mustSave || g.Term != hs.GetTerm() || g.Vote != hs.GetVote()
 		g.Term, g.Vote, g.Commit = hs.GetTerm(), hs.GetVote(), hs.GetCommit()
 	}
 	g.k.mustSync = g.k.mustSync || rd.MustSync
@@ -205,6 +214,23 @@ func (g *group) prepare(send func(wire.Mail)) {
 	}
 	g.log.compact()
 	g.cleanLog()
+}
+
+// save stores the ledger with the replica's record, if that is called for. Commits alone do
+// not call for it until they take too much memory: after a crash they are applied again from the log.
+func (g *group) save() {
+	if g.node == nil {
+		return
+	}
+	if g.ledger != nil {
+		if bytes, torn := g.ledger.Unsaved(); !torn && !g.mustSave && bytes < g.log.room() {
+			return
+		}
+		g.ledger.Save()
+	} else if !g.mustSave {
+		return
+	}
+	g.saved, g.mustSave = g.Applied, false
 	g.k.disk.Set([]byte(replicaPrefix+g.Incarnation), wire.Encode(g.Replica))
 }
 
@@ -229,13 +255,18 @@ func (g *group) advance() {
 
 // apply takes a committed Raft entry, and the ledger's entry in it, if any.
 func (g *group) apply(e *raftpb.Entry, entry *wire.Entry, send func(wire.Mail)) {
+	head := g.ledger.Head()
 	g.Applied = e.GetIndex()
 	if e.GetType() == raftpb.EntryConfChange {
 		g.applyKeeperChange(e.Data)
 	} else if entry != nil {
-		if reply := g.ledger.Apply(entry); reply != nil && g.serving {
+		if reply := g.ledger.Apply(entry); g.serving {
 			g.answer(entry, reply, send)
 		}
+	}
+	g.mustSave = g.mustSave || entry.GetCommit() == nil || g.ledger.Head() != head
+	if g.ledger.Head().State.Over() && g.ledger.Head().State != head.State {
+		g.ended()
 	}
 	if g.leading() {
 		g.lead(e.GetTerm())

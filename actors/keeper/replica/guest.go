@@ -33,9 +33,8 @@ func (k *Keeper) serveGuest(from wire.Address, msg any) {
 	case *wire.Load:
 		g.serve(from, m)
 	case *wire.Claim:
-		if g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Claim{Claim: m}}) {
-			g.proposed[id] = claiming
-		}
+		g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Claim{Claim: m}})
+		g.proposed[id] = claiming
 	case *wire.Commit:
 		if g.ledger.Sound(m) {
 			g.serve(from, m)

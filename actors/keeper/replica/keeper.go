@@ -33,10 +33,16 @@ type Limits struct {
 	Page       int // bytes of state in one message
 	LogEntries int // a log is compacted to half of this or of LogBytes
 	LogBytes   int
+	// Memory is what all groups together may take for their logs. As much again
+	// may go to what their ledgers have applied and not yet saved.
+	Memory int
+
+	Solid, Flash Pace
+	Compress     bool // the log on the disk
 }
 
 // DefaultLimits suit real ledgers.
-var DefaultLimits = Limits{Page: 1 << 20, LogEntries: 1024, LogBytes: 8 << 20}
+var DefaultLimits = Limits{Page: 1 << 20, LogEntries: 1024, LogBytes: 8 << 20, Memory: 256 << 20, Solid: solidPace, Flash: flashPace, Compress: true}
 
 // A Keeper is not safe for concurrent use.
 type Keeper struct {
@@ -45,6 +51,7 @@ type Keeper struct {
 	limits Limits
 	rand   *rand.Rand
 	now    time.Time
+	ticked time.Time
 	peers  wire.Peers
 
 	groups  map[string]*group        // by incarnation
@@ -52,6 +59,7 @@ type Keeper struct {
 	catalog catalog
 	offers  map[string]*offer // by name: deploys whose code is being fetched
 
+	pacer     pacer
 	stirred   []*group // those that may have something for Flush
 	mail      []wire.Mail
 	mustSync  bool
@@ -81,8 +89,11 @@ func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 	}
 	switch m := msg.(type) {
 	case wire.Tick:
-		k.syncCatalog()
-		k.eachGroup((*group).tick)
+		if passed := now.Sub(k.ticked); passed >= tick/2 || passed < 0 { // the pacer asks for more of them
+			k.ticked = now
+			k.syncCatalog()
+			k.eachGroup((*group).tick)
+		}
 	case wire.Peers:
 		k.setPeers(m)
 
@@ -127,6 +138,9 @@ func (k *Keeper) setPeers(peers wire.Peers) {
 			k.eachGroup(func(g *group) { g.peerChanged(p.Id, was != nil && was.StartedMs != p.StartedMs) })
 		}
 	}
+	if slices.ContainsFunc(peers, func(p *wire.Peer) bool { return p.DiskFull != old.Find(p.Id).GetDiskFull() }) {
+		k.eachGroup((*group).stayAwake)
+	}
 	for id := range k.catalog.unsynced {
 		if peers.Find(id) == nil {
 			delete(k.catalog.unsynced, id)
@@ -139,12 +153,14 @@ func (k *Keeper) setPeers(peers wire.Peers) {
 // Flush does what the steps since the last one call for, and sends their mail.
 // After an error the disk is not to be trusted, and the Keeper is done.
 func (k *Keeper) Flush(send func(wire.Mail)) error {
-	for again := true; again; again = len(k.stirred) > 0 {
+	for again := true; again; again = len(k.stirred) > 0 || k.pacer.now {
+		k.release()
 		groups := k.stirred
 		k.stirred = nil
 		for _, g := range groups {
 			g.stirred = false
 			g.prepare(send)
+			g.save()
 		}
 		if k.err == nil {
 			k.err = k.disk.Commit(k.mustSync)
@@ -165,6 +181,9 @@ func (k *Keeper) Flush(send func(wire.Mail)) error {
 
 // Wake returns how soon a wire.Tick is wanted, or false if not at all.
 func (k *Keeper) Wake() (time.Duration, bool) {
+	if due := k.pacer.due(); !due.IsZero() {
+		return min(max(due.Sub(k.now), time.Millisecond), tick), true
+	}
 	for _, g := range k.groups {
 		if g.active() {
 			return tick, true

@@ -193,7 +193,7 @@ func TestADamagedTableIsNamedAsDamage(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	store, err := disk.Open(c.dirs["a"], false, func(error) {})
+	store, err := disk.Open(c.dirs["a"], disk.Config{Fatal: func(error) {}})
 	if err == nil {
 		defer store.Close()
 		_, err = Open("a", store, smallLimits, nil)

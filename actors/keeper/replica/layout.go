@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/golang/snappy"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
@@ -22,13 +23,16 @@ type Disk interface {
 	Rollback()
 	// Freeze returns the store as of the last Commit, until release is called.
 	Freeze() (view ledger.Reader, release func())
+	// Reclaim says that much of a range is deleted by the next Commit, and that its room is wanted back.
+	Reclaim(from, to []byte)
 	// Purge follows a Commit, and leaves nothing in the store's files that has been deleted or
 	// overwritten. It cannot be done while a view is frozen.
 	Purge() (done bool, err error)
 }
 
 // format is the version of the layout below, and of the messages stored in it.
-// In format 2 no deploy is stored with secrets written out, and ledgers have rejects and may be stopped.
+// In format 2 no deploy is stored with secrets written out, ledgers have rejects, patches and an
+// index of timers and may be stopped, and logs are compressed.
 const format = 2
 
 // The keys of a store.
@@ -37,7 +41,7 @@ const format = 2
 //	purge                     present until the store has been purged
 //	c/ NAME                   Listing
 //	g/ INCARNATION            Replica
-//	l/ INCARNATION / INDEX    an entry of the Raft log
+//	l/ INCARNATION / INDEX    an entry of the Raft log, which may be compressed
 //	s/ INCARNATION / SLOT ... the keys of a ledger
 const (
 	formatKey     = "format"
@@ -52,8 +56,10 @@ func logKey(incarnation string, index uint64) []byte {
 	return binary.BigEndian.AppendUint64(logPrefix(incarnation), index)
 }
 
+func slotsPrefix(incarnation string) []byte { return []byte("s/" + incarnation + "/") }
+
 func slotPrefix(incarnation string, slot uint32) []byte {
-	return fmt.Appendf(nil, "s/%s/%d", incarnation, slot)
+	return fmt.Append(slotsPrefix(incarnation), slot)
 }
 
 // load checks the format, and reads the catalog and the groups.
@@ -99,7 +105,11 @@ func readAll[T any, M interface {
 	from, to := ledger.Range(prefix)
 	k.disk.Scan(from, to, func(key, value []byte) bool {
 		m := M(new(T))
-		if err := proto.Unmarshal(value, m); err != nil {
+		value, err := inflate(value)
+		if err == nil {
+			err = proto.Unmarshal(value, m)
+		}
+		if err != nil {
 			k.fail(fmt.Errorf("key %q: %w", key, err))
 			return false
 		}
@@ -107,6 +117,28 @@ func readAll[T any, M interface {
 		return true
 	})
 	return all
+}
+
+// compressed begins a value that is a block of Snappy. No message begins with it.
+const compressed = 0
+
+// deflate compresses an entry of a log. Records are alike, so it usually comes to a quarter.
+func (k *Keeper) deflate(value []byte) []byte {
+	if !k.limits.Compress {
+		return value
+	}
+	packed := make([]byte, 1+snappy.MaxEncodedLen(len(value)))
+	if packed = packed[:1+len(snappy.Encode(packed[1:], value))]; len(packed) < len(value) {
+		return packed
+	}
+	return value
+}
+
+func inflate(value []byte) ([]byte, error) {
+	if len(value) > 0 && value[0] == compressed {
+		return snappy.Decode(nil, value[1:])
+	}
+	return value, nil
 }
 
 // A slot is the part of a store that holds one ledger.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
 	"go.etcd.io/raft/v3/tracker"
 	"google.golang.org/protobuf/proto"
 
@@ -23,6 +24,9 @@ type leader struct {
 	shown    ledger.View       // the last one sent to the supervisor
 	relist   time.Time         // when to publish the listing once more
 	proposed map[uint64]uint64 // by instance: the commit that is in the log and not yet applied
+	held     []*raftpb.Entry   // proposals that wait for the pacer
+	followed bool              // more are on their way behind the last of those
+	hurried  time.Time         // until when they are not paced
 	roster   ledger.Roster
 	reshaped time.Time       // when a change of keepers was proposed, until it is applied
 	gone     map[uint64]bool // keepers that have lost their copies
@@ -90,6 +94,7 @@ func (g *group) leaderActive() bool {
 func (g *group) tickLeader() {
 	g.node.Tick()
 	g.expireCopies()
+	g.yield()
 	g.reshape()
 	if !g.relist.IsZero() && !g.k.now.Before(g.relist) {
 		g.relist = time.Time{}
@@ -104,7 +109,8 @@ func (g *group) serve(from wire.Address, msg any) {
 		g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Claim{Claim: m}})
 	case *wire.Commit:
 		// An instance repeats a slow commit, which must not make it slower.
-		if g.proposed[m.Instance] != m.Number && g.ledger.HasRoom(m) && g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Commit{Commit: m}}) {
+		if g.proposed[m.Instance] != m.Number && g.ledger.HasRoom(m) && g.takesCommits() {
+			g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Commit{Commit: m}})
 			g.proposed[m.Instance] = m.Number
 		}
 	case *wire.Load:
@@ -140,12 +146,9 @@ func (g *group) serve(from wire.Address, msg any) {
 	}
 }
 
-func (g *group) propose(e *wire.Entry) bool {
-	g.stir()
+func (g *group) propose(e *wire.Entry) {
 	e.Protocol = wire.Protocol
-	err := g.node.Propose(wire.Encode(e))
-	g.ignore(err)
-	return err == nil
+	g.hold(e)
 }
 
 // answer sends an instance the ledger's reply to its entry. A commit is confirmed at
@@ -158,7 +161,9 @@ func (g *group) answer(e *wire.Entry, reply proto.Message, send func(wire.Mail))
 			g.catchUp(grant, claim.Since)
 		}
 	}
-	delete(g.proposed, instance)
+	if delete(g.proposed, instance); reply == nil {
+		return
+	}
 	to := wire.Address{Peer: e.Peer, Actor: wire.InstanceActor(g.Incarnation, instance)}
 	if _, confirms := reply.(*wire.Committed); confirms && g.k.err == nil {
 		send(wire.Mail{To: to, Body: reply})

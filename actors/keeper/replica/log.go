@@ -68,7 +68,7 @@ func (l *raftLog) InitialState() (*raftpb.HardState, *raftpb.ConfState, error) {
 // Snapshot implements raft.Storage. The snapshot holds no data: it tells a
 // follower to fetch a copy of the ledger.
 func (l *raftLog) Snapshot() (*raftpb.Snapshot, error) {
-	return snapshotAt(l.g.Applied, l.termAt(l.g.Applied), l.g.keepers()), nil
+	return snapshotAt(l.g.saved, l.termAt(l.g.saved), l.g.keepers()), nil
 }
 
 func (l *raftLog) last() uint64 {
@@ -103,7 +103,7 @@ func (l *raftLog) append(entries []*raftpb.Entry) {
 		l.bytes -= len(e.Data)
 	}
 	for _, e := range entries {
-		disk.Set(logKey(incarnation, e.GetIndex()), wire.Encode(e))
+		disk.Set(logKey(incarnation, e.GetIndex()), l.g.k.deflate(wire.Encode(e)))
 		l.bytes += len(e.Data)
 	}
 	l.g.k.fail(l.Append(entries))
@@ -117,21 +117,27 @@ func (l *raftLog) reset(snapshot *raftpb.Snapshot) {
 	g.Compacted, g.CompactedTerm, l.bytes = snapshot.Metadata.GetIndex(), snapshot.Metadata.GetTerm(), 0
 }
 
+// room returns the bytes that the log may have.
+func (l *raftLog) room() int {
+	k := l.g.k
+	return min(k.limits.LogBytes, k.limits.Memory/max(len(k.groups), 2))
+}
+
 // compact drops the older half of a log that has outgrown its limits. The
 // ledger itself is the snapshot, and is written in the same commit.
 func (l *raftLog) compact() {
 	g, limits := l.g, l.g.k.limits
-	count := int(l.last() - g.Compacted)
-	if count <= limits.LogEntries && l.bytes <= limits.LogBytes {
+	count, room := int(l.last()-g.Compacted), l.room()
+	if count <= limits.LogEntries && l.bytes <= room {
 		return
 	}
 	upTo := g.Applied
-	if count <= overtime*limits.LogEntries && l.bytes <= overtime*limits.LogBytes {
+	if count <= overtime*limits.LogEntries && l.bytes <= min(overtime*room, limits.Memory) {
 		upTo = min(upTo, l.needed())
 	}
 	index, bytes := g.Compacted, l.bytes
 	for _, e := range l.between(g.Compacted, upTo) {
-		if count <= limits.LogEntries/2 && bytes <= limits.LogBytes/2 {
+		if count <= limits.LogEntries/2 && bytes <= room/2 {
 			break
 		}
 		index, count, bytes = e.GetIndex(), count-1, bytes-len(e.Data)
@@ -148,6 +154,7 @@ func (l *raftLog) dropUpTo(index uint64) {
 	if index > g.Compacted {
 		g.k.disk.DeleteRange(logKey(g.Incarnation, g.Compacted), logKey(g.Incarnation, index+1))
 		g.Compacted, g.CompactedTerm = index, l.termAt(index)
+		g.mustSave = true
 		g.k.fail(l.Compact(index))
 	}
 }

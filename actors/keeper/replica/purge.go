@@ -32,10 +32,10 @@ func (g *group) cleanLog() {
 	installs := func(e *raftpb.Entry) bool { return g.decode(e).GetInstall() != nil }
 	switch {
 	case g.headExposed:
-		g.Exposed = true
+		g.Exposed, g.mustSave = true, g.mustSave || !g.Exposed
 	case g.Exposed && !slices.ContainsFunc(g.log.between(g.Applied, g.log.last()), installs):
 		g.log.dropUpTo(g.Applied)
-		g.Exposed = false
+		g.Exposed, g.mustSave = false, true
 		g.k.purgeSoon()
 	}
 }

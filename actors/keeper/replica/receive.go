@@ -44,6 +44,9 @@ func (g *group) receive(peer string, m *raftpb.Message) {
 	if known := g.keeper(m.GetFrom()); known != nil && known.Peer != peer {
 		return
 	}
+	if (len(m.Entries) > 0 || m.GetType() == raftpb.MsgSnap) && g.sitsOut(g.k.self) {
+		return
+	}
 	g.senders[m.GetFrom()] = peer
 	g.stir()
 	switch status := g.node.BasicStatus(); m.GetType() {

@@ -36,6 +36,7 @@ func (g *group) secede() {
 		}
 	}
 	g.ledger.Recover(NextEra(g.Era, g.k.rand.Uint32()), &wire.Keeper{Id: g.Id, Peer: g.k.self, Voter: true})
+	g.ledger.Save()
 	g.close()
 	term := g.Term + 1
 	g.k.startGroup(&wire.Replica{

@@ -90,7 +90,9 @@ func (sw *statusWriter) describe(units map[string]*wire.Counts) *wire.Status {
 	}
 	moving := sw.planner.blocked == "" && reason == "" && slices.ContainsFunc(head.Plan.Instances, (*wire.Instance).GetStandby)
 	st.Settled = st.Settled && sw.planner.planned && sw.ender.ending == nil && !transient && !moving
-	st.Warnings = slices.Concat(st.Warnings, sw.planner.short, sw.eachWarnings())
+	if st.Warnings = slices.Concat(st.Warnings, sw.planner.short, sw.eachWarnings()); reason == "" {
+		st.Warnings = append(st.Warnings, sw.diskWarnings()...)
+	}
 	if operator, why := sw.bottleneck(); operator != "" && reason == "" {
 		st.Bottleneck = operator
 		st.Warnings = append(st.Warnings, fmt.Sprintf("%s is the bottleneck, and its sources are throttled to its pace: %s", operator, why))
@@ -135,6 +137,9 @@ func (sw *statusWriter) hindrance() (reason string, transient bool) {
 	if !sw.peers.Quorum(sw.head().Keepers) {
 		return "paused, with nothing lost: most of its keepers are away. If they are gone for good, run `wlsp2p recover " + sw.head().Name + "`", false
 	}
+	if full := sw.diskWarnings(); len(full) > 0 && !sw.peers.Roomy().Quorum(sw.head().Keepers) {
+		return "paused, with nothing lost: " + full[0], false
+	}
 	if sw.planner.blocked != "" {
 		return sw.planner.blocked, false
 	}
@@ -165,6 +170,16 @@ func (sw *statusWriter) hindrance() (reason string, transient bool) {
 		}
 	}
 	return "", transient
+}
+
+// diskWarnings names the keepers that have no room.
+func (sw *statusWriter) diskWarnings() (warnings []string) {
+	for _, k := range sw.head().Keepers {
+		if p := sw.peers.Find(k.Peer); p.GetDiskFull() && p.Alive {
+			warnings = append(warnings, fmt.Sprintf("the disk of %s is full; make room there, or `wlsp2p remove` a topology", p.Name))
+		}
+	}
+	return warnings
 }
 
 // progress estimates the time left from the pace of the last minute or two.

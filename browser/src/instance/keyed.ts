@@ -23,6 +23,8 @@ import { count } from "./viewers.ts";
 const jobTime = 50 * millisecond;
 const firstJob = 16;
 const maxJob = 4096;
+/** The bytes of state for which a job may take another jobTime. */
+const stateInJobTime = 128 << 10;
 
 /** Takes the offset that a watermark needs in order to travel alone. */
 const filler = { data: encode("null"), offset: 0, time: 0, port: "#watermark", meta: "" };
@@ -193,12 +195,12 @@ export class Keyed extends Holding {
       });
       for (let i = 0; i < records.length; i++) {
         const record = records[i];
-        if (this.#full(job) && record.offset > records[i - 1].offset) {
+        const key = keyOf(record.data, this.context.stage.keyPath);
+        let n = index.get(key);
+        if (this.#full(job) && n === undefined && record.offset > records[i - 1].offset) {
           run = runBefore(run, record.offset);
           break;
         }
-        const key = keyOf(record.data, this.context.stage.keyPath);
-        let n = index.get(key);
         if (n === undefined) {
           n = this.#add(job, key);
           index.set(key, n);
@@ -240,9 +242,11 @@ export class Keyed extends Holding {
       this.#retry(job, result);
       return;
     }
-    const bytes = result.keys.reduce((sum, key) => sum + keySize(key), sizeOf(result.outputs));
+    // A job reads and writes its keys' states once, and fewer calls would only do that more often.
+    const allowed = jobTime * (1 + Math.floor(job.bytes / stateInJobTime));
+    const bytes = result.keys.reduce((sum, key) => sum + keySize(key), sizeOf(result.outputs)) - job.bytes;
     const share = Math.min(
-      (calls * jobTime) / Math.max(tookNs, 1),
+      (calls * allowed) / Math.max(tookNs, 1),
       (calls * this.context.limits.outbox) / Math.max(bytes, 1),
     );
     this.#limit = Math.max(1, Math.min(Math.floor(share), Math.max(this.#limit, 4 * calls), maxJob));

@@ -18,7 +18,8 @@ export class KeyStore {
   bytes = 0;
   /** Of the keys that have changed since the last flush. */
   dirtyBytes = 0;
-  readonly #dirty = new Set<string>();
+  /** By key: the timer that the ledger has. */
+  readonly #dirty = new Map<string, number>();
   readonly #entries = new Map<string, Entry>();
   readonly #timers = new Timers();
 
@@ -47,14 +48,14 @@ export class KeyStore {
     if (old.timer === timer && sameBytes(old.state, state)) return;
     this.#put(key, state, timer);
     this.dirtyBytes += state.length + (this.#dirty.has(key) ? -old.state.length : byteLength(key));
-    this.#dirty.add(key);
+    if (!this.#dirty.has(key)) this.#dirty.set(key, old.timer);
   }
 
   /** Returns the keys that have changed since the last call. */
   flush(): Stored[] {
-    const changed = [...this.#dirty].map((key) => {
+    const changed = [...this.#dirty].map(([key, oldTimerMs]) => {
       const { state, timer } = this.get(key);
-      return { $type: Stored.$type, key, state, timerMs: timer, patch: noBytes, oldTimerMs: 0 };
+      return { $type: Stored.$type, key, state, timerMs: timer, patch: noBytes, oldTimerMs };
     });
     this.#dirty.clear();
     this.dirtyBytes = 0;

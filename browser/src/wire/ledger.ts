@@ -376,6 +376,8 @@ export interface Commit {
   followed: boolean;
   /** a sender waits for it, or records are piling up behind it */
   urgent: boolean;
+  /** nothing waits for it, so it may wait for the sync of another */
+  patient: boolean;
 }
 
 export interface Commit_AfterEntry {
@@ -3410,6 +3412,7 @@ function createBaseCommit(): Commit {
     after: new Map(),
     followed: false,
     urgent: false,
+    patient: false,
   };
 }
 
@@ -3443,6 +3446,9 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     }
     if (message.urgent !== false) {
       writer.uint32(64).bool(message.urgent);
+    }
+    if (message.patient !== false) {
+      writer.uint32(72).bool(message.patient);
     }
     return writer;
   },
@@ -3527,6 +3533,14 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
             message.urgent = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.patient = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3560,6 +3574,7 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     })();
     message.followed = object.followed ?? false;
     message.urgent = object.urgent ?? false;
+    message.patient = object.patient ?? false;
     return message;
   },
 };

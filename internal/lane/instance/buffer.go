@@ -109,7 +109,7 @@ func (b *buffer) pop() (s segment, ok bool) {
 		b.gone = append(b.gone, s.first)
 	case len(b.newest) > 0 && b.newest[0].first == b.head(): // so it is never stored
 		s, b.newest[0], b.newest = b.newest[0], segment{}, b.newest[1:]
-	case b.request.body == nil:
+	case b.commit == nil && b.loading.body == nil:
 		b.load(wire.Load_PART_BACKLOG, []byte(segmentKey(b.head())), true)
 	}
 	return s, s.records != nil

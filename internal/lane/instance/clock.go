@@ -26,6 +26,9 @@ const (
 	// lullGap is the longest that two answers to a wire.Lull may be apart, and vouch for the time between.
 	lullGap = 4 * clockEvery
 
+	// announceEvery is the number of records behind which a watermark goes although nothing has asked for it.
+	announceEvery = 256
+
 	ownClock = "" // has the watermark of a unit's lane; its other clocks are those of its streams
 )
 
@@ -43,15 +46,21 @@ type clock struct {
 	heard  map[string]time.Time // by stream
 	hosts  int                  // that the sources have had
 	joined time.Time            // when the last of them did
+	idle   map[string]time.Time // by stream: when it was last heard before it was found idle
 	ticked time.Time
 	asked  time.Time // for a lull
+
+	reading *wire.Watermark // the last that it has worked out
+	wanted  *wire.Want      // the earliest that is not yet served
+	poked   bool            // by a Want, since the last tick
+	unsaid  int             // records since the last watermark
 
 	// The supervisor has found nothing upstream down or held back, from one of these times to the other.
 	lullFrom, lullTo time.Time
 }
 
 func newClock(h *holder) *clock {
-	c := &clock{stamper: newStamper(h), heard: map[string]time.Time{}, arrivals: true}
+	c := &clock{stamper: newStamper(h), heard: map[string]time.Time{}, idle: map[string]time.Time{}, arrivals: true}
 	for _, s := range h.place.Upstream(h.stage) {
 		if s.Each() && s.Op != h.stage.Op {
 			c.gathered = append(c.gathered, s)
@@ -76,7 +85,7 @@ func (c *clock) proceed() {
 	case c.inbox.Ended():
 		c.end()
 	case c.still():
-	case moved || !c.now.Before(c.wake()):
+	case moved || c.poked || c.reading == nil || !c.wake().IsZero() && !c.now.Before(c.wake()):
 		c.tick()
 	}
 }
@@ -100,7 +109,7 @@ func (c *clock) take(lane string, calls []work.Call) bool {
 	for _, call := range calls {
 		c.emit(0, call.Record)
 	}
-	c.units[0].Counts = counts
+	c.units[0].Counts, c.unsaid = counts, c.unsaid+len(calls)
 	c.setClocks(moved)
 	return true
 }
@@ -151,7 +160,7 @@ func (c *clock) tick() {
 			k.Running, k.Watermark = true, max(k.Watermark, c.now.Add(-travel).UnixMilli())
 		}
 		c.setClock(ownClock, k)
-		c.announce(k.Reading())
+		c.offer(k.Reading())
 		return
 	}
 	var readings []*wire.Watermark
@@ -162,7 +171,7 @@ func (c *clock) tick() {
 				c.heard[stream] = c.now
 			}
 			k := c.clockOf(stream)
-			readings = append(readings, c.read(k, origin.Live(), c.silence(c.heard[stream])))
+			readings = append(readings, c.read(stream, k, origin.Live(), c.heard[stream]))
 			if stored := c.units[0].Clocks[stream]; stored != nil && !proto.Equal(k, stored) {
 				moved[stream] = k
 			}
@@ -173,7 +182,7 @@ func (c *clock) tick() {
 		}
 	}
 	if len(hosts) < c.expectedHosts() { // whose first records may be old
-		readings, quiet = append(readings, c.read(&wire.Clock{}, true, c.silence(c.joined))), true
+		readings, quiet = append(readings, c.read(ownClock, &wire.Clock{}, true, c.joined)), true
 	}
 	if quiet && c.stage.Timed && c.now.Sub(c.asked) >= clockEvery {
 		c.asked = c.now
@@ -184,12 +193,28 @@ func (c *clock) tick() {
 		moved[ownClock] = &wire.Clock{Running: true, Watermark: w.Time}
 	}
 	c.setClocks(moved)
-	c.announce(w)
+	c.offer(w)
 }
 
-// read returns the watermark of a stream that has been silent for so long.
-func (c *clock) read(k *wire.Clock, live bool, silence time.Duration) *wire.Watermark {
-	idle := c.stage.Op.Time.Idle
+// offer sends a watermark if something downstream has a use for it. That a lane is no longer
+// idle is always said.
+func (c *clock) offer(w *wire.Watermark) {
+	served := c.wanted != nil && serves(w.At(), c.announced.At(), c.wanted.Time)
+	turned := w.GetIdle() != c.announced.GetIdle() && (c.poked || !w.GetIdle())
+	if served || turned || c.unsaid >= announceEvery {
+		c.announce(w)
+		c.unsaid = 0
+	}
+	if c.wanted != nil && c.announced.At() >= c.wanted.Time { // it is asked for again if that has not done
+		c.wanted = nil
+	}
+	c.reading, c.poked = cmp.Or(w, &wire.Watermark{}), false
+}
+
+// read returns the watermark of a stream that was last heard at some time. One that is found
+// idle stays so until it is heard, so its silence need not be vouched for any further.
+func (c *clock) read(stream string, k *wire.Clock, live bool, heard time.Time) *wire.Watermark {
+	idle, silence := c.stage.Op.Time.Idle, c.silence(heard)
 	if live {
 		c.rule.Settle(k, c.now)
 	} else if c.rule.Adaptive {
@@ -199,7 +224,10 @@ func (c *clock) read(k *wire.Clock, live bool, silence time.Duration) *wire.Wate
 		c.rule.Drift(k, c.now, silence)
 	}
 	w := k.Reading()
-	w.Idle = silence >= cmp.Or(idle, quietAfter) && (idle > 0 || live)
+	if silence >= cmp.Or(idle, quietAfter) && (idle > 0 || live) {
+		c.idle[stream] = heard
+	}
+	w.Idle = !heard.IsZero() && c.idle[stream].Equal(heard)
 	return w
 }
 
@@ -239,7 +267,12 @@ func (c *clock) silence(since time.Time) time.Duration {
 	return max(c.lullTo.Sub(since), 0)
 }
 
-func (c *clock) step(_ wire.Address, msg any) {
+func (c *clock) step(from wire.Address, msg any) {
+	if m, ok := msg.(*wire.Want); ok && c.place.Named(m.Sender, from.Peer) != nil {
+		if c.poked = true; c.wanted == nil || m.Time < c.wanted.Time {
+			c.wanted = m
+		}
+	}
 	if _, lull := msg.(*wire.Lull); !lull || c.asked.IsZero() {
 		return
 	}
@@ -253,7 +286,7 @@ func (c *clock) busy() bool { return false }
 
 func (c *clock) wake() time.Time {
 	t := c.stage.Op.Time
-	fixed := t != nil && t.Idle == 0 && (c.announced.GetIdle() || !c.stage.Live()) // only a record can change it
+	fixed := t == nil || c.reading.GetIdle() || t.Idle == 0 && !c.stage.Live() // until a record or a Want comes
 	if !c.stage.Timed || fixed || c.failure != "" || c.still() || c.units[0].Ended {
 		return time.Time{}
 	}

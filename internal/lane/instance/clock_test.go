@@ -2,6 +2,7 @@ package instance
 
 import (
 	"fmt"
+	"math"
 	"testing"
 	"time"
 
@@ -42,7 +43,7 @@ func (r *clockRig) lines(host string, seconds ...int) {
 func (r *clockRig) wait(d time.Duration, lull bool) {
 	for end := r.time.Add(d); r.time.Before(end); {
 		r.time = r.time.Add(clockEvery)
-		if r.send(wire.Tick{}); lull && len(all[*wire.Lull](r.rig)) > 0 {
+		if r.send(&wire.Want{Time: math.MaxInt64, Sender: 1}); lull && len(all[*wire.Lull](r.rig)) > 0 {
 			r.send(&wire.Lull{})
 		}
 	}
@@ -52,7 +53,7 @@ func (r *clockRig) wait(d time.Duration, lull bool) {
 func (r *clockRig) want(from, to int64) {
 	r.Helper()
 	h := r.body.(*holder)
-	if got := h.announced.GetTime() / 1000; got < from || got > to || h.units[0].Counts.Late > 0 {
+	if got := h.role.(*clock).reading.GetTime() / 1000; got < from || got > to || h.units[0].Counts.Late > 0 {
 		r.Errorf("the watermark is %d with %d late, want %d to %d", got, h.units[0].Counts.Late, from, to)
 	}
 }
@@ -84,4 +85,29 @@ func TestWhatIsHeldUpIsNotIdle(t *testing.T) {
 	r.lines("b", 1002)
 	r.wait(time.Minute, true)
 	r.want(1059, 1061)
+}
+
+func TestTimePassingIsCommittedOnlyWhenATimerWaitsForIt(t *testing.T) {
+	r := newClockRig(t, 5*time.Second)
+	r.lines("a", 1000, 1001)
+	r.lines("b", 1000, 1001)
+	for r.request.body != nil {
+		r.send(&wire.Committed{Number: r.body.(*holder).number})
+		r.time = r.time.Add(time.Second)
+		r.send(wire.Tick{})
+	}
+	for range 100 {
+		r.time = r.time.Add(clockEvery)
+		if r.send(wire.Tick{}); len(all[*wire.Lull](r.rig)) > 0 {
+			r.send(&wire.Lull{})
+		}
+		none[*wire.Commit](r.rig)
+	}
+	if !r.body.(*holder).role.wake().IsZero() {
+		t.Error("an idle clock wants ticks")
+	}
+	r.send(&wire.Want{Time: 1_000_000, Sender: 1})
+	if one[*wire.Commit](r.rig); r.body.(*holder).announced.At() < 1_000_000 {
+		t.Error("the watermark that is wanted has not been sent")
+	}
 }

@@ -11,12 +11,16 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
+// deferFor is how long a commit that came too early waits at first, before it is sent again.
+const deferFor = 10 * time.Millisecond
+
 // A holder is an instance that holds units: any but a stateless one.
 //
 // It commits before it emits. Positions, keys and outputs go to the ledger in
 // one commit, and only its confirmation releases the outputs and acknowledges
 // the inputs. One commit is under way at a time, and the work that is done
-// meanwhile makes up the next.
+// meanwhile makes up the next. Only consumers on its own daemon get the outputs
+// sooner, in the tentative batches that package lane describes.
 type holder struct {
 	*Instance
 	role  role
@@ -45,6 +49,7 @@ type holder struct {
 
 	announced *wire.Watermark
 	outgrown  bool
+	undone    *wire.Grant // the last that has made it start again
 }
 
 // A role is what one kind of holder does with records.
@@ -64,16 +69,19 @@ type role interface {
 	sealed()
 	// mayWait reports whether no record is waiting for the next commit.
 	mayWait() bool
+	// haste says how soon the commit that is being made is needed.
+	haste() haste
 	// amend adds the role's part to the holder's report.
 	amend(r *wire.Report)
 }
 
-// plainRole is embedded in every role, for the last four methods that most have no use for.
+// plainRole is embedded in every role, for the last five methods that most have no use for.
 type plainRole struct{}
 
 func (plainRole) seal(*wire.Change)  {}
 func (plainRole) sealed()            {}
 func (plainRole) mayWait() bool      { return false }
+func (plainRole) haste() haste       { return usual }
 func (plainRole) amend(*wire.Report) {}
 
 type commit struct {
@@ -84,7 +92,7 @@ type commit struct {
 func newHolder(i *Instance) *holder {
 	h := &holder{Instance: i, moved: map[string]bool{}, outputs: map[string][]record.Record{}}
 	if i.stage.Kind == plan.Keyed {
-		h.keys = newKeyStore()
+		h.keys = newKeyStore(i.Limits.Patch)
 	}
 	return h
 }
@@ -101,12 +109,18 @@ func (h *holder) replan() {
 func (h *holder) step(from wire.Address, msg any) {
 	switch m := msg.(type) {
 	case *wire.Page:
-		if h.phase != working { // else it is a buffer's
+		if h.phase != working { // else it is its role's
 			h.takePage(m)
 		}
 	case *wire.Grant:
 		if h.phase == claiming && h.fromLedger(from) && len(m.Units) == len(h.self.Partitions) {
 			h.takeGrant(m)
+		} else if h.commit != nil && h.fromLedger(from) && len(m.Units) == len(h.units) && m.Units[0].Generation > h.units[0].Generation {
+			h.undone, h.phase, h.commit, h.request, h.loading = m, undoing, nil, request{}, request{}
+		}
+	case *wire.Deferred:
+		if h.commit != nil && m.Number == h.commit.Number && h.fromLedger(from) {
+			h.request.due = h.now.Add(deferFor << min(h.request.tries, 8))
 		}
 	case *wire.Committed:
 		if h.commit != nil && m.Number == h.commit.Number && h.fromLedger(from) {
@@ -146,7 +160,7 @@ func (h *holder) proceed() {
 	h.pump() // first, since acknowledgements make room for the role
 	h.role.proceed()
 	h.pump()
-	if h.changed && h.request.body == nil && !h.now.Before(h.commitDue()) {
+	if h.changed && h.commit == nil && !h.now.Before(h.commitDue()) {
 		h.makeCommit()
 	}
 }
@@ -224,6 +238,7 @@ func (h *holder) end() {
 }
 
 func (h *holder) makeCommit() {
+	haste := h.role.haste()
 	h.number++
 	c := &commit{&wire.Commit{Incarnation: h.place.Head.Incarnation, Instance: h.ID, Number: h.number}, map[string]*wire.Position{}}
 	for n, u := range h.units {
@@ -254,8 +269,19 @@ func (h *holder) makeCommit() {
 	}
 	clear(h.moved)
 	c.Rejects, h.rejects, h.rejectBytes = h.rejects, nil, 0
+	if h.inbox != nil {
+		c.After = h.inbox.After()
+	}
+	if !h.Tab {
+		// A commit with rejects may have to wait for room, and would keep those behind it waiting.
+		ahead := h.stores() && !h.units[0].Eager && len(c.Rejects) == 0 && h.outbox.Propose()
+		c.Followed, c.Urgent, c.Patient = ahead && haste != awaited, haste == awaited || h.pressed(), haste == patient
+	}
 	h.changed, h.commit, h.commitAt = false, c, h.now
 	h.ask(c.Commit)
+	if !h.Tab { // after the commit, which those of its consumers must not overtake
+		h.pump()
+	}
 }
 
 func (h *holder) committed() {
@@ -265,14 +291,17 @@ func (h *holder) committed() {
 	if h.inbox != nil {
 		h.inbox.Committed(h.commit.acks)
 	}
+	if h.keys != nil {
+		h.keys.confirm()
+	}
 	h.commit, h.backToBack = nil, h.changed
-	h.answered()
+	h.answered(&h.request)
 	h.role.sealed()
 }
 
 // keeps reports whether h is a source whose records are in its outbox alone.
 func (h *holder) keeps() bool {
-	return h.KeepsRecords && h.stage.Kind == plan.Source && h.units[0].Eager
+	return h.Tab && h.stage.Kind == plan.Source && h.units[0].Eager
 }
 
 // stores reports whether a commit holds the lanes as they stand. Otherwise it
@@ -294,9 +323,9 @@ func (h *holder) outgrows(keys, bytes int) bool {
 	const remedy = "; deploy a script that forgets keys by setting ctx.state to undefined, " +
 		"or spread it over more peers with `wlsp2p scale` and deploy it again"
 	switch {
-	case len(h.keys.entries)+keys > h.Limits.Keys:
+	case h.Limits.Keys > 0 && h.keys.live+keys > h.Limits.Keys:
 		h.fail(fmt.Sprintf("operator %s has reached the limit of %d keys on one peer%s", h.stage.Name, h.Limits.Keys, remedy))
-	case h.keys.bytes+bytes > h.Limits.State:
+	case h.Limits.State > 0 && h.keys.bytes+bytes > h.Limits.State:
 		h.fail(fmt.Sprintf("operator %s has reached the limit of %d MB of state on one peer%s", h.stage.Name, h.Limits.State>>20, remedy))
 	default:
 		return false
@@ -307,8 +336,8 @@ func (h *holder) outgrows(keys, bytes int) bool {
 
 func (h *holder) describe(r *wire.Report) {
 	r.Outgrown = h.outgrown
-	r.Ready = h.phase == working || h.phase == standing
-	r.Busy = h.phase == working && (!h.settled() || h.failure == "" && h.role.busy())
+	r.Ready = h.phase == working || h.phase == standing || h.undone != nil
+	r.Busy = h.phase != working && h.undone != nil || h.phase == working && (!h.settled() || h.failure == "" && h.role.busy())
 	for _, origin := range h.origins {
 		r.Meter.Produced += origin.Next()
 		r.Meter.Delivered += origin.Floor()
@@ -318,7 +347,7 @@ func (h *holder) describe(r *wire.Report) {
 	}
 	r.Meter.Throttled = h.outbox != nil && h.outbox.Full()
 	if h.keys != nil {
-		r.Meter.StateBytes = uint64(h.keys.bytes)
+		r.Meter.StateBytes = h.stateBytes()
 	}
 	if h.phase == working {
 		h.role.amend(r)
@@ -330,7 +359,7 @@ func (h *holder) wake() time.Time {
 		return time.Time{}
 	}
 	at := h.role.wake()
-	if h.changed && h.request.body == nil {
+	if h.changed && h.commit == nil {
 		at = wire.Earliest(at, h.commitDue())
 	}
 	if h.outbox != nil && !h.outbox.Idle() {

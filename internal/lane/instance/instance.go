@@ -25,8 +25,10 @@ const (
 // Limits bound what an instance holds.
 type Limits struct {
 	lane.Limits
-	Keys  int // of a keyed instance
-	State int // bytes of its keys and states
+	// Of a keyed instance in a tab, which holds all its keys: how many, and their bytes. 0 for no limit.
+	Keys, State int
+	// Patch is the size from which a key's state is committed as its difference from the last; 0 for never.
+	Patch int
 
 	// CommitEvery spaces commits that would follow each other with no pause. Those keep the
 	// keepers' disks and processors so busy that each takes longer than this wait.
@@ -34,7 +36,7 @@ type Limits struct {
 }
 
 // DefaultLimits are the ones that the manual states.
-var DefaultLimits = Limits{Limits: lane.DefaultLimits, Keys: 5_000_000, State: 2 << 30, CommitEvery: 3 * time.Millisecond}
+var DefaultLimits = Limits{Limits: lane.DefaultLimits, Patch: 1 << 10, CommitEvery: 3 * time.Millisecond}
 
 // Config is what an instance is made from.
 type Config struct {
@@ -42,10 +44,13 @@ type Config struct {
 	Limits  Limits
 	Workers func() int // how many its script has just now
 
-	// KeepsRecords makes a source under `guarantee: at-least-once` keep its
-	// records out of the ledger. Tabs do, so that a sensor's readings can go
-	// straight to another tab.
-	KeepsRecords bool
+	// Room is told how many bytes a keyed instance's keys take, and returns how many they may. It may be nil.
+	Room func(used int) int
+
+	// Tab makes it behave as its twin in a tab does. It sends no tentative batches, and hurries no
+	// commit. Under `guarantee: at-least-once` a source keeps its records out of the ledger, so
+	// that a sensor's readings can go straight to another tab.
+	Tab bool
 }
 
 // Start says which instance is to begin.
@@ -80,8 +85,9 @@ type Instance struct {
 
 	supervisor  string
 	term, round uint64
-	complete    bool // the whole topology is
-	request     request
+	complete    bool    // the whole topology is
+	request     request // a claim or a commit
+	loading     request
 	roundTrip   time.Duration // of the last request; on a slow link a repeat only adds to the queue
 	tickets     uint64
 
@@ -99,7 +105,7 @@ type Instance struct {
 	logs       logBudget
 }
 
-// A request is the one question to the ledger that is not yet answered.
+// A request is a question to the ledger that is not yet answered.
 type request struct {
 	body       proto.Message
 	since, due time.Time
@@ -130,8 +136,8 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 	case *wire.Fenced:
 		i.inert = i.fromLedger(from)
 	case *wire.Page:
-		if load, ok := i.request.body.(*wire.Load); ok && load.Ticket == m.Ticket && i.fromLedger(from) {
-			i.answered()
+		if load, ok := i.loading.body.(*wire.Load); ok && load.Ticket == m.Ticket && i.fromLedger(from) {
+			i.answered(&i.loading)
 			if load.Part == wire.Load_PART_CODE {
 				i.do(Prepare{m.Code})
 			} else {
@@ -153,9 +159,11 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 	case *wire.Tap:
 		i.renewTap(from, m)
 	case wire.Tick:
-		if i.request.body != nil && !now.Before(i.request.due) {
-			i.request.tries++
-			i.sendRequest()
+		for _, r := range []*request{&i.request, &i.loading} {
+			if r.body != nil && !now.Before(r.due) {
+				r.tries++
+				i.sendRequest(r)
+			}
 		}
 		i.body.step(from, m)
 	default:
@@ -178,7 +186,7 @@ func (i *Instance) Wake() time.Time {
 	if i.inert || i.place == nil {
 		return time.Time{}
 	}
-	at := wire.Earliest(i.body.wake(), i.request.due)
+	at := wire.Earliest(i.body.wake(), wire.Earliest(i.request.due, i.loading.due))
 	if i.unreported {
 		at = wire.Earliest(at, i.reportedAt.Add(reportEvery))
 	}
@@ -194,8 +202,12 @@ func (i *Instance) assigned(m Assigned) {
 	switch {
 	case first:
 		i.start()
-	case elected && i.request.body != nil:
-		i.ask(i.request.body)
+	case elected:
+		for _, body := range []proto.Message{i.request.body, i.loading.body} {
+			if body != nil {
+				i.ask(body)
+			}
+		}
 	}
 	if moved {
 		i.body.replan()
@@ -222,22 +234,32 @@ func (i *Instance) start() {
 }
 
 func (i *Instance) load(part wire.Load_Part, cursor []byte, holding bool) {
+	i.ask(i.newLoad(&wire.Load{Part: part, Cursor: cursor, Holding: holding}))
+}
+
+// newLoad says in a Load who is asking.
+func (i *Instance) newLoad(load *wire.Load) *wire.Load {
 	i.tickets++
-	i.ask(&wire.Load{Incarnation: i.place.Head.Incarnation, Instance: i.ID, Ticket: i.tickets, Part: part, Cursor: cursor, Holding: holding})
+	load.Incarnation, load.Instance, load.Ticket = i.place.Head.Incarnation, i.ID, i.tickets
+	return load
 }
 
 // ask sends the ledger a request, and repeats it until it is answered.
 func (i *Instance) ask(body proto.Message) {
-	i.request = request{body: body, since: i.now}
-	i.sendRequest()
+	r := &i.request
+	if _, load := body.(*wire.Load); load {
+		r = &i.loading
+	}
+	*r = request{body: body, since: i.now}
+	i.sendRequest(r)
 }
 
-func (i *Instance) sendRequest() {
-	i.request.due = i.now.Add(max(askAgain<<min(i.request.tries, 3), min(2*i.roundTrip, time.Minute)))
-	i.post(wire.Address{Peer: i.supervisor, Actor: wire.KeeperActor}, i.request.body)
+func (i *Instance) sendRequest(r *request) {
+	r.due = i.now.Add(max(askAgain<<min(r.tries, 3), min(2*i.roundTrip, time.Minute)))
+	i.post(wire.Address{Peer: i.supervisor, Actor: wire.KeeperActor}, r.body)
 }
 
-func (i *Instance) answered() { i.roundTrip, i.request = i.now.Sub(i.request.since), request{} }
+func (i *Instance) answered(r *request) { i.roundTrip, *r = i.now.Sub(r.since), request{} }
 
 func (i *Instance) fromLedger(from wire.Address) bool { return from.Peer == i.supervisor }
 

@@ -218,7 +218,7 @@ func TestAJobCarriesOnlySoMuchState(t *testing.T) {
 	r := newRig(t, plantest.Topology("in:file k:keyed<in"), "in@a k@a", 2, limits)
 	r.takeOver(false)
 	for key := range 5 {
-		r.body.(*holder).keys.put(fmt.Sprint(key), make([]byte, 600), 0)
+		r.body.(*holder).keys.load([]*wire.KeyState{{Key: fmt.Sprint(key), State: make([]byte, 600)}})
 	}
 	r.offer(0, 0, 0, 1, 2, 3, 4)
 	if job := one[Run](r).Job; len(job.Keys) != 2 || len(job.Calls) != 3 {
@@ -431,7 +431,7 @@ func TestATapSendsRecordsWithTheirTimesToTheViewerThatItNames(t *testing.T) {
 
 func TestASourceThatKeepsItsRecordsCommitsOnlyWhatIsAcknowledged(t *testing.T) {
 	r := newRig(t, plantest.Topology("in:script out:sink<in"), "in@a out@a", 1, DefaultLimits)
-	r.KeepsRecords = true
+	r.Tab = true
 	r.takeOver(true)
 	r.send(Opened{})
 	r.send(chunk("after one"))

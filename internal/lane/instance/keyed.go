@@ -17,7 +17,7 @@ const (
 	firstJob = 16                    // calls, until the script's speed is known
 	maxJob   = 4096
 
-	stateInJobTime = 128 << 10 // bytes of state for which a step's job may take another jobTime
+	stateInJobTime = 128 << 10 // bytes of state for which a job may take another jobTime
 )
 
 // A keyed role runs one job at a time, and applies each whole or not at all. So
@@ -25,6 +25,8 @@ const (
 type keyed struct {
 	*holder
 	plainRole
+	fetching
+	wanter
 	keyer     *record.Keyer
 	limit     int // calls in the next job
 	lastKeys  int // in the last job of records
@@ -49,32 +51,50 @@ type job struct {
 
 func newKeyed(h *holder) *keyed {
 	return &keyed{
-		holder: h, keyer: record.NewKeyer(h.stage.Op.KeyPath()), limit: firstJob,
+		holder: h, wanter: newWanter(h), keyer: record.NewKeyer(h.stage.Op.KeyPath()), limit: firstJob,
 		windowed: h.stage.Step() != nil && h.stage.Step().Timed(), keepsLate: h.stage.KeepsLate(),
 	}
 }
 
 // free reports whether a job may start.
 func (k *keyed) free() bool {
-	return k.job == nil && k.failure == "" && !k.blocked() && k.keys.dirtyBytes < k.Limits.Outbox
+	return k.job == nil && k.loading.body == nil && k.failure == "" && !k.blocked() && k.keys.dirtyBytes < k.Limits.Outbox
 }
 
 func (k *keyed) proceed() {
+	k.work()
+	k.fetched = k.fetched && !k.free()
+	k.shrink()
+	if at, set := k.keys.next(); k.windowed && set && at > k.watermark.At() && !k.still() && !k.inbox.Ended() && k.failure == "" {
+		k.want(k.holder, at)
+	} else {
+		k.wantedAt = time.Time{}
+	}
+}
+
+// work starts a job or asks for keys, if there is cause.
+func (k *keyed) work() {
 	for k.free() {
-		due := k.due()
+		k.shrink()
+		due, cold := k.due()
 		k.timersRan = len(due) > 0
 		switch {
 		case len(due) > 0:
 			k.start(k.keyJob(work.OnTimer, due))
-		case k.inbox.Pending():
-			k.start(k.recordJob(k.inbox.Peek(k.limit)))
+		case cold:
+			k.fetch(&wire.Load{Part: wire.Load_PART_TIMERS, Cursor: k.keys.cold})
+		case k.runs != nil || k.inbox.Pending():
+			k.takeRecords()
 		case !k.inbox.Ended() || k.still():
 			return
-		case len(k.keys.entries) > 0:
+		case k.keys.live > 0:
 			if len(k.finishing) == 0 {
 				k.finishing = k.keys.sorted()
 			}
 			k.start(k.keyJob(work.OnFinish, k.finishing[:min(k.limit, len(k.finishing))]))
+		case k.keys.partial && !k.swept:
+			k.keys.evict(0)
+			k.fetch(&wire.Load{Part: wire.Load_PART_KEYS, Cursor: k.sweep})
 		case k.owesTotal():
 			k.totalled, k.finishing = true, []string{k.stage.Step().TotalKey()}
 			k.start(k.keyJob(work.OnFinish, k.finishing))
@@ -96,30 +116,31 @@ func (k *keyed) owesTotal() bool {
 	return n >= 0 && !k.units[n].Ended && k.units[n].Counts.GetIn() == 0 && k.units[n].Counts.GetOut() == 0
 }
 
-// due returns keys whose timers should run now. A watermark goes on only behind
-// the output of the timers that it has set off.
-func (k *keyed) due() (keys []string) {
+// due returns keys whose timers should run now, or else whether the ledger may have some. A
+// watermark goes on only behind the output of the timers that it has set off.
+func (k *keyed) due() (keys []string, cold bool) {
 	if k.windowed || k.stage.Timed {
 		k.watermark = k.follow()
 	}
+	by := func(time int64) ([]string, bool) { return k.keys.due(time, k.limit), k.keys.coldBy(time) }
 	switch {
 	case k.still():
-		return nil
+		return nil, false
 	case k.inbox.Ended() && k.windowed && k.stage.Step().DropsLate():
 		// A key may have more windows than one result holds, and only a timer can come again.
 		k.watermark = &wire.Watermark{Known: true, Time: math.MaxInt64}
-		return k.keys.due(math.MaxInt64, k.limit)
+		return by(math.MaxInt64)
 	case k.inbox.Ended():
-		return nil
+		return nil, false
 	case k.windowed:
-		if keys = k.keys.due(k.watermark.At(), k.limit); len(keys) > 0 {
-			return keys
+		if keys, cold = by(k.watermark.At()); len(keys) > 0 || cold {
+			return keys, cold
 		}
-	case !k.timersRan || !k.inbox.Pending():
-		keys = k.keys.due(k.now.UnixMilli(), k.limit)
+	case k.runs == nil && (!k.timersRan || !k.inbox.Pending()):
+		keys, cold = by(k.now.UnixMilli())
 	}
 	k.announce(k.watermark)
-	return keys
+	return keys, cold
 }
 
 // add gives j a key, and returns its index.
@@ -155,7 +176,7 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 			call := &run.Records[i]
 			text := k.keyer.Key(call.Data)
 			n, known := index[string(text)]
-			if k.full(j) && (!known || k.stage.Step() == nil) && call.Offset > run.Records[i-1].Offset {
+			if k.full(j) && !known && call.Offset > run.Records[i-1].Offset {
 				run, _ = run.Before(call.Offset)
 				break
 			}
@@ -198,6 +219,7 @@ func (k *keyed) keyJob(hook work.Hook, keys []string) *job {
 }
 
 func (k *keyed) start(j *job) {
+	k.fetched = false
 	if len(j.Calls) == 0 {
 		k.apply(j, work.Result{})
 		return
@@ -209,20 +231,23 @@ func (k *keyed) start(j *job) {
 }
 
 func (k *keyed) step(_ wire.Address, msg any) {
-	ran, ok := msg.(Ran)
-	if !ok {
-		return
+	switch m := msg.(type) {
+	case *wire.Page:
+		k.takeKeys(m)
+	case Ran:
+		k.ran(m)
 	}
+}
+
+func (k *keyed) ran(ran Ran) {
 	j, result := k.job, ran.Result
 	k.job = nil
 	if result.Done < len(j.Calls) {
 		k.retry(j, result)
 		return
 	}
-	calls, allowed, bytes := len(j.Calls), jobTime, resultSize(result)
-	if k.stage.Step() != nil { // it unpacks and packs its keys once a job, and fewer calls would only do that more often
-		allowed, bytes = jobTime*time.Duration(1+j.bytes/stateInJobTime), bytes-j.bytes
-	}
+	// A job reads and writes its keys' states once, and fewer calls would only do that more often.
+	calls, allowed, bytes := len(j.Calls), jobTime*time.Duration(1+j.bytes/stateInJobTime), resultSize(result)-j.bytes
 	fits := min(int(time.Duration(calls)*allowed/max(ran.Took, 1)), calls*k.Limits.Outbox/max(bytes, 1))
 	k.limit = max(1, min(fits, max(k.limit, 4*calls), maxJob))
 	k.log(result.Logs)
@@ -341,11 +366,16 @@ func (k *keyed) overflows(j *job, after []work.KeyState) bool {
 	return k.outgrows(keys, bytes)
 }
 
-func (k *keyed) busy() bool { return k.job != nil || k.inbox.Pending() && !k.blocked() }
+func (k *keyed) busy() bool {
+	return k.job != nil || k.loading.body != nil || k.inbox.Pending() && !k.blocked()
+}
 
 func (k *keyed) wake() time.Time {
-	if len(k.keys.timers) == 0 || k.windowed || !k.free() || k.still() {
+	at, set := k.keys.next()
+	if k.windowed {
+		return k.repeatAt()
+	} else if !set || !k.free() || k.still() || k.inbox.Ended() {
 		return time.Time{}
 	}
-	return time.UnixMilli(k.keys.timers[0].Timer)
+	return time.UnixMilli(max(at, 1))
 }

@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -103,7 +104,7 @@ func (s *shelf) settle() {
 		for _, ack := range all[*wire.Ack](s.rig) {
 			s.acked = ack.Offset
 		}
-		switch request := s.request.body.(type) {
+		switch request := cmp.Or(s.request.body, s.loading.body).(type) {
 		case *wire.Commit:
 			s.counts = request.Changes[0].Unit.Counts
 			for _, k := range request.Changes[0].Keys {

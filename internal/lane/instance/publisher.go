@@ -29,6 +29,7 @@ const (
 type publisher struct {
 	*holder
 	plainRole
+	wanter
 	channels []*channel
 	readers  []*reader
 	lastID   uint64 // of a channel
@@ -63,7 +64,7 @@ func newPublisher(h *holder) *publisher {
 	records := h.outputs[u.Name]
 	records = records[lane.Before(records, u.Floor):]
 	p := &publisher{
-		holder: h, lastID: stored.LastId, awaited: stored.Awaited, began: h.now, ticked: h.now,
+		holder: h, wanter: newWanter(h), lastID: stored.LastId, awaited: stored.Awaited, began: h.now, ticked: h.now,
 		records: records, bytes: record.Size(records), floor: u.Floor, next: u.Next,
 	}
 	for i := 0; err == nil && i < len(stored.Channels); i++ {
@@ -94,8 +95,7 @@ func (p *publisher) proceed() {
 	if p.failure != "" {
 		return
 	}
-	due := !p.now.Before(p.ticked.Add(probeEvery))
-	if due {
+	if !p.now.Before(p.ticked.Add(probeEvery)) {
 		p.tick()
 	}
 	// An update lifts the bound on the log, but a commit must still fit a message.
@@ -104,12 +104,8 @@ func (p *publisher) proceed() {
 		p.take(runs)
 		p.advance(runs...)
 	}
-	switch {
-	case p.stage.Timed:
+	if p.stage.Timed {
 		p.watermark = p.follow()
-	case due && !p.still() && !p.inbox.Pending() && slices.ContainsFunc(p.readers, (*reader).GetTimed):
-		p.passTime(p.now.Add(-travel).UnixMilli())
-		p.changed = true
 	}
 	if p.inbox.Ended() && !p.updating() {
 		for _, c := range p.channels {
@@ -156,6 +152,19 @@ func (p *publisher) take(runs []lane.Run) {
 		}
 		c.Records += uint64(len(records))
 		p.bytes, p.unsealed, room = p.bytes+size, p.unsealed+size, room-size
+	}
+}
+
+// wantedBy passes on that a reader's timer waits for a time, or serves it if the publisher is what keeps time.
+func (p *publisher) wantedBy(at int64) {
+	switch now := p.now.Add(-travel).UnixMilli(); {
+	case p.still():
+	case p.stage.Timed:
+		p.wantedAt = time.Time{} // the reader repeats it
+		p.want(p.holder, at)
+	case !p.inbox.Pending() && serves(now, p.watermark.At(), at):
+		p.passTime(now)
+		p.changed = true
 	}
 }
 

@@ -153,6 +153,9 @@ func (p *publisher) renew(r *reader, m *wire.Subscribe) {
 	}
 	r.Reader, r.silence, r.Timed = m.Reader, 0, m.Timed
 	r.cursor, r.probed = max(r.cursor, r.Offset), r.probed || m.Probe
+	if m.Wanted != nil {
+		p.wantedBy(*m.Wanted)
+	}
 	p.tidy()
 }
 

@@ -57,6 +57,19 @@ func (s *sink) mayWait() bool {
 		!s.still() && !slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby)
 }
 
+// steadyGap is the longest time between the records of a steady trickle.
+const steadyGap = 3 * time.Second
+
+// haste lets a file's commits wait for the sync that the next record of a steady trickle brings.
+// A server would get again all that is not committed, and a file source's room may run out meanwhile.
+func (s *sink) haste() haste {
+	rereadable := func(feed plan.Feed) bool { return feed.Origin.Rereadable() }
+	if s.mayWait() && s.now.Sub(s.commitAt) < steadyGap && s.stage.Connector().UsesFiles() && !slices.ContainsFunc(s.stage.Feeds, rereadable) {
+		return patient
+	}
+	return usual
+}
+
 func (s *sink) step(_ wire.Address, msg any) {
 	switch m := msg.(type) {
 	case Opened:

@@ -49,6 +49,7 @@ type source struct {
 	plainRole
 	opener
 	acks      acks
+	senders   urgency
 	reading   bool
 	arrived   *work.Chunk // what the last Read gave, until it is taken
 	exhausted bool
@@ -73,6 +74,7 @@ func (s *source) step(_ wire.Address, msg any) {
 		s.forecast = m.Forecast
 	case work.Chunk:
 		s.arrived = &m
+		s.senders.arrive(s.now, m.Awaited)
 		s.works()
 	case Acknowledged:
 		s.acks.sending = false
@@ -193,6 +195,20 @@ func (s *source) commitMark() {
 		return r.Offset < u.Next
 	})
 	s.marked, s.changed = s.now, true
+}
+
+func (s *source) sealed() {
+	if s.stage.Connector().Networked() {
+		s.senders.confirm(s.now, s.commitAt)
+	}
+}
+
+// haste takes a file for a sender that waits, since it is read as fast as the commits behind it allow.
+func (s *source) haste() haste {
+	if s.senders.urgent(s.now) || s.stage.Rereadable() {
+		return awaited
+	}
+	return usual
 }
 
 // busy is true while a mark waits, so that a failed topology's counts are final.

@@ -18,7 +18,7 @@ func TestALargeKeyDoesNotShrinkAStepsJobs(t *testing.T) {
 	k.Script, k.Key, k.Step = nil, step.KeyField, &step.Step{Version: step.Version, Group: &step.Group{}}
 	r := newRig(t, top, "in@a k@a", 2, DefaultLimits)
 	r.takeOver(false)
-	r.body.(*holder).keys.put("null", make([]byte, DefaultLimits.Outbox), 0)
+	r.body.(*holder).keys.load([]*wire.KeyState{{Key: "null", State: make([]byte, DefaultLimits.Outbox)}})
 	r.offer(0, make([]int, 10*firstJob)...)
 	first := one[Run](r)
 	calls := len(first.Job.Calls)

@@ -71,6 +71,11 @@ func (s *subscriber) inPlace() bool { return s.finished || s.connected && s.dura
 func (s *subscriber) amend(r *wire.Report) { r.Subscribed, r.Ready = s.inPlace(), s.inPlace() }
 
 func (s *subscriber) step(from wire.Address, msg any) {
+	if m, ok := msg.(*wire.Want); ok && s.place.Named(m.Sender, from.Peer) != nil && !s.finished && s.latest.Serial != "" {
+		request := s.request()
+		request.Wanted = &m.Time
+		s.send(request)
+	}
 	if from.Peer != s.self.Peer || s.finished { // our own host has checked who sent it
 		return
 	}

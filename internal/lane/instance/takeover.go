@@ -22,6 +22,7 @@ const (
 	loadingKeys
 	loadingOutputs
 	working
+	undoing // a commit was refused for its tentative batches, and the job that is running must end first
 )
 
 // takeOver enters the phases that no answer from the ledger leads to.
@@ -33,6 +34,14 @@ func (h *holder) takeOver() {
 			h.load(wire.Load_PART_KEYS, nil, false)
 		}
 	}
+	if h.phase == undoing && h.meter.running == 0 {
+		next := newHolder(h.Instance)
+		next.number, next.undone, h.body = h.number, h.undone, next
+		next.takeGrant(h.undone)
+		if next.phase == working {
+			next.proceed()
+		}
+	}
 	if h.phase == standing && !h.self.Standby {
 		h.phase = claiming
 		h.ask(&wire.Claim{Incarnation: h.place.Head.Incarnation, Instance: h.ID, Since: h.since})
@@ -40,11 +49,15 @@ func (h *holder) takeOver() {
 }
 
 func (h *holder) takePage(page *wire.Page) {
-	for _, k := range page.Keys {
-		h.keys.put(k.Key, k.State, k.TimerMs)
-	}
-	if len(page.Keys) > 0 && h.outgrows(0, 0) { // the keys of several peers may not fit one
-		return
+	more := len(page.Cursor) > 0
+	if len(page.Keys) > 0 {
+		if h.keys.load(page.Keys); h.outgrows(0, 0) { // the keys of several peers may not fit one
+			return
+		}
+		if more && h.keys.memory() > h.room() {
+			h.keys.spill()
+			more = false
+		}
 	}
 	for _, change := range page.Outputs {
 		records, err := change.Outputs.Unpack()
@@ -57,7 +70,7 @@ func (h *holder) takePage(page *wire.Page) {
 	if h.phase == warming && (h.since == 0 || page.Index < h.since) {
 		h.since = page.Index
 	}
-	switch more := len(page.Cursor) > 0; {
+	switch {
 	case more && h.phase == loadingOutputs:
 		h.load(wire.Load_PART_OUTPUTS, page.Cursor, true)
 	case more:
@@ -72,7 +85,7 @@ func (h *holder) takePage(page *wire.Page) {
 }
 
 func (h *holder) takeGrant(grant *wire.Grant) {
-	h.answered()
+	h.answered(&h.request)
 	for _, u := range grant.Units {
 		u = proto.CloneOf(u) // on one daemon, the ledger's own
 		u.Counts = u.Counts.Plus(nil)
@@ -82,12 +95,12 @@ func (h *holder) takeGrant(grant *wire.Grant) {
 		h.units = append(h.units, u)
 	}
 	if h.keys != nil && !grant.CaughtUp {
-		h.keys, h.phase = newKeyStore(), loadingKeys
+		h.keys, h.phase = newKeyStore(h.Limits.Patch), loadingKeys
 		h.load(wire.Load_PART_KEYS, nil, true)
 		return
 	}
-	for _, k := range grant.Keys {
-		h.keys.put(k.Key, k.State, k.TimerMs)
+	if h.keys != nil {
+		h.keys.load(grant.Keys)
 	}
 	h.loadOutputs()
 }

@@ -44,7 +44,7 @@ func newActor(w *world, address wire.Address, in *wire.Instance, stage *plan.Sta
 		limits.Inbox, limits.Outbox = 1200, 400
 	}
 	a := &actor{world: w, address: address, self: in, stage: stage}
-	a.instance = instance.New(instance.Config{ID: in.Id, Limits: limits, KeepsRecords: true, Workers: func() int { return 1 }})
+	a.instance = instance.New(instance.Config{ID: in.Id, Limits: limits, Tab: true, Workers: func() int { return 1 }})
 	if stage.Script() != nil {
 		a.trace = newTrace(w.seed, in, limits)
 		w.traces = append(w.traces, a.trace)

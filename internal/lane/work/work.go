@@ -86,6 +86,7 @@ type Chunk struct {
 	Done       int64  // bytes of input read so far
 	Total      int64  // bytes of input in all; 0 when unknown
 	Modified   int64  // of a finite file: when it was last changed, in Unix milliseconds
+	Awaited    bool   // a sender waits for their commit before it goes on
 	Logs       []Log
 	Unread     []Unread // from a connector: one for each record on record.ErrorsPort, in order
 

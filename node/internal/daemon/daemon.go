@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+	logging "github.com/ipfs/go-log/v2"
 
 	"github.com/wlsp2p/wlsp2p/actors"
 	"github.com/wlsp2p/wlsp2p/actors/keeper/disk"
@@ -22,12 +23,18 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
+const ledgersFolder = "ledgers"
+
+var log = logging.Logger("wlsp2p/node")
+
 // Config describes a daemon.
 type Config struct {
 	Mesh        p2p.Config    // whose Dir is the daemon's folder
 	Web         web.Config    // without HTTP, nothing is served
 	Runners     runner.Config // with Scratch, the folder is thrown away afterwards, so nothing in it is synced
 	ClusterSize int           // the most members of a cluster; 0 for the default
+	Budget      Budget
+	Disk        string // ssd or flash; empty to find out
 
 	// Fatal is called when the disk fails, and must end the process.
 	Fatal func(error)
@@ -54,6 +61,8 @@ func Start(ctx context.Context, c Config) (_ *Daemon, err error) {
 	if err := d.lock(c.Mesh.Dir); err != nil {
 		return nil, err
 	}
+	disk.MakeRoom(filepath.Join(c.Mesh.Dir, ledgersFolder))
+	c.Mesh.Memory, c.Mesh.Flash = uint64(c.Budget), c.Disk == "flash" || c.Disk == "" && disk.OnFlash(c.Mesh.Dir)
 	if c.Web.HTTP != "" { // before joining, so that a port in use leaves no member behind
 		if d.Web, err = web.Listen(c.Web); err != nil {
 			return nil, err
@@ -92,9 +101,13 @@ func Start(ctx context.Context, c Config) (_ *Daemon, err error) {
 // startActors opens the store of the ledgers, and starts the actor system on it.
 func (d *Daemon) startActors(c Config) error {
 	// A folder that joins anew is another peer, and no keeper of the old one's ledgers.
-	dir := filepath.Join(c.Mesh.Dir, "ledgers", d.Mesh.Self().Id)
+	dir := filepath.Join(c.Mesh.Dir, ledgersFolder, d.Mesh.Self().Id)
 	fatal := func(err error) { c.Fatal(explainDamage(dir, err)) }
-	store, err := disk.Open(dir, c.Runners.Scratch, fatal)
+	store, err := disk.Open(dir, disk.Config{Scratch: c.Runners.Scratch, Cache: c.Budget.cache(), Fatal: fatal, OnFull: func(full bool) {
+		if d.Mesh.SetDiskFull(full); full {
+			log.Errorf("the disk that holds %s is full, so this daemon stores no more records until there is room; nothing is lost", dir)
+		}
+	}})
 	if err != nil {
 		return explainDamage(dir, err)
 	}
@@ -108,6 +121,7 @@ func (d *Daemon) startActors(c Config) error {
 	c.Runners.Caller = d.API.Callers.Writer
 	d.Control.Actors, err = actors.Start(actors.Config{
 		Runners: c.Runners, Mesh: d.Mesh, Disk: store, ClusterSize: c.ClusterSize,
+		KeysMemory: c.Budget.keys(), LogsMemory: c.Budget.logs(), InboxMemory: c.Budget.inbox(),
 		OnEvent: d.API.AddEvent, OnListed: d.listed, OnFatal: fatal,
 	})
 	if err != nil {

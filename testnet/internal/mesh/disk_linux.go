@@ -6,14 +6,10 @@ import (
 	"syscall"
 )
 
-// A Disk is a small file system under one daemon's folder, which only that
-// daemon and its commands see.
-type Disk struct{ daemon *Daemon }
-
-// MountDisk moves the folder of a daemon that is not running to a Disk of so
-// many bytes. It needs root.
-func (d *Daemon) MountDisk(size int) (Disk, error) {
-	return Disk{d}, d.thread.do(func() error {
+// MountDisk moves the folder of a daemon that is not running to a file system of so many
+// bytes, which only that daemon and its commands see. It needs root.
+func (d *Daemon) MountDisk(size int) error {
+	return d.thread.do(func() error {
 		if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
 			return fmt.Errorf("making a mount namespace, which needs root: %w", err)
 		}
@@ -29,12 +25,5 @@ func (d *Daemon) MountDisk(size int) (Disk, error) {
 			return fmt.Errorf("mounting a tmpfs: %w", err)
 		}
 		return os.CopyFS(d.Dir, covered.FS())
-	})
-}
-
-// Resize gives the disk so many bytes, which must hold what is on it.
-func (k Disk) Resize(size int) error {
-	return k.daemon.thread.do(func() error {
-		return os.NewSyscallError("remount", syscall.Mount("", k.daemon.Dir, "", syscall.MS_REMOUNT, fmt.Sprint("size=", size)))
 	})
 }

@@ -79,3 +79,6 @@ func replay(t ledgertest.Table, commits [][]write) {
 
 // Purge has nothing to do, since this disk has no files.
 func (*disk) Purge() (bool, error) { return true, nil }
+
+// Reclaim has nothing to do either.
+func (*disk) Reclaim(_, _ []byte) {}

@@ -25,12 +25,20 @@ func (o *operator) observe(msg any, mail []wire.Mail) {
 			f.confirmed, _ = strconv.Atoi(string(o.commit.Changes[0].Unit.Checkpoint))
 		}
 	}
+	if grant, ok := msg.(*wire.Grant); ok && o.commit != nil && grant.Units[0].Generation > o.commit.Changes[0].Unit.Generation {
+		o.stats["undo"]++
+	}
 	for _, m := range mail {
 		switch body := m.Body.(type) {
 		case *wire.Commit:
 			o.commit = body
+			for _, k := range body.Changes[0].Keys {
+				o.stats["patch"] += min(len(k.Patch), 1)
+			}
+		case *wire.Load:
+			o.stats[body.Part.String()]++
 		case lane.Batch:
-			if o.stage.Kind == plan.Source && o.stage.Subscribes() == nil {
+			if o.stage.Kind == plan.Source && o.stage.Subscribes() == nil && body.Header.Tentative == 0 {
 				o.checkOffsets(body)
 			}
 		}

@@ -79,6 +79,9 @@ func (w *world) tamper(from wire.Address, m wire.Mail) any {
 		if d := w.daemon(from.Peer); w.Sabotage == NoFencing && !w.net.joins(from.Peer, m.To.Peer) {
 			d.soon(time.Second, func() { d.receive(m.To, from.Actor, &wire.Committed{Number: body.Number}) })
 		}
+		if w.Sabotage == NoUndo {
+			body.After = nil
+		}
 	case *wire.Grant:
 		if w.Sabotage == NoEpochs {
 			body = proto.CloneOf(body)
@@ -115,6 +118,9 @@ func (d *daemon) lookAround() {
 	for _, other := range d.daemons {
 		alive := other == d || other.up && !other.frozen && d.net.joins(d.id, other.id)
 		p := &wire.Peer{Id: other.id, Name: other.id, Role: wire.Role_ROLE_ADMIN, Cores: 2, Speed: 1, Alive: alive}
+		if d.favourite && other == d.daemons[0] {
+			p.Cores = 16
+		}
 		if alive {
 			p.StartedMs, p.Leaving = other.started, other.leaving
 		} else {

@@ -33,7 +33,8 @@ type operator struct {
 
 func newOperator(d *daemon, self wire.Address, s instance.Start) *actor {
 	o := &operator{daemon: d, self: self, stage: s.Graph.Stage(s.Instance.Stage)}
-	i := instance.New(instance.Config{ID: s.Instance.Id, Limits: instanceLimits, Workers: func() int { return 1 }})
+	room := pick(d.rand, []int{0, 1000, 1 << 20}) // for no key between jobs, for a few, and for all
+	i := instance.New(instance.Config{ID: s.Instance.Id, Limits: instanceLimits, Workers: func() int { return 1 }, Room: func(int) int { return room }})
 	perform, servers := o.perform, d.job.servers
 	if o.stage.Remote() != nil {
 		perform = (&client{operator: o, servers: servers, instance: s.Instance.Id}).perform
@@ -47,7 +48,7 @@ func newOperator(d *daemon, self wire.Address, s instance.Start) *actor {
 	return &actor{wake: i.Wake, stop: stop, step: func(from wire.Address, msg any) {
 		effects := i.Step(d.now, from, msg)
 		o.observe(msg, effects.Mail)
-		d.post(self, effects.Mail...)
+		d.post(self, o.withhold(effects.Mail)...)
 		for _, task := range effects.Tasks {
 			perform(task)
 		}
@@ -58,6 +59,22 @@ func newOperator(d *daemon, self wire.Address, s instance.Start) *actor {
 			d.end(self.Actor)
 		}
 	}}
+}
+
+// withhold now and then loses a commit whose outputs have gone ahead, and the instance soon after.
+func (o *operator) withhold(mail []wire.Mail) []wire.Mail {
+	followed := func(m wire.Mail) bool { c, _ := m.Body.(*wire.Commit); return c.GetFollowed() }
+	if !slices.ContainsFunc(mail, followed) || o.now.Sub(start) > stormTime || o.panicked >= maxPanics || !o.chance(0.2) {
+		return mail
+	}
+	o.panicked++
+	o.soon(o.upTo(50*time.Millisecond), func() {
+		if !o.dismissed {
+			o.note("panic of instance", o.id, o.self.Actor)
+			o.panics(o.self.Actor)
+		}
+	})
+	return slices.DeleteFunc(mail, followed)
 }
 
 // answer sends the instance an outcome, some time later.

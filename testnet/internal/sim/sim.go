@@ -51,6 +51,7 @@ const (
 	NoEpochs         Sabotage = "offsets are used again in one epoch"
 	NoCutBack        Sabotage = "a sink keeps what it had not committed"
 	NoBarrier        Sabotage = "a random script says that it is deterministic"
+	NoUndo           Sabotage = "a commit does not say which tentative batches it rests on"
 	NoCuts           Sabotage = "the old version runs past an update's cuts"
 )
 
@@ -74,16 +75,17 @@ type world struct {
 	serial int
 	stats  Stats
 
-	daemons  []*daemon
-	net      network
-	job      *job
-	user     user
-	readers  []*reader
-	files    map[string]*file // by sink
-	sent     map[place][]byte // by sources
-	err      error
-	panicked int
-	detour   bool // one link is best avoided
+	daemons   []*daemon
+	net       network
+	job       *job
+	user      user
+	readers   []*reader
+	files     map[string]*file // by sink
+	sent      map[place][]byte // by sources
+	err       error
+	panicked  int
+	favourite bool // the first daemon ranks so high that stages meet there
+	detour    bool // one link is best avoided
 }
 
 var start = time.Unix(1_000_000_000, 0)
@@ -99,7 +101,7 @@ func Run(seed uint64, o Options) (Stats, error) {
 	default:
 		w.job = newJob(w.rand, o.Sabotage)
 	}
-	w.detour = w.chance(0.3)
+	w.detour, w.favourite = w.chance(0.3), w.chance(0.3)
 	for i := range 3 + w.rand.IntN(3) {
 		w.daemons = append(w.daemons, newDaemon(w, fmt.Sprint("d", i)))
 	}
