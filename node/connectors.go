@@ -7,8 +7,11 @@ import (
 	"github.com/wlsp2p/wlsp2p/connector/file"
 	"github.com/wlsp2p/wlsp2p/connector/http"
 	"github.com/wlsp2p/wlsp2p/connector/influx"
+	"github.com/wlsp2p/wlsp2p/connector/kafka"
+	"github.com/wlsp2p/wlsp2p/connector/modbus"
 	"github.com/wlsp2p/wlsp2p/connector/mqtt"
 	"github.com/wlsp2p/wlsp2p/connector/nats"
+	"github.com/wlsp2p/wlsp2p/connector/opcua"
 	"github.com/wlsp2p/wlsp2p/connector/prometheus"
 	"github.com/wlsp2p/wlsp2p/connector/sql"
 	"github.com/wlsp2p/wlsp2p/connector/stdio"
@@ -22,6 +25,7 @@ func Connectors() *connector.Registry {
 	err := r.Register(slices.Concat(
 		file.Definitions(), stdio.Definitions(), mqtt.Definitions(), nats.Definitions(), http.Definitions(), sql.Definitions(),
 		timer.Definitions(), websocket.Definitions(), influx.Definitions(), prometheus.Definitions(),
+		kafka.Definitions(), modbus.Definitions(), opcua.Definitions(),
 	)...)
 	if err != nil {
 		panic(err) // a built-in definition is wrong, which any test finds

@@ -76,7 +76,7 @@ func storable(value []byte) string {
 }
 
 // decimal matches the numbers that may be whole without being written so, and are cheap to work out.
-var decimal = regexp.MustCompile(`^-?\d{1,99}(\.\d{1,99})?([eE][+-]?\d\d?)?$`)
+var decimal = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][+-]?\d\d?)?$`)
 
 // whole spells 20.0, 2e1 and true as integers. What is none is left for the server to refuse.
 func whole(text string) string {
@@ -85,7 +85,7 @@ func whole(text string) string {
 		return "1"
 	case text == "false":
 		return "0"
-	case strings.ContainsAny(text, ".eE") && decimal.MatchString(text):
+	case strings.ContainsAny(text, ".eE") && len(text) <= 200 && decimal.MatchString(text):
 		if n, ok := new(big.Rat).SetString(text); ok && n.IsInt() {
 			return n.Num().String()
 		}

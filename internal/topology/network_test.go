@@ -33,6 +33,8 @@ func TestMistakesWithServers(t *testing.T) {
 		{"mqtt://u", "http://u", "such as mqtt://host"},
 		{`"${PASS}"`, "[hunter2]", "must be text"},
 		{"${PASS}", "${PASS:-hunter2}", "names no variable"},
+		{"type: mqtt", "type: reply", "only a sink"},
+		{"place: {each: role=web}", "partitions: 2", "means nothing on a source"},
 		{"role=web", "=web", "not a label"},
 		{"h/{ip}", "{ip}.h/", "may not choose the host"},
 		{"h/{ip}", "h{ip}", "may not choose the host"},

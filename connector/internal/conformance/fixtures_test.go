@@ -40,6 +40,8 @@ var fixtures = map[string]func(*testing.T) fixture{
 	"websocket source": relay, "websocket sink": relay,
 	"timer source": ticks, "influx sink": series, "prometheus sink": gauge,
 	"sql sink": database, "sql source": table,
+	"kafka source": kafka, "kafka sink": kafka,
+	"modbus source": device, "modbus sink": device, "opcua source": controller,
 }
 
 func files(*testing.T) fixture {
