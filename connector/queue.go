@@ -40,6 +40,7 @@ type Queue struct {
 	stop      context.CancelFunc
 	receiving sync.WaitGroup
 	again     []*Message // to be read before the queue
+	density   density
 
 	mu           sync.Mutex
 	checkpoint   []byte       // after what Read has returned
@@ -118,6 +119,7 @@ func (in *Queue) Open(stored []byte, taken uint64) []byte {
 
 // Read returns whole messages, so it may exceed the limit.
 func (in *Queue) Read(ctx context.Context, limit int) (chunk work.Chunk, _ error) {
+	in.gather(limit)
 	var messages []*Message
 	checkpoint := in.Checkpoint()
 	for size := 0; len(chunk.Records) < limit && len(messages) < queueMessages && size < chunkBytes; {
@@ -145,6 +147,7 @@ func (in *Queue) Read(ctx context.Context, limit int) (chunk work.Chunk, _ error
 	} else if len(messages) == 0 {
 		return work.Chunk{}, ctx.Err()
 	}
+	in.density.add(len(messages))
 	chunk.Checkpoint = in.sign(checkpoint)
 	in.mu.Lock()
 	defer in.mu.Unlock()

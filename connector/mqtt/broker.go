@@ -38,6 +38,7 @@ type broker struct {
 	username, password string
 	tls                *tls.Config // nil for none
 	timeout            time.Duration
+	has5               bool // it has accepted MQTT 5 before
 }
 
 func newBroker(spec *topology.Connector) (*broker, error) {
@@ -62,6 +63,7 @@ func newBroker(spec *topology.Connector) (*broker, error) {
 
 // connect returns a link on which the broker has accepted hello. A broker of MQTT 3.1.1 may refuse
 // the later version, hang up or say nothing, so all of those lead to a try with the earlier.
+// But a broker that has spoken MQTT 5, and now hangs up, is more likely to be restarting.
 func (b *broker) connect(ctx context.Context, hello func(*link) (*paho.Connack, error)) (l *link, answer *paho.Connack, err error) {
 	var first error
 	for _, v311 := range []bool{false, true} {
@@ -71,10 +73,11 @@ func (b *broker) connect(ctx context.Context, hello func(*link) (*paho.Connack, 
 		}
 		l = newLink(b, conn, v311)
 		if answer, err = hello(l); err == nil {
+			b.has5 = !v311
 			return l, answer, nil
 		}
 		l.end(err)
-		if first = cmp.Or(first, err); answer != nil && answer.ReasonCode != packets.ConnackUnsupportedProtocolVersion {
+		if first = cmp.Or(first, err); answer == nil && b.has5 || answer != nil && answer.ReasonCode != packets.ConnackUnsupportedProtocolVersion {
 			return nil, nil, err
 		}
 	}
@@ -130,7 +133,7 @@ func (l *link) hello(ctx context.Context, config paho.ClientConfig, connect paho
 	switch {
 	case err == nil && answer.ReasonCode != packets.ConnackSuccess: // a return code of MQTT 3.1.1, which paho takes for a success
 		_ = client.Disconnect(&paho.Disconnect{})
-		return nil, fmt.Errorf("the broker at %s refuses MQTT 5", b.addr)
+		return &paho.Connack{ReasonCode: packets.ConnackUnsupportedProtocolVersion}, fmt.Errorf("the broker at %s refuses MQTT 5", b.addr)
 	case err == nil:
 		l.client = client
 		return answer, nil

@@ -29,8 +29,9 @@ type link struct {
 	// take gets each message, in the goroutine that reads. So while it waits, the socket is
 	// not read, and that is what bounds our memory: QoS 0 has no window, and Mosquitto 2.0.11
 	// overruns its window once it has an acknowledgement.
-	take func(*packets.Publish)
-	left int // the bytes of a packet that the client has yet to read
+	take  func(*packets.Publish)
+	dense func() bool // whether messages pour in; nil for a sink
+	left  int         // the bytes of a packet that the client has yet to read
 
 	alive context.Context // its cause says how the link was lost
 	end   context.CancelCauseFunc
@@ -39,10 +40,14 @@ type link struct {
 const readBuffer = 32 << 10
 
 func newLink(b *broker, conn net.Conn, v311 bool) *link {
+	l := &link{broker: b, v311: v311}
+	if _, plain := conn.(*net.TCPConn); plain {
+		conn = &dozer{Conn: conn, link: l}
+	}
 	if v311 {
 		conn = newV311Conn(conn)
 	}
-	l := &link{Conn: conn, broker: b, reader: bufio.NewReaderSize(socket{conn}, readBuffer), v311: v311}
+	l.Conn, l.reader = conn, bufio.NewReaderSize(socket{conn}, readBuffer)
 	l.alive, l.end = context.WithCancelCause(context.Background())
 	return l
 }
@@ -103,6 +108,23 @@ func (s socket) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return s.Conn.Read(p)
+}
+
+// A dozer waits a millisecond once it has emptied its socket, while messages pour in. A broker
+// writes each by itself, and would otherwise wake us for each.
+type dozer struct {
+	net.Conn
+	link    *link
+	emptied bool
+}
+
+func (d *dozer) Read(p []byte) (int, error) {
+	if d.emptied && d.link.dense != nil && d.link.dense() {
+		time.Sleep(time.Millisecond)
+	}
+	n, err := d.Conn.Read(p)
+	d.emptied = n < len(p)
+	return n, err
 }
 
 // A pinger leaves it to the socket to miss the answers.

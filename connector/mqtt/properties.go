@@ -2,6 +2,7 @@ package mqtt
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,30 +19,57 @@ import (
 
 // properties are those that a broker passes on with a message, as a source shows them and a sink takes them.
 type properties struct {
-	ContentType     string          `json:"content_type,omitempty"`
-	ResponseTopic   string          `json:"response_topic,omitempty"`
-	CorrelationData []byte          `json:"correlation_data,omitempty"`
-	MessageExpiry   *uint32         `json:"message_expiry,omitempty"`
-	PayloadFormat   *byte           `json:"payload_format,omitempty"`
-	User            json.RawMessage `json:"user,omitempty"` // a name that comes several times has an array
+	ContentType     string          `json:"content_type"`
+	ResponseTopic   string          `json:"response_topic"`
+	CorrelationData []byte          `json:"correlation_data"`
+	MessageExpiry   *uint32         `json:"message_expiry"`
+	PayloadFormat   *byte           `json:"payload_format"`
+	User            json.RawMessage `json:"user"` // a name that comes several times has an array
 }
 
 // appendMeta appends what is known of a message beside its topic, as members that follow others.
 func appendMeta(dst []byte, p *packets.Publish) []byte {
 	dst = strconv.AppendBool(append(dst, `,"retained":`...), p.Retain)
-	from := p.Properties
-	shown := properties{from.ContentType, from.ResponseTopic, from.CorrelationData, from.MessageExpiry, from.PayloadFormat, nil}
-	if len(from.User) > 0 {
-		user := map[string][]string{}
-		for _, u := range from.User {
-			user[u.Key] = append(user[u.Key], u.Value)
-		}
-		shown.User = connector.FormJSON(user)
+	from, start := p.Properties, len(dst)
+	separator := `,"properties":{`
+	member := func(name string) []byte {
+		dst, separator = append(append(append(append(dst, separator...), '"'), name...), `":`...), ","
+		return dst
 	}
-	if object, _ := json.Marshal(shown); len(object) > len("{}") { // which cannot fail
-		dst = append(append(dst, `,"properties":`...), object...)
+	if from.ContentType != "" {
+		dst = record.AppendQuoted(member("content_type"), []byte(from.ContentType))
+	}
+	if from.ResponseTopic != "" {
+		dst = record.AppendQuoted(member("response_topic"), []byte(from.ResponseTopic))
+	}
+	if len(from.CorrelationData) > 0 {
+		dst = append(base64.StdEncoding.AppendEncode(append(member("correlation_data"), '"'), from.CorrelationData), '"')
+	}
+	if from.MessageExpiry != nil {
+		dst = strconv.AppendUint(member("message_expiry"), uint64(*from.MessageExpiry), 10)
+	}
+	if from.PayloadFormat != nil {
+		dst = strconv.AppendUint(member("payload_format"), uint64(*from.PayloadFormat), 10)
+	}
+	if len(from.User) > 0 {
+		dst = appendUser(member("user"), from.User)
+	}
+	if len(dst) > start {
+		dst = append(dst, '}')
 	}
 	return dst
+}
+
+func appendUser(dst []byte, all []packets.User) []byte {
+	if len(all) == 1 { // as in each message of our own sink
+		dst = record.AppendQuoted(append(dst, '{'), []byte(all[0].Key))
+		return append(record.AppendQuoted(append(dst, ':'), []byte(all[0].Value)), '}')
+	}
+	byName := map[string][]string{}
+	for _, u := range all {
+		byName[u.Key] = append(byName[u.Key], u.Value)
+	}
+	return append(dst, connector.FormJSON(byName)...)
 }
 
 // parseProperties reverses appendMeta. It refuses what a broker would hang up on.

@@ -49,7 +49,7 @@ func (s *source) Receive(ctx context.Context, queue *connector.Queue) error {
 	defer stop()
 	committed := make(chan uint16, window)
 	l, answer, err := s.broker.connect(ctx, func(l *link) (*paho.Connack, error) {
-		l.take = s.taker(ctx, queue, committed)
+		l.take, l.dense = s.taker(ctx, queue, committed), queue.Dense
 		return l.hello(ctx, paho.ClientConfig{}, paho.Connect{ClientID: s.env.ClientID(), Properties: &paho.ConnectProperties{
 			SessionExpiryInterval: new(s.expiry()), ReceiveMaximum: new(uint16(window)),
 		}})

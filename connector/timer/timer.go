@@ -58,6 +58,8 @@ type checkpoint struct {
 
 const checkpointVersion = 1
 
+const timeLayout = "2006-01-02T15:04:05.000Z07:00"
+
 // longestSleep bounds how long a jump of the clock goes unnoticed, since a sleep does not follow one.
 const longestSleep = 5 * time.Second
 
@@ -123,7 +125,7 @@ func (t *timer) describe(next time.Time) {
 func (t *timer) message(at time.Time, tick bool) (m connector.Message) {
 	m.Checkpoint, _ = json.Marshal(checkpoint{checkpointVersion, t.name, at.UnixMilli()}) // which cannot fail
 	if tick {
-		m.Records = []record.Record{{Data: fmt.Appendf(nil, `{"time":%q}`, at.In(t.zone).Format(time.RFC3339Nano)), Time: at.UnixMilli()}}
+		m.Records = []record.Record{{Data: fmt.Appendf(nil, `{"time":%q}`, at.In(t.zone).Format(timeLayout)), Time: at.UnixMilli()}}
 	}
 	return m
 }

@@ -108,7 +108,7 @@ func (b *bench) run(schedule string, during func(), want ...string) {
 	chunk, _ := queue.Read(ended, 1000) // which gives what is waiting
 	var got []string
 	for _, r := range chunk.Records {
-		got = append(got, string(r.Data[len(`{"time":"2000-01-`):len(r.Data)-len(`Z"}`)]))
+		got = append(got, string(r.Data[len(`{"time":"2000-01-`):len(r.Data)-len(`.000Z"}`)]))
 	}
 	if b.checkpoint = queue.Checkpoint(); !slices.Equal(got, want) {
 		b.t.Errorf("%s ticks at %q, want %q", schedule, got, want)

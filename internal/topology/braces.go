@@ -19,6 +19,11 @@ var likelyField = regexp.MustCompile(`\{(?:[\pL_][\pL\d_.-]*|\$|(?i:meta)\([^{}]
 // the value, which may be a secret.
 func (k Key) setChecked(v value, c *Connector, file string) {
 	mistakes, references := len(v.report.mistakes), len(c.references())
+	if k.Template {
+		if v.checkQuoted(v.Node); len(v.report.mistakes) > mistakes {
+			return
+		}
+	}
 	if k.set(v, c, file); len(v.report.mistakes) > mistakes {
 		return
 	}
@@ -33,6 +38,16 @@ func (k Key) setChecked(v value, c *Connector, file string) {
 		case !k.Template && !k.Verbatim && k.Type != Secret && likelyField.MatchString(plain):
 			v.report.add(n.Line, "`%s:` is the same for every record here, so a {field} in it has no effect; remove it, or write ${NAME} for a variable", k.Name)
 		}
+	}
+}
+
+// checkQuoted reports a {field} outside quotes, which YAML reads as a mapping.
+func (v value) checkQuoted(n *yaml.Node) {
+	if n.Kind == yaml.MappingNode && n.Style == yaml.FlowStyle && len(n.Content) == 2 && n.Content[1].ShortTag() == tagNull && n.Content[1].Value == "" {
+		v.report.add(n.Line, "YAML takes the braces of a {field} in %s for its own; put it in quotes", v.key)
+	}
+	for _, child := range n.Content {
+		v.checkQuoted(child)
 	}
 }
 

@@ -3,6 +3,7 @@ package topology
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -58,7 +59,13 @@ func StoreField(key string) func(Value, *Connector) {
 
 // KeyFields returns a key that lists fields. Remote.Fields reads it.
 func KeyFields(name, doc string) Key {
-	return Key{Name: name, Doc: doc, Type: Names, Parse: func(v Value, c *Connector) { c.SetOption(name, strings.Join(v.Names(), "\n")) }}
+	return Key{Name: name, Doc: doc, Type: Names, Parse: func(v Value, c *Connector) {
+		names := v.Names()
+		if slices.ContainsFunc(names, func(name string) bool { return name != "" && !template.ParseField(name).Valid() }) {
+			v.Mismatch("names of fields without braces, with a.b for a nested one")
+		}
+		c.SetOption(name, strings.Join(names, "\n"))
+	}}
 }
 
 // Fields returns those that a key of KeyFields lists.
@@ -99,21 +106,8 @@ var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 // Template returns text or a structure as JSON.
 func (v Value) Template() json.RawMessage {
-	switch n := v.v; {
-	case n.Kind != yaml.ScalarNode:
-		n.checkQuoted(n.Node)
-	case jsonStart.MatchString(n.text()) && template.Parse(WithoutReferences(n.Value)).Varies():
+	if n := v.v; n.Kind == yaml.ScalarNode && jsonStart.MatchString(n.text()) && template.Parse(WithoutReferences(n.Value)).Varies() {
 		n.report.add(n.Line, "%s is JSON inside a text, where a field's quotes would break it; write it as a structure, such as {text: \"{field}\"}", n.key)
 	}
 	return v.v.appendJSON(nil)
-}
-
-// checkQuoted reports a {field} outside quotes, which YAML reads as a mapping.
-func (v value) checkQuoted(n *yaml.Node) {
-	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Content[1].ShortTag() == tagNull && n.Content[1].Value == "" {
-		v.report.add(n.Line, "YAML takes the braces of {%s} for its own; put it in quotes", n.Content[0].Value)
-	}
-	for _, child := range n.Content {
-		v.checkQuoted(child)
-	}
 }
