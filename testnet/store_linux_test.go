@@ -22,8 +22,7 @@ func (s *scene) onSmallDisk(d *mesh.Daemon) {
 
 // fill takes all the room that is left on a daemon's disk, as another program might, and returns how to undo that.
 func (s *scene) fill(d *mesh.Daemon) (empty func()) {
-	path := fmt.Sprintf("/proc/%d/root%s/filler", d.Pid(), d.Dir)
-	f, err := os.Create(path)
+	f, err := os.CreateTemp(fmt.Sprintf("/proc/%d/root%s", d.Pid(), d.Dir), "filler")
 	s.must(err)
 	s.Cleanup(func() { f.Close() })
 	for block := make([]byte, 4096); err == nil; {
@@ -44,6 +43,7 @@ func TestADaemonWithAFullDiskWaitsAndCanBeRestarted(t *testing.T) {
 	s.awaitState(s.home, api.Pending, "the disk of d1 is full")
 	s.home.Kill()
 	s.restart(s.home)
+	s.fill(s.home) // the store has deleted its old logs
 	s.awaitState(s.home, api.Pending, "the disk of d1 is full")
 	empty()
 	s.finishExactly()
@@ -56,10 +56,10 @@ func TestATopologyCanBeRemovedFromAFullDisk(t *testing.T) {
 	s.deploy()
 	s.fill(s.home)
 	s.awaitState(s.home, api.Pending, "is full")
-	s.run(s.home, "remove", "--force", "--now", s.topology.Name)
 	if out := s.run(s.home, "peers"); !strings.Contains(out, "disk full") {
 		t.Errorf("peers says:\n%s", out)
 	}
+	s.run(s.home, "remove", "--force", "--now", s.topology.Name)
 }
 
 func TestKeepersGoOnWithoutOneWhoseDiskIsFull(t *testing.T) {
