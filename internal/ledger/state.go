@@ -65,8 +65,9 @@ func (l *Ledger) patchKey(unit string, k *wire.KeyState) {
 	if c.limit == 0 {
 		c.limit = len(l.store.Get(key))
 	}
-	l.store.Insert(patchKey(unit, k.Key, c.count), wire.Encode(&wire.KeyState{Patch: k.Patch, TimerMs: k.TimerMs}))
-	c.count, c.bytes = c.count+1, c.bytes+len(key)+len(k.Patch)
+	value := wire.Encode(&wire.KeyState{Patch: k.Patch, TimerMs: k.TimerMs})
+	l.store.Insert(patchKey(unit, k.Key, c.count), value)
+	c.count, c.bytes = c.count+1, c.bytes+len(key)+len(value)
 	l.chains[string(key)] = c
 	if c.count >= maxPatches || c.bytes >= c.limit {
 		if whole, err := l.getKey(unit, k.Key); err == nil { // else its next reader reports the damage
@@ -85,13 +86,14 @@ func (l *Ledger) readKey(unit, key string, value []byte) (*wire.KeyState, error)
 	k := &wire.KeyState{}
 	err := proto.Unmarshal(value, k)
 	k.Key = key
-	var spare []byte
-	for n := 0; err == nil && len(l.chains) > 0 && n < l.chains[string(stateKey(unit, key))].count; n++ {
+	var patches [][]byte
+	for err == nil && len(l.chains) > 0 && len(patches) < l.chains[string(stateKey(unit, key))].count {
 		var step wire.KeyState
-		if err = proto.Unmarshal(l.store.Get(patchKey(unit, key, n)), &step); err == nil {
-			spare, err = delta.Apply(spare[:0], k.State, step.Patch)
-			k.State, spare, k.TimerMs = spare, k.State, step.TimerMs
-		}
+		err = proto.Unmarshal(l.store.Get(patchKey(unit, key, len(patches))), &step)
+		patches, k.TimerMs = append(patches, step.Patch), step.TimerMs
+	}
+	if err == nil && len(patches) > 0 {
+		k.State, err = delta.Apply(k.State, patches...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the stored state of %s in %s: %w", unit, l.Head().Name, err)

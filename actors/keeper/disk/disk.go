@@ -48,8 +48,9 @@ type Store struct {
 
 const (
 	minCache = 2 << 20
-	// checkEvery is how often the room on the disk is looked at, beside after each sync.
+	// checkEvery is how often the room on the disk is looked at, beside after each sync or large batch.
 	checkEvery = 2 * time.Second
+	largeBatch = 64 << 10
 	// maxReclaims bounds the ranges that wait. Pebble frees any others in its own time.
 	maxReclaims = 1024
 )
@@ -172,9 +173,10 @@ func (s *Store) DeleteRange(from, to []byte) { s.note(s.batch.DeleteRange(from, 
 // Commit implements replica.Disk.
 func (s *Store) Commit(sync bool) error {
 	if s.err == nil && !s.batch.Empty() {
+		large := s.batch.Len() >= largeBatch
 		s.note(s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.Scratch}))
 		s.note(s.batch.Close())
-		if s.batch = s.db.NewIndexedBatch(); sync {
+		if s.batch = s.db.NewIndexedBatch(); sync || large {
 			s.space.check()
 		}
 	}
@@ -218,11 +220,14 @@ func (s *Store) Rollback() {
 // Purge implements replica.Disk. A compaction rewrites the tables. Pebble keeps its old
 // logs to write over, and deletes them only when it is opened again.
 func (s *Store) Purge() (done bool, err error) {
-	if len(s.frozen) > 0 {
+	if len(s.frozen) > 0 || s.space.check() || !s.space.mayCompact() {
 		return false, nil
 	}
 	s.note(s.db.Flush())
-	s.note(s.db.Compact(context.Background(), nil, []byte{0xff}, false))
+	if err = s.db.Compact(context.Background(), nil, []byte{0xff}, false); errors.Is(err, errNoRoomToCompact) {
+		return false, s.err
+	}
+	s.note(err)
 	if s.note(s.Close()); s.err == nil {
 		s.err = s.open()
 	}

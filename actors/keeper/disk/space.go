@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -131,10 +130,14 @@ func (s *space) Create(name string, category vfs.DiskWriteCategory) (vfs.File, e
 func (s *space) mayCompact() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reclaiming == 0 && s.available() < s.size && !time.Now().Before(s.rested) {
-		s.rested = time.Now().Add(compactionRest)
+	room, resting := s.available(), time.Now().Before(s.rested)
+	if s.reclaiming > 0 { // it may use the reserve, all but the size of two files
+		return room+s.reserved >= s.size/2
 	}
-	return s.reclaiming > 0 || !time.Now().Before(s.rested) || s.available() > 16*s.size
+	if room < s.size && !resting {
+		s.rested, resting = time.Now().Add(compactionRest), true
+	}
+	return !resting || room > 16*s.size
 }
 
 // reclaim runs a compaction that frees room.
@@ -142,7 +145,7 @@ func (s *space) reclaim(compact func() error) {
 	s.mu.Lock()
 	s.reclaiming++
 	s.mu.Unlock()
-	if err := compact(); err != nil && !errors.Is(err, syscall.ENOSPC) {
+	if err := compact(); err != nil {
 		log.Debugw("cannot free the room of a ledger", "err", err)
 	}
 	s.mu.Lock()

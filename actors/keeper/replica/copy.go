@@ -109,12 +109,22 @@ type fetch struct {
 }
 
 func (g *group) startFetch(m *raftpb.Message) {
-	if m.GetTerm() < g.node.BasicStatus().GetTerm() || g.adopting {
+	if m.GetTerm() < g.node.BasicStatus().GetTerm() || g.adopting || g.k.full(g.k.self) {
 		return
 	}
-	g.slot(1 - g.Slot).clear()
+	g.clearSpare()
 	g.fetch = &fetch{message: m, heard: g.k.now, wait: askAgain}
 	g.pullFrom(&wire.SnapshotPull{Incarnation: g.Incarnation, Keeper: g.Id, Copy: g.k.rand.Uint64()})
+}
+
+func (g *group) clearSpare() {
+	spare, used := g.slot(1-g.Slot), false
+	from, to := ledger.Range(spare.prefix)
+	g.k.disk.Scan(from, to, func(_, _ []byte) bool { used = true; return false })
+	if used {
+		spare.clear()
+		g.k.disk.Reclaim(from, to)
+	}
 }
 
 func (g *group) pullFrom(pull *wire.SnapshotPull) {
@@ -125,9 +135,9 @@ func (g *group) pullFrom(pull *wire.SnapshotPull) {
 func (g *group) tickFetch() {
 	switch f := g.fetch; {
 	case f == nil:
-	case g.k.now.Sub(f.heard) > pagePatience:
+	case g.k.now.Sub(f.heard) > pagePatience || g.k.full(g.k.self):
 		g.fetch = nil
-		g.slot(1 - g.Slot).clear()
+		g.clearSpare()
 	case g.k.now.Sub(f.asked) > f.wait:
 		f.wait *= 2
 		g.pullFrom(f.pull)
@@ -136,7 +146,7 @@ func (g *group) tickFetch() {
 
 func (g *group) takePage(peer string, page *wire.SnapshotPage) {
 	f, metadata := g.fetch, new(raftpb.SnapshotMetadata)
-	if f == nil || peer != g.peerOf(f.message.GetFrom()) || page.Copy != f.pull.Copy || !bytes.Equal(page.Cursor, f.pull.Cursor) ||
+	if f == nil || g.k.full(g.k.self) || peer != g.peerOf(f.message.GetFrom()) || page.Copy != f.pull.Copy || !bytes.Equal(page.Cursor, f.pull.Cursor) ||
 		len(page.Keys) != len(page.Values) || proto.Unmarshal(page.Metadata, metadata) != nil {
 		return
 	}
@@ -161,8 +171,8 @@ func (g *group) takePage(peer string, page *wire.SnapshotPage) {
 
 // adopt puts the fetched copy in place of the old one, once Raft has taken it.
 func (g *group) adopt(snapshot *raftpb.Snapshot) {
-	g.slot(g.Slot).clear()
 	g.Slot, g.Applied = 1-g.Slot, snapshot.Metadata.GetIndex()
+	g.clearSpare()
 	g.log.reset(snapshot)
 	g.k.mustSync, g.mustSave = true, true
 	var err error

@@ -248,6 +248,7 @@ func (g *group) advance() {
 	}
 	g.node.Advance(*g.ready)
 	g.ready = nil
+	g.log.shrink()
 	g.stir()
 	g.watchLeader()
 	g.reshape()

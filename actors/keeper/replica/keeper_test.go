@@ -207,3 +207,22 @@ func TestADamagedTableIsNamedAsDamage(t *testing.T) {
 type powerless struct{ Disk }
 
 func (powerless) Commit(bool) error { return errors.New("the power is cut") }
+
+func TestAKeeperThatLagsIsSentWhatTheLeaderKeepsOnlyOnDisk(t *testing.T) {
+	c := newCluster(t)
+	c.up(ids...)
+	c.found(ids...)
+	lagging, leader := c.keepers["c"], c.leader()
+	delete(c.keepers, "c") // it gets no mail, and the others take it to be alive
+	leader.k.limits.Memory = 200
+	c.commit(1, 100)
+	if leader.log.hollow <= leader.Compacted || leader.log.bytes > 200 {
+		t.Fatalf("the log has %d bytes in memory, and is hollow from %d to %d", leader.log.bytes, leader.Compacted, leader.log.hollow)
+	}
+	c.keepers["c"] = lagging
+	slot := lagging.groups["x"].Slot
+	c.wait(2 * time.Second)
+	if c.wantCount("c", 100); lagging.groups["x"].Slot != slot {
+		t.Error("it needed a copy")
+	}
+}

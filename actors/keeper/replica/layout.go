@@ -3,6 +3,7 @@ package replica
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -97,26 +98,30 @@ func (k *Keeper) load() error {
 	return k.err
 }
 
-// readAll returns the messages under a prefix.
-func readAll[T any, M interface {
+// message is a pointer to a T that is one.
+type message[T any] interface {
 	*T
 	proto.Message
-}](k *Keeper, prefix []byte) (all []M) {
-	from, to := ledger.Range(prefix)
-	k.disk.Scan(from, to, func(key, value []byte) bool {
-		m := M(new(T))
-		value, err := inflate(value)
-		if err == nil {
-			err = proto.Unmarshal(value, m)
-		}
-		if err != nil {
-			k.fail(fmt.Errorf("key %q: %w", key, err))
-			return false
-		}
-		all = append(all, m)
-		return true
-	})
-	return all
+}
+
+// readEach yields the messages under a prefix.
+func readEach[T any, M message[T]](k *Keeper, prefix []byte) iter.Seq[M] {
+	return func(yield func(M) bool) {
+		from, to := ledger.Range(prefix)
+		k.disk.Scan(from, to, func(key, value []byte) bool {
+			m := M(new(T))
+			if err := decode(value, m); err != nil {
+				k.fail(fmt.Errorf("key %q: %w", key, err))
+				return false
+			}
+			return yield(m)
+		})
+	}
+}
+
+// readAll is readEach for a caller that writes to the disk as it goes through them.
+func readAll[T any, M message[T]](k *Keeper, prefix []byte) []M {
+	return slices.Collect(readEach[T, M](k, prefix))
 }
 
 // compressed begins a value that is a block of Snappy. No message begins with it.
@@ -134,11 +139,13 @@ func (k *Keeper) deflate(value []byte) []byte {
 	return value
 }
 
-func inflate(value []byte) ([]byte, error) {
+func decode(value []byte, m proto.Message) (err error) {
 	if len(value) > 0 && value[0] == compressed {
-		return snappy.Decode(nil, value[1:])
+		if value, err = snappy.Decode(nil, value[1:]); err != nil {
+			return err
+		}
 	}
-	return value, nil
+	return proto.Unmarshal(value, m)
 }
 
 // A slot is the part of a store that holds one ledger.

@@ -175,7 +175,7 @@ func (g *group) answer(e *wire.Entry, reply proto.Message, send func(wire.Mail))
 // catchUp adds to a grant the keys that changed since an index, if the log
 // still tells. That is all that an instance with a head start has to wait for.
 func (g *group) catchUp(grant *wire.Grant, since uint64) {
-	if since < g.Compacted || since >= g.Applied {
+	if since < max(g.Compacted, g.log.hollow) || since >= g.Applied {
 		return
 	}
 	keys := map[string]string{}

@@ -9,20 +9,24 @@ import (
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/raftpb"
 	"go.etcd.io/raft/v3/tracker"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// overtime is how many times its limits a log may grow for the sake of a keeper
-// or an instance that is catching up.
-const overtime = 32
+// A log may outgrow its limits for the sake of a keeper or an instance that is catching up: so many
+// times in memory, and so many on the disk. A copy of a large ledger may take an hour.
+const overtime, overtimeOnDisk = 32, 512
 
-// A raftLog is a group's log: on disk, and whole in memory.
+// A raftLog is a group's log. It is on disk, and in memory too. There its oldest entries may
+// be hollow, with all but their data.
 type raftLog struct {
 	*raft.MemoryStorage
-	g     *group
-	bytes int
+	g      *group
+	bytes  int    // of the data in memory
+	hollow uint64 // the last such entry
+	shed   int64  // bytes of theirs, until the last of them is dropped
 }
 
 func openLog(g *group) (*raftLog, error) {
@@ -32,17 +36,42 @@ func openLog(g *group) (*raftLog, error) {
 			return nil, err
 		}
 	}
-	entries := readAll[raftpb.Entry](g.k, logPrefix(g.Incarnation))
-	for i, e := range entries {
-		if want := g.Compacted + 1 + uint64(i); e.GetIndex() != want {
+	var entries []*raftpb.Entry
+	for e := range readEach[raftpb.Entry](g.k, logPrefix(g.Incarnation)) {
+		if want := g.Compacted + 1 + uint64(len(entries)); e.GetIndex() != want {
 			return nil, fmt.Errorf("the log of %s lacks entry %d", g.Incarnation, want)
 		}
-		l.bytes += len(e.Data)
+		if entries, l.bytes = append(entries, e), l.bytes+len(e.Data); e.GetIndex() <= g.Applied {
+			l.hollowOut(e)
+		}
 	}
 	if last := g.Compacted + uint64(len(entries)); g.Commit > last || g.Applied > g.Commit {
 		return nil, fmt.Errorf("the log of %s ends at entry %d, before those it has committed", g.Incarnation, last)
 	}
 	return l, l.Append(entries)
+}
+
+func (l *raftLog) hollowOut(e *raftpb.Entry) {
+	l.bytes, l.shed, l.hollow, e.Data = l.bytes-len(e.Data), l.shed+int64(len(e.Data)), e.GetIndex(), nil
+}
+
+// Entries implements raft.Storage. It reads hollow ones from the disk.
+func (l *raftLog) Entries(lo, hi, maxSize uint64) (entries []*raftpb.Entry, _ error) {
+	if lo > l.hollow || lo <= l.g.Compacted {
+		return l.MemoryStorage.Entries(lo, hi, maxSize)
+	}
+	for index, size := lo, uint64(0); index < hi; index++ {
+		e := new(raftpb.Entry)
+		if err := decode(l.g.k.disk.Get(logKey(l.g.Incarnation, index)), e); err != nil || e.GetIndex() != index {
+			l.g.k.fail(fmt.Errorf("the log of %s lacks entry %d", l.g.Incarnation, index))
+			return nil, raft.ErrCompacted // the one error that Raft does not panic at
+		}
+		if size += uint64(proto.Size(e)); size > maxSize && len(entries) > 0 {
+			break
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
 }
 
 func snapshotAt(index, term uint64, keepers []*wire.Keeper) *raftpb.Snapshot {
@@ -82,12 +111,12 @@ func (l *raftLog) termAt(index uint64) uint64 {
 	return term
 }
 
-// between returns the entries after one index, up to and including another.
+// between returns the entries after one index, up to and including another, as they are in memory.
 func (l *raftLog) between(after, upTo uint64) []*raftpb.Entry {
 	if after >= upTo {
 		return nil
 	}
-	entries, err := l.Entries(after+1, upTo+1, math.MaxUint64)
+	entries, err := l.MemoryStorage.Entries(after+1, upTo+1, math.MaxUint64)
 	l.g.k.fail(err)
 	return entries
 }
@@ -114,7 +143,8 @@ func (l *raftLog) reset(snapshot *raftpb.Snapshot) {
 	g := l.g
 	g.k.disk.DeleteRange(ledger.Range(logPrefix(g.Incarnation)))
 	g.k.fail(l.ApplySnapshot(snapshot))
-	g.Compacted, g.CompactedTerm, l.bytes = snapshot.Metadata.GetIndex(), snapshot.Metadata.GetTerm(), 0
+	g.Compacted, g.CompactedTerm = snapshot.Metadata.GetIndex(), snapshot.Metadata.GetTerm()
+	l.bytes, l.hollow, l.shed = 0, 0, 0
 }
 
 // room returns the bytes that the log may have.
@@ -128,21 +158,31 @@ func (l *raftLog) room() int {
 func (l *raftLog) compact() {
 	g, limits := l.g, l.g.k.limits
 	count, room := int(l.last()-g.Compacted), l.room()
-	if count <= limits.LogEntries && l.bytes <= room {
+	if count <= limits.LogEntries && int64(l.bytes)+l.shed <= int64(room) {
 		return
 	}
 	upTo := g.Applied
-	if count <= overtime*limits.LogEntries && l.bytes <= min(overtime*room, limits.Memory) {
+	if count <= overtimeOnDisk*limits.LogEntries && l.shed <= overtimeOnDisk*int64(limits.LogBytes) {
 		upTo = min(upTo, l.needed())
 	}
 	index, bytes := g.Compacted, l.bytes
 	for _, e := range l.between(g.Compacted, upTo) {
-		if count <= limits.LogEntries/2 && bytes <= room/2 {
+		if count <= limits.LogEntries/2 && bytes <= room/2 && index >= l.hollow {
 			break
 		}
 		index, count, bytes = e.GetIndex(), count-1, bytes-len(e.Data)
 	}
 	l.dropUpTo(index)
+}
+
+// shrink hollows out what has been applied, if the log takes too much memory. Raft weighs
+// those entries as it advances, so this must come after that.
+func (l *raftLog) shrink() {
+	if g := l.g; l.bytes > min(overtime*l.room(), g.k.limits.Memory) {
+		for _, e := range l.between(max(l.hollow, g.Compacted), g.Applied) {
+			l.hollowOut(e)
+		}
+	}
 }
 
 // dropUpTo drops the entries up to one that has been applied.
@@ -154,7 +194,9 @@ func (l *raftLog) dropUpTo(index uint64) {
 	if index > g.Compacted {
 		g.k.disk.DeleteRange(logKey(g.Incarnation, g.Compacted), logKey(g.Incarnation, index+1))
 		g.Compacted, g.CompactedTerm = index, l.termAt(index)
-		g.mustSave = true
+		if g.mustSave = true; index >= l.hollow {
+			l.shed = 0
+		}
 		g.k.fail(l.Compact(index))
 	}
 }
@@ -166,7 +208,7 @@ func (l *raftLog) needed() uint64 {
 		return index
 	}
 	if slices.ContainsFunc(g.ledger.Head().Plan.Instances, (*wire.Instance).GetStandby) {
-		return 0
+		index = l.hollow // its grant is made of the entries in memory
 	}
 	g.node.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) {
 		if g.alive(id) {

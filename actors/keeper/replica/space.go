@@ -49,7 +49,7 @@ const keptAfterEnd = 256 << 10
 
 // ended follows the entry that has discarded the ledger's state.
 func (g *group) ended() {
-	if g.log.bytes > keptAfterEnd {
+	if g.log.bytes > keptAfterEnd || g.log.shed > 0 {
 		g.log.dropUpTo(g.Applied)
 	}
 	g.reclaim()

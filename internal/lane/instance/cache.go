@@ -44,9 +44,11 @@ func (h *holder) stateBytes() uint64 {
 }
 
 // shrink evicts what does not fit. It does not while keys are on their way: a page may have
-// an older value of one that has an entry, and those that have come must be used before they go.
+// an older value of one that has an entry, and those that have come must be used before they go. Nor does
+// it once `finish` has begun, which passes each key only once.
 func (k *keyed) shrink() {
-	if k.job == nil && k.loading.body == nil && k.runs == nil && !k.fetched && len(k.finishing) == 0 {
+	finishing := len(k.finishing) > 0 || len(k.sweep) > 0 || k.swept
+	if k.job == nil && k.loading.body == nil && k.runs == nil && !k.fetched && !finishing {
 		k.keys.evict(k.room())
 	}
 }

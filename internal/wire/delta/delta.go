@@ -11,14 +11,12 @@ package delta
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 )
 
 const (
-	anchor    = 32  // bytes that must be equal for a copy to be looked at
-	nearby    = 512 // how far around the last copy the next is first looked for
-	effort    = 128 // times over that Diff may search the old string
-	maxResult = 256 << 20
+	anchor = 32  // bytes that must be equal for a copy to be looked at
+	nearby = 512 // how far around the last copy the next is first looked for
+	effort = 128 // times over that Diff may search the old string
 )
 
 // Diff returns the patch that makes next of old. It is short if next was made by appending,
@@ -87,31 +85,4 @@ func commonSuffix(a, b []byte) (n int) {
 func appendStep(patch, insert []byte, length, from int) []byte {
 	patch = append(binary.AppendUvarint(patch, uint64(len(insert))), insert...)
 	return binary.AppendUvarint(binary.AppendUvarint(patch, uint64(length)), uint64(from))
-}
-
-var errMalformed = errors.New("a patch does not fit the state before it")
-
-// Apply appends to dst what a patch makes of old.
-func Apply(dst, old, patch []byte) ([]byte, error) {
-	number := func(most int) int {
-		n, size := binary.Uvarint(patch)
-		if size <= 0 || n > uint64(most) {
-			return -1
-		}
-		patch = patch[size:]
-		return int(n)
-	}
-	for len(patch) > 0 {
-		insert := number(len(patch))
-		if insert < 0 || insert > len(patch) {
-			return nil, errMalformed
-		}
-		dst, patch = append(dst, patch[:insert]...), patch[insert:]
-		length, from := number(len(old)), number(len(old))
-		if length < 0 || from < 0 || from+length > len(old) || len(dst)+length > maxResult {
-			return nil, errMalformed
-		}
-		dst = append(dst, old[from:from+length]...)
-	}
-	return dst, nil
 }

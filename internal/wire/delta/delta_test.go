@@ -12,7 +12,7 @@ import (
 
 func roundTrip(t interface{ Fatalf(string, ...any) }, old, next []byte) []byte {
 	patch := Diff(old, next)
-	if got, err := Apply(nil, old, patch); err != nil || !bytes.Equal(got, next) {
+	if got, err := Apply(old, patch); err != nil || !bytes.Equal(got, next) {
 		t.Fatalf("the patch makes %q of %q, want %q: %v", got, old, next, err)
 	}
 	return patch
@@ -21,11 +21,15 @@ func roundTrip(t interface{ Fatalf(string, ...any) }, old, next []byte) []byte {
 func TestAPatchRestoresAnyEdit(t *testing.T) {
 	text := rapid.SliceOfN(rapid.ByteRange('a', 'c'), 0, 400)
 	rapid.Check(t, func(t *rapid.T) {
-		old := bytes.Repeat(text.Draw(t, "old"), rapid.IntRange(1, 5).Draw(t, "times"))
-		next := slices.Clone(old)
+		old := bytes.Repeat(text.Draw(t, "old"), rapid.IntRange(1, 20).Draw(t, "times"))
+		next, patches := slices.Clone(old), [][]byte{}
 		for range rapid.IntRange(0, 5).Draw(t, "edits") {
 			from := rapid.IntRange(0, len(next)).Draw(t, "from")
-			next = slices.Replace(next, from, rapid.IntRange(from, len(next)).Draw(t, "to"), text.Draw(t, "new")...)
+			edited := slices.Replace(slices.Clone(next), from, rapid.IntRange(from, len(next)).Draw(t, "to"), text.Draw(t, "new")...)
+			next, patches = edited, append(patches, Diff(next, edited))
+		}
+		if got, err := Apply(old, patches...); err != nil || !bytes.Equal(got, next) {
+			t.Fatalf("the chain makes %q, want %q: %v", got, next, err)
 		}
 		roundTrip(t, old, next)
 	})
@@ -64,7 +68,7 @@ func TestAPatchIsAboutAsLongAsTheChange(t *testing.T) {
 func FuzzApply(f *testing.F) {
 	f.Add([]byte("the old state"), Diff([]byte("the old state"), []byte("the new state")))
 	f.Fuzz(func(t *testing.T, old, patch []byte) {
-		if next, err := Apply(nil, old, patch); err == nil {
+		if next, err := Apply(old, patch); err == nil {
 			roundTrip(t, old, next)
 		}
 	})
