@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/portable"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
@@ -87,17 +88,17 @@ func builtins() map[string]function {
 		"MOD":       binary(value.Remainder),
 		"POWER":     binary(value.Power),
 		"SQRT":      real1(math.Sqrt),
-		"EXP":       real1(math.Exp),
-		"LN":        real1(math.Log),
+		"EXP":       real1(portable.Exp),
+		"LN":        real1(portable.Log),
 		"LOG":       {fewest: 1, most: 2, numbers: 1, body: logarithm},
-		"LOG10":     real1(log10),
-		"LOG2":      real1(math.Log2),
-		"SIN":       real1(math.Sin),
-		"COS":       real1(math.Cos),
-		"TAN":       real1(math.Tan),
-		"ASIN":      real1(math.Asin),
-		"ACOS":      real1(math.Acos),
-		"ATAN":      real1(math.Atan),
+		"LOG10":     real1(portable.Log10),
+		"LOG2":      real1(portable.Log2),
+		"SIN":       real1(portable.Sin),
+		"COS":       real1(portable.Cos),
+		"TAN":       real1(portable.Tan),
+		"ASIN":      real1(portable.Asin),
+		"ACOS":      real1(portable.Acos),
+		"ATAN":      real1(portable.Atan),
 		"ATAN2":     binary(atan2),
 		"RADIANS":   real1(func(x float64) float64 { return x * (math.Pi / 180) }),
 		"DEGREES":   real1(func(x float64) float64 { return x * (180 / math.Pi) }),

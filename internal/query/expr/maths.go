@@ -5,6 +5,7 @@ package expr
 import (
 	"math"
 
+	"github.com/wlsp2p/wlsp2p/internal/portable"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
@@ -55,35 +56,26 @@ func sign(_ *Row, args []value.Value) value.Value {
 	return value.OfInt(int64(value.Compare(args[0], value.OfInt(0))))
 }
 
-// log10 is exact for powers of ten, which math.Log10 is not.
-func log10(x float64) float64 {
-	log := math.Log10(x)
-	if whole := math.Round(log); math.Abs(whole) < 300 && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return log
-}
-
 func logarithm(_ *Row, args []value.Value) value.Value {
 	switch base := float(args[0]); {
 	case len(args) == 1:
-		return value.OfFloat(log10(base))
+		return value.OfFloat(portable.Log10(base))
 	case base == 10:
-		return value.OfFloat(log10(float(args[1])))
+		return value.OfFloat(portable.Log10(float(args[1])))
 	case base > 0:
-		return value.OfFloat(math.Log2(float(args[1])) / math.Log2(base))
+		return value.OfFloat(portable.Log2(float(args[1])) / portable.Log2(base))
 	}
 	return null
 }
 
-func atan2(y, x value.Value) value.Value { return value.OfFloat(math.Atan2(float(y), float(x))) }
+func atan2(y, x value.Value) value.Value { return value.OfFloat(portable.Atan2(float(y), float(x))) }
 
 const earthRadius = 6_371_000 // metres, on average
 
 // geoDistance is the haversine formula, for two latitudes and longitudes in degrees.
 func geoDistance(_ *Row, args []value.Value) value.Value {
 	angle := func(i int) float64 { return float(args[i]) * (math.Pi / 180) }
-	north, east := math.Sin((angle(2)-angle(0))/2), math.Sin((angle(3)-angle(1))/2)
-	chord := float64(north*north) + float64(math.Cos(angle(0))*math.Cos(angle(2))*east*east)
-	return value.OfFloat(2 * earthRadius * math.Asin(math.Sqrt(min(chord, 1))))
+	north, east := portable.Sin((angle(2)-angle(0))/2), portable.Sin((angle(3)-angle(1))/2)
+	chord := float64(north*north) + float64(portable.Cos(angle(0))*portable.Cos(angle(2))*east*east)
+	return value.OfFloat(2 * earthRadius * portable.Asin(math.Sqrt(min(chord, 1))))
 }

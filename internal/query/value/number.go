@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/wlsp2p/wlsp2p/internal/portable"
 )
 
 // maxDigits bounds the integers in arithmetic, whose cost grows with their length.
@@ -168,7 +170,7 @@ func Power(a, b Value) Value {
 			return nil
 		}
 		return z.Exp(x, y, nil)
-	}, math.Pow)
+	}, portable.Pow)
 }
 
 func magnitude(n int64) uint64 {

@@ -40,7 +40,7 @@ func (s *Sandbox) installGlobals() error {
 		return err
 	}
 	s.resolve, _ = goja.AssertFunction(v)
-	return nil
+	return s.installMath()
 }
 
 // compiled holds the programs of the globals and the libraries, by their code.
