@@ -72,7 +72,7 @@ func Before(records []record.Record, at uint64) int {
 // its sender is there and comes just before stage on that route.
 func Admit(p *plan.Placement, stage *plan.Stage, peer string, b *wire.Batch) (plan.Hop, bool) {
 	lane, ok := p.Lane(b.Lane)
-	if !ok || int(b.Hop) >= len(lane.Origin.Hops) {
+	if !ok || b.Hop >= uint32(len(lane.Origin.Hops)) {
 		return plan.Hop{}, false
 	}
 	hop, before := lane.Origin.Hops[b.Hop], lane.Origin
@@ -85,7 +85,7 @@ func Admit(p *plan.Placement, stage *plan.Stage, peer string, b *wire.Batch) (pl
 
 // RefusedBefore reports whether r is from a hop that lies on the way to another of an origin's.
 func RefusedBefore(origin *plan.Stage, hop int, r *wire.Reject) bool {
-	if int(r.Hop) >= hop {
+	if r.Hop >= uint32(hop) {
 		return false
 	}
 	at := origin.Hops[r.Hop]

@@ -60,7 +60,7 @@ func (f *flight) receive(now time.Time, r *wire.Receipt) {
 		return
 	}
 	l.done.Add(r.From, r.To)
-	l.bytes += int(r.BytesOut * (min(r.To, f.to) - max(r.From, f.from)) / (r.To - r.From))
+	l.bytes = int(min(uint64(l.bytes)+r.BytesOut*(min(r.To, f.to)-max(r.From, f.from))/(r.To-r.From), maxWeight))
 	f.weigh(l.bytes)
 	share := float64(f.bytes) * float64(r.To-r.From) / float64(f.to-f.from)
 	f.trunk.growth = max(1, float64(r.BytesOut)/max(share, 1), f.trunk.growth*0.95)
@@ -72,6 +72,9 @@ func (f *flight) receive(now time.Time, r *wire.Receipt) {
 	}
 	f.moved = now
 }
+
+// maxWeight is far more bytes than a trunk carries at once, and keeps their sum within a 32-bit int.
+const maxWeight = 64 << 20
 
 // weigh learns that f takes at least so many bytes.
 func (f *flight) weigh(bytes int) {

@@ -194,7 +194,7 @@ func (o *Outbox) Receipt(now time.Time, peer string, r *wire.Receipt) {
 	origin := o.origin(r.Lane)
 	c := findClone(o.clones[o.place.Named(r.Sender, peer).GetStage()], r.Sender)
 	if origin == nil || c == nil || r.Epoch != origin.epoch || !plausible(r, origin) ||
-		int(r.Hop) >= len(o.stage.Hops) || o.stage.Hops[r.Hop].Stage.Name != c.Stage {
+		r.Hop >= uint32(len(o.stage.Hops)) || o.stage.Hops[r.Hop].Stage.Name != c.Stage {
 		return
 	}
 	c.measure(r)
@@ -272,7 +272,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		}
 	}
 	f.legs, f.sent, f.moved = legs, true, now
-	f.weigh(int(float64(f.bytes) * b.growth))
+	f.weigh(int(min(float64(f.bytes)*b.growth, maxWeight)))
 
 	header := &wire.Batch{
 		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,

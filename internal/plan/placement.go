@@ -81,7 +81,7 @@ func (p *Placement) Check() error {
 	for _, in := range p.Head.Plan.GetInstances() {
 		s := p.Stage(in.Stage)
 		if s == nil || (s.Partitions == 0) != (len(in.Partitions) == 0) ||
-			slices.ContainsFunc(in.Partitions, func(n uint32) bool { return int(n) >= s.Partitions }) {
+			slices.ContainsFunc(in.Partitions, func(n uint32) bool { return n >= uint32(s.Partitions) }) {
 			return fmt.Errorf("instance %d does not fit a stage of the topology", in.Id)
 		}
 	}

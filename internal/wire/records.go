@@ -67,7 +67,7 @@ func (p *Records) Unpack() ([]record.Record, error) {
 	var last record.Record
 	for i, size := range p.Sizes {
 		offset := last.Offset + p.Offsets[i]
-		if int(size) > len(data) || offset < last.Offset || int(max(p.Ports[i], p.Metas[i])) >= len(p.Texts) {
+		if uint64(size) > uint64(len(data)) || offset < last.Offset || max(p.Ports[i], p.Metas[i]) >= uint32(len(p.Texts)) {
 			return nil, errMalformed
 		}
 		last = record.Record{

@@ -26,8 +26,8 @@ import (
 type buffer struct {
 	*holder
 	plainRole
-	window int // bytes in the lane
-	room   int // bytes in the backlog
+	window int   // bytes in the lane
+	room   int64 // bytes in the backlog
 
 	// Of the backlog, only the two ends are in memory.
 	oldest []segment // a page from the ledger
@@ -46,9 +46,9 @@ type segment struct {
 func segmentKey(first uint64) string { return fmt.Sprintf("%016x", first) }
 
 func newBuffer(h *holder) *buffer {
-	limit := int(min(h.stage.Buffer.Max, math.MaxInt))
-	window := min(h.Limits.Outbox, limit/4)
-	return &buffer{holder: h, window: window, room: limit - window}
+	limit := h.stage.Buffer.Max
+	window := min(int64(h.Limits.Outbox), limit/4)
+	return &buffer{holder: h, window: int(window), room: limit - window}
 }
 
 func (b *buffer) counts() *wire.Counts { return b.units[0].Counts }
@@ -57,7 +57,7 @@ func (b *buffer) counts() *wire.Counts { return b.units[0].Counts }
 func (b *buffer) head() uint64 { return b.counts().Out + b.counts().Errors }
 
 func (b *buffer) empty() bool { return b.head() == b.counts().In }
-func (b *buffer) full() bool  { return b.counts().BytesDone >= int64(b.room) }
+func (b *buffer) full() bool  { return b.counts().BytesDone >= b.room }
 func (b *buffer) flows() bool { return b.outbox.Bytes() < b.window }
 
 func (b *buffer) proceed() {
@@ -143,7 +143,7 @@ func (b *buffer) fitting(runs []lane.Run) []lane.Run {
 	if b.stage.Buffer.DropOldest || b.updating() {
 		return runs
 	}
-	room, beyond := int64(b.room)-b.counts().BytesDone, 0
+	room, beyond := b.room-b.counts().BytesDone, 0
 	for _, run := range runs {
 		for _, call := range run.Records {
 			if room <= 0 {

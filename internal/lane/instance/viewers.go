@@ -44,7 +44,7 @@ func (i *Instance) renewTap(viewer wire.Address, m *wire.Tap) {
 	}
 	t := i.taps[n]
 	i.post(viewer, &wire.Sample{Skipped: t.skipped}) // and says that the tap is in place
-	*t = tap{viewer: viewer, port: m.Port, budget: min(int(m.Budget), maxBudget), expires: i.now.Add(tapLease)}
+	*t = tap{viewer: viewer, port: m.Port, budget: int(min(m.Budget, maxBudget)), expires: i.now.Add(tapLease)}
 }
 
 func (i *Instance) expireTaps() {
@@ -85,7 +85,7 @@ func (i *Instance) log(lines []work.Log) {
 		return
 	}
 	b := &i.logs
-	b.spent = max(0, b.spent-int(min(i.now.Sub(b.at), time.Hour).Seconds()*logPerSecond))
+	b.spent -= int(min(i.now.Sub(b.at).Seconds()*logPerSecond, float64(b.spent)))
 	b.at = i.now
 	logs := &wire.Logs{Instance: i.ID}
 	for n, line := range lines {
