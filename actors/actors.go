@@ -67,12 +67,12 @@ type Config struct {
 
 // A System is the actors of one daemon.
 type System struct {
-	shell      *shell.System
-	root       *actor.PID
-	ledgers    *keeper.Ledgers
-	runners    *runner.Daemon
-	cancel     context.CancelFunc
-	publishing sync.WaitGroup
+	shell   *shell.System
+	root    *actor.PID
+	ledgers *keeper.Ledgers
+	runners *runner.Daemon
+	cancel  context.CancelFunc
+	tasks   sync.WaitGroup
 }
 
 // Start resumes the ledgers on the disk, and starts taking part in the mesh.
@@ -88,7 +88,7 @@ func Start(c Config) (*System, error) {
 		shell:   &shell.System{ActorSystem: c.Mesh.Attach(wire.PeerActor), Self: self, Alive: ctx, Gossip: gossip, Middleware: c.Middleware},
 		ledgers: ledgers, runners: runner.NewDaemon(ctx, c.Mesh, c.Runners), cancel: cancel,
 	}
-	s.publishing.Go(func() {
+	s.tasks.Go(func() {
 		for {
 			select {
 			case <-ctx.Done():
@@ -100,13 +100,14 @@ func Start(c Config) (*System, error) {
 			}
 		}
 	})
-	operators := operator.Config{Runners: s.runners, Limits: instance.DefaultLimits, Rooms: operator.NewRooms(cmp.Or(c.KeysMemory, math.MaxInt/2))}
+	operators := operator.Config{Runners: s.runners, Limits: instance.DefaultLimits, Lag: c.Mesh.ClockLag, Rooms: operator.NewRooms(cmp.Or(c.KeysMemory, math.MaxInt/2))}
 	operators.Limits.Inbox = cmp.Or(c.InboxMemory, operators.Limits.Inbox)
 	operators.Limits.Outbox = min(operators.Limits.Outbox, operators.Limits.Inbox/2)
 	s.root = peer.Start(s.shell, peer.Config{
 		Mesh: c.Mesh, Operators: operators, OnEvent: c.OnEvent, OnListed: c.OnListed,
 		Permanent: []*actor.Props{keeper.Props(s.shell, ledgers), coordinator.Props(s.shell, c.Mesh, s.runners, c.ClusterSize)},
 	})
+	s.tasks.Go(func() { watchClock(ctx, c.Mesh.ClockLag, func() { s.shell.Root.Send(s.root, peer.ClockSet{}) }) })
 	return s, nil
 }
 
@@ -116,7 +117,7 @@ func (s *System) Close() {
 	s.shell.Root.Stop(s.root)
 	s.ledgers.Close()
 	s.runners.Wait()
-	s.publishing.Wait()
+	s.tasks.Wait()
 }
 
 // EndSession has the server of a network source forget it, as runner.Daemon.EndSession says.

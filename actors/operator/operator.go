@@ -22,6 +22,7 @@ type Config struct {
 	Runners *runner.Daemon
 	Limits  instance.Limits
 	Rooms   *Rooms
+	Lag     func() time.Duration // of the system's clock
 }
 
 // Props describes an operator actor, which ends itself on an instance.Dismissed.
@@ -48,7 +49,7 @@ func (o *operator) Receive(ctx actor.Context) {
 		name := ctx.Self().Id
 		o.runner = o.config.Runners.NewRunner(o.start, func(outcome any) { o.Tell(name, outcome) })
 		o.room = &room{Rooms: o.config.Rooms, wake: func() { o.Tell(name, wire.Tick{}) }}
-		o.instance = instance.New(instance.Config{ID: o.start.Instance.Id, Limits: o.config.Limits, Workers: o.runner.Workers, Room: o.room.ask})
+		o.instance = instance.New(instance.Config{ID: o.start.Instance.Id, Limits: o.config.Limits, Workers: o.runner.Workers, Lag: o.config.Lag, Room: o.room.ask})
 	case *actor.Stopping:
 		if o.alarm.Stop(); o.runner != nil {
 			o.room.leave()

@@ -28,6 +28,9 @@ type Config struct {
 	OnListed func(ledger.Listed)
 }
 
+// ClockSet tells the peer actor that the system's clock has jumped. Its children then work out anew when to wake.
+type ClockSet struct{}
+
 // Start starts the peer actor, and returns once its permanent children can be sent mail.
 func Start(s *shell.System, c Config) *actor.PID {
 	started, begun := make(chan struct{}, 1), map[string]host.Start{}
@@ -73,6 +76,10 @@ func (p *peer) Receive(ctx actor.Context) {
 		p.unsubscribe()
 	case *actor.Terminated:
 		p.childEnded(ctx, m.Who.Id)
+	case ClockSet:
+		for _, child := range ctx.Children() {
+			ctx.Send(child, wire.Tick{})
+		}
 	case *wire.Event:
 		p.config.OnEvent(m)
 	case ledger.Listed:

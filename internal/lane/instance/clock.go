@@ -72,6 +72,9 @@ func newClock(h *holder) *clock {
 
 func (c *clock) proceed() {
 	u, moved := c.units[0], false
+	if own := u.Clocks[ownClock]; c.rule == nil && own.GetRunning() {
+		c.wall.reach(own.Watermark)
+	}
 	for c.failure == "" && !u.Ended && !c.blocked() && c.inbox.Pending() {
 		for _, run := range c.inbox.Peek(math.MaxInt) {
 			if c.failure == "" && c.take(run.Lane, run.Records) {
@@ -127,8 +130,11 @@ func (c *clock) streamOf(lane string, r *record.Record) string {
 }
 
 func (c *clock) takeOne(k *wire.Clock, r *record.Record, live bool, counts *wire.Counts) bool {
-	arrival := c.now.UnixMilli()
+	arrival := c.wall.now().UnixMilli()
 	if c.rule == nil { // a device's clock may be wrong, and a record may have been held up on its way
+		if r.Time < k.Watermark {
+			r.Time = c.wall.arrival(r.Time)
+		}
 		r.Time = max(min(r.Time, arrival), k.Watermark)
 		k.Running, k.Watermark = true, r.Time
 		return true
@@ -144,7 +150,7 @@ func (c *clock) takeOne(k *wire.Clock, r *record.Record, live bool, counts *wire
 		}
 		return ok
 	case timed && live:
-		c.rule.SeeLive(k, r.Time, arrival, c.now)
+		c.rule.SeeLive(k, r.Time, arrival, c.wall.now())
 	case timed:
 		c.rule.SeeFinite(k, r.Time)
 	}
@@ -157,7 +163,7 @@ func (c *clock) tick() {
 	if c.rule == nil {
 		k := c.clockOf(ownClock)
 		if !c.inbox.Pending() {
-			k.Running, k.Watermark = true, max(k.Watermark, c.now.Add(-travel).UnixMilli())
+			k.Running, k.Watermark = true, max(k.Watermark, c.wall.now().Add(-travel).UnixMilli())
 		}
 		c.setClock(ownClock, k)
 		c.offer(k.Reading())
@@ -216,12 +222,12 @@ func (c *clock) offer(w *wire.Watermark) {
 func (c *clock) read(stream string, k *wire.Clock, live bool, heard time.Time) *wire.Watermark {
 	idle, silence := c.stage.Op.Time.Idle, c.silence(heard)
 	if live {
-		c.rule.Settle(k, c.now)
+		c.rule.Settle(k, c.wall.now())
 	} else if c.rule.Adaptive {
 		return nil // nothing in a finite file is late
 	}
 	if idle > 0 && silence >= idle {
-		c.rule.Drift(k, c.now, silence)
+		c.rule.Drift(k, c.wall.now(), silence)
 	}
 	w := k.Reading()
 	if silence >= cmp.Or(idle, quietAfter) && (idle > 0 || live) {

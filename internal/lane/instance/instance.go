@@ -44,6 +44,9 @@ type Config struct {
 	Limits  Limits
 	Workers func() int // how many its script has just now
 
+	// Lag returns how far the system's clock is known to be behind. It may be nil.
+	Lag func() time.Duration
+
 	// Room is told how many bytes a keyed instance's keys take, and returns how many they may. It may be nil.
 	Room func(used int) int
 
@@ -80,7 +83,8 @@ type Instance struct {
 	self  *wire.Instance
 	stage *plan.Stage
 	body  body
-	now   time.Time
+	now   time.Time // for lengths of time
+	wall  wallClock // for times of day
 	out   Effects
 
 	supervisor  string
@@ -113,7 +117,12 @@ type request struct {
 }
 
 // New returns an instance that waits for its first Assigned.
-func New(c Config) *Instance { return &Instance{Config: c} }
+func New(c Config) *Instance {
+	if c.Lag == nil {
+		c.Lag = func() time.Duration { return 0 }
+	}
+	return &Instance{Config: c}
+}
 
 // Step takes one message.
 func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
@@ -126,6 +135,7 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 		}
 	}
 	i.now, i.out = now, Effects{}
+	i.wall.advance(now, i.Lag())
 	i.meter.observe(now, msg)
 	switch m := msg.(type) {
 	case Assigned:

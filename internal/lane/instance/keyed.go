@@ -43,10 +43,11 @@ type keyed struct {
 type job struct {
 	work.Job
 	runs    []lane.Run
-	ends    []int  // by run: the number of calls up to its end
-	units   []int  // by key
-	bytes   int    // of the keys and their states
-	failure string // of the call that comes after these
+	ends    []int         // by run: the number of calls up to its end
+	units   []int         // by key
+	bytes   int           // of the keys and their states
+	failure string        // of the call that comes after these
+	ahead   time.Duration // of the wall clock, when it started
 }
 
 func newKeyed(h *holder) *keyed {
@@ -137,7 +138,7 @@ func (k *keyed) due() (keys []string, cold bool) {
 			return keys, cold
 		}
 	case k.runs == nil && (!k.timersRan || !k.inbox.Pending()):
-		keys, cold = by(k.now.UnixMilli())
+		keys, cold = by(k.wall.now().UnixMilli())
 	}
 	k.announce(k.watermark)
 	return keys, cold
@@ -213,7 +214,7 @@ func (k *keyed) keyJob(hook work.Hook, keys []string) *job {
 		if k.full(j) {
 			break
 		}
-		j.Calls = append(j.Calls, work.Call{Record: record.Record{Time: k.now.UnixMilli()}, Key: k.add(j, key)})
+		j.Calls = append(j.Calls, work.Call{Record: record.Record{Time: k.wall.now().UnixMilli()}, Key: k.add(j, key)})
 	}
 	return j
 }
@@ -224,8 +225,8 @@ func (k *keyed) start(j *job) {
 		k.apply(j, work.Result{})
 		return
 	}
-	if k.job = j; k.stage.Step() != nil {
-		j.Now, j.Watermark = k.now.UnixMilli(), k.watermark.At()
+	if k.job, j.ahead = j, k.wall.ahead; k.stage.Step() != nil {
+		j.Now, j.Watermark = k.wall.now().UnixMilli(), k.watermark.At()
 	}
 	k.do(Run{Job: j.Job})
 }
@@ -248,11 +249,25 @@ func (k *keyed) ran(ran Ran) {
 	}
 	// A job reads and writes its keys' states once, and fewer calls would only do that more often.
 	calls, allowed, bytes := len(j.Calls), jobTime*time.Duration(1+j.bytes/stateInJobTime), resultSize(result)-j.bytes
-	fits := min(int(time.Duration(calls)*allowed/max(ran.Took, 1)), calls*k.Limits.Outbox/max(bytes, 1))
-	k.limit = max(1, min(fits, max(k.limit, 4*calls), maxJob))
+	fits := min(int64(time.Duration(calls)*allowed/max(ran.Took, 1)), int64(calls)*int64(k.Limits.Outbox)/int64(max(bytes, 1)), maxJob)
+	k.limit = max(1, min(int(fits), max(k.limit, 4*calls)))
+	k.convertTimers(j, result.Keys)
 	k.log(result.Logs)
 	k.apply(j, result)
 	k.spare = emptied(j.Calls)
+}
+
+// convertTimers puts on the wall clock the timers that a script has set by the system's. If
+// that was set meanwhile, they come early rather than late.
+func (k *keyed) convertTimers(j *job, keys []work.KeyState) {
+	if k.stage.Script() == nil || k.windowed {
+		return
+	}
+	for n := range keys {
+		if timer := &keys[n].Timer; *timer != 0 && *timer != j.Keys[n].Timer {
+			*timer += min(j.ahead, k.wall.ahead).Milliseconds()
+		}
+	}
 }
 
 func resultSize(r work.Result) (bytes int) {
@@ -377,5 +392,5 @@ func (k *keyed) wake() time.Time {
 	} else if !set || !k.free() || k.still() || k.inbox.Ended() {
 		return time.Time{}
 	}
-	return time.UnixMilli(max(at, 1))
+	return k.wall.when(max(at, 1))
 }

@@ -129,7 +129,7 @@ func (p *publisher) take(runs []lane.Run) {
 	if !p.stage.Timed && len(calls) > 0 { // as a clock does for a source without `time:`
 		at := p.clockOf(ownClock).Watermark
 		for i := range calls {
-			at = max(min(calls[i].Time, p.now.UnixMilli()), at)
+			at = max(min(calls[i].Time, p.wall.now().UnixMilli()), at)
 			calls[i].Time = at
 		}
 		p.passTime(at)
@@ -157,7 +157,7 @@ func (p *publisher) take(runs []lane.Run) {
 
 // wantedBy passes on that a reader's timer waits for a time, or serves it if the publisher is what keeps time.
 func (p *publisher) wantedBy(at int64) {
-	switch now := p.now.Add(-travel).UnixMilli(); {
+	switch now := p.wall.now().Add(-travel).UnixMilli(); {
 	case p.still():
 	case p.stage.Timed:
 		p.wantedAt = time.Time{} // the reader repeats it
