@@ -207,7 +207,8 @@ func (c *clock) tick() {
 func (c *clock) offer(w *wire.Watermark) {
 	served := c.wanted != nil && serves(w.At(), c.announced.At(), c.wanted.Time)
 	turned := w.GetIdle() != c.announced.GetIdle() && (c.poked || !w.GetIdle())
-	if served || turned || c.unsaid >= announceEvery {
+	first := c.announced == nil && c.unsaid > 0 // the instance before may have said that the lane is idle
+	if served || turned || first || c.unsaid >= announceEvery {
 		c.announce(w)
 		c.unsaid = 0
 	}
