@@ -53,11 +53,11 @@ func (c *cluster) env(role, keys string) connector.Env {
 	return env
 }
 
-// eager is NewSource for a source that looks for partitions all the time.
+// eager is NewSource for a source that looks for partitions all the time, and soon pauses one.
 func eager(env connector.Env) (connector.Receiver, error) {
 	made, err := NewSource(env)
 	if err == nil {
-		made.(*source).lookEvery = 50 * time.Millisecond
+		made.(*source).lookEvery, made.(*source).room = 50*time.Millisecond, 1<<20
 	}
 	return made, err
 }

@@ -33,12 +33,13 @@ type source struct {
 	dialer    dialer
 	start     connector.Start
 	lookEvery time.Duration
+	room      int  // mergeBytes, but for tests
 	stuck     bool // it has reached the brokers, and then failed to read
 }
 
 // NewSource returns a source that has not yet connected.
 func NewSource(env connector.Env) (_ connector.Receiver, err error) {
-	s := &source{Env: env, lookEvery: lookEvery}
+	s := &source{Env: env, lookEvery: lookEvery, room: mergeBytes}
 	if s.dialer, err = newDialer(env); err != nil {
 		return nil, err
 	}
@@ -162,7 +163,7 @@ func (r *reading) deliver(ctx context.Context) (flows bool, _ error) {
 // fetch waits for messages, until a deadline at the latest.
 func (r *reading) fetch(ctx context.Context, deadline time.Time) (failure error) {
 	for _, p := range r.partitions {
-		if full := p.bytes > mergeBytes/len(r.partitions); full && !p.paused {
+		if full := p.bytes > r.room/len(r.partitions); full && !p.paused {
 			p.paused = true
 			r.PauseFetchPartitions(map[string][]int32{p.topic: {p.number}})
 		} else if !full && p.paused {

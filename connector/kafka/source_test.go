@@ -154,6 +154,20 @@ func TestABacklogComesInOrderOfTime(t *testing.T) {
 	same(t, read(t, c.open("topic: a", nil), messages), ct.Numbers(0, messages)...)
 }
 
+func TestASourceThatIsNotReadLosesNothing(t *testing.T) {
+	c := newCluster(t, kfake.SeedTopics(1, "a"))
+	s := c.open("topic: a", nil)
+	const messages = 20 // far more than its queue holds
+	for n := range messages {
+		c.put("a", 0, fmt.Sprintf(`[%d,"%900000s"]`, n, ""))
+	}
+	for n, got := range read(t, s, messages) {
+		if !strings.HasPrefix(got, fmt.Sprintf("[%d,", n)) {
+			t.Fatalf("message %d is %.20s", n, got)
+		}
+	}
+}
+
 func TestAMetaIsBounded(t *testing.T) {
 	s := &source{}
 	meta := s.metaOf(&kgo.Record{Topic: "a", Key: []byte{0xff}, Headers: []kgo.RecordHeader{

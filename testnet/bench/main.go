@@ -82,6 +82,7 @@ var others = []benchmark{
 	{"tabs", "how soon a tab works, what its loss costs, and its speed", plain(tabs)},
 	{"controller", "how soon work leaves a low battery, and clones come and go", plain(controller)},
 	{"mqtt", "messages a second from Mosquitto, beside a bare subscriber", plain(mqttRate)},
+	{"kafka", "messages a second to Kafka and from it, beside the bare library", (*session).kafka},
 	{"members", "how soon 50 daemons agree, and what an idle one costs", plain(members)},
 }
 
@@ -93,6 +94,9 @@ func plain(run func(ctx context.Context, binary, dir string) error) func(*sessio
 func main() {
 	if len(os.Args) == 4 && os.Args[1] == receiverCommand {
 		exit(receiveMail(os.Args[2], os.Args[3]))
+	}
+	if len(os.Args) == 5 && os.Args[1] == bareKafkaCommand {
+		exit(bareKafka(os.Args[2], os.Args[3], os.Args[4]))
 	}
 	s := &session{}
 	pflag.IntVar(&s.records, "records", 1_000_000, "records in the input, at least 1000; other sizes follow from it")
