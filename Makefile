@@ -64,6 +64,7 @@ CONDA := bin/conda
 lacks = $(if $(shell command -v $(1))$(wildcard $(2)/$(1) $(SERVERS)$(2)/$(1)),,$(3))
 LACKING = $(strip $(call lacks,mosquitto,/usr/sbin,mosquitto) $(call lacks,nats-server,/usr/sbin,nats-server) \
 	$(call lacks,initdb,/usr/lib/postgresql/*/bin,postgresql) $(call lacks,mariadbd,/usr/sbin,mariadb-server-core) \
+	$(call lacks,rsyslogd,/usr/sbin,rsyslog) $(call lacks,logger,/usr/bin,bsdutils) \
 	$(call lacks,influxd,/usr/bin,influxdb) $(call lacks,prometheus,/usr/bin,prometheus) \
 	$(call lacks,kcat,/usr/bin,kcat) $(call lacks,mbpoll,/usr/bin,mbpoll))
 servers: $(CONDA)/bin/duckdb bin/python/bin/uaserver

@@ -40,6 +40,17 @@ type Finisher interface {
 	Finish(checkpoint []byte) error
 }
 
+// A Roller is a Sink whose abilities say that it Rolls. It has keys in the ledger beside its checkpoint.
+type Roller interface {
+	// Restore comes before Open.
+	Restore(state map[string][]byte)
+	// Roll is called when it is due, and only when all that was written is committed. With all,
+	// the sink is to publish every record, by this call and those that it then asks for.
+	Roll(all bool) error
+	// Progress follows each Write and each Roll.
+	Progress() work.Progress
+}
+
 // ErrCommitFirst comes from a sink's Write with a checkpoint. No record has been
 // written: they are to be given again once that checkpoint is committed.
 var ErrCommitFirst = errors.New("the checkpoint must be committed first")

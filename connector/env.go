@@ -1,9 +1,11 @@
 package connector
 
 import (
+	"context"
 	"io"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/query/eventtime"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -40,8 +42,11 @@ type Host struct {
 	Stdin  io.Reader // nil if the topology has none
 	Stdout io.Writer // likewise
 
-	Live    bool                // some source of the topology may never end
-	Others  []*Settings         // the topology's other connectors
+	Live   bool               // some source of the topology may never end
+	Others []*Settings        // the topology's other connectors
+	Time   *eventtime.Setting // what `time:` says of a source, or nil
+
+	Context context.Context     // ends when the connector is to close
 	Waiting func(reason string) // tells the user why a constructor has not returned
 }
 

@@ -26,6 +26,9 @@ func Reread(spec *topology.Connector, payload []byte, meta string) ([]record.Rec
 	if len(payload) == 0 && spec.Format != topology.FormatText && spec.Format != topology.FormatBinary {
 		return nil, nil
 	}
+	if spec.Multiline != "" {
+		return joinLines(spec.Multiline, payload, meta)
+	}
 	return Decode(spec.Format, payload, meta)
 }
 

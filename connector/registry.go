@@ -64,7 +64,7 @@ func (d *Definition) form() topology.Form {
 		Title: d.Title, When: d.When, Schema: d.Schema, WrongRole: d.WrongRole, Complete: d.Complete, Locate: d.Locate, Inherit: d.Inherit,
 	}
 	if d.NewReceiver != nil || d.NewSource != nil {
-		f.Role = topology.RoleSource
+		f.Role, f.Keys = topology.RoleSource, withMultiline(f.Keys)
 	}
 	if d.NewReceiver != nil || d.NewSender != nil {
 		f.Medium = topology.Network

@@ -13,6 +13,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/connector/nats"
 	"github.com/wlsp2p/wlsp2p/connector/opcua"
 	"github.com/wlsp2p/wlsp2p/connector/prometheus"
+	"github.com/wlsp2p/wlsp2p/connector/socket"
 	"github.com/wlsp2p/wlsp2p/connector/sql"
 	"github.com/wlsp2p/wlsp2p/connector/stdio"
 	"github.com/wlsp2p/wlsp2p/connector/timer"
@@ -26,6 +27,7 @@ func Connectors() *connector.Registry {
 		file.Definitions(), stdio.Definitions(), mqtt.Definitions(), nats.Definitions(), http.Definitions(), sql.Definitions(),
 		timer.Definitions(), websocket.Definitions(), influx.Definitions(), prometheus.Definitions(),
 		kafka.Definitions(), modbus.Definitions(), opcua.Definitions(),
+		socket.Definitions(),
 	)...)
 	if err != nil {
 		panic(err) // a built-in definition is wrong, which any test finds

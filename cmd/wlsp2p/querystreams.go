@@ -38,7 +38,7 @@ func (s *streamFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.table, "table", nil, "read a table, which joins load whole before they start, as `NAME=FILE`")
 	flags.BoolVar(&s.follow, "follow", false, followUsage)
 	s.settings = []*streamSetting{
-		{flag: "format", key: "format", usage: "a file's format if its name does not show it, as `NAME=FORMAT`: jsonl, json, csv or lines"},
+		{flag: "format", key: "format", usage: "a file's format if its name does not show it, as `NAME=FORMAT`: jsonl, json, csv, lines or parquet"},
 		{flag: "time", key: "time.field", usage: "take event time from a field, as `NAME=FIELD` (default: when a record is read)"},
 		{flag: "time-format", key: "time.format", usage: "how that field is written, as `NAME=FORMAT`"},
 		{flag: "lateness", key: "time.lateness", usage: "how far out of order records may be, as `NAME=10m`"},

@@ -97,12 +97,12 @@ func (q *queryFlags) checkFile(op *topology.Operator) error {
 	}
 	given := map[bool]string{false: "--from ", true: "--table "}[op.Table] + op.Name + "=" + op.Source.Written
 	switch info, err := os.Stat(op.Source.Path); {
-	case err != nil && !op.Source.Follow && !op.Source.HasWildcards():
+	case err != nil && op.Source.Local() && !op.Source.Follow && !op.Source.HasWildcards():
 		return fmt.Errorf("%s: %w", given, errors.Unwrap(err))
 	case err == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%s: this is not a plain file; name one, or pipe the records in and write %s=-", given, op.Name)
 	case op.Source.Format == "":
-		return fmt.Errorf("%s: the name does not show a format; add --format %s=FORMAT, with jsonl, json, csv or lines", given, op.Name)
+		return fmt.Errorf("%s: the name does not show a format; add --format %s=FORMAT, with jsonl, json, csv, lines or parquet", given, op.Name)
 	}
 	return nil
 }

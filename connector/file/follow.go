@@ -34,10 +34,10 @@ const (
 // then each is read that far. Nothing relies on scans being frequent, so what
 // happened while the daemon was down is handled like what happened just now.
 type follower struct {
-	spec       *topology.Connector
-	pattern    pattern
-	skipErrors bool
-	health     *connector.Health
+	reading
+	spec    *topology.Connector
+	pattern pattern
+	health  *connector.Health
 
 	state    followCheckpoint
 	due      []*trail // what is left of this round
@@ -47,16 +47,19 @@ type follower struct {
 	logs     []work.Log
 }
 
-// NewFollower returns a source that reads the file at a location, or those that
+// newFollower returns a source that reads the file at a location, or those that
 // match it, as they grow, appear and are rotated. It never ends.
-func NewFollower(spec *topology.Connector, at Location, skipErrors bool, health *connector.Health) connector.Source {
-	return &follower{spec: spec, pattern: patternOf(spec, at), skipErrors: skipErrors, health: health}
+func newFollower(spec *topology.Connector, at Location, how reading, health *connector.Health) connector.Source {
+	return &follower{spec: spec, pattern: patternOf(spec, at), reading: how, health: health}
 }
 
 func (f *follower) Open(checkpoint []byte) ([]byte, error) {
 	if len(checkpoint) == 0 {
 		f.state = followCheckpoint{Version: checkpointVersion, Format: f.spec.Format, Encoding: f.spec.Encoding}
 		if err := f.noteHistory(); err != nil {
+			return nil, err
+		}
+		if err := f.passOld(); err != nil {
 			return nil, err
 		}
 	} else if err := f.resume(checkpoint); err != nil {

@@ -86,7 +86,7 @@ func (f *folder) stop() {
 func (f *folder) step(limit int) error {
 	if f.follower == nil {
 		health := connector.NewHealth(func(_ string, err error) { f.trouble = err }, nil)
-		f.follower = NewFollower(&f.spec, Location{f.dir, f.spec.Written}, f.skip, health).(*follower)
+		f.follower = newFollower(&f.spec, Location{f.dir, f.spec.Written}, reading{skipErrors: f.skip}, health).(*follower)
 		var err error
 		if f.checkpoint, err = f.follower.Open(f.checkpoint); err != nil {
 			return err
@@ -511,7 +511,7 @@ func TestDamagedGzipLeavesARecord(t *testing.T) {
 
 func TestFollowerWaitsForLines(t *testing.T) {
 	f := follow(t, ".a.jsonl", "jsonl")
-	s := NewFollower(&f.spec, Location{name: f.path(".a.jsonl")}, false, connector.NewHealth(func(_ string, err error) {
+	s := newFollower(&f.spec, Location{name: f.path(".a.jsonl")}, reading{skipErrors: false}, connector.NewHealth(func(_ string, err error) {
 		if err != nil {
 			f.append(".a.jsonl", "1\nbad\n")
 		}

@@ -80,6 +80,7 @@ type fileSystem interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	Stat(name string) (fs.FileInfo, error)
 	MkdirAll(name string, perm fs.FileMode) error
+	OpenRoot(name string) (*os.Root, error)
 	Close() error
 }
 
@@ -90,6 +91,7 @@ func (machine) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, erro
 }
 func (machine) Stat(name string) (fs.FileInfo, error)        { return os.Stat(name) }
 func (machine) MkdirAll(name string, perm fs.FileMode) error { return os.MkdirAll(name, perm) }
+func (machine) OpenRoot(name string) (*os.Root, error)       { return os.OpenRoot(name) }
 func (machine) Close() error                                 { return nil }
 
 func (at Location) fileSystem() (fileSystem, error) {

@@ -54,7 +54,7 @@ func TestLinkMadeAfterLocateDoesNotLeadOut(t *testing.T) {
 
 	check(t, os.RemoveAll(filepath.Join(shared, "sub")))
 	check(t, os.Symlink(filepath.Dir(private), filepath.Join(shared, "sub")))
-	_, err = NewSource(spec, at, false)
+	_, err = newSource(spec, at, reading{})
 	wantError(t, err, "cannot read")
 	_, err = NewSink(t.Context(), SinkConfig{Spec: spec, At: at})
 	wantError(t, err, "cannot write")

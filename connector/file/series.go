@@ -18,35 +18,56 @@ const maxSeries = 100_000
 // A series reads the files that a pattern matched when it was first opened, in
 // the order of their names, and one at a time.
 type series struct {
-	spec       *topology.Connector
-	pattern    pattern
-	skipErrors bool
+	reading
+	spec  *topology.Connector
+	files collection
 
 	rest    []entry // from the current file on
 	place   seriesPlace
 	current *source
 }
 
+// A collection is the files that a path stands for, on a disk or in a bucket.
+type collection interface {
+	fmt.Stringer
+	// members lists them in the order in which they are read.
+	members() ([]entry, error)
+	// member returns the source of one, which is not yet opened.
+	member(spec *topology.Connector, name string) (*source, error)
+	close()
+}
+
+func (p pattern) members() ([]entry, error) {
+	l, err := p.list(maxSeries)
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
+	return l.entries, l.problem
+}
+
+func (p pattern) member(spec *topology.Connector, name string) (*source, error) {
+	return openSource(p.specOf(spec, name), p.locate(name))
+}
+
+func (pattern) close() {}
+
 func (e entry) checksum() uint32 {
 	return crc32.ChecksumIEEE(fmt.Appendf(nil, "%s %d %d", e.name, e.size, e.modified))
 }
 
 func (s *series) Open(checkpoint []byte) ([]byte, error) {
-	l, err := s.pattern.list(maxSeries)
+	entries, err := s.files.members()
 	if err != nil {
 		return nil, err
 	}
-	defer l.Close()
-	if l.problem != nil {
-		return nil, l.problem
-	}
-	if s.rest = l.entries; len(checkpoint) > 0 {
+	if s.rest = entries; len(checkpoint) > 0 {
 		err = s.resume(checkpoint)
 	} else {
 		err = s.begin()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", s.pattern, err)
+		return nil, fmt.Errorf("cannot read %s: %w", s.files, err)
 	}
 	if err := s.openFirst(checkpoint); err != nil {
 		return nil, err
@@ -87,15 +108,15 @@ func (s *series) resume(checkpoint []byte) error {
 
 func (s *series) openFirst(checkpoint []byte) (err error) {
 	e := s.rest[0]
-	at := s.pattern.locate(e.name)
-	if s.current, err = newSource(s.pattern.specOf(s.spec, e.name), at, s.skipErrors); err != nil {
+	if s.current, err = s.files.member(s.spec, e.name); err != nil {
 		return err
 	}
+	s.current.reading = s.reading
 	if _, err := s.current.Open(checkpoint); err != nil {
 		return err
 	}
 	if found := s.current.state.File; found.Size != e.size || found.Modified != e.modified {
-		return fmt.Errorf("%s changed before it was read; wait until it is complete, or read it with `follow: true`", at)
+		return fmt.Errorf("%s changed before it was read; wait until it is complete, or read it with `follow: true`", s.current.name)
 	}
 	s.place.Name, s.current.state.Series = []byte(e.name), &s.place
 	return nil
@@ -113,14 +134,14 @@ func (s *series) Read(ctx context.Context, limit int) (work.Chunk, error) {
 		s.place.Done += s.rest[0].size
 		s.place.Rest -= s.rest[0].checksum()
 		s.rest = s.rest[1:]
-		if err := errors.Join(s.Close(), s.openFirst(nil)); err != nil {
+		if err := errors.Join(s.current.Close(), s.openFirst(nil)); err != nil {
 			return work.Chunk{}, err
 		}
 	}
 }
 
 func (s *series) Close() error {
-	if s.current == nil {
+	if s.files.close(); s.current == nil {
 		return nil
 	}
 	return s.current.Close()

@@ -21,7 +21,7 @@ func (f *folder) readAll(t *testing.T, written string, checkpoint []byte) (chunk
 	if err != nil {
 		return nil, err
 	}
-	s, err := NewSource(spec, at, false)
+	s, err := newSource(spec, at, reading{})
 	if err != nil {
 		return nil, err
 	}

@@ -311,28 +311,11 @@ func (s *sink) markAfter(text []byte) mark {
 	return mark{s.state.Length + int64(len(text)), checksumOf(s.recent.text, text)}
 }
 
-// persist calls try until it succeeds, or fails in a way that is not to be waited out.
 func (s *sink) persist(passes func(error) bool, try func() error) error {
-	for troubled := false; ; troubled = true {
-		err := try()
-		if err == nil || !passes(err) {
-			if troubled {
-				s.Health.OK("")
-			}
-			return err
-		}
-		if err := connector.Pause(s.ctx, s.Health.Trouble(s.failure(err))); err != nil {
-			return err
-		}
-	}
+	return persist(s.ctx, s.Health, passes, s.failure, try)
 }
 
-func (s *sink) failure(err error) error {
-	if isFull(err) {
-		return fmt.Errorf("cannot write %s: the disk is full (%w); free some space, and the sink goes on", s.At, cause(err))
-	}
-	return fmt.Errorf("cannot write %s: %w", s.At, cause(err))
-}
+func (s *sink) failure(err error) error { return writeFailure(s.At, err) }
 
 func (s *sink) Close() error {
 	if s.closeDraft(); s.file == nil {

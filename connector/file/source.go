@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,39 +14,55 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/connector/format"
+	"github.com/wlsp2p/wlsp2p/connector/format/parquet"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
-type source struct {
-	spec       *topology.Connector
-	at         Location
-	skipErrors bool
-	file       *os.File
+// reading is how a source reads each of its files.
+type reading struct {
+	skipErrors bool  // a line that cannot be read becomes a record on record.ErrorsPort, and not an error
+	start      int64 // see startOf
+}
 
-	// Set by Open.
+// A readable is a file on a disk, or an object in a bucket.
+type readable interface {
+	io.ReaderAt
+	io.Closer
+	fingerprint() (fingerprint, error)
+	changed(since fingerprint) (bool, error)
+}
+
+// A source reads one file.
+type source struct {
+	reading
+	spec *topology.Connector
+	name string
+	file readable
+
+	// Set by Open: rows for Parquet, and the rest for text.
 	state    sourceCheckpoint
+	rows     *parquet.Reader
 	raw      *io.SectionReader
 	text     io.Reader
 	verbatim bool // offsets in text are offsets in raw
 	reader   *format.Reader
 }
 
-// NewSource returns a source of the file at a location, or of those that match
-// it. With skipErrors, a line that cannot be read becomes a record on
-// record.ErrorsPort, and not an error.
-func NewSource(spec *topology.Connector, at Location, skipErrors bool) (connector.Source, error) {
-	s, err := newSource(spec, at, skipErrors)
+// newSource returns a source of the file at a location, or of those that match it.
+func newSource(spec *topology.Connector, at Location, how reading) (connector.Source, error) {
+	s, err := openSource(spec, at)
 	switch {
 	case err == nil:
+		s.reading = how
 		return s, nil
 	case spec.HasWildcards() && !at.exists():
-		return &series{spec: spec, pattern: patternOf(spec, at), skipErrors: skipErrors}, nil
+		return &series{spec: spec, files: patternOf(spec, at), reading: how}, nil
 	}
 	return nil, err
 }
 
-func newSource(spec *topology.Connector, at Location, skipErrors bool) (*source, error) {
+func openSource(spec *topology.Connector, at Location) (*source, error) {
 	f, err := at.open(os.O_RDONLY)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -55,30 +72,39 @@ func newSource(spec *topology.Connector, at Location, skipErrors bool) (*source,
 	case err != nil:
 		return nil, fmt.Errorf("cannot read %s: %w; check its permissions", at, err)
 	}
-	return &source{spec: spec, at: at, skipErrors: skipErrors, file: f}, nil
+	return &source{spec: spec, name: at.String(), file: diskFile{f}}, nil
+}
+
+type diskFile struct{ *os.File }
+
+func (f diskFile) fingerprint() (fingerprint, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return fingerprint{}, cause(err)
+	}
+	head, headErr := checksum(f, min(info.Size(), checksumWindow))
+	tail, tailErr := checksum(f, info.Size())
+	return fingerprint{info.Size(), info.ModTime().UnixNano(), head, tail}, errors.Join(headErr, tailErr)
+}
+
+func (f diskFile) changed(since fingerprint) (bool, error) {
+	info, err := f.Stat()
+	return err == nil && (info.Size() != since.Size || info.ModTime().UnixNano() != since.Modified), err
 }
 
 func (s *source) Open(checkpoint []byte) ([]byte, error) {
 	if err := s.open(checkpoint); err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", s.at, err)
+		return nil, fmt.Errorf("cannot read %s: %w", s.name, err)
 	}
 	return json.Marshal(s.state)
 }
 
 func (s *source) open(checkpoint []byte) error {
-	info, err := s.file.Stat()
+	found, err := s.file.fingerprint()
 	if err != nil {
-		return cause(err)
-	}
-	head, headErr := checksum(s.file, min(info.Size(), checksumWindow))
-	tail, tailErr := checksum(s.file, info.Size())
-	if err := errors.Join(headErr, tailErr); err != nil {
 		return err
 	}
-	s.state = sourceCheckpoint{
-		Version: checkpointVersion, Format: s.spec.Format, Encoding: s.spec.Encoding,
-		File: fingerprint{info.Size(), info.ModTime().UnixNano(), head, tail},
-	}
+	s.state = sourceCheckpoint{Version: checkpointVersion, Format: s.spec.Format, Encoding: s.spec.Encoding, File: found}
 
 	if len(checkpoint) > 0 {
 		var saved sourceCheckpoint
@@ -93,6 +119,12 @@ func (s *source) open(checkpoint []byte) error {
 		default:
 			s.state.Position = saved.Position
 		}
+	}
+	if isBefore(found.Modified, s.start) {
+		return nil
+	} else if s.spec.Format == topology.FormatParquet {
+		s.rows, err = parquet.NewReader(s.file, found.Size, s.state.Position.Records, connector.Meta("path", s.spec.Written))
+		return err
 	}
 	s.raw = whole(s.file)
 	if s.text, s.verbatim, err = textAt(s.raw, s.spec.Encoding, s.state.Position.Offset); err != nil {
@@ -129,35 +161,61 @@ func (s *source) fill(p []byte) (int, error) {
 		err = io.EOF
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return n, fmt.Errorf("cannot read %s: %w", s.at, cause(err))
+		return n, fmt.Errorf("cannot read %s: %w", s.name, cause(err))
 	}
-	info, statErr := s.file.Stat()
-	switch {
-	case statErr != nil:
-		return 0, statErr
-	case info.Size() != s.state.File.Size || info.ModTime().UnixNano() != s.state.File.Modified:
-		return 0, fmt.Errorf("%s changed while it was being read; wait until it is complete, or read a copy", s.at)
+	if err := s.checkUnchanged(); err != nil {
+		return 0, err
 	}
 	return n, err
+}
+
+func (s *source) checkUnchanged() error {
+	changed, err := s.file.changed(s.state.File)
+	if changed {
+		return fmt.Errorf("%s changed while it was being read; wait until it is complete, or read a copy", s.name)
+	}
+	return err
 }
 
 func (s *source) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	if err := ctx.Err(); err != nil {
 		return work.Chunk{}, err
 	}
-	chunk, err := s.reader.Read(limit)
-	if err != nil {
-		return work.Chunk{}, s.explain(err)
+	read := s.readText
+	if isBefore(s.state.File.Modified, s.start) {
+		return work.Chunk{}, io.EOF
+	} else if s.rows != nil {
+		read = s.readRows
 	}
-	if !s.verbatim {
-		chunk.Done, _ = s.raw.Seek(0, io.SeekCurrent) // cannot fail
+	chunk, err := read(limit)
+	if err != nil {
+		return work.Chunk{}, err
 	}
 	chunk.Total, chunk.Modified = s.state.File.Size, time.Unix(0, s.state.File.Modified).UnixMilli()
-	s.state.Position = s.reader.Position()
 	if chunk.Checkpoint, err = json.Marshal(s.state); err != nil {
 		return work.Chunk{}, err
 	}
 	return chunk, nil
+}
+
+func (s *source) readText(limit int) (work.Chunk, error) {
+	chunk, err := s.reader.Read(limit)
+	if err != nil {
+		return chunk, s.explain(err)
+	}
+	if s.state.Position = s.reader.Position(); !s.verbatim {
+		chunk.Done, _ = s.raw.Seek(0, io.SeekCurrent) // cannot fail
+	}
+	return chunk, nil
+}
+
+func (s *source) readRows(limit int) (work.Chunk, error) {
+	chunk, err := s.rows.Read(limit)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf("cannot read %s after row %d: %w", s.name, s.rows.Rows, cause(err))
+	}
+	s.state.Position.Records = s.rows.Rows
+	return chunk, cmp.Or(s.checkUnchanged(), err)
 }
 
 // explain looks behind a bad line for its cause. Gzip's checksum comes last, so
@@ -168,9 +226,14 @@ func (s *source) explain(err error) error {
 		return err
 	}
 	if _, damage := io.CopyN(io.Discard, s.text, farthest); errors.Is(damage, format.ErrDamaged) {
-		return fmt.Errorf("cannot read %s: %w", s.at, damage)
+		return fmt.Errorf("cannot read %s: %w", s.name, damage)
 	}
 	return err
 }
 
-func (s *source) Close() error { return s.file.Close() }
+func (s *source) Close() error {
+	if s.rows != nil {
+		return errors.Join(s.rows.Close(), s.file.Close())
+	}
+	return s.file.Close()
+}

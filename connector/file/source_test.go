@@ -51,7 +51,7 @@ func create(t *testing.T, name, text string) string {
 
 func readFrom(t tester, path string, checkpoint []byte, skip bool, limit int) (chunks []work.Chunk, err error) {
 	spec, at := specOf(path)
-	s, err := NewSource(spec, at, skip)
+	s, err := newSource(spec, at, reading{skipErrors: skip})
 	check(t, err)
 	defer s.Close()
 	if _, err := s.Open(checkpoint); err != nil {
@@ -160,7 +160,7 @@ func TestChangedFileIsAnError(t *testing.T) {
 	wantError(t, err, "has changed")
 
 	spec, at := specOf(path)
-	s, err := NewSource(spec, at, false)
+	s, err := newSource(spec, at, reading{})
 	check(t, err)
 	defer s.Close()
 	_, err = s.Open(nil)
@@ -180,10 +180,10 @@ func TestForeignCheckpointIsRefused(t *testing.T) {
 
 func TestSourceNeedsARegularFile(t *testing.T) {
 	spec, at := specOf(filepath.Join(t.TempDir(), "f.csv"))
-	if _, err := NewSource(spec, at, false); !errors.Is(err, os.ErrNotExist) {
+	if _, err := newSource(spec, at, reading{}); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing file: %v", err)
 	}
 	check(t, os.Mkdir(spec.Path, 0o700))
-	_, err := NewSource(spec, at, false)
+	_, err := newSource(spec, at, reading{})
 	wantError(t, err, "not a regular file")
 }

@@ -94,8 +94,8 @@ func (d *csvDecoder) holdsRows(text []byte) bool {
 	return rows > 0 && 2*rows >= lines-1
 }
 
-// giveUpOnQuote waits for more of a quoted cell, and reports whether that was in vain.
-func (d *csvDecoder) giveUpOnQuote() bool {
+// giveUp waits for more of a quoted cell, and reports whether that was in vain.
+func (d *csvDecoder) giveUp() bool {
 	if d.MoreBy == nil || d.quote.stray || d.framer.state != cellQuoted || d.in.breaks == 0 {
 		return false
 	}

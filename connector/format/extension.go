@@ -16,6 +16,7 @@ var formatOfExtension = map[string]string{
 	".json": topology.FormatJSON,
 	".csv":  topology.FormatCSV, ".tsv": topology.FormatCSV,
 	".txt": topology.FormatLines, ".log": topology.FormatLines,
+	".parquet": topology.FormatParquet,
 }
 
 // afterExtension matches what compression and rotation add to a name, and a
@@ -23,11 +24,13 @@ var formatOfExtension = map[string]string{
 var afterExtension = regexp.MustCompile(`(\.gz|[.-][0-9]+|[.-]?\*)+$`)
 
 func extension(c *topology.Connector) string {
-	return filepath.Ext(afterExtension.ReplaceAllString(strings.ToLower(c.Path), ""))
+	return filepath.Ext(afterExtension.ReplaceAllString(strings.ToLower(cmp.Or(c.Path, c.Written)), ""))
 }
 
 // Gzipped reports whether c's name is that of a gzip file.
-func Gzipped(c *topology.Connector) bool { return strings.EqualFold(filepath.Ext(c.Path), ".gz") }
+func Gzipped(c *topology.Connector) bool {
+	return strings.EqualFold(filepath.Ext(cmp.Or(c.Path, c.Written)), ".gz")
+}
 
 // Complete fills in the format and the delimiter that c's name implies. What has no name holds JSON lines.
 func Complete(c *topology.Connector) {
@@ -45,10 +48,10 @@ func Complete(c *topology.Connector) {
 func Inherit(c, old *topology.Connector) {
 	c.Rate = old.Rate
 	shown := formatOfExtension[extension(c)]
-	if shown != "" && shown != old.Format {
+	if shown != "" && shown != old.Format || shown == "" && old.Format == topology.FormatParquet {
 		return
 	}
-	c.Format, c.Encoding = old.Format, old.Encoding
+	c.Format, c.Encoding, c.Multiline = old.Format, old.Encoding, old.Multiline
 	c.Header, c.Columns, c.Decimal, c.Types = old.Header, old.Columns, old.Decimal, old.Types
 	if shown == "" || extension(c) == extension(old) { // and not a .csv for a .tsv
 		c.Delimiter = old.Delimiter

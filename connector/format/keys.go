@@ -36,10 +36,37 @@ func SinkKeys() []topology.Key {
 	return []topology.Key{keyFormat, delimiter, keyHeader, columns, keyDecimal}
 }
 
+// WithParquet returns keys in which `format` may also be parquet, which takes a file.
+func WithParquet(keys []topology.Key) []topology.Key {
+	format := &keys[slices.IndexFunc(keys, func(k topology.Key) bool { return k.Name == keyFormat.Name })]
+	format.Choices = append(slices.Clone(formats), topology.FormatParquet)
+	format.Implied, format.Doc = "By the extension, in any case", "`jsonl`, `json`, `csv`, `lines` or `parquet`"
+	return keys
+}
+
+// KeyParquetTypes is a key of a sink that may write Parquet.
+var KeyParquetTypes = topology.Key{
+	Name: "types", Type: topology.Custom, Implied: "From each file's records",
+	Schema: `{"type": "object", "additionalProperties": {"enum": ["string", "number", "integer", "boolean", "timestamp", "json"]}}`,
+	Doc:    "Fields and the [types of their Parquet columns](archives.md#parquet): `string`, `number`, `integer`, `boolean`, `timestamp` or `json`",
+	Parse: func(v topology.Value, c *topology.Connector) {
+		c.Types = map[string]string{}
+		for field, kind := range v.Entries() {
+			c.Types[field] = kind.OneOf("string", "number", "integer", "boolean", "timestamp", "json")
+		}
+	},
+	Unused: func(c *topology.Connector) string {
+		if c.Format == topology.FormatParquet || c.Format == "" {
+			return ""
+		}
+		return fmt.Sprintf("is for Parquet, and the format is %s; remove it", c.Format)
+	},
+}
+
 var (
 	keyFormat = topology.Key{
 		Name: "format", Choices: formats, Field: func(c *topology.Connector) any { return &c.Format },
-		Implied: "By the extension, in any case; `jsonl` for a stream", Doc: "`jsonl`, `json`, `csv` or `lines`",
+		Implied: "`jsonl`", Doc: "`jsonl`, `json`, `csv` or `lines`",
 	}
 	keyEncoding = topology.Key{
 		Name: "encoding", Field: func(c *topology.Connector) any { return &c.Encoding },
@@ -118,6 +145,9 @@ func CheckSource(c *topology.Connector, complain topology.Complain) {
 			complain("types."+column, "unknown type %q; %s", kind, suggest.Remedy(kind, columnTypes))
 		}
 	}
+	if c.Format == topology.FormatParquet && c.Encoding != "" {
+		complain("encoding", "Parquet's text is always UTF-8; remove `encoding:`")
+	}
 	if _, err := htmlindex.Get(c.Encoding); c.Encoding != "" && err != nil {
 		complain("encoding", "unknown encoding %q; use a name such as windows-1252, iso-8859-2, shift_jis or utf-16le", c.Encoding)
 	}
@@ -126,7 +156,7 @@ func CheckSource(c *topology.Connector, complain topology.Complain) {
 // CheckSink finds the mistakes in SinkKeys.
 func CheckSink(c *topology.Connector, complain topology.Complain) {
 	if c.Format == "" && c.Written != "" {
-		complain("path", "the name %q does not show a format; add `format:` with one of %s", c.Written, strings.Join(formats, ", "))
+		complain("path", "the name %q does not show a format; add `format:` with one of %s, parquet", c.Written, strings.Join(formats, ", "))
 	}
 	if len(c.Delimiter) > 1 || !strings.Contains(delimiters, c.Delimiter) {
 		complain("delimiter", "%q cannot be a delimiter; use tab, a space, or one of , ; | : ~ ^ in quotes", c.Delimiter)

@@ -19,14 +19,19 @@ func (d *linesDecoder) next() ([]byte, place, error) {
 	if err != nil {
 		return nil, place{}, err
 	}
+	return d.asString(u, &d.scratch)
+}
+
+// asString returns the record of a line, or of several.
+func (r *Reader) asString(u unit, scratch *[]byte) ([]byte, place, error) {
 	if problem := notText(u.text, u.line == 1); problem != "" && !u.tooLong {
-		return d.refuse(u, "%s", problem)
+		return r.refuse(u, "%s", problem)
 	}
-	d.scratch = record.AppendQuoted(d.scratch[:0], u.text)
-	if u.tooLong || len(d.scratch) > record.MaxSize {
-		return d.refuse(u, "%v; split the line", record.ErrTooLarge)
+	*scratch = record.AppendQuoted((*scratch)[:0], u.text)
+	if u.tooLong || len(*scratch) > record.MaxSize {
+		return r.refuse(u, "%v; split the line", record.ErrTooLarge)
 	}
-	return d.keep(d.scratch), u.end, nil
+	return r.keep(*scratch), u.end, nil
 }
 
 // A jsonlDecoder reads each line that is not blank as a JSON value.

@@ -68,8 +68,8 @@ type Reader struct {
 	// the records then depend on timing.
 	MoreSoon func() bool
 	// MoreBy, if set, is asked before waiting for the end of a quoted CSV cell
-	// that has run past its line. It says no once the deadline has passed with
-	// no more text at hand. The quote then counts as never closed.
+	// that has run past its line, or for another line of a multiline record. It says no once the
+	// deadline has passed with no more text at hand. The quote then counts as never closed, and the record as whole.
 	MoreBy func(deadline time.Time) bool
 	// Name is what messages call the text. It starts as the connector's path.
 	Name string
@@ -103,7 +103,9 @@ func NewReader(spec *topology.Connector, text io.Reader, from Position, skipErro
 	case topology.FormatCSV:
 		r.decoder = &csvDecoder{Reader: r}
 	case topology.FormatLines:
-		r.decoder = &linesDecoder{Reader: r}
+		if r.decoder = (&linesDecoder{Reader: r}); spec.Multiline != "" {
+			r.decoder, r.err = newMultilineDecoder(r)
+		}
 	default:
 		r.err = fmt.Errorf("unknown format %q", spec.Format)
 	}
@@ -160,7 +162,7 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 
 // await lets a decoder that is starved go on.
 func (r *Reader) await() error {
-	if csv, ok := r.decoder.(*csvDecoder); ok && csv.giveUpOnQuote() {
+	if d, ok := r.decoder.(interface{ giveUp() bool }); ok && d.giveUp() {
 		return nil
 	}
 	return r.in.fill()

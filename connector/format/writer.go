@@ -69,6 +69,34 @@ func (o Output) Anew() Output {
 	return o
 }
 
+// maxWidened is the most CSV columns that Widen carries over from earlier records.
+const maxWidened = 1024
+
+// Widen returns the output of an empty file that has o's CSV columns and those that records need,
+// and reports whether that is more. Stated columns stay as they are.
+func (o Output) Widen(spec *topology.Connector, records []record.Record) (_ Output, wider bool) {
+	if spec.Format != topology.FormatCSV || spec.Columns != nil {
+		return o, false
+	}
+	known, columns := map[string]bool{}, slices.Clip(o.Columns)
+	for _, column := range columns {
+		known[column] = true
+	}
+	var name []byte
+	for _, r := range records {
+		for quoted := range record.Members(r.Data) {
+			if name = record.AppendUnquoted(name[:0], quoted); !known[string(name)] {
+				known[string(name)], columns = true, append(columns, string(name))
+			}
+		}
+	}
+	if wider = len(columns) > len(o.Columns); wider && len(o.Columns) > maxWidened {
+		return Output{}.Widen(spec, records)
+	}
+	o.Columns = columns
+	return o.Anew(), wider
+}
+
 // Refusals returns the records that Append would fail on, if each were left out in turn.
 func (o Output) Refusals(spec *topology.Connector, records []record.Record) (refused []work.Refusal) {
 	if spec.Format != topology.FormatCSV {

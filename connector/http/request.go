@@ -85,6 +85,8 @@ func (in *ingest) decode(r *http.Request, body []byte, meta string) ([]record.Re
 		format = topology.FormatForm
 	case format == "" && in.replies && json.Valid(body): // one answer needs one record, even of an array
 		format = topology.FormatJSON
+	case in.Spec.Multiline != "":
+		return connector.Reread(in.Spec, body, meta)
 	}
 	return connector.Decode(format, body, meta)
 }

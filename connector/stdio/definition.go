@@ -13,7 +13,7 @@ import (
 func Definitions() []connector.Definition {
 	return []connector.Definition{{
 		Type: "stdin", Doc: "Reads standard input, under `wlsp2p run`.", Medium: topology.Stream,
-		Keys: format.SourceKeys(), Check: format.CheckSource, Complete: format.Complete, Inherit: format.Inherit,
+		Keys: format.SourceKeys(), Schema: format.SourceSchema(), Check: format.CheckSource, Complete: format.Complete, Inherit: format.Inherit,
 		NewSource: func(env connector.Env) (connector.Source, error) {
 			if env.Host.Stdin == nil {
 				return nil, noStream(env)
@@ -22,7 +22,7 @@ func Definitions() []connector.Definition {
 		},
 	}, {
 		Type: "stdout", Doc: "Writes to standard output, under `wlsp2p run`.", Medium: topology.Stream,
-		Keys: format.SinkKeys(), Check: format.CheckSink, Complete: format.Complete, Abilities: format.SinkAbilities,
+		Keys: format.SinkKeys(), Schema: format.SinkSchema(), Check: format.CheckSink, Complete: format.Complete, Abilities: format.SinkAbilities,
 		NewSink: func(_ context.Context, env connector.Env) (connector.Sink, error) {
 			if env.Host.Stdout == nil {
 				return nil, noStream(env)

@@ -103,11 +103,11 @@ func (l *Ledger) delivered(origin *plan.Stage, name string) uint64 {
 	return min(max(at.GetOffset(), u.Floor), u.Next)
 }
 
-// waiting returns how many records a unit holds outside its lanes: in a buffer's backlog,
-// or for the topologies that read a channel.
+// waiting returns how many records a unit holds outside its lanes: in a buffer's backlog, in
+// the files that a sink has yet to publish, or for the topologies that read a channel.
 func waiting(s *plan.Stage, u *wire.Unit) uint64 {
 	switch c := u.Counts; {
-	case s.Buffer != nil:
+	case s.Buffer != nil, s.Kind == plan.Sink && s.Op.Sink.Abilities.Rolls:
 		return c.GetIn() - c.GetOut() - c.GetErrors()
 	case s.Kind == plan.Channel:
 		return u.Next - u.Floor
@@ -130,7 +130,7 @@ func (l *Ledger) Drained() bool {
 // Progress returns a number that changes whenever a consumer has committed more.
 func (l *Ledger) Progress() (sum uint64) {
 	for _, u := range l.units {
-		sum += u.Floor
+		sum += u.Floor + u.Counts.GetOut()
 		for _, at := range u.Inputs {
 			sum += at.GetOffset()
 		}

@@ -33,6 +33,9 @@ func readsState(n, s *plan.Stage) bool {
 // the topology file was.
 func (l *Ledger) sameFile(s, n *plan.Stage) bool {
 	was, is := s.Connector(), n.Connector()
+	if was.Abilities.Hosted && is.Abilities.Hosted {
+		return was.Type == is.Type && was.Written == is.Written
+	}
 	remote := l.Head().Plan.Pins[s.Name] != l.place.Deploy.Deployer
 	return was.Local() && is.Local() && was.Type == is.Type && (was.Path == is.Path || remote && was.Written == is.Written)
 }
@@ -46,17 +49,21 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 	switch {
 	case was == nil || is == nil:
 		return was != is
-	case !was.Local() && !is.Local(): // it can ask its server whether the checkpoint holds
+	case was.Networked() && is.Networked() && !was.Local() && !is.Local(): // it can ask its server whether the checkpoint holds
 		return was.Type != is.Type
-	case !l.sameFile(s, n), len(n.Op.Place.Allow) == 0 && len(s.Op.Place.Allow) == 0 && !s.Each() && l.place.Deploy.Deployer != next.Deploy.Deployer:
+	case !l.sameFile(s, n), was.Local() && len(n.Op.Place.Allow) == 0 && len(s.Op.Place.Allow) == 0 && !s.Each() && l.place.Deploy.Deployer != next.Deploy.Deployer:
 		return true
 	case s.Kind == plan.Sink:
-		return was.Format != is.Format
+		return was.Format != is.Format || was.Abilities.Rolls != is.Abilities.Rolls
 	}
 	same := *is
 	same.Rate, same.Path, same.Written = was.Rate, was.Path, was.Written // none changes a record
-	if was.Follow && !l.firstRules {                                     // it reads nothing twice, so the causes of its rejects can be mended
+	if was.Abilities.Hosted {
+		same.Remote = was.Remote // the way to its server
+	}
+	if was.Follow && !l.firstRules { // it reads nothing twice, so the causes of its rejects can be mended
 		same.Types, same.Decimal, same.Columns, same.Header, same.Delimiter = was.Types, was.Decimal, was.Columns, was.Header, was.Delimiter
+		same.Multiline, same.Start = was.Multiline, was.Start
 		if was.Encoding == "" {
 			same.Encoding = ""
 		}
@@ -84,6 +91,9 @@ func (l *Ledger) begun(s *plan.Stage) bool {
 func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 	for _, s := range l.place.Stages {
 		why := cmp.Or(l.strands(s, next), l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
+		if final || l.loadsTable() {
+			why = cmp.Or(why, l.orphansJournal(s, next))
+		}
 		if final {
 			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next), l.mayChangeKeys(s, next), l.orphansRetries(s, next))
 		}
@@ -129,18 +139,35 @@ func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
 		return fmt.Sprintf("the update removes the buffer of %s, which still holds records; keep it until `wlsp2p status` shows it empty", s.Op.Name)
 	case !carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.begun(s):
 		return fmt.Sprintf("source %s is part of the way through %s, and the update changes `follow` or `place.each`, "+
-			"which would read it again; give the new source another name", s.Name, s.Op.Source.Path)
+			"which would read it again; give the new source another name", s.Name, cmp.Or(s.Op.Source.Path, s.Op.Source.Written))
 	case !carried && s.Step() != nil && slices.ContainsFunc(s.Units(), hasKeys):
 		return fmt.Sprintf("the update removes the query %s, or changes what it groups, joins or aggregates, which would orphan its state", cmp.Or(s.Op.Of, s.Name))
-	case !carried && slices.ContainsFunc(s.Units(), hasKeys):
+	case !carried && s.Kind != plan.Sink && slices.ContainsFunc(s.Units(), hasKeys):
 		return fmt.Sprintf("the update removes %s, or changes its key or partitions, which would orphan its state", s.Name)
 	case carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.moved(s, next) && l.begun(s):
 		return fmt.Sprintf("source %s is part of the way through %s, and the update gives it another file, format or deploying peer, "+
-			"which would orphan its position; give the new source another name", s.Name, s.Op.Source.Path)
+			"which would orphan its position; give the new source another name", s.Name, cmp.Or(s.Op.Source.Path, s.Op.Source.Written))
 	case carried && s.Consumer() && l.revives(s, next):
 		return fmt.Sprintf("%s has already reached the end of its input, and the update gives it more", s.Op.Name)
 	}
 	return ""
+}
+
+// unpublished counts the records that a sink has taken into files that no reader can see yet.
+func (l *Ledger) unpublished(s *plan.Stage) uint64 {
+	if s.Kind != plan.Sink {
+		return 0
+	}
+	return waiting(s, l.units[s.Unit(0)])
+}
+
+// orphansJournal finds a sink that next would take from its unpublished records.
+func (l *Ledger) orphansJournal(s *plan.Stage, next *plan.Graph) string {
+	if l.unpublished(s) == 0 || carries(s, next) && !l.moved(s, next) {
+		return ""
+	}
+	return fmt.Sprintf("%s has records that it has yet to publish, and the update removes it, or changes its path or format; "+
+		"deploy the fix without that change first", s.Name)
 }
 
 // erasesOutput finds a sink of next that would start anew on the file that s is writing.
@@ -149,7 +176,7 @@ func (l *Ledger) erasesOutput(s *plan.Stage, next *plan.Graph) string {
 		return ""
 	}
 	for _, n := range next.Stages {
-		if n.Kind == plan.Sink && l.sameFile(s, n) {
+		if n.Kind == plan.Sink && !n.Op.Sink.Abilities.Rolls && l.sameFile(s, n) {
 			return fmt.Sprintf("the update would start %s anew, and erase what %s has written there; keep the sink's name, "+
 				"format and deploying peer, or give it another file", s.Op.Sink.Path, s.Name)
 		}

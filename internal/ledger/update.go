@@ -81,9 +81,12 @@ func (l *Ledger) fence(spared ...string) {
 	}
 }
 
-// level reports whether every consumer has reached the cuts.
+// level reports whether every consumer has reached the cuts, and every sink has published what it has.
 func (l *Ledger) level() bool {
 	for _, s := range l.place.Stages {
+		if l.unpublished(s) > 0 {
+			return false
+		}
 		if !s.Origin() {
 			continue
 		}

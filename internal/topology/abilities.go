@@ -18,6 +18,10 @@ type Abilities struct {
 	// AwaitsReply says that the source holds each request open, for a sink on its daemon that Replies.
 	AwaitsReply bool `json:"awaits_reply,omitempty"`
 	Replies     bool `json:"replies,omitempty"`
+	// Hosted says that its files are on a server, so it has Remote settings and no Path, and may run anywhere.
+	Hosted bool `json:"hosted,omitempty"`
+	// Rolls says that a sink of files keeps state in the ledger, and publishes what it has written once that is committed.
+	Rolls bool `json:"rolls,omitempty"`
 	// SecretPath says that the path of its URL is a secret, as a webhook's is.
 	SecretPath bool `json:"secret_path,omitempty"`
 }
@@ -40,14 +44,17 @@ func (c *Connector) UsesFiles() bool { return c.in(Files) }
 // UsesStream reports whether c, which may be nil, reads standard input or writes standard output.
 func (c *Connector) UsesStream() bool { return c.in(Stream) }
 
-// Networked reports whether c, which may be nil, has Remote settings.
+// Networked reports whether c, which may be nil, exchanges messages with a server or a device.
 func (c *Connector) Networked() bool { return c.in(Network) }
+
+// isRemote reports whether c, which may be nil, has Remote settings.
+func (c *Connector) isRemote() bool { return c.Networked() || c != nil && c.Abilities.Hosted }
 
 // Finite reports whether c, which may be nil, has an end and can be read again.
 func (c *Connector) Finite() bool { return c.UsesFiles() && !c.Follow }
 
 // Local reports whether c, which may be nil, uses a file or a stream of its daemon.
-func (c *Connector) Local() bool { return c != nil && (!c.Networked() || c.Path != "") }
+func (c *Connector) Local() bool { return c != nil && (!c.isRemote() || c.Path != "") }
 
 // Tied reports whether c, which may be nil, has a file or an address on its daemon. Unless its
 // operator says where to run, it runs on its deployer, and no host needs its secrets.

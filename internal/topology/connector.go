@@ -88,7 +88,7 @@ func (c *Connector) check(r *report, op *Operator, role string) {
 		r.forms[i].check(r, op, c)
 	}
 	switch {
-	case c.Networked():
+	case c.isRemote():
 		c.checkNetworked(r, op, role)
 	case !c.UsesFiles() && !c.UsesStream():
 		r.at(op, role, "the %s has no known `type:`; write one of %s", role, strings.Join(typesOf(r.forms, role), ", "))

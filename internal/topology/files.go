@@ -21,7 +21,7 @@ func (t *Topology) checkFiles() error {
 	}
 	for _, op := range t.Operators {
 		switch {
-		case op.Source.UsesFiles():
+		case op.Source.UsesFiles() && op.Source.Local():
 			uses = append(uses, use{identify(op.Source.Path), "the file that " + quote(op.Name) + " reads"})
 			if op.Source.HasWildcards() && uses[len(uses)-1].info == nil {
 				patterns = append(patterns, op)
@@ -35,7 +35,7 @@ func (t *Topology) checkFiles() error {
 		}
 	}
 	for _, op := range t.Operators {
-		if !op.Sink.UsesFiles() || op.Sink.Discards() {
+		if !op.Sink.UsesFiles() || !op.Sink.Local() || op.Sink.Discards() {
 			continue
 		}
 		target := identify(op.Sink.Path)

@@ -105,9 +105,9 @@ func referencesIn(text string) (names []string) {
 // Remote returns the settings of op's network connector or lookup, or nil.
 func (op *Operator) Remote() *Remote {
 	switch {
-	case op.Source.Networked():
+	case op.Source.isRemote():
 		return &op.Source.Remote
-	case op.Sink.Networked():
+	case op.Sink.isRemote():
 		return &op.Sink.Remote
 	case op.Lookup != nil:
 		return &op.Lookup.Remote

@@ -112,7 +112,7 @@ type Connector struct {
 	Type    string            `json:"type"` // a name in the registry, or a constant below
 	Channel *Channel          `json:"channel,omitempty"`
 	Kind    string            `json:"kind,omitempty"`    // of a sensor
-	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine
+	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine; empty if it is Hosted
 	Written string            `json:"written,omitempty"` // the path as the user wrote it
 	Format  string            `json:"format"`            // jsonl, json, csv or lines
 	Types   map[string]string `json:"types,omitempty"`   // CSV column to type
@@ -125,6 +125,9 @@ type Connector struct {
 	Decimal   string   `json:"decimal,omitempty"`   // "." or ","; empty is "." unless the cells say otherwise
 	Header    int      `json:"header,omitempty"`    // the CSV header's line, or NoHeader; 0 is the first that is not blank
 	Columns   []string `json:"columns,omitempty"`   // of a CSV file, in place of its header or first record
+
+	Multiline string `json:"multiline,omitempty"` // the expression that matches the first line of each record
+	Start     string `json:"start,omitempty"`     // of a file source: "end" or a time; empty is the beginning
 
 	// Trial marks a sink that discards in place of the real one, and logs the first records that it gets.
 	Trial bool `json:"trial,omitempty"`
@@ -174,6 +177,8 @@ const (
 	FormatJSON  = "json"
 	FormatCSV   = "csv"
 	FormatLines = "lines"
+
+	FormatParquet = "parquet" // only of files
 )
 
 // The types of a CSV column.

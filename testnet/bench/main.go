@@ -83,6 +83,7 @@ var others = []benchmark{
 	{"controller", "how soon work leaves a low battery, and clones come and go", plain(controller)},
 	{"mqtt", "messages a second from Mosquitto, beside a bare subscriber", plain(mqttRate)},
 	{"kafka", "messages a second to Kafka and from it, beside the bare library", (*session).kafka},
+	{"parquet", "records into a Parquet file, beside the bare library", (*session).parquetRate},
 	{"members", "how soon 50 daemons agree, and what an idle one costs", plain(members)},
 }
 

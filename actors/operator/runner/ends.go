@@ -53,6 +53,9 @@ func (r *Runner) open(t instance.Open) ([]byte, error) {
 	case r.source != nil:
 		return r.source.Open(t.Checkpoint)
 	}
+	if roller, ok := r.sink.(connector.Roller); ok {
+		roller.Restore(t.State)
+	}
 	return r.sink.Open(t.Checkpoint)
 }
 

@@ -14,7 +14,10 @@ import (
 // env returns what the runner's connector is made from.
 func (r *Runner) env() connector.Env {
 	spec, deploy, op := *r.stage.Connector(), r.given.Graph.Deploy, r.stage.Op
-	if spec.Remote = r.remote; r.stage.Divided() {
+	if r.stage.Remote() != nil {
+		spec.Remote = r.remote
+	}
+	if r.stage.Divided() {
 		spec.Share = topology.Share{Index: int(r.given.Instance.Partitions[0]), Of: r.stage.Partitions}
 	}
 	env := connector.Env{
@@ -35,7 +38,11 @@ func (r *Runner) host() connector.Host {
 	host := connector.Host{
 		Deployer: g.Deploy.Deployer == d.self, Folders: d.Mesh.Self().Files,
 		Live:    slices.ContainsFunc(g.Stages, (*plan.Stage).Live),
+		Context: r.ctx,
 		Waiting: func(reason string) { r.tell(instance.Waiting{Reason: reason}) },
+	}
+	if r.stage.Op.Time != nil {
+		host.Time = new(g.TimeSetting(r.stage))
 	}
 	for _, op := range g.Topology.Operators {
 		if spec := cmp.Or(op.Source, op.Sink); spec != nil && op.Name != r.stage.Op.Name {

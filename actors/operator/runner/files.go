@@ -34,7 +34,19 @@ func (r *Runner) write(records []record.Record) (any, error) {
 		return instance.Opened{Checkpoint: checkpoint}, nil
 	}
 	wrote.Checkpoint, wrote.Logs = checkpoint, append(wrote.Logs, logs...)
+	if roller, ok := r.sink.(connector.Roller); ok {
+		wrote.Progress = roller.Progress()
+	}
 	return wrote, err
+}
+
+func (r *Runner) roll(all bool) (instance.Rolled, error) {
+	roller, ok := r.sink.(connector.Roller)
+	if !ok {
+		return instance.Rolled{}, errors.New("it was deployed as a sink that rolls files, and is none; deploy it again")
+	}
+	err := roller.Roll(all)
+	return instance.Rolled(roller.Progress()), err
 }
 
 // passOverUnfit returns the records that the sink's format can hold, and says which it cannot.

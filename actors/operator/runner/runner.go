@@ -190,6 +190,8 @@ func (r *Runner) perform(task instance.Task) (any, error) {
 			return r.send(t), nil
 		}
 		return r.write(t.Records)
+	case instance.Roll:
+		return r.roll(t.All)
 	case instance.Finish:
 		return instance.Finished{}, r.finish(t.Checkpoint)
 	case instance.Run:

@@ -80,7 +80,7 @@ func (b *bench) deploy(role, settings string) (*connector.Definition, connector.
 	spec.Remote, _, _ = connector.Resolve(spec.Remote, func(name string) string { return secrets[name] })
 	return d, connector.Env{
 		Spec: spec, Topology: "t", Incarnation: "x", Operator: role, Instance: 1,
-		Host: connector.Host{Deployer: true, Stdin: &b.pipe, Stdout: &b.pipe},
+		Host: connector.Host{Deployer: true, Context: ct.Context(b.t), Stdin: &b.pipe, Stdout: &b.pipe},
 	}
 }
 

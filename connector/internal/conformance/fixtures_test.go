@@ -32,6 +32,7 @@ type fixture struct {
 // fixtures has an entry for each form, by its name.
 var fixtures = map[string]func(*testing.T) fixture{
 	"file source": files, "file sink": files,
+	"socket source that listens": port, "socket sink": port, "socket source": talker,
 	"stdin source": streams, "stdout sink": streams,
 	"mqtt source": broker, "mqtt sink": broker,
 	"nats source": jetStream, "nats sink": jetStream,

@@ -44,7 +44,7 @@ func Schema(forms []topology.Form) ([]byte, error) {
 			return nil, fmt.Errorf("the %s: %w", f.Name(), err)
 		}
 		defs[name], choices[f.Role] = def, append(choices[f.Role], ref(name))
-		if f.Medium == topology.Network && !slices.Contains(networked, f.Type) {
+		if f.Medium != topology.Stream && !slices.Contains(networked, f.Type) { // files may be on a server
 			networked = append(networked, f.Type)
 		}
 	}
@@ -81,12 +81,8 @@ func formSchema(f *topology.Form) (_ object, err error) {
 		}
 	}
 	var rules []any
-	if f.Medium != topology.Network {
+	if f.Medium == topology.Stream {
 		delete(properties, "retry")
-		rules = append(rules, ref("formatRules"))
-	}
-	if f.Medium != topology.Network && f.Role == topology.RoleSource {
-		rules = append(rules, ref("headerRule"))
 	}
 	if f.Schema != "" {
 		rules = append(rules, json.RawMessage(f.Schema))

@@ -30,6 +30,8 @@ type (
 		Checkpoint []byte
 		Taken      uint64      // the records that a source has committed in all, errors included
 		Clock      *wire.Clock // of a source that works out its own watermark, at that checkpoint
+
+		State map[string][]byte // the keys of a sink that rolls files
 	}
 	// Read reads from a source: a work.Chunk, or Exhausted.
 	Read struct{}
@@ -41,9 +43,12 @@ type (
 		Records []record.Record
 		Places  []work.Place // parallel to Records, for a network sink
 	}
+	// Roll has a sink publish what it has written, which is all committed, and close the files
+	// that are due, or with All every one that is not yet published: Rolled.
+	Roll struct{ All bool }
 	// Finish tells a file sink that the whole topology has succeeded: Finished. It may
 	// be repeated, also by a later instance, and comes without an Open to one that has
-	// nothing left to write.
+	// nothing left to write, unless it rolls files.
 	Finish struct{ Checkpoint []byte }
 	// Run runs a script or a lookup: Ran. These tasks overlap.
 	Run struct {
@@ -57,6 +62,7 @@ func (Open) task()        {}
 func (Read) task()        {}
 func (Acknowledge) task() {}
 func (Write) task()       {}
+func (Roll) task()        {}
 func (Finish) task()      {}
 func (Run) task()         {}
 
@@ -78,6 +84,8 @@ type (
 	Acknowledged struct{}
 	// Wrote answers Write.
 	Wrote work.Written
+	// Rolled answers Roll.
+	Rolled work.Progress
 	// Finished answers Finish.
 	Finished struct{}
 	// Lacks answers Prepare on a daemon that does not have some variables.

@@ -18,6 +18,7 @@ type sink struct {
 	plainRole
 	opener
 	writing []lane.Run
+	rolling rolling
 
 	finishing, finished bool // it has asked for Finish, and been answered
 
@@ -32,7 +33,10 @@ const trickleEvery = 20 * time.Millisecond
 // maxTrickle is in offsets, since a few records may be all that a filter leaves of a full outbox.
 const maxTrickle = 256
 
-func (s *sink) seal(*wire.Change) { s.written, s.passed = 0, 0 }
+func (s *sink) seal(c *wire.Change) {
+	s.written, s.passed = 0, 0
+	s.rolling.seal(c)
+}
 
 // trickles reports whether the origins have room to wait for a commit. A buffer may have very little.
 func (s *sink) trickles() bool {
@@ -75,6 +79,11 @@ func (s *sink) step(_ wire.Address, msg any) {
 	case Opened:
 		s.opener.step(s.holder, m)
 		s.writing = nil
+	case *wire.Page:
+		s.restore(m)
+	case Rolled:
+		s.rolling.underWay = false
+		s.progressed(work.Progress(m))
 	case Finished:
 		s.finished = true
 	case Wrote:
@@ -88,7 +97,8 @@ func (s *sink) step(_ wire.Address, msg any) {
 			}
 			first, u.Counts.In = first+len(run.Records), u.Counts.In+uint64(len(run.Records))
 		}
-		u.Counts.Out, u.Checkpoint = u.Counts.In-u.Counts.Errors, m.Checkpoint
+		u.Checkpoint, s.rolling.wroteAt = m.Checkpoint, s.now
+		s.progressed(m.Progress)
 		s.log(m.Logs)
 		s.advance(done...)
 		if s.writing = nil; m.Failure != "" {
@@ -130,11 +140,14 @@ func (s *sink) placesOf(runs []lane.Run) (places []work.Place) {
 }
 
 func (s *sink) proceed() {
-	if s.complete && s.stage.ReplacesFile() && !s.finishing {
+	if s.restores() {
+		return
+	}
+	if s.complete && s.stage.ReplacesFile() && !s.finishing && (!s.rolls() || s.open(s.holder)) {
 		s.finishing = true
 		s.do(Finish{s.units[0].Checkpoint})
 	}
-	for s.writing == nil && s.failure == "" && !s.crowded() && !s.units[0].Ended && s.open(s.holder) {
+	for s.writing == nil && s.failure == "" && !s.crowded() && !s.units[0].Ended && s.open(s.holder) && !s.awaitsRoll() {
 		runs := s.inbox.Peek(math.MaxInt)
 		if len(runs) == 0 {
 			if s.inbox.Ended() && !s.updating() {
@@ -189,8 +202,7 @@ func (s *sink) amend(r *wire.Report) {
 	r.Ready = s.finished || !s.complete || !s.stage.ReplacesFile()
 }
 
-func (s *sink) busy() bool      { return s.writing != nil || s.inbox.Pending() }
-func (s *sink) wake() time.Time { return time.Time{} }
+func (s *sink) busy() bool { return s.writing != nil || s.rolling.underWay || s.inbox.Pending() }
 
 // A helper is a barrier, whose output is its input, or a discard, which has none.
 type helper struct {

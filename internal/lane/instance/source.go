@@ -21,6 +21,7 @@ const markEvery = 200 * time.Millisecond
 // fingerprint, or how long it was before we appended to it.
 type opener struct {
 	asked, answered, durable bool
+	state                    map[string][]byte // for Open
 }
 
 func (o *opener) step(h *holder, m Opened) {
@@ -37,7 +38,8 @@ func (o *opener) step(h *holder, m Opened) {
 func (o *opener) open(h *holder) bool {
 	if !o.asked {
 		o.asked = true
-		h.do(Open{h.units[0].Checkpoint, h.units[0].Counts.GetIn(), h.clockOf(ownClock)})
+		h.do(Open{h.units[0].Checkpoint, h.units[0].Counts.GetIn(), h.clockOf(ownClock), o.state})
+		o.state = nil
 	}
 	o.durable = o.durable || o.answered && h.settled()
 	return o.durable

@@ -114,10 +114,19 @@ type Written struct {
 	Checkpoint []byte
 	Logs       []Log
 
+	Progress Progress // of a sink that rolls files
+
 	// A network sink may stop early: between two offsets, or at a Failure.
 	Left    int       // the last records, which it did not get to
 	Refused []Refusal // those that it passed over, as `on_error` allows
 	Failure string
+}
+
+// Progress is how a sink that rolls files stands, after a write or a roll.
+type Progress struct {
+	Changes []KeyState // to its state, in order; a nil State deletes the key
+	Held    uint64     // records that it has written and not yet published
+	Due     int64      // when it next wants to roll, in Unix milliseconds; 0 if it does not
 }
 
 // A Refusal is a server's final no to one record of a write.
