@@ -77,7 +77,7 @@ func runExample(t *testing.T, example string, variables []string, changes ...str
 	ct.Must(t, err)
 	defer out.Close()
 	cmd := exec.Command("wlsp2p", "run", file)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = dir, out, out, append(variables, "TMPDIR="+dir, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = dir, out, out, slices.Concat(variables, []string{"TMPDIR=" + dir, "GORACE=halt_on_error=1 atexit_sleep_ms=0"})
 	ct.Must(t, cmd.Start())
 	t.Cleanup(func() {
 		if err := errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()); err != nil || t.Failed() {

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha512"
 	"encoding/base64"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -117,7 +118,7 @@ func TestARequestWithoutAReplyTimesOut(t *testing.T) {
 			queue.Acknowledge(1)
 		}()
 		began := time.Now()
-		if r := in.(*ingest).serve(httptest.NewRequest("GET", "/", nil), queue); r.status != 504 || time.Since(began) != 30*time.Second {
+		if r := in.(*ingest).serve(httptest.NewRequest(http.MethodGet, "/", nil), queue); r.status != 504 || time.Since(began) != 30*time.Second {
 			t.Errorf("it answers %d after %v", r.status, time.Since(began))
 		}
 		for id := range requests.byID.Range {

@@ -83,11 +83,7 @@ func (w *webhook) post(ctx context.Context, r call) error {
 	if _, stated := r.headers["Idempotency-Key"]; !stated {
 		r.headers["Idempotency-Key"] = key(r.items)
 	}
-	response, err := w.Do(ctx, http.MethodPost, r.url, r.headers, r.body)
-	if err == nil {
-		web.Discard(response)
-	}
-	return w.judge(err)
+	return w.judge(w.Client.Send(ctx, http.MethodPost, r.url, r.headers, r.body))
 }
 
 // judge returns what an answer means for its records. They are refused if another record

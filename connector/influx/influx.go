@@ -108,10 +108,7 @@ func (s *sink) Send(ctx context.Context, items []connector.Item) (int, error) {
 }
 
 func (s *sink) write(ctx context.Context, lines []byte) error {
-	response, err := s.Do(ctx, http.MethodPost, s.address, s.headers, lines)
-	if err == nil {
-		web.Discard(response)
-	}
+	err := s.Client.Send(ctx, http.MethodPost, s.address, s.headers, lines)
 	refusal, refused := errors.AsType[web.Refusal](err)
 	if !refused {
 		return err

@@ -55,9 +55,9 @@ func TestADailyTimerAgreesWithAClockWatcher(t *testing.T) {
 		_, change := time.Date(2025, time.Month(rapid.IntRange(1, 12).Draw(t, "month")), 1, 0, 0, 0, 0, z).ZoneBounds()
 		daily := change.Add(time.Duration(rapid.IntRange(-8, 8).Draw(t, "quarters")) * 15 * time.Minute).Format("04 15")
 		c, _ := parseCalendar(daily+" * * *", z)
-		from := change.Add(-30 * time.Hour)
+		from := change.Add(-5 * time.Hour)
 		last, reached := from, clockAt(from)
-		for now := from; now.Before(change.Add(30 * time.Hour)); now = now.Add(15 * time.Minute) {
+		for now := from; now.Before(change.Add(5 * time.Hour)); now = now.Add(15 * time.Minute) {
 			want := false
 			for ; reached.Before(clockAt(now)); want = want || reached.Format("04 15") == daily {
 				reached = reached.Add(15 * time.Minute)

@@ -72,7 +72,7 @@ func echo(*testing.T) fixture {
 		url := strings.TrimPrefix(source.Await("listening"), "ok: listening on ")
 		for i, want := range records {
 			answer := make(chan string)
-			go func() { answer <- body(http.Post(url, "", strings.NewReader(want))) }() //nolint:bodyclose // body does
+			go func() { answer <- body(http.Post(url, "", strings.NewReader(want))) }()
 			source.Expect(want)
 			items := ct.Items(want)
 			items[0].Record = source.Records[i]
@@ -108,7 +108,7 @@ func gauge(t *testing.T) fixture {
 		defer sink.Close()
 		ct.Must(b.t, sink.Connect(t.Context()))
 		ct.Send(b.t, sink, ct.Items(records...))
-		lines := strings.Split(body(http.Get("http://"+addr+"/metrics")), "\n") //nolint:bodyclose // body does
+		lines := strings.Split(body(http.Get("http://"+addr+"/metrics")), "\n")
 		b.expect(lines[1:], []string{"# TYPE m gauge", `m{s="a"} 1`, `m{s="c"} 9.007199254740992e+15`, `m{s="é \"b\""} 2`, ""})
 	}}
 }

@@ -110,11 +110,20 @@ func (c *Client) Do(ctx context.Context, method string, to string, headers map[s
 	}
 	if response.StatusCode/100 != 2 {
 		start, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status says enough
-		Discard(response)
+		discard(response)
 		c.notBefore = time.Now().Add(min(retryAfter(response.Header.Get("Retry-After")), maxRetryAfter))
 		return nil, Refusal{c.URL.Host, response.StatusCode, start, c.location(response)}
 	}
 	return response, nil
+}
+
+// Send is Do for a request whose answer has nothing to say but that it succeeded.
+func (c *Client) Send(ctx context.Context, method, to string, headers map[string]string, body []byte) error {
+	response, err := c.Do(ctx, method, to, headers, body)
+	if err == nil {
+		discard(response)
+	}
+	return err
 }
 
 // Sign gives a request the credentials in some settings, and then headers.
@@ -137,8 +146,8 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// Discard closes an answer's body. It reads a short one, which keeps the connection.
-func Discard(response *http.Response) {
+// discard closes an answer's body. It reads a short one, which keeps the connection.
+func discard(response *http.Response) {
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // the status has said all that matters
 	_ = response.Body.Close()
 }

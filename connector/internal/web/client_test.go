@@ -20,7 +20,7 @@ func TestRetryAfter(t *testing.T) {
 		t.Fatal(err)
 	}
 	before := time.Now()
-	if _, err := c.Do(t.Context(), http.MethodPost, server.URL, nil, nil); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
+	if err := c.Send(t.Context(), http.MethodPost, server.URL, nil, nil); err == nil || c.notBefore.Sub(before) < maxRetryAfter || time.Until(c.notBefore) > maxRetryAfter {
 		t.Errorf("got %v, and the next try is at %v", err, c.notBefore)
 	}
 
