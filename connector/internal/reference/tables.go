@@ -32,8 +32,26 @@ func Page(page string, forms []topology.Form, shown map[string]bool) string {
 				}
 			}
 		}
+		if common {
+			for i := range rows {
+				rows[i].forms = byType(rows[i].forms, forms)
+			}
+		}
 		return parts[1] + table(rows, len(chosen), !common) + parts[4]
 	})
+}
+
+// byType shortens a list of forms, by naming a type once where all its forms are in it.
+func byType(names []string, forms []topology.Form) (short []string) {
+	for _, f := range forms {
+		partly := slices.ContainsFunc(forms, func(other topology.Form) bool { return other.Type == f.Type && !slices.Contains(names, other.Name()) })
+		if partly && slices.Contains(names, f.Name()) {
+			short = append(short, f.Name())
+		} else if !partly && !slices.Contains(short, f.Type) {
+			short = append(short, f.Type)
+		}
+	}
+	return short
 }
 
 // A row is a key, and the forms that have it with the same meaning.
