@@ -1,46 +1,49 @@
 package testnet_test
 
 import (
+	_ "embed" // for nexmarkSQL
+	"encoding/json"
+	"fmt"
 	"os"
-	"os/exec"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wlsp2p/wlsp2p/examples/nexmark"
+	"github.com/wlsp2p/wlsp2p/testnet/querytest"
 )
 
-var nexmark = map[string]string{
-	"q0": "SELECT * FROM bids",
-	"q1": "SELECT auction, bidder, price * 0.908 AS price, time FROM bids",
-	"q2": "SELECT auction, price FROM bids WHERE auction % 123 = 0",
-	"q3": `SELECT name, city, state, a.id FROM auctions a JOIN people p ON seller = p.id
-		WHERE category = 10 AND state IN ('OR', 'ID', 'CA')`,
-	"q7": `SELECT auction, bidder, price, time FROM (SELECT *, MAX(price) OVER (PARTITION BY time / 10000) AS top FROM bids)
-		WHERE price = top`,
-	"q8": `SELECT id, name, strftime('%Y-%m-%dT%H:%M:%fZ', time / 10000 * 10, 'unixepoch') AS window_start FROM people p
-		WHERE EXISTS (SELECT 1 FROM auctions a WHERE seller = p.id AND a.time / 10000 = p.time / 10000)`,
-}
+//go:embed testdata/nexmark.sql
+var nexmarkSQL string
 
-func TestNexmarkAgreesWithSQLite(t *testing.T) {
-	ctx := admitDaemons(t, 5) // one run at a time, which never waits
-	sqlite := oracle{t.TempDir(), map[string]string{
-		"people": "id name city state time", "auctions": "id seller category time", "bids": "auction bidder price time",
-	}}
-	example := os.DirFS("../examples/nexmark")
-	if err := os.CopyFS(sqlite.dir, example); err != nil {
+func TestNexmarkAgreesWithDuckDB(t *testing.T) {
+	ctx, dir := admitDaemons(t, 5), t.TempDir() // one run at a time, which never waits
+	if err := os.CopyFS(dir, nexmark.Files); err != nil {
 		t.Fatal(err)
 	}
-	run := func(name string) []string {
-		cmd := exec.CommandContext(ctx, binary, "run", name+".yaml")
-		var stderr strings.Builder
-		cmd.Dir, cmd.Stderr = sqlite.dir, &stderr
-		out, err := cmd.Output()
-		if err != nil || strings.Contains(stderr.String(), "warn") {
-			t.Fatalf("%s: %v: %s", name, err, &stderr)
+	runQuietly(ctx, t, dir, "generate.yaml")
+	answers := querytest.DuckDB(t, dir, []string{"people", "auctions", "bids", "labels"}, strings.Split(nexmarkSQL, ";")[:nexmark.Queries])
+	for n, want := range answers {
+		got := runQuietly(ctx, t, dir, fmt.Sprintf("q%d.yaml", n))
+		if n == 12 { // its windows go by the clock
+			got = bidsOfEach(t, got)
 		}
-		return slices.Collect(strings.Lines(string(out)))
+		if fault := querytest.Difference(got, want, false); fault != "" || len(want) == 0 {
+			t.Errorf("q%d, of %d rows: %s", n, len(want), fault)
+		}
 	}
-	run("generate")
-	for name, sql := range nexmark {
-		sqlite.agrees(t, name, sql, run(name))
+}
+
+func bidsOfEach(t *testing.T, windows []string) (totals []string) {
+	bids := map[int]int{}
+	for _, line := range windows {
+		var row struct{ Bidder, Bids int }
+		if err := json.Unmarshal([]byte(line), &row); err != nil {
+			t.Fatal(err)
+		}
+		bids[row.Bidder] += row.Bids
 	}
+	for bidder, n := range bids {
+		totals = append(totals, fmt.Sprintf(`{"bidder":%d,"bids":%d}`, bidder, n))
+	}
+	return totals
 }

@@ -4,13 +4,10 @@ name: nexmark-q7
 operators:
   bids:
     source: {type: file, path: bids.jsonl, time: {field: time}}
-  highest:
-    query: STREAM MAX(price) AS price, window_start FROM bids WINDOW TUMBLING 10s
   q7:
     query: |
-      STREAM b.auction, b.bidder, b.price, b.time
-      FROM bids b JOIN highest h ON b.price = h.price WITHIN 10s
-      WHEN DATE_TRUNC('10s', b.time) = h.window_start
+      SELECT auction, bidder, price, time FROM bids
+      QUALIFY RANK() OVER (PARTITION BY DATE_TRUNC('10s', time) ORDER BY price DESC) = 1
   out:
     from: q7
     sink: {type: stdout}

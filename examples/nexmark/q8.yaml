@@ -8,10 +8,9 @@ operators:
     source: {type: file, path: auctions.jsonl, time: {field: time}}
   q8:
     query: |
-      STREAM p.id, p.name, window_start
-      FROM people p JOIN auctions a ON p.id = a.seller WITHIN 10s
-      WHEN DATE_TRUNC('10s', p.time) = DATE_TRUNC('10s', a.time)
-      GROUP BY p.id, p.name WINDOW TUMBLING 10s
+      WITH joined AS (SELECT id, name, window_start FROM people GROUP BY id, name WINDOW TUMBLING 10s),
+           selling AS (SELECT seller, window_start FROM auctions GROUP BY seller WINDOW TUMBLING 10s)
+      SELECT p.id, p.name, p.window_start FROM joined p JOIN selling a ON p.id = a.seller AND p.window_start = a.window_start
   out:
     from: q8
     sink: {type: stdout}

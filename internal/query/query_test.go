@@ -198,6 +198,7 @@ var faults = []struct{ text, want string }{
 	{"STREAM a FROM s; STREAM", "1:18: expected nothing after the semicolon"},
 	{"STREAM a FROM live ORDER BY a", "1:30: the order of a is known only when the input ends"},
 	{"STREAM LAG(a) OVER (ORDER BY b) FROM live", "1:31: the order of b is known only when the input ends"},
+	{"STREAM * FROM (STREAM COUNT(*) AS n FROM live GROUP BY k) ORDER BY n", "the order of n is known only when the input ends"},
 	{"STREAM LAG(a) FROM s", "1:8: LAG works across rows, and needs OVER, as in LAG(a) OVER"},
 	{"STREAM LEAD(a) OVER () FROM s", "1:8: LEAD and FOLLOWING wait for rows"},
 	{"STREAM NTILE(4) OVER () FROM s", "1:8: there is no NTILE here"},

@@ -69,7 +69,7 @@ var flink = &contender{
 		if err := flinkPackage.install(ctx, s); err != nil {
 			return err
 		}
-		_, err := costOf(s.command(ctx, "javac", "-cp", flinkJars(), "flink/Job.java"))
+		_, err := costOf(s.command(ctx, "javac", "-cp", flinkJars(), "flink/Job.java", "flink/Nexmark.java"))
 		return err
 	},
 	command: func(ctx context.Context, s *session, j job) *exec.Cmd {

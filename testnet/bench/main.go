@@ -77,6 +77,7 @@ var others = []benchmark{
 	{"des", "of peers: triple DES on Node", racing([]job{des}, onNode)},
 	{"node-red", "of peers: Node-RED", racing(plainJobs, nodeRED)},
 	{"flink", "of peers: Flink SQL, from a cold start", racing(plainJobs, flink)},
+	{"nexmark", "the Nexmark queries, beside warm Flink", (*session).nexmark},
 	{"benthos", "of peers: Benthos", racing(plainJobs, benthos)},
 	{"pause", "the longest pause at a sink, when peers fail", plain(pause)},
 	{"tabs", "how soon a tab works, what its loss costs, and its speed", plain(tabs)},

@@ -58,7 +58,7 @@ func Compose(rng *rand.Rand) Query {
 	for depth := 1 + c.IntN(3); depth > 0 && !l.last; depth-- {
 		ways := []func(layer) layer{c.scalars, c.unnest, c.distinct, c.overAll, c.total, c.sorted}
 		if l.timed {
-			ways = append(ways, c.union, c.overTime, c.overTime, c.window, c.window, c.session, c.early, c.inWindows, c.inWindows, c.joinInTime, c.joinInTime, c.asOf)
+			ways = append(ways, c.union, c.overTime, c.overTime, c.overSpan, c.window, c.window, c.session, c.early, c.inWindows, c.inWindows, c.joinInTime, c.joinInTime, c.asOf)
 		}
 		if l.timed && l.arrives {
 			ways = append(ways, c.overArrival, c.overArrival, c.rows, c.match, c.match)
@@ -173,6 +173,12 @@ func (c *composer) overAll(layer) layer {
 		return layer{both: spell("SELECT n, k, v, s, t, x FROM (SELECT *, #1 AS x FROM (SELECT n, k, v, s, t FROM @r)) WHERE x <= #2", x, c.upTo(5))}
 	}
 	return layer{both: spell("SELECT n, k, v, s, t, #1 AS x FROM @r #2", x, both{ours: "EMIT FINAL"})}
+}
+
+func (c *composer) overSpan(layer) layer {
+	hours := 5 + c.IntN(50)
+	return layer{both: spell("SELECT n, k, v, s, t, RANK() OVER (PARTITION BY #1 ORDER BY v DESC) AS x FROM @r QUALIFY x <= #2",
+		both{fmt.Sprintf("DATE_TRUNC('%dh', t)", hours), "t // " + c.span(hours).theirs}, c.upTo(3))}
 }
 
 func (c *composer) sorted(layer) layer {

@@ -70,7 +70,7 @@ func (p *planner) arrange(f *flow) *flow {
 	switch limit := q.Limit; {
 	case p.sorting == nil:
 	case p.ownWindows() && !p.final:
-		f = p.first(f, window{step.EachWindow, inWindow, p.sorting}, limit, wanted)
+		f = p.first(f, window{pace: step.EachWindow, partition: inWindow, order: p.sorting}, limit, wanted)
 		f.Single = true // so that the windows come in order too
 		return f
 	case p.live() && !p.final && p.byTime(p.sorting):

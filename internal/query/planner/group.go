@@ -105,7 +105,7 @@ func (p *planner) paceGroups(final bool) {
 		t, _ := p.rowTiming(e)
 		return t.bound != ""
 	})
-	if p.sorting != nil && !p.instant && !p.final {
+	if p.sorting != nil && !p.instant {
 		p.checkEnds(p.sorting[0])
 	}
 	p.final = !p.instant && (p.final || final || p.ranksAtEnd())

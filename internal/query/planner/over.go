@@ -10,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/step"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
 // windowFunctions are those that need OVER.
@@ -63,6 +64,7 @@ func (p *planner) windowed(e *syntax.Expr, c clause) *syntax.Expr {
 type window struct {
 	pace             step.Pace
 	partition, order exprs
+	span             int64 // of the tumbling windows that the partition makes of event time, if it does
 }
 
 func (w window) String() string {
@@ -114,7 +116,7 @@ func (p *planner) ranksAtEnd() bool {
 
 // checkEnds fails if an order would keep a live query silent for ever, unless it asks for that.
 func (p *planner) checkEnds(order *syntax.Expr) {
-	if p.live() && !p.query.Final && !p.final {
+	if p.live() && !p.query.Final {
 		syntax.Fail(order.At, "the order of %s is known only when the input ends, which it may never; order the results of a WINDOW, "+
 			"or go by the event time, which `time:` names and EVENT_TIME() gives, or write EMIT FINAL", order.Args[0].Words())
 	}
@@ -141,6 +143,8 @@ func (p *planner) windowOf(e *syntax.Expr) (window, *syntax.Frame) {
 		w.pace = step.EachWindow
 	case sorts && p.ownWindows():
 		w.pace, w.partition = step.EachWindow, append(partition, syntax.NewCall("WINDOW_END"))
+	case sorts && !p.query.Final && p.spanOf(partition) > 0:
+		w.pace, w.span = step.EachWindow, p.spanOf(partition)
 	case sorts:
 		p.checkEnds(order[0])
 		fallthrough
@@ -157,6 +161,21 @@ func (p *planner) windowOf(e *syntax.Expr) (window, *syntax.Frame) {
 		frame = &syntax.Frame{From: -syntax.Unbounded, Rows: order == nil && w.pace == step.EachTime}
 	}
 	return w, frame
+}
+
+// spanOf returns the span to which a partition truncates the event time, if the zone makes no difference; or else 0.
+func (p *planner) spanOf(partition exprs) int64 {
+	const quarterHour = 15 * 60_000
+	for _, e := range partition {
+		if e.Calls("DATE_TRUNC") && !p.grouped {
+			span, _ := expr.UnitOf(e)
+			t, _ := p.rowTiming(e.Args[1])
+			if t.tied && t.low == 0 && t.high == 0 && span > 0 && timestamp.Origin(span) == 0 && (!p.zoned() || quarterHour%span == 0) {
+				return span
+			}
+		}
+	}
+	return 0
 }
 
 // hasWindowResults reports whether the rows are those of windows, which arrive in no one order.
@@ -230,7 +249,10 @@ func (p *planner) over(f *flow, w window, functions []function, wanted exprs) *f
 	name, fields := p.send(f, &step.Shuffle{Key: f.bindAll(w.partition)}, wanted)
 
 	out := newFlow("over", scope{}.with(fields...), name)
-	over := &step.Over{Pace: w.pace, By: texts(w.partition), Fields: fields}
+	over := &step.Over{Pace: w.pace, By: texts(w.partition), Fields: fields, Span: w.span}
+	if p.retimed = p.retimed || w.span > 0; w.span > 0 && p.env.KeepLate {
+		over.Late = out.bind(p.original(p.sides))
+	}
 	order := out.bindCall(syntax.NewCall("", w.order...)).Args
 	for _, fn := range functions {
 		over.Functions = append(over.Functions, step.Column{Name: fn.name, Expr: syntax.NewWindowed(out.bindCall(fn.call), nil, order, fn.frame).String()})

@@ -97,6 +97,7 @@ type planner struct {
 	grouped    bool
 	instant    bool                    // it groups by a bound of a subquery's windows
 	final      bool                    // the rows of the flow so far come when the input ends
+	retimed    bool                    // they have the time of a window in place of their own
 	elements   map[string]*syntax.Expr // by the names that UNNEST gives
 	anywhere   []string                // the fields that may be in any stream of the join
 	written    map[string]mask         // by field: the sides that the query names it with
@@ -140,7 +141,7 @@ func (g *graph) plan(q *syntax.Query, final bool, names []string) relation {
 	if result.from = []string{p.add(f.Part)}; len(p.parts) > maxParts {
 		syntax.Fail(q.Items[0].At, "the query needs more than the limit of %d steps; split it into several", maxParts)
 	}
-	if result.final = p.final; p.final {
+	if result.final = p.final; p.final || p.retimed {
 		result.times = nil
 	}
 	return result

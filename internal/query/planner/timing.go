@@ -41,13 +41,15 @@ func (t timing) or(other timing) timing {
 	return either
 }
 
+func (p *planner) zoned() bool { return p.env.Zone != "" && p.env.Zone != "UTC" }
+
 // lengths returns the least and most milliseconds in n of a unit, which is in milliseconds or else months.
 func (p *planner) lengths(n float64, ms, months int64) (low, high int64) {
 	const clockChange = 2 * 3600_000
 	least, most := n*float64(ms+months*28*timestamp.Day), n*float64(ms+months*31*timestamp.Day)
 	limit := func(f float64) int64 { return int64(max(-8*timestamp.MaxSpan, min(f, 8*timestamp.MaxSpan))) }
 	low, high = limit(math.Floor(min(least, most))), limit(math.Ceil(max(least, most)))
-	if ms%timestamp.Day == 0 && p.env.Zone != "" && p.env.Zone != "UTC" {
+	if ms%timestamp.Day == 0 && p.zoned() {
 		return low - clockChange, high + clockChange
 	}
 	return low, high

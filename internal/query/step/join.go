@@ -10,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/pack"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
@@ -286,7 +287,9 @@ func (j *joiner) pack(dst []byte, key int) (_ []byte, timer int64) {
 			dst, soonest = rows[i].pack(dst), min(soonest, rows[i].until)
 		}
 	}
-	if soonest != never {
+	if soonest != never && j.timely() && j.Within > 0 && !j.sides[1].Left { // nothing waits for its rows to go, so they go in bulk
+		timer = timerAt(timestamp.Floor(soonest, j.Within) + j.Within)
+	} else if soonest != never {
 		timer = timerAt(soonest + 1)
 	}
 	return dst, timer

@@ -10,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/pack"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
+	"github.com/wlsp2p/wlsp2p/internal/query/timestamp"
 )
 
 // A partition is what one key holds.
@@ -31,6 +32,7 @@ type analyst struct {
 	unread     []int // the fields that no function reads, which an emitted row need not keep
 	partitions []partition
 	scratch    expr.Tally
+	original   func(dst []byte) []byte
 }
 
 func newAnalyst(m *machine) *analyst {
@@ -51,6 +53,9 @@ func newAnalyst(m *machine) *analyst {
 		for part := range call.All() {
 			read[part.Name] = true
 		}
+	}
+	if a.Late != "" {
+		a.original = a.in.Appender(parse(a.Late))
 	}
 	for slot, name := range a.Fields {
 		if !read[name] {
@@ -83,12 +88,25 @@ func (a *analyst) forget(key int) {
 
 func (a *analyst) whole() bool { return a.Pace == EachWindow || a.Pace == AtEnd }
 
+// timeOf returns the event time at which a row is emitted.
+func (a *analyst) timeOf(row *taped) int64 {
+	if a.Span > 0 {
+		return timestamp.Floor(row.time, a.Span) + a.Span - 1
+	}
+	return row.time
+}
+
 func (a *analyst) take(call *work.Call) error {
 	p := &a.partitions[call.Key]
 	if a.Top > 0 && p.dropped+int64(p.done) >= a.Top {
 		return nil
 	}
 	row := a.record(call)
+	if a.Span > 0 && a.timeOf(&row) < a.m.watermark(call) {
+		a.play(&row)
+		a.m.late(call, a.original)
+		return nil
+	}
 	if a.Top > 0 && int64(p.ordered) >= a.Top && a.compare(&row, &p.rows[a.Top-1]) > 0 {
 		return nil
 	}
@@ -161,7 +179,7 @@ func (a *analyst) advance(key int, watermark int64) {
 	if p := &a.partitions[key]; a.Pace == EachTime {
 		a.emitWaiting(key, a.m.out.crowded)
 		a.shed(key)
-	} else if a.Pace == EachWindow && len(p.rows) > 0 && p.rows[0].time < watermark {
+	} else if a.Pace == EachWindow && len(p.rows) > 0 && a.timeOf(&p.rows[0]) < watermark {
 		a.finish(key)
 	}
 }
@@ -198,7 +216,7 @@ func (a *analyst) emitPeers(key, end int) {
 		for i := range a.functions {
 			out.Fields[a.functions[i].slot] = out.Spell(a.evaluate(i, at))
 		}
-		a.m.emitFrom(&a.in, timerAt(row.time))
+		a.m.emitFrom(&a.in, timerAt(a.timeOf(row)))
 		for _, slot := range a.unread {
 			a.m.sizes[key] -= len(row.fields[slot])
 			row.fields[slot] = ""
@@ -229,7 +247,7 @@ func (a *analyst) pack(dst []byte, key int) (_ []byte, timer int64) {
 		a.keepTop(key)
 	}
 	if p.done < len(p.rows) && a.Pace != AtEnd {
-		timer = timerAt(p.rows[p.done].time + 1)
+		timer = timerAt(a.timeOf(&p.rows[p.done]) + 1)
 	}
 	if dst = packRows(dst, p.rows); a.whole() {
 		return dst, timer

@@ -195,6 +195,8 @@ type Over struct {
 	Fields []string `json:"fields,omitempty"`
 	// Functions are calls with OVER. They have one order, no partition, and a frame if they aggregate.
 	Functions []Column `json:"functions"`
+	Span      int64    `json:"span,omitempty"`  // if not 0, its windows are tumbling ones of the rows' own times
+	Late      string   `json:"late,omitempty"`  // as for a Group
 	Top       int64    `json:"top,omitempty"`   // if not 0, only so many rows of a key are wanted
 	Ties      bool     `json:"ties,omitempty"`  // and those that tie with the last
 	Limit     bool     `json:"limit,omitempty"` // it is a LIMIT with no order, so nothing follows its Top
@@ -207,7 +209,7 @@ type Pace string
 const (
 	EachRow    Pace = "row"    // as each arrives
 	EachTime   Pace = "time"   // when the watermark passes it; the step is Sorted
-	EachWindow Pace = "window" // a key's rows are the results of one window, and have one time
+	EachWindow Pace = "window" // a key's rows are those of one window
 	AtEnd      Pace = "end"
 )
 

@@ -32,7 +32,8 @@ func (s *Step) Windowed() bool {
 
 // DropsLate reports whether s has the port for late records.
 func (s *Step) DropsLate() bool {
-	return s.Sorted != nil || s.Group != nil && (s.Group.Size > 0 || s.Group.Gap > 0) || s.Join != nil && s.Join.timely()
+	return s.Sorted != nil || s.Over != nil && s.Over.Span > 0 ||
+		s.Group != nil && (s.Group.Size > 0 || s.Group.Gap > 0) || s.Join != nil && s.Join.timely()
 }
 
 // Final reports whether s emits nothing until its input ends.
@@ -78,9 +79,12 @@ func (s *Step) single() bool {
 		s.Join != nil && s.Join.Inputs[0].Key == nil && !slices.ContainsFunc(s.Join.Inputs, func(in Input) bool { return in.Hold == ByID })
 }
 
+// Limits reports whether s is a LIMIT with no order.
+func (s *Step) Limits() bool { return s.Over != nil && s.Over.Limit }
+
 // Reached reports whether s is a LIMIT that emits no more, once it has taken so many rows.
 func (s *Step) Reached(rows uint64) bool {
-	return s.Over != nil && s.Over.Limit && rows >= uint64(s.Over.Top)
+	return s.Limits() && rows >= uint64(s.Over.Top)
 }
 
 // collects reports whether s has a tally that grows, and that no window or frame bounds.
