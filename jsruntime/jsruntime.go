@@ -33,10 +33,11 @@ type Source struct {
 
 // A Bundle is a script with everything that it imports.
 type Bundle struct {
-	Code    []byte   // begins with its format's version; at most 8 MB
-	Impure  bool     // it may read the clock, randomness or the peer's name
-	Exports []string // sorted
-	Files   []string // that it was made from, as absolute paths with links followed
+	Code        []byte   // begins with its format's version; at most 8 MB
+	Impure      bool     // it may read the clock, randomness or the peer's name
+	EventTimers bool     // it sets timers in event time
+	Exports     []string // sorted
+	Files       []string // that it was made from, as absolute paths with links followed
 }
 
 // Build bundles a script without running it. The same files give the same

@@ -40,6 +40,8 @@ export interface KeyedContext<State = Json, Params = Record<string, Json>, Key =
   state: State | undefined;
   /** Replaces this key's timer with one that calls `timer` in `ms` milliseconds. */
   setTimer(ms: number): void;
+  /** The same, when event time reaches `at`, in Unix milliseconds. An operator has timers of one kind. */
+  setTimer(when: { at: number }): void;
   clearTimer(): void;
 }
 

@@ -128,18 +128,32 @@ func (l *Ledger) Counts() map[string]*wire.Counts {
 }
 
 // Complete reports whether every source has ended and every consumer has
-// committed everything.
+// committed everything, but for those whose records nothing wants any more.
 func (l *Ledger) Complete() bool {
 	for _, u := range l.units {
 		if u.Ended {
 			continue
 		}
 		// The stage that gathers a source's peers knows which of its lanes count.
-		if lane, ok := l.place.Lane(u.Name); !ok || !lane.Origin.Each() {
+		if lane, ok := l.place.Lane(u.Name); !ok || !lane.Origin.Each() && !l.spent(lane.Origin, map[*plan.Stage]bool{}) {
 			return false
 		}
 	}
 	return true
+}
+
+// spent reports whether all that s emits leads to a query's LIMIT that has been reached.
+// seen holds the stages that have been found to.
+func (l *Ledger) spent(s *plan.Stage, seen map[*plan.Stage]bool) bool {
+	if step := s.Step(); seen[s] || step != nil && step.Limits() && l.units[s.Unit(0)].Ended && step.Reached(l.units[s.Unit(0)].Counts.GetIn()) {
+		return true
+	}
+	for reader := range s.Readers() {
+		if seen[s] = l.spent(reader, seen); !seen[s] {
+			break
+		}
+	}
+	return seen[s]
 }
 
 // Apply carries out an entry, and returns the answer to the instance that

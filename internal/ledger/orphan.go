@@ -7,10 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/wlsp2p/wlsp2p/internal/plan"
-	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // carries reports whether next has a stage that can go on with s's units.
@@ -115,9 +112,8 @@ func (l *Ledger) strands(s *plan.Stage, next *plan.Graph) string {
 		for _, unit := range s.Units() {
 			if from, to := Range(unitPrefix(keysTag, unit)); more {
 				l.store.Scan(from, to, func(key, value []byte) bool {
-					var stored wire.KeyState
-					_ = proto.Unmarshal(value, &stored) // its holder reports damage
-					more = yield(string(key[len(from):]), stored.State)
+					stored, _ := l.readKey(unit, string(key[len(from):]), value) // its holder reports damage
+					more = yield(string(key[len(from):]), stored.GetState())
 					return more
 				})
 			}

@@ -26,11 +26,16 @@ func (s *Stage) Table(input string) bool {
 	return s.Step() != nil && slices.Contains(s.Step().Tables(), input)
 }
 
+// EventTimers reports whether the timers of s's keys go by event time.
+func (s *Stage) EventTimers() bool {
+	return s.Step() != nil && s.Step().Timed() || s.Kind == Keyed && s.Script() != nil && s.Script().EventTimers
+}
+
 // markTimed finds the operators whose event time some window waits for.
 func markTimed(operators []*Stage) {
 	for _, s := range slices.Backward(operators) {
 		s.Timed = slices.ContainsFunc(s.readers, func(e edge) bool {
-			return !e.to.Table(s.Name) && (e.to.Step() != nil && e.to.Step().Timed() || e.to.Timed && e.to.Op.Time == nil)
+			return !e.to.Table(s.Name) && (e.to.EventTimers() || e.to.Timed && e.to.Op.Time == nil)
 		})
 	}
 }

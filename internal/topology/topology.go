@@ -105,6 +105,8 @@ type Script struct {
 	// Set once the script is bundled.
 	Hash   string `json:"hash"`             // SHA-256 of the bundle, in hex
 	Impure bool   `json:"impure,omitempty"` // it mentions the clock, randomness or meta.peer
+
+	EventTimers bool `json:"event_timers,omitempty"` // it has setTimer({at: …})
 }
 
 // A Connector is a source or a sink.

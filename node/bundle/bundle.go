@@ -40,6 +40,12 @@ func (b *bundler) bundle(t *topology.Topology) (api.Deployment, error) {
 		}
 		errs = append(errs, err)
 		script.Hash, script.Impure = wire.BundleHash(bundle.Code), bundle.Impure
+		if script.EventTimers = bundle.EventTimers && op.Key != ""; script.EventTimers {
+			if op.Browser == topology.BrowserOnly {
+				errs = append(errs, t.Errorf(op, "%s sets timers in event time, which a tab does not keep; let it run on a daemon", op.Name))
+			}
+			op.Browser = topology.BrowserNever
+		}
 		size += len(bundle.Code) - len(d.Bundles[script.Hash])
 		d.Bundles[script.Hash] = bundle.Code
 	}

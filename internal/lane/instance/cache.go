@@ -7,6 +7,7 @@ package instance
 
 import (
 	"github.com/wlsp2p/wlsp2p/internal/lane"
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -84,7 +85,13 @@ func (k *keyed) takeRecords() {
 		k.fetch(&wire.Load{Part: wire.Load_PART_NAMED, Keys: missing})
 		return
 	}
-	k.runs = nil
+	if k.runs = nil; k.scripted {
+		var due []string
+		if runs, due = k.beforeTimers(runs); len(due) > 0 {
+			k.start(k.keyJob(work.OnTimer, due))
+			return
+		}
+	}
 	k.start(k.recordJob(runs))
 }
 

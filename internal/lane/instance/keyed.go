@@ -27,6 +27,7 @@ type keyed struct {
 	plainRole
 	fetching
 	wanter
+	eventTimers
 	keyer     *record.Keyer
 	limit     int // calls in the next job
 	lastKeys  int // in the last job of records
@@ -53,7 +54,7 @@ type job struct {
 func newKeyed(h *holder) *keyed {
 	return &keyed{
 		holder: h, wanter: newWanter(h), keyer: record.NewKeyer(h.stage.Op.KeyPath()), limit: firstJob,
-		windowed: h.stage.Step() != nil && h.stage.Step().Timed(), keepsLate: h.stage.KeepsLate(),
+		windowed: h.stage.EventTimers(), keepsLate: h.stage.KeepsLate(), eventTimers: newEventTimers(h),
 	}
 }
 
@@ -88,6 +89,10 @@ func (k *keyed) work() {
 			k.takeRecords()
 		case !k.inbox.Ended() || k.still():
 			return
+		case k.mustSweep():
+			if k.keys.evict(0); k.keys.live > 0 {
+				return // until their commit is confirmed
+			}
 		case k.keys.live > 0:
 			if len(k.finishing) == 0 {
 				k.finishing = k.keys.sorted()
@@ -104,6 +109,13 @@ func (k *keyed) work() {
 			return
 		}
 	}
+}
+
+// mustSweep reports whether keys in memory would be finished before lesser ones that only
+// the ledger has. A query sorts by the order of its keys.
+func (k *keyed) mustSweep() bool {
+	s := k.stage.Step()
+	return s != nil && s.Over != nil && k.keys.partial && k.keys.live > 0 && len(k.sweep) == 0 && !k.swept
 }
 
 // owesTotal reports whether a step has a result to give though no record came.
@@ -127,8 +139,9 @@ func (k *keyed) due() (keys []string, cold bool) {
 	switch {
 	case k.still():
 		return nil, false
-	case k.inbox.Ended() && k.windowed && k.stage.Step().DropsLate():
+	case k.inbox.Ended() && k.windowed && (k.scripted || k.stage.Step().DropsLate()):
 		// A key may have more windows than one result holds, and only a timer can come again.
+		k.latest = max(k.latest, k.follow().At())
 		k.watermark = &wire.Watermark{Known: true, Time: math.MaxInt64}
 		return by(math.MaxInt64)
 	case k.inbox.Ended():
@@ -152,7 +165,13 @@ func (k *keyed) add(j *job, key string) int {
 }
 
 // full reports whether j carries as much state as a worker should get at once.
-func (k *keyed) full(j *job) bool { return j.bytes >= k.Limits.Outbox }
+// A step has no worker, and would read all its large keys again for each few records.
+func (k *keyed) full(j *job) bool {
+	if k.stage.Step() != nil && j.Hook == work.OnRecord {
+		return j.bytes >= 5*k.Limits.Outbox
+	}
+	return j.bytes >= k.Limits.Outbox
+}
 
 // recordJob returns the job for runs, or for as many of their offsets as fit.
 func (k *keyed) recordJob(runs []lane.Run) *job {
@@ -187,7 +206,7 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 				index[key] = n
 			}
 			if unit := j.units[n]; unit >= 0 && call.Offset >= seen[unit] {
-				if call.Key = n; k.windowed {
+				if call.Key = n; k.windowed && !k.scripted {
 					k.holdToClock(call, k.units[unit])
 				}
 				j.Calls = append(j.Calls, *call)
@@ -214,7 +233,11 @@ func (k *keyed) keyJob(hook work.Hook, keys []string) *job {
 		if k.full(j) {
 			break
 		}
-		j.Calls = append(j.Calls, work.Call{Record: record.Record{Time: k.wall.now().UnixMilli()}, Key: k.add(j, key)})
+		call := work.Call{Record: record.Record{Time: k.wall.now().UnixMilli()}, Key: k.add(j, key)}
+		if k.scripted && hook == work.OnTimer {
+			call.Time = j.Keys[call.Key].Timer
+		}
+		j.Calls = append(j.Calls, call)
 	}
 	return j
 }
@@ -251,23 +274,12 @@ func (k *keyed) ran(ran Ran) {
 	calls, allowed, bytes := len(j.Calls), jobTime*time.Duration(1+j.bytes/stateInJobTime), resultSize(result)-j.bytes
 	fits := min(int64(time.Duration(calls)*allowed/max(ran.Took, 1)), int64(calls)*int64(k.Limits.Outbox)/int64(max(bytes, 1)), maxJob)
 	k.limit = max(1, min(int(fits), max(k.limit, 4*calls)))
-	k.convertTimers(j, result.Keys)
+	if !k.convertTimers(j, result.Keys) {
+		return
+	}
 	k.log(result.Logs)
 	k.apply(j, result)
 	k.spare = emptied(j.Calls)
-}
-
-// convertTimers puts on the wall clock the timers that a script has set by the system's. If
-// that was set meanwhile, they come early rather than late.
-func (k *keyed) convertTimers(j *job, keys []work.KeyState) {
-	if k.stage.Script() == nil || k.windowed {
-		return
-	}
-	for n := range keys {
-		if timer := &keys[n].Timer; *timer != 0 && *timer != j.Keys[n].Timer {
-			*timer += min(j.ahead, k.wall.ahead).Milliseconds()
-		}
-	}
 }
 
 func resultSize(r work.Result) (bytes int) {
@@ -350,7 +362,7 @@ func (k *keyed) apply(j *job, result work.Result) {
 		if k.keepsLate {
 			outputs[n].Meta, _ = cutOriginal(call.Meta)
 		}
-		if k.windowed && o.Port == record.LatePort {
+		if k.windowed && !k.scripted && o.Port == record.LatePort {
 			if k.units[unit].Counts.Late++; k.keepsLate {
 				k.setAside(k.lateRecord(call, j.Watermark))
 			}
@@ -364,6 +376,9 @@ func (k *keyed) apply(j *job, result work.Result) {
 	}
 	k.show(outputs)
 	k.advance(j.runs...)
+	if s, counts := k.stage.Step(), k.units[0].Counts; s != nil && s.Reached(counts.In-counts.Errors) {
+		k.end()
+	}
 	k.changed = k.changed || len(j.Calls) > 0
 	if j.failure != "" {
 		k.fail(j.failure)

@@ -4,6 +4,7 @@
 package build
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,10 +28,11 @@ type Input struct {
 
 // Output is a bundle and what is known about it.
 type Output struct {
-	Code    []byte
-	Impure  bool
-	Exports []string
-	Files   []string
+	Code        []byte
+	Impure      bool
+	EventTimers bool
+	Exports     []string
+	Files       []string
 }
 
 // Run bundles a script.
@@ -65,7 +67,8 @@ func Run(in Input) (Output, error) {
 		return Output{}, err
 	}
 	files := filesOf(options.AbsWorkingDir, module.Metafile)
-	return Output{Code: code, Impure: isImpure(module.OutputFiles[0].Contents), Exports: exports, Files: files}, nil
+	plain := module.OutputFiles[0].Contents
+	return Output{Code: code, Impure: isImpure(plain), EventTimers: bytes.Contains(plain, []byte("setTimer({")), Exports: exports, Files: files}, nil
 }
 
 func (in Input) inline() bool { return in.Code != "" || in.Line > 0 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/dop251/goja"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 )
 
 // maxPort bounds the name of a side output, in bytes.
@@ -19,7 +21,7 @@ type scope interface {
 	key() goja.Value
 	state() goja.Value
 	setState(goja.Value)
-	setTimer(due int64) // in Unix milliseconds; 0 drops it
+	setTimer(due int64) // in Unix milliseconds, or a work.EventTimer; 0 drops it
 	end()
 }
 
@@ -65,6 +67,13 @@ func (s *script) port(name goja.Value) string {
 
 func (s *script) due(delay goja.Value) int64 {
 	const maxDelay = 1 << 52 // keeps the sum exact in JavaScript too
+	if options, ok := delay.(*goja.Object); ok {
+		at := options.Get("at")
+		if !goja.IsNumber(at) || !(math.Abs(at.ToFloat()) <= work.MaxEventTime) {
+			s.Throw("ctx.setTimer takes {at: an event time in Unix milliseconds}, or a delay")
+		}
+		return work.EventTimer(int64(math.Ceil(at.ToFloat())))
+	}
 	ms := delay.ToFloat()
 	if !goja.IsNumber(delay) || math.IsNaN(ms) || ms > maxDelay {
 		s.Throw("ctx.setTimer takes a finite number of milliseconds")

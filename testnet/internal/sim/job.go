@@ -34,10 +34,11 @@ type job struct {
 	mended bool
 	held   bool // the sources do not end, since a retry needs a lane that goes on
 
-	barriers bool     // some version has had one
-	shared   bool     // its sinks are in another topology
-	windows  bool     // it is the fixed one of windows.go instead
-	servers  *servers // or that of servers.go
+	barriers bool        // some version has had one
+	shared   bool        // its sinks are in another topology
+	windows  bool        // it is the fixed one of windows.go instead
+	sample   []construct // that it runs too
+	servers  *servers    // or that of servers.go
 }
 
 type node struct {
@@ -114,7 +115,7 @@ func (j *job) describe(version int, shape uint64) ([]byte, error) {
 		return j.servers.describe(version, shape)
 	}
 	if j.windows {
-		return describeWindows(version, shape)
+		return j.describeWindows(version, shape)
 	}
 	r := rand.New(rand.NewPCG(shape, 0))
 	t := &topology.Topology{Name: "sim", Guarantee: j.guarantee, Weights: topology.Weights{CPU: 1}}

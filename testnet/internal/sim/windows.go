@@ -25,18 +25,21 @@ const (
 	outlier  = 50 // the reading that is from the far future
 )
 
-var queries = []struct{ name, text string }{
-	{"windows", "STREAM id % 3 AS g, COUNT(*) AS n, SUM(id) AS sum FROM relay GROUP BY id % 3 WINDOW TUMBLING 10s"},
-	{"totals", "STREAM SUM(n) AS n, SUM(windows.sum) AS sum FROM windows WINDOW TUMBLING 30s"},
-	{"pairs", "STREAM e.id AS a, c.id AS b FROM events e JOIN calls c ON e.k = c.k WITHIN 5s"},
-	{"named", "STREAM e.id AS a, n.id AS b FROM events e JOIN names n ON e.k = n.id"},
+var queries = []construct{
+	{name: "windows", text: "STREAM id % 3 AS g, COUNT(*) AS n, SUM(id) AS sum FROM relay GROUP BY id % 3 WINDOW TUMBLING 10s"},
+	{name: "totals", text: "STREAM SUM(n) AS n, SUM(windows.sum) AS sum FROM windows WINDOW TUMBLING 30s"},
+	{name: "pairs", text: "STREAM e.id AS a, c.id AS b FROM events e JOIN calls c ON e.k = c.k WITHIN 5s"},
+	{name: "named", text: "STREAM e.id AS a, n.id AS b FROM events e JOIN names n ON e.k = n.id"},
 }
 
 func newWindowsJob(r *rand.Rand) *job {
 	j := &job{guarantee: topology.ExactlyOnce, records: 70 + r.IntN(50), windows: true, shapes: []uint64{0, 0, 1, 2}}
 	j.pace = stormTime / time.Duration(j.records/4)
 	j.nodes = []node{{name: "events", kind: scriptSource}, {name: "tally", kind: counter}, {name: "relay", kind: relay}}
-	for _, q := range queries {
+	for _, n := range r.Perm(len(constructs))[:2] {
+		j.sample = append(j.sample, constructs[n])
+	}
+	for _, q := range slices.Concat(queries, j.sample) {
 		j.nodes = append(j.nodes, node{name: q.name, kind: "query"})
 	}
 	return j
@@ -57,7 +60,7 @@ func timeOf(source string, id int) int64 {
 }
 
 // describeWindows returns the topology, with a barrier in some shapes, and a buffer too in one.
-func describeWindows(version int, shape uint64) ([]byte, error) {
+func (j *job) describeWindows(version int, shape uint64) ([]byte, error) {
 	clock := &topology.Time{Field: "t", Format: "ms", Lateness: lateness * time.Millisecond}
 	file := func(name string) *topology.Connector {
 		return plantest.File("/"+name, name)
@@ -78,7 +81,7 @@ func describeWindows(version int, shape uint64) ([]byte, error) {
 	if shape == 2 {
 		t.Operator("relay").Buffer = &topology.Buffer{Max: 3000}
 	}
-	for _, q := range queries {
+	for _, q := range slices.Concat(queries, j.sample) {
 		t.Operators = append(t.Operators,
 			&topology.Operator{Name: q.name, QuerySettings: topology.QuerySettings{Query: q.text}, KeySettings: topology.KeySettings{Partitions: 3}},
 			&topology.Operator{Name: q.name + "-out", From: []topology.Input{{Operator: q.name}}, Sink: file(q.name)},
@@ -98,6 +101,11 @@ type row struct{ ID, G, N, Sum, A, B int }
 
 // checkWindows compares the files with what one loop over the records gives.
 func (j *job) checkWindows(files map[string]*file) error {
+	for _, c := range j.sample {
+		if err := c.check(j.records, files[c.name+"-out"].lines); err != nil {
+			return err
+		}
+	}
 	want := map[string][]row{}
 	windows, totals, high := map[[2]int64]row{}, map[int64]row{}, int64(0)
 	for id := range j.records {

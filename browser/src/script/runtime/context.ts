@@ -55,6 +55,12 @@ function port(name: unknown): string {
 }
 
 function due(delay: unknown): number {
+  if (typeof delay === "object" && delay !== null) {
+    const maxEventTime = 2 ** 49; // a timer in event time is negative, as work.EventTimer makes it
+    const { at } = delay as { at?: unknown };
+    if (typeof at === "number" && Math.abs(at) <= maxEventTime) return Math.ceil(at) - 2 * maxEventTime;
+    throw new TypeError("ctx.setTimer takes {at: an event time in Unix milliseconds}, or a delay");
+  }
   const maxDelay = 2 ** 52; // keeps the sum exact
   if (typeof delay === "number" && delay <= maxDelay) return wallClock() + Math.ceil(Math.max(delay, 0));
   throw new TypeError("ctx.setTimer takes a finite number of milliseconds");
