@@ -47,7 +47,7 @@ func newPostgres(spec *topology.Connector, zone *time.Location) (*postgres, erro
 	// Or a host that is silent would use up the time of those behind it.
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, min(connectTimeout, cmp.Or(spec.Timeout, defaultTimeout)/2))
 	p := &postgres{config: config, calendar: newCalendar(zone)}
-	p.standard.ask = p.query
+	p.ask = p.query
 	return p, nil
 }
 

@@ -45,7 +45,7 @@ func NewSource(env connector.Env, at file.Location) (_ connector.Receiver, err e
 }
 
 func (s *source) Receive(ctx context.Context, queue *connector.Queue) error {
-	defer s.db.close() //nolint:errcheck // it has written nothing
+	defer s.db.close()
 	for {
 		began := time.Now()
 		if err := s.describe(ctx); err != nil {
