@@ -16,10 +16,17 @@ export interface Meta {
   readonly peer: string;
   /** Event time, in Unix milliseconds. */
   readonly time: number;
-  /** The file that the record was read from. */
+  /** The file that the record was read from, or the path of its HTTP request. */
   readonly path?: string;
   /** The topic that the record arrived on. */
   readonly topic?: string;
+  /** Of an MQTT message. */
+  readonly retained?: boolean;
+  readonly properties?: Readonly<Record<string, Json>>;
+  /** Of an HTTP request, without its credentials. The names of headers are in lower case. */
+  readonly method?: string;
+  readonly query?: Readonly<Record<string, string | string[]>>;
+  readonly headers?: Readonly<Record<string, string>>;
 }
 
 /** What every script is given. */
