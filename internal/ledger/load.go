@@ -94,19 +94,38 @@ const maxLookups = 1024
 
 // named returns the first of some keys of a stage. It stops at one that is not of the units.
 func (l *Ledger) named(stage *plan.Stage, units, keys []string, size int) (found []*wire.KeyState, _ error) {
-	for _, key := range keys[:min(len(keys), maxLookups)] {
-		if size <= 0 || len(units) == 0 {
-			break
-		}
+	type lookup struct {
+		unit, key     string
+		stored, value []byte
+		done          bool
+	}
+	var lookups []*lookup
+	for _, key := range keys[:min(len(keys), maxLookups*min(len(units), 1))] {
 		unit := stage.Unit(record.Partition(key, stage.Partitions))
 		if !slices.Contains(units, unit) {
 			break
 		}
-		k, err := l.getKey(unit, key)
+		lookups = append(lookups, &lookup{unit: unit, key: key, stored: stateKey(unit, key)})
+	}
+	// A store finds keys fastest in their order. Large states would mostly be read in vain.
+	ahead := size
+	for _, k := range slices.SortedFunc(slices.Values(lookups), func(a, b *lookup) int { return bytes.Compare(a.stored, b.stored) }) {
+		if ahead > 0 {
+			k.value, k.done = l.store.Get(k.stored), true
+			ahead -= len(k.value)
+		}
+	}
+	for _, k := range lookups {
+		if size <= 0 {
+			break
+		} else if !k.done {
+			k.value = l.store.Get(k.stored)
+		}
+		state, err := l.readKey(k.unit, k.key, k.value)
 		if err != nil {
 			return nil, err
 		}
-		found, size = append(found, k), size-len(key)-len(k.State)
+		found, size = append(found, state), size-len(k.key)-len(state.State)
 	}
 	return found, nil
 }

@@ -36,6 +36,7 @@ type Store struct {
 	dir    string
 	db     *pebble.DB
 	batch  *pebble.Batch
+	finder *pebble.Iterator
 	frozen map[*pebble.Snapshot]bool // views that are not yet released
 	err    error
 
@@ -153,8 +154,33 @@ func (s *Store) note(err error) {
 	}
 }
 
-// Get implements replica.Disk.
-func (s *Store) Get(key []byte) []byte { return reader{s, s.batch}.Get(key) }
+// Get implements replica.Disk. Lookups between two writes share an iterator, so those that
+// come in the order of their keys find each table's index and filter at hand.
+func (s *Store) Get(key []byte) []byte {
+	if s.finder == nil {
+		finder, err := s.batch.NewIter(&pebble.IterOptions{UseL6Filters: true})
+		if s.note(err); err != nil {
+			return nil
+		}
+		s.finder = finder
+	}
+	if !s.finder.SeekPrefixGE(key) { // a key is its own prefix
+		s.note(s.finder.Error())
+		return nil
+	}
+	value, err := s.finder.ValueAndErr()
+	s.note(err)
+	return bytes.Clone(value)
+}
+
+// writer returns the batch. The iterator of Get would not see what is written to it.
+func (s *Store) writer() *pebble.Batch {
+	if s.finder != nil {
+		s.note(s.finder.Close())
+		s.finder = nil
+	}
+	return s.batch
+}
 
 // Scan implements replica.Disk.
 func (s *Store) Scan(from, to []byte, visit func(key, value []byte) bool) {
@@ -162,17 +188,17 @@ func (s *Store) Scan(from, to []byte, visit func(key, value []byte) bool) {
 }
 
 // Set implements replica.Disk.
-func (s *Store) Set(key, value []byte) { s.note(s.batch.Set(key, value, nil)) }
+func (s *Store) Set(key, value []byte) { s.note(s.writer().Set(key, value, nil)) }
 
 // Delete implements replica.Disk.
-func (s *Store) Delete(key []byte) { s.note(s.batch.Delete(key, nil)) }
+func (s *Store) Delete(key []byte) { s.note(s.writer().Delete(key, nil)) }
 
 // DeleteRange implements replica.Disk.
-func (s *Store) DeleteRange(from, to []byte) { s.note(s.batch.DeleteRange(from, to, nil)) }
+func (s *Store) DeleteRange(from, to []byte) { s.note(s.writer().DeleteRange(from, to, nil)) }
 
 // Commit implements replica.Disk.
 func (s *Store) Commit(sync bool) error {
-	if s.err == nil && !s.batch.Empty() {
+	if !s.writer().Empty() && s.err == nil {
 		large := s.batch.Len() >= largeBatch
 		s.note(s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.Scratch}))
 		s.note(s.batch.Close())
@@ -211,7 +237,7 @@ func (s *Store) release(snapshot *pebble.Snapshot) {
 
 // Rollback implements replica.Disk.
 func (s *Store) Rollback() {
-	s.batch.Reset()
+	s.writer().Reset()
 	for snapshot := range s.frozen {
 		s.release(snapshot)
 	}
