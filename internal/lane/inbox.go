@@ -110,7 +110,10 @@ func (in *Inbox) wants(l *inlet, r *route) bool {
 
 // Peek returns what can be applied now: about limit records at most, and no
 // more than a few batches' bytes. The lanes take turns. The next Peek writes over the runs' records.
-func (in *Inbox) Peek(limit int) []Run {
+func (in *Inbox) Peek(limit int) []Run { return in.PeekMore(limit, 0) }
+
+// PeekMore is Peek for at least so many bytes, if they are there.
+func (in *Inbox) PeekMore(limit, bytes int) []Run {
 	room := in.room.Value()
 	if room == nil {
 		room = new([]work.Call)
@@ -118,7 +121,7 @@ func (in *Inbox) Peek(limit int) []Run {
 	}
 	*room = (*room)[:0]
 	var runs []Run
-	bytes, loading := 4*in.limits.Batch, in.loading()
+	bytes, loading := max(bytes, 4*in.limits.Batch), in.loading()
 	for range in.inlets {
 		l := in.inlets[in.turn]
 		in.turn = (in.turn + 1) % len(in.inlets)

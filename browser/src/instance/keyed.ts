@@ -25,6 +25,8 @@ const firstJob = 16;
 const maxJob = 4096;
 /** The bytes of state for which a job may take another jobTime. */
 const stateInJobTime = 128 << 10;
+/** The bytes of one key's state for which it may have another call, past maxJob. */
+const stateForCall = 128;
 
 /** Takes the offset that a watermark needs in order to travel alone. */
 const filler = { data: encode("null"), offset: 0, time: 0, port: "#watermark", meta: "" };
@@ -50,6 +52,8 @@ export class Keyed extends Holding {
   readonly #partitions: readonly number[];
   /** Calls in the next job. */
   #limit = firstJob;
+  /** The bytes of each key's state, in the mean of the last job. */
+  #lastState = 0;
   #job?: Job;
   /** Last, so that timers and records take turns. */
   #timersRan = false;
@@ -112,7 +116,7 @@ export class Keyed extends Holding {
       if (due.length > 0) {
         this.#start(this.#keyJob("timer", due));
       } else if (pending) {
-        this.#start(this.#recordJob(this.#inbox.peek(this.#limit)));
+        this.#start(this.#recordJob(this.#inbox.peek(this.#limit, this.#lastState)));
       } else if (!ended || place.still) {
         return;
       } else if (this.keys.size > 0) {
@@ -249,7 +253,9 @@ export class Keyed extends Holding {
       (calls * allowed) / Math.max(tookNs, 1),
       (calls * this.context.limits.outbox) / Math.max(bytes, 1),
     );
-    this.#limit = Math.max(1, Math.min(Math.floor(share), Math.max(this.#limit, 4 * calls), maxJob));
+    this.#lastState = Math.floor(job.bytes / job.keys.length);
+    const most = Math.max(maxJob, Math.floor(this.#lastState / stateForCall));
+    this.#limit = Math.max(1, Math.min(Math.floor(share), Math.max(this.#limit, 4 * calls), most));
     this.context.viewers.log(result.logs);
     this.#apply(job, result);
   }

@@ -86,9 +86,9 @@ export class Inbox {
   }
 
   /** Returns what can be applied now: about so many records at most, and a few batches' bytes. */
-  peek(limit: number): Run[] {
+  peek(limit: number, atLeast: number): Run[] {
     const runs: Run[] = [];
-    let bytes = 4 * this.limits.batch;
+    let bytes = Math.max(atLeast, 4 * this.limits.batch);
     for (let n = 0; n < this.#inlets.length && limit > 0 && bytes > 0; n++) {
       const inlet = this.#inlets[this.#turn];
       this.#turn = (this.#turn + 1) % this.#inlets.length;

@@ -75,7 +75,7 @@ func (k *keyed) takeKeys(page *wire.Page) {
 func (k *keyed) takeRecords() {
 	asked := k.runs != nil
 	if !asked {
-		k.runs = k.inbox.Peek(k.limit)
+		k.runs = k.inbox.PeekMore(k.limit, k.lastState)
 	}
 	runs, missing := k.runs, []string(nil)
 	if k.keys.partial {

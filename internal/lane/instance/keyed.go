@@ -18,6 +18,7 @@ const (
 	maxJob   = 4096
 
 	stateInJobTime = 128 << 10 // bytes of state for which a job may take another jobTime
+	stateForCall   = 128       // bytes of one key's state for which it may have another call, past maxJob
 )
 
 // A keyed role runs one job at a time, and applies each whole or not at all. So
@@ -31,6 +32,7 @@ type keyed struct {
 	keyer     *record.Keyer
 	limit     int // calls in the next job
 	lastKeys  int // in the last job of records
+	lastState int // bytes of each key's state, in the mean of the last job
 	job       *job
 	spare     []work.Call
 	timersRan bool     // last, so that timers and records take turns
@@ -271,8 +273,9 @@ func (k *keyed) ran(ran Ran) {
 		return
 	}
 	// A job reads and writes its keys' states once, and fewer calls would only do that more often.
+	k.lastState = j.bytes / len(j.Keys)
 	calls, allowed, bytes := len(j.Calls), jobTime*time.Duration(1+j.bytes/stateInJobTime), resultSize(result)-j.bytes
-	fits := min(int64(time.Duration(calls)*allowed/max(ran.Took, 1)), int64(calls)*int64(k.Limits.Outbox)/int64(max(bytes, 1)), maxJob)
+	fits := min(int64(time.Duration(calls)*allowed/max(ran.Took, 1)), int64(calls)*int64(k.Limits.Outbox)/int64(max(bytes, 1)), int64(max(maxJob, k.lastState/stateForCall)))
 	k.limit = max(1, min(int(fits), max(k.limit, 4*calls)))
 	if !k.convertTimers(j, result.Keys) {
 		return
