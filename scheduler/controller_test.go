@@ -160,6 +160,19 @@ func TestOutsideLoadMovesAStageOnlyIfItLasts(t *testing.T) {
 	m.after(10*time.Second, 5, "b")
 }
 
+func TestStateGoesToAPeerThatHasRoomForItAndStaysThere(t *testing.T) {
+	m := newTrial(t, "keyed", "a b c", func(_ *topology.Topology, p wire.Peers) {
+		p[0].Cores, p[0].Memory, p[1].Memory, p[2].Memory = 8, 400e6, 400e6, 4e9
+	})
+	m.after(5*time.Second, 5, "a")
+	m.state = 200e6
+	m.after(10*time.Second, 5, "c")
+	m.decided("move", "a has room for only 100 MB of state")
+	m.after(5*time.Minute, 5, "c")
+	m.state = 2e9 // which fits nowhere
+	m.after(time.Minute, 5, "c")
+}
+
 func TestWhatAUserHasFixedIsLeftAlone(t *testing.T) {
 	manual := newTrial(t, "pure", "a b", func(top *topology.Topology, _ wire.Peers) { top.Controller = topology.Manual })
 	migrated := newTrial(t, "pure", "a b", nil)

@@ -34,6 +34,7 @@ type model struct {
 	demand  float64            // records a second
 	noise   float64            // the most that demand, speeds and loads are off by, as a share
 	loads   map[string]float64 // by peer, before noise
+	state   uint64             // bytes of each instance of s
 	starved string             // a peer that origins give nothing
 	bluff   map[string]float64 // by peer: what its speed score overstates
 
@@ -139,7 +140,7 @@ func (m *model) flow() {
 		m.Measure(m.now, &wire.Report{Instance: in.Id, Workers: in.Workers, Meter: &wire.Meter{
 			UptimeUs: m.now.Sub(s.born).Microseconds(), BusyUs: int64(s.busy * 1e6), Handled: uint64(s.handled),
 			Produced: uint64(m.produced), Delivered: uint64(m.delivered), Throttled: throttled,
-			Emitted: uint64(emitted), EmittedBytes: uint64(emitted * m.size),
+			Emitted: uint64(emitted), EmittedBytes: uint64(emitted * m.size), StateBytes: m.state,
 		}})
 	}
 }

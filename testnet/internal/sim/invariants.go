@@ -21,6 +21,7 @@ type place struct {
 // observe sees each step of an instance: the message that it took, and the mail that it sent.
 func (o *operator) observe(msg any, mail []wire.Mail) {
 	if confirmed, ok := msg.(*wire.Committed); ok && confirmed.Number == o.commit.GetNumber() {
+		o.checkInputs()
 		if f := o.files[o.stage.Name]; f != nil && f.lock == o {
 			f.confirmed, _ = strconv.Atoi(string(o.commit.Changes[0].Unit.Checkpoint))
 		}
@@ -31,7 +32,7 @@ func (o *operator) observe(msg any, mail []wire.Mail) {
 	for _, m := range mail {
 		switch body := m.Body.(type) {
 		case *wire.Commit:
-			o.commit = body
+			o.commit, o.repeats = body, body == o.commit
 			for _, k := range body.Changes[0].Keys {
 				o.stats["patch"] += min(len(k.Patch), 1)
 			}
@@ -41,6 +42,15 @@ func (o *operator) observe(msg any, mail []wire.Mail) {
 			if o.stage.Kind == plan.Source && o.stage.Subscribes() == nil && body.Header.Tentative == 0 {
 				o.checkOffsets(body)
 			}
+		}
+	}
+}
+
+// checkInputs requires that a commit which is confirmed has taken nothing from a commit that was withheld.
+func (o *operator) checkInputs() {
+	for name, at := range o.commit.Changes[0].Unit.Inputs {
+		if w := o.withheld[name]; w.by != nil && !w.by.dismissed && w.by.life == w.life && at.Offset > w.from {
+			o.fail("%w: %s is at %d of %s, which has only %d", errUnfounded, o.stage.Name, at.Offset, name, w.from)
 		}
 	}
 }

@@ -13,7 +13,7 @@ func TestBreakingARuleTurnsItRed(t *testing.T) {
 	for sabotage, check := range map[Sabotage]error{
 		NoSync: errForgotten, EmitBeforeCommit: errForgotten, NoFencing: errForgotten,
 		ImpureSource: errOffsetReused, NoEpochs: errOffsetReused,
-		NoEnd: errStalled, NoCutBack: errDoubled, NoBarrier: errLost, NoCuts: errTwoVersions, NoUndo: errLost,
+		NoEnd: errStalled, NoCutBack: errDoubled, NoBarrier: errLost, NoCuts: errTwoVersions, NoUndo: errUnfounded,
 	} {
 		t.Run(string(sabotage), func(t *testing.T) {
 			t.Parallel()

@@ -27,6 +27,8 @@ type operator struct {
 	stage     *plan.Stage
 	step      *query.Program
 	commit    *wire.Commit // its latest
+	repeats   bool         // that one has been sent before
+	doomed    bool         // and is withheld
 	dismissed bool
 	next      int // of a source: the id of its next record
 }
@@ -61,13 +63,26 @@ func newOperator(d *daemon, self wire.Address, s instance.Start) *actor {
 	}}
 }
 
+// A withholding is the part of a lane from an offset on, which an instance has sent and will never commit.
+type withholding struct {
+	by   *operator
+	life int // of its daemon
+	from uint64
+}
+
 // withhold now and then loses a commit whose outputs have gone ahead, and the instance soon after.
 func (o *operator) withhold(mail []wire.Mail) []wire.Mail {
 	followed := func(m wire.Mail) bool { c, _ := m.Body.(*wire.Commit); return c.GetFollowed() }
-	if !slices.ContainsFunc(mail, followed) || o.now.Sub(start) > stormTime || o.panicked >= maxPanics || !o.chance(0.2) {
+	if o.doomed {
+		return slices.DeleteFunc(mail, followed)
+	}
+	if !slices.ContainsFunc(mail, followed) || o.repeats || o.now.Sub(start) > stormTime || o.panicked >= maxPanics || !o.chance(0.2) {
 		return mail
 	}
-	o.panicked++
+	o.panicked, o.doomed = o.panicked+1, true
+	for _, c := range o.commit.Changes {
+		o.withheld[c.Unit.Name] = withholding{o, o.life, c.Unit.Next - uint64(len(c.Outputs.GetSizes()))}
+	}
 	o.soon(o.upTo(50*time.Millisecond), func() {
 		if !o.dismissed {
 			o.note("panic of instance", o.id, o.self.Actor)

@@ -31,6 +31,7 @@ var (
 	errStalled      = errors.New("the topology did not finish")
 	errForgotten    = errors.New("a confirmed commit is forgotten")
 	errOffsetReused = errors.New("an offset stands for two records")
+	errUnfounded    = errors.New("a commit rests on one that was never made")
 	errLost         = errors.New("a record is lost")
 	errDoubled      = errors.New("a record is doubled")
 	errTwoValues    = errors.New("a record has two values")
@@ -80,8 +81,9 @@ type world struct {
 	job       *job
 	user      user
 	readers   []*reader
-	files     map[string]*file // by sink
-	sent      map[place][]byte // by sources
+	files     map[string]*file       // by sink
+	sent      map[place][]byte       // by sources
+	withheld  map[string]withholding // by lane
 	err       error
 	panicked  int
 	favourite bool // the first daemon ranks so high that stages meet there
@@ -92,7 +94,7 @@ var start = time.Unix(1_000_000_000, 0)
 
 // Run simulates one seed, and returns an error if a guarantee was broken.
 func Run(seed uint64, o Options) (Stats, error) {
-	w := &world{Options: o, rand: rand.New(rand.NewPCG(seed, 0)), now: start, stats: Stats{}, files: map[string]*file{}, sent: map[place][]byte{}}
+	w := &world{Options: o, rand: rand.New(rand.NewPCG(seed, 0)), now: start, stats: Stats{}, files: map[string]*file{}, sent: map[place][]byte{}, withheld: map[string]withholding{}}
 	switch {
 	case o.Windows:
 		w.job = newWindowsJob(w.rand)
