@@ -229,14 +229,14 @@ func TestAQueryMayGainAndLoseItsTTL(t *testing.T) {
 func TestALargeSetGrowsAtItsEnd(t *testing.T) {
 	p := program(t, lastStep(t, `SELECT COUNT(DISTINCT a) AS n, SUM(DISTINCT a) AS s FROM s`), false)
 	var rows []string
-	for i := range 1000 {
+	for i := range 3000 {
 		rows = append(rows, fmt.Sprintf(`{"a":%d}`, i))
 	}
 	base := p.Run(jobOf(oneKey, rows...)).Keys
 	for _, a := range []int{5000, 7, 6000, 5000} {
 		r := p.Run(jobOf(base, fmt.Sprintf(`{"a":%d}`, a)))
 		again := p.Run(jobOf(r.Keys, `{"a":5000}`))
-		want := map[int]string{5000: `{"n":1001,"s":504500}`, 7: `{"n":1001,"s":504500}`, 6000: `{"n":1002,"s":510500}`}[a]
+		want := map[int]string{5000: `{"n":3001,"s":4503500}`, 7: `{"n":3001,"s":4503500}`, 6000: `{"n":3002,"s":4509500}`}[a]
 		if got := outputs(again); !slices.Equal(got, []string{want}) || !bytes.Contains(r.Keys[0].State, base[0].State[20:3000]) {
 			t.Errorf("after %d: %s, want %s", a, got, want)
 		}

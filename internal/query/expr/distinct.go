@@ -12,7 +12,10 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/query/value"
 )
 
-const largeSet = 256 // values, from which a set is worth keeping for the next job
+const (
+	largeSet    = 2048 // values, from which a set is worth keeping for the next job
+	fewSearches = 16   // of a log, which cost less than making its index
+)
 
 var setSeed = maphash.MakeSeed()
 
@@ -26,11 +29,12 @@ type sets struct {
 
 type set struct {
 	*sets
-	n      int
-	log    []byte   // the canonical JSON of each value, packed, as they came
-	index  []uint32 // a hash table of 1 + where each starts; nil until it is needed
-	tally  Tally
-	folded int // the bytes of log that tally has seen
+	n        int
+	log      []byte   // the canonical JSON of each value, packed, as they came
+	index    []uint32 // a hash table of 1 + where each starts; nil until it is needed
+	searches int      // without it
+	tally    Tally
+	folded   int // the bytes of log that tally has seen
 }
 
 // distinct returns the aggregate that gives a each value once.
@@ -72,8 +76,28 @@ func (s *set) slot(key string) *uint32 {
 	}
 }
 
+// search reports whether the log has a value.
+func (s *set) search(key string) bool {
+	if !strings.Contains(value.String(s.log), key) {
+		return false
+	}
+	for r := pack.NewReader(value.String(s.log)); r.Rest() != ""; {
+		if r.String() == key {
+			return true
+		}
+	}
+	return false
+}
+
 // insert adds a value, unless s has it.
 func (s *set) insert(key string) (grown int) {
+	if s.index == nil && s.searches < fewSearches {
+		if s.searches++; s.search(key) {
+			return 0
+		}
+		s.log, s.n = pack.String(s.log, key), s.n+1
+		return len(key) + 2
+	}
 	if 2*s.n >= len(s.index) {
 		size := 8
 		for size < 3*s.n {

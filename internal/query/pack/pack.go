@@ -74,6 +74,10 @@ func (r *Reader) Float() float64 { return math.Float64frombits(r.uint()) }
 
 // String reads a string, which shares the memory of the data.
 func (r *Reader) String() string {
+	if rest := r.rest; rest != "" && rest[0] < 0x80 && int(rest[0]) < len(rest) { // most are short
+		r.rest = rest[1+rest[0]:]
+		return rest[1 : 1+rest[0]]
+	}
 	n := r.Len()
 	s := r.rest[:n]
 	r.rest = r.rest[n:]

@@ -79,7 +79,7 @@ func (e *early) next(key int, watermark int64) bool {
 		first, last = min(first, p.first), max(last, p.last)
 	}
 	if e.ahead[key] = ahead; e.Size == 0 {
-		e.emitTotal(key, tick-1, timerAt(tick-1))
+		e.emitTotal(key, e.pane(key, 0, 0), tick-1, timerAt(tick-1))
 		return true
 	}
 	for end := first; end <= last; end += e.Slide {

@@ -110,7 +110,9 @@ func emptied(tallies []expr.Tally) []expr.Tally {
 
 // admit reads a call's row, and fails if its key has no room for it.
 func (g *grouper) admit(call *work.Call) error {
-	read(&g.in, g.scanner, call)
+	if read(&g.in, g.scanner, call); g.m.sizes[call.Key]+len(call.Data) <= MaxState {
+		return nil
+	}
 	return g.m.fits(call.Key, len(call.Data), "use DISTINCT, MEDIAN or ARRAY_AGG on fewer values, an APPROX_ aggregate, or fewer windows at a time")
 }
 

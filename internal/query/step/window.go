@@ -34,6 +34,10 @@ func (w *windows) ends(call *work.Call) (first, last int64, open bool) {
 	if w.Size == 0 {
 		return 0, 0, true
 	}
+	return w.openEnds(call)
+}
+
+func (w *windows) openEnds(call *work.Call) (first, last int64, open bool) {
 	time, watermark := w.calendar.date(clamp(call.Time)), w.calendar.date(w.m.watermark(call))
 	if last = timestamp.Floor(time-w.Origin, w.Slide) + w.Origin + w.Size; last <= watermark {
 		return 0, 0, false
@@ -48,19 +52,24 @@ func (w *windows) take(call *work.Call) error {
 	} else if err := w.admit(call); err != nil {
 		return err
 	}
-	tallies := w.pane(call.Key, first, last)
+	var tallies []expr.Tally
+	if panes := w.panes[call.Key]; len(panes) == 1 && panes[0].first == first && panes[0].last == last { // as is usual
+		tallies = panes[0].tallies
+	} else {
+		tallies = w.pane(call.Key, first, last)
+	}
 	err := w.add(call.Key, tallies)
 	if err == nil && w.Size == 0 && !w.Final {
-		w.emitTotal(call.Key, call.Time, 0)
+		w.emitTotal(call.Key, tallies, call.Time, 0)
 	}
 	return err
 }
 
 // emitTotal emits a key that has no windows. Its expressions see one time, and its output has the other.
-func (w *windows) emitTotal(key int, seen, time int64) {
+func (w *windows) emitTotal(key int, tallies []expr.Tally, seen, time int64) {
 	w.m.row.Reset()
 	w.m.row.Time = seen
-	w.emit(key, w.pane(key, 0, 0), time)
+	w.emit(key, tallies, time)
 }
 
 // pane returns the tallies for a run of windows.
@@ -99,7 +108,7 @@ func (w *windows) advance(key int, watermark int64) {
 
 func (w *windows) finish(key int) {
 	if w.Final && w.Size == 0 {
-		w.emitTotal(key, w.m.job.Calls[w.m.out.call].Time, 0)
+		w.emitTotal(key, w.pane(key, 0, 0), w.m.job.Calls[w.m.out.call].Time, 0)
 	}
 	for w.close(key, never) && !w.m.out.full() {
 	}

@@ -44,9 +44,9 @@ SELECT id, item, seller, category, reserve, `time`, expires, bidder, price, bid_
 -- q10
 SELECT auction, bidder, price, `time`, note, DATE_FORMAT(ts, 'yyyy-MM-dd') AS `day`, DATE_FORMAT(ts, 'HH:mm') AS `minute` FROM bids;
 
--- q11
-SELECT bidder, COUNT(*) AS bids, SESSION_START(ts, INTERVAL '10' SECOND) AS window_start, SESSION_END(ts, INTERVAL '10' SECOND) AS window_end
-FROM bids GROUP BY bidder, SESSION(ts, INTERVAL '10' SECOND);
+-- q11. Flink also joins sessions that only touch
+SELECT bidder, COUNT(*) AS bids, SESSION_START(ts, INTERVAL '9.999' SECOND) AS window_start, SESSION_END(ts, INTERVAL '9.999' SECOND) AS window_end
+FROM bids GROUP BY bidder, SESSION(ts, INTERVAL '9.999' SECOND);
 
 -- q12
 SELECT bidder, COUNT(*) AS bids, TUMBLE_START(arrival, INTERVAL '10' SECOND) AS window_start, TUMBLE_END(arrival, INTERVAL '10' SECOND) AS window_end
