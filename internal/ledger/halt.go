@@ -203,7 +203,7 @@ func (l *Ledger) countKeys() (keys, windows uint64) {
 			from, to := Range(unitPrefix(keysTag, name))
 			l.store.Scan(from, to, func(_, _ []byte) bool { keys++; return true })
 		}
-		if s.Step() != nil && s.Step().Timed() {
+		if s.Step() != nil && s.Step().Windowed() {
 			windows += keys - before
 		}
 	}

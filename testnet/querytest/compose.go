@@ -177,7 +177,7 @@ func (c *composer) overAll(layer) layer {
 
 func (c *composer) overSpan(layer) layer {
 	hours := 5 + c.IntN(50)
-	return layer{both: spell("SELECT n, k, v, s, t, RANK() OVER (PARTITION BY #1 ORDER BY v DESC) AS x FROM @r QUALIFY x <= #2",
+	return layer{both: spell("SELECT n, k, v, s, t, RANK() OVER (PARTITION BY #1 ORDER BY v DESC) AS place FROM @r QUALIFY place <= #2",
 		both{fmt.Sprintf("DATE_TRUNC('%dh', t)", hours), "t // " + c.span(hours).theirs}, c.upTo(3))}
 }
 

@@ -142,7 +142,7 @@ func (p *planner) windowOf(e *syntax.Expr) (window, *syntax.Frame) {
 	case slices.ContainsFunc(partition, p.isWindowBound):
 		w.pace = step.EachWindow
 	case sorts && p.ownWindows():
-		w.pace, w.partition = step.EachWindow, append(partition, syntax.NewCall("WINDOW_END"))
+		w.pace, w.partition = step.EachWindow, slices.Concat(partition, exprs{syntax.NewCall("WINDOW_END")})
 	case sorts && !p.query.Final && p.spanOf(partition) > 0:
 		w.pace, w.span = step.EachWindow, p.spanOf(partition)
 	case sorts:

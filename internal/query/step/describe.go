@@ -31,16 +31,17 @@ func (s *Step) String() string {
 	case s.Match != nil:
 		s.Match.describe(&l)
 	}
-	if g := s.Group; g != nil {
+	switch g := s.Group; {
+	case g != nil:
 		l.add("GROUP BY ", g.By, ", ")
 		l.add("HAVING ", words(s.Where), " AND ")
 		g.describe(&l)
-	} else if s.Over != nil {
+	case s.Over != nil:
 		l.add("QUALIFY ", words(s.Where), " AND ")
 		s.Over.describe(&l)
-	} else if s.Shuffle != nil {
+	case s.Shuffle != nil:
 		l.add("WHEN ", append(words(s.Where), words(s.Shuffle.Current)...), " AND ")
-	} else {
+	default:
 		l.add("WHEN ", words(s.Where), " AND ")
 	}
 	if s.TTL > 0 {
@@ -171,11 +172,12 @@ func (j *Join) describe(l *line, sorted *Sorted) {
 	notes := map[Hold]string{Table: " (table)", Latest: " (latest)", ByID: " (by primary key)"}
 	for i, in := range j.Inputs {
 		keyword := "JOIN"
-		if i == 0 {
+		switch {
+		case i == 0:
 			keyword = "FROM"
-		} else if j.Inputs[0].Left {
+		case j.Inputs[0].Left:
 			keyword = "FULL JOIN"
-		} else if in.Left {
+		case in.Left:
 			keyword = "LEFT JOIN"
 		}
 		if i > 0 && sorted != nil {

@@ -53,12 +53,18 @@ func (e *early) take(call *work.Call) error {
 }
 
 func (e *early) advance(key int, watermark int64) {
-	for e.next(key, watermark) && !e.m.out.crowded() {
+	for e.next(key, watermark) {
+		if e.m.out.crowded() {
+			break
+		}
 	}
 }
 
 func (e *early) finish(key int) {
-	for e.next(key, never) && !e.m.out.full() {
+	for e.next(key, never) {
+		if e.m.out.full() {
+			break
+		}
 	}
 	e.forget(key)
 }

@@ -114,9 +114,10 @@ func (t *matcher) search(key int, watermark int64, enough func() bool) {
 			break
 		}
 		tr.start, tr.settled = tr.start+1, t.settled
-		if outcome == matched {
+		switch outcome {
+		case matched:
 			t.emit(key)
-		} else if outcome == broken {
+		case broken:
 			t.m.refuse(t.fault, t.object(first), t.settled)
 		}
 		if t.m.row.Faulty() {

@@ -37,12 +37,18 @@ func (s sessions) take(call *work.Call) error {
 }
 
 func (s sessions) advance(key int, watermark int64) {
-	for s.close(key, watermark) && !s.m.out.crowded() {
+	for s.close(key, watermark) {
+		if s.m.out.crowded() {
+			break
+		}
 	}
 }
 
 func (s sessions) finish(key int) {
-	for s.close(key, never) && !s.m.out.full() {
+	for s.close(key, never) {
+		if s.m.out.full() {
+			break
+		}
 	}
 }
 

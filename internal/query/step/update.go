@@ -55,7 +55,8 @@ func (s *Step) shape() string {
 // stateZone returns s.Zone if its keys, windows or totals would be others in another zone.
 func (s *Step) stateZone() string {
 	var texts []string
-	if g := s.Group; g != nil {
+	switch g := s.Group; {
+	case g != nil:
 		if g.daily() {
 			return s.Zone
 		}
@@ -63,13 +64,13 @@ func (s *Step) stateZone() string {
 		for _, c := range g.Aggregates {
 			texts = append(texts, c.Expr)
 		}
-	} else if s.Join != nil {
+	case s.Join != nil:
 		for _, in := range s.Join.Inputs {
 			texts = slices.Concat(texts, in.Key, in.Only)
 		}
-	} else if s.Over != nil {
+	case s.Over != nil:
 		texts = s.Over.By
-	} else if s.Match != nil {
+	case s.Match != nil:
 		texts = s.Match.By
 	}
 	for _, text := range texts {

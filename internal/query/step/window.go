@@ -102,7 +102,10 @@ func (w *windows) near(key int) (_ []pane, end int64) {
 }
 
 func (w *windows) advance(key int, watermark int64) {
-	for w.close(key, watermark) && !w.m.out.crowded() {
+	for w.close(key, watermark) {
+		if w.m.out.crowded() {
+			break
+		}
 	}
 }
 
@@ -110,7 +113,10 @@ func (w *windows) finish(key int) {
 	if w.Final && w.Size == 0 {
 		w.emitTotal(key, w.pane(key, 0, 0), w.m.job.Calls[w.m.out.call].Time, 0)
 	}
-	for w.close(key, never) && !w.m.out.full() {
+	for w.close(key, never) {
+		if w.m.out.full() {
+			break
+		}
 	}
 	w.forget(key)
 }
