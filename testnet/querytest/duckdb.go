@@ -17,6 +17,7 @@ func DuckDB(t testing.TB, dir string, tables, queries []string) (answers [][]str
 	t.Helper()
 	var script strings.Builder
 	script.WriteString("SET autoinstall_known_extensions = false; SET threads = 1;\n")
+	script.WriteString("SET disabled_optimizers = 'common_subplan';\n") // with which 1.5.1 crashes on two like ASOF JOINs
 	for _, name := range tables {
 		fmt.Fprintf(&script, "CREATE TABLE %s AS FROM read_json('%[1]s.jsonl');\n", name)
 	}

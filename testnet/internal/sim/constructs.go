@@ -70,7 +70,14 @@ var constructs = []construct{
 			return rows
 		},
 	},
-	{name: "sorted", text: "SELECT * FROM (SELECT k AS g, id AS a FROM events UNION SELECT k, id FROM calls) ORDER BY a DESC", ordered: true, rows: descending},
+	{ // The keys that are still in memory at the end come last.
+		name: "sorted", text: "SELECT k AS g, id AS a FROM events UNION SELECT k, id FROM calls ORDER BY a", ordered: true,
+		rows: func(byKey map[int][]int) []row {
+			rows := descending(byKey)
+			slices.Reverse(rows)
+			return rows
+		},
+	},
 	{
 		name: "limit", text: "SELECT id AS a FROM events LIMIT 3 OFFSET 20", ordered: true,
 		rows: func(map[int][]int) []row { return []row{{A: 20}, {A: 21}, {A: 22}} },
