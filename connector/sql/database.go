@@ -1,7 +1,7 @@
 // Package sql reads and writes the rows of SQLite, PostgreSQL and MySQL.
 //
 // The sink stores its progress in the same transaction as its rows, so each is written once. The source
-// polls a query: for all its rows, or for those that are new by a cursor.
+// polls a query: for all its rows, for those that are new by a cursor, or for what has changed in a table.
 //
 // Values are always parameters. The names in a statement are the topology's or
 // the database's own, but for those of new columns, which are quoted.

@@ -33,6 +33,8 @@ type source struct {
 func NewSource(env connector.Env, at file.Location) (_ connector.Receiver, err error) {
 	s := &source{Env: env, query: strings.TrimRight(env.Option("query"), "; \t\r\n")}
 	switch {
+	case env.Spec.IsTable():
+		s.poll = (&tableReader{source: s}).poll
 	case env.Option("cursor") != "":
 		if s.poll, err = newFollower(s); err != nil {
 			return nil, err

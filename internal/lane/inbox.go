@@ -174,10 +174,10 @@ func (in *Inbox) Pending() bool {
 	return slices.ContainsFunc(in.inlets, func(l *inlet) bool { return (l.table || !loading) && l.received() > l.taken.GetOffset() })
 }
 
-// loading reports whether a table has yet to end. The other lanes wait for that,
+// loading reports whether a table has yet to end, or to be whole again. The other lanes wait for that,
 // which cannot stall the table, since a topology may not derive them from it.
 func (in *Inbox) loading() bool {
-	return slices.ContainsFunc(in.inlets, func(l *inlet) bool { return l.table && !l.taken.GetEnded() })
+	return slices.ContainsFunc(in.inlets, (*inlet).unsettled)
 }
 
 // Ended reports whether every lane has been applied to its end.

@@ -101,7 +101,11 @@ func (l *inlet) peek(limit, bytes int, room *[]work.Call) (Run, int) {
 		if first < 0 || n > start && (n-start >= limit || size >= bytes) && offset > calls[n-1].Offset {
 			*room = calls
 			at := &wire.Position{Epoch: l.taken.GetEpoch(), Offset: offset, Ended: l.routes[0].endsAt(offset), Watermark: l.watermarkAt(offset)}
-			return Run{l.name, from, at, calls[start:n:n], l.taken.GetWatermark()}, size
+			since := l.taken.GetWatermark()
+			if l.lane.Origin.Changes() {
+				at.Watermark, since = l.tableMarkAt(offset), &wire.Watermark{Time: since.GetTime()}
+			}
+			return Run{l.name, from, at, calls[start:n:n], since}, size
 		}
 		c := &cursors[first]
 		calls = slices.Grow(calls, 1)[:n+1]

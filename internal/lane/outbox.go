@@ -282,6 +282,9 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 	if f.to > origin.released {
 		header.Tentative = origin.generation
 	}
+	if o.stage.Changes() {
+		header.Watermark = origin.tableMarkAt(f.to)
+	}
 	for hop, l := range legs {
 		l.clone.owed += f.to - f.from
 		header.Via[hop] = l.clone.Id

@@ -8,17 +8,20 @@ import (
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // A join reads its tables once, from their start to their end.
 
-// loadsTable reports whether a join has yet to read a table to its end. Until then
+// loadsTable reports whether a join has yet to read a table to its end, or to the end of a change. Until then
 // it takes nothing else, and so could not reach the cuts.
 func (l *Ledger) loadsTable() bool {
 	for _, origin := range l.place.Stages {
 		for _, hop := range origin.Hops {
-			unended := func(lane string) bool { return !least(l.positionsOf([]*plan.Stage{hop.Stage}, lane)).GetEnded() }
-			if hop.Stage.Table(hop.Input) && slices.ContainsFunc(origin.Units(), unended) {
+			partial := func(lane string) bool {
+				return slices.ContainsFunc(l.positionsOf([]*plan.Stage{hop.Stage}, lane), func(at *wire.Position) bool { return !origin.Whole(at) })
+			}
+			if hop.Stage.Table(hop.Input) && slices.ContainsFunc(origin.Units(), partial) {
 				return true
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/query/eventtime"
 	"github.com/wlsp2p/wlsp2p/internal/record"
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 const clockSuffix = "#clock"
@@ -29,6 +30,14 @@ func (s *Stage) Table(input string) bool {
 // EventTimers reports whether the timers of s's keys go by event time.
 func (s *Stage) EventTimers() bool {
 	return s.Step() != nil && s.Step().Timed() || s.Kind == Keyed && s.Script() != nil && s.Script().EventTimers
+}
+
+// Changes reports whether s is the source of a table that is read again.
+func (s *Stage) Changes() bool { return s.Kind == Source && s.Op.Source.IsTable() }
+
+// Whole reports whether a join that stands at a position in a table's lane from s may look rows up.
+func (s *Stage) Whole(at *wire.Position) bool {
+	return at.GetEnded() || s.Changes() && at.GetWatermark().GetKnown()
 }
 
 // markTimed finds the operators whose event time some window waits for.

@@ -13,6 +13,8 @@ type Abilities struct {
 	Competes string `json:"competes,omitempty"`
 	// Divisible says that the source can read one Share of what its server has.
 	Divisible bool `json:"divisible,omitempty"`
+	// Table says that the source takes `table: true`, and then gives what changes in its rows.
+	Table bool `json:"table,omitempty"`
 	// Refuses says that a sink which is not on a network can refuse a record too, as the columns of CSV do.
 	Refuses bool `json:"refuses,omitempty"`
 	// AwaitsReply says that the source holds each request open, for a sink on its daemon that Replies.

@@ -243,7 +243,7 @@ func (t *Topology) readable(in Input) error {
 		return fmt.Errorf("%q is a sink, and has no output; read what it reads", from.Name)
 	case in.Port == record.ErrorsPort && !from.SkipErrors && (t.settled || t.expanded):
 		return fmt.Errorf("%q holds refused records, and %q fails at the first; give it `on_error: keep` or `on_error: skip`", in, from.Name)
-	case in.Port == "" || in.Port == record.ErrorsPort:
+	case in.Port == "" || in.Port == record.ErrorsPort, in.Port == record.GonePort && t.expanded && from.Source.IsTable():
 		return nil
 	case in.Port == record.LatePort && (from.Time != nil || from.Query != "" || from.Step != nil):
 		return nil

@@ -23,6 +23,7 @@ func (t *Topology) Expand(exports func(path string) ([]string, error)) error {
 	if err := t.recheck(); err != nil {
 		return err
 	}
+	t.markTables()
 	out := *t
 	out.Operators, out.expanded = nil, true
 	x := &expansion{
@@ -57,6 +58,7 @@ func (t *Topology) Expand(exports func(path string) ([]string, error)) error {
 	}
 	if !x.failed() {
 		out.checkTables(x.report)
+		out.followTables(x.report)
 	}
 	if !x.failed() && !t.edited && len(t.standIns) == 0 { // in a trial, a file stands in for what may be live
 		out.checkArrivalTimes(x.report)

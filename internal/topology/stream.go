@@ -130,7 +130,7 @@ func (t *Topology) checkTables(r *report) {
 		for _, name := range others {
 			waits[name] = append(waits[name], wait{op, tables})
 		}
-		if i := slices.IndexFunc(sources[op.Name], t.endless); i >= 0 && op.Table {
+		if i := slices.IndexFunc(sources[op.Name], t.endless); i >= 0 && op.Table && !op.Source.IsTable() {
 			r.at(op, op.where("table"), "a table is read to its end, and %q may never end; remove `table:`, and give it a `primary_key:` to keep the latest row for each key", sources[op.Name][i])
 		}
 	}
@@ -159,7 +159,7 @@ func (op *Operator) readsAsTable(in Input) bool {
 
 func (t *Topology) endless(source string) bool {
 	op := t.Operator(source)
-	return op.Sensor() || op.Channel() != nil || op.Source.Networked() || op.Source != nil && op.Source.Follow
+	return op.Sensor() || op.Channel() != nil || op.Source.Networked() && !op.Source.ReadOnce() || op.Source != nil && op.Source.Follow
 }
 
 // union returns the sorted names that are in a or b.

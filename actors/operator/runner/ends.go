@@ -68,7 +68,10 @@ func (r *Runner) read() (any, error) {
 	var err error
 	if r.connection != nil {
 		chunk, err = r.connection.Read(r.ctx, limit)
-	} else if chunk, err = r.source.Read(r.ctx, limit); errors.Is(err, io.EOF) {
+	} else {
+		chunk, err = r.source.Read(r.ctx, limit)
+	}
+	if errors.Is(err, connector.ErrEnded) || r.connection == nil && errors.Is(err, io.EOF) {
 		return instance.Exhausted{}, nil
 	}
 	if err == nil && r.pace != nil {

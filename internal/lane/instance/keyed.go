@@ -251,7 +251,7 @@ func (k *keyed) start(j *job) {
 		return
 	}
 	if k.job, j.ahead = j, k.wall.ahead; k.stage.Step() != nil {
-		j.Now, j.Watermark = k.wall.now().UnixMilli(), k.watermark.At()
+		j.Now, j.Watermark, j.Editions = k.wall.now().UnixMilli(), k.watermark.At(), k.inbox.Editions()
 	}
 	k.do(Run{Job: j.Job})
 }

@@ -110,7 +110,7 @@ func count(c *wire.Counts, outputs ...record.Record) {
 	for n := range outputs {
 		if outputs[n].Port == record.ErrorsPort {
 			c.Errors++
-		} else {
+		} else if outputs[n].Port != record.WholePort {
 			c.Out++
 		}
 	}

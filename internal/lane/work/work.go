@@ -44,6 +44,8 @@ type Job struct {
 	Now       int64 // in Unix milliseconds
 	Watermark int64 // in a keyed job: no more records are expected before this event time
 	Last      bool  // in a stateless job, which may then be empty: a lane ends with it
+
+	Editions map[string]int64 // by input: of the tables that are read again, and are whole
 }
 
 // An Output is a record that a call emitted.

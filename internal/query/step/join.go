@@ -141,6 +141,11 @@ func (j *joiner) take(call *work.Call) error {
 	if s.TTL > 0 {
 		row.until = time + s.TTL
 	}
+	if s.Hold != Table {
+		j.refresh(call.Key)
+	} else if edition, gone := call.Edition(); edition != 0 {
+		return j.changeTable(call.Key, n, row, edition, gone)
+	}
 	switch s.Hold {
 	case None:
 		j.fields = j.fields[:start] // and still good until the next call
@@ -157,10 +162,12 @@ func (j *joiner) take(call *work.Call) error {
 	return j.takeCurrent(call.Key, n, row, said[goneSlot] != "", said[quietSlot] != "")
 }
 
+const tableAdvice = "join on an equality that spreads the table over more keys, or select fewer of its fields"
+
 func (j *joiner) takeTable(key, n int, row held) error {
 	rows := &j.shelves[key].rows[n]
 	row = held{fields: row.fields, texts: row.texts, id: j.ordinal(len(*rows)), until: never}
-	if err := j.m.fits(key, row.size(), "join on an equality that spreads the table over more keys, or select fewer of its fields"); err != nil {
+	if err := j.m.fits(key, row.size(), tableAdvice); err != nil {
 		return err
 	}
 	*rows = append(*rows, row)
