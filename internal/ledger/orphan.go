@@ -52,6 +52,8 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 		return true
 	case s.Kind == plan.Sink:
 		return was.Format != is.Format || was.Abilities.Rolls != is.Abilities.Rolls
+	case was.Networked(): // a SQLite database, whose source judges its own checkpoint
+		return false
 	}
 	same := *is
 	same.Rate, same.Path, same.Written = was.Rate, was.Path, was.Written // none changes a record
@@ -136,6 +138,8 @@ func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
 	case !carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.begun(s):
 		return fmt.Sprintf("source %s is part of the way through %s, and the update changes `follow` or `place.each`, "+
 			"which would read it again; give the new source another name", s.Name, cmp.Or(s.Op.Source.Path, s.Op.Source.Written))
+	case !carried && redivides(s, next.Stage(s.Name)) && l.begun(s):
+		return fmt.Sprintf("the update changes the `partitions` of the source %s, which would lose its place; give the new source another name", s.Name)
 	case !carried && s.Step() != nil && slices.ContainsFunc(s.Units(), hasKeys):
 		return fmt.Sprintf("the update removes the query %s, or changes what it groups, joins or aggregates, which would orphan its state", cmp.Or(s.Op.Of, s.Name))
 	case !carried && s.Kind != plan.Sink && slices.ContainsFunc(s.Units(), hasKeys):

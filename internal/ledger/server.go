@@ -44,3 +44,8 @@ func leavesServer(origin *plan.Stage, next *plan.Graph) bool {
 func readsFile(s *plan.Stage) bool {
 	return s != nil && s.Kind == plan.Source && s.Connector().UsesFiles()
 }
+
+// redivides reports whether n, a stage of the next version or nil, is the source s in other shares.
+func redivides(s, n *plan.Stage) bool {
+	return n != nil && (s.Divided() || n.Divided()) && s.Connector().Networked() && n.Connector().Networked() && s.Connector().Type == n.Connector().Type
+}

@@ -52,3 +52,26 @@ func TestAnUpdateMayNotLoseABacklogOrReadAFollowedFileAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUpdateKeepsTheCheckpointOfADatabaseAndTheSharesOfASource(t *testing.T) {
+	version := func(path, every string, partitions int) *topology.Topology {
+		top := plantest.Topology("in:mqtt out:mqtt<in")
+		in := top.Operators[0]
+		in.Source.Path, in.Source.Written, in.Source.Abilities.Divisible, in.Partitions = path, path, true, partitions
+		in.Source.SetOption("every", every)
+		return top
+	}
+	for want, versions := range map[string][2]*topology.Topology{
+		"":             {version("/a.db", "1s", 0), version("/a.db", "2s", 0)},
+		"`partitions`": {version("", "1s", 0), version("", "1s", 2)},
+	} {
+		b := newBook(t, versions[0])
+		b.reach(b.start("in@a out@a")[1], "in/0", 5)
+		lineage := b.place.Lineage("in/0")
+		b.units["in/0"].Checkpoint, b.units["in/0"].Floor, b.units["in/0"].Next = []byte("kept"), 5, 5
+		b.update(versions[1])
+		if got := b.Head().Refusal; !strings.Contains(got, want) || want == "" && got != "" || string(b.units["in/0"].Checkpoint) != "kept" || b.place.Lineage("in/0") != lineage {
+			t.Errorf("the refusal is %q, and not %q; the checkpoint is %q", got, want, b.units["in/0"].Checkpoint)
+		}
+	}
+}
