@@ -38,12 +38,19 @@ func (o *Batcher) Open(ctx context.Context) error {
 // Write returns once the far side has some of the records, or it has been given up on.
 func (o *Batcher) Write(ctx context.Context, records []record.Record, places []work.Place) (w work.Written) {
 	rest := make([]Item, len(records))
+	exact, _ := o.sender.(*once) // which goes by places, and needs no ids
 	for i, at := range places {
-		rest[i] = Item{Record: records[i], ID: o.id(at), place: at}
+		if rest[i] = (Item{Record: records[i], place: at}); exact == nil {
+			rest[i].ID = o.id(at)
+		}
 	}
 	for began := time.Now(); len(rest) > 0 && w.Failure == ""; {
 		err := o.env.persist(ctx, func() error {
-			n, err := o.send(ctx, rest[:fit(rest)])
+			items := rest
+			if exact == nil || !exact.bulk {
+				items = rest[:fit(rest)]
+			}
+			n, err := o.send(ctx, items)
 			rest = rest[n:]
 			return err
 		})

@@ -68,7 +68,7 @@ var ErrFenced = errors.New("a later instance of the sink has taken over")
 // An Item is a record on its way out.
 type Item struct {
 	record.Record
-	ID string // 32 hex digits; the same whenever this record is sent to this sink again
+	ID string // 32 hex digits; the same whenever this record is sent to this sink again; empty for a Transactor
 
 	place work.Place
 }

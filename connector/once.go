@@ -32,12 +32,23 @@ type once struct {
 	fence  Fence
 	stored progress
 	most   int // items in a commit; it closes in on a record that is refused
+	bulk   bool
 }
 
 // Once returns the Sender that writes each record once.
 func Once(env Env, t Transactor) Sender {
-	return &once{Transactor: t, fence: Fence{env.Topology + "/" + env.Operator + "/" + env.Incarnation, int64(env.Instance)}, most: MaxItems}
+	return &once{Transactor: t, fence: Fence{env.Topology + "/" + env.Operator + "/" + env.Incarnation, int64(env.Instance)}, most: unlimited}
 }
+
+// OnceInBulk is Once for a Transactor whose commits take long whatever they hold. It is given all
+// the records of a write, which the engine keeps to about a megabyte, and not only MaxItems.
+func OnceInBulk(env Env, t Transactor) Sender {
+	o := Once(env, t).(*once)
+	o.bulk = true
+	return o
+}
+
+const unlimited = 1 << 29
 
 func (o *once) Connect(ctx context.Context) error {
 	text, err := o.Claim(ctx, o.fence)
@@ -68,7 +79,7 @@ func (o *once) Send(ctx context.Context, items []Item) (int, error) {
 		text, _ := json.Marshal(next) // which has only texts and numbers
 		switch err := o.Commit(ctx, o.fence, items, string(text)); {
 		case err == nil:
-			o.stored, o.most = next, min(2*o.most, MaxItems)
+			o.stored, o.most = next, min(2*o.most, unlimited)
 			return len(items), nil
 		case !IsRejected(err) || len(items) == 1:
 			return 0, err

@@ -61,7 +61,7 @@ func NewSink(env connector.Env) (_ connector.Sender, err error) {
 	if env.Option("transactions") == "false" {
 		return &plainSink{producer: p}, nil
 	}
-	return connector.Once(env, &transactor{producer: p}), nil
+	return connector.OnceInBulk(env, &transactor{producer: p}), nil
 }
 
 func (p *producer) connect(options ...kgo.Opt) (err error) {
