@@ -82,7 +82,8 @@ func (s *source) metaOf(m *kgo.Record) string {
 		if len(meta)+len(h.Key) > connector.MaxMeta {
 			s.warnOfMeta()
 			break
-		} else if i == 0 {
+		}
+		if i == 0 {
 			meta = append(meta, `,"headers":{`...)
 		} else {
 			meta[len(meta)-1] = ','

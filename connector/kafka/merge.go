@@ -64,7 +64,8 @@ func merge(partitions []*partition) iter.Seq2[*partition, *kgo.Record] {
 			p.waiting[0], p.waiting, p.bytes = nil, p.waiting[1:], p.bytes-weigh(m)
 			if !yield(p, m) || p.behind() {
 				return
-			} else if len(p.waiting) == 0 {
+			}
+			if len(p.waiting) == 0 {
 				heap.Pop(&ready)
 			} else {
 				heap.Fix(&ready, 0)

@@ -136,8 +136,14 @@ func typeOf(_ *Row, args []value.Value) value.Value {
 }
 
 func meta(call *syntax.Expr) body {
-	name := constantText(call, 0, "a name such as 'topic'")
-	return func(r *Row, _ []value.Value) value.Value { return value.Parse(value.Member(r.Meta, name)) }
+	name, within, nested := strings.Cut(constantText(call, 0, "a name such as 'topic'"), ".") // a header's own name may have dots
+	return func(r *Row, _ []value.Value) value.Value {
+		found := value.Member(r.Meta, name)
+		if nested {
+			found = value.Member(found, within)
+		}
+		return value.Parse(found)
+	}
 }
 
 func isArray(v value.Value) bool { return v.Kind() == value.Compound && v.Text()[0] == '[' }

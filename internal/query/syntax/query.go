@@ -208,16 +208,17 @@ func (p *parser) item() Item {
 		item.Expr = p.expr()
 	}
 	item.Text = p.source[item.At:p.last.end]
-	if item.Expr.Kind != Star {
+	switch {
+	case item.Expr.Kind != Star:
 		item.Alias = p.alias()
-	} else if p.take("EXCLUDE") {
+	case p.take("EXCLUDE"):
 		if !p.take("(") {
 			item.Exclude = []*Expr{p.expr()}
 		} else {
 			item.Exclude = p.list()
 			p.need(")")
 		}
-	} else if p.at("REPLACE") {
+	case p.at("REPLACE"):
 		Fail(p.token.at, "there is no * REPLACE; a named item replaces the field of that name, as in *, x * 2 AS x")
 	}
 	return item

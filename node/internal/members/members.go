@@ -40,7 +40,7 @@ func (d *Directory) Peers(context.Context) ([]api.Peer, error) {
 			Name: p.Name, ID: p.Id, Kind: "daemon", Alive: p.Alive, Version: p.Version, Cores: int(p.Cores),
 			Rank: present.Rounded(scheduler.Rank(p)), Role: access.RoleName(p.Role), Self: p.Id == d.Mesh.Self().Id, Speed: present.Rounded(p.Speed),
 			Labels: p.Labels, Capabilities: p.Capabilities, Paused: p.Paused, View: p.View, Priority: p.Priority,
-			ClockSkew: skews[p.Id].Round(time.Second).Seconds(),
+			ClockSkew:    skews[p.Id].Round(time.Second).Seconds(),
 			MemoryBudget: p.Memory, Flash: p.Flash, DiskFull: p.DiskFull,
 		}
 		peer.Transport, peer.BytesIn, peer.BytesOut = d.Mesh.Traffic(p.Id)
