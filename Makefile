@@ -20,7 +20,7 @@ need = @command -v $(1) >/dev/null || { \
 	$(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(2); }
 
-.PHONY: build test test-quick test-meshes test-seeds servers lint generate check-generated cross fuzz
+.PHONY: build test test-quick test-meshes test-seeds test-386 test-arm servers lint generate check-generated cross fuzz
 
 build:
 	go build -o bin/wlsp2p ./cmd/wlsp2p
@@ -30,6 +30,8 @@ TEST := go test -vet=off -timeout 30m
 # The race detector needs cgo, and would sleep a second at each exit. The tag
 # spares it compiling Pebble's C zstd, which the product does not link.
 RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(TEST) -race -tags pebblegozstd
+
+CORES := ./internal/... ./scheduler/... ./actors/keeper/replica ./actors/peer/host ./actors/supervisor/supervise ./actors/coordinator/cluster
 
 test: lint check-generated servers
 	$(call need,cc,gcc libc6-dev)
@@ -41,12 +43,27 @@ ifeq ($(shell uname),Linux)
 endif
 	$(RACE) $$(go list ./... | grep -v '/testnet$$')
 	$(MAKE) --no-print-directory -j2 test-meshes test-seeds
+ifeq ($(shell go env GOHOSTOS GOHOSTARCH),linux amd64)
+	$(MAKE) --no-print-directory test-386
+endif
 	node --test --test-concurrency=2 browser/test/*.test.mjs
 
 # The step functions, the scheduler, the query engine and a few simulated storms. It needs only Go.
 test-quick:
 	$(TEST) . ./internal/... ./scheduler/... $$(go list ./actors/... | grep -v /runner$$)
 	$(TEST) ./testnet/internal/sim -run Faults -seeds 48
+
+# The cores with a 32-bit int, which this processor can run as they are.
+test-386:
+	GOARCH=386 $(TEST) $(CORES)
+
+# Both ARMs under emulation. Not part of `test`, since each compiles every dependency anew.
+test-arm:
+	$(call need,qemu-arm-static,qemu-user-static)
+	$(call need,sqlite3,sqlite3)
+	GOARCH=arm $(TEST) -trimpath -exec qemu-arm-static ./internal/portable ./internal/record
+	GOARCH=arm64 $(TEST) -trimpath -exec qemu-aarch64-static ./internal/portable ./internal/record
+	$(TEST) -tags emulated -count=1 ./testnet -run Emulated -patience 15m
 
 # Real meshes need the processor when they need it, and leave it idle in between.
 test-meshes:
@@ -105,12 +122,13 @@ check-generated: $(NODE_MODULES)
 # Not part of `test`, since each target compiles every dependency anew.
 cross:
 	GOOS=linux GOARCH=arm64 go vet ./...
+	GOOS=linux GOARCH=arm go vet ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	GOOS=windows GOARCH=amd64 go vet ./cmd/...
 
 # Both need Linux, with zip and dpkg-deb. VERSION=v1.2.3 overrides the tag or commit.
 .PHONY: dist test-install
-PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PLATFORMS ?= linux/amd64 linux/arm64 linux/arm darwin/amd64 darwin/arm64 windows/amd64
 dist:
 	packaging/dist.sh dist $(PLATFORMS)
 

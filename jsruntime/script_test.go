@@ -244,11 +244,12 @@ func TestMathIsPortable(t *testing.T) {
 	t.Parallel()
 	script := start(t, configure(t, `export default (code) => String((0, eval)(code))`))
 	for code, want := range map[string]string{
-		"[Math.log10(1e15), Math.pow(100, 1.5), Math.sin(Math.PI)]":                "15,1000,1.2246467991473532e-16",
-		"[Math.pow(3, 33), Math.pow(1, Infinity), Math.pow(-8, 1 / 3)]":            "5559060566555523,NaN,NaN",
-		"[Math.hypot(), Math.hypot(NaN, -Infinity), Math.hypot(2, '3', 6)]":        "0,Infinity,7",
-		"[Math.exp(), 1 / Math.sin(-0), Math.cos.name, Math.atan2.length]":         "NaN,-Infinity,cos,2",
-		"[Object.keys(Math).length, Number.isInteger(Math.cbrt(27)), Math.log(0)]": "0,true,-Infinity",
+		"[parseInt(' -11017626944251101762694425px'), parseInt('0xFFFFFFFFFFFFFFFFF'), parseInt('z', 36), Number.parseInt === parseInt]": "-1.1017626944251103e+25,295147905179352830000,35,true",
+		"[Math.log10(1e15), Math.pow(100, 1.5), Math.sin(Math.PI)]":                                                                      "15,1000,1.2246467991473532e-16",
+		"[Math.pow(3, 33), Math.pow(1, Infinity), Math.pow(-8, 1 / 3)]":                                                                  "5559060566555523,NaN,NaN",
+		"[Math.hypot(), Math.hypot(NaN, -Infinity), Math.hypot(2, '3', 6)]":                                                              "0,Infinity,7",
+		"[Math.exp(), 1 / Math.sin(-0), Math.cos.name, Math.atan2.length]":                                                               "NaN,-Infinity,cos,2",
+		"[Object.keys(Math).length, Number.isInteger(Math.cbrt(27)), Math.log(0)]":                                                       "0,true,-Infinity",
 	} {
 		expect(t, code, outputLines(run(t, script, stateless(strconv.Quote(code))).Outputs), strconv.Quote(want))
 	}

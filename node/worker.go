@@ -12,6 +12,9 @@ import (
 // workerArgument is the only argument of a process that a daemon starts to run scripts in.
 const workerArgument = "worker"
 
+// emulator is the program through which a build for another processor starts its workers. `make test-arm` sets it when linking.
+var emulator string
+
 // servesWorkers is set once ServeWorker has returned. A program that does not call it would
 // run its own main again in every worker.
 var servesWorkers atomic.Bool
@@ -37,5 +40,8 @@ func ownEngine() (jsruntime.Engine, error) {
 		return nil, errors.New("scripts run in copies of this program, which must call node.ServeWorker first in main")
 	}
 	self, err := os.Executable()
+	if emulator != "" {
+		return jsruntime.Goja(emulator, self, workerArgument), err
+	}
 	return jsruntime.Goja(self, workerArgument), err
 }

@@ -43,6 +43,7 @@ licences() {
 # deb packages the archive's folder $1.
 deb() {
 	root=$work/deb-$GOARCH
+	arch=$(echo "$GOARCH" | sed 's/^arm$/armhf/')
 	version=$(echo "${VERSION#v}" | sed -E 's/-([0-9]+-g[0-9a-f]+)$/+\1/; s/-/~/; s/-/./g') # a ~ sorts before its release
 	install -D "$1/wlsp2p" "$root/usr/bin/wlsp2p"
 	install -Dm644 packaging/wlsp2p.service "$root/lib/systemd/system/wlsp2p.service"
@@ -56,8 +57,8 @@ deb() {
 	size=$(du -sk "$root" | cut -f1)
 	install -Dt "$root/DEBIAN" packaging/deb/postinst packaging/deb/prerm packaging/deb/postrm
 	echo /etc/default/wlsp2p >"$root/DEBIAN/conffiles"
-	sed "s/@VERSION@/$version/; s/@ARCH@/$GOARCH/; s/@SIZE@/$size/" packaging/deb/control >"$root/DEBIAN/control"
-	dpkg-deb --root-owner-group -Zgzip --build "$root" "$out/wlsp2p_${version}_$GOARCH.deb" >/dev/null
+	sed "s/@VERSION@/$version/; s/@ARCH@/$arch/; s/@SIZE@/$size/" packaging/deb/control >"$root/DEBIAN/control"
+	dpkg-deb --root-owner-group -Zgzip --build "$root" "$out/wlsp2p_${version}_$arch.deb" >/dev/null
 }
 
 rm -f "$out"/wlsp2p_* "$out/SHA256SUMS"

@@ -54,7 +54,7 @@ func (s *sink) Connect(ctx context.Context) error {
 		s.window = max(int(*p.ReceiveMaximum), 1)
 	}
 	if p := answer.Properties; p != nil && p.MaximumPacketSize != nil {
-		s.maxPacket = int(*p.MaximumPacketSize)
+		s.maxPacket = int(min(*p.MaximumPacketSize, math.MaxInt32))
 	}
 	if l.v311 && s.env.Spec.Option(keyPropertiesFrom) != "" {
 		s.env.Health.OK("MQTT 3.1.1, which has no properties, so none are sent")

@@ -95,6 +95,11 @@ func (s *source) step(_ wire.Address, msg any) {
 func (s *source) take(chunk work.Chunk) {
 	s.log(chunk.Logs)
 	records, counts, rejects := chunk.Records, s.counts.Plus(nil), s.rejectsOf(chunk)
+	if s.wall.ahead > 0 && s.stores() {
+		for n := range records {
+			records[n].Time = s.wall.arrival(records[n].Time)
+		}
+	}
 	if s.stage.Stamps() {
 		s.clock = proto.CloneOf(s.clock) // a mark has the last
 		for n := range records {

@@ -74,7 +74,7 @@ const earthRadius = 6_371_000 // metres, on average
 
 // geoDistance is the haversine formula, for two latitudes and longitudes in degrees.
 func geoDistance(_ *Row, args []value.Value) value.Value {
-	angle := func(i int) float64 { return float(args[i]) * (math.Pi / 180) }
+	angle := func(i int) float64 { return float64(float(args[i]) * (math.Pi / 180)) }
 	north, east := portable.Sin((angle(2)-angle(0))/2), portable.Sin((angle(3)-angle(1))/2)
 	chord := float64(north*north) + float64(portable.Cos(angle(0))*portable.Cos(angle(2))*east*east)
 	return value.OfFloat(2 * earthRadius * portable.Asin(math.Sqrt(min(chord, 1))))

@@ -61,7 +61,7 @@ func ParseSpan(text string) (ms int64, ok bool) {
 			return 0, false
 		}
 		n, _ := strconv.ParseFloat(part[1], 64) // an infinity is out of range
-		total, rest = total+n*float64(Unit(part[2])), rest[len(part[0]):]
+		total, rest = total+float64(n*float64(Unit(part[2]))), rest[len(part[0]):]
 	}
 	whole := math.Round(total)
 	return int64(whole), text != "" && total <= MaxSpan && math.Abs(total-whole) < 0.001

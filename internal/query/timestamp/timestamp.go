@@ -201,7 +201,7 @@ func (p *Parser) integer(n int64) (unixMs int64, ok bool) {
 // float returns the time of an epoch number with a fraction.
 func (p *Parser) float(f float64) (unixMs int64, ok bool) {
 	// 1.001 s is a shade under 1001 ms in binary.
-	ms := math.Floor(f*(float64(p.unitOf(f))/float64(milli)) + 0.0005)
+	ms := math.Floor(float64(f*(float64(p.unitOf(f))/float64(milli))) + 0.0005)
 	return int64(ms), ms >= Min && ms <= Max
 }
 

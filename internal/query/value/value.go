@@ -53,7 +53,7 @@ func OfInt(n int64) Value { return Value{kind: Int, n: n} }
 
 // OfFloat returns f as a value, or null if it is not finite.
 func OfFloat(f float64) Value {
-	if f-f != 0 {
+	if !(math.Abs(f) <= math.MaxFloat64) {
 		return Value{}
 	}
 	return Value{kind: Float, n: int64(math.Float64bits(f))}

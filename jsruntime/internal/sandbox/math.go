@@ -1,8 +1,11 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"math/big"
+	"strings"
 
 	"github.com/dop251/goja"
 
@@ -18,7 +21,7 @@ var unaryMath = map[string]func(float64) float64{
 	"asinh": portable.Asinh, "acosh": portable.Acosh, "atanh": portable.Atanh,
 }
 
-// installMath replaces those of goja's Math functions whose last digit depends on the processor.
+// installMath replaces those of goja's functions whose last digit depends on the processor.
 func (s *Sandbox) installMath() (err error) {
 	vm := s.VM
 	object := vm.Get("Math").ToObject(vm)
@@ -50,5 +53,32 @@ func (s *Sandbox) installMath() (err error) {
 		}
 		return wholePower(goja.FunctionCall{Arguments: []goja.Value{x, y}})
 	})
-	return err
+
+	object = vm.GlobalObject()
+	shortInt, _ := object.Get("parseInt").Export().(func(goja.FunctionCall) goja.Value)
+	replace("parseInt", 2, func(call goja.FunctionCall) goja.Value {
+		text := vm.ToValue(call.Argument(0).String())
+		radix := call.Argument(1).ToNumber()
+		n := shortInt(goja.FunctionCall{Arguments: []goja.Value{text, radix}})
+		if f := n.ToFloat(); math.Abs(f) > 1<<62 && !math.IsInf(f, 0) {
+			return vm.ToValue(math.Copysign(longInt(text.String(), int(int32(radix.ToInteger()))), f))
+		}
+		return n
+	})
+	return errors.Join(err, vm.Get("Number").ToObject(vm).Set("parseInt", object.Get("parseInt")))
+}
+
+// longInt returns the nearest float64 to the digits that parseInt has found in text.
+func longInt(text string, radix int) float64 {
+	const digits = "0123456789abcdefghijklmnopqrstuvwxyz"
+	text = strings.ToLower(text)
+	text = text[max(strings.IndexAny(text, digits), 0):] // past spaces and a sign
+	if hex, ok := strings.CutPrefix(text, "0x"); ok && (radix == 0 || radix == 16) {
+		text, radix = hex, 16
+	}
+	radix = min(max(cmp.Or(radix, 10), 2), len(digits))
+	n := new(big.Int)
+	n.SetString(strings.TrimSuffix(text, strings.TrimLeft(text, digits[:radix])), radix)
+	f, _ := n.Float64()
+	return f
 }

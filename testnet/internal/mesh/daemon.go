@@ -89,6 +89,9 @@ func (d *Daemon) command(ctx context.Context, args []string) *exec.Cmd {
 	return cmd
 }
 
+// Use makes it another wlsp2p executable from its next start. It must not be running.
+func (d *Daemon) Use(binary string) { d.config.Binary = binary }
+
 // Kill ends the daemon with no warning, and waits until it is gone.
 func (d *Daemon) Kill() {
 	if p := d.process.Load(); p.running() {
