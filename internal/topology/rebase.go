@@ -9,7 +9,7 @@ import (
 // file returns the connector by which op reads or writes a file, or nil.
 func (op *Operator) file() *Connector {
 	for _, c := range []*Connector{op.Source, op.Sink} {
-		if c != nil && c.Path != "" && !c.Discards() {
+		if c != nil && (c.UsesFiles() && !c.Abilities.Hosted || c.Path != "") && !c.Discards() {
 			return c
 		}
 	}
