@@ -63,7 +63,9 @@ func (o *Batcher) Write(ctx context.Context, records []record.Record, places []w
 		case err != nil:
 			w.Failure = err.Error()
 		}
-		if len(rest) > 0 && rest[0].place.Index == 0 && time.Since(began) >= writeFor {
+		// Once its server's position has passed a record that was refused, only the ledger's reject knows of it.
+		awaitsReject := exact != nil && len(w.Refused) > 0
+		if len(rest) > 0 && rest[0].place.Index == 0 && (awaitsReject || time.Since(began) >= writeFor) {
 			break
 		}
 	}

@@ -212,8 +212,8 @@ func TestARefusedRecordIsFoundAndFollowsOnError(t *testing.T) {
 		if w := d.write(t, Env{}, 100); len(d.rows) != 77 || w.Left != 23 || !strings.Contains(w.Failure, "a constraint (on record 77)") {
 			t.Errorf("it has %d rows: %+v", len(d.rows), w)
 		}
-		if w := d.write(t, Env{SkipErrors: true}, 100); len(d.rows) != 99 || w.Left != 0 || len(w.Refused) != 1 || len(w.Logs) != 1 {
-			t.Errorf("under skip it has %d rows: %+v", len(d.rows), w)
+		if w := d.write(t, Env{SkipErrors: true}, 100); len(d.rows) != 77 || w.Left != 22 || len(w.Refused) != 1 || len(w.Logs) != 1 {
+			t.Errorf("under skip it should stop behind the record, until that is committed, and has %d rows: %+v", len(d.rows), w)
 		}
 	})
 }

@@ -74,6 +74,21 @@ func TestASinkCommitsTheWholeOffsetsThatItHasWritten(t *testing.T) {
 	}
 }
 
+func TestASinkCommitsARejectBeforeItWritesPastIt(t *testing.T) {
+	top := plantest.Topology("in:mqtt out:mqtt<in")
+	top.Operator("out").KeepErrors = true
+	r := newRig(t, top, "in@a out@a", 2, DefaultLimits)
+	r.takeOver(false)
+	r.send(Opened{})
+	r.offer(0, 1, 2, 3)
+	r.send(Wrote{Left: 1, Refused: []work.Refusal{{Record: 1, Cause: "no"}}})
+	none[Write](r)
+	commit := one[*wire.Commit](r)
+	if r.send(&wire.Committed{Number: commit.Number}); len(commit.Rejects) != 1 || !commit.Urgent || len(one[Write](r).Records) != 1 {
+		t.Errorf("it has committed %v", commit)
+	}
+}
+
 // A shelf plays the ledger and the consumer of a buffer.
 type shelf struct {
 	*rig

@@ -18,6 +18,9 @@ type sink struct {
 	plainRole
 	opener
 	writing []lane.Run
+	// refused holds the next write back until the rejects of the last are committed. A server that
+	// keeps the position would pass over those records when they came again.
+	refused bool
 	rolling rolling
 
 	finishing, finished bool // it has asked for Finish, and been answered
@@ -57,7 +60,7 @@ func (s *sink) advance(runs ...lane.Run) {
 // mayWait reports whether the next commit may be put off. A successor would repeat
 // what is not committed, so it is not while any may be on its way.
 func (s *sink) mayWait() bool {
-	return s.trickles() && !s.units[0].Ended && s.failure == "" &&
+	return s.trickles() && !s.refused && !s.units[0].Ended && s.failure == "" &&
 		!s.still() && !slices.ContainsFunc(s.place.Head.Plan.Instances, (*wire.Instance).GetStandby)
 }
 
@@ -67,6 +70,9 @@ const steadyGap = 3 * time.Second
 // haste lets a file's commits wait for the sync that the next record of a steady trickle brings.
 // A server would get again all that is not committed, and a file source's room may run out meanwhile.
 func (s *sink) haste() haste {
+	if s.refused && s.inbox.Pending() {
+		return awaited
+	}
 	rereadable := func(feed plan.Feed) bool { return feed.Origin.Rereadable() }
 	if s.mayWait() && s.now.Sub(s.commitAt) < steadyGap && s.stage.Connector().UsesFiles() && !slices.ContainsFunc(s.stage.Feeds, rereadable) {
 		return patient
@@ -101,6 +107,7 @@ func (s *sink) step(_ wire.Address, msg any) {
 		s.progressed(m.Progress)
 		s.log(m.Logs)
 		s.advance(done...)
+		s.refused = len(m.Refused) > 0 && s.stage.Op.KeepErrors && s.stage.Connector().Networked()
 		if s.writing = nil; m.Failure != "" {
 			s.fail(m.Failure)
 		}
@@ -147,7 +154,8 @@ func (s *sink) proceed() {
 		s.finishing = true
 		s.do(Finish{s.units[0].Checkpoint})
 	}
-	for s.writing == nil && s.failure == "" && !s.crowded() && !s.units[0].Ended && s.open(s.holder) && !s.awaitsRoll() {
+	s.refused = s.refused && !s.settled()
+	for s.writing == nil && !s.refused && s.failure == "" && !s.crowded() && !s.units[0].Ended && s.open(s.holder) && !s.awaitsRoll() {
 		runs := s.inbox.Peek(math.MaxInt)
 		if len(runs) == 0 {
 			if s.inbox.Ended() && !s.updating() {
