@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -57,11 +58,17 @@ type Mesh struct {
 	closeErr error
 }
 
+// earliestYear is before any daemon ran. A clock that shows less has not been set.
+const earliestYear = 2026
+
 // start assembles a daemon from its parts. Nothing is saved unless it succeeds.
 func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite) (_ *Mesh, err error) {
 	var passed time.Time
 	if ms.Role >= wire.Role_ROLE_HOST { // a guest must not end itself on such evidence
-		passed = time.UnixMilli(max(ms.saved.StartedMs, ms.Admitted.UnixMilli()))
+		passed = time.UnixMilli(cmp.Or(ms.saved.ClockMs, ms.Admitted.UnixMilli()))
+	}
+	if now := time.Now(); now.Year() >= earliestYear { // not the highest yet, or one fast clock would be believed for years
+		ms.saved.ClockMs = now.UnixMilli()
 	}
 	// Cards are ordered by run, so this must grow even if the clock was set back.
 	ms.saved.StartedMs = max(time.Now().UnixMilli(), passed.UnixMilli(), ms.saved.StartedMs+1)

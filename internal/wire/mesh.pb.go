@@ -1749,6 +1749,7 @@ type Membership struct {
 	Port          uint32                 `protobuf:"varint,4,opt,name=port,proto3" json:"port,omitempty"`
 	StartedMs     int64                  `protobuf:"varint,5,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"` // of its latest run
 	Roster        *Roster                `protobuf:"bytes,6,opt,name=roster,proto3" json:"roster,omitempty"`
+	ClockMs       int64                  `protobuf:"varint,7,opt,name=clock_ms,json=clockMs,proto3" json:"clock_ms,omitempty"` // what the system's clock said at the latest start at which it was set at all
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1823,6 +1824,13 @@ func (x *Membership) GetRoster() *Roster {
 		return x.Roster
 	}
 	return nil
+}
+
+func (x *Membership) GetClockMs() int64 {
+	if x != nil {
+		return x.ClockMs
+	}
+	return 0
 }
 
 var File_mesh_proto protoreflect.FileDescriptor
@@ -1990,7 +1998,7 @@ const file_mesh_proto_rawDesc = "" +
 	"\x04body\x18\x02 \x01(\fR\x04body\x12\x1d\n" +
 	"\n" +
 	"started_ms\x18\x03 \x01(\x03R\tstartedMs\x12\x1b\n" +
-	"\tuptime_ms\x18\x04 \x01(\x03R\buptimeMs\"\xb2\x01\n" +
+	"\tuptime_ms\x18\x04 \x01(\x03R\buptimeMs\"\xcd\x01\n" +
 	"\n" +
 	"Membership\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\fR\x04seed\x12\x1e\n" +
@@ -2001,7 +2009,8 @@ const file_mesh_proto_rawDesc = "" +
 	"\x04port\x18\x04 \x01(\rR\x04port\x12\x1d\n" +
 	"\n" +
 	"started_ms\x18\x05 \x01(\x03R\tstartedMs\x12)\n" +
-	"\x06roster\x18\x06 \x01(\v2\x11.wlsp2p.v1.RosterR\x06rosterB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
+	"\x06roster\x18\x06 \x01(\v2\x11.wlsp2p.v1.RosterR\x06roster\x12\x19\n" +
+	"\bclock_ms\x18\a \x01(\x03R\aclockMsB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
 	file_mesh_proto_rawDescOnce sync.Once

@@ -320,7 +320,11 @@ export interface Membership {
   port: number;
   /** of its latest run */
   startedMs: number;
-  roster: Roster | undefined;
+  roster:
+    | Roster
+    | undefined;
+  /** what the system's clock said at the latest start at which it was set at all */
+  clockMs: number;
 }
 
 function createBaseInviteTerms(): InviteTerms {
@@ -2835,6 +2839,7 @@ function createBaseMembership(): Membership {
     port: 0,
     startedMs: 0,
     roster: undefined,
+    clockMs: 0,
   };
 }
 
@@ -2859,6 +2864,9 @@ export const Membership: MessageFns<Membership, "wlsp2p.v1.Membership"> = {
     }
     if (message.roster !== undefined) {
       Roster.encode(message.roster, writer.uint32(50).fork()).join();
+    }
+    if (message.clockMs !== 0) {
+      writer.uint32(56).int64(message.clockMs);
     }
     return writer;
   },
@@ -2924,6 +2932,14 @@ export const Membership: MessageFns<Membership, "wlsp2p.v1.Membership"> = {
             message.roster = Roster.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.clockMs = longToNumber(reader.int64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2949,6 +2965,7 @@ export const Membership: MessageFns<Membership, "wlsp2p.v1.Membership"> = {
     message.roster = (object.roster !== undefined && object.roster !== null)
       ? Roster.fromPartial(object.roster)
       : undefined;
+    message.clockMs = object.clockMs ?? 0;
     return message;
   },
 };
