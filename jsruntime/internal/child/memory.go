@@ -53,7 +53,7 @@ func (p *Pool) weigh() {
 	}
 	if total > p.memory {
 		largest := slices.MaxFunc(p.workers, func(a, b *process) int { return cmp.Compare(a.weight, b.weight) })
-		if largest.weight > busyWorker { // or its successor would be no smaller
+		if largest.weight > max(busyWorker, p.memory/2) { // or its successor would be no smaller, and its script is not to blame
 			largest.evicted.Store(true)
 			p.retire(largest)
 			largest.kill()
