@@ -24,7 +24,7 @@ const (
 
 // weight is how much of a queue's room a message takes.
 func (m *Message) weight() int64 {
-	return int64(min(max(m.size(), queueBytes/queueMessages), queueBytes))
+	return int64(min(max(m.size()+len(m.Checkpoint), queueBytes/queueMessages), queueBytes))
 }
 
 // A Queue is the bounded queue between a Receiver and its instance.

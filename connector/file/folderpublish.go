@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/wlsp2p/wlsp2p/connector/file/archive"
 )
@@ -31,6 +32,9 @@ func makeFolder(root *os.Root, name string) error {
 	return syncFolder(root, path.Dir(name))
 }
 
+// naming keeps two sinks of a daemon from finding the same name free, as both might at midnight.
+var naming sync.Mutex
+
 func (s *folderStore) Publish(f *archive.File, e archive.Edition) error {
 	return s.inFolder(func(root *os.Root) error {
 		whole := s.journal(f)
@@ -44,6 +48,8 @@ func (s *folderStore) Publish(f *archive.File, e archive.Edition) error {
 		if !has(root, whole) {
 			return findPublished(root, f, e)
 		}
+		naming.Lock()
+		defer naming.Unlock()
 		i := slices.IndexFunc(e.Names, func(name string) bool { return e.Replace || !has(root, name) })
 		if i < 0 {
 			return fmt.Errorf("another file has the name %s; move it away", e.Names[len(e.Names)-1])

@@ -91,6 +91,9 @@ func (s *source) consume(ctx context.Context) error {
 			if err := c.within(ctx, r.look); err != nil {
 				return err
 			}
+			if err := s.flush(ctx); err != nil { // so that `start: end` is not worked out again, later
+				return err
+			}
 			if looked = time.Now(); !s.stuck {
 				s.Health.OK(r.detail)
 			}

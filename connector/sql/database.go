@@ -100,7 +100,11 @@ func newDatabase(env connector.Env, at file.Location, forSource bool) (database,
 	case scheme == "mysql" || scheme == "mariadb":
 		return newMySQL(env.Spec, zone, forSource)
 	}
-	return newPostgres(env.Spec, zone)
+	p, err := newPostgres(env.Spec, zone)
+	if err == nil && forSource { // a cursor knows rows by their text, which must not depend on the session's zone
+		p.config.RuntimeParams["timezone"] = cmp.Or(p.config.RuntimeParams["timezone"], "UTC")
+	}
+	return p, err
 }
 
 // A statement's arguments are nil, strings, bytes, numbers or booleans.
