@@ -8,35 +8,37 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/eclipse/paho.golang/paho"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/connector/testserver"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/mesh"
 )
 
 const (
-	wearSettle     = 15 * time.Second
+	wearSettle     = 10 * time.Second
 	distinctValues = 100_000
 	sensors        = 100
 )
 
 const windowJob = `
 operators:
-  in: {source: {type: mqtt, url: "%s", topic: %s}}
+  in: {source: {type: mqtt, url: "%s", topic: bench}}
   counts: {from: in, script: count.js, key: key}
   means: {query: "SELECT key, COUNT(*) AS n, AVG(value) AS mean FROM counts GROUP BY key WINDOW TUMBLING 10s"}
-  out: {from: means, sink: {type: file, path: %[2]s.jsonl}}
+  out: {from: means, sink: {type: file, path: %s.jsonl}}
 `
 
 const distinctJob = `
 operators:
-  in: {source: {type: mqtt, url: "%s", topic: %s}}
+  in: {source: {type: mqtt, url: "%s", topic: bench}}
   means: {query: "SELECT COUNT(DISTINCT n) AS n FROM in"}
-  out: {from: means, sink: {type: file, path: %[2]s.jsonl}}
+  out: {from: means, sink: {type: file, path: %s.jsonl}}
 `
 
 // A wearCase is a load, and the gigabytes a day that a daemon may write under it.
@@ -60,15 +62,24 @@ var wearSetups = []struct {
 	disk    string
 }{{1, "ssd"}, {3, "ssd"}, {1, "flash"}, {3, "flash"}}
 
-// wear measures what daemons write. The kernel counts that for each process, so all the cases run at once.
+// busyRate is the rate from which a case takes much of a core. Its store's upkeep comes round in seconds.
+const busyRate = 1000
+
+// wear measures what daemons write. The kernel counts that for each process, so the cases run at
+// once. Busy ones take turns, since a daemon that is short of CPU commits less often.
 func (s *session) wear(ctx context.Context) error {
 	figures := make([][4]float64, len(wearCases))
 	group, ctx := errgroup.WithContext(ctx)
+	var busy sync.Mutex
 	for i, c := range wearCases {
 		for j, setup := range wearSetups {
 			group.Go(func() error {
-				if err := rest(ctx, time.Duration(4*i+j)*2*time.Second); err != nil { // they start one by one
+				if err := rest(ctx, time.Duration(4*i+j)*time.Second); err != nil { // they start one by one
 					return err
+				}
+				if c.perSecond >= busyRate {
+					busy.Lock()
+					defer busy.Unlock()
 				}
 				return s.onMeshWith(ctx, setup.daemons, []string{"--disk", setup.disk}, func(ctx context.Context, m *mesh.Mesh) (err error) {
 					figures[i][j], err = s.wearOf(ctx, m, c, fmt.Sprintf("wear%d%d", i, j))
@@ -102,10 +113,12 @@ func (s *session) wearOf(ctx context.Context, m *mesh.Mesh, c wearCase, name str
 	}
 	defer client.Disconnect(&paho.Disconnect{}) //nolint:errcheck // The broker is killed next.
 	home, sent := m.Daemons[0], 0
-	send := func() error {
+	reading := func() []byte {
 		sent++
-		reading := fmt.Appendf(nil, `{"key":"s%03d","n":%d,"value":%d.%d,"unit":"celsius"}`, sent%sensors, sent, sent*sent%41, sent%7)
-		_, err := client.Publish(ctx, &paho.Publish{Topic: name, QoS: 1, Payload: reading})
+		return fmt.Appendf(nil, `{"key":"s%03d","n":%d,"value":%d.%d,"unit":"celsius"}`, sent%sensors, sent, sent%41*(sent%41)%41, sent%7)
+	}
+	send := func() error {
+		_, err := client.Publish(ctx, &paho.Publish{Topic: "bench", QoS: 1, Payload: reading()})
 		return err
 	}
 	taken := func() error {
@@ -128,13 +141,21 @@ func (s *session) wearOf(ctx context.Context, m *mesh.Mesh, c wearCase, name str
 	}
 
 	err = errors.Join(s.deploy(ctx, home, name, fmt.Sprintf(c.job, broker.URL(testserver.Password), name)), taken())
-	for err == nil && c.job == distinctJob && sent < distinctValues {
-		err = send()
+	if err == nil && c.job == distinctJob {
+		items := make([]connector.Item, distinctValues)
+		for i := range items {
+			items[i].Data = reading()
+		}
+		err = publish(ctx, broker, false, items)
 	}
 	if err := errors.Join(err, taken(), sendFor(wearSettle)); err != nil {
 		return 0, err
 	}
-	gigabytes, err = writtenDuring(procsOf(m), func() error { return sendFor(s.wearFor) })
+	length := s.wearFor
+	if c.perSecond >= busyRate {
+		length /= 5
+	}
+	gigabytes, err = writtenDuring(procsOf(m), func() error { return sendFor(length) })
 	return gigabytes, errors.Join(err, taken())
 }
 
