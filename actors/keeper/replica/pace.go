@@ -23,7 +23,7 @@ type Pace struct {
 
 // The paces of a ledger whose keepers all have solid disks, and of one with a keeper on flash.
 var (
-	solidPace = Pace{Every: 20 * time.Millisecond, Burst: 50, Gather: 10 * time.Millisecond, Patience: 1500 * time.Millisecond}
+	solidPace = Pace{Every: 30 * time.Millisecond, Burst: 50, Gather: 10 * time.Millisecond, Patience: 1500 * time.Millisecond}
 	flashPace = Pace{Every: 500 * time.Millisecond, Burst: 8, Gather: 50 * time.Millisecond, Patience: 1500 * time.Millisecond}
 )
 

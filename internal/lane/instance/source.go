@@ -76,7 +76,7 @@ func (s *source) step(_ wire.Address, msg any) {
 		s.forecast = m.Forecast
 	case work.Chunk:
 		s.arrived = &m
-		s.senders.arrive(s.now, m.Awaited)
+		s.senders.arrive(s.now, len(m.Records), m.Awaited)
 		s.works()
 	case Acknowledged:
 		s.acks.sending = false

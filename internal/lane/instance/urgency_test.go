@@ -5,27 +5,39 @@ import (
 	"time"
 )
 
-func TestOnlyASenderThatWaitsForItsAcknowledgementsIsHurried(t *testing.T) {
-	const hold = 500 * time.Millisecond
+func TestOnlyASenderThatIsHeldUpByItsAcknowledgementsIsHurried(t *testing.T) {
+	const hold, sync = 500 * time.Millisecond, 5 * time.Millisecond
+	// Each sender says what it sends during a commit that takes so long.
 	for name, c := range map[string]struct {
-		arrivals []time.Duration // after each confirmation
-		want     bool
+		send     func(took time.Duration, chunk func(after time.Duration, records int))
+		from, to float64 // the share of the time in which it is hurried
 	}{
-		"a broker whose window is full": {[]time.Duration{time.Millisecond, 3 * time.Millisecond}, true},
-		"ten a second":                  {[]time.Duration{hold / 10, 3 * hold / 10, hold / 2, 7 * hold / 10, 9 * hold / 10}, false},
-		"two a second":                  {[]time.Duration{hold / 3}, false},
+		"a broker that allows 20 under way": {func(_ time.Duration, chunk func(time.Duration, int)) {
+			chunk(time.Millisecond, 20)
+		}, 0.8, 1},
+		"1,000 a second, behind Nagle's algorithm": {func(took time.Duration, chunk func(time.Duration, int)) {
+			chunk(time.Millisecond, int(took.Milliseconds()))
+		}, 0, 0.03},
+		"evenly": {func(took time.Duration, chunk func(time.Duration, int)) {
+			for n := range time.Duration(5) {
+				chunk(took/10+n*took/5, 1)
+			}
+		}, 0, 0},
 	} {
 		var u urgency
-		now := time.Unix(1, 0)
-		for range 10 {
-			for _, after := range c.arrivals {
-				u.arrive(now.Add(after), false)
+		var hurried time.Duration
+		began := time.Unix(1, 0)
+		for now := began; now.Sub(began) < 10*time.Minute; {
+			took := hold
+			if u.urgent(now) {
+				took, hurried = sync, hurried+sync
 			}
-			u.confirm(now.Add(hold), now)
-			now = now.Add(hold)
+			c.send(took, func(after time.Duration, records int) { u.arrive(now.Add(after), records, false) })
+			u.confirm(now.Add(took), now)
+			now = now.Add(took)
 		}
-		if u.urgent(now) != c.want {
-			t.Errorf("%s: want urgent to be %v", name, c.want)
+		if share := hurried.Minutes() / 10; share < c.from || share > c.to {
+			t.Errorf("%s is hurried for %.2f of the time, want %v to %v", name, share, c.from, c.to)
 		}
 	}
 }
