@@ -103,11 +103,12 @@ func (p *point) registers(value template.Value) ([]uint16, error) {
 
 func (p *point) raw(text string) (uint64, error) {
 	f, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsInf(f, 0) || math.IsNaN(f) {
+	switch {
+	case err != nil || math.IsInf(f, 0) || math.IsNaN(f):
 		return 0, errors.New("it is no number")
-	} else if p.Min != nil && f < *p.Min {
+	case p.Min != nil && f < *p.Min:
 		return 0, fmt.Errorf("it is below the `min:` of %v", *p.Min)
-	} else if p.Max != nil && f > *p.Max {
+	case p.Max != nil && f > *p.Max:
 		return 0, fmt.Errorf("it is above the `max:` of %v", *p.Max)
 	}
 	n := decimal(f)

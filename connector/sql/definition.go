@@ -29,7 +29,9 @@ func Definitions() []connector.Definition {
 			Doc: "How long after a higher row a lower one may still commit",
 		}, connector.KeyStart("With `cursor`"), topology.KeyUsername, topology.KeyPassword, topology.KeyTLS, topology.KeyTimeout},
 		Check: checkSource, NewReceiver: receiverFor,
-		Abilities: func(s *connector.Settings) connector.Abilities { return connector.Abilities{Table: s.Option("cursor") == ""} },
+		Abilities: func(s *connector.Settings) connector.Abilities {
+			return connector.Abilities{Table: s.Option("cursor") == ""}
+		},
 	}, {
 		Type: "sql", Doc: "Writes rows to PostgreSQL, MySQL or SQLite.",
 		Keys: []connector.Key{url, {

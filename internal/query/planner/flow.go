@@ -43,11 +43,12 @@ func (p *planner) read(s *side) *flow {
 
 // find returns how the flow's step reads e without computing it, or nil.
 func (f *flow) find(e *syntax.Expr) *syntax.Expr {
-	if e.Kind == syntax.Sort || e.Kind == syntax.Filter || e.Kind == syntax.Over { // which are no values
+	switch {
+	case e.Kind == syntax.Sort || e.Kind == syntax.Filter || e.Kind == syntax.Over: // which are no values
 		return nil
-	} else if f.side == nil {
+	case f.side == nil:
 		return f.scope[e.String()]
-	} else if !e.IsPath() || e.Find(f.side.owns) == nil {
+	case !e.IsPath() || e.Find(f.side.owns) == nil:
 		return nil
 	}
 	return e.Rewrite(func(e *syntax.Expr) *syntax.Expr {
