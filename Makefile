@@ -91,6 +91,7 @@ ifneq ($(LACKING),)
 	mkdir -p $(SERVERS) && debs=$$(mktemp -d) && cd "$$debs" && \
 	apt-get download -qq $$(apt-get install --simulate --no-install-recommends $(LACKING) | awk '/^Inst/ {print $$2}') && \
 	for deb in *.deb; do dpkg -x $$deb "$(abspath $(SERVERS))" || exit; done && rm -r "$$debs"
+	rm -rf $(SERVERS)/usr/share/doc # whose examples in Go would count as ours
 endif
 
 # Debian has neither DuckDB nor an S3 server.
