@@ -203,7 +203,7 @@ func (s *session) idleWear(ctx context.Context) error {
 				return errors.Join(err, post(ctx, url, `{"key":"a"}`))
 			})
 		}
-		if err := errors.Join(group.Wait(), mesh.Await(ctx, func() error { return hasLines(outputs, len(outputs)) }), rest(ctx, settleFor)); err != nil {
+		if err := errors.Join(group.Wait(), mesh.Await(ctx, func() error { return hasLines(outputs, len(outputs)) }), rest(ctx, 2*settleFor)); err != nil {
 			return err
 		}
 		var use idleUse
