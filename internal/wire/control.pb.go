@@ -705,83 +705,6 @@ func (x *Lull) GetInstance() uint64 {
 	return 0
 }
 
-// LogLine is a line that a script printed, or a warning about an operator.
-type LogLine struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	TimeMs        int64                  `protobuf:"varint,1,opt,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
-	Operator      string                 `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
-	Peer          string                 `protobuf:"bytes,3,opt,name=peer,proto3" json:"peer,omitempty"` // name
-	Level         string                 `protobuf:"bytes,4,opt,name=level,proto3" json:"level,omitempty"`
-	Text          string                 `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *LogLine) Reset() {
-	*x = LogLine{}
-	mi := &file_control_proto_msgTypes[7]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *LogLine) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*LogLine) ProtoMessage() {}
-
-func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[7]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
-func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{7}
-}
-
-func (x *LogLine) GetTimeMs() int64 {
-	if x != nil {
-		return x.TimeMs
-	}
-	return 0
-}
-
-func (x *LogLine) GetOperator() string {
-	if x != nil {
-		return x.Operator
-	}
-	return ""
-}
-
-func (x *LogLine) GetPeer() string {
-	if x != nil {
-		return x.Peer
-	}
-	return ""
-}
-
-func (x *LogLine) GetLevel() string {
-	if x != nil {
-		return x.Level
-	}
-	return ""
-}
-
-func (x *LogLine) GetText() string {
-	if x != nil {
-		return x.Text
-	}
-	return ""
-}
-
 // Logs carries lines from an instance to its supervisor.
 type Logs struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -793,7 +716,7 @@ type Logs struct {
 
 func (x *Logs) Reset() {
 	*x = Logs{}
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -805,7 +728,7 @@ func (x *Logs) String() string {
 func (*Logs) ProtoMessage() {}
 
 func (x *Logs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -818,7 +741,7 @@ func (x *Logs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Logs.ProtoReflect.Descriptor instead.
 func (*Logs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8}
+	return file_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Logs) GetInstance() uint64 {
@@ -849,7 +772,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +784,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +797,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9}
+	return file_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Event) GetTimeMs() int64 {
@@ -923,6 +846,7 @@ type Command struct {
 	//	*Command_Choose_
 	//	*Command_ReadLogs_
 	//	*Command_Explain_
+	//	*Command_Count_
 	Verb           isCommand_Verb `protobuf_oneof:"verb"`
 	ViewerPriority float64        `protobuf:"fixed64,6,opt,name=viewer_priority,json=viewerPriority,proto3" json:"viewer_priority,omitempty"` // it is asked on behalf of a viewer whose invite has this
 	unknownFields  protoimpl.UnknownFields
@@ -931,7 +855,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -943,7 +867,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[10]
+	mi := &file_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -956,7 +880,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10}
+	return file_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Command) GetIncarnation() string {
@@ -1018,6 +942,15 @@ func (x *Command) GetExplain() *Command_Explain {
 	return nil
 }
 
+func (x *Command) GetCount() *Command_Count {
+	if x != nil {
+		if x, ok := x.Verb.(*Command_Count_); ok {
+			return x.Count
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetViewerPriority() float64 {
 	if x != nil {
 		return x.ViewerPriority
@@ -1049,6 +982,10 @@ type Command_Explain_ struct {
 	Explain *Command_Explain `protobuf:"bytes,5,opt,name=explain,proto3,oneof"`
 }
 
+type Command_Count_ struct {
+	Count *Command_Count `protobuf:"bytes,20,opt,name=count,proto3,oneof"`
+}
+
 func (*Command_Halt) isCommand_Verb() {}
 
 func (*Command_Resume) isCommand_Verb() {}
@@ -1058,6 +995,8 @@ func (*Command_Choose_) isCommand_Verb() {}
 func (*Command_ReadLogs_) isCommand_Verb() {}
 
 func (*Command_Explain_) isCommand_Verb() {}
+
+func (*Command_Count_) isCommand_Verb() {}
 
 // Reply answers a Command.
 type Reply struct {
@@ -1073,7 +1012,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1085,7 +1024,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[11]
+	mi := &file_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1098,7 +1037,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{11}
+	return file_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reply) GetError() string {
@@ -1162,13 +1101,15 @@ type Status struct {
 	Halted        *Halted                `protobuf:"bytes,21,opt,name=halted,proto3" json:"halted,omitempty"`
 	Owed          uint64                 `protobuf:"varint,22,opt,name=owed,proto3" json:"owed,omitempty"`                                                                                 // records that have yet to reach a sink; counted only while its sources are stopped
 	Rejects       map[string]uint64      `protobuf:"bytes,23,rep,name=rejects,proto3" json:"rejects,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by operator
+	Discarded     *Halted                `protobuf:"bytes,40,opt,name=discarded,proto3" json:"discarded,omitempty"`                                                                        // as in the head
+	Restoring     bool                   `protobuf:"varint,41,opt,name=restoring,proto3" json:"restoring,omitempty"`                                                                       // it lacks pages of its backup
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1180,7 +1121,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[12]
+	mi := &file_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1193,7 +1134,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{12}
+	return file_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Status) GetState() State {
@@ -1357,6 +1298,20 @@ func (x *Status) GetRejects() map[string]uint64 {
 	return nil
 }
 
+func (x *Status) GetDiscarded() *Halted {
+	if x != nil {
+		return x.Discarded
+	}
+	return nil
+}
+
+func (x *Status) GetRestoring() bool {
+	if x != nil {
+		return x.Restoring
+	}
+	return false
+}
+
 // Utility is what a topology's placement is worth, and what that follows from.
 type Utility struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1379,7 +1334,7 @@ type Utility struct {
 
 func (x *Utility) Reset() {
 	*x = Utility{}
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1391,7 +1346,7 @@ func (x *Utility) String() string {
 func (*Utility) ProtoMessage() {}
 
 func (x *Utility) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[13]
+	mi := &file_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1404,7 +1359,7 @@ func (x *Utility) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Utility.ProtoReflect.Descriptor instead.
 func (*Utility) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{13}
+	return file_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Utility) GetNow() float64 {
@@ -1513,7 +1468,7 @@ type Budget struct {
 
 func (x *Budget) Reset() {
 	*x = Budget{}
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1525,7 +1480,7 @@ func (x *Budget) String() string {
 func (*Budget) ProtoMessage() {}
 
 func (x *Budget) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[14]
+	mi := &file_control_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1538,7 +1493,7 @@ func (x *Budget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Budget.ProtoReflect.Descriptor instead.
 func (*Budget) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{14}
+	return file_control_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Budget) GetCoordinator() string {
@@ -1607,7 +1562,7 @@ type StatusOperator struct {
 
 func (x *StatusOperator) Reset() {
 	*x = StatusOperator{}
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1619,7 +1574,7 @@ func (x *StatusOperator) String() string {
 func (*StatusOperator) ProtoMessage() {}
 
 func (x *StatusOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[15]
+	mi := &file_control_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1632,7 +1587,7 @@ func (x *StatusOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusOperator.ProtoReflect.Descriptor instead.
 func (*StatusOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{15}
+	return file_control_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StatusOperator) GetName() string {
@@ -1754,7 +1709,7 @@ type StatusInstance struct {
 
 func (x *StatusInstance) Reset() {
 	*x = StatusInstance{}
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1766,7 +1721,7 @@ func (x *StatusInstance) String() string {
 func (*StatusInstance) ProtoMessage() {}
 
 func (x *StatusInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[16]
+	mi := &file_control_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1779,7 +1734,7 @@ func (x *StatusInstance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusInstance.ProtoReflect.Descriptor instead.
 func (*StatusInstance) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{16}
+	return file_control_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *StatusInstance) GetId() uint64 {
@@ -1832,7 +1787,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1844,7 +1799,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[17]
+	mi := &file_control_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1857,7 +1812,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{17}
+	return file_control_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Explanation) GetController() string {
@@ -1919,7 +1874,7 @@ type ExplainedOperator struct {
 
 func (x *ExplainedOperator) Reset() {
 	*x = ExplainedOperator{}
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1931,7 +1886,7 @@ func (x *ExplainedOperator) String() string {
 func (*ExplainedOperator) ProtoMessage() {}
 
 func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[18]
+	mi := &file_control_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1944,7 +1899,7 @@ func (x *ExplainedOperator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedOperator.ProtoReflect.Descriptor instead.
 func (*ExplainedOperator) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{18}
+	return file_control_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExplainedOperator) GetName() string {
@@ -2021,7 +1976,7 @@ type ExplainedPeer struct {
 
 func (x *ExplainedPeer) Reset() {
 	*x = ExplainedPeer{}
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2033,7 +1988,7 @@ func (x *ExplainedPeer) String() string {
 func (*ExplainedPeer) ProtoMessage() {}
 
 func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[19]
+	mi := &file_control_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2046,7 +2001,7 @@ func (x *ExplainedPeer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainedPeer.ProtoReflect.Descriptor instead.
 func (*ExplainedPeer) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{19}
+	return file_control_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ExplainedPeer) GetPeer() string {
@@ -2126,7 +2081,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2138,7 +2093,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[20]
+	mi := &file_control_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2151,7 +2106,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{20}
+	return file_control_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Decision) GetTimeMs() int64 {
@@ -2199,7 +2154,7 @@ type Command_Choose struct {
 
 func (x *Command_Choose) Reset() {
 	*x = Command_Choose{}
-	mi := &file_control_proto_msgTypes[21]
+	mi := &file_control_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2211,7 +2166,7 @@ func (x *Command_Choose) String() string {
 func (*Command_Choose) ProtoMessage() {}
 
 func (x *Command_Choose) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[21]
+	mi := &file_control_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2224,7 +2179,7 @@ func (x *Command_Choose) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Choose.ProtoReflect.Descriptor instead.
 func (*Command_Choose) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10, 0}
+	return file_control_proto_rawDescGZIP(), []int{9, 0}
 }
 
 func (x *Command_Choose) GetOperator() string {
@@ -2251,7 +2206,7 @@ type Command_ReadLogs struct {
 
 func (x *Command_ReadLogs) Reset() {
 	*x = Command_ReadLogs{}
-	mi := &file_control_proto_msgTypes[22]
+	mi := &file_control_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2263,7 +2218,7 @@ func (x *Command_ReadLogs) String() string {
 func (*Command_ReadLogs) ProtoMessage() {}
 
 func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[22]
+	mi := &file_control_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2276,7 +2231,7 @@ func (x *Command_ReadLogs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_ReadLogs.ProtoReflect.Descriptor instead.
 func (*Command_ReadLogs) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10, 1}
+	return file_control_proto_rawDescGZIP(), []int{9, 1}
 }
 
 func (x *Command_ReadLogs) GetTerm() uint64 {
@@ -2291,6 +2246,42 @@ func (x *Command_ReadLogs) GetFrom() uint64 {
 		return x.From
 	}
 	return 0
+}
+
+type Command_Count struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Command_Count) Reset() {
+	*x = Command_Count{}
+	mi := &file_control_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Command_Count) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Command_Count) ProtoMessage() {}
+
+func (x *Command_Count) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Command_Count.ProtoReflect.Descriptor instead.
+func (*Command_Count) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{9, 2}
 }
 
 type Command_Explain struct {
@@ -2326,7 +2317,7 @@ func (x *Command_Explain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command_Explain.ProtoReflect.Descriptor instead.
 func (*Command_Explain) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{10, 2}
+	return file_control_proto_rawDescGZIP(), []int{9, 3}
 }
 
 var File_control_proto protoreflect.FileDescriptor
@@ -2399,13 +2390,7 @@ const file_control_proto_rawDesc = "" +
 	"\x06latest\x18\v \x01(\x01H\x00R\x06latest\x88\x01\x01B\t\n" +
 	"\a_latest\"\"\n" +
 	"\x04Lull\x12\x1a\n" +
-	"\binstance\x18\x01 \x01(\x04R\binstance\"|\n" +
-	"\aLogLine\x12\x17\n" +
-	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\x1a\n" +
-	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
-	"\x04peer\x18\x03 \x01(\tR\x04peer\x12\x14\n" +
-	"\x05level\x18\x04 \x01(\tR\x05level\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"L\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\"L\n" +
 	"\x04Logs\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12(\n" +
 	"\x05lines\x18\x02 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\"x\n" +
@@ -2414,21 +2399,23 @@ const file_control_proto_rawDesc = "" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1a\n" +
 	"\btopology\x18\x03 \x01(\tR\btopology\x12\x12\n" +
 	"\x04peer\x18\x04 \x01(\tR\x04peer\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"\xe9\x03\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\"\xa4\x04\n" +
 	"\aCommand\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12%\n" +
 	"\x04halt\x18\a \x01(\v2\x0f.wlsp2p.v1.HaltH\x00R\x04halt\x12+\n" +
 	"\x06resume\x18\b \x01(\v2\x11.wlsp2p.v1.ResumeH\x00R\x06resume\x123\n" +
 	"\x06choose\x18\x03 \x01(\v2\x19.wlsp2p.v1.Command.ChooseH\x00R\x06choose\x12:\n" +
 	"\tread_logs\x18\x04 \x01(\v2\x1b.wlsp2p.v1.Command.ReadLogsH\x00R\breadLogs\x126\n" +
-	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x12'\n" +
+	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x120\n" +
+	"\x05count\x18\x14 \x01(\v2\x18.wlsp2p.v1.Command.CountH\x00R\x05count\x12'\n" +
 	"\x0fviewer_priority\x18\x06 \x01(\x01R\x0eviewerPriority\x1aO\n" +
 	"\x06Choose\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12)\n" +
 	"\x06choice\x18\x02 \x01(\v2\x11.wlsp2p.v1.ChoiceR\x06choice\x1a2\n" +
 	"\bReadLogs\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x12\n" +
-	"\x04from\x18\x02 \x01(\x04R\x04from\x1a\t\n" +
+	"\x04from\x18\x02 \x01(\x04R\x04from\x1a\a\n" +
+	"\x05Count\x1a\t\n" +
 	"\aExplainB\x06\n" +
 	"\x04verb\"\xc9\x01\n" +
 	"\x05Reply\x12\x14\n" +
@@ -2436,7 +2423,7 @@ const file_control_proto_rawDesc = "" +
 	"\x06status\x18\x02 \x01(\v2\x11.wlsp2p.v1.StatusR\x06status\x12(\n" +
 	"\x05lines\x18\x03 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
 	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\x128\n" +
-	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\xb7\x06\n" +
+	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\x86\a\n" +
 	"\x06Status\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1e\n" +
@@ -2466,7 +2453,9 @@ const file_control_proto_rawDesc = "" +
 	"\x04halt\x18\x14 \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x12)\n" +
 	"\x06halted\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\x06halted\x12\x12\n" +
 	"\x04owed\x18\x16 \x01(\x04R\x04owed\x128\n" +
-	"\arejects\x18\x17 \x03(\v2\x1e.wlsp2p.v1.Status.RejectsEntryR\arejects\x1a:\n" +
+	"\arejects\x18\x17 \x03(\v2\x1e.wlsp2p.v1.Status.RejectsEntryR\arejects\x12/\n" +
+	"\tdiscarded\x18( \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12\x1c\n" +
+	"\trestoring\x18) \x01(\bR\trestoring\x1a:\n" +
 	"\fRejectsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01B\b\n" +
@@ -2579,36 +2568,37 @@ var file_control_proto_goTypes = []any{
 	(*Backlog)(nil),           // 5: wlsp2p.v1.Backlog
 	(*Meter)(nil),             // 6: wlsp2p.v1.Meter
 	(*Lull)(nil),              // 7: wlsp2p.v1.Lull
-	(*LogLine)(nil),           // 8: wlsp2p.v1.LogLine
-	(*Logs)(nil),              // 9: wlsp2p.v1.Logs
-	(*Event)(nil),             // 10: wlsp2p.v1.Event
-	(*Command)(nil),           // 11: wlsp2p.v1.Command
-	(*Reply)(nil),             // 12: wlsp2p.v1.Reply
-	(*Status)(nil),            // 13: wlsp2p.v1.Status
-	(*Utility)(nil),           // 14: wlsp2p.v1.Utility
-	(*Budget)(nil),            // 15: wlsp2p.v1.Budget
-	(*StatusOperator)(nil),    // 16: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),    // 17: wlsp2p.v1.StatusInstance
-	(*Explanation)(nil),       // 18: wlsp2p.v1.Explanation
-	(*ExplainedOperator)(nil), // 19: wlsp2p.v1.ExplainedOperator
-	(*ExplainedPeer)(nil),     // 20: wlsp2p.v1.ExplainedPeer
-	(*Decision)(nil),          // 21: wlsp2p.v1.Decision
-	(*Command_Choose)(nil),    // 22: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil),  // 23: wlsp2p.v1.Command.ReadLogs
+	(*Logs)(nil),              // 8: wlsp2p.v1.Logs
+	(*Event)(nil),             // 9: wlsp2p.v1.Event
+	(*Command)(nil),           // 10: wlsp2p.v1.Command
+	(*Reply)(nil),             // 11: wlsp2p.v1.Reply
+	(*Status)(nil),            // 12: wlsp2p.v1.Status
+	(*Utility)(nil),           // 13: wlsp2p.v1.Utility
+	(*Budget)(nil),            // 14: wlsp2p.v1.Budget
+	(*StatusOperator)(nil),    // 15: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),    // 16: wlsp2p.v1.StatusInstance
+	(*Explanation)(nil),       // 17: wlsp2p.v1.Explanation
+	(*ExplainedOperator)(nil), // 18: wlsp2p.v1.ExplainedOperator
+	(*ExplainedPeer)(nil),     // 19: wlsp2p.v1.ExplainedPeer
+	(*Decision)(nil),          // 20: wlsp2p.v1.Decision
+	(*Command_Choose)(nil),    // 21: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil),  // 22: wlsp2p.v1.Command.ReadLogs
+	(*Command_Count)(nil),     // 23: wlsp2p.v1.Command.Count
 	(*Command_Explain)(nil),   // 24: wlsp2p.v1.Command.Explain
 	nil,                       // 25: wlsp2p.v1.Status.RejectsEntry
 	(*Head)(nil),              // 26: wlsp2p.v1.Head
 	(*Counts)(nil),            // 27: wlsp2p.v1.Counts
-	(*Halt)(nil),              // 28: wlsp2p.v1.Halt
-	(*Resume)(nil),            // 29: wlsp2p.v1.Resume
-	(State)(0),                // 30: wlsp2p.v1.State
-	(*Keeper)(nil),            // 31: wlsp2p.v1.Keeper
-	(*Halted)(nil),            // 32: wlsp2p.v1.Halted
-	(*Choice)(nil),            // 33: wlsp2p.v1.Choice
-	(*View)(nil),              // 34: wlsp2p.v1.View
-	(*Channels)(nil),          // 35: wlsp2p.v1.Channels
-	(*Subscription)(nil),      // 36: wlsp2p.v1.Subscription
-	(*Profile)(nil),           // 37: wlsp2p.v1.Profile
+	(*LogLine)(nil),           // 28: wlsp2p.v1.LogLine
+	(*Halt)(nil),              // 29: wlsp2p.v1.Halt
+	(*Resume)(nil),            // 30: wlsp2p.v1.Resume
+	(State)(0),                // 31: wlsp2p.v1.State
+	(*Keeper)(nil),            // 32: wlsp2p.v1.Keeper
+	(*Halted)(nil),            // 33: wlsp2p.v1.Halted
+	(*Choice)(nil),            // 34: wlsp2p.v1.Choice
+	(*View)(nil),              // 35: wlsp2p.v1.View
+	(*Channels)(nil),          // 36: wlsp2p.v1.Channels
+	(*Subscription)(nil),      // 37: wlsp2p.v1.Subscription
+	(*Profile)(nil),           // 38: wlsp2p.v1.Profile
 }
 var file_control_proto_depIdxs = []int32{
 	26, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
@@ -2617,41 +2607,43 @@ var file_control_proto_depIdxs = []int32{
 	4,  // 3: wlsp2p.v1.Report.health:type_name -> wlsp2p.v1.Health
 	5,  // 4: wlsp2p.v1.Report.backlog:type_name -> wlsp2p.v1.Backlog
 	0,  // 5: wlsp2p.v1.Health.state:type_name -> wlsp2p.v1.Health.State
-	8,  // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	28, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
-	29, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
-	22, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
-	23, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
+	28, // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
+	29, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
+	30, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
+	21, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
+	22, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
 	24, // 11: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
-	13, // 12: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	8,  // 13: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	18, // 14: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
-	30, // 15: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	31, // 16: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	16, // 17: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	14, // 18: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
-	28, // 19: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
-	32, // 20: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
-	25, // 21: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
-	15, // 22: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
-	27, // 23: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	17, // 24: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	33, // 25: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	34, // 26: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	35, // 27: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
-	36, // 28: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
-	5,  // 29: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
-	4,  // 30: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
-	19, // 31: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	21, // 32: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	20, // 33: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	37, // 34: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
-	33, // 35: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	23, // 12: wlsp2p.v1.Command.count:type_name -> wlsp2p.v1.Command.Count
+	12, // 13: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	28, // 14: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	17, // 15: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	31, // 16: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	32, // 17: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	15, // 18: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	13, // 19: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
+	29, // 20: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
+	33, // 21: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
+	25, // 22: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
+	33, // 23: wlsp2p.v1.Status.discarded:type_name -> wlsp2p.v1.Halted
+	14, // 24: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
+	27, // 25: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	16, // 26: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	34, // 27: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	35, // 28: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	36, // 29: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	37, // 30: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	5,  // 31: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
+	4,  // 32: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
+	18, // 33: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	20, // 34: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	19, // 35: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	38, // 36: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
+	34, // 37: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -2664,15 +2656,16 @@ func file_control_proto_init() {
 	file_peer_proto_init()
 	file_tab_proto_init()
 	file_control_proto_msgTypes[5].OneofWrappers = []any{}
-	file_control_proto_msgTypes[10].OneofWrappers = []any{
+	file_control_proto_msgTypes[9].OneofWrappers = []any{
 		(*Command_Halt)(nil),
 		(*Command_Resume)(nil),
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
 		(*Command_Explain_)(nil),
+		(*Command_Count_)(nil),
 	}
-	file_control_proto_msgTypes[12].OneofWrappers = []any{}
-	file_control_proto_msgTypes[19].OneofWrappers = []any{}
+	file_control_proto_msgTypes[11].OneofWrappers = []any{}
+	file_control_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

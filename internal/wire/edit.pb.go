@@ -123,15 +123,16 @@ func (x *Sources) GetArchive() []byte {
 // Redeploy asks the daemon that deployed a topology, and so has its files, to
 // bundle another admin's edit, and deploy it in its own name.
 type Redeploy struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Fresh         bool                   `protobuf:"varint,3,opt,name=fresh,proto3" json:"fresh,omitempty"`
-	Topology      string                 `protobuf:"bytes,4,opt,name=topology,proto3" json:"topology,omitempty"`
-	Revision      string                 `protobuf:"bytes,5,opt,name=revision,proto3" json:"revision,omitempty"`                                                                     // the hash of the sources that were edited
-	Files         map[string]string      `protobuf:"bytes,6,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by path from the topology's folder
-	Force         bool                   `protobuf:"varint,7,opt,name=force,proto3" json:"force,omitempty"`
-	Deployment    []byte                 `protobuf:"bytes,8,opt,name=deployment,proto3" json:"deployment,omitempty"` // in place of an edit: what `wlsp2p deploy` has bundled, as JSON
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Fresh          bool                   `protobuf:"varint,3,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	Topology       string                 `protobuf:"bytes,4,opt,name=topology,proto3" json:"topology,omitempty"`
+	Revision       string                 `protobuf:"bytes,5,opt,name=revision,proto3" json:"revision,omitempty"`                                                                     // the hash of the sources that were edited
+	Files          map[string]string      `protobuf:"bytes,6,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by path from the topology's folder
+	Force          bool                   `protobuf:"varint,7,opt,name=force,proto3" json:"force,omitempty"`
+	Deployment     []byte                 `protobuf:"bytes,8,opt,name=deployment,proto3" json:"deployment,omitempty"`                               // in place of an edit: what `wlsp2p deploy` has bundled, as JSON
+	ResetOperators []string               `protobuf:"bytes,9,rep,name=reset_operators,json=resetOperators,proto3" json:"reset_operators,omitempty"` // of an edit
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Redeploy) Reset() {
@@ -202,6 +203,13 @@ func (x *Redeploy) GetForce() bool {
 func (x *Redeploy) GetDeployment() []byte {
 	if x != nil {
 		return x.Deployment
+	}
+	return nil
+}
+
+func (x *Redeploy) GetResetOperators() []string {
+	if x != nil {
+		return x.ResetOperators
 	}
 	return nil
 }
@@ -368,7 +376,7 @@ const file_edit_proto_rawDesc = "" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\"N\n" +
 	"\aSources\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x12\x18\n" +
-	"\aarchive\x18\x02 \x01(\fR\aarchive\"\x8a\x02\n" +
+	"\aarchive\x18\x02 \x01(\fR\aarchive\"\xb3\x02\n" +
 	"\bRedeploy\x12\x14\n" +
 	"\x05fresh\x18\x03 \x01(\bR\x05fresh\x12\x1a\n" +
 	"\btopology\x18\x04 \x01(\tR\btopology\x12\x1a\n" +
@@ -377,7 +385,8 @@ const file_edit_proto_rawDesc = "" +
 	"\x05force\x18\a \x01(\bR\x05force\x12\x1e\n" +
 	"\n" +
 	"deployment\x18\b \x01(\fR\n" +
-	"deployment\x1a8\n" +
+	"deployment\x12'\n" +
+	"\x0freset_operators\x18\t \x03(\tR\x0eresetOperators\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -151,7 +151,13 @@ type Deploy struct {
 	// To found it: the one peer that may.
 	Founder string `protobuf:"bytes,6,opt,name=founder,proto3" json:"founder,omitempty"`
 	// To update it. It applies only right after this deploy, so never twice.
-	Base string `protobuf:"bytes,9,opt,name=base,proto3" json:"base,omitempty"`
+	Base           string   `protobuf:"bytes,9,opt,name=base,proto3" json:"base,omitempty"`
+	ResetOperators []string `protobuf:"bytes,10,rep,name=reset_operators,json=resetOperators,proto3" json:"reset_operators,omitempty"` // whose state the update discards
+	Restores       bool     `protobuf:"varint,11,opt,name=restores,proto3" json:"restores,omitempty"`                                  // it founds a topology that waits for the pages of a backup
+	// For the history.
+	TimeMs     int64  `protobuf:"varint,12,opt,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
+	By         string `protobuf:"bytes,13,opt,name=by,proto3" json:"by,omitempty"`                                    // the name of the daemon that was asked
+	RollbackOf uint64 `protobuf:"varint,14,opt,name=rollback_of,json=rollbackOf,proto3" json:"rollback_of,omitempty"` // the version that it brings back
 	// The admin that took its secrets out after it was stored, and signed it in place of the deployer.
 	ScrubbedBy    string `protobuf:"bytes,30,opt,name=scrubbed_by,json=scrubbedBy,proto3" json:"scrubbed_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -251,6 +257,41 @@ func (x *Deploy) GetBase() string {
 	return ""
 }
 
+func (x *Deploy) GetResetOperators() []string {
+	if x != nil {
+		return x.ResetOperators
+	}
+	return nil
+}
+
+func (x *Deploy) GetRestores() bool {
+	if x != nil {
+		return x.Restores
+	}
+	return false
+}
+
+func (x *Deploy) GetTimeMs() int64 {
+	if x != nil {
+		return x.TimeMs
+	}
+	return 0
+}
+
+func (x *Deploy) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Deploy) GetRollbackOf() uint64 {
+	if x != nil {
+		return x.RollbackOf
+	}
+	return 0
+}
+
 func (x *Deploy) GetScrubbedBy() string {
 	if x != nil {
 		return x.ScrubbedBy
@@ -282,6 +323,8 @@ type Head struct {
 	Halted      *Halted                `protobuf:"bytes,19,opt,name=halted,proto3" json:"halted,omitempty"`                            // how the last one ended
 	// By origin: the revision at which an update began its lanes anew, so that their offsets name other records.
 	Births        map[string]uint64 `protobuf:"bytes,20,rep,name=births,proto3" json:"births,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Discarded     *Halted           `protobuf:"bytes,21,opt,name=discarded,proto3" json:"discarded,omitempty"`                         // the keys that the deploy in force has reset
+	AwaitedPage   uint64            `protobuf:"varint,22,opt,name=awaited_page,json=awaitedPage,proto3" json:"awaited_page,omitempty"` // of the backup that it is being restored from, from 1; 0 if none
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -454,6 +497,20 @@ func (x *Head) GetBirths() map[string]uint64 {
 		return x.Births
 	}
 	return nil
+}
+
+func (x *Head) GetDiscarded() *Halted {
+	if x != nil {
+		return x.Discarded
+	}
+	return nil
+}
+
+func (x *Head) GetAwaitedPage() uint64 {
+	if x != nil {
+		return x.AwaitedPage
+	}
+	return 0
 }
 
 // Halt stops a topology's sources, so that its lanes drain before it ends.
@@ -2210,6 +2267,7 @@ type Entry struct {
 	Peer     string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`           // who asked
 	Base     uint64                 `protobuf:"varint,2,opt,name=base,proto3" json:"base,omitempty"`          // a supervisor's decision holds only at this revision
 	Protocol uint32                 `protobuf:"varint,13,opt,name=protocol,proto3" json:"protocol,omitempty"` // of the leader that wrote it, whose rules it is applied by; 0 stands for 1
+	Notes    *Notes                 `protobuf:"bytes,14,opt,name=notes,proto3" json:"notes,omitempty"`        // which ride along with a commit
 	// Types that are valid to be assigned to Change:
 	//
 	//	*Entry_Scrub
@@ -2223,6 +2281,7 @@ type Entry struct {
 	//	*Entry_Halt
 	//	*Entry_Resume
 	//	*Entry_TakeRejects
+	//	*Entry_Restore
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2277,6 +2336,13 @@ func (x *Entry) GetProtocol() uint32 {
 		return x.Protocol
 	}
 	return 0
+}
+
+func (x *Entry) GetNotes() *Notes {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
 }
 
 func (x *Entry) GetChange() isEntry_Change {
@@ -2385,6 +2451,15 @@ func (x *Entry) GetTakeRejects() *TakeRejects {
 	return nil
 }
 
+func (x *Entry) GetRestore() *BackupPage {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_Restore); ok {
+			return x.Restore
+		}
+	}
+	return nil
+}
+
 type isEntry_Change interface {
 	isEntry_Change()
 }
@@ -2433,6 +2508,10 @@ type Entry_TakeRejects struct {
 	TakeRejects *TakeRejects `protobuf:"bytes,12,opt,name=take_rejects,json=takeRejects,proto3,oneof"`
 }
 
+type Entry_Restore struct {
+	Restore *BackupPage `protobuf:"bytes,15,opt,name=restore,proto3,oneof"`
+}
+
 func (*Entry_Scrub) isEntry_Change() {}
 
 func (*Entry_Claim) isEntry_Change() {}
@@ -2455,6 +2534,333 @@ func (*Entry_Resume) isEntry_Change() {}
 
 func (*Entry_TakeRejects) isEntry_Change() {}
 
+func (*Entry_Restore) isEntry_Change() {}
+
+// Notes are what a supervisor has heard from instances, and its successor should know.
+type Notes struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Term     uint64                 `protobuf:"varint,1,opt,name=term,proto3" json:"term,omitempty"`
+	Serial   uint64                 `protobuf:"varint,2,opt,name=serial,proto3" json:"serial,omitempty"` // rises within a term
+	Tallies  []*Tally               `protobuf:"bytes,3,rep,name=tallies,proto3" json:"tallies,omitempty"`
+	Lines    []*LogLine             `protobuf:"bytes,4,rep,name=lines,proto3" json:"lines,omitempty"`
+	NextLine uint64                 `protobuf:"varint,5,opt,name=next_line,json=nextLine,proto3" json:"next_line,omitempty"` // the number that follows that of the last line
+	// Kept by the ledger: its chunks of lines have the serials (first_chunk, last_chunk].
+	FirstChunk    uint64 `protobuf:"varint,6,opt,name=first_chunk,json=firstChunk,proto3" json:"first_chunk,omitempty"`
+	LastChunk     uint64 `protobuf:"varint,7,opt,name=last_chunk,json=lastChunk,proto3" json:"last_chunk,omitempty"`
+	ChunkBytes    int64  `protobuf:"varint,8,opt,name=chunk_bytes,json=chunkBytes,proto3" json:"chunk_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Notes) Reset() {
+	*x = Notes{}
+	mi := &file_ledger_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Notes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Notes) ProtoMessage() {}
+
+func (x *Notes) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Notes.ProtoReflect.Descriptor instead.
+func (*Notes) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Notes) GetTerm() uint64 {
+	if x != nil {
+		return x.Term
+	}
+	return 0
+}
+
+func (x *Notes) GetSerial() uint64 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *Notes) GetTallies() []*Tally {
+	if x != nil {
+		return x.Tallies
+	}
+	return nil
+}
+
+func (x *Notes) GetLines() []*LogLine {
+	if x != nil {
+		return x.Lines
+	}
+	return nil
+}
+
+func (x *Notes) GetNextLine() uint64 {
+	if x != nil {
+		return x.NextLine
+	}
+	return 0
+}
+
+func (x *Notes) GetFirstChunk() uint64 {
+	if x != nil {
+		return x.FirstChunk
+	}
+	return 0
+}
+
+func (x *Notes) GetLastChunk() uint64 {
+	if x != nil {
+		return x.LastChunk
+	}
+	return 0
+}
+
+func (x *Notes) GetChunkBytes() int64 {
+	if x != nil {
+		return x.ChunkBytes
+	}
+	return 0
+}
+
+// Tally is the counts of a stateless instance.
+type Tally struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Stage         string                 `protobuf:"bytes,1,opt,name=stage,proto3" json:"stage,omitempty"`
+	Instance      uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"` // 0 for all that have left the plan
+	Counts        *Counts                `protobuf:"bytes,3,opt,name=counts,proto3" json:"counts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tally) Reset() {
+	*x = Tally{}
+	mi := &file_ledger_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tally) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tally) ProtoMessage() {}
+
+func (x *Tally) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tally.ProtoReflect.Descriptor instead.
+func (*Tally) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Tally) GetStage() string {
+	if x != nil {
+		return x.Stage
+	}
+	return ""
+}
+
+func (x *Tally) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *Tally) GetCounts() *Counts {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+// LogLine is a line that a script printed, or a warning about an operator.
+type LogLine struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TimeMs        int64                  `protobuf:"varint,1,opt,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
+	Operator      string                 `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
+	Peer          string                 `protobuf:"bytes,3,opt,name=peer,proto3" json:"peer,omitempty"` // name
+	Level         string                 `protobuf:"bytes,4,opt,name=level,proto3" json:"level,omitempty"`
+	Text          string                 `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogLine) Reset() {
+	*x = LogLine{}
+	mi := &file_ledger_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogLine) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogLine) ProtoMessage() {}
+
+func (x *LogLine) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
+func (*LogLine) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *LogLine) GetTimeMs() int64 {
+	if x != nil {
+		return x.TimeMs
+	}
+	return 0
+}
+
+func (x *LogLine) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *LogLine) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *LogLine) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *LogLine) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+// BackupPage is a part of a ledger as it stood at one entry of its log.
+type BackupPage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Number        uint64                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"` // from 1
+	Last          bool                   `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	Keys          [][]byte               `protobuf:"bytes,3,rep,name=keys,proto3" json:"keys,omitempty"`
+	Values        [][]byte               `protobuf:"bytes,4,rep,name=values,proto3" json:"values,omitempty"`
+	Head          *Head                  `protobuf:"bytes,5,opt,name=head,proto3" json:"head,omitempty"`                                                                           // on the first page of a backup, and the last of a restore
+	Code          map[string][]byte      `protobuf:"bytes,6,rep,name=code,proto3" json:"code,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // on the first page of a backup, by hash
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupPage) Reset() {
+	*x = BackupPage{}
+	mi := &file_ledger_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupPage) ProtoMessage() {}
+
+func (x *BackupPage) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupPage.ProtoReflect.Descriptor instead.
+func (*BackupPage) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *BackupPage) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *BackupPage) GetLast() bool {
+	if x != nil {
+		return x.Last
+	}
+	return false
+}
+
+func (x *BackupPage) GetKeys() [][]byte {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+func (x *BackupPage) GetValues() [][]byte {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *BackupPage) GetHead() *Head {
+	if x != nil {
+		return x.Head
+	}
+	return nil
+}
+
+func (x *BackupPage) GetCode() map[string][]byte {
+	if x != nil {
+		return x.Code
+	}
+	return nil
+}
+
 // Install is a deploy with its code.
 type Install struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2466,7 +2872,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2478,7 +2884,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2491,7 +2897,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{26}
+	return file_ledger_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -2521,7 +2927,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2533,7 +2939,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2546,7 +2952,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{27}
+	return file_ledger_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *End) GetState() State {
@@ -2586,7 +2992,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2598,7 +3004,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2611,7 +3017,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{28}
+	return file_ledger_proto_rawDescGZIP(), []int{32}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -2625,7 +3031,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2637,7 +3043,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2650,7 +3056,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{29}
+	return file_ledger_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Publish) GetOperator() string {
@@ -2673,7 +3079,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"\fledger.proto\x12\twlsp2p.v1\x1a\n" +
 	"lane.proto\x1a\n" +
-	"peer.proto\x1a\rrejects.proto\x1a\fsecret.proto\"\x8e\x02\n" +
+	"peer.proto\x1a\rrejects.proto\x1a\fsecret.proto\"\x9d\x03\n" +
 	"\x06Deploy\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -2684,9 +3090,16 @@ const file_ledger_proto_rawDesc = "" +
 	"\n" +
 	"created_ms\x18\b \x01(\x03R\tcreatedMs\x12\x18\n" +
 	"\afounder\x18\x06 \x01(\tR\afounder\x12\x12\n" +
-	"\x04base\x18\t \x01(\tR\x04base\x12\x1f\n" +
+	"\x04base\x18\t \x01(\tR\x04base\x12'\n" +
+	"\x0freset_operators\x18\n" +
+	" \x03(\tR\x0eresetOperators\x12\x1a\n" +
+	"\brestores\x18\v \x01(\bR\brestores\x12\x17\n" +
+	"\atime_ms\x18\f \x01(\x03R\x06timeMs\x12\x0e\n" +
+	"\x02by\x18\r \x01(\tR\x02by\x12\x1f\n" +
+	"\vrollback_of\x18\x0e \x01(\x04R\n" +
+	"rollbackOf\x12\x1f\n" +
 	"\vscrubbed_by\x18\x1e \x01(\tR\n" +
-	"scrubbedBy\"\xd3\x05\n" +
+	"scrubbedBy\"\xa7\x06\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -2711,7 +3124,9 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04turn\x18\x11 \x01(\x04R\x04turn\x12#\n" +
 	"\x04halt\x18\x12 \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x12)\n" +
 	"\x06halted\x18\x13 \x01(\v2\x11.wlsp2p.v1.HaltedR\x06halted\x123\n" +
-	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x1a9\n" +
+	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x12/\n" +
+	"\tdiscarded\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12!\n" +
+	"\fawaited_page\x18\x16 \x01(\x04R\vawaitedPage\x1a9\n" +
 	"\vBirthsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x84\x01\n" +
@@ -2890,11 +3305,12 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\fR\x06cursor\x12\x12\n" +
 	"\x04code\x18\x04 \x01(\fR\x04code\x12'\n" +
 	"\x04keys\x18\x05 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12+\n" +
-	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xc6\x04\n" +
+	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xa1\x05\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\x04R\x04base\x12\x1a\n" +
-	"\bprotocol\x18\r \x01(\rR\bprotocol\x12(\n" +
+	"\bprotocol\x18\r \x01(\rR\bprotocol\x12&\n" +
+	"\x05notes\x18\x0e \x01(\v2\x10.wlsp2p.v1.NotesR\x05notes\x12(\n" +
 	"\x05scrub\x18\x1e \x01(\v2\x10.wlsp2p.v1.ScrubH\x00R\x05scrub\x12(\n" +
 	"\x05claim\x18\x03 \x01(\v2\x10.wlsp2p.v1.ClaimH\x00R\x05claim\x12+\n" +
 	"\x06commit\x18\x04 \x01(\v2\x11.wlsp2p.v1.CommitH\x00R\x06commit\x12.\n" +
@@ -2906,8 +3322,42 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04halt\x18\n" +
 	" \x01(\v2\x0f.wlsp2p.v1.HaltH\x00R\x04halt\x12+\n" +
 	"\x06resume\x18\v \x01(\v2\x11.wlsp2p.v1.ResumeH\x00R\x06resume\x12;\n" +
-	"\ftake_rejects\x18\f \x01(\v2\x16.wlsp2p.v1.TakeRejectsH\x00R\vtakeRejectsB\b\n" +
-	"\x06change\"\x9f\x01\n" +
+	"\ftake_rejects\x18\f \x01(\v2\x16.wlsp2p.v1.TakeRejectsH\x00R\vtakeRejects\x121\n" +
+	"\arestore\x18\x0f \x01(\v2\x15.wlsp2p.v1.BackupPageH\x00R\arestoreB\b\n" +
+	"\x06change\"\x87\x02\n" +
+	"\x05Notes\x12\x12\n" +
+	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x16\n" +
+	"\x06serial\x18\x02 \x01(\x04R\x06serial\x12*\n" +
+	"\atallies\x18\x03 \x03(\v2\x10.wlsp2p.v1.TallyR\atallies\x12(\n" +
+	"\x05lines\x18\x04 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
+	"\tnext_line\x18\x05 \x01(\x04R\bnextLine\x12\x1f\n" +
+	"\vfirst_chunk\x18\x06 \x01(\x04R\n" +
+	"firstChunk\x12\x1d\n" +
+	"\n" +
+	"last_chunk\x18\a \x01(\x04R\tlastChunk\x12\x1f\n" +
+	"\vchunk_bytes\x18\b \x01(\x03R\n" +
+	"chunkBytes\"d\n" +
+	"\x05Tally\x12\x14\n" +
+	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x1a\n" +
+	"\binstance\x18\x02 \x01(\x04R\binstance\x12)\n" +
+	"\x06counts\x18\x03 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\"|\n" +
+	"\aLogLine\x12\x17\n" +
+	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\x1a\n" +
+	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
+	"\x04peer\x18\x03 \x01(\tR\x04peer\x12\x14\n" +
+	"\x05level\x18\x04 \x01(\tR\x05level\x12\x12\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\"\xf7\x01\n" +
+	"\n" +
+	"BackupPage\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last\x12\x12\n" +
+	"\x04keys\x18\x03 \x03(\fR\x04keys\x12\x16\n" +
+	"\x06values\x18\x04 \x03(\fR\x06values\x12#\n" +
+	"\x04head\x18\x05 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x123\n" +
+	"\x04code\x18\x06 \x03(\v2\x1f.wlsp2p.v1.BackupPage.CodeEntryR\x04code\x1a7\n" +
+	"\tCodeEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\x9f\x01\n" +
 	"\aInstall\x12)\n" +
 	"\x06deploy\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x120\n" +
 	"\x04code\x18\x02 \x03(\v2\x1c.wlsp2p.v1.Install.CodeEntryR\x04code\x1a7\n" +
@@ -2948,7 +3398,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),          // 0: wlsp2p.v1.State
 	(Load_Part)(0),      // 1: wlsp2p.v1.Load.Part
@@ -2978,84 +3428,97 @@ var file_ledger_proto_goTypes = []any{
 	(*Load)(nil),        // 25: wlsp2p.v1.Load
 	(*Page)(nil),        // 26: wlsp2p.v1.Page
 	(*Entry)(nil),       // 27: wlsp2p.v1.Entry
-	(*Install)(nil),     // 28: wlsp2p.v1.Install
-	(*End)(nil),         // 29: wlsp2p.v1.End
-	(*Cutover)(nil),     // 30: wlsp2p.v1.Cutover
-	(*Publish)(nil),     // 31: wlsp2p.v1.Publish
-	nil,                 // 32: wlsp2p.v1.Head.BirthsEntry
-	nil,                 // 33: wlsp2p.v1.Update.CutsEntry
-	nil,                 // 34: wlsp2p.v1.Plan.ChoicesEntry
-	nil,                 // 35: wlsp2p.v1.Plan.PinsEntry
-	nil,                 // 36: wlsp2p.v1.Plan.RetiredEntry
-	nil,                 // 37: wlsp2p.v1.Unit.InputsEntry
-	nil,                 // 38: wlsp2p.v1.Unit.ClocksEntry
-	nil,                 // 39: wlsp2p.v1.Commit.AfterEntry
-	nil,                 // 40: wlsp2p.v1.Install.CodeEntry
-	nil,                 // 41: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),      // 42: wlsp2p.v1.Signed
-	(*Watermark)(nil),   // 43: wlsp2p.v1.Watermark
-	(*Reject)(nil),      // 44: wlsp2p.v1.Reject
-	(*Records)(nil),     // 45: wlsp2p.v1.Records
-	(*Scrub)(nil),       // 46: wlsp2p.v1.Scrub
-	(*TakeRejects)(nil), // 47: wlsp2p.v1.TakeRejects
+	(*Notes)(nil),       // 28: wlsp2p.v1.Notes
+	(*Tally)(nil),       // 29: wlsp2p.v1.Tally
+	(*LogLine)(nil),     // 30: wlsp2p.v1.LogLine
+	(*BackupPage)(nil),  // 31: wlsp2p.v1.BackupPage
+	(*Install)(nil),     // 32: wlsp2p.v1.Install
+	(*End)(nil),         // 33: wlsp2p.v1.End
+	(*Cutover)(nil),     // 34: wlsp2p.v1.Cutover
+	(*Publish)(nil),     // 35: wlsp2p.v1.Publish
+	nil,                 // 36: wlsp2p.v1.Head.BirthsEntry
+	nil,                 // 37: wlsp2p.v1.Update.CutsEntry
+	nil,                 // 38: wlsp2p.v1.Plan.ChoicesEntry
+	nil,                 // 39: wlsp2p.v1.Plan.PinsEntry
+	nil,                 // 40: wlsp2p.v1.Plan.RetiredEntry
+	nil,                 // 41: wlsp2p.v1.Unit.InputsEntry
+	nil,                 // 42: wlsp2p.v1.Unit.ClocksEntry
+	nil,                 // 43: wlsp2p.v1.Commit.AfterEntry
+	nil,                 // 44: wlsp2p.v1.BackupPage.CodeEntry
+	nil,                 // 45: wlsp2p.v1.Install.CodeEntry
+	nil,                 // 46: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),      // 47: wlsp2p.v1.Signed
+	(*Watermark)(nil),   // 48: wlsp2p.v1.Watermark
+	(*Reject)(nil),      // 49: wlsp2p.v1.Reject
+	(*Records)(nil),     // 50: wlsp2p.v1.Records
+	(*Scrub)(nil),       // 51: wlsp2p.v1.Scrub
+	(*TakeRejects)(nil), // 52: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
-	42, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	47, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	7,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	9,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	8,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
 	4,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
 	5,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
-	32, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
-	0,  // 8: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
-	42, // 9: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	33, // 10: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
-	11, // 11: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	34, // 12: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	35, // 13: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	36, // 14: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
-	10, // 15: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	43, // 16: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	37, // 17: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
-	13, // 18: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	38, // 19: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
-	16, // 20: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
-	17, // 21: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
-	21, // 22: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	44, // 23: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
-	39, // 24: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
-	16, // 25: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
-	17, // 26: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	45, // 27: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 28: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	17, // 29: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	21, // 30: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	46, // 31: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
-	18, // 32: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	20, // 33: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	28, // 34: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	9,  // 35: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	29, // 36: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	30, // 37: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	31, // 38: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	4,  // 39: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
-	6,  // 40: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
-	47, // 41: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
-	42, // 42: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	40, // 43: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 44: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	41, // 45: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	12, // 46: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	13, // 47: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	14, // 48: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	15, // 49: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	13, // 50: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	51, // [51:51] is the sub-list for method output_type
-	51, // [51:51] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	36, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	5,  // 8: wlsp2p.v1.Head.discarded:type_name -> wlsp2p.v1.Halted
+	0,  // 9: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
+	47, // 10: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	37, // 11: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	11, // 12: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
+	38, // 13: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	39, // 14: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	40, // 15: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	10, // 16: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
+	48, // 17: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	41, // 18: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	13, // 19: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
+	42, // 20: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	16, // 21: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
+	17, // 22: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
+	21, // 23: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
+	49, // 24: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
+	43, // 25: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
+	16, // 26: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
+	17, // 27: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
+	50, // 28: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	1,  // 29: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	17, // 30: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	21, // 31: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	28, // 32: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
+	51, // 33: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
+	18, // 34: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	20, // 35: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	32, // 36: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	9,  // 37: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	33, // 38: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	34, // 39: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	35, // 40: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	4,  // 41: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
+	6,  // 42: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
+	52, // 43: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	31, // 44: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
+	29, // 45: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
+	30, // 46: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
+	13, // 47: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
+	3,  // 48: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
+	44, // 49: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
+	47, // 50: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	45, // 51: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 52: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	46, // 53: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	12, // 54: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	13, // 55: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	14, // 56: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	15, // 57: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	13, // 58: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	59, // [59:59] is the sub-list for method output_type
+	59, // [59:59] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -3080,6 +3543,7 @@ func file_ledger_proto_init() {
 		(*Entry_Halt)(nil),
 		(*Entry_Resume)(nil),
 		(*Entry_TakeRejects)(nil),
+		(*Entry_Restore)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3087,7 +3551,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   40,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

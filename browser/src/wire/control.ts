@@ -4,7 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Channels, Subscription } from "./channel.ts";
-import { Choice, Counts, Halt, Halted, Head, Keeper, Resume, State } from "./ledger.ts";
+import { Choice, Counts, Halt, Halted, Head, Keeper, LogLine, Resume, State } from "./ledger.ts";
 import { Profile } from "./peer.ts";
 import { View } from "./tab.ts";
 
@@ -151,17 +151,6 @@ export interface Lull {
   instance: number;
 }
 
-/** LogLine is a line that a script printed, or a warning about an operator. */
-export interface LogLine {
-  $type: "wlsp2p.v1.LogLine";
-  timeMs: number;
-  operator: string;
-  /** name */
-  peer: string;
-  level: string;
-  text: string;
-}
-
 /** Logs carries lines from an instance to its supervisor. */
 export interface Logs {
   $type: "wlsp2p.v1.Logs";
@@ -188,8 +177,9 @@ export interface Command {
   resume?: Resume | undefined;
   choose?: Command_Choose | undefined;
   readLogs?: Command_ReadLogs | undefined;
-  explain?:
-    | Command_Explain
+  explain?: Command_Explain | undefined;
+  count?:
+    | Command_Count
     | undefined;
   /** it is asked on behalf of a viewer whose invite has this */
   viewerPriority: number;
@@ -207,6 +197,10 @@ export interface Command_ReadLogs {
   term: number;
   /** line number, in that term */
   from: number;
+}
+
+export interface Command_Count {
+  $type: "wlsp2p.v1.Command.Count";
 }
 
 export interface Command_Explain {
@@ -259,6 +253,12 @@ export interface Status {
   owed: number;
   /** by operator */
   rejects: Map<string, number>;
+  /** as in the head */
+  discarded:
+    | Halted
+    | undefined;
+  /** it lacks pages of its backup */
+  restoring: boolean;
 }
 
 export interface Status_RejectsEntry {
@@ -1325,111 +1325,6 @@ export const Lull: MessageFns<Lull, "wlsp2p.v1.Lull"> = {
   },
 };
 
-function createBaseLogLine(): LogLine {
-  return { $type: "wlsp2p.v1.LogLine", timeMs: 0, operator: "", peer: "", level: "", text: "" };
-}
-
-export const LogLine: MessageFns<LogLine, "wlsp2p.v1.LogLine"> = {
-  $type: "wlsp2p.v1.LogLine" as const,
-
-  encode(message: LogLine, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.timeMs !== 0) {
-      writer.uint32(8).int64(message.timeMs);
-    }
-    if (message.operator !== "") {
-      writer.uint32(18).string(message.operator);
-    }
-    if (message.peer !== "") {
-      writer.uint32(26).string(message.peer);
-    }
-    if (message.level !== "") {
-      writer.uint32(34).string(message.level);
-    }
-    if (message.text !== "") {
-      writer.uint32(42).string(message.text);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): LogLine {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseLogLine();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 8) {
-              break;
-            }
-
-            message.timeMs = longToNumber(reader.int64());
-            continue;
-          }
-          case 2: {
-            if (tag !== 18) {
-              break;
-            }
-
-            message.operator = reader.string();
-            continue;
-          }
-          case 3: {
-            if (tag !== 26) {
-              break;
-            }
-
-            message.peer = reader.string();
-            continue;
-          }
-          case 4: {
-            if (tag !== 34) {
-              break;
-            }
-
-            message.level = reader.string();
-            continue;
-          }
-          case 5: {
-            if (tag !== 42) {
-              break;
-            }
-
-            message.text = reader.string();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  create(base?: DeepPartial<LogLine>): LogLine {
-    return LogLine.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<LogLine>): LogLine {
-    const message = createBaseLogLine();
-    message.timeMs = object.timeMs ?? 0;
-    message.operator = object.operator ?? "";
-    message.peer = object.peer ?? "";
-    message.level = object.level ?? "";
-    message.text = object.text ?? "";
-    return message;
-  },
-};
-
 function createBaseLogs(): Logs {
   return { $type: "wlsp2p.v1.Logs", instance: 0, lines: [] };
 }
@@ -1613,6 +1508,7 @@ function createBaseCommand(): Command {
     choose: undefined,
     readLogs: undefined,
     explain: undefined,
+    count: undefined,
     viewerPriority: 0,
   };
 }
@@ -1638,6 +1534,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
     }
     if (message.explain !== undefined) {
       Command_Explain.encode(message.explain, writer.uint32(42).fork()).join();
+    }
+    if (message.count !== undefined) {
+      Command_Count.encode(message.count, writer.uint32(162).fork()).join();
     }
     if (message.viewerPriority !== 0) {
       writer.uint32(49).double(message.viewerPriority);
@@ -1706,6 +1605,14 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
             message.explain = Command_Explain.decode(reader, reader.uint32());
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.count = Command_Count.decode(reader, reader.uint32());
+            continue;
+          }
           case 6: {
             if (tag !== 49) {
               break;
@@ -1744,6 +1651,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
       : undefined;
     message.explain = (object.explain !== undefined && object.explain !== null)
       ? Command_Explain.fromPartial(object.explain)
+      : undefined;
+    message.count = (object.count !== undefined && object.count !== null)
+      ? Command_Count.fromPartial(object.count)
       : undefined;
     message.viewerPriority = object.viewerPriority ?? 0;
     return message;
@@ -1886,6 +1796,51 @@ export const Command_ReadLogs: MessageFns<Command_ReadLogs, "wlsp2p.v1.Command.R
     const message = createBaseCommand_ReadLogs();
     message.term = object.term ?? 0;
     message.from = object.from ?? 0;
+    return message;
+  },
+};
+
+function createBaseCommand_Count(): Command_Count {
+  return { $type: "wlsp2p.v1.Command.Count" };
+}
+
+export const Command_Count: MessageFns<Command_Count, "wlsp2p.v1.Command.Count"> = {
+  $type: "wlsp2p.v1.Command.Count" as const,
+
+  encode(_: Command_Count, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Command_Count {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommand_Count();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Command_Count>): Command_Count {
+    return Command_Count.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<Command_Count>): Command_Count {
+    const message = createBaseCommand_Count();
     return message;
   },
 };
@@ -2070,6 +2025,8 @@ function createBaseStatus(): Status {
     halted: undefined,
     owed: 0,
     rejects: new Map(),
+    discarded: undefined,
+    restoring: false,
   };
 }
 
@@ -2149,6 +2106,12 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
         writer.uint32(186).fork(),
       ).join();
     });
+    if (message.discarded !== undefined) {
+      Halted.encode(message.discarded, writer.uint32(322).fork()).join();
+    }
+    if (message.restoring !== false) {
+      writer.uint32(328).bool(message.restoring);
+    }
     return writer;
   },
 
@@ -2352,6 +2315,22 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
             }
             continue;
           }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.discarded = Halted.decode(reader, reader.uint32());
+            continue;
+          }
+          case 41: {
+            if (tag !== 328) {
+              break;
+            }
+
+            message.restoring = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2404,6 +2383,10 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
       });
       return m;
     })();
+    message.discarded = (object.discarded !== undefined && object.discarded !== null)
+      ? Halted.fromPartial(object.discarded)
+      : undefined;
+    message.restoring = object.restoring ?? false;
     return message;
   },
 };

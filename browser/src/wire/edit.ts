@@ -39,6 +39,8 @@ export interface Redeploy {
   force: boolean;
   /** in place of an edit: what `wlsp2p deploy` has bundled, as JSON */
   deployment: Uint8Array;
+  /** of an edit */
+  resetOperators: string[];
 }
 
 export interface Redeploy_FilesEntry {
@@ -205,6 +207,7 @@ function createBaseRedeploy(): Redeploy {
     files: new Map(),
     force: false,
     deployment: new Uint8Array(0),
+    resetOperators: [],
   };
 }
 
@@ -232,6 +235,9 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
     }
     if (message.deployment.length !== 0) {
       writer.uint32(66).bytes(message.deployment);
+    }
+    for (const v of message.resetOperators) {
+      writer.uint32(74).string(v!);
     }
     return writer;
   },
@@ -300,6 +306,14 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
             message.deployment = reader.bytes();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.resetOperators.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -331,6 +345,7 @@ export const Redeploy: MessageFns<Redeploy, "wlsp2p.v1.Redeploy"> = {
     })();
     message.force = object.force ?? false;
     message.deployment = object.deployment ?? new Uint8Array(0);
+    message.resetOperators = object.resetOperators?.map((e) => e) || [];
     return message;
   },
 };

@@ -52,6 +52,16 @@ export interface Deploy {
   founder: string;
   /** To update it. It applies only right after this deploy, so never twice. */
   base: string;
+  /** whose state the update discards */
+  resetOperators: string[];
+  /** it founds a topology that waits for the pages of a backup */
+  restores: boolean;
+  /** For the history. */
+  timeMs: number;
+  /** the name of the daemon that was asked */
+  by: string;
+  /** the version that it brings back */
+  rollbackOf: number;
   /** The admin that took its secrets out after it was stored, and signed it in place of the deployer. */
   scrubbedBy: string;
 }
@@ -99,6 +109,12 @@ export interface Head {
     | undefined;
   /** By origin: the revision at which an update began its lanes anew, so that their offsets name other records. */
   births: Map<string, number>;
+  /** the keys that the deploy in force has reset */
+  discarded:
+    | Halted
+    | undefined;
+  /** of the backup that it is being restored from, from 1; 0 if none */
+  awaitedPage: number;
 }
 
 export interface Head_BirthsEntry {
@@ -470,6 +486,8 @@ export interface Entry {
   base: number;
   /** of the leader that wrote it, whose rules it is applied by; 0 stands for 1 */
   protocol: number;
+  /** which ride along with a commit */
+  notes: Notes | undefined;
   scrub?: Scrub | undefined;
   claim?: Claim | undefined;
   commit?: Commit | undefined;
@@ -481,6 +499,65 @@ export interface Entry {
   halt?: Halt | undefined;
   resume?: Resume | undefined;
   takeRejects?: TakeRejects | undefined;
+  restore?: BackupPage | undefined;
+}
+
+/** Notes are what a supervisor has heard from instances, and its successor should know. */
+export interface Notes {
+  $type: "wlsp2p.v1.Notes";
+  term: number;
+  /** rises within a term */
+  serial: number;
+  tallies: Tally[];
+  lines: LogLine[];
+  /** the number that follows that of the last line */
+  nextLine: number;
+  /** Kept by the ledger: its chunks of lines have the serials (first_chunk, last_chunk]. */
+  firstChunk: number;
+  lastChunk: number;
+  chunkBytes: number;
+}
+
+/** Tally is the counts of a stateless instance. */
+export interface Tally {
+  $type: "wlsp2p.v1.Tally";
+  stage: string;
+  /** 0 for all that have left the plan */
+  instance: number;
+  counts: Counts | undefined;
+}
+
+/** LogLine is a line that a script printed, or a warning about an operator. */
+export interface LogLine {
+  $type: "wlsp2p.v1.LogLine";
+  timeMs: number;
+  operator: string;
+  /** name */
+  peer: string;
+  level: string;
+  text: string;
+}
+
+/** BackupPage is a part of a ledger as it stood at one entry of its log. */
+export interface BackupPage {
+  $type: "wlsp2p.v1.BackupPage";
+  /** from 1 */
+  number: number;
+  last: boolean;
+  keys: Uint8Array[];
+  values: Uint8Array[];
+  /** on the first page of a backup, and the last of a restore */
+  head:
+    | Head
+    | undefined;
+  /** on the first page of a backup, by hash */
+  code: Map<string, Uint8Array>;
+}
+
+export interface BackupPage_CodeEntry {
+  $type: "wlsp2p.v1.BackupPage.CodeEntry";
+  key: string;
+  value: Uint8Array;
 }
 
 /** Install is a deploy with its code. */
@@ -540,6 +617,11 @@ function createBaseDeploy(): Deploy {
     createdMs: 0,
     founder: "",
     base: "",
+    resetOperators: [],
+    restores: false,
+    timeMs: 0,
+    by: "",
+    rollbackOf: 0,
     scrubbedBy: "",
   };
 }
@@ -574,6 +656,21 @@ export const Deploy: MessageFns<Deploy, "wlsp2p.v1.Deploy"> = {
     }
     if (message.base !== "") {
       writer.uint32(74).string(message.base);
+    }
+    for (const v of message.resetOperators) {
+      writer.uint32(82).string(v!);
+    }
+    if (message.restores !== false) {
+      writer.uint32(88).bool(message.restores);
+    }
+    if (message.timeMs !== 0) {
+      writer.uint32(96).int64(message.timeMs);
+    }
+    if (message.by !== "") {
+      writer.uint32(106).string(message.by);
+    }
+    if (message.rollbackOf !== 0) {
+      writer.uint32(112).uint64(message.rollbackOf);
     }
     if (message.scrubbedBy !== "") {
       writer.uint32(242).string(message.scrubbedBy);
@@ -666,6 +763,46 @@ export const Deploy: MessageFns<Deploy, "wlsp2p.v1.Deploy"> = {
             message.base = reader.string();
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.resetOperators.push(reader.string());
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.restores = reader.bool();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.timeMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.by = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.rollbackOf = longToNumber(reader.uint64());
+            continue;
+          }
           case 30: {
             if (tag !== 242) {
               break;
@@ -700,6 +837,11 @@ export const Deploy: MessageFns<Deploy, "wlsp2p.v1.Deploy"> = {
     message.createdMs = object.createdMs ?? 0;
     message.founder = object.founder ?? "";
     message.base = object.base ?? "";
+    message.resetOperators = object.resetOperators?.map((e) => e) || [];
+    message.restores = object.restores ?? false;
+    message.timeMs = object.timeMs ?? 0;
+    message.by = object.by ?? "";
+    message.rollbackOf = object.rollbackOf ?? 0;
     message.scrubbedBy = object.scrubbedBy ?? "";
     return message;
   },
@@ -728,6 +870,8 @@ function createBaseHead(): Head {
     halt: undefined,
     halted: undefined,
     births: new Map(),
+    discarded: undefined,
+    awaitedPage: 0,
   };
 }
 
@@ -798,6 +942,12 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
         writer.uint32(162).fork(),
       ).join();
     });
+    if (message.discarded !== undefined) {
+      Halted.encode(message.discarded, writer.uint32(170).fork()).join();
+    }
+    if (message.awaitedPage !== 0) {
+      writer.uint32(176).uint64(message.awaitedPage);
+    }
     return writer;
   },
 
@@ -977,6 +1127,22 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
             }
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.discarded = Halted.decode(reader, reader.uint32());
+            continue;
+          }
+          case 22: {
+            if (tag !== 176) {
+              break;
+            }
+
+            message.awaitedPage = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1028,6 +1194,10 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
       });
       return m;
     })();
+    message.discarded = (object.discarded !== undefined && object.discarded !== null)
+      ? Halted.fromPartial(object.discarded)
+      : undefined;
+    message.awaitedPage = object.awaitedPage ?? 0;
     return message;
   },
 };
@@ -4159,6 +4329,7 @@ function createBaseEntry(): Entry {
     peer: "",
     base: 0,
     protocol: 0,
+    notes: undefined,
     scrub: undefined,
     claim: undefined,
     commit: undefined,
@@ -4170,6 +4341,7 @@ function createBaseEntry(): Entry {
     halt: undefined,
     resume: undefined,
     takeRejects: undefined,
+    restore: undefined,
   };
 }
 
@@ -4185,6 +4357,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.protocol !== 0) {
       writer.uint32(104).uint32(message.protocol);
+    }
+    if (message.notes !== undefined) {
+      Notes.encode(message.notes, writer.uint32(114).fork()).join();
     }
     if (message.scrub !== undefined) {
       Scrub.encode(message.scrub, writer.uint32(242).fork()).join();
@@ -4218,6 +4393,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.takeRejects !== undefined) {
       TakeRejects.encode(message.takeRejects, writer.uint32(98).fork()).join();
+    }
+    if (message.restore !== undefined) {
+      BackupPage.encode(message.restore, writer.uint32(122).fork()).join();
     }
     return writer;
   },
@@ -4257,6 +4435,14 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             }
 
             message.protocol = reader.uint32();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.notes = Notes.decode(reader, reader.uint32());
             continue;
           }
           case 30: {
@@ -4347,6 +4533,14 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             message.takeRejects = TakeRejects.decode(reader, reader.uint32());
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.restore = BackupPage.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4367,6 +4561,7 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     message.peer = object.peer ?? "";
     message.base = object.base ?? 0;
     message.protocol = object.protocol ?? 0;
+    message.notes = (object.notes !== undefined && object.notes !== null) ? Notes.fromPartial(object.notes) : undefined;
     message.scrub = (object.scrub !== undefined && object.scrub !== null) ? Scrub.fromPartial(object.scrub) : undefined;
     message.claim = (object.claim !== undefined && object.claim !== null) ? Claim.fromPartial(object.claim) : undefined;
     message.commit = (object.commit !== undefined && object.commit !== null)
@@ -4392,6 +4587,556 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     message.takeRejects = (object.takeRejects !== undefined && object.takeRejects !== null)
       ? TakeRejects.fromPartial(object.takeRejects)
       : undefined;
+    message.restore = (object.restore !== undefined && object.restore !== null)
+      ? BackupPage.fromPartial(object.restore)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseNotes(): Notes {
+  return {
+    $type: "wlsp2p.v1.Notes",
+    term: 0,
+    serial: 0,
+    tallies: [],
+    lines: [],
+    nextLine: 0,
+    firstChunk: 0,
+    lastChunk: 0,
+    chunkBytes: 0,
+  };
+}
+
+export const Notes: MessageFns<Notes, "wlsp2p.v1.Notes"> = {
+  $type: "wlsp2p.v1.Notes" as const,
+
+  encode(message: Notes, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.term !== 0) {
+      writer.uint32(8).uint64(message.term);
+    }
+    if (message.serial !== 0) {
+      writer.uint32(16).uint64(message.serial);
+    }
+    for (const v of message.tallies) {
+      Tally.encode(v!, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.lines) {
+      LogLine.encode(v!, writer.uint32(34).fork()).join();
+    }
+    if (message.nextLine !== 0) {
+      writer.uint32(40).uint64(message.nextLine);
+    }
+    if (message.firstChunk !== 0) {
+      writer.uint32(48).uint64(message.firstChunk);
+    }
+    if (message.lastChunk !== 0) {
+      writer.uint32(56).uint64(message.lastChunk);
+    }
+    if (message.chunkBytes !== 0) {
+      writer.uint32(64).int64(message.chunkBytes);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Notes {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNotes();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.term = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.serial = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.tallies.push(Tally.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.lines.push(LogLine.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.nextLine = longToNumber(reader.uint64());
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.firstChunk = longToNumber(reader.uint64());
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.lastChunk = longToNumber(reader.uint64());
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.chunkBytes = longToNumber(reader.int64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Notes>): Notes {
+    return Notes.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Notes>): Notes {
+    const message = createBaseNotes();
+    message.term = object.term ?? 0;
+    message.serial = object.serial ?? 0;
+    message.tallies = object.tallies?.map((e) => Tally.fromPartial(e)) || [];
+    message.lines = object.lines?.map((e) => LogLine.fromPartial(e)) || [];
+    message.nextLine = object.nextLine ?? 0;
+    message.firstChunk = object.firstChunk ?? 0;
+    message.lastChunk = object.lastChunk ?? 0;
+    message.chunkBytes = object.chunkBytes ?? 0;
+    return message;
+  },
+};
+
+function createBaseTally(): Tally {
+  return { $type: "wlsp2p.v1.Tally", stage: "", instance: 0, counts: undefined };
+}
+
+export const Tally: MessageFns<Tally, "wlsp2p.v1.Tally"> = {
+  $type: "wlsp2p.v1.Tally" as const,
+
+  encode(message: Tally, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.stage !== "") {
+      writer.uint32(10).string(message.stage);
+    }
+    if (message.instance !== 0) {
+      writer.uint32(16).uint64(message.instance);
+    }
+    if (message.counts !== undefined) {
+      Counts.encode(message.counts, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Tally {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTally();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.stage = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.instance = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.counts = Counts.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Tally>): Tally {
+    return Tally.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Tally>): Tally {
+    const message = createBaseTally();
+    message.stage = object.stage ?? "";
+    message.instance = object.instance ?? 0;
+    message.counts = (object.counts !== undefined && object.counts !== null)
+      ? Counts.fromPartial(object.counts)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseLogLine(): LogLine {
+  return { $type: "wlsp2p.v1.LogLine", timeMs: 0, operator: "", peer: "", level: "", text: "" };
+}
+
+export const LogLine: MessageFns<LogLine, "wlsp2p.v1.LogLine"> = {
+  $type: "wlsp2p.v1.LogLine" as const,
+
+  encode(message: LogLine, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.timeMs !== 0) {
+      writer.uint32(8).int64(message.timeMs);
+    }
+    if (message.operator !== "") {
+      writer.uint32(18).string(message.operator);
+    }
+    if (message.peer !== "") {
+      writer.uint32(26).string(message.peer);
+    }
+    if (message.level !== "") {
+      writer.uint32(34).string(message.level);
+    }
+    if (message.text !== "") {
+      writer.uint32(42).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LogLine {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLogLine();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.timeMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.peer = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.level = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LogLine>): LogLine {
+    return LogLine.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LogLine>): LogLine {
+    const message = createBaseLogLine();
+    message.timeMs = object.timeMs ?? 0;
+    message.operator = object.operator ?? "";
+    message.peer = object.peer ?? "";
+    message.level = object.level ?? "";
+    message.text = object.text ?? "";
+    return message;
+  },
+};
+
+function createBaseBackupPage(): BackupPage {
+  return {
+    $type: "wlsp2p.v1.BackupPage",
+    number: 0,
+    last: false,
+    keys: [],
+    values: [],
+    head: undefined,
+    code: new Map(),
+  };
+}
+
+export const BackupPage: MessageFns<BackupPage, "wlsp2p.v1.BackupPage"> = {
+  $type: "wlsp2p.v1.BackupPage" as const,
+
+  encode(message: BackupPage, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.number !== 0) {
+      writer.uint32(8).uint64(message.number);
+    }
+    if (message.last !== false) {
+      writer.uint32(16).bool(message.last);
+    }
+    for (const v of message.keys) {
+      writer.uint32(26).bytes(v!);
+    }
+    for (const v of message.values) {
+      writer.uint32(34).bytes(v!);
+    }
+    if (message.head !== undefined) {
+      Head.encode(message.head, writer.uint32(42).fork()).join();
+    }
+    message.code.forEach((value, key) => {
+      BackupPage_CodeEntry.encode(
+        { $type: "wlsp2p.v1.BackupPage.CodeEntry", key: key as any, value },
+        writer.uint32(50).fork(),
+      ).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BackupPage {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBackupPage();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.number = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.last = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.keys.push(reader.bytes());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.values.push(reader.bytes());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.head = Head.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            const entry6 = BackupPage_CodeEntry.decode(reader, reader.uint32());
+            if (entry6.value !== undefined) {
+              message.code.set(entry6.key, entry6.value);
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BackupPage>): BackupPage {
+    return BackupPage.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BackupPage>): BackupPage {
+    const message = createBaseBackupPage();
+    message.number = object.number ?? 0;
+    message.last = object.last ?? false;
+    message.keys = object.keys?.map((e) => e) || [];
+    message.values = object.values?.map((e) => e) || [];
+    message.head = (object.head !== undefined && object.head !== null) ? Head.fromPartial(object.head) : undefined;
+    message.code = (() => {
+      const m = new Map();
+      (object.code as Map<string, Uint8Array> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, value);
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseBackupPage_CodeEntry(): BackupPage_CodeEntry {
+  return { $type: "wlsp2p.v1.BackupPage.CodeEntry", key: "", value: new Uint8Array(0) };
+}
+
+export const BackupPage_CodeEntry: MessageFns<BackupPage_CodeEntry, "wlsp2p.v1.BackupPage.CodeEntry"> = {
+  $type: "wlsp2p.v1.BackupPage.CodeEntry" as const,
+
+  encode(message: BackupPage_CodeEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value.length !== 0) {
+      writer.uint32(18).bytes(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BackupPage_CodeEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBackupPage_CodeEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BackupPage_CodeEntry>): BackupPage_CodeEntry {
+    return BackupPage_CodeEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BackupPage_CodeEntry>): BackupPage_CodeEntry {
+    const message = createBaseBackupPage_CodeEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? new Uint8Array(0);
     return message;
   },
 };
