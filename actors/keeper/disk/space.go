@@ -52,7 +52,10 @@ func newSpace(dir string, report func(full bool)) (*space, error) {
 	s := &space{dir: dir, size: int64(min(usage.TotalBytes/reserveShare, maxReserve)), report: report}
 	s.FS = vfs.OnDiskFull(vfs.Default, s.yield)
 	if info, err := os.Stat(s.path()); err == nil {
-		s.reserved = info.Size()
+		s.reserved = min(info.Size(), s.size)
+		if info.Size() > s.size { // the folder has come from a larger disk
+			return s, os.Truncate(s.path(), s.size)
+		}
 	}
 	return s, nil
 }
