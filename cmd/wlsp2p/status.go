@@ -113,6 +113,9 @@ func (o *options) printStatus(s api.Status) error {
 		printHealth(s)
 		printBuffers(s)
 		printSharing(s.Order, s.Operators)
+		if l := s.Latency; l != nil {
+			fmt.Printf("\nIn the last minute, half of the sampled records got through in %.1f ms, and 99%% in %.1f ms.\n", l.MedianMs, l.P99Ms)
+		}
 		printUtility(s.UtilityDetail)
 		if s.Bottleneck != "" {
 			fmt.Printf("\nThe bottleneck is %s.\n", printable(s.Bottleneck))

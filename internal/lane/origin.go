@@ -32,6 +32,7 @@ type Origin struct {
 	bytes      int               // in log
 
 	announced []announcement // by offset
+	markers   Markers
 
 	acked    map[string]uint64 // by consumer's unit; ahead of next while a file is read again
 	branches []*branch

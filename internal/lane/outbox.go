@@ -277,7 +277,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 	header := &wire.Batch{
 		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,
 		Floor: origin.floor, Hop: uint32(b.hop), Via: map[uint32]uint64{}, Sender: o.self, Revision: o.place.Head.Revision,
-		Watermark: origin.watermarkAt(f.to),
+		Watermark: origin.watermarkAt(f.to), Marker: origin.markers.Within(f.from, f.to),
 	}
 	if f.to > origin.released {
 		header.Tentative = origin.generation

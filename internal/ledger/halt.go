@@ -32,7 +32,7 @@ func (l *Ledger) halt(halt *wire.Halt) {
 	switch running := head.State == wire.State_STATE_RUNNING; {
 	case running && !hopeless: // the supervisor ends it
 	case halt.Closes(), halt.Outcome == wire.State_STATE_STOPPED && head.State.Over():
-		l.end(&wire.End{State: head.State, Reason: head.Reason, Retired: head.Plan.Retired})
+		l.end(&wire.End{State: head.State, Reason: head.Reason, Failure: head.Failure, Retired: head.Plan.Retired})
 	default:
 		l.end(end)
 	}
@@ -64,7 +64,7 @@ func (l *Ledger) end(end *wire.End) {
 		state = wire.State_STATE_STOPPED
 	}
 	l.edit(func(h *wire.Head) {
-		h.State, h.Reason, h.Halt = state, end.Reason, nil
+		h.State, h.Reason, h.Failure, h.Halt = state, end.Reason, end.Failure, nil
 		h.Plan.Instances, h.Plan.Retired = nil, end.Retired
 		if halted != nil {
 			h.Halted = halted
@@ -90,7 +90,9 @@ func (l *Ledger) end(end *wire.End) {
 
 func (l *Ledger) resume(r *wire.Resume) {
 	if head := l.Head(); r.Turn == head.Turn+1 && !head.State.Over() && !head.Halt.Closes() {
-		l.edit(func(h *wire.Head) { h.Turn, h.Halt, h.State, h.Reason = r.Turn, nil, wire.State_STATE_RUNNING, "" })
+		l.edit(func(h *wire.Head) {
+			h.Turn, h.Halt, h.State, h.Reason, h.Failure = r.Turn, nil, wire.State_STATE_RUNNING, "", nil
+		})
 	}
 }
 

@@ -52,7 +52,7 @@ func (l *Ledger) install(install *wire.Install) {
 		h.LastDeploy, h.Refusal, h.Update = next.Deploy.Id, "", update
 		h.Plan.Instances, h.Halt = nil, nil
 		if update.Starts = h.State == wire.State_STATE_STOPPED; update.Starts {
-			h.State, h.Reason = wire.State_STATE_RUNNING, ""
+			h.State, h.Reason, h.Failure = wire.State_STATE_RUNNING, "", nil
 		}
 	})
 	if stuck || l.level() || l.loadsTable() {
@@ -122,7 +122,7 @@ func (l *Ledger) cutOver() {
 	}
 	head := proto.CloneOf(l.Head())
 	head.Revision++
-	head.Deploy, head.Update, head.State, head.Reason = update.Deploy, nil, wire.State_STATE_RUNNING, ""
+	head.Deploy, head.Update, head.State, head.Reason, head.Failure = update.Deploy, nil, wire.State_STATE_RUNNING, "", nil
 	head.Plan.Instances, head.Published, head.Births = nil, next.Published, l.births(next, head.Revision)
 
 	var units []*wire.Unit

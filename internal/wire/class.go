@@ -20,7 +20,7 @@ func (r *Relayed) class() Class {
 
 // NewBody returns an empty message of r's type, or nil if that is not one that is relayed.
 func (r *Relayed) NewBody() proto.Message {
-	for _, m := range []proto.Message{(*Batch)(nil), (*Ack)(nil), (*Receipt)(nil), (*Probe)(nil)} {
+	for _, m := range []proto.Message{(*Batch)(nil), (*Ack)(nil), (*Receipt)(nil), (*Probe)(nil), (*Timing)(nil)} {
 		if string(proto.MessageName(m)) == r.Type {
 			return m.ProtoReflect().New().Interface()
 		}

@@ -203,11 +203,13 @@ type Report struct {
 	Workers       uint32                 `protobuf:"varint,9,opt,name=workers,proto3" json:"workers,omitempty"`
 	Counts        *Counts                `protobuf:"bytes,10,opt,name=counts,proto3" json:"counts,omitempty"` // of a stateless instance; the ledger has the others'
 	Meter         *Meter                 `protobuf:"bytes,11,opt,name=meter,proto3" json:"meter,omitempty"`
-	Outgrown      bool                   `protobuf:"varint,12,opt,name=outgrown,proto3" json:"outgrown,omitempty"`     // its failure is that this peer cannot hold its state
-	Subscribed    bool                   `protobuf:"varint,13,opt,name=subscribed,proto3" json:"subscribed,omitempty"` // it reads another topology, and will miss none of its new records
-	Halted        uint64                 `protobuf:"varint,14,opt,name=halted,proto3" json:"halted,omitempty"`         // of a source: the turn of the Halt for which it has stopped and drained
-	Health        *Health                `protobuf:"bytes,20,opt,name=health,proto3" json:"health,omitempty"`          // of a connector or a lookup
-	Backlog       *Backlog               `protobuf:"bytes,21,opt,name=backlog,proto3" json:"backlog,omitempty"`        // of a buffer
+	Outgrown      bool                   `protobuf:"varint,12,opt,name=outgrown,proto3" json:"outgrown,omitempty"`                                 // its failure is that this peer cannot hold its state
+	Subscribed    bool                   `protobuf:"varint,13,opt,name=subscribed,proto3" json:"subscribed,omitempty"`                             // it reads another topology, and will miss none of its new records
+	Halted        uint64                 `protobuf:"varint,14,opt,name=halted,proto3" json:"halted,omitempty"`                                     // of a source: the turn of the Halt for which it has stopped and drained
+	Health        *Health                `protobuf:"bytes,20,opt,name=health,proto3" json:"health,omitempty"`                                      // of a connector or a lookup
+	Backlog       *Backlog               `protobuf:"bytes,21,opt,name=backlog,proto3" json:"backlog,omitempty"`                                    // of a buffer
+	LatenciesUs   []int64                `protobuf:"varint,30,rep,packed,name=latencies_us,json=latenciesUs,proto3" json:"latencies_us,omitempty"` // of the sampled records that have ended here since the last report
+	FailedRecord  string                 `protobuf:"bytes,31,opt,name=failed_record,json=failedRecord,proto3" json:"failed_record,omitempty"`      // that caused the failure, if one did
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -352,6 +354,20 @@ func (x *Report) GetBacklog() *Backlog {
 		return x.Backlog
 	}
 	return nil
+}
+
+func (x *Report) GetLatenciesUs() []int64 {
+	if x != nil {
+		return x.LatenciesUs
+	}
+	return nil
+}
+
+func (x *Report) GetFailedRecord() string {
+	if x != nil {
+		return x.FailedRecord
+	}
+	return ""
 }
 
 // Health says whether a connector or a lookup reaches what it is for.
@@ -846,6 +862,7 @@ type Command struct {
 	//	*Command_Choose_
 	//	*Command_ReadLogs_
 	//	*Command_Explain_
+	//	*Command_ReadSeries_
 	//	*Command_Count_
 	Verb           isCommand_Verb `protobuf_oneof:"verb"`
 	ViewerPriority float64        `protobuf:"fixed64,6,opt,name=viewer_priority,json=viewerPriority,proto3" json:"viewer_priority,omitempty"` // it is asked on behalf of a viewer whose invite has this
@@ -942,6 +959,15 @@ func (x *Command) GetExplain() *Command_Explain {
 	return nil
 }
 
+func (x *Command) GetReadSeries() *Command_ReadSeries {
+	if x != nil {
+		if x, ok := x.Verb.(*Command_ReadSeries_); ok {
+			return x.ReadSeries
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetCount() *Command_Count {
 	if x != nil {
 		if x, ok := x.Verb.(*Command_Count_); ok {
@@ -982,6 +1008,10 @@ type Command_Explain_ struct {
 	Explain *Command_Explain `protobuf:"bytes,5,opt,name=explain,proto3,oneof"`
 }
 
+type Command_ReadSeries_ struct {
+	ReadSeries *Command_ReadSeries `protobuf:"bytes,30,opt,name=read_series,json=readSeries,proto3,oneof"`
+}
+
 type Command_Count_ struct {
 	Count *Command_Count `protobuf:"bytes,20,opt,name=count,proto3,oneof"`
 }
@@ -996,6 +1026,8 @@ func (*Command_ReadLogs_) isCommand_Verb() {}
 
 func (*Command_Explain_) isCommand_Verb() {}
 
+func (*Command_ReadSeries_) isCommand_Verb() {}
+
 func (*Command_Count_) isCommand_Verb() {}
 
 // Reply answers a Command.
@@ -1006,6 +1038,7 @@ type Reply struct {
 	Lines         []*LogLine             `protobuf:"bytes,3,rep,name=lines,proto3" json:"lines,omitempty"`
 	NextLine      uint64                 `protobuf:"varint,4,opt,name=next_line,json=nextLine,proto3" json:"next_line,omitempty"`
 	Explanation   *Explanation           `protobuf:"bytes,5,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	Series        []*Point               `protobuf:"bytes,30,rep,name=series,proto3" json:"series,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1075,6 +1108,13 @@ func (x *Reply) GetExplanation() *Explanation {
 	return nil
 }
 
+func (x *Reply) GetSeries() []*Point {
+	if x != nil {
+		return x.Series
+	}
+	return nil
+}
+
 // Status is a supervisor's account of its topology. Peers appear by id.
 type Status struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1101,8 +1141,10 @@ type Status struct {
 	Halted        *Halted                `protobuf:"bytes,21,opt,name=halted,proto3" json:"halted,omitempty"`
 	Owed          uint64                 `protobuf:"varint,22,opt,name=owed,proto3" json:"owed,omitempty"`                                                                                 // records that have yet to reach a sink; counted only while its sources are stopped
 	Rejects       map[string]uint64      `protobuf:"bytes,23,rep,name=rejects,proto3" json:"rejects,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by operator
-	Discarded     *Halted                `protobuf:"bytes,40,opt,name=discarded,proto3" json:"discarded,omitempty"`                                                                        // as in the head
-	Restoring     bool                   `protobuf:"varint,41,opt,name=restoring,proto3" json:"restoring,omitempty"`                                                                       // it lacks pages of its backup
+	Latency       *Latency               `protobuf:"bytes,60,opt,name=latency,proto3" json:"latency,omitempty"`                                                                            // of the last minute
+	Failure       *Failure               `protobuf:"bytes,61,opt,name=failure,proto3" json:"failure,omitempty"`
+	Discarded     *Halted                `protobuf:"bytes,40,opt,name=discarded,proto3" json:"discarded,omitempty"`  // as in the head
+	Restoring     bool                   `protobuf:"varint,41,opt,name=restoring,proto3" json:"restoring,omitempty"` // it lacks pages of its backup
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1294,6 +1336,20 @@ func (x *Status) GetOwed() uint64 {
 func (x *Status) GetRejects() map[string]uint64 {
 	if x != nil {
 		return x.Rejects
+	}
+	return nil
+}
+
+func (x *Status) GetLatency() *Latency {
+	if x != nil {
+		return x.Latency
+	}
+	return nil
+}
+
+func (x *Status) GetFailure() *Failure {
+	if x != nil {
+		return x.Failure
 	}
 	return nil
 }
@@ -1556,6 +1612,7 @@ type StatusOperator struct {
 	From          []string               `protobuf:"bytes,31,rep,name=from,proto3" json:"from,omitempty"`
 	Queued        uint64                 `protobuf:"varint,32,opt,name=queued,proto3" json:"queued,omitempty"`       // offsets of its lanes that some consumer has yet to acknowledge
 	Throttled     bool                   `protobuf:"varint,33,opt,name=throttled,proto3" json:"throttled,omitempty"` // so many that it has stopped
+	Latency       *Latency               `protobuf:"bytes,40,opt,name=latency,proto3" json:"latency,omitempty"`      // of the last minute, if it is an end of the graph
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1693,6 +1750,13 @@ func (x *StatusOperator) GetThrottled() bool {
 		return x.Throttled
 	}
 	return false
+}
+
+func (x *StatusOperator) GetLatency() *Latency {
+	if x != nil {
+		return x.Latency
+	}
+	return nil
 }
 
 // StatusInstance is one instance in a Status.
@@ -1970,6 +2034,7 @@ type ExplainedPeer struct {
 	Fit           bool                   `protobuf:"varint,7,opt,name=fit,proto3" json:"fit,omitempty"`
 	Reason        string                 `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`           // to follow its name
 	Utility       *float64               `protobuf:"fixed64,9,opt,name=utility,proto3,oneof" json:"utility,omitempty"` // of the topology, were the operator alone to move there
+	Eligible      bool                   `protobuf:"varint,20,opt,name=eligible,proto3" json:"eligible,omitempty"`     // a user may move the operator there
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2065,6 +2130,13 @@ func (x *ExplainedPeer) GetUtility() float64 {
 		return *x.Utility
 	}
 	return 0
+}
+
+func (x *ExplainedPeer) GetEligible() bool {
+	if x != nil {
+		return x.Eligible
+	}
+	return false
 }
 
 // Decision is a change that a controller made.
@@ -2320,19 +2392,63 @@ func (*Command_Explain) Descriptor() ([]byte, []int) {
 	return file_control_proto_rawDescGZIP(), []int{9, 3}
 }
 
+type Command_ReadSeries struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	AfterMs       int64                  `protobuf:"varint,1,opt,name=after_ms,json=afterMs,proto3" json:"after_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Command_ReadSeries) Reset() {
+	*x = Command_ReadSeries{}
+	mi := &file_control_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Command_ReadSeries) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Command_ReadSeries) ProtoMessage() {}
+
+func (x *Command_ReadSeries) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Command_ReadSeries.ProtoReflect.Descriptor instead.
+func (*Command_ReadSeries) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{9, 4}
+}
+
+func (x *Command_ReadSeries) GetAfterMs() int64 {
+	if x != nil {
+		return x.AfterMs
+	}
+	return 0
+}
+
 var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
 	"\rcontrol.proto\x12\twlsp2p.v1\x1a\rchannel.proto\x1a\fledger.proto\x1a\n" +
-	"peer.proto\x1a\ttab.proto\"s\n" +
+	"peer.proto\x1a\fseries.proto\x1a\ttab.proto\"s\n" +
 	"\x06Assign\x12#\n" +
 	"\x04head\x18\x01 \x01(\v2\x0f.wlsp2p.v1.HeadR\x04head\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
 	"\x05round\x18\x03 \x01(\x04R\x05round\x12\x1a\n" +
 	"\bcomplete\x18\x04 \x01(\bR\bcomplete\"%\n" +
 	"\aCrashed\x12\x1a\n" +
-	"\binstance\x18\x01 \x01(\x04R\binstance\"\xde\x03\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\"\xa6\x04\n" +
 	"\x06Report\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x14\n" +
@@ -2352,7 +2468,9 @@ const file_control_proto_rawDesc = "" +
 	"subscribed\x12\x16\n" +
 	"\x06halted\x18\x0e \x01(\x04R\x06halted\x12)\n" +
 	"\x06health\x18\x14 \x01(\v2\x11.wlsp2p.v1.HealthR\x06health\x12,\n" +
-	"\abacklog\x18\x15 \x01(\v2\x12.wlsp2p.v1.BacklogR\abacklog\"\xcc\x02\n" +
+	"\abacklog\x18\x15 \x01(\v2\x12.wlsp2p.v1.BacklogR\abacklog\x12!\n" +
+	"\flatencies_us\x18\x1e \x03(\x03R\vlatenciesUs\x12#\n" +
+	"\rfailed_record\x18\x1f \x01(\tR\ffailedRecord\"\xcc\x02\n" +
 	"\x06Health\x12-\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x17.wlsp2p.v1.Health.StateR\x05state\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x1d\n" +
@@ -2399,14 +2517,16 @@ const file_control_proto_rawDesc = "" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1a\n" +
 	"\btopology\x18\x03 \x01(\tR\btopology\x12\x12\n" +
 	"\x04peer\x18\x04 \x01(\tR\x04peer\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"\xa4\x04\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\"\x8f\x05\n" +
 	"\aCommand\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12%\n" +
 	"\x04halt\x18\a \x01(\v2\x0f.wlsp2p.v1.HaltH\x00R\x04halt\x12+\n" +
 	"\x06resume\x18\b \x01(\v2\x11.wlsp2p.v1.ResumeH\x00R\x06resume\x123\n" +
 	"\x06choose\x18\x03 \x01(\v2\x19.wlsp2p.v1.Command.ChooseH\x00R\x06choose\x12:\n" +
 	"\tread_logs\x18\x04 \x01(\v2\x1b.wlsp2p.v1.Command.ReadLogsH\x00R\breadLogs\x126\n" +
-	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x120\n" +
+	"\aexplain\x18\x05 \x01(\v2\x1a.wlsp2p.v1.Command.ExplainH\x00R\aexplain\x12@\n" +
+	"\vread_series\x18\x1e \x01(\v2\x1d.wlsp2p.v1.Command.ReadSeriesH\x00R\n" +
+	"readSeries\x120\n" +
 	"\x05count\x18\x14 \x01(\v2\x18.wlsp2p.v1.Command.CountH\x00R\x05count\x12'\n" +
 	"\x0fviewer_priority\x18\x06 \x01(\x01R\x0eviewerPriority\x1aO\n" +
 	"\x06Choose\x12\x1a\n" +
@@ -2416,14 +2536,18 @@ const file_control_proto_rawDesc = "" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\x04R\x04from\x1a\a\n" +
 	"\x05Count\x1a\t\n" +
-	"\aExplainB\x06\n" +
-	"\x04verb\"\xc9\x01\n" +
+	"\aExplain\x1a'\n" +
+	"\n" +
+	"ReadSeries\x12\x19\n" +
+	"\bafter_ms\x18\x01 \x01(\x03R\aafterMsB\x06\n" +
+	"\x04verb\"\xf3\x01\n" +
 	"\x05Reply\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12)\n" +
 	"\x06status\x18\x02 \x01(\v2\x11.wlsp2p.v1.StatusR\x06status\x12(\n" +
 	"\x05lines\x18\x03 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
 	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\x128\n" +
-	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\"\x86\a\n" +
+	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\x12(\n" +
+	"\x06series\x18\x1e \x03(\v2\x10.wlsp2p.v1.PointR\x06series\"\xe2\a\n" +
 	"\x06Status\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1e\n" +
@@ -2453,7 +2577,9 @@ const file_control_proto_rawDesc = "" +
 	"\x04halt\x18\x14 \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x12)\n" +
 	"\x06halted\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\x06halted\x12\x12\n" +
 	"\x04owed\x18\x16 \x01(\x04R\x04owed\x128\n" +
-	"\arejects\x18\x17 \x03(\v2\x1e.wlsp2p.v1.Status.RejectsEntryR\arejects\x12/\n" +
+	"\arejects\x18\x17 \x03(\v2\x1e.wlsp2p.v1.Status.RejectsEntryR\arejects\x12,\n" +
+	"\alatency\x18< \x01(\v2\x12.wlsp2p.v1.LatencyR\alatency\x12,\n" +
+	"\afailure\x18= \x01(\v2\x12.wlsp2p.v1.FailureR\afailure\x12/\n" +
 	"\tdiscarded\x18( \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12\x1c\n" +
 	"\trestoring\x18) \x01(\bR\trestoring\x1a:\n" +
 	"\fRejectsEntry\x12\x10\n" +
@@ -2482,7 +2608,7 @@ const file_control_proto_rawDesc = "" +
 	"\toperators\x18\x03 \x03(\tR\toperators\x12\x12\n" +
 	"\x04unit\x18\x04 \x01(\tR\x04unit\x12\x18\n" +
 	"\aallowed\x18\x05 \x01(\x01R\aallowed\x12\x12\n" +
-	"\x04used\x18\x06 \x01(\x01R\x04used\"\x92\x04\n" +
+	"\x04used\x18\x06 \x01(\x01R\x04used\"\xc0\x04\n" +
 	"\x0eStatusOperator\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x06counts\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x06counts\x127\n" +
@@ -2499,7 +2625,8 @@ const file_control_proto_rawDesc = "" +
 	"\x04kind\x18\x1e \x01(\tR\x04kind\x12\x12\n" +
 	"\x04from\x18\x1f \x03(\tR\x04from\x12\x16\n" +
 	"\x06queued\x18  \x01(\x04R\x06queued\x12\x1c\n" +
-	"\tthrottled\x18! \x01(\bR\tthrottled\"\x89\x01\n" +
+	"\tthrottled\x18! \x01(\bR\tthrottled\x12,\n" +
+	"\alatency\x18( \x01(\v2\x12.wlsp2p.v1.LatencyR\alatency\"\x89\x01\n" +
 	"\x0eStatusInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x18\n" +
@@ -2525,7 +2652,7 @@ const file_control_proto_rawDesc = "" +
 	"\x03key\x18\x05 \x01(\tR\x03key\x12\x12\n" +
 	"\x04does\x18\x06 \x01(\tR\x04does\x12\x14\n" +
 	"\x05query\x18\a \x01(\tR\x05query\x12,\n" +
-	"\aprofile\x18\b \x01(\v2\x12.wlsp2p.v1.ProfileR\aprofile\"\xe2\x01\n" +
+	"\aprofile\x18\b \x01(\v2\x12.wlsp2p.v1.ProfileR\aprofile\"\xfe\x01\n" +
 	"\rExplainedPeer\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04rank\x18\x02 \x01(\x01R\x04rank\x12\x16\n" +
@@ -2535,7 +2662,8 @@ const file_control_proto_rawDesc = "" +
 	"\x06chosen\x18\x06 \x01(\bR\x06chosen\x12\x10\n" +
 	"\x03fit\x18\a \x01(\bR\x03fit\x12\x16\n" +
 	"\x06reason\x18\b \x01(\tR\x06reason\x12\x1d\n" +
-	"\autility\x18\t \x01(\x01H\x00R\autility\x88\x01\x01B\n" +
+	"\autility\x18\t \x01(\x01H\x00R\autility\x88\x01\x01\x12\x1a\n" +
+	"\beligible\x18\x14 \x01(\bR\beligibleB\n" +
 	"\n" +
 	"\b_utility\"\x81\x01\n" +
 	"\bDecision\x12\x17\n" +
@@ -2558,92 +2686,101 @@ func file_control_proto_rawDescGZIP() []byte {
 }
 
 var file_control_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_control_proto_goTypes = []any{
-	(Health_State)(0),         // 0: wlsp2p.v1.Health.State
-	(*Assign)(nil),            // 1: wlsp2p.v1.Assign
-	(*Crashed)(nil),           // 2: wlsp2p.v1.Crashed
-	(*Report)(nil),            // 3: wlsp2p.v1.Report
-	(*Health)(nil),            // 4: wlsp2p.v1.Health
-	(*Backlog)(nil),           // 5: wlsp2p.v1.Backlog
-	(*Meter)(nil),             // 6: wlsp2p.v1.Meter
-	(*Lull)(nil),              // 7: wlsp2p.v1.Lull
-	(*Logs)(nil),              // 8: wlsp2p.v1.Logs
-	(*Event)(nil),             // 9: wlsp2p.v1.Event
-	(*Command)(nil),           // 10: wlsp2p.v1.Command
-	(*Reply)(nil),             // 11: wlsp2p.v1.Reply
-	(*Status)(nil),            // 12: wlsp2p.v1.Status
-	(*Utility)(nil),           // 13: wlsp2p.v1.Utility
-	(*Budget)(nil),            // 14: wlsp2p.v1.Budget
-	(*StatusOperator)(nil),    // 15: wlsp2p.v1.StatusOperator
-	(*StatusInstance)(nil),    // 16: wlsp2p.v1.StatusInstance
-	(*Explanation)(nil),       // 17: wlsp2p.v1.Explanation
-	(*ExplainedOperator)(nil), // 18: wlsp2p.v1.ExplainedOperator
-	(*ExplainedPeer)(nil),     // 19: wlsp2p.v1.ExplainedPeer
-	(*Decision)(nil),          // 20: wlsp2p.v1.Decision
-	(*Command_Choose)(nil),    // 21: wlsp2p.v1.Command.Choose
-	(*Command_ReadLogs)(nil),  // 22: wlsp2p.v1.Command.ReadLogs
-	(*Command_Count)(nil),     // 23: wlsp2p.v1.Command.Count
-	(*Command_Explain)(nil),   // 24: wlsp2p.v1.Command.Explain
-	nil,                       // 25: wlsp2p.v1.Status.RejectsEntry
-	(*Head)(nil),              // 26: wlsp2p.v1.Head
-	(*Counts)(nil),            // 27: wlsp2p.v1.Counts
-	(*LogLine)(nil),           // 28: wlsp2p.v1.LogLine
-	(*Halt)(nil),              // 29: wlsp2p.v1.Halt
-	(*Resume)(nil),            // 30: wlsp2p.v1.Resume
-	(State)(0),                // 31: wlsp2p.v1.State
-	(*Keeper)(nil),            // 32: wlsp2p.v1.Keeper
-	(*Halted)(nil),            // 33: wlsp2p.v1.Halted
-	(*Choice)(nil),            // 34: wlsp2p.v1.Choice
-	(*View)(nil),              // 35: wlsp2p.v1.View
-	(*Channels)(nil),          // 36: wlsp2p.v1.Channels
-	(*Subscription)(nil),      // 37: wlsp2p.v1.Subscription
-	(*Profile)(nil),           // 38: wlsp2p.v1.Profile
+	(Health_State)(0),          // 0: wlsp2p.v1.Health.State
+	(*Assign)(nil),             // 1: wlsp2p.v1.Assign
+	(*Crashed)(nil),            // 2: wlsp2p.v1.Crashed
+	(*Report)(nil),             // 3: wlsp2p.v1.Report
+	(*Health)(nil),             // 4: wlsp2p.v1.Health
+	(*Backlog)(nil),            // 5: wlsp2p.v1.Backlog
+	(*Meter)(nil),              // 6: wlsp2p.v1.Meter
+	(*Lull)(nil),               // 7: wlsp2p.v1.Lull
+	(*Logs)(nil),               // 8: wlsp2p.v1.Logs
+	(*Event)(nil),              // 9: wlsp2p.v1.Event
+	(*Command)(nil),            // 10: wlsp2p.v1.Command
+	(*Reply)(nil),              // 11: wlsp2p.v1.Reply
+	(*Status)(nil),             // 12: wlsp2p.v1.Status
+	(*Utility)(nil),            // 13: wlsp2p.v1.Utility
+	(*Budget)(nil),             // 14: wlsp2p.v1.Budget
+	(*StatusOperator)(nil),     // 15: wlsp2p.v1.StatusOperator
+	(*StatusInstance)(nil),     // 16: wlsp2p.v1.StatusInstance
+	(*Explanation)(nil),        // 17: wlsp2p.v1.Explanation
+	(*ExplainedOperator)(nil),  // 18: wlsp2p.v1.ExplainedOperator
+	(*ExplainedPeer)(nil),      // 19: wlsp2p.v1.ExplainedPeer
+	(*Decision)(nil),           // 20: wlsp2p.v1.Decision
+	(*Command_Choose)(nil),     // 21: wlsp2p.v1.Command.Choose
+	(*Command_ReadLogs)(nil),   // 22: wlsp2p.v1.Command.ReadLogs
+	(*Command_Count)(nil),      // 23: wlsp2p.v1.Command.Count
+	(*Command_Explain)(nil),    // 24: wlsp2p.v1.Command.Explain
+	(*Command_ReadSeries)(nil), // 25: wlsp2p.v1.Command.ReadSeries
+	nil,                        // 26: wlsp2p.v1.Status.RejectsEntry
+	(*Head)(nil),               // 27: wlsp2p.v1.Head
+	(*Counts)(nil),             // 28: wlsp2p.v1.Counts
+	(*LogLine)(nil),            // 29: wlsp2p.v1.LogLine
+	(*Halt)(nil),               // 30: wlsp2p.v1.Halt
+	(*Resume)(nil),             // 31: wlsp2p.v1.Resume
+	(*Point)(nil),              // 32: wlsp2p.v1.Point
+	(State)(0),                 // 33: wlsp2p.v1.State
+	(*Keeper)(nil),             // 34: wlsp2p.v1.Keeper
+	(*Halted)(nil),             // 35: wlsp2p.v1.Halted
+	(*Latency)(nil),            // 36: wlsp2p.v1.Latency
+	(*Failure)(nil),            // 37: wlsp2p.v1.Failure
+	(*Choice)(nil),             // 38: wlsp2p.v1.Choice
+	(*View)(nil),               // 39: wlsp2p.v1.View
+	(*Channels)(nil),           // 40: wlsp2p.v1.Channels
+	(*Subscription)(nil),       // 41: wlsp2p.v1.Subscription
+	(*Profile)(nil),            // 42: wlsp2p.v1.Profile
 }
 var file_control_proto_depIdxs = []int32{
-	26, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
-	27, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
+	27, // 0: wlsp2p.v1.Assign.head:type_name -> wlsp2p.v1.Head
+	28, // 1: wlsp2p.v1.Report.counts:type_name -> wlsp2p.v1.Counts
 	6,  // 2: wlsp2p.v1.Report.meter:type_name -> wlsp2p.v1.Meter
 	4,  // 3: wlsp2p.v1.Report.health:type_name -> wlsp2p.v1.Health
 	5,  // 4: wlsp2p.v1.Report.backlog:type_name -> wlsp2p.v1.Backlog
 	0,  // 5: wlsp2p.v1.Health.state:type_name -> wlsp2p.v1.Health.State
-	28, // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
-	29, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
-	30, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
+	29, // 6: wlsp2p.v1.Logs.lines:type_name -> wlsp2p.v1.LogLine
+	30, // 7: wlsp2p.v1.Command.halt:type_name -> wlsp2p.v1.Halt
+	31, // 8: wlsp2p.v1.Command.resume:type_name -> wlsp2p.v1.Resume
 	21, // 9: wlsp2p.v1.Command.choose:type_name -> wlsp2p.v1.Command.Choose
 	22, // 10: wlsp2p.v1.Command.read_logs:type_name -> wlsp2p.v1.Command.ReadLogs
 	24, // 11: wlsp2p.v1.Command.explain:type_name -> wlsp2p.v1.Command.Explain
-	23, // 12: wlsp2p.v1.Command.count:type_name -> wlsp2p.v1.Command.Count
-	12, // 13: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
-	28, // 14: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
-	17, // 15: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
-	31, // 16: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
-	32, // 17: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
-	15, // 18: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
-	13, // 19: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
-	29, // 20: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
-	33, // 21: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
-	25, // 22: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
-	33, // 23: wlsp2p.v1.Status.discarded:type_name -> wlsp2p.v1.Halted
-	14, // 24: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
-	27, // 25: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
-	16, // 26: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
-	34, // 27: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
-	35, // 28: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
-	36, // 29: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
-	37, // 30: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
-	5,  // 31: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
-	4,  // 32: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
-	18, // 33: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
-	20, // 34: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
-	19, // 35: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
-	38, // 36: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
-	34, // 37: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	25, // 12: wlsp2p.v1.Command.read_series:type_name -> wlsp2p.v1.Command.ReadSeries
+	23, // 13: wlsp2p.v1.Command.count:type_name -> wlsp2p.v1.Command.Count
+	12, // 14: wlsp2p.v1.Reply.status:type_name -> wlsp2p.v1.Status
+	29, // 15: wlsp2p.v1.Reply.lines:type_name -> wlsp2p.v1.LogLine
+	17, // 16: wlsp2p.v1.Reply.explanation:type_name -> wlsp2p.v1.Explanation
+	32, // 17: wlsp2p.v1.Reply.series:type_name -> wlsp2p.v1.Point
+	33, // 18: wlsp2p.v1.Status.state:type_name -> wlsp2p.v1.State
+	34, // 19: wlsp2p.v1.Status.keepers:type_name -> wlsp2p.v1.Keeper
+	15, // 20: wlsp2p.v1.Status.operators:type_name -> wlsp2p.v1.StatusOperator
+	13, // 21: wlsp2p.v1.Status.utility:type_name -> wlsp2p.v1.Utility
+	30, // 22: wlsp2p.v1.Status.halt:type_name -> wlsp2p.v1.Halt
+	35, // 23: wlsp2p.v1.Status.halted:type_name -> wlsp2p.v1.Halted
+	26, // 24: wlsp2p.v1.Status.rejects:type_name -> wlsp2p.v1.Status.RejectsEntry
+	36, // 25: wlsp2p.v1.Status.latency:type_name -> wlsp2p.v1.Latency
+	37, // 26: wlsp2p.v1.Status.failure:type_name -> wlsp2p.v1.Failure
+	35, // 27: wlsp2p.v1.Status.discarded:type_name -> wlsp2p.v1.Halted
+	14, // 28: wlsp2p.v1.Utility.budgets:type_name -> wlsp2p.v1.Budget
+	28, // 29: wlsp2p.v1.StatusOperator.counts:type_name -> wlsp2p.v1.Counts
+	16, // 30: wlsp2p.v1.StatusOperator.instances:type_name -> wlsp2p.v1.StatusInstance
+	38, // 31: wlsp2p.v1.StatusOperator.choice:type_name -> wlsp2p.v1.Choice
+	39, // 32: wlsp2p.v1.StatusOperator.view:type_name -> wlsp2p.v1.View
+	40, // 33: wlsp2p.v1.StatusOperator.channels:type_name -> wlsp2p.v1.Channels
+	41, // 34: wlsp2p.v1.StatusOperator.subscription:type_name -> wlsp2p.v1.Subscription
+	5,  // 35: wlsp2p.v1.StatusOperator.backlog:type_name -> wlsp2p.v1.Backlog
+	36, // 36: wlsp2p.v1.StatusOperator.latency:type_name -> wlsp2p.v1.Latency
+	4,  // 37: wlsp2p.v1.StatusInstance.health:type_name -> wlsp2p.v1.Health
+	18, // 38: wlsp2p.v1.Explanation.operators:type_name -> wlsp2p.v1.ExplainedOperator
+	20, // 39: wlsp2p.v1.Explanation.decisions:type_name -> wlsp2p.v1.Decision
+	19, // 40: wlsp2p.v1.ExplainedOperator.peers:type_name -> wlsp2p.v1.ExplainedPeer
+	42, // 41: wlsp2p.v1.ExplainedOperator.profile:type_name -> wlsp2p.v1.Profile
+	38, // 42: wlsp2p.v1.Command.Choose.choice:type_name -> wlsp2p.v1.Choice
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -2654,6 +2791,7 @@ func file_control_proto_init() {
 	file_channel_proto_init()
 	file_ledger_proto_init()
 	file_peer_proto_init()
+	file_series_proto_init()
 	file_tab_proto_init()
 	file_control_proto_msgTypes[5].OneofWrappers = []any{}
 	file_control_proto_msgTypes[9].OneofWrappers = []any{
@@ -2662,6 +2800,7 @@ func file_control_proto_init() {
 		(*Command_Choose_)(nil),
 		(*Command_ReadLogs_)(nil),
 		(*Command_Explain_)(nil),
+		(*Command_ReadSeries_)(nil),
 		(*Command_Count_)(nil),
 	}
 	file_control_proto_msgTypes[11].OneofWrappers = []any{}
@@ -2672,7 +2811,7 @@ func file_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -134,7 +134,8 @@ type Batch struct {
 	Rejects []*Reject `protobuf:"bytes,13,rep,name=rejects,proto3" json:"rejects,omitempty"` // of the hops so far, for each consumer to commit with its position
 	Retries []*Reject `protobuf:"bytes,14,rep,name=retries,proto3" json:"retries,omitempty"` // each joins the records at its hop
 	// The origin's generation, if it has yet to hear that these offsets are committed. Such a batch never leaves its daemon.
-	Tentative     uint64 `protobuf:"varint,15,opt,name=tentative,proto3" json:"tentative,omitempty"`
+	Tentative     uint64  `protobuf:"varint,15,opt,name=tentative,proto3" json:"tentative,omitempty"`
+	Marker        *Marker `protobuf:"bytes,16,opt,name=marker,proto3" json:"marker,omitempty"` // it may reach beyond the batch
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -274,6 +275,151 @@ func (x *Batch) GetTentative() uint64 {
 	return 0
 }
 
+func (x *Batch) GetMarker() *Marker {
+	if x != nil {
+		return x.Marker
+	}
+	return nil
+}
+
+// Marker says when a source read the records that the offsets [from, to) of a lane derive from.
+type Marker struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	From          uint64                 `protobuf:"varint,1,opt,name=from,proto3" json:"from,omitempty"`
+	To            uint64                 `protobuf:"varint,2,opt,name=to,proto3" json:"to,omitempty"`
+	Source        uint64                 `protobuf:"varint,3,opt,name=source,proto3" json:"source,omitempty"`               // instance id
+	ReadUs        int64                  `protobuf:"varint,4,opt,name=read_us,json=readUs,proto3" json:"read_us,omitempty"` // that instance's uptime
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Marker) Reset() {
+	*x = Marker{}
+	mi := &file_lane_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Marker) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Marker) ProtoMessage() {}
+
+func (x *Marker) ProtoReflect() protoreflect.Message {
+	mi := &file_lane_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Marker.ProtoReflect.Descriptor instead.
+func (*Marker) Descriptor() ([]byte, []int) {
+	return file_lane_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Marker) GetFrom() uint64 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+func (x *Marker) GetTo() uint64 {
+	if x != nil {
+		return x.To
+	}
+	return 0
+}
+
+func (x *Marker) GetSource() uint64 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Marker) GetReadUs() int64 {
+	if x != nil {
+		return x.ReadUs
+	}
+	return 0
+}
+
+// Timing asks a source how long ago it read marked records. It is sent back with the age.
+type Timing struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sender        uint64                 `protobuf:"varint,1,opt,name=sender,proto3" json:"sender,omitempty"`
+	ReadUs        int64                  `protobuf:"varint,2,opt,name=read_us,json=readUs,proto3" json:"read_us,omitempty"`
+	AskedUs       int64                  `protobuf:"varint,3,opt,name=asked_us,json=askedUs,proto3" json:"asked_us,omitempty"` // the uptime of the instance that asks
+	AgeUs         *int64                 `protobuf:"varint,4,opt,name=age_us,json=ageUs,proto3,oneof" json:"age_us,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timing) Reset() {
+	*x = Timing{}
+	mi := &file_lane_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timing) ProtoMessage() {}
+
+func (x *Timing) ProtoReflect() protoreflect.Message {
+	mi := &file_lane_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timing.ProtoReflect.Descriptor instead.
+func (*Timing) Descriptor() ([]byte, []int) {
+	return file_lane_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Timing) GetSender() uint64 {
+	if x != nil {
+		return x.Sender
+	}
+	return 0
+}
+
+func (x *Timing) GetReadUs() int64 {
+	if x != nil {
+		return x.ReadUs
+	}
+	return 0
+}
+
+func (x *Timing) GetAskedUs() int64 {
+	if x != nil {
+		return x.AskedUs
+	}
+	return 0
+}
+
+func (x *Timing) GetAgeUs() int64 {
+	if x != nil && x.AgeUs != nil {
+		return *x.AgeUs
+	}
+	return 0
+}
+
 // Reject is a record that an operator has refused, under `on_error: keep`.
 type Reject struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -298,7 +444,7 @@ type Reject struct {
 
 func (x *Reject) Reset() {
 	*x = Reject{}
-	mi := &file_lane_proto_msgTypes[2]
+	mi := &file_lane_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -310,7 +456,7 @@ func (x *Reject) String() string {
 func (*Reject) ProtoMessage() {}
 
 func (x *Reject) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[2]
+	mi := &file_lane_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -323,7 +469,7 @@ func (x *Reject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reject.ProtoReflect.Descriptor instead.
 func (*Reject) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{2}
+	return file_lane_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Reject) GetStage() string {
@@ -437,7 +583,7 @@ type Watermark struct {
 
 func (x *Watermark) Reset() {
 	*x = Watermark{}
-	mi := &file_lane_proto_msgTypes[3]
+	mi := &file_lane_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -449,7 +595,7 @@ func (x *Watermark) String() string {
 func (*Watermark) ProtoMessage() {}
 
 func (x *Watermark) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[3]
+	mi := &file_lane_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -462,7 +608,7 @@ func (x *Watermark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Watermark.ProtoReflect.Descriptor instead.
 func (*Watermark) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{3}
+	return file_lane_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Watermark) GetKnown() bool {
@@ -504,7 +650,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_lane_proto_msgTypes[4]
+	mi := &file_lane_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -516,7 +662,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[4]
+	mi := &file_lane_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -529,7 +675,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{4}
+	return file_lane_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Receipt) GetLane() string {
@@ -602,7 +748,7 @@ type Ack struct {
 
 func (x *Ack) Reset() {
 	*x = Ack{}
-	mi := &file_lane_proto_msgTypes[5]
+	mi := &file_lane_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -614,7 +760,7 @@ func (x *Ack) String() string {
 func (*Ack) ProtoMessage() {}
 
 func (x *Ack) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[5]
+	mi := &file_lane_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -627,7 +773,7 @@ func (x *Ack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ack.ProtoReflect.Descriptor instead.
 func (*Ack) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{5}
+	return file_lane_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Ack) GetLane() string {
@@ -680,7 +826,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_lane_proto_msgTypes[6]
+	mi := &file_lane_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -692,7 +838,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[6]
+	mi := &file_lane_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -705,7 +851,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{6}
+	return file_lane_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Probe) GetLane() string {
@@ -754,7 +900,7 @@ type Want struct {
 
 func (x *Want) Reset() {
 	*x = Want{}
-	mi := &file_lane_proto_msgTypes[7]
+	mi := &file_lane_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +912,7 @@ func (x *Want) String() string {
 func (*Want) ProtoMessage() {}
 
 func (x *Want) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[7]
+	mi := &file_lane_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +925,7 @@ func (x *Want) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Want.ProtoReflect.Descriptor instead.
 func (*Want) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{7}
+	return file_lane_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Want) GetTime() int64 {
@@ -810,7 +956,7 @@ type Tap struct {
 
 func (x *Tap) Reset() {
 	*x = Tap{}
-	mi := &file_lane_proto_msgTypes[8]
+	mi := &file_lane_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -822,7 +968,7 @@ func (x *Tap) String() string {
 func (*Tap) ProtoMessage() {}
 
 func (x *Tap) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[8]
+	mi := &file_lane_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -835,7 +981,7 @@ func (x *Tap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tap.ProtoReflect.Descriptor instead.
 func (*Tap) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{8}
+	return file_lane_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Tap) GetPort() string {
@@ -877,7 +1023,7 @@ type Sample struct {
 
 func (x *Sample) Reset() {
 	*x = Sample{}
-	mi := &file_lane_proto_msgTypes[9]
+	mi := &file_lane_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -889,7 +1035,7 @@ func (x *Sample) String() string {
 func (*Sample) ProtoMessage() {}
 
 func (x *Sample) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[9]
+	mi := &file_lane_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -902,7 +1048,7 @@ func (x *Sample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sample.ProtoReflect.Descriptor instead.
 func (*Sample) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{9}
+	return file_lane_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Sample) GetRecords() *Records {
@@ -930,7 +1076,7 @@ type Reject_Unread struct {
 
 func (x *Reject_Unread) Reset() {
 	*x = Reject_Unread{}
-	mi := &file_lane_proto_msgTypes[11]
+	mi := &file_lane_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +1088,7 @@ func (x *Reject_Unread) String() string {
 func (*Reject_Unread) ProtoMessage() {}
 
 func (x *Reject_Unread) ProtoReflect() protoreflect.Message {
-	mi := &file_lane_proto_msgTypes[11]
+	mi := &file_lane_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1101,7 @@ func (x *Reject_Unread) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reject_Unread.ProtoReflect.Descriptor instead.
 func (*Reject_Unread) Descriptor() ([]byte, []int) {
-	return file_lane_proto_rawDescGZIP(), []int{2, 0}
+	return file_lane_proto_rawDescGZIP(), []int{4, 0}
 }
 
 func (x *Reject_Unread) GetCut() bool {
@@ -985,7 +1131,7 @@ const file_lane_proto_rawDesc = "" +
 	"\x05times\x18\x04 \x03(\x12R\x05times\x12\x14\n" +
 	"\x05ports\x18\x05 \x03(\rR\x05ports\x12\x14\n" +
 	"\x05metas\x18\x06 \x03(\rR\x05metas\x12\x14\n" +
-	"\x05texts\x18\a \x03(\tR\x05texts\"\x82\x04\n" +
+	"\x05texts\x18\a \x03(\tR\x05texts\"\xad\x04\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
@@ -1002,10 +1148,22 @@ const file_lane_proto_rawDesc = "" +
 	"\twatermark\x18\f \x01(\v2\x14.wlsp2p.v1.WatermarkR\twatermark\x12+\n" +
 	"\arejects\x18\r \x03(\v2\x11.wlsp2p.v1.RejectR\arejects\x12+\n" +
 	"\aretries\x18\x0e \x03(\v2\x11.wlsp2p.v1.RejectR\aretries\x12\x1c\n" +
-	"\ttentative\x18\x0f \x01(\x04R\ttentative\x1a6\n" +
+	"\ttentative\x18\x0f \x01(\x04R\ttentative\x12)\n" +
+	"\x06marker\x18\x10 \x01(\v2\x11.wlsp2p.v1.MarkerR\x06marker\x1a6\n" +
 	"\bViaEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\xa8\x03\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"]\n" +
+	"\x06Marker\x12\x12\n" +
+	"\x04from\x18\x01 \x01(\x04R\x04from\x12\x0e\n" +
+	"\x02to\x18\x02 \x01(\x04R\x02to\x12\x16\n" +
+	"\x06source\x18\x03 \x01(\x04R\x06source\x12\x17\n" +
+	"\aread_us\x18\x04 \x01(\x03R\x06readUs\"{\n" +
+	"\x06Timing\x12\x16\n" +
+	"\x06sender\x18\x01 \x01(\x04R\x06sender\x12\x17\n" +
+	"\aread_us\x18\x02 \x01(\x03R\x06readUs\x12\x19\n" +
+	"\basked_us\x18\x03 \x01(\x03R\aaskedUs\x12\x1a\n" +
+	"\x06age_us\x18\x04 \x01(\x03H\x00R\x05ageUs\x88\x01\x01B\t\n" +
+	"\a_age_us\"\xa8\x03\n" +
 	"\x06Reject\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x14\n" +
 	"\x05input\x18\x02 \x01(\tR\x05input\x12\x14\n" +
@@ -1079,37 +1237,40 @@ func file_lane_proto_rawDescGZIP() []byte {
 	return file_lane_proto_rawDescData
 }
 
-var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_lane_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_lane_proto_goTypes = []any{
 	(*Records)(nil),       // 0: wlsp2p.v1.Records
 	(*Batch)(nil),         // 1: wlsp2p.v1.Batch
-	(*Reject)(nil),        // 2: wlsp2p.v1.Reject
-	(*Watermark)(nil),     // 3: wlsp2p.v1.Watermark
-	(*Receipt)(nil),       // 4: wlsp2p.v1.Receipt
-	(*Ack)(nil),           // 5: wlsp2p.v1.Ack
-	(*Probe)(nil),         // 6: wlsp2p.v1.Probe
-	(*Want)(nil),          // 7: wlsp2p.v1.Want
-	(*Tap)(nil),           // 8: wlsp2p.v1.Tap
-	(*Sample)(nil),        // 9: wlsp2p.v1.Sample
-	nil,                   // 10: wlsp2p.v1.Batch.ViaEntry
-	(*Reject_Unread)(nil), // 11: wlsp2p.v1.Reject.Unread
-	nil,                   // 12: wlsp2p.v1.Ack.GapsEntry
+	(*Marker)(nil),        // 2: wlsp2p.v1.Marker
+	(*Timing)(nil),        // 3: wlsp2p.v1.Timing
+	(*Reject)(nil),        // 4: wlsp2p.v1.Reject
+	(*Watermark)(nil),     // 5: wlsp2p.v1.Watermark
+	(*Receipt)(nil),       // 6: wlsp2p.v1.Receipt
+	(*Ack)(nil),           // 7: wlsp2p.v1.Ack
+	(*Probe)(nil),         // 8: wlsp2p.v1.Probe
+	(*Want)(nil),          // 9: wlsp2p.v1.Want
+	(*Tap)(nil),           // 10: wlsp2p.v1.Tap
+	(*Sample)(nil),        // 11: wlsp2p.v1.Sample
+	nil,                   // 12: wlsp2p.v1.Batch.ViaEntry
+	(*Reject_Unread)(nil), // 13: wlsp2p.v1.Reject.Unread
+	nil,                   // 14: wlsp2p.v1.Ack.GapsEntry
 }
 var file_lane_proto_depIdxs = []int32{
-	10, // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
+	12, // 0: wlsp2p.v1.Batch.via:type_name -> wlsp2p.v1.Batch.ViaEntry
 	0,  // 1: wlsp2p.v1.Batch.records:type_name -> wlsp2p.v1.Records
-	3,  // 2: wlsp2p.v1.Batch.watermark:type_name -> wlsp2p.v1.Watermark
-	2,  // 3: wlsp2p.v1.Batch.rejects:type_name -> wlsp2p.v1.Reject
-	2,  // 4: wlsp2p.v1.Batch.retries:type_name -> wlsp2p.v1.Reject
-	11, // 5: wlsp2p.v1.Reject.unread:type_name -> wlsp2p.v1.Reject.Unread
-	3,  // 6: wlsp2p.v1.Reject.late_for:type_name -> wlsp2p.v1.Watermark
-	12, // 7: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
-	0,  // 8: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	5,  // 2: wlsp2p.v1.Batch.watermark:type_name -> wlsp2p.v1.Watermark
+	4,  // 3: wlsp2p.v1.Batch.rejects:type_name -> wlsp2p.v1.Reject
+	4,  // 4: wlsp2p.v1.Batch.retries:type_name -> wlsp2p.v1.Reject
+	2,  // 5: wlsp2p.v1.Batch.marker:type_name -> wlsp2p.v1.Marker
+	13, // 6: wlsp2p.v1.Reject.unread:type_name -> wlsp2p.v1.Reject.Unread
+	5,  // 7: wlsp2p.v1.Reject.late_for:type_name -> wlsp2p.v1.Watermark
+	14, // 8: wlsp2p.v1.Ack.gaps:type_name -> wlsp2p.v1.Ack.GapsEntry
+	0,  // 9: wlsp2p.v1.Sample.records:type_name -> wlsp2p.v1.Records
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_lane_proto_init() }
@@ -1117,13 +1278,14 @@ func file_lane_proto_init() {
 	if File_lane_proto != nil {
 		return
 	}
+	file_lane_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lane_proto_rawDesc), len(file_lane_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -135,7 +135,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{24, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -323,6 +323,7 @@ type Head struct {
 	Halted      *Halted                `protobuf:"bytes,19,opt,name=halted,proto3" json:"halted,omitempty"`                            // how the last one ended
 	// By origin: the revision at which an update began its lanes anew, so that their offsets name other records.
 	Births        map[string]uint64 `protobuf:"bytes,20,rep,name=births,proto3" json:"births,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Failure       *Failure          `protobuf:"bytes,40,opt,name=failure,proto3" json:"failure,omitempty"`                             // while its state is FAILED
 	Discarded     *Halted           `protobuf:"bytes,21,opt,name=discarded,proto3" json:"discarded,omitempty"`                         // the keys that the deploy in force has reset
 	AwaitedPage   uint64            `protobuf:"varint,22,opt,name=awaited_page,json=awaitedPage,proto3" json:"awaited_page,omitempty"` // of the backup that it is being restored from, from 1; 0 if none
 	unknownFields protoimpl.UnknownFields
@@ -499,6 +500,13 @@ func (x *Head) GetBirths() map[string]uint64 {
 	return nil
 }
 
+func (x *Head) GetFailure() *Failure {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
 func (x *Head) GetDiscarded() *Halted {
 	if x != nil {
 		return x.Discarded
@@ -511,6 +519,59 @@ func (x *Head) GetAwaitedPage() uint64 {
 		return x.AwaitedPage
 	}
 	return 0
+}
+
+// Failure says where a topology has failed.
+type Failure struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Operator      string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
+	Record        string                 `protobuf:"bytes,2,opt,name=record,proto3" json:"record,omitempty"` // that it failed on, if any; a large one is cut
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Failure) Reset() {
+	*x = Failure{}
+	mi := &file_ledger_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Failure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Failure) ProtoMessage() {}
+
+func (x *Failure) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Failure.ProtoReflect.Descriptor instead.
+func (*Failure) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Failure) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *Failure) GetRecord() string {
+	if x != nil {
+		return x.Record
+	}
+	return ""
 }
 
 // Halt stops a topology's sources, so that its lanes drain before it ends.
@@ -528,7 +589,7 @@ type Halt struct {
 
 func (x *Halt) Reset() {
 	*x = Halt{}
-	mi := &file_ledger_proto_msgTypes[2]
+	mi := &file_ledger_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +601,7 @@ func (x *Halt) String() string {
 func (*Halt) ProtoMessage() {}
 
 func (x *Halt) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[2]
+	mi := &file_ledger_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +614,7 @@ func (x *Halt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Halt.ProtoReflect.Descriptor instead.
 func (*Halt) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{2}
+	return file_ledger_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Halt) GetTurn() uint64 {
@@ -606,7 +667,7 @@ type Halted struct {
 
 func (x *Halted) Reset() {
 	*x = Halted{}
-	mi := &file_ledger_proto_msgTypes[3]
+	mi := &file_ledger_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +679,7 @@ func (x *Halted) String() string {
 func (*Halted) ProtoMessage() {}
 
 func (x *Halted) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[3]
+	mi := &file_ledger_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,7 +692,7 @@ func (x *Halted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Halted.ProtoReflect.Descriptor instead.
 func (*Halted) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{3}
+	return file_ledger_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Halted) GetTurn() uint64 {
@@ -686,7 +747,7 @@ type Resume struct {
 
 func (x *Resume) Reset() {
 	*x = Resume{}
-	mi := &file_ledger_proto_msgTypes[4]
+	mi := &file_ledger_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +759,7 @@ func (x *Resume) String() string {
 func (*Resume) ProtoMessage() {}
 
 func (x *Resume) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[4]
+	mi := &file_ledger_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,7 +772,7 @@ func (x *Resume) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resume.ProtoReflect.Descriptor instead.
 func (*Resume) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{4}
+	return file_ledger_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Resume) GetTurn() uint64 {
@@ -734,7 +795,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_ledger_proto_msgTypes[5]
+	mi := &file_ledger_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -746,7 +807,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[5]
+	mi := &file_ledger_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -759,7 +820,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{5}
+	return file_ledger_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Update) GetDeploy() *Signed {
@@ -802,7 +863,7 @@ type Keeper struct {
 
 func (x *Keeper) Reset() {
 	*x = Keeper{}
-	mi := &file_ledger_proto_msgTypes[6]
+	mi := &file_ledger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +875,7 @@ func (x *Keeper) String() string {
 func (*Keeper) ProtoMessage() {}
 
 func (x *Keeper) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[6]
+	mi := &file_ledger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +888,7 @@ func (x *Keeper) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keeper.ProtoReflect.Descriptor instead.
 func (*Keeper) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{6}
+	return file_ledger_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Keeper) GetId() uint64 {
@@ -867,7 +928,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_ledger_proto_msgTypes[7]
+	mi := &file_ledger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -879,7 +940,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[7]
+	mi := &file_ledger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -892,7 +953,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{7}
+	return file_ledger_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Plan) GetInstances() []*Instance {
@@ -956,7 +1017,7 @@ type Relay struct {
 
 func (x *Relay) Reset() {
 	*x = Relay{}
-	mi := &file_ledger_proto_msgTypes[8]
+	mi := &file_ledger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -968,7 +1029,7 @@ func (x *Relay) String() string {
 func (*Relay) ProtoMessage() {}
 
 func (x *Relay) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[8]
+	mi := &file_ledger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -981,7 +1042,7 @@ func (x *Relay) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Relay.ProtoReflect.Descriptor instead.
 func (*Relay) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{8}
+	return file_ledger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Relay) GetA() string {
@@ -1021,7 +1082,7 @@ type Instance struct {
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1033,7 +1094,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[9]
+	mi := &file_ledger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1046,7 +1107,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{9}
+	return file_ledger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Instance) GetId() uint64 {
@@ -1109,7 +1170,7 @@ type Choice struct {
 
 func (x *Choice) Reset() {
 	*x = Choice{}
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1121,7 +1182,7 @@ func (x *Choice) String() string {
 func (*Choice) ProtoMessage() {}
 
 func (x *Choice) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[10]
+	mi := &file_ledger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1134,7 +1195,7 @@ func (x *Choice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Choice.ProtoReflect.Descriptor instead.
 func (*Choice) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{10}
+	return file_ledger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Choice) GetPeer() string {
@@ -1166,7 +1227,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1178,7 +1239,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[11]
+	mi := &file_ledger_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1191,7 +1252,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{11}
+	return file_ledger_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Counts) GetIn() uint64 {
@@ -1249,7 +1310,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1261,7 +1322,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[12]
+	mi := &file_ledger_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1274,7 +1335,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{12}
+	return file_ledger_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Position) GetEpoch() uint64 {
@@ -1328,7 +1389,7 @@ type Clock struct {
 
 func (x *Clock) Reset() {
 	*x = Clock{}
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1340,7 +1401,7 @@ func (x *Clock) String() string {
 func (*Clock) ProtoMessage() {}
 
 func (x *Clock) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[13]
+	mi := &file_ledger_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1353,7 +1414,7 @@ func (x *Clock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clock.ProtoReflect.Descriptor instead.
 func (*Clock) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{13}
+	return file_ledger_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Clock) GetRunning() bool {
@@ -1465,7 +1526,7 @@ type Unit struct {
 
 func (x *Unit) Reset() {
 	*x = Unit{}
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1477,7 +1538,7 @@ func (x *Unit) String() string {
 func (*Unit) ProtoMessage() {}
 
 func (x *Unit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[14]
+	mi := &file_ledger_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1490,7 +1551,7 @@ func (x *Unit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unit.ProtoReflect.Descriptor instead.
 func (*Unit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{14}
+	return file_ledger_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Unit) GetName() string {
@@ -1599,7 +1660,7 @@ type KeyState struct {
 
 func (x *KeyState) Reset() {
 	*x = KeyState{}
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1611,7 +1672,7 @@ func (x *KeyState) String() string {
 func (*KeyState) ProtoMessage() {}
 
 func (x *KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[15]
+	mi := &file_ledger_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1624,7 +1685,7 @@ func (x *KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyState.ProtoReflect.Descriptor instead.
 func (*KeyState) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{15}
+	return file_ledger_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *KeyState) GetKey() string {
@@ -1674,7 +1735,7 @@ type Claim struct {
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1747,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[16]
+	mi := &file_ledger_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1760,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{16}
+	return file_ledger_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Claim) GetIncarnation() string {
@@ -1736,7 +1797,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1748,7 +1809,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[17]
+	mi := &file_ledger_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1761,7 +1822,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{17}
+	return file_ledger_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Grant) GetUnits() []*Unit {
@@ -1804,7 +1865,7 @@ type Commit struct {
 
 func (x *Commit) Reset() {
 	*x = Commit{}
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1816,7 +1877,7 @@ func (x *Commit) String() string {
 func (*Commit) ProtoMessage() {}
 
 func (x *Commit) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[18]
+	mi := &file_ledger_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1829,7 +1890,7 @@ func (x *Commit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commit.ProtoReflect.Descriptor instead.
 func (*Commit) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{18}
+	return file_ledger_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Commit) GetIncarnation() string {
@@ -1907,7 +1968,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1919,7 +1980,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[19]
+	mi := &file_ledger_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1932,7 +1993,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{19}
+	return file_ledger_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Change) GetUnit() *Unit {
@@ -1966,7 +2027,7 @@ type Committed struct {
 
 func (x *Committed) Reset() {
 	*x = Committed{}
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1978,7 +2039,7 @@ func (x *Committed) String() string {
 func (*Committed) ProtoMessage() {}
 
 func (x *Committed) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[20]
+	mi := &file_ledger_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1991,7 +2052,7 @@ func (x *Committed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Committed.ProtoReflect.Descriptor instead.
 func (*Committed) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{20}
+	return file_ledger_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Committed) GetNumber() uint64 {
@@ -2011,7 +2072,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2023,7 +2084,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2036,7 +2097,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{21}
+	return file_ledger_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Deferred) GetNumber() uint64 {
@@ -2055,7 +2116,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2067,7 +2128,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2080,7 +2141,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -2099,7 +2160,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2111,7 +2172,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2124,7 +2185,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23}
+	return file_ledger_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -2191,7 +2252,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2203,7 +2264,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2216,7 +2277,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24}
+	return file_ledger_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -2289,7 +2350,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2301,7 +2362,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2314,7 +2375,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{25}
+	return file_ledger_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Entry) GetPeer() string {
@@ -2554,7 +2615,7 @@ type Notes struct {
 
 func (x *Notes) Reset() {
 	*x = Notes{}
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2566,7 +2627,7 @@ func (x *Notes) String() string {
 func (*Notes) ProtoMessage() {}
 
 func (x *Notes) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2579,7 +2640,7 @@ func (x *Notes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notes.ProtoReflect.Descriptor instead.
 func (*Notes) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{26}
+	return file_ledger_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Notes) GetTerm() uint64 {
@@ -2650,7 +2711,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2662,7 +2723,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2675,7 +2736,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{27}
+	return file_ledger_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Tally) GetStage() string {
@@ -2713,7 +2774,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2725,7 +2786,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2738,7 +2799,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{28}
+	return file_ledger_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -2791,7 +2852,7 @@ type BackupPage struct {
 
 func (x *BackupPage) Reset() {
 	*x = BackupPage{}
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2803,7 +2864,7 @@ func (x *BackupPage) String() string {
 func (*BackupPage) ProtoMessage() {}
 
 func (x *BackupPage) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2816,7 +2877,7 @@ func (x *BackupPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupPage.ProtoReflect.Descriptor instead.
 func (*BackupPage) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{29}
+	return file_ledger_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *BackupPage) GetNumber() uint64 {
@@ -2872,7 +2933,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2884,7 +2945,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2897,7 +2958,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{30}
+	return file_ledger_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -2921,13 +2982,14 @@ type End struct {
 	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	Retired       map[string]*Counts     `protobuf:"bytes,3,rep,name=retired,proto3" json:"retired,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	IfDrained     bool                   `protobuf:"varint,4,opt,name=if_drained,json=ifDrained,proto3" json:"if_drained,omitempty"` // it holds only if every lane is empty
+	Failure       *Failure               `protobuf:"bytes,40,opt,name=failure,proto3" json:"failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2939,7 +3001,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2952,7 +3014,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{31}
+	return file_ledger_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *End) GetState() State {
@@ -2983,6 +3045,13 @@ func (x *End) GetIfDrained() bool {
 	return false
 }
 
+func (x *End) GetFailure() *Failure {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
 // Cutover starts the waiting version although the old one cannot reach the cuts.
 type Cutover struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2992,7 +3061,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3004,7 +3073,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3017,7 +3086,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{32}
+	return file_ledger_proto_rawDescGZIP(), []int{33}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -3031,7 +3100,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3043,7 +3112,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3056,7 +3125,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{33}
+	return file_ledger_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Publish) GetOperator() string {
@@ -3099,7 +3168,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\vrollback_of\x18\x0e \x01(\x04R\n" +
 	"rollbackOf\x12\x1f\n" +
 	"\vscrubbed_by\x18\x1e \x01(\tR\n" +
-	"scrubbedBy\"\xa7\x06\n" +
+	"scrubbedBy\"\xd5\x06\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -3124,12 +3193,16 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04turn\x18\x11 \x01(\x04R\x04turn\x12#\n" +
 	"\x04halt\x18\x12 \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x12)\n" +
 	"\x06halted\x18\x13 \x01(\v2\x11.wlsp2p.v1.HaltedR\x06halted\x123\n" +
-	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x12/\n" +
+	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x12,\n" +
+	"\afailure\x18( \x01(\v2\x12.wlsp2p.v1.FailureR\afailure\x12/\n" +
 	"\tdiscarded\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12!\n" +
 	"\fawaited_page\x18\x16 \x01(\x04R\vawaitedPage\x1a9\n" +
 	"\vBirthsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x84\x01\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"=\n" +
+	"\aFailure\x12\x1a\n" +
+	"\boperator\x18\x01 \x01(\tR\boperator\x12\x16\n" +
+	"\x06record\x18\x02 \x01(\tR\x06record\"\x84\x01\n" +
 	"\x04Halt\x12\x12\n" +
 	"\x04turn\x18\x01 \x01(\x04R\x04turn\x12*\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x10.wlsp2p.v1.StateR\aoutcome\x12\x10\n" +
@@ -3363,13 +3436,14 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04code\x18\x02 \x03(\v2\x1c.wlsp2p.v1.Install.CodeEntryR\x04code\x1a7\n" +
 	"\tCodeEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xea\x01\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\x98\x02\n" +
 	"\x03End\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x125\n" +
 	"\aretired\x18\x03 \x03(\v2\x1b.wlsp2p.v1.End.RetiredEntryR\aretired\x12\x1d\n" +
 	"\n" +
-	"if_drained\x18\x04 \x01(\bR\tifDrained\x1aM\n" +
+	"if_drained\x18\x04 \x01(\bR\tifDrained\x12,\n" +
+	"\afailure\x18( \x01(\v2\x12.wlsp2p.v1.FailureR\afailure\x1aM\n" +
 	"\fRetiredEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.CountsR\x05value:\x028\x01\"\t\n" +
@@ -3398,127 +3472,130 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),          // 0: wlsp2p.v1.State
 	(Load_Part)(0),      // 1: wlsp2p.v1.Load.Part
 	(*Deploy)(nil),      // 2: wlsp2p.v1.Deploy
 	(*Head)(nil),        // 3: wlsp2p.v1.Head
-	(*Halt)(nil),        // 4: wlsp2p.v1.Halt
-	(*Halted)(nil),      // 5: wlsp2p.v1.Halted
-	(*Resume)(nil),      // 6: wlsp2p.v1.Resume
-	(*Update)(nil),      // 7: wlsp2p.v1.Update
-	(*Keeper)(nil),      // 8: wlsp2p.v1.Keeper
-	(*Plan)(nil),        // 9: wlsp2p.v1.Plan
-	(*Relay)(nil),       // 10: wlsp2p.v1.Relay
-	(*Instance)(nil),    // 11: wlsp2p.v1.Instance
-	(*Choice)(nil),      // 12: wlsp2p.v1.Choice
-	(*Counts)(nil),      // 13: wlsp2p.v1.Counts
-	(*Position)(nil),    // 14: wlsp2p.v1.Position
-	(*Clock)(nil),       // 15: wlsp2p.v1.Clock
-	(*Unit)(nil),        // 16: wlsp2p.v1.Unit
-	(*KeyState)(nil),    // 17: wlsp2p.v1.KeyState
-	(*Claim)(nil),       // 18: wlsp2p.v1.Claim
-	(*Grant)(nil),       // 19: wlsp2p.v1.Grant
-	(*Commit)(nil),      // 20: wlsp2p.v1.Commit
-	(*Change)(nil),      // 21: wlsp2p.v1.Change
-	(*Committed)(nil),   // 22: wlsp2p.v1.Committed
-	(*Deferred)(nil),    // 23: wlsp2p.v1.Deferred
-	(*Fenced)(nil),      // 24: wlsp2p.v1.Fenced
-	(*Load)(nil),        // 25: wlsp2p.v1.Load
-	(*Page)(nil),        // 26: wlsp2p.v1.Page
-	(*Entry)(nil),       // 27: wlsp2p.v1.Entry
-	(*Notes)(nil),       // 28: wlsp2p.v1.Notes
-	(*Tally)(nil),       // 29: wlsp2p.v1.Tally
-	(*LogLine)(nil),     // 30: wlsp2p.v1.LogLine
-	(*BackupPage)(nil),  // 31: wlsp2p.v1.BackupPage
-	(*Install)(nil),     // 32: wlsp2p.v1.Install
-	(*End)(nil),         // 33: wlsp2p.v1.End
-	(*Cutover)(nil),     // 34: wlsp2p.v1.Cutover
-	(*Publish)(nil),     // 35: wlsp2p.v1.Publish
-	nil,                 // 36: wlsp2p.v1.Head.BirthsEntry
-	nil,                 // 37: wlsp2p.v1.Update.CutsEntry
-	nil,                 // 38: wlsp2p.v1.Plan.ChoicesEntry
-	nil,                 // 39: wlsp2p.v1.Plan.PinsEntry
-	nil,                 // 40: wlsp2p.v1.Plan.RetiredEntry
-	nil,                 // 41: wlsp2p.v1.Unit.InputsEntry
-	nil,                 // 42: wlsp2p.v1.Unit.ClocksEntry
-	nil,                 // 43: wlsp2p.v1.Commit.AfterEntry
-	nil,                 // 44: wlsp2p.v1.BackupPage.CodeEntry
-	nil,                 // 45: wlsp2p.v1.Install.CodeEntry
-	nil,                 // 46: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),      // 47: wlsp2p.v1.Signed
-	(*Watermark)(nil),   // 48: wlsp2p.v1.Watermark
-	(*Reject)(nil),      // 49: wlsp2p.v1.Reject
-	(*Records)(nil),     // 50: wlsp2p.v1.Records
-	(*Scrub)(nil),       // 51: wlsp2p.v1.Scrub
-	(*TakeRejects)(nil), // 52: wlsp2p.v1.TakeRejects
+	(*Failure)(nil),     // 4: wlsp2p.v1.Failure
+	(*Halt)(nil),        // 5: wlsp2p.v1.Halt
+	(*Halted)(nil),      // 6: wlsp2p.v1.Halted
+	(*Resume)(nil),      // 7: wlsp2p.v1.Resume
+	(*Update)(nil),      // 8: wlsp2p.v1.Update
+	(*Keeper)(nil),      // 9: wlsp2p.v1.Keeper
+	(*Plan)(nil),        // 10: wlsp2p.v1.Plan
+	(*Relay)(nil),       // 11: wlsp2p.v1.Relay
+	(*Instance)(nil),    // 12: wlsp2p.v1.Instance
+	(*Choice)(nil),      // 13: wlsp2p.v1.Choice
+	(*Counts)(nil),      // 14: wlsp2p.v1.Counts
+	(*Position)(nil),    // 15: wlsp2p.v1.Position
+	(*Clock)(nil),       // 16: wlsp2p.v1.Clock
+	(*Unit)(nil),        // 17: wlsp2p.v1.Unit
+	(*KeyState)(nil),    // 18: wlsp2p.v1.KeyState
+	(*Claim)(nil),       // 19: wlsp2p.v1.Claim
+	(*Grant)(nil),       // 20: wlsp2p.v1.Grant
+	(*Commit)(nil),      // 21: wlsp2p.v1.Commit
+	(*Change)(nil),      // 22: wlsp2p.v1.Change
+	(*Committed)(nil),   // 23: wlsp2p.v1.Committed
+	(*Deferred)(nil),    // 24: wlsp2p.v1.Deferred
+	(*Fenced)(nil),      // 25: wlsp2p.v1.Fenced
+	(*Load)(nil),        // 26: wlsp2p.v1.Load
+	(*Page)(nil),        // 27: wlsp2p.v1.Page
+	(*Entry)(nil),       // 28: wlsp2p.v1.Entry
+	(*Notes)(nil),       // 29: wlsp2p.v1.Notes
+	(*Tally)(nil),       // 30: wlsp2p.v1.Tally
+	(*LogLine)(nil),     // 31: wlsp2p.v1.LogLine
+	(*BackupPage)(nil),  // 32: wlsp2p.v1.BackupPage
+	(*Install)(nil),     // 33: wlsp2p.v1.Install
+	(*End)(nil),         // 34: wlsp2p.v1.End
+	(*Cutover)(nil),     // 35: wlsp2p.v1.Cutover
+	(*Publish)(nil),     // 36: wlsp2p.v1.Publish
+	nil,                 // 37: wlsp2p.v1.Head.BirthsEntry
+	nil,                 // 38: wlsp2p.v1.Update.CutsEntry
+	nil,                 // 39: wlsp2p.v1.Plan.ChoicesEntry
+	nil,                 // 40: wlsp2p.v1.Plan.PinsEntry
+	nil,                 // 41: wlsp2p.v1.Plan.RetiredEntry
+	nil,                 // 42: wlsp2p.v1.Unit.InputsEntry
+	nil,                 // 43: wlsp2p.v1.Unit.ClocksEntry
+	nil,                 // 44: wlsp2p.v1.Commit.AfterEntry
+	nil,                 // 45: wlsp2p.v1.BackupPage.CodeEntry
+	nil,                 // 46: wlsp2p.v1.Install.CodeEntry
+	nil,                 // 47: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),      // 48: wlsp2p.v1.Signed
+	(*Watermark)(nil),   // 49: wlsp2p.v1.Watermark
+	(*Reject)(nil),      // 50: wlsp2p.v1.Reject
+	(*Records)(nil),     // 51: wlsp2p.v1.Records
+	(*Scrub)(nil),       // 52: wlsp2p.v1.Scrub
+	(*TakeRejects)(nil), // 53: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
-	47, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
-	7,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
+	48, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	8,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
-	9,  // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
-	8,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
-	4,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
-	5,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
-	36, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
-	5,  // 8: wlsp2p.v1.Head.discarded:type_name -> wlsp2p.v1.Halted
-	0,  // 9: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
-	47, // 10: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	37, // 11: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
-	11, // 12: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	38, // 13: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	39, // 14: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	40, // 15: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
-	10, // 16: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	48, // 17: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	41, // 18: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
-	13, // 19: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	42, // 20: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
-	16, // 21: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
-	17, // 22: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
-	21, // 23: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	49, // 24: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
-	43, // 25: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
-	16, // 26: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
-	17, // 27: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	50, // 28: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 29: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	17, // 30: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	21, // 31: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	28, // 32: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
-	51, // 33: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
-	18, // 34: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	20, // 35: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	32, // 36: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	9,  // 37: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	33, // 38: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	34, // 39: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	35, // 40: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	4,  // 41: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
-	6,  // 42: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
-	52, // 43: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
-	31, // 44: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
-	29, // 45: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
-	30, // 46: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
-	13, // 47: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
-	3,  // 48: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
-	44, // 49: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
-	47, // 50: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	45, // 51: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 52: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	46, // 53: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	12, // 54: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	13, // 55: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	14, // 56: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	15, // 57: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	13, // 58: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	59, // [59:59] is the sub-list for method output_type
-	59, // [59:59] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	10, // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
+	9,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
+	5,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
+	6,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
+	37, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	4,  // 8: wlsp2p.v1.Head.failure:type_name -> wlsp2p.v1.Failure
+	6,  // 9: wlsp2p.v1.Head.discarded:type_name -> wlsp2p.v1.Halted
+	0,  // 10: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
+	48, // 11: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	38, // 12: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	12, // 13: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
+	39, // 14: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	40, // 15: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	41, // 16: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	11, // 17: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
+	49, // 18: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	42, // 19: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	14, // 20: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
+	43, // 21: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	17, // 22: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
+	18, // 23: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
+	22, // 24: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
+	50, // 25: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
+	44, // 26: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
+	17, // 27: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
+	18, // 28: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
+	51, // 29: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	1,  // 30: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	18, // 31: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	22, // 32: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	29, // 33: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
+	52, // 34: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
+	19, // 35: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	21, // 36: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	33, // 37: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	10, // 38: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	34, // 39: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	35, // 40: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	36, // 41: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	5,  // 42: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
+	7,  // 43: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
+	53, // 44: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	32, // 45: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
+	30, // 46: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
+	31, // 47: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
+	14, // 48: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
+	3,  // 49: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
+	45, // 50: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
+	48, // 51: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	46, // 52: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 53: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	47, // 54: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	4,  // 55: wlsp2p.v1.End.failure:type_name -> wlsp2p.v1.Failure
+	13, // 56: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	14, // 57: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	15, // 58: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	16, // 59: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	14, // 60: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	61, // [61:61] is the sub-list for method output_type
+	61, // [61:61] is the sub-list for method input_type
+	61, // [61:61] is the sub-list for extension type_name
+	61, // [61:61] is the sub-list for extension extendee
+	0,  // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -3530,8 +3607,8 @@ func file_ledger_proto_init() {
 	file_peer_proto_init()
 	file_rejects_proto_init()
 	file_secret_proto_init()
-	file_ledger_proto_msgTypes[7].OneofWrappers = []any{}
-	file_ledger_proto_msgTypes[25].OneofWrappers = []any{
+	file_ledger_proto_msgTypes[8].OneofWrappers = []any{}
+	file_ledger_proto_msgTypes[26].OneofWrappers = []any{
 		(*Entry_Scrub)(nil),
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
@@ -3551,7 +3628,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   45,
+			NumMessages:   46,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -161,11 +161,20 @@ type Status struct {
 	Bottleneck string `json:"bottleneck"` // the operator that holds the sources back, when nothing can help it
 
 	UtilityDetail *UtilityDetail `json:"utility_detail,omitempty"` // while it runs
+	Latency       *Latency       `json:"latency,omitempty"`        // of the last minute, if any record was timed
+	Failure       *Failure       `json:"failure,omitempty"`        // if an operator has failed
+	Deploy        string         `json:"deploy,omitempty"`         // an id, which changes with each deploy
 
 	Rejects   uint64     `json:"rejects"`
 	Owed      uint64     `json:"owed"`                // records that wait for a sink; counted only while its sources are stopped
 	Draining  bool       `json:"draining,omitempty"`  // its sources are stopped, and it will be too
 	Discarded *Discarded `json:"discarded,omitempty"` // in the answer to Remove, or to a Deploy that starts over
+}
+
+// Failure says where a topology has failed. The status's reason says why.
+type Failure struct {
+	Operator string `json:"operator"`
+	Record   string `json:"record,omitempty"` // that it failed on, as JSON text, cut at 64 KB
 }
 
 // Discarded is what a topology held when it was removed.
@@ -207,10 +216,12 @@ type Operator struct {
 	From      []string `json:"from,omitempty"`      // as OPERATOR or OPERATOR.PORT
 	Queued    uint64   `json:"queued,omitempty"`    // records that it keeps until its consumers have acknowledged them
 	Throttled bool     `json:"throttled,omitempty"` // they are so many that it has stopped
+	Latency   *Latency `json:"latency,omitempty"`   // from the sources to here, if it is an end of the graph
 }
 
 // Instance is an instance in a Status.
 type Instance struct {
+	ID      uint64 `json:"id"` // another start of the operator has another
 	Peer    string `json:"peer"`
 	Workers int    `json:"workers"`
 	In      uint64 `json:"in"`

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
 )
 
 // Console is what only the console asks of a daemon.
@@ -14,6 +15,9 @@ type Console interface {
 	DeployDraft(ctx context.Context, d Draft) (Verdict, error)
 	// Preview is a preview for the console: like Tail, but a few records a second.
 	Preview(ctx context.Context, name, output string, emit func(Glimpse) error) error
+	// Series returns the points of the last hour that come after a time, oldest first.
+	Series(ctx context.Context, name string, after time.Time) ([]Point, error)
+	ListConnectors(ctx context.Context) ([]Connector, error)
 }
 
 // Sources are the text of a topology and of its scripts.
@@ -69,6 +73,7 @@ type Glimpse struct {
 func consoleRoutes(c Console) []route {
 	const topology = prefix + "/topologies/{name}"
 	return []route{
+		seriesRoute(c), connectorsRoute(c),
 		{"sources", "GET " + topology + "/sources", Admin, "Read the text of a topology and of its scripts",
 			answer(func(r *http.Request) (Sources, error) { return c.Sources(r.Context(), r.PathValue("name")) })},
 		{"checkDraft", "POST " + prefix + "/drafts/check", Admin, "Find the mistakes in the text of a topology",

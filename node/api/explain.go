@@ -50,7 +50,8 @@ type Candidate struct {
 	Fit    bool    `json:"fit"` // it would be given the operator if that needed another peer
 	Reason string  `json:"reason"`
 
-	Utility *float64 `json:"utility,omitempty"` // of the topology, were the operator alone to move there
+	Eligible bool     `json:"eligible"`          // `migrate` would move the operator there
+	Utility  *float64 `json:"utility,omitempty"` // of the topology, were the operator alone to move there
 }
 
 // A Decision is a change that a topology's controller made.

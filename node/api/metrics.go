@@ -91,6 +91,7 @@ func (s scrape) topologies(topologies []Status) {
 		done    = s.gauge("topology_progress_ratio", "Share of the sources' files that is committed.", "topology")
 		utility = s.gauge("topology_utility", "What the topology's placement is worth.", "topology")
 		delay   = s.gauge("topology_delay_seconds", "The controller's estimate of the delay along the critical path.", "topology")
+		latency = s.gauge("topology_latency_seconds", "How long sampled records took from source to sink, in the last minute.", "topology", "quantile")
 	)
 	for _, t := range topologies {
 		for _, word := range states {
@@ -100,6 +101,7 @@ func (s scrape) topologies(topologies []Status) {
 		if t.Progress.Total > 0 {
 			done.WithLabelValues(t.Name).Set(float64(t.Progress.Done) / float64(t.Progress.Total))
 		}
+		setLatency(latency, t.Latency, t.Name)
 		if u := t.UtilityDetail; u != nil {
 			utility.WithLabelValues(t.Name).Set(u.Now)
 			delay.WithLabelValues(t.Name).Set(u.DelayMs / 1000)
@@ -121,6 +123,7 @@ func (s scrape) operators(topologies []Status) {
 		instances  = s.gauge("operator_instances", "Instances of the operator.", "topology", "operator")
 		bottleneck = s.gauge("operator_bottleneck", "1 if the operator holds the sources back, and nothing can help it.", "topology", "operator")
 		workers    = s.gauge("operator_workers", "Workers of the operator on a peer.", "topology", "operator", "peer")
+		latency    = s.gauge("operator_latency_seconds", "How long sampled records took to this end of the graph, in the last minute.", "topology", "operator", "quantile")
 	)
 	for _, t := range topologies {
 		for name, op := range t.Operators {
@@ -132,6 +135,7 @@ func (s scrape) operators(topologies []Status) {
 			bottleneck.WithLabelValues(t.Name, name).Set(oneIf(t.Bottleneck == name))
 			queued.WithLabelValues(t.Name, name).Set(float64(op.Queued))
 			rejects.WithLabelValues(t.Name, name).Set(float64(op.Rejects))
+			setLatency(latency, op.Latency, t.Name, name)
 			if op.State != "" {
 				healthy.WithLabelValues(t.Name, name).Set(oneIf(op.State == HealthOK))
 			}
@@ -143,6 +147,13 @@ func (s scrape) operators(topologies []Status) {
 				workers.WithLabelValues(t.Name, name, instance.Peer).Add(float64(instance.Workers))
 			}
 		}
+	}
+}
+
+func setLatency(gauge *prometheus.GaugeVec, l *Latency, labels ...string) {
+	if l != nil {
+		gauge.WithLabelValues(append(labels, "0.5")...).Set(l.MedianMs / 1000)
+		gauge.WithLabelValues(append(labels, "0.99")...).Set(l.P99Ms / 1000)
 	}
 }
 

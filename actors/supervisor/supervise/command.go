@@ -31,6 +31,18 @@ func (s *Supervisor) obey(peer string, c *wire.Command) (refusal string) {
 }
 
 func (pl *planner) choose(operator string, c *wire.Choice) (refusal string) {
+	if refusal := pl.refusal(operator, c); refusal != "" {
+		return refusal
+	}
+	delete(pl.choices, operator)
+	if !sameChoice(c, pl.head().Plan.Choices[operator]) {
+		pl.choices[operator] = c
+	}
+	return ""
+}
+
+// refusal says why a user may not make a choice for an operator, or returns "".
+func (pl *planner) refusal(operator string, c *wire.Choice) string {
 	head, stage := pl.head(), pl.view.Stage(operator)
 	switch {
 	case head.State.Over():
@@ -53,10 +65,6 @@ func (pl *planner) choose(operator string, c *wire.Choice) (refusal string) {
 			return fmt.Sprintf("%s cannot run on %s, which %s", operator, p.Name, why)
 		}
 	}
-	delete(pl.choices, operator)
-	if !sameChoice(c, head.Plan.Choices[operator]) {
-		pl.choices[operator] = c
-	}
 	return ""
 }
 
@@ -64,6 +72,10 @@ func (s *Supervisor) answer(q ledger.Query, refusal string) {
 	reply := &wire.Reply{Error: refusal, Status: s.status.describe(q.Counts)}
 	reply.Status.Owed = q.Owed
 	s.status.showChannels(reply.Status, q)
+	s.recorder.showLatency(reply.Status)
+	if read := q.Command.GetReadSeries(); read != nil {
+		reply.Series = s.recorder.read(read.AfterMs)
+	}
 	if read := q.Command.GetReadLogs(); read != nil {
 		from := read.From
 		if read.Term != s.view.Term {
@@ -74,6 +86,11 @@ func (s *Supervisor) answer(q ledger.Query, refusal string) {
 	if q.Command.GetExplain() != nil {
 		reply.Explanation = scheduler.Explain(s.scheduling.snapshot())
 		reply.Explanation.Decisions = slices.Clone(s.scheduling.decisions)
+		for _, op := range reply.Explanation.Operators {
+			for _, p := range op.Peers {
+				p.Eligible = s.planner.refusal(op.Name, &wire.Choice{Peer: p.Peer}) == ""
+			}
+		}
 	}
 	s.send(q.From, reply)
 }

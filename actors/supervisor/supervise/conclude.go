@@ -25,22 +25,23 @@ type ender struct {
 // Their last reports complete the counts, and after a failure the records
 // before the failing one get the time to reach the sinks.
 type ending struct {
-	state  wire.State
-	reason string
-	since  time.Time
-	polled time.Time
-	still  int // rounds that must yet find no instance busy
+	state   wire.State
+	reason  string
+	failure *wire.Failure
+	since   time.Time
+	polled  time.Time
+	still   int // rounds that must yet find no instance busy
 }
 
 // conclude ends a topology that is complete or has failed, and reports whether
 // it is doing so.
 func (en *ender) conclude() bool {
 	if en.ending == nil {
-		switch failure := en.failure(); {
+		switch reason, failure := en.failure(); {
 		case en.view.Complete && en.filesReplaced():
 			en.ending = &ending{state: wire.State_STATE_FINISHED, still: 1}
-		case failure != "":
-			en.ending = &ending{state: wire.State_STATE_FAILED, reason: failure, still: 2}
+		case reason != "":
+			en.ending = &ending{state: wire.State_STATE_FAILED, reason: reason, failure: failure, still: 2}
 		default:
 			return false
 		}
@@ -50,7 +51,9 @@ func (en *ender) conclude() bool {
 	if e := en.ending; en.awaitIdle(e) && en.head().Update != nil {
 		en.decide(&wire.Entry{Change: &wire.Entry_Cutover{Cutover: &wire.Cutover{}}})
 	} else if e.still == 0 {
-		en.decide(en.end(e.state, e.reason))
+		end := en.end(e.state, e.reason)
+		end.GetEnd().Failure = e.failure
+		en.decide(end)
 	}
 	return true
 }
@@ -85,13 +88,14 @@ func (en *ender) awaitIdle(e *ending) bool {
 	return e.still == 0
 }
 
-func (en *ender) failure() string {
+// failure says why the topology has failed, and where if that is known. The reason is empty if it has not.
+func (en *ender) failure() (reason string, _ *wire.Failure) {
 	for _, in := range en.head().Plan.Instances {
-		if failure := en.tally.report(in.Id).GetFailure(); failure != "" && !en.tabs.willBeReplaced(in) {
-			return failure
+		if r := en.tally.report(in.Id); r.GetFailure() != "" && !en.tabs.willBeReplaced(in) {
+			return r.Failure, &wire.Failure{Operator: en.view.Stage(in.Stage).Op.Name, Record: r.FailedRecord}
 		}
 	}
-	return en.crashFailure()
+	return en.crashFailure(), nil
 }
 
 func (en *ender) end(state wire.State, reason string) *wire.Entry {

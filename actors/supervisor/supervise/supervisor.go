@@ -43,6 +43,7 @@ type Supervisor struct {
 	ender      *ender
 	publisher  *publisher
 	status     *statusWriter
+	recorder   *recorder
 }
 
 // NewSupervisor returns a supervisor on peer self. Its first messages must be
@@ -58,6 +59,7 @@ func NewSupervisor(self string, attempt uint64) *Supervisor {
 	s.ender = &ender{shared: sh, assigner: s.assigner, tabs: s.tabs}
 	s.publisher = &publisher{shared: sh, planner: s.planner, ender: s.ender}
 	s.status = &statusWriter{shared: sh, keepers: s.keepers, scheduling: s.scheduling, planner: s.planner, ender: s.ender}
+	s.recorder = &recorder{shared: sh, status: s.status}
 	return s
 }
 
@@ -79,6 +81,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		if !s.tally.take(from.Peer, m) {
 			return nil
 		}
+		s.recorder.take(m, last)
 		s.scheduling.followPriority(m, last)
 		s.announcer.announceNotices(m, last)
 		if s.scheduling.controller.Measure(now, m); !s.takeHealth(m) && last != nil && s.ender.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure && last.Halted == m.Halted {
@@ -146,6 +149,9 @@ func (s *Supervisor) Wake() (at time.Time) {
 
 func (s *Supervisor) setView(v ledger.View) {
 	old := s.view
+	if old.Placement != nil && old.Head.State != v.Head.State {
+		s.recorder.catchUp()
+	}
 	s.view = v
 	if old.Placement == nil {
 		s.keepers.began, s.tally = s.now, newTally(v.Head.Plan.Retired)

@@ -4,8 +4,9 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Channels, Subscription } from "./channel.ts";
-import { Choice, Counts, Halt, Halted, Head, Keeper, LogLine, Resume, State } from "./ledger.ts";
+import { Choice, Counts, Failure, Halt, Halted, Head, Keeper, LogLine, Resume, State } from "./ledger.ts";
 import { Profile } from "./peer.ts";
+import { Latency, Point } from "./series.ts";
 import { View } from "./tab.ts";
 
 /**
@@ -67,7 +68,13 @@ export interface Report {
     | Health
     | undefined;
   /** of a buffer */
-  backlog: Backlog | undefined;
+  backlog:
+    | Backlog
+    | undefined;
+  /** of the sampled records that have ended here since the last report */
+  latenciesUs: number[];
+  /** that caused the failure, if one did */
+  failedRecord: string;
 }
 
 /** Health says whether a connector or a lookup reaches what it is for. */
@@ -178,6 +185,7 @@ export interface Command {
   choose?: Command_Choose | undefined;
   readLogs?: Command_ReadLogs | undefined;
   explain?: Command_Explain | undefined;
+  readSeries?: Command_ReadSeries | undefined;
   count?:
     | Command_Count
     | undefined;
@@ -207,6 +215,11 @@ export interface Command_Explain {
   $type: "wlsp2p.v1.Command.Explain";
 }
 
+export interface Command_ReadSeries {
+  $type: "wlsp2p.v1.Command.ReadSeries";
+  afterMs: number;
+}
+
 /** Reply answers a Command. */
 export interface Reply {
   $type: "wlsp2p.v1.Reply";
@@ -215,6 +228,7 @@ export interface Reply {
   lines: LogLine[];
   nextLine: number;
   explanation: Explanation | undefined;
+  series: Point[];
 }
 
 /** Status is a supervisor's account of its topology. Peers appear by id. */
@@ -253,6 +267,11 @@ export interface Status {
   owed: number;
   /** by operator */
   rejects: Map<string, number>;
+  /** of the last minute */
+  latency: Latency | undefined;
+  failure:
+    | Failure
+    | undefined;
   /** as in the head */
   discarded:
     | Halted
@@ -341,6 +360,8 @@ export interface StatusOperator {
   queued: number;
   /** so many that it has stopped */
   throttled: boolean;
+  /** of the last minute, if it is an end of the graph */
+  latency: Latency | undefined;
 }
 
 /** StatusInstance is one instance in a Status. */
@@ -396,7 +417,11 @@ export interface ExplainedPeer {
   /** to follow its name */
   reason: string;
   /** of the topology, were the operator alone to move there */
-  utility?: number | undefined;
+  utility?:
+    | number
+    | undefined;
+  /** a user may move the operator there */
+  eligible: boolean;
 }
 
 /** Decision is a change that a controller made. */
@@ -580,6 +605,8 @@ function createBaseReport(): Report {
     halted: 0,
     health: undefined,
     backlog: undefined,
+    latenciesUs: [],
+    failedRecord: "",
   };
 }
 
@@ -634,6 +661,16 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
     }
     if (message.backlog !== undefined) {
       Backlog.encode(message.backlog, writer.uint32(170).fork()).join();
+    }
+    if (message.latenciesUs.length !== 0) {
+      writer.uint32(242).fork();
+      for (const v of message.latenciesUs) {
+        writer.int64(v);
+      }
+      writer.join();
+    }
+    if (message.failedRecord !== "") {
+      writer.uint32(250).string(message.failedRecord);
     }
     return writer;
   },
@@ -779,6 +816,32 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
             message.backlog = Backlog.decode(reader, reader.uint32());
             continue;
           }
+          case 30: {
+            if (tag === 240) {
+              message.latenciesUs.push(longToNumber(reader.int64()));
+
+              continue;
+            }
+
+            if (tag === 242) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.latenciesUs.push(longToNumber(reader.int64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            message.failedRecord = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -818,6 +881,8 @@ export const Report: MessageFns<Report, "wlsp2p.v1.Report"> = {
     message.backlog = (object.backlog !== undefined && object.backlog !== null)
       ? Backlog.fromPartial(object.backlog)
       : undefined;
+    message.latenciesUs = object.latenciesUs?.map((e) => e) || [];
+    message.failedRecord = object.failedRecord ?? "";
     return message;
   },
 };
@@ -1508,6 +1573,7 @@ function createBaseCommand(): Command {
     choose: undefined,
     readLogs: undefined,
     explain: undefined,
+    readSeries: undefined,
     count: undefined,
     viewerPriority: 0,
   };
@@ -1534,6 +1600,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
     }
     if (message.explain !== undefined) {
       Command_Explain.encode(message.explain, writer.uint32(42).fork()).join();
+    }
+    if (message.readSeries !== undefined) {
+      Command_ReadSeries.encode(message.readSeries, writer.uint32(242).fork()).join();
     }
     if (message.count !== undefined) {
       Command_Count.encode(message.count, writer.uint32(162).fork()).join();
@@ -1605,6 +1674,14 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
             message.explain = Command_Explain.decode(reader, reader.uint32());
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.readSeries = Command_ReadSeries.decode(reader, reader.uint32());
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -1651,6 +1728,9 @@ export const Command: MessageFns<Command, "wlsp2p.v1.Command"> = {
       : undefined;
     message.explain = (object.explain !== undefined && object.explain !== null)
       ? Command_Explain.fromPartial(object.explain)
+      : undefined;
+    message.readSeries = (object.readSeries !== undefined && object.readSeries !== null)
+      ? Command_ReadSeries.fromPartial(object.readSeries)
       : undefined;
     message.count = (object.count !== undefined && object.count !== null)
       ? Command_Count.fromPartial(object.count)
@@ -1890,8 +1970,73 @@ export const Command_Explain: MessageFns<Command_Explain, "wlsp2p.v1.Command.Exp
   },
 };
 
+function createBaseCommand_ReadSeries(): Command_ReadSeries {
+  return { $type: "wlsp2p.v1.Command.ReadSeries", afterMs: 0 };
+}
+
+export const Command_ReadSeries: MessageFns<Command_ReadSeries, "wlsp2p.v1.Command.ReadSeries"> = {
+  $type: "wlsp2p.v1.Command.ReadSeries" as const,
+
+  encode(message: Command_ReadSeries, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.afterMs !== 0) {
+      writer.uint32(8).int64(message.afterMs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Command_ReadSeries {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommand_ReadSeries();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.afterMs = longToNumber(reader.int64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Command_ReadSeries>): Command_ReadSeries {
+    return Command_ReadSeries.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Command_ReadSeries>): Command_ReadSeries {
+    const message = createBaseCommand_ReadSeries();
+    message.afterMs = object.afterMs ?? 0;
+    return message;
+  },
+};
+
 function createBaseReply(): Reply {
-  return { $type: "wlsp2p.v1.Reply", error: "", status: undefined, lines: [], nextLine: 0, explanation: undefined };
+  return {
+    $type: "wlsp2p.v1.Reply",
+    error: "",
+    status: undefined,
+    lines: [],
+    nextLine: 0,
+    explanation: undefined,
+    series: [],
+  };
 }
 
 export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
@@ -1912,6 +2057,9 @@ export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
     }
     if (message.explanation !== undefined) {
       Explanation.encode(message.explanation, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.series) {
+      Point.encode(v!, writer.uint32(242).fork()).join();
     }
     return writer;
   },
@@ -1969,6 +2117,14 @@ export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
             message.explanation = Explanation.decode(reader, reader.uint32());
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.series.push(Point.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1995,6 +2151,7 @@ export const Reply: MessageFns<Reply, "wlsp2p.v1.Reply"> = {
     message.explanation = (object.explanation !== undefined && object.explanation !== null)
       ? Explanation.fromPartial(object.explanation)
       : undefined;
+    message.series = object.series?.map((e) => Point.fromPartial(e)) || [];
     return message;
   },
 };
@@ -2025,6 +2182,8 @@ function createBaseStatus(): Status {
     halted: undefined,
     owed: 0,
     rejects: new Map(),
+    latency: undefined,
+    failure: undefined,
     discarded: undefined,
     restoring: false,
   };
@@ -2106,6 +2265,12 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
         writer.uint32(186).fork(),
       ).join();
     });
+    if (message.latency !== undefined) {
+      Latency.encode(message.latency, writer.uint32(482).fork()).join();
+    }
+    if (message.failure !== undefined) {
+      Failure.encode(message.failure, writer.uint32(490).fork()).join();
+    }
     if (message.discarded !== undefined) {
       Halted.encode(message.discarded, writer.uint32(322).fork()).join();
     }
@@ -2315,6 +2480,22 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
             }
             continue;
           }
+          case 60: {
+            if (tag !== 482) {
+              break;
+            }
+
+            message.latency = Latency.decode(reader, reader.uint32());
+            continue;
+          }
+          case 61: {
+            if (tag !== 490) {
+              break;
+            }
+
+            message.failure = Failure.decode(reader, reader.uint32());
+            continue;
+          }
           case 40: {
             if (tag !== 322) {
               break;
@@ -2383,6 +2564,12 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
       });
       return m;
     })();
+    message.latency = (object.latency !== undefined && object.latency !== null)
+      ? Latency.fromPartial(object.latency)
+      : undefined;
+    message.failure = (object.failure !== undefined && object.failure !== null)
+      ? Failure.fromPartial(object.failure)
+      : undefined;
     message.discarded = (object.discarded !== undefined && object.discarded !== null)
       ? Halted.fromPartial(object.discarded)
       : undefined;
@@ -2811,6 +2998,7 @@ function createBaseStatusOperator(): StatusOperator {
     from: [],
     queued: 0,
     throttled: false,
+    latency: undefined,
   };
 }
 
@@ -2862,6 +3050,9 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     }
     if (message.throttled !== false) {
       writer.uint32(264).bool(message.throttled);
+    }
+    if (message.latency !== undefined) {
+      Latency.encode(message.latency, writer.uint32(322).fork()).join();
     }
     return writer;
   },
@@ -2999,6 +3190,14 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
             message.throttled = reader.bool();
             continue;
           }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.latency = Latency.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3041,6 +3240,9 @@ export const StatusOperator: MessageFns<StatusOperator, "wlsp2p.v1.StatusOperato
     message.from = object.from?.map((e) => e) || [];
     message.queued = object.queued ?? 0;
     message.throttled = object.throttled ?? false;
+    message.latency = (object.latency !== undefined && object.latency !== null)
+      ? Latency.fromPartial(object.latency)
+      : undefined;
     return message;
   },
 };
@@ -3442,6 +3644,7 @@ function createBaseExplainedPeer(): ExplainedPeer {
     fit: false,
     reason: "",
     utility: undefined,
+    eligible: false,
   };
 }
 
@@ -3475,6 +3678,9 @@ export const ExplainedPeer: MessageFns<ExplainedPeer, "wlsp2p.v1.ExplainedPeer">
     }
     if (message.utility !== undefined) {
       writer.uint32(73).double(message.utility);
+    }
+    if (message.eligible !== false) {
+      writer.uint32(160).bool(message.eligible);
     }
     return writer;
   },
@@ -3564,6 +3770,14 @@ export const ExplainedPeer: MessageFns<ExplainedPeer, "wlsp2p.v1.ExplainedPeer">
             message.utility = reader.double();
             continue;
           }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.eligible = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3590,6 +3804,7 @@ export const ExplainedPeer: MessageFns<ExplainedPeer, "wlsp2p.v1.ExplainedPeer">
     message.fit = object.fit ?? false;
     message.reason = object.reason ?? "";
     message.utility = object.utility ?? undefined;
+    message.eligible = object.eligible ?? false;
     return message;
   },
 };

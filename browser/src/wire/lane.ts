@@ -53,12 +53,35 @@ export interface Batch {
   retries: Reject[];
   /** The origin's generation, if it has yet to hear that these offsets are committed. Such a batch never leaves its daemon. */
   tentative: number;
+  /** it may reach beyond the batch */
+  marker: Marker | undefined;
 }
 
 export interface Batch_ViaEntry {
   $type: "wlsp2p.v1.Batch.ViaEntry";
   key: number;
   value: number;
+}
+
+/** Marker says when a source read the records that the offsets [from, to) of a lane derive from. */
+export interface Marker {
+  $type: "wlsp2p.v1.Marker";
+  from: number;
+  to: number;
+  /** instance id */
+  source: number;
+  /** that instance's uptime */
+  readUs: number;
+}
+
+/** Timing asks a source how long ago it read marked records. It is sent back with the age. */
+export interface Timing {
+  $type: "wlsp2p.v1.Timing";
+  sender: number;
+  readUs: number;
+  /** the uptime of the instance that asks */
+  askedUs: number;
+  ageUs?: number | undefined;
 }
 
 /** Reject is a record that an operator has refused, under `on_error: keep`. */
@@ -407,6 +430,7 @@ function createBaseBatch(): Batch {
     rejects: [],
     retries: [],
     tentative: 0,
+    marker: undefined,
   };
 }
 
@@ -459,6 +483,9 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     }
     if (message.tentative !== 0) {
       writer.uint32(120).uint64(message.tentative);
+    }
+    if (message.marker !== undefined) {
+      Marker.encode(message.marker, writer.uint32(130).fork()).join();
     }
     return writer;
   },
@@ -599,6 +626,14 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
             message.tentative = longToNumber(reader.uint64());
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.marker = Marker.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -643,6 +678,9 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     message.rejects = object.rejects?.map((e) => Reject.fromPartial(e)) || [];
     message.retries = object.retries?.map((e) => Reject.fromPartial(e)) || [];
     message.tentative = object.tentative ?? 0;
+    message.marker = (object.marker !== undefined && object.marker !== null)
+      ? Marker.fromPartial(object.marker)
+      : undefined;
     return message;
   },
 };
@@ -712,6 +750,192 @@ export const Batch_ViaEntry: MessageFns<Batch_ViaEntry, "wlsp2p.v1.Batch.ViaEntr
     const message = createBaseBatch_ViaEntry();
     message.key = object.key ?? 0;
     message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseMarker(): Marker {
+  return { $type: "wlsp2p.v1.Marker", from: 0, to: 0, source: 0, readUs: 0 };
+}
+
+export const Marker: MessageFns<Marker, "wlsp2p.v1.Marker"> = {
+  $type: "wlsp2p.v1.Marker" as const,
+
+  encode(message: Marker, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.from !== 0) {
+      writer.uint32(8).uint64(message.from);
+    }
+    if (message.to !== 0) {
+      writer.uint32(16).uint64(message.to);
+    }
+    if (message.source !== 0) {
+      writer.uint32(24).uint64(message.source);
+    }
+    if (message.readUs !== 0) {
+      writer.uint32(32).int64(message.readUs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Marker {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseMarker();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.from = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.to = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.source = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.readUs = longToNumber(reader.int64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Marker>): Marker {
+    return Marker.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Marker>): Marker {
+    const message = createBaseMarker();
+    message.from = object.from ?? 0;
+    message.to = object.to ?? 0;
+    message.source = object.source ?? 0;
+    message.readUs = object.readUs ?? 0;
+    return message;
+  },
+};
+
+function createBaseTiming(): Timing {
+  return { $type: "wlsp2p.v1.Timing", sender: 0, readUs: 0, askedUs: 0, ageUs: undefined };
+}
+
+export const Timing: MessageFns<Timing, "wlsp2p.v1.Timing"> = {
+  $type: "wlsp2p.v1.Timing" as const,
+
+  encode(message: Timing, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.sender !== 0) {
+      writer.uint32(8).uint64(message.sender);
+    }
+    if (message.readUs !== 0) {
+      writer.uint32(16).int64(message.readUs);
+    }
+    if (message.askedUs !== 0) {
+      writer.uint32(24).int64(message.askedUs);
+    }
+    if (message.ageUs !== undefined) {
+      writer.uint32(32).int64(message.ageUs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Timing {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTiming();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.sender = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.readUs = longToNumber(reader.int64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.askedUs = longToNumber(reader.int64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.ageUs = longToNumber(reader.int64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Timing>): Timing {
+    return Timing.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Timing>): Timing {
+    const message = createBaseTiming();
+    message.sender = object.sender ?? 0;
+    message.readUs = object.readUs ?? 0;
+    message.askedUs = object.askedUs ?? 0;
+    message.ageUs = object.ageUs ?? undefined;
     return message;
   },
 };

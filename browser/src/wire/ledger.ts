@@ -109,6 +109,10 @@ export interface Head {
     | undefined;
   /** By origin: the revision at which an update began its lanes anew, so that their offsets name other records. */
   births: Map<string, number>;
+  /** while its state is FAILED */
+  failure:
+    | Failure
+    | undefined;
   /** the keys that the deploy in force has reset */
   discarded:
     | Halted
@@ -121,6 +125,14 @@ export interface Head_BirthsEntry {
   $type: "wlsp2p.v1.Head.BirthsEntry";
   key: string;
   value: number;
+}
+
+/** Failure says where a topology has failed. */
+export interface Failure {
+  $type: "wlsp2p.v1.Failure";
+  operator: string;
+  /** that it failed on, if any; a large one is cut */
+  record: string;
 }
 
 /** Halt stops a topology's sources, so that its lanes drain before it ends. */
@@ -584,6 +596,7 @@ export interface End {
   retired: Map<string, Counts>;
   /** it holds only if every lane is empty */
   ifDrained: boolean;
+  failure: Failure | undefined;
 }
 
 export interface End_RetiredEntry {
@@ -870,6 +883,7 @@ function createBaseHead(): Head {
     halt: undefined,
     halted: undefined,
     births: new Map(),
+    failure: undefined,
     discarded: undefined,
     awaitedPage: 0,
   };
@@ -942,6 +956,9 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
         writer.uint32(162).fork(),
       ).join();
     });
+    if (message.failure !== undefined) {
+      Failure.encode(message.failure, writer.uint32(322).fork()).join();
+    }
     if (message.discarded !== undefined) {
       Halted.encode(message.discarded, writer.uint32(170).fork()).join();
     }
@@ -1127,6 +1144,14 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
             }
             continue;
           }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.failure = Failure.decode(reader, reader.uint32());
+            continue;
+          }
           case 21: {
             if (tag !== 170) {
               break;
@@ -1194,6 +1219,9 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
       });
       return m;
     })();
+    message.failure = (object.failure !== undefined && object.failure !== null)
+      ? Failure.fromPartial(object.failure)
+      : undefined;
     message.discarded = (object.discarded !== undefined && object.discarded !== null)
       ? Halted.fromPartial(object.discarded)
       : undefined;
@@ -1267,6 +1295,75 @@ export const Head_BirthsEntry: MessageFns<Head_BirthsEntry, "wlsp2p.v1.Head.Birt
     const message = createBaseHead_BirthsEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseFailure(): Failure {
+  return { $type: "wlsp2p.v1.Failure", operator: "", record: "" };
+}
+
+export const Failure: MessageFns<Failure, "wlsp2p.v1.Failure"> = {
+  $type: "wlsp2p.v1.Failure" as const,
+
+  encode(message: Failure, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.operator !== "") {
+      writer.uint32(10).string(message.operator);
+    }
+    if (message.record !== "") {
+      writer.uint32(18).string(message.record);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Failure {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFailure();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.record = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Failure>): Failure {
+    return Failure.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Failure>): Failure {
+    const message = createBaseFailure();
+    message.operator = object.operator ?? "";
+    message.record = object.record ?? "";
     return message;
   },
 };
@@ -5296,7 +5393,7 @@ export const Install_CodeEntry: MessageFns<Install_CodeEntry, "wlsp2p.v1.Install
 };
 
 function createBaseEnd(): End {
-  return { $type: "wlsp2p.v1.End", state: 0, reason: "", retired: new Map(), ifDrained: false };
+  return { $type: "wlsp2p.v1.End", state: 0, reason: "", retired: new Map(), ifDrained: false, failure: undefined };
 }
 
 export const End: MessageFns<End, "wlsp2p.v1.End"> = {
@@ -5315,6 +5412,9 @@ export const End: MessageFns<End, "wlsp2p.v1.End"> = {
     });
     if (message.ifDrained !== false) {
       writer.uint32(32).bool(message.ifDrained);
+    }
+    if (message.failure !== undefined) {
+      Failure.encode(message.failure, writer.uint32(322).fork()).join();
     }
     return writer;
   },
@@ -5367,6 +5467,14 @@ export const End: MessageFns<End, "wlsp2p.v1.End"> = {
             message.ifDrained = reader.bool();
             continue;
           }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.failure = Failure.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5396,6 +5504,9 @@ export const End: MessageFns<End, "wlsp2p.v1.End"> = {
       return m;
     })();
     message.ifDrained = object.ifDrained ?? false;
+    message.failure = (object.failure !== undefined && object.failure !== null)
+      ? Failure.fromPartial(object.failure)
+      : undefined;
     return message;
   },
 };

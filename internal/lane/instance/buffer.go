@@ -35,6 +35,7 @@ type buffer struct {
 	gone   []uint64  // segments for the next commit to delete
 
 	dropping bool
+	markers  lane.Markers // by the numbers of the backlog's records
 }
 
 type segment struct {
@@ -89,6 +90,7 @@ func (b *buffer) shed() {
 			for _, r := range s.records {
 				b.emit(0, r)
 			}
+			b.releaseMarker(s)
 			c.Out += uint64(len(s.records))
 			b.dropping = b.dropping && !b.empty()
 			continue
@@ -125,6 +127,7 @@ func (b *buffer) take() bool {
 		return false
 	}
 	runs, c := b.fitting(b.inbox.Peek(math.MaxInt)), b.counts()
+	b.holdMarkers(runs)
 	for _, r := range recordsOf(runs) {
 		if n := len(b.newest); n == 0 || b.newest[n-1].size >= min(b.Limits.Batch, b.window/4) {
 			b.newest = append(b.newest, segment{first: c.In})

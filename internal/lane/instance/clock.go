@@ -78,6 +78,7 @@ func (c *clock) proceed() {
 	for c.failure == "" && !u.Ended && !c.blocked() && c.inbox.Pending() {
 		for _, run := range c.inbox.Peek(math.MaxInt) {
 			if c.failure == "" && c.take(run.Lane, run.Records) {
+				c.passMarker(run)
 				c.advance(run)
 			}
 		}

@@ -208,6 +208,7 @@ func (h *holder) blocked() bool { return h.outbox.Full() && !h.updating() || h.c
 // advance notes that the work on some runs is done.
 func (h *holder) advance(runs ...lane.Run) {
 	for _, run := range runs {
+		h.arrive(run)
 		h.setAside(h.inbox.Advance(run)...)
 		for _, u := range h.units {
 			if run.To.Compare(u.Inputs[run.Lane]) > 0 {

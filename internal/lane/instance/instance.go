@@ -100,10 +100,13 @@ type Instance struct {
 	failure  string // it takes no more work, and still delivers what it has done
 	inert    bool   // fenced or dismissed
 
+	failedRecord string
+
 	reported   *wire.Report
 	reportedAt time.Time
 	unreported bool
 	meter      meter
+	stopwatch  stopwatch
 	health     health
 	taps       []*tap
 	logs       logBudget
@@ -168,6 +171,8 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 		i.health.lacks, i.reported = m.Variables, nil
 	case *wire.Tap:
 		i.renewTap(from, m)
+	case *wire.Timing:
+		i.takeTiming(from, m)
 	case wire.Tick:
 		for _, r := range []*request{&i.request, &i.loading} {
 			if r.body != nil && !now.Before(r.due) {
@@ -297,17 +302,17 @@ func (i *Instance) fail(reason string) {
 func (i *Instance) report(final bool) {
 	r := &wire.Report{
 		Instance: i.ID, Term: i.term, Round: i.round, Waiting: text(i.waiting), Failure: i.failure,
-		Workers: uint32(i.Workers()), Meter: i.meter.read(), Health: i.readHealth(),
+		Workers: uint32(i.Workers()), Meter: i.meter.read(), Health: i.readHealth(), LatenciesUs: i.stopwatch.latencies, FailedRecord: i.failedRecord,
 	}
 	i.body.describe(r)
 	last := i.reported
 	urgent := final || last == nil || r.Ready != last.Ready || r.Subscribed != last.Subscribed || r.Waiting != last.Waiting || r.Failure != last.Failure ||
 		r.Halted != last.Halted || r.Health.GetState() == wire.Health_STATE_OK && last.Health.GetState() == wire.Health_STATE_CONNECTING
 	i.unreported = urgent || r.Failure != "" || r.Workers != last.Workers || r.Counts.GetIn() != last.Counts.GetIn() || stirred(r.Meter, last.Meter) ||
-		!proto.Equal(r.Health, last.Health) || !proto.Equal(r.Backlog, last.Backlog)
+		!proto.Equal(r.Health, last.Health) || !proto.Equal(r.Backlog, last.Backlog) || len(r.LatenciesUs) > 0
 	if urgent || i.unreported && i.now.Sub(i.reportedAt) >= reportEvery {
 		i.tickets++
-		r.Number = i.tickets
+		r.Number, i.stopwatch.latencies = i.tickets, nil
 		// The supervisor has no reason to ask about a failure or an outage, so it is repeated.
 		i.reported, i.reportedAt, i.unreported = r, i.now, i.failure != "" || i.health.state == wire.Health_STATE_RETRYING
 		i.tellSupervisor(r)

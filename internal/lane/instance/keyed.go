@@ -41,6 +41,8 @@ type keyed struct {
 	windowed  bool     // its timers are in event time
 	keepsLate bool
 	watermark *wire.Watermark
+
+	lastMarker *wire.Marker
 }
 
 type job struct {
@@ -50,6 +52,7 @@ type job struct {
 	units   []int         // by key
 	bytes   int           // of the keys and their states
 	failure string        // of the call that comes after these
+	failed  []byte        // its record
 	ahead   time.Duration // of the wall clock, when it started
 }
 
@@ -312,7 +315,7 @@ func (k *keyed) retry(j *job, result work.Result) {
 	case len(prefix.Calls) == 0:
 		k.log(result.Logs)
 	}
-	prefix.failure = result.Failure
+	prefix.failure, prefix.failed = result.Failure, j.Calls[result.Done].Data
 	k.start(prefix)
 }
 
@@ -377,6 +380,7 @@ func (k *keyed) apply(j *job, result work.Result) {
 		}
 		k.emit(unit, outputs[n])
 	}
+	k.markOutputs(j, result.Outputs)
 	k.show(outputs)
 	k.advance(j.runs...)
 	if s, counts := k.stage.Step(), k.units[0].Counts; s != nil && s.Reached(counts.In-counts.Errors) {
@@ -384,7 +388,7 @@ func (k *keyed) apply(j *job, result work.Result) {
 	}
 	k.changed = k.changed || len(j.Calls) > 0
 	if j.failure != "" {
-		k.fail(j.failure)
+		k.failOn(j.failed, j.failure)
 	}
 }
 

@@ -21,7 +21,7 @@ func Detour(head *wire.Head, from wire.Address, m wire.Mail) wire.Mail {
 	switch b := m.Body.(type) {
 	case lane.Batch:
 		body = b.Pack()
-	case *wire.Ack, *wire.Receipt, *wire.Probe:
+	case *wire.Ack, *wire.Receipt, *wire.Probe, *wire.Timing:
 		body = b.(proto.Message)
 	default:
 		return m

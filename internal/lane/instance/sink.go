@@ -108,10 +108,19 @@ func (s *sink) step(_ wire.Address, msg any) {
 		s.log(m.Logs)
 		s.advance(done...)
 		s.refused = len(m.Refused) > 0 && s.stage.Op.KeepErrors && s.stage.Connector().Networked()
-		if s.writing = nil; m.Failure != "" {
-			s.fail(m.Failure)
+		if m.Failure != "" {
+			s.failOn(firstLeft(s.writing, m.Left), m.Failure)
 		}
+		s.writing = nil
 	}
+}
+
+// firstLeft returns the first of the last records of runs, or nil if those are none.
+func firstLeft(runs []lane.Run, left int) []byte {
+	if records := recordsOf(runs); 0 < left && left <= len(records) {
+		return records[len(records)-left].Data
+	}
+	return nil
 }
 
 // without returns the whole offsets of runs that come before their last records.
@@ -228,6 +237,7 @@ func (h *helper) proceed() {
 			for _, call := range run.Records {
 				h.emit(0, call.Record)
 			}
+			h.passMarker(run)
 		}
 		h.advance(runs...)
 	}

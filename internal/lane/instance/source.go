@@ -125,6 +125,7 @@ func (s *source) take(chunk work.Chunk) {
 	}
 	s.show(records)
 	s.origins[0].Extend(records)
+	s.sample(len(records))
 	if chunk.Watermark != nil {
 		s.announce(chunk.Watermark)
 	}

@@ -50,7 +50,7 @@ func (s stamper) refuse(r *record.Record, n uint64, err error) (refused *wire.Re
 	if op.KeepErrors {
 		refused = s.reject(work.Call{Record: *r, Input: op.Name}, err.Error())
 	} else if !op.SkipErrors {
-		s.fail(what + "; `on_error: skip` would pass over it")
+		s.failOn(r.Data, what+"; `on_error: skip` would pass over it")
 		return nil, false
 	}
 	s.log([]work.Log{{Level: "warn", Text: "skipped: " + what}})

@@ -167,7 +167,7 @@ func (s *stateless) passOn() {
 		stop := q.Records[result.Done].Offset
 		switch {
 		case result.Failure != "":
-			s.fail(result.Failure)
+			s.failOn(q.Records[result.Done].Data, result.Failure)
 		case stop == q.Records[0].Offset:
 			s.fail(tooMuch(s.stage.Name, q.Records[0]))
 		}

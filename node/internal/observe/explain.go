@@ -31,7 +31,7 @@ func (o *Observer) Explain(ctx context.Context, name string) (api.Explanation, e
 		explained.Channels, explained.Subscription = status.Operators[op.Name].Channels, status.Operators[op.Name].Subscription
 		for _, p := range op.Peers {
 			explained.Peers = append(explained.Peers, api.Candidate{
-				Peer: peers.Name(p.Peer), Rank: present.Rounded(p.Rank), Chosen: p.Chosen, Fit: p.Fit, Reason: p.Reason, Utility: p.Utility,
+				Peer: peers.Name(p.Peer), Rank: present.Rounded(p.Rank), Chosen: p.Chosen, Fit: p.Fit, Eligible: p.Eligible, Reason: p.Reason, Utility: p.Utility,
 				Terms: api.Terms{Energy: present.Rounded(p.Energy), CPU: present.Rounded(p.Cpu), Cost: present.Rounded(p.Cost)},
 			})
 		}

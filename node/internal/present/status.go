@@ -16,7 +16,10 @@ func Status(peers wire.Peers, name string, s *wire.Status) api.Status {
 		Name: name, State: s.State.Word(), Reason: s.Reason, Supervisor: peers.Name(s.Supervisor), Bottleneck: s.Bottleneck,
 		Progress: api.Progress{ETA: s.EtaS}, Operators: map[string]api.Operator{},
 		Keepers: []string{}, Voters: []string{}, Order: []string{}, Warnings: append([]string{}, s.Warnings...),
-		Owed: s.Owed, Draining: s.Halt != nil,
+		Owed: s.Owed, Draining: s.Halt != nil, Latency: presentLatency(s.Latency), Deploy: s.LastDeploy,
+	}
+	if f := s.Failure; f != nil {
+		status.Failure = &api.Failure{Operator: f.Operator, Record: f.Record}
 	}
 	status.Utility, status.UtilityDetail = presentUtility(s.Utility)
 	for _, n := range s.Rejects { // of operators that are gone, too
@@ -32,7 +35,7 @@ func Status(peers wire.Peers, name string, s *wire.Status) api.Status {
 		c := op.Counts
 		shown := api.Operator{In: c.GetIn(), Out: c.GetOut(), Errors: c.GetErrors(), Late: c.GetLate(), Rejects: s.Rejects[op.Name], Of: op.Of, Instances: []api.Instance{}}
 		for _, in := range op.Instances {
-			shown.Instances = append(shown.Instances, api.Instance{Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In, Health: presentHealth(in.Health)})
+			shown.Instances = append(shown.Instances, api.Instance{ID: in.Id, Peer: peers.Name(in.Peer), Workers: int(in.Workers), In: in.In, Health: presentHealth(in.Health)})
 			for _, notice := range in.Health.GetNotices() {
 				status.Warnings = append(status.Warnings, op.Name+": "+notice)
 			}
@@ -41,6 +44,7 @@ func Status(peers wire.Peers, name string, s *wire.Status) api.Status {
 		status.Warnings = append(status.Warnings, troubles(op.Name, shown)...)
 		shown.Channels, shown.Subscription = presentChannels(op, peers), presentSubscription(op.Subscription)
 		shown.Kind, shown.From, shown.Queued, shown.Throttled = op.Kind, op.From, op.Queued, op.Throttled
+		shown.Latency = presentLatency(op.Latency)
 		if op.Choice != nil {
 			shown.Manual = &api.Placement{Peer: peers.Name(op.Choice.Peer), Peers: int(op.Choice.Peers)}
 		}
