@@ -14,13 +14,8 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/topology/template"
 )
 
-var hasUser = regexp.MustCompile(`^[a-z]+://[^/?#]*@`)
-
 // Resolve returns a copy of spec with its placeholders and references filled in, and the
 // secrets in that. It also lists the names that getenv has no value for.
-//
-// A variable that stands in a URL's user, password or query is escaped. Anywhere else
-// in a URL it may be a part with a structure of its own, or the whole.
 func Resolve(spec topology.Remote, getenv func(string) string) (_ topology.Remote, _ Secrets, lacks []string) {
 	hidden := hiding{}
 	for _, name := range spec.Variables() {
@@ -47,7 +42,7 @@ func Resolve(spec topology.Remote, getenv func(string) string) (_ topology.Remot
 	spec = spec.Reveal(getenv).Edit(func(key, text string) string {
 		fill := func(quote func(string) string) string {
 			return topology.Substitute(text, func(name, before string) string {
-				if key == "url" && (hasUser.MatchString(text) && !strings.Contains(before, "@") || strings.Contains(before, "?")) {
+				if key == "url" && topology.EscapedInURL(text, before) {
 					return template.EscapeURL(getenv(name))
 				}
 				return quote(getenv(name))

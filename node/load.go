@@ -28,6 +28,7 @@ const (
 type LoadOptions struct {
 	For        Purpose
 	Connectors *connector.Registry // that the file may name; nil for the built-in ones
+	Set        map[string]string   // values for ${NAME}, which go before the file's own `vars`
 
 	// The rest apply to ForRun, and are the flags of `wlsp2p run` with the same names.
 	From    map[string]string // for an operator, the file to read in its place; - is standard input
@@ -40,7 +41,7 @@ type LoadOptions struct {
 // Load reads a topology file, checks it and bundles its scripts. It needs no daemon.
 // Errors name the file and the line.
 func Load(path string, o LoadOptions) (api.Deployment, error) {
-	t, err := topology.Load(path, cmp.Or(o.Connectors, Connectors()))
+	t, err := topology.LoadWith(path, cmp.Or(o.Connectors, Connectors()), o.Set)
 	if err != nil {
 		return api.Deployment{}, err
 	}

@@ -12,12 +12,13 @@ import (
 
 func (o *options) check() *cobra.Command {
 	var bundle bool
+	var set map[string]string
 	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Validate a topology and bundle its scripts, without running it",
 		Args:  takes,
 		RunE: func(_ *cobra.Command, args []string) error {
-			t, deployment, err := load(args[0], node.LoadOptions{For: node.ForCheck})
+			t, deployment, err := load(args[0], node.LoadOptions{For: node.ForCheck, Set: set})
 			if err != nil {
 				return err
 			}
@@ -39,6 +40,7 @@ func (o *options) check() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&bundle, "bundle", false, "print it with its scripts, as JSON that another program can deploy")
+	setFlag(cmd, &set)
 	return cmd
 }
 

@@ -13,6 +13,7 @@ import (
 
 func (o *options) deploy() *cobra.Command {
 	var wait, fresh, force bool
+	var set map[string]string
 	cmd := &cobra.Command{
 		Use:   "deploy FILE",
 		Short: "Start a topology on the mesh, or update the one of that name",
@@ -20,7 +21,7 @@ func (o *options) deploy() *cobra.Command {
 			"failed keeps its state and position. A finished one starts over.",
 		Args: takes,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			deployment, err := node.Load(args[0], node.LoadOptions{})
+			deployment, err := node.Load(args[0], node.LoadOptions{Set: set})
 			if err != nil {
 				return invalid{err}
 			}
@@ -42,6 +43,7 @@ func (o *options) deploy() *cobra.Command {
 	cmd.Flags().BoolVar(&wait, "wait", false, "return once it has finished")
 	cmd.Flags().BoolVar(&fresh, "fresh", false, "deliver what is under way, discard its state and position, and start over")
 	cmd.Flags().BoolVar(&force, "force", false, "start over although that discards records or rejects")
+	setFlag(cmd, &set)
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 
 func (o *options) run() *cobra.Command {
 	var from, show []string
+	var set map[string]string
 	var follow, write bool
 	e := embedding{conclude: summarize}
 	cmd := &cobra.Command{
@@ -26,7 +27,7 @@ func (o *options) run() *cobra.Command {
 			if follow && len(sources) == 0 {
 				return invalid{errors.New("--follow is for the files of --from; add one, or write `follow: true` in the topology's source")}
 			}
-			t, deployment, err := load(args[0], node.LoadOptions{For: node.ForRun, From: sources, Follow: follow, Print: show, Write: write, Consume: e.consume})
+			t, deployment, err := load(args[0], node.LoadOptions{For: node.ForRun, Set: set, From: sources, Follow: follow, Print: show, Write: write, Consume: e.consume})
 			if err != nil {
 				return err
 			}
@@ -42,6 +43,7 @@ func (o *options) run() *cobra.Command {
 	cmd.Flags().BoolVar(&write, "write", false, "write to the sinks, which a run with --from or --print otherwise leaves alone")
 	cmd.Flags().BoolVar(&e.consume, "consume", false, "allow sources that could take another reader's messages")
 	cmd.Flags().StringVar(&e.listen, "listen", "", "let other devices join, on this `IP` (default: loopback only)")
+	setFlag(cmd, &set)
 	engineFlag(cmd, &e.engine)
 	e.web.register(cmd)
 	return cmd

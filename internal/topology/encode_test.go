@@ -28,7 +28,7 @@ var stored = map[string]string{
 
 func TestEachStoredFormatOpens(t *testing.T) {
 	for text, want := range stored {
-		parsed, err := parse("t.yaml", []byte(text), Builtin)
+		parsed, err := parse("t.yaml", []byte(text), Builtin, nil)
 		must(t, err)
 		decoded, err := Decode([]byte(want))
 		must(t, err)
@@ -77,7 +77,7 @@ func TestMigrationAgreesWithTheRegistry(t *testing.T) {
 		`from: in, sink: {type: mqtt, url: "mqtt://h", topic: a}`, `from: in, sink: {type: nats, url: "nats://h", subject: a}`,
 		`from: in, sink: {type: sql, url: "sqlite:a.db", table: t}`,
 	} {
-		parsed, err := parse("t.yaml", []byte("operators: {in: {source: {type: file, path: in.csv}}, op: {"+end+"}}"), Builtin)
+		parsed, err := parse("t.yaml", []byte("operators: {in: {source: {type: file, path: in.csv}}, op: {"+end+"}}"), Builtin, nil)
 		must(t, err)
 		want, err := parsed.Encode()
 		must(t, err)

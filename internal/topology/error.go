@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
@@ -51,6 +53,8 @@ type report struct {
 
 	forms        []Form            // of the registry, while a file is parsed
 	certificates map[string]string // that parsing has read, if it is to note them
+
+	fillings map[*yaml.Node]*filling // of the scalars that have had vars filled in
 }
 
 const maxMistakes = 20

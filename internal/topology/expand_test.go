@@ -33,7 +33,7 @@ const queried = `operators:
 func twice(string) ([]string, error) { return []string{"default", "twice"}, nil }
 
 func expand(name, text string) (*Topology, error) {
-	t, err := parse(name, []byte(text), Builtin)
+	t, err := parse(name, []byte(text), Builtin, nil)
 	if err != nil {
 		return nil, err
 	}

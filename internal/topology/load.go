@@ -22,11 +22,16 @@ const (
 // Load reads a topology from a file of JSON, if its name ends in .json, or else
 // of YAML. Every error is an *Error, or several of them joined.
 func Load(path string, connectors Registry) (*Topology, error) {
+	return LoadWith(path, connectors, nil)
+}
+
+// LoadWith is Load with the values of `--set`, which go before the file's own `vars:`.
+func LoadWith(path string, connectors Registry, set map[string]string) (*Topology, error) {
 	data, err := readStart(path, maxFileSize+1)
 	if err != nil {
 		return nil, &Error{File: path, Message: cause(err).Error() + "; name a topology's YAML or JSON file"}
 	}
-	t, err := parse(path, data, connectors)
+	t, err := parse(path, data, connectors, set)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +59,7 @@ func cause(err error) error {
 }
 
 // parse is all of Load that touches no file but those of certificates.
-func parse(path string, data []byte, connectors Registry) (*Topology, error) {
+func parse(path string, data []byte, connectors Registry, set map[string]string) (*Topology, error) {
 	r := &report{file: path, forms: connectors.Forms()}
 	if len(data) > maxFileSize {
 		r.add(1, "the file is larger than the limit of %d MiB; move code and data into script files", maxFileSize>>20)
@@ -65,12 +70,15 @@ func parse(path string, data []byte, connectors Registry) (*Topology, error) {
 		return nil, &Error{File: path, Message: err.Error()}
 	}
 	root := readTree(r, data, strings.EqualFold(filepath.Ext(path), ".json"))
+	if !r.failed() {
+		fillVars(r, root, set)
+	}
 	if r.failed() {
 		return nil, r.err()
 	}
 
 	t := New(defaultName(abs))
-	t.File, t.Connectors, t.Certificates = path, connectors, map[string]string{}
+	t.File, t.Connectors, t.set, t.Certificates = path, connectors, set, map[string]string{}
 	r.certificates = t.Certificates
 	top := value{Node: root, report: r, key: "the topology", lines: map[string]int{}}
 	top.mapping(topologyKeys(t, abs))
@@ -101,6 +109,7 @@ func defaultName(file string) string {
 func topologyKeys(t *Topology, file string) setters {
 	return setters{
 		"$schema":   func(v value) { v.text() }, // for editors
+		"vars":      func(value) {},             // fillVars has read them
 		"name":      func(v value) { t.Name = v.text() },
 		"guarantee": func(v value) { t.Guarantee = Guarantee(v.oneOf(string(ExactlyOnce), string(AtLeastOnce))) },
 		"tz":        func(v value) { t.TZ = v.zone() },
@@ -166,12 +175,14 @@ func operatorKeys(op *Operator, file string) setters {
 				}
 			}
 		},
-		"source":    func(v value) { op.Source = parseEnd(v, op, RoleSource, file) },
-		"sink":      func(v value) { op.Sink = parseEnd(v, op, RoleSink, file) },
-		"lookup":    func(v value) { op.Lookup = parseLookup(v, op, file) },
-		"retry":     op.parseRetry,
-		"buffer":    op.parseBuffer,
-		"query":     func(v value) { op.Query, op.passage = v.text(), &passage{v.Node, v.report.lines} },
+		"source": func(v value) { op.Source = parseEnd(v, op, RoleSource, file) },
+		"sink":   func(v value) { op.Sink = parseEnd(v, op, RoleSink, file) },
+		"lookup": func(v value) { op.Lookup = parseLookup(v, op, file) },
+		"retry":  op.parseRetry,
+		"buffer": op.parseBuffer,
+		"query": func(v value) {
+			op.Query, op.passage = v.text(), &passage{v.Node, v.report.lines, v.report.fillings[v.Node]}
+		},
 		"functions": func(v value) { op.Functions = resolve(v, file) },
 		"script":    func(v value) { op.Script = &Script{Path: resolve(v, file)} },
 		"code": func(v value) {

@@ -217,13 +217,13 @@ func TestLimits(t *testing.T) {
 		"limit of 1 MiB":   strings.Repeat("#", maxFileSize+1),
 		"nest deeper":      strings.Repeat("[", 100) + strings.Repeat("]", 100),
 	} {
-		_, err := parse("t.yaml", []byte(text), Builtin)
+		_, err := parse("t.yaml", []byte(text), Builtin, nil)
 		wantError(t, err, want)
 	}
 }
 
 func TestDecodeChecksWhatItIsGiven(t *testing.T) {
-	topo, err := parse("t.yaml", []byte(example), Builtin)
+	topo, err := parse("t.yaml", []byte(example), Builtin, nil)
 	must(t, err)
 	data, err := topo.Encode()
 	must(t, err)

@@ -88,7 +88,7 @@ func TestWhichSourcesCompete(t *testing.T) {
 		`nats, url: "nats://h", stream: S, client_id: c`:           "client_id",
 		`nats, url: "nats://h", subject: s, client_id: c`:          "",
 	} {
-		top, err := parse("t.yaml", []byte("operators: {in: {source: {type: "+source+"}}}"), Builtin)
+		top, err := parse("t.yaml", []byte("operators: {in: {source: {type: "+source+"}}}"), Builtin, nil)
 		must(t, err)
 		c := top.Operators[0].Source
 		if got := c.Competes(); !strings.Contains(got, want) || want == "" && got != "" || releasedSource(c) != c.Abilities {
@@ -130,7 +130,7 @@ func TestMistakesInMessages(t *testing.T) {
 		`http, url: "http://{a}.h/"`:               "may not choose the host",
 		`file, path: "${DIR}/a.jsonl"`:             "${DIR}",
 	} {
-		_, err := parse("t.yaml", []byte("operators: {in: {source: {type: stdin}}, out: {from: in, sink: {type: "+sink+"}}}"), Builtin)
+		_, err := parse("t.yaml", []byte("operators: {in: {source: {type: stdin}}, out: {from: in, sink: {type: "+sink+"}}}"), Builtin, nil)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", sink, err, want)
 		}
@@ -141,7 +141,7 @@ func TestAPayloadIsTextUnlessAFormatIsStated(t *testing.T) {
 	for keys, want := range map[string]string{
 		"payload: a": FormatText, "body: a": FormatText, "body: [a]": FormatJSON, "format: json, payload: a": FormatJSON, "payload: a, format: json": FormatJSON,
 	} {
-		top, err := parse("t.yaml", []byte(`operators: {in: {source: {type: stdin}}, out: {from: in, sink: {type: mqtt, url: "mqtt://h", topic: a, `+keys+"}}}"), Builtin)
+		top, err := parse("t.yaml", []byte(`operators: {in: {source: {type: stdin}}, out: {from: in, sink: {type: mqtt, url: "mqtt://h", topic: a, `+keys+"}}}"), Builtin, nil)
 		must(t, err)
 		if got := top.Operator("out").Sink.Format; got != want {
 			t.Errorf("%s gives %s", keys, got)
@@ -155,7 +155,7 @@ func TestAReplySinkRunsWithItsSource(t *testing.T) {
   sum: {query: "STREAM a + b AS sum FROM in"}
   out: {from: sum, sink: {type: reply}}
 `
-	top, err := parse("t.yaml", []byte(text), Builtin)
+	top, err := parse("t.yaml", []byte(text), Builtin, nil)
 	must(t, err)
 	if got := top.Operator("out").Place.Allow; !slices.Equal(got, []string{"web1"}) {
 		t.Errorf("the sink may run on %v", got)
@@ -167,7 +167,7 @@ func TestAReplySinkRunsWithItsSource(t *testing.T) {
 		{"web1", "role=web", "one daemon"},
 		{"from: sum", "from: sum, place: {allow: web2}", "where its source does"},
 	} {
-		if _, err := parse("t.yaml", []byte(strings.Replace(text, c.old, c.new, 1)), Builtin); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := parse("t.yaml", []byte(strings.Replace(text, c.old, c.new, 1)), Builtin, nil); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with %s: got %v, want %s", c.new, err, c.want)
 		}
 	}

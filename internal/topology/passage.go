@@ -12,7 +12,8 @@ import (
 // A passage is a text in the topology file, such as a query.
 type passage struct {
 	*yaml.Node
-	lines []string // of the whole file
+	lines   []string // of the whole file
+	filling *filling // nil if it has no vars
 }
 
 // locate returns the file's line and column for a line and column of the text.
@@ -20,7 +21,11 @@ type passage struct {
 // YAML indents, folds and quotes a text, but keeps the order of its visible
 // characters. So those are matched one by one, up to the place.
 func (p *passage) locate(line, column int) (int, int) {
-	wanted, past := visibleUpTo(p.Value, line, column)
+	written, offset := p.Value, offsetOf(p.Value, line, column)
+	if p.filling != nil {
+		written, offset = p.filling.written, p.filling.origin(offset)
+	}
+	wanted, past := visibleUpTo(written, offset)
 	row, col := p.Line, p.Column-1
 	switch {
 	case p.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
@@ -43,21 +48,28 @@ func (p *passage) locate(line, column int) (int, int) {
 	return p.Line, max(p.Column, 1)
 }
 
-// visibleUpTo returns the visible characters of text up to and with the one at
-// a place. If none is there, past is 1: the place follows the last of them.
-func visibleUpTo(text string, line, column int) (visible []rune, past int) {
+// offsetOf returns where a line and column of text are, or where that line ends.
+func offsetOf(text string, line, column int) int {
 	row, col := 1, 1
-	for _, char := range text {
-		if row > line || row == line && col > column {
-			break
-		}
-		if !unicode.IsSpace(char) {
-			if visible = append(visible, char); row == line && col == column {
-				return visible, 0
-			}
+	for offset, char := range text {
+		if row == line && (col >= column || char == '\n') {
+			return offset
 		}
 		if col++; char == '\n' {
 			row, col = row+1, 1
+		}
+	}
+	return len(text)
+}
+
+// visibleUpTo returns the visible characters of text up to and with the one at
+// an offset. If none is there, past is 1: the place follows the last of them.
+func visibleUpTo(text string, offset int) (visible []rune, past int) {
+	for at, char := range text {
+		if at <= offset && !unicode.IsSpace(char) {
+			if visible = append(visible, char); at == offset {
+				return visible, 0
+			}
 		}
 	}
 	return visible, 1

@@ -131,7 +131,7 @@ func agree(t *testing.T, schema *jsonschema.Schema, v verdict) bool {
 	t.Helper()
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(v.document()))
 	must(t, err)
-	_, parserErr := parse("t.json", []byte(v.document()), Builtin)
+	_, parserErr := parse("t.json", []byte(v.document()), Builtin, nil)
 	if schemaErr := schema.Validate(document); (schemaErr == nil) != (parserErr == nil) {
 		t.Errorf("%s\nthe schema says %v\nthe parser says %v", v.document(), schemaErr, parserErr)
 	}

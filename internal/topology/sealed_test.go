@@ -74,14 +74,14 @@ func FuzzAFileIsHiddenAsItsTopologyIs(f *testing.F) {
 		"\n      <<: {type: http, token: hunter2}\n      url: http://h\n      tls:\n        cert: ${C}\n        key: |\n          -----BEGIN hunter2\n          x\n",
 	} {
 		text := head + "  out:\n    from: in\n    sink: " + sink
-		if _, err := parse("t.yaml", []byte(text), Builtin); err != nil {
+		if _, err := parse("t.yaml", []byte(text), Builtin, nil); err != nil {
 			f.Fatal(err)
 		}
 		f.Add("t.yaml", text)
 	}
 	f.Add("t.json", `{"$schema": "é", "operators": {"in": {"source": {"type": "http", "listen": ":1", "token": "hunter2\u00e9"}}}}`)
 	f.Fuzz(func(t *testing.T, name, text string) {
-		top, err := parse(name, []byte(text), Builtin)
+		top, err := parse(name, []byte(text), Builtin, nil)
 		if err != nil {
 			return
 		}
@@ -91,7 +91,7 @@ func FuzzAFileIsHiddenAsItsTopologyIs(f *testing.F) {
 		} else if err != nil {
 			return
 		}
-		again, err := parse(name, hidden, Builtin)
+		again, err := parse(name, hidden, Builtin, nil)
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, hidden)
 		}

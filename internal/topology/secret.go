@@ -46,6 +46,15 @@ func Substitute(text string, value func(name, before string) string) string {
 	return b.String() + text[end:]
 }
 
+var hasUser = regexp.MustCompile(`^[a-z]+://[^/?#]*@`)
+
+// EscapedInURL reports whether the reference that follows before stands in the user, the password or
+// the query of a URL, where its value is escaped. Anywhere else it may be a part with a structure of
+// its own, or the whole.
+func EscapedInURL(url, before string) bool {
+	return hasUser.MatchString(url) && !strings.Contains(before, "@") || strings.Contains(before, "?")
+}
+
 // Edit returns a copy of c in which edit has replaced each text that may hold
 // references. It is told the key of the text.
 func (c Remote) Edit(edit func(key, text string) string) Remote {

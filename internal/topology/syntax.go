@@ -147,13 +147,12 @@ func readJSON(r *report, data []byte) *yaml.Node {
 		line += bytes.Count(data[counted:decoder.InputOffset()], newline)
 		passed := data[counted:decoder.InputOffset()]
 		counted = decoder.InputOffset()
-		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: tagNull, Line: line}
+		start := int(counted) - len(bytes.TrimLeft(passed, " \t\n,:"))
+		column, measured = advance(column, data[measured:start]), start
+		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: tagNull, Line: line, Column: column}
 		switch token := token.(type) {
 		case string:
 			n.Tag, n.Value, n.Style = tagString, token, yaml.DoubleQuotedStyle
-			start := int(counted) - len(passed) + bytes.IndexByte(passed, '"')
-			column = advance(column, data[measured:start])
-			n.Column, measured = column, start
 		case json.Number:
 			n.Tag, n.Value = tagFloat, token.String()
 		case bool:

@@ -38,6 +38,7 @@ type Topology struct {
 
 	Certificates map[string]string `json:"-"` // what Load took from PEM files, by their absolute paths
 
+	set      map[string]string     // as given to LoadWith
 	format   int                   // of the description that it was decoded from
 	expanded bool                  // by Expand, or before it was encoded
 	settled  bool                  // by settleErrors

@@ -42,7 +42,7 @@ func parseUtility(v value) string {
 	}
 	f, err := Formula(text)
 	if fault, ok := errors.AsType[*query.Error](err); ok {
-		line, column := (&passage{v.Node, v.report.lines}).locate(fault.Line, fault.Column)
+		line, column := (&passage{v.Node, v.report.lines, v.report.fillings[v.Node]}).locate(fault.Line, fault.Column)
 		mistake := &Error{File: v.report.file, Line: line, Column: column, Message: "utility: " + fault.Message, Text: v.report.lines[line-1]}
 		v.report.mistakes = append(v.report.mistakes, mistake)
 	} else if _, isNumber := f.Of(0.01, 1, 1, 1, 12); !isNumber {

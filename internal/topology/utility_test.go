@@ -19,7 +19,7 @@ reconfigure: {threshold: 10 %, max_delay: 220ms, min_bandwidth: 5Mbps}
 )
 
 func TestAStoredPolicyOpens(t *testing.T) {
-	parsed, err := parse("t.yaml", []byte(strings.Replace(oneSource, "stdin}", "stdin}, on_error: fail", 1)+policy), Builtin)
+	parsed, err := parse("t.yaml", []byte(strings.Replace(oneSource, "stdin}", "stdin}, on_error: fail", 1)+policy), Builtin, nil)
 	must(t, err)
 	decoded, err := Decode([]byte(storedPolicy))
 	must(t, err)
@@ -56,7 +56,7 @@ func TestMistakesInAPolicy(t *testing.T) {
 		"reconfigure: {min_bandwidth: 5MB}":                       "5Mbps or 2MB/s",
 		"reconfigure: {treshold: 1%}":                             `did you mean "threshold"`,
 	} {
-		if _, err := parse("t.yaml", []byte(oneSource+text), Builtin); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse("t.yaml", []byte(oneSource+text), Builtin, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %s", text, err, want)
 		}
 	}

@@ -59,9 +59,16 @@ func (v value) child(n *yaml.Node, key, step string, line int) value {
 // large for the YAML library, which calls them text.
 func (v value) isText() bool {
 	tag := v.ShortTag()
+	if v.isFilled() {
+		return tag == tagString
+	}
 	return v.Kind == yaml.ScalarNode && (tag == tagString || tag == "!!timestamp") &&
 		(v.Style != 0 || !record.IsNumber([]byte(v.Value)))
 }
+
+// isFilled reports whether the value comes from a var. A number then serves as text too, since
+// `--set` has no quotes to tell them apart by.
+func (v value) isFilled() bool { return v.report.fillings[v.Node] != nil }
 
 func (v value) mismatch(want string) {
 	found := quote(v.Value)
@@ -127,7 +134,7 @@ func (v value) mapping(set setters) {
 
 func (v value) text() string {
 	switch {
-	case v.isText() && v.Value != "":
+	case (v.isText() || v.isFilled()) && v.Value != "":
 		return v.Value
 	case v.Kind == yaml.ScalarNode && v.ShortTag() != tagNull && v.Value != "":
 		v.mismatch("text, so put it in quotes")
@@ -277,7 +284,7 @@ func (v value) only(kind string, set setters) {
 
 // secret is text, and never repeats the value in a message.
 func (v value) secret() string {
-	if !v.isText() || v.Value == "" {
+	if !v.isText() && !v.isFilled() || v.Value == "" {
 		v.report.add(v.Line, "%s must be text; write it in quotes, or as \"${NAME}\" to take it from the environment or the mesh's secrets", v.key)
 	}
 	return v.Value

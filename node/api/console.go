@@ -34,6 +34,7 @@ type Draft struct {
 	Revision string            `json:"revision,omitempty"` // of the sources that were edited
 	Main     string            `json:"main,omitempty"`     // the name of a new topology's file
 	Files    map[string]string `json:"files"`              // those of an edit that are left out stay as they are
+	Set      map[string]string `json:"set,omitempty"`      // values for ${NAME}, which are written into its `vars`
 	Fresh    bool              `json:"fresh,omitempty"`    // discard its state and position
 	Force    bool              `json:"force,omitempty"`    // Fresh may discard records
 }

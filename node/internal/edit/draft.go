@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -27,7 +28,8 @@ type draft struct {
 	api.Verdict
 	deployment api.Deployment
 	base       deploy.Precondition
-	home       string // the id of the peer that is to sign it
+	home       string    // the id of the peer that is to sign it
+	text       api.Draft // for that peer, with its values of Set written in
 }
 
 // An Editor checks and deploys edits of the sources that ledgers store.
@@ -53,7 +55,7 @@ func (e *Editor) DeployDraft(ctx context.Context, text api.Draft) (api.Verdict, 
 	case err != nil || len(d.Problems) > 0:
 		return d.Verdict, err
 	case d.home != e.Mesh.Self().Id:
-		return d.Verdict, e.redeployFrom(ctx, d.home, text)
+		return d.Verdict, e.redeployFrom(ctx, d.home, d.text)
 	}
 	return d.Verdict, e.deployPrepared(ctx, d)
 }
@@ -111,12 +113,15 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 	}
 	defer files.Close()
 
-	t, err := topology.Load(files.Path(files.Main), e.Connectors)
+	t, err := topology.LoadWith(files.Path(files.Main), e.Connectors, text.Set)
 	if err == nil {
 		err = cmp.Or(t.Rebase(files.Folder, old), bundle.RefuseStreams(t), e.checkName(ctx, t, old), e.Mesh.CheckPlaceholders(t))
 	}
 	if err == nil && (foreign || d.home != self) { // the home checks this again; checking here reports it sooner
 		err = overreach(t, old, e.Control.Peers().Name(d.home))
+	}
+	if err == nil {
+		d.text, err = withSet(text, archive)
 	}
 	if err == nil {
 		t.SpareFiles(old)
@@ -134,6 +139,17 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 		d.Operators = append(d.Operators, api.Outline{Name: op.Name, Kind: op.Kind(), From: op.Inputs()})
 	}
 	return d, nil
+}
+
+// withSet returns a draft that means the same without Set. The archive has its edits.
+func withSet(text api.Draft, archive *sources.Archive) (api.Draft, error) {
+	if len(text.Set) == 0 {
+		return text, nil
+	}
+	main, files := path.Base(archive.Main), archive.Texts()
+	data, err := topology.SetInFile(main, []byte(files[main]), text.Set)
+	files[main], text.Files, text.Set = string(data), files, nil
+	return text, err
 }
 
 // checkName refuses a draft that would replace another topology by accident.
