@@ -105,10 +105,12 @@ func TestOfTwoDaemonsTheVoterIsWaitedFor(t *testing.T) {
 	s.deploy()
 	other := s.mesh.Daemons[0]
 	s.awaitKeepers(1, s.home, other)
-	s.home.Kill()
-	s.awaitState(other, api.Pending, "paused")
-	s.restart(s.home)
-	s.flows()
+	for reason := ""; !strings.Contains(reason, "loses nothing"); s.flows() { // the voter may die before it has vouched for the copy
+		s.home.Kill()
+		s.awaitState(other, api.Pending, "paused")
+		reason = s.awaitStatus(other, func(api.Status) error { return nil }).Reason
+		s.restart(s.home)
+	}
 
 	// A clean stop hands the vote over, and leaves home with the copy to recover from.
 	s.must(s.home.Terminate(s.ctx))

@@ -768,6 +768,7 @@ type Salvaged struct {
 	Term          uint64                 `protobuf:"varint,1,opt,name=term,proto3" json:"term,omitempty"` // of its last entry
 	Index         uint64                 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
 	Error         string                 `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	WholeMs       int64                  `protobuf:"varint,4,opt,name=whole_ms,json=wholeMs,proto3" json:"whole_ms,omitempty"` // by the only voter's clock: when this copy last had all that was confirmed; 0 if unknown
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -821,6 +822,67 @@ func (x *Salvaged) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *Salvaged) GetWholeMs() int64 {
+	if x != nil {
+		return x.WholeMs
+	}
+	return 0
+}
+
+// Vouch is from the only voter of some ledgers. It says that the addressee's copies have all that is confirmed,
+// and that nothing more will be confirmed without them until it finds the addressee away.
+type Vouch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TimeMs        int64                  `protobuf:"varint,1,opt,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
+	Incarnations  []string               `protobuf:"bytes,2,rep,name=incarnations,proto3" json:"incarnations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Vouch) Reset() {
+	*x = Vouch{}
+	mi := &file_keeper_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Vouch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Vouch) ProtoMessage() {}
+
+func (x *Vouch) ProtoReflect() protoreflect.Message {
+	mi := &file_keeper_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Vouch.ProtoReflect.Descriptor instead.
+func (*Vouch) Descriptor() ([]byte, []int) {
+	return file_keeper_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Vouch) GetTimeMs() int64 {
+	if x != nil {
+		return x.TimeMs
+	}
+	return 0
+}
+
+func (x *Vouch) GetIncarnations() []string {
+	if x != nil {
+		return x.Incarnations
+	}
+	return nil
 }
 
 var File_keeper_proto protoreflect.FileDescriptor
@@ -896,11 +958,15 @@ const file_keeper_proto_rawDesc = "" +
 	"\aSalvage\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x10\n" +
 	"\x03era\x18\x02 \x01(\x04R\x03era\x12\x14\n" +
-	"\x05force\x18\x03 \x01(\bR\x05force\"J\n" +
+	"\x05force\x18\x03 \x01(\bR\x05force\"e\n" +
 	"\bSalvaged\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05errorB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
+	"\x05error\x18\x03 \x01(\tR\x05error\x12\x19\n" +
+	"\bwhole_ms\x18\x04 \x01(\x03R\awholeMs\"D\n" +
+	"\x05Vouch\x12\x17\n" +
+	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12\"\n" +
+	"\fincarnations\x18\x02 \x03(\tR\fincarnationsB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
 	file_keeper_proto_rawDescOnce sync.Once
@@ -914,7 +980,7 @@ func file_keeper_proto_rawDescGZIP() []byte {
 	return file_keeper_proto_rawDescData
 }
 
-var file_keeper_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_keeper_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_keeper_proto_goTypes = []any{
 	(*RaftMessage)(nil),  // 0: wlsp2p.v1.RaftMessage
 	(*SnapshotPull)(nil), // 1: wlsp2p.v1.SnapshotPull
@@ -926,15 +992,16 @@ var file_keeper_proto_goTypes = []any{
 	(*Code)(nil),         // 7: wlsp2p.v1.Code
 	(*Salvage)(nil),      // 8: wlsp2p.v1.Salvage
 	(*Salvaged)(nil),     // 9: wlsp2p.v1.Salvaged
-	nil,                  // 10: wlsp2p.v1.Code.BundlesEntry
-	(State)(0),           // 11: wlsp2p.v1.State
-	(*Keeper)(nil),       // 12: wlsp2p.v1.Keeper
+	(*Vouch)(nil),        // 10: wlsp2p.v1.Vouch
+	nil,                  // 11: wlsp2p.v1.Code.BundlesEntry
+	(State)(0),           // 12: wlsp2p.v1.State
+	(*Keeper)(nil),       // 13: wlsp2p.v1.Keeper
 }
 var file_keeper_proto_depIdxs = []int32{
-	11, // 0: wlsp2p.v1.Listing.state:type_name -> wlsp2p.v1.State
-	12, // 1: wlsp2p.v1.Listing.keepers:type_name -> wlsp2p.v1.Keeper
+	12, // 0: wlsp2p.v1.Listing.state:type_name -> wlsp2p.v1.State
+	13, // 1: wlsp2p.v1.Listing.keepers:type_name -> wlsp2p.v1.Keeper
 	4,  // 2: wlsp2p.v1.Catalog.listings:type_name -> wlsp2p.v1.Listing
-	10, // 3: wlsp2p.v1.Code.bundles:type_name -> wlsp2p.v1.Code.BundlesEntry
+	11, // 3: wlsp2p.v1.Code.bundles:type_name -> wlsp2p.v1.Code.BundlesEntry
 	4,  // [4:4] is the sub-list for method output_type
 	4,  // [4:4] is the sub-list for method input_type
 	4,  // [4:4] is the sub-list for extension type_name
@@ -954,7 +1021,7 @@ func file_keeper_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_keeper_proto_rawDesc), len(file_keeper_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -29,7 +29,7 @@ func (g *group) watchLeader() {
 		!g.k.peers.Quorum(g.keepers()):
 		g.elect = time.Time{}
 	case !g.elect.IsZero():
-	case !slices.ContainsFunc(g.keepers(), func(k *wire.Keeper) bool { return k.Voter && k.Id != g.Id }):
+	case g.soleVoter() != nil:
 		g.campaign()
 	case lead != raft.None:
 		g.elect = g.k.now.Add(g.jitter(electSoon))
@@ -50,9 +50,13 @@ func (g *group) jitter(d time.Duration) time.Duration {
 
 // peerChanged notes that a peer came, went or restarted.
 func (g *group) peerChanged(peer string, restarted bool) {
+	if g.soleVoter().GetPeer() == peer {
+		g.saveWhole()
+	}
 	switch lead := g.node.BasicStatus().Lead; {
 	case !slices.ContainsFunc(g.keepers(), func(k *wire.Keeper) bool { return k.Peer == peer }):
 	case lead == g.Id:
+		g.stir()      // entries may have waited for it
 		g.stayAwake() // it may not know who leads, or may know of a newer leader
 		for id, c := range g.copies {
 			if g.peerOf(id) == peer {

@@ -25,6 +25,10 @@ type group struct {
 	saved    uint64 // the index as of which the disk has the ledger
 	mustSave bool   // something other than a commit has happened since
 
+	decided      []decision // and not yet applied, since a mirror lacks them
+	wholeMs      int64      // the time of the last vouch for this copy
+	wholeUnsaved bool
+
 	stirred bool
 	ready   *raft.Ready // between prepare and advance
 	elect   time.Time   // when to stand for election; zero while there is no need
@@ -68,6 +72,7 @@ func (k *Keeper) openGroup(r *wire.Replica) *group {
 		return nil
 	}
 	k.groups[r.Incarnation] = g
+	g.loadWhole()
 	g.stir()
 	g.watchLeader()
 	return g
@@ -89,6 +94,7 @@ func (g *group) close() {
 	g.node, g.ready = nil, nil
 	delete(g.k.groups, g.Incarnation)
 	g.k.disk.DeleteRange(ledger.Range(logPrefix(g.Incarnation)))
+	g.k.disk.Delete(wholeKey(g.Incarnation))
 }
 
 // drop deletes the replica, and leaves a tombstone.
@@ -166,17 +172,20 @@ func (g *group) prepare(send func(wire.Mail)) {
 		return
 	}
 	g.adopting = false
-	if g.announce(); g.node == nil || !g.node.HasReady() {
+	if g.announce(); g.node == nil || !g.node.HasReady() && g.applicable() == 0 {
 		return
 	}
 	rd := g.node.Ready()
 	g.ready = &rd
 	if !raft.IsEmptySnap(rd.Snapshot) {
+		g.decided = nil
 		if g.adopt(rd.Snapshot); g.k.err != nil {
 			return
 		}
 	}
-	g.log.append(rd.Entries)
+	if g.log.append(rd.Entries); len(rd.Entries) > 0 {
+		g.saveWhole()
+	}
 	if hs := rd.HardState; !raft.IsEmptyHardState(hs) {
 		g.mustSave = g.mustSave || g.Term != hs.GetTerm() || g.Vote != hs.GetVote()
 		g.Term, g.Vote, g.Commit = hs.GetTerm(), hs.GetVote(), hs.GetCommit()
@@ -186,11 +195,10 @@ func (g *group) prepare(send func(wire.Mail)) {
 		g.resign()
 		g.term = g.Term
 	}
-	entries := make([]*wire.Entry, len(rd.CommittedEntries))
-	routine := len(entries) > 0 // only instances' commits have been decided
-	for n, e := range rd.CommittedEntries {
-		entries[n] = g.decode(e)
-		routine = routine && entries[n].GetCommit() != nil
+	routine := len(rd.CommittedEntries) > 0 // only instances' commits have been decided
+	for _, e := range rd.CommittedEntries {
+		entry := g.decode(e)
+		g.decided, routine = append(g.decided, decision{e, entry}), routine && entry.GetCommit() != nil
 	}
 	for _, m := range rd.Messages {
 		if routine && g.onlyAnnounces(m) {
@@ -209,9 +217,11 @@ func (g *group) prepare(send func(wire.Mail)) {
 			g.k.mail = append(g.k.mail, mail)
 		}
 	}
-	for n, e := range rd.CommittedEntries {
-		g.apply(e, entries[n], send)
+	due := g.applicable()
+	for _, d := range g.decided[:due] {
+		g.apply(d.Entry, d.entry, send)
 	}
+	g.decided = slices.Delete(g.decided, 0, due)
 	g.log.compact()
 	g.cleanLog()
 }

@@ -46,13 +46,14 @@ var DefaultLimits = Limits{Page: 1 << 20, LogEntries: 1024, LogBytes: 8 << 20, M
 
 // A Keeper is not safe for concurrent use.
 type Keeper struct {
-	self   string
-	disk   Disk
-	limits Limits
-	rand   *rand.Rand
-	now    time.Time
-	ticked time.Time
-	peers  wire.Peers
+	self    string
+	disk    Disk
+	limits  Limits
+	rand    *rand.Rand
+	now     time.Time
+	ticked  time.Time
+	vouched time.Time
+	peers   wire.Peers
 
 	groups  map[string]*group        // by incarnation
 	dropped map[string]*wire.Replica // tombstones, by incarnation
@@ -92,6 +93,7 @@ func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 		if passed := now.Sub(k.ticked); passed >= tick/2 || passed < 0 { // the pacer asks for more of them
 			k.ticked = now
 			k.syncCatalog()
+			k.vouch()
 			k.eachGroup((*group).tick)
 		}
 	case wire.Peers:
@@ -111,6 +113,8 @@ func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 
 	case *wire.RaftMessage:
 		k.receive(from.Peer, m)
+	case *wire.Vouch:
+		k.takeVouch(from.Peer, m)
 	case *wire.Salvage:
 		k.salvage(from, m)
 	case interface{ GetIncarnation() string }:
@@ -184,12 +188,16 @@ func (k *Keeper) Wake() (time.Duration, bool) {
 	if due := k.pacer.due(); !due.IsZero() {
 		return min(max(due.Sub(k.now), time.Millisecond), tick), true
 	}
+	if len(k.catalog.unsynced) > 0 {
+		return tick, true
+	}
+	mirrored := false
 	for _, g := range k.groups {
-		if g.active() {
+		if mirrored = mirrored || len(g.mirrors) > 0; g.active() {
 			return tick, true
 		}
 	}
-	return tick, len(k.catalog.unsynced) > 0
+	return min(max(vouchEvery-k.now.Sub(k.vouched), tick), vouchEvery), mirrored
 }
 
 // eachGroup visits the groups in a fixed order, so that a simulation repeats.

@@ -44,6 +44,7 @@ const format = 2
 //	g/ INCARNATION            Replica
 //	l/ INCARNATION / INDEX    an entry of the Raft log, which may be compressed
 //	s/ INCARNATION / SLOT ... the keys of a ledger
+//	w/ INCARNATION            when a mirror's copy was last vouched for, as a varint of Unix milliseconds
 const (
 	formatKey     = "format"
 	purgeKey      = "purge"
@@ -56,6 +57,8 @@ func logPrefix(incarnation string) []byte { return []byte("l/" + incarnation + "
 func logKey(incarnation string, index uint64) []byte {
 	return binary.BigEndian.AppendUint64(logPrefix(incarnation), index)
 }
+
+func wholeKey(incarnation string) []byte { return []byte("w/" + incarnation) }
 
 func slotsPrefix(incarnation string) []byte { return []byte("s/" + incarnation + "/") }
 

@@ -28,8 +28,9 @@ type leader struct {
 	followed bool              // more are on their way behind the last of those
 	hurried  time.Time         // until when they are not paced
 	roster   ledger.Roster
-	reshaped time.Time       // when a change of keepers was proposed, until it is applied
-	gone     map[uint64]bool // keepers that have lost their copies
+	reshaped time.Time         // when a change of keepers was proposed, until it is applied
+	gone     map[uint64]bool   // keepers that have lost their copies
+	mirrors  map[uint64]uint64 // by keeper: the last entry that it has
 	copies   map[uint64]*offeredCopy
 }
 
@@ -37,7 +38,7 @@ type leader struct {
 func (g *group) lead(term uint64) {
 	g.stayAwake()
 	if !g.serving && term == g.Term {
-		g.serving, g.proposed, g.gone = true, map[uint64]uint64{}, map[uint64]bool{}
+		g.serving, g.proposed, g.gone, g.mirrors = true, map[uint64]uint64{}, map[uint64]bool{}, map[uint64]uint64{}
 	}
 }
 
@@ -84,7 +85,7 @@ func (g *group) publish() {
 }
 
 func (g *group) leaderActive() bool {
-	active := g.k.now.Before(g.awake) || !g.relist.IsZero() || len(g.copies) > 0 || g.node.BasicStatus().LeadTransferee != raft.None
+	active := g.k.now.Before(g.awake) || len(g.decided) > 0 || !g.relist.IsZero() || len(g.copies) > 0 || g.node.BasicStatus().LeadTransferee != raft.None
 	g.node.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) {
 		active = active || g.alive(id) && p.Match < g.log.last()
 	})

@@ -18,7 +18,7 @@ import (
 // it has caught up, and the dead lose their votes before the living.
 func (g *group) reshape() {
 	want := g.roster
-	if !g.serving || !g.leading() || want.Base != g.ledger.Head().Revision ||
+	if !g.serving || !g.leading() || want.Base != g.ledger.Head().Revision || slices.ContainsFunc(g.decided, decision.changesKeepers) ||
 		g.k.now.Sub(g.reshaped) < linger || g.node.BasicStatus().LeadTransferee != raft.None {
 		return
 	}
@@ -75,10 +75,14 @@ func (g *group) reshape() {
 func (g *group) caughtUp(id uint64) (yes bool) {
 	g.node.WithProgress(func(other uint64, _ raft.ProgressType, p tracker.Progress) {
 		if other == id {
-			yes = g.alive(id) && p.State == tracker.StateReplicate && p.Match+64 >= g.Commit
+			yes = g.keepsUp(id, p)
 		}
 	})
 	return yes
+}
+
+func (g *group) keepsUp(id uint64, p tracker.Progress) bool {
+	return g.alive(id) && p.State == tracker.StateReplicate && p.Match+64 >= g.Commit
 }
 
 func (g *group) proposeKeeper(kind raftpb.ConfChangeType, id uint64, peer string) {

@@ -13,7 +13,7 @@ func (k *Keeper) salvage(from wire.Address, m *wire.Salvage) {
 	g := k.groups[m.Incarnation]
 	reply := &wire.Salvaged{}
 	switch {
-	case k.peers.Find(from.Peer).GetRole() != wire.Role_ROLE_ADMIN:
+	case m.Force && k.peers.Find(from.Peer).GetRole() != wire.Role_ROLE_ADMIN:
 		reply.Error = "only an admin may recover a topology"
 	case g == nil || g.ledger == nil:
 		reply.Error = "it holds no copy of the ledger"
@@ -22,6 +22,9 @@ func (k *Keeper) salvage(from wire.Address, m *wire.Salvage) {
 	default:
 		reply.Index = g.log.last()
 		reply.Term = g.log.termAt(reply.Index)
+		if g.soleVoter() != nil {
+			reply.WholeMs = g.wholeMs
+		}
 	}
 	k.send(from, reply)
 }

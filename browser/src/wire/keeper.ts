@@ -130,6 +130,18 @@ export interface Salvaged {
   term: number;
   index: number;
   error: string;
+  /** by the only voter's clock: when this copy last had all that was confirmed; 0 if unknown */
+  wholeMs: number;
+}
+
+/**
+ * Vouch is from the only voter of some ledgers. It says that the addressee's copies have all that is confirmed,
+ * and that nothing more will be confirmed without them until it finds the addressee away.
+ */
+export interface Vouch {
+  $type: "wlsp2p.v1.Vouch";
+  timeMs: number;
+  incarnations: string[];
 }
 
 function createBaseRaftMessage(): RaftMessage {
@@ -1274,7 +1286,7 @@ export const Salvage: MessageFns<Salvage, "wlsp2p.v1.Salvage"> = {
 };
 
 function createBaseSalvaged(): Salvaged {
-  return { $type: "wlsp2p.v1.Salvaged", term: 0, index: 0, error: "" };
+  return { $type: "wlsp2p.v1.Salvaged", term: 0, index: 0, error: "", wholeMs: 0 };
 }
 
 export const Salvaged: MessageFns<Salvaged, "wlsp2p.v1.Salvaged"> = {
@@ -1289,6 +1301,9 @@ export const Salvaged: MessageFns<Salvaged, "wlsp2p.v1.Salvaged"> = {
     }
     if (message.error !== "") {
       writer.uint32(26).string(message.error);
+    }
+    if (message.wholeMs !== 0) {
+      writer.uint32(32).int64(message.wholeMs);
     }
     return writer;
   },
@@ -1330,6 +1345,14 @@ export const Salvaged: MessageFns<Salvaged, "wlsp2p.v1.Salvaged"> = {
             message.error = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.wholeMs = longToNumber(reader.int64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1350,6 +1373,76 @@ export const Salvaged: MessageFns<Salvaged, "wlsp2p.v1.Salvaged"> = {
     message.term = object.term ?? 0;
     message.index = object.index ?? 0;
     message.error = object.error ?? "";
+    message.wholeMs = object.wholeMs ?? 0;
+    return message;
+  },
+};
+
+function createBaseVouch(): Vouch {
+  return { $type: "wlsp2p.v1.Vouch", timeMs: 0, incarnations: [] };
+}
+
+export const Vouch: MessageFns<Vouch, "wlsp2p.v1.Vouch"> = {
+  $type: "wlsp2p.v1.Vouch" as const,
+
+  encode(message: Vouch, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.timeMs !== 0) {
+      writer.uint32(8).int64(message.timeMs);
+    }
+    for (const v of message.incarnations) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Vouch {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseVouch();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.timeMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.incarnations.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Vouch>): Vouch {
+    return Vouch.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Vouch>): Vouch {
+    const message = createBaseVouch();
+    message.timeMs = object.timeMs ?? 0;
+    message.incarnations = object.incarnations?.map((e) => e) || [];
     return message;
   },
 };

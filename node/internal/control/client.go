@@ -6,6 +6,7 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -137,14 +138,26 @@ func (cl *Client) Command(ctx context.Context, name string, c *wire.Command) (*w
 		case !errors.Is(err, ErrNoAnswer):
 			return reply, err
 		case !peers.Quorum(listing.Keepers):
-			return nil, Unreachable{listing, api.Errorf(http.StatusServiceUnavailable,
-				"%s is paused, with nothing lost: its keepers on %s are away. If they are gone for good, run `wlsp2p recover %[1]s`",
-				name, strings.Join(away, " and "))}
+			return nil, Unreachable{listing, api.Errorf(http.StatusServiceUnavailable, "%s", cl.paused(ctx, listing, keepers, away))}
 		case waited > ElectionIn:
 			return nil, Unreachable{listing, api.Errorf(http.StatusServiceUnavailable,
 				"the supervisor of %s does not answer; try again or, if its keepers have lost their stores, run `wlsp2p recover %[1]s`", name)}
 		}
 	}
+}
+
+// paused explains a topology that lacks most of its voters, given the keepers that are left and the names of the others.
+func (cl *Client) paused(ctx context.Context, l *wire.Listing, left []wire.Address, away []string) string {
+	for _, keeper := range left {
+		held, err := AskOnce[*wire.Salvaged](ctx, cl.Actors, ElectionIn, &wire.Salvage{Incarnation: l.Incarnation}, keeper)
+		if voter := slices.IndexFunc(l.Keepers, (*wire.Keeper).GetVoter); err == nil && held.WholeMs != 0 && voter >= 0 {
+			return fmt.Sprintf("%s is paused, with nothing lost: %s, its only voting keeper, is away. If that has been down since about %s, "+
+				"`wlsp2p recover %[1]s` loses nothing. If it was only cut off, it may have gone on, and what it has done since would be lost",
+				l.Name, cl.Peers().Name(l.Keepers[voter].Peer), time.UnixMilli(held.WholeMs).Format(time.DateTime+" MST"))
+		}
+	}
+	return fmt.Sprintf("%s is paused, with nothing lost: its keepers on %s are away. If they are gone for good, run `wlsp2p recover %[1]s`",
+		l.Name, strings.Join(away, " and "))
 }
 
 // Await repeats a command until done returns true for the status.

@@ -1,0 +1,104 @@
+package replica
+
+// A group with one voter could commit on its own disk alone. While a learner is alive and
+// keeps up, it is a mirror: the leader applies no entry that it lacks. So the voter's loss costs nothing
+// that was confirmed, and the mirror's loss costs only the time to notice it.
+
+import (
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+	"go.etcd.io/raft/v3/tracker"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
+)
+
+// vouchEvery is how often a voter tells its mirrors that they lack nothing.
+const vouchEvery = 2 * time.Second
+
+// A decision is an entry that Raft has committed, with the ledger's entry in it, if any.
+type decision struct {
+	*raftpb.Entry
+	entry *wire.Entry
+}
+
+func (d decision) changesKeepers() bool { return d.GetType() == raftpb.EntryConfChange }
+
+// soleVoter returns the keeper that has the only vote, or nil.
+func (g *group) soleVoter() (sole *wire.Keeper) {
+	for _, k := range g.keepers() {
+		if k.Voter && sole != nil {
+			return nil
+		} else if k.Voter {
+			sole = k
+		}
+	}
+	return sole
+}
+
+// applicable returns how many of the decided entries every mirror has.
+func (g *group) applicable() int {
+	upTo := uint64(math.MaxUint64)
+	if !g.serving || g.soleVoter() == nil {
+		clear(g.mirrors)
+		return len(g.decided)
+	}
+	maps.DeleteFunc(g.mirrors, func(id, _ uint64) bool { return g.keeper(id) == nil || !g.alive(id) })
+	g.node.WithProgress(func(id uint64, kind raft.ProgressType, p tracker.Progress) {
+		if _, is := g.mirrors[id]; !is {
+			if kind != raft.ProgressTypeLearner || !g.keepsUp(id, p) {
+				return
+			}
+			g.k.vouched = time.Time{}
+		}
+		g.mirrors[id], upTo = p.Match, min(upTo, p.Match)
+	})
+	if n := slices.IndexFunc(g.decided, func(d decision) bool { return d.GetIndex() > upTo }); n >= 0 {
+		return n
+	}
+	return len(g.decided)
+}
+
+// vouch tells each mirror for which ledgers it has all that is confirmed. The time is ours, so
+// that a message that has waited, such as for a sleeping laptop, claims no more than was true.
+func (k *Keeper) vouch() {
+	if k.now.Sub(k.vouched).Abs() < vouchEvery {
+		return
+	}
+	k.vouched = k.now
+	whole := map[string][]string{}
+	k.eachGroup(func(g *group) {
+		for id, match := range g.mirrors {
+			if peer := g.peerOf(id); match >= g.Applied {
+				whole[peer] = append(whole[peer], g.Incarnation)
+			}
+		}
+	})
+	for _, peer := range slices.Sorted(maps.Keys(whole)) {
+		k.send(keeperOn(peer), &wire.Vouch{TimeMs: k.now.UnixMilli(), Incarnations: whole[peer]})
+	}
+}
+
+func (k *Keeper) takeVouch(peer string, m *wire.Vouch) {
+	for _, incarnation := range m.Incarnations {
+		if g := k.groups[incarnation]; g != nil && g.soleVoter().GetPeer() == peer {
+			g.wholeMs, g.wholeUnsaved = m.TimeMs, true
+		}
+	}
+}
+
+// saveWhole stores the time of the last vouch. To spare an idle disk, that is done only beside
+// other writes, and when the voter is lost.
+func (g *group) saveWhole() {
+	if g.wholeUnsaved {
+		g.k.disk.Set(wholeKey(g.Incarnation), binary.AppendVarint(nil, g.wholeMs))
+		g.wholeUnsaved = false
+	}
+}
+
+func (g *group) loadWhole() { g.wholeMs, _ = binary.Varint(g.k.disk.Get(wholeKey(g.Incarnation))) }
