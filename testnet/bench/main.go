@@ -85,6 +85,7 @@ var others = []benchmark{
 	{"mqtt", "messages a second from Mosquitto, beside a bare subscriber", plain(mqttRate)},
 	{"kafka", "messages a second to Kafka and from it, beside the bare library", (*session).kafka},
 	{"parquet", "records into a Parquet file, beside the bare library", (*session).parquetRate},
+	{"hosts", "a keyed job on 1, 2, 4 and 8 hosts with limited links", (*session).hosts},
 	{"members", "how soon 50 daemons agree, and what an idle one costs", plain(members)},
 }
 

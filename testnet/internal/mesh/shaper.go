@@ -58,7 +58,7 @@ func (paths Paths) But(a, b string, p Path) Paths {
 func (m *Mesh) Shape(a, b *Daemon, p Path) error {
 	s, ok := m.network.(*shaper)
 	if !ok {
-		return errors.New("this mesh cannot be shaped: set Paths in its Config")
+		return errUnshaped
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,6 +66,24 @@ func (m *Mesh) Shape(a, b *Daemon, p Path) error {
 	s.cable(from, to).Path, s.cable(to, from).Path = p, p
 	return nil
 }
+
+// Limit gives a daemon of a mesh that has Paths a link of its own, which all its paths share.
+// That carries so many bytes a second each way.
+func (m *Mesh) Limit(d *Daemon, rate int) error {
+	s, ok := m.network.(*shaper)
+	if !ok {
+		return errUnshaped
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.ports[netip.MustParseAddr(d.ip)]
+	up := s.lay(Path{Rate: rate}, func(data []byte) { s.route(p, data) })
+	down := s.lay(Path{Rate: rate}, p.write)
+	p.send, p.receive = func(data []byte) { up.send(time.Now(), data) }, func(data []byte) { down.send(time.Now(), data) }
+	return nil
+}
+
+var errUnshaped = errors.New("this mesh cannot be shaped: set Paths in its Config")
 
 // A shaper is a network. As with a bridge, nothing joins it to the machine's own.
 type shaper struct {
@@ -80,7 +98,11 @@ type shaper struct {
 type port struct {
 	name string
 	tun  *os.File
+
+	send, receive func(packet []byte) // of its machine; the caller holds mu
 }
+
+func (p *port) write(data []byte) { _, _ = p.tun.Write(data) } // a network may lose a packet
 
 // A cable carries packets one way, in order.
 type cable struct {
@@ -103,6 +125,7 @@ func (s *shaper) plug(t *thread, name, ip string) (err error) {
 		return err
 	}
 	p := &port{name: name}
+	p.send, p.receive = func(data []byte) { s.route(p, data) }, p.write
 	if p.tun, err = t.openTun("eth0"); err != nil {
 		return fmt.Errorf("making a tun device for %s: %w", name, err)
 	}
@@ -124,10 +147,15 @@ func (s *shaper) read(from *port) {
 			continue
 		}
 		s.mu.Lock()
-		if to := s.ports[netip.AddrFrom4([4]byte(data[16:]))]; to != nil {
-			s.cable(from, to).send(time.Now(), data[:n])
-		}
+		from.send(data[:n])
 		s.mu.Unlock()
+	}
+}
+
+// route puts a packet on the path to its addressee. The caller holds mu.
+func (s *shaper) route(from *port, data []byte) {
+	if to := s.ports[netip.AddrFrom4([4]byte(data[16:]))]; to != nil {
+		s.cable(from, to).send(time.Now(), data)
 	}
 }
 
@@ -135,10 +163,16 @@ func (s *shaper) read(from *port) {
 func (s *shaper) cable(from, to *port) *cable {
 	c := s.cables[[2]*port{from, to}]
 	if c == nil {
-		c = &cable{Path: s.paths(from.name, to.name), packets: make(chan packet, maxInFlight)}
+		c = s.lay(s.paths(from.name, to.name), func(data []byte) { to.receive(data) })
 		s.cables[[2]*port{from, to}] = c
-		go s.deliver(c, to)
 	}
+	return c
+}
+
+// lay returns a cable that ends in a function, which is called with mu held.
+func (s *shaper) lay(path Path, end func(packet []byte)) *cable {
+	c := &cable{Path: path, packets: make(chan packet, maxInFlight)}
+	go s.deliver(c, end)
 	return c
 }
 
@@ -154,12 +188,14 @@ func (c *cable) send(now time.Time, data []byte) {
 	c.packets <- packet{bytes.Clone(data), c.busyUntil.Add(c.Delay)}
 }
 
-func (s *shaper) deliver(c *cable, to *port) {
+func (s *shaper) deliver(c *cable, end func(packet []byte)) {
 	for {
 		select {
 		case p := <-c.packets:
 			time.Sleep(time.Until(p.due))
-			_, _ = to.tun.Write(p.data) // a network may lose a packet
+			s.mu.Lock()
+			end(p.data)
+			s.mu.Unlock()
 		case <-s.closed:
 			return
 		}
