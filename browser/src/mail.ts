@@ -2,7 +2,7 @@
 // daemons: any message may be lost, repeated or overtaken.
 
 import { Logs, Report } from "./wire/control.ts";
-import { Ack, Batch, Probe, Receipt, Sample, Tap } from "./wire/lane.ts";
+import { Ack, Batch, Probe, Receipt, Sample, Tap, Timing } from "./wire/lane.ts";
 import { Claim, Commit, Committed, Fenced, Grant, Load, Page } from "./wire/ledger.ts";
 import { Dismiss, Hosting, Showing, TabAssign, Watch } from "./wire/tab.ts";
 
@@ -21,7 +21,7 @@ export const supervisorActor = (incarnation: string): string => `supervisor/${in
 export const instanceActor = (incarnation: string, id: number): string => `instance/${incarnation}/${id}`;
 
 /** The codecs of the messages that one tab takes from another. */
-export const fromTabs = [Ack, Batch, Probe, Receipt, Sample] as const;
+export const fromTabs = [Ack, Batch, Probe, Receipt, Sample, Timing] as const;
 /** The codecs of the messages that a tab takes only from daemons. */
 export const fromDaemons = [TabAssign, Committed, Dismiss, Fenced, Grant, Page, Showing, Tap] as const;
 /** The codecs of the messages that a tab sends only to daemons. */

@@ -36,7 +36,8 @@ func Unpack(m *wire.Batch) (Batch, error) {
 	if n := len(records); m.Floor > m.From || m.From >= m.To || n > 0 && (records[0].Offset < m.From || records[n-1].Offset >= m.To) {
 		return Batch{}, errors.New("a batch's records lie outside its range")
 	}
-	largest := max(m.Epoch, m.To, m.Revision)
+	marker := m.Marker
+	largest := max(m.Epoch, m.To, m.Revision, marker.GetFrom(), marker.GetTo(), marker.GetSource(), uint64(marker.GetReadUs()))
 	if t := m.Watermark.GetTime(); largest > wire.MaxNumber || t > wire.MaxNumber || t < -wire.MaxNumber || len(m.Via) > plan.MaxHops || m.Tentative != 0 {
 		return Batch{}, errors.New("a batch's numbers are out of range")
 	}

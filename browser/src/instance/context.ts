@@ -8,6 +8,7 @@ import type { Logs, Report } from "../wire/control.ts";
 import { type Claim, type Commit, type Instance, Load, type Load_Part } from "../wire/ledger.ts";
 import type { Assigned, Effects, Input, Task } from "./messages.ts";
 import { Meter } from "./meter.ts";
+import { Stopwatch } from "./stopwatch.ts";
 import { Viewers } from "./viewers.ts";
 
 /** At least, in milliseconds; doubled for each try, up to three times. */
@@ -47,6 +48,7 @@ export class Context {
   readonly limits: Limits;
   readonly stage: Stage;
   readonly meter = new Meter();
+  readonly stopwatch: Stopwatch = new Stopwatch(this);
   readonly viewers: Viewers = new Viewers(this);
 
   /** In Unix milliseconds. */

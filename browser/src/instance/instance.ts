@@ -5,7 +5,7 @@ import { Kind as StageKind } from "../lane/placement.ts";
 import { noBytes } from "../lane/text.ts";
 import type { Address } from "../mail.ts";
 import { Report } from "../wire/control.ts";
-import { Tap } from "../wire/lane.ts";
+import { Tap, Timing } from "../wire/lane.ts";
 import { Fenced, Load, Load_Part, Page } from "../wire/ledger.ts";
 import { type Config, Context, type Kind } from "./context.ts";
 import { Holder } from "./holder.ts";
@@ -89,6 +89,9 @@ export class Instance {
       case Tap.$type:
         context.viewers.renewTap(from, message);
         break;
+      case Timing.$type:
+        context.stopwatch.take(from, message);
+        break;
       case "tick":
         context.sendRequest();
         this.#kind.step(from, message);
@@ -119,6 +122,7 @@ export class Instance {
     const { term, round } = context.assigned;
     const report = Report.create({ instance: id, term, round, failure, outgrown, workers: this.config.workers() });
     report.meter = context.meter.read();
+    report.latenciesUs = context.stopwatch.latencies;
     this.#kind.describe(report);
 
     const last = this.#reported;
@@ -129,9 +133,11 @@ export class Instance {
       failure !== "" ||
       report.workers !== last.workers ||
       report.counts?.in !== last.counts?.in ||
+      report.latenciesUs.length > 0 ||
       stirred(report.meter, last.meter);
     if (urgent || (this.#unreported && now >= this.#reportedAt + reportEvery)) {
       report.number = context.ticket();
+      context.stopwatch.latencies = [];
       this.#reported = report;
       this.#reportedAt = now;
       this.#unreported = failure !== "";

@@ -307,13 +307,31 @@ export class Keyed extends Holding {
       if (read) this.outbox.origins[job.units[key]].append(output);
       return output;
     });
+    if (read) this.#markOutputs(job, result);
     context.viewers.show(outputs);
     for (const run of job.runs) this.#advance(run);
     this.changed ||= job.calls.length > 0;
     context.fail(job.failure);
   }
 
+  /** Marks what the first marked records of a job have just emitted, in the lane of the very first. */
+  #markOutputs({ calls, runs, ends, units }: Job, { outputs }: Result): void {
+    for (const [n, run] of runs.entries()) {
+      const start = ends[n - 1] ?? 0;
+      const [marker, first = 0, end = 0] = this.#inbox.marked(run, calls.slice(start, ends[n])) ?? [];
+      const last = marker ? outputs.filter(({ call }) => call >= start + first) : [];
+      if (!marker || !(last[0]?.call < start + end)) continue;
+      const unit = units[calls[last[0].call].key];
+      const own = last.filter(({ call }) => units[calls[call].key] === unit);
+      const origin = this.outbox.origins[unit];
+      origin.mark(marker, origin.next - own.length, origin.next - own.filter(({ call }) => call >= start + end).length);
+      return;
+    }
+  }
+
   #advance(run: Run): void {
+    const [marker] = (this.context.stage.hops.length === 0 && this.#inbox.marked(run, run.records)) || [];
+    if (marker) this.context.stopwatch.arrive(marker);
     this.setAside(this.#inbox.advance(run));
     for (const unit of this.units) {
       if (comparePositions(run.to, positionIn(unit, run.lane)) > 0) unit.inputs.set(run.lane, run.to);

@@ -39,8 +39,12 @@ export class Meter {
     }
   }
 
+  get uptimeUs(): number {
+    return Math.round((this.#at - (this.#started ?? 0)) * 1000);
+  }
+
   read(): Reading {
-    const uptimeUs = Math.round((this.#at - (this.#started ?? 0)) * 1000);
+    const { uptimeUs } = this;
     const busyUs = Math.round(this.#busy * 1000);
     const output = { emitted: this.#emitted, emittedBytes: this.#emittedBytes, latest: this.#latest };
     return Reading.create({ uptimeUs, busyUs, running: this.#running, handled: this.#handled, ...output });

@@ -113,6 +113,7 @@ export class Source extends Holding {
       this.#origin.append(record);
       count(counts, record);
     }
+    this.context.stopwatch.sample(this.#origin, records.length);
     this.#counts = counts;
     if (this.stores) {
       Object.assign(this.#unit, { checkpoint, counts });

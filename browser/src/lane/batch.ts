@@ -44,7 +44,9 @@ export function unpackBatch(packed: Packed): Batch {
     throw new Malformed("a batch's records lie outside its range");
   }
   const time = Math.abs(packed.watermark?.time ?? 0);
-  if (via.size > maxHops || Math.max(epoch, to, revision, time, ...via.values()) > maxNumber) {
+  const { marker } = packed;
+  const marked = marker ? [marker.from, marker.to, marker.source, marker.readUs < 0 ? Infinity : marker.readUs] : [];
+  if (via.size > maxHops || Math.max(epoch, to, revision, time, ...marked, ...via.values()) > maxNumber) {
     throw new Malformed("a batch's numbers are out of range");
   }
   if (!soundRejects(packed.rejects, packed) || !soundRejects(packed.retries, packed)) {

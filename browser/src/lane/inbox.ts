@@ -1,13 +1,14 @@
 // Receives the lanes of a consumer's instance. It gives out each offset once
 // and in order, and acknowledges only what is committed.
 
-import { Ack, type Probe, type Reject, type Watermark } from "../wire/lane.ts";
+import { Ack, type Marker, type Probe, type Reject, type Watermark } from "../wire/lane.ts";
 import { type Instance, Position, type Unit } from "../wire/ledger.ts";
+import type { Item } from "../work.ts";
 import { admit, type Limits, maxWaiting, type Post } from "./batch.ts";
 import { Inlet, type Route, type Run } from "./inlet.ts";
 import type { Placement, Stage } from "./placement.ts";
 import { comparePositions, least } from "./position.ts";
-import { sizeOf } from "./records.ts";
+import { before, sizeOf } from "./records.ts";
 import type { Batch } from "./unpacked.ts";
 import { merge } from "./watermark.ts";
 
@@ -113,6 +114,16 @@ export class Inbox {
       }
     }
     return rejects;
+  }
+
+  /** Returns the first marker of any of some records of a run that has yet to be applied, and the bounds of those that it marks. */
+  marked(run: Run, records: readonly Item[]): [marker: Marker, first: number, end: number] | undefined {
+    for (const { from, marker } of this.#byLane.get(run.lane)?.routes[0].batches ?? []) {
+      if (from >= run.to.offset) return;
+      if (!marker) continue;
+      const [first, end] = [before(records, marker.from), before(records, marker.to)];
+      if (first < end) return [marker, first, end];
+    }
   }
 
   /** Acknowledges positions, by lane, that the ledger holds for every unit. */

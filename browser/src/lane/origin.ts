@@ -1,9 +1,10 @@
 // Numbers the records of one lane, and keeps them until every consumer has acknowledged them.
 
-import type { Watermark } from "../wire/lane.ts";
+import type { Marker, Watermark } from "../wire/lane.ts";
 import type { Unit } from "../wire/ledger.ts";
 import type { Item } from "../work.ts";
 import type { Branch } from "./branch.ts";
+import { Markers } from "./markers.ts";
 import { before, recordSize, sizeOf } from "./records.ts";
 
 export class Origin {
@@ -20,6 +21,7 @@ export class Origin {
   bytes: number;
   /** By consumer's unit. */
   readonly acked = new Map<string, number>();
+  readonly markers = new Markers();
   /** From floor on. */
   readonly #log: Item[];
   /** Watermarks, each with the offset from which it holds. */
@@ -59,6 +61,11 @@ export class Origin {
 
   watermarkAt(offset: number): Watermark | undefined {
     return this.#announced.findLast(([from]) => from <= offset)?.[1];
+  }
+
+  /** Notes that the offsets [from, to) derive from the records that a marker marks. */
+  mark(marker: Pick<Marker, "source" | "readUs">, from: number, to: number): void {
+    this.markers.add(marker, from, to, this.floor);
   }
 
   release(to: number): void {

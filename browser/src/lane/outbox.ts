@@ -176,7 +176,17 @@ export class Outbox {
     const via = new Map([...clones].map(([hop, clone]) => [hop, clone.instance.id]));
     const way = { hop: trunk.hop, via, sender: this.self.id, revision: this.place.listing.revision };
     const watermark = origin.watermarkAt(to);
-    const range = { lane, epoch, from, to, end, floor, watermark, tentative: 0, marker: undefined };
+    const range = {
+      lane,
+      epoch,
+      from,
+      to,
+      end,
+      floor,
+      watermark,
+      tentative: 0,
+      marker: origin.markers.within(from, to),
+    };
     const batch: Batch = { $type: "batch", ...range, ...way, records, rejects: [], retries: [] };
     deliver(this.place, liftRetries(this.place.stage(this.self.stage), batch), this.post);
     return true;

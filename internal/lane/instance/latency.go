@@ -2,7 +2,7 @@ package instance
 
 // Latency is measured on sampled records. A source marks them, each origin on the way marks what
 // it makes of them, and the instance at the end of the graph times them. All of this happens for
-// a marker, and none of it for a record. The twin in a tab passes markers on only where it is stateless.
+// a marker, and none of it for a record.
 
 import (
 	"cmp"
@@ -33,7 +33,7 @@ func (i *Instance) uptimeUs() int64 { return i.now.Sub(i.meter.started).Microsec
 
 // sample marks the last n records that the source has read, unless it has just marked others.
 func (s *source) sample(n int) {
-	if origin := s.origins[0]; n > 0 && !s.Tab && s.now.Sub(s.stopwatch.sampled) >= sampleEvery {
+	if origin := s.origins[0]; n > 0 && s.now.Sub(s.stopwatch.sampled) >= sampleEvery {
 		s.stopwatch.sampled = s.now
 		origin.Mark(&wire.Marker{Source: s.ID, ReadUs: s.uptimeUs()}, origin.Next()-uint64(n), origin.Next())
 	}
@@ -80,7 +80,7 @@ func (b *buffer) releaseMarker(s segment) {
 // markOutputs follows the emitting of a job's outputs. No one record causes the result
 // of a window, so that is timed from the last marked record before it.
 func (k *keyed) markOutputs(j *job, outputs []work.Output) {
-	if len(k.stage.Hops) == 0 || k.Tab {
+	if len(k.stage.Hops) == 0 {
 		return
 	}
 	if j.Hook != work.OnRecord && k.windowed && k.lastMarker != nil && len(outputs) > 0 {
@@ -120,7 +120,7 @@ func (k *keyed) markSome(m *wire.Marker, j *job, last []work.Output, n int) {
 // arrive times a run that has come to an end of the graph. The clocks of two peers differ by
 // more than most latencies, so it asks the source how long ago that was by its own.
 func (h *holder) arrive(run lane.Run) {
-	if len(h.stage.Hops) > 0 || h.Tab || h.now.Sub(h.stopwatch.asked) < timeEvery {
+	if len(h.stage.Hops) > 0 || h.now.Sub(h.stopwatch.asked) < timeEvery {
 		return
 	}
 	m, _, _ := h.marked(run, run.Records)
@@ -137,7 +137,7 @@ func (i *Instance) takeTiming(from wire.Address, m *wire.Timing) {
 	case sender == nil:
 	case m.AgeUs == nil && 0 <= m.ReadUs && m.ReadUs <= now:
 		i.post(i.place.Address(sender), &wire.Timing{Sender: i.ID, AskedUs: m.AskedUs, AgeUs: new(now - m.ReadUs)})
-	case m.AgeUs != nil && len(w.latencies) < MaxLatencies && i.place.Stage(sender.Stage).Kind == plan.Source:
+	case m.AgeUs != nil && 0 <= m.AskedUs && m.AskedUs <= now && len(w.latencies) < MaxLatencies && i.place.Stage(sender.Stage).Kind == plan.Source:
 		w.latencies = append(w.latencies, max(*m.AgeUs-(now-m.AskedUs)/2, 0))
 	}
 }

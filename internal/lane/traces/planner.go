@@ -94,8 +94,14 @@ func (w *world) replan(next *wire.Plan, s *plan.Stage, instances []*wire.Instanc
 		return a != nil && a.failed
 	}
 	standby := slices.IndexFunc(instances, (*wire.Instance).GetStandby)
+	held := 0 // a retry takes one instance out of the plan
+	for _, in := range instances {
+		if !in.Standby {
+			held += len(in.Partitions)
+		}
+	}
 	switch {
-	case len(instances) == 0 || slices.ContainsFunc(instances, failed) && w.IntN(2) == 0 || w.mishap(0.03):
+	case len(instances) == 0 || held < s.Partitions || slices.ContainsFunc(instances, failed) && w.IntN(2) == 0 || w.mishap(0.03):
 		return w.fresh(next, s, false)
 	case standby >= 0 && w.IntN(2) == 0:
 		if s.Kind != plan.Stateless {

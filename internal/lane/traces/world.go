@@ -216,6 +216,8 @@ func (w *world) forge(m proto.Message) proto.Message {
 			for hop := range m.Via {
 				m.Via[hop] = m.Sender
 			}
+		case m.Marker != nil && how > 9:
+			spoil(&m.Marker.From, &m.Marker.To, &m.Marker.Source)
 		case r == nil || how > 6:
 			spoil(&m.From, &m.To, &m.Floor, &m.Sender, &m.Revision)
 		case how == 0:

@@ -18,7 +18,7 @@ import (
 
 // The types of tabs' mail, as in browser/src/mail.ts.
 var (
-	fromTabs    = names(&wire.Ack{}, &wire.Batch{}, &wire.Probe{}, &wire.Receipt{}, &wire.Sample{})
+	fromTabs    = names(&wire.Ack{}, &wire.Batch{}, &wire.Probe{}, &wire.Receipt{}, &wire.Sample{}, &wire.Timing{})
 	fromDaemons = names(&wire.TabAssign{}, &wire.Committed{}, &wire.Dismiss{}, &wire.Fenced{}, &wire.Grant{}, &wire.Page{}, &wire.Showing{}, &wire.Tap{})
 	toDaemons   = names(&wire.Claim{}, &wire.Commit{}, &wire.Hosting{}, &wire.Load{}, &wire.Logs{}, &wire.Report{}, &wire.Watch{})
 	betweenTabs = names(&wire.Signal{})
