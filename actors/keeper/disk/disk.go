@@ -41,6 +41,7 @@ type Store struct {
 	err    error
 
 	space   *space
+	deleted []pebble.KeyRange // since the last Commit
 	garbage []pebble.KeyRange // to reclaim after the next Commit
 	stop    context.CancelFunc
 	reclaim chan pebble.KeyRange
@@ -52,6 +53,7 @@ const (
 	// checkEvery is how often the room on the disk is looked at, beside after each sync or large batch.
 	checkEvery = 2 * time.Second
 	largeBatch = 64 << 10
+	minExcise  = 16 << 20
 	// maxReclaims bounds the ranges that wait. Pebble frees any others in its own time.
 	maxReclaims = 1024
 )
@@ -194,7 +196,10 @@ func (s *Store) Set(key, value []byte) { s.note(s.writer().Set(key, value, nil))
 func (s *Store) Delete(key []byte) { s.note(s.writer().Delete(key, nil)) }
 
 // DeleteRange implements replica.Disk.
-func (s *Store) DeleteRange(from, to []byte) { s.note(s.writer().DeleteRange(from, to, nil)) }
+func (s *Store) DeleteRange(from, to []byte) {
+	s.note(s.writer().DeleteRange(from, to, nil))
+	s.deleted = append(s.deleted, pebble.KeyRange{Start: from, End: to})
+}
 
 // Commit implements replica.Disk.
 func (s *Store) Commit(sync bool) error {
@@ -206,14 +211,33 @@ func (s *Store) Commit(sync bool) error {
 			s.space.check()
 		}
 	}
+	if len(s.garbage) > 0 && s.err == nil {
+		s.excise()
+	}
 	for _, r := range s.garbage {
 		select {
 		case s.reclaim <- r:
 		default:
 		}
 	}
-	s.garbage = nil
+	s.deleted, s.garbage = nil, nil
 	return s.err
+}
+
+// excise drops the files of large ranges that have just been deleted. A compaction would read them
+// all first, and write most of them again on the way down. It would take keys from a frozen view too.
+func (s *Store) excise() {
+	for _, r := range s.deleted {
+		size, err := s.db.EstimateDiskUsage(r.Start, r.End)
+		if err != nil || size < minExcise || len(s.frozen) > 0 {
+			continue
+		}
+		empty := true // unless it has been written since
+		if s.Scan(r.Start, r.End, func(_, _ []byte) bool { empty = false; return false }); empty && s.err == nil {
+			s.note(s.db.LogData(nil, pebble.Sync)) // or a crash could leave a ledger without its keys, and not yet removed
+			s.note(s.db.Excise(context.Background(), r))
+		}
+	}
 }
 
 // Reclaim implements replica.Disk.
@@ -238,6 +262,7 @@ func (s *Store) release(snapshot *pebble.Snapshot) {
 // Rollback implements replica.Disk.
 func (s *Store) Rollback() {
 	s.writer().Reset()
+	s.deleted = nil
 	for snapshot := range s.frozen {
 		s.release(snapshot)
 	}
