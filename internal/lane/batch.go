@@ -123,6 +123,9 @@ func deliver(p *plan.Placement, hop plan.Hop, b Batch, post Post) {
 		return
 	}
 	instances := p.Active(hop.Stage)
+	if only := b.Header.Only; len(only) > 0 {
+		instances = slices.DeleteFunc(slices.Clone(instances), func(in *wire.Instance) bool { return !slices.Contains(only, in.Id) })
+	}
 	if len(instances) == 1 && len(instances[0].Partitions) == hop.Stage.Partitions {
 		post(p.Address(instances[0]), b)
 		return

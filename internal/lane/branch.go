@@ -65,11 +65,11 @@ func (b *branch) settle(acked map[string]uint64) {
 	}
 }
 
-// rewind marks the flights that reach past an offset to be sent again.
-func (b *branch) rewind(offset uint64) {
+// rewind marks the flights that reach past an offset to be sent again, for a consumer's instance.
+func (b *branch) rewind(offset, instance uint64) {
 	for _, f := range b.flights {
 		if f.to > offset {
-			f.recall()
+			f.repeatFor(instance)
 		}
 	}
 }

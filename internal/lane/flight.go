@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -16,6 +17,7 @@ type flight struct {
 	sent     bool            // false while it waits to be sent again
 	repeat   bool            // it was sent before, so a receipt's timing says nothing
 	legs     map[uint32]*leg // by hop: the stateless hops that have yet to pass it on
+	only     []uint64        // if any: it was delivered, and only these instances have asked for it again
 	moved    time.Time       // when it was sent, or last passed a hop
 	queued   time.Time       // when a clone last passed on what was ahead of it
 }
@@ -44,6 +46,23 @@ func (f *flight) recall() {
 	f.repeat = f.repeat || f.sent
 	f.trunk.load -= f.weight
 	f.sent, f.weight = false, 0
+}
+
+// maxOnly bounds the instances that a batch names.
+const maxOnly = 256
+
+// repeatFor marks f to be sent again, for a consumer's instance that lacks it. Were it sent to all each
+// time, a move of eight partitions would put eight times the load on every link.
+func (f *flight) repeatFor(instance uint64) {
+	switch {
+	case f.delivered():
+		f.only = []uint64{instance}
+	case len(f.only) == maxOnly:
+		f.only = nil
+	case f.only != nil && !slices.Contains(f.only, instance):
+		f.only = append(slices.Clip(f.only), instance) // a batch has the old slice
+	}
+	f.recall()
 }
 
 // stuck returns for how long nothing has brought f nearer. The wait behind other flights

@@ -184,7 +184,7 @@ func (o *Outbox) Ack(peer string, ack *wire.Ack) {
 			if !current {
 				offset = 0
 			}
-			b.rewind(offset)
+			b.rewind(offset, ack.Sender)
 		}
 	}
 }
@@ -265,7 +265,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		// It keeps its bounds, by which a slow clone knows it, unless it has
 		// turned out to grow into more than a batch.
 		f = b.flights[n]
-		rest := &flight{trunk: b.trunk, to: f.to, repeat: true}
+		rest := &flight{trunk: b.trunk, to: f.to, repeat: true, only: f.only}
 		f.from = max(f.from, b.floor)
 		if o.fit(origin, f); f.to < rest.to {
 			rest.from, b.flights = f.to, slices.Insert(b.flights, n+1, rest)
@@ -277,7 +277,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 	header := &wire.Batch{
 		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,
 		Floor: origin.floor, Hop: uint32(b.hop), Via: map[uint32]uint64{}, Sender: o.self, Revision: o.place.Head.Revision,
-		Watermark: origin.watermarkAt(f.to), Marker: origin.markers.Within(f.from, f.to),
+		Only: f.only, Watermark: origin.watermarkAt(f.to), Marker: origin.markers.Within(f.from, f.to),
 	}
 	if f.to > origin.released {
 		header.Tentative = origin.generation

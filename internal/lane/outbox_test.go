@@ -168,6 +168,24 @@ func TestASlowConsumerIsProbedAndOnlyAGapIsSentAgain(t *testing.T) {
 	}
 }
 
+func TestWhatIsSentAgainGoesOnlyToThoseThatAsked(t *testing.T) {
+	s := newSender(t, "in:file k:keyed<in", "in@a k/0@b k/1@c", DefaultLimits)
+	s.produce(20)
+	s.wait(0)
+	for _, askers := range [][]string{{"b"}, {"c"}, {"b", "c"}} {
+		for _, peer := range askers {
+			s.Ack(peer, &wire.Ack{Lane: "in/0", Sender: uint64(peer[0]-'a') + 1, Gaps: map[uint32]uint64{0: 0}})
+		}
+		var got []string
+		for _, m := range s.wait(0) {
+			got = append(got, m.To.Peer)
+		}
+		if !slices.Equal(got, askers) {
+			t.Errorf("%v asked, and it was sent to %v", askers, got)
+		}
+	}
+}
+
 func TestALinkThatTurnsThinCarriesLittleTwice(t *testing.T) {
 	const seconds, size = 120, 32 << 10
 	for _, width := range []int{100e3, 200e3, 1e6} { // bytes a second

@@ -38,7 +38,7 @@ func Unpack(m *wire.Batch) (Batch, error) {
 	}
 	marker := m.Marker
 	largest := max(m.Epoch, m.To, m.Revision, marker.GetFrom(), marker.GetTo(), marker.GetSource(), uint64(marker.GetReadUs()))
-	if t := m.Watermark.GetTime(); largest > wire.MaxNumber || t > wire.MaxNumber || t < -wire.MaxNumber || len(m.Via) > plan.MaxHops || m.Tentative != 0 {
+	if t := m.Watermark.GetTime(); largest > wire.MaxNumber || t > wire.MaxNumber || t < -wire.MaxNumber || len(m.Via) > plan.MaxHops || len(m.Only) > maxOnly || m.Tentative != 0 {
 		return Batch{}, errors.New("a batch's numbers are out of range")
 	}
 	if err := checkRecords(records, m.Records); err != nil {

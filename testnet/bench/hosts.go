@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	hostLink    = 250_000 // bytes a second each way, which eight hosts fill without filling two cores
+	hostLink    = 625_000 // bytes a second each way, which eight hosts fill without filling two cores
 	hostKeys    = 1000
-	hostsWarmUp = 10 * time.Second
+	hostsWarmUp = 15 * time.Second
 	hostsFor    = 20 * time.Second
 )
 

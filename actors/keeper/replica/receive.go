@@ -2,7 +2,6 @@ package replica
 
 import (
 	"go.etcd.io/raft/v3/raftpb"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -18,7 +17,7 @@ func (k *Keeper) receive(peer string, envelope *wire.RaftMessage) {
 		return
 	}
 	m := new(raftpb.Message)
-	if proto.Unmarshal(envelope.Body, m) != nil {
+	if decode(envelope.Body, m) != nil {
 		return
 	}
 	last := k.dropped[envelope.Incarnation]

@@ -88,7 +88,8 @@ export class Stateless implements Kind {
     if (!hop) return;
     const held = this.#queue.find((queued) => covers(queued.batch, batch));
     if (held) {
-      held.batch = { ...held.batch, via: batch.via, revision: batch.revision };
+      const only = held.batch.only.join() === batch.only.join() ? batch.only : [];
+      held.batch = { ...held.batch, via: batch.via, revision: batch.revision, only };
     } else {
       this.#queue.push({ batch, input: hop.input });
       this.#bytes += batchSize(batch);

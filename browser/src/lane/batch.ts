@@ -5,6 +5,7 @@
 import type { Address, Message } from "../mail.ts";
 import { Batch as Packed } from "../wire/lane.ts";
 import type { Item } from "../work.ts";
+import { maxOnly } from "./flight.ts";
 import { keyOf, partitionOf } from "./keys.ts";
 import { anyPort, type Hop, Kind, type Placement, type Stage } from "./placement.ts";
 import { before, Malformed, maxNumber, pack, sizeOf, unpack } from "./records.ts";
@@ -38,7 +39,7 @@ export const packBatch = (batch: Batch): Packed => ({ ...batch, $type: Packed.$t
 
 /** @throws {Malformed} */
 export function unpackBatch(packed: Packed): Batch {
-  const { epoch, floor, from, to, revision, via } = packed;
+  const { epoch, floor, from, to, revision, via, only } = packed;
   const records = unpack(packed.records);
   if (floor > from || from >= to || before(records, from) > 0 || before(records, to) < records.length) {
     throw new Malformed("a batch's records lie outside its range");
@@ -46,7 +47,8 @@ export function unpackBatch(packed: Packed): Batch {
   const time = Math.abs(packed.watermark?.time ?? 0);
   const { marker } = packed;
   const marked = marker ? [marker.from, marker.to, marker.source, marker.readUs < 0 ? Infinity : marker.readUs] : [];
-  if (via.size > maxHops || Math.max(epoch, to, revision, time, ...marked, ...via.values()) > maxNumber) {
+  const tooMany = via.size > maxHops || only.length > maxOnly;
+  if (tooMany || Math.max(epoch, to, revision, time, ...marked, ...via.values(), ...only) > maxNumber) {
     throw new Malformed("a batch's numbers are out of range");
   }
   if (!soundRejects(packed.rejects, packed) || !soundRejects(packed.retries, packed)) {
@@ -95,11 +97,12 @@ export function deliver(place: Placement, whole: Batch, post: Post): void {
     return;
   }
   const partitions = stage.units.length;
-  if (stage.active.length === 1 && stage.active[0].partitions.length === partitions) {
-    post(place.address(stage.active[0]), batch);
+  const instances = stage.active.filter(({ id }) => batch.only.length === 0 || batch.only.includes(id));
+  if (instances.length === 1 && instances[0].partitions.length === partitions) {
+    post(place.address(instances[0]), batch);
     return;
   }
-  const shares = new Map(stage.active.map((instance) => [instance, [] as Item[]]));
+  const shares = new Map(instances.map((instance) => [instance, [] as Item[]]));
   for (const record of shares.size > 0 ? batch.records : []) {
     const holder = stage.holders[partitionOf(keyOf(record.data, stage.keyPath), partitions)];
     if (holder) shares.get(holder)?.push(record);

@@ -37,10 +37,10 @@ export class Branch {
     while (this.flights.length > 0 && this.flights[0].to <= floor) this.flights.shift()?.recall();
   }
 
-  /** Marks the flights that reach past an offset to be sent again. */
-  rewind(offset: number): void {
+  /** Marks the flights that reach past an offset to be sent again, for a consumer's instance. */
+  rewind(offset: number, instance: number): void {
     for (const flight of this.flights) {
-      if (flight.to > offset) flight.recall();
+      if (flight.to > offset) flight.repeatFor(instance);
     }
   }
 

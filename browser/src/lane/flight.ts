@@ -13,6 +13,9 @@ interface Leg {
   bytes: number;
 }
 
+/** Bounds the instances that a batch names. */
+export const maxOnly = 256;
+
 export class Flight {
   /** False while it waits to be sent again. */
   sent = false;
@@ -33,6 +36,8 @@ export class Flight {
     public to: number,
     /** It was sent before, so a receipt's timing says nothing. */
     private repeat = false,
+    /** If any: it was delivered, and only these instances have asked for it again. */
+    public only: number[] = [],
   ) {}
 
   /** Whether it should have reached its consumers. */
@@ -64,6 +69,14 @@ export class Flight {
     this.trunk.load -= this.#weight;
     this.sent = false;
     this.#weight = 0;
+  }
+
+  /** Marks it to be sent again, for a consumer's instance that lacks it. */
+  repeatFor(instance: number): void {
+    if (this.delivered) this.only = [instance];
+    else if (this.only.length === maxOnly) this.only = [];
+    else if (this.only.length > 0 && !this.only.includes(instance)) this.only = [...this.only, instance];
+    this.recall();
   }
 
   /** For how long nothing has brought it nearer. The wait behind other flights does not count. */

@@ -80,7 +80,8 @@ export class Outbox {
       const { consumers, stateless } = branch.trunk;
       branch.settle(origin.acked);
       for (const [hop, offset] of ack.gaps) {
-        if ((consumers.get(hop) ?? stateless.get(hop)) === consumer.stage) branch.rewind(current ? offset : 0);
+        const stage = consumers.get(hop) ?? stateless.get(hop);
+        if (stage === consumer.stage) branch.rewind(current ? offset : 0, ack.sender);
       }
     }
   }
@@ -166,7 +167,7 @@ export class Outbox {
     const from = Math.max(flight.from, branch.floor);
     const { records, bytes, to } = origin.take(from, flight.to, Math.floor(this.limits.batch / trunk.growth));
     if (recalled < 0) branch.cursor = to;
-    else if (to < flight.to) flights.splice(n + 1, 0, new Flight(trunk, to, flight.to, true));
+    else if (to < flight.to) flights.splice(n + 1, 0, new Flight(trunk, to, flight.to, true, flight.only));
     flight.from = from;
     flight.to = to;
     flight.launch(now, bytes, clones);
@@ -187,7 +188,7 @@ export class Outbox {
       tentative: 0,
       marker: origin.markers.within(from, to),
     };
-    const batch: Batch = { $type: "batch", ...range, ...way, records, rejects: [], retries: [] };
+    const batch: Batch = { $type: "batch", ...range, ...way, only: flight.only, records, rejects: [], retries: [] };
     deliver(this.place, liftRetries(this.place.stage(this.self.stage), batch), this.post);
     return true;
   }

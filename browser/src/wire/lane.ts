@@ -54,7 +54,11 @@ export interface Batch {
   /** The origin's generation, if it has yet to hear that these offsets are committed. Such a batch never leaves its daemon. */
   tentative: number;
   /** it may reach beyond the batch */
-  marker: Marker | undefined;
+  marker:
+    | Marker
+    | undefined;
+  /** if any: the instances of consumers that have asked for it again. No other gets it */
+  only: number[];
 }
 
 export interface Batch_ViaEntry {
@@ -431,6 +435,7 @@ function createBaseBatch(): Batch {
     retries: [],
     tentative: 0,
     marker: undefined,
+    only: [],
   };
 }
 
@@ -486,6 +491,13 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     }
     if (message.marker !== undefined) {
       Marker.encode(message.marker, writer.uint32(130).fork()).join();
+    }
+    if (message.only.length !== 0) {
+      writer.uint32(138).fork();
+      for (const v of message.only) {
+        writer.uint64(v);
+      }
+      writer.join();
     }
     return writer;
   },
@@ -634,6 +646,24 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
             message.marker = Marker.decode(reader, reader.uint32());
             continue;
           }
+          case 17: {
+            if (tag === 136) {
+              message.only.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 138) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.only.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -681,6 +711,7 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
     message.marker = (object.marker !== undefined && object.marker !== null)
       ? Marker.fromPartial(object.marker)
       : undefined;
+    message.only = object.only?.map((e) => e) || [];
     return message;
   },
 };

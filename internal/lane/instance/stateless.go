@@ -101,7 +101,9 @@ func (s *stateless) offer(peer string, b lane.Batch) {
 		if held := q.Header; held.Lane == h.Lane && held.Hop == h.Hop && held.Epoch == h.Epoch && held.From <= h.From && h.To <= held.To {
 			// We are slow, not dead. Only the way onward may have changed.
 			q.Header = proto.CloneOf(held)
-			q.Header.Via, q.Header.Revision = h.Via, h.Revision
+			if q.Header.Via, q.Header.Revision = h.Via, h.Revision; !slices.Equal(held.Only, h.Only) {
+				q.Header.Only = nil
+			}
 			return
 		}
 	}
