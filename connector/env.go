@@ -14,7 +14,7 @@ type Env struct {
 	Spec *Settings // with its secrets filled in
 
 	Topology    string
-	Incarnation string // differs after --fresh, and after remove
+	Incarnation string // differs after --fresh, remove and restore
 	Operator    string
 	Instance    uint64 // its id, which is higher for each in an incarnation
 	Peer        string // this daemon's id under `place.each`, and else empty
@@ -41,6 +41,8 @@ type Host struct {
 
 	Stdin  io.Reader // nil if the topology has none
 	Stdout io.Writer // likewise
+
+	Journal Journal // the events that the daemon has heard; it may be nil
 
 	Live   bool               // some source of the topology may never end
 	Others []*Settings        // the topology's other connectors

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/connector"
+	"github.com/wlsp2p/wlsp2p/connector/events"
 	"github.com/wlsp2p/wlsp2p/connector/file"
 	"github.com/wlsp2p/wlsp2p/connector/http"
 	"github.com/wlsp2p/wlsp2p/connector/influx"
@@ -25,7 +26,7 @@ func Connectors() *connector.Registry {
 	r := &connector.Registry{}
 	err := r.Register(slices.Concat(
 		file.Definitions(), stdio.Definitions(), mqtt.Definitions(), nats.Definitions(), http.Definitions(), sql.Definitions(),
-		timer.Definitions(), websocket.Definitions(), influx.Definitions(), prometheus.Definitions(),
+		timer.Definitions(), websocket.Definitions(), events.Definitions(), influx.Definitions(), prometheus.Definitions(),
 		kafka.Definitions(), modbus.Definitions(), opcua.Definitions(),
 		socket.Definitions(),
 	)...)

@@ -46,6 +46,8 @@ func (o *options) completer(kind string) cobra.CompletionFunc {
 		switch kind {
 		case "FILE":
 			return []string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
+		case "BACKUP":
+			return nil, cobra.ShellCompDirectiveDefault
 		case "FOLDER":
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		case "N|auto":

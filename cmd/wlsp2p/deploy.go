@@ -12,7 +12,8 @@ import (
 )
 
 func (o *options) deploy() *cobra.Command {
-	var wait, fresh, force bool
+	var wait, fresh, force, dryRun bool
+	var reset []string
 	var set map[string]string
 	cmd := &cobra.Command{
 		Use:   "deploy FILE",
@@ -25,8 +26,11 @@ func (o *options) deploy() *cobra.Command {
 			if err != nil {
 				return invalid{err}
 			}
-			deployment.Fresh, deployment.Force = fresh, force
+			deployment.Fresh, deployment.Force, deployment.Reset = fresh, force, reset
 			return o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
+				if dryRun {
+					return o.printDryRun(d.DryRun(ctx, deployment))
+				}
 				status, err := d.Deploy(ctx, deployment)
 				discarded := status.Discarded
 				if err == nil && wait {
@@ -44,6 +48,8 @@ func (o *options) deploy() *cobra.Command {
 	cmd.Flags().BoolVar(&fresh, "fresh", false, "deliver what is under way, discard its state and position, and start over")
 	cmd.Flags().BoolVar(&force, "force", false, "start over although that discards records or rejects")
 	setFlag(cmd, &set)
+	updateFlags(cmd, &reset, &dryRun)
+	cmd.MarkFlagsMutuallyExclusive("fresh", "reset")
 	return cmd
 }
 

@@ -82,7 +82,11 @@ func callAPI(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("the OpenAPI file has no such route")
 	}
 	operation := "/paths/" + pointerEscapes.Replace(strings.Fields(pattern)[1]) + "/" + strings.ToLower(method)
-	if body != "" {
+	if strings.HasSuffix(pattern, "/restores") { // whose body is a form
+		form := "--a boundary\r\nContent-Disposition: form-data; name=backup\r\n\r\n" + body + "\r\n--a boundary--\r\n"
+		request.Body, request.ContentLength = io.NopCloser(strings.NewReader(form)), int64(len(form))
+		request.Header.Set("Content-Type", `multipart/form-data; boundary="a boundary"`)
+	} else if body != "" {
 		c.validate(ts, operation+"/requestBody", "application/json", []byte(body))
 	}
 

@@ -54,6 +54,7 @@ func TestCommands(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"alerts":     command(1, alerts),
 			"api":        command(4, callAPI),
 			"capture":    command(1, capture),
 			"daemon":     command(1, startDaemon),

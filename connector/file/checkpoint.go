@@ -55,6 +55,8 @@ type sinkCheckpoint struct {
 	Output  format.Output `json:"output"`
 	Gzip    bool          `json:"gzip,omitempty"` // each write is a member, and so is the ending
 
+	Run string `json:"run,omitempty"` // see SinkConfig
+
 	Draft bool  `json:"draft,omitempty"` // the text is in the draft, unless that has been published since
 	Empty bool  `json:"empty,omitempty"` // it has no record of this sink's yet, so the mark would fit other files
 	First *mark `json:"first,omitempty"` // within the first records, which may be yet to come

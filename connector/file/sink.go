@@ -36,6 +36,8 @@ type SinkConfig struct {
 	At     Location
 	Health *connector.Health
 
+	// Run is the topology's incarnation. A checkpoint of another comes from a backup.
+	Run string
 	// SetAside has what the file holds renamed when the sink starts anew.
 	// Otherwise it is replaced at Finish.
 	SetAside bool
@@ -107,6 +109,7 @@ func (s *sink) open(checkpoint []byte) error {
 	case saved.Format != s.Spec.Format:
 		return fmt.Errorf("it was begun as %s, and cannot go on as %s; %s", saved.Format, s.Spec.Format, startOver)
 	}
+	restored := saved.Run != "" && saved.Run != s.Run
 	if s.load(saved); saved.Draft {
 		return s.resumeDraft()
 	}
@@ -114,6 +117,11 @@ func (s *sink) open(checkpoint []byte) error {
 		return err
 	} else if !ours {
 		return s.renew("was renamed, removed or changed while the sink was not running")
+	}
+	if restored && s.SetAside {
+		if err := s.keepLater(); err != nil {
+			return err
+		}
 	}
 	if saved.Empty { // it looks like a new file, which it may be
 		if err := s.mendRotated(); err != nil {
@@ -124,6 +132,7 @@ func (s *sink) open(checkpoint []byte) error {
 }
 
 func (s *sink) load(state sinkCheckpoint) {
+	state.Run = s.Run
 	s.state, s.ending, s.recent, s.torn = state, []byte(format.Ending(s.Spec)), backlog{}, false
 	if state.Gzip { // even an empty one, since an empty file is not gzip
 		s.ending = bytes.Clone(s.packer.Pack(s.ending))

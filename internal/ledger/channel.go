@@ -22,6 +22,7 @@ func (l *Ledger) publish(p *wire.Publish) {
 	if err != nil || len(next.Published) == len(head.Published) {
 		return
 	}
+	next.Deploy.ResetOperators = nil // which was done when it took effect
 	head.Revision++
 	head.Published = next.Published
 	var spared []string

@@ -20,6 +20,13 @@ func (l *Ledger) halt(halt *wire.Halt) {
 	if halt.Turn != head.Turn+1 || head.State == wire.State_STATE_REMOVED {
 		return
 	}
+	if head.Restoring { // it holds nothing that its backup does not
+		l.edit(func(h *wire.Head) { h.Turn, h.Halted = halt.Turn, &wire.Halted{Turn: halt.Turn} })
+		if halt.Outcome == wire.State_STATE_REMOVED {
+			l.abandonRestore()
+		}
+		return
+	}
 	halt = proto.CloneOf(halt)
 	halt.Stops = head.Halt.GetOutcome() == wire.State_STATE_STOPPED || head.Halt.GetStops()
 	if halt.Closes() && l.readsFiniteFile() { // whose results would be of a part of it
@@ -53,7 +60,7 @@ func (l *Ledger) end(end *wire.End) {
 	if halt.GetOutcome() == wire.State_STATE_REMOVED {
 		if halted.Refused = !halt.Force && halted.Owed+halted.Rejects > 0; !halted.Refused {
 			state = wire.State_STATE_REMOVED
-			halted.Keys, halted.Windows = l.countKeys()
+			halted.Keys, halted.Windows = l.countKeys(l.place.Stages)
 		} else if halt.Stops && state != wire.State_STATE_FINISHED {
 			state = wire.State_STATE_STOPPED
 		} else if state == wire.State_STATE_REMOVED {
@@ -85,11 +92,12 @@ func (l *Ledger) end(end *wire.End) {
 	}
 	if state == wire.State_STATE_REMOVED {
 		l.discardRejects()
+		l.discardLog()
 	}
 }
 
 func (l *Ledger) resume(r *wire.Resume) {
-	if head := l.Head(); r.Turn == head.Turn+1 && !head.State.Over() && !head.Halt.Closes() {
+	if head := l.Head(); r.Turn == head.Turn+1 && !head.State.Over() && !head.Halt.Closes() && !head.Restoring {
 		l.edit(func(h *wire.Head) {
 			h.Turn, h.Halt, h.State, h.Reason, h.Failure = r.Turn, nil, wire.State_STATE_RUNNING, "", nil
 		})
@@ -194,9 +202,9 @@ func (l *Ledger) catchUp(origin *plan.Stage, name string) {
 	}
 }
 
-// countKeys counts the keys that have state, and those of them that have a window open.
-func (l *Ledger) countKeys() (keys, windows uint64) {
-	for _, s := range l.place.Stages {
+// countKeys counts the keys that have state in some stages, and those of them that have a window open.
+func (l *Ledger) countKeys(stages []*plan.Stage) (keys, windows uint64) {
+	for _, s := range stages {
 		if s.Kind != plan.Keyed {
 			continue
 		}

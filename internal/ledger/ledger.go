@@ -27,6 +27,8 @@ type Ledger struct {
 	units map[string]*wire.Unit
 
 	rejects *wire.RejectTotals
+	history *wire.History
+	notes   *wire.Notes
 
 	// The entry that is being applied is from protocol 1. A keeper may apply it only after an
 	// upgrade, and must come to the same ledger as those that did so before.
@@ -40,7 +42,7 @@ type Ledger struct {
 
 func newLedger(store Store) *Ledger {
 	return &Ledger{
-		store: newWriteBack(store), units: map[string]*wire.Unit{}, rejects: &wire.RejectTotals{},
+		store: newWriteBack(store), units: map[string]*wire.Unit{}, rejects: &wire.RejectTotals{}, history: &wire.History{}, notes: &wire.Notes{},
 		outputs: map[string][]uint64{}, chains: map[string]chain{},
 	}
 }
@@ -72,11 +74,15 @@ func Found(store Store, install *wire.Install, founder string, others ...*wire.L
 		}
 	}
 	d := g.Deploy
-	l.putHead(g, &wire.Head{
+	head := &wire.Head{
 		Name: d.Name, Incarnation: d.Incarnation, Life: d.Life, CreatedMs: d.CreatedMs, Revision: 1,
 		Deploy: install.Deploy, LastDeploy: d.Id, State: wire.State_STATE_RUNNING, Plan: &wire.Plan{}, Published: g.Published,
 		Keepers: []*wire.Keeper{{Id: 1, Peer: founder, Voter: true}}, LastKeeper: 1,
-	})
+	}
+	if d.Restores {
+		head.State, head.Reason, head.Restoring = wire.State_STATE_STOPPED, Unrestored, true
+	}
+	l.putHead(g, head)
 	l.Save()
 	return l, nil
 }
@@ -95,6 +101,9 @@ func Open(store Store) (*Ledger, error) {
 	l.place = plan.Place(g, head)
 	if err := proto.Unmarshal(store.Get([]byte(totalsTag)), l.rejects); err != nil {
 		return nil, fmt.Errorf("the ledger of %s has no readable count of its rejects", head.Name)
+	}
+	if errors.Join(proto.Unmarshal(store.Get([]byte(historyTag)), l.history), proto.Unmarshal(store.Get([]byte(notesTag)), l.notes)) != nil {
+		return nil, fmt.Errorf("the ledger of %s has no readable history or notes", head.Name)
 	}
 	for _, s := range g.Stages {
 		for _, name := range s.Units() {
@@ -162,13 +171,20 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 	head := l.Head()
 	l.firstRules = e.Protocol < 2
 	decides := e.Base == head.Revision && head.State == wire.State_STATE_RUNNING
+	if e.Notes != nil {
+		l.note(e.Notes)
+	}
 	switch change := e.Change.(type) {
 	case *wire.Entry_Scrub:
 		l.scrub(change.Scrub)
 	case *wire.Entry_Claim:
 		return l.claim(e.Peer, change.Claim)
 	case *wire.Entry_Commit:
-		return l.commit(e.Peer, change.Commit)
+		if e.Peer != "" { // else it is empty, and only carries notes
+			return l.commit(e.Peer, change.Commit)
+		}
+	case *wire.Entry_Restore:
+		return l.restore(change.Restore)
 	case *wire.Entry_Install:
 		l.install(change.Install)
 	case *wire.Entry_Replan:

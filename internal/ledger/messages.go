@@ -15,6 +15,7 @@ type View struct {
 	Term     uint64
 	Complete bool
 	Rejects  *wire.RejectTotals
+	Notes    *wire.Notes
 
 	// While it halts.
 	Drained  bool
@@ -23,7 +24,7 @@ type View struct {
 
 // View returns what the supervisor of a term is told.
 func (l *Ledger) View(term uint64) View {
-	v := View{Placement: l.place, Term: term, Complete: l.Complete(), Rejects: l.rejects}
+	v := View{Placement: l.place, Term: term, Complete: l.Complete(), Rejects: l.rejects, Notes: l.notes}
 	if l.Head().Halt != nil {
 		v.Drained, v.Progress = l.Drained(), l.Progress()
 	}
@@ -48,7 +49,8 @@ type Query struct {
 	From    wire.Address
 	Command *wire.Command
 	Counts  map[string]*wire.Counts
-	Owed    uint64 // counted only while the sources are stopped
+	Owed    uint64        // counted only while the sources are stopped
+	Log     []*wire.Notes // the stored chunks that have lines which it asks for
 
 	Channels      map[string]*wire.Channels     // by operator
 	Subscriptions map[string]*wire.Subscription // likewise
@@ -60,10 +62,14 @@ func (l *Ledger) Query(from wire.Address, c *wire.Command) Query {
 	if head := l.Head(); head.Halt != nil || head.State != wire.State_STATE_RUNNING {
 		q.Owed = l.Owed()
 	}
+	if read := c.GetReadLogs(); read != nil {
+		q.Log = l.chunksFrom(read.From)
+	}
 	return q
 }
 
-// A Proposal is a supervisor's entry for its ledger.
+// A Proposal is a supervisor's entry for its ledger. One that has only notes waits for the next
+// commit, and goes with that. With an empty commit they are stored by themselves.
 type Proposal struct {
 	Incarnation string
 	Entry       *wire.Entry

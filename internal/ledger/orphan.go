@@ -14,6 +14,7 @@ import (
 func carries(s *plan.Stage, next *plan.Graph) bool {
 	n := next.Stage(s.Name)
 	return n != nil && n.Kind == s.Kind && n.Partitions == s.Partitions && n.Rereadable() == s.Rereadable() &&
+		(!s.Rereadable() || !resets(s, next)) && // its offsets are places in its file
 		(s.Kind != plan.Keyed || n.Op.Key == s.Op.Key && readsState(n, s))
 }
 
@@ -88,6 +89,17 @@ func (l *Ledger) begun(s *plan.Stage) bool {
 // orphans says what next would lose or double, or nothing. Unless it is final,
 // the old version will first deliver all that it has, and bring its lanes level.
 func (l *Ledger) orphans(next *plan.Graph, final bool) string {
+	switch _, why := l.firstOrphan(next, final); {
+	case why == "":
+		return ""
+	case l.firstRules: // every keeper must give the same words
+		return why + "; " + remedy(nil)
+	default:
+		return why + "; " + remedy(l.obstacles(next, final))
+	}
+}
+
+func (l *Ledger) firstOrphan(next *plan.Graph, final bool) (_ *plan.Stage, why string) {
 	for _, s := range l.place.Stages {
 		why := cmp.Or(l.strands(s, next), l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
 		if final || l.loadsTable() {
@@ -97,16 +109,16 @@ func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 			why = cmp.Or(why, l.orphansOutputs(s, next), l.mergesPositions(s, next), l.mayChangeKeys(s, next), l.orphansRetries(s, next))
 		}
 		if why != "" {
-			return why + "; to start over, deploy with --fresh"
+			return s, why
 		}
 	}
-	return ""
+	return nil, ""
 }
 
 // strands finds a query whose state means something else to next, though its text may be the same.
 func (l *Ledger) strands(s *plan.Stage, next *plan.Graph) string {
 	n := next.Stage(s.Name)
-	if s.Step() == nil || n == nil || n.Step() == nil {
+	if s.Step() == nil || n == nil || n.Step() == nil || resets(s, next) {
 		return ""
 	}
 	why := s.Step().Strands(n.Step(), func(yield func(string, []byte) bool) {
@@ -128,21 +140,18 @@ func (l *Ledger) strands(s *plan.Stage, next *plan.Graph) string {
 }
 
 func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
-	hasKeys := func(unit string) bool {
-		from, to := Range(unitPrefix(keysTag, unit))
-		return len(keysIn(l.store, from, to, 1)) > 0
-	}
 	switch carried := carries(s, next); {
-	case !carried && s.Buffer != nil && slices.ContainsFunc(s.Units(), hasKeys):
+	case resets(s, next) && (!carried || !s.Consumer()):
+	case !carried && s.Buffer != nil && slices.ContainsFunc(s.Units(), l.hasKeys):
 		return fmt.Sprintf("the update removes the buffer of %s, which still holds records; keep it until `wlsp2p status` shows it empty", s.Op.Name)
 	case !carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.begun(s):
 		return fmt.Sprintf("source %s is part of the way through %s, and the update changes `follow` or `place.each`, "+
 			"which would read it again; give the new source another name", s.Name, cmp.Or(s.Op.Source.Path, s.Op.Source.Written))
 	case !carried && redivides(s, next.Stage(s.Name)) && l.begun(s):
 		return fmt.Sprintf("the update changes the `partitions` of the source %s, which would lose its place; give the new source another name", s.Name)
-	case !carried && s.Step() != nil && slices.ContainsFunc(s.Units(), hasKeys):
+	case !carried && s.Step() != nil && slices.ContainsFunc(s.Units(), l.hasKeys):
 		return fmt.Sprintf("the update removes the query %s, or changes what it groups, joins or aggregates, which would orphan its state", cmp.Or(s.Op.Of, s.Name))
-	case !carried && s.Kind != plan.Sink && slices.ContainsFunc(s.Units(), hasKeys):
+	case !carried && s.Kind != plan.Sink && slices.ContainsFunc(s.Units(), l.hasKeys):
 		return fmt.Sprintf("the update removes %s, or changes its key or partitions, which would orphan its state", s.Name)
 	case carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.moved(s, next) && l.begun(s):
 		return fmt.Sprintf("source %s is part of the way through %s, and the update gives it another file, format or deploying peer, "+

@@ -27,6 +27,9 @@ func (l *Ledger) release() {
 	for _, tag := range []string{codeTag, outputsTag} {
 		l.store.DeleteRange(Range([]byte(tag)))
 	}
+	if len(l.history.Versions) > 0 {
+		l.putHistory(&wire.History{Replaced: l.history.Replaced})
+	}
 	if archive != nil {
 		l.store.Set(key, archive)
 	}

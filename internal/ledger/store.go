@@ -27,7 +27,8 @@ type Store interface {
 //
 //	h                  Head
 //	u UNIT             Unit
-//	c HASH             a bundle, or the archive of the sources
+//	c HASH             a bundle, the archive of the sources, or the signed deploy of a past version
+//	v                  History
 //	k UNIT 0 KEY       KeyState, without its key; of a buffer, with Records as the state
 //	p UNIT 0 KEY 0 N   KeyState, with the Nth patch to that and the timer since
 //	t UNIT 0 TIME KEY  a mark that the key has that timer
@@ -39,6 +40,8 @@ type Store interface {
 //	s LANE 0 PLACE     a mark that a stateless hop's reject is counted, until all its consumers are past it
 //	m                  LateTotals
 //	l SERIAL           KeptReject, of a record that came too late
+//	n                  Notes, without their lines
+//	g SERIAL           Notes, with only a chunk of lines
 const (
 	headTag    = "h"
 	unitTag    = "u"
@@ -55,6 +58,10 @@ const (
 
 	lateTotalsTag = "m"
 	lateTag       = "l"
+
+	historyTag = "v"
+	notesTag   = "n"
+	chunkTag   = "g"
 )
 
 func unitKey(unit string) []byte { return []byte(unitTag + unit) }

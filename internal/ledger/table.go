@@ -33,13 +33,13 @@ func (l *Ledger) loadsTable() bool {
 // has been read and is gone.
 func (l *Ledger) missesTable(origin *plan.Stage, next *plan.Graph) string {
 	begun := func(lane string) bool { return greatest(l.positions(origin, lane)).GetOffset() > 0 }
-	if !origin.Origin() || !carries(origin, next) || !slices.ContainsFunc(origin.Units(), begun) {
+	if !origin.Origin() || !carries(origin, next) || resets(origin, next) || !slices.ContainsFunc(origin.Units(), begun) {
 		return ""
 	}
 	had := tableRoutes(origin)
 	wanted := tableRoutes(next.Stage(origin.Name))
 	for _, route := range slices.Sorted(maps.Keys(wanted)) { // every keeper must give the same words
-		if old, join := had[route], wanted[route]; old == nil || !carries(old, next) {
+		if old, join := had[route], wanted[route]; old == nil || !carries(old, next) || resets(old, next) {
 			return fmt.Sprintf("the table %s has been read already, and the update needs it again for %s; give the table another name, so that it is read anew",
 				origin.Op.Name, cmp.Or(join.Op.Of, join.Name))
 		}

@@ -24,7 +24,7 @@ import (
 // Any other is a repeat, or lost a race.
 func (l *Ledger) Expects(d *wire.Deploy) bool {
 	head := l.Head()
-	return head.Is(d) && d.Base == head.LastDeploy && !head.State.Over()
+	return head.Is(d) && d.Base == head.LastDeploy && !head.State.Over() && !head.Restoring
 }
 
 func (l *Ledger) install(install *wire.Install) {
@@ -124,6 +124,8 @@ func (l *Ledger) cutOver() {
 	head.Revision++
 	head.Deploy, head.Update, head.State, head.Reason, head.Failure = update.Deploy, nil, wire.State_STATE_RUNNING, "", nil
 	head.Plan.Instances, head.Published, head.Births = nil, next.Published, l.births(next, head.Revision)
+	head.Discarded = l.reset(next)
+	l.retire(next)
 
 	var units []*wire.Unit
 	for _, s := range next.Stages {
@@ -147,12 +149,7 @@ func (l *Ledger) cutOver() {
 	for _, u := range units {
 		l.putUnit(u)
 	}
-	from, to := Range([]byte(codeTag))
-	for _, key := range keysIn(l.store, from, to, 0) {
-		if !slices.Contains(next.Hashes(), string(key[len(codeTag):])) {
-			l.store.Delete(key)
-		}
-	}
+	l.dropUnusedCode(next)
 	l.putHead(next, head)
 }
 
@@ -162,7 +159,7 @@ func (l *Ledger) successor(s *plan.Stage, name string, next *plan.Graph) *wire.U
 	var read []string // the lanes that it has a position in, if only the start
 	if old := l.place.Stage(s.Name); old != nil && carries(old, next) {
 		u, read = proto.CloneOf(l.units[name]), inputs(old)
-		if l.reopens(old, next) {
+		if l.reopens(old, next) || resets(old, next) {
 			u.Checkpoint = nil
 		}
 	}

@@ -217,7 +217,7 @@ func (x *ReadHistory) GetIncarnation() string {
 type ReadVersion struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
-	Number        uint64                 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
+	Number        uint64                 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"` // 0 for the one in force
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -462,6 +462,7 @@ type StatePage struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Keys          []*StatePage_Key       `protobuf:"bytes,1,rep,name=keys,proto3" json:"keys,omitempty"`
 	Cursor        []byte                 `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"` // empty on the last page
+	Deploy        *Signed                `protobuf:"bytes,3,opt,name=deploy,proto3" json:"deploy,omitempty"` // the version in force, by which to read the keys
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -506,6 +507,13 @@ func (x *StatePage) GetKeys() []*StatePage_Key {
 func (x *StatePage) GetCursor() []byte {
 	if x != nil {
 		return x.Cursor
+	}
+	return nil
+}
+
+func (x *StatePage) GetDeploy() *Signed {
+	if x != nil {
+		return x.Deploy
 	}
 	return nil
 }
@@ -756,10 +764,11 @@ const file_inspect_proto_rawDesc = "" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\boperator\x18\x02 \x01(\tR\boperator\x12\x12\n" +
 	"\x04keys\x18\x03 \x03(\tR\x04keys\x12\x16\n" +
-	"\x06cursor\x18\x04 \x01(\fR\x06cursor\"\x99\x01\n" +
+	"\x06cursor\x18\x04 \x01(\fR\x06cursor\"\xc4\x01\n" +
 	"\tStatePage\x12,\n" +
 	"\x04keys\x18\x01 \x03(\v2\x18.wlsp2p.v1.StatePage.KeyR\x04keys\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\fR\x06cursor\x1aF\n" +
+	"\x06cursor\x18\x02 \x01(\fR\x06cursor\x12)\n" +
+	"\x06deploy\x18\x03 \x01(\v2\x11.wlsp2p.v1.SignedR\x06deploy\x1aF\n" +
 	"\x03Key\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\tR\x05stage\x12)\n" +
 	"\x05state\x18\x02 \x01(\v2\x13.wlsp2p.v1.KeyStateR\x05state\"^\n" +
@@ -808,13 +817,14 @@ var file_inspect_proto_depIdxs = []int32{
 	0,  // 0: wlsp2p.v1.History.versions:type_name -> wlsp2p.v1.PastVersion
 	12, // 1: wlsp2p.v1.Rehearse.deploy:type_name -> wlsp2p.v1.Signed
 	11, // 2: wlsp2p.v1.StatePage.keys:type_name -> wlsp2p.v1.StatePage.Key
-	13, // 3: wlsp2p.v1.Restore.page:type_name -> wlsp2p.v1.BackupPage
-	14, // 4: wlsp2p.v1.StatePage.Key.state:type_name -> wlsp2p.v1.KeyState
-	5,  // [5:5] is the sub-list for method output_type
-	5,  // [5:5] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	12, // 3: wlsp2p.v1.StatePage.deploy:type_name -> wlsp2p.v1.Signed
+	13, // 4: wlsp2p.v1.Restore.page:type_name -> wlsp2p.v1.BackupPage
+	14, // 5: wlsp2p.v1.StatePage.Key.state:type_name -> wlsp2p.v1.KeyState
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_inspect_proto_init() }

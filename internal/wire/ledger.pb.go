@@ -323,9 +323,9 @@ type Head struct {
 	Halted      *Halted                `protobuf:"bytes,19,opt,name=halted,proto3" json:"halted,omitempty"`                            // how the last one ended
 	// By origin: the revision at which an update began its lanes anew, so that their offsets name other records.
 	Births        map[string]uint64 `protobuf:"bytes,20,rep,name=births,proto3" json:"births,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	Failure       *Failure          `protobuf:"bytes,40,opt,name=failure,proto3" json:"failure,omitempty"`                             // while its state is FAILED
-	Discarded     *Halted           `protobuf:"bytes,21,opt,name=discarded,proto3" json:"discarded,omitempty"`                         // the keys that the deploy in force has reset
-	AwaitedPage   uint64            `protobuf:"varint,22,opt,name=awaited_page,json=awaitedPage,proto3" json:"awaited_page,omitempty"` // of the backup that it is being restored from, from 1; 0 if none
+	Failure       *Failure          `protobuf:"bytes,40,opt,name=failure,proto3" json:"failure,omitempty"`      // while its state is FAILED
+	Discarded     *Halted           `protobuf:"bytes,21,opt,name=discarded,proto3" json:"discarded,omitempty"`  // the keys that the deploy in force has reset
+	Restoring     bool              `protobuf:"varint,22,opt,name=restoring,proto3" json:"restoring,omitempty"` // it waits for pages of a backup
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -514,11 +514,11 @@ func (x *Head) GetDiscarded() *Halted {
 	return nil
 }
 
-func (x *Head) GetAwaitedPage() uint64 {
+func (x *Head) GetRestoring() bool {
 	if x != nil {
-		return x.AwaitedPage
+		return x.Restoring
 	}
-	return 0
+	return false
 }
 
 // Failure says where a topology has failed.
@@ -3168,7 +3168,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\vrollback_of\x18\x0e \x01(\x04R\n" +
 	"rollbackOf\x12\x1f\n" +
 	"\vscrubbed_by\x18\x1e \x01(\tR\n" +
-	"scrubbedBy\"\xd5\x06\n" +
+	"scrubbedBy\"\xd0\x06\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -3195,8 +3195,8 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06halted\x18\x13 \x01(\v2\x11.wlsp2p.v1.HaltedR\x06halted\x123\n" +
 	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x12,\n" +
 	"\afailure\x18( \x01(\v2\x12.wlsp2p.v1.FailureR\afailure\x12/\n" +
-	"\tdiscarded\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12!\n" +
-	"\fawaited_page\x18\x16 \x01(\x04R\vawaitedPage\x1a9\n" +
+	"\tdiscarded\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12\x1c\n" +
+	"\trestoring\x18\x16 \x01(\bR\trestoring\x1a9\n" +
 	"\vBirthsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"=\n" +

@@ -16,6 +16,8 @@ import (
 type Daemon interface {
 	Console
 	Vault
+	History
+	Store
 
 	About(ctx context.Context) (About, error)
 	Peers(ctx context.Context) ([]Peer, error)
@@ -125,6 +127,11 @@ type Deployment struct {
 	Bundles     map[string][]byte `json:"bundles"` // by hash
 	Fresh       bool              `json:"fresh"`
 	Force       bool              `json:"force,omitempty"` // Fresh may discard records
+	Reset       []string          `json:"reset,omitempty"` // operators whose state to discard
+
+	// For the history.
+	By         string `json:"by,omitempty"`          // by default, the name of the daemon that is asked
+	RollbackOf uint64 `json:"rollback_of,omitempty"` // the version that it brings back
 }
 
 // A Placement is a user's choice for an operator. The zero one is `auto`.
@@ -168,7 +175,7 @@ type Status struct {
 	Rejects   uint64     `json:"rejects"`
 	Owed      uint64     `json:"owed"`                // records that wait for a sink; counted only while its sources are stopped
 	Draining  bool       `json:"draining,omitempty"`  // its sources are stopped, and it will be too
-	Discarded *Discarded `json:"discarded,omitempty"` // in the answer to Remove, or to a Deploy that starts over
+	Discarded *Discarded `json:"discarded,omitempty"` // in the answer to Remove, or to a Deploy that starts over or resets
 }
 
 // Failure says where a topology has failed. The status's reason says why.

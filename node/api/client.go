@@ -37,19 +37,24 @@ func notRunning(dir string) error {
 }
 
 func (c *Client) do(ctx context.Context, method, path string, body any) (*http.Response, error) {
-	var payload bytes.Buffer
-	if body != nil {
-		encoder := json.NewEncoder(&payload)
+	payload, streamed := body.(upload)
+	if !streamed && body != nil {
+		var text bytes.Buffer
+		payload = upload{&text, jsonType}
+		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(body); err != nil {
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.endpoint.URL+prefix+path, &payload)
+	request, err := http.NewRequestWithContext(ctx, method, c.endpoint.URL+prefix+path, payload.Reader)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.endpoint.Token)
+	if body != nil {
+		request.Header.Set("Content-Type", payload.contentType)
+	}
 	response, err := c.http.Do(request)
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return nil, notRunning(c.dir)

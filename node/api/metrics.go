@@ -59,6 +59,7 @@ func (s scrape) peers(peers []Peer) {
 		load     = s.gauge("peer_load_ratio", "Share of the peer's CPU that other programs use.", "peer")
 		memory   = s.gauge("peer_memory_free_bytes", "Free memory on the peer.", "peer")
 		battery  = s.gauge("peer_battery_ratio", "Charge of the peer's battery, if it has one.", "peer")
+		diskFull = s.gauge("peer_disk_full", "1 if the daemon stores no more records, for lack of room.", "peer")
 		rank     = s.gauge("peer_rank", "Operators go to a higher rank first.", "peer")
 		received = s.counter("peer_received_bytes_total", "Bytes that this daemon has received from the peer.", "peer")
 		sent     = s.counter("peer_sent_bytes_total", "Bytes that this daemon has sent to the peer.", "peer")
@@ -71,6 +72,9 @@ func (s scrape) peers(peers []Peer) {
 		cpu.WithLabelValues(p.Name).Set(p.CPU)
 		load.WithLabelValues(p.Name).Set(p.Load)
 		rank.WithLabelValues(p.Name).Set(p.Rank)
+		if p.Kind == "daemon" {
+			diskFull.WithLabelValues(p.Name).Set(oneIf(p.DiskFull))
+		}
 		if p.MemoryTotal > 0 {
 			memory.WithLabelValues(p.Name).Set(float64(p.MemoryFree))
 		}
@@ -119,6 +123,7 @@ func (s scrape) operators(topologies []Status) {
 		queued     = s.gauge("operator_queued_records", "Records that the operator keeps until its consumers have them.", "topology", "operator")
 		healthy    = s.gauge("operator_healthy", "1 if every instance of a connector or lookup reaches what it is for.", "topology", "operator")
 		buffered   = s.gauge("operator_buffer_bytes", "What the operator's buffer holds.", "topology", "operator")
+		bufferMax  = s.gauge("operator_buffer_max_bytes", "What the operator's buffer can hold.", "topology", "operator")
 		dropped    = s.counter("operator_buffer_dropped_total", "Records that the operator's full buffer has dropped.", "topology", "operator")
 		instances  = s.gauge("operator_instances", "Instances of the operator.", "topology", "operator")
 		bottleneck = s.gauge("operator_bottleneck", "1 if the operator holds the sources back, and nothing can help it.", "topology", "operator")
@@ -141,6 +146,7 @@ func (s scrape) operators(topologies []Status) {
 			}
 			if op.Buffer != nil {
 				buffered.WithLabelValues(t.Name, name).Set(float64(op.Buffer.Bytes))
+				bufferMax.WithLabelValues(t.Name, name).Set(float64(op.Buffer.Max))
 				dropped.WithLabelValues(t.Name, name).Add(float64(op.Buffer.Dropped))
 			}
 			for _, instance := range op.Instances {

@@ -47,6 +47,8 @@ var (
 	parameters = map[string]string{
 		"name":     "A topology.",
 		"op":       "An operator. For its records, OP.PORT is a side output.",
+		"version":  "The number of a version.",
+		"key":      "Only this key, as JSON or as plain text.",
 		"peer":     "A peer's name or id.",
 		"force":    "Go ahead although it would otherwise be refused.",
 		"follow":   "Go on with new lines as they come.",
@@ -115,6 +117,10 @@ func (d describer) operation(r route, path, query string) object {
 	}
 	if h.body != nil {
 		op["requestBody"] = object{"required": true, "content": object{jsonType: object{"schema": d.schema(h.body, true)}}}
+	}
+	if h.upload {
+		parts := object{"deployment": d.schema(reflect.TypeFor[Deployment](), true), "backup": object{"type": "string", "contentMediaType": binaryType}}
+		op["requestBody"] = object{"required": true, "content": object{formType: object{"schema": object{"type": "object", "required": []string{"backup"}, "properties": parts}}}}
 	}
 	var list []object
 	add := func(name, in, kind string) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"time"
 )
 
 const (
@@ -43,7 +44,11 @@ func Handler(d Daemon, g Guard) http.Handler {
 func (route route) serve(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	if route.handler.upload && accessOf(r) == Admin {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // it fails only if the client has gone
+	} else {
+		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	}
 	if route.need == Admin && accessOf(r) != Admin {
 		fail(w, Errorf(http.StatusForbidden, "this token only reads; a change takes `token` from %s in the daemon's folder", endpointFile))
 	} else if err := route.handler.serve(w, r); err != nil {
@@ -56,11 +61,12 @@ type handler struct {
 	body, result reflect.Type // nil where there is no JSON
 	contentType  string
 	serve        func(http.ResponseWriter, *http.Request) error // which has written nothing if it fails
+	upload       bool                                           // it takes a form with a file, of any size
 }
 
 // answer gives one JSON document.
 func answer[R any](f func(*http.Request) (R, error)) handler {
-	return handler{nil, reflect.TypeFor[R](), jsonType, func(w http.ResponseWriter, r *http.Request) error {
+	return handler{result: reflect.TypeFor[R](), contentType: jsonType, serve: func(w http.ResponseWriter, r *http.Request) error {
 		result, err := f(r)
 		if err == nil {
 			respond(w, http.StatusOK, result)
@@ -84,7 +90,7 @@ func exchange[B, R any](f func(*http.Request, B) (R, error)) handler {
 
 // lines gives JSON lines as they come.
 func lines[R any](f func(r *http.Request, emit func(R) error) error) handler {
-	return handler{nil, reflect.TypeFor[R](), linesType, func(w http.ResponseWriter, r *http.Request) error {
+	return handler{result: reflect.TypeFor[R](), contentType: linesType, serve: func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Content-Type", linesType)
 		w.Header().Set("X-Accel-Buffering", "no") // or nginx holds lines back
 		encoder, begun := json.NewEncoder(w), false

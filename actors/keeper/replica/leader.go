@@ -32,6 +32,8 @@ type leader struct {
 	gone     map[uint64]bool   // keepers that have lost their copies
 	mirrors  map[uint64]uint64 // by keeper: the last entry that it has
 	copies   map[uint64]*offeredCopy
+	backups  map[uint64]*backup
+	notes    *wire.Notes // the supervisor's latest, until a commit takes them along
 }
 
 // lead notes that the leader has applied an entry of a term.
@@ -39,6 +41,7 @@ func (g *group) lead(term uint64) {
 	g.stayAwake()
 	if !g.serving && term == g.Term {
 		g.serving, g.proposed, g.gone, g.mirrors = true, map[uint64]uint64{}, map[uint64]bool{}, map[uint64]uint64{}
+		g.backups = map[uint64]*backup{}
 	}
 }
 
@@ -50,6 +53,9 @@ func (g *group) resign() {
 	}
 	for _, c := range g.copies {
 		c.release()
+	}
+	for _, b := range g.backups {
+		b.thaw()
 	}
 	g.leader = leader{}
 }
@@ -77,6 +83,7 @@ func (g *group) publish() {
 	listing := g.ledger.Head().Listing(g.k.self, g.term)
 	listing.Reads = g.ledger.Placement().Reads()
 	listing.Deploys, listing.Exposed = g.ledger.Deploys()
+	listing.Deploys = append(g.ledger.PastSecrets(), listing.Deploys...)
 	g.k.send(wire.Everyone, listing)
 	if deployer := g.ledger.Placement().Deploy.Deployer; deployer != g.k.self { // which acts on it, so gossip alone will not do
 		g.k.send(keeperOn(deployer), listing)
@@ -85,7 +92,7 @@ func (g *group) publish() {
 }
 
 func (g *group) leaderActive() bool {
-	active := g.k.now.Before(g.awake) || len(g.decided) > 0 || !g.relist.IsZero() || len(g.copies) > 0 || g.node.BasicStatus().LeadTransferee != raft.None
+	active := g.k.now.Before(g.awake) || len(g.decided) > 0 || !g.relist.IsZero() || len(g.copies)+len(g.backups) > 0 || g.node.BasicStatus().LeadTransferee != raft.None
 	g.node.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) {
 		active = active || g.alive(id) && p.Match < g.log.last()
 	})
@@ -95,6 +102,7 @@ func (g *group) leaderActive() bool {
 func (g *group) tickLeader() {
 	g.node.Tick()
 	g.expireCopies()
+	g.expireBackups()
 	g.yield()
 	g.reshape()
 	if !g.relist.IsZero() && !g.k.now.Before(g.relist) {
@@ -120,9 +128,12 @@ func (g *group) serve(from wire.Address, msg any) {
 			page.Index = g.Applied
 			g.k.send(from, page)
 		}
-	case *wire.ReadSources:
-		if g.k.peers.Find(from.Peer).GetRole() == wire.Role_ROLE_ADMIN {
-			g.k.send(from, g.ledger.Sources())
+	case *wire.ReadHistory:
+		g.k.send(from, g.ledger.History())
+	case *wire.ReadState:
+		page, err := g.ledger.ReadState(m, g.k.limits.Page)
+		if g.k.fail(err); err == nil {
+			g.k.send(from, page)
 		}
 	case *wire.ReadRejects:
 		read := g.ledger.ReadRejects
@@ -133,21 +144,49 @@ func (g *group) serve(from wire.Address, msg any) {
 		if g.k.fail(err); page != nil {
 			g.k.send(from, page)
 		}
-	case *wire.TakeRejects:
-		if g.k.peers.Find(from.Peer).GetRole() == wire.Role_ROLE_ADMIN {
-			g.propose(&wire.Entry{Change: &wire.Entry_TakeRejects{TakeRejects: m}})
-		}
 	case *wire.Command:
 		g.k.tell(g.ledger.Query(from, m))
 	case ledger.Proposal:
-		g.propose(m.Entry)
+		if m.Entry.Notes != nil {
+			g.notes = m.Entry.Notes
+		}
+		if m.Entry.Notes == nil || m.Entry.Change != nil && g.takesCommits() {
+			g.propose(m.Entry)
+		}
 	case ledger.Roster:
 		g.roster = m
 		g.reshape()
+	default:
+		if g.k.peers.Find(from.Peer).GetRole() == wire.Role_ROLE_ADMIN {
+			g.serveAdmin(from, msg)
+		}
+	}
+}
+
+// serveAdmin takes a message that only an admin may send.
+func (g *group) serveAdmin(from wire.Address, msg any) {
+	switch m := msg.(type) {
+	case *wire.ReadSources:
+		g.k.send(from, g.ledger.Sources())
+	case *wire.ReadVersion:
+		g.k.send(from, g.ledger.Version(m.Number))
+	case *wire.Rehearse:
+		g.k.send(from, g.ledger.Rehearse(m.Deploy))
+	case *wire.TakeRejects:
+		g.propose(&wire.Entry{Change: &wire.Entry_TakeRejects{TakeRejects: m}})
+	case *wire.ReadBackup:
+		g.sendBackup(from, m)
+	case *wire.Restore:
+		if g.takesCommits() && m.Page != nil && (!m.Page.Last || m.Page.Head != nil) && ledger.CheckPage(m.Page) == nil {
+			g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Restore{Restore: m.Page}})
+		}
 	}
 }
 
 func (g *group) propose(e *wire.Entry) {
+	if e.GetCommit() != nil {
+		e.Notes, g.notes = g.notes, nil
+	}
 	e.Protocol = wire.Protocol
 	g.hold(e)
 }
@@ -166,6 +205,9 @@ func (g *group) answer(e *wire.Entry, reply proto.Message, send func(wire.Mail))
 		return
 	}
 	to := wire.Address{Peer: e.Peer, Actor: wire.InstanceActor(g.Incarnation, instance)}
+	if e.GetRestore() != nil {
+		to.Actor = wire.RestoreActor(g.Incarnation)
+	}
 	if _, confirms := reply.(*wire.Committed); confirms && g.k.err == nil {
 		send(wire.Mail{To: to, Body: reply})
 	} else {

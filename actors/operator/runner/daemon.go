@@ -21,6 +21,7 @@ var log = logging.Logger("wlsp2p/actors")
 type Config struct {
 	Workers    *jsruntime.Pool
 	Connectors *connector.Registry
+	Journal    connector.Journal
 
 	// Scratch says that the daemon keeps nothing, as under `wlsp2p run`. Its disk does
 	// not sync, and connectors leave nothing behind on their servers.

@@ -36,7 +36,7 @@ func (r *Runner) env() connector.Env {
 func (r *Runner) host() connector.Host {
 	d, g := r.daemon, r.given.Graph
 	host := connector.Host{
-		Deployer: g.Deploy.Deployer == d.self, Folders: d.Mesh.Self().Files,
+		Deployer: g.Deploy.Deployer == d.self, Folders: d.Mesh.Self().Files, Journal: d.Journal,
 		Live:    slices.ContainsFunc(g.Stages, (*plan.Stage).Live),
 		Context: r.ctx,
 		Waiting: func(reason string) { r.tell(instance.Waiting{Reason: reason}) },

@@ -79,9 +79,9 @@ func (s *Supervisor) answer(q ledger.Query, refusal string) {
 	if read := q.Command.GetReadLogs(); read != nil {
 		from := read.From
 		if read.Term != s.view.Term {
-			from = 0 // a number from another supervisor's log
+			from = min(from, s.announcer.logs.began) // the last supervisor had lines that were not stored
 		}
-		reply.Lines, reply.NextLine = s.announcer.logs.read(from)
+		reply.Lines, reply.NextLine = s.announcer.logs.read(from, q.Log...)
 	}
 	if q.Command.GetExplain() != nil {
 		reply.Explanation = scheduler.Explain(s.scheduling.snapshot())
@@ -92,5 +92,9 @@ func (s *Supervisor) answer(q ledger.Query, refusal string) {
 			}
 		}
 	}
-	s.send(q.From, reply)
+	if q.Command.GetCount() != nil {
+		s.noter.sendOnceStored(q.From, reply)
+	} else {
+		s.send(q.From, reply)
+	}
 }

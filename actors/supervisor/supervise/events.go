@@ -13,6 +13,7 @@ type announcer struct {
 	*shared
 	rejects rejectNews
 	logs    logRing
+	alarms  map[string]*alarm // by stage; the topology's own has no name
 }
 
 // announceNotices publishes the notices that are new in a report.

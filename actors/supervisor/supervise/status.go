@@ -63,7 +63,8 @@ func (sw *statusWriter) describe(units map[string]*wire.Counts) *wire.Status {
 		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Failure: head.Failure, Supervisor: sw.self, Term: sw.view.Term, Keepers: head.Keepers,
 		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
 		Quorum: sw.peers.Quorum(head.Keepers), Kept: sw.keepers.settled(), Settled: !sw.keepers.awaited(),
-		Turn: head.Turn, Halt: head.Halt, Halted: head.Halted, Rejects: sw.view.Rejects.GetCounts(), Warnings: sw.rejectWarnings(),
+		Turn: head.Turn, Halt: head.Halt, Halted: head.Halted, Discarded: head.Discarded, Restoring: head.Restoring,
+		Rejects: sw.view.Rejects.GetCounts(), Warnings: sw.rejectWarnings(),
 	}
 	for _, p := range sw.peers {
 		if p.Leaving {

@@ -36,6 +36,7 @@ type Supervisor struct {
 	// Each part uses only those above it.
 	assigner   *assigner
 	announcer  *announcer
+	noter      *noter
 	keepers    *keeperChooser
 	scheduling *scheduling
 	planner    *planner
@@ -53,6 +54,7 @@ func NewSupervisor(self string, attempt uint64) *Supervisor {
 	sh := &shared{self: self}
 	s := &Supervisor{shared: sh, announcer: &announcer{shared: sh}, scheduling: &scheduling{shared: sh}}
 	s.assigner = &assigner{shared: sh, round: attempt << 32, assigned: map[string]time.Time{}}
+	s.noter = &noter{shared: sh, logs: &s.announcer.logs, serial: attempt << 32}
 	s.keepers = &keeperChooser{shared: sh}
 	s.planner = &planner{shared: sh, keepers: s.keepers, scheduling: s.scheduling, choices: map[string]*wire.Choice{}}
 	s.tabs = &tabChecker{shared: sh, scheduling: s.scheduling, planner: s.planner}
@@ -84,8 +86,14 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		s.recorder.take(m, last)
 		s.scheduling.followPriority(m, last)
 		s.announcer.announceNotices(m, last)
+		if in := s.view.Instance(m.Instance); in != nil {
+			s.announcer.announceTroubles(s.view.Stage(in.Stage))
+		}
+		if m.Counts.GetIn() != last.GetCounts().GetIn() {
+			s.noter.touch()
+		}
 		if s.scheduling.controller.Measure(now, m); !s.takeHealth(m) && last != nil && s.ender.ending == nil && last.Ready == m.Ready && last.Failure == m.Failure && last.Halted == m.Halted {
-			return nil // nothing that a plan rests on is new, and the controller will ask for a tick
+			return s.mail // nothing that a plan rests on is new, and the controller will ask for a tick
 		}
 	case *wire.LinkReport:
 		if !s.scheduling.controller.TakeLinkReport(now, from.Peer, m) {
@@ -105,6 +113,7 @@ func (s *Supervisor) Step(now time.Time, from wire.Address, msg any) []wire.Mail
 		return s.mail
 	case *wire.Logs:
 		s.announcer.takeLogs(from.Peer, m)
+		s.noter.touch()
 		return nil
 	case *wire.Subscribe:
 		if from.Peer == s.self { // whose host has checked the reader's role
@@ -139,6 +148,15 @@ func (s *Supervisor) Wake() (at time.Time) {
 	for _, since := range s.keepers.awaySince {
 		dues = append(dues, since.Add(keeperGrace))
 	}
+	for _, a := range s.announcer.alarms {
+		dues = append(dues, a.due)
+	}
+	if due := s.noter.wake(); !due.IsZero() {
+		dues = append(dues, due)
+		if !due.After(s.now) {
+			dues = append(dues, s.now.Add(tick))
+		}
+	}
 	for _, due := range dues {
 		if due.After(s.now) {
 			at = wire.Earliest(at, due)
@@ -154,7 +172,9 @@ func (s *Supervisor) setView(v ledger.View) {
 	}
 	s.view = v
 	if old.Placement == nil {
-		s.keepers.began, s.tally = s.now, newTally(v.Head.Plan.Retired)
+		s.keepers.began, s.tally = s.now, newTally(s.now, v)
+		next := v.Notes.GetNextLine()
+		s.announcer.logs = logRing{began: next, first: next, from: next, to: next}
 		s.status.progress.start(time.UnixMilli(v.Head.CreatedMs))
 		s.announcer.rejects.told = v.Rejects.GetEver()
 	}
@@ -166,6 +186,7 @@ func (s *Supervisor) setView(v ledger.View) {
 	}
 	s.announcer.announce(old.Placement)
 	s.tally.follow(s.now, v.Placement)
+	s.noter.touch() // a failure is logged, and a stage that is gone has no counts
 	s.proposed = time.Time{}
 	if old.Placement != nil && old.Head.Plan.GetPriority() != v.Head.Plan.GetPriority() {
 		s.scheduling.unstored = time.Time{} // or a number that changes during each commit would make plans without end
@@ -200,6 +221,11 @@ func (s *Supervisor) reconcile() {
 	} else if state != wire.State_STATE_RUNNING && !state.Over() && len(s.planner.choices) > 0 {
 		s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: s.planner.withChoices()}})
 	}
+	s.announcer.announcePending(s.planner.blocked)
+	for _, stage := range s.view.Stages {
+		s.announcer.announceTroubles(stage)
+	}
+	s.noter.note()
 	for _, peer := range s.assigner.unheard() {
 		if s.now.Sub(s.assigner.assigned[peer]) >= askAgain {
 			s.assigner.assign(peer)

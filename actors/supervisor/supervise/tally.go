@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -13,7 +14,7 @@ import (
 const reportGrace = 10 * time.Second
 
 // A tally holds the latest report of each instance. Stateless instances commit
-// nothing, so their counts outlive them only by being added up here.
+// nothing, so their counts outlive them only by being added up here, and noted in the ledger.
 type tally struct {
 	base    map[string]*wire.Counts // by stage: of instances that are forgotten
 	members map[uint64]*member
@@ -22,14 +23,32 @@ type tally struct {
 type member struct {
 	*wire.Instance
 	report *wire.Report
+	noted  *wire.Counts // in the ledger, when the supervisor began
 	since  time.Time
 	left   time.Time
 }
 
-func newTally(retired map[string]*wire.Counts) tally {
-	t := tally{base: map[string]*wire.Counts{}, members: map[uint64]*member{}}
-	maps.Copy(t.base, retired)
+// newTally goes on from what the last supervisor has stored.
+func newTally(now time.Time, v ledger.View) tally {
+	t := tally{base: ledger.Retired(v.Head.Plan, v.Notes), members: map[uint64]*member{}}
+	t.follow(now, v.Placement)
+	for _, noted := range v.Notes.GetTallies() {
+		if m := t.members[noted.Instance]; m != nil {
+			m.noted = noted.Counts
+		}
+	}
 	return t
+}
+
+// notes returns the counts as the ledger stores them, in a fixed order.
+func (t tally) notes() (tallies []*wire.Tally) {
+	for _, stage := range slices.Sorted(maps.Keys(t.base)) {
+		tallies = append(tallies, &wire.Tally{Stage: stage, Counts: t.base[stage]})
+	}
+	for _, id := range slices.Sorted(maps.Keys(t.members)) {
+		tallies = append(tallies, &wire.Tally{Stage: t.members[id].Stage, Instance: id, Counts: t.members[id].counts()})
+	}
+	return slices.DeleteFunc(tallies, func(n *wire.Tally) bool { return n.Counts.GetIn() == 0 })
 }
 
 // follow notes the instances that a plan adds and drops.
@@ -81,8 +100,15 @@ func (t tally) retired(remain []*wire.Instance) map[string]*wire.Counts {
 	return counts
 }
 
+func (m *member) counts() *wire.Counts {
+	if c := m.report.GetCounts(); c != nil && c.In >= m.noted.GetIn() {
+		return c
+	}
+	return m.noted
+}
+
 func (m *member) addTo(counts map[string]*wire.Counts) {
-	if c := m.report.GetCounts(); c != nil {
+	if c := m.counts(); c != nil {
 		counts[m.Stage] = c.Plus(counts[m.Stage])
 	}
 }

@@ -43,6 +43,7 @@ export interface ReadHistory {
 export interface ReadVersion {
   $type: "wlsp2p.v1.ReadVersion";
   incarnation: string;
+  /** 0 for the one in force */
   number: number;
 }
 
@@ -81,6 +82,8 @@ export interface StatePage {
   keys: StatePage_Key[];
   /** empty on the last page */
   cursor: Uint8Array;
+  /** the version in force, by which to read the keys */
+  deploy: Signed | undefined;
 }
 
 export interface StatePage_Key {
@@ -704,7 +707,7 @@ export const ReadState: MessageFns<ReadState, "wlsp2p.v1.ReadState"> = {
 };
 
 function createBaseStatePage(): StatePage {
-  return { $type: "wlsp2p.v1.StatePage", keys: [], cursor: new Uint8Array(0) };
+  return { $type: "wlsp2p.v1.StatePage", keys: [], cursor: new Uint8Array(0), deploy: undefined };
 }
 
 export const StatePage: MessageFns<StatePage, "wlsp2p.v1.StatePage"> = {
@@ -716,6 +719,9 @@ export const StatePage: MessageFns<StatePage, "wlsp2p.v1.StatePage"> = {
     }
     if (message.cursor.length !== 0) {
       writer.uint32(18).bytes(message.cursor);
+    }
+    if (message.deploy !== undefined) {
+      Signed.encode(message.deploy, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -749,6 +755,14 @@ export const StatePage: MessageFns<StatePage, "wlsp2p.v1.StatePage"> = {
             message.cursor = reader.bytes();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.deploy = Signed.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -768,6 +782,9 @@ export const StatePage: MessageFns<StatePage, "wlsp2p.v1.StatePage"> = {
     const message = createBaseStatePage();
     message.keys = object.keys?.map((e) => StatePage_Key.fromPartial(e)) || [];
     message.cursor = object.cursor ?? new Uint8Array(0);
+    message.deploy = (object.deploy !== undefined && object.deploy !== null)
+      ? Signed.fromPartial(object.deploy)
+      : undefined;
     return message;
   },
 };

@@ -117,8 +117,8 @@ export interface Head {
   discarded:
     | Halted
     | undefined;
-  /** of the backup that it is being restored from, from 1; 0 if none */
-  awaitedPage: number;
+  /** it waits for pages of a backup */
+  restoring: boolean;
 }
 
 export interface Head_BirthsEntry {
@@ -885,7 +885,7 @@ function createBaseHead(): Head {
     births: new Map(),
     failure: undefined,
     discarded: undefined,
-    awaitedPage: 0,
+    restoring: false,
   };
 }
 
@@ -962,8 +962,8 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     if (message.discarded !== undefined) {
       Halted.encode(message.discarded, writer.uint32(170).fork()).join();
     }
-    if (message.awaitedPage !== 0) {
-      writer.uint32(176).uint64(message.awaitedPage);
+    if (message.restoring !== false) {
+      writer.uint32(176).bool(message.restoring);
     }
     return writer;
   },
@@ -1165,7 +1165,7 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
               break;
             }
 
-            message.awaitedPage = longToNumber(reader.uint64());
+            message.restoring = reader.bool();
             continue;
           }
         }
@@ -1225,7 +1225,7 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     message.discarded = (object.discarded !== undefined && object.discarded !== null)
       ? Halted.fromPartial(object.discarded)
       : undefined;
-    message.awaitedPage = object.awaitedPage ?? 0;
+    message.restoring = object.restoring ?? false;
     return message;
   },
 };

@@ -39,7 +39,7 @@ var fixtures = map[string]func(*testing.T) fixture{
 	"http source that listens": webhook, "http sink": webhook,
 	"http source": polled, "reply sink": echo,
 	"websocket source": relay, "websocket sink": relay,
-	"timer source": ticks, "influx sink": series, "prometheus sink": gauge,
+	"timer source": ticks, "events source": happenings, "influx sink": series, "prometheus sink": gauge,
 	"sql sink": database, "sql source": table,
 	"kafka source": kafka, "kafka sink": kafka,
 	"modbus source": device, "modbus sink": device, "opcua source": controller,

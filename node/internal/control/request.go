@@ -20,9 +20,12 @@ type Requester[T any] struct {
 }
 
 // NewRequester returns a Requester for answers of type T. The caller must Close it.
-func NewRequester[T any](s *actors.System) Requester[T] {
+func NewRequester[T any](s *actors.System) Requester[T] { return NewNamedRequester[T](s, "") }
+
+// NewNamedRequester is NewRequester for answers that go to an actor of a known name.
+func NewNamedRequester[T any](s *actors.System, name string) Requester[T] {
 	answers := make(chan T, 1)
-	return Requester[T]{s.NewClient("", func(_ wire.Address, msg any) any {
+	return Requester[T]{s.NewClient(name, func(_ wire.Address, msg any) any {
 		if answer, ok := msg.(T); ok && len(answers) == 0 {
 			answers <- answer
 		}

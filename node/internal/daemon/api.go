@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/wlsp2p/wlsp2p/connector"
@@ -8,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
 	"github.com/wlsp2p/wlsp2p/node/internal/deploy"
 	"github.com/wlsp2p/wlsp2p/node/internal/edit"
+	"github.com/wlsp2p/wlsp2p/node/internal/history"
 	"github.com/wlsp2p/wlsp2p/node/internal/lifecycle"
 	"github.com/wlsp2p/wlsp2p/node/internal/livequery"
 	"github.com/wlsp2p/wlsp2p/node/internal/members"
@@ -15,6 +18,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/node/internal/rejects"
 	"github.com/wlsp2p/wlsp2p/node/internal/secrets"
 	"github.com/wlsp2p/wlsp2p/node/internal/sessions"
+	"github.com/wlsp2p/wlsp2p/node/internal/state"
 	"github.com/wlsp2p/wlsp2p/node/internal/web"
 )
 
@@ -22,6 +26,8 @@ import (
 type API struct {
 	*deploy.Deployer
 	*edit.Editor
+	*history.Historian
+	*state.Store
 	*lifecycle.Manager
 	*rejects.Queue
 	*livequery.Runner
@@ -32,23 +38,28 @@ type API struct {
 	*secrets.Vault
 
 	connectors *connector.Registry
+	disk       *observe.Disk
 }
 
-// Collectors returns what the daemon's sinks add to its /metrics.
-func (a API) Collectors() []prometheus.Collector { return a.connectors.Collectors() }
+// Collectors returns what the daemon's sinks and its disk add to its /metrics.
+func (a API) Collectors() []prometheus.Collector {
+	return slices.Concat(a.connectors.Collectors(), a.disk.Gauges())
+}
 
 var _ api.Daemon = API{}
 
 // newAPI connects the services to each other. It starts nothing.
 func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
 	mesh := client.Mesh
-	a.connectors = c.Runners.Connectors
+	a.connectors, a.disk = c.Runners.Connectors, &observe.Disk{Dir: c.Mesh.Dir}
 	ender := &sessions.Ender{Mesh: mesh, Control: client}
 	a.Observer = &observe.Observer{Mesh: mesh, Control: client}
 	a.Journal = observe.NewJournal(c.Runners.Scratch)
 	a.Deployer = &deploy.Deployer{Mesh: mesh, Control: client, Sessions: ender, HasStreams: c.Runners.Stdin != nil}
 	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Dir: c.Mesh.Dir, Connectors: c.Runners.Connectors}
 	a.Manager = &lifecycle.Manager{Mesh: mesh, Control: client, Deployer: a.Deployer, Editor: a.Editor, Observer: a.Observer, Sessions: ender}
+	a.Historian = &history.Historian{Mesh: mesh, Control: client, Deployer: a.Deployer}
+	a.Store = &state.Store{Mesh: mesh, Control: client, Deployer: a.Deployer}
 	a.Queue = &rejects.Queue{Mesh: mesh, Control: client}
 	a.Runner = &livequery.Runner{Mesh: mesh, Control: client, Deployer: a.Deployer, Lifecycle: a.Manager, Callers: &livequery.Callers{}}
 	a.Directory = &members.Directory{Mesh: mesh, Control: client, Web: server, Version: c.Mesh.Version}

@@ -23,7 +23,10 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
-const ledgersFolder = "ledgers"
+const (
+	ledgersFolder = "ledgers"
+	eventsFile    = "events.jsonl"
+)
 
 var log = logging.Logger("wlsp2p/node")
 
@@ -77,6 +80,10 @@ func Start(ctx context.Context, c Config) (_ *Daemon, err error) {
 	d.onClose(d.Mesh.Close)
 	d.Control = &control.Client{Mesh: d.Mesh}
 	d.API = newAPI(c, d.Control, d.Web)
+	if !c.Runners.Scratch {
+		d.stopOnClose(d.API.Keep(filepath.Join(c.Mesh.Dir, eventsFile)))
+		d.stopOnClose(d.API.disk.Watch(d.Mesh))
+	}
 	d.stopOnClose(d.Mesh.Subscribe(d.API.NotePeers))
 
 	if err := d.startActors(c); err != nil {
@@ -118,7 +125,7 @@ func (d *Daemon) startActors(c Config) error {
 		}
 		return err
 	})
-	c.Runners.Caller = d.API.Callers.Writer
+	c.Runners.Caller, c.Runners.Journal = d.API.Callers.Writer, d.API.Journal
 	d.Control.Actors, err = actors.Start(actors.Config{
 		Runners: c.Runners, Mesh: d.Mesh, Disk: store, ClusterSize: c.ClusterSize,
 		KeysMemory: c.Budget.keys(), LogsMemory: c.Budget.logs(), InboxMemory: c.Budget.inbox(),

@@ -3,6 +3,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p"
 )
 
+const maxBy = 256
+
 // A Deployer starts and updates topologies.
 type Deployer struct {
 	Mesh       *p2p.Mesh
@@ -35,8 +38,17 @@ func (dr *Deployer) Deploy(ctx context.Context, d api.Deployment) (api.Status, e
 
 // DeployIf is Deploy with a precondition.
 func (dr *Deployer) DeployIf(ctx context.Context, base *Precondition, d api.Deployment) (api.Status, error) {
-	if err := access.MustBeAdmin(dr.Mesh, "deploy"); err != nil {
+	g, err := dr.Admit(d)
+	if err != nil {
 		return api.Status{}, err
+	}
+	return dr.Apply(ctx, base, g, d)
+}
+
+// Admit returns the graph of a deployment, if this daemon may deploy that.
+func (dr *Deployer) Admit(d api.Deployment) (*plan.Graph, error) {
+	if err := access.MustBeAdmin(dr.Mesh, "deploy"); err != nil {
+		return nil, err
 	}
 	g, err := dr.Vet(d)
 	if err == nil && !dr.HasStreams {
@@ -46,9 +58,9 @@ func (dr *Deployer) DeployIf(ctx context.Context, base *Precondition, d api.Depl
 		err = fmt.Errorf("names like %s are kept for `wlsp2p query`; choose another", g.Topology.Name)
 	}
 	if err != nil {
-		return api.Status{}, api.Errorf(http.StatusBadRequest, "%v", err)
+		return nil, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
-	return dr.Apply(ctx, base, g, d)
+	return g, nil
 }
 
 // Apply deploys d, for which Vet has returned g. The caller has checked the role and the name.
@@ -58,9 +70,10 @@ func (dr *Deployer) Apply(ctx context.Context, base *Precondition, g *plan.Graph
 		return api.Status{}, err
 	}
 	old, err := dr.predecessor(ctx, name)
-	if err != nil {
+	if err = cmp.Or(err, checkUpdate(old, g.Topology, d)); err != nil {
 		return api.Status{}, err
 	}
+	d.By = cmp.Or(d.By, dr.Mesh.Self().Name)
 	var dropped *api.Discarded
 	switch {
 	case old == nil:
@@ -75,8 +88,10 @@ func (dr *Deployer) Apply(ctx context.Context, base *Precondition, g *plan.Graph
 			return api.Status{}, err
 		}
 		dropped = present.Discarded(status.Halted)
-	case !old.Status.State.Over() && old.Deploy.Deployer != dr.Mesh.Self().Id && base == nil && stayingFiles(old, d) != nil:
+	case base == nil && dr.Forwards(old, d):
 		return dr.forward(ctx, old.Deploy.Deployer, d)
+	case !old.Status.State.Over():
+		dr.keepSecrets(ctx, old)
 	}
 
 	id, err := dr.foundOrUpdate(ctx, base, name, d)
@@ -89,6 +104,9 @@ func (dr *Deployer) Apply(ctx context.Context, base *Precondition, g *plan.Graph
 	}
 	if status.LastDeploy == id && status.Refusal != "" {
 		return api.Status{}, api.Errorf(http.StatusConflict, "%s is unchanged: %s", name, status.Refusal)
+	}
+	if dropped == nil && status.LastDeploy == id && !status.Updating && status.Discarded != nil {
+		dropped = present.Discarded(status.Discarded)
 	}
 	shown, err := dr.AwaitConnectors(ctx, name, status)
 	if shown.Discarded = dropped; err == nil && old != nil && status.LastDeploy == id && !status.Updating {
@@ -119,6 +137,9 @@ func (dr *Deployer) Vet(d api.Deployment) (*plan.Graph, error) {
 	g, err := plan.Compile(t)
 	if err != nil {
 		return nil, err
+	}
+	if len(d.By) > maxBy {
+		return nil, fmt.Errorf("`by` is longer than the limit of %d bytes", maxBy)
 	}
 	for _, s := range g.Stages {
 		if script := s.Script(); script != nil && wire.BundleHash(d.Bundles[script.Hash]) != script.Hash {

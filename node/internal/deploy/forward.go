@@ -35,6 +35,11 @@ func (dr *Deployer) AskHome(ctx context.Context, home string, request *wire.Rede
 	return answer, err
 }
 
+// Forwards reports whether d would be forwarded to the daemon that has the files of v.
+func (dr *Deployer) Forwards(v *control.Version, d api.Deployment) bool {
+	return !v.Status.State.Over() && v.Deploy.Deployer != dr.Mesh.Self().Id && stayingFiles(v, d) != nil
+}
+
 // stayingFiles returns d's topology with its files where v has them, if it names the same files and
 // some of them are on the daemon that deployed v. Otherwise it returns nil.
 func stayingFiles(v *control.Version, d api.Deployment) *topology.Topology {

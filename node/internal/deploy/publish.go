@@ -1,12 +1,14 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"net/http"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
@@ -23,10 +25,6 @@ func (dr *Deployer) foundOrUpdate(ctx context.Context, base *Precondition, name 
 	if err != nil {
 		return "", err
 	}
-	deploy := func() *wire.Deploy {
-		return &wire.Deploy{Id: rand.Text(), Name: name, Description: d.Description, Deployer: dr.Mesh.Self().Id}
-	}
-
 	if listing.GetState().Over() {
 		if err := base.check(name, listing.State, listing.LastDeploy); err != nil {
 			return "", err
@@ -40,9 +38,9 @@ func (dr *Deployer) foundOrUpdate(ctx context.Context, base *Precondition, name 
 			return "", err
 		}
 		if !status.State.Over() {
-			update := deploy()
+			update := dr.draft(name, d)
 			update.Incarnation, update.Life, update.CreatedMs = listing.Incarnation, listing.Life, listing.CreatedMs
-			update.Base = status.LastDeploy
+			update.Base, update.ResetOperators, update.RollbackOf = status.LastDeploy, d.Reset, d.RollbackOf
 			err := dr.publish(ctx, update, d.Bundles, func() (bool, error) {
 				reply, err := dr.Control.Command(ctx, name, &wire.Command{})
 				status = reply.GetStatus()
@@ -56,11 +54,42 @@ func (dr *Deployer) foundOrUpdate(ctx context.Context, base *Precondition, name 
 			}
 		}
 	}
+	founding := dr.draft(name, d)
+	return founding.Id, dr.found(ctx, base, listing, founding, d.Bundles)
+}
 
-	founding := deploy()
+// FoundStopped founds a topology that waits for the pages of a backup, and returns its incarnation.
+func (dr *Deployer) FoundStopped(ctx context.Context, g *plan.Graph, d api.Deployment) (string, error) {
+	name := g.Topology.Name
+	old, err := dr.predecessor(ctx, name)
+	if err == nil && old != nil && (!old.Status.State.Over() || len(old.Status.Rejects) > 0) {
+		err = api.Errorf(http.StatusConflict, "there is a topology named %s already; `wlsp2p remove %[1]s` makes way for the backup", name)
+	}
+	if err = cmp.Or(err, dr.refuseCycle(ctx, g)); err != nil {
+		return "", err
+	}
+	listing, err := dr.Control.LookUp(ctx, name, true)
+	if err != nil {
+		return "", err
+	}
+	founding := dr.draft(name, d)
+	founding.Restores = true
+	err = dr.found(ctx, nil, listing, founding, d.Bundles)
+	return founding.Incarnation, err
+}
+
+// draft returns what an update and a founding deploy have in common.
+func (dr *Deployer) draft(name string, d api.Deployment) *wire.Deploy {
+	self := dr.Mesh.Self()
+	return &wire.Deploy{Id: rand.Text(), Name: name, Description: d.Description, Deployer: self.Id, TimeMs: time.Now().UnixMilli(), By: cmp.Or(d.By, self.Name)}
+}
+
+// found publishes a deploy as a new incarnation, which follows the one in last, if that is not nil.
+func (dr *Deployer) found(ctx context.Context, base *Precondition, last *wire.Listing, founding *wire.Deploy, bundles map[string][]byte) error {
+	name := founding.Name
 	founding.Incarnation, founding.Founder = rand.Text()[:16], dr.founder()
-	founding.Life, founding.CreatedMs = listing.GetLife()+1, time.Now().UnixMilli()
-	return founding.Id, dr.publish(ctx, founding, d.Bundles, func() (bool, error) {
+	founding.Life, founding.CreatedMs = last.GetLife()+1, founding.TimeMs
+	return dr.publish(ctx, founding, bundles, func() (bool, error) {
 		listing, err := dr.Control.LookUp(ctx, name, false)
 		if listing.GetLife() >= founding.Life && listing.Incarnation != founding.Incarnation {
 			err = base.raced(name)

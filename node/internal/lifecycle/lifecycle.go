@@ -69,6 +69,8 @@ func (m *Manager) Start(ctx context.Context, name string) (api.Status, error) {
 	switch {
 	case err != nil:
 		return api.Status{}, err
+	case status.Restoring:
+		return api.Status{}, api.Errorf(http.StatusConflict, "%s cannot start: %s", name, status.Reason)
 	case status.State.Over():
 		if err := m.Editor.StartOver(ctx, name); err != nil {
 			return api.Status{}, err

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	logging "github.com/ipfs/go-log/v2"
 
+	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/node/api"
@@ -17,13 +19,16 @@ import (
 
 var log = logging.Logger("wlsp2p/node")
 
-const journalSize = 1000
+const (
+	journalSize  = 1000
+	maxEventText = 4 << 10 // bytes; the rest is cut off
+)
 
-// A Journal holds the latest events that this daemon has heard since it started.
+// A Journal holds the latest events that this daemon has heard.
 type Journal struct {
 	mu     sync.Mutex
-	events []api.Event
-	total  int
+	events []connector.Event
+	total  int64
 	added  control.Signal
 	silent bool // its events are not logged, since the command that runs the topology tells of them
 
@@ -39,19 +44,26 @@ func (j *Journal) AddEvent(e *wire.Event) {
 	if slices.Contains([]string{"failed", "rejects", "notice", "conflict"}, e.Kind) && !j.silent {
 		log.Errorw(e.Text, "topology", e.Topology)
 	}
+	text := e.Text
+	if len(text) > maxEventText {
+		text = strings.ToValidUTF8(text[:maxEventText], "") + "…"
+	}
+	j.add(connector.Event{Time: time.UnixMilli(e.TimeMs), Kind: e.Kind, Topology: e.Topology, Peer: e.Peer, Text: text})
+}
+
+func (j *Journal) add(e connector.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.events = append(j.events[max(0, len(j.events)-journalSize+1):],
-		api.Event{Time: time.UnixMilli(e.TimeMs), Kind: e.Kind, Topology: e.Topology, Peer: e.Peer, Text: e.Text})
+	j.events = append(j.events[max(0, len(j.events)-journalSize+1):], e)
 	j.total++
 	j.added.Raise()
 }
 
-// since returns the events after the first seen, and the total so far.
-func (j *Journal) since(seen int) ([]api.Event, int) {
+// Since implements connector.Journal.
+func (j *Journal) Since(seen int64) ([]connector.Event, int64, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return slices.Clone(j.events[max(0, len(j.events)-(j.total-seen)):]), j.total
+	return slices.Clone(j.events[max(0, int64(len(j.events))-(j.total-seen)):]), j.total, j.added.Next()
 }
 
 // NotePeers turns changes of the directory into events.
@@ -61,8 +73,19 @@ func (j *Journal) NotePeers(peers []*wire.Peer) {
 	note := func(p *wire.Peer, kind, text string) {
 		j.AddEvent(&wire.Event{TimeMs: time.Now().UnixMilli(), Kind: kind, Peer: p.Name, Text: p.Name + " " + text})
 	}
+	restarted := false
+	if old == nil {
+		_, total, _ := j.Since(0)
+		restarted = total > 0
+	}
 	for _, p := range peers {
-		switch was := old.Find(p.Id); {
+		was := old.Find(p.Id)
+		if p.DiskFull && !was.GetDiskFull() && p.Alive {
+			note(p, "disk", "has a full disk, and stores no more records until there is room")
+		}
+		switch {
+		case p.Alive && restarted:
+			note(p, "back", "is back")
 		case p.Alive && (was == nil || j.newcomers[p.Id]):
 			delete(j.newcomers, p.Id)
 			note(p, "joined", "joined")
@@ -95,12 +118,11 @@ func (j *Journal) NoteListing(l ledger.Listed, peers func() wire.Peers) {
 
 // Events implements api.Daemon.
 func (j *Journal) Events(ctx context.Context, follow bool, emit func(api.Event) error) error {
-	for seen := 0; ; {
-		added := j.added.Next()
-		var events []api.Event
-		events, seen = j.since(seen)
+	for seen := int64(0); ; {
+		events, total, added := j.Since(seen)
+		seen = total
 		for _, e := range events {
-			if err := emit(e); err != nil {
+			if err := emit(api.Event(e)); err != nil {
 				return err
 			}
 		}

@@ -68,7 +68,7 @@ func (o *Observer) Status(ctx context.Context, name string) (api.Status, error) 
 
 // status asks a topology's supervisor, and falls back on the listing if there is none.
 func (o *Observer) status(ctx context.Context, name string) (api.Status, error) {
-	reply, err := o.Control.Command(ctx, name, &wire.Command{})
+	reply, err := o.Control.Command(ctx, name, &wire.Command{Verb: &wire.Command_Count_{Count: &wire.Command_Count{}}})
 	if u, ok := errors.AsType[control.Unreachable](err); ok {
 		status := &wire.Status{State: u.Listing.State, Reason: u.Listing.Reason, Keepers: u.Listing.Keepers}
 		if status.State == wire.State_STATE_RUNNING {
