@@ -31,6 +31,8 @@ type Codec struct {
 	members []member
 	items   []any
 	parents []*goja.Object
+
+	gaps []gap // of a Partial
 }
 
 type member struct {

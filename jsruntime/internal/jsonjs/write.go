@@ -226,8 +226,9 @@ func (w *writer) exotic(o *goja.Object) {
 
 func (w *writer) member(name unistring.String, v goja.Value) {
 	mark := len(w.buf)
-	w.buf = append(appendName(w.buf, name), ':')
-	if !w.value(v, name, -1) {
+	if text, ok := w.gap(v); ok {
+		w.buf = append(w.buf, text...)
+	} else if w.buf = append(appendName(w.buf, name), ':'); !w.value(v, name, -1) {
 		w.buf = w.buf[:mark]
 		return
 	}

@@ -44,9 +44,15 @@ func (s *Sandbox) Describe(err error) (cause, where string) {
 }
 
 // Definition returns where in the user's source a function is, or "".
-func (s *Sandbox) Definition(function goja.Value) (where string) {
-	_ = s.Guard(func() { where = s.script.Find(function.String()) })
-	return where
+func (s *Sandbox) Definition(function goja.Value) string { return s.script.Find(s.Text(function)) }
+
+// Text returns the source of a function.
+func (s *Sandbox) Text(function goja.Value) string {
+	text, err := s.text(function)
+	if err != nil {
+		return ""
+	}
+	return text.String()
 }
 
 // locate prefers the innermost frame that the user wrote to one in a package.

@@ -34,6 +34,7 @@ type Sandbox struct {
 
 	guard   goja.Callable // calls guarded
 	guarded func()
+	text    goja.Callable // Function.prototype.toString, before any script could replace it
 
 	timers    timers
 	resolve   goja.Callable   // Promise.resolve
@@ -55,6 +56,7 @@ func New(code []byte) (*Sandbox, error) {
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval could read files
 	s := &Sandbox{VM: vm, JSON: jsonjs.New(vm), script: script, program: program, interrupted: make(chan struct{})}
 	s.guard, _ = goja.AssertFunction(s.Func(func(goja.FunctionCall) { s.guarded() }))
+	s.text, _ = goja.AssertFunction(vm.Get("Function").ToObject(vm).Get("toString"))
 	vm.SetPromiseRejectionTracker(s.trackRejection)
 	if err := s.installGlobals(); err != nil {
 		return nil, fmt.Errorf("setting up the script's globals: %w", err)

@@ -33,8 +33,8 @@ type heap struct {
 	cycles  uint64 // at the last tidy
 }
 
-// usage is a reading of the worker's memory, in bytes.
-type usage struct {
+// memoryUse is a reading of the worker's memory, in bytes.
+type memoryUse struct {
 	held   int64 // from the system
 	live   int64 // at the last collection
 	slack  int64 // held beyond that, by garbage and free pages
@@ -57,10 +57,10 @@ func newHeap(limit int64) (*heap, error) {
 }
 
 // measure reads the worker's memory, and sets the collector's pace to suit.
-func (h *heap) measure() usage {
+func (h *heap) measure() memoryUse {
 	metrics.Read(h.samples)
 	at := func(i int) int64 { return int64(h.samples[i].Value.Uint64()) }
-	use := usage{held: at(0) - at(1), live: at(4), slack: at(2) + at(3) - at(4), cycles: uint64(at(5))}
+	use := memoryUse{held: at(0) - at(1), live: at(4), slack: at(2) + at(3) - at(4), cycles: uint64(at(5))}
 	room := min(headroom*int64(max(h.busy/2, 1)), h.limit/4)
 	if percent := int(max(100*room/max(use.live, minHeap), minPercent)); percent != h.percent {
 		h.percent = percent
@@ -72,7 +72,7 @@ func (h *heap) measure() usage {
 // exceeded reports whether the worker holds too much. This is the cap that works on every
 // system, but only between ticks. Scripts that share a worker are parted well short of
 // it, before the kernel's cap could end them all.
-func (h *heap) exceeded(use usage, shared bool) bool {
+func (h *heap) exceeded(use memoryUse, shared bool) bool {
 	maxLive := h.limit * 2 / 3 // with more, the collector would run without pause
 	if shared {
 		maxLive = min(maxLive, max(h.limit/4, 2*headroom))
@@ -82,7 +82,7 @@ func (h *heap) exceeded(use usage, shared bool) bool {
 
 // tidy gives slack back to the system, if the collector has had nothing to do since the last
 // call. So records that trickle do not take the headroom that a flood needs.
-func (h *heap) tidy(use usage) {
+func (h *heap) tidy(use memoryUse) {
 	if use.cycles == h.cycles && use.slack > max(use.live/2, minSlack) {
 		go debug.FreeOSMemory()
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/jsonjs"
+	"github.com/wlsp2p/wlsp2p/jsruntime/internal/usage"
 )
 
 // A hook is an exported function.
@@ -22,10 +24,11 @@ type hook struct {
 // the scope of that call's ctx.
 type operator struct {
 	*script
-	ctx    *goja.Object
-	hooks  [work.OnFinish + 1]hook
-	arena  arena
-	warned bool // about cancelled timers
+	ctx     *goja.Object
+	hooks   [work.OnFinish + 1]hook
+	arena   arena
+	partial *jsonjs.Partial // nil if the default export needs whole records
+	warned  bool            // about cancelled timers
 
 	current invocation
 }
@@ -65,6 +68,9 @@ func serveJobs(s *script) error {
 			return nil
 		}
 		began := time.Now()
+		if op.partial != nil && !op.partial.Safe() {
+			op.partial = nil
+		}
 		result, err := newBatch(op, job).run()
 		if err != nil {
 			return s.dog.report(s.fault(op.current.index, err))
@@ -91,6 +97,9 @@ func newOperator(s *script) (op *operator, err error) {
 	if op.hooks[work.OnRecord].call == nil {
 		return nil, errors.New("the script has no default export; write `export default function (record, ctx) {...}`")
 	}
+	if u, ok := usage.Of(s.Text(s.Export("default"))); ok {
+		op.partial = s.JSON.NewPartial(u.Fields, u.Returns)
+	}
 	op.cancelTimers()
 	op.ctx, err = s.newContext(op)
 	return op, err
@@ -110,7 +119,7 @@ func (op *operator) invoke(f goja.Callable) error {
 	var v goja.Value
 	var err error
 	if data := op.current.Data; data != nil {
-		v, err = f(nil, op.parse(data), op.ctx)
+		v, err = f(nil, op.record(data), op.ctx)
 	} else {
 		v, err = f(nil, op.ctx)
 	}
@@ -121,6 +130,18 @@ func (op *operator) invoke(f goja.Callable) error {
 		op.emit("", v)
 	}
 	return err
+}
+
+// record returns a record as the default export needs it.
+func (op *operator) record(data []byte) goja.Value {
+	if op.partial == nil {
+		return op.parse(data)
+	}
+	v, err := op.partial.Parse(data)
+	if err != nil {
+		op.Throw("%v", err)
+	}
+	return v
 }
 
 // cancelTimers keeps one call's callbacks from running during another.
