@@ -15,19 +15,20 @@ var loop = &contender{
 	},
 }
 
-var queries = map[job]string{
-	light: "STREAM *, delay / distance AS perMile FROM flights WHEN delay > 0",
-	keyed: "STREAM origin, COUNT(*) AS flights, AVG(delay) AS mean FROM flights GROUP BY origin EMIT FINAL",
-	byID:  "STREAM id, COUNT(*) AS flights, AVG(delay) AS mean FROM flights GROUP BY id EMIT FINAL",
+// queries has those of the jobs, by name.
+var queries = map[string]string{
+	light.name: "STREAM *, delay / distance AS perMile FROM flights WHEN delay > 0",
+	keyed.name: "STREAM origin, COUNT(*) AS flights, AVG(delay) AS mean FROM flights GROUP BY origin EMIT FINAL",
+	byID.name:  "STREAM id, COUNT(*) AS flights, AVG(delay) AS mean FROM flights GROUP BY id EMIT FINAL",
 }
 
 var asQuery = &contender{
 	name: "wlsp2p query",
 	command: func(ctx context.Context, s *session, j job) *exec.Cmd {
-		return s.command(ctx, s.binary, "query", queries[j], "--from", "flights=flights.jsonl")
+		return s.command(ctx, s.binary, "query", queries[j.name], "--from", "flights="+j.input)
 	},
 	stdout:  true,
-	targets: map[job]float64{light: 0.5, keyed: 0.5},
+	targets: []bound{{light, duckDB, 0.5}, {keyed, duckDB, 0.5}, {keyed, loop, 0.5}, {keyedCSV, duckDB, 0.8}, {keyedParquet, duckDB, 1.5}},
 	unable:  map[job]string{des: "it would call the script"},
 }
 
@@ -36,7 +37,7 @@ var onGoja = &contender{
 	command: func(ctx context.Context, s *session, j job) *exec.Cmd {
 		return s.command(ctx, s.binary, "run", j.name+".yaml")
 	},
-	targets: map[job]float64{light: 3, keyed: 5},
+	targets: []bound{{light, loop, 1.5}, {keyed, loop, 2.5}},
 	fewer:   map[job]int{des: 50},
 }
 
@@ -45,7 +46,27 @@ var onNode = &contender{
 	command: func(ctx context.Context, s *session, j job) *exec.Cmd {
 		return s.command(ctx, s.binary, "run", "--engine", "node", j.name+".yaml")
 	},
-	targets: map[job]float64{light: 1.6, des: 1.1},
+	targets: []bound{{light, loop, 1.4}, {des, loop, 1.1}},
+}
+
+var duckDBQueries = map[string]string{
+	light.name: "SELECT *, delay / distance AS perMile FROM '%s' WHERE delay > 0",
+	keyed.name: "SELECT origin, COUNT(*) AS flights, AVG(delay) AS mean FROM '%s' GROUP BY origin",
+}
+
+var duckDB = &contender{
+	name:    "DuckDB " + duckDBPackage.version,
+	install: duckDBPackage.install,
+	command: func(ctx context.Context, s *session, j job) *exec.Cmd {
+		return s.copyWithDuckDB(ctx, fmt.Sprintf(duckDBQueries[j.name], j.input), "out.jsonl")
+	},
+	unable: map[job]string{des: "it runs no JavaScript"},
+}
+
+// copyWithDuckDB returns the command that writes a query's result to a file, in the format that its name says.
+func (s *session) copyWithDuckDB(ctx context.Context, query, file string) *exec.Cmd {
+	program := filepath.Join(duckDBPackage.dir(), "env", "bin", "duckdb")
+	return s.command(ctx, program, "-no-init", "-c", fmt.Sprintf("SET autoinstall_known_extensions = false; COPY (%s) TO '%s'", query, file))
 }
 
 var nodeRED = &contender{

@@ -59,15 +59,15 @@ func (s *session) delay(ctx context.Context) error {
 		printDelays("One POST, with no daemon", direct.arrived)
 
 		for _, c := range []struct {
-			name, operator string
-			limit          float64
-		}{{"stateless", "script: mark.js", 3}, {"keyed", "script: count.js, key: key", 15}} {
+			name, operator     string
+			fromFile, fromPost float64 // targets
+		}{{"stateless", "script: mark.js", 3, 4}, {"keyed", "script: count.js, key: key", 15, 10}} {
 			paced, err := s.timePaced(ctx, m.Daemons[0], c.name+"-file", c.operator)
 			if err != nil {
 				return err
 			}
 			printDelays("From a file through three daemons, "+c.name, paced)
-			s.wantAtMost("Delay through three daemons, "+c.name+", from a file: 99th percentile", lab.Quantile(paced, 0.99), c.limit, " ms")
+			s.wantAtMost("Delay through three daemons, "+c.name+", from a file: 99th percentile", lab.Quantile(paced, 0.99), c.fromFile, " ms")
 
 			t, err := timeTrips(ctx, delayRecords, func(sink string) (string, error) {
 				return s.serve(ctx, m.Daemons[0], c.name+"-posts", fmt.Sprintf(delayTopology, c.operator, sink))
@@ -77,7 +77,7 @@ func (s *session) delay(ctx context.Context) error {
 			}
 			printDelays("From a POST through three daemons, "+c.name, t.arrived)
 			printDelays("Meanwhile, until the source confirms its commit", t.answered)
-			s.wantAtMost("Delay through three daemons, "+c.name+", from a POST: 99th percentile", lab.Quantile(t.arrived, 0.99), c.limit, " ms")
+			s.wantAtMost("Delay through three daemons, "+c.name+", from a POST: 99th percentile", lab.Quantile(t.arrived, 0.99), c.fromPost, " ms")
 			if _, err := m.Daemons[0].Run(ctx, "remove", "--now", "--force", c.name+"-posts"); err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"embed"
 	"encoding/csv"
 	"errors"
@@ -42,6 +43,15 @@ func (s *session) feed(n int) error {
 		}
 	}
 	return s.link(input, "flights.jsonl")
+}
+
+// convert has DuckDB write flights.jsonl in the format of another name, unless it has already.
+func (s *session) convert(ctx context.Context, name string) error {
+	if _, err := os.Stat(s.path(name)); err == nil {
+		return nil
+	}
+	_, err := costOf(s.copyWithDuckDB(ctx, "FROM 'flights.jsonl'", name))
+	return err
 }
 
 // writeFlights syncs the file, so that no measurement shares the disk with it.

@@ -21,12 +21,9 @@ var (
 	nodeREDPackage = pinned{"node-red", "4.1.18", fromNPM("node-red")}
 
 	// The package is PyFlink's jars, which need no Python.
-	flinkPackage = pinned{"flink", "2.2.0", func(version string) [][]string {
-		return [][]string{{
-			"micromamba", "create", "--yes", "--quiet", "--no-deps", "--prefix", "./env",
-			"--override-channels", "--channel", "conda-forge", "apache-flink-libraries=" + version,
-		}}
-	}}
+	flinkPackage = pinned{"flink", "2.2.0", fromConda("apache-flink-libraries", "--no-deps")}
+
+	duckDBPackage = pinned{"duckdb", "1.5", fromConda("duckdb-cli")}
 
 	// This is the engine, under the MIT licence, without Redpanda Connect's connectors and telemetry.
 	benthosPackage = pinned{"benthos", "4.60.0", func(version string) [][]string {
@@ -42,6 +39,13 @@ var (
 func fromNPM(name string) func(string) [][]string {
 	return func(version string) [][]string {
 		return [][]string{{"npm", "install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", name + "@" + version}}
+	}
+}
+
+func fromConda(name string, flags ...string) func(string) [][]string {
+	return func(version string) [][]string {
+		create := []string{"micromamba", "create", "--yes", "--quiet", "--prefix", "./env", "--override-channels", "--channel", "conda-forge"}
+		return [][]string{slices.Concat(create, flags, []string{name + "=" + version})}
 	}
 }
 
@@ -89,7 +93,7 @@ func (s *session) provideCryptoJS(ctx context.Context, jobs ...job) error {
 
 var providers = map[string]string{
 	"node": "Node.js 20.16 or later", "npm": "Node.js with npm", "java": "a JDK, 17 or later", "javac": "a JDK, 17 or later",
-	"micromamba": "micromamba, which fetches Flink from conda-forge", "taskset": "util-linux", "go": "Go",
+	"micromamba": "micromamba, which fetches Flink and DuckDB from conda-forge", "taskset": "util-linux", "go": "Go",
 }
 
 // need says which of some programs are missing, and what to install.

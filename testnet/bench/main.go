@@ -50,7 +50,9 @@ var all = []benchmark{
 	{"hops", "the CPU time of a hop between daemons", (*session).hops},
 	{"cores", "two cores against one", (*session).cores},
 	{"growth", "ten times the records, and ten times the keys", (*session).growth},
-	{"peers", "every workload, on wlsp2p and on its peers", racing(jobs, asQuery, onGoja, onNode, nodeRED, flink, warmFlink, benthos)},
+	{"peers", "every workload, on wlsp2p and on its peers", racing(jobs, asQuery, onGoja, onNode, duckDB, nodeRED, flink, warmFlink, benthos)},
+	{"formats", "the keyed query on CSV and Parquet, beside DuckDB", racing(otherFormats, asQuery, duckDB)},
+	{"deployed", "the same jobs on daemons that sync, beside `run`", (*session).deployed},
 }
 
 // memoryParts has the benchmarks of `bench memory`.
@@ -71,7 +73,7 @@ var wearParts = []benchmark{
 }
 
 var others = []benchmark{
-	{"query", "of peers: queries", racing(plainJobs, asQuery)},
+	{"query", "of peers: queries, and DuckDB", racing(plainJobs, asQuery, duckDB)},
 	{"light", "of peers: light and keyed scripts on goja", racing(plainJobs, onGoja)},
 	{"node", "of peers: the same on Node", racing(plainJobs, onNode)},
 	{"des", "of peers: triple DES on Node", racing([]job{des}, onNode)},
@@ -126,7 +128,7 @@ func exit(err error) {
 
 func usage() {
 	fmt.Fprint(os.Stderr, "usage: testnet/run.sh bench NAME... [FLAGS]\n\n")
-	groups := []benchmark{{name: "all", about: "from start to peers"}, {name: "memory", about: "all that begin with memory-"}, {name: "wear", about: "all that begin with wear-"}}
+	groups := []benchmark{{name: "all", about: "from start to deployed"}, {name: "memory", about: "all that begin with memory-"}, {name: "wear", about: "all that begin with wear-"}}
 	for _, b := range slices.Concat(groups, all, memoryParts, wearParts, others) {
 		fmt.Fprintf(os.Stderr, "  %-15s %s\n", b.name, b.about)
 	}

@@ -88,6 +88,18 @@ func (p proc) cpu() (seconds float64) {
 	return seconds
 }
 
+// familyCPU is cpu with that of its children, whether or not they have ended. It counts in hundredths of a second.
+func (p proc) familyCPU() (seconds float64) {
+	const utime, cstime = 11, 14 // after the name
+	stat := p.text("stat")
+	for n, field := range strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]) {
+		if ticks, _ := strconv.ParseFloat(field, 64); utime <= n && n <= cstime {
+			seconds += ticks / 100
+		}
+	}
+	return seconds + sum(each(p.children(), proc.familyCPU))
+}
+
 // each returns a reading of each of some processes.
 func each(procs []proc, reading func(proc) float64) (figures []float64) {
 	for _, p := range procs {

@@ -10,20 +10,25 @@ import (
 	"strings"
 )
 
-// A job is a workload: it reads flights.jsonl, and writes out.jsonl.
+// A job is a workload: it reads the flights, and writes out.jsonl.
 type job struct {
 	name, title string // its files have its name
 	share       int    // it gets one in so many of --records
 	ordered     bool   // whether its output follows its input
+	input       string // the loop reads flights.jsonl whatever this is
 }
 
 var (
-	light = job{"light", "Light", 1, true}
-	keyed = job{"keyed", "Keyed", 1, false}
-	des   = job{"des", "Triple DES", 20, true}
+	light = job{"light", "Light", 1, true, "flights.jsonl"}
+	keyed = job{"keyed", "Keyed", 1, false, "flights.jsonl"}
+	des   = job{"des", "Triple DES", 20, true, "flights.jsonl"}
 
-	plainJobs = []job{light, keyed}
-	jobs      = []job{light, keyed, des}
+	keyedCSV     = job{"keyed", "Keyed, from CSV", 1, false, "flights.csv"}
+	keyedParquet = job{"keyed", "Keyed, from Parquet", 1, false, "flights.parquet"}
+
+	plainJobs    = []job{light, keyed}
+	jobs         = []job{light, keyed, des}
+	otherFormats = []job{keyedCSV, keyedParquet}
 )
 
 // A contender is one way to run jobs.
@@ -32,13 +37,20 @@ type contender struct {
 	install func(context.Context, *session) error // may be nil
 	command func(context.Context, *session, job) *exec.Cmd
 
-	unable    map[job]string  // why it cannot do a job
-	targets   map[job]float64 // times the loop's CPU time
-	fewer     map[job]int     // it is so slow that it gets one in so many of a job's records, once
-	once      bool            // it gets one round of every job
-	unordered bool            // it does not promise to keep records in order
-	stdout    bool            // it writes there, and not to a file
-	warms     *contender      // it is that one, on ten times the records, less what that one took
+	unable    map[job]string // why it cannot do a job
+	targets   []bound
+	fewer     map[job]int // it is so slow that it gets one in so many of a job's records, once
+	once      bool        // it gets one round of every job
+	unordered bool        // it does not promise to keep records in order
+	stdout    bool        // it writes there, and not to a file
+	warms     *contender  // it is that one, on ten times the records, less what that one took
+}
+
+// A bound is the most CPU time for a job, as a multiple of another contender's.
+type bound struct {
+	job   job
+	over  *contender
+	times float64
 }
 
 // records returns the size of its input for a job.
@@ -109,7 +121,7 @@ func (s *session) race(ctx context.Context, j job, contenders []*contender) (res
 
 // attempt runs a job once, on so many records.
 func (s *session) attempt(ctx context.Context, c *contender, j job, records int) (cost, error) {
-	if err := errors.Join(s.feed(records), os.RemoveAll(s.path("out.jsonl"))); err != nil {
+	if err := errors.Join(s.feed(records), s.convert(ctx, j.input), os.RemoveAll(s.path("out.jsonl"))); err != nil {
 		return cost{}, err
 	}
 	cmd := c.command(ctx, s, j)
@@ -175,8 +187,10 @@ func (s *session) printRace(j job, contenders []*contender, results map[*contend
 		}
 		each := spent.perRecord(records)
 		row(j.title, c.name, count(records), fixed(each, 2), fixed(each/yardstick, 2), fixed(spent.wall, 1), fixed(spent.mb, 0))
-		if limit, ok := c.targets[j]; ok {
-			s.wantAtMost(j.title+", "+c.name+": CPU time over the loop's", each/yardstick, limit, "×")
+		for _, t := range c.targets {
+			if other := results[t.over]; t.job == j && other != nil {
+				s.wantAtMost(j.title+", "+c.name+": CPU time over that of "+t.over.name, each/other.median().perRecord(records), t.times, "×")
+			}
 		}
 	}
 }

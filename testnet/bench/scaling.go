@@ -9,7 +9,7 @@ import (
 )
 
 // byID is keyed, with a key for each record.
-var byID = job{name: "by-id", title: "A key for each record"}
+var byID = job{name: "by-id", title: "A key for each record", input: "flights.jsonl"}
 
 // sample runs a job for some rounds on each of several setups, in turns, and
 // returns the median of each.
