@@ -83,4 +83,4 @@ func (e Env) ClientID() string {
 }
 
 // ErrForeignCheckpoint is for a stored position that a source cannot resume from.
-var ErrForeignCheckpoint = errors.New("its position was stored by another kind of source, or by a newer wlsp2p; upgrade this daemon, or deploy with --fresh")
+var ErrForeignCheckpoint = errors.New("its position was stored by another kind of source, or by a newer wlsp2p; upgrade this daemon, or discard that with `deploy --reset` and its name")

@@ -54,7 +54,7 @@ func (s *ScriptSource) Open(checkpoint []byte) ([]byte, error) {
 	s.err = nil
 	if len(checkpoint) > 0 {
 		if len(checkpoint) < 2 || checkpoint[0] != checkpointVersion {
-			s.err = fmt.Errorf("operator %s: its stored position is not one that this version of a script source wrote; deploy with --fresh", s.config.Operator)
+			s.err = fmt.Errorf("operator %s: its stored position is not one that this version of a script source wrote; deploy with --reset %[1]s", s.config.Operator)
 			return nil, s.err
 		}
 		if s.state = checkpoint[2:]; checkpoint[1] == 1 {

@@ -68,6 +68,8 @@ const checkpointVersion = 1
 type checkpoint struct {
 	Archive int   `json:"archive"` // the version of this and of the state
 	Last    int64 `json:"last"`    // the highest id of a file
+
+	Run string `json:"run,omitempty"` // the incarnation; a checkpoint of another comes from a backup
 }
 
 // New returns a sink that has not yet touched its store.
@@ -98,13 +100,14 @@ func (s *Sink) Open(saved []byte) ([]byte, error) {
 	if s.state.Last > 0 {
 		s.firstFollower = 0
 	}
-	if err := s.resume(state); err != nil {
+	if err := s.resume(state, s.state.Run != "" && s.state.Run != s.env.Incarnation); err != nil {
 		return nil, s.failure(err)
 	}
+	s.state.Run = s.env.Incarnation
 	return json.Marshal(s.state)
 }
 
-func (s *Sink) resume(state map[string][]byte) error {
+func (s *Sink) resume(state map[string][]byte, fromBackup bool) error {
 	var files []*File
 	for _, key := range slices.Sorted(maps.Keys(state)) {
 		var err error
@@ -125,7 +128,16 @@ func (s *Sink) resume(state map[string][]byte) error {
 		return err
 	}
 	for _, f := range files {
-		switch err := s.store.Resume(f, s.edition(f)); {
+		var err error
+		if fromBackup && s.env.Host.Live && s.InPlace && f.Name != "" { // what it has gained since may not come again
+			err = s.store.Check(f, s.edition(f))
+		}
+		if err == nil {
+			err = s.store.Resume(f, s.edition(f))
+		}
+		switch {
+		case errors.Is(err, ErrGone) && fromBackup && s.Single:
+			return errors.New("the records that it had gathered are in no backup, and its file would lack them; deploy with --fresh")
 		case errors.Is(err, ErrGone):
 			s.forget(f)
 		case err != nil:

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	errState    = errors.New("its stored state was made by another query; deploy it with --fresh")
+	errState    = errors.New("its stored state was made by another query; discard that with `deploy --reset` and its name, or deploy it with --fresh")
 	errOversize = fmt.Errorf("an output is larger than the limit of %d MiB for a record; select less", record.MaxSize>>20)
 )
 
