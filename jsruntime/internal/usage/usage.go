@@ -6,7 +6,6 @@
 package usage
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/dop251/goja/ast"
@@ -48,8 +47,8 @@ func Of(function string) (Usage, bool) {
 	} else {
 		s.destructure(parameters.List[0].Target)
 	}
-	s.walk(reflect.ValueOf(parameters), true)
-	s.walk(reflect.ValueOf(body), false)
+	s.walk(parameters, true)
+	s.walk(body, false)
 	return s.Usage, !s.lost
 }
 
@@ -61,32 +60,17 @@ type survey struct {
 	lost   bool
 }
 
-// walk visits the nodes in v, each before its children. In a nested function, a return is not ours.
-func (s *survey) walk(v reflect.Value, nested bool) {
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		s.walk(v.Elem(), nested)
-	case reflect.Slice:
-		for i := range v.Len() {
-			s.walk(v.Index(i), nested)
-		}
-	case reflect.Struct:
-		switch node := v.Addr().Interface().(type) {
-		case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral, *ast.ClassLiteral:
-			nested = true
-		case *ast.DotExpression: // whose name is no variable
-			s.access(node)
-			s.walk(reflect.ValueOf(node.Left), nested)
-			return
-		case *ast.NumberLiteral, *ast.VariableDeclaration: // a big.Int, and bindings that are visited where they stand
-			return
-		default:
-			s.visit(node, nested)
-		}
-		for i := range v.NumField() {
-			s.walk(v.Field(i), nested)
-		}
-	default:
+// walk visits a node, and then its children. In a nested function, a return is not ours.
+func (s *survey) walk(node any, nested bool) {
+	s.visit(node, nested)
+	switch node.(type) {
+	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
+		nested = true
+	}
+	parts, known := children(node)
+	s.lost = s.lost || !known
+	for _, part := range parts {
+		s.walk(part, nested)
 	}
 }
 
@@ -94,6 +78,8 @@ func (s *survey) visit(node any, nested bool) {
 	switch n := node.(type) {
 	case *ast.Identifier:
 		s.lost = s.lost || n.Name.String() == s.record && !s.known[n] || n.Name == "arguments" || n.Name == "eval"
+	case *ast.DotExpression:
+		s.access(n)
 	case *ast.BracketExpression:
 		s.access(n)
 	case *ast.CallExpression:

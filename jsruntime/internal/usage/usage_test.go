@@ -7,12 +7,13 @@ import (
 
 // By a function's text: its fields, then + if it returns the record; or ? if that cannot be told.
 var usages = map[string]string{
-	`function (r) { if (r.a <= 0) return; r.b = r.a / r["c d"]; delete r.e; return r }`: "a,b,c d,e+",
-	`async (r, ctx) => { ctx.state = r?.a.r.trim() + 1n; await 0 }`:                     "a",
-	`({a, b: c, d = 1, e: {f}}) => a`:                                                   "a,b,d,e",
-	`r => { const {a, b: [c]} = r; var x = [1].map(() => r.d); return {a, x} }`:         "a,b,d",
-	`r => r.a ? {x: 1, ...r, y} : r.b && r`:                                             "x,y,a,b+",
-	`r => 1`:                                                                            "",
+	`function (r) { if (r.a <= 0) return; r.b = r.a / r["c d"]; delete r.e; return r }`:                                     "a,b,c d,e+",
+	`async (r, ctx) => { ctx.state = r?.a.r.trim() + 1n; await 0 }`:                                                         "a",
+	`({a, b: c, d = 1, e: {f}}) => a`:                                                                                       "a,b,d,e",
+	`r => { const {a, b: [c]} = r; var x = [1].map(() => r.d); return {a, x} }`:                                             "a,b,d",
+	`r => r.a ? {x: 1, ...r, y} : r.b && r`:                                                                                 "x,y,a,b+",
+	`r => { for (let i = 0; i < r.a; i++) for (const x of r.b) try { switch (x) { default: new F([, r.c]) } } finally {} }`: "a,b,c",
+	`r => 1`: "",
 
 	`r => f(r)`: "?", `r => r.f()`: "?", `r => r?.f?.()`: "?", `r => (r?.f)()`: "?", "r => r.f`x`": "?", `r => r["f"]()`: "?",
 	`r => r[k]`: "?", `r => r[0]`: "?", `r => [r]`: "?", `r => ({r})`: "?", `r => ({a: r})`: "?", "r => `${r}`": "?",

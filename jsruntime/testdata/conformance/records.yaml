@@ -152,3 +152,25 @@
     }
   calls: ["1", "2", "3"]
   out: ["-1", "1", 'errors: …Error: late…"record":2}', "-3", "3"]
+
+- name: the fields that a script never names keep their places, and are written as the rest are
+  code: |
+    export default (r) => {
+      if (r.skip) return;
+      delete r.gone;
+      return { first: 0, ...r, b: r.b * 2, last: 1 };
+    };
+  calls:
+    - '{"a":1.5,"b":2,"gone":3,"c":"é","d":1.50,"e":{"x": 1},"last":9,"f":null}'
+    - '{"a":1,"b":2,"a":3,"7":4}'
+    - '{"skip":true}'
+  out:
+    - '{"first":0,"a":1.5,"b":4,"c":"é","d":1.5,"e":{"x":1},"last":1,"f":null}'
+    - '{"7":4,"first":0,"a":3,"b":4,"last":1}'
+
+- name: a getter on every object sees the whole record
+  code: |
+    Object.defineProperty(Object.prototype, "size", { get() { return Object.keys(this).length; } });
+    export default (r) => r.size;
+  calls: ['{"a":1,"b":2}']
+  out: ["2"]
