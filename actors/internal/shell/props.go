@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/wlsp2p/wlsp2p/actors/internal/warm"
 )
 
 // restartPause keeps an actor that panics at every start from spinning.
@@ -17,7 +19,8 @@ const restartPause = 200 * time.Millisecond
 // goes to its parent. If that restarts it, produce makes a new one.
 func (s *System) Props(name string, produce actor.Producer, options ...actor.PropsOption) *actor.Props {
 	return actor.PropsFromProducer(produce, append(options,
-		actor.WithMailbox(newMailbox), actor.WithReceiverMiddleware(supervised), actor.WithReceiverMiddleware(s.Middleware...),
+		actor.WithMailbox(newMailbox), actor.WithDispatcher(warm.Dispatcher{}),
+		actor.WithReceiverMiddleware(supervised), actor.WithReceiverMiddleware(s.Middleware...),
 		// protoactor would put the parent's name in front.
 		actor.WithSpawnFunc(func(system *actor.ActorSystem, _ string, props *actor.Props, parent actor.SpawnerContext) (*actor.PID, error) {
 			return actor.DefaultSpawner(system, name, props, parent)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/wlsp2p/wlsp2p/actors/internal/warm"
 	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/connector/lookup"
 	"github.com/wlsp2p/wlsp2p/internal/lane/instance"
@@ -134,7 +135,7 @@ func (r *Runner) Start(task instance.Task) {
 	if r.ctx.Err() != nil || !r.tasks.TryRLock() { // it is closing
 		return
 	}
-	go func() {
+	warm.Go(func() {
 		defer r.tasks.RUnlock()
 		defer func() {
 			if reason := recover(); reason != nil {
@@ -152,7 +153,7 @@ func (r *Runner) Start(task instance.Task) {
 			outcome = instance.Failed{Reason: err.Error()}
 		}
 		r.tell(outcome)
-	}()
+	})
 }
 
 func (r *Runner) tell(outcome any) {
