@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
@@ -21,13 +24,24 @@ type Batcher struct {
 	env       Env
 	sender    Sender
 	connected bool
+
+	// By lane: the last record that was refused, if a write has stopped among those of its offset. The
+	// instance then commits the reject, and this as its checkpoint, and writes the whole offset again.
+	refused progress
 }
 
 // NewBatcher returns a Batcher that has not yet connected.
-func NewBatcher(env Env, sender Sender) *Batcher { return &Batcher{env: env, sender: sender} }
+func NewBatcher(env Env, sender Sender) *Batcher {
+	return &Batcher{env: env, sender: sender, refused: progress{progressVersion, map[string][3]uint64{}}}
+}
 
 // Open returns once the sender has connected, or has been given up on.
-func (o *Batcher) Open(ctx context.Context) error {
+func (o *Batcher) Open(ctx context.Context, checkpoint []byte) error {
+	if len(checkpoint) > 0 {
+		if err := json.Unmarshal(checkpoint, &o.refused); err != nil {
+			return fmt.Errorf("its checkpoint is damaged: %w", err)
+		}
+	}
 	err := o.env.persist(ctx, func() error { return o.sender.Connect(ctx) })
 	if o.connected = err == nil; o.connected {
 		o.env.Health.OK("")
@@ -44,11 +58,19 @@ func (o *Batcher) Write(ctx context.Context, records []record.Record, places []w
 			rest[i].ID = o.id(at)
 		}
 	}
+	var refused Item // the last
 	for began := time.Now(); len(rest) > 0 && w.Failure == ""; {
+		if o.refused.has(rest[0]) {
+			rest = rest[1:]
+			continue
+		}
 		err := o.env.persist(ctx, func() error {
 			items := rest
 			if exact == nil || !exact.bulk {
 				items = rest[:fit(rest)]
+			}
+			if n := slices.IndexFunc(items, o.refused.has); n > 0 {
+				items = items[:n]
 			}
 			n, err := o.send(ctx, items)
 			rest = rest[n:]
@@ -57,20 +79,34 @@ func (o *Batcher) Write(ctx context.Context, records []record.Record, places []w
 		switch {
 		case IsRejected(err) && o.env.SkipErrors:
 			w.Logs = append(w.Logs, work.Log{Level: "warn", Text: fmt.Sprintf("skipped: %v (on record %s)", err, record.Excerpt(rest[0].Data))})
-			w.Refused, rest = append(w.Refused, work.Refusal{Record: len(records) - len(rest), Cause: err.Error()}), rest[1:]
+			w.Refused = append(w.Refused, work.Refusal{Record: len(records) - len(rest), Cause: err.Error()})
+			refused, rest = rest[0], rest[1:]
 		case IsRejected(err):
 			w.Failure = fmt.Sprintf("%v (on record %s); %s", err, record.Excerpt(rest[0].Data), onErrorAdvice)
 		case err != nil:
 			w.Failure = err.Error()
 		}
 		// Once its server's position has passed a record that was refused, only the ledger's reject knows of it.
-		awaitsReject := exact != nil && len(w.Refused) > 0
-		if len(rest) > 0 && rest[0].place.Index == 0 && (awaitsReject || time.Since(began) >= writeFor) {
+		if exact != nil && len(w.Refused) > 0 || len(rest) > 0 && rest[0].place.Index == 0 && time.Since(began) >= writeFor {
 			break
 		}
 	}
 	w.Left = len(rest)
+	o.forget(places[:len(places)-len(rest)])
+	if at := refused.place; len(w.Refused) > 0 && len(rest) > 0 && rest[0].place.Lane == at.Lane && rest[0].place.Offset == at.Offset {
+		o.refused.Lanes[at.Lane] = markOf(refused)
+	}
+	if len(o.refused.Lanes) > 0 {
+		w.Checkpoint, _ = json.Marshal(o.refused) // which has only texts and numbers
+	}
 	return w
+}
+
+// forget drops the refusals in offsets that lie before some that are written.
+func (o *Batcher) forget(written []work.Place) {
+	maps.DeleteFunc(o.refused.Lanes, func(lane string, mark [3]uint64) bool {
+		return slices.ContainsFunc(written, func(at work.Place) bool { return at.Lane == lane && (at.Epoch != mark[0] || at.Offset > mark[1]) })
+	})
 }
 
 func (o *Batcher) send(ctx context.Context, items []Item) (int, error) {

@@ -218,6 +218,32 @@ func TestARefusedRecordIsFoundAndFollowsOnError(t *testing.T) {
 	})
 }
 
+func TestARefusalIsReportedOnceAndBeforeTheRestOfItsOffsetIsWritten(t *testing.T) {
+	d := &table{fault: func(items []Item) (bool, error) {
+		if slices.ContainsFunc(items, func(it Item) bool { return string(it.Data) == "bad" }) {
+			return false, Rejected(errors.New("a constraint"))
+		}
+		return true, nil
+	}}
+	write := func(checkpoint []byte) work.Written { // by a new instance
+		env := Env{SkipErrors: true, Health: NewHealth(func(string, error) {}, nil)}
+		o := NewBatcher(env, Once(env, d))
+		if err := o.Open(t.Context(), checkpoint); err != nil {
+			t.Fatal(err)
+		}
+		records := []record.Record{{Data: []byte("bad")}, {Data: []byte("its twin")}, {Data: []byte("the next")}}
+		return o.Write(t.Context(), records, []work.Place{{Lane: "in"}, {Lane: "in", Index: 1}, {Lane: "in", Offset: 1}})
+	}
+	write(nil) // whose reject is lost in a crash
+	w := write(nil)
+	if len(w.Refused) != 1 || len(d.rows) != 0 {
+		t.Fatalf("it has the rows %q: %+v", d.rows, w)
+	}
+	if w = write(w.Checkpoint); len(w.Refused) != 0 || w.Left != 0 || w.Checkpoint != nil || len(d.rows) != 2 {
+		t.Errorf("after the reject's commit it has the rows %q: %+v", d.rows, w)
+	}
+}
+
 func TestRetriesBackOffAndEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, began := &table{fault: func([]Item) (bool, error) { return false, errors.New("it is down") }}, time.Now()

@@ -68,7 +68,7 @@ func Send(t *testing.T, sender connector.Sender, items []connector.Item) (reject
 
 // Write returns the outcome of writing records as an instance does, trying again as needed.
 // It ends the test unless each is confirmed or refused.
-func Write(t *testing.T, newSink func(connector.Env) (connector.Sender, error), env connector.Env, records ...string) work.Written {
+func Write(t *testing.T, newSink func(connector.Env) (connector.Sender, error), env connector.Env, records ...string) (w work.Written) {
 	t.Helper()
 	env.SkipErrors = true
 	sender, err := newSink(env)
@@ -77,11 +77,14 @@ func Write(t *testing.T, newSink func(connector.Env) (connector.Sender, error), 
 	defer batcher.Close()
 	all, places := make([]record.Record, len(records)), make([]work.Place, len(records))
 	for i, data := range records {
-		all[i].Data, places[i].Index = []byte(data), uint64(i+1) // of one offset, which is not split
+		all[i].Data, places[i].Index = []byte(data), uint64(i+1) // of one offset
 	}
-	w := batcher.Write(Context(t), all, places)
-	if w.Left > 0 {
-		t.Fatalf("%d records are left: %s", w.Left, w.Failure)
+	for left := len(all); left > 0; {
+		part := batcher.Write(Context(t), all, places)
+		if left = part.Left; part.Failure != "" {
+			t.Fatalf("%d records are left: %s", left, part.Failure)
+		}
+		w.Refused, w.Logs = append(w.Refused, part.Refused...), append(w.Logs, part.Logs...)
 	}
 	return w
 }

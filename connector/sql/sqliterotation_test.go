@@ -82,7 +82,7 @@ func openBatcher(t *testing.T, path, table string, health *connector.Health) *co
 	ct.Must(t, err)
 	batcher := connector.NewBatcher(env, connector.Once(env, db))
 	t.Cleanup(func() { _ = batcher.Close() })
-	ct.Must(t, batcher.Open(ct.Context(t)))
+	ct.Must(t, batcher.Open(ct.Context(t), nil))
 	return batcher
 }
 

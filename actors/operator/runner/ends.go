@@ -49,7 +49,7 @@ func (r *Runner) open(t instance.Open) ([]byte, error) {
 	case r.receiver != nil:
 		return r.connect(t)
 	case r.batcher != nil:
-		return nil, r.batcher.Open(r.ctx)
+		return t.Checkpoint, r.batcher.Open(r.ctx, t.Checkpoint)
 	case r.source != nil:
 		return r.source.Open(t.Checkpoint)
 	}

@@ -95,13 +95,16 @@ func (s *sink) step(_ wire.Address, msg any) {
 	case Wrote:
 		u, done := s.units[0], without(s.writing, m.Left)
 		first, refused := 0, m.Refused
-		for _, run := range done {
+		for _, run := range s.writing { // a refusal is final even in an offset that must be written again
 			for ; len(refused) > 0 && refused[0].Record < first+len(run.Records); refused = refused[1:] {
-				if u.Counts.Errors++; s.stage.Op.KeepErrors {
+				if u.Counts.Errors, s.changed = u.Counts.Errors+1, true; s.stage.Op.KeepErrors {
 					s.setAside(s.reject(run.Records[refused[0].Record-first], refused[0].Cause))
 				}
 			}
-			first, u.Counts.In = first+len(run.Records), u.Counts.In+uint64(len(run.Records))
+			first += len(run.Records)
+		}
+		for _, run := range done {
+			u.Counts.In += uint64(len(run.Records))
 		}
 		u.Checkpoint, s.rolling.wroteAt = m.Checkpoint, s.now
 		s.progressed(m.Progress)

@@ -118,7 +118,7 @@ type Written struct {
 
 	Progress Progress // of a sink that rolls files
 
-	// A network sink may stop early: between two offsets, or at a Failure.
+	// A network sink may stop early: between two offsets, behind a record that is refused, or at a Failure.
 	Left    int       // the last records, which it did not get to
 	Refused []Refusal // those that it passed over, as `on_error` allows
 	Failure string

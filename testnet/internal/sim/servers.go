@@ -140,11 +140,11 @@ func (c *client) perform(task instance.Task) {
 	case instance.Open:
 		c.answer(delay, func() any {
 			if c.batcher != nil {
-				if err := c.batcher.Open(context.Background()); err != nil {
+				if err := c.batcher.Open(context.Background(), t.Checkpoint); err != nil {
 					return instance.Failed{Reason: err.Error()}
 				}
 			}
-			return instance.Opened{}
+			return instance.Opened{Checkpoint: t.Checkpoint}
 		})
 	case instance.Read:
 		c.answer(c.upTo(2*c.job.pace), c.receive)
