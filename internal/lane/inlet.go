@@ -26,6 +26,14 @@ func (r Run) Before(offset uint64) (Run, bool) {
 	return Run{r.Lane, r.From, &wire.Position{Epoch: r.To.Epoch, Offset: offset, Watermark: r.since}, r.Records[:n], r.since}, offset > r.From
 }
 
+// RunsBefore returns the runs before the nth, and the part of that one below an offset.
+func RunsBefore(runs []Run, n int, offset uint64) []Run {
+	if part, ok := runs[n].Before(offset); ok {
+		return append(runs[:n:n], part)
+	}
+	return runs[:n:n]
+}
+
 // An inlet is one lane at a consumer. Its routes advance together, so that the
 // order of the lane survives a diamond and one position describes them all.
 type inlet struct {

@@ -59,15 +59,23 @@ func (g *group) reshape() {
 	case len(learners) > 0:
 	case !slices.Contains(want.Voters, g.k.self):
 		// A leader does not remove itself: its successor does.
-		if i := slices.IndexFunc(want.Voters, func(peer string) bool { return g.caughtUp(byPeer[peer].Id) }); i >= 0 {
-			g.stir()
-			g.node.TransferLeader(byPeer[want.Voters[i]].Id)
-		}
+		g.handOver(func(k *wire.Keeper) bool { return slices.Contains(want.Voters, k.Peer) })
 	case len(surplus) == 0:
 	case slices.Contains(want.Learners, surplus[0].Peer):
 		g.proposeKeeper(raftpb.ConfChangeAddLearnerNode, surplus[0].Id, surplus[0].Peer)
 	default:
 		g.proposeKeeper(raftpb.ConfChangeRemoveNode, surplus[0].Id, surplus[0].Peer)
+	}
+}
+
+// handOver gives the lead to another voter that has caught up and is fit, if there is one.
+func (g *group) handOver(fit func(*wire.Keeper) bool) {
+	for _, k := range g.keepers() {
+		if k.Voter && k.Id != g.Id && fit(k) && g.caughtUp(k.Id) {
+			g.stir()
+			g.node.TransferLeader(k.Id)
+			return
+		}
 	}
 }
 

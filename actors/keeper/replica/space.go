@@ -29,12 +29,8 @@ func (g *group) sitsOut(peer string) bool { return g.k.full(peer) && (g.ledger =
 
 // yield hands the lead to a keeper with room, if this one has none.
 func (g *group) yield() {
-	if !g.serving || !g.sitsOut(g.k.self) || g.node.BasicStatus().LeadTransferee != raft.None {
-		return
-	}
-	if i := slices.IndexFunc(g.keepers(), func(k *wire.Keeper) bool { return k.Voter && k.Id != g.Id && g.caughtUp(k.Id) }); i >= 0 {
-		g.stir()
-		g.node.TransferLeader(g.keepers()[i].Id)
+	if g.serving && g.sitsOut(g.k.self) && g.node.BasicStatus().LeadTransferee == raft.None {
+		g.handOver(func(k *wire.Keeper) bool { return !g.k.full(k.Peer) })
 	}
 }
 

@@ -105,10 +105,7 @@ func (k *keyed) known(runs []lane.Run) (before []lane.Run, missing []string) {
 				continue
 			}
 			if len(missing) == 0 {
-				before = runs[:n:n]
-				if part, ok := run.Before(run.Records[i].Offset); ok {
-					before = append(before, part)
-				}
+				before = lane.RunsBefore(runs, n, run.Records[i].Offset)
 			}
 			if missing, listed[key] = append(missing, key), true; len(missing) == maxMissing {
 				return before, missing

@@ -329,11 +329,7 @@ func (k *keyed) prefix(j *job, call int) *job {
 		return k.keyJob(j.Hook, keys)
 	}
 	n := slices.IndexFunc(j.ends, func(end int) bool { return call < end })
-	runs := j.runs[:n:n]
-	if part, ok := j.runs[n].Before(j.Calls[call].Offset); ok {
-		runs = append(runs, part)
-	}
-	return k.recordJob(runs)
+	return k.recordJob(lane.RunsBefore(j.runs, n, j.Calls[call].Offset))
 }
 
 func (k *keyed) apply(j *job, result work.Result) {

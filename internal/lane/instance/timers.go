@@ -42,10 +42,7 @@ func (k *keyed) beforeTimers(runs []lane.Run) (before []lane.Run, due []string) 
 			case first && overdue && !slices.Contains(due, key):
 				due = append(due, key)
 			case !first && (overdue || taken[key] || len(due) > 0):
-				if part, ok := run.Before(call.Offset); ok {
-					return append(runs[:n:n], part), due
-				}
-				return runs[:n], due
+				return lane.RunsBefore(runs, n, call.Offset), due
 			}
 			taken[key], k.latest = true, max(k.latest, call.Time)
 		}
