@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 )
 
@@ -54,6 +57,9 @@ type Definition struct {
 	Complete                       func(*Settings)
 	Locate                         func(c *Settings, file string) error
 	Inherit                        func(c, old *Settings)
+
+	// Ticks yields, for a test, the records of a source that goes by the clock alone and starts at some time. It may be nil.
+	Ticks func(c *Settings, zone *time.Location, start time.Time) (iter.Seq[record.Record], error)
 
 	Metrics prometheus.Collector // which a daemon adds to its /metrics; it may be nil
 }

@@ -12,7 +12,7 @@ import (
 
 // Files has a folder for each example. The patterns leave out what running one writes or installs beside it.
 //
-//go:embed */README.md */*.yaml */*.js */package.json late-flights/flights.csv
+//go:embed */README.md */*.yaml */*.yml */*.js */package.json late-flights/flights.csv
 var Files embed.FS
 
 // An Example is a folder with a README.

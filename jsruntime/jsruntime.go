@@ -62,7 +62,15 @@ type Config struct {
 	Timeout        time.Duration // for one record; 10 s if zero
 	Workers        int           // the most jobs at once; 1 if zero
 	Fixed          bool          // keep exactly Workers copies, even when idle
+
+	// VirtualStart, unless it is 0, gives the script a virtual clock, which only goja has. That shows
+	// this time in Unix milliseconds while the module loads, and then the Now of each job.
+	VirtualStart int64
 }
+
+// WakePort has a record for each time that a source on a virtual clock wakes. Its sleeps take no
+// real time, so this is how its reader knows when to stop.
+const WakePort = worker.WakePort
 
 const defaultTimeout = 10 * time.Second
 
@@ -72,6 +80,6 @@ func (c Config) load() *frame.Load {
 	}
 	return &frame.Load{
 		Operator: c.Operator, Peer: c.Peer, Code: c.Code, Params: c.Params, SkipErrors: c.SkipErrors, Timeout: c.Timeout,
-		Zone: c.TZ, Libraries: library.For(bundle.Code(c.Code)),
+		Zone: c.TZ, VirtualStart: c.VirtualStart, Libraries: library.For(bundle.Code(c.Code)),
 	}
 }

@@ -67,7 +67,7 @@ func split(job work.Job, n int) []shard {
 	for i, call := range job.Calls {
 		s := &shards[places[call.Key].shard]
 		call.Key = places[call.Key].key
-		s.job.Hook, s.job.Calls, s.calls = job.Hook, append(s.job.Calls, call), append(s.calls, i)
+		s.job.Hook, s.job.Now, s.job.Calls, s.calls = job.Hook, job.Now, append(s.job.Calls, call), append(s.calls, i)
 	}
 	return shards
 }

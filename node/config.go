@@ -92,10 +92,18 @@ func (c Config) resolve() (d daemon.Config, err error) {
 	if err := c.Check(); err != nil {
 		return d, err
 	}
+	own, err := ownEngine()
+	if c.Engine == nil && err != nil {
+		return d, err
+	}
+	var workers, testWorkers *jsruntime.Pool
+	if err == nil {
+		testWorkers = jsruntime.NewPool(own, c.budget().Workers())
+	}
 	if c.Engine == nil {
-		if c.Engine, err = ownEngine(); err != nil {
-			return d, err
-		}
+		c.Engine, workers = own, testWorkers
+	} else {
+		workers = jsruntime.NewPool(c.Engine, c.budget().Workers())
 	}
 	if c.Fatal == nil {
 		c.Fatal = func(err error) { panic(err) }
@@ -121,7 +129,8 @@ func (c Config) resolve() (d daemon.Config, err error) {
 			BatteryFile: c.BatteryFile, LoadFile: c.LoadFile,
 		},
 		Web:         web.Config{Dir: c.Dir, HTTP: c.HTTP, HTTPS: c.HTTPS, Certificate: c.Certificate, PublicURL: c.PublicURL, Version: c.Version},
-		Runners:     runner.Config{Workers: jsruntime.NewPool(c.Engine, c.budget().Workers()), Connectors: cmp.Or(c.Connectors, Connectors())},
+		Runners:     runner.Config{Workers: workers, Connectors: cmp.Or(c.Connectors, Connectors())},
+		TestWorkers: testWorkers,
 		ClusterSize: c.ClusterSize,
 		Budget:      c.budget(),
 		Disk:        c.Disk,

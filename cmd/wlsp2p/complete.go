@@ -29,7 +29,9 @@ func (o *options) addCompletion(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			names := strings.Fields(cmd.Use)[1:]
-			if len(args) >= len(names) {
+			if cmd.Name() == "test" { // which takes any number
+				return o.completer("FILE")(cmd, args, typed)
+			} else if len(args) >= len(names) {
 				return nil, cobra.ShellCompDirectiveNoFileComp
 			}
 			return o.completer(strings.Trim(names[len(args)], "[]"))(cmd, args, typed)

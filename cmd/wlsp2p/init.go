@@ -27,7 +27,7 @@ func (o *options) init() *cobra.Command {
 	var example string
 	cmd := &cobra.Command{
 		Use:   "init [FOLDER]",
-		Short: "Write a starter topology, with what gives an editor completion",
+		Short: "Write a starter topology and its test, with what gives an editor completion",
 		Long: "Write a starter topology into a folder, or the working one, with the schema and the type\n" +
 			"declarations that give an editor completion. If one of the files exists, nothing is written.",
 		Example: "  wlsp2p init hello\n  wlsp2p init --list\n  wlsp2p init lamp --example door-lamp",
@@ -65,7 +65,7 @@ func (o *options) listExamples() error {
 }
 
 func (o *options) writeStarter(folder, example string) (err error) {
-	files, next := starterFiles(), fmt.Sprintf("Try it:\n\n  wlsp2p run %s --print counts", filepath.Join(folder, "topology.yaml"))
+	files, next := starterFiles(), fmt.Sprintf("Try it:\n\n  wlsp2p run %s --print counts\n  wlsp2p test %s", filepath.Join(folder, "topology.yaml"), folder)
 	if example != "" {
 		if !slices.Contains(exampleNames(), example) {
 			return invalid{fmt.Errorf("there is no example %q; %s", example, suggest.Remedy(example, exampleNames()))}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/connector"
@@ -23,7 +24,7 @@ func Definitions() []connector.Definition {
 			{Name: "every", Type: connector.Duration, Field: func(s *connector.Settings) any { return &s.Every }, Doc: "Ticks at once, and then at this interval"},
 			{Name: "cron", Doc: "Minute, hour, day of the month, month and day of the week, in the topology's `tz`. A sixth field in front is the second. Also `@hourly`, `@daily`, `@weekly`, `@monthly` and `@yearly`"},
 		},
-		Check: check, NewReceiver: NewSource,
+		Check: check, NewReceiver: NewSource, Ticks: ticks,
 	}}
 }
 
@@ -125,7 +126,24 @@ func (t *timer) describe(next time.Time) {
 func (t *timer) message(at time.Time, tick bool) (m connector.Message) {
 	m.Checkpoint, _ = json.Marshal(checkpoint{checkpointVersion, t.name, at.UnixMilli()}) // which cannot fail
 	if tick {
-		m.Records = []record.Record{{Data: fmt.Appendf(nil, `{"time":%q}`, at.In(t.zone).Format(timeLayout)), Time: at.UnixMilli()}}
+		m.Records = []record.Record{tickAt(at, t.zone)}
 	}
 	return m
+}
+
+func tickAt(at time.Time, zone *time.Location) record.Record {
+	return record.Record{Data: fmt.Appendf(nil, `{"time":%q}`, at.In(zone).Format(timeLayout)), Time: at.UnixMilli()}
+}
+
+func ticks(s *connector.Settings, zone *time.Location, start time.Time) (iter.Seq[record.Record], error) {
+	when, err := scheduleOf(s, zone)
+	return func(yield func(record.Record) bool) {
+		at := start
+		if _, atOnce := when.(interval); !atOnce {
+			at = when.next(start)
+		}
+		for yield(tickAt(at, zone)) {
+			at = when.next(at)
+		}
+	}, err
 }

@@ -50,6 +50,7 @@ type report struct {
 	file     string
 	lines    []string // of the file, while it is parsed
 	mistakes []*Error
+	ifEmpty  string // the remedy for an empty file that is not a topology
 
 	forms        []Form            // of the registry, while a file is parsed
 	certificates map[string]string // that parsing has read, if it is to note them

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -79,7 +80,7 @@ func readYAML(r *report, text string, lines []string) *yaml.Node {
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			if root == nil {
-				r.add(1, "the file is empty; describe the topology under `operators:`")
+				r.add(1, "the file is empty; %s", cmp.Or(r.ifEmpty, "describe the topology under `operators:`"))
 			}
 			return root
 		case err != nil:

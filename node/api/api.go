@@ -18,6 +18,7 @@ type Daemon interface {
 	Vault
 	History
 	Store
+	Tester
 
 	About(ctx context.Context) (About, error)
 	Peers(ctx context.Context) ([]Peer, error)

@@ -24,7 +24,7 @@ func (q quotas) limit(h handler) handler {
 	serve := h.serve
 	h.serve = func(w http.ResponseWriter, r *http.Request) error {
 		switch {
-		case h.body == reflect.TypeFor[Draft]():
+		case h.body == reflect.TypeFor[Draft](), h.body == reflect.TypeFor[DraftTest]():
 			if !q.drafts.TryAcquire(1) {
 				return Errorf(http.StatusTooManyRequests, "this daemon is at work on %d drafts, which is the limit; try again in a moment", maxDrafts)
 			}

@@ -78,7 +78,7 @@ func routes(d Daemon) []route {
 			linesFor(func(r *http.Request, body Deployment, emit func(Results) error) error {
 				return d.Query(r.Context(), body, emit)
 			})},
-	}, slices.Concat(historyRoutes(d), storeRoutes(d), rejectRoutes(d), secretRoutes(d), consoleRoutes(d))...)
+	}, slices.Concat(historyRoutes(d), storeRoutes(d), rejectRoutes(d), secretRoutes(d), consoleRoutes(d), testRoutes(d))...)
 }
 
 func flag(r *http.Request, name string) bool { return r.URL.Query().Get(name) == "true" }

@@ -22,6 +22,13 @@ const maxDescription = 768 << 10
 // without running them. It needs no daemon.
 func Build(t *topology.Topology) (api.Deployment, error) { return new(bundler).bundle(t) }
 
+// BuildFrom is Build, and also returns the files that went into the scripts.
+func BuildFrom(t *topology.Topology) (api.Deployment, []string, error) {
+	b := &bundler{}
+	d, err := b.bundle(t)
+	return d, b.inputs, err
+}
+
 func (b *bundler) bundle(t *topology.Topology) (api.Deployment, error) {
 	d := api.Deployment{Bundles: map[string][]byte{}}
 	if err := t.Expand(b.exportsOf); err != nil {

@@ -26,6 +26,9 @@ import (
 // A Runner carries out an instance's tasks, each in a goroutine, and owns the
 // script or connector that they use.
 type Runner struct {
+	// VirtualStart, if it is set before the first task, is jsruntime.Config's.
+	VirtualStart int64
+
 	daemon *Daemon
 	given  instance.Start
 	stage  *plan.Stage
@@ -237,7 +240,7 @@ func (r *Runner) prepareScript(code []byte) error {
 	config := jsruntime.Config{
 		Operator: op.Name, Peer: r.daemon.Mesh.Self().Name,
 		Code: code, Params: op.Params, SkipErrors: op.SkipErrors, Timeout: op.Timeout, TZ: r.given.Graph.Topology.TZ,
-		Workers: int(r.given.Instance.Workers), Fixed: op.Workers > 0,
+		Workers: int(r.given.Instance.Workers), Fixed: op.Workers > 0, VirtualStart: r.VirtualStart,
 	}
 	if r.stage.Kind == plan.Source {
 		source, err := r.daemon.Workers.NewSource(r.ctx, config)

@@ -113,9 +113,20 @@ func (c *clock) take(lane string, calls []work.Call) bool {
 	for _, call := range calls {
 		c.emit(0, call.Record)
 	}
+	if c.Virtual { // only here does it show which records are late, or have no time
+		c.Observe(recordsWithPorts(calls))
+	}
 	c.units[0].Counts, c.unsaid = counts, c.unsaid+len(calls)
 	c.setClocks(moved)
 	return true
+}
+
+func recordsWithPorts(calls []work.Call) []record.Record {
+	records := make([]record.Record, len(calls))
+	for n, call := range calls {
+		records[n] = call.Record
+	}
+	return records
 }
 
 func (c *clock) streamOf(lane string, r *record.Record) string {
@@ -163,8 +174,11 @@ func (c *clock) tick() {
 	c.ticked = c.now
 	if c.rule == nil {
 		k := c.clockOf(ownClock)
-		if !c.inbox.Pending() {
-			k.Running, k.Watermark = true, max(k.Watermark, c.wall.now().Add(-travel).UnixMilli())
+		if arrived := c.wall.now(); !c.inbox.Pending() {
+			if !c.Virtual {
+				arrived = arrived.Add(-travel)
+			}
+			k.Running, k.Watermark = true, max(k.Watermark, arrived.UnixMilli())
 		}
 		c.setClock(ownClock, k)
 		c.offer(k.Reading())
@@ -269,6 +283,9 @@ func (c *clock) expectedHosts() int {
 // silence returns for how long nothing has come since a time, although it could have.
 // What is held up by an outage is not silent.
 func (c *clock) silence(since time.Time) time.Duration {
+	if c.Virtual {
+		return c.now.Sub(since)
+	}
 	if since.Before(c.lullFrom.Add(-lullGap)) {
 		since = c.lullFrom
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -54,6 +55,11 @@ type Config struct {
 	// commit. Under `guarantee: at-least-once` a source keeps its records out of the ledger, so
 	// that a sensor's readings can go straight to another tab.
 	Tab bool
+
+	// Virtual says that time is a test's, in which records take none to travel, and nothing upstream is ever held up.
+	Virtual bool
+	// Observe is shown all that the instance emits, or as a sink gets. It may be nil.
+	Observe func([]record.Record)
 }
 
 // Start says which instance is to begin.
@@ -123,6 +129,9 @@ type request struct {
 func New(c Config) *Instance {
 	if c.Lag == nil {
 		c.Lag = func() time.Duration { return 0 }
+	}
+	if c.Observe == nil {
+		c.Observe = func([]record.Record) {}
 	}
 	return &Instance{Config: c}
 }

@@ -53,6 +53,7 @@ func (i *Instance) expireTaps() {
 
 // show gives the taps their share of some output, and measures it.
 func (i *Instance) show(records []record.Record) {
+	i.Observe(records)
 	i.meter.emit(records, i.place.Topology.Priority.Follows(i.stage.Name))
 	i.expireTaps()
 	for _, t := range i.taps {

@@ -40,8 +40,9 @@ type Job struct {
 	Calls []Call
 	Keys  []KeyState // each once; nil in a stateless job
 
+	Now int64 // in Unix milliseconds; for a step, or a script on a virtual clock
+
 	// For the steps of a query.
-	Now       int64 // in Unix milliseconds
 	Watermark int64 // in a keyed job: no more records are expected before this event time
 	Last      bool  // in a stateless job, which may then be empty: a lane ends with it
 

@@ -27,6 +27,13 @@ func integer[T ~int | ~int64 | ~uint8](c *codec, v *T) {
 	*v, c.buf = T(n), c.buf[size:]
 }
 
+// optional codes a message's last field, which is left out if it is 0. Node is sent none.
+func (c *codec) optional(v *int64) {
+	if c.reading && len(c.buf) > 0 || *v != 0 {
+		integer(c, v)
+	}
+}
+
 // length codes the length of what follows. Every element takes a byte at least.
 func (c *codec) length(n int) int {
 	if integer(c, &n); c.reading && (n < 0 || n > len(c.buf)) {

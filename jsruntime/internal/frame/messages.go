@@ -39,6 +39,7 @@ type Load struct {
 	Source         bool     // Open will follow, and no Job
 	Zone           string   // an IANA name; empty is UTC
 	Libraries      []string // of package library, to run before the bundle
+	VirtualStart   int64    // in Unix milliseconds; 0 for the real clock
 }
 
 // Ready says that the module was evaluated.
@@ -168,6 +169,7 @@ func (m *Load) fields(c *codec) {
 	c.bool(&m.Source)
 	c.string(&m.Zone)
 	list(c, &m.Libraries, c.string)
+	c.optional(&m.VirtualStart)
 }
 
 func (m *Job) fields(c *codec) {
@@ -184,6 +186,7 @@ func (m *Job) fields(c *codec) {
 	list(c, &m.Keys, c.keyState)
 	list(c, &m.Condemned, func(f *Fault) { f.fields(c) })
 	c.bool(&m.Announce)
+	c.optional(&m.Now)
 }
 
 func (m *Result) fields(c *codec) {

@@ -83,8 +83,11 @@ func (s *Sandbox) CancelTimers() { s.timers.queue, s.timers.byID = nil, nil }
 
 // Sleep waits until the first timer is due. There must be one.
 func (s *Sandbox) Sleep() error {
+	if due := s.timers.queue[0].due; !s.virtual.IsZero() && due.After(s.virtual) {
+		s.virtual = due
+	}
 	select {
-	case <-time.After(time.Until(s.timers.queue[0].due)):
+	case <-time.After(s.timers.queue[0].due.Sub(s.Now())):
 		return nil
 	case <-s.interrupted:
 		return errInterrupted
@@ -99,7 +102,7 @@ func (s *Sandbox) FireTimer() error {
 	} else {
 		// An interval keeps its pace, but does not make up for turns it missed.
 		t.due = t.due.Add(t.period)
-		if now := time.Now(); t.due.Before(now) {
+		if now := s.Now(); t.due.Before(now) {
 			t.due = now
 		}
 		heap.Fix(&s.timers.queue, 0)

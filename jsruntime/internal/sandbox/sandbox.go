@@ -9,6 +9,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -36,6 +37,7 @@ type Sandbox struct {
 	guarded func()
 	text    goja.Callable // Function.prototype.toString, before any script could replace it
 
+	virtual   time.Time // zero for the real clock
 	timers    timers
 	resolve   goja.Callable   // Promise.resolve
 	unhandled []*goja.Promise // rejected in this turn, with no handler so far
@@ -57,12 +59,24 @@ func New(code []byte) (*Sandbox, error) {
 	s := &Sandbox{VM: vm, JSON: jsonjs.New(vm), script: script, program: program, interrupted: make(chan struct{})}
 	s.guard, _ = goja.AssertFunction(s.Func(func(goja.FunctionCall) { s.guarded() }))
 	s.text, _ = goja.AssertFunction(vm.Get("Function").ToObject(vm).Get("toString"))
+	vm.SetTimeSource(s.Now)
 	vm.SetPromiseRejectionTracker(s.trackRejection)
 	if err := s.installGlobals(); err != nil {
 		return nil, fmt.Errorf("setting up the script's globals: %w", err)
 	}
 	return s, nil
 }
+
+// Now returns the time that the script sees.
+func (s *Sandbox) Now() time.Time {
+	if s.virtual.IsZero() {
+		return time.Now()
+	}
+	return s.virtual
+}
+
+// SetNow stops the script's clock at a time. From then on it moves only by sleeping, which takes no real time.
+func (s *Sandbox) SetNow(unixMs int64) { s.virtual = time.UnixMilli(unixMs) }
 
 // Evaluate runs the module's top level.
 func (s *Sandbox) Evaluate() error {

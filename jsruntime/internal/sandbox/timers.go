@@ -60,7 +60,7 @@ func (s *Sandbox) setTimer(repeat bool) func(goja.FunctionCall) goja.Value {
 			delay = max(delay, time.Millisecond)
 			t.period = delay
 		}
-		t.due = time.Now().Add(delay)
+		t.due = s.Now().Add(delay)
 		s.timers.add(t)
 		return s.VM.ToValue(t.id)
 	}

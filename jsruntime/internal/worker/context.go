@@ -3,7 +3,6 @@ package worker
 import (
 	"errors"
 	"math"
-	"time"
 
 	"github.com/dop251/goja"
 
@@ -78,5 +77,5 @@ func (s *script) due(delay goja.Value) int64 {
 	if !goja.IsNumber(delay) || math.IsNaN(ms) || ms > maxDelay {
 		s.Throw("ctx.setTimer takes a finite number of milliseconds")
 	}
-	return time.Now().UnixMilli() + int64(math.Ceil(max(ms, 0)))
+	return s.Now().UnixMilli() + int64(math.Ceil(max(ms, 0)))
 }

@@ -67,6 +67,9 @@ func serveJobs(s *script) error {
 		if !ok {
 			return nil
 		}
+		if s.VirtualStart != 0 {
+			s.SetNow(job.Now)
+		}
 		began := time.Now()
 		if op.partial != nil && !op.partial.Safe() {
 			op.partial = nil

@@ -54,7 +54,9 @@ func (s *script) serve() (err error) {
 	if err != nil {
 		return s.dog.report(frame.Fault{Call: frame.NoCall, Cause: err.Error()})
 	}
-	s.Libraries = nil
+	if s.Libraries = nil; s.VirtualStart != 0 {
+		s.SetNow(s.VirtualStart)
+	}
 
 	s.dog.guard(s.Sandbox, max(s.Timeout, frame.MinLoadTime))
 	s.dog.begin(frame.NoCall)

@@ -3,7 +3,6 @@ package worker
 import (
 	"cmp"
 	"errors"
-	"time"
 
 	"github.com/dop251/goja"
 
@@ -11,6 +10,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/frame"
 	"github.com/wlsp2p/wlsp2p/jsruntime/internal/sandbox"
 )
+
+// WakePort has a record for each time that a source on a virtual clock wakes.
+const WakePort = "#wake"
 
 // A source is a script with no inputs, and the scope of its ctx.
 type source struct {
@@ -76,7 +78,11 @@ func (src *source) run(state []byte) error {
 		if err := src.Sleep(); err != nil {
 			return src.dog.report(src.fault(0, err))
 		}
-		turn = src.FireTimer
+		if turn = src.FireTimer; src.VirtualStart != 0 {
+			src.out.add(record.Record{Data: []byte("null"), Port: WakePort, Time: src.Now().UnixMilli()})
+			src.out.seal(src.out.state, false)
+			src.out.flush()
+		}
 	}
 }
 
@@ -103,7 +109,7 @@ func (src *source) turn(f func() error) *frame.Fault {
 		}
 		message := fault.Explain(src.Operator, frame.InSource)
 		src.Logs.Add("error", func() string { return message })
-		src.out.add(record.Record{Data: skipped(message, nil), Port: record.ErrorsPort, Time: time.Now().UnixMilli()})
+		src.out.add(record.Record{Data: skipped(message, nil), Port: record.ErrorsPort, Time: src.Now().UnixMilli()})
 	}
 	src.ended = src.ended || !src.HasTimers()
 	src.out.seal(state, src.ended)
@@ -123,7 +129,7 @@ func (src *source) emit(port string, v goja.Value) {
 		src.out.flush()
 		return
 	}
-	full := src.out.add(record.Record{Data: src.arena.write(src.script, v), Port: port, Time: time.Now().UnixMilli()})
+	full := src.out.add(record.Record{Data: src.arena.write(src.script, v), Port: port, Time: src.Now().UnixMilli()})
 	if full || src.stateSize <= smallState {
 		src.out.seal(src.savedState(), false)
 	}
@@ -136,7 +142,7 @@ func (src *source) emit(port string, v goja.Value) {
 func (src *source) meta() goja.Value {
 	meta := src.VM.NewObject()
 	_ = meta.Set("peer", src.Peer) // cannot fail on a fresh object
-	_ = meta.Set("time", time.Now().UnixMilli())
+	_ = meta.Set("time", src.Now().UnixMilli())
 	return meta
 }
 

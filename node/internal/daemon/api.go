@@ -7,6 +7,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/connector"
 	"github.com/wlsp2p/wlsp2p/node/api"
+	"github.com/wlsp2p/wlsp2p/node/harness"
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
 	"github.com/wlsp2p/wlsp2p/node/internal/deploy"
 	"github.com/wlsp2p/wlsp2p/node/internal/edit"
@@ -21,6 +22,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/node/internal/state"
 	"github.com/wlsp2p/wlsp2p/node/internal/web"
 )
+
+// testMemory bounds the output of a draft's test, and the state of each of its operators.
+const testMemory = 16 << 20
 
 // API implements api.Daemon. It has no logic of its own: each method is that of one service.
 type API struct {
@@ -57,6 +61,7 @@ func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
 	a.Journal = observe.NewJournal(c.Runners.Scratch)
 	a.Deployer = &deploy.Deployer{Mesh: mesh, Control: client, Sessions: ender, HasStreams: c.Runners.Stdin != nil}
 	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Dir: c.Mesh.Dir, Connectors: c.Runners.Connectors}
+	a.Editor.Harness = harness.Harness{Workers: c.TestWorkers, Connectors: c.Runners.Connectors, Memory: testMemory}
 	a.Manager = &lifecycle.Manager{Mesh: mesh, Control: client, Deployer: a.Deployer, Editor: a.Editor, Observer: a.Observer, Sessions: ender}
 	a.Historian = &history.Historian{Mesh: mesh, Control: client, Deployer: a.Deployer}
 	a.Store = &state.Store{Mesh: mesh, Control: client, Deployer: a.Deployer}

@@ -17,6 +17,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/actors/keeper/disk"
 	"github.com/wlsp2p/wlsp2p/actors/operator/runner"
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
+	"github.com/wlsp2p/wlsp2p/jsruntime"
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
 	"github.com/wlsp2p/wlsp2p/node/internal/observe"
 	"github.com/wlsp2p/wlsp2p/node/internal/web"
@@ -38,6 +39,8 @@ type Config struct {
 	ClusterSize int           // the most members of a cluster; 0 for the default
 	Budget      Budget
 	Disk        string // ssd or flash; empty to find out
+
+	TestWorkers *jsruntime.Pool // on goja, for the tests of drafts; nil refuses those
 
 	// Fatal is called when the disk fails, and must end the process.
 	Fatal func(error)

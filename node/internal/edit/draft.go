@@ -16,6 +16,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/bundle"
+	"github.com/wlsp2p/wlsp2p/node/harness"
 	"github.com/wlsp2p/wlsp2p/node/internal/access"
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
 	"github.com/wlsp2p/wlsp2p/node/internal/deploy"
@@ -40,6 +41,7 @@ type Editor struct {
 	Dir      string // the daemon's folder
 
 	Connectors topology.Registry
+	Harness    harness.Harness
 }
 
 // CheckDraft implements api.Console.
