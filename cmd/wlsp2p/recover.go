@@ -8,9 +8,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
-const recoveryRisk = `Of two keepers, the survivor has every commit that was made while both were up. Of three, it
-may lack the last ones. File sources and sinks then go back together and stay exact. Records that
-other sources took in those commits are lost, and whatever has already read a sink's file may see
+const recoveryRisk = `The surviving copy may lack the last commits; of two keepers, only those since the time that
+status gives. File sources and sinks then go back together and stay exact. Records that other
+sources took in those commits are lost, and whatever has already read a sink's file may see
 records again. If the other keepers are only cut off, the topology runs on both sides until they
 meet, and then this side wins.`
 

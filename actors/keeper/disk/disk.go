@@ -53,10 +53,13 @@ const (
 	// checkEvery is how often the room on the disk is looked at, beside after each sync or large batch.
 	checkEvery = 2 * time.Second
 	largeBatch = 64 << 10
-	minExcise  = 16 << 20
 	// maxReclaims bounds the ranges that wait. Pebble frees any others in its own time.
 	maxReclaims = 1024
 )
+
+// minExcise is the least that is worth an excise, in bytes. That may leave tens of megabytes in files that
+// hold other keys too, until the store's own compactions come to those.
+var minExcise uint64 = 256 << 20
 
 // Open opens or creates the store in dir.
 func Open(dir string, c Config) (_ *Store, err error) {
@@ -211,7 +214,7 @@ func (s *Store) Commit(sync bool) error {
 			s.space.check()
 		}
 	}
-	if len(s.garbage) > 0 && s.err == nil {
+	if len(s.garbage) > 0 && s.err == nil && !s.space.check() {
 		s.excise()
 	}
 	for _, r := range s.garbage {

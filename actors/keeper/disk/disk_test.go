@@ -7,6 +7,8 @@ import (
 )
 
 func TestALargeRangeIsFreedAtOnceUnlessItIsStillInUse(t *testing.T) {
+	defer func(usual uint64) { minExcise = usual }(minExcise)
+	minExcise = 2 << 20
 	for _, use := range []string{"", "written again", "frozen"} {
 		s, err := Open(t.TempDir(), Config{Fatal: func(err error) { t.Error(err) }})
 		if err != nil {

@@ -30,7 +30,8 @@ type leader struct {
 	roster   ledger.Roster
 	reshaped time.Time         // when a change of keepers was proposed, until it is applied
 	gone     map[uint64]bool   // keepers that have lost their copies
-	mirrors  map[uint64]uint64 // by keeper: the last entry that it has
+	mirrors  map[uint64]mirror // by keeper
+	stalled  map[uint64]uint64 // by keeper: the entry at which it was given up as a mirror
 	copies   map[uint64]*offeredCopy
 	backups  map[uint64]*backup
 	notes    *wire.Notes // the supervisor's latest, until a commit takes them along
@@ -40,7 +41,8 @@ type leader struct {
 func (g *group) lead(term uint64) {
 	g.stayAwake()
 	if !g.serving && term == g.Term {
-		g.serving, g.proposed, g.gone, g.mirrors = true, map[uint64]uint64{}, map[uint64]bool{}, map[uint64]uint64{}
+		g.serving, g.proposed, g.gone = true, map[uint64]uint64{}, map[uint64]bool{}
+		g.mirrors, g.stalled = map[uint64]mirror{}, map[uint64]uint64{}
 		g.backups = map[uint64]*backup{}
 	}
 }

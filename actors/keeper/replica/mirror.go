@@ -18,8 +18,16 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-// vouchEvery is how often a voter tells its mirrors that they lack nothing.
-const vouchEvery = 2 * time.Second
+const (
+	vouchEvery     = 2 * time.Second  // how often a voter tells its mirrors that they lack nothing
+	mirrorPatience = 30 * time.Second // with one that is alive and stores nothing, as when its disk hangs
+)
+
+// A mirror is what the leader knows of one.
+type mirror struct {
+	match uint64    // the last entry that it has
+	moved time.Time // when it last got further, or lacked nothing
+}
 
 // A decision is an entry that Raft has committed, with the ledger's entry in it, if any.
 type decision struct {
@@ -43,20 +51,31 @@ func (g *group) soleVoter() (sole *wire.Keeper) {
 
 // applicable returns how many of the decided entries every mirror has.
 func (g *group) applicable() int {
-	upTo := uint64(math.MaxUint64)
-	if !g.serving || g.soleVoter() == nil {
+	sole := g.serving && g.soleVoter() != nil
+	if !sole && len(g.decided) == 0 { // until then, some may have been decided by one vote
 		clear(g.mirrors)
+	}
+	if !sole && len(g.mirrors) == 0 {
 		return len(g.decided)
 	}
-	maps.DeleteFunc(g.mirrors, func(id, _ uint64) bool { return g.keeper(id) == nil || !g.alive(id) })
+	upTo := uint64(math.MaxUint64)
+	maps.DeleteFunc(g.mirrors, func(id uint64, _ mirror) bool { return g.keeper(id) == nil || !g.alive(id) })
 	g.node.WithProgress(func(id uint64, kind raft.ProgressType, p tracker.Progress) {
-		if _, is := g.mirrors[id]; !is {
-			if kind != raft.ProgressTypeLearner || !g.keepsUp(id, p) {
-				return
-			}
+		m, is := g.mirrors[id]
+		switch {
+		case !is && sole && kind == raft.ProgressTypeLearner && g.keepsUp(id, p) && p.Match > g.stalled[id]:
 			g.k.vouched = time.Time{}
+			fallthrough
+		case is && (p.Match > m.match || len(g.decided) == 0):
+			m = mirror{p.Match, g.k.now}
+		case !is:
+			return
+		case g.k.now.Sub(m.moved) >= mirrorPatience:
+			delete(g.mirrors, id)
+			g.stalled[id] = p.Match
+			return
 		}
-		g.mirrors[id], upTo = p.Match, min(upTo, p.Match)
+		g.mirrors[id], upTo = m, min(upTo, m.match)
 	})
 	if n := slices.IndexFunc(g.decided, func(d decision) bool { return d.GetIndex() > upTo }); n >= 0 {
 		return n
@@ -73,8 +92,8 @@ func (k *Keeper) vouch() {
 	k.vouched = k.now
 	whole := map[string][]string{}
 	k.eachGroup(func(g *group) {
-		for id, match := range g.mirrors {
-			if peer := g.peerOf(id); match >= g.Applied {
+		for id, m := range g.mirrors {
+			if peer := g.peerOf(id); m.match >= g.Applied {
 				whole[peer] = append(whole[peer], g.Incarnation)
 			}
 		}

@@ -72,6 +72,25 @@ func TestAVoterGoesOnWithoutAMirrorThatIsAway(t *testing.T) {
 	}
 }
 
+func TestAVoterGivesUpOnAMirrorThatStoresNothing(t *testing.T) {
+	c := newPair(t)
+	c.wait(2 * mirrorPatience) // idle time does not count
+	resume := c.stall("b")
+	c.commit(4, 4)
+	if c.wait(mirrorPatience - time.Second); c.confirmed() != 0 {
+		t.Fatal("it has given up early")
+	}
+	if c.wait(2 * time.Second); c.confirmed() != 1 || c.commit(5, 5) != 1 {
+		t.Fatal("commits wait for ever")
+	}
+	resume()
+	c.wait(time.Second)
+	defer c.stall("b")()
+	if c.commit(6, 6) != 0 {
+		t.Error("it is no mirror again, though it has caught up")
+	}
+}
+
 func TestAMirrorKnowsWhenItWasLastWhole(t *testing.T) {
 	c := newPair(t)
 	c.wait(time.Minute)

@@ -80,6 +80,7 @@ func (s *survey) visit(node any, nested bool) {
 		s.lost = s.lost || n.Name.String() == s.record && !s.known[n] || n.Name == "arguments" || n.Name == "eval"
 	case *ast.DotExpression:
 		s.access(n)
+		s.lost = s.lost || n.Identifier.Name == "prototype" // it might give every object a getter
 	case *ast.BracketExpression:
 		s.access(n)
 	case *ast.CallExpression:

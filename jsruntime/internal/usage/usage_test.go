@@ -24,7 +24,8 @@ var usages = map[string]string{
 	`r => { const {a, ...rest} = r }`: "?", `({...rest}) => 1`: "?", `({[k]: a}) => 1`: "?", `([a]) => 1`: "?",
 	`(r, c, s = r) => 1`: "?", `function (r) { return arguments[0] }`: "?", `({a}) => eval("1")`: "?", `(...all) => 1`: "?",
 	`function () { return arguments[0] }`: "?", `function* (r) { return r }`: "?", `function f() { [native code] }`: "?",
-	`r => { { let r = 1; } }`: "?", `r => { throw r }`: "?", `r => { try {} catch (r) {} }`: "?", `class { constructor(r) {} }`: "?",
+	`r => { { let r = 1; } }`: "?", `r => { throw r }`: "?", `r => { Object.prototype.toJSON = f; return r }`: "?",
+	`r => { try {} catch (r) {} }`: "?", `class { constructor(r) {} }`: "?",
 }
 
 func TestUsages(t *testing.T) {
