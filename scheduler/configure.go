@@ -26,5 +26,5 @@ func (c *cycle) beginMapping(s Situation, d *draft) *optimize.Descent {
 	}
 	return c.model(s, d.peersOf, func(stage *plan.Stage, peer string) bool {
 		return !slices.Contains(c.stage(s, stage).peers, peer) && s.Plan.GetChoices()[stage.Name].GetPeer() != peer
-	}).Descend(wait, false)
+	}).Descend(wait)
 }

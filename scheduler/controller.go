@@ -34,7 +34,7 @@ type Measurements struct {
 // Snapshot returns all that a decision in a situation rests on. Later reports do not change it.
 func (c *Controller) Snapshot(s Situation) Snapshot {
 	if c.measured.view == nil {
-		c.measured.view = network.NewView(c.reports, s.Peers)
+		c.measured.view = network.NewView(s.Now, c.reports, s.Peers)
 	}
 	c.measured.gauges.Keep(s.Plan)
 	m := c.measured
@@ -76,7 +76,8 @@ func (c *Controller) TakeLinkReport(now time.Time, daemon string, r *wire.LinkRe
 	if !c.memory.subscriptions.Has(daemon) || !hierarchy.SoundLinkReport(r) {
 		return false
 	}
-	c.reports, c.measured.view = c.reports.With(now, daemon, r), nil
+	c.reports.Take(now, daemon, r)
+	c.measured.view = nil
 	c.memory.subscriptions, c.memory.outdated, c.memory.active = c.memory.subscriptions.Answered(daemon), true, true
 	return c.memory.descending() && !c.memory.subscriptions.Awaited(now)
 }

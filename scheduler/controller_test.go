@@ -114,6 +114,20 @@ func TestAPeerThatOverstatesItsSpeedIsNotChasedForEver(t *testing.T) {
 	}
 }
 
+func TestAPeerThatWasSlowIsTriedAgainEverMoreSeldom(t *testing.T) {
+	m := newTrial(t, "pure", "a b", func(_ *topology.Topology, p wire.Peers) { p[1].Speed = 30 })
+	for _, wait := range []time.Duration{5 * time.Minute, 20 * time.Minute} {
+		m.bluff["b"] = 100
+		m.after(30*time.Second, 40, "b")
+		m.peers[1].Alive = false
+		m.after(time.Second, 40, "a")
+		m.peers[1].Alive = true
+		clear(m.bluff)
+		m.after(wait-10*time.Second, 40, "a")
+		m.after(20*time.Second, 40, "b")
+	}
+}
+
 func TestACloneThatGetsNoWorkIsRetiredHoweverItRanks(t *testing.T) {
 	m := newTrial(t, "pure", "a b", nil)
 	m.bluff["a"], m.bluff["b"] = 10, 10
@@ -153,11 +167,11 @@ func TestOutsideLoadMovesAStageOnlyIfItLasts(t *testing.T) {
 	m := newTrial(t, "pure", "a b", nil)
 	m.after(5*time.Second, 5, "a")
 	m.loads["a"] = 1
-	m.run(3 * time.Second)
+	m.run(2 * time.Second)
 	m.loads["a"] = 0
 	m.after(time.Minute, 5, "a")
 	m.loads["a"] = 1
-	m.after(10*time.Second, 5, "b")
+	m.after(3*time.Second, 5, "b")
 }
 
 func TestStateGoesToAPeerThatHasRoomForItAndStaysThere(t *testing.T) {

@@ -15,7 +15,10 @@ import (
 type cycle struct {
 	Measurements
 	Memory
-	judged map[*plan.Stage][]*rank.Candidate // a cache for the current pass
+
+	// Caches for the current pass.
+	ranked []rank.Candidate
+	judged map[*plan.Stage][]*rank.Candidate
 }
 
 func newCycle(s Snapshot) *cycle { return &cycle{Measurements: s.Measured, Memory: s.Memory.clone()} }
@@ -29,7 +32,7 @@ func (c *cycle) follow(s Situation) Situation {
 	if voters := len(slices.DeleteFunc(slices.Clone(s.Keepers), func(k *wire.Keeper) bool { return !k.Voter })); voters > c.voters {
 		c.voters, c.search.FirstNetworkDelay = voters, nil // commits take longer from now on, wherever the operators are
 	}
-	s.Peers, c.judged = c.narrow(s), map[*plan.Stage][]*rank.Candidate{}
+	s.Peers, c.ranked, c.judged = c.narrow(s), nil, map[*plan.Stage][]*rank.Candidate{}
 	c.loads = c.loads.Follow(s.Now, s.Peers, c.outsideLoad)
 	return s
 }

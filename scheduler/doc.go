@@ -27,5 +27,5 @@
 //	UD §4.3.2    constraint violation approach  the same two files
 //
 // Imports run one way. This package imports internal/optimize, which imports load, network and
-// mapping. load imports rank, which imports filter; network imports hierarchy and mapping.
+// mapping. load imports rank, which imports filter; network imports hierarchy, which imports mapping.
 package scheduler

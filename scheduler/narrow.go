@@ -25,14 +25,16 @@ func (c *cycle) narrow(s Situation) wire.Peers {
 		c.samples = samples{directory: slices.Clone(s.Peers), drawn: map[draw][]string{}}
 	}
 	kept := map[string]bool{s.Self: true, s.Graph.Deploy.GetDeployer(): true}
-	for _, id := range c.view.Peers() {
-		kept[id] = true
+	if !c.search.Sweeping(s.Now) { // else the shortlist has the best of them
+		for _, id := range c.view.Peers() {
+			kept[id] = true
+		}
 	}
 	for _, in := range s.Plan.GetInstances() {
 		kept[in.Peer] = true
 	}
-	for _, site := range c.search.Found {
-		kept[site.Peer] = true
+	for _, id := range c.search.Shortlist {
+		kept[id] = true
 	}
 	for _, r := range c.relays {
 		kept[r.Via] = true

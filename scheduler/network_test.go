@@ -16,6 +16,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 	"github.com/wlsp2p/wlsp2p/scheduler/network"
 )
 
@@ -24,6 +25,7 @@ import (
 type fakeNetwork struct {
 	delays        map[string]float64 // ms, by pair
 	bandwidths    map[string]float64 // bytes a second, by pair
+	cut           map[string]bool    // by pair
 	reservations  []*wire.Reservation
 	subscriptions map[string]*wire.LinkSubscription
 	mute          string
@@ -38,7 +40,9 @@ func (m *model) metricsOf(id string, peers []string) *wire.Metrics {
 		if id[0] == other[0] {
 			ms = 1
 		}
-		if other != id && m.peers.Find(other).GetAlive() {
+		if m.net.cut[key] {
+			metrics.Links = append(metrics.Links, hierarchy.Unreachable(other))
+		} else if other != id && m.peers.Find(other).GetAlive() {
 			ms = cmp.Or(m.net.delays[key], ms) * (1 + m.gust(key))
 			metrics.Links = append(metrics.Links, &wire.Link{Peer: other, DelayUs: uint32(1000 * ms), Bandwidth: m.net.bandwidths[key] * (1 + m.gust(key))})
 		}
@@ -219,6 +223,54 @@ func TestARelayComesAndGoes(t *testing.T) {
 	via(0)
 }
 
+func TestACutIsGoneRoundWhateverTheTriggersAndHoweverIdle(t *testing.T) {
+	for name, policy := range map[string]func(*topology.Topology){
+		"the default":          func(*topology.Topology) {},
+		"a constant utility":   func(top *topology.Topology) { top.Utility = "priority" },
+		"only a minimum width": func(top *topology.Topology) { top.Reconfigure = &topology.Reconfigure{MinBandwidth: 1} },
+		"a bulk job":           func(top *topology.Topology) { top.Operator("in").Source.Rate = 0 },
+	} {
+		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) {
+			top.Operator("s").Place = topology.Place{Allow: []string{"a"}}
+			policy(top)
+		})
+		m.after(10*time.Second, 10, "a")
+		m.after(dormantIn+time.Second, 0, "a")
+		m.net.cut = map[string]bool{"a-b": true}
+		if m.run(3 * time.Second); len(m.relays()) != 1 {
+			t.Fatalf("with %s the relays are %v: %v", name, m.relays(), Utility(m.snapshot()))
+		}
+		m.decided("relay", "cannot reach each other")
+	}
+}
+
+// The daemons are those of the airport study: a site has 2 ms between its own, and 10 to others.
+// A daemon reads its load once a second, which leaves 3 of the 4 s for the decision and the move.
+func TestALoadedDaemonIsLeftInFourSecondsAndASteadyOneNever(t *testing.T) {
+	for seed := range uint64(6) {
+		m := newNetTrial(t, nil)
+		m.rand, m.noise = rand.New(rand.NewPCG(seed, 0)), 0.03
+		m.between("", "", m.net.delays, 10)
+		for _, site := range []string{"a", "b", "c"} {
+			m.between(site, site, m.net.delays, 2)
+		}
+		for _, p := range m.peers {
+			m.loads[p.Id] = 0.7 * float64(seed%2)
+		}
+		m.demand = 10
+		if m.run(10 * time.Second); len(m.run(30*time.Second)) > 0 {
+			t.Fatalf("seed %d: under a steady load: %v", seed, m.decisions)
+		}
+		loaded := m.on()[0]
+		m.loads[loaded] = 0.9
+		for _, d := range []time.Duration{3 * time.Second, 10 * time.Second} {
+			if m.run(d); m.on()[0] == loaded {
+				t.Errorf("seed %d: it is on %v after %v", seed, m.on(), m.decisions)
+			}
+		}
+	}
+}
+
 func TestARelayEndsWhereItCouldNotBeLookedAfter(t *testing.T) {
 	for name, change := range map[string]func(trial){
 		"a manual update": func(m trial) { m.graph.Topology.Controller = topology.Manual },
@@ -247,7 +299,7 @@ func TestADescentThatEventsHaveOvertakenMovesNothing(t *testing.T) {
 		m.between("a1", "", m.net.delays, 80)
 		m.after(2*tick, 10, "a1")
 		c := newCycle(m.snapshot())
-		c.descent = c.modelNow(c.follow(m.situation())).Descend(0, false)
+		c.descent = c.modelNow(c.follow(m.situation())).Descend(0)
 		c.descent.Advance()
 		if moves := c.descent.Moves(c.descent.Assess().Target); !c.triggered.running() || len(moves) != 1 || moves[0].IDs[0] != "b1" {
 			t.Fatalf("the moves are %v", moves)
@@ -345,6 +397,19 @@ func TestAHugeMeshIsWeighedInPartAndItsOneCameraFound(t *testing.T) {
 	s.Memory = changes.Memory
 	if judged := len(newCycle(s).narrow(s.Situation)); names(changes.Stages["s"]) != peers[1500].Name || judged > 2*sample {
 		t.Errorf("it chooses %v among %d", changes.Stages["s"], judged)
+	}
+}
+
+func TestAHugeMeshIsMappedFromItsRoot(t *testing.T) {
+	m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { top.Operator("s").Place.Allow = []string{"a1"} })
+	for n := range wholeMesh {
+		m.peers = append(m.peers, plantest.Peers(fmt.Sprint("p", n))...)
+	}
+	m.decide(false)
+	m.TakeLinkReport(m.now, "a", &wire.LinkReport{Chain: []string{"a", "c"}})
+	s := m.snapshot()
+	if newCycle(s).narrow(s.Situation).Find("c") == nil {
+		t.Error("the root is not among the peers, so it would never be asked")
 	}
 }
 

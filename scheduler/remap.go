@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler/internal/optimize"
 	"github.com/wlsp2p/wlsp2p/scheduler/load"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 const (
@@ -17,7 +19,8 @@ const (
 	dormantIn    = 6 * time.Second      // after the last record; long enough for one move by rank
 	triggeredFor = 2 * load.SampleEvery // that is, three samples
 
-	// A topology that is mapped anew again and again waits twice as long each time.
+	// A topology that is mapped anew again and again waits twice as long each time, unless
+	// the last mapping is still as good as it promised, and a better one has merely been found.
 	backoffWithin = 20 * time.Second
 	maxBackoff    = 6
 )
@@ -33,7 +36,8 @@ type optimizer struct {
 
 	triggered streak // of assessments that call for a new mapping
 	remapped  time.Time
-	backoff   int // how many times the wait is doubled
+	promised  float64 // the utility that the last new mapping was to have
+	backoff   int     // how many times the wait is doubled
 }
 
 // remap looks for a better mapping, and takes it if a trigger of `reconfigure:` says so.
@@ -43,7 +47,7 @@ func (c *cycle) remap(s Situation) []*wire.Decision {
 	}
 	if c.descent == nil {
 		c.outdated, c.assessed = false, s.Now
-		c.descent = c.modelNow(s).Descend(longestDescent, true)
+		c.descent = c.modelNow(s).Reassess(longestDescent, c.assessment)
 	} else {
 		c.descent = c.descent.Resume(c.env(s))
 	}
@@ -59,12 +63,20 @@ func (c *cycle) remap(s Situation) []*wire.Decision {
 	if s.Now.Sub(c.remapped) > backoffWithin+wait<<c.backoff {
 		c.backoff = 0
 	}
-	triggered := v.Cause != "" && s.Graph.Topology.Controller == topology.Ranking && !c.dormant(s.Now) && c.steady(s) && !d.Overtaken(v.Target)
+	triggered := v.Cause != "" && s.Graph.Topology.Controller == topology.Ranking && c.steady(s) && !d.Overtaken(v.Target)
+	if c.assessment.Cut { // it may look idle only because nothing gets through
+		c.watchUntil = s.Now.Add(watchFor)
+	} else if c.dormant(s.Now) {
+		triggered = false
+	}
 	if !c.triggered.holds(s.Now, triggered, wait<<c.backoff) || s.Now.Before(c.coolUntil) {
 		c.active = c.active || triggered
 		return nil
 	}
-	c.triggered, c.remapped, c.backoff = streak{}, s.Now, min(c.backoff+1, maxBackoff)
+	if c.remapped.IsZero() || c.assessment.Utility < c.promised-mapping.Tolerance*math.Abs(c.promised) {
+		c.backoff = min(c.backoff+1, maxBackoff)
+	}
+	c.triggered, c.remapped, c.promised = streak{}, s.Now, d.UtilityOf(v.Target)
 	c.coolDown(s)
 	return c.adopt(s, d.Moves(v.Target), v.Target.Relays, v.Cause)
 }

@@ -51,7 +51,14 @@ func (r request) choose(all []*rank.Candidate) []*rank.Candidate {
 	}
 	// Scripts spread over peers that are much alike, and never so far that adapt would undo it.
 	shared := func(k *rank.Candidate) float64 { return k.Rank + rank.ClearlyBetter/2/float64(1+r.scripts[k.Id]) }
-	able := slices.DeleteFunc(slices.Clone(all), func(k *rank.Candidate) bool { return k.Standing == filter.Ineligible })
+	count := max(len(r.held), r.spread, 1)
+	if r.manual != nil {
+		count = max(int(r.manual.Peers), 1)
+	}
+	able := slices.DeleteFunc(rank.Among(all, preferred), func(k *rank.Candidate) bool { return r.reluctance(k) != filter.Fit })
+	if len(able) < count { // else the rest would come after them, and need no sorting
+		able = slices.DeleteFunc(slices.Clone(all), func(k *rank.Candidate) bool { return k.Standing == filter.Ineligible })
+	}
 	slices.SortStableFunc(able, func(a, b *rank.Candidate) int {
 		return cmp.Or(
 			cmp.Compare(r.reluctance(a), r.reluctance(b)),
@@ -60,12 +67,8 @@ func (r request) choose(all []*rank.Candidate) []*rank.Candidate {
 		)
 	})
 
-	count := max(len(r.held), r.spread)
-	if r.manual != nil {
-		count = int(r.manual.Peers)
-	}
 	// The first is taken whatever its standing, since the stage must run somewhere.
-	chosen := able[:min(len(able), max(count, 1))]
+	chosen := able[:min(len(able), count)]
 	for n := 1; n < len(chosen); n++ {
 		limit := filter.Marginal
 		if r.manual != nil {

@@ -90,23 +90,23 @@ func printComparison(r netsim.Comparison) {
 		{"All at the sink", fmt.Sprintf("%.4f", r.SinkUtility)},
 		{"First mapping", fmt.Sprintf("%.0f ms of computing, and %.0f ms of waiting for link reports", r.PlanMs, r.DeployMs)},
 		{"Links probed", fmt.Sprintf("%.1f by each peer, and %.0f at most", r.Probed.Mean, r.Probed.Max)},
-		{"Hierarchy's mail", fmt.Sprintf("%.0f bytes a second for each peer, and %.0f at most", r.Bytes.Mean, r.Bytes.Max)},
+		{"Mail and heartbeats", fmt.Sprintf("%.0f bytes a second from each peer, and %.0f at most", r.Sent.Mean, r.Sent.Max)},
 	})
 }
 
 func (o *options) simExperiment(c *netsim.Config, e netsim.Experiment) *cobra.Command {
 	var out string
-	var seconds int
+	var seconds, seeds int
 	cmd := &cobra.Command{
 		Use:   e.Name,
 		Short: e.Title,
 		Args:  takes,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return simulate(cmd.Context(), c, within("seconds", seconds, 60, 86_400), func() error {
+			return simulate(cmd.Context(), c, errors.Join(within("seconds", seconds, 60, 86_400), within("seeds", seeds, 1, 1000)), func() error {
 				if err := os.MkdirAll(out, 0o755); err != nil {
 					return fmt.Errorf("--out: %w", err)
 				}
-				r, err := e.Run(*c, time.Duration(seconds)*time.Second)
+				r, err := e.Run(*c, seeds, time.Duration(seconds)*time.Second)
 				if err != nil {
 					return err
 				}
@@ -124,6 +124,7 @@ func (o *options) simExperiment(c *netsim.Config, e netsim.Experiment) *cobra.Co
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", ".", "the `folder` for the plot and the data")
+	cmd.Flags().IntVar(&seeds, "seeds", 8, "on how many seeds it is repeated, from --seed on")
 	cmd.Flags().IntVar(&seconds, "seconds", 600, "how much virtual time a topology is followed for; the paper has 1800")
 	return cmd
 }

@@ -13,7 +13,7 @@ const (
 	LowBattery  = 20 // percent
 	goodBattery = 30
 
-	HeavyLoad = 0.9 // the share of the CPU that other programs use
+	HeavyLoad = 0.85 // the share of the CPU that other programs use
 	lightLoad = 0.75
 )
 

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 // A distance is in microseconds: how long a link takes to deliver a small batch.
 const (
-	smallBatch = 4 << 10 // bytes
-	Nearest    = 1e3     // below this, differences are noise
-	Farthest   = 60e6    // and that of a link that is not measured
+	smallBatch = 4 << 10                   // bytes
+	Nearest    = 1e3                       // below this, differences are noise
+	Farthest   = 1e6 * mapping.Unreachable // and that of a link that is not measured
 )
 
 // Distance returns how many microseconds a link takes to deliver a small batch, between Nearest and
@@ -25,6 +26,11 @@ func Distance(l *wire.Link) float64 {
 		d += 1e6 * smallBatch / l.Bandwidth
 	}
 	return min(max(d, Nearest), Farthest-1)
+}
+
+// Unreachable returns the link that a daemon reports to a peer that it has tried in vain to reach.
+func Unreachable(peer string) *wire.Link {
+	return &wire.Link{Peer: peer, DelayUs: Farthest, Bandwidth: 1}
 }
 
 // Distances is the table of distances between a cluster's members. A member is named by its index in

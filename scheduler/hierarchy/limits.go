@@ -82,8 +82,9 @@ func SoundLinkReport(s *wire.LinkReport) bool {
 }
 
 // SoundMemberList reports whether r is within the bounds, and names its sender as the coordinator.
+// The answer to an inquiry, which has no version, may come from any member.
 func SoundMemberList(from string, r *wire.MemberList) bool {
 	return r.Level > 0 && r.Level <= MaxLevels && proto.Size(r) <= maxBytes && len(r.Homes) <= MaxTabs &&
 		SoundIDs(r.Members, MaxMembers) && slices.Contains(r.Members, from) &&
-		len(r.Chain) > 0 && r.Chain[0] == from && SoundIDs(r.Chain, MaxLevels+1-int(r.Level))
+		len(r.Chain) > 0 && (r.Chain[0] == from || r.Version == 0) && SoundIDs(r.Chain, MaxLevels+1-int(r.Level))
 }

@@ -32,8 +32,24 @@ const (
 // A Yield is the records a second that a stage was measured to handle on a peer, for each
 // core of speed 1. Speed scores only predict this, and poorly across engines.
 type Yield struct {
-	Rate float64
-	Seen time.Time
+	Rate    float64 // 0 once it is forgotten
+	Seen    time.Time
+	retries int // the times that it has been forgotten
+}
+
+// A peer that a stage has left is judged by its yield for yieldLasts, and then by its score again, so one
+// that was slow gets another try. Each time, the yield lasts four times as long, up to most of a day.
+const (
+	yieldLasts = 5 * time.Minute
+	maxRetries = 4
+)
+
+// aged returns the yield of a peer that does not run the stage.
+func (y Yield) aged(now time.Time) Yield {
+	if y.Rate > 0 && now.Sub(y.Seen) > yieldLasts<<(2*y.retries) {
+		y.Rate, y.retries = 0, min(y.retries+1, maxRetries)
+	}
+	return y
 }
 
 // A Reading is the gauges of a topology at one moment.
@@ -63,12 +79,14 @@ type Workload struct {
 // Its yields are the earlier ones brought up to date, in a new map.
 func (s Reading) Workload(stage *plan.Stage, all []*rank.Candidate, earlier map[string]Yield) Workload {
 	w := Workload{Stage: stage, Yields: map[string]Yield{}, usual: 1}
+	instances := Active(s.Plan, stage)
 	for id, y := range earlier {
-		if rank.Find(all, id) != nil {
+		if slices.ContainsFunc(instances, func(in *wire.Instance) bool { return in.Peer == id }) {
 			w.Yields[id] = y
+		} else if rank.Find(all, id) != nil {
+			w.Yields[id] = y.aged(s.Now)
 		}
 	}
-	instances := Active(s.Plan, stage)
 	var slots float64
 	var latest time.Time
 	for _, in := range instances {
@@ -79,7 +97,7 @@ func (s Reading) Workload(stage *plan.Stage, all []*rank.Candidate, earlier map[
 		w.Handled, w.state = w.Handled+g.meter.Handled, w.state+g.meter.StateBytes
 		w.Growing = w.Growing || stage.Kind == plan.Stateless && stage.Script() != nil && g.workers < in.Workers || s.Now.Sub(g.grew) < SampleEvery
 		if pace, known := g.pace(); known {
-			w.Yields[k.Id] = Yield{pace * Jobs(stage, in.Workers) / Spare(stage, k), g.worked}
+			w.Yields[k.Id] = Yield{pace * Jobs(stage, in.Workers) / Spare(stage, k), g.worked, w.Yields[k.Id].retries}
 		}
 		if seen := w.Yields[k.Id].Seen; seen.After(latest) {
 			latest = seen
@@ -87,7 +105,7 @@ func (s Reading) Workload(stage *plan.Stage, all []*rank.Candidate, earlier map[
 	}
 	var sum, tried float64
 	for _, in := range instances {
-		if y, known := w.Yields[in.Peer]; known && latest.Sub(y.Seen) < SlowLag { // records may have become cheaper since
+		if y := w.Yields[in.Peer]; y.Rate > 0 && latest.Sub(y.Seen) < SlowLag { // records may have become cheaper since
 			sum, tried = sum+y.Rate, tried+1
 			w.usual, w.tried = sum/tried, true
 		}
@@ -146,7 +164,7 @@ func Spare(stage *plan.Stage, k *rank.Candidate) float64 {
 
 // CapacityOf estimates the records a second that one peer can take.
 func (w Workload) CapacityOf(k *rank.Candidate) float64 {
-	if y := w.Yields[k.Id]; y.Seen.After(w.Since) {
+	if y := w.Yields[k.Id]; y.Rate > 0 && y.Seen.After(w.Since) {
 		return y.Rate * Spare(w.Stage, k)
 	}
 	return w.usual * Spare(w.Stage, k)

@@ -11,7 +11,7 @@ func (s *search) searchDetours(effort int) {
 	}
 	n, detoured := len(s.Sites), *s.Problem
 	ways, vias := make([]Way, n*n), make([]int, n*n)
-	detoured.links, detoured.arrival, detoured.used = nil, nil, nil
+	detoured.scratch = scratch{}
 	detoured.Way = func(from, to int) Way {
 		i := from*n + to
 		if ways[i].Bandwidth == 0 {

@@ -29,9 +29,15 @@ type Problem struct {
 	// A mapping that keeps these bounds beats any that does not. Zero is none.
 	MaxDelay, MinBandwidth float64
 
-	// Scratch, so that a score allocates nothing.
+	scratch
+}
+
+// scratch lets a score allocate nothing.
+type scratch struct {
 	links   []link
-	used    []float64 // cores, by site
+	ends    []uint64  // of each link, packed for a quick search
+	hops    []int     // the link of each hop in the order of the vertices, or -1 within a site
+	cores   []float64 // in use, by site
 	arrival []arrival // by vertex
 }
 
@@ -73,6 +79,12 @@ type Way struct {
 	// Queue is the further delay that has been seen behind so much Traffic of our own.
 	Queue, Traffic float64
 }
+
+// Unreachable is the delay of a way that does not exist.
+const Unreachable = 60.0
+
+// Cut reports whether nothing gets through.
+func (w Way) Cut() bool { return w.Delay >= Unreachable }
 
 // A Mapping gives each vertex a site.
 type Mapping struct {

@@ -218,7 +218,14 @@ func TestAPlanKeepsClonesApartAndRelaysOffSitesThatHaveNone(t *testing.T) {
 	}, 1, 1, 1)
 	p.Vertices[0].Fits[0].Allowed, p.Vertices[3].Fits[1].Allowed = true, true
 	p.Vertices[1].Group, p.Vertices[2].Group, p.Sites[3].Relays, start.At[1] = 1, 1, false, 2
-	if m := p.Replan(start, 0); m.At[1] == m.At[2] || slices.ContainsFunc(m.Relays, func(r Relay) bool { return r.Via == 3 }) {
+	if m, _ := p.Replan(start, 0); m.At[1] == m.At[2] || slices.ContainsFunc(m.Relays, func(r Relay) bool { return r.Via == 3 }) {
 		t.Errorf("it chooses %v", m)
+	}
+}
+
+func TestRelaysAreWorthTheCPUThatTheyBringWithinReach(t *testing.T) {
+	short := Score{Utility: 0.75, Delay: 0.07, Bandwidth: 1, CPU: 0.75}
+	if !worthRelaying(Score{Utility: 1, Delay: 0.07, Bandwidth: 1, CPU: 1}, short) || worthRelaying(short, short) {
+		t.Error("only the mapping that has its CPU should be")
 	}
 }

@@ -8,28 +8,34 @@ import (
 	"slices"
 )
 
-// mostBans bounds how often a plan is made again, with vertices banned from the sites that they overloaded.
-const mostBans = 12
+const (
+	// mostBans bounds how often a plan is made again, with vertices banned from the sites that they overloaded.
+	mostBans = 12
+	// Each plan gives vertices and edges this much of what the last did, down to a least share of their needs.
+	ratioStep, leastRatio = 0.85, 0.1
+)
 
 // Replan returns the better of m and a mapping made from scratch by dynamic programming. That finds
 // sites which are good only with the right relays, which no series of single moves reaches. It looks
-// at every pair of sites.
-func (p *Problem) Replan(m Mapping, effort int) Mapping {
+// at every pair of sites. It also returns the plans, whose sites are good even if they lost.
+func (p *Problem) Replan(m Mapping, effort int) (best Mapping, plans []Mapping) {
 	s, sites := p.newSearch(m, effort), make([]int, len(p.Sites))
 	for i := range sites {
 		sites[i] = i
 	}
-	for _, plan := range p.Plans(sites) {
+	plans = p.Plans(sites)
+	for _, plan := range plans {
 		if plan = p.prune(plan); len(plan.Relays) <= len(m.Relays) || worthRelaying(p.Score(plan), p.Score(m)) {
 			s.try(plan)
 		}
 	}
-	best, _ := p.Search(s.best, effort)
-	return best
+	s.climb()
+	s.detour()
+	return s.best, plans
 }
 
 // Plans returns a few quick mappings onto some sites: first those that give every vertex
-// and edge all that it needs, then those that give less.
+// and edge all that it needs, then those that give less, for as long as their speed could make up for that.
 func (p *Problem) Plans(sites []int) (plans []Mapping) {
 	pl := &planner{Problem: p, sites: sites}
 	for _, from := range sites {
@@ -41,8 +47,21 @@ func (p *Problem) Plans(sites []int) (plans []Mapping) {
 		}
 		pl.ways = append(pl.ways, ways)
 	}
-	for _, pl.ratio = range []float64{1, 0.85, 0.5} {
-		plans = append(plans, pl.plan()...)
+	ideal, found := pl.quickest() // at a ratio of 0
+	if !found {
+		return nil
+	}
+	least, best := p.Score(ideal).Delay, Score{Excess: math.Inf(1)}
+	for pl.ratio = 1; pl.ratio > leastRatio; pl.ratio *= ratioStep {
+		for _, m := range pl.plan() {
+			if s := p.Score(m); s.Better(best) || plans == nil {
+				best = s
+			}
+			plans = append(plans, m)
+		}
+		if best.Excess == 0 && best.Utility > 0 && best.Utility >= p.Worth(least, pl.ratio*ratioStep, 1) {
+			break
+		}
 	}
 	return plans
 }

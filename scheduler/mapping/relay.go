@@ -6,19 +6,16 @@ import (
 )
 
 // A relay costs a peer's work, and is one more thing to fail. So it must gain
-// this share of the utility, and more than this much delay or some bandwidth.
+// this share of the utility, and more than this much delay or some capacity.
 const (
 	relayGain   = 0.02
-	relaySaving = 0.002
+	relaySaving = 0.001
 )
 
 // detour gives each pair of sites that talk the relay that serves it best, or none.
 func (s *search) detour() {
-	pairs := s.pairs(s.best)
-	s.best.Relays = slices.DeleteFunc(s.best.Relays, func(r Relay) bool {
-		return !slices.ContainsFunc(pairs, func(pair Relay) bool { return r.joins(pair.A, pair.B) })
-	})
-	for _, pair := range pairs {
+	s.best.Relays = s.used(s.best)
+	for _, pair := range s.pairs(s.best) {
 		if !s.Sites[pair.A].Relays || !s.Sites[pair.B].Relays {
 			continue
 		}
@@ -36,6 +33,14 @@ func (s *search) detour() {
 	}
 }
 
+// used lists those of a mapping's relays whose ends talk.
+func (p *Problem) used(m Mapping) []Relay {
+	pairs := p.pairs(m)
+	return slices.DeleteFunc(slices.Clone(m.Relays), func(r Relay) bool {
+		return !slices.ContainsFunc(pairs, func(pair Relay) bool { return r.joins(pair.A, pair.B) })
+	})
+}
+
 // prune drops the relays that do too little.
 func (p *Problem) prune(m Mapping) Mapping {
 	for i := range slices.Backward(m.Relays) {
@@ -49,7 +54,8 @@ func (p *Problem) prune(m Mapping) Mapping {
 func worthRelaying(with, without Score) bool {
 	faster := without.Delay-with.Delay > max(relaySaving, relayGain*without.Delay)
 	richer := with.Utility-without.Utility > relayGain*math.Abs(without.Utility)
-	return with.Excess < without.Excess || with.Bandwidth > without.Bandwidth && richer || faster && (richer || with.Utility == without.Utility)
+	roomier := with.Bandwidth > without.Bandwidth || with.CPU > without.CPU
+	return with.Excess < without.Excess || roomier && richer || faster && (richer || with.Utility == without.Utility)
 }
 
 // pairs lists the sites that an edge joins, as relays without a Via.

@@ -13,7 +13,8 @@ type Score struct {
 	Bandwidth float64 // capacity over demand on the tightest link, up to 1
 	CPU       float64 // likewise on the tightest site
 	Narrowest float64 // the least bandwidth of a link in use
-	Excess    float64 // by what share it breaks the bounds
+	Excess    float64 // by what share it breaks the bounds, and 1 more for each cut
+	Cuts      int     // the links in use that do not exist
 
 	// The worst path or link hides all others, so a search needs sums to make headway.
 	strain, haul float64
@@ -77,22 +78,22 @@ func (s *Score) tighten(ratio *float64, capacity, demand float64) {
 }
 
 func (p *Problem) loadSites(m Mapping, s *Score) {
-	if len(p.used) != len(p.Sites) {
-		p.used = make([]float64, len(p.Sites))
+	if len(p.cores) != len(p.Sites) {
+		p.cores = make([]float64, len(p.Sites))
 	}
 	for v, site := range m.At {
 		fit := &p.Vertices[v].Fits[site]
-		p.used[site] += fit.Cores
+		p.cores[site] += fit.Cores
 		s.tighten(&s.CPU, fit.Most, fit.Cores)
 	}
 	for _, site := range m.At {
-		s.tighten(&s.CPU, p.Sites[site].Cores, p.used[site])
-		p.used[site] = 0
+		s.tighten(&s.CPU, p.Sites[site].Cores, p.cores[site])
+		p.cores[site] = 0
 	}
 }
 
 func (p *Problem) loadLinks(m Mapping, s *Score) {
-	p.links = p.links[:0]
+	p.links, p.ends, p.hops = p.links[:0], p.ends[:0], p.hops[:0]
 	for v, site := range m.At {
 		vertex := &p.Vertices[v]
 		for _, in := range vertex.Inputs {
@@ -109,7 +110,9 @@ func (p *Problem) loadLinks(m Mapping, s *Score) {
 		l := &p.links[i]
 		s.tighten(&s.Bandwidth, l.Bandwidth, l.bytes)
 		s.Narrowest = min(s.Narrowest, l.Bandwidth)
-		s.haul += (1 + l.bytes) * l.Delay
+		if s.haul += (1 + l.bytes) * l.Delay; l.Cut() {
+			s.Cuts, s.Excess = s.Cuts+1, s.Excess+1
+		}
 	}
 }
 
@@ -123,46 +126,41 @@ func (m Mapping) via(from, to int) int {
 	return from
 }
 
-func (p *Problem) link(from, to int) *link {
-	for i := range p.links {
-		if l := &p.links[i]; l.from == from && l.to == to {
-			return l
-		}
-	}
-	p.links = append(p.links, link{from: from, to: to, Way: p.Way(from, to)})
-	return &p.links[len(p.links)-1]
-}
-
+// carry adds a hop, and its bytes to the link that it takes.
 func (p *Problem) carry(from, to int, bytes float64) {
+	i, ends := -1, uint64(from)<<32|uint64(to)
 	if from != to {
-		p.link(from, to).bytes += bytes
+		if i = slices.Index(p.ends, ends); i < 0 {
+			i, p.ends, p.links = len(p.ends), append(p.ends, ends), append(p.links, link{from: from, to: to, Way: p.Way(from, to)})
+		}
+		p.links[i].bytes += bytes
 	}
+	p.hops = append(p.hops, i)
 }
 
-func (p *Problem) crossing(from, to int) float64 {
-	if from == to {
-		return 0
+func (p *Problem) crossing(hop int) float64 {
+	if i := p.hops[hop]; i >= 0 {
+		return p.links[i].delay()
 	}
-	return p.link(from, to).delay()
+	return 0
 }
 
 func (p *Problem) walk(m Mapping, s *Score) {
 	p.arrival = p.arrival[:0]
+	hop := 0
 	for v, site := range m.At {
 		vertex, a := &p.Vertices[v], arrival{by: -1}
 		for _, in := range vertex.Inputs {
-			from, before := m.At[in.From], p.arrival[in.From]
-			via := m.via(from, site)
-			trip := p.crossing(from, via) + p.crossing(via, site)
-			if a.by < 0 || before.time+trip > a.time {
+			before, trip := p.arrival[in.From], p.crossing(hop)+p.crossing(hop+1)
+			if hop += 2; a.by < 0 || before.time+trip > a.time {
 				a.time, a.by = before.time+trip, in.From
 			}
 			a.network = max(a.network, before.network+trip)
 		}
 		a.time += vertex.Fits[site].Service
 		if vertex.Commits {
-			commit := 2*p.crossing(site, p.Leader) + p.Quorum
-			a.time, a.network = a.time+commit, a.network+commit
+			commit := 2*p.crossing(hop) + p.Quorum
+			a.time, a.network, hop = a.time+commit, a.network+commit, hop+1
 		}
 		p.arrival = append(p.arrival, a)
 		s.Delay, s.Network = max(s.Delay, a.time), max(s.Network, a.network)

@@ -7,14 +7,28 @@ import "slices"
 // mappings at most. Relays are searched for afterwards, and never exhaustively.
 func (p *Problem) Search(start Mapping, effort int) (best Mapping, exhaustive bool) {
 	s := p.newSearch(start, effort)
-	if exhaustive = s.combinations() <= float64(effort); exhaustive {
-		s.enumerate(start.Clone(), 0)
-	} else {
-		s.explore(start)
-	}
+	exhaustive = s.place()
 	s.detour()
 	s.searchDetours(effort / 2)
 	return s.best, exhaustive
+}
+
+// Place is Search without the search for relays.
+func (p *Problem) Place(start Mapping, effort int) Mapping {
+	s := p.newSearch(start, effort)
+	s.place()
+	s.best.Relays = s.used(s.best)
+	return s.best
+}
+
+func (s *search) place() (exhaustive bool) {
+	start := s.best.Clone()
+	if exhaustive = s.combinations() <= float64(s.effort); exhaustive {
+		s.enumerate(start, 0)
+	} else {
+		s.explore(start)
+	}
+	return exhaustive
 }
 
 // A search keeps the best mapping that it has been shown.

@@ -13,7 +13,7 @@ import (
 func (a *View) Link(from, to string) *wire.Link {
 	links, known := a.links[from]
 	if !known {
-		links = map[string]*wire.Link{}
+		links = make(map[string]*wire.Link, len(a.Metrics(from).GetLinks()))
 		for _, m := range slices.Backward(a.readings[from]) {
 			for _, l := range m.GetLinks() {
 				links[l.Peer] = l
@@ -51,12 +51,30 @@ func (a *View) Way(from, to string) mapping.Way {
 	return w
 }
 
+// Knows reports whether the links from a daemon to some others are all measured. Tabs are passed over.
+func (a *View) Knows(daemon string, peers []string) bool {
+	return !slices.ContainsFunc(peers, func(id string) bool {
+		return id != daemon && !a.tabs[id] && a.Link(daemon, id) == nil && a.Link(id, daemon) == nil
+	})
+}
+
+// Delay returns that of the Way between two peers, which may be the same.
+func (a *View) Delay(from, to string) float64 {
+	if from == to {
+		return 0
+	}
+	return a.Way(from, to).Delay
+}
+
 // estimate follows coordinators upwards from whichever end is lower in the hierarchy, until the two ends
 // meet or have a measured link.
 func (a *View) estimate(from, to string) (delay, bandwidth float64) {
 	bandwidth = math.Inf(1)
 	cross := func(x, y string) bool {
 		w, known := a.Measured(x, y)
+		if w.Cut() { // which says nothing of the links beneath
+			return false
+		}
 		delay, bandwidth = delay+w.Delay, min(bandwidth, w.Bandwidth)
 		return known
 	}

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"maps"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -14,14 +15,16 @@ type report struct {
 // Reports holds the latest link report of each daemon.
 type Reports map[string]report
 
-// With returns the reports with a new one, and without those that have expired.
-func (rs Reports) With(now time.Time, daemon string, r *wire.LinkReport) Reports {
-	next := make(Reports, len(rs)+1)
-	for id, old := range rs {
-		if now.Sub(old.at) <= reportLifetime {
-			next[id] = old
-		}
+// Take keeps a daemon's report.
+func (rs *Reports) Take(now time.Time, daemon string, r *wire.LinkReport) {
+	if *rs == nil {
+		*rs = Reports{}
 	}
-	next[daemon] = report{r, now}
-	return next
+	(*rs)[daemon] = report{r, now}
+}
+
+// current drops the reports that have expired, and returns a copy of the rest.
+func (rs Reports) current(now time.Time) Reports {
+	maps.DeleteFunc(rs, func(_ string, r report) bool { return now.Sub(r.at) > reportLifetime })
+	return maps.Clone(rs)
 }

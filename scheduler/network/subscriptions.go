@@ -52,7 +52,8 @@ type Subscriptions struct {
 
 type subscription struct {
 	levels     wants[uint32] // 0 stands for the daemon's links to the peers that are wanted of all
-	peers      wants[string] // those to which links are wanted of this daemon alone
+	peers      []string      // those to which links are wanted of this daemon alone, sorted; replaced, never changed
+	peersUntil time.Time
 	due        time.Time
 	unanswered time.Time // since when a new request has had no report; zero if none waits
 	sent       bool      // that request has been sent
@@ -75,14 +76,13 @@ func (s *Subscriptions) Ask(now time.Time, c Cluster) {
 	}
 }
 
-// AskOf subscribes to one daemon's links to some peers.
+// AskOf subscribes to one daemon's links to some peers, in place of those that it last named.
 func (s *Subscriptions) AskOf(now time.Time, daemon string, peers []string) {
 	sub := s.of(daemon)
-	for _, peer := range peers {
-		if sub.peers.add(now, peer) {
-			sub.sendNow(now)
-		}
+	if slices.ContainsFunc(peers, func(id string) bool { _, has := slices.BinarySearch(sub.peers, id); return !has }) {
+		sub.sendNow(now)
 	}
+	sub.peers, sub.peersUntil = slices.Sorted(slices.Values(peers)), now.Add(wantedFor)
 }
 
 // AskAbout adds a peer to the subscription of every daemon whose links Ask has subscribed to.
@@ -109,7 +109,9 @@ func (s *Subscriptions) Renew(now, since time.Time) {
 	s.peers.renew(now, since)
 	for _, sub := range s.daemons {
 		sub.levels.renew(now, since)
-		sub.peers.renew(now, since)
+		if !sub.peersUntil.Before(since.Add(wantedFor)) {
+			sub.peersUntil = now.Add(wantedFor)
+		}
 	}
 }
 
@@ -137,7 +139,9 @@ func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Rese
 	due := map[string]*wire.LinkSubscription{}
 	s.peers.expire(now)
 	for daemon, sub := range s.daemons {
-		sub.peers.expire(now)
+		if !now.Before(sub.peersUntil) {
+			sub.peers = nil
+		}
 		if sub.levels.expire(now); len(sub.levels)+len(sub.peers) == 0 {
 			delete(s.daemons, daemon)
 		} else if !now.Before(sub.due) {
@@ -154,7 +158,7 @@ func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Rese
 }
 
 func (s *Subscriptions) message(sub *subscription) *wire.LinkSubscription {
-	m := &wire.LinkSubscription{Peers: slices.Collect(maps.Keys(sub.peers))}
+	m := &wire.LinkSubscription{Peers: slices.Clone(sub.peers)}
 	for _, level := range slices.Sorted(maps.Keys(sub.levels)) {
 		if level == 0 {
 			m.Peers = slices.AppendSeq(m.Peers, maps.Keys(s.peers))
@@ -194,7 +198,7 @@ func (s *Subscriptions) Clone() Subscriptions {
 	next := Subscriptions{daemons: make(map[string]*subscription, len(s.daemons)), peers: maps.Clone(s.peers)}
 	for daemon, old := range s.daemons {
 		sub := *old
-		sub.levels, sub.peers = maps.Clone(old.levels), maps.Clone(old.peers)
+		sub.levels = maps.Clone(old.levels)
 		next.daemons[daemon] = &sub
 	}
 	return next

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
 const (
@@ -53,18 +54,29 @@ func (a *View) Clustered(peer string) bool {
 
 // Peers lists those that the reports tell of, in any order and with repeats.
 func (a *View) Peers() []string {
-	return slices.AppendSeq(slices.Collect(maps.Keys(a.above)), maps.Keys(a.readings))
+	peers := slices.Collect(maps.Keys(a.readings))
+	for peer, c := range a.above {
+		peers = append(peers, peer, c.Peer) // the root is above others, and under none
+	}
+	return peers
 }
 
 // Summary returns what a cluster's coordinator says of all the peers beneath it, or nil.
 func (a *View) Summary(c Cluster) *wire.Summary { return a.summaries[c] }
 
 // NewView combines link reports. Where they disagree, the newest counts.
-func NewView(rs Reports, peers wire.Peers) *View {
+func NewView(now time.Time, rs Reports, peers wire.Peers) *View {
+	rs = rs.current(now)
+	size := len(rs)
+	for _, r := range rs {
+		for _, c := range r.Clusters {
+			size += len(c.Members)
+		}
+	}
 	a := &View{
 		reports:  rs,
-		readings: map[string][]*wire.Metrics{}, clusters: map[Cluster]*wire.Cluster{}, summaries: map[Cluster]*wire.Summary{},
-		above: map[string]Cluster{}, homes: map[string]string{}, tabs: map[string]bool{}, links: map[string]map[string]*wire.Link{},
+		readings: make(map[string][]*wire.Metrics, size), clusters: map[Cluster]*wire.Cluster{}, summaries: make(map[Cluster]*wire.Summary, size),
+		above: make(map[string]Cluster, size), homes: make(map[string]string, size), tabs: map[string]bool{}, links: map[string]map[string]*wire.Link{},
 	}
 	for _, daemon := range slices.SortedFunc(maps.Keys(a.reports), func(x, y string) int {
 		return cmp.Or(a.reports[x].at.Compare(a.reports[y].at), cmp.Compare(x, y))
@@ -84,7 +96,9 @@ func NewView(rs Reports, peers wire.Peers) *View {
 			below = coordinator
 		}
 		for _, l := range s.Metrics.GetLinks() {
-			a.farthest = max(a.farthest, l.Delay().Seconds())
+			if l.DelayUs < hierarchy.Farthest {
+				a.farthest = max(a.farthest, l.Delay().Seconds())
+			}
 		}
 	}
 	for daemon, s := range a.reports { // a daemon knows its own state best, and says so at once
@@ -127,12 +141,15 @@ func (a *View) Top(daemon string) (top Cluster, known bool) {
 	return Cluster{chain[len(chain)-1], uint32(len(chain))}, true
 }
 
-// Over returns the cluster of some level that a daemon is under, if it has said.
-func (a *View) Over(daemon string, level uint32) (c Cluster, known bool) {
-	if chain := a.reports[daemon].GetChain(); len(chain) >= int(level) {
-		return Cluster{chain[level-1], level}, true
+// Heard reports whether a daemon's report has come since some time.
+func (a *View) Heard(daemon string, since time.Time) bool { return !a.reports[daemon].at.Before(since) }
+
+// Chain lists the clusters that a daemon has said it is under, from level 1 to the top.
+func (a *View) Chain(daemon string) (chain []Cluster) {
+	for n, coordinator := range a.reports[daemon].GetChain() {
+		chain = append(chain, Cluster{coordinator, uint32(n + 1)})
 	}
-	return c, false
+	return chain
 }
 
 // Members lists what is directly in a cluster: clusters, or daemons and their tabs.

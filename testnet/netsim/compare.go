@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 )
 
 const (
@@ -32,7 +33,8 @@ type Comparison struct {
 	DeployMs float64 `json:"deploy_ms"` // virtual time up to then, spent waiting for link reports
 
 	Probed Spread `json:"probed_links"`     // by each peer
-	Bytes  Spread `json:"bytes_per_second"` // of the hierarchy's mail, to and from each peer
+	Bytes  Spread `json:"bytes_per_second"` // of the hierarchy's mail and of heartbeats, to and from each peer
+	Sent   Spread `json:"sent_bytes_per_second"`
 }
 
 // A Spread sums up a figure that each peer has.
@@ -56,14 +58,15 @@ func threshold(share float64) func(*topology.Topology) {
 func Compare(c Config, operators int) (Comparison, error) {
 	w := newWorld(c)
 	result := Comparison{Config: c, Operators: operators, Levels: len(w.daemons[0].Chain())}
-	for _, d := range w.daemons {
-		d.bytes = 0
+	w.frozen, w.counting = false, true
+	for range watchFor / snapshotEvery {
+		w.run(snapshotEvery)
+		w.beat(snapshotEvery)
 	}
-	w.frozen = false
-	w.run(watchFor)
-	w.frozen = true
+	w.frozen, w.counting = true, false
 	result.Probed = w.spread(func(d *daemon) float64 { return float64(len(d.near)) })
-	result.Bytes = w.spread(func(d *daemon) float64 { return float64(d.bytes) / watchFor.Seconds() })
+	result.Bytes = w.spread(func(d *daemon) float64 { return float64(d.sent+d.received) / watchFor.Seconds() })
+	result.Sent = w.spread(func(d *daemon) float64 { return float64(d.sent) / watchFor.Seconds() })
 
 	g, began := newGraph(w.network, operators, rand.New(rand.NewPCG(c.Seed, 2))), w.now
 	horizon, quickest := w.horizon(g)
@@ -75,11 +78,14 @@ func Compare(c Config, operators int) (Comparison, error) {
 	p := w.problem(g, horizon)
 	best, optimum := w.central(p, g, quickest)
 	result.UnaidedUtility = p.Score(best).Utility
-	if aided, _ := p.Search(t.mapping, enumerable); p.Score(aided).Better(p.Score(best)) {
-		best = aided
+	aided, _ := p.Search(t.mapping, enumerable)
+	for _, m := range []mapping.Mapping{t.mapping, aided} {
+		if p.Score(m).Better(p.Score(best)) {
+			best = m
+		}
 	}
 	result.Utility, result.CentralUtility, result.Optimum = p.Score(t.mapping).Utility, p.Score(best).Utility, optimum
-	result.FirstUtility, result.SinkUtility, result.Remappings = p.Score(t.first.mapping).Utility, p.Score(g.on(g.sink)).Utility, t.moves
+	result.FirstUtility, result.SinkUtility, result.Remappings = p.Score(t.first.mapping).Utility, p.Score(g.on(g.sink)).Utility, t.moves.remappings
 	result.PlanMs, result.DeployMs = 1000*t.first.thought.Seconds(), 1000*t.first.at.Sub(began).Seconds()
 	return result, nil
 }

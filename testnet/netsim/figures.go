@@ -6,21 +6,18 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"runtime"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/testnet/internal/plot"
 )
 
 // An Experiment repeats one figure.
 type Experiment struct {
 	Name, Title string
-	run         func(c Config, d time.Duration, r *Result) error
+	run         func(trials, *Result) error
 }
 
 // Experiments are those of Figures 3 to 8.
@@ -37,6 +34,7 @@ var Experiments = []Experiment{
 type Result struct {
 	Version int `json:"version"`
 	Config
+	Seeds       int          `json:"seeds"`
 	Table       [][]string   `json:"table"`
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	Traces      []*Trace     `json:"traces,omitempty"`
@@ -47,12 +45,47 @@ type Result struct {
 // SVG returns the plot.
 func (r *Result) SVG() []byte { return r.figure.SVG() }
 
-// Run runs the experiment, for so much virtual time if it follows a topology through time.
-func (e Experiment) Run(c Config, d time.Duration) (*Result, error) {
-	r := &Result{Version: 1, Config: c, figure: plot.Figure{
+// Run runs the experiment on so many seeds from that of c on, and for so much virtual time if it follows a
+// topology through time. Then its table sums up all seeds, and its traces and its plot are the first's.
+func (e Experiment) Run(c Config, seeds int, d time.Duration) (*Result, error) {
+	r := &Result{Version: 1, Config: c, Seeds: seeds, figure: plot.Figure{
 		Title: e.Title, Note: fmt.Sprintf("%d simulated peers, clusters of %d, seed %d.", c.Peers, c.ClusterSize, c.Seed),
 	}}
-	return r, e.run(c, d, r)
+	return r, e.run(trials{c, seeds, d}, r)
+}
+
+// trials say how often an experiment is repeated, and for how long.
+type trials struct {
+	Config
+	seeds  int
+	length time.Duration
+}
+
+// runs holds the traces of each seed.
+type runs [][]*Trace
+
+func (t trials) run(one func(Config) ([]*Trace, error)) (runs, error) {
+	all := make(runs, t.seeds)
+	return all, each(t.seeds, func(i int) (err error) {
+		all[i], err = one(Config{t.Peers, t.ClusterSize, t.Seed + uint64(i)})
+		return err
+	})
+}
+
+// estimate gives the mean of a figure over the seeds, and its standard error.
+func (rs runs) estimate(of func([]*Trace) float64) string {
+	var values, squares []float64
+	for _, run := range rs {
+		values = append(values, of(run))
+	}
+	m := mean(values)
+	if len(values) == 1 {
+		return fmt.Sprintf("%.1f", m)
+	}
+	for _, v := range values {
+		squares = append(squares, (v-m)*(v-m))
+	}
+	return fmt.Sprintf("%.1f ± %.1f", m, math.Sqrt(mean(squares)/float64(len(values)-1)))
 }
 
 func (r *Result) row(cells ...string) { r.Table = append(r.Table, cells) }
@@ -76,9 +109,8 @@ func each(n int, f func(i int) error) error {
 	return group.Wait()
 }
 
-func figure3(c Config, _ time.Duration, r *Result) error {
-	const seeds = 8
-	sizes := []int{2, 5, 10}
+func figure3(c trials, r *Result) error {
+	seeds, sizes := c.seeds, []int{2, 5, 10}
 	r.Comparisons = make([]Comparison, seeds*len(sizes))
 	err := each(len(r.Comparisons), func(i int) (err error) {
 		r.Comparisons[i], err = Compare(Config{c.Peers, c.ClusterSize, c.Seed + uint64(i)}, sizes[i/seeds])
@@ -102,92 +134,4 @@ func figure3(c Config, _ time.Duration, r *Result) error {
 	}
 	r.figure.Footnote = plot.BoxNote
 	return err
-}
-
-func manual(t *topology.Topology) { t.Controller = topology.Manual }
-
-func figure4(c Config, d time.Duration, r *Result) error {
-	return r.contrast(c, d, []policy{{"manual", manual}, {"threshold 10%", threshold(0.1)}, {"threshold 0%", threshold(0)}})
-}
-
-func figure6(c Config, d time.Duration, r *Result) error {
-	var policies []policy
-	for _, share := range []float64{0, 0.05, 0.1, 0.2, 0.4} {
-		policies = append(policies, policy{fmt.Sprintf("threshold %g%%", 100*share), threshold(share)})
-	}
-	return r.contrast(c, d, policies)
-}
-
-// figure7 spaces its bounds as the paper does, from a little over the best delay at the start.
-func figure7(c Config, d time.Duration, r *Result) error {
-	w := newWorld(c)
-	g := tenNodes(w, c)
-	horizon, best := w.horizon(g)
-	delay := w.problem(g, horizon).Score(best).Delay
-	var policies []policy
-	for _, slack := range []float64{1.05, 1.1, 1.15, 1.2, 1.25} {
-		bound := seconds(slack * delay).Round(time.Millisecond)
-		policies = append(policies, policy{fmt.Sprint("bound ", bound), func(t *topology.Topology) { t.Reconfigure = &topology.Reconfigure{MaxDelay: bound} }})
-	}
-	return r.contrast(c, d, policies)
-}
-
-func figure5(c Config, d time.Duration, r *Result) error {
-	arrival := min(360*time.Second, d*3/5).Truncate(snapshotEvery)
-	s := newScene(c)
-	if err := s.add("priority 1", threshold(0.1)); err != nil {
-		return err
-	}
-	s.watch(arrival, nil)
-	if err := s.add("priority 3", func(t *topology.Topology) { t.Priority = &topology.Priority{Default: 3} }); err != nil {
-		return err
-	}
-	s.running[1].priority = 3
-	s.watch(d-arrival, nil)
-
-	alone := newScene(c)
-	if err := alone.add("priority 1, alone", threshold(0.1)); err != nil {
-		return err
-	}
-	alone.watch(d, nil)
-	r.Traces = slices.Concat(s.traces, alone.traces)
-	r.row("TOPOLOGY", "UTILITY SINCE THE ARRIVAL", "DELAY", "RECONFIGURATIONS")
-	for _, t := range r.Traces {
-		late := func(s Sample) bool { return s.At > arrival.Seconds() }
-		r.row(t.Name, fmt.Sprintf("%.3f", t.mean(utility, late)), fmt.Sprintf("%.1f ms", t.mean(delayMs, late)), fmt.Sprint(t.Reconfigurations))
-	}
-	r.draw(arrival.Seconds())
-	return nil
-}
-
-func figure8(c Config, d time.Duration, r *Result) error {
-	const levels, stay = 5, 2 * time.Minute
-	s, viewers := newScene(c), rand.New(rand.NewPCG(c.Seed, 3))
-	for _, name := range []string{"first", "second", "third"} {
-		if err := s.add(name, threshold(0.1)); err != nil {
-			return err
-		}
-	}
-	s.watch(d, func() {
-		for _, t := range s.running {
-			if viewers.Float64() < snapshotEvery.Seconds()/stay.Seconds() {
-				t.priority = float64(1 + viewers.IntN(levels))
-			}
-		}
-	})
-	r.Traces = s.traces
-	r.row("PRIORITY", "UTILITY", "DELAY")
-	all := new(Trace)
-	for _, t := range r.Traces {
-		all.Samples = append(all.Samples, t.Samples...)
-	}
-	for level := range levels {
-		at := func(s Sample) bool { return s.Priority == float64(level+1) }
-		if u := all.mean(utility, at); !math.IsNaN(u) {
-			r.row(fmt.Sprint(level+1), fmt.Sprintf("%.3f", u), fmt.Sprintf("%.1f ms", all.mean(delayMs, at)))
-		}
-	}
-	r.draw()
-	r.figure.Add(150, r.timeline("Priority", "", func(s Sample) float64 { return s.Priority }))
-	return nil
 }

@@ -16,6 +16,7 @@ type operator struct {
 	name    string
 	inputs  []int
 	node    int     // that it is tied to, or -1
+	hosts   []int   // that it may move among, or nil for all
 	in, out float64 // records a second
 	size    float64 // bytes of one that it emits
 	cost    float64 // seconds for each record, on a core of speed 1
@@ -82,6 +83,9 @@ func (g graph) topology(w *world, name string) *topology.Topology {
 		switch {
 		case o.node < 0:
 			op.Script, op.Timeout, op.Key, op.Partitions, op.Workers = new(topology.Script), time.Second, "key", 1, 1
+			for _, node := range o.hosts {
+				op.Place.Allow = append(op.Place.Allow, w.peers[node].Name)
+			}
 		case o.inputs == nil:
 			op.Source, file.Rate, op.Place.Allow = file, sourceRate, []string{w.peers[o.node].Name}
 		default:

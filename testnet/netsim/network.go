@@ -64,6 +64,10 @@ type network struct {
 	stubs   []*domain
 	flows   []flow
 	rand    *rand.Rand
+
+	// Ways that have been worked out since cross traffic last changed. The others have no bandwidth.
+	exits  []mapping.Way // by node: to the transit network
+	across []mapping.Way // by two transit nodes
 }
 
 func newNetwork(nodes int, r *rand.Rand) *network {
@@ -138,8 +142,8 @@ func (d *domain) walk(from, to int, visit func(*cable)) {
 // walk visits the cables between two nodes. The path does not depend on the load.
 func (n *network) walk(from, to int, visit func(*cable)) {
 	ends, size := [2]int{from, to}, n.transit.size()
-	if a, b := from-size, to-size; min(a, b) >= 0 && a/stubNodes == b/stubNodes {
-		n.stubs[a/stubNodes].walk(a%stubNodes, b%stubNodes, visit)
+	if n.inOneStub(from, to) {
+		n.stubs[(from-size)/stubNodes].walk((from-size)%stubNodes, (to-size)%stubNodes, visit)
 		return
 	}
 	for i, end := range ends {
@@ -153,8 +157,37 @@ func (n *network) walk(from, to int, visit func(*cable)) {
 	n.transit.walk(ends[0], ends[1], visit)
 }
 
-// way returns the truth about the way between two nodes.
+func (n *network) inOneStub(a, b int) bool {
+	size := n.transit.size()
+	return min(a, b) >= size && (a-size)/stubNodes == (b-size)/stubNodes
+}
+
+// entry returns the transit node by which a node reaches other domains.
+func (n *network) entry(node int) int {
+	if size := n.transit.size(); node >= size {
+		return n.stubs[(node-size)/stubNodes].joins
+	}
+	return node
+}
+
+// way returns the truth about the way between two nodes. It is sum, put together from remembered parts.
 func (n *network) way(from, to int) mapping.Way {
+	if n.inOneStub(from, to) {
+		return n.sum(from, to)
+	}
+	part := func(known *mapping.Way, from, to int) mapping.Way {
+		if known.Bandwidth == 0 {
+			*known = n.sum(from, to)
+		}
+		return *known
+	}
+	a, b := n.entry(from), n.entry(to)
+	up, across, down := part(&n.exits[from], from, a), part(&n.across[a*n.transit.size()+b], a, b), part(&n.exits[to], to, b)
+	return mapping.Way{Delay: up.Delay + across.Delay + down.Delay, Bandwidth: min(up.Bandwidth, across.Bandwidth, down.Bandwidth)}
+}
+
+// sum adds up the cables between two nodes.
+func (n *network) sum(from, to int) mapping.Way {
 	w := mapping.Way{Bandwidth: math.Inf(1)}
 	n.walk(from, to, func(c *cable) {
 		used := min(c.load/c.capacity, fullest)
@@ -166,6 +199,7 @@ func (n *network) way(from, to int) mapping.Way {
 
 // toggle starts or stops each flow, with some chance.
 func (n *network) toggle(chance float64) {
+	n.exits, n.across = make([]mapping.Way, n.nodes), make([]mapping.Way, n.transit.size()*n.transit.size())
 	for i := range n.flows {
 		if f := &n.flows[i]; n.rand.Float64() < chance {
 			change := f.rate

@@ -3,7 +3,6 @@ package netsim
 // Topologies that are followed through time, under cross traffic.
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -20,6 +19,7 @@ const reportEvery = snapshotEvery / 2
 type Trace struct {
 	Name             string   `json:"name"`
 	Reconfigurations int      `json:"reconfigurations"`
+	RankMoves        int      `json:"moves_by_rank"` // which are no reconfigurations
 	Samples          []Sample `json:"samples"`
 }
 
@@ -46,7 +46,16 @@ func (t *Trace) mean(of func(Sample) float64, counts func(Sample) bool) float64 
 	return sum / n
 }
 
-// A scene is copies of one graph, which so compete for the same peers and links.
+// share returns the trace's utility for each unit of priority, over another's.
+func (t *Trace) share(of *Trace, counts func(Sample) bool) float64 {
+	each := func(s Sample) float64 { return s.Utility / s.Priority }
+	if whole := of.mean(each, counts); whole > 0 {
+		return t.mean(each, counts) / whole
+	}
+	return 1
+}
+
+// A scene is copies of one graph, which so compete for the same peers and links unless they are apart.
 type scene struct {
 	*world
 	graph   graph
@@ -62,12 +71,10 @@ func tenNodes(w *world, c Config) graph {
 	return newGraph(w.network, 5, rand.New(rand.NewPCG(c.Seed, 2)))
 }
 
-func newScene(c Config) *scene {
-	s := &scene{world: newWorld(c)}
-	s.graph, s.frozen = tenNodes(s.world, c), false
+func newScene(w *world, c Config) *scene {
+	s := &scene{world: w, graph: tenNodes(w, c)}
 	s.horizon, s.best = s.world.horizon(s.graph)
 	s.run(snapshotEvery - time.Millisecond)
-	s.began = s.now
 	return s
 }
 
@@ -75,6 +82,15 @@ func (s *scene) add(name string, policy func(*topology.Topology)) error {
 	t, err := s.deploy(s.graph, s.horizon, reportEvery, policy)
 	s.running, s.traces = append(s.running, t), append(s.traces, &Trace{Name: name})
 	return err
+}
+
+// warmUp lets the topologies be measured and mapped anew, uncounted, and then starts the cross traffic.
+func (s *scene) warmUp() {
+	s.run(settleFor)
+	for _, t := range s.running {
+		t.moves = moves{}
+	}
+	s.began, s.frozen = s.now, false
 }
 
 func (s *scene) sample(score mapping.Score, priority float64) Sample {
@@ -87,52 +103,14 @@ func (s *scene) watch(d time.Duration, then func()) {
 		s.run(snapshotEvery)
 		for i, t := range s.running {
 			if trace := s.traces[i]; t.mapping.At != nil {
-				trace.Samples, trace.Reconfigurations = append(trace.Samples, s.sample(t.score(s.running), t.priority)), t.moves
+				trace.Samples = append(trace.Samples, s.sample(t.score(s.running), t.priority))
+				trace.Reconfigurations, trace.RankMoves = t.moves.remappings, t.moves.byRank
 			}
 		}
 		if then != nil {
 			then()
 		}
 	}
-}
-
-type policy struct {
-	name  string
-	apply func(*topology.Topology)
-}
-
-// contrast runs each policy under the same cross traffic, and a central planner that maps anew at every change.
-func (r *Result) contrast(c Config, d time.Duration, policies []policy) error {
-	planner := &Trace{Name: "central"}
-	r.Traces = make([]*Trace, len(policies)+1)
-	err := each(len(r.Traces), func(i int) error {
-		s := newScene(c)
-		if i == len(policies) {
-			r.Traces[i] = planner
-			s.watch(d, func() {
-				p := s.problem(s.graph, s.horizon)
-				s.best, _ = s.central(p, s.graph, s.best)
-				planner.Samples = append(planner.Samples, s.sample(p.Score(s.best), 1))
-			})
-			return nil
-		}
-		if err := s.add(policies[i].name, policies[i].apply); err != nil {
-			return err
-		}
-		s.watch(d, nil)
-		r.Traces[i] = s.traces[0]
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	r.row("POLICY", "RECONFIGURATIONS", "UTILITY", "LOSS", "DELAY")
-	for _, t := range r.Traces[:len(policies)] {
-		u := t.mean(utility, always)
-		r.row(t.Name, fmt.Sprint(t.Reconfigurations), fmt.Sprintf("%.3f", u), percent(1-u/planner.mean(utility, always)), fmt.Sprintf("%.1f ms", t.mean(delayMs, always)))
-	}
-	r.draw()
-	return nil
 }
 
 func (r *Result) color(i int) string {
@@ -142,7 +120,8 @@ func (r *Result) color(i int) string {
 	return []string{plot.Orange, plot.Blue, plot.Green, plot.Pink, plot.Sky}[i]
 }
 
-func (r *Result) draw(marks ...float64) {
+func (r *Result) draw(traces []*Trace, marks ...float64) {
+	r.Traces = traces
 	for i, t := range r.Traces {
 		r.figure.Legend = append(r.figure.Legend, plot.Part{Name: t.Name, Color: r.color(i)})
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -27,7 +28,7 @@ type tenant struct {
 
 	priority float64 // which is its viewers', if that is over 1
 	mapping  mapping.Mapping
-	moves    int // the times that its mapping has changed
+	moves    moves
 
 	thought time.Duration // the CPU time that its controller has taken
 	first   struct {
@@ -36,6 +37,9 @@ type tenant struct {
 		at      time.Time
 	}
 }
+
+// moves counts the times that a mapping has changed.
+type moves struct{ remappings, byRank int }
 
 // deploy starts a topology from the daemon of its sink. Its instances report every period.
 func (w *world) deploy(g graph, horizon float64, period time.Duration, policy func(*topology.Topology)) (*tenant, error) {
@@ -85,10 +89,20 @@ func (t *tenant) step() {
 		t.controller.Remember(changes.Memory)
 	})
 	for _, id := range slices.Sorted(maps.Keys(changes.Subscriptions)) {
+		if w.apart {
+			changes.Subscriptions[id].Reservations = nil
+		}
 		w.post(t.self, wire.Mail{To: wire.Address{Peer: id, Actor: wire.CoordinatorActor}, Body: changes.Subscriptions[id]})
 	}
 	if changes.Stages != nil && (!placed || len(reasons) > 0) {
 		t.carryOut(changes)
+	}
+	switch {
+	case !placed || len(reasons) == 0:
+	case strings.Contains(reasons[0].Cause, " has the rank "):
+		t.moves.byRank++
+	default:
+		t.moves.remappings++
 	}
 }
 
@@ -118,8 +132,6 @@ func (t *tenant) carryOut(changes scheduler.Changes) {
 	}
 	if t.first.at.IsZero() {
 		t.first.mapping, t.first.thought, t.first.at = t.mapping, t.thought, w.now
-	} else {
-		t.moves++
 	}
 }
 

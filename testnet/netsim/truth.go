@@ -13,15 +13,7 @@ const leastHorizon = 0.1 // seconds, as in the product
 
 // problem returns a graph on the whole network as it is now, with a site for each node.
 func (w *world) problem(g graph, horizon float64) *mapping.Problem {
-	ways := map[int]mapping.Way{}
-	p := &mapping.Problem{Worth: mapping.Utility(horizon), Leader: g.sink(), Way: func(from, to int) mapping.Way {
-		way, known := ways[from*w.nodes+to]
-		if !known {
-			way = w.way(from, to)
-			ways[from*w.nodes+to] = way
-		}
-		return way
-	}}
+	p := &mapping.Problem{Worth: mapping.Utility(horizon), Leader: g.sink(), Way: w.way}
 	for _, peer := range w.peers {
 		p.Sites = append(p.Sites, mapping.Site{Cores: float64(peer.Cores) * (1 - peer.Metrics.Load), Relays: true})
 	}
@@ -67,7 +59,7 @@ func (w *world) horizon(g graph) (float64, mapping.Mapping) {
 // link, and at least its share: by priority of a peer, and an equal one of a link.
 func (t *tenant) score(rivals []*tenant) mapping.Score {
 	p := t.world.problem(t.graph, t.horizon)
-	others := slices.DeleteFunc(slices.Clone(rivals), func(o *tenant) bool { return o == t || o.mapping.At == nil })
+	others := slices.DeleteFunc(slices.Clone(rivals), func(o *tenant) bool { return o == t || t.world.apart || o.mapping.At == nil })
 	cores, priorities, bytes := map[int]float64{}, map[int]float64{}, map[[2]int]float64{}
 	for _, o := range others {
 		its := t.world.problem(o.graph, o.horizon)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -16,6 +17,11 @@ import (
 // Daemons start one by one within joinIn, and topologies come at formedIn.
 const joinIn, formedIn = 40 * time.Second, 80 * time.Second
 
+const (
+	idLength  = 52                     // of a libp2p peer id, which is most of what the hierarchy's mail holds
+	measureIn = 100 * time.Millisecond // a link that the hierarchy has come to want
+)
+
 // A Config describes a simulated mesh.
 type Config struct {
 	Peers       int    `json:"peers"`
@@ -26,21 +32,31 @@ type Config struct {
 // A world is a daemon on each node of a network.
 type world struct {
 	*network
-	now     time.Time
-	events  events
-	serial  int
-	frozen  bool // cross traffic holds still
-	peers   wire.Peers
-	node    map[string]int
-	daemons []*daemon
-	tenants map[string]*tenant // by the name of its supervisor actor
+	now      time.Time
+	events   events
+	serial   int
+	frozen   bool            // cross traffic holds still
+	counting bool            // what daemons send
+	apart    bool            // tenants do not compete
+	cut      map[[2]int]bool // the pairs of nodes that cannot reach each other, the lower first
+	peers    wire.Peers
+	node     map[string]int
+	daemons  []*daemon
+	tenants  map[string]*tenant // by the name of its supervisor actor
 }
 
 type daemon struct {
 	*cluster.Coordinator
-	near  []string
-	alarm time.Time
-	bytes int // that it has sent and received for the hierarchy
+	near      []string
+	alarm     time.Time
+	measuring bool // a look at what it wants measured is on its way
+
+	sent, received int // bytes, of the hierarchy's mail and of heartbeats
+}
+
+// lacks reports whether the link to one of some peers is not measured.
+func (d *daemon) lacks(peers []string) bool {
+	return slices.ContainsFunc(peers, func(id string) bool { _, has := slices.BinarySearch(d.near, id); return !has })
 }
 
 // newWorld returns one whose hierarchy has formed.
@@ -51,10 +67,11 @@ func newWorld(c Config) *world {
 		node: map[string]int{}, daemons: make([]*daemon, c.Peers), tenants: map[string]*tenant{},
 	}
 	for i, turn := range r.Perm(c.Peers) {
-		id := fmt.Sprintf("p%05d", i)
+		name := fmt.Sprintf("p%05d", i)
+		id := name + strings.Repeat("-", idLength-len(name))
 		w.node[id] = i
 		w.peers = append(w.peers, &wire.Peer{
-			Id: id, Name: id, Role: wire.Role_ROLE_ADMIN, Alive: true, Files: []string{"/data"},
+			Id: id, Name: name, Role: wire.Role_ROLE_ADMIN, Alive: true, Files: []string{"/data"},
 			Cores: 1 << r.IntN(3), Speed: between(r, 0.5, 2), Metrics: &wire.Metrics{Load: between(r, 0, 0.5)},
 			StartedMs: joinIn.Milliseconds() * int64(turn) / int64(c.Peers),
 		})
@@ -83,13 +100,20 @@ func newWorld(c Config) *world {
 func (w *world) measure(node int, near []string) {
 	p := w.peers[node]
 	m := &wire.Metrics{Load: p.Metrics.Load}
-	for _, id := range near {
-		if way := w.way(node, w.node[id]); id != p.Id {
-			m.Links = append(m.Links, &wire.Link{Peer: id, DelayUs: uint32(1e6 * way.Delay), Bandwidth: way.Bandwidth})
+	links := make([]wire.Link, len(near))
+	m.Links = make([]*wire.Link, 0, len(near))
+	for i, id := range near {
+		if l, way := &links[i], w.way(node, w.node[id]); id != p.Id && w.reaches(node, w.node[id]) {
+			l.Peer, l.DelayUs, l.Bandwidth = id, uint32(1e6*way.Delay), way.Bandwidth
+			m.Links = append(m.Links, l)
 		}
 	}
 	w.daemons[node].near = near
 	w.step(node, wire.Address{Peer: p.Id}, m)
+}
+
+func (w *world) reaches(a, b int) bool {
+	return w.peers[a].Alive && w.peers[b].Alive && !w.cut[[2]int{min(a, b), max(a, b)}]
 }
 
 func (w *world) step(node int, from wire.Address, msg any) {
@@ -109,6 +133,9 @@ func (w *world) step(node int, from wire.Address, msg any) {
 
 func (w *world) post(from wire.Address, m wire.Mail) {
 	sender, node := w.node[from.Peer], w.node[m.To.Peer]
+	if !w.reaches(sender, node) {
+		return
+	}
 	w.at(w.now.Add(seconds(w.way(sender, node).Delay)), func() {
 		d := w.daemons[node]
 		switch body := m.Body.(type) {
@@ -119,22 +146,33 @@ func (w *world) post(from wire.Address, m wire.Mail) {
 			w.step(node, from, body)
 		case proto.Message:
 			if d != nil {
-				size := proto.Size(body)
-				d.bytes, w.daemons[sender].bytes = d.bytes+size, w.daemons[sender].bytes+size
+				if w.counting {
+					charge(w.daemons[sender], d, proto.Size(body))
+				}
 				w.step(node, from, body)
-				w.widen(node, nil)
+				w.measureSoon(node)
 			}
 		}
 	})
 }
 
-// widen measures the links that a daemon has come to want.
-func (w *world) widen(node int, more []string) {
-	d := w.daemons[node]
-	near := append(d.Near(), more...)
-	if slices.ContainsFunc(near, func(id string) bool { _, has := slices.BinarySearch(d.near, id); return !has }) {
-		slices.Sort(near)
-		w.measure(node, slices.Compact(near))
+// measureSoon brings a daemon's links in line with what it wants, after a moment.
+func (w *world) measureSoon(node int) {
+	if d := w.daemons[node]; !d.measuring {
+		d.measuring = true
+		w.at(w.now.Add(measureIn), func() {
+			d.measuring = false
+			if near := d.Near(); d.lacks(near) {
+				w.measure(node, near)
+			}
+		})
+	}
+}
+
+// widen measures the links to some peers, if a daemon lacks any.
+func (w *world) widen(node int, wanted []string) {
+	if d := w.daemons[node]; d.lacks(wanted) {
+		w.measure(node, slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.near, wanted)))))
 	}
 }
 

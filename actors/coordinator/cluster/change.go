@@ -97,10 +97,14 @@ func reservationChange(a, b *wire.Reservation) change {
 }
 
 func metricsChange(a, b *wire.Metrics) change {
+	return max(machineChange(a, b), pairwise(a.Links, b.Links, linkChange))
+}
+
+// machineChange compares all of two metrics but their links.
+func machineChange(a, b *wire.Metrics) change {
 	return max(
 		bigIf(a.Charging != b.Charging || (a.Battery == nil) != (b.Battery == nil)),
 		stepped(a.Load, b.Load, 0.1), min(material, stepped(a.Cpu, b.Cpu, 0.25)), stepped(a.GetBattery(), b.GetBattery(), 5),
-		pairwise(a.Links, b.Links, linkChange),
 		pairwise(a.Reservations, b.Reservations, reservationChange),
 	)
 }
@@ -113,10 +117,13 @@ func summaryChange(a, b *wire.Summary) change {
 	)
 }
 
+// attendChange compares all of two member reports but their links and their span. Those change with
+// every gust of cross traffic, and wait for the next report: a supervisor asks daemons themselves
+// for the links that it relies on.
 func attendChange(a, b *wire.MemberReport) change {
 	return max(
-		bigIf(a.Size != b.Size), scaled(float64(a.SpanUs), float64(b.SpanUs), 0),
-		metricsChange(a.Metrics, b.Metrics), summaryChange(a.Summary, b.Summary),
+		bigIf(a.Size != b.Size || (a.SpanUs == 0) != (b.SpanUs == 0)),
+		machineChange(a.Metrics, b.Metrics), summaryChange(a.Summary, b.Summary),
 		pairwise(a.Bids, b.Bids, func(a, b *wire.Bid) change {
 			return max(bigIf(a.Tab != b.Tab || a.Daemon != b.Daemon), scaled(float64(a.DistanceUs), float64(b.DistanceUs), 0))
 		}),

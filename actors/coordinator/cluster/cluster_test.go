@@ -10,6 +10,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/plan/plantest"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
 var sites = []string{"a1 a2 a3 a4", "b1 b2 b3", "c1 c2 c3", "d1 d2 d3"}
@@ -113,6 +114,31 @@ func TestATabBelongsToItsNearestDaemon(t *testing.T) {
 		if has := slices.Equal(m.Summary.Traits, []string{wire.TraitBrowser, "camera"}) && m.Summary.Spare == 8; has != (id[0] == 'c') {
 			t.Errorf("the cluster of %s has %v", id, m.Summary)
 		}
+	}
+}
+
+func TestAReportWaitsForADialAndThenSaysThatItFailed(t *testing.T) {
+	w := newWorld(1, 4)
+	w.start("a")
+	w.start("b")
+	step := func(after time.Duration, msg any) (links []*wire.Link, sent bool) {
+		w.now = w.now.Add(after)
+		for _, r := range plantest.Bodies[*wire.LinkReport](w.daemons["a"].Step(w.now, wire.Address{Peer: "a", Actor: "x"}, msg)) {
+			links, sent = r.Metrics.Links, true
+		}
+		return links, sent
+	}
+	if _, sent := step(0, &wire.LinkSubscription{Peers: []string{"b"}}); sent {
+		t.Fatal("it does not wait")
+	}
+	if links, sent := step(retry, wire.Tick{}); !sent || len(links) > 0 {
+		t.Fatalf("after a moment it has %v", links)
+	}
+	if links, _ := step(patience-retry, wire.Tick{}); len(links) != 1 || links[0].DelayUs != hierarchy.Farthest {
+		t.Fatalf("in the end it has %v", links)
+	}
+	if links, _ := step(0, &wire.Metrics{Links: []*wire.Link{{Peer: "b", DelayUs: 7}}}); len(links) != 1 || links[0].DelayUs != 7 {
+		t.Errorf("once linked it has %v", links)
 	}
 }
 

@@ -131,7 +131,7 @@ func (c *Coordinator) runDue() {
 	}
 	c.reporter.refreshOwnEntries()
 	c.follower.attend()
-	c.leader.sendRolls()
+	c.leader.sendLists()
 	c.publisher.sendReports()
 	c.stale = false
 }

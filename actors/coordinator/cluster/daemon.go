@@ -35,6 +35,7 @@ const (
 	calm     = time.Second            // for which a cluster is left alone after its members change
 	patience = 3 * time.Second        // with a daemon that does not answer, or a link that is not measured
 	refresh  = 10 * time.Second       // of an attendance in which nothing has changed
+	relist   = 15 * time.Second       // the least time between two lists to a member, unless they are urgent
 	lapse    = 35 * time.Second       // after which a silent member is dropped
 )
 

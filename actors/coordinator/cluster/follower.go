@@ -67,7 +67,10 @@ func (f *follower) attend() {
 		return
 	}
 	if f.stale && s.lastSent != nil {
-		s.attendance.owed = attendChange(s.lastSent, f.reporter.attendance(s.level, s.members()))
+		now := f.reporter.attendance(s.level, s.members())
+		// A coordinator needs each link from one end only, so it is the newcomer that hurries.
+		measured := f.now.Sub(s.since) < patience && len(now.Metrics.Links) > len(s.lastSent.Metrics.Links)
+		s.attendance.owed = max(attendChange(s.lastSent, now), bigIf(measured))
 	}
 	pause := refresh
 	if s.list == nil {
@@ -88,7 +91,7 @@ func (f *follower) onMemberList(from string, r *wire.MemberList) {
 	case !s.is(from, r.Level):
 		f.send(from, &wire.Depart{Level: r.Level})
 	case s.list == nil || r.Version > s.list.Version:
-		if !slices.Equal(r.Members, s.members()) || len(r.Chain) != len(s.list.GetChain()) {
+		if len(r.Chain) != len(s.list.GetChain()) {
 			f.searcher.lookSoon()
 		}
 		s.list, f.stale = r, true

@@ -9,7 +9,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
-// A leader keeps the members of the clusters that the daemon coordinates, and sends them Rolls.
+// A leader keeps the members of the clusters that the daemon coordinates, and sends them its MemberLists.
 type leader struct {
 	*daemon
 	version uint64 // of the last MemberList
@@ -20,7 +20,7 @@ type ledCluster struct {
 	level    uint32
 	members  map[string]*member   // the coordinator among them
 	sorted   []string             // their ids; nil when out of date
-	changed  time.Time            // when the members last did
+	changed  time.Time            // when the members, or the sizes of their clusters, last did
 	crowded  time.Time            // since when they have been too many
 	list     *wire.MemberList     // the last that was sent
 	winners  map[string]string    // the daemon with the best bid, by tab
@@ -31,6 +31,7 @@ type ledCluster struct {
 type member struct {
 	*wire.MemberReport // nil while it is only expected
 	until              time.Time
+	listed             time.Time // when a report of its own was last answered with news that was not urgent
 }
 
 // ids lists the members in order. The list must not be changed.
@@ -50,6 +51,15 @@ func (cl *ledCluster) distances() *hierarchy.Distances {
 		cl.table = hierarchy.NewDistances(cl.ids(), attends)
 	}
 	return cl.table
+}
+
+// update takes a member's new report. A daemon that moves between two clusters beneath is counted in
+// neither for a moment, so a new size is a change that the cluster must be calm after.
+func (cl *ledCluster) update(now time.Time, m *member, a *wire.MemberReport) {
+	if m.GetSize() != a.Size {
+		cl.changed = now
+	}
+	m.MemberReport, cl.table, cl.balanced = a, nil, false
 }
 
 // create starts a cluster above the daemon's others.
@@ -91,31 +101,42 @@ func (l *leader) onMemberReport(from string, a *wire.MemberReport) {
 		l.send(from, &wire.Refer{Level: a.Level})
 		return
 	}
-	known := cl.members[from] != nil
-	cl.members[from], cl.table, cl.balanced, l.stale = &member{a, l.now.Add(lapse)}, nil, false, true
-	if !known {
+	m := cl.members[from]
+	if m == nil {
+		m = new(member)
+		cl.members[from] = m
 		l.membersChanged(cl)
 	}
-	if cl.list != nil && cl.list.Version != a.Version && slices.Equal(cl.list.Members, cl.ids()) { // else all get a new one
+	cl.update(l.now, m, a)
+	m.until, l.stale = l.now.Add(lapse), true
+	switch {
+	case cl.list == nil || cl.list.Version == a.Version || !slices.Equal(cl.list.Members, cl.ids()): // in the last case a new one follows
+	case a.Version == 0:
+		l.send(from, cl.list)
+	case l.now.Sub(m.listed) >= relist:
+		m.listed = l.now
 		l.send(from, cl.list)
 	}
 }
 
-// sendRolls tells the members of each cluster what has changed.
-func (l *leader) sendRolls() {
+// sendLists tells the members of each cluster what has changed. Only a new top or a tab's new home is urgent.
+// The rest waits for each member's next report, or every change would cost a list for each.
+func (l *leader) sendLists() {
 	if !l.stale || len(l.led) == 0 {
 		return
 	}
 	chain, homes := l.chain(), l.homes()
 	for i, cl := range l.led {
 		ids := cl.ids()
-		if old := cl.list; old != nil && slices.Equal(old.Members, ids) && slices.Equal(old.Chain, chain[i:]) && maps.Equal(old.Homes, homes) {
+		old := cl.list
+		urgent := old == nil || len(old.Chain) != len(chain[i:]) || old.Chain[len(old.Chain)-1] != chain[len(chain)-1] || !maps.Equal(old.Homes, homes)
+		if !urgent && slices.Equal(old.Members, ids) && slices.Equal(old.Chain, chain[i:]) {
 			continue
 		}
 		l.version++
 		cl.list = &wire.MemberList{Level: cl.level, Version: l.version, Members: ids, Chain: chain[i:], Homes: homes}
 		for _, id := range ids {
-			if id != l.self && cl.members[id].MemberReport != nil {
+			if m := cl.members[id]; id != l.self && m.MemberReport != nil && (urgent || m.Version == 0) {
 				l.send(id, cl.list)
 			}
 		}
@@ -136,6 +157,8 @@ func (l *leader) onInquiry(from wire.Address, q *wire.Inquiry) {
 				list.Reservations = append(list.Reservations, cl.members[id].GetMetrics().GetReservations()...)
 			}
 		}
+	} else if s := l.parent; from.Actor == wire.CoordinatorActor && s != nil && s.level == q.Level && s.list != nil {
+		list.Members, list.Chain = s.list.Members, s.list.Chain
 	} else if q.Level == 0 && l.peers.takesPart(l.self) {
 		list.Members, list.Chain, list.Homes = []string{l.self}, l.chain(), l.homes()
 	}

@@ -21,8 +21,10 @@ func (rep *reporter) refreshOwnEntries() {
 	}
 	for _, cl := range rep.led {
 		own := cl.members[rep.self]
-		if now := rep.attendance(cl.level, cl.ids()); own.MemberReport == nil || attendChange(own.MemberReport, now) > slight || rep.due(own.until) {
-			own.MemberReport, own.until, cl.table, cl.balanced = now, rep.now.Add(refresh), nil, false
+		if now := rep.attendance(cl.level, cl.ids()); own.MemberReport == nil || rep.due(own.until) ||
+			max(attendChange(own.MemberReport, now), metricsChange(own.Metrics, now.Metrics)) > slight {
+			cl.update(rep.now, own, now)
+			own.until = rep.now.Add(refresh)
 		}
 	}
 }

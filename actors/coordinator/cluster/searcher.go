@@ -23,14 +23,11 @@ type searcher struct {
 
 const (
 	seekEvery  = 2 * time.Second
-	firstPause = 2 * time.Second // between searches; it doubles while nothing changes
-	lastPause  = 2 * time.Minute
-	// Only so many searches in one membership start at the root, which would otherwise have work from every daemon.
-	wideLooks = 2
+	firstPause = 2 * time.Second // between searches; each is eight times the last while nothing changes
+	lastPause  = 10 * time.Minute
 	// A member moves if that divides the product of two distances by this much: those to
 	// its coordinator, and to its nearest fellow member.
 	worthMoving = 3
-	asNear      = 1.25 // a search takes any way that is within this of the nearest
 )
 
 // A search is at one cluster on its way down.
@@ -43,7 +40,6 @@ type search struct {
 
 // searchPacing times a member's searches for a nearer cluster.
 type searchPacing struct {
-	made  int
 	pause time.Duration
 	next  time.Time
 }
@@ -91,17 +87,26 @@ func (sr *searcher) onSeek(s *wire.Seek) {
 	}
 }
 
+// lookElsewhere starts a search one level up, or now and then higher: each level has a cluster's size times
+// the daemons beneath it, and so gets that much less of their searches. It asks the member that it is
+// under there, which spreads the answers over the whole cluster.
 func (sr *searcher) lookElsewhere() {
-	sr.pacing.made++
-	sr.pacing.pause = min(2*sr.pacing.pause, lastPause)
+	sr.pacing.pause = min(8*sr.pacing.pause, lastPause)
 	sr.pacing.next = sr.after(sr.jitter(sr.pacing.pause))
 	chain, up := sr.parent.list.Chain, 1
-	if sr.pacing.made%2 == 0 && sr.pacing.made <= 2*wideLooks {
-		up = len(chain) - 1
+	for stray := sr.stray(); up < len(chain)-1 && (stray || sr.rand.IntN(sr.size) == 0); {
+		up++
 	}
 	if len(chain) > 1 && len(sr.parent.members()) > hierarchy.LeastMembers(sr.parent.level) { // it leaves no cluster too small
-		sr.inquire(chain[up], sr.parent.level+uint32(up))
+		sr.inquire(chain[up-1], sr.parent.level+uint32(up))
 	}
+}
+
+// stray reports whether the daemon lies outside its cluster of level 1: no member is much nearer to it than the centre.
+func (sr *searcher) stray() bool {
+	_, nearest := sr.closest(sr.parent.members())
+	centre := hierarchy.Distance(sr.links[sr.parent.coordinator])
+	return sr.parent.level == 1 && nearest > 10*hierarchy.Nearest && centre < hierarchy.Alike*nearest
 }
 
 func (sr *searcher) inquire(coordinator string, level uint32) {
@@ -139,8 +144,9 @@ func (sr *searcher) descend() {
 			sr.follower.join(s.coordinator, goal)
 		}
 	default:
+		// A daemon behind a congested link is far from all alike, so only differences tell it the way.
 		_, shortest := sr.closest(ways)
-		ways = slices.DeleteFunc(ways, func(id string) bool { return hierarchy.Distance(sr.links[id]) > asNear*shortest })
+		ways = slices.DeleteFunc(ways, func(id string) bool { return hierarchy.Distance(sr.links[id]) > shortest+hierarchy.Nearest })
 		sr.inquire(ways[sr.rand.IntN(len(ways))], s.level-1)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // bids returns the daemon's claims to the tabs that it has a direct link to. A tab may have links to
 // daemons of many clusters. Each bids for it, the best bids go up the tree, and the root's choice comes
-// down in the rolls.
+// down in the member lists.
 func (d *daemon) bids() (bids []*wire.Bid) {
 	for _, tab := range d.peers.tabs {
 		if l := d.links[tab]; l != nil && l.Via == "" {

@@ -77,7 +77,7 @@ func (w *world) announce() {
 }
 
 func (w *world) step(id, from string, msg any) {
-	for _, m := range w.daemons[id].Step(w.now, wire.Address{Peer: from}, msg) {
+	for _, m := range w.daemons[id].Step(w.now, wire.Address{Peer: from, Actor: wire.CoordinatorActor}, msg) {
 		if w.sent++; w.rand.Float64() >= w.loss {
 			w.flying = append(w.flying, letter{id, m})
 		}

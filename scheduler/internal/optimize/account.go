@@ -54,6 +54,11 @@ func (k *Model) Account(a *Assessment) *wire.Utility {
 
 // limit says what holds the utility down.
 func (k *Model) limit(b *problem, now mapping.Score) string {
+	for _, f := range b.Flows(b.mapping(k.present)) {
+		if b.Way(f.From, f.To).Cut() {
+			return fmt.Sprintf("%s cannot reach %s.", k.Peers.Name(b.sites[f.From].Peer), k.Peers.Name(b.sites[f.To].Peer))
+		}
+	}
 	if now.CPU < now.Bandwidth {
 		return fmt.Sprintf("Its busiest peer has %.0f%% of the CPU that it needs.", 100*now.CPU)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/scheduler/filter"
 	"github.com/wlsp2p/wlsp2p/scheduler/network"
 	"github.com/wlsp2p/wlsp2p/scheduler/rank"
 )
@@ -46,6 +47,11 @@ func (k *Model) Overtaken(a arrangement) bool {
 		}
 	}
 	return false
+}
+
+// feasible reports whether an earlier arrangement of these vertices could still be taken.
+func (k *Model) feasible(a arrangement) bool {
+	return !k.Overtaken(a) && !slices.ContainsFunc(a.Relays, func(r *wire.Relay) bool { return !filter.MayRelay(k.Graph, k.peers[r.Via]) })
 }
 
 // peersOf lists the peers that an arrangement gives a stage.

@@ -19,7 +19,7 @@ func (d *Descent) checkBudgets(b *problem, t trigger, calm bool) (budgets []*wir
 		budgets = append(budgets, budget)
 		after := b.score(repair)
 		over := budget.Used > budget.Allowed && (t.Threshold != nil || t.now.Excess > 0)
-		if over && v.Cause == "" && discernible(after, t.now) && t.fires(after) == "" {
+		if over && v.Cause == "" && t.now.Cuts == 0 && discernible(after, t.now) && t.fires(after) == "" {
 			v = Verdict{repair, fmt.Sprintf("the cluster of %s has used %.3g of its budget of %.3g %s", budget.Coordinator, budget.Used, budget.Allowed, budget.Unit)}
 		}
 	}
@@ -58,9 +58,8 @@ func (d *Descent) divide(b *problem, t trigger, home network.Cluster, calm bool)
 		return nil, repair
 	}
 	m := b.mapping(d.present)
-	if !calm {
-		m, _ = within.Search(m, d.effort())
-		m = within.Settle(m, 0, d.effort())
+	if !calm && discernible(t.best, t.now) {
+		m = within.Settle(within.Place(m, d.effort()), 0, d.effort())
 	}
 	share, after := float64(len(budget.Operators))/movable, b.Score(m)
 	if t.Threshold == nil || t.now.Delay > t.MaxDelay.Seconds() && t.MaxDelay > 0 {

@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -26,7 +25,8 @@ type Descent struct {
 	began    time.Time
 	deadline time.Time // after it, no step waits
 	paused   bool
-	thorough bool // it may end with a neighbour search
+	large    bool // the mesh is, so it has a shortlist
+	running  bool // the topology is
 
 	frontier    []network.Cluster
 	sites       []network.Cluster // that the next step chooses from
@@ -34,9 +34,6 @@ type Descent struct {
 	best        arrangement       // the best that has every vertex on a peer
 	final       *problem          // the last step's
 	shortlisted bool              // so every link on it has been asked for
-
-	pinned []string                     // the daemons of a neighbour search
-	around map[string][]network.Cluster // by pinned daemon: what it is choosing from
 }
 
 // A step is the next thing that a descent does. It takes the descent as an argument and holds
@@ -46,15 +43,27 @@ type step func(*Descent)
 // Resume returns a copy of a waiting descent, to be advanced in a later decision.
 func (d *Descent) Resume(e *Env) *Descent {
 	next := *d
-	next.Model, next.around = d.in(e), maps.Clone(d.around)
+	next.Model = d.in(e)
 	return &next
 }
 
 // Descend begins a descent that waits for link reports for so long in all.
-// A thorough one takes the time for a neighbour search.
-func (k *Model) Descend(wait time.Duration, thorough bool) *Descent {
-	d := &Descent{Model: k, began: k.Now, deadline: k.Now.Add(wait), lead: k.present, best: k.present, thorough: thorough}
+func (k *Model) Descend(wait time.Duration) *Descent {
+	d := &Descent{Model: k, began: k.Now, deadline: k.Now.Add(wait), lead: k.present, best: k.present, large: len(k.peers) > smallMesh || k.State.Sweeping(k.Now)}
 	d.next(nil, (*Descent).checkPresent)
+	return d
+}
+
+// Reassess begins a descent for a running topology. In a large mesh it goes on from the last
+// assessment, which may be nil, with another round on the shortlist.
+func (k *Model) Reassess(wait time.Duration, last *Assessment) *Descent {
+	d := k.Descend(wait)
+	if d.running = true; k.State.Sweeping(k.Now) {
+		d.deadline = k.Now // a round takes what has been measured, and waits for nothing
+	}
+	if d.large && last != nil && slices.Equal(last.Model.present.at, k.present.at) && k.feasible(last.best) {
+		d.best = last.best
+	}
 	return d
 }
 
@@ -123,7 +132,12 @@ func (d *Descent) search() {
 	if inside := d.inside(b); b.score(inside).Better(b.score(start)) {
 		start = inside
 	}
-	m, _ := b.Search(b.mapping(start), d.effort())
+	var m mapping.Mapping
+	if d.large || slices.ContainsFunc(d.sites, func(site network.Cluster) bool { return site.Level > 0 }) {
+		m = b.Place(b.mapping(start), d.effort()) // a later step has the links for relays
+	} else {
+		m, _ = b.Search(b.mapping(start), d.effort())
+	}
 	if d.lead, d.final = b.arrangement(m), b; d.lead.concrete() {
 		d.best = d.lead
 	}
@@ -152,10 +166,15 @@ func (d *Descent) inside(b *problem) arrangement {
 func (d *Descent) checkPresent() {
 	now := d.ScorePresent()
 	top, known := d.View.Top(d.Self)
-	if d.search(); !known || d.satisfied(now) {
-		return
+	switch {
+	case !known || d.satisfied(now):
+		d.search()
+	case d.running && d.State.Sweeping(d.Now):
+		d.round()
+	default:
+		d.search()
+		d.next(append(d.homes(d.present), top), (*Descent).down)
 	}
-	d.next(append(d.homes(d.present), top), (*Descent).down)
 }
 
 // satisfied reports whether the network gives no reason to look for a better mapping.
@@ -170,10 +189,19 @@ func (d *Descent) down() {
 	switch chosen := d.prospects(); {
 	case len(chosen) > 0:
 		d.next(chosen, (*Descent).down)
-	case d.thorough && len(d.peers) > smallMesh:
-		d.searchNeighbours()
+	case d.large && d.running:
+		d.beginSweep()
+		d.measureShortlist(nil)
+		d.step = (*Descent).round
 	case !flat || !slices.Equal(d.best.at, d.present.at):
-		d.next(d.homes(d.best), (*Descent).search) // now with the links from the peers that were chosen
+		d.next(d.homes(d.best), (*Descent).confirm)
+	}
+}
+
+// confirm searches once more, now with the links from the peers that were chosen.
+func (d *Descent) confirm() {
+	if d.search(); d.large && d.State.scouts == nil {
+		d.beginSweep()
 	}
 }
 

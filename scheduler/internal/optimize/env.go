@@ -45,14 +45,14 @@ type State struct {
 	FirstNetworkDelay *float64
 	// Reservations are what the topology has told its peers that it uses.
 	Reservations []*wire.Reservation
-	// Found lists the peers that the last neighbour search shortlisted.
-	Found []network.Cluster
+	// Shortlist lists the peers that a topology in a large mesh is mapped onto, the most lately useful first.
+	Shortlist []string
 
-	searched map[[2]string]bool // the clusters probed so far, by pinned daemon and coordinator at level 2
+	sweep
 }
 
 // Clone returns a copy that a descent may change.
 func (s State) Clone() State {
-	s.searched = maps.Clone(s.searched)
+	s.scouts = maps.Clone(s.scouts)
 	return s
 }

@@ -176,7 +176,7 @@ func (k *Model) fitOn(n int, peer string) mapping.Fit {
 	}
 	if v.computes() {
 		speed, yield := max(p.Speed, 1e-3), v.Yield
-		if y, tried := k.Yields(v.Stage)[peer]; tried {
+		if y := k.Yields(v.Stage)[peer]; y.Rate > 0 {
 			yield = y.Rate
 		}
 		f.Cores, f.Most = v.In.Records*v.share/(yield*speed), load.Spare(v.Stage, p)/speed

@@ -32,7 +32,9 @@ func (a *Assessment) Worsens(stage *plan.Stage, from *rank.Candidate, others []*
 				moved.At[n] = b.index[network.Cluster{Peer: to.Id}]
 			}
 		}
-		return !b.Allows(b.Score(moved), now, k.networkAllowance(nearby))
+		s, allowance := b.Score(moved), k.networkAllowance(nearby)
+		// What rank may give up is counted from the best mapping, or one move after another would wear the utility down.
+		return !b.Allows(s, now, allowance) || !a.nearBest && s.Network > allowance && s.Utility < now.Utility
 	}
 }
 

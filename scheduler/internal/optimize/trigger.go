@@ -12,15 +12,18 @@ import (
 
 const (
 	defaultThreshold = 0.1
-	jitter           = 0.002 // seconds; a smaller gain may be an error of measurement
+	jitter           = 0.001 // seconds; daemons report no smaller change of a delay
 )
 
 // An Assessment is the outcome of a descent.
 type Assessment struct {
-	Model   *Model
-	best    arrangement
-	OnLAN   bool // the topology is, or its delay does not count
-	budgets []*wire.Budget
+	Model    *Model
+	best     arrangement
+	Utility  float64 // where the topology is
+	OnLAN    bool    // the topology is, or its delay does not count
+	Cut      bool    // its records wait, since two of its peers cannot reach each other
+	nearBest bool    // it has some of the utility left that rank may give up
+	budgets  []*wire.Budget
 	Verdict
 }
 
@@ -54,7 +57,9 @@ func (t trigger) budget() float64 {
 // fires says why a mapping with the score s should give way to the best, if it should.
 func (t trigger) fires(s mapping.Score) string {
 	switch {
-	case !discernible(t.best, s):
+	case t.best.Cuts < s.Cuts:
+		return "two of its peers cannot reach each other"
+	case !discernible(t.best, s), s.Cuts > 0:
 	case s.Excess > 0 && t.best.Excess < (1-defaultThreshold)*s.Excess && s.Narrowest < t.MinBandwidth:
 		return fmt.Sprintf("a link offers %s, under the bound of %s", bitRate(s.Narrowest), bitRate(t.MinBandwidth))
 	case s.Excess > 0 && t.best.Excess < (1-defaultThreshold)*s.Excess:
@@ -85,13 +90,16 @@ func (d *Descent) Assess() *Assessment {
 		b = d.problem(slices.Concat(d.best.sites(), d.neighbours())...)
 	}
 	t := newTrigger(d.Graph.Topology, b.score(d.present), b.score(d.best))
-	if d.State.FirstNetworkDelay == nil {
+	if d.State.FirstNetworkDelay == nil && t.best.Cuts == 0 {
 		d.State.FirstNetworkDelay = &t.best.Network
 	}
 	calm := b.AsGood(t.now, t.best, d.networkAllowance(local)) && (t.budget() > 0 || t.now.Network <= local)
-	a := &Assessment{Model: d.Model, best: d.best, OnLAN: t.now.Network <= d.networkAllowance(local)}
+	a := &Assessment{Model: d.Model, best: d.best, Utility: t.now.Utility, Cut: t.now.Cuts > 0, OnLAN: t.now.Network <= d.networkAllowance(local)}
+	a.nearBest = t.now.Utility > t.best.Utility-mapping.Tolerance/2*math.Abs(t.best.Utility)
 	a.budgets, a.Verdict = d.checkBudgets(b, t, calm)
 	switch cause, direct := t.fires(t.now), (arrangement{at: d.present.at}); {
+	case slices.ContainsFunc(d.present.Relays, func(r *wire.Relay) bool { return !d.View.Knows(r.A, []string{r.B}) }):
+		a.Verdict = Verdict{} // the link that the relay avoids may not exist, which an estimate would hide
 	case a.Cause != "":
 	case cause != "" && !calm:
 		if a.Verdict = (Verdict{d.target(), cause}); t.fires(d.final.score(a.Target)) != "" {
@@ -102,6 +110,9 @@ func (d *Descent) Assess() *Assessment {
 	}
 	return a
 }
+
+// UtilityOf returns that of an arrangement which an assessment of this descent has given.
+func (d *Descent) UtilityOf(a arrangement) float64 { return d.problem(a.sites()...).score(a).Utility }
 
 // In returns a copy of the assessment for use in a later decision.
 func (a *Assessment) In(e *Env) *Assessment {
