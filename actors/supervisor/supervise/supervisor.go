@@ -176,6 +176,8 @@ func (s *Supervisor) setView(v ledger.View) {
 		next := v.Notes.GetNextLine()
 		s.announcer.logs = logRing{began: next, first: next, from: next, to: next}
 		s.status.progress.start(time.UnixMilli(v.Head.CreatedMs))
+	}
+	if old.Placement == nil || old.Head.Restoring { // the rejects that it finds have been told of
 		s.announcer.rejects.told = v.Rejects.GetEver()
 	}
 	if v.Complete != old.Complete {
