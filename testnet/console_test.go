@@ -1,6 +1,8 @@
 package testnet_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,6 +113,27 @@ func (c console) write(file, text string) {
 	c.fill(`.cm-content[aria-label="`+file+`"]`, text)
 }
 
+// request calls the API from the tab, since the daemon is in a network of its own.
+func (c console) request(method, path string, body, result any) {
+	c.Helper()
+	data, err := json.Marshal(body)
+	c.must(err)
+	c.must(c.tab.Evaluate(c.ctx, fmt.Sprintf(`fetch("/api/v1%s", {
+		method: %q, body: JSON.stringify(%s ?? undefined), headers: {Authorization: "Bearer " + sessionStorage["wlsp2p-token"]},
+	}).then(async (r) => (r.ok ? r.json() : Promise.reject(await r.text())))`, path, method, data), result))
+}
+
+// open hands a file to a button that asks for some.
+func (c console) open(selector, name, text string) {
+	c.Helper()
+	c.holds(`$(%q)`, selector)
+	c.must(c.tab.Evaluate(c.ctx, fmt.Sprintf(`((input, files) => {
+		files.items.add(new File([%q], %q));
+		input.files = files.files;
+		return input.dispatchEvent(new Event("change"));
+	})(document.querySelector(%q), new DataTransfer())`, text, name, selector), new(bool)))
+}
+
 const editor = `$("#code").shadowRoot`
 
 func TestTheConsole(t *testing.T) {
@@ -135,6 +158,7 @@ func TestTheConsole(t *testing.T) {
 		c.holds(`$$(".peer").length === 2 && !location.href.includes("token")`)
 		c.enter("#new")
 		c.says("#verdict", "No problems")
+		c.says("#outputs", `{"key":"attic","count":2}`)
 		c.enter("#deploy")
 		c.says("#state", "running")
 	})
@@ -144,6 +168,9 @@ func TestTheConsole(t *testing.T) {
 		c.enter(`[data-operator=tally]`)
 		c.says("#sample", `"count":`)
 		c.says("#operator .chosen", "runs it")
+		c.holds(`$("#operator dd").innerText !== "0"`) // so some state is committed
+		c.click(".switch [value=State]")
+		c.says("#states", `{"count":`)
 	})
 	step("scale", func(c console) {
 		c.fill("[name=peers]", "2")
@@ -159,13 +186,16 @@ func TestTheConsole(t *testing.T) {
 			c.enter(`#operator [data-peer=` + d.Name + `] button`)
 			c.holds(`$("#operator[aria-busy=false]") && $("[data-operator=tally] .where").innerText === "on %s"`, d.Name)
 			runsOn(c, d.Name)
+			c.holds(`$("#operator").contains(document.activeElement)`) // although its button is gone
 		}
-		c.holds(`$("#charts").dataset.marks > 0`)
+		c.must(tab.Reload(c.ctx))
+		c.holds(`$("#charts")?.dataset.marks > 0 && $("#charts").dataset.points > 0`)
 	})
 	step("stop", func(c console) {
 		c.enter("#stop")
 		c.confirm()
 		c.says("#state", "stopped")
+		c.holds(`document.activeElement === $("#start")`)
 		c.enter("#start")
 		c.confirm()
 		c.says("#state", "running")
@@ -174,6 +204,70 @@ func TestTheConsole(t *testing.T) {
 		c.says("#state", "stopped")
 		c.enter("#edit") // its text outlasts it
 		c.says("#verdict", "No problems")
+	})
+	step("a draft outlasts a reload, and another's deploy", func(c console) {
+		var before, after api.Sources
+		c.request("GET", "/topologies/readings/sources", nil, &before)
+		c.write("topology.yaml", strings.Replace(before.Files["topology.yaml"], "key: room", "key: celsius", 1))
+		c.says("#verdict", "a deploy would be refused")
+		c.must(tab.Reload(c.ctx))
+		c.says("#mine ins", "key: celsius")
+		theirs := map[string]string{"topology.yaml": "# Theirs.\n" + before.Files["topology.yaml"]}
+		c.request("POST", "/drafts/deploy", api.Draft{Topology: "readings", Revision: before.Revision, Files: theirs}, &api.Verdict{})
+		c.says("#theirs ins", "# Theirs.")
+		c.visit("readings")
+		c.enter("#waiting a")
+		c.enter("#merge")
+		c.click("#reset-tally")
+		c.says("#consequences", "loses its state")
+		c.enter("#deploy")
+		c.holds(`$("#graph") && !$("#waiting")`)
+		c.request("GET", "/topologies/readings/sources", nil, &after)
+		if after.Files["topology.yaml"] != strings.Replace(theirs["topology.yaml"], "key: room", "key: celsius", 1) {
+			c.Errorf("the merge has deployed:\n%s", after.Files["topology.yaml"])
+		}
+	})
+	step("rollback", func(c console) {
+		c.await(func() error { // until the new key has state, which is in the way of the old
+			if c.run(home, "state", "readings/tally") == "" {
+				return errors.New("tally has no state")
+			}
+			return nil
+		})
+		c.enter("#history")
+		c.says("#version del", "key: room")
+		c.enter(`#versions [value="1"]`)
+		c.enter("#rollback")
+		c.click("#reset-tally")
+		c.says("#consequences", "loses its state")
+		c.confirm()
+		c.click("[data-operator=tally]")
+		c.says("#operator", "by room")
+		c.enter("#stop")
+		c.confirm()
+	})
+	step("an upload, a connector's form, and a failure", func(c console) {
+		c.enter(".brand")
+		c.enter("#new")
+		c.open("#open", "job.yaml", "operators:\n  rows: {source: {type: file, path: data/rows.csv}}\n  check:\n    from: rows\n"+
+			"    code: |\n      export default (r) => {\n        if (r.n === 2) throw new Error('two');\n        return r;\n      };\n")
+		c.says("#verdict", "rows reads data/rows.csv, which "+home.Name+" does not have")
+		c.open("#open", "rows.csv", "n,text\n1,a\n2,"+strings.Repeat("long ", 100)+"end\n")
+		c.says("#uploads", "A deploy uploads it")
+		c.enter("#add-operator")
+		c.fill("dialog [name=name]", "out")
+		c.choose("kind", "file sink")
+		c.fill("dialog [name=key-path]", "out.jsonl")
+		c.confirm()
+		c.says("#verdict", "No problems in 3 operators")
+		c.enter("#deploy")
+		c.click("#failure .more")
+		c.says("#failure .record", `long end"}`)
+		c.says("[data-operator=check] .flag", "failed")
+		c.enter("#failure a")
+		c.says("#verdict", "job.yaml:7:")
+		c.enter("#take-refused")
+		c.says("#output", "two")
 	})
 	step("markup stays text, and lists stay short", func(c console) {
 		c.run(other, "deploy", filepath.Join(c.topology.Dir, "topology.yaml"))
@@ -240,10 +334,12 @@ func TestTheConsole(t *testing.T) {
 		c.says("#sample", `"n"`)
 		home.Kill()
 		c.says("#away", home.Name+" does not answer")
+		c.enter("#backup")
+		c.says("main .notice.bad", "does not answer")
 		var seen string
 		c.must(tab.Evaluate(c.ctx, `document.querySelector("#sampled").dataset.total`, &seen))
 		c.restart(home)
-		c.holds(`$("#away").innerText === "" && $("#sampled")?.dataset.total > %s + 100`, seen)
+		c.holds(`$("#away").innerText === "" && !$("main .notice.bad") && $("#sampled")?.dataset.total > %s + 100`, seen)
 		c.awaitState(home, api.Running, "")
 	})
 	s.step("a read-only link", func(s *scene) {

@@ -28,6 +28,9 @@ type Sources struct {
 	Packages []string          `json:"packages"` // of npm, that scripts can import
 }
 
+// MaxUploads bounds the uploads of one draft together, in bytes.
+const MaxUploads = 32 << 20
+
 // A Draft is the text of a topology that is yet to be checked and bundled.
 type Draft struct {
 	Topology string            `json:"topology,omitempty"` // that it is an edit of; empty for a new one
@@ -35,8 +38,10 @@ type Draft struct {
 	Main     string            `json:"main,omitempty"`     // the name of a new topology's file
 	Files    map[string]string `json:"files"`              // those of an edit that are left out stay as they are
 	Set      map[string]string `json:"set,omitempty"`      // values for ${NAME}, which are written into its `vars`
+	Uploads  map[string][]byte `json:"uploads,omitempty"`  // files for its sources to read, by path; a check needs only their names
 	Fresh    bool              `json:"fresh,omitempty"`    // discard its state and position
 	Force    bool              `json:"force,omitempty"`    // Fresh may discard records
+	Reset    []string          `json:"reset,omitempty"`    // operators whose state to discard
 }
 
 // A Verdict is what a daemon makes of a draft.
@@ -45,9 +50,11 @@ type Verdict struct {
 
 	// If there are none:
 	Name      string    `json:"name"`
-	Operators []Outline `json:"operators"` // upstream first
-	Home      string    `json:"home"`      // the daemon that deploys it, and has its files
-	Folder    string    `json:"folder"`    // that its connectors' paths are relative to; empty if it has no files
+	Operators []Outline `json:"operators"`         // upstream first
+	Home      string    `json:"home"`              // the daemon that deploys it, and has its files
+	Folder    string    `json:"folder"`            // that its connectors' paths are relative to; empty if it has no files
+	Uploads   []string  `json:"uploads,omitempty"` // the draft's files that its sources read, which a deploy writes to that folder
+	DryRun    *DryRun   `json:"dry_run,omitempty"` // what a deploy would do; only in the check of an edit
 }
 
 // A Problem is a mistake in a draft.

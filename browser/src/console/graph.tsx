@@ -3,8 +3,8 @@
 import { Graph as Dagre, layout, type Point } from "@dagrejs/dagre";
 import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { producer } from "./history.ts";
 import { useWidth } from "./hooks.ts";
+import { producer } from "./rates.ts";
 import type { Outline } from "./types.ts";
 
 export interface Edge {

@@ -1,11 +1,11 @@
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { reasonOf, sentence } from "../page/format.ts";
-import { follow, Refusal, repeat } from "./api.ts";
+import { daemon, follow, Refusal, repeat, Silence } from "./api.ts";
 
 export const explain = (error: unknown): string => sentence(reasonOf(error));
 
-/** Runs what a button asks for, one thing at a time, and keeps why it failed. */
+/** Runs what a button asks for, one thing at a time, and keeps why it failed until that is stale. */
 export function useAction() {
   const [state, setState] = useState({ busy: false, failure: "" });
   const run = async (action: () => Promise<unknown>) => {
@@ -13,7 +13,48 @@ export function useAction() {
     setState({ busy: true, failure: "" });
     setState({ busy: false, failure: await action().then(() => "", explain) });
   };
+  useEvent(daemon, "back", () => setState((state) => ({ ...state, failure: "" })));
   return { ...state, run };
+}
+
+export interface Answer<T> {
+  /** The latest that has come. */
+  value?: T;
+  /** It is not yet the answer to the present question. */
+  stale: boolean;
+  failure: string;
+}
+
+const askAgainAfter = 2000;
+
+/**
+ * Asks a question, and again whenever its inputs have changed and then stood still for `settle` milliseconds.
+ * It goes on asking while that fails for a cause that may pass.
+ */
+export function useAnswer<T>(ask: (signal: AbortSignal) => Promise<T>, inputs: unknown[], settle = 0): Answer<T> {
+  const [got, setGot] = useState<{ value?: T; failure: string; inputs?: unknown[] }>({ failure: "" });
+  const begun = useRef(false);
+  useEffect(() => {
+    const stop = new AbortController();
+    const attempt = async () => {
+      try {
+        const value = await ask(stop.signal);
+        if (!stop.signal.aborted) setGot({ value, failure: "", inputs });
+      } catch (error) {
+        if (stop.signal.aborted) return;
+        setGot(({ value }) => ({ value, failure: explain(error) }));
+        const passing = error instanceof Silence || (error instanceof Refusal && error.status > 403);
+        if (passing) timer = setTimeout(attempt, askAgainAfter);
+      }
+    };
+    let timer = setTimeout(attempt, begun.current ? settle : 0);
+    begun.current = true;
+    return () => {
+      clearTimeout(timer);
+      stop.abort();
+    };
+  }, inputs);
+  return { value: got.value, failure: got.failure, stale: !got.inputs?.every((input, i) => input === inputs[i]) };
 }
 
 export function useWidth(element: RefObject<HTMLElement | null>): number {
@@ -26,7 +67,7 @@ export function useWidth(element: RefObject<HTMLElement | null>): number {
   return width;
 }
 
-function useEvent(target: EventTarget, type: string, listener: (event: Event) => void): void {
+export function useEvent(target: EventTarget, type: string, listener: (event: Event) => void): void {
   useEffect(() => {
     target.addEventListener(type, listener);
     return () => target.removeEventListener(type, listener);
@@ -67,6 +108,8 @@ export function useFeed<Item, Row>(path: string, options: FeedOptions<Item, Row>
     const timer = setInterval(() => setFeed(latest), drawEvery);
     const read = async () => {
       let { rows, total } = options.replays ? { rows: [], total: 0 } : latest;
+      // A stream that has nothing to say sends no headers, so one that is not soon refused has been granted.
+      const granted = setTimeout(() => (latest = { ...latest, refusal: "" }), 1000);
       try {
         for await (const items of follow<Item>(path, stop.signal)) {
           const added = items.flatMap(options.rowsOf).map((row) => ({ ...row, id: total++ }));
@@ -76,6 +119,7 @@ export function useFeed<Item, Row>(path: string, options: FeedOptions<Item, Row>
       } catch (error) {
         if (error instanceof Refusal) latest = { ...latest, refusal: explain(error) };
       }
+      clearTimeout(granted);
     };
     repeat(2000, read, stop.signal);
     return () => {

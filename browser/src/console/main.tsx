@@ -5,7 +5,9 @@ import { useState } from "preact/hooks";
 import { sentence } from "../page/format.ts";
 import { takeToken } from "./api.ts";
 import { EditPage } from "./edit/page.tsx";
+import { keepFocus } from "./focus.ts";
 import { clock } from "./format.ts";
+import { HistoryPage } from "./history.tsx";
 import { Invite } from "./invite.tsx";
 import { MeshPage } from "./mesh/page.tsx";
 import { Blank, Icon, Prose } from "./parts.tsx";
@@ -35,7 +37,11 @@ function Page({ route }: { route: Route }) {
     case "topology":
       return <TopologyPage key={route.name} store={store} name={route.name} operator={route.operator} />;
     case "edit":
-      return <EditPage key={route.name} store={store} name={route.name} operator={route.operator} />;
+      return (
+        <EditPage key={route.name} store={store} name={route.name} operator={route.operator} place={route.place} />
+      );
+    case "history":
+      return <HistoryPage key={route.name} store={store} name={route.name} />;
     case "new":
       return <EditPage key="" store={store} name="" />;
   }
@@ -52,7 +58,7 @@ function Header({ route }: { route: Route }) {
           <span>wlsp2p</span>
         </a>
         {route.page !== "mesh" && <a href="#/">Mesh</a>}
-        {route.page === "edit" && <a href={href("topology", route.name)}>{route.name}</a>}
+        {(route.page === "edit" || route.page === "history") && <a href={href("topology", route.name)}>{route.name}</a>}
       </nav>
       {about && link !== "refused" && (
         <span id="link" class={`pill ${link === "live" ? "good" : "bad"}`} title={`wlsp2p ${about.version}`}>
@@ -109,4 +115,5 @@ addEventListener("hashchange", ({ oldURL }) => {
   draw();
 });
 document.body.replaceChildren();
+keepFocus();
 draw();

@@ -123,21 +123,52 @@ interface Control {
   set: (value: string) => void;
 }
 
-/** Each option is a value, or a value and its label. */
-export const Choice = (props: Control & { options: (string | readonly [string, string])[] }) => (
+/** A value, or a value and its label. */
+type Option = string | readonly [string, string];
+
+const optionsOf = (options: Option[]) =>
+  options
+    .map((option) => (typeof option === "string" ? [option, option] : option))
+    .map(([value, label]) => (
+      <option key={value} value={value}>
+        {label}
+      </option>
+    ));
+
+export const Choice = (props: Control & { options: Option[]; groups?: Record<string, Option[]> }) => (
   <label class="field">
     {props.label}
     <select name={props.name} value={props.value} onChange={(event) => props.set(event.currentTarget.value)}>
-      {props.options
-        .map((option) => (typeof option === "string" ? [option, option] : option))
-        .map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
+      {optionsOf(props.options)}
+      {Object.entries(props.groups ?? {}).map(([label, options]) => (
+        <optgroup key={label} label={label}>
+          {optionsOf(options)}
+        </optgroup>
+      ))}
     </select>
   </label>
 );
+
+export const Tick = (props: { id: string; label: string; value: boolean; set: (value: boolean) => void }) => (
+  <label class="tick">
+    <input id={props.id} type="checkbox" checked={props.value} onChange={() => props.set(!props.value)} />
+    {props.label}
+  </label>
+);
+
+/** A button that asks for files from the user's disk. */
+export function FileButton(props: { id: string; label: string; multiple?: boolean; take: (files: File[]) => void }) {
+  const picked = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
+    if (input.files?.length) props.take([...input.files]);
+    input.value = ""; // so that the same file can be picked again
+  };
+  return (
+    <label class="button opener">
+      {props.label}
+      <input id={props.id} class="unseen" type="file" multiple={props.multiple} onChange={picked} />
+    </label>
+  );
+}
 
 export const Entry = ({
   label,

@@ -1,8 +1,8 @@
 // What the console knows of the mesh. It asks once a second, and each answer replaces the last.
 
 import { reasonOf } from "../page/format.ts";
-import { get, Refusal, repeat } from "./api.ts";
-import { History } from "./history.ts";
+import { daemon, get, Refusal, repeat } from "./api.ts";
+import { Rates } from "./rates.ts";
 import type { About, Peer, Status } from "./types.ts";
 
 const every = 1000;
@@ -12,7 +12,7 @@ const hues = 6;
 
 export interface Topology {
   status: Status;
-  history: History;
+  rates: Rates;
   hue: number;
 }
 
@@ -47,12 +47,13 @@ export class Store {
     try {
       if (this.link !== "live") this.about = await get("/daemon", AbortSignal.timeout(patience));
       this.peers = await get("/peers", AbortSignal.timeout(patience));
+      if (this.link === "away") daemon.dispatchEvent(new Event("back"));
       [this.link, this.heard] = ["live", Date.now()];
     } catch (error) {
       const refused = error instanceof Refusal && error.status < 500;
       this.link = refused ? "refused" : "away";
       if (refused) this.refusal = error.status === 401 ? "" : error.message;
-      for (const { history } of this.topologies?.values() ?? []) history.interrupt(Date.now());
+      for (const { rates } of this.topologies?.values() ?? []) rates.interrupt();
     }
     this.changed();
   }
@@ -63,9 +64,9 @@ export class Store {
       const old = this.topologies;
       [this.topologies, this.refusal] = [new Map(), ""];
       for (const status of statuses) {
-        const { history, hue } = old?.get(status.name) ?? { history: new History(), hue: this.#seen++ % hues };
-        history.add(Date.now(), status);
-        this.topologies.set(status.name, { status, history, hue });
+        const { rates, hue } = old?.get(status.name) ?? { rates: new Rates(), hue: this.#seen++ % hues };
+        rates.add(Date.now(), status);
+        this.topologies.set(status.name, { status, rates, hue });
       }
     } catch (error) {
       if (error instanceof Refusal && this.link === "live") this.refusal = reasonOf(error);

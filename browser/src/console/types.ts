@@ -2,6 +2,7 @@
 
 export interface About {
   name: string;
+  id: string;
   role: string;
   version: string;
   access: "read" | "admin";
@@ -38,7 +39,25 @@ export interface Status {
   rejects: number;
   owed: number;
   draining?: boolean;
-  utility_detail?: { now: number; best: number; delay_ms: number; path: string[]; why: string };
+  utility_detail?: { now: number; best: number; why: string };
+  latency?: Latency;
+  failure?: { operator: string; record?: string };
+  deploy?: string;
+}
+
+export interface Latency {
+  median_ms: number;
+  p99_ms: number;
+}
+
+export interface SeriesPoint {
+  time: string;
+  running: boolean;
+  in: number;
+  out: number;
+  latency?: Latency;
+  utility?: number;
+  best?: number;
 }
 
 export interface Health {
@@ -58,13 +77,14 @@ export interface Operator extends Health {
   errors: number;
   late: number;
   rejects: number;
-  instances: ({ peer: string; workers: number; in: number } & Health)[];
+  instances: ({ id: number; peer: string; workers: number; in: number } & Health)[];
   of?: string;
   manual?: Placement;
   kind?: string;
   from?: string[];
   queued?: number;
   throttled?: boolean;
+  latency?: Latency;
   buffer?: { records: number; dropped: number; full: boolean };
 }
 
@@ -76,7 +96,7 @@ export interface Explanation {
 export interface Explained {
   name: string;
   busy: number;
-  peers: { peer: string; rank: number; chosen: boolean; fit: boolean; reason: string }[] | null;
+  peers: { peer: string; rank: number; chosen: boolean; fit: boolean; eligible: boolean; reason: string }[] | null;
   from: string[];
   key?: string;
   does?: string;
@@ -151,4 +171,59 @@ export interface Verdict {
   operators: Outline[];
   home: string;
   folder: string;
+  uploads?: string[];
+  dry_run?: DryRun;
+}
+
+export interface DryRun {
+  action: "create" | "update" | "start over" | "none";
+  settings: string[] | null;
+  operators: {
+    name: string;
+    change: string;
+    keys: string[] | null;
+    state: "kept" | "discarded" | "in the way" | "none";
+  }[];
+  refusal?: string;
+  reset?: string[];
+}
+
+export interface Trial {
+  problems: Problem[];
+  outputs: Record<string, { record: unknown }[]> | null;
+  failure?: { operator: string; text: string };
+  logs: LogLine[] | null;
+}
+
+export interface Version {
+  version: number;
+  time?: string;
+  by: string;
+  rollback_of?: number;
+  current: boolean;
+}
+
+export interface KeyState {
+  key: unknown;
+  state: unknown;
+  timer?: string;
+  part?: string;
+}
+
+export interface Connector {
+  type: string;
+  role: "source" | "sink";
+  title: string;
+  doc: string;
+  keys: Key[];
+}
+
+export interface Key {
+  name: string;
+  type: string;
+  doc: string;
+  required: boolean;
+  default?: string;
+  choices?: string[];
+  schemes?: string[];
 }

@@ -27,6 +27,9 @@ func (e *Editor) ListConnectors(context.Context) ([]api.Connector, error) {
 				Name: k.Name, Type: cmp.Or(keyTypes[k.Type], "yaml"), Doc: k.Doc, Required: k.Required || k.Name == f.When,
 				Default: k.Implied, Choices: k.Choices, Schemes: k.Schemes,
 			}
+			if k.Type == topology.Texts && k.Template { // the one topic of a sink
+				key.Type = "text"
+			}
 			if k.Default != "" {
 				key.Default = "`" + k.Default + "`"
 			}

@@ -7,10 +7,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -29,8 +31,9 @@ type draft struct {
 	api.Verdict
 	deployment api.Deployment
 	base       deploy.Precondition
-	home       string    // the id of the peer that is to sign it
-	text       api.Draft // for that peer, with its values of Set written in
+	home       string            // the id of the peer that is to sign it
+	text       api.Draft         // for that peer, with its values of Set written in
+	inputs     map[string][]byte // to upload
 }
 
 // An Editor checks and deploys edits of the sources that ledgers store.
@@ -47,6 +50,14 @@ type Editor struct {
 // CheckDraft implements api.Console.
 func (e *Editor) CheckDraft(ctx context.Context, text api.Draft) (api.Verdict, error) {
 	d, err := e.prepare(ctx, text, false)
+	if err != nil || len(d.Problems) > 0 || text.Topology == "" {
+		return d.Verdict, err
+	}
+	run, err := e.Deployer.DryRunOn(ctx, d.home, d.deployment)
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status < http.StatusInternalServerError {
+		run, err = api.DryRun{Name: d.Name, Action: api.ActionNone, Settings: []string{}, Operators: []api.Change{}, Refusal: refusal.Message}, nil
+	}
+	d.DryRun = &run
 	return d.Verdict, err
 }
 
@@ -67,6 +78,9 @@ func (e *Editor) deployPrepared(ctx context.Context, d draft) error {
 		if err := os.Mkdir(d.Folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
+	}
+	if err := upload(d.Folder, d.inputs); err != nil {
+		return err
 	}
 	_, err := e.Deployer.DeployIf(ctx, &d.base, d.deployment)
 	return err
@@ -120,7 +134,9 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 		err = cmp.Or(t.Rebase(files.Folder, old), bundle.RefuseStreams(t), e.checkName(ctx, t, old), e.Mesh.CheckPlaceholders(t))
 	}
 	if err == nil && (foreign || d.home != self) { // the home checks this again; checking here reports it sooner
-		err = overreach(t, old, e.Control.Peers().Name(d.home))
+		err = overreach(t, old, text, e.Control.Peers().Name(d.home))
+	} else if err == nil {
+		d.inputs, err = e.inputs(t, old, text, files.Folder)
 	}
 	if err == nil {
 		d.text, err = withSet(text, archive)
@@ -134,8 +150,9 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 		return d, nil
 	}
 	d.Name, d.Home, d.deployment.Fresh, d.deployment.Force = t.Name, e.Control.Peers().Name(d.home), text.Fresh, text.Force
+	d.deployment.Reset = text.Reset
 	if t.HasFiles() {
-		d.Folder = files.Folder
+		d.Folder, d.Uploads = files.Folder, slices.Sorted(maps.Keys(d.inputs))
 	}
 	for _, op := range t.Operators {
 		d.Operators = append(d.Operators, api.Outline{Name: op.Name, Kind: op.Kind(), From: op.Inputs()})

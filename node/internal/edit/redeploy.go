@@ -31,7 +31,10 @@ func (o *original) tied() bool {
 	})
 }
 
-func overreach(t, old *topology.Topology, home string) error {
+func overreach(t, old *topology.Topology, text api.Draft, home string) error {
+	if len(text.Uploads) > 0 {
+		return t.Errorf(nil, "%s has this topology's files, so upload to it in its own console", home)
+	}
 	if op := t.Overreach(old); op != nil {
 		return t.Errorf(op, "%s names a new file, or uses one in a new way or place, which only %s may decide, since it has this topology's files; "+
 			"make this change in the console of %[2]s", op.Name, home)
@@ -41,7 +44,9 @@ func overreach(t, old *topology.Topology, home string) error {
 
 // redeployFrom has another daemon deploy an edit.
 func (e *Editor) redeployFrom(ctx context.Context, home string, text api.Draft) error {
-	_, err := e.Deployer.AskHome(ctx, home, &wire.Redeploy{Topology: text.Topology, Revision: text.Revision, Files: text.Files, Fresh: text.Fresh, Force: text.Force})
+	_, err := e.Deployer.AskHome(ctx, home, &wire.Redeploy{
+		Topology: text.Topology, Revision: text.Revision, Files: text.Files, Fresh: text.Fresh, Force: text.Force, ResetOperators: text.Reset,
+	})
 	return err
 }
 
@@ -56,7 +61,7 @@ func (e *Editor) ServeForwarded() (stop func()) {
 		if len(m.Deployment) > 0 {
 			answer.Status, err = e.Deployer.DeployForwarded(ctx, m.Deployment)
 		} else {
-			err = e.redeploy(ctx, api.Draft{Topology: m.Topology, Revision: m.Revision, Files: m.Files, Fresh: m.Fresh, Force: m.Force})
+			err = e.redeploy(ctx, api.Draft{Topology: m.Topology, Revision: m.Revision, Files: m.Files, Fresh: m.Fresh, Force: m.Force, Reset: m.ResetOperators})
 		}
 		if err != nil {
 			answer.Error = err.Error()

@@ -20,14 +20,8 @@ import {
 import { tags } from "@lezer/highlight";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { h } from "../../page/dom.ts";
+import type { Place } from "../route.ts";
 import type { Problem } from "../types.ts";
-
-/** A place in a file. Each new one moves the cursor there. */
-export interface Place {
-  file: string;
-  line: number;
-  column: number;
-}
 
 const offsetOf = (doc: Text, { line, column }: Place): number => {
   const { from, text } = doc.line(Math.min(Math.max(line, 1), doc.lines));
@@ -100,6 +94,7 @@ interface Props {
   file: string;
   text: string;
   problems: Problem[];
+  /** Each new one moves the cursor there. */
   place?: Place;
   change: (file: string, text: string) => void;
 }

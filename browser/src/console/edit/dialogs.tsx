@@ -2,10 +2,14 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { explain } from "../hooks.ts";
+import { get } from "../api.ts";
+import { explain, useAnswer } from "../hooks.ts";
 import { Choice, Dialog, Entry, Notice } from "../parts.tsx";
+import type { Connector } from "../types.ts";
+import { ConnectorFields } from "./connector.tsx";
 import { addEdge, addOperator, type Written } from "./insert.ts";
-import { templates } from "./templates.ts";
+import { settingsOf } from "./keys.ts";
+import { type Template, templates } from "./templates.ts";
 
 export interface Props {
   files: Record<string, string>;
@@ -42,16 +46,25 @@ function Form(props: { title: string; add: () => void; close: () => void; childr
 const writers = (operators: Written[]) => operators.filter(({ sink }) => !sink).map(({ name }) => name);
 
 export function AddOperator({ files, main, operators, apply, close }: Props) {
+  const { value: connectors = [], failure } = useAnswer((signal) => get<Connector[]>("/connectors", signal), []);
   const [name, setName] = useState("");
   const [kind, setKind] = useState("script");
   const [from, setFrom] = useState(writers(operators).at(-1) ?? "");
   const [detail, setDetail] = useState("");
-  const template = templates[kind];
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const connector = connectors.find(({ title }) => title === kind);
+  const template: Template = connector ? templateOf(connector, typed) : templates[kind];
   const add = () => {
     const script = `${name}.js`;
     const text = addOperator(files[main], name, template.settings({ from, script, detail }));
     apply({ [main]: text, ...(template.code && { [script]: files[script] ?? template.code }) }, name);
   };
+  const choose = (kind: string) => {
+    setKind(kind);
+    setTyped({});
+  };
+  const titles = (role: string) =>
+    connectors.flatMap((connector) => (connector.role === role ? connector.title : [])).sort();
   return (
     <Form title="Add an operator" add={add} close={close}>
       <Entry label="Name" name="name" value={name} set={setName} pattern="[\w\-]+" title="Letters, digits, - and _" />
@@ -59,9 +72,11 @@ export function AddOperator({ files, main, operators, apply, close }: Props) {
         label="Kind"
         name="kind"
         value={kind}
-        set={setKind}
+        set={choose}
         options={Object.entries(templates).map(([key, { label }]) => [key, label] as const)}
+        groups={{ Sources: titles("source"), Sinks: titles("sink") }}
       />
+      <Notice tone="warn" text={failure} />
       {template.reads && <Choice label="Reads" name="from" value={from} set={setFrom} options={writers(operators)} />}
       {template.detail && (
         <Entry
@@ -72,8 +87,18 @@ export function AddOperator({ files, main, operators, apply, close }: Props) {
           placeholder={template.detail.example}
         />
       )}
+      {connector && <ConnectorFields key={kind} connector={connector} typed={typed} set={setTyped} />}
     </Form>
   );
+}
+
+function templateOf(connector: Connector, typed: Record<string, string>): Template {
+  const reads = connector.role === "sink";
+  return {
+    label: connector.title,
+    reads,
+    settings: ({ from }) => ({ ...(reads && { from }), [connector.role]: settingsOf(connector, typed) }),
+  };
 }
 
 export function AddEdge({ files, main, operators, apply, close }: Props) {
@@ -110,7 +135,7 @@ export function AddFile({ files, apply, close }: Props) {
         pattern="([\w\-][\w.\-]*/)*[\w\-][\w.\-]*\.\w+"
         title="A path such as lib/util.js"
       />
-      <p class="muted">It is kept only if an operator runs it, or a script imports it.</p>
+      <p class="muted">It is kept only if an operator runs it, a script imports it, or a source reads it.</p>
     </Form>
   );
 }

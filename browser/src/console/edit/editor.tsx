@@ -1,179 +1,176 @@
-import { useEffect, useState } from "preact/hooks";
-import { count, list } from "../../page/format.ts";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { list } from "../../page/format.ts";
 import { call } from "../api.ts";
-import { Graph } from "../graph.tsx";
-import { explain, useAction } from "../hooks.ts";
-import { Icon, Notice, Prose, Switch, Title } from "../parts.tsx";
-import { href } from "../route.ts";
+import { Consequences, TextDiff, withoutFlags } from "../changes.tsx";
+import { useAction, useAnswer, useEvent } from "../hooks.ts";
+import { Notice, Switch, Tick, Title } from "../parts.tsx";
+import { href, type Place } from "../route.ts";
 import type { Store } from "../store.ts";
-import { Force, withoutFlags } from "../topology/lifecycle.tsx";
-import type { Outline, Problem, Sources, Verdict } from "../types.ts";
-import { Code, type Place } from "./code.tsx";
-import { AddEdge, AddFile, AddOperator } from "./dialogs.tsx";
-import { type Written, written } from "./insert.ts";
-
-/** Sources, and the files that differ from them. */
-export interface Draft extends Sources {
-  changed: Record<string, string>;
-}
+import { Force } from "../topology/lifecycle.tsx";
+import type { Sources, Verdict } from "../types.ts";
+import { Code } from "./code.tsx";
+import {
+  type Draft,
+  draftOf,
+  fileFor,
+  isDirty,
+  placeOf,
+  rebased,
+  textsOf,
+  withFiles,
+  without,
+  withTexts,
+} from "./draft.ts";
+import { Outline, Variables } from "./outline.tsx";
+import { Preview } from "./preview.tsx";
+import { shelve } from "./shelf.ts";
+import { useFaults, VerdictBar } from "./verdict.tsx";
 
 interface Props {
   store: Store;
   /** Empty for a new topology. */
   name: string;
   operator?: string;
+  place?: Place;
   opened: Draft;
-  keep: (draft?: Draft) => void;
-  discard: () => void;
+  /** What is deployed now. */
+  latest?: Sources;
 }
 
 const checkAfter = 500;
-const none: Problem[] = [];
-const dialogs = { operator: AddOperator, edge: AddEdge, file: AddFile };
+const plain = { fresh: false, force: false, reset: [] as string[] };
 
-const textsOf = (draft: Draft) => ({ ...draft.files, ...draft.changed });
-
-function operatorsOf(draft: Draft): Written[] {
-  try {
-    return written(textsOf(draft)[draft.main]);
-  } catch {
-    return []; // the daemon says what is wrong with the text
-  }
+async function base64(file: Blob): Promise<string> {
+  const reader = new FileReader();
+  await new Promise((resolve, reject) =>
+    Object.assign(reader, { onload: resolve, onerror: reject }).readAsDataURL(file),
+  );
+  return String(reader.result).replace(/^[^,]*,?/, "");
 }
 
-/** Where an operator is best edited: in its script, or else where it is written. */
-function placeOf(draft: Draft, name?: string): Place | undefined {
-  const operator = operatorsOf(draft).find((operator) => operator.name === name);
-  const texts = textsOf(draft);
-  if (!operator) return;
-  if (operator.script && Object.hasOwn(texts, operator.script)) return { file: operator.script, line: 1, column: 0 };
-  return { file: draft.main, line: texts[draft.main].slice(0, operator.offset).split("\n").length, column: 0 };
-}
-
-export function Editor({ store, name, operator, opened, keep, discard }: Props) {
+export function Editor({ store, name, operator, place: asked, opened, latest }: Props) {
   const [draft, setDraft] = useState(opened);
-  const [place, setPlace] = useState(() => placeOf(opened, operator));
+  const [place, setPlace] = useState(() => {
+    const file = asked && fileFor(opened, operator, asked.file);
+    return file ? { ...asked, file } : placeOf(opened, operator);
+  });
   const [chosen, setChosen] = useState(place?.file ?? opened.main);
-  const [checked, setChecked] = useState<{ draft: Draft; problems: Problem[]; failure?: string }>();
-  const [sound, setSound] = useState<Verdict>(); // the latest that had no problems
-  const [fresh, setFresh] = useState(false);
-  const [force, setForce] = useState(false);
-  const [adding, setAdding] = useState<keyof typeof dialogs>();
+  const [options, setOptions] = useState(plain);
+  const [remark, setRemark] = useState("");
+  const [unsaved, setUnsaved] = useState(false);
   const { run, busy, failure } = useAction();
 
   const texts = textsOf(draft);
   const file = Object.hasOwn(texts, chosen) ? chosen : draft.main;
-  const dirty = Object.keys(draft.changed).length > 0;
-  const problems = checked?.problems ?? none;
-  const status = store.topologies?.get(name)?.status;
-  const resumes = status && status.state !== "finished";
+  const dirty = isDirty(draft);
+  const topology = store.topologies?.get(name);
+  const resumes = topology && topology.status.state !== "finished";
+  // The draft of a topology that has been removed is that of a new one.
+  const isNew = !name || (store.topologies !== undefined && !topology);
+  const theirs = !isNew && !busy && latest?.revision !== draft.revision ? latest : undefined;
+
+  // Until it is deployed, the daemon needs only the names of the uploads.
+  const uploads = Object.fromEntries(Object.keys(draft.uploads).map((name) => [name, ""]));
+  const request = isNew
+    ? { main: draft.main, files: texts, uploads }
+    : { topology: name, revision: draft.revision, files: draft.changed, uploads, ...options };
+  const checked = useAnswer(
+    async (signal) => (theirs ? undefined : call<Verdict>("POST", "/drafts/check", request, signal)),
+    [JSON.stringify(request), theirs],
+    checkAfter,
+  );
+  const verdict = checked.value;
+  const faults = useFaults(draft, topology?.status);
+  const marks = useMemo(() => [...(verdict?.problems ?? []), ...faults], [verdict, JSON.stringify(faults)]);
+
+  const touched = useRef(false); // until then, what is on the shelf may be another tab's
+  useEffect(() => {
+    touched.current ||= dirty;
+    if (!touched.current) return;
+    shelve(store, name, dirty ? draft : undefined).then(
+      () => setUnsaved(false),
+      () => setUnsaved(dirty),
+    );
+  }, [draft]);
+  useEffect(() => void (theirs && !dirty && setDraft({ ...draftOf(theirs), samples: draft.samples })), [theirs, dirty]);
+  useEvent(window, "beforeunload", (event) => unsaved && event.preventDefault());
 
   const show = (place?: Place) => {
-    if (!place || !Object.hasOwn(textsOf(draft), place.file)) return;
+    if (!place || !Object.hasOwn(texts, place.file)) return;
     setChosen(place.file);
     setPlace({ ...place });
   };
   const change = (file: string, text: string) =>
-    setDraft((draft) => {
-      const { [file]: before = draft.files[file], ...others } = draft.changed;
-      return text === before
-        ? draft
-        : { ...draft, changed: text === draft.files[file] ? others : { ...others, [file]: text } };
-    });
+    setDraft((draft) => (textsOf(draft)[file] === text ? draft : withTexts(draft, { [file]: text })));
   const apply = (files: Record<string, string>, operator?: string) => {
-    const next = { ...draft, changed: { ...draft.changed, ...files } };
+    const next = withTexts(draft, files);
     const place = placeOf(next, operator);
     setDraft(next);
     setChosen(place?.file ?? Object.keys(files)[0]);
     setPlace(place);
   };
-
-  const submit = async (verb: "check" | "deploy", signal?: AbortSignal) => {
-    const text = name
-      ? { topology: name, revision: draft.revision, files: draft.changed }
-      : { main: draft.main, files: texts };
-    const verdict = await call<Verdict>("POST", `/drafts/${verb}`, { ...text, fresh, force }, signal);
-    setChecked({ draft, problems: verdict.problems });
-    if (verdict.problems.length === 0) setSound(verdict);
-    return verdict;
+  const open = async (files: File[]) => {
+    const { draft: next, aside } = await withFiles(draft, files);
+    setDraft(next);
+    setRemark(aside.length > 0 ? `Your edits to the files that these replace are kept in ${list(aside)}.` : "");
+  };
+  const discard = () => {
+    if (!confirm("Discard your changes?")) return;
+    setDraft(draftOf(latest ?? draft));
+    setOptions(plain);
+    setRemark("");
   };
   const deploy = async () => {
-    const verdict = await submit("deploy");
-    if (verdict.problems.length > 0) return show(verdict.problems[0]);
-    keep();
+    if (theirs) throw new Error("merge the other version first, or discard your changes");
+    for (const [name, file] of Object.entries(draft.uploads)) uploads[name] = await base64(file);
+    const { problems, name: deployed } = await call<Verdict>("POST", "/drafts/deploy", request);
+    if (problems.length > 0) {
+      show(problems[0]);
+      throw new Error(`it was not deployed: ${problems[0].message}`);
+    }
+    await shelve(store, name).catch(() => {}); // nothing was stored, then
     await store.refresh();
-    location.hash = href("topology", verdict.name, operator);
+    location.hash = href("topology", deployed, operator);
   };
 
-  useEffect(() => void keep(dirty ? draft : undefined), [draft]);
-  useEffect(() => {
-    const stop = new AbortController();
-    const fail = (error: unknown) =>
-      stop.signal.aborted || setChecked({ draft, problems: none, failure: explain(error) });
-    const timer = setTimeout(() => submit("check", stop.signal).catch(fail), checked ? checkAfter : 0);
-    return () => {
-      clearTimeout(timer);
-      stop.abort();
-    };
-  }, [draft, store.link]);
-
-  const load = async (picked: File[]) => {
-    const large = picked.find(({ size }) => size > 1 << 20);
-    if (large) throw new Error(`${large.name} is over 1 MB; open only the topology file and its scripts`);
-    const changed = Object.fromEntries(await Promise.all(picked.map(async (file) => [file.name, await file.text()])));
-    const main =
-      picked.find((file) => /\.ya?ml$/i.test(file.name)) ?? picked.find((file) => /\.json$/i.test(file.name));
-    if (main) setDraft({ ...draft, main: main.name, files: {}, changed });
-    else if (picked.length > 0) apply(changed);
-  };
-
-  const Adding = adding && dialogs[adding];
   const names = Object.keys(texts).sort(
     (a, b) => Number(b === draft.main) - Number(a === draft.main) || a.localeCompare(b),
   );
   const mark = (file: string) =>
-    problems.some((problem) => problem.file === file) ? (
+    marks.some((problem) => problem.file === file) ? (
       <span class="dot bad" role="img" aria-label="has problems" />
     ) : (
       Object.hasOwn(draft.changed, file) && <span class="dot" role="img" aria-label="changed" />
     );
-  const node = ({ name, kind }: Outline) => (
-    <button
-      type="button"
-      class="node small"
-      data-operator={name}
-      onClick={() => show(placeOf(draft, name.split(/[.#]/)[0]))}
-    >
-      <span class="name">
-        <Icon name={kind} />
-        <b title={name}>{name}</b>
-      </span>
-    </button>
-  );
+  const added = file !== draft.main && !Object.hasOwn(draft.files, file);
+  const remove = (name: string) => confirm(`Take ${name} out of the draft?`) && setDraft(without(draft, name));
 
   return (
-    <div class={`edit hue-${store.topologies?.get(name)?.hue ?? 0}`}>
+    <div class={`edit hue-${topology?.hue ?? 0}`}>
       <div class="heading">
         <div>
           <Title>{name ? `Edit ${name}` : "New topology"}</Title>
           <p class="muted">
             {!name
               ? "Begin with this one, or open your own files."
-              : resumes && !fresh
-                ? "A deploy keeps its state and position."
+              : resumes && !options.fresh
+                ? `A deploy keeps its state and position${options.reset.length > 0 ? `, but resets ${list(options.reset)}` : ""}.`
                 : "A deploy starts it over."}
+            {dirty && !unsaved && " This browser keeps your draft."}
           </p>
         </div>
         <div class="row">
           {resumes && (
-            <label class="tick">
-              <input id="fresh" type="checkbox" checked={fresh} onChange={() => setFresh(!fresh)} />
-              Start over
-            </label>
+            <Tick
+              id="fresh"
+              label="Start over"
+              value={options.fresh}
+              set={(fresh) => setOptions({ ...options, fresh })}
+            />
           )}
-          {fresh && <Force value={force} set={setForce} />}
+          {options.fresh && <Force value={options.force} set={(force) => setOptions({ ...options, force })} />}
           {dirty && (
-            <button id="discard" type="button" onClick={() => confirm("Discard your changes?") && discard()}>
+            <button id="discard" type="button" onClick={discard}>
               Discard
             </button>
           )}
@@ -182,84 +179,81 @@ export function Editor({ store, name, operator, opened, keep, discard }: Props) 
           </button>
         </div>
       </div>
-      <Notice tone="bad" text={withoutFlags(failure || (checked?.failure ?? ""))} />
+      <Notice tone="bad" text={withoutFlags(failure || checked.failure)} />
+      <Notice
+        tone="warn"
+        text={unsaved ? "This browser does not let the page store your draft, so a reload loses it." : remark}
+      />
+      {theirs && dirty && (
+        <section id="theirs" class="card warn" aria-labelledby="theirs-title">
+          <div class="heading">
+            <div role="alert">
+              <h2 id="theirs-title">Another version has been deployed since your draft began</h2>
+              <p class="muted">
+                This is what it changed. A merge makes your changes to it, and marks any lines that you both changed.
+              </p>
+            </div>
+            <button id="merge" type="button" class="primary" onClick={() => setDraft(rebased(draft, theirs))}>
+              Merge
+            </button>
+          </div>
+          <TextDiff before={draft.files} after={theirs.files} />
+        </section>
+      )}
       <div class="bench">
         <section class="card text" aria-label="Files">
-          <Switch label="File" options={names} value={file} set={setChosen} mark={mark} />
-          <Code file={file} text={texts[file]} problems={problems} place={place} change={change} />
-          <div id="verdict" role="status">
-            {checked?.draft !== draft && problems.length === 0 ? (
-              <p class="muted">Checking…</p>
-            ) : problems.length > 0 ? (
-              problems.map((problem) => (
-                <button key={JSON.stringify(problem)} type="button" class="problem" onClick={() => show(problem)}>
-                  <b>{[problem.file, problem.line, problem.column].filter(Boolean).join(":")}</b>{" "}
-                  <Prose text={problem.message} />
-                </button>
-              ))
-            ) : checked?.failure ? (
-              <p class="muted">Not checked</p>
-            ) : (
-              <p class="good">
-                <Icon name="check" />
-                No problems in {count(sound?.operators.length ?? 0, "operator")}
-              </p>
+          <div class="tabs">
+            <Switch label="File" options={names} value={file} set={setChosen} mark={mark} />
+            {added && (
+              <button
+                id="remove-file"
+                type="button"
+                class="plain"
+                aria-label={`Remove ${file}`}
+                onClick={() => remove(file)}
+              >
+                Remove
+              </button>
             )}
           </div>
+          <Code file={file} text={texts[file]} problems={marks} place={place} change={change} />
+          <VerdictBar checked={checked} faults={faults} outdated={theirs !== undefined} show={show} />
         </section>
-        <section class={problems.length > 0 ? "card outline behind" : "card outline"} aria-label="The draft's graph">
-          <div class="row">
-            {(["operator", "edge", "file"] as const).map((what) => (
-              <button
-                key={what}
-                id={`add-${what}`}
-                type="button"
-                aria-label={`Add ${what}`}
-                onClick={() => setAdding(what)}
-              >
-                <Icon name="plus" />
-                {what[0].toUpperCase() + what.slice(1)}
-              </button>
-            ))}
-          </div>
-          {sound && (
-            <Graph
-              operators={sound.operators}
-              size={{ width: 140, height: 38 }}
-              gap={56}
-              node={node}
-              edge={({ port }) => ({ label: port })}
-            />
-          )}
-          {sound?.folder && (
-            <p id="home" class="muted">
-              {sound.home} deploys it, and takes relative paths from <code>{sound.folder}</code>.
-            </p>
-          )}
-          {draft.packages.length > 0 && <p class="muted">Scripts can import {list(draft.packages)}.</p>}
-          {!name && (
-            <label class="button opener">
-              Open files…
-              <input
-                id="open"
-                class="unseen"
-                type="file"
-                multiple
-                onChange={({ currentTarget }) => run(() => load([...(currentTarget.files ?? [])]))}
+        <div class="side">
+          {verdict?.dry_run && (dirty || options.fresh || options.reset.length > 0) && (
+            <section class="card" aria-labelledby="consequences-title">
+              <h2 id="consequences-title">What a deploy would do</h2>
+              <Consequences
+                of={verdict.dry_run}
+                reset={options.reset}
+                setReset={(reset) => setOptions({ ...options, reset })}
               />
-            </label>
+            </section>
           )}
-        </section>
-      </div>
-      {Adding && (
-        <Adding
-          files={texts}
-          main={draft.main}
-          operators={operatorsOf(draft)}
-          apply={apply}
-          close={() => setAdding(undefined)}
+          <Outline
+            draft={draft}
+            verdict={verdict}
+            show={show}
+            apply={apply}
+            open={(files) => run(() => open(files))}
+            remove={remove}
+          />
+          <Variables text={texts[draft.main]} set={(text) => change(draft.main, text)} />
+        </div>
+        <Preview
+          draft={draft}
+          request={request}
+          sound={!checked.stale && verdict?.problems.length === 0}
+          status={topology?.status}
+          setSamples={(samples) => setDraft((draft) => ({ ...draft, samples: { ...draft.samples, ...samples } }))}
         />
-      )}
+        {!isNew && Object.keys(draft.changed).length > 0 && (
+          <section id="mine" class="card" aria-labelledby="mine-title">
+            <h2 id="mine-title">Your changes</h2>
+            <TextDiff before={draft.files} after={texts} />
+          </section>
+        )}
+      </div>
     </div>
   );
 }

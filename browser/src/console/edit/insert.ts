@@ -13,6 +13,8 @@ export interface Written {
   /** It has a `from`, to which an edge can be added. */
   reads: boolean;
   script?: string;
+  /** The streams of other topologies that its `from` names. */
+  streams: string[];
 }
 
 function operatorsOf(text: string): YAMLMap<Node, Node | null> {
@@ -27,10 +29,16 @@ function operatorsOf(text: string): YAMLMap<Node, Node | null> {
 const rangeOf = (node: Node) => node.range as [number, number, number];
 
 export function written(text: string): Written[] {
-  return operatorsOf(text).items.map(({ key, value }) => {
+  const { items } = operatorsOf(text);
+  const isOwn = (input: string) => items.some(({ key }) => nameOf(key) === input.split(".")[0]);
+  return items.map(({ key, value }) => {
     const settings = isMap(value) ? value : undefined;
     const script = settings?.get("script");
+    const from = settings?.get("from", true) as Node | undefined;
     return {
+      streams: (isSeq<Node>(from) ? from.items : from ? [from] : [])
+        .map(nameOf)
+        .filter((input) => input.includes(".") && !isOwn(input)),
       name: nameOf(key),
       offset: rangeOf(key)[0],
       sink: settings?.has("sink") ?? false,
@@ -95,4 +103,22 @@ export function addEdge(text: string, from: string, to: string): string {
   if (!isSeq(inputs)) return insert(insert(text, rangeOf(last)[1], `, ${name}]`), rangeOf(last)[0], "[");
   if (inputs.flow) return insert(text, rangeOf(last)[1], `, ${name}`);
   return below(text, inputs, columnOf(text, rangeOf(inputs)[0]), `- ${name}`);
+}
+
+/** Lists the `vars` whose values are written out on one line, and where. */
+export function variables(text: string): { name: string; value: string; start: number; end: number }[] {
+  const vars = parseDocument(text).get("vars", true);
+  return (isMap<Node, Node | null>(vars) ? vars.items : []).flatMap(({ key, value }) => {
+    if (!isScalar(value)) return [];
+    const [start, end] = rangeOf(value);
+    return start === end || text.slice(start, end).includes("\n")
+      ? []
+      : [{ name: nameOf(key), value: value.source ?? "", start, end }];
+  });
+}
+
+export function setVariable(text: string, name: string, value: string): string {
+  const { start = 0, end = 0 } = variables(text).find((variable) => variable.name === name) ?? {};
+  const plain = text[start] !== '"' && /^\w([\w./:@+-]*\w)?$/.test(value) && !/^null$/i.test(value);
+  return start === end ? text : text.slice(0, start) + (plain ? value : JSON.stringify(value)) + text.slice(end);
 }

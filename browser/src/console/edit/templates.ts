@@ -1,6 +1,7 @@
 // The text that new topologies and operators begin with.
 
 import type { Sources } from "../types.ts";
+import type { Draft } from "./draft.ts";
 
 const source = `// Makes up twenty readings a second.
 const rooms = ["kitchen", "cellar", "attic"];
@@ -39,14 +40,17 @@ operators:
     key: room  # it keeps a state for each room
 `;
 
-export const starter: Sources = {
+export const starter: Sources & Pick<Draft, "samples"> = {
   revision: "",
   main: "topology.yaml",
   files: { "topology.yaml": topology, "sensor.js": source, "tally.js": keyed },
   packages: [],
+  samples: {
+    sensor: '{"room": "attic", "celsius": 24.5}\n{"room": "cellar", "celsius": 16}\n{"room": "attic", "celsius": 26}\n',
+  },
 };
 
-interface Template {
+export interface Template {
   label: string;
   reads: boolean;
   /** The one further thing to ask for. */
@@ -65,17 +69,5 @@ export const templates: Record<string, Template> = {
     settings: ({ from, script, detail }) => ({ from, script, key: detail }),
   },
   query: { label: "Query", reads: true, settings: ({ from }) => ({ query: `STREAM *\nFROM ${from}\n` }) },
-  sink: {
-    label: "Sink: a file",
-    reads: true,
-    detail: { label: "File to write", example: "out.jsonl" },
-    settings: ({ from, detail }) => ({ from, sink: { type: "file", path: detail } }),
-  },
-  file: {
-    label: "Source: a file",
-    reads: false,
-    detail: { label: "File to read", example: "in.csv" },
-    settings: ({ detail }) => ({ source: { type: "file", path: detail } }),
-  },
-  source: { label: "Source: a script", reads: false, code: source, settings: ({ script }) => ({ script }) },
+  source: { label: "Script that makes records", reads: false, code: source, settings: ({ script }) => ({ script }) },
 };

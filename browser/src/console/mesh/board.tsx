@@ -2,8 +2,8 @@
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../../page/format.ts";
-import { producer } from "../history.ts";
 import { useWidth } from "../hooks.ts";
+import { producer } from "../rates.ts";
 import type { Topology } from "../store.ts";
 import type { Peer } from "../types.ts";
 import { chipID, PeerCard } from "./peer.tsx";
@@ -74,7 +74,7 @@ export function Board({ peers, topologies }: { peers: Peer[]; topologies: Topolo
 }
 
 /** Lists the streams that leave a peer. Any clone may send to any of the next operator's. */
-function streamsOf({ status, history, hue }: Topology): Stream[] {
+function streamsOf({ status, rates, hue }: Topology): Stream[] {
   const { name, operators } = status;
   const streams = new Map<string, Stream>();
   for (const reader of status.order) {
@@ -83,7 +83,7 @@ function streamsOf({ status, history, hue }: Topology): Stream[] {
       for (const { peer: here } of operators[writer]?.instances ?? []) {
         for (const { peer: there } of operators[reader].instances.filter(({ peer }) => peer !== here)) {
           const [from, to] = [chipID(name, writer, here), chipID(name, reader, there)];
-          const flowing = history.flowOn(writer, here) > 0 && history.flowOn(reader, there) > 0;
+          const flowing = rates.flowOn(writer, here) > 0 && rates.flowOn(reader, there) > 0;
           streams.set(`${from} ${to}`, { from, to, hue, flowing });
         }
       }

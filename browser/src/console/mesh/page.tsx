@@ -1,15 +1,19 @@
 // The first screen: the mesh, its topologies, and what has happened lately.
 
 import { count, sentence } from "../../page/format.ts";
+import { shelved } from "../edit/shelf.ts";
 import { clock, rate } from "../format.ts";
-import { useFeed } from "../hooks.ts";
+import { useAction, useAnswer, useFeed } from "../hooks.ts";
 import { Icon, Notice, Pill, Title } from "../parts.tsx";
 import { href } from "../route.ts";
 import { active, type Store, type Topology } from "../store.ts";
+import { Restore } from "../topology/backup.tsx";
 import type { MeshEvent } from "../types.ts";
 import { Board } from "./board.tsx";
 
 export function MeshPage({ store }: { store: Store }) {
+  const { run, busy, failure } = useAction();
+  const { value: draft } = useAnswer(() => shelved(store, ""), []);
   const topologies = [...(store.topologies?.values() ?? [])];
   // A closed tab stays a member for a while.
   const peers = store.peers.filter((peer) => peer.alive || peer.kind === "daemon");
@@ -32,13 +36,17 @@ export function MeshPage({ store }: { store: Store }) {
           <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
         </div>
         {store.admin && (
-          <a id="new" class="button primary" href="#/new">
-            <Icon name="plus" />
-            New topology
-          </a>
+          <div class="row" aria-busy={busy}>
+            <Restore store={store} run={run} />
+            <a id="new" class="button primary" href="#/new">
+              <Icon name={draft ? "edit" : "plus"} />
+              {draft ? "Go on with the draft" : "New topology"}
+            </a>
+          </div>
         )}
       </div>
       <Notice tone="warn" text={sentence(store.refusal)} />
+      <Notice tone={failure ? "bad" : "quiet"} text={busy ? "Restoring…" : failure} />
       <div class="mesh">
         <section id="topologies" class="card" aria-labelledby="topologies-title">
           <h2 id="topologies-title">Topologies</h2>
@@ -62,14 +70,15 @@ export function MeshPage({ store }: { store: Store }) {
   );
 }
 
-function Summary({ status, history, hue }: Topology) {
-  const rates = history.points.slice(-60).flatMap((point) => point.in ?? []);
+function Summary({ status, rates: { recent: rates }, hue }: Topology) {
   const top = Math.max(...rates, 1) * 1.15;
   const line = rates.map((value, i) => `${(i / (rates.length - 1)) * 100},${24 - (value / top) * 23}`).join(" ");
   const troubled = status.order.find((name) => ["retrying", "failed"].includes(status.operators[name].health ?? ""));
   const remark = troubled
     ? `${troubled} is ${status.operators[troubled].health}`
-    : status.bottleneck && `${status.bottleneck} is the bottleneck`;
+    : status.rejects > 0
+      ? `${count(status.rejects, "record")} set aside`
+      : status.bottleneck && `${status.bottleneck} is the bottleneck`;
   return (
     <li>
       <a class={`summary hue-${hue}`} href={href("topology", status.name)}>

@@ -39,7 +39,7 @@ export function PeerCard({ peer, topologies }: { peer: Peer; topologies: Topolog
           <span class="number">{percent(peer.cpu)}</span>
         </p>
       )}
-      {work.map(({ status, history, hue, names }) => (
+      {work.map(({ status, rates, hue, names }) => (
         <div key={status.name} class={`work hue-${hue}`}>
           <h4>{status.name}</h4>
           {names.map((name) => {
@@ -56,7 +56,7 @@ export function PeerCard({ peer, topologies }: { peer: Peer; topologies: Topolog
               >
                 <Icon name={trouble ? "warn" : (kind ?? "script")} />
                 <b>{name}</b>
-                <span class="number">{rate(history.flowOn(name, peer.name))}</span>
+                <span class="number">{rate(rates.flowOn(name, peer.name))}</span>
               </a>
             );
           })}

@@ -3,16 +3,19 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import { clock, compact, delay, rate } from "../format.ts";
-import type { Point } from "../history.ts";
 import { useWidth } from "../hooks.ts";
-import type { Topology } from "../store.ts";
+import { Switch } from "../parts.tsx";
+import { active, type Topology } from "../store.ts";
 import type { Decision } from "../types.ts";
+import { hour, type Point, useSeries } from "./series.ts";
 
 interface Spec {
   id: string;
   title: string;
   note: string;
   lines: { field: Exclude<keyof Point, "at">; label: string }[];
+  /** Its points may stand alone, so each has a dot. */
+  sparse?: boolean;
   word: (value: number) => string;
   tick: (value: number) => string;
 }
@@ -34,8 +37,12 @@ const specs: Spec[] = [
   {
     id: "latency",
     title: "Latency",
-    note: "The critical path as modelled, without time in queues",
-    lines: [{ field: "delay", label: "modelled" }],
+    note: "Of sampled records from source to end, in ms",
+    lines: [
+      { field: "median", label: "median" },
+      { field: "p99", label: "99%" },
+    ],
+    sparse: true,
     word: delay,
     tick: compact,
   },
@@ -53,17 +60,23 @@ const specs: Spec[] = [
 ];
 
 const height = 132;
+const spans: Record<string, number> = { "1 hour": hour, "5 min": 300_000 };
 const leastSpan = 60_000;
-const timeSteps = [10, 15, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600, 86_400].map((seconds) => seconds * 1000);
+const timeSteps = [10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 86_400].map(
+  (seconds) => seconds * 1000,
+);
 
 /** The time that the charts span. */
 function spanOf(points: Point[]): [number, number] {
-  const end = points[points.length - 1].at;
-  return [Math.min(points[0].at, end - leastSpan), end];
+  const end = points.at(-1)?.at ?? Date.now();
+  return [Math.min(points.at(0)?.at ?? end, end - leastSpan), end];
 }
 
 export function Charts({ topology, decisions }: { topology: Topology; decisions: Decision[] }) {
-  const { points } = topology.history;
+  const { status, rates } = topology;
+  const all = useSeries(status.name);
+  const [span, setSpan] = useState("1 hour");
+  const points = all.filter(({ at }) => at > spanOf(all)[1] - spans[span]);
   const [pointed, setPointed] = useState<number>(); // the time under the pointer
   const [from, to] = spanOf(points);
   const marks = decisions
@@ -71,7 +84,16 @@ export function Charts({ topology, decisions }: { topology: Topology; decisions:
     .filter(({ at }) => at >= from);
   const near = marks.findLast(({ at }) => pointed !== undefined && Math.abs(at - pointed) < (to - from) / 40);
   const told = near ?? marks.at(-1);
-  const point = points.findLast(({ at }) => at <= (pointed ?? to));
+  const { latency, utility_detail: utility } = status;
+  const present = {
+    ...rates.totals,
+    median: latency?.median_ms,
+    p99: latency?.p99_ms,
+    utility: utility?.now,
+    best: utility?.best,
+  };
+  const point = pointed === undefined ? present : points.findLast(({ at }) => at <= pointed);
+  if (!active(status) && all.every((point) => point.in === null)) return null;
   return (
     <section id="charts" class="card" aria-label="Charts" data-points={points.length} data-marks={marks.length}>
       {specs.map((spec) => (
@@ -88,17 +110,20 @@ export function Charts({ topology, decisions }: { topology: Topology; decisions:
           <Plot spec={spec} points={points} marks={marks.map(({ at }) => at)} point={setPointed} />
         </figure>
       ))}
-      <p class="decision">
-        <span class="mark" />
-        {told ? (
-          <span>
-            <time>{clock(told.at)}</time> <b>{told.operator}</b> {told.action}
-            {told.cause && `: ${told.cause}`}
-          </span>
-        ) : (
-          <span>The controller has decided nothing in this time.</span>
-        )}
-      </p>
+      <div class="foot">
+        <p class="decision">
+          <span class="mark" />
+          {told ? (
+            <span>
+              <time>{clock(told.at)}</time> <b>{told.operator}</b> {told.action}
+              {told.cause && `: ${told.cause}`}
+            </span>
+          ) : (
+            <span>The controller has decided nothing in this time.</span>
+          )}
+        </p>
+        <Switch label="Time span" options={Object.keys(spans)} value={span} set={setSpan} />
+      </div>
     </section>
   );
 }
@@ -134,7 +159,7 @@ function Plot(props: PlotProps) {
       points.map(({ at }) => at),
       ...spec.lines.map(({ field }) => points.map((point) => point[field])),
     ]);
-  }, [width, points.at(-1), marks.join(), matchMedia("(prefers-color-scheme: dark)").matches]);
+  }, [width, points.length, points.at(-1), marks.join(), matchMedia("(prefers-color-scheme: dark)").matches]);
   return <div class="plot" ref={frame} aria-hidden="true" />;
 }
 
@@ -169,12 +194,17 @@ function options(element: HTMLElement, props: () => PlotProps): Omit<uPlot.Optio
   };
 
   const lines: uPlot.Series[] = [
-    { stroke: colour("hue"), fill: colour("hue", "1c"), width: 2, points: { show: false } },
+    {
+      stroke: colour("hue"),
+      fill: colour("hue", "1c"),
+      width: 2,
+      points: { show: spec.sparse ?? false, size: 3, fill: colour("hue") },
+    },
     { stroke: colour("edge"), width: 1.5, dash: [4, 3], points: { show: false } },
   ];
   return {
     ms: 1,
-    padding: [8, 8, 0, 0],
+    padding: [8, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, points: { show: false }, sync: { key: "charts" } },
     scales: {

@@ -10,6 +10,7 @@ import { active, type Store } from "../store.ts";
 import type { Decision, Glimpse, LogLine, Status } from "../types.ts";
 import { Rejects } from "./rejects.tsx";
 import { Empty, Record, Rows } from "./rows.tsx";
+import { KeyStates } from "./state.tsx";
 
 const maxRecords = 40;
 const maxLines = 200;
@@ -23,16 +24,25 @@ interface Props {
 }
 
 export function Feeds({ store, status, operator, decisions }: Props) {
-  const [tab, setTab] = useState(status.state === "failed" ? "Logs" : "Sample");
+  const [tab, setTab] = useState(status.rejects > 0 ? "Rejects" : status.state === "failed" ? "Logs" : "Sample");
   const [paused, setPaused] = useState(false);
   const choose = (tab: string) => {
     setTab(tab);
     setPaused(false);
   };
+  const written = status.operators[operator].of ?? operator;
+  const mark = (tab: string) =>
+    tab === "Rejects" && status.rejects > 0 && <span class="dot warn" role="img" aria-label="has some" />;
   return (
     <section id="feeds" class="card" aria-label="Records, logs and decisions">
       <div class="heading">
-        <Switch label="What to show" options={["Sample", "Logs", "Rejects", "Decisions"]} value={tab} set={choose} />
+        <Switch
+          label="What to show"
+          options={["Sample", "State", "Logs", "Rejects", "Decisions"]}
+          value={tab}
+          set={choose}
+          mark={mark}
+        />
         {(tab === "Sample" || tab === "Logs") && active(status) && (
           <button id="pause" type="button" class="plain" onClick={() => setPaused(!paused)}>
             {paused ? "Resume" : "Pause"}
@@ -40,6 +50,7 @@ export function Feeds({ store, status, operator, decisions }: Props) {
         )}
       </div>
       {tab === "Sample" && <Samples key={operator} status={status} operator={operator} paused={paused} />}
+      {tab === "State" && <KeyStates key={written} store={store} status={status} operator={written} />}
       {tab === "Logs" && <Logs name={status.name} paused={paused} />}
       {tab === "Rejects" && <Rejects store={store} status={status} />}
       {tab === "Decisions" && <Decisions decisions={decisions} />}

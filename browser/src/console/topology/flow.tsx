@@ -10,17 +10,18 @@ import type { Explained, Operator, Outline } from "../types.ts";
 const size = { width: 184, height: 100 };
 
 /** What most needs saying of an operator, if anything. */
-function flagOf(op: Operator, bottleneck: boolean): [text: string, tone: string] | undefined {
+function flagOf(op: Operator, failed: boolean, bottleneck: boolean): [text: string, tone: string] | undefined {
+  if (failed) return ["failed", "bad"];
   if (op.health && op.health !== "ok") return [op.health, op.health === "failed" ? "bad" : "warn"];
+  if (op.rejects > 0) return [`${compact(op.rejects)} set aside`, "warn"];
   if (bottleneck) return ["bottleneck", "warn"];
   if (op.buffer?.full) return ["buffer full", "warn"];
   if (op.throttled) return ["held back", "quiet"];
-  if (op.rejects > 0) return [`${compact(op.rejects)} set aside`, "warn"];
   if (op.errors > 0) return [`${compact(op.errors)} refused`, "quiet"];
 }
 
 export function Flow(props: { topology: Topology; explained: Map<string, Explained>; chosen: string }) {
-  const { status, history } = props.topology;
+  const { status, rates } = props.topology;
   const running = status.state === "running";
   // An older supervisor tells the edges only when it explains.
   const inputs = (name: string) =>
@@ -33,7 +34,7 @@ export function Flow(props: { topology: Topology; explained: Map<string, Explain
 
   // Counts are kept by operator. With several inputs, only the sender's tells of one edge, and not of a side output.
   const edge = ({ from, port, to }: Edge) => {
-    const records = inputs(to).length === 1 ? history.in(to) : port ? undefined : history.out(from);
+    const records = inputs(to).length === 1 ? rates.in(to) : port ? undefined : rates.out(from);
     const label = [port, running && records !== undefined && rate(records)].filter(Boolean).join(" ");
     return { label, flowing: (records ?? 0) > 0 };
   };
@@ -41,9 +42,10 @@ export function Flow(props: { topology: Topology; explained: Map<string, Explain
   const node = ({ name, kind }: Outline) => {
     const op = status.operators[name];
     const busy = props.explained.get(name)?.busy ?? 0;
-    const flag = flagOf(op, status.bottleneck === name);
+    const flag = flagOf(op, status.failure?.operator === name, status.bottleneck === name);
     const peers = [...new Set(op.instances.map(({ peer }) => peer))];
     const queue = op.buffer?.records ?? op.queued ?? (kind === "source" || kind === "keyed" ? 0 : undefined);
+    const handled = kind === "source" ? op.out : op.in;
     const choose = () => location.replace(href("topology", status.name, name));
     return (
       <button
@@ -60,7 +62,7 @@ export function Flow(props: { topology: Topology; explained: Map<string, Explain
         </span>
         <span class="where">{peers.length > 0 ? `on ${peers.join(", ")}` : running ? "not placed" : kind}</span>
         <span class="figures number">
-          <b>{running ? rate(history.flow(name)) : `${compact(kind === "source" ? op.out : op.in)} records`}</b>
+          <b>{running ? rate(rates.flow(name)) : `${compact(handled)} ${handled === 1 ? "record" : "records"}`}</b>
           {running && queue !== undefined && <span>queue {compact(queue)}</span>}
           {running && queue === undefined && <span>{percent(busy)} busy</span>}
         </span>

@@ -3,8 +3,9 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { call, topologyPath } from "../api.ts";
+import { withoutFlags } from "../changes.tsx";
 import { useAction } from "../hooks.ts";
-import { Dialog, Icon, Notice } from "../parts.tsx";
+import { Dialog, Icon, Notice, Tick } from "../parts.tsx";
 import { active, type Store } from "../store.ts";
 import type { Status } from "../types.ts";
 
@@ -16,6 +17,7 @@ export function Lifecycle({ store, status }: { store: Store; status: Status }) {
     setAsking(undefined);
     setForce(false);
   };
+  const turn = active(status) ? "Stop" : "Start";
   const dialog = { store, name: status.name, close };
   const remove = async () => {
     await call("DELETE", `${path}?force=${force}`);
@@ -26,17 +28,10 @@ export function Lifecycle({ store, status }: { store: Store; status: Status }) {
       <button id="remove" type="button" class="plain" onClick={() => setAsking("Remove")}>
         Remove
       </button>
-      {active(status) ? (
-        <button id="stop" type="button" onClick={() => setAsking("Stop")}>
-          <Icon name="stop" />
-          Stop
-        </button>
-      ) : (
-        <button id="start" type="button" onClick={() => setAsking("Start")}>
-          <Icon name="start" />
-          Start
-        </button>
-      )}
+      <button id={turn.toLowerCase()} type="button" onClick={() => setAsking(turn)}>
+        <Icon name={turn.toLowerCase()} />
+        {turn}
+      </button>
       {asking === "Stop" && (
         <Confirm {...dialog} verb="Stop" act={() => call("POST", `${path}/stop`)}>
           <p>Its sources stop, and its sinks get what is under way. It keeps its state, and can go on from there.</p>
@@ -63,16 +58,9 @@ export function Lifecycle({ store, status }: { store: Store; status: Status }) {
 }
 
 /** The console's `--force`. */
-export const Force = ({ value, set }: { value: boolean; set: (value: boolean) => void }) => (
-  <label class="tick">
-    <input id="force" type="checkbox" checked={value} onChange={() => set(!value)} />
-    Discard records too
-  </label>
+export const Force = (props: { value: boolean; set: (value: boolean) => void }) => (
+  <Tick id="force" label="Discard records too" {...props} />
 );
-
-/** Words a daemon's advice for the console. */
-export const withoutFlags = (text: string): string =>
-  text.replace("deploy with --fresh", "tick “Start over”").replace("with --force", "by ticking “Discard records too”");
 
 interface ConfirmProps {
   store: Store;
@@ -83,7 +71,7 @@ interface ConfirmProps {
   children: ComponentChildren;
 }
 
-function Confirm({ store, name, verb, act, close, children }: ConfirmProps) {
+export function Confirm({ store, name, verb, act, close, children }: ConfirmProps) {
   const { run, busy, failure } = useAction();
   const submit = async () => {
     await act();
@@ -98,7 +86,7 @@ function Confirm({ store, name, verb, act, close, children }: ConfirmProps) {
         <button type="button" onClick={close}>
           Cancel
         </button>
-        <button type="submit" class={verb === "Remove" ? "danger" : "primary"} aria-busy={busy}>
+        <button type="submit" class={verb === "Remove" || verb === "Reset" ? "danger" : "primary"} aria-busy={busy}>
           {verb}
         </button>
       </div>

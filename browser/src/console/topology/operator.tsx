@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { count, number, sentence } from "../../page/format.ts";
 import { call, operatorPath } from "../api.ts";
-import { percent, rate } from "../format.ts";
+import { delay, percent, rate } from "../format.ts";
 import { useAction } from "../hooks.ts";
 import { Icon, Notice, Pill, Prose } from "../parts.tsx";
 import { href } from "../route.ts";
@@ -31,7 +31,7 @@ interface Props {
   explained?: Explained;
 }
 
-export function OperatorPanel({ store, topology: { status, history }, name, explained }: Props) {
+export function OperatorPanel({ store, topology: { status, rates }, name, explained }: Props) {
   const op = status.operators[name];
   const { run, busy, failure } = useAction();
   const [all, setAll] = useState(false);
@@ -42,6 +42,7 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
     });
 
   const steers = store.admin && active(status);
+  const isAway = (name: string) => store.peers.some((peer) => peer.name === name && !peer.alive);
   const instanceOn = (peer: string) =>
     active(status) ? op.instances.find((instance) => instance.peer === peer) : undefined;
   const candidates = active(status)
@@ -56,12 +57,13 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
   const figures = Object.entries({
     In: op.kind !== "source" && number(op.in),
     Out: op.kind !== "sink" && number(op.out),
-    Errors: number(op.errors),
+    Errors: number(op.errors + Number(status.failure?.operator === name)), // the record that it failed on is still to come
     Rejects: op.rejects > 0 && number(op.rejects),
     Late: op.late > 0 && number(op.late),
     Queue: op.queued !== undefined && number(op.queued),
     Buffered: op.buffer && number(op.buffer.records),
     Dropped: op.buffer && number(op.buffer.dropped),
+    Latency: active(status) && op.latency && delay(op.latency.median_ms),
     Busy: active(status) && explained && percent(explained.busy),
   }).filter(([, value]) => value);
 
@@ -96,7 +98,7 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
       )}
       {shown.length > 0 && <h3>Where it runs, and why</h3>}
       <ul class="candidates">
-        {shown.map(({ peer, rank, fit, reason }) => {
+        {shown.map(({ peer, rank, fit, eligible, reason }) => {
           const instance = instanceOn(peer);
           return (
             <li key={peer} class={instance ? "chosen" : ""} data-peer={peer}>
@@ -104,12 +106,12 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
                 <b>{peer}</b> <Prose text={reason} />
                 <small class="number">
                   rank {rank.toFixed(2)}
-                  {instance && ` · ${rate(history.flowOn(name, peer))}`}
+                  {instance && ` · ${rate(rates.flowOn(name, peer))}`}
                   {instance && instance.workers > 0 && ` · ${count(instance.workers, "worker")}`}
                   {instance?.health && ` · ${instance.health}`}
                 </small>
               </span>
-              {steers && (fit || clones(op)) && !(instance && op.instances.length === 1) && (
+              {steers && eligible && !isAway(peer) && !(instance && op.instances.length === 1) && (
                 <button
                   type="button"
                   class={fit ? "" : "plain unfit"}
@@ -128,7 +130,9 @@ export function OperatorPanel({ store, topology: { status, history }, name, expl
           Show all {candidates.length} peers
         </button>
       )}
-      {active(status) && status.utility_detail?.why && <p class="muted">{sentence(status.utility_detail.why)}</p>}
+      {active(status) && status.utility_detail?.why && (
+        <p class="muted">The controller's model says: {sentence(status.utility_detail.why)}</p>
+      )}
       {steers && <Steering op={op} place={place} />}
       <Notice tone="bad" text={failure} />
     </section>

@@ -3,12 +3,17 @@
 import { useEffect, useState } from "preact/hooks";
 import { count, list, sentence } from "../../page/format.ts";
 import { get, repeat, topologyPath } from "../api.ts";
+import { withoutFlags } from "../changes.tsx";
+import { shelved } from "../edit/shelf.ts";
 import { percent, span } from "../format.ts";
+import { useAction, useAnswer } from "../hooks.ts";
 import { Bar, Blank, Icon, Notice, Pill, Title } from "../parts.tsx";
 import { href } from "../route.ts";
 import type { Store } from "../store.ts";
 import type { Explanation, Status } from "../types.ts";
+import { download } from "./backup.tsx";
 import { Charts } from "./charts.tsx";
+import { Failure } from "./failure.tsx";
 import { Feeds } from "./feeds.tsx";
 import { Flow } from "./flow.tsx";
 import { Lifecycle } from "./lifecycle.tsx";
@@ -31,6 +36,8 @@ function useExplanation(name: string): Explanation {
 
 export function TopologyPage({ store, name, operator }: { store: Store; name: string; operator?: string }) {
   const explanation = useExplanation(name);
+  const { value: draft } = useAnswer(() => shelved(store, name), []);
+  const backup = useAction();
   const topology = store.topologies?.get(name);
   if (!store.topologies) return <Notice tone="warn" text={sentence(store.refusal)} />;
   if (!topology) {
@@ -44,7 +51,7 @@ export function TopologyPage({ store, name, operator }: { store: Store; name: st
   }
 
   const { status, hue } = topology;
-  const chosen = status.order.find((other) => other === operator) ?? status.order.at(0);
+  const chosen = status.order.find((other) => other === (operator ?? status.failure?.operator)) ?? status.order.at(0);
   const explained = new Map(explanation.operators?.map((op) => [op.name, op]));
   return (
     <div class={`topology hue-${hue}`}>
@@ -61,17 +68,45 @@ export function TopologyPage({ store, name, operator }: { store: Store; name: st
             {status.keepers.length > 0 && `kept by ${list(status.keepers)}`}
           </p>
         </div>
-        {store.admin && (
-          <div class="row">
-            <Lifecycle store={store} status={status} />
-            <a id="edit" class="button primary" href={href("edit", name)}>
-              <Icon name="edit" />
-              Edit
-            </a>
-          </div>
-        )}
+        <div class="row actions">
+          <a id="history" class="button plain" href={href("history", name)}>
+            History
+          </a>
+          {store.admin && (
+            <>
+              <button
+                id="backup"
+                type="button"
+                class="plain"
+                aria-busy={backup.busy}
+                onClick={() => backup.run(() => download(name))}
+              >
+                Back up
+              </button>
+              <Lifecycle store={store} status={status} />
+              <a id="edit" class="button primary" href={href("edit", name)}>
+                <Icon name="edit" />
+                Edit
+              </a>
+            </>
+          )}
+        </div>
       </div>
-      <Notice tone={status.state === "failed" ? "bad" : "warn"} text={status.reason} />
+      <Notice tone="bad" text={backup.failure} />
+      {status.state === "failed" ? (
+        <Failure status={status} admin={store.admin} />
+      ) : (
+        <Notice tone="warn" text={status.reason} />
+      )}
+      {draft && store.admin && (
+        <p id="waiting" class="notice quiet">
+          <Icon name="edit" />
+          <span>
+            A draft waits in this browser, with changes to {list(Object.keys({ ...draft.changed, ...draft.uploads }))}.{" "}
+            <a href={href("edit", name)}>Go on with it</a>
+          </span>
+        </p>
+      )}
       {status.owed > 0 && (
         <Notice
           tone="warn"
@@ -79,7 +114,7 @@ export function TopologyPage({ store, name, operator }: { store: Store; name: st
         />
       )}
       {status.warnings.map((warning) => (
-        <Notice key={warning} tone="quiet" text={warning} />
+        <Notice key={warning} tone="quiet" text={withoutFlags(warning)} />
       ))}
       {chosen && (
         <>
@@ -87,7 +122,7 @@ export function TopologyPage({ store, name, operator }: { store: Store; name: st
             <Flow topology={topology} explained={explained} chosen={chosen} />
             <Progress {...status} />
           </section>
-          {topology.history.points.length > 0 && <Charts topology={topology} decisions={explanation.decisions} />}
+          <Charts topology={topology} decisions={explanation.decisions} />
           <div class="details">
             <OperatorPanel
               key={chosen}

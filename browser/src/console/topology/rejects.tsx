@@ -1,61 +1,75 @@
 // The records that a topology has set aside, and the means to retry or drop them.
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { count, number, sentence } from "../../page/format.ts";
-import { call, follow, repeat, topologyPath } from "../api.ts";
+import { call, first, repeat, topologyPath } from "../api.ts";
 import { clock } from "../format.ts";
 import { useAction } from "../hooks.ts";
-import { Notice } from "../parts.tsx";
+import { Notice, Switch } from "../parts.tsx";
 import type { Store } from "../store.ts";
 import type { Reject, Status, Taken } from "../types.ts";
+import { FaultLink, withoutRecord } from "./failure.tsx";
 import { Empty, Record, Rows } from "./rows.tsx";
 
 const maxRows = 50;
-const maxText = 2000;
-const readEvery = 3000;
+const readEvery = 2000;
+const everyone = "All operators";
 
-/** Reads the oldest entries, and hangs up on the rest. */
-async function oldest(path: string): Promise<Reject[]> {
-  const enough = new AbortController();
-  const rejects: Reject[] = [];
-  for await (const more of follow<Reject>(path, enough.signal)) {
-    rejects.push(...more.slice(0, maxRows - rejects.length));
-    if (rejects.length === maxRows) break;
-  }
-  enough.abort();
+/** Returns the oldest rejects, of one operator or of all. Records may be large, so they are read again only when `version` changes. */
+export function useRejects(name: string, operator: string, version: unknown): Reject[] {
+  const [rejects, setRejects] = useState<Reject[]>([]);
+  const wanted = useRef(version);
+  wanted.current = version;
+  useEffect(() => {
+    const stop = new AbortController();
+    const path = `${topologyPath(name)}/rejects?operator=${encodeURIComponent(operator)}`;
+    let have: unknown;
+    const read = async () => {
+      const version = wanted.current;
+      if (version === have) return;
+      setRejects(version ? await first<Reject>(path, maxRows, stop.signal) : []);
+      have = version;
+    };
+    repeat(readEvery, () => read().catch(() => {}), stop.signal); // the status says what is wrong
+    return () => stop.abort();
+  }, [name, operator]);
   return rejects;
 }
 
 export function Rejects({ store, status }: { store: Store; status: Status }) {
-  const path = `${topologyPath(status.name)}/rejects`;
-  const [rejects, setRejects] = useState<Reject[]>([]);
-  const [outcome, setOutcome] = useState("");
+  const refusing = status.order.filter((name) => status.operators[name].rejects > 0);
+  const [chosen, setChosen] = useState(everyone);
+  const operator = refusing.length > 1 && refusing.includes(chosen) ? chosen : "";
+  const total = operator ? status.operators[operator].rejects : status.rejects;
+  const [outcome, setOutcome] = useState({ text: "", round: 0 });
+  const rejects = useRejects(status.name, operator, total && `${total} ${outcome.round}`);
   const { run, busy, failure } = useAction();
-  useEffect(() => {
-    const stop = new AbortController();
-    // The status says what is wrong if this fails.
-    repeat(readEvery, () => oldest(path).then(setRejects, () => {}), stop.signal);
-    return () => stop.abort();
-  }, [path, outcome]);
 
   const take = (verb: string, method: string, suffix: string) =>
     run(async () => {
-      const { taken, left, obstacles } = await call<Taken>(method, path + suffix);
+      const path = `${topologyPath(status.name)}/rejects${suffix}?operator=${encodeURIComponent(operator)}`;
+      const { taken, left, obstacles } = await call<Taken>(method, path);
       await store.refresh();
-      setOutcome([`${verb} ${count(taken, "reject")}; ${number(left)} kept now`, ...obstacles].map(sentence).join(" "));
+      const text = [`${verb} ${count(taken, "reject")}; ${number(left)} kept now`, ...obstacles]
+        .map(sentence)
+        .join(" ");
+      setOutcome({ text, round: outcome.round + 1 });
     });
-  const drop = () => confirm(`Discard ${count(status.rejects, "record")} for good?`) && take("Dropped", "DELETE", "");
+  const drop = () => confirm(`Discard ${count(total, "record")} for good?`) && take("Dropped", "DELETE", "");
 
   return (
     <>
-      <Notice tone={failure ? "bad" : "quiet"} text={failure || outcome} />
-      {status.rejects === 0 ? (
+      <Notice tone={failure ? "bad" : "quiet"} text={failure || outcome.text} />
+      {refusing.length > 1 && (
+        <Switch label="Operator" options={[everyone, ...refusing]} value={operator || everyone} set={setChosen} />
+      )}
+      {total === 0 ? (
         <Empty text="None. A record that an operator refuses under `on_error: keep` waits here." />
       ) : (
         <>
           <div class="heading">
             <p id="rejected" class="muted number">
-              {count(status.rejects, "record")} set aside{rejects.length === maxRows && "; these are the oldest"}
+              {count(total, "record")} set aside{rejects.length === maxRows && "; these are the oldest"}
             </p>
             {store.admin && (
               <div class="row" aria-busy={busy}>
@@ -74,9 +88,10 @@ export function Rejects({ store, status }: { store: Store; status: Status }) {
                 <time>{clock(time)}</time>
                 <span>
                   <b>{operator} </b>
-                  <Record text={JSON.stringify(record).slice(0, maxText)} />
+                  <Record text={JSON.stringify(record)} />
                   {times > 1 && ` × ${number(times)}`}
-                  <small>{error}</small>
+                  <small>{withoutRecord(error).replace(`operator ${operator}: `, "")}</small>
+                  {store.admin && <FaultLink status={status} operator={operator} error={error} />}
                 </span>
               </>
             )}
