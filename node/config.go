@@ -30,6 +30,9 @@ type Config struct {
 	Listen string // the IP address for other peers; default: all
 	Port   int    // the TCP port for other peers; default: that of the last run, or else any
 
+	// Announce lists more addresses for other peers to dial, as HOST:PORT, such as a forwarded port.
+	Announce []string
+
 	Cores        int               // how many to offer; default: all
 	Labels       map[string]string // for place.allow and place.deny
 	Capabilities []string          // for place.requires
@@ -123,7 +126,7 @@ func (c Config) resolve() (d daemon.Config, err error) {
 	}
 	return daemon.Config{
 		Mesh: p2p.Config{
-			Dir: c.Dir, Invite: c.Invite, NoFound: c.NoFound, Name: c.Name, Listen: c.Listen, Port: c.Port,
+			Dir: c.Dir, Invite: c.Invite, NoFound: c.NoFound, Name: c.Name, Listen: c.Listen, Port: c.Port, Announce: c.Announce,
 			PublicURL: c.PublicURL, ICEServers: c.ICEServers, Version: c.Version,
 			Cores: cmp.Or(c.Cores, runtime.GOMAXPROCS(0)), Speed: speed, Labels: c.Labels, Capabilities: c.Capabilities, Files: files,
 			BatteryFile: c.BatteryFile, LoadFile: c.LoadFile,

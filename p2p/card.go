@@ -31,10 +31,11 @@ func newCard(cfg Config, saved *wire.Membership) *wire.MemberCard {
 }
 
 func setAddrs(card *wire.MemberCard, cfg Config, host *transport.Host) {
-	addrs := host.Reachable()
+	listening := host.Reachable()
+	addrs := append(announced(cfg, host), listening...)
 	card.TabAddrs = tabAddrs(cfg, host)
 	card.Addrs, card.Peer.Ips = addrs[:min(len(addrs), maxAddrs)], nil
-	outer, loopback := splitLoopback(card.Addrs)
+	outer, loopback := splitLoopback(listening[:min(len(listening), maxAddrs)])
 	if len(outer) == 0 { // loopback says nothing about where a peer is, unless it is all there is
 		outer = loopback
 	}
@@ -46,9 +47,9 @@ func setAddrs(card *wire.MemberCard, cfg Config, host *transport.Host) {
 
 func splitLoopback(addrs [][]byte) (outer, loopback [][]byte) {
 	for _, addr := range addrs {
-		if at, ok := transport.Endpoint(addr); ok && at.Addr().IsLoopback() {
+		if transport.IsLoopback(addr) {
 			loopback = append(loopback, addr)
-		} else if ok {
+		} else if transport.Text(addr) != "" {
 			outer = append(outer, addr)
 		}
 	}
@@ -82,7 +83,6 @@ func (m *Mesh) revise(edit func(*wire.MemberCard)) {
 	}
 	m.card = card
 	m.net.Members.Merge(&wire.Roster{Cards: []*wire.Signed{signed}})
-	m.net.Spread()
 	m.tell(signed)
 }
 

@@ -40,6 +40,10 @@ type Config struct {
 	// use the UDP port of the same number, or another if that is taken.
 	Port int
 
+	// Announce lists more addresses at which others can dial the daemon, such as a forwarded port. Each
+	// is HOST:PORT, or a HOST at Port. A name is looked up at each dial.
+	Announce []string
+
 	// HTTP is the address of a plain-http server that has WebSocketHandler at /p2p, and PublicURL
 	// that of one as browsers reach it. Tabs are told both. Either may be zero.
 	HTTP      netip.AddrPort
@@ -63,6 +67,8 @@ type Config struct {
 	// BatteryFile and LoadFile name files with a percentage, which are read every
 	// second in place of the system's battery and outside CPU load.
 	BatteryFile, LoadFile string
+
+	smallMesh int // for tests, in place of liveness.SmallMesh
 }
 
 // check returns the address to listen on, which is zero for all, or the first
@@ -83,7 +89,7 @@ func (c Config) check() (ip netip.Addr, err error) {
 	case c.Name != "":
 		err = roster.CheckName(c.Name)
 	}
-	return ip.Unmap(), cmp.Or(err, c.checkForTabs())
+	return ip.Unmap(), cmp.Or(err, CheckAnnounce(c.Announce), c.checkForTabs())
 }
 
 func hostName() string {

@@ -20,6 +20,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gauge"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/gossip"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/link"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/liveness"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/mail"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
@@ -40,6 +41,9 @@ type Mesh struct {
 	near      atomic.Pointer[map[string]bool]
 	reserved  atomic.Pointer[[]*wire.Reservation]
 	stale     chan struct{} // wakes the reporter
+
+	keptMu sync.Mutex
+	kept   map[string][]string // as given to keep
 
 	cardMu sync.Mutex
 	card   *wire.MemberCard
@@ -72,7 +76,7 @@ func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite)
 	}
 	// Cards are ordered by run, so this must grow even if the clock was set back.
 	ms.saved.StartedMs = max(time.Now().UnixMilli(), passed.UnixMilli(), ms.saved.StartedMs+1)
-	m := &Mesh{cfg: cfg, card: newCard(cfg, ms.saved), evicted: make(chan struct{}), stale: make(chan struct{}, 1)}
+	m := &Mesh{cfg: cfg, card: newCard(cfg, ms.saved), evicted: make(chan struct{}), stale: make(chan struct{}, 1), kept: map[string][]string{}}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	setAddrs(m.card, cfg, host)
 	card, err := roster.SignCard(ms.Identity, m.card)
@@ -89,6 +93,8 @@ func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite)
 		Clock:      clock.New(passed),
 		Hints:      hints(inv),
 		Metrics:    m.metrics.Load,
+		MetricsOf:  func(id peer.ID) *wire.Metrics { return m.directory.Metrics(id) },
+		SmallMesh:  cmp.Or(cfg.smallMesh, liveness.SmallMesh),
 		ICEServers: cfg.ICEServers,
 		Name:       func(id peer.ID) string { return m.directory.Name(id) },
 		OnMeet:     func(id peer.ID, metrics *wire.Metrics) { m.directory.Meet(id, metrics) },
@@ -100,7 +106,9 @@ func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite)
 		OnMeasure:  m.reportSoon,
 		OnSponsor:  func(c *roster.Card) { m.tell(c.Signed) },
 	})
-	m.directory = directory.New(host.ID(), ms.roster.Members, m.net.Living)
+	m.directory = directory.New(host.ID(), ms.roster.Members, func() (map[peer.ID]int64, map[peer.ID]bool) {
+		return m.net.Living(), m.net.View().Neighbours
+	})
 	m.mail = mail.New(m.net.Table)
 	if err := m.openVault(ed25519.NewKeyFromSeed(ms.saved.Seed)); err != nil {
 		return nil, err
@@ -121,7 +129,10 @@ func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite)
 	g := &gauge.Gauge{BatteryFile: cfg.BatteryFile, LoadFile: cfg.LoadFile}
 	m.metrics.Store(g.Read())
 	m.directory.Own(m.metrics.Load())
-	m.net.Start()
+	m.net.Describe(m.metrics.Load())
+	if err := m.net.Start(); err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
 	m.Subscribe(func([]*wire.Peer) { m.vault.ReadPeers() }) // until the directory closes
 	m.tasks.Go(func() { m.vault.Run(m.ctx) })
 	m.tasks.Go(func() { m.report(g) })
@@ -206,7 +217,8 @@ func (m *Mesh) Subscribe(f func([]*wire.Peer)) (cancel func()) { return m.direct
 // what is published.
 //
 // The system's address is the daemon's peer id, and a PID with another daemon's id
-// reaches that daemon, for any registered protobuf message. Sending never blocks.
+// reaches that daemon, for any registered protobuf message. Sending never blocks:
+// if there is no link, the message waits while one is dialled.
 // Messages of one wire.Class to one peer arrive in order, or are dropped: when the
 // peer is dead, its actor unknown, or the queue full. Watch, Stop and Poison work
 // only within one peer: no protoactor system message crosses the network.

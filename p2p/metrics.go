@@ -17,21 +17,22 @@ import (
 
 const (
 	// The machine is read every second. This many readings pass between two checks of
-	// the addresses, and before gossip is repeated, once, for links that were just opening.
+	// the addresses for tabs, and before gossip is repeated, once, for links that were just opening.
 	slowEvery = 10
 
-	// reportPause lets changes that come together share a report.
-	reportPause = 100 * time.Millisecond
+	// These let changes that come together share a report.
+	minReportPause, maxReportPause = 100 * time.Millisecond, time.Second
 )
 
 // Confine names the near peers, such as the daemon's cluster mates. Until it is called,
-// all are near. Only they are probed, and told each change in the daemon's metrics. Those
-// that are hosts are also told its reservations, and its links to the near peers.
+// all that are linked are near. The daemon stays linked to them. Only they are probed, and told each change
+// in the daemon's metrics. Those that are hosts are also told its reservations, and its links to the near peers.
 func (m *Mesh) Confine(ids []string) {
 	near := map[string]bool{}
 	for _, id := range ids {
 		near[id] = true
 	}
+	m.keep("", ids)
 	m.near.Store(&near)
 	m.reportSoon()
 }
@@ -83,6 +84,8 @@ func (m *Mesh) report(g *gauge.Gauge) {
 	r := reporter{Mesh: m, gauge: g, gossiped: first, machine: first, own: first}
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
+	addresses := m.watchAddresses()
+	defer addresses.finder.Close()
 	for {
 		select {
 		case <-ticker.C:
@@ -90,25 +93,33 @@ func (m *Mesh) report(g *gauge.Gauge) {
 				r.share()
 			}
 			m.directory.ShowMetrics()
+			addresses.check(r.readings%slowEvery == 0)
 		case <-m.stale:
 			r.share()
-			time.Sleep(reportPause)
+			time.Sleep(m.reportPause())
 		case <-m.ctx.Done():
 			return
 		}
 	}
 }
 
+// reportPause is longer on a slow daemon of a large mesh, whose figures waver and whose reports would slow its mates.
+func (m *Mesh) reportPause() time.Duration {
+	if m.net.View().Small {
+		return minReportPause
+	}
+	return min(minReportPause+m.net.Patience(), maxReportPause)
+}
+
 // read reads the machine, and reports whether it has changed.
 func (r *reporter) read() bool {
 	reading := r.gauge.Read()
 	r.metrics.Store(reading)
-	if r.readings++; r.readings%slowEvery == 0 {
-		r.revise(func(card *wire.MemberCard) { setAddrs(card, r.cfg, r.net.Host) })
-	}
+	r.readings++
 	crossed := gauge.Crosses(r.gossiped, reading)
 	if crossed {
 		r.repeatAt = r.readings + slowEvery
+		r.net.Describe(reading)
 	}
 	if crossed || r.readings == r.repeatAt {
 		r.gossiped = reading

@@ -82,7 +82,7 @@ func TestDaemonsThatCannotDialEachOtherLinkThroughAHost(t *testing.T) {
 	a.hail(b)
 }
 
-func TestACarriedLinkBearsGossipAndEndsWithItsPeer(t *testing.T) {
+func TestARelayedLinkBearsGossipAndEndsWithItsPeer(t *testing.T) {
 	t.Parallel()
 	carrier := found(t, "carrier")
 	a, b := carrier.add("a", host), carrier.add("b", host)
@@ -90,7 +90,7 @@ func TestACarriedLinkBearsGossipAndEndsWithItsPeer(t *testing.T) {
 	a.hide()
 	b.hide()
 	a.hangUp(b)
-	eventually(t, "the link is carried", func() bool { return a.link(b).GetVia() == carrier.id() })
+	eventually(t, "the link is relayed", func() bool { return a.link(b).GetVia() == carrier.id() })
 	carrier.gossip.Close()
 	a.hail(b)
 	check(t, b.Close())

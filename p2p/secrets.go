@@ -85,7 +85,11 @@ func (m *Mesh) Secret(deploy, operator, name string) (text string, named bool) {
 }
 
 // SetListing says which deploys of a topology are in use. The secrets of the others are dropped in time.
-func (m *Mesh) SetListing(l *Listing) { m.vault.SetListing(l) }
+// A keeper of the topology stays linked to the other keepers.
+func (m *Mesh) SetListing(l *Listing) {
+	m.vault.SetListing(l)
+	m.keep(l.Name, m.fellowKeepers(l))
+}
 
 // WatchSecrets is for a daemon that is about to look for secrets. If it finds one missing, it
 // calls missed once it has told a supervisor so. Its SecretsRevision then rises as soon as

@@ -17,6 +17,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/node"
 	"github.com/wlsp2p/wlsp2p/node/api"
+	"github.com/wlsp2p/wlsp2p/p2p"
 	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
 
@@ -68,6 +69,7 @@ func (o *options) join() *cobra.Command {
 	f.StringVar(&c.Name, "name", "", "this peer's name (default: its last one, or the host name)")
 	f.StringVar(&c.Listen, "listen", "", "the `IP` to listen on for other peers (default: all)")
 	f.IntVar(&c.Port, "port", 0, "the TCP port for other peers (default: any free one, remembered)")
+	f.StringArrayVar(&c.Announce, "announce", nil, "another `HOST:PORT` at which peers can reach this daemon, such as a forwarded port (repeats)")
 	web.register(cmd)
 	f.StringArrayVar(&c.Files, "files", nil, "a `folder` that topologies from other machines may read and write (repeats)")
 	f.StringArrayVar(&labels, "label", nil, "a label as `K=V`, for place.allow and place.deny (repeats)")
@@ -102,6 +104,9 @@ func completeConfig(ctx context.Context, c *node.Config, engine string) (err err
 	}
 	if c.Port < 0 || c.Port > 65535 {
 		return invalid{fmt.Errorf("--port %d: expected 0 to 65535", c.Port)}
+	}
+	if err := p2p.CheckAnnounce(c.Announce); err != nil {
+		return invalid{err}
 	}
 	if c.Cores < 1 || c.Cores > 1024 {
 		return invalid{fmt.Errorf("--cores %d: expected 1 to 1024", c.Cores)}

@@ -85,7 +85,7 @@ func newRoot() *cobra.Command {
 		}
 	}
 	group("Try a topology:", o.init(), o.run(), o.test(), o.query(), o.check(), o.testnet(), o.sim())
-	group("Make a mesh:", o.join(), o.invite(), o.peers(), o.secret(), o.revoke(), o.leave())
+	group("Make a mesh:", o.join(), o.invite(), o.peers(), o.doctor(), o.secret(), o.revoke(), o.leave())
 	group("Run topologies on it:", o.deploy(), o.console(), o.status(), o.explain(), o.tail(), o.logs(), o.rejects(), o.events(),
 		o.migrate(), o.scale(), o.stop(), o.start(), o.remove(), o.recover())
 	group("Look after their versions and state:", o.history(), o.rollback(), o.state(), o.backup(), o.restore())

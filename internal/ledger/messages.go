@@ -101,5 +101,5 @@ type ReadCatalog struct{}
 // A Catalog is every listing that a daemon has, by name.
 type Catalog struct {
 	Listings map[string]*wire.Listing
-	Synced   bool // it includes those of every daemon that is alive
+	Synced   bool // it includes those of every neighbour, which in a small mesh is every live daemon
 }

@@ -545,11 +545,12 @@ type Roster struct {
 	Cards    []*Signed              `protobuf:"bytes,1,rep,name=cards,proto3" json:"cards,omitempty"`
 	Removals []*Signed              `protobuf:"bytes,2,rep,name=removals,proto3" json:"removals,omitempty"`
 	// On a link only.
-	Tabs          []*TabLink `protobuf:"bytes,3,rep,name=tabs,proto3" json:"tabs,omitempty"` // the changes among the sender's tabs
-	Beat          *Beat      `protobuf:"bytes,4,opt,name=beat,proto3" json:"beat,omitempty"`
-	Metrics       *Metrics   `protobuf:"bytes,5,opt,name=metrics,proto3" json:"metrics,omitempty"` // the sender's, in place of its last
-	Reached       [][]byte   `protobuf:"bytes,6,rep,name=reached,proto3" json:"reached,omitempty"` // ids of daemons to which the sender can now carry a link
-	Lost          [][]byte   `protobuf:"bytes,7,rep,name=lost,proto3" json:"lost,omitempty"`       // and of those to which it no longer can
+	Tabs          []*TabCard  `protobuf:"bytes,3,rep,name=tabs,proto3" json:"tabs,omitempty"`
+	Beat          *Beat       `protobuf:"bytes,4,opt,name=beat,proto3" json:"beat,omitempty"`
+	Metrics       *Metrics    `protobuf:"bytes,5,opt,name=metrics,proto3" json:"metrics,omitempty"` // the sender's, in place of its last
+	Presences     []*Presence `protobuf:"bytes,8,rep,name=presences,proto3" json:"presences,omitempty"`
+	Held          []uint64    `protobuf:"fixed64,9,rep,packed,name=held,proto3" json:"held,omitempty"` // after a LinkHello: fingerprints of all that the sender need not be told
+	Parting       bool        `protobuf:"varint,10,opt,name=parting,proto3" json:"parting,omitempty"`  // the sender lets the link go, and the receiver is to close it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -598,7 +599,7 @@ func (x *Roster) GetRemovals() []*Signed {
 	return nil
 }
 
-func (x *Roster) GetTabs() []*TabLink {
+func (x *Roster) GetTabs() []*TabCard {
 	if x != nil {
 		return x.Tabs
 	}
@@ -619,18 +620,172 @@ func (x *Roster) GetMetrics() *Metrics {
 	return nil
 }
 
-func (x *Roster) GetReached() [][]byte {
+func (x *Roster) GetPresences() []*Presence {
 	if x != nil {
-		return x.Reached
+		return x.Presences
 	}
 	return nil
 }
 
-func (x *Roster) GetLost() [][]byte {
+func (x *Roster) GetHeld() []uint64 {
 	if x != nil {
-		return x.Lost
+		return x.Held
 	}
 	return nil
+}
+
+func (x *Roster) GetParting() bool {
+	if x != nil {
+		return x.Parting
+	}
+	return false
+}
+
+// Presence says that one run of a daemon is alive, or that somebody doubts it. Of two, the later
+// run wins, then the higher serial, and then the doubt.
+type Presence struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          []byte                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	StartedMs     int64                  `protobuf:"varint,2,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`
+	Serial        uint64                 `protobuf:"varint,3,opt,name=serial,proto3" json:"serial,omitempty"` // only the daemon raises it: to answer a doubt, or to change what follows
+	Doubted       bool                   `protobuf:"varint,4,opt,name=doubted,proto3" json:"doubted,omitempty"`
+	Tabs          []*TabRun              `protobuf:"bytes,5,rep,name=tabs,proto3" json:"tabs,omitempty"`       // those that it is linked to
+	Relays        [][]byte               `protobuf:"bytes,6,rep,name=relays,proto3" json:"relays,omitempty"`   // hosts outside its NAT that it stays linked to
+	Metrics       *Metrics               `protobuf:"bytes,7,opt,name=metrics,proto3" json:"metrics,omitempty"` // as of their last big change
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Presence) Reset() {
+	*x = Presence{}
+	mi := &file_mesh_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Presence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Presence) ProtoMessage() {}
+
+func (x *Presence) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Presence.ProtoReflect.Descriptor instead.
+func (*Presence) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Presence) GetPeer() []byte {
+	if x != nil {
+		return x.Peer
+	}
+	return nil
+}
+
+func (x *Presence) GetStartedMs() int64 {
+	if x != nil {
+		return x.StartedMs
+	}
+	return 0
+}
+
+func (x *Presence) GetSerial() uint64 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *Presence) GetDoubted() bool {
+	if x != nil {
+		return x.Doubted
+	}
+	return false
+}
+
+func (x *Presence) GetTabs() []*TabRun {
+	if x != nil {
+		return x.Tabs
+	}
+	return nil
+}
+
+func (x *Presence) GetRelays() [][]byte {
+	if x != nil {
+		return x.Relays
+	}
+	return nil
+}
+
+func (x *Presence) GetMetrics() *Metrics {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+// TabRun names one run of a tab.
+type TabRun struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          []byte                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	StartedMs     int64                  `protobuf:"varint,2,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TabRun) Reset() {
+	*x = TabRun{}
+	mi := &file_mesh_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TabRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TabRun) ProtoMessage() {}
+
+func (x *TabRun) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TabRun.ProtoReflect.Descriptor instead.
+func (*TabRun) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *TabRun) GetPeer() []byte {
+	if x != nil {
+		return x.Peer
+	}
+	return nil
+}
+
+func (x *TabRun) GetStartedMs() int64 {
+	if x != nil {
+		return x.StartedMs
+	}
+	return 0
 }
 
 // Beat measures a link. Each side has its own clock, and the two are never compared.
@@ -644,15 +799,17 @@ type Beat struct {
 	Bandwidth uint64                 `protobuf:"varint,6,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`         // bytes a second that it can send to this peer; 0 if unknown
 	Proven    uint64                 `protobuf:"varint,7,opt,name=proven,proto3" json:"proven,omitempty"`               // bytes a second that it has just sent as a probe; 0 for none
 	// Between daemons, and apart from the measuring.
-	ClockMs       int64 `protobuf:"varint,8,opt,name=clock_ms,json=clockMs,proto3" json:"clock_ms,omitempty"`                // Unix time, by the sender's system clock
-	ClockDoubted  bool  `protobuf:"varint,9,opt,name=clock_doubted,json=clockDoubted,proto3" json:"clock_doubted,omitempty"` // that is before a time which the sender knows to have passed
+	ClockMs       int64  `protobuf:"varint,8,opt,name=clock_ms,json=clockMs,proto3" json:"clock_ms,omitempty"`                // Unix time, by the sender's system clock
+	ClockDoubted  bool   `protobuf:"varint,9,opt,name=clock_doubted,json=clockDoubted,proto3" json:"clock_doubted,omitempty"` // that is before a time which the sender knows to have passed
+	NextMs        uint32 `protobuf:"varint,10,opt,name=next_ms,json=nextMs,proto3" json:"next_ms,omitempty"`                  // the sender's next Beat follows within this time
+	WishMs        uint32 `protobuf:"varint,11,opt,name=wish_ms,json=wishMs,proto3" json:"wish_ms,omitempty"`                  // how often it wants one; 0 if it has no use for the link
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Beat) Reset() {
 	*x = Beat{}
-	mi := &file_mesh_proto_msgTypes[8]
+	mi := &file_mesh_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +821,7 @@ func (x *Beat) String() string {
 func (*Beat) ProtoMessage() {}
 
 func (x *Beat) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[8]
+	mi := &file_mesh_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +834,7 @@ func (x *Beat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beat.ProtoReflect.Descriptor instead.
 func (*Beat) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{8}
+	return file_mesh_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Beat) GetSentUs() uint64 {
@@ -743,6 +900,20 @@ func (x *Beat) GetClockDoubted() bool {
 	return false
 }
 
+func (x *Beat) GetNextMs() uint32 {
+	if x != nil {
+		return x.NextMs
+	}
+	return 0
+}
+
+func (x *Beat) GetWishMs() uint32 {
+	if x != nil {
+		return x.WishMs
+	}
+	return 0
+}
+
 // Padding is one piece of a train that probes a link's bandwidth.
 type Padding struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -753,7 +924,7 @@ type Padding struct {
 
 func (x *Padding) Reset() {
 	*x = Padding{}
-	mi := &file_mesh_proto_msgTypes[9]
+	mi := &file_mesh_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -765,7 +936,7 @@ func (x *Padding) String() string {
 func (*Padding) ProtoMessage() {}
 
 func (x *Padding) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[9]
+	mi := &file_mesh_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -778,7 +949,7 @@ func (x *Padding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Padding.ProtoReflect.Descriptor instead.
 func (*Padding) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{9}
+	return file_mesh_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Padding) GetZeros() []byte {
@@ -798,7 +969,7 @@ type Pace struct {
 
 func (x *Pace) Reset() {
 	*x = Pace{}
-	mi := &file_mesh_proto_msgTypes[10]
+	mi := &file_mesh_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +981,7 @@ func (x *Pace) String() string {
 func (*Pace) ProtoMessage() {}
 
 func (x *Pace) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[10]
+	mi := &file_mesh_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +994,7 @@ func (x *Pace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pace.ProtoReflect.Descriptor instead.
 func (*Pace) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{10}
+	return file_mesh_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Pace) GetGapUs() uint32 {
@@ -831,51 +1002,6 @@ func (x *Pace) GetGapUs() uint32 {
 		return x.GapUs
 	}
 	return 0
-}
-
-// Circuit asks a daemon to carry a connection. The rest of the stream is that connection.
-type Circuit struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	To            []byte                 `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"` // peer id
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Circuit) Reset() {
-	*x = Circuit{}
-	mi := &file_mesh_proto_msgTypes[11]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Circuit) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Circuit) ProtoMessage() {}
-
-func (x *Circuit) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[11]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Circuit.ProtoReflect.Descriptor instead.
-func (*Circuit) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{11}
-}
-
-func (x *Circuit) GetTo() []byte {
-	if x != nil {
-		return x.To
-	}
-	return nil
 }
 
 // Unassigned tells a supervisor that the sender was given mail to relay, and lacks the plan for it.
@@ -887,7 +1013,7 @@ type Unassigned struct {
 
 func (x *Unassigned) Reset() {
 	*x = Unassigned{}
-	mi := &file_mesh_proto_msgTypes[12]
+	mi := &file_mesh_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -899,7 +1025,7 @@ func (x *Unassigned) String() string {
 func (*Unassigned) ProtoMessage() {}
 
 func (x *Unassigned) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[12]
+	mi := &file_mesh_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -912,36 +1038,35 @@ func (x *Unassigned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unassigned.ProtoReflect.Descriptor instead.
 func (*Unassigned) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{12}
+	return file_mesh_proto_rawDescGZIP(), []int{13}
 }
 
-// TabLink tells a daemon that its sender has a link to a tab, or no longer has.
-type TabLink struct {
+// TabCard passes a tab's card from daemon to daemon.
+type TabCard struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
-	StartedMs     int64                  `protobuf:"varint,2,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"` // the run that is linked; 0 for none
 	Card          *Signed                `protobuf:"bytes,3,opt,name=card,proto3" json:"card,omitempty"`
 	Ip            string                 `protobuf:"bytes,4,opt,name=ip,proto3" json:"ip,omitempty"`
-	Metrics       *Metrics               `protobuf:"bytes,5,opt,name=metrics,proto3" json:"metrics,omitempty"` // as of when the link opened
+	Metrics       *Metrics               `protobuf:"bytes,5,opt,name=metrics,proto3" json:"metrics,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *TabLink) Reset() {
-	*x = TabLink{}
-	mi := &file_mesh_proto_msgTypes[13]
+func (x *TabCard) Reset() {
+	*x = TabCard{}
+	mi := &file_mesh_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *TabLink) String() string {
+func (x *TabCard) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*TabLink) ProtoMessage() {}
+func (*TabCard) ProtoMessage() {}
 
-func (x *TabLink) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[13]
+func (x *TabCard) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -952,40 +1077,33 @@ func (x *TabLink) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use TabLink.ProtoReflect.Descriptor instead.
-func (*TabLink) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{13}
+// Deprecated: Use TabCard.ProtoReflect.Descriptor instead.
+func (*TabCard) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{14}
 }
 
-func (x *TabLink) GetPeer() string {
+func (x *TabCard) GetPeer() string {
 	if x != nil {
 		return x.Peer
 	}
 	return ""
 }
 
-func (x *TabLink) GetStartedMs() int64 {
-	if x != nil {
-		return x.StartedMs
-	}
-	return 0
-}
-
-func (x *TabLink) GetCard() *Signed {
+func (x *TabCard) GetCard() *Signed {
 	if x != nil {
 		return x.Card
 	}
 	return nil
 }
 
-func (x *TabLink) GetIp() string {
+func (x *TabCard) GetIp() string {
 	if x != nil {
 		return x.Ip
 	}
 	return ""
 }
 
-func (x *TabLink) GetMetrics() *Metrics {
+func (x *TabCard) GetMetrics() *Metrics {
 	if x != nil {
 		return x.Metrics
 	}
@@ -1006,7 +1124,7 @@ type JoinRequest struct {
 
 func (x *JoinRequest) Reset() {
 	*x = JoinRequest{}
-	mi := &file_mesh_proto_msgTypes[14]
+	mi := &file_mesh_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1018,7 +1136,7 @@ func (x *JoinRequest) String() string {
 func (*JoinRequest) ProtoMessage() {}
 
 func (x *JoinRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[14]
+	mi := &file_mesh_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1031,7 +1149,7 @@ func (x *JoinRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinRequest.ProtoReflect.Descriptor instead.
 func (*JoinRequest) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{14}
+	return file_mesh_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *JoinRequest) GetIssuerKey() []byte {
@@ -1085,7 +1203,7 @@ type JoinReply struct {
 
 func (x *JoinReply) Reset() {
 	*x = JoinReply{}
-	mi := &file_mesh_proto_msgTypes[15]
+	mi := &file_mesh_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1215,7 @@ func (x *JoinReply) String() string {
 func (*JoinReply) ProtoMessage() {}
 
 func (x *JoinReply) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[15]
+	mi := &file_mesh_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1228,7 @@ func (x *JoinReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinReply.ProtoReflect.Descriptor instead.
 func (*JoinReply) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{15}
+	return file_mesh_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *JoinReply) GetRefusal() string {
@@ -1162,7 +1280,8 @@ func (x *JoinReply) GetProtocol() uint32 {
 	return 0
 }
 
-// LinkHello opens a link, in each direction. A Roster follows it.
+// LinkHello opens a link, in each direction. A Roster follows it, with the sender's Presence and
+// the cards that prove it a member.
 type LinkHello struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Credential    []byte                 `protobuf:"bytes,1,opt,name=credential,proto3" json:"credential,omitempty"`
@@ -1170,13 +1289,14 @@ type LinkHello struct {
 	Refusal       string                 `protobuf:"bytes,4,opt,name=refusal,proto3" json:"refusal,omitempty"`
 	Protocol      uint32                 `protobuf:"varint,5,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	StartedMs     int64                  `protobuf:"varint,6,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`
+	SeenAt        []byte                 `protobuf:"bytes,7,opt,name=seen_at,json=seenAt,proto3" json:"seen_at,omitempty"` // the receiver's address, as the sender sees it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LinkHello) Reset() {
 	*x = LinkHello{}
-	mi := &file_mesh_proto_msgTypes[16]
+	mi := &file_mesh_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1188,7 +1308,7 @@ func (x *LinkHello) String() string {
 func (*LinkHello) ProtoMessage() {}
 
 func (x *LinkHello) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[16]
+	mi := &file_mesh_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1201,7 +1321,7 @@ func (x *LinkHello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkHello.ProtoReflect.Descriptor instead.
 func (*LinkHello) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{16}
+	return file_mesh_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *LinkHello) GetCredential() []byte {
@@ -1239,6 +1359,13 @@ func (x *LinkHello) GetStartedMs() int64 {
 	return 0
 }
 
+func (x *LinkHello) GetSeenAt() []byte {
+	if x != nil {
+		return x.SeenAt
+	}
+	return nil
+}
+
 // TabHello opens a tab's link to a daemon, and asks for admission if it needs that.
 type TabHello struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1253,7 +1380,7 @@ type TabHello struct {
 
 func (x *TabHello) Reset() {
 	*x = TabHello{}
-	mi := &file_mesh_proto_msgTypes[17]
+	mi := &file_mesh_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1265,7 +1392,7 @@ func (x *TabHello) String() string {
 func (*TabHello) ProtoMessage() {}
 
 func (x *TabHello) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[17]
+	mi := &file_mesh_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1278,7 +1405,7 @@ func (x *TabHello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TabHello.ProtoReflect.Descriptor instead.
 func (*TabHello) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{17}
+	return file_mesh_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *TabHello) GetCard() *Signed {
@@ -1333,7 +1460,7 @@ type TabNews struct {
 
 func (x *TabNews) Reset() {
 	*x = TabNews{}
-	mi := &file_mesh_proto_msgTypes[18]
+	mi := &file_mesh_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1345,7 +1472,7 @@ func (x *TabNews) String() string {
 func (*TabNews) ProtoMessage() {}
 
 func (x *TabNews) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[18]
+	mi := &file_mesh_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1358,7 +1485,7 @@ func (x *TabNews) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TabNews.ProtoReflect.Descriptor instead.
 func (*TabNews) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{18}
+	return file_mesh_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *TabNews) GetCredential() []byte {
@@ -1422,7 +1549,7 @@ type Daemon struct {
 
 func (x *Daemon) Reset() {
 	*x = Daemon{}
-	mi := &file_mesh_proto_msgTypes[19]
+	mi := &file_mesh_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1434,7 +1561,7 @@ func (x *Daemon) String() string {
 func (*Daemon) ProtoMessage() {}
 
 func (x *Daemon) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[19]
+	mi := &file_mesh_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1447,7 +1574,7 @@ func (x *Daemon) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Daemon.ProtoReflect.Descriptor instead.
 func (*Daemon) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{19}
+	return file_mesh_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Daemon) GetId() string {
@@ -1481,7 +1608,7 @@ type TabBeat struct {
 
 func (x *TabBeat) Reset() {
 	*x = TabBeat{}
-	mi := &file_mesh_proto_msgTypes[20]
+	mi := &file_mesh_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1493,7 +1620,7 @@ func (x *TabBeat) String() string {
 func (*TabBeat) ProtoMessage() {}
 
 func (x *TabBeat) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[20]
+	mi := &file_mesh_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1506,7 +1633,7 @@ func (x *TabBeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TabBeat.ProtoReflect.Descriptor instead.
 func (*TabBeat) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{20}
+	return file_mesh_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TabBeat) GetCard() *Signed {
@@ -1529,7 +1656,7 @@ type Signal struct {
 
 func (x *Signal) Reset() {
 	*x = Signal{}
-	mi := &file_mesh_proto_msgTypes[21]
+	mi := &file_mesh_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1541,7 +1668,7 @@ func (x *Signal) String() string {
 func (*Signal) ProtoMessage() {}
 
 func (x *Signal) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[21]
+	mi := &file_mesh_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1554,7 +1681,7 @@ func (x *Signal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signal.ProtoReflect.Descriptor instead.
 func (*Signal) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{21}
+	return file_mesh_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Signal) GetCall() uint32 {
@@ -1601,7 +1728,7 @@ type MailHeader struct {
 
 func (x *MailHeader) Reset() {
 	*x = MailHeader{}
-	mi := &file_mesh_proto_msgTypes[22]
+	mi := &file_mesh_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1613,7 +1740,7 @@ func (x *MailHeader) String() string {
 func (*MailHeader) ProtoMessage() {}
 
 func (x *MailHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[22]
+	mi := &file_mesh_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1626,7 +1753,7 @@ func (x *MailHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MailHeader.ProtoReflect.Descriptor instead.
 func (*MailHeader) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{22}
+	return file_mesh_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *MailHeader) GetType() string {
@@ -1684,7 +1811,7 @@ type Rumor struct {
 
 func (x *Rumor) Reset() {
 	*x = Rumor{}
-	mi := &file_mesh_proto_msgTypes[23]
+	mi := &file_mesh_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1696,7 +1823,7 @@ func (x *Rumor) String() string {
 func (*Rumor) ProtoMessage() {}
 
 func (x *Rumor) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[23]
+	mi := &file_mesh_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1709,7 +1836,7 @@ func (x *Rumor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rumor.ProtoReflect.Descriptor instead.
 func (*Rumor) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{23}
+	return file_mesh_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Rumor) GetType() string {
@@ -1756,7 +1883,7 @@ type Membership struct {
 
 func (x *Membership) Reset() {
 	*x = Membership{}
-	mi := &file_mesh_proto_msgTypes[24]
+	mi := &file_mesh_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1768,7 +1895,7 @@ func (x *Membership) String() string {
 func (*Membership) ProtoMessage() {}
 
 func (x *Membership) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[24]
+	mi := &file_mesh_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1781,7 +1908,7 @@ func (x *Membership) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Membership.ProtoReflect.Descriptor instead.
 func (*Membership) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{24}
+	return file_mesh_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Membership) GetSeed() []byte {
@@ -1894,15 +2021,30 @@ const file_mesh_proto_rawDesc = "" +
 	"\n" +
 	"invite_key\x18\x02 \x01(\fR\tinviteKey\x12\x13\n" +
 	"\x05at_ms\x18\x03 \x01(\x03R\x04atMs\x12\x16\n" +
-	"\x06spared\x18\x04 \x03(\fR\x06spared\"\x89\x02\n" +
+	"\x06spared\x18\x04 \x03(\fR\x06spared\"\xc8\x02\n" +
 	"\x06Roster\x12'\n" +
 	"\x05cards\x18\x01 \x03(\v2\x11.wlsp2p.v1.SignedR\x05cards\x12-\n" +
 	"\bremovals\x18\x02 \x03(\v2\x11.wlsp2p.v1.SignedR\bremovals\x12&\n" +
-	"\x04tabs\x18\x03 \x03(\v2\x12.wlsp2p.v1.TabLinkR\x04tabs\x12#\n" +
+	"\x04tabs\x18\x03 \x03(\v2\x12.wlsp2p.v1.TabCardR\x04tabs\x12#\n" +
 	"\x04beat\x18\x04 \x01(\v2\x0f.wlsp2p.v1.BeatR\x04beat\x12,\n" +
-	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12\x18\n" +
-	"\areached\x18\x06 \x03(\fR\areached\x12\x12\n" +
-	"\x04lost\x18\a \x03(\fR\x04lost\"\xfc\x01\n" +
+	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x121\n" +
+	"\tpresences\x18\b \x03(\v2\x13.wlsp2p.v1.PresenceR\tpresences\x12\x12\n" +
+	"\x04held\x18\t \x03(\x06R\x04held\x12\x18\n" +
+	"\aparting\x18\n" +
+	" \x01(\bR\apartingJ\x04\b\x06\x10\aJ\x04\b\a\x10\b\"\xdc\x01\n" +
+	"\bPresence\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x1d\n" +
+	"\n" +
+	"started_ms\x18\x02 \x01(\x03R\tstartedMs\x12\x16\n" +
+	"\x06serial\x18\x03 \x01(\x04R\x06serial\x12\x18\n" +
+	"\adoubted\x18\x04 \x01(\bR\adoubted\x12%\n" +
+	"\x04tabs\x18\x05 \x03(\v2\x11.wlsp2p.v1.TabRunR\x04tabs\x12\x16\n" +
+	"\x06relays\x18\x06 \x03(\fR\x06relays\x12,\n" +
+	"\ametrics\x18\a \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\";\n" +
+	"\x06TabRun\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x1d\n" +
+	"\n" +
+	"started_ms\x18\x02 \x01(\x03R\tstartedMs\"\xae\x02\n" +
 	"\x04Beat\x12\x17\n" +
 	"\asent_us\x18\x01 \x01(\x04R\x06sentUs\x12\x17\n" +
 	"\aecho_us\x18\x02 \x01(\x04R\x06echoUs\x12\x17\n" +
@@ -1912,22 +2054,21 @@ const file_mesh_proto_rawDesc = "" +
 	"\tbandwidth\x18\x06 \x01(\x04R\tbandwidth\x12\x16\n" +
 	"\x06proven\x18\a \x01(\x04R\x06proven\x12\x19\n" +
 	"\bclock_ms\x18\b \x01(\x03R\aclockMs\x12#\n" +
-	"\rclock_doubted\x18\t \x01(\bR\fclockDoubted\"\x1f\n" +
+	"\rclock_doubted\x18\t \x01(\bR\fclockDoubted\x12\x17\n" +
+	"\anext_ms\x18\n" +
+	" \x01(\rR\x06nextMs\x12\x17\n" +
+	"\awish_ms\x18\v \x01(\rR\x06wishMs\"\x1f\n" +
 	"\aPadding\x12\x14\n" +
 	"\x05zeros\x18\x01 \x01(\fR\x05zeros\"\x1d\n" +
 	"\x04Pace\x12\x15\n" +
-	"\x06gap_us\x18\x01 \x01(\rR\x05gapUs\"\x19\n" +
-	"\aCircuit\x12\x0e\n" +
-	"\x02to\x18\x01 \x01(\fR\x02to\"\f\n" +
+	"\x06gap_us\x18\x01 \x01(\rR\x05gapUs\"\f\n" +
 	"\n" +
-	"Unassigned\"\xa1\x01\n" +
-	"\aTabLink\x12\x12\n" +
-	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x1d\n" +
-	"\n" +
-	"started_ms\x18\x02 \x01(\x03R\tstartedMs\x12%\n" +
+	"Unassigned\"\x88\x01\n" +
+	"\aTabCard\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\tR\x04peer\x12%\n" +
 	"\x04card\x18\x03 \x01(\v2\x11.wlsp2p.v1.SignedR\x04card\x12\x0e\n" +
 	"\x02ip\x18\x04 \x01(\tR\x02ip\x12,\n" +
-	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\"\xaf\x01\n" +
+	"\ametrics\x18\x05 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametricsJ\x04\b\x02\x10\x03\"\xaf\x01\n" +
 	"\vJoinRequest\x12\x1d\n" +
 	"\n" +
 	"issuer_key\x18\x01 \x01(\fR\tissuerKey\x122\n" +
@@ -1946,7 +2087,7 @@ const file_mesh_proto_rawDesc = "" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12)\n" +
 	"\x06roster\x18\x05 \x01(\v2\x11.wlsp2p.v1.RosterR\x06roster\x12\x14\n" +
 	"\x05alive\x18\x06 \x03(\tR\x05alive\x12\x1a\n" +
-	"\bprotocol\x18\a \x01(\rR\bprotocol\"\xb4\x01\n" +
+	"\bprotocol\x18\a \x01(\rR\bprotocol\"\xcd\x01\n" +
 	"\tLinkHello\x12\x1e\n" +
 	"\n" +
 	"credential\x18\x01 \x01(\fR\n" +
@@ -1955,7 +2096,8 @@ const file_mesh_proto_rawDesc = "" +
 	"\arefusal\x18\x04 \x01(\tR\arefusal\x12\x1a\n" +
 	"\bprotocol\x18\x05 \x01(\rR\bprotocol\x12\x1d\n" +
 	"\n" +
-	"started_ms\x18\x06 \x01(\x03R\tstartedMsJ\x04\b\x02\x10\x03\"\xce\x01\n" +
+	"started_ms\x18\x06 \x01(\x03R\tstartedMs\x12\x17\n" +
+	"\aseen_at\x18\a \x01(\fR\x06seenAtJ\x04\b\x02\x10\x03\"\xce\x01\n" +
 	"\bTabHello\x12%\n" +
 	"\x04card\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x04card\x12\x1d\n" +
 	"\n" +
@@ -2024,7 +2166,7 @@ func file_mesh_proto_rawDescGZIP() []byte {
 	return file_mesh_proto_rawDescData
 }
 
-var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_mesh_proto_goTypes = []any{
 	(*InviteTerms)(nil),   // 0: wlsp2p.v1.InviteTerms
 	(*Invitation)(nil),    // 1: wlsp2p.v1.Invitation
@@ -2034,56 +2176,60 @@ var file_mesh_proto_goTypes = []any{
 	(*MemberCard)(nil),    // 5: wlsp2p.v1.MemberCard
 	(*Removal)(nil),       // 6: wlsp2p.v1.Removal
 	(*Roster)(nil),        // 7: wlsp2p.v1.Roster
-	(*Beat)(nil),          // 8: wlsp2p.v1.Beat
-	(*Padding)(nil),       // 9: wlsp2p.v1.Padding
-	(*Pace)(nil),          // 10: wlsp2p.v1.Pace
-	(*Circuit)(nil),       // 11: wlsp2p.v1.Circuit
-	(*Unassigned)(nil),    // 12: wlsp2p.v1.Unassigned
-	(*TabLink)(nil),       // 13: wlsp2p.v1.TabLink
-	(*JoinRequest)(nil),   // 14: wlsp2p.v1.JoinRequest
-	(*JoinReply)(nil),     // 15: wlsp2p.v1.JoinReply
-	(*LinkHello)(nil),     // 16: wlsp2p.v1.LinkHello
-	(*TabHello)(nil),      // 17: wlsp2p.v1.TabHello
-	(*TabNews)(nil),       // 18: wlsp2p.v1.TabNews
-	(*Daemon)(nil),        // 19: wlsp2p.v1.Daemon
-	(*TabBeat)(nil),       // 20: wlsp2p.v1.TabBeat
-	(*Signal)(nil),        // 21: wlsp2p.v1.Signal
-	(*MailHeader)(nil),    // 22: wlsp2p.v1.MailHeader
-	(*Rumor)(nil),         // 23: wlsp2p.v1.Rumor
-	(*Membership)(nil),    // 24: wlsp2p.v1.Membership
-	nil,                   // 25: wlsp2p.v1.InviteTerms.LabelsEntry
-	(Role)(0),             // 26: wlsp2p.v1.Role
-	(*Peer)(nil),          // 27: wlsp2p.v1.Peer
-	(*Signed)(nil),        // 28: wlsp2p.v1.Signed
-	(*Metrics)(nil),       // 29: wlsp2p.v1.Metrics
+	(*Presence)(nil),      // 8: wlsp2p.v1.Presence
+	(*TabRun)(nil),        // 9: wlsp2p.v1.TabRun
+	(*Beat)(nil),          // 10: wlsp2p.v1.Beat
+	(*Padding)(nil),       // 11: wlsp2p.v1.Padding
+	(*Pace)(nil),          // 12: wlsp2p.v1.Pace
+	(*Unassigned)(nil),    // 13: wlsp2p.v1.Unassigned
+	(*TabCard)(nil),       // 14: wlsp2p.v1.TabCard
+	(*JoinRequest)(nil),   // 15: wlsp2p.v1.JoinRequest
+	(*JoinReply)(nil),     // 16: wlsp2p.v1.JoinReply
+	(*LinkHello)(nil),     // 17: wlsp2p.v1.LinkHello
+	(*TabHello)(nil),      // 18: wlsp2p.v1.TabHello
+	(*TabNews)(nil),       // 19: wlsp2p.v1.TabNews
+	(*Daemon)(nil),        // 20: wlsp2p.v1.Daemon
+	(*TabBeat)(nil),       // 21: wlsp2p.v1.TabBeat
+	(*Signal)(nil),        // 22: wlsp2p.v1.Signal
+	(*MailHeader)(nil),    // 23: wlsp2p.v1.MailHeader
+	(*Rumor)(nil),         // 24: wlsp2p.v1.Rumor
+	(*Membership)(nil),    // 25: wlsp2p.v1.Membership
+	nil,                   // 26: wlsp2p.v1.InviteTerms.LabelsEntry
+	(Role)(0),             // 27: wlsp2p.v1.Role
+	(*Peer)(nil),          // 28: wlsp2p.v1.Peer
+	(*Signed)(nil),        // 29: wlsp2p.v1.Signed
+	(*Metrics)(nil),       // 30: wlsp2p.v1.Metrics
 }
 var file_mesh_proto_depIdxs = []int32{
-	26, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
-	25, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
+	27, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
+	26, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
 	2,  // 2: wlsp2p.v1.Invitation.contacts:type_name -> wlsp2p.v1.InviteContact
 	3,  // 3: wlsp2p.v1.Credential.admissions:type_name -> wlsp2p.v1.Admission
-	27, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
-	28, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
-	28, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
-	13, // 7: wlsp2p.v1.Roster.tabs:type_name -> wlsp2p.v1.TabLink
-	8,  // 8: wlsp2p.v1.Roster.beat:type_name -> wlsp2p.v1.Beat
-	29, // 9: wlsp2p.v1.Roster.metrics:type_name -> wlsp2p.v1.Metrics
-	28, // 10: wlsp2p.v1.TabLink.card:type_name -> wlsp2p.v1.Signed
-	29, // 11: wlsp2p.v1.TabLink.metrics:type_name -> wlsp2p.v1.Metrics
-	3,  // 12: wlsp2p.v1.JoinRequest.admission:type_name -> wlsp2p.v1.Admission
-	7,  // 13: wlsp2p.v1.JoinReply.roster:type_name -> wlsp2p.v1.Roster
-	29, // 14: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
-	28, // 15: wlsp2p.v1.TabHello.card:type_name -> wlsp2p.v1.Signed
-	3,  // 16: wlsp2p.v1.TabHello.admission:type_name -> wlsp2p.v1.Admission
-	29, // 17: wlsp2p.v1.TabHello.metrics:type_name -> wlsp2p.v1.Metrics
-	19, // 18: wlsp2p.v1.TabNews.daemons:type_name -> wlsp2p.v1.Daemon
-	28, // 19: wlsp2p.v1.TabBeat.card:type_name -> wlsp2p.v1.Signed
-	7,  // 20: wlsp2p.v1.Membership.roster:type_name -> wlsp2p.v1.Roster
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	28, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
+	29, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
+	29, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
+	14, // 7: wlsp2p.v1.Roster.tabs:type_name -> wlsp2p.v1.TabCard
+	10, // 8: wlsp2p.v1.Roster.beat:type_name -> wlsp2p.v1.Beat
+	30, // 9: wlsp2p.v1.Roster.metrics:type_name -> wlsp2p.v1.Metrics
+	8,  // 10: wlsp2p.v1.Roster.presences:type_name -> wlsp2p.v1.Presence
+	9,  // 11: wlsp2p.v1.Presence.tabs:type_name -> wlsp2p.v1.TabRun
+	30, // 12: wlsp2p.v1.Presence.metrics:type_name -> wlsp2p.v1.Metrics
+	29, // 13: wlsp2p.v1.TabCard.card:type_name -> wlsp2p.v1.Signed
+	30, // 14: wlsp2p.v1.TabCard.metrics:type_name -> wlsp2p.v1.Metrics
+	3,  // 15: wlsp2p.v1.JoinRequest.admission:type_name -> wlsp2p.v1.Admission
+	7,  // 16: wlsp2p.v1.JoinReply.roster:type_name -> wlsp2p.v1.Roster
+	30, // 17: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
+	29, // 18: wlsp2p.v1.TabHello.card:type_name -> wlsp2p.v1.Signed
+	3,  // 19: wlsp2p.v1.TabHello.admission:type_name -> wlsp2p.v1.Admission
+	30, // 20: wlsp2p.v1.TabHello.metrics:type_name -> wlsp2p.v1.Metrics
+	20, // 21: wlsp2p.v1.TabNews.daemons:type_name -> wlsp2p.v1.Daemon
+	29, // 22: wlsp2p.v1.TabBeat.card:type_name -> wlsp2p.v1.Signed
+	7,  // 23: wlsp2p.v1.Membership.roster:type_name -> wlsp2p.v1.Roster
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_mesh_proto_init() }
@@ -2098,7 +2244,7 @@ func file_mesh_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mesh_proto_rawDesc), len(file_mesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

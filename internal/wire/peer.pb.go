@@ -89,7 +89,7 @@ type Peer struct {
 	Files           []string               `protobuf:"bytes,10,rep,name=files,proto3" json:"files,omitempty"` // absolute folders that any topology may use
 	Ips             []string               `protobuf:"bytes,11,rep,name=ips,proto3" json:"ips,omitempty"`
 	StartedMs       int64                  `protobuf:"varint,12,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`                   // Unix time of this run of the daemon; differs after a restart
-	Alive           bool                   `protobuf:"varint,13,opt,name=alive,proto3" json:"alive,omitempty"`                                            // connected, and answering heartbeats
+	Alive           bool                   `protobuf:"varint,13,opt,name=alive,proto3" json:"alive,omitempty"`                                            // mail can be sent to it
 	Leaving         bool                   `protobuf:"varint,14,opt,name=leaving,proto3" json:"leaving,omitempty"`                                        // handing its work over; takes no more
 	Metrics         *Metrics               `protobuf:"bytes,15,opt,name=metrics,proto3" json:"metrics,omitempty"`                                         // absent until first heard
 	Paused          bool                   `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`                                          // a tab whose owner lends nothing for now
@@ -99,6 +99,7 @@ type Peer struct {
 	Memory          uint64                 `protobuf:"varint,41,opt,name=memory,proto3" json:"memory,omitempty"`                                          // a daemon's budget, in bytes
 	Flash           bool                   `protobuf:"varint,42,opt,name=flash,proto3" json:"flash,omitempty"`                                            // its store is on a card that syncs wear out
 	DiskFull        bool                   `protobuf:"varint,43,opt,name=disk_full,json=diskFull,proto3" json:"disk_full,omitempty"`                      // its store takes no more records
+	Distant         bool                   `protobuf:"varint,44,opt,name=distant,proto3" json:"distant,omitempty"`                                        // a live daemon that is none of this one's neighbours; a small mesh has none
 	// Never gossiped: the variables that a supervisor has found its daemon not to have.
 	Lacks         []string `protobuf:"bytes,30,rep,name=lacks,proto3" json:"lacks,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -289,6 +290,13 @@ func (x *Peer) GetDiskFull() bool {
 	return false
 }
 
+func (x *Peer) GetDistant() bool {
+	if x != nil {
+		return x.Distant
+	}
+	return false
+}
+
 func (x *Peer) GetLacks() []string {
 	if x != nil {
 		return x.Lacks
@@ -406,7 +414,7 @@ type Link struct {
 	QueueUs       uint32                 `protobuf:"varint,3,opt,name=queue_us,json=queueUs,proto3" json:"queue_us,omitempty"` // how much more it is behind the daemon's own traffic
 	Bandwidth     float64                `protobuf:"fixed64,4,opt,name=bandwidth,proto3" json:"bandwidth,omitempty"`           // bytes a second that the daemon could send in all; 0 if unknown
 	Traffic       float64                `protobuf:"fixed64,5,opt,name=traffic,proto3" json:"traffic,omitempty"`               // bytes a second that it sends
-	Via           string                 `protobuf:"bytes,6,opt,name=via,proto3" json:"via,omitempty"`                         // the daemon that carries the link, for want of a direct one
+	Via           string                 `protobuf:"bytes,6,opt,name=via,proto3" json:"via,omitempty"`                         // the daemon that relays the link, for want of a direct one
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -704,7 +712,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\xc2\x05\n" +
+	"peer.proto\x12\twlsp2p.v1\"\xdc\x05\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -729,7 +737,8 @@ const file_peer_proto_rawDesc = "" +
 	"\x10secrets_revision\x18\x14 \x01(\x04R\x0fsecretsRevision\x12\x16\n" +
 	"\x06memory\x18) \x01(\x04R\x06memory\x12\x14\n" +
 	"\x05flash\x18* \x01(\bR\x05flash\x12\x1b\n" +
-	"\tdisk_full\x18+ \x01(\bR\bdiskFull\x12\x14\n" +
+	"\tdisk_full\x18+ \x01(\bR\bdiskFull\x12\x18\n" +
+	"\adistant\x18, \x01(\bR\adistant\x12\x14\n" +
 	"\x05lacks\x18\x1e \x03(\tR\x05lacks\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

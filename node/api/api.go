@@ -15,6 +15,7 @@ import (
 // A Daemon is all that a command can ask of a daemon.
 type Daemon interface {
 	Console
+	Doctor
 	Vault
 	History
 	Store
@@ -81,6 +82,7 @@ type Peer struct {
 	DiskFull     bool   `json:"disk_full"` // it stores no more records
 
 	// Of the link between this peer and the daemon that answers, which gets the bytes in.
+	Linked    bool   `json:"linked"`    // there is one now
 	Transport string `json:"transport"` // empty without one
 	BytesIn   uint64 `json:"bytes_in"`
 	BytesOut  uint64 `json:"bytes_out"`

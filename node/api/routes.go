@@ -32,6 +32,8 @@ func routes(d Daemon) []route {
 
 		{"listPeers", "GET " + prefix + "/peers", Read, "List the members of the mesh",
 			answer(func(r *http.Request) ([]Peer, error) { return d.Peers(r.Context()) })},
+		{"examine", "GET " + prefix + "/doctor", Read, "Say how each member is reached, and what to change",
+			answer(func(r *http.Request) ([]Checkup, error) { return d.Examine(r.Context()) })},
 		{"revoke", "DELETE " + prefix + "/peers/{peer}", Admin, "End a membership",
 			answer(func(r *http.Request) (struct{}, error) { return struct{}{}, d.Revoke(r.Context(), r.PathValue("peer")) })},
 		{"invite", "POST " + prefix + "/invites", Admin, "Make an invite, or a browser link",

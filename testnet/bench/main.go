@@ -30,6 +30,8 @@ type session struct {
 	records int    // in an input of the full size
 	rounds  int
 	wearFor time.Duration
+	daemons []int // the sizes of the meshes of members
+	loseFor time.Duration
 
 	verdicts []verdict
 }
@@ -88,7 +90,8 @@ var others = []benchmark{
 	{"kafka", "messages a second to Kafka and from it, beside the bare library", (*session).kafka},
 	{"parquet", "records into a Parquet file, beside the bare library", (*session).parquetRate},
 	{"hosts", "a keyed job on 1, 2, 4 and 8 hosts with limited links", (*session).hosts},
-	{"members", "how soon 50 daemons agree, and what an idle one costs", plain(members)},
+	{"members", "what an idle daemon of a large mesh costs, and how soon a death is known", (*session).members},
+	{"members-loss", "false deaths in a large mesh that loses packets", (*session).membersUnderLoss},
 }
 
 // plain adapts a benchmark that has sizes and targets of its own.
@@ -108,10 +111,12 @@ func main() {
 	pflag.IntVar(&s.rounds, "rounds", 3, "runs to take the median of")
 	pflag.StringVar(&s.binary, "binary", "", "the wlsp2p to measure, by its absolute path; default: a new build")
 	pflag.DurationVar(&s.wearFor, "wear-for", 10*time.Minute, "how long wear-rates measures; less leaves out the store's upkeep")
+	pflag.IntSliceVar(&s.daemons, "daemons", []int{25, 100}, "the sizes of the meshes of members, from 3; members-loss takes the largest")
+	pflag.DurationVar(&s.loseFor, "lose-for", 10*time.Minute, "how long members-loss measures")
 	pflag.Usage = usage
 	pflag.Parse()
 	chosen := choose(pflag.Args())
-	if len(chosen) == 0 || s.records < 1000 || s.rounds < 1 {
+	if len(chosen) == 0 || s.records < 1000 || s.rounds < 1 || slices.Min(s.daemons) < 3 {
 		usage()
 		os.Exit(2)
 	}

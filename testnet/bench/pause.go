@@ -40,6 +40,7 @@ var disturbances = []disturbance{
 	{"nothing", 0, 0, func(context.Context, cast) error { return nil }},
 	{"stateless host killed", 500 * time.Millisecond, 0, func(_ context.Context, c cast) error { c.stateless.Kill(); return nil }},
 	{"keyed host killed", 1500 * time.Millisecond, 0, func(_ context.Context, c cast) error { c.keyed.Kill(); return nil }},
+	{"keyed host silent", 1500 * time.Millisecond, 0, func(_ context.Context, c cast) error { return c.keyed.Freeze() }},
 	{"supervisor killed", 3 * time.Second, 0, func(_ context.Context, c cast) error { c.supervisor.Kill(); return nil }},
 	{"100,000 keys moved", 100 * time.Millisecond, 100_000, func(ctx context.Context, c cast) error { return c.move(ctx, "totals", c.stateless) }},
 }

@@ -13,17 +13,17 @@ import (
 const askAgain = 500 * time.Millisecond
 
 // The catalog has the newest listing of every name in the mesh. Leaders publish
-// changes, and two daemons swap catalogs whenever they meet. It is stored, so
+// changes, and two neighbours swap catalogs whenever they meet. It is stored, so
 // that a name is never founded again only because its keepers are away.
 type catalog struct {
 	listings map[string]*wire.Listing
-	unsynced map[string]bool // live daemons whose catalog we have not had; true once asked
+	unsynced map[string]bool // neighbours whose catalog we have not had; true once asked
 	asked    time.Time
 }
 
 func (c *catalog) peerChanged(p *wire.Peer) {
 	delete(c.unsynced, p.Id)
-	if p.Daemon() {
+	if p.Daemon() && !p.Distant {
 		c.unsynced[p.Id] = false
 	}
 }
@@ -40,24 +40,37 @@ func (k *Keeper) syncCatalog() {
 
 func (k *Keeper) mergeCatalog(peer string, c *wire.Catalog) {
 	if c.Ask {
-		all := &wire.Catalog{}
-		for _, name := range slices.Sorted(maps.Keys(k.catalog.listings)) {
-			all.Listings = append(all.Listings, k.catalog.listings[name])
-		}
-		k.send(keeperOn(peer), all)
+		k.sendCatalog(peer)
 		return
 	}
 	delete(k.catalog.unsynced, peer)
+	news := false
 	for _, l := range c.Listings {
-		k.list(l)
+		news = k.list(l) || news
+	}
+	// In a large mesh, most daemons have not met the sender. Its news reaches them from neighbour to neighbour.
+	if news && slices.ContainsFunc(k.peers, (*wire.Peer).GetDistant) {
+		for _, p := range k.peers {
+			if p.Daemon() && !p.Distant && p.Id != peer && p.Id != k.self {
+				k.sendCatalog(p.Id)
+			}
+		}
 	}
 }
 
+func (k *Keeper) sendCatalog(peer string) {
+	all := &wire.Catalog{}
+	for _, name := range slices.Sorted(maps.Keys(k.catalog.listings)) {
+		all.Listings = append(all.Listings, k.catalog.listings[name])
+	}
+	k.send(keeperOn(peer), all)
+}
+
 // list takes a listing if it is news, and drops the replicas that it outdates.
-func (k *Keeper) list(l *wire.Listing) {
+func (k *Keeper) list(l *wire.Listing) (news bool) {
 	old := k.catalog.listings[l.Name]
 	if old != nil && l.Compare(old) <= 0 {
-		return
+		return false
 	}
 	k.catalog.listings[l.Name] = l
 	k.disk.Set([]byte(listingPrefix+l.Name), wire.Encode(l))
@@ -68,6 +81,7 @@ func (k *Keeper) list(l *wire.Listing) {
 			g.drop()
 		}
 	})
+	return true
 }
 
 // outdatedBy reports whether a listing shows that g has no part to play any more.

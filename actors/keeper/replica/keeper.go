@@ -140,6 +140,8 @@ func (k *Keeper) setPeers(peers wire.Peers) {
 		if was := old.Find(p.Id); p.Id != k.self && (was.GetAlive() != p.Alive || was.GetStartedMs() != p.StartedMs) {
 			k.catalog.peerChanged(p)
 			k.eachGroup(func(g *group) { g.peerChanged(p.Id, was != nil && was.StartedMs != p.StartedMs) })
+		} else if was.GetDistant() != p.Distant {
+			k.catalog.peerChanged(p)
 		}
 	}
 	if slices.ContainsFunc(peers, func(p *wire.Peer) bool { return p.DiskFull != old.Find(p.Id).GetDiskFull() }) {

@@ -110,18 +110,43 @@ export interface Roster {
   cards: Signed[];
   removals: Signed[];
   /** On a link only. */
-  tabs: TabLink[];
+  tabs: TabCard[];
   beat:
     | Beat
     | undefined;
   /** the sender's, in place of its last */
-  metrics:
-    | Metrics
-    | undefined;
-  /** ids of daemons to which the sender can now carry a link */
-  reached: Uint8Array[];
-  /** and of those to which it no longer can */
-  lost: Uint8Array[];
+  metrics: Metrics | undefined;
+  presences: Presence[];
+  /** after a LinkHello: fingerprints of all that the sender need not be told */
+  held: number[];
+  /** the sender lets the link go, and the receiver is to close it */
+  parting: boolean;
+}
+
+/**
+ * Presence says that one run of a daemon is alive, or that somebody doubts it. Of two, the later
+ * run wins, then the higher serial, and then the doubt.
+ */
+export interface Presence {
+  $type: "wlsp2p.v1.Presence";
+  peer: Uint8Array;
+  startedMs: number;
+  /** only the daemon raises it: to answer a doubt, or to change what follows */
+  serial: number;
+  doubted: boolean;
+  /** those that it is linked to */
+  tabs: TabRun[];
+  /** hosts outside its NAT that it stays linked to */
+  relays: Uint8Array[];
+  /** as of their last big change */
+  metrics: Metrics | undefined;
+}
+
+/** TabRun names one run of a tab. */
+export interface TabRun {
+  $type: "wlsp2p.v1.TabRun";
+  peer: Uint8Array;
+  startedMs: number;
 }
 
 /** Beat measures a link. Each side has its own clock, and the two are never compared. */
@@ -145,6 +170,10 @@ export interface Beat {
   clockMs: number;
   /** that is before a time which the sender knows to have passed */
   clockDoubted: boolean;
+  /** the sender's next Beat follows within this time */
+  nextMs: number;
+  /** how often it wants one; 0 if it has no use for the link */
+  wishMs: number;
 }
 
 /** Padding is one piece of a train that probes a link's bandwidth. */
@@ -160,27 +189,17 @@ export interface Pace {
   gapUs: number;
 }
 
-/** Circuit asks a daemon to carry a connection. The rest of the stream is that connection. */
-export interface Circuit {
-  $type: "wlsp2p.v1.Circuit";
-  /** peer id */
-  to: Uint8Array;
-}
-
 /** Unassigned tells a supervisor that the sender was given mail to relay, and lacks the plan for it. */
 export interface Unassigned {
   $type: "wlsp2p.v1.Unassigned";
 }
 
-/** TabLink tells a daemon that its sender has a link to a tab, or no longer has. */
-export interface TabLink {
-  $type: "wlsp2p.v1.TabLink";
+/** TabCard passes a tab's card from daemon to daemon. */
+export interface TabCard {
+  $type: "wlsp2p.v1.TabCard";
   peer: string;
-  /** the run that is linked; 0 for none */
-  startedMs: number;
   card: Signed | undefined;
   ip: string;
-  /** as of when the link opened */
   metrics: Metrics | undefined;
 }
 
@@ -212,7 +231,10 @@ export interface JoinReply {
   protocol: number;
 }
 
-/** LinkHello opens a link, in each direction. A Roster follows it. */
+/**
+ * LinkHello opens a link, in each direction. A Roster follows it, with the sender's Presence and
+ * the cards that prove it a member.
+ */
 export interface LinkHello {
   $type: "wlsp2p.v1.LinkHello";
   credential: Uint8Array;
@@ -220,6 +242,8 @@ export interface LinkHello {
   refusal: string;
   protocol: number;
   startedMs: number;
+  /** the receiver's address, as the sender sees it */
+  seenAt: Uint8Array;
 }
 
 /** TabHello opens a tab's link to a daemon, and asks for admission if it needs that. */
@@ -1148,8 +1172,9 @@ function createBaseRoster(): Roster {
     tabs: [],
     beat: undefined,
     metrics: undefined,
-    reached: [],
-    lost: [],
+    presences: [],
+    held: [],
+    parting: false,
   };
 }
 
@@ -1164,7 +1189,7 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
       Signed.encode(v!, writer.uint32(18).fork()).join();
     }
     for (const v of message.tabs) {
-      TabLink.encode(v!, writer.uint32(26).fork()).join();
+      TabCard.encode(v!, writer.uint32(26).fork()).join();
     }
     if (message.beat !== undefined) {
       Beat.encode(message.beat, writer.uint32(34).fork()).join();
@@ -1172,11 +1197,18 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
     if (message.metrics !== undefined) {
       Metrics.encode(message.metrics, writer.uint32(42).fork()).join();
     }
-    for (const v of message.reached) {
-      writer.uint32(50).bytes(v!);
+    for (const v of message.presences) {
+      Presence.encode(v!, writer.uint32(66).fork()).join();
     }
-    for (const v of message.lost) {
-      writer.uint32(58).bytes(v!);
+    if (message.held.length !== 0) {
+      writer.uint32(74).fork();
+      for (const v of message.held) {
+        writer.fixed64(v);
+      }
+      writer.join();
+    }
+    if (message.parting !== false) {
+      writer.uint32(80).bool(message.parting);
     }
     return writer;
   },
@@ -1215,7 +1247,7 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
               break;
             }
 
-            message.tabs.push(TabLink.decode(reader, reader.uint32()));
+            message.tabs.push(TabCard.decode(reader, reader.uint32()));
             continue;
           }
           case 4: {
@@ -1234,20 +1266,38 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
             message.metrics = Metrics.decode(reader, reader.uint32());
             continue;
           }
-          case 6: {
-            if (tag !== 50) {
+          case 8: {
+            if (tag !== 66) {
               break;
             }
 
-            message.reached.push(reader.bytes());
+            message.presences.push(Presence.decode(reader, reader.uint32()));
             continue;
           }
-          case 7: {
-            if (tag !== 58) {
+          case 9: {
+            if (tag === 73) {
+              message.held.push(longToNumber(reader.fixed64()));
+
+              continue;
+            }
+
+            if (tag === 74) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.held.push(longToNumber(reader.fixed64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 10: {
+            if (tag !== 80) {
               break;
             }
 
-            message.lost.push(reader.bytes());
+            message.parting = reader.bool();
             continue;
           }
         }
@@ -1269,13 +1319,223 @@ export const Roster: MessageFns<Roster, "wlsp2p.v1.Roster"> = {
     const message = createBaseRoster();
     message.cards = object.cards?.map((e) => Signed.fromPartial(e)) || [];
     message.removals = object.removals?.map((e) => Signed.fromPartial(e)) || [];
-    message.tabs = object.tabs?.map((e) => TabLink.fromPartial(e)) || [];
+    message.tabs = object.tabs?.map((e) => TabCard.fromPartial(e)) || [];
     message.beat = (object.beat !== undefined && object.beat !== null) ? Beat.fromPartial(object.beat) : undefined;
     message.metrics = (object.metrics !== undefined && object.metrics !== null)
       ? Metrics.fromPartial(object.metrics)
       : undefined;
-    message.reached = object.reached?.map((e) => e) || [];
-    message.lost = object.lost?.map((e) => e) || [];
+    message.presences = object.presences?.map((e) => Presence.fromPartial(e)) || [];
+    message.held = object.held?.map((e) => e) || [];
+    message.parting = object.parting ?? false;
+    return message;
+  },
+};
+
+function createBasePresence(): Presence {
+  return {
+    $type: "wlsp2p.v1.Presence",
+    peer: new Uint8Array(0),
+    startedMs: 0,
+    serial: 0,
+    doubted: false,
+    tabs: [],
+    relays: [],
+    metrics: undefined,
+  };
+}
+
+export const Presence: MessageFns<Presence, "wlsp2p.v1.Presence"> = {
+  $type: "wlsp2p.v1.Presence" as const,
+
+  encode(message: Presence, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.peer.length !== 0) {
+      writer.uint32(10).bytes(message.peer);
+    }
+    if (message.startedMs !== 0) {
+      writer.uint32(16).int64(message.startedMs);
+    }
+    if (message.serial !== 0) {
+      writer.uint32(24).uint64(message.serial);
+    }
+    if (message.doubted !== false) {
+      writer.uint32(32).bool(message.doubted);
+    }
+    for (const v of message.tabs) {
+      TabRun.encode(v!, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.relays) {
+      writer.uint32(50).bytes(v!);
+    }
+    if (message.metrics !== undefined) {
+      Metrics.encode(message.metrics, writer.uint32(58).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Presence {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePresence();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.peer = reader.bytes();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.startedMs = longToNumber(reader.int64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.serial = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.doubted = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.tabs.push(TabRun.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.relays.push(reader.bytes());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.metrics = Metrics.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Presence>): Presence {
+    return Presence.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Presence>): Presence {
+    const message = createBasePresence();
+    message.peer = object.peer ?? new Uint8Array(0);
+    message.startedMs = object.startedMs ?? 0;
+    message.serial = object.serial ?? 0;
+    message.doubted = object.doubted ?? false;
+    message.tabs = object.tabs?.map((e) => TabRun.fromPartial(e)) || [];
+    message.relays = object.relays?.map((e) => e) || [];
+    message.metrics = (object.metrics !== undefined && object.metrics !== null)
+      ? Metrics.fromPartial(object.metrics)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseTabRun(): TabRun {
+  return { $type: "wlsp2p.v1.TabRun", peer: new Uint8Array(0), startedMs: 0 };
+}
+
+export const TabRun: MessageFns<TabRun, "wlsp2p.v1.TabRun"> = {
+  $type: "wlsp2p.v1.TabRun" as const,
+
+  encode(message: TabRun, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.peer.length !== 0) {
+      writer.uint32(10).bytes(message.peer);
+    }
+    if (message.startedMs !== 0) {
+      writer.uint32(16).int64(message.startedMs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TabRun {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTabRun();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.peer = reader.bytes();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.startedMs = longToNumber(reader.int64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TabRun>): TabRun {
+    return TabRun.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TabRun>): TabRun {
+    const message = createBaseTabRun();
+    message.peer = object.peer ?? new Uint8Array(0);
+    message.startedMs = object.startedMs ?? 0;
     return message;
   },
 };
@@ -1292,6 +1552,8 @@ function createBaseBeat(): Beat {
     proven: 0,
     clockMs: 0,
     clockDoubted: false,
+    nextMs: 0,
+    wishMs: 0,
   };
 }
 
@@ -1325,6 +1587,12 @@ export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
     }
     if (message.clockDoubted !== false) {
       writer.uint32(72).bool(message.clockDoubted);
+    }
+    if (message.nextMs !== 0) {
+      writer.uint32(80).uint32(message.nextMs);
+    }
+    if (message.wishMs !== 0) {
+      writer.uint32(88).uint32(message.wishMs);
     }
     return writer;
   },
@@ -1414,6 +1682,22 @@ export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
             message.clockDoubted = reader.bool();
             continue;
           }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.nextMs = reader.uint32();
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.wishMs = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1440,6 +1724,8 @@ export const Beat: MessageFns<Beat, "wlsp2p.v1.Beat"> = {
     message.proven = object.proven ?? 0;
     message.clockMs = object.clockMs ?? 0;
     message.clockDoubted = object.clockDoubted ?? false;
+    message.nextMs = object.nextMs ?? 0;
+    message.wishMs = object.wishMs ?? 0;
     return message;
   },
 };
@@ -1558,63 +1844,6 @@ export const Pace: MessageFns<Pace, "wlsp2p.v1.Pace"> = {
   },
 };
 
-function createBaseCircuit(): Circuit {
-  return { $type: "wlsp2p.v1.Circuit", to: new Uint8Array(0) };
-}
-
-export const Circuit: MessageFns<Circuit, "wlsp2p.v1.Circuit"> = {
-  $type: "wlsp2p.v1.Circuit" as const,
-
-  encode(message: Circuit, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.to.length !== 0) {
-      writer.uint32(10).bytes(message.to);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Circuit {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseCircuit();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.to = reader.bytes();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  create(base?: DeepPartial<Circuit>): Circuit {
-    return Circuit.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<Circuit>): Circuit {
-    const message = createBaseCircuit();
-    message.to = object.to ?? new Uint8Array(0);
-    return message;
-  },
-};
-
 function createBaseUnassigned(): Unassigned {
   return { $type: "wlsp2p.v1.Unassigned" };
 }
@@ -1660,19 +1889,16 @@ export const Unassigned: MessageFns<Unassigned, "wlsp2p.v1.Unassigned"> = {
   },
 };
 
-function createBaseTabLink(): TabLink {
-  return { $type: "wlsp2p.v1.TabLink", peer: "", startedMs: 0, card: undefined, ip: "", metrics: undefined };
+function createBaseTabCard(): TabCard {
+  return { $type: "wlsp2p.v1.TabCard", peer: "", card: undefined, ip: "", metrics: undefined };
 }
 
-export const TabLink: MessageFns<TabLink, "wlsp2p.v1.TabLink"> = {
-  $type: "wlsp2p.v1.TabLink" as const,
+export const TabCard: MessageFns<TabCard, "wlsp2p.v1.TabCard"> = {
+  $type: "wlsp2p.v1.TabCard" as const,
 
-  encode(message: TabLink, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: TabCard, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.peer !== "") {
       writer.uint32(10).string(message.peer);
-    }
-    if (message.startedMs !== 0) {
-      writer.uint32(16).int64(message.startedMs);
     }
     if (message.card !== undefined) {
       Signed.encode(message.card, writer.uint32(26).fork()).join();
@@ -1686,7 +1912,7 @@ export const TabLink: MessageFns<TabLink, "wlsp2p.v1.TabLink"> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): TabLink {
+  decode(input: BinaryReader | Uint8Array, length?: number): TabCard {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1695,7 +1921,7 @@ export const TabLink: MessageFns<TabLink, "wlsp2p.v1.TabLink"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseTabLink();
+      const message = createBaseTabCard();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1705,14 +1931,6 @@ export const TabLink: MessageFns<TabLink, "wlsp2p.v1.TabLink"> = {
             }
 
             message.peer = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.startedMs = longToNumber(reader.int64());
             continue;
           }
           case 3: {
@@ -1751,13 +1969,12 @@ export const TabLink: MessageFns<TabLink, "wlsp2p.v1.TabLink"> = {
     }
   },
 
-  create(base?: DeepPartial<TabLink>): TabLink {
-    return TabLink.fromPartial(base ?? {});
+  create(base?: DeepPartial<TabCard>): TabCard {
+    return TabCard.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<TabLink>): TabLink {
-    const message = createBaseTabLink();
+  fromPartial(object: DeepPartial<TabCard>): TabCard {
+    const message = createBaseTabCard();
     message.peer = object.peer ?? "";
-    message.startedMs = object.startedMs ?? 0;
     message.card = (object.card !== undefined && object.card !== null) ? Signed.fromPartial(object.card) : undefined;
     message.ip = object.ip ?? "";
     message.metrics = (object.metrics !== undefined && object.metrics !== null)
@@ -2029,6 +2246,7 @@ function createBaseLinkHello(): LinkHello {
     refusal: "",
     protocol: 0,
     startedMs: 0,
+    seenAt: new Uint8Array(0),
   };
 }
 
@@ -2050,6 +2268,9 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
     }
     if (message.startedMs !== 0) {
       writer.uint32(48).int64(message.startedMs);
+    }
+    if (message.seenAt.length !== 0) {
+      writer.uint32(58).bytes(message.seenAt);
     }
     return writer;
   },
@@ -2107,6 +2328,14 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
             message.startedMs = longToNumber(reader.int64());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.seenAt = reader.bytes();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2131,6 +2360,7 @@ export const LinkHello: MessageFns<LinkHello, "wlsp2p.v1.LinkHello"> = {
     message.refusal = object.refusal ?? "";
     message.protocol = object.protocol ?? 0;
     message.startedMs = object.startedMs ?? 0;
+    message.seenAt = object.seenAt ?? new Uint8Array(0);
     return message;
   },
 };

@@ -35,7 +35,7 @@ export interface Peer {
   ips: string[];
   /** Unix time of this run of the daemon; differs after a restart */
   startedMs: number;
-  /** connected, and answering heartbeats */
+  /** mail can be sent to it */
   alive: boolean;
   /** handing its work over; takes no more */
   leaving: boolean;
@@ -57,6 +57,8 @@ export interface Peer {
   flash: boolean;
   /** its store takes no more records */
   diskFull: boolean;
+  /** a live daemon that is none of this one's neighbours; a small mesh has none */
+  distant: boolean;
   /** Never gossiped: the variables that a supervisor has found its daemon not to have. */
   lacks: string[];
 }
@@ -101,7 +103,7 @@ export interface Link {
   bandwidth: number;
   /** bytes a second that it sends */
   traffic: number;
-  /** the daemon that carries the link, for want of a direct one */
+  /** the daemon that relays the link, for want of a direct one */
   via: string;
 }
 
@@ -172,6 +174,7 @@ function createBasePeer(): Peer {
     memory: 0,
     flash: false,
     diskFull: false,
+    distant: false,
     lacks: [],
   };
 }
@@ -246,6 +249,9 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.diskFull !== false) {
       writer.uint32(344).bool(message.diskFull);
+    }
+    if (message.distant !== false) {
+      writer.uint32(352).bool(message.distant);
     }
     for (const v of message.lacks) {
       writer.uint32(242).string(v!);
@@ -445,6 +451,14 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.diskFull = reader.bool();
             continue;
           }
+          case 44: {
+            if (tag !== 352) {
+              break;
+            }
+
+            message.distant = reader.bool();
+            continue;
+          }
           case 30: {
             if (tag !== 242) {
               break;
@@ -502,6 +516,7 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     message.memory = object.memory ?? 0;
     message.flash = object.flash ?? false;
     message.diskFull = object.diskFull ?? false;
+    message.distant = object.distant ?? false;
     message.lacks = object.lacks?.map((e) => e) || [];
     return message;
   },

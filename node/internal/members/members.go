@@ -44,7 +44,7 @@ func (d *Directory) Peers(context.Context) ([]api.Peer, error) {
 			MemoryBudget: p.Memory, Flash: p.Flash, DiskFull: p.DiskFull,
 		}
 		peer.Transport, peer.BytesIn, peer.BytesOut = d.Mesh.Traffic(p.Id)
-		if p.Browser {
+		if peer.Linked = peer.Transport != ""; p.Browser {
 			peer.Kind = "browser"
 		}
 		if m := p.Metrics; m != nil {

@@ -18,10 +18,12 @@ const (
 )
 
 // Gates holds back each connection's streams until the connection has become a link, of
-// type L, and closes those that take too long. The zero value is ready for use.
+// type L, and closes those that take too long. Guard must be called first.
 type Gates[L any] struct {
 	mu    sync.Mutex
 	conns map[network.Conn]*gate[L]
+
+	patience func() time.Duration
 }
 
 // A gate is the state of one connection.
@@ -38,8 +40,10 @@ func (g *gate[L]) open(l *L) {
 	close(g.decided)
 }
 
-// Guard puts a gate on every connection from now on, and closes earlier ones.
-func (gs *Gates[L]) Guard(swarm network.Network) {
+// Guard puts a gate on every connection from now on, and closes earlier ones. patience
+// says how much more time to give while this daemon is slow itself.
+func (gs *Gates[L]) Guard(swarm network.Network, patience func() time.Duration) {
+	gs.patience = patience
 	swarm.Notify(&network.NotifyBundle{
 		ConnectedF: func(_ network.Network, conn network.Conn) { gs.gate(conn) },
 		DisconnectedF: func(_ network.Network, conn network.Conn) {
@@ -69,10 +73,14 @@ func (gs *Gates[L]) gate(conn network.Conn) *gate[L] {
 		if gs.conns == nil {
 			gs.conns = map[network.Conn]*gate[L]{}
 		}
-		gs.conns[conn] = &gate[L]{
-			decided: make(chan struct{}),
-			timer:   time.AfterFunc(timeout, func() { conn.Close() }),
-		}
+		decided := make(chan struct{})
+		gs.conns[conn] = &gate[L]{decided: decided, timer: time.AfterFunc(timeout, func() {
+			select {
+			case <-time.After(gs.patience()):
+				conn.Close()
+			case <-decided:
+			}
+		})}
 	}
 	return gs.conns[conn]
 }

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
 
@@ -25,53 +28,87 @@ const (
 	MaxRoster  = 32 << 20
 )
 
-// Join asks the invite's contacts for admission, in the order in which they
-// connect, and returns the first reply that grants it.
+// A daemon that is too busy to answer is asked again, after pauses that double.
+const (
+	askTimeout = 15 * time.Second
+	firstPause = time.Second
+	maxAsks    = 7
+
+	// A call that is not even taken may have met a firewall, so it is repeated less often.
+	maxUntaken = 3
+)
+
+var errBusy = errors.New("the invite's daemons take the call, and do not answer; they may be overloaded, so try again")
+
+// Join asks the invite's contacts for admission, and returns the first reply that grants it.
 func Join(ctx context.Context, h *transport.Host, inv *invite.Invite, request *wire.JoinRequest) (*wire.JoinReply, error) {
+	for asks, pause := 1, firstPause; ; asks, pause = asks+1, 2*pause {
+		reply, timedOut, err := askAll(ctx, h, inv, request)
+		if again := errors.Is(err, errBusy) && asks < maxAsks || timedOut && asks < maxUntaken; !again {
+			return reply, err
+		}
+		log.Infow("asking again", "err", err)
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+// askAll asks the contacts in the order in which they connect. If none decides, it reports whether a call has timed out.
+func askAll(ctx context.Context, h *transport.Host, inv *invite.Invite, request *wire.JoinRequest) (_ *wire.JoinReply, timedOut bool, _ error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	conns := make(chan network.Conn, len(inv.Contacts))
+	type call struct {
+		conn network.Conn
+		err  error
+	}
+	calls := make(chan call, len(inv.Contacts))
 	for _, c := range inv.Contacts {
 		go func() {
+			ctx, cancel := context.WithTimeout(ctx, askTimeout)
+			defer cancel()
 			conn, err := h.Dial(ctx, roster.PeerID(c.Key), c.Addrs)
-			if err != nil {
-				log.Infow("cannot reach a daemon of the invite", "err", err)
-			}
-			conns <- conn
+			calls <- call{conn, err}
 		}()
 	}
 	failure := unreachable(h, inv)
 	for range inv.Contacts {
-		conn := <-conns
-		if conn == nil {
+		c := <-calls
+		if c.err != nil {
+			if log.Infow("cannot reach a daemon of the invite", "err", c.err); errors.Is(c.err, transport.ErrSlow) {
+				failure = errBusy
+			}
+			timedOut = timedOut || errors.Is(c.err, context.DeadlineExceeded) || errors.Is(c.err, os.ErrDeadlineExceeded)
 			continue
 		}
-		reply, err := ask(ctx, conn, request)
+		reply, err := ask(ctx, c.conn, request)
 		switch {
 		case err != nil:
 			log.Infow("a daemon of the invite did not answer", "err", err)
+			failure = errBusy
 		case reply.Protocol != wire.Protocol:
 			failure = CheckVersion("this machine", "the invite's daemon", reply.Protocol)
 		case reply.Refusal == "":
-			return reply, nil
+			return reply, false, nil
 		case reply.AskAnother:
 			failure = errors.New(reply.Refusal)
 		default:
-			return nil, errors.New(reply.Refusal)
+			return nil, false, errors.New(reply.Refusal)
 		}
 	}
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("%w: %w", ctx.Err(), failure)
+		return nil, false, fmt.Errorf("%w: %w", ctx.Err(), failure)
 	}
-	return nil, failure
+	return nil, timedOut, failure
 }
 
 func unreachable(h *transport.Host, inv *invite.Invite) error {
 	var tried []string
 	for _, c := range inv.Contacts {
 		for _, addr := range h.Dialable(c.Addrs) {
-			at, _ := transport.Endpoint(addr.Bytes())
-			tried = append(tried, at.String())
+			tried = append(tried, transport.Text(addr.Bytes()))
 		}
 	}
 	if len(tried) == 0 && h.LoopbackOnly() {
@@ -82,7 +119,7 @@ func unreachable(h *transport.Host, inv *invite.Invite) error {
 
 func ask(ctx context.Context, conn network.Conn, request *wire.JoinRequest) (*wire.JoinReply, error) {
 	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, admissionTimeout)
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	s, err := transport.NewStream(ctx, conn, JoinProtocol)
 	if err != nil {

@@ -123,8 +123,8 @@ func (sp *Sponsor) reserveName(id peer.ID, request *wire.JoinRequest, living map
 		return "", errors.New("too many peers are joining at once; try again")
 	}
 	var taken bool
-	for _, p := range sp.reserved {
-		taken = taken || p.name == name
+	for other, p := range sp.reserved {
+		taken = taken || p.name == name && other != id // which may be asking again
 	}
 	for _, c := range sp.Roster.Members() {
 		_, alive := living[c.ID]

@@ -23,7 +23,7 @@ import (
 type Directory struct {
 	self    peer.ID
 	members func() []*roster.Card
-	living  func() map[peer.ID]int64
+	living  Living
 	ctx     context.Context // of all subscriptions
 	close   context.CancelFunc
 	calls   sync.WaitGroup
@@ -46,12 +46,15 @@ type facts struct {
 	card    *roster.Card
 	name    string
 	alive   bool
+	distant bool
 	metrics *wire.Metrics
 }
 
-// New returns the directory of the given members. living returns the StartedMs
-// of each live one, other than self.
-func New(self peer.ID, members func() []*roster.Card, living func() map[peer.ID]int64) *Directory {
+// Living returns the StartedMs of each live member but the daemon itself, and which daemons are its neighbours.
+type Living func() (startedMs map[peer.ID]int64, neighbours map[peer.ID]bool)
+
+// New returns the directory of the given members.
+func New(self peer.ID, members func() []*roster.Card, living Living) *Directory {
 	d := &Directory{
 		self: self, members: members, living: living,
 		met:     map[peer.ID]*wire.Metrics{},
@@ -98,6 +101,13 @@ func (d *Directory) HearAll(id peer.ID, m *wire.Metrics) {
 	d.hear(id, m)
 }
 
+// Metrics returns the latest that a member has said of its machine, or nil.
+func (d *Directory) Metrics(id peer.ID) *wire.Metrics {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.latest(id)
+}
+
 func (d *Directory) latest(id peer.ID) *wire.Metrics {
 	return cmp.Or(d.heard[id], d.met[id], d.rows[id].metrics)
 }
@@ -139,11 +149,13 @@ func (d *Directory) Refresh() {
 }
 
 func (d *Directory) refresh() {
-	cards, living := d.members(), d.living()
+	cards := d.members()
+	living, neighbours := d.living()
 	all := make([]facts, 0, len(cards)+1)
 	for _, c := range cards {
 		alive := c.ID == d.self || living[c.ID] == c.Peer.StartedMs
-		all = append(all, facts{card: c, alive: alive, metrics: cmp.Or(d.met[c.ID], d.rows[c.ID].metrics)})
+		distant := alive && c.ID != d.self && !c.Peer.Browser && !neighbours[c.ID]
+		all = append(all, facts{card: c, alive: alive, distant: distant, metrics: cmp.Or(d.met[c.ID], d.rows[c.ID].metrics)})
 	}
 	clear(d.met)
 	// A daemon that is no longer a member still lists itself.
@@ -157,7 +169,7 @@ func (d *Directory) refresh() {
 		r := d.rows[f.card.ID]
 		if r.facts != f {
 			r = row{f, proto.CloneOf(f.card.Peer)}
-			r.peer.Name, r.peer.Alive, r.peer.Metrics = f.name, f.alive, f.metrics
+			r.peer.Name, r.peer.Alive, r.peer.Distant, r.peer.Metrics = f.name, f.alive, f.distant, f.metrics
 			r.peer.Speed = clamp(r.peer.Speed, math.MaxFloat32)
 		}
 		rows[f.card.ID], peers = r, append(peers, r.peer)

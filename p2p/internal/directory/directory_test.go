@@ -14,7 +14,7 @@ import (
 
 func TestNewsOfPowerIsNotHeldBack(t *testing.T) {
 	cards := []*roster.Card{{ID: "a", Peer: &wire.Peer{Name: "a"}, Credential: &invite.Credential{}}}
-	d := New("a", func() []*roster.Card { return cards }, func() map[peer.ID]int64 { return nil })
+	d := New("a", func() []*roster.Card { return cards }, func() (map[peer.ID]int64, map[peer.ID]bool) { return nil, nil })
 	for _, step := range []struct {
 		battery          float64
 		charging, atOnce bool

@@ -55,6 +55,9 @@ func (c Capacity) filledBy(rate float64, wait time.Duration) bool {
 type Estimator struct {
 	Window time.Duration // a delay is the least of those in this time
 
+	// Thrifty says that the link is idle and one of many, so that a probe is repeated only seldom unless it has found a limit.
+	Thrifty bool
+
 	samples []Sample
 	before  Sample // the one before them, from which rates are taken
 
@@ -75,9 +78,6 @@ type Estimator struct {
 
 // Young reports whether the link has too few samples yet, so that more are wanted at once.
 func (e *Estimator) Young() bool { return len(e.samples) < minSamples }
-
-// InUse reports whether the link carries more than heartbeats, in either direction.
-func (e *Estimator) InUse() bool { return max(e.out, e.in) > 300 }
 
 // Capacity returns what the peer needs in order to tell our traffic from a slow link.
 func (e *Estimator) Capacity() Capacity { return e.capacity }

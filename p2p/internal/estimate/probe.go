@@ -33,6 +33,8 @@ const (
 	checkEvery = 10 * time.Second // at most, on suspicion
 	thinEvery  = time.Minute      // traffic avoids a thin link, so only a probe sees it recover
 	wideEvery  = 5 * time.Minute
+
+	thriftyEvery = 2 * time.Hour
 )
 
 // A Train is the timing of one packet train.
@@ -97,6 +99,7 @@ func (p Probe) Run(send func(size int) (Train, error)) (Finding, error) {
 type schedule struct {
 	next      time.Duration
 	doubt     time.Duration // the pause after the last probe, if that found nothing
+	probedAt  time.Duration
 	suspect   bool          // the link seems to have changed
 	checkedAt time.Duration // when it was last probed on suspicion
 }
@@ -108,12 +111,16 @@ func (s *schedule) checks(now time.Duration) bool {
 // Due returns a probe, if one is due. A link that traffic surely fills needs none.
 func (e *Estimator) Due(now time.Duration) (Probe, bool) {
 	routine := now >= max(e.probes.next, firstProbe) && (!e.full || e.probes.doubt > 0)
+	if e.Thrifty && e.probes.probedAt > 0 && e.capacity.Bandwidth == 0 && (e.probes.doubt == 0 || e.probes.doubt > 4*retryDoubt) {
+		routine = now >= e.probes.probedAt+thriftyEvery
+	}
 	return Probe{e.roundTrip, e.noise}, !e.Young() && (routine || e.probes.checks(now))
 }
 
 // Found takes the result of a probe, and reports whether the Figures have changed.
 func (e *Estimator) Found(now time.Duration, f Finding) bool {
 	s := &e.probes
+	s.probedAt = now
 	if s.checks(now) || e.queue > 0 {
 		s.suspect, s.checkedAt, e.capacity.Proven = false, now, max(f.Rate, f.AtLeast, f.Seems)
 	}

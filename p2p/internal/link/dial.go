@@ -10,115 +10,146 @@ import (
 
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
+
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
-// The pause between dials doubles from minPause. It stays short for an hour, so
-// that a partition heals promptly; a peer that restarts dials us itself.
 const (
-	minPause   = 50 * time.Millisecond
-	maxPause   = time.Second
-	longPause  = 15 * time.Second
-	longAbsent = time.Hour
+	dialTimeout = 5 * time.Second
 
-	// carryAfter is how long a peer must be out of reach before a carrier is tried. By
-	// then it has dialled us if it can, and if it is dead no carrier still offers it.
-	carryAfter = time.Second
+	// headStart is all the time that a first direct dial gets if its daemon is known to be behind a NAT.
+	headStart = 500 * time.Millisecond
+
+	patientDials = 2 // direct ones that fail for want of CPU, before a relay is tried all the same
+
+	maxDirectPause = 2 * time.Minute // between two attempts to do without a relay
 )
 
 var errUnreachable = errors.New("no direct connection")
 
-// A dialer connects to other daemons: directly if it can, and otherwise through a carrier.
+// A dialer connects to other daemons: directly if it can, and otherwise through a relay.
 type dialer struct {
 	*Config
-	table    *Table
-	daemons  *daemonLinks
-	circuits *circuits
+	table   *Table
+	daemons *daemonLinks
+	relays  *relays
 }
 
-// keepDialling dials a member whenever there is no link to it, until ctx ends.
-func (d *dialer) keepDialling(ctx context.Context, id peer.ID) {
-	pause, gone := minPause, absence{since: time.Now()}
-	for {
+// keepDialling dials a member whenever a link to it is needed and there is none, until ctx ends.
+func (d *dialer) keepDialling(ctx context.Context, id peer.ID, r *route) {
+	for ctx.Err() == nil {
 		if l := d.table.Link(id); l != nil {
-			d.seekDirect(l)
-			select {
-			case <-l.ctx.Done():
-			case <-ctx.Done():
+			for d.seekDirect(l, r); d.table.Link(id) == l && ctx.Err() == nil; {
+				select {
+				case <-r.wake:
+				case <-ctx.Done():
+				}
 			}
-			gone = absence{since: time.Now(), carried: l.via != ""}
-			if pause = min(2*pause, maxPause); gone.since.Sub(l.Opened) > maxPause {
-				pause = minPause // it was not one of a run of links that fail at once
-			}
-		} else if err := d.redial(ctx, id, &gone); err != nil {
-			log.Debugw("cannot link", "peer", id, "err", err)
-			if pause = min(2*pause, maxPause); time.Since(gone.since) > longAbsent {
-				pause = longPause
-			}
-		} else {
+			d.note(r, nil, time.Since(l.Opened) < maxPause) // one of a run of links that fail at once
 			continue
 		}
-		if !sleep(ctx, jittered(pause)) {
+		var due <-chan time.Time
+		if at := d.table.nextDial(r); !at.IsZero() {
+			due = time.After(time.Until(at))
+		}
+		select {
+		case <-r.wake:
+		case <-ctx.Done():
+		case <-due:
+			if err := d.redial(ctx, id, r); err != nil {
+				log.Debugw("cannot link", "peer", id, "err", err)
+				d.note(r, err, true)
+			}
+		}
+	}
+}
+
+// note records the end of a dial, or if err is nil that of a link.
+func (d *dialer) note(r *route, err error, failed bool) {
+	d.table.mu.Lock()
+	defer d.table.mu.Unlock()
+	r.dialled, r.luck, r.urgent = time.Now(), rand.Float64(), false
+	if r.failures++; !failed {
+		r.failures = 0
+	}
+	if err == nil {
+		r.unlinked = r.dialled
+	}
+}
+
+// redial dials a peer directly, and failing that, if others say that it is alive, through a relay.
+func (d *dialer) redial(ctx context.Context, id peer.ID, r *route) error {
+	d.table.mu.RLock()
+	timeout, failures := dialTimeout, r.failures
+	if failures == 0 && r.need == wanted && len(d.table.detector.Presence(id).GetRelays()) > 0 {
+		timeout = headStart
+	}
+	d.table.mu.RUnlock()
+	err := d.dial(ctx, id, r, timeout)
+	if !errors.Is(err, errUnreachable) {
+		return err
+	}
+	// If either end is short of CPU, a relay would only make more work.
+	overloaded := timeout != headStart && failures < patientDials && (errors.Is(err, transport.ErrSlow) || d.table.Patience() > slowAbove)
+	for _, relay := range d.relays.to(id) {
+		if v := d.table.View(); overloaded || d.table.Link(id) != nil || v.Daemons[id] == 0 && !v.Rumoured[id] {
+			break
+		}
+		conn, refusal := d.relays.dial(ctx, id, relay)
+		if refusal == nil {
+			return d.open(conn, false)
+		}
+		log.Debugw("cannot link through a relay", "peer", id, "relay", relay, "err", refusal)
+	}
+	if timeout != headStart {
+		d.table.step(func(now time.Time) { d.table.detector.Unreachable(now, id) })
+	}
+	return err
+}
+
+// seekDirect tries to replace a relayed link, ever more seldom, until that ends. libp2p has
+// already made one attempt at hole punching, when the link opened.
+func (d *dialer) seekDirect(l *Link, r *route) {
+	for pause := maxPause; l.via != ""; pause = min(2*pause, maxDirectPause) {
+		select {
+		case <-time.After(pause/2 + rand.N(pause/2)):
+		case <-r.wake:
+			if card, err := d.Roster.Member(l.Peer); err != nil || slices.EqualFunc(card.Addrs, l.addrs, slices.Equal) {
+				pause /= 2
+				continue
+			}
+		case <-l.ctx.Done():
 			return
 		}
-	}
-}
-
-// An absence is a time without a link to a peer.
-type absence struct {
-	since   time.Time
-	carried bool // its last link was carried, and no other carrier has been tried yet
-	tried   int  // how many carriers have been tried
-}
-
-// redial dials a peer directly, and failing that through one carrier: the next in turn.
-func (d *dialer) redial(ctx context.Context, id peer.ID, gone *absence) error {
-	err := errUnreachable // or the link would not have been carried
-	if !gone.carried {
-		if err = d.dial(ctx, id); !errors.Is(err, errUnreachable) || time.Since(gone.since) < carryAfter {
-			return err
+		err := d.dial(l.ctx, l.Peer, r, dialTimeout)
+		if err != nil && l.ctx.Err() == nil && l.stream.Conn().Stat().Direction == network.DirInbound {
+			err = d.relays.puncher.DirectConnect(l.Peer)
 		}
-	}
-	gone.carried = false
-	carriers := d.circuits.carriersTo(id)
-	if len(carriers) == 0 {
-		return err
-	}
-	conn, err := d.Host.DialVia(ctx, id, carriers[gone.tried%len(carriers)])
-	if gone.tried++; err != nil {
-		return err
-	}
-	return d.open(conn)
-}
-
-func jittered(pause time.Duration) time.Duration { return pause/2 + rand.N(pause/2) }
-
-// seekDirect dials the peer of a carried link, ever more seldom, until that link ends.
-func (d *dialer) seekDirect(l *Link) {
-	for pause := maxPause; l.via != "" && sleep(l.ctx, jittered(pause)); pause = min(2*pause, longPause) {
-		if err := d.dial(l.ctx, l.Peer); err != nil {
-			log.Debugw("the link stays with its carrier", "peer", l.Peer, "err", err)
+		if err != nil {
+			log.Debugw("the link stays with its relay", "peer", l.Peer, "err", err)
 		}
 	}
 }
 
-func (d *dialer) dial(ctx context.Context, id peer.ID) error {
-	addrs := d.Hints[id]
-	if card, err := d.Roster.Member(id); err == nil {
-		addrs = slices.Concat(card.Addrs, addrs)
-	}
+func (d *dialer) dial(ctx context.Context, id peer.ID, r *route, timeout time.Duration) error {
+	d.table.mu.RLock()
+	addrs := slices.Concat(r.addrs, d.Hints[id], [][]byte{r.found})
+	d.table.mu.RUnlock()
+	ctx, cancel := context.WithTimeout(ctx, timeout+d.table.Patience())
+	defer cancel()
 	conn, err := d.Host.Dial(ctx, id, addrs)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnreachable, err)
 	}
-	return d.open(conn)
+	return d.open(conn, true)
 }
 
-// open makes a link of a connection that we have dialled.
-func (d *dialer) open(conn network.Conn) error {
+// open makes a link of a connection that we have made. dialled says that a plain call was enough.
+func (d *dialer) open(conn network.Conn, dialled bool) error {
 	if conn.Stat().Direction != network.DirOutbound || !d.table.gates.Claim(conn) {
 		return errors.New("a handshake is under way")
 	}
-	l, err := d.daemons.greet(conn)
+	l, err := d.daemons.greet(conn, dialled)
 	if err != nil {
 		conn.Close()
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/invite"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -25,13 +26,14 @@ var (
 	errTab       = errors.New("a tab cannot link as a daemon")
 )
 
-// greet opens a link on a connection that we dialled.
-func (d *daemonLinks) greet(conn network.Conn) (*Link, error) {
+// greet opens a link on a connection that we have made.
+func (d *daemonLinks) greet(conn network.Conn, dialled bool) (*Link, error) {
 	s, err := transport.NewStream(d.table.tasks.ctx, conn, linkProtocol)
 	if err != nil {
 		return nil, err
 	}
 	l := newLink(s)
+	l.dialled = dialled
 	if err := d.sendHello(l); err != nil {
 		return nil, err
 	}
@@ -41,9 +43,9 @@ func (d *daemonLinks) greet(conn network.Conn) (*Link, error) {
 	return l, d.settle(l)
 }
 
-// answer serves a link that a peer opens.
+// answer serves a link that a peer opens. After hole punching, both have dialled its connection.
 func (d *daemonLinks) answer(s network.Stream) {
-	if s.Conn().Stat().Direction != network.DirInbound || !transport.BetweenDaemons(s.Conn()) || !d.table.gates.Claim(s.Conn()) {
+	if !transport.BetweenDaemons(s.Conn()) || !d.table.gates.Claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
@@ -77,13 +79,13 @@ func (l *Link) refuse(why error, news *wire.Roster) {
 }
 
 func (d *daemonLinks) sendHello(l *Link) error {
-	var all *wire.Roster
-	all, l.sent = d.Roster.Since(0)
-	hello := &wire.LinkHello{Protocol: wire.Protocol, Credential: d.Identity.Bytes(), StartedMs: d.StartedMs, Metrics: d.Metrics()}
-	return frame.Write(l.stream, hello, all)
+	return frame.Write(l.stream, &wire.LinkHello{
+		Protocol: wire.Protocol, Credential: d.Identity.Bytes(), StartedMs: d.StartedMs, Metrics: d.Metrics(),
+		SeenAt: l.stream.Conn().RemoteMultiaddr().Bytes(),
+	}, d.table.introduction())
 }
 
-// readHello learns what the peer knows, and then checks that it is a member that speaks our protocol.
+// readHello checks that the peer is a member that speaks our protocol.
 func (d *daemonLinks) readHello(l *Link) error {
 	var hello wire.LinkHello
 	if err := frame.Read(l.reader, maxHello, &hello); err != nil {
@@ -104,7 +106,7 @@ func (d *daemonLinks) readHello(l *Link) error {
 			return errTab
 		}
 	}
-	// The roster comes before the verdict, because we may have been away while the
+	// Its cards come before the verdict, because we may have been away while the
 	// peer and its sponsor joined.
 	var theirs wire.Roster
 	if err := frame.Read(l.reader, admission.MaxRoster, &theirs); err != nil {
@@ -121,7 +123,12 @@ func (d *daemonLinks) readHello(l *Link) error {
 	if hello.Refusal != "" {
 		return fmt.Errorf("it says of us: %q", hello.Refusal)
 	}
+	if p := theirs.Presences; len(p) != 1 || peer.ID(p[0].Peer) != l.Peer || p[0].StartedMs != hello.StartedMs || !d.table.isSound(p[0]) {
+		return errors.New("it shows no presence of its own")
+	}
 	l.Role, l.StartedMs, l.Metrics = card.Role, hello.StartedMs, hello.Metrics
+	l.presence, l.seenAt = theirs.Presences[0], hello.SeenAt
+	l.told.hold(&theirs)
 	return nil
 }
 

@@ -2,59 +2,125 @@ package link
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
+	"github.com/wlsp2p/wlsp2p/p2p/internal/liveness"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 )
 
+const (
+	tick = liveness.SlowTick
+
+	// A tab's silence is counted in our own ticks, not in time, so that it does not
+	// grow while this daemon is frozen.
+	maxMissed = 5
+)
+
 // A heartbeat does a Net's periodic work: it has each link send its heartbeat, and ends
-// the links of silent peers and expired guests.
+// the links that are silent or unused, and those of expired guests.
 type heartbeat struct {
 	*Config
-	table    *Table
-	members  *Membership
-	tabs     *Tabs
-	circuits *circuits
-	prober   *Prober
+	table   *Table
+	members *Membership
+	tabs    *Tabs
+	prober  *Prober
 }
 
 func (h *heartbeat) keepBeating() {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for even := true; ; even = !even {
-		select {
-		case due := <-ticker.C:
-			h.prober.lastTick.Store(&tickTime{time.Now(), time.Since(due)})
-		case <-h.table.tasks.ctx.Done():
+	var sinceSlow time.Duration
+	for next := tick; ; {
+		due := time.Now().Add(next)
+		if !sleep(h.table.tasks.ctx, next) {
 			return
 		}
-		now := h.Clock.Now()
-		h.table.mu.Lock()
-		changed := h.table.watch.tick(wallClock())
-		h.table.mu.Unlock()
-		if forgot := h.Roster.Sweep(h.table.Living(), now); changed || forgot {
-			h.OnLiving()
+		h.prober.lastTick.Store(&tickTime{time.Now(), time.Since(due)})
+		sinceSlow += next
+		if next = h.beatDaemons(next); sinceSlow+next > tick {
+			sinceSlow = 0
+			h.beatTabs()
+			h.tidy()
 		}
-		if h.Roster.Expire(now) {
-			h.members.reconcile()
+	}
+}
+
+// beatDaemons is given the time since its last call, and returns that until its next.
+func (h *heartbeat) beatDaemons(passed time.Duration) (next time.Duration) {
+	t := h.table
+	var silent []*Link
+	t.step(func(now time.Time) {
+		needed := map[peer.ID]bool{} // as relays
+		for _, id := range t.detector.Own().Relays {
+			needed[peer.ID(id)] = true
 		}
-		h.Host.PruneTraffic(h.knows)
-		h.tabs.listDaemons()
-		h.circuits.listReach()
-		signal(h.prober.ticked)
-		for _, l := range h.table.Links() {
-			switch {
-			case l.missed.Add(1) >= maxMissed+l.slack():
-				log.Debugw("peer is silent", "peer", l.Peer)
-				h.table.drop(l)
-				h.table.tasks.spawn(l.Close) // closing writes, and so may wait on a full socket
-			case even || l.Tab || h.Near(l.name) || l.measure.inUse(): // the rest are most of a large mesh
+		for _, l := range t.links {
+			needed[l.via] = true
+		}
+		for id, l := range t.links {
+			if l.Tab {
+				continue
+			}
+			if l.heard.Swap(false) {
+				t.detector.Heard(now, id, liveness.Beat{})
+			}
+			use := l.use(time.Now())
+			if t.kept[id] || needed[id] {
+				use = max(use, liveness.Kept)
+			}
+			if l.sinceBeat += passed; l.setPace(t.detector.Pace(id, use, time.Duration(l.theirWish.Load()))) {
+				l.sinceBeat = liveness.IdlePace
+			}
+		}
+		var ids []peer.ID
+		ids, next = t.detector.Tick(now)
+		for id, l := range t.links {
+			if slices.Contains(ids, id) {
+				silent = append(silent, l)
+			} else if !l.Tab && l.sinceBeat+next > time.Duration(l.pace.Load()) {
+				l.sinceBeat = 0
 				l.nudge()
 			}
 		}
+	})
+	for _, l := range silent {
+		log.Debugw("peer is silent", "peer", l.Peer)
+		t.hangUp(l)
 	}
+	return next
+}
+
+func (h *heartbeat) beatTabs() {
+	tabs := slices.DeleteFunc(h.table.Links(), func(l *Link) bool { return !l.Tab })
+	if len(tabs) == 0 {
+		return
+	}
+	h.tabs.listDaemons()
+	patience := int32(h.table.Patience() / tick)
+	for _, l := range tabs {
+		if l.heard.Swap(false) {
+			l.missed = 0
+		}
+		if l.missed++; l.missed >= maxMissed+max(l.slack(), patience) {
+			log.Debugw("tab is silent", "peer", l.Peer)
+			h.table.hangUp(l)
+		} else {
+			l.nudge()
+		}
+	}
+}
+
+func (h *heartbeat) tidy() {
+	now := h.Clock.Now()
+	if h.Roster.Sweep(h.table.livingTabs(), now) {
+		h.OnLiving()
+	}
+	if h.Roster.Expire(now) {
+		h.members.reconcile()
+	}
+	h.Host.PruneTraffic(h.knows)
+	signal(h.prober.ticked)
 }
 
 func (h *heartbeat) knows(id peer.ID) bool {

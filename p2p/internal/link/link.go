@@ -13,7 +13,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
-	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/liveness"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
@@ -31,36 +31,40 @@ type Link struct {
 	Metrics   *wire.Metrics // as of Opened
 
 	name string  // Peer as text
-	via  peer.ID // the daemon that carries it, if it is not direct
+	via  peer.ID // its relay, if it is not direct
 
 	ctx    context.Context
 	end    context.CancelFunc
 	closed chan struct{} // after ctx ends, once the connection is gone too
 	stream network.Stream
 	reader *bufio.Reader
-	sent   roster.Version // how much of our roster the peer has
 	beat   chan struct{}
-	news   atomic.Bool  // the next beat carries the roster's changes
-	missed atomic.Int32 // ticks since the peer was last heard
-
-	slowStart time.Duration // how long a tab took from connecting to its hello
-
-	told map[peer.ID]*roster.Card // our tabs, as the daemon at the other end knows them
-	tabs map[peer.ID]int64        // the StartedMs of its tabs; the Table's lock guards it
+	heard  atomic.Bool // since the last tick
 
 	measure measure
 	metrics atomic.Pointer[wire.Metrics] // ours, for the next beat
 
-	reach     reach        // the daemons that it carries links to; the Table's lock guards it
-	toldReach *reach       // our reach, as the peer was last told it
-	circuits  atomic.Int32 // links that we carry over this one
+	// Between daemons.
+	presence *wire.Presence // the peer's, as of Opened
+	addrs    [][]byte       // on its card then
+	seenAt   []byte         // our address, as it sees it
+	dialled  bool           // by us, and not by hole punching
+	skew     atomic.Int64   // how far its clock is ahead of ours, as a duration
+	broken   atomic.Bool    // we have closed it
+	usage
+	told told
+
+	// To a tab.
+	missed    int32         // slow ticks since it was last heard
+	slowStart time.Duration // how long it took from connecting to its hello
 }
 
 // Context returns a context that is cancelled when the link ends.
 func (l *Link) Context() context.Context { return l.ctx }
 
-// Close drops the connection. It is dialled again if the peer is still a member.
+// Close drops the connection. It is dialled again if it is wanted.
 func (l *Link) Close() {
+	l.broken.Store(true)
 	l.end()
 	l.stream.Conn().Close()
 }
@@ -70,8 +74,8 @@ func (l *Link) NewStream(id protocol.ID) (network.Stream, error) {
 	return transport.NewStream(l.ctx, l.stream.Conn(), id)
 }
 
-// Reader returns a reader of r, one of the link's streams, whose bytes count as
-// heartbeats: on a slow network the real ones wait behind them.
+// Reader returns a reader of r, one of the link's streams, whose bytes keep the link
+// in use. They count as heartbeats: on a slow network the real ones wait behind them.
 func (l *Link) Reader(r io.Reader) io.Reader { return heard{r, l} }
 
 type heard struct {
@@ -82,27 +86,31 @@ type heard struct {
 func (h heard) Read(p []byte) (int, error) {
 	n, err := h.Reader.Read(p)
 	if n > 0 {
-		h.link.missed.Store(0)
+		h.link.heard.Store(true)
+		h.link.Use()
 	}
 	return n, err
 }
 
 func (l *Link) nudge() { signal(l.beat) }
 
-func newLink(s network.Stream) *Link {
-	return &Link{
-		Peer:   s.Conn().RemotePeer(),
-		name:   s.Conn().RemotePeer().String(),
-		via:    transport.CarrierOf(s.Conn().RemoteMultiaddr()),
-		stream: s,
-		reader: bufio.NewReader(s),
-		beat:   make(chan struct{}, 1),
-		closed: make(chan struct{}),
-		told:   map[peer.ID]*roster.Card{},
-		tabs:   map[peer.ID]int64{},
+// direct reports whether l is a link to a daemon that needs no relay.
+func (l *Link) direct() bool { return l != nil && !l.Tab && l.via == "" }
 
-		measure:   measure{began: time.Now(), Estimator: estimate.Estimator{Window: daemonWindow}},
-		reach:     reach{},
-		toldReach: new(reach),
+func newLink(s network.Stream) *Link {
+	l := &Link{
+		Peer:    s.Conn().RemotePeer(),
+		name:    s.Conn().RemotePeer().String(),
+		via:     transport.RelayOf(s.Conn().RemoteMultiaddr()),
+		stream:  s,
+		reader:  bufio.NewReader(s),
+		beat:    make(chan struct{}, 1),
+		closed:  make(chan struct{}),
+		measure: measure{began: time.Now(), Estimator: estimate.Estimator{Window: daemonWindow}},
 	}
+	l.usedAt = time.Now()
+	for _, pace := range []*atomic.Int64{&l.pace, &l.wish, &l.theirWish} {
+		pace.Store(int64(liveness.SmallPace))
+	}
+	return l
 }

@@ -4,11 +4,14 @@ package link
 // the last one that it has read. A tab answers each heartbeat in turn.
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
@@ -21,6 +24,8 @@ const (
 	tabWindow    = 12*tick - tick/2
 
 	maxUnanswered = 64 // heartbeats to a tab that are remembered
+
+	rememberFor = time.Hour
 )
 
 // A measure is what is known of one link's quality.
@@ -36,10 +41,11 @@ type measure struct {
 
 func (m *measure) now() time.Duration { return time.Since(m.began) + time.Microsecond }
 
-func (m *measure) inUse() bool {
+func (m *measure) delay() time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.InUse()
+	figures, _ := m.Figures()
+	return figures.Delay
 }
 
 // micros reads a peer's number of microseconds, so that no sum of a few overflows.
@@ -122,24 +128,58 @@ func (p *Prober) hearTab(l *Link) {
 	}
 }
 
-// Measured returns the links that have figures, by peer id. They change only by big steps.
-func (p *Prober) Measured() (links []*wire.Link) {
-	for _, l := range p.table.Links() {
-		l.measure.mu.Lock()
-		f, ok := l.measure.Figures()
-		l.measure.mu.Unlock()
-		if l.Tab { // one that reads slowly may just be busy
-			f.Bandwidth = 0
-		}
-		if ok {
-			links = append(links, &wire.Link{
-				Peer: l.name, DelayUs: micros32(f.Delay), QueueUs: micros32(f.Queue),
-				Bandwidth: math.Round(f.Bandwidth), Traffic: math.Round(f.Traffic), Via: l.via.String(),
-			})
+// figures returns what is known of the link, or nil.
+func (l *Link) figures() *wire.Link {
+	l.measure.mu.Lock()
+	f, ok := l.measure.Figures()
+	l.measure.mu.Unlock()
+	if !ok {
+		return nil
+	}
+	if l.Tab { // one that reads slowly may just be busy
+		f.Bandwidth = 0
+	}
+	return &wire.Link{
+		Peer: l.name, DelayUs: micros32(f.Delay), QueueUs: micros32(f.Queue),
+		Bandwidth: math.Round(f.Bandwidth), Traffic: math.Round(f.Traffic), Via: l.via.String(),
+	}
+}
+
+// A memory is the figures of a link that was let go.
+type memory struct {
+	*wire.Link
+	until time.Time
+}
+
+// remember keeps the figures of a link that has ended, if it was let go. Else each look for a nearer cluster would dial anew.
+func (p *Prober) remember(l *Link) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.memories, l.Peer)
+	if f := l.figures(); f != nil && l.parting() {
+		f.QueueUs, f.Traffic = 0, 0
+		p.memories[l.Peer] = memory{f, time.Now().Add(rememberFor)}
+	}
+	p.OnMeasure()
+}
+
+// Measured returns the figures of the links to live peers, by peer id. They change only by big steps.
+func (p *Prober) Measured() []*wire.Link {
+	alive, links := p.table.View().Daemons, map[peer.ID]*wire.Link{}
+	p.mu.Lock()
+	for id, m := range p.memories {
+		if links[id] = m.Link; alive[id] == 0 || time.Now().After(m.until) {
+			delete(p.memories, id)
+			delete(links, id)
 		}
 	}
-	slices.SortFunc(links, func(a, b *wire.Link) int { return strings.Compare(a.Peer, b.Peer) })
-	return links
+	p.mu.Unlock()
+	for _, l := range p.table.Links() {
+		if f := l.figures(); f != nil && (l.Tab || alive[l.Peer] != 0) {
+			links[l.Peer] = f
+		}
+	}
+	return slices.SortedFunc(maps.Values(links), func(a, b *wire.Link) int { return strings.Compare(a.Peer, b.Peer) })
 }
 
 // Share sends our metrics to the daemon at the end of l, in place of any that still wait.

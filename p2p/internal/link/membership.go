@@ -3,23 +3,25 @@ package link
 import (
 	"context"
 	"errors"
+	"net/netip"
+	"slices"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
 // Membership changes the roster, and keeps the links in step with it: each other
-// daemon is dialled, and a peer that is no longer a member loses its link.
+// daemon has a dialer, and a peer that is no longer a member loses its link.
 type Membership struct {
 	*Config
 	table    *Table
 	versions *admission.Versions
-	dial     func(context.Context, peer.ID) // keeps a link to a daemon until the context ends
-
-	dialers map[peer.ID]context.CancelFunc // the table's lock guards it
+	dial     func(context.Context, peer.ID, *route) // links to a daemon as needed, until the context ends
 }
 
 // Merge adds to the roster, and acts on the result.
@@ -27,12 +29,8 @@ func (m *Membership) Merge(news *wire.Roster) {
 	if len(news.GetCards())+len(news.GetRemovals()) == 0 {
 		return
 	}
-	before := m.Roster.Removals()
-	if !m.Roster.Merge(news, m.Clock.Now()) {
-		return
-	}
-	m.reconcile()
-	if m.Roster.Removals() != before {
+	if m.Roster.Merge(news, m.Clock.Now()) {
+		m.reconcile()
 		m.table.Spread()
 	}
 }
@@ -66,41 +64,77 @@ func (m *Membership) Remove(id peer.ID) error {
 
 // reconcile gives each daemon a dialer, and takes away the links of all but members.
 func (m *Membership) reconcile() {
-	m.table.mu.Lock()
-	wanted, tabs := map[peer.ID]bool{}, map[peer.ID]bool{}
-	for _, c := range m.Roster.Members() {
-		wanted[c.ID], tabs[c.ID] = true, c.Peer.Browser
-	}
-	for id := range m.Hints {
-		if _, err := m.Roster.Member(id); errors.Is(err, roster.ErrUnknown) && id != m.Host.ID() {
-			wanted[id] = true
+	t := m.table
+	t.step(func(time.Time) {
+		cards := map[peer.ID]*roster.Card{} // nil for a daemon that we know only from a hint
+		for _, c := range m.Roster.Members() {
+			cards[c.ID] = c
 		}
-	}
-	if m.table.former = !wanted[m.Host.ID()]; m.table.former {
-		clear(wanted)
-	}
-	delete(wanted, m.Host.ID())
-
-	for id, l := range m.table.links {
-		if !wanted[id] {
-			delete(m.table.links, id)
-			l.end()
+		t.former = cards[m.Host.ID()] == nil
+		for id := range m.Hints {
+			if _, err := m.Roster.Member(id); errors.Is(err, roster.ErrUnknown) {
+				cards[id] = nil
+			}
 		}
-	}
-	for id, stop := range m.dialers {
-		if !wanted[id] {
-			delete(m.dialers, id)
-			m.versions.Forget(id)
-			stop()
+		if delete(cards, m.Host.ID()); t.former {
+			clear(cards)
 		}
-	}
-	for id := range wanted {
-		if m.dialers[id] == nil && !tabs[id] && m.table.tasks.ctx.Err() == nil {
-			ctx, stop := context.WithCancel(m.table.tasks.ctx)
-			m.dialers[id] = stop
-			m.table.tasks.spawn(func() { m.dial(ctx, id) })
+		for id, l := range t.links {
+			if cards[id] == nil {
+				t.remove(l)
+				l.end()
+			}
 		}
-	}
-	m.table.mu.Unlock()
+		t.detector.Keep(func(id peer.ID) bool { return cards[id] != nil })
+		m.reroute(cards)
+	})
 	m.OnRoster()
+}
+
+// reroute is called with the table's lock held.
+func (m *Membership) reroute(cards map[peer.ID]*roster.Card) {
+	t := m.table
+	for id, r := range t.routes {
+		if _, member := cards[id]; !member {
+			delete(t.routes, id)
+			m.versions.Forget(id)
+			r.stop()
+		}
+	}
+	for id, card := range cards {
+		if card != nil && card.Peer.Browser || t.tasks.ctx.Err() != nil {
+			continue
+		}
+		r := t.routes[id]
+		if r == nil {
+			ctx, stop := context.WithCancel(t.tasks.ctx)
+			r = newRoute(stop)
+			t.routes[id], r.urgent = r, m.Hints[id] != nil
+			t.plan(id, r)
+			t.tasks.spawn(func() { m.dial(ctx, id, r) })
+		}
+		if card != nil && !slices.EqualFunc(card.Addrs, r.addrs, slices.Equal) {
+			r.addrs = card.Addrs
+			r.retry()
+		}
+	}
+}
+
+// Moved follows a change of this machine's addresses. It ends the links from those that are gone, and dials anew.
+func (m *Membership) Moved() {
+	has := map[netip.Addr]bool{}
+	for _, addr := range m.Host.Reachable() {
+		at, _ := transport.Endpoint(addr)
+		has[at.Addr()] = true
+	}
+	for _, l := range m.table.Links() {
+		if from, ok := transport.Endpoint(l.stream.Conn().LocalMultiaddr().Bytes()); ok && l.direct() && !has[from.Addr()] && m.Host.ListensEverywhere() {
+			m.table.hangUp(l)
+		}
+	}
+	m.table.mu.Lock()
+	defer m.table.mu.Unlock()
+	for _, r := range m.table.routes {
+		r.retry()
+	}
 }

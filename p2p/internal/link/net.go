@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	logging "github.com/ipfs/go-log/v2"
@@ -13,6 +14,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/clock"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/liveness"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
@@ -27,17 +29,19 @@ type Config struct {
 	StartedMs  int64
 	Clock      *clock.Clock         // by which invites expire
 	Hints      map[peer.ID][][]byte // daemons to dial, and addresses to try, beyond the roster
+	SmallMesh  int                  // the most live daemons that all link to each other
 	ICEServers []string             // for tabs
 
 	Metrics   func() *wire.Metrics
+	MetricsOf func(peer.ID) *wire.Metrics  // as the directory has them
 	Name      func(peer.ID) string         // as the directory shows it
 	Near      func(id string) bool         // whether a peer's link is worth probing
 	OnMetrics func(*Link, *wire.Metrics)   // a daemon has shared its metrics
-	OnMeasure func()                       // the result of Measured has changed, in a link that lasts
+	OnMeasure func()                       // the result of Measured may have changed
 	OnMeet    func(peer.ID, *wire.Metrics) // a run of a peer is about to count as alive
 	OnLink    func(*Link)                  // a link has opened
 	OnRoster  func()                       // the roster has changed
-	OnLiving  func()                       // the result of Living, or a tab's card, may have changed
+	OnLiving  func()                       // the result of Living or View, or a tab's card, may have changed
 	OnSponsor func(*roster.Card)           // a peer that we admitted has become a member
 }
 
@@ -48,8 +52,9 @@ type Net struct {
 	Tabs    *Tabs
 	Prober  *Prober
 
-	daemons  *daemonLinks
-	circuits *circuits
+	daemons *daemonLinks
+	dialer  *dialer
+	relays  *relays
 }
 
 // New returns a Net that does nothing until Start.
@@ -57,29 +62,33 @@ func New(config Config) *Net {
 	cfg, versions := &config, new(admission.Versions)
 	table := &Table{
 		Config: cfg, tasks: new(tasks), gates: new(admission.Gates[Link]),
-		links: map[peer.ID]*Link{}, watch: watch{ticked: wallClock()},
+		links: map[peer.ID]*Link{}, routes: map[peer.ID]*route{}, changed: make(chan struct{}),
 	}
+	table.detector = liveness.New(wallClock(), &wire.Presence{Peer: []byte(cfg.Host.ID()), StartedMs: cfg.StartedMs}, cfg.SmallMesh, table.isHost)
+	table.view = table.detector.View()
 	table.tasks.ctx, table.tasks.cancel = context.WithCancel(context.Background())
 	table.sponsor = &admission.Sponsor{
 		Self: cfg.Host.ID(), Identity: cfg.Identity, Roster: cfg.Roster, StartedMs: cfg.StartedMs,
 		Now: cfg.Clock.Latest, Living: table.Living, Claim: table.gates.Claim,
 	}
-	prober := &Prober{Config: cfg, table: table, ticked: make(chan struct{}, 1)}
+	prober := &Prober{Config: cfg, table: table, ticked: make(chan struct{}, 1), memories: map[peer.ID]memory{}}
 	prober.lastTick.Store(&tickTime{at: time.Now()})
-	circuits := &circuits{Config: cfg, table: table}
-	circuits.reach.Store(new(reach))
-	cfg.Host.SetTunnelDialer(circuits.askToCarry)
+	relays := &relays{Config: cfg, table: table}
 
 	tabs := &Tabs{Config: cfg, table: table, prober: prober}
-	members := &Membership{Config: cfg, table: table, versions: versions, dialers: map[peer.ID]context.CancelFunc{}}
-	daemons := &daemonLinks{Config: cfg, table: table, members: members, versions: versions, tabs: tabs, circuits: circuits, prober: prober}
-	members.dial = (&dialer{Config: cfg, table: table, daemons: daemons, circuits: circuits}).keepDialling
-	return &Net{Table: table, Members: members, Tabs: tabs, Prober: prober, daemons: daemons, circuits: circuits}
+	members := &Membership{Config: cfg, table: table, versions: versions}
+	daemons := &daemonLinks{Config: cfg, table: table, members: members, versions: versions, tabs: tabs, relays: relays, prober: prober}
+	dialer := &dialer{Config: cfg, table: table, daemons: daemons, relays: relays}
+	members.dial = dialer.keepDialling
+	return &Net{Table: table, Members: members, Tabs: tabs, Prober: prober, daemons: daemons, dialer: dialer, relays: relays}
 }
 
 // Start begins to admit peers and to dial the members.
-func (n *Net) Start() {
-	n.gates.Guard(n.Host.Network())
+func (n *Net) Start() error {
+	n.gates.Guard(n.Host.Network(), n.Patience)
+	if err := n.relays.start(n.dialer.open); err != nil {
+		return err
+	}
 	openToAll := func(id protocol.ID, serve func(network.Stream)) {
 		n.Host.SetStreamHandler(id, func(s network.Stream) { n.tasks.spawn(func() { serve(s) }) })
 	}
@@ -87,18 +96,17 @@ func (n *Net) Start() {
 	openToAll(linkProtocol, n.daemons.answer)
 	openToAll(tabProtocol, n.Tabs.answerTab)
 	n.Handle(transport.ProbeProtocol, n.Prober.timeTrains)
-	n.Handle(circuitProtocol, n.circuits.carry)
-	n.Handle(tunnelProtocol, n.circuits.takeTunnel)
-	beat := &heartbeat{Config: n.Config, table: n.Table, members: n.Members, tabs: n.Tabs, circuits: n.circuits, prober: n.Prober}
+	beat := &heartbeat{Config: n.Config, table: n.Table, members: n.Members, tabs: n.Tabs, prober: n.Prober}
 	n.tasks.spawn(beat.keepBeating)
 	n.tasks.spawn(n.Prober.keepProbing)
 	n.Members.reconcile()
+	return nil
 }
 
 // Close ends every link, and closes the host.
 func (n *Net) Close() error {
 	n.tasks.stop()
-	err := n.Host.Close()
+	err := errors.Join(n.Host.Close(), n.relays.close())
 	n.tasks.group.Wait()
 	return err
 }

@@ -3,14 +3,17 @@ package link
 import (
 	"bufio"
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/estimate"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/liveness"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/transport"
 )
 
@@ -27,6 +30,9 @@ type Prober struct {
 	table    *Table
 	lastTick atomic.Pointer[tickTime]
 	ticked   chan struct{} // signalled at each heartbeat, so that probing needs no timer of its own
+
+	mu       sync.Mutex
+	memories map[peer.ID]memory
 }
 
 // probes reports whether both ends of l are hosts. Nothing is placed on other daemons.
@@ -41,9 +47,14 @@ func (p *Prober) keepProbing() {
 		case <-p.table.tasks.ctx.Done():
 			return
 		}
+		small := p.table.View().Small
+		if !small && p.table.Patience() > slowAbove { // probes would only add to the load
+			continue
+		}
 		for _, l := range p.table.Links() {
 			m := &l.measure
 			m.mu.Lock()
+			m.Thrifty = !small && l.pace.Load() > int64(liveness.BusyPace)
 			probe, due := m.Due(m.now())
 			m.mu.Unlock()
 			if !due || !p.probes(l) || !p.Near(l.name) {

@@ -45,7 +45,7 @@ type Tabs struct {
 
 // answerTab serves a link that a tab opens.
 func (t *Tabs) answerTab(s network.Stream) {
-	if s.Conn().Stat().Direction != network.DirInbound || transport.CarrierOf(s.Conn().RemoteMultiaddr()) != "" || !t.table.gates.Claim(s.Conn()) {
+	if s.Conn().Stat().Direction != network.DirInbound || transport.RelayOf(s.Conn().RemoteMultiaddr()) != "" || !t.table.gates.Claim(s.Conn()) {
 		_ = s.Reset()
 		return
 	}
@@ -150,7 +150,7 @@ func (t *Tabs) listenToTab(l *Link) {
 		if limit.Wait(l.ctx) != nil {
 			continue // the link has ended, and the tab has a moment to read why
 		}
-		l.missed.Store(0)
+		l.heard.Store(true)
 		known := t.Roster.Tab(l.Peer)
 		if beat.Card == nil || known == nil {
 			continue
@@ -215,8 +215,8 @@ func (t *Tabs) listDaemons() {
 // then those that have been up the longest.
 func (t *Tabs) Daemons() []*wire.Daemon {
 	var cards []*roster.Card
-	for _, l := range t.table.Links() {
-		if c, err := t.Roster.Member(l.Peer); err == nil && c.Role >= wire.Role_ROLE_HOST {
+	for id := range t.table.View().Daemons {
+		if c, err := t.Roster.Member(id); err == nil && c.Role >= wire.Role_ROLE_HOST {
 			cards = append(cards, c)
 		}
 	}

@@ -1,67 +1,55 @@
 package link
 
-// A tab is linked to only a few daemons, its carriers. The others learn from those
-// that it is there, and reach it through them.
+// A tab is linked to only a few daemons, its carriers. The others learn from their presences
+// that it is there, and reach it through them. Its card travels beside those.
 
 import (
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/roster"
 )
 
-// tabChanges returns what the daemon at the end of l has not been told of our tabs.
-func (t *Tabs) tabChanges(l *Link) (changes []*wire.TabLink) {
-	linked := map[peer.ID]bool{}
-	for _, tab := range t.table.Links() {
-		card := t.Roster.Tab(tab.Peer)
-		if card == nil || card.Peer.StartedMs != tab.StartedMs {
+// tabChanges returns the cards of live tabs that a daemon lacks, and those that follow one that it
+// has, which may say that the tab has left.
+func (t *Table) tabChanges(to *told, held map[uint64]bool) (changes []*wire.TabCard) {
+	living, before := t.livingTabs(), to.tabs
+	to.tabs = map[peer.ID]*roster.Card{}
+	for _, card := range t.Roster.Tabs() {
+		switch old := before[card.ID]; {
+		case old == card || held[signedPrint(card.Signed)]:
+		case old == nil && living[card.ID] == 0:
 			continue
+		default:
+			changes = append(changes, &wire.TabCard{Peer: card.Peer.Id, Card: card.Signed, Ip: card.Peer.Ips[0], Metrics: t.MetricsOf(card.ID)})
 		}
-		if linked[card.ID] = true; l.told[card.ID] != card {
-			l.told[card.ID] = card
-			changes = append(changes, &wire.TabLink{
-				Peer: card.Peer.Id, StartedMs: tab.StartedMs, Card: card.Signed, Ip: card.Peer.Ips[0], Metrics: tab.Metrics,
-			})
-		}
-	}
-	for id, told := range l.told {
-		if linked[id] {
-			continue
-		}
-		change := &wire.TabLink{Peer: told.Peer.Id, Ip: told.Peer.Ips[0]}
-		if card := t.Roster.Tab(id); card != nil && card != told { // it may say that the tab has left
-			change.Card = card.Signed
-		}
-		delete(l.told, id)
-		changes = append(changes, change)
+		to.tabs[card.ID] = card
 	}
 	return changes
 }
 
-func (t *Tabs) hearOfTabs(l *Link, changes []*wire.TabLink) {
-	if len(changes) == 0 || l.Role < wire.Role_ROLE_HOST {
+func (t *Tabs) hearOfTabs(l *Link, changes []*wire.TabCard) {
+	if l.Role < wire.Role_ROLE_HOST {
 		return
 	}
+	changed := false
 	for _, change := range changes {
 		id, err := peer.Decode(change.Peer)
-		if err != nil {
+		before := t.Roster.Tab(id)
+		if err != nil || before != nil && signedPrint(before.Signed) == signedPrint(change.Card) {
 			continue
 		}
-		before := t.Roster.Tab(id)
 		card, err := t.Roster.MergeTab(id, change.Card, change.Ip, t.Clock.Now())
 		if err == nil && (before == nil || before.Peer.StartedMs != card.Peer.StartedMs) {
 			t.OnMeet(id, change.Metrics)
 		}
-		t.table.mu.Lock()
-		if err == nil && change.StartedMs == card.Peer.StartedMs {
-			l.tabs[id] = change.StartedMs
-		} else {
-			delete(l.tabs, id)
-		}
-		t.table.mu.Unlock()
+		changed = changed || t.Roster.Tab(id) != before
 		t.dropIfOutlived(id)
 	}
-	t.OnLiving()
+	if changed {
+		t.table.Spread()
+		t.OnLiving()
+	}
 }
 
 // dropIfOutlived ends our link to a tab that has left, or has started a new run.

@@ -19,8 +19,8 @@ func (s *Service) forward(address string, header *wire.MailHeader, m proto.Messa
 	c := s.connTo(address)
 	if c == nil {
 		id, _ := peer.Decode(address)
-		if carrier := s.net.Carrier(id); carrier != nil {
-			c, header.To = s.connOver(carrier), address
+		if carrier := s.net.Carrier(id); carrier != "" {
+			c, header.To = s.connTo(carrier.String()), address
 		}
 	}
 	if c != nil {
@@ -29,25 +29,27 @@ func (s *Service) forward(address string, header *wire.MailHeader, m proto.Messa
 }
 
 // takeFromTab delivers or carries a message that readFromTab has passed.
-func (s *Service) takeFromTab(c *conn, header *wire.MailHeader, m proto.Message) {
+func (s *Service) takeFromTab(tab string, header *wire.MailHeader, m proto.Message) {
 	if header.To == "" {
-		s.deliverFromTab(c.address, header, m)
+		s.deliverFromTab(tab, header, m)
 		return
 	}
-	s.forward(header.To, &wire.MailHeader{Target: header.Target, Sender: header.Sender, From: c.address, FromTab: true}, m)
+	s.forward(header.To, &wire.MailHeader{Target: header.Target, Sender: header.Sender, From: tab, FromTab: true}, m)
 }
 
 // takeCarried acts on a message from a daemon that is for a tab, or from one, or both.
-func (s *Service) takeCarried(c *conn, header *wire.MailHeader, m proto.Message) {
+func (s *Service) takeCarried(carrier string, header *wire.MailHeader, m proto.Message) {
 	fromTab := header.From != ""
 	if fromTab && !s.isTab(header.From) {
-		log.Debugw("dropped carried mail whose sender is not a tab", "carrier", c.address, "from", header.From)
+		log.Debugw("dropped carried mail whose sender is not a tab", "carrier", carrier, "from", header.From)
 		return
 	}
 	if header.To == "" {
 		s.deliverFromTab(header.From, header, m)
-	} else if next := s.connTo(header.To); next != nil && next.link.Tab {
-		from := cmp.Or(header.From, c.address)
+	} else if !s.isTab(header.To) {
+		log.Debugw("dropped carried mail that is not for a tab", "carrier", carrier, "to", header.To)
+	} else if next := s.connTo(header.To); next != nil {
+		from := cmp.Or(header.From, carrier)
 		next.send(&wire.MailHeader{Target: header.Target, Sender: header.Sender, From: from, FromTab: fromTab}, m)
 	}
 }

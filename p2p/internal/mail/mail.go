@@ -9,6 +9,8 @@
 // neither send nor receive mail. protoactor's system messages, such as Watch and Stop,
 // are neither sent nor accepted.
 //
+// Mail for a live daemon that has no link waits while one is dialled.
+//
 // Tabs send and receive only the types in tabmail.go. They are not linked to
 // everybody, so daemons carry their mail, and vouch for its sender. Carried mail
 // may be overtaken when its carrier changes.
@@ -24,7 +26,6 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	logging "github.com/ipfs/go-log/v2"
-	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
 	"google.golang.org/protobuf/proto"
 
@@ -49,14 +50,6 @@ type Service struct {
 
 	mu    sync.RWMutex
 	conns map[string]*conn // by peer id, as PIDs spell it
-}
-
-// A conn is the service's state for one link: a send queue for each class, and a tab's quota.
-type conn struct {
-	link    *link.Link
-	address string
-	queues  [classes]queue
-	quota   *quota // of a tab
 }
 
 // New returns a service whose actor system has the daemon's id as its address.
@@ -94,56 +87,6 @@ func (s *Service) Announce(author string, m proto.Message) {
 	if inbox := s.inbox.Load(); inbox != nil {
 		s.deliver(*inbox, actor.NewPID(author, ""), m)
 	}
-}
-
-// connOver returns the conn of l, or nil if l carries no mail.
-func (s *Service) connOver(l *link.Link) *conn {
-	if !l.Tab && min(l.Role, s.net.Identity.Role) < wire.Role_ROLE_HOST {
-		return nil
-	}
-	address := l.Peer.String()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.conns[address]; c != nil && c.link == l {
-		return c
-	}
-	if s.net.Link(l.Peer) != l {
-		return nil
-	}
-	c := &conn{link: l, address: address}
-	if l.Tab {
-		c.quota = newQuota()
-	}
-	for i := range c.queues {
-		c.queues[i].ready = make(chan struct{}, 1)
-	}
-	s.conns[address] = c
-	go s.retire(c)
-	return c
-}
-
-func (s *Service) retire(c *conn) {
-	<-c.link.Context().Done()
-	s.mu.Lock()
-	if s.conns[c.address] == c {
-		delete(s.conns, c.address)
-	}
-	s.mu.Unlock()
-}
-
-// connTo returns the conn to the peer with the given id, or nil if there is none now.
-func (s *Service) connTo(address string) *conn {
-	s.mu.RLock()
-	c := s.conns[address]
-	s.mu.RUnlock()
-	if c != nil && c.link.Context().Err() == nil {
-		return c
-	}
-	id, _ := peer.Decode(address)
-	if l := s.net.Link(id); l != nil && l.Peer.String() == address {
-		return s.connOver(l)
-	}
-	return nil
 }
 
 // remote is the process behind every remote PID. PIDs cache their process, so it

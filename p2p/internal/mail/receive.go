@@ -16,13 +16,17 @@ import (
 const maxHeader = 4 << 10 // bytes
 
 func (s *Service) receive(l *link.Link, stream network.Stream) {
-	c := s.connOver(l)
-	if c == nil {
+	if !s.carriesMail(l.Role, l.Tab) {
 		return
 	}
+	from := l.Peer.String()
 	in := bufio.NewReaderSize(l.Reader(stream), coalesce)
 	read := read
 	if l.Tab {
+		c := s.connTo(from)
+		if c == nil || c.link != l {
+			return
+		}
 		if c.quota.streams.Add(1) > int32(classes) {
 			log.Infow("dropping the connection of a tab that opened too many streams", "peer", l.Peer)
 			l.Close()
@@ -45,12 +49,12 @@ func (s *Service) receive(l *link.Link, stream network.Stream) {
 		}
 		switch {
 		case l.Tab:
-			s.takeFromTab(c, header, m)
+			s.takeFromTab(from, header, m)
 		case header.To != "" || header.From != "":
-			s.takeCarried(c, header, m)
+			s.takeCarried(from, header, m)
 		default:
 			// The sender's address comes from the link, never from the message.
-			s.deliver(header.Target, actor.NewPID(c.address, header.Sender), m)
+			s.deliver(header.Target, actor.NewPID(from, header.Sender), m)
 		}
 	}
 }

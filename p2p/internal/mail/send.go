@@ -81,8 +81,9 @@ func (c *conn) send(header *wire.MailHeader, m proto.Message) {
 		return
 	}
 	header.Type = string(proto.MessageName(m))
-	q := &c.queues[wire.ClassOf(m)]
-	toTab := c.link.Tab || header.To != ""
+	class := wire.ClassOf(m)
+	q := &c.queues[class]
+	toTab := c.tab || header.To != ""
 	if toTab && !allowed(header.Type, header.FromTab, true) {
 		log.Debugw("dropped a message that no tab may get", "type", header.Type)
 		return
@@ -107,8 +108,11 @@ func (c *conn) send(header *wire.MailHeader, m proto.Message) {
 	}
 	q.start.Do(func() {
 		go func() {
+			if <-c.dialled; c.link == nil {
+				return
+			}
 			// A new stream could overtake what the old one still holds, so the link goes too.
-			if err := c.write(q); err != nil && c.link.Context().Err() == nil {
+			if err := c.write(q, class); err != nil && c.link.Context().Err() == nil {
 				log.Debugw("cannot send mail", "peer", c.address, "err", err)
 				c.link.Close()
 			}
@@ -117,7 +121,7 @@ func (c *conn) send(header *wire.MailHeader, m proto.Message) {
 }
 
 // write empties q into a stream of its own, until the link ends.
-func (c *conn) write(q *queue) error {
+func (c *conn) write(q *queue, class wire.Class) error {
 	s, err := c.link.NewStream(mailProtocol)
 	if err != nil {
 		return err
@@ -130,7 +134,9 @@ func (c *conn) write(q *queue) error {
 		case <-c.link.Context().Done():
 			return nil
 		}
-		batch = q.take(batch)
+		if batch = q.take(batch); class != wire.ClassControl {
+			c.link.Work()
+		}
 		for _, buf := range batch {
 			if c.link.Tab {
 				_ = s.SetWriteDeadline(time.Now().Add(tabWriteTimeout))

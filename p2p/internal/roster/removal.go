@@ -110,14 +110,30 @@ func (r *Roster) Notice() *wire.Roster {
 		out.Removals = append(out.Removals, rm.signed)
 		needed[rm.author] = true
 	}
+	out.Cards = r.withAncestors(needed)
+	return out
+}
+
+// Lineage returns the cards that prove a daemon's admission to one that has never heard of it.
+func (r *Roster) Lineage(id peer.ID) []*wire.Signed {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if e := r.byID[id]; e != nil {
+		return r.withAncestors(map[invite.Key]bool{e.card.Key: true})
+	}
+	return nil
+}
+
+// withAncestors returns some cards, each after those of its issuer and its sponsor.
+func (r *Roster) withAncestors(needed map[invite.Key]bool) (cards []*wire.Signed) {
 	for _, e := range slices.Backward(r.entries) {
 		if needed[e.card.Key] {
 			needed[e.card.Issuer], needed[e.card.Sponsor] = true, true
-			out.Cards = append(out.Cards, e.card.Signed)
+			cards = append(cards, e.card.Signed)
 		}
 	}
-	slices.Reverse(out.Cards)
-	return out
+	slices.Reverse(cards)
+	return cards
 }
 
 // Removals returns how many removals the roster holds.

@@ -37,7 +37,9 @@ import (
 const (
 	maxCards  = 10_000 // of daemons
 	maxGuests = 2_000  // among those
-	maxTabs   = 2_000  // beside those
+
+	// MaxTabs is how many tabs it holds beside those.
+	MaxTabs = 2_000
 )
 
 // Why a peer is not a member.

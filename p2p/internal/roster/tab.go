@@ -1,7 +1,7 @@
 package roster
 
 // Tabs come and go, so their cards are neither stored nor passed on with the rest.
-// A daemon holds one while it, or a daemon that it is linked to, has a link to the
+// A daemon holds one while it, or another live daemon, has a link to the
 // tab, and for a while after. Nothing is lost by forgetting it: the tab shows its
 // card again with every link, and a revocation is stored like any other.
 
@@ -104,7 +104,7 @@ func (r *Roster) makeRoomForTab(now time.Time) bool {
 			tabs++
 		}
 	}
-	return tabs < maxTabs || r.forgetTabs(now.Add(-keepDeadWhenFull))
+	return tabs < MaxTabs || r.forgetTabs(now.Add(-keepDeadWhenFull))
 }
 
 func (r *Roster) forgetTabs(seenBefore time.Time) (changed bool) {
@@ -119,6 +119,18 @@ func (r *Roster) Tab(id peer.ID) *Card {
 		return e.card
 	}
 	return nil
+}
+
+// Tabs returns what Tab does, for all tabs.
+func (r *Roster) Tabs() (cards []*Card) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, e := range r.entries {
+		if e.card.Peer.Browser {
+			cards = append(cards, e.card)
+		}
+	}
+	return cards
 }
 
 // Sweep notes who is alive, and forgets the tabs that have long been gone. It reports

@@ -78,7 +78,7 @@ func TestGuestsLeaveRoomForDaemons(t *testing.T) {
 	inv := a.invite(guest)
 	first := a.newTab(inv)
 	must(0, a.admitTab(first, 1))
-	a.fill(first.id, maxTabs-1, at(1))
+	a.fill(first.id, MaxTabs-1, at(1))
 	a.fill(PeerID(a.sponsor("g", inv, 1).Key), maxGuests-1, at(1))
 
 	for role, want := range map[wire.Role]error{guest: ErrFull, host: nil} {

@@ -1,5 +1,5 @@
-// Package transport is the libp2p host and its connections: TCP between daemons, tunnels
-// through a third daemon, and WebTransport, WebRTC and WebSocket for tabs. It listens,
+// Package transport is the libp2p host and its connections: TCP between daemons,
+// and WebTransport, WebRTC and WebSocket for tabs. It listens,
 // dials and counts bytes, and knows nothing of who is a member.
 package transport
 

@@ -19,6 +19,9 @@ const (
 	// A parcel that is not confirmed is sent again, after pauses that double.
 	minPause = 500 * time.Millisecond
 	maxPause = time.Minute
+
+	// feeders is how many holders send a secret to a daemon that is not their neighbour, beside the admin that set it.
+	feeders = 3
 )
 
 // A recipient is one run of a live daemon. It gets the entries in the order of their
@@ -26,6 +29,8 @@ const (
 type recipient struct {
 	*wire.Peer
 	has uint64 // its share of all up to this revision
+
+	skipped map[Key]bool // of those, the ones that were left to other holders
 
 	// Of the parcel under way.
 	ticket, upTo uint64
@@ -43,16 +48,49 @@ type parcel struct {
 // setPeers takes the directory. A daemon that has restarted, or whose share may have changed, gets all again.
 func (v *vault) setPeers(peers wire.Peers) {
 	old := v.recipients
-	v.peers, v.recipients = peers, map[string]*recipient{}
+	v.peers, v.recipients, v.fed = peers, map[string]*recipient{}, nil
 	for _, p := range peers {
 		switch r := old[p.Id]; {
 		case p.Id == v.self || !p.Daemon() || p.Leaving:
-		case r != nil && r.StartedMs == p.StartedMs && r.Name == p.Name && slices.Equal(r.Ips, p.Ips): // the rest lasts for a run
-			v.recipients[p.Id] = r
+		case r != nil && r.StartedMs == p.StartedMs && r.Name == p.Name && slices.Equal(r.Ips, p.Ips) && !v.owes(p, r.skipped):
+			r.Peer, v.recipients[p.Id] = p, r // the rest lasts for a run
 		default:
-			v.recipients[p.Id] = &recipient{Peer: p}
+			v.recipients[p.Id] = &recipient{Peer: p, skipped: map[Key]bool{}}
 		}
 	}
+}
+
+// feeds reports whether it falls to this daemon to send e to p. If all holders sent to all, each would link to every
+// other. So the daemons that may hold a secret stand in a ring by id, and each sends it to the next few.
+func (v *vault) feeds(p *wire.Peer, e *entry) bool {
+	if !p.Distant || e.Terms.SetBy == v.self {
+		return true
+	}
+	if v.fed == nil {
+		v.fed = map[*entry][]string{}
+	}
+	if _, known := v.fed[e]; !known {
+		var ring []string
+		for _, p := range v.peers {
+			if p.Id != v.self && p.Daemon() && !p.Leaving && e.Terms.Admits(p) {
+				ring = append(ring, p.Id)
+			}
+		}
+		slices.Sort(ring)
+		at, _ := slices.BinarySearch(ring, v.self)
+		v.fed[e] = slices.Concat(ring[at:], ring[:at])[:min(len(ring), feeders)]
+	}
+	return e.Texts != nil && slices.Contains(v.fed[e], p.Id)
+}
+
+// owes reports whether it now falls to this daemon to send p one of some secrets.
+func (v *vault) owes(p *wire.Peer, keys map[Key]bool) bool {
+	for key := range keys {
+		if e := v.entries[key]; e != nil && v.feeds(p, e) {
+			return true
+		}
+	}
+	return false
 }
 
 // parcels returns those to send now, and when to ask again, or zero.
@@ -84,11 +122,14 @@ func (v *vault) pack(now time.Time, r *recipient, entries []*entry) (secrets []*
 		share, ok := e.shareOf(r.Peer)
 		switch {
 		case !ok || e.revision <= r.has || e.revision > r.upTo:
+		case !v.feeds(r.Peer, e):
+			r.skipped[keyOf(e.Terms)] = true
 		case !v.used(e.Terms) && now.Sub(time.UnixMilli(e.Terms.SetMs)) > grace: // or daemons would give each other what they have dropped
 			e.withheld = true
 		case room <= 0:
 			r.upTo = e.revision - 1
 		default:
+			delete(r.skipped, keyOf(e.Terms))
 			secrets, room = append(secrets, share.signed), room-proto.Size(share.signed)
 		}
 	}
@@ -119,7 +160,7 @@ func (v *vault) holders(key Key) (have, owed int) {
 		switch share, ok := e.shareOf(r.Peer); {
 		case ok && r.has < e.revision:
 			owed++
-		case share.Texts != nil:
+		case share.Texts != nil && !r.skipped[key]:
 			have++
 		}
 	}

@@ -37,6 +37,7 @@ type vault struct {
 	revision uint64 // rises with each change to the entries
 
 	recipients map[string]*recipient // by peer id
+	fed        map[*entry][]string   // whom feeds has chosen, since the directory last changed
 	tickets    uint64
 }
 

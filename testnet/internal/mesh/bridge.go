@@ -3,6 +3,8 @@ package mesh
 import (
 	"bytes"
 	"fmt"
+	"net"
+	"net/netip"
 	"os/exec"
 	"strings"
 )
@@ -15,7 +17,10 @@ type network interface {
 
 // A bridge is a network that the kernel runs. It has a namespace of its own, and nothing
 // joins it to the machine's network, so every mesh can use the same addresses.
-type bridge struct{ *thread }
+type bridge struct {
+	*thread
+	crowded bool // as in Config
+}
 
 // CanIsolate says why a mesh cannot be Isolated here, or returns nil.
 func CanIsolate() error {
@@ -32,7 +37,7 @@ func CanIsolate() error {
 }
 
 func newBridge() (_ *bridge, err error) {
-	b := &bridge{newThread()}
+	b := &bridge{thread: newThread()}
 	if _, err = b.isolate(); err == nil {
 		err = b.script("link add name hub up type bridge", "ip", "-batch", "-")
 	}
@@ -52,7 +57,15 @@ func (b *bridge) plug(t *thread, port, ip string) error {
 	if err := b.script(fmt.Sprintf("link add name %s up master hub type veth peer name eth0 netns %d", port, id), "ip", "-batch", "-"); err != nil {
 		return err
 	}
-	return t.bringUp(ip)
+	if err := t.bringUp(ip); err != nil || !b.crowded {
+		return err
+	}
+	mac := func(ip netip.Addr) string { return net.HardwareAddr(append([]byte{2, 0}, ip.AsSlice()...)).String() }
+	lines := []string{"link set eth0 address " + mac(netip.MustParseAddr(ip))}
+	for other := netip.MustParseAddr("10.77.0.1"); len(lines) <= MaxDaemons; other = other.Next() {
+		lines = append(lines, fmt.Sprintf("neighbour add %s lladdr %s dev eth0", other, mac(other)))
+	}
+	return t.script(strings.Join(lines, "\n"), "ip", "-batch", "-")
 }
 
 // bringUp gives an address to the eth0 of t's namespace.

@@ -7,19 +7,22 @@ import (
 	"slices"
 )
 
-// AwaitClusters waits until the running daemons agree on one hierarchy of them all.
+// AwaitClusters waits until the running daemons agree on one hierarchy of them all, or just the witnesses, if any are given.
 // It returns the members of each of the lowest clusters, by its coordinator.
-func (m *Mesh) AwaitClusters(ctx context.Context) (clusters map[string][]string, err error) {
+func (m *Mesh) AwaitClusters(ctx context.Context, witnesses ...*Daemon) (clusters map[string][]string, err error) {
 	running := m.Running()
+	if len(witnesses) == 0 {
+		witnesses = running
+	}
 	err = Await(ctx, func() error {
 		var agreed map[string][]string
-		for _, d := range running {
+		for _, d := range witnesses {
 			seen, err := d.chains(ctx, Names(running...))
 			if err != nil {
 				return err
 			}
 			if agreed != nil && !maps.EqualFunc(seen, agreed, slices.Equal) {
-				return fmt.Errorf("%s sees the chains %v, and %s sees %v", running[0].Name, agreed, d.Name, seen)
+				return fmt.Errorf("%s sees the chains %v, and %s sees %v", witnesses[0].Name, agreed, d.Name, seen)
 			}
 			agreed = seen
 		}

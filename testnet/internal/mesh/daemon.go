@@ -21,6 +21,7 @@ type Daemon struct {
 	config  Config
 	env     []string
 	ip      string
+	listen  string // that, or nothing for all its addresses
 	thread  *thread
 	process atomic.Pointer[process] // the latest
 }
@@ -58,7 +59,7 @@ func (d *Daemon) start(ctx context.Context, args ...string) error {
 	defer log.Close()
 
 	// The process outlives ctx, which bounds only its start.
-	cmd := d.command(context.WithoutCancel(ctx), slices.Concat([]string{"join", "--name", d.Name, "--listen", d.ip}, d.config.Flags, args))
+	cmd := d.command(context.WithoutCancel(ctx), slices.Concat([]string{"join", "--name", d.Name, "--listen", d.listen}, d.config.Flags, args))
 	cmd.Stdout, cmd.Stderr = log, log
 	p := &process{logFrom: len(d.Log()), done: make(chan struct{})}
 	if err := d.thread.do(cmd.Start); err != nil {

@@ -10,11 +10,8 @@ import (
 // bytes, which only that daemon and its commands see. It needs root.
 func (d *Daemon) MountDisk(size int) error {
 	return d.thread.do(func() error {
-		if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
-			return fmt.Errorf("making a mount namespace, which needs root: %w", err)
-		}
-		if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""); err != nil {
-			return fmt.Errorf("making mounts private: %w", err)
+		if err := ownMounts(); err != nil {
+			return err
 		}
 		covered, err := os.OpenRoot(d.Dir)
 		if err != nil {

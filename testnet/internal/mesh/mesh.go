@@ -32,6 +32,12 @@ type Config struct {
 	// Isolated gives each daemon a network namespace, which Partition needs.
 	// CanIsolate says whether that is possible here.
 	Isolated bool
+	// Internet makes it Isolated with addresses that count as public, and room for homes behind
+	// NAT. Its daemons listen on whatever addresses they have.
+	Internet bool
+	// Crowded tells each Isolated daemon where all others are on their LAN. The kernel has one table
+	// for that, of 1,024 entries for all namespaces, and some 40 daemons would fill it.
+	Crowded bool
 	// Paths makes it Isolated on a network that Shape can change. Every packet then
 	// passes through this process, which costs more.
 	Paths Paths
@@ -45,9 +51,11 @@ type Mesh struct {
 	Browsers []*Browser
 	Env      []string // NAME=value, for the daemons that are added from now on
 	Role     string   // of those; empty for admin
+	Home     *Home    // of those; nil for a public address
 
 	config   Config
 	network  network // nil on loopback
+	homes    []*Home
 	headless *headless
 }
 
@@ -68,14 +76,17 @@ func Start(ctx context.Context, c Config, daemons int) (_ *Mesh, err error) {
 	if err := os.WriteFile(idle, []byte("0\n"), 0o600); err != nil {
 		return nil, err
 	}
+	if err := m.SetHosts(""); err != nil {
+		return nil, err
+	}
 	if c.Paths != nil {
 		m.network = newShaper(c.Paths)
-	} else if c.Isolated {
+	} else if c.Isolated || c.Internet {
 		b, err := newBridge()
 		if err != nil {
 			return nil, err
 		}
-		m.network = b
+		m.network, b.crowded = b, c.Crowded
 	}
 	for range daemons {
 		if _, err := m.Add(ctx); err != nil {
@@ -103,11 +114,17 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 	name := fmt.Sprint("d", number)
 	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, env: m.Env, ip: "127.0.0.1", thread: newThread()}
 	m.Daemons = append(m.Daemons, d)
-	if m.network != nil {
+	if m.config.Internet {
+		err = m.plugIn(d, number)
+	} else if m.network != nil {
 		d.ip = fmt.Sprint("10.77.0.", number)
-		if err := m.network.plug(d.thread, name, d.ip); err != nil {
-			return nil, err
-		}
+		err = m.network.plug(d.thread, name, d.ip)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !m.config.Internet {
+		d.listen = d.ip
 	}
 	if m.config.HTTPS {
 		flags = append([]string{"--https", d.ip + ":0"}, flags...)
@@ -219,6 +236,9 @@ func (m *Mesh) Close() error {
 	for _, d := range m.Daemons {
 		d.Kill()
 		d.thread.close()
+	}
+	for _, h := range m.homes {
+		h.close()
 	}
 	if m.network != nil {
 		m.network.close()

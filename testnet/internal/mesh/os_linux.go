@@ -41,6 +41,27 @@ func (t *thread) isolate() (id int, err error) {
 	return id, nil
 }
 
+// ownMounts gives the calling thread mounts that nobody else sees.
+func ownMounts() error {
+	if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
+		return fmt.Errorf("making a mount namespace, which needs root: %w", err)
+	}
+	if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""); err != nil {
+		return fmt.Errorf("making mounts private: %w", err)
+	}
+	return nil
+}
+
+// cover shows t, and what it starts, one file in place of another.
+func (t *thread) cover(path, with string) error {
+	return t.do(func() error {
+		if err := ownMounts(); err != nil {
+			return err
+		}
+		return syscall.Mount(with, path, "", syscall.MS_BIND, "")
+	})
+}
+
 // openTun makes a device in t's namespace. Each read of the file is an IP packet
 // that it has sent, and each write one that it receives.
 func (t *thread) openTun(name string) (tun *os.File, err error) {

@@ -18,6 +18,8 @@ func onMainThread() bool { return false } // without namespaces, any thread will
 
 func (*thread) isolate() (int, error) { return 0, errors.New("network namespaces need Linux") }
 
+func (*thread) cover(_, _ string) error { return errors.New("mount namespaces need Linux") }
+
 func (*thread) openTun(string) (*os.File, error) { return nil, errors.New("tun devices need Linux") }
 
 func fillQueues(net.Conn) error { return errors.New("a flood needs Linux") }
