@@ -93,6 +93,9 @@ func (sr *searcher) onSeek(s *wire.Seek) {
 func (sr *searcher) lookElsewhere() {
 	sr.pacing.pause = min(8*sr.pacing.pause, lastPause)
 	sr.pacing.next = sr.after(sr.jitter(sr.pacing.pause))
+	if sr.remoteness(sr.parent.coordinator, sr.parent.members()) <= worthMoving*hierarchy.Nearest*hierarchy.Nearest {
+		return // as on a LAN, no cluster could be worth moving to, and a search would dial many daemons
+	}
 	chain, up := sr.parent.list.Chain, 1
 	for stray := sr.stray(); up < len(chain)-1 && (stray || sr.rand.IntN(sr.size) == 0); {
 		up++
