@@ -402,7 +402,7 @@ type Listing struct {
 	Keepers       []*Keeper              `protobuf:"bytes,12,rep,name=keepers,proto3" json:"keepers,omitempty"`
 	Hosts         []string               `protobuf:"bytes,13,rep,name=hosts,proto3" json:"hosts,omitempty"`
 	Reads         []string               `protobuf:"bytes,14,rep,name=reads,proto3" json:"reads,omitempty"`      // streams of other topologies, as topology.operator or topology.operator.port
-	Deploys       []string               `protobuf:"bytes,15,rep,name=deploys,proto3" json:"deploys,omitempty"`  // ids: the one in force, and then any that waits
+	Deploys       []string               `protobuf:"bytes,15,rep,name=deploys,proto3" json:"deploys,omitempty"`  // ids: those under which past versions have secrets, the one in force, and then any that waits
 	Exposed       bool                   `protobuf:"varint,16,opt,name=exposed,proto3" json:"exposed,omitempty"` // one of those has secrets written out
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -80,7 +80,7 @@ export interface Listing {
   hosts: string[];
   /** streams of other topologies, as topology.operator or topology.operator.port */
   reads: string[];
-  /** ids: the one in force, and then any that waits */
+  /** ids: those under which past versions have secrets, the one in force, and then any that waits */
   deploys: string[];
   /** one of those has secrets written out */
   exposed: boolean;
