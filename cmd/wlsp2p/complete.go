@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 // completeIn is how long a shell is kept waiting for a daemon.
@@ -55,7 +53,9 @@ func (o *options) completer(kind string) cobra.CompletionFunc {
 		case "N|auto":
 			words = []string{"auto"}
 		case "NAME", "NAME/OP", "PEER":
-			words = o.names(cmd.Context(), kind)
+			if o.chooseDaemon(cmd) == nil {
+				words = o.names(cmd.Context(), kind)
+			}
 		}
 		return slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, typed) }), cobra.ShellCompDirectiveNoFileComp
 	}
@@ -63,7 +63,7 @@ func (o *options) completer(kind string) cobra.CompletionFunc {
 
 // names asks the daemon. A prompt is no place for errors, so without one there are none.
 func (o *options) names(ctx context.Context, kind string) (names []string) {
-	d, err := api.NewClient(o.dir)
+	d, err := o.client()
 	if err != nil {
 		return nil
 	}

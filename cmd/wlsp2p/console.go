@@ -27,10 +27,13 @@ func (o *options) console() *cobra.Command {
 		Args: takes,
 		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, _ []string) error {
 			about, err := d.About(ctx)
-			endpoint, unread := api.ReadEndpoint(o.dir)
-			if err := errors.Join(err, unread); err != nil {
+			if err != nil {
 				return err
 			}
+			if about.Access != api.Admin {
+				return errors.New("a console link is made from the full token, and this one only reads; get one with `wlsp2p console --remote --read-only` on the daemon's machine")
+			}
+			endpoint := d.(*api.Client).Endpoint()
 			origin, token := endpoint.URL, endpoint.Token
 			if remote {
 				origin = cmp.Or(about.HTTPS, about.URL)
@@ -65,6 +68,9 @@ func (o *options) console() *cobra.Command {
 // openPrivately leads a browser to a link by way of a file in dir, since every
 // user of a machine can read a program's arguments.
 func openPrivately(link, dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil { // which with --url may not be there
+		return err
+	}
 	path := filepath.Join(dir, "console.html")
 	page := fmt.Sprintf(`<!doctype html><meta http-equiv="refresh" content="0; url=%s">`, html.EscapeString(link))
 	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {

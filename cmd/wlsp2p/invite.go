@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,11 +22,25 @@ var viewName = regexp.MustCompile(`^[\w-]+/[\w-]+$`)
 func (o *options) invite() *cobra.Command {
 	var request api.InviteRequest
 	var ttl string
-	var labels []string
+	var labels, urls []string
+	const link = "true"
 	cmd := &cobra.Command{
 		Use:   "invite",
 		Short: "Print an invite, which lets machines or browsers join",
-		Args:  takes,
+		Args: func(cmd *cobra.Command, args []string) error {
+			// --url alone asks for a link. With a value it names a daemon, as on every command, and the value then seems an argument.
+			if i := slices.Index(urls, link); i >= 0 && len(args) > 0 && strings.Contains(args[0], "://") {
+				urls[i], args = args[0], args[1:]
+			}
+			for _, value := range urls {
+				if asked, err := strconv.ParseBool(value); err == nil {
+					request.URL = asked
+				} else if err := cmd.Root().PersistentFlags().Set("url", value); err != nil {
+					return err
+				}
+			}
+			return takes(cmd, args)
+		},
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cmd.Flags().Changed("view") {
 				if request.URL = true; !viewName.MatchString(request.View) {
@@ -66,7 +82,8 @@ func (o *options) invite() *cobra.Command {
 	cmd.Flags().StringVar(&request.Role, "role", "host", "what those who join may do: admin, host or guest")
 	cmd.Flags().StringVar(&ttl, "ttl", "1d", "for how long it admits peers, as a `duration`")
 	cmd.Flags().StringArrayVar(&labels, "label", nil, "a label as `K=V` for those who join (repeats)")
-	cmd.Flags().BoolVar(&request.URL, "url", false, "print a link that makes a browser a guest")
+	cmd.Flags().StringArrayVar(&urls, "url", nil, "alone, print a link that makes a browser a guest; with a `URL`, ask that daemon (repeats)")
+	cmd.Flags().Lookup("url").NoOptDefVal = link
 	cmd.Flags().StringVar(&request.View, "view", "", "print a link that only watches the view of `NAME/OP`")
 	cmd.Flags().Float64Var(&request.Priority, "priority", 0, "raise a topology's priority to `N` while one who joins by it watches")
 	return cmd

@@ -35,6 +35,9 @@ func (i invalid) Unwrap() error { return i.error }
 type options struct {
 	dir  string
 	json bool
+
+	url       string // of the daemon; empty for the one in dir
+	plainHTTP bool
 }
 
 func main() {
@@ -44,7 +47,12 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal kills, unless the command listens for it
 
 	root, started := newRoot(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	choose := root.PersistentPreRunE
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		err := choose(cmd, args)
+		started = err == nil
+		return err
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started { // the flags or arguments did not parse
 		err = invalid{fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())}
@@ -72,9 +80,12 @@ func newRoot() *cobra.Command {
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return o.chooseDaemon(cmd) },
 	}
 	root.PersistentFlags().StringVar(&o.dir, "dir", defaultDir(), "the daemon's `folder`, for its identity and data (or set WLSP2P_DIR)")
 	root.PersistentFlags().BoolVar(&o.json, "json", false, "print JSON")
+	o.remoteFlags(root)
 
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
@@ -85,7 +96,7 @@ func newRoot() *cobra.Command {
 		}
 	}
 	group("Try a topology:", o.init(), o.run(), o.test(), o.query(), o.check(), o.testnet(), o.sim())
-	group("Make a mesh:", o.join(), o.invite(), o.peers(), o.doctor(), o.secret(), o.revoke(), o.leave())
+	group("Make a mesh:", o.join(), o.invite(), o.token(), o.peers(), o.doctor(), o.secret(), o.revoke(), o.leave())
 	group("Run topologies on it:", o.deploy(), o.console(), o.status(), o.explain(), o.tail(), o.logs(), o.rejects(), o.events(),
 		o.migrate(), o.scale(), o.stop(), o.start(), o.remove(), o.recover())
 	group("Look after their versions and state:", o.history(), o.rollback(), o.state(), o.backup(), o.restore())
@@ -102,10 +113,10 @@ func defaultDir() string {
 	return filepath.Join(config, "wlsp2p")
 }
 
-// withDaemon makes a command that talks to the local daemon.
+// withDaemon makes a command that talks to a daemon.
 func (o *options) withDaemon(run func(ctx context.Context, d api.Daemon, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		client, err := api.NewClient(o.dir)
+		client, err := o.client()
 		if err != nil {
 			return err
 		}

@@ -72,6 +72,9 @@ func (o *options) queryMesh(cmd *cobra.Command, t *topology.Topology, deployment
 		if op.Source.UsesStream() {
 			return invalid{fmt.Errorf("a query of %s runs on the daemon, which cannot read this standard input; save %s to a file", firstChannel(t).Name, op.Name)}
 		}
+		if op.Source.UsesFiles() && op.Source.Local() && o.url != "" {
+			return invalid{fmt.Errorf("a query of %s runs on the daemon, which with --url cannot read this machine's %s; run it on the daemon's machine", firstChannel(t).Name, op.Source.Written)}
+		}
 	}
 	return o.following(func(ctx context.Context, d api.Daemon, _ []string) error {
 		signal.Ignore(syscall.SIGPIPE)

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,7 +12,9 @@ import (
 )
 
 func (o *options) tail() *cobra.Command {
-	return &cobra.Command{
+	var asTest bool
+	var count int
+	cmd := &cobra.Command{
 		Use:   "tail NAME/OP",
 		Short: "Follow an operator's output, as JSON lines",
 		Long: "Follow an operator's output as JSON lines, or a side output such as late.errors, until the\n" +
@@ -31,4 +35,22 @@ func (o *options) tail() *cobra.Command {
 			})
 		}),
 	}
+	follow := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case !asTest && cmd.Flags().Changed("count"):
+			return invalid{errors.New("--count is for --as-test; pipe a plain tail into head")}
+		case !asTest:
+			return follow(cmd, args)
+		case count < 1 || count > maxRecorded:
+			return invalid{fmt.Errorf("--count %d: expected 1 to %d records", count, maxRecorded)}
+		}
+		return o.withDaemon(func(ctx context.Context, d api.Daemon, args []string) error {
+			name, operator := splitOperator(args[0])
+			return recordCase(ctx, d, name, operator, count)
+		})(cmd, args)
+	}
+	cmd.Flags().BoolVar(&asTest, "as-test", false, "record until interrupted, and print a test with what the topology makes of those records")
+	cmd.Flags().IntVar(&count, "count", maxRecorded, "with --as-test, end after `N` records")
+	return cmd
 }

@@ -25,19 +25,19 @@ func (t *Topology) HasFiles() bool {
 // paths relative to folder instead. One that is written as in old, which may be
 // nil, stays exactly as it is there, since old's machine may spell paths otherwise.
 func (t *Topology) Rebase(folder string, old *Topology) error {
-	known := map[string]string{}
+	known := map[string]*Connector{}
 	if old != nil {
 		for _, op := range old.Operators {
 			if c := op.file(); c != nil {
-				known[c.Written] = c.Path
+				known[c.Written] = c
 			}
 		}
 	}
 	for _, op := range t.Operators {
 		switch c := op.file(); {
 		case c == nil:
-		case known[c.Written] != "":
-			c.Path = known[c.Written]
+		case known[c.Written] != nil:
+			c.Path, c.Within = known[c.Written].Path, known[c.Written].Within
 		case !filepath.IsAbs(c.Written):
 			c.Path = filepath.Join(folder, c.Written)
 		}
@@ -64,14 +64,19 @@ func (t *Topology) Overreach(old *Topology) *Operator {
 	for _, op := range t.Operators {
 		c := op.file()
 		same := func(was *Operator) bool {
-			w := was.file()
-			return w != nil && w.Type == c.Type && w.Path == c.Path && w.Written == c.Written && w.Append == c.Append &&
-				w.Table == c.Table && w.Option("query") == c.Option("query") && slices.Equal(w.Upsert, c.Upsert) &&
-				(was.Sink == nil) == (op.Sink == nil) && reflect.DeepEqual(was.Place, op.Place)
+			return op.usesFileAs(was) && was.file().Path == c.Path && was.file().Within == c.Within
 		}
 		if c != nil && !slices.ContainsFunc(old.Operators, same) {
 			return op
 		}
 	}
 	return nil
+}
+
+// usesFileAs reports whether op, which has a file, names and uses that as another does.
+func (op *Operator) usesFileAs(was *Operator) bool {
+	c, w := op.file(), was.file()
+	return w != nil && w.Type == c.Type && w.Written == c.Written && w.Append == c.Append &&
+		w.Table == c.Table && w.Option("query") == c.Option("query") && slices.Equal(w.Upsert, c.Upsert) &&
+		(was.Sink == nil) == (op.Sink == nil) && reflect.DeepEqual(was.Place, op.Place)
 }

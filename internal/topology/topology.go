@@ -117,6 +117,7 @@ type Connector struct {
 	Kind    string            `json:"kind,omitempty"`    // of a sensor
 	Path    string            `json:"path,omitempty"`    // absolute, on the deploying machine; empty if it is Hosted
 	Written string            `json:"written,omitempty"` // the path as the user wrote it
+	Within  string            `json:"within,omitempty"`  // a folder that it must stay under, even on its deployer
 	Format  string            `json:"format"`            // jsonl, json, csv or lines
 	Types   map[string]string `json:"types,omitempty"`   // CSV column to type
 	Rate    float64           `json:"rate,omitempty"`    // records a second; 0 is unlimited

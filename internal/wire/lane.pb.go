@@ -7,11 +7,12 @@
 package wire
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -955,6 +956,7 @@ type Tap struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Port   string                 `protobuf:"bytes,1,opt,name=port,proto3" json:"port,omitempty"`
 	Budget uint32                 `protobuf:"varint,2,opt,name=budget,proto3" json:"budget,omitempty"` // bytes that may be sent until the next Tap
+	Meta   bool                   `protobuf:"varint,6,opt,name=meta,proto3" json:"meta,omitempty"`     // the records keep their meta; a tab sends none
 	// A guest cannot send a Tap. A daemon sends it one's name, having checked its invite.
 	ViewerPeer    string `protobuf:"bytes,3,opt,name=viewer_peer,json=viewerPeer,proto3" json:"viewer_peer,omitempty"` // where samples go; empty for the sender
 	ViewerActor   string `protobuf:"bytes,4,opt,name=viewer_actor,json=viewerActor,proto3" json:"viewer_actor,omitempty"`
@@ -1004,6 +1006,13 @@ func (x *Tap) GetBudget() uint32 {
 		return x.Budget
 	}
 	return 0
+}
+
+func (x *Tap) GetMeta() bool {
+	if x != nil {
+		return x.Meta
+	}
+	return false
 }
 
 func (x *Tap) GetViewerPeer() string {
@@ -1223,10 +1232,11 @@ const file_lane_proto_rawDesc = "" +
 	"\x06sender\x18\x05 \x01(\x04R\x06sender\"2\n" +
 	"\x04Want\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x12R\x04time\x12\x16\n" +
-	"\x06sender\x18\x02 \x01(\x04R\x06sender\"u\n" +
+	"\x06sender\x18\x02 \x01(\x04R\x06sender\"\x89\x01\n" +
 	"\x03Tap\x12\x12\n" +
 	"\x04port\x18\x01 \x01(\tR\x04port\x12\x16\n" +
-	"\x06budget\x18\x02 \x01(\rR\x06budget\x12\x1f\n" +
+	"\x06budget\x18\x02 \x01(\rR\x06budget\x12\x12\n" +
+	"\x04meta\x18\x06 \x01(\bR\x04meta\x12\x1f\n" +
 	"\vviewer_peer\x18\x03 \x01(\tR\n" +
 	"viewerPeer\x12!\n" +
 	"\fviewer_actor\x18\x04 \x01(\tR\vviewerActor\"P\n" +

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,11 +12,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
-// A Client is the Daemon that runs in a folder.
+// A Client is the Daemon that runs in a folder, or at a URL.
 type Client struct {
 	dir      string
+	caller   string // what it tells one at a URL that its user is called
 	endpoint Endpoint
 	http     http.Client
 }
@@ -29,7 +32,14 @@ func NewClient(dir string) (*Client, error) {
 		err = notRunning(dir)
 	}
 	// A transport of its own, so that no proxy in the environment sees the token.
-	return &Client{dir, endpoint, http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}, err
+	return &Client{dir: dir, endpoint: endpoint, http: http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}, err
+}
+
+// Endpoint returns where the daemon is, and its tokens. ReadToken holds only if Token is the full one.
+func (c *Client) Endpoint() Endpoint {
+	e := c.endpoint
+	e.ReadToken = e.derive("read")
+	return e
 }
 
 func notRunning(dir string) error {
@@ -55,20 +65,27 @@ func (c *Client) do(ctx context.Context, method, path string, body any) (*http.R
 	if body != nil {
 		request.Header.Set("Content-Type", payload.contentType)
 	}
-	response, err := c.http.Do(request)
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return nil, notRunning(c.dir)
-	} else if err != nil {
-		return nil, c.lost(ctx)
+	remote := c.caller != ""
+	if remote {
+		request.Header.Set(callerHeader, url.QueryEscape(c.caller))
 	}
-	if response.StatusCode == http.StatusOK {
+	response, err := c.http.Do(request)
+	switch op, _ := errors.AsType[*net.OpError](err); {
+	case err != nil && remote && ctx.Err() == nil:
+		return nil, cmp.Or(c.unreachable(err), c.lost(ctx))
+	case op != nil && op.Op == "dial" && !remote:
+		return nil, notRunning(c.dir)
+	case err != nil:
+		return nil, c.lost(ctx)
+	case response.StatusCode == http.StatusOK && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html"):
 		return response, nil
 	}
 	defer response.Body.Close()
 	failure := &Error{Status: response.StatusCode}
-	if json.NewDecoder(response.Body).Decode(failure) != nil {
-		failure.Message = "the daemon answered " + response.Status
+	if _ = json.NewDecoder(io.LimitReader(response.Body, maxBody)).Decode(failure); remote { // it may be no JSON
+		return nil, c.refusal(response, failure.Message)
 	}
+	failure.Message = cmp.Or(failure.Message, "the daemon answered "+response.Status)
 	return nil, failure
 }
 
@@ -76,6 +93,9 @@ func (c *Client) do(ctx context.Context, method, path string, body any) (*http.R
 func (c *Client) lost(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if c.caller != "" {
+		return fmt.Errorf("the connection to %s broke before the daemon had answered", c.endpoint.URL)
 	}
 	return fmt.Errorf("the daemon in %s went away before it had answered", c.dir)
 }

@@ -48,7 +48,7 @@ func (g Guard) identify(next http.Handler) http.Handler {
 		}
 		// Strangers are hurried, but these may follow a stream. It fails only if the client has gone.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), accessKey{}, access)))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(WithCaller(r.Context(), identifyCaller(r)), accessKey{}, access)))
 	})
 }
 
@@ -98,11 +98,13 @@ func confidential(r *http.Request) bool {
 	if origin := r.Header.Get("Origin"); strings.HasPrefix(origin, "http:") && !isThisMachine(hostname(origin)) {
 		return false
 	}
-	proxied := r.TLS == nil && !isThisMachine(hostname("//"+r.Host))
-	for _, header := range []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip"} {
-		proxied = proxied || r.Header.Get(header) != ""
-	}
-	return !proxied || slices.Equal(r.Header.Values("X-Forwarded-Proto"), []string{"https"})
+	return !proxied(r) || slices.Equal(r.Header.Values("X-Forwarded-Proto"), []string{"https"})
+}
+
+// proxied reports whether a request shows signs of having been passed on.
+func proxied(r *http.Request) bool {
+	headers := []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip"}
+	return r.TLS == nil && !isThisMachine(hostname("//"+r.Host)) || slices.ContainsFunc(headers, func(h string) bool { return r.Header.Get(h) != "" })
 }
 
 // hostname returns a URL's host without its port, or nothing if it has none.

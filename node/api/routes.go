@@ -95,11 +95,12 @@ type invited struct {
 
 // About describes the daemon that answers.
 type About struct {
-	Name    string `json:"name"`
-	ID      string `json:"id"`
-	Role    string `json:"role"` // in the mesh: admin, host or guest
-	Version string `json:"version"`
-	URL     string `json:"url"`       // where other machines reach its web server
-	HTTPS   string `json:"https_url"` // likewise over HTTPS, or empty
-	Access  Access `json:"access"`    // of the caller's token: read or admin
+	Name       string `json:"name"`
+	ID         string `json:"id"`
+	Role       string `json:"role"` // in the mesh: admin, host or guest
+	Version    string `json:"version"`
+	URL        string `json:"url"`         // where other machines reach its web server
+	HTTPS      string `json:"https_url"`   // likewise over HTTPS, or empty
+	CommandURL string `json:"command_url"` // the best of these for --url, with the fingerprint of a certificate that it has made
+	Access     Access `json:"access"`      // of the caller's token: read or admin
 }

@@ -11,6 +11,14 @@ import (
 type Tester interface {
 	// TestDraft runs a draft's operators in virtual time. It opens no connector, and deploys nothing.
 	TestDraft(ctx context.Context, t DraftTest) (TestResult, error)
+	// Record is Tail, with all that a test needs to give the same records.
+	Record(ctx context.Context, name, operator string, emit func(Recording) error) error
+}
+
+// A Recording is some of an operator's output. The first is empty, and says that the tap is in place.
+type Recording struct {
+	Steps   []TestStep `json:"steps,omitempty"`
+	Skipped uint64     `json:"skipped,omitempty"`
 }
 
 // A DraftTest is a draft with sample records.
@@ -57,10 +65,19 @@ func testRoutes(t Tester) []route {
 	return []route{
 		{"testDraft", "POST " + prefix + "/drafts/test", Admin, "Run the text of a topology on sample records, in virtual time",
 			exchange(func(r *http.Request, body DraftTest) (TestResult, error) { return t.TestDraft(r.Context(), body) })},
+		{"record", "GET " + prefix + "/topologies/{name}/operators/{op}/steps", Admin, "Follow an operator's output, as the steps of a test",
+			lines(func(r *http.Request, emit func(Recording) error) error {
+				return t.Record(r.Context(), r.PathValue("name"), r.PathValue("op"), emit)
+			})},
 	}
 }
 
 // TestDraft implements Tester.
 func (c *Client) TestDraft(ctx context.Context, t DraftTest) (TestResult, error) {
 	return call[TestResult](ctx, c, http.MethodPost, "/drafts/test", t)
+}
+
+// Record implements Tester.
+func (c *Client) Record(ctx context.Context, name, operator string, emit func(Recording) error) error {
+	return follow(ctx, c, operatorPath(name, operator)+"/steps", emit)
 }

@@ -57,5 +57,8 @@ func (r *Runner) host() connector.Host {
 			host.Stdout = caller
 		}
 	}
+	if within := r.stage.Connector().Within; host.Deployer && within != "" {
+		host.Deployer, host.Folders = false, []string{within}
+	}
 	return host
 }

@@ -193,6 +193,8 @@ export interface Tap {
   port: string;
   /** bytes that may be sent until the next Tap */
   budget: number;
+  /** the records keep their meta; a tab sends none */
+  meta: boolean;
   /** A guest cannot send a Tap. A daemon sends it one's name, having checked its invite. */
   viewerPeer: string;
   viewerActor: string;
@@ -1856,7 +1858,7 @@ export const Want: MessageFns<Want, "wlsp2p.v1.Want"> = {
 };
 
 function createBaseTap(): Tap {
-  return { $type: "wlsp2p.v1.Tap", port: "", budget: 0, viewerPeer: "", viewerActor: "" };
+  return { $type: "wlsp2p.v1.Tap", port: "", budget: 0, meta: false, viewerPeer: "", viewerActor: "" };
 }
 
 export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
@@ -1868,6 +1870,9 @@ export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
     }
     if (message.budget !== 0) {
       writer.uint32(16).uint32(message.budget);
+    }
+    if (message.meta !== false) {
+      writer.uint32(48).bool(message.meta);
     }
     if (message.viewerPeer !== "") {
       writer.uint32(26).string(message.viewerPeer);
@@ -1907,6 +1912,14 @@ export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
             message.budget = reader.uint32();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.meta = reader.bool();
+            continue;
+          }
           case 3: {
             if (tag !== 26) {
               break;
@@ -1942,6 +1955,7 @@ export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
     const message = createBaseTap();
     message.port = object.port ?? "";
     message.budget = object.budget ?? 0;
+    message.meta = object.meta ?? false;
     message.viewerPeer = object.viewerPeer ?? "";
     message.viewerActor = object.viewerActor ?? "";
     return message;

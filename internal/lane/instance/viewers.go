@@ -25,6 +25,7 @@ const (
 type tap struct {
 	viewer  wire.Address
 	port    string
+	meta    bool
 	budget  int
 	skipped uint64
 	expires time.Time
@@ -44,7 +45,7 @@ func (i *Instance) renewTap(viewer wire.Address, m *wire.Tap) {
 	}
 	t := i.taps[n]
 	i.post(viewer, &wire.Sample{Skipped: t.skipped}) // and says that the tap is in place
-	*t = tap{viewer: viewer, port: m.Port, budget: int(min(m.Budget, maxBudget)), expires: i.now.Add(tapLease)}
+	*t = tap{viewer: viewer, port: m.Port, meta: m.Meta, budget: int(min(m.Budget, maxBudget)), expires: i.now.Add(tapLease)}
 }
 
 func (i *Instance) expireTaps() {
@@ -63,7 +64,9 @@ func (i *Instance) show(records []record.Record) {
 			case r.Port != t.port:
 			case t.budget > 0:
 				t.budget -= r.Size()
-				sample = append(sample, record.Record{Data: r.Data, Time: r.Time})
+				if sample = append(sample, record.Record{Data: r.Data, Time: r.Time}); t.meta {
+					sample[len(sample)-1].Meta = r.Meta
+				}
 			default:
 				t.skipped++
 			}

@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -59,8 +61,8 @@ func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
 	ender := &sessions.Ender{Mesh: mesh, Control: client}
 	a.Observer = &observe.Observer{Mesh: mesh, Control: client}
 	a.Journal = observe.NewJournal(c.Runners.Scratch)
-	a.Deployer = &deploy.Deployer{Mesh: mesh, Control: client, Sessions: ender, HasStreams: c.Runners.Stdin != nil}
-	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Dir: c.Mesh.Dir, Connectors: c.Runners.Connectors}
+	a.Deployer = &deploy.Deployer{Mesh: mesh, Control: client, Sessions: ender, HasStreams: c.Runners.Stdin != nil, Shared: sharedFolders(c)}
+	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Connectors: c.Runners.Connectors}
 	a.Editor.Harness = harness.Harness{Workers: c.TestWorkers, Connectors: c.Runners.Connectors, Memory: testMemory}
 	a.Manager = &lifecycle.Manager{Mesh: mesh, Control: client, Deployer: a.Deployer, Editor: a.Editor, Observer: a.Observer, Sessions: ender}
 	a.Historian = &history.Historian{Mesh: mesh, Control: client, Deployer: a.Deployer}
@@ -71,4 +73,14 @@ func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
 	a.Leaver = members.NewLeaver(client)
 	a.Vault = &secrets.Vault{Mesh: mesh, Control: client}
 	return a
+}
+
+// sharedFolders returns those of --files, or else one in the daemon's own.
+func sharedFolders(c Config) []string {
+	if len(c.Mesh.Files) > 0 {
+		return c.Mesh.Files
+	}
+	folder := filepath.Join(c.Mesh.Dir, "files")
+	absolute, _ := filepath.Abs(folder) // fails only if the working folder is gone
+	return []string{cmp.Or(absolute, folder)}
 }

@@ -29,6 +29,8 @@ type Deployer struct {
 	Control    *control.Client
 	Sessions   *sessions.Ender
 	HasStreams bool // the daemon has a standard input and output, as under `run`
+
+	Shared []string // the folders for a deploy from another machine, as absolute paths; at least one
 }
 
 // Deploy implements api.Daemon.
@@ -73,7 +75,14 @@ func (dr *Deployer) Apply(ctx context.Context, base *Precondition, g *plan.Graph
 	if err = cmp.Or(err, checkUpdate(old, g.Topology, d)); err != nil {
 		return api.Status{}, err
 	}
-	d.By = cmp.Or(d.By, dr.Mesh.Self().Name)
+	d.By = cmp.Or(d.By, api.CallerOf(ctx).Name, dr.Mesh.Self().Name)
+	if old != nil && base == nil && !d.Fresh && dr.Forwards(old, d) {
+		return dr.forward(ctx, old.Deploy.Deployer, d)
+	}
+	notes, err := dr.confine(ctx, old, g.Topology, &d)
+	if err != nil {
+		return api.Status{}, err
+	}
 	var dropped *api.Discarded
 	switch {
 	case old == nil:
@@ -88,8 +97,6 @@ func (dr *Deployer) Apply(ctx context.Context, base *Precondition, g *plan.Graph
 			return api.Status{}, err
 		}
 		dropped = present.Discarded(status.Halted)
-	case base == nil && dr.Forwards(old, d):
-		return dr.forward(ctx, old.Deploy.Deployer, d)
 	case !old.Status.State.Over():
 		dr.keepSecrets(ctx, old)
 	}
@@ -109,6 +116,7 @@ func (dr *Deployer) Apply(ctx context.Context, base *Precondition, g *plan.Graph
 		dropped = present.Discarded(status.Discarded)
 	}
 	shown, err := dr.AwaitConnectors(ctx, name, status)
+	shown.Warnings = append(shown.Warnings, notes...)
 	if shown.Discarded = dropped; err == nil && old != nil && status.LastDeploy == id && !status.Updating {
 		shown.Warnings = append(shown.Warnings, dr.Sessions.End(ctx, old, g.Topology)...)
 	}

@@ -31,14 +31,16 @@ func (dr *Deployer) DryRunOn(ctx context.Context, home string, d api.Deployment)
 	if err = cmp.Or(err, dr.refuseCycle(ctx, g), checkUpdate(old, t, d)); err != nil {
 		return api.DryRun{}, err
 	}
+	startsOver := old == nil || d.Fresh || old.Status.State.Over()
+	if !startsOver && old.Deploy.Deployer != home && stayingFiles(old, d) != nil {
+		t, home = stayingFiles(old, d), old.Deploy.Deployer
+	} else if _, err := dr.confine(ctx, old, t, &d); err != nil {
+		return api.DryRun{}, err
+	}
 	if old == nil {
 		run := compare(topology.New(t.Name), t, &wire.Rehearsal{})
 		run.Action, run.Settings = api.ActionCreate, []string{}
 		return run, nil
-	}
-	startsOver := d.Fresh || old.Status.State.Over()
-	if staying := stayingFiles(old, d); staying != nil && !startsOver && old.Deploy.Deployer != home {
-		t, home = staying, old.Deploy.Deployer
 	}
 	typed := t.Hide()
 	rehearsal, err := dr.rehearse(ctx, old, t, &wire.Deploy{Name: t.Name, Deployer: home, ResetOperators: d.Reset})

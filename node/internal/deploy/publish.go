@@ -72,6 +72,10 @@ func (dr *Deployer) FoundStopped(ctx context.Context, g *plan.Graph, d api.Deplo
 	if err != nil {
 		return "", err
 	}
+	if _, err := dr.confine(ctx, nil, g.Topology, &d); err != nil {
+		return "", err
+	}
+	d.By = cmp.Or(d.By, api.CallerOf(ctx).Name)
 	founding := dr.draft(name, d)
 	founding.Restores = true
 	err = dr.found(ctx, nil, listing, founding, d.Bundles)

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/wlsp2p/wlsp2p/internal/topology"
@@ -41,7 +40,6 @@ type Editor struct {
 	Mesh     *p2p.Mesh
 	Control  *control.Client
 	Deployer *deploy.Deployer
-	Dir      string // the daemon's folder
 
 	Connectors topology.Registry
 	Harness    harness.Harness
@@ -87,14 +85,7 @@ func (e *Editor) deployPrepared(ctx context.Context, d draft) error {
 }
 
 // draftFolder is the folder that relative paths start from, for a topology that was written in the console.
-func (e *Editor) draftFolder() string {
-	folder := filepath.Join(e.Dir, "files")
-	if shared := e.Mesh.Self().Files; len(shared) > 0 {
-		folder = shared[0]
-	}
-	absolute, _ := filepath.Abs(folder) // fails only if the working folder is gone
-	return cmp.Or(absolute, folder)
-}
+func (e *Editor) draftFolder() string { return e.Deployer.Shared[0] }
 
 // prepare checks and bundles a draft. A foreign draft is one that another daemon has forwarded.
 func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d draft, err error) {
@@ -120,6 +111,10 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 			archive.Folder = e.draftFolder()
 		}
 	}
+	confined := api.CallerOf(ctx).Elsewhere && d.home == self
+	if confined && !slices.ContainsFunc(e.Deployer.Shared, func(shared string) bool { return topology.Under(shared, archive.Folder) }) {
+		archive.Folder = e.draftFolder()
+	}
 	if err := archive.Edit(text.Files); err != nil {
 		return d, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
@@ -132,6 +127,9 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 	t, err := topology.LoadWith(files.Path(files.Main), e.Connectors, text.Set)
 	if err == nil {
 		err = cmp.Or(t.Rebase(files.Folder, old), bundle.RefuseStreams(t), e.checkName(ctx, t, old), e.Mesh.CheckPlaceholders(t))
+	}
+	if err == nil && confined { // as its deploy will, but before any upload
+		_, err = t.Confine(e.Deployer.Shared, old)
 	}
 	if err == nil && (foreign || d.home != self) { // the home checks this again; checking here reports it sooner
 		err = overreach(t, old, text, e.Control.Peers().Name(d.home))

@@ -197,6 +197,21 @@ operators:
 	wantWords(t, err, "since this edit began")
 }
 
+func TestAnEditFromAnotherMachineKeepsToTheSharedFolder(t *testing.T) {
+	const text = "name: t\noperators:\n  in: {source: {type: file, path: in.jsonl, follow: true}}\n"
+	n, ctx := startDaemon(t, "home", nil, ""), api.WithCaller(t.Context(), api.Caller{Elsewhere: true})
+	top := load(t, "t.yaml", map[string]string{"t.yaml": text, "in.jsonl": "", "private.jsonl": ""})
+	must(n.API.Deploy(t.Context(), must(bundle.WithSources(top))))
+	reading := func(path string) api.Draft {
+		more := text + "  more: {source: {type: file, path: '" + path + "'}}\n"
+		return api.Draft{Topology: "t", Revision: top.Sources, Files: map[string]string{"t.yaml": more}, Uploads: map[string][]byte{"new.jsonl": []byte("{}\n")}}
+	}
+	wantWords(t, must(n.API.CheckDraft(ctx, reading(filepath.Join(filepath.Dir(top.File), "private.jsonl")))).Problems, "t.yaml 4 0 operator \"more\"")
+	wantWords(t, must(n.API.CheckDraft(ctx, reading("private.jsonl"))).Problems, "which home does not have")
+	wantWords(t, must(n.API.DeployDraft(ctx, reading("new.jsonl"))).Folder, n.API.Shared[0])
+	must(os.Stat(filepath.Join(n.API.Shared[0], "new.jsonl")))
+}
+
 func TestOfTwoEditsThatAreCheckedTogetherTheSecondIsRefused(t *testing.T) {
 	ctx, n := t.Context(), startDaemon(t, "home", nil, "")
 	draft := api.Draft{Main: "t.yaml"}

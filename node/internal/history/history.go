@@ -115,7 +115,7 @@ func (h *Historian) Rollback(ctx context.Context, name string, r api.Rollback) (
 	if err != nil {
 		return api.Status{}, err
 	}
-	return h.Deployer.Deploy(ctx, d)
+	return h.Deployer.Deploy(withItsFiles(ctx), d)
 }
 
 // DryRunRollback implements api.History.
@@ -124,7 +124,12 @@ func (h *Historian) DryRunRollback(ctx context.Context, name string, r api.Rollb
 	if err != nil {
 		return api.DryRun{}, err
 	}
-	return h.Deployer.DryRun(ctx, d)
+	return h.Deployer.DryRun(withItsFiles(ctx), d)
+}
+
+// withItsFiles lets a caller on another machine go back to the files that a version has had.
+func withItsFiles(ctx context.Context) context.Context {
+	return api.WithCaller(ctx, api.Caller{Name: api.CallerOf(ctx).Name})
 }
 
 // deployment returns a version as it was first deployed, with its secrets written out.

@@ -112,7 +112,7 @@ func (d *Directory) About(context.Context) (api.About, error) {
 	self := d.Mesh.Self()
 	about := api.About{Name: self.Name, ID: self.Id, Role: access.RoleName(self.Role), Version: d.Version}
 	if d.Web != nil {
-		about.URL = d.Web.Origin()
+		about.URL, about.CommandURL = d.Web.Origin(), d.Web.CommandURL()
 		if link, _ := d.Web.Secured(about.URL); strings.HasPrefix(link, "https:") {
 			about.HTTPS = strings.TrimSuffix(link, "/#")
 		}

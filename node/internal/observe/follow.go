@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/internal/access"
@@ -62,6 +63,17 @@ func (o *Observer) Tail(ctx context.Context, name, output string, emit func(api.
 
 // tap samples an output: it takes up to budget bytes from each instance in every interval.
 func (o *Observer) tap(ctx context.Context, name, output string, budget uint32, every time.Duration, emit func(api.Sample) error) error {
+	return o.tapRecords(ctx, name, output, &wire.Tap{Budget: budget}, every, func(records []record.Record, skipped uint64) error {
+		sample := api.Sample{Skipped: skipped}
+		for _, r := range records {
+			sample.Records = append(sample.Records, json.RawMessage(r.Data))
+		}
+		return emit(sample)
+	})
+}
+
+// tapRecords is tap, with the budget and the options of like.
+func (o *Observer) tapRecords(ctx context.Context, name, output string, like *wire.Tap, every time.Duration, emit func(records []record.Record, skipped uint64) error) error {
 	if err := access.RefuseGuest(o.Mesh); err != nil {
 		return err
 	}
@@ -98,7 +110,7 @@ func (o *Observer) tap(ctx context.Context, name, output string, budget uint32, 
 			return false, api.Errorf(http.StatusNotFound, "%s has no operator %q; `wlsp2p status %[1]s` lists them", name, operator)
 		}
 		for _, in := range status.Operators[i].Instances {
-			viewer.Send(wire.Address{Peer: in.Peer, Actor: wire.InstanceActor(status.Incarnation, in.Id)}, &wire.Tap{Port: port, Budget: budget})
+			viewer.Send(wire.Address{Peer: in.Peer, Actor: wire.InstanceActor(status.Incarnation, in.Id)}, &wire.Tap{Port: port, Budget: like.Budget, Meta: like.Meta})
 		}
 		return control.Ended(status.State), nil
 	}
@@ -121,13 +133,9 @@ func (o *Observer) tap(ctx context.Context, name, output string, budget uint32, 
 				over, err = renew()
 			}
 		case s := <-samples:
-			sample := api.Sample{Skipped: s.Skipped + overflow.Swap(0)}
 			records, _ := s.Records.Unpack() // a malformed sample shows as none
-			for _, r := range records {
-				sample.Records = append(sample.Records, json.RawMessage(r.Data))
-			}
-			if first || sample.Skipped > 0 || len(records) > 0 {
-				first, err = false, emit(sample)
+			if skipped := s.Skipped + overflow.Swap(0); first || skipped > 0 || len(records) > 0 {
+				first, err = false, emit(records, skipped)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wlsp2p/wlsp2p/browser"
+	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
 // Origin returns what links begin with. Plain HTTP comes first, because it opens
@@ -52,6 +53,26 @@ func (s *Server) Secured(link string) (_ string, warns bool) {
 		site.HTTPS = "https://" + net.JoinHostPort(u.Hostname(), site.HTTPS[1:])
 	}
 	return site.HTTPS + "/#" + u.Fragment, site.SelfSigned
+}
+
+// CommandURL returns what `--url` should be on another machine.
+func (s *Server) CommandURL() string {
+	switch {
+	case s.https == nil, strings.HasPrefix(s.config.PublicURL, "https:"):
+		return s.Origin()
+	case s.selfSigned != nil:
+		return "https://" + s.secureHost() + "#" + api.Fingerprint(s.selfSigned)
+	}
+	return "https://" + s.secureHost()
+}
+
+// secureHost has the name in --public-url, if there is one, since a certificate would be for that.
+func (s *Server) secureHost() string {
+	address := reachable(s.https)
+	if public, err := url.Parse(s.config.PublicURL); err == nil && public.Hostname() != "" {
+		return net.JoinHostPort(public.Hostname(), fmt.Sprint(address.Port()))
+	}
+	return address.String()
 }
 
 func reachable(l net.Listener) netip.AddrPort {

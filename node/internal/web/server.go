@@ -41,6 +41,8 @@ type Server struct {
 	http   net.Listener
 	https  net.Listener // or nil
 	local  net.Listener // for commands, if http does not listen on loopback; or nil
+
+	selfSigned []byte // the certificate, if it has made its own
 }
 
 // Listen takes the ports that Serve will answer on.
@@ -80,6 +82,7 @@ func (s *Server) listen() (err error) {
 			if certificate, err = selfSigned(c.Dir, time.Now()); err != nil {
 				return err
 			}
+			s.selfSigned = certificate.Certificate[0]
 		}
 		if s.https, err = listenAt(c.HTTPS, &ports.HTTPS); err != nil {
 			return fmt.Errorf("--https: %w", err)
