@@ -49,9 +49,9 @@ type Result struct {
 // An Output is a record that an operator has emitted, or that a sink has got.
 type Output struct {
 	api.TestOutput
-	// Group is the same for neighbours that a mesh could give in another order, such as
-	// the results of several keys for one window.
-	Group int
+	// Strand is the same for the records that a mesh gives in this order too, as it does those of one
+	// key or one source. It is empty if a mesh might give the record before or after any other of its time.
+	Strand string
 }
 
 // A Mistake is an error in a scenario.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,18 +30,18 @@ type recorder struct {
 	graph  *plan.Graph
 	memory int // bytes that outputs may take
 	used   int
-	groups int
 
 	// Of this moment.
 	fresh  map[string]int // by output: where its records begin
 	keys   map[*plan.Stage]map[string]bool
 	timers map[*plan.Stage]int
+	active map[string]bool // the operators that have emitted
 }
 
 func newRecorder(g *plan.Graph, memory int) recorder {
 	r := recorder{
 		Result: Result{Outputs: map[string][]Output{}, Logs: []api.LogLine{}}, graph: g, memory: memory,
-		fresh: map[string]int{}, keys: map[*plan.Stage]map[string]bool{}, timers: map[*plan.Stage]int{},
+		fresh: map[string]int{}, keys: map[*plan.Stage]map[string]bool{}, timers: map[*plan.Stage]int{}, active: map[string]bool{},
 	}
 	for _, s := range g.Stages {
 		r.Outputs[nameOf(s)] = nil
@@ -52,6 +54,9 @@ func nameOf(s *plan.Stage) string { return cmp.Or(s.Op.Of, s.Op.Name) }
 
 // emitted takes the output of a stage.
 func (r *recorder) emitted(s *plan.Stage, records []record.Record, now time.Time) {
+	if len(records) > 0 {
+		r.active[s.Op.Name] = true
+	}
 	if r.graph.ClockOf(s) != nil { // which passes them on, and knows which are late or have no time
 		return
 	}
@@ -108,33 +113,34 @@ func (r *recorder) ran(s *plan.Stage, job work.Job) {
 	}
 }
 
-// closeMoment puts the moment's records into groups, and reports whether anything happened in it.
+// closeMoment gives the moment's records their strands, and reports whether anything happened in it.
 func (r *recorder) closeMoment() bool {
 	for name, first := range r.fresh {
 		operator, _, _ := strings.Cut(name, ".")
-		ordered := r.ordered(cmp.Or(r.graph.Stage(name), r.graph.Stage(operator))) // another topology's stream has a dot in its name
+		strand := r.strandOf(cmp.Or(r.graph.Stage(name), r.graph.Stage(operator))) // another topology's stream has a dot in its name
 		for n := first; n < len(r.Outputs[name]); n++ {
-			if ordered || n == first {
-				r.groups++
-			}
-			r.Outputs[name][n].Group = r.groups
+			r.Outputs[name][n].Strand = strand
 		}
 	}
 	stirred := len(r.fresh)+len(r.keys) > 0
 	clear(r.fresh)
 	clear(r.keys)
 	clear(r.timers)
+	clear(r.active)
 	return stirred
 }
 
-// ordered reports whether a mesh would give what a stage has emitted in this moment in one order only.
-func (r *recorder) ordered(s *plan.Stage) bool {
-	oneKey := len(r.keys[s]) <= 1
-	switch step := s.Step(); {
-	case step != nil && step.Over != nil && (oneKey || s.Partitions == 1): // it sorts
-		return true
-	case len(s.Op.From) == 1 && oneKey:
-		return r.ordered(r.graph.Stage(s.Op.From[0].Operator))
+// strandOf names the one source or key that all of a stage's output in this moment has come from, if there is one.
+func (r *recorder) strandOf(s *plan.Stage) string {
+	sorts := s.Step() != nil && s.Step().Over != nil && s.Partitions == 1
+	inputs := slices.DeleteFunc(slices.Clone(s.Op.From), func(in topology.Input) bool { return !r.active[in.Operator] })
+	switch keys := slices.Collect(maps.Keys(r.keys[s])); {
+	case s.Kind == plan.Source, sorts:
+		return s.Name
+	case len(keys) == 1:
+		return s.Name + " " + keys[0]
+	case s.Kind != plan.Keyed && len(inputs) == 1:
+		return r.strandOf(r.graph.Stage(inputs[0].Operator))
 	}
-	return len(s.Op.From) == 0
+	return ""
 }

@@ -27,8 +27,8 @@ type row struct {
 	number  int // from 1
 	match   int // the number of its equal on the other side, or 0
 
-	time  time.Time
-	group int
+	time   time.Time
+	strand string
 }
 
 // compare returns how the records that an output has got differ from those expected, or "" if they do not.
@@ -40,7 +40,7 @@ func compare(expected []json.RawMessage, outputs []harness.Output, ignore []stri
 		want, unmatched[r.text] = append(want, r), append(unmatched[r.text], r)
 	}
 	for n, o := range outputs {
-		r := &row{text: canonical(o.Record, ignore), written: o.Record, number: n + 1, time: o.Time, group: o.Group}
+		r := &row{text: canonical(o.Record, ignore), written: o.Record, number: n + 1, time: o.Time, strand: o.Strand}
 		if got = append(got, r); len(unmatched[r.text]) > 0 {
 			equal := unmatched[r.text][0]
 			r.match, equal.match, unmatched[r.text] = equal.number, r.number, unmatched[r.text][1:]
@@ -51,14 +51,33 @@ func compare(expected []json.RawMessage, outputs []harness.Output, ignore []stri
 	if len(missing)+len(extra) > 0 {
 		return headline(len(want), len(got), len(missing)) + describe(missing, extra)
 	}
-	slices.SortStableFunc(got, func(a, b *row) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.match, b.match)) })
-	for n, r := range got {
-		if r.match != n+1 {
-			r.number = n + 1
-			return "the records are right, but in another order" + want[n].line("expected") + r.line("got")
-		}
+	if early, late := outOfOrder(got); early != nil {
+		return fmt.Sprintf("the records are right, but those expected as #%d and #%d come in the other order", late.match, early.match) + early.line("got") + late.line("got")
 	}
 	return ""
+}
+
+// outOfOrder returns two records of which the later is expected first, although it is of a later time or of the same strand.
+func outOfOrder(got []*row) (early, late *row) {
+	var furthest, ofEarlierTimes *row // by where they are expected
+	last := map[string]*row{}
+	for n, r := range got {
+		if n > 0 && r.time.After(got[n-1].time) {
+			ofEarlierTimes = furthest
+		}
+		for _, before := range []*row{ofEarlierTimes, last[r.strand]} {
+			if before != nil && before.match > r.match {
+				return before, r
+			}
+		}
+		if r.strand != "" {
+			last[r.strand] = r
+		}
+		if furthest == nil || r.match > furthest.match {
+			furthest = r
+		}
+	}
+	return nil, nil
 }
 
 func headline(want, got, missing int) string {
