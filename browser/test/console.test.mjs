@@ -166,10 +166,15 @@ test("opened files join a draft, and replace no edit", async () => {
   };
   const begun = withTexts(draftOf(example), { "a.js": "my work" });
   const yaml = "operators: {in: {source: {type: file, path: ./data/in.csv}}, a: {script: a.js}}";
-  const files = [new File([yaml], "shop.yaml"), new File(["from disk"], "a.js"), new File(["n\n1\n"], "in.csv")];
+  const files = [
+    new File([Buffer.from(`\ufeff${yaml}`, "utf16le")], "shop.yaml"),
+    new File(["from disk"], "a.js"),
+    new File(["n\n1\n"], "in.csv"),
+  ];
   const { draft, aside } = await withFiles(begun, files);
   assert.deepEqual(textsOf(draft), { "shop.yaml": yaml, "a.js": "from disk", "a.before.js": "my work" });
   assert.deepEqual([draft.main, aside, Object.keys(draft.uploads)], ["shop.yaml", ["a.before.js"], ["data/in.csv"]]);
+  await assert.rejects(withFiles(draft, [new File([Buffer.from("// é", "latin1")], "b.js")]), /b.js is not in UTF-8/);
   await assert.rejects(
     withFiles(draft, [new File([new Uint8Array(32 << 20)], "big.csv")]),
     /with big.csv .* over 32 MB/,

@@ -16,6 +16,7 @@ export interface Draft extends Sources {
 const maxText = 1 << 20;
 const maxUploads = 32 << 20;
 const editable = /\.(ya?ml|[cm]?[jt]sx?|json|pem|crt|proto|avsc)$/i;
+const manifest = /^(package(-lock)?|[jt]sconfig)\.json$/i;
 
 export const draftOf = (sources: Sources): Draft => ({ samples: {}, ...sources, changed: {}, uploads: {} });
 
@@ -53,6 +54,20 @@ function pathOf(name: string, texts: Record<string, string>): string {
   return paths.find((path) => `/${path}`.endsWith(`/${name}`) && !/^\/|:|\.\.\/|\*/.test(path)) ?? name;
 }
 
+/** Returns the text of a file that the editor can show, in UTF-8 or as Windows writes UTF-16. */
+async function textOf(file: File): Promise<string | undefined> {
+  if (!editable.test(file.name) || manifest.test(file.name) || file.size > maxText) return;
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  try {
+    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8", { fatal: true }).decode(
+      bytes,
+    );
+  } catch {
+    if (/\.json$/i.test(file.name)) return; // a source may read it, with an `encoding`
+    throw new Error(`${file.name} is not in UTF-8; save it as that, and open it again`);
+  }
+}
+
 /** Returns a name that no file has, such as a.before.js for a.js. */
 function spare(name: string, texts: Record<string, string>): string {
   const next = name.replace(/(\.\w+)?$/, ".before$1");
@@ -64,8 +79,11 @@ function spare(name: string, texts: Record<string, string>): string {
  * they would replace are kept under other names, which it returns too.
  */
 export async function withFiles(draft: Draft, picked: File[]): Promise<{ draft: Draft; aside: string[] }> {
-  const isText = (file: File) => editable.test(file.name) && file.size <= maxText;
-  const read = new Map(await Promise.all(picked.filter(isText).map(async (f) => [f.name, await f.text()] as const)));
+  const read = new Map<string, string>();
+  for (const file of picked) {
+    const text = await textOf(file);
+    if (text !== undefined) read.set(file.name, text);
+  }
   const topologies = [...read.keys()].filter(
     (name) => /\.(ya?ml|json)$/i.test(name) && /\boperators"?\s*:/.test(read.get(name) ?? ""),
   );
@@ -89,7 +107,7 @@ export async function withFiles(draft: Draft, picked: File[]): Promise<{ draft: 
     }
     next.changed[name] = text;
   }
-  const data = picked.filter((file) => !isText(file)).map((file) => [pathOf(file.name, known), file] as const);
+  const data = picked.filter((file) => !read.has(file.name)).map((file) => [pathOf(file.name, known), file] as const);
   const size = Object.values({ ...next.uploads, ...Object.fromEntries(data) }).reduce(
     (sum, file) => sum + file.size,
     0,
