@@ -20,7 +20,7 @@ need = @command -v $(1) >/dev/null || { \
 	$(SUDO) apt-get update -qq && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(2); }
 
-.PHONY: build test test-quick test-meshes test-seeds test-386 test-arm servers lint generate check-generated cross fuzz
+.PHONY: build test-browsers test test-quick test-meshes test-seeds test-386 test-arm servers lint generate check-generated cross fuzz
 
 build:
 	go build -o bin/wlsp2p ./cmd/wlsp2p
@@ -64,6 +64,16 @@ test-arm:
 	GOARCH=arm $(TEST) -trimpath -exec qemu-arm-static ./internal/portable ./internal/record
 	GOARCH=arm64 $(TEST) -trimpath -exec qemu-aarch64-static ./internal/portable ./internal/record
 	$(TEST) -tags emulated -count=1 ./testnet -run Emulated -patience 15m
+
+# Firefox ESR and WebKitGTK, each in a network namespace. Not part of `test`, since they are slow to install and to start.
+test-browsers: $(NODE_MODULES)
+	$(call need,firefox-esr,firefox-esr)
+	$(call need,WebKitWebDriver,webkit2gtk-driver)
+	$(call need,Xvfb,xvfb fonts-dejavu-core)
+	$(call need,ip,iproute2)
+	$(call need,nft,nftables)
+	$(TEST) -tags browsers -count=1 ./testnet -run OtherBrowsers
+	unshare --net sh -c 'ip link set lo up && node --test browser/test/others/pages.test.mjs'
 
 # Real meshes need the processor when they need it, and leave it idle in between.
 test-meshes:

@@ -3,6 +3,7 @@
 import { posix, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
+import { oldest } from "./oldest.mjs";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 
@@ -11,7 +12,8 @@ const common = {
   absWorkingDir: here,
   bundle: true,
   minify: true,
-  target: ["chrome110", "firefox115", "safari16.4"],
+  target: Object.entries(oldest).map(([browser, version]) => browser + version),
+  inject: ["src/polyfills.ts"],
   logLevel: "silent",
 };
 

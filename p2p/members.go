@@ -28,7 +28,7 @@ type Terms struct {
 	Labels map[string]string
 
 	// Browser makes it a guest's, which admits only tabs, through the page of any daemon.
-	// If View is NAME/OP and not empty, those tabs watch that and run nothing.
+	// If View is NAME/OP or NAME, those tabs watch that and run nothing.
 	Browser bool
 	View    string
 

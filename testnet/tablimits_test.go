@@ -69,7 +69,7 @@ func TestTheLimitsOfATab(t *testing.T) {
 	guest := s.lend(b, link, mesh.TabOptions{Name: "guest"})
 	s.step("a view shows text as text", func(s *scene) {
 		s.atWork([]string{"tag"}, guest)
-		s.shows(view, "#display table", "<i>text</i>")
+		s.shows(view, ".display table", "<i>text</i>")
 	})
 
 	s.step("a viewer's priority holds while it watches", func(s *scene) {

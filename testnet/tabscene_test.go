@@ -145,7 +145,7 @@ func (s *scene) write(yaml string) string {
 func (s *scene) viewed(view *mesh.Tab) int {
 	s.Helper()
 	var text string
-	s.must(view.Evaluate(s.ctx, `document.querySelector("#view")?.dataset.records ?? "0"`, &text))
+	s.must(view.Evaluate(s.ctx, `document.querySelector(".panel")?.dataset.records ?? "0"`, &text))
 	n, err := strconv.Atoi(text)
 	s.must(err)
 	return n

@@ -48,6 +48,23 @@ test("motion is a capability only where it is real, and feeds several topologies
   }
 });
 
+test("a sensor that the mesh waits for says so, and blocked motion says what to do", async (t) => {
+  const { page, press } = await phone(t, { permissions: [] });
+  await page.evaluate(() => sensors.want(["motion"]));
+  assert.deepEqual(await page.locator("li.wanted .hint").allTextContents(), [
+    "The mesh is waiting for this. How it tilts and moves",
+  ]);
+  await press("Allow motion");
+  await page.getByText("allow “Motion sensors”").waitFor();
+
+  await page.evaluate(() => {
+    navigator.permissions.query = () => Promise.reject(new TypeError("as in Safari"));
+    DeviceMotionEvent.requestPermission = async () => "denied";
+  });
+  await press("Allow motion");
+  await page.getByText("Close your browser").waitFor();
+});
+
 test("a location that is refused or taken back is no capability, and its source only goes quiet", async (t) => {
   const { page, press, becomes, allowed } = await phone(t, {
     permissions: [],

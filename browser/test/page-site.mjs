@@ -20,7 +20,8 @@ files.set("subject.js", subject.outputFiles[0].text);
 files.set(
   "subject.html",
   `<!doctype html><meta charset="utf-8"><link rel="icon" href="icon.svg"><link rel="stylesheet" href="page.css">
-  <link rel="stylesheet" href="view.css"><main></main><script src="subject.js"></script>`,
+  <link rel="stylesheet" href="view.css"><meta name="viewport" content="width=device-width">
+  ${files.get("index.html").match(/<header>.*<\/footer>/s)}<script src="subject.js"></script>`,
 );
 
 /** The paths that were asked for, and are none of the page's. */

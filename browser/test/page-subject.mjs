@@ -3,20 +3,25 @@
 import { pack } from "../src/lane/records.ts";
 import { sensorsCard } from "../src/page/sensors.ts";
 import { Sensors } from "../src/sensor/sensors.ts";
-import { Viewer } from "../src/view/viewer.ts";
+import { showDashboard } from "../src/view/page.ts";
+import { Sample } from "../src/wire/lane.ts";
+import { Showing } from "../src/wire/tab.ts";
 
 export { loadChoices, saveChoices } from "../src/page/choices.ts";
 export { insecureCard } from "../src/page/insecure.ts";
 export { readLink } from "../src/page/link.ts";
 export { tidyName } from "../src/page/names.ts";
 export { Feed } from "../src/sensor/feed.ts";
-export { Points } from "../src/view/series.ts";
+export { formatNumber } from "../src/view/format.ts";
+export { align, chartOf } from "../src/view/series.ts";
 export { parse, stringify } from "../src/view/values.ts";
 
 const main = () => document.querySelector("main");
 
-/** Puts a viewer on the page, and returns the other end of its mail. */
-export function startViewer() {
+const frames = () => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+
+/** Puts a dashboard on the page, and returns the other end of its mail. */
+export function startDashboard(name = "demo/out") {
   const sent = [];
   let receive;
   const mail = {
@@ -27,25 +32,27 @@ export function startViewer() {
       return () => {};
     },
   };
-  main().append(new Viewer(mail, "demo/out").element);
-  const deliver = (peer, body) => receive({ from: { peer, actor: "any" }, to: "views", body });
+  showDashboard(mail, name);
+  const deliver = (peer, to, body) => receive({ from: { peer, actor: "any" }, to, body });
   return {
     sent,
-    show(view, { from = "daemon", trouble = "", sources = ["source"] } = {}) {
-      view &&= { x: "", y: [], key: "", ...view };
-      deliver(from, { $type: "wlsp2p.v1.Showing", name: "demo/out", view, trouble, sources });
+    show(views, { from = "daemon", incarnation = "first", trouble = "", source = "source" } = {}) {
+      const usual = { operator: "out", keys: 1000, depth: 1, kept: true, sources: [{ peer: source }] };
+      views = views.map((view) => ({ ...usual, ...view }));
+      deliver(from, "views", Showing.create({ views, incarnation, trouble }));
     },
     /** Takes records as JSON texts, and waits until they are drawn. */
-    sample(texts, { from = "source", skipped = 0 } = {}) {
-      const item = (text, i) => ({
-        data: new TextEncoder().encode(text),
+    sample(texts, { from = "source", to = "first/out", time = 1.7e12, step = 1, ...rest } = {}) {
+      const data = (text) => new TextEncoder().encode(text);
+      const items = texts.map((text, i) => ({
+        data: data(text),
         offset: 0,
-        time: 1.7e12 + i,
+        time: time + i * step,
         port: "",
         meta: "",
-      });
-      deliver(from, { $type: "wlsp2p.v1.Sample", records: pack(texts.map(item)), skipped });
-      return new Promise(requestAnimationFrame);
+      }));
+      deliver(from, `views/${to}`, { ...Sample.create(rest), records: pack(items) });
+      return frames();
     },
   };
 }

@@ -1,61 +1,25 @@
 // Runs scripts in Chromium: the conformance cases that goja runs, and what only a browser can get wrong.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, describe, test } from "node:test";
+import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { open } from "./chromium.mjs";
+import { cases, expect, expectCase, headers, script } from "./conformance.mjs";
 
-const jsruntime = fileURLToPath(new URL("../../jsruntime", import.meta.url));
-const tools = mkdtempSync(join(tmpdir(), "wlsp2p-"));
-after(() => rmSync(tools, { recursive: true }));
-execFileSync("go", ["build", "-o", tools, "./internal/bundlecases"], { cwd: jsruntime });
-
-const bundleCases = (input) => JSON.parse(execFileSync(join(tools, "bundlecases"), { input, maxBuffer: 64 << 20 }));
-const script = (code, more) => bundleCases(JSON.stringify([{ code, ...more }]))[0];
-
-// The browser inherits these, and no script may see them.
-Object.assign(process.env, { TZ: "Asia/Tokyo", LANGUAGE: "de", LC_ALL: "de_DE.UTF-8" });
-
-// What frame.ts asks of a page, with all of the network left open, so that only the sandbox's own walls are tested.
-const hash = readFileSync(new URL("../src/script/frame.ts", import.meta.url), "utf8").match(/'sha256-.*?'/)[0];
-const { page, requests } = await open("test/script-page.mjs", {
-  "content-security-policy": `script-src * 'unsafe-eval' ${hash}; worker-src blob:; connect-src * blob:; frame-src 'none'`,
-});
+const { page, requests } = await open("test/script-page.mjs", headers);
 const browser = page.context().browser();
 
 const run = async (c) => (await page.evaluate((c) => subject.runCase(c), c))[0];
-
-/** Compares lines with patterns, in which … stands for any text. */
-function expect(got, want) {
-  const pattern = (text) => new RegExp(`^${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll("…", ".*")}$`, "s");
-  const matched = got.map((line, i) => (i < want.length && pattern(want[i]).test(line) ? want[i] : line));
-  assert.deepEqual(matched, want);
-}
 
 describe("conformance", { concurrency: 2 }, () => {
   test("the browser has a zone of its own", async () => {
     assert.equal(await page.evaluate(() => new Date(0).getHours()), 9);
   });
 
-  const folder = join(jsruntime, "testdata/conformance");
-  const files = readdirSync(folder).filter((file) => file.endsWith(".yaml"));
-  assert.ok(files.length > 0);
-  for (const file of files) {
-    for (const c of bundleCases(readFileSync(join(folder, file)))) {
-      test(`${file}: ${c.name}`, async () => {
-        for (const got of await page.evaluate((c) => subject.runCase(c, [c.calls?.length, 1, 2]), c)) {
-          expect([got.failure], [c.failure ?? ""]);
-          expect(got.out, c.out ?? []);
-          if (c.logs) expect(got.logs, c.logs);
-          if (c.state) expect(got.state, c.state);
-        }
-      });
-    }
+  for (const c of cases()) {
+    test(c.title, async () =>
+      expectCase(await page.evaluate((c) => subject.runCase(c, [c.calls?.length, 1, 2]), c), c),
+    );
   }
 });
 

@@ -17,7 +17,7 @@ import (
 
 const defaultTTL = 24 * time.Hour
 
-var viewName = regexp.MustCompile(`^[\w-]+/[\w-]+$`)
+var viewName = regexp.MustCompile(`^[\w-]+(/[\w-]+)?$`)
 
 func (o *options) invite() *cobra.Command {
 	var request api.InviteRequest
@@ -44,7 +44,7 @@ func (o *options) invite() *cobra.Command {
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cmd.Flags().Changed("view") {
 				if request.URL = true; !viewName.MatchString(request.View) {
-					return invalid{fmt.Errorf("--view %s: expected a topology and an operator, such as late-flights/late", request.View)}
+					return invalid{fmt.Errorf("--view %s: expected a topology, or one and an operator, such as late-flights/late", request.View)}
 				}
 			}
 			if request.URL {
@@ -72,6 +72,11 @@ func (o *options) invite() *cobra.Command {
 				return err
 			}
 			err = o.print(map[string]string{"invite": word}, func() { fmt.Println(word) })
+			if name, _, _ := strings.Cut(request.View, "/"); name != "" {
+				if _, err := d.Status(ctx, name); err != nil {
+					note("The link shows nothing yet: %v", err)
+				}
+			}
 			if request.URL {
 				drawQR(word)
 				warnIfLocal(word, restartToShare)
@@ -84,7 +89,7 @@ func (o *options) invite() *cobra.Command {
 	cmd.Flags().StringArrayVar(&labels, "label", nil, "a label as `K=V` for those who join (repeats)")
 	cmd.Flags().StringArrayVar(&urls, "url", nil, "alone, print a link that makes a browser a guest; with a `URL`, ask that daemon (repeats)")
 	cmd.Flags().Lookup("url").NoOptDefVal = link
-	cmd.Flags().StringVar(&request.View, "view", "", "print a link that only watches the view of `NAME/OP`")
+	cmd.Flags().StringVar(&request.View, "view", "", "print a link that only watches the view of `NAME/OP`, or all the views of NAME")
 	cmd.Flags().Float64Var(&request.Priority, "priority", 0, "raise a topology's priority to `N` while one who joins by it watches")
 	return cmd
 }

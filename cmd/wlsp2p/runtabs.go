@@ -22,7 +22,7 @@ const runTTL = 365 * 24 * time.Hour
 type tabs struct {
 	lend    bool     // some operator may run in one
 	sensors []string // kinds
-	views   []string // as NAME/OP
+	view    string   // NAME/OP, or NAME if there are several
 }
 
 func tabsOf(t *topology.Topology) (wanted tabs) {
@@ -31,8 +31,10 @@ func tabsOf(t *topology.Topology) (wanted tabs) {
 		if op.Sensor() && !slices.Contains(wanted.sensors, op.Source.Kind) {
 			wanted.sensors = append(wanted.sensors, op.Source.Kind)
 		}
-		if op.View != nil {
-			wanted.views = append(wanted.views, t.Name+"/"+op.Name)
+		if op.View != nil && wanted.view == "" {
+			wanted.view = t.Name + "/" + op.Name
+		} else if op.View != nil {
+			wanted.view = t.Name
 		}
 	}
 	return wanted
@@ -44,7 +46,7 @@ func (t tabs) configure(c *node.Config, web webFlags) error {
 	if ip, err := netip.ParseAddr(c.Listen); err == nil && !ip.IsLoopback() && len(t.sensors) > 0 && web.https == "" {
 		web.https = net.JoinHostPort(c.Listen, "0")
 	}
-	if t.lend || len(t.views) > 0 {
+	if t.lend || t.view != "" {
 		return web.apply(c)
 	}
 	err := web.apply(&node.Config{})
@@ -73,12 +75,12 @@ func (t tabs) printLinks(ctx context.Context, n *node.Node) (err error) {
 			note("The browser will warn of the certificate, which this run made for itself: choose to go on.\n")
 		}
 	}
-	for _, view := range t.views {
-		if link, err = n.API().Invite(ctx, api.InviteRequest{View: view, TTL: runTTL.Seconds()}); err != nil {
+	if t.view != "" {
+		if link, err = n.API().Invite(ctx, api.InviteRequest{View: t.view, TTL: runTTL.Seconds()}); err != nil {
 			return err
 		}
-		offerLink("To watch "+view+", open", link)
-		if !t.lend && len(t.views) == 1 && !local(link) { // a camera could not choose between two codes
+		offerLink("To watch "+t.view+", open", link)
+		if !t.lend && !local(link) { // a camera could not choose between two codes
 			drawQR(link)
 		}
 	}

@@ -38,7 +38,7 @@ type Terms struct {
 	Expires time.Time
 	Labels  map[string]string
 	Browser bool   // it admits only tabs
-	View    string // NAME/OP, which its tabs watch
+	View    string // NAME/OP or NAME, which its tabs watch
 
 	// Priority is the least that a topology has while a bearer watches it; 0 for none.
 	Priority float64

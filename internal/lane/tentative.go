@@ -30,10 +30,15 @@ func (o *Outbox) Propose() (ahead bool) {
 }
 
 func (o *Outbox) takesTentative(t *trunk) bool {
-	return !slices.ContainsFunc(t.consumers, func(hop int) bool {
+	follows := false // a view's commit is in no hurry, so the origin's must not wait for that alone
+	for _, hop := range t.consumers {
 		s := o.stage.Hops[hop].Stage
-		return s.Kind == plan.Sink || s.Kind == plan.Channel || s.Buffer != nil
-	})
+		if s.Kind == plan.Sink || s.Kind == plan.Channel || s.Buffer != nil {
+			return false
+		}
+		follows = follows || s.Kind != plan.View
+	}
+	return follows
 }
 
 // onlyTo drops the mail for other peers. Once a plan has moved its consumer, a tentative batch

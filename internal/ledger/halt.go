@@ -167,7 +167,7 @@ func (l *Ledger) Owed() (n uint64) {
 func (l *Ledger) undelivered(origin *plan.Stage, name string) (n uint64) {
 	read := map[string]bool{}
 	for reader, port := range origin.Readers() {
-		read[port] = read[port] || reader.Kind != plan.Discard
+		read[port] = read[port] || reader.Kind != plan.Discard && reader.Kind != plan.View
 	}
 	l.eachUndelivered(origin, name, func(r record.Record) {
 		if _, _, retry := lane.RetryTarget(r); retry || read[r.Port] || read[plan.AnyPort] && r.Port == "" {

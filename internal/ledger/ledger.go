@@ -140,7 +140,7 @@ func (l *Ledger) Counts() map[string]*wire.Counts {
 // committed everything, but for those whose records nothing wants any more.
 func (l *Ledger) Complete() bool {
 	for _, u := range l.units {
-		if u.Ended {
+		if u.Ended || l.viewsOpenLane(u) {
 			continue
 		}
 		// The stage that gathers a source's peers knows which of its lanes count.
@@ -158,6 +158,9 @@ func (l *Ledger) spent(s *plan.Stage, seen map[*plan.Stage]bool) bool {
 		return true
 	}
 	for reader := range s.Readers() {
+		if reader.Kind == plan.View {
+			continue
+		}
 		if seen[s] = l.spent(reader, seen); !seen[s] {
 			break
 		}

@@ -151,7 +151,7 @@ func (l *Ledger) orphansState(s *plan.Stage, next *plan.Graph) string {
 		return fmt.Sprintf("the update changes the `partitions` of the source %s, which would lose its place; give the new source another name", s.Name)
 	case !carried && s.Step() != nil && slices.ContainsFunc(s.Units(), l.hasKeys):
 		return fmt.Sprintf("the update removes the query %s, or changes what it groups, joins or aggregates, which would orphan its state", cmp.Or(s.Op.Of, s.Name))
-	case !carried && s.Kind != plan.Sink && slices.ContainsFunc(s.Units(), l.hasKeys):
+	case !carried && s.Kind != plan.Sink && s.Kind != plan.View && slices.ContainsFunc(s.Units(), l.hasKeys):
 		return fmt.Sprintf("the update removes %s, or changes its key or partitions, which would orphan its state", s.Name)
 	case carried && readsFile(s) && readsFile(next.Stage(s.Name)) && l.moved(s, next) && l.begun(s):
 		return fmt.Sprintf("source %s is part of the way through %s, and the update gives it another file, format or deploying peer, "+

@@ -31,6 +31,9 @@ func (l *Ledger) reset(next *plan.Graph) *wire.Halted {
 	discarded.Keys, discarded.Windows = l.countKeys(stages)
 	for _, s := range stages {
 		l.dropKeys(s.Name + "/")
+		if view := l.place.KeeperOf(writtenAs(s)); view != nil { // which would go on showing the keys that are gone
+			l.dropKeys(view.Name + "/")
+		}
 	}
 	return discarded
 }

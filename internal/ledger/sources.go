@@ -23,7 +23,7 @@ func (l *Ledger) release() {
 	key := codeKey(l.place.Topology.Sources)
 	archive := l.store.Get(key)
 	clear(l.outputs)
-	l.dropKeys("")
+	l.dropAllButViews()
 	for _, tag := range []string{codeTag, outputsTag} {
 		l.store.DeleteRange(Range([]byte(tag)))
 	}

@@ -31,6 +31,7 @@ const (
 	Discard // acknowledges the output of an operator that nothing reads
 	Clock   // a barrier that gives records their event time and watermark
 	Channel // keeps an operator's output for the other topologies that read it
+	View    // keeps the rows that an operator's view shows
 )
 
 // A Stage is an operator, or a helper that the compiler put behind one.
@@ -208,6 +209,9 @@ func Compile(t *topology.Topology, published ...string) (*Graph, error) {
 			s.live = s.live || from.live
 		}
 		first.live = s.live
+		if g.keepsView(op) {
+			operators = append(operators, g.addView(s))
+		}
 	}
 	markTimed(operators)
 

@@ -32,6 +32,9 @@ func TestEachStoredFormatOpens(t *testing.T) {
 		must(t, err)
 		decoded, err := Decode([]byte(want))
 		must(t, err)
+		if view := parsed.Operators[0].View; view != nil {
+			view.Keep = 0 // a stored view stays as it was, since keeping its rows takes a new stage
+		}
 		for _, top := range []*Topology{parsed, decoded} {
 			got, err := top.Encode()
 			must(t, err)

@@ -160,21 +160,6 @@ const (
 	SensorCamera      = "camera"
 )
 
-// A View draws an operator's output in a browser. X, Y and Key name fields.
-type View struct {
-	Type string   `json:"type"`
-	X    string   `json:"x,omitempty"`
-	Y    []string `json:"y,omitempty"`
-	Key  string   `json:"key,omitempty"`
-}
-
-// The types of view.
-const (
-	ViewLine  = "line"
-	ViewTable = "table"
-	ViewImage = "image"
-)
-
 // The formats of a connector.
 const (
 	FormatJSONL = "jsonl"

@@ -404,6 +404,7 @@ type Listing struct {
 	Reads         []string               `protobuf:"bytes,14,rep,name=reads,proto3" json:"reads,omitempty"`      // streams of other topologies, as topology.operator or topology.operator.port
 	Deploys       []string               `protobuf:"bytes,15,rep,name=deploys,proto3" json:"deploys,omitempty"`  // ids: those under which past versions have secrets, the one in force, and then any that waits
 	Exposed       bool                   `protobuf:"varint,16,opt,name=exposed,proto3" json:"exposed,omitempty"` // one of those has secrets written out
+	Sensors       []*WantedSensor        `protobuf:"bytes,30,rep,name=sensors,proto3" json:"sensors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -550,6 +551,90 @@ func (x *Listing) GetExposed() bool {
 	return false
 }
 
+func (x *Listing) GetSensors() []*WantedSensor {
+	if x != nil {
+		return x.Sensors
+	}
+	return nil
+}
+
+// WantedSensor is a sensor source that has no tab, with the lists of its `place`.
+type WantedSensor struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Allow         []string               `protobuf:"bytes,2,rep,name=allow,proto3" json:"allow,omitempty"`
+	Deny          []string               `protobuf:"bytes,3,rep,name=deny,proto3" json:"deny,omitempty"`
+	Each          []string               `protobuf:"bytes,4,rep,name=each,proto3" json:"each,omitempty"`
+	Requires      []string               `protobuf:"bytes,5,rep,name=requires,proto3" json:"requires,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WantedSensor) Reset() {
+	*x = WantedSensor{}
+	mi := &file_keeper_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WantedSensor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WantedSensor) ProtoMessage() {}
+
+func (x *WantedSensor) ProtoReflect() protoreflect.Message {
+	mi := &file_keeper_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WantedSensor.ProtoReflect.Descriptor instead.
+func (*WantedSensor) Descriptor() ([]byte, []int) {
+	return file_keeper_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *WantedSensor) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *WantedSensor) GetAllow() []string {
+	if x != nil {
+		return x.Allow
+	}
+	return nil
+}
+
+func (x *WantedSensor) GetDeny() []string {
+	if x != nil {
+		return x.Deny
+	}
+	return nil
+}
+
+func (x *WantedSensor) GetEach() []string {
+	if x != nil {
+		return x.Each
+	}
+	return nil
+}
+
+func (x *WantedSensor) GetRequires() []string {
+	if x != nil {
+		return x.Requires
+	}
+	return nil
+}
+
 // Catalog is all of a daemon's listings.
 type Catalog struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -561,7 +646,7 @@ type Catalog struct {
 
 func (x *Catalog) Reset() {
 	*x = Catalog{}
-	mi := &file_keeper_proto_msgTypes[5]
+	mi := &file_keeper_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -573,7 +658,7 @@ func (x *Catalog) String() string {
 func (*Catalog) ProtoMessage() {}
 
 func (x *Catalog) ProtoReflect() protoreflect.Message {
-	mi := &file_keeper_proto_msgTypes[5]
+	mi := &file_keeper_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -586,7 +671,7 @@ func (x *Catalog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Catalog.ProtoReflect.Descriptor instead.
 func (*Catalog) Descriptor() ([]byte, []int) {
-	return file_keeper_proto_rawDescGZIP(), []int{5}
+	return file_keeper_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Catalog) GetListings() []*Listing {
@@ -613,7 +698,7 @@ type CodeRequest struct {
 
 func (x *CodeRequest) Reset() {
 	*x = CodeRequest{}
-	mi := &file_keeper_proto_msgTypes[6]
+	mi := &file_keeper_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -625,7 +710,7 @@ func (x *CodeRequest) String() string {
 func (*CodeRequest) ProtoMessage() {}
 
 func (x *CodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_keeper_proto_msgTypes[6]
+	mi := &file_keeper_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -638,7 +723,7 @@ func (x *CodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CodeRequest.ProtoReflect.Descriptor instead.
 func (*CodeRequest) Descriptor() ([]byte, []int) {
-	return file_keeper_proto_rawDescGZIP(), []int{6}
+	return file_keeper_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CodeRequest) GetHashes() []string {
@@ -659,7 +744,7 @@ type Code struct {
 
 func (x *Code) Reset() {
 	*x = Code{}
-	mi := &file_keeper_proto_msgTypes[7]
+	mi := &file_keeper_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -671,7 +756,7 @@ func (x *Code) String() string {
 func (*Code) ProtoMessage() {}
 
 func (x *Code) ProtoReflect() protoreflect.Message {
-	mi := &file_keeper_proto_msgTypes[7]
+	mi := &file_keeper_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -684,7 +769,7 @@ func (x *Code) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Code.ProtoReflect.Descriptor instead.
 func (*Code) Descriptor() ([]byte, []int) {
-	return file_keeper_proto_rawDescGZIP(), []int{7}
+	return file_keeper_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Code) GetDeploy() string {
@@ -713,7 +798,7 @@ type Salvage struct {
 
 func (x *Salvage) Reset() {
 	*x = Salvage{}
-	mi := &file_keeper_proto_msgTypes[8]
+	mi := &file_keeper_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -725,7 +810,7 @@ func (x *Salvage) String() string {
 func (*Salvage) ProtoMessage() {}
 
 func (x *Salvage) ProtoReflect() protoreflect.Message {
-	mi := &file_keeper_proto_msgTypes[8]
+	mi := &file_keeper_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -738,7 +823,7 @@ func (x *Salvage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Salvage.ProtoReflect.Descriptor instead.
 func (*Salvage) Descriptor() ([]byte, []int) {
-	return file_keeper_proto_rawDescGZIP(), []int{8}
+	return file_keeper_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Salvage) GetIncarnation() string {
@@ -775,7 +860,7 @@ type Salvaged struct {
 
 func (x *Salvaged) Reset() {
 	*x = Salvaged{}
-	mi := &file_keeper_proto_msgTypes[9]
+	mi := &file_keeper_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +872,7 @@ func (x *Salvaged) String() string {
 func (*Salvaged) ProtoMessage() {}
 
 func (x *Salvaged) ProtoReflect() protoreflect.Message {
-	mi := &file_keeper_proto_msgTypes[9]
+	mi := &file_keeper_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +885,7 @@ func (x *Salvaged) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Salvaged.ProtoReflect.Descriptor instead.
 func (*Salvaged) Descriptor() ([]byte, []int) {
-	return file_keeper_proto_rawDescGZIP(), []int{9}
+	return file_keeper_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Salvaged) GetTerm() uint64 {
@@ -843,7 +928,7 @@ type Vouch struct {
 
 func (x *Vouch) Reset() {
 	*x = Vouch{}
-	mi := &file_keeper_proto_msgTypes[10]
+	mi := &file_keeper_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -855,7 +940,7 @@ func (x *Vouch) String() string {
 func (*Vouch) ProtoMessage() {}
 
 func (x *Vouch) ProtoReflect() protoreflect.Message {
-	mi := &file_keeper_proto_msgTypes[10]
+	mi := &file_keeper_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -868,7 +953,7 @@ func (x *Vouch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vouch.ProtoReflect.Descriptor instead.
 func (*Vouch) Descriptor() ([]byte, []int) {
-	return file_keeper_proto_rawDescGZIP(), []int{10}
+	return file_keeper_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Vouch) GetTimeMs() int64 {
@@ -921,7 +1006,7 @@ const file_keeper_proto_rawDesc = "" +
 	"\tcompacted\x18\n" +
 	" \x01(\x04R\tcompacted\x12%\n" +
 	"\x0ecompacted_term\x18\v \x01(\x04R\rcompactedTerm\x12\x18\n" +
-	"\aexposed\x18\f \x01(\bR\aexposed\"\xc2\x03\n" +
+	"\aexposed\x18\f \x01(\bR\aexposed\"\xf5\x03\n" +
 	"\aListing\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -943,7 +1028,14 @@ const file_keeper_proto_rawDesc = "" +
 	"\x05hosts\x18\r \x03(\tR\x05hosts\x12\x14\n" +
 	"\x05reads\x18\x0e \x03(\tR\x05reads\x12\x18\n" +
 	"\adeploys\x18\x0f \x03(\tR\adeploys\x12\x18\n" +
-	"\aexposed\x18\x10 \x01(\bR\aexposed\"K\n" +
+	"\aexposed\x18\x10 \x01(\bR\aexposed\x121\n" +
+	"\asensors\x18\x1e \x03(\v2\x17.wlsp2p.v1.WantedSensorR\asensors\"|\n" +
+	"\fWantedSensor\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
+	"\x05allow\x18\x02 \x03(\tR\x05allow\x12\x12\n" +
+	"\x04deny\x18\x03 \x03(\tR\x04deny\x12\x12\n" +
+	"\x04each\x18\x04 \x03(\tR\x04each\x12\x1a\n" +
+	"\brequires\x18\x05 \x03(\tR\brequires\"K\n" +
 	"\aCatalog\x12.\n" +
 	"\blistings\x18\x01 \x03(\v2\x12.wlsp2p.v1.ListingR\blistings\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\bR\x03ask\"%\n" +
@@ -980,33 +1072,35 @@ func file_keeper_proto_rawDescGZIP() []byte {
 	return file_keeper_proto_rawDescData
 }
 
-var file_keeper_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_keeper_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_keeper_proto_goTypes = []any{
 	(*RaftMessage)(nil),  // 0: wlsp2p.v1.RaftMessage
 	(*SnapshotPull)(nil), // 1: wlsp2p.v1.SnapshotPull
 	(*SnapshotPage)(nil), // 2: wlsp2p.v1.SnapshotPage
 	(*Replica)(nil),      // 3: wlsp2p.v1.Replica
 	(*Listing)(nil),      // 4: wlsp2p.v1.Listing
-	(*Catalog)(nil),      // 5: wlsp2p.v1.Catalog
-	(*CodeRequest)(nil),  // 6: wlsp2p.v1.CodeRequest
-	(*Code)(nil),         // 7: wlsp2p.v1.Code
-	(*Salvage)(nil),      // 8: wlsp2p.v1.Salvage
-	(*Salvaged)(nil),     // 9: wlsp2p.v1.Salvaged
-	(*Vouch)(nil),        // 10: wlsp2p.v1.Vouch
-	nil,                  // 11: wlsp2p.v1.Code.BundlesEntry
-	(State)(0),           // 12: wlsp2p.v1.State
-	(*Keeper)(nil),       // 13: wlsp2p.v1.Keeper
+	(*WantedSensor)(nil), // 5: wlsp2p.v1.WantedSensor
+	(*Catalog)(nil),      // 6: wlsp2p.v1.Catalog
+	(*CodeRequest)(nil),  // 7: wlsp2p.v1.CodeRequest
+	(*Code)(nil),         // 8: wlsp2p.v1.Code
+	(*Salvage)(nil),      // 9: wlsp2p.v1.Salvage
+	(*Salvaged)(nil),     // 10: wlsp2p.v1.Salvaged
+	(*Vouch)(nil),        // 11: wlsp2p.v1.Vouch
+	nil,                  // 12: wlsp2p.v1.Code.BundlesEntry
+	(State)(0),           // 13: wlsp2p.v1.State
+	(*Keeper)(nil),       // 14: wlsp2p.v1.Keeper
 }
 var file_keeper_proto_depIdxs = []int32{
-	12, // 0: wlsp2p.v1.Listing.state:type_name -> wlsp2p.v1.State
-	13, // 1: wlsp2p.v1.Listing.keepers:type_name -> wlsp2p.v1.Keeper
-	4,  // 2: wlsp2p.v1.Catalog.listings:type_name -> wlsp2p.v1.Listing
-	11, // 3: wlsp2p.v1.Code.bundles:type_name -> wlsp2p.v1.Code.BundlesEntry
-	4,  // [4:4] is the sub-list for method output_type
-	4,  // [4:4] is the sub-list for method input_type
-	4,  // [4:4] is the sub-list for extension type_name
-	4,  // [4:4] is the sub-list for extension extendee
-	0,  // [0:4] is the sub-list for field type_name
+	13, // 0: wlsp2p.v1.Listing.state:type_name -> wlsp2p.v1.State
+	14, // 1: wlsp2p.v1.Listing.keepers:type_name -> wlsp2p.v1.Keeper
+	5,  // 2: wlsp2p.v1.Listing.sensors:type_name -> wlsp2p.v1.WantedSensor
+	4,  // 3: wlsp2p.v1.Catalog.listings:type_name -> wlsp2p.v1.Listing
+	12, // 4: wlsp2p.v1.Code.bundles:type_name -> wlsp2p.v1.Code.BundlesEntry
+	5,  // [5:5] is the sub-list for method output_type
+	5,  // [5:5] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_keeper_proto_init() }
@@ -1021,7 +1115,7 @@ func file_keeper_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_keeper_proto_rawDesc), len(file_keeper_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -959,6 +959,7 @@ type Tap struct {
 	// A guest cannot send a Tap. A daemon sends it one's name, having checked its invite.
 	ViewerPeer    string `protobuf:"bytes,3,opt,name=viewer_peer,json=viewerPeer,proto3" json:"viewer_peer,omitempty"` // where samples go; empty for the sender
 	ViewerActor   string `protobuf:"bytes,4,opt,name=viewer_actor,json=viewerActor,proto3" json:"viewer_actor,omitempty"`
+	Restarts      uint32 `protobuf:"varint,5,opt,name=restarts,proto3" json:"restarts,omitempty"` // a viewer that has missed a numbered Sample raises this, and gets all the rows again
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1028,11 +1029,22 @@ func (x *Tap) GetViewerActor() string {
 	return ""
 }
 
+func (x *Tap) GetRestarts() uint32 {
+	if x != nil {
+		return x.Restarts
+	}
+	return 0
+}
+
 // Sample answers a Tap.
 type Sample struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Records       *Records               `protobuf:"bytes,1,opt,name=records,proto3" json:"records,omitempty"`
-	Skipped       uint64                 `protobuf:"varint,2,opt,name=skipped,proto3" json:"skipped,omitempty"` // records left out since the last Sample
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Records *Records               `protobuf:"bytes,1,opt,name=records,proto3" json:"records,omitempty"`
+	Skipped uint64                 `protobuf:"varint,2,opt,name=skipped,proto3" json:"skipped,omitempty"` // records left out since the last Sample
+	// The stage that keeps a view numbers its samples. Number 1 has all its rows, and replaces the viewer's.
+	Number        uint64 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
+	Partial       bool   `protobuf:"varint,4,opt,name=partial,proto3" json:"partial,omitempty"` // some key has had to give way
+	Final         string `protobuf:"bytes,5,opt,name=final,proto3" json:"final,omitempty"`      // it is from the ledger, since no instance keeps the view, and this names its last commit
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1079,6 +1091,27 @@ func (x *Sample) GetSkipped() uint64 {
 		return x.Skipped
 	}
 	return 0
+}
+
+func (x *Sample) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Sample) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
+func (x *Sample) GetFinal() string {
+	if x != nil {
+		return x.Final
+	}
+	return ""
 }
 
 // Unread marks data that is not a record, but what a source could not make one of.
@@ -1231,17 +1264,21 @@ const file_lane_proto_rawDesc = "" +
 	"\x06sender\x18\x05 \x01(\x04R\x06sender\"2\n" +
 	"\x04Want\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x12R\x04time\x12\x16\n" +
-	"\x06sender\x18\x02 \x01(\x04R\x06sender\"\x89\x01\n" +
+	"\x06sender\x18\x02 \x01(\x04R\x06sender\"\xa5\x01\n" +
 	"\x03Tap\x12\x12\n" +
 	"\x04port\x18\x01 \x01(\tR\x04port\x12\x16\n" +
 	"\x06budget\x18\x02 \x01(\rR\x06budget\x12\x12\n" +
 	"\x04meta\x18\x06 \x01(\bR\x04meta\x12\x1f\n" +
 	"\vviewer_peer\x18\x03 \x01(\tR\n" +
 	"viewerPeer\x12!\n" +
-	"\fviewer_actor\x18\x04 \x01(\tR\vviewerActor\"P\n" +
+	"\fviewer_actor\x18\x04 \x01(\tR\vviewerActor\x12\x1a\n" +
+	"\brestarts\x18\x05 \x01(\rR\brestarts\"\x98\x01\n" +
 	"\x06Sample\x12,\n" +
 	"\arecords\x18\x01 \x01(\v2\x12.wlsp2p.v1.RecordsR\arecords\x12\x18\n" +
-	"\askipped\x18\x02 \x01(\x04R\askippedB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
+	"\askipped\x18\x02 \x01(\x04R\askipped\x12\x16\n" +
+	"\x06number\x18\x03 \x01(\x04R\x06number\x12\x18\n" +
+	"\apartial\x18\x04 \x01(\bR\apartial\x12\x14\n" +
+	"\x05final\x18\x05 \x01(\tR\x05finalB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
 	file_lane_proto_rawDescOnce sync.Once

@@ -32,6 +32,7 @@ const (
 	Stage_KIND_DISCARD   Stage_Kind = 5
 	Stage_KIND_CLOCK     Stage_Kind = 6
 	Stage_KIND_CHANNEL   Stage_Kind = 7
+	Stage_KIND_VIEW      Stage_Kind = 8
 )
 
 // Enum value maps for Stage_Kind.
@@ -45,6 +46,7 @@ var (
 		5: "KIND_DISCARD",
 		6: "KIND_CLOCK",
 		7: "KIND_CHANNEL",
+		8: "KIND_VIEW",
 	}
 	Stage_Kind_value = map[string]int32{
 		"KIND_SOURCE":    0,
@@ -55,6 +57,7 @@ var (
 		"KIND_DISCARD":   5,
 		"KIND_CLOCK":     6,
 		"KIND_CHANNEL":   7,
+		"KIND_VIEW":      8,
 	}
 )
 
@@ -611,10 +614,12 @@ func (x *Dismiss) GetListing() *Listing {
 	return nil
 }
 
-// Watch asks a daemon to keep up, for a few seconds, the view that the sender
-// was invited to.
+// Watch asks a daemon what the sender's page should show. For a tab that was invited to
+// views, it also keeps their taps up for a few seconds.
 type Watch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Restarts      map[string]uint32      `protobuf:"bytes,1,rep,name=restarts,proto3" json:"restarts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by operator, as in Tap
+	Finals        map[string]string      `protobuf:"bytes,2,rep,name=finals,proto3" json:"finals,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`      // by operator, from the last Sample that had one
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -649,13 +654,27 @@ func (*Watch) Descriptor() ([]byte, []int) {
 	return file_tab_proto_rawDescGZIP(), []int{7}
 }
 
-// Showing answers a Watch. Samples follow, straight from the instances.
+func (x *Watch) GetRestarts() map[string]uint32 {
+	if x != nil {
+		return x.Restarts
+	}
+	return nil
+}
+
+func (x *Watch) GetFinals() map[string]string {
+	if x != nil {
+		return x.Finals
+	}
+	return nil
+}
+
+// Showing answers a Watch. Samples follow, to the actor views/INCARNATION/OPERATOR.
 type Showing struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`       // NAME/OP
-	View          *View                  `protobuf:"bytes,2,opt,name=view,proto3" json:"view,omitempty"`       // absent if there is nothing to show
-	Trouble       string                 `protobuf:"bytes,3,opt,name=trouble,proto3" json:"trouble,omitempty"` // why no records come, if none can
-	Sources       []string               `protobuf:"bytes,4,rep,name=sources,proto3" json:"sources,omitempty"` // the peers that may send samples
+	Trouble       string                 `protobuf:"bytes,3,opt,name=trouble,proto3" json:"trouble,omitempty"`         // why no records come, if none can
+	Incarnation   string                 `protobuf:"bytes,5,opt,name=incarnation,proto3" json:"incarnation,omitempty"` // empty if the topology cannot be found
+	Views         []*View                `protobuf:"bytes,6,rep,name=views,proto3" json:"views,omitempty"`
+	Sensors       []string               `protobuf:"bytes,7,rep,name=sensors,proto3" json:"sensors,omitempty"` // for a tab that lends: the kinds that a topology waits for
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -690,20 +709,6 @@ func (*Showing) Descriptor() ([]byte, []int) {
 	return file_tab_proto_rawDescGZIP(), []int{8}
 }
 
-func (x *Showing) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *Showing) GetView() *View {
-	if x != nil {
-		return x.View
-	}
-	return nil
-}
-
 func (x *Showing) GetTrouble() string {
 	if x != nil {
 		return x.Trouble
@@ -711,20 +716,43 @@ func (x *Showing) GetTrouble() string {
 	return ""
 }
 
-func (x *Showing) GetSources() []string {
+func (x *Showing) GetIncarnation() string {
 	if x != nil {
-		return x.Sources
+		return x.Incarnation
+	}
+	return ""
+}
+
+func (x *Showing) GetViews() []*View {
+	if x != nil {
+		return x.Views
 	}
 	return nil
 }
 
-// View is how an operator's output is drawn.
+func (x *Showing) GetSensors() []string {
+	if x != nil {
+		return x.Sensors
+	}
+	return nil
+}
+
+// View is how an operator's output is drawn, and where it comes from.
 type View struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // line, table or image
-	X             string                 `protobuf:"bytes,2,opt,name=x,proto3" json:"x,omitempty"`       // a field, or a.b for a nested one
+	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	X             string                 `protobuf:"bytes,2,opt,name=x,proto3" json:"x,omitempty"` // a field, or a.b for a nested one
 	Y             []string               `protobuf:"bytes,3,rep,name=y,proto3" json:"y,omitempty"`
 	Key           string                 `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
+	Operator      string                 `protobuf:"bytes,5,opt,name=operator,proto3" json:"operator,omitempty"`
+	Title         string                 `protobuf:"bytes,6,opt,name=title,proto3" json:"title,omitempty"`
+	Unit          string                 `protobuf:"bytes,7,opt,name=unit,proto3" json:"unit,omitempty"`
+	Min           *float64               `protobuf:"fixed64,8,opt,name=min,proto3,oneof" json:"min,omitempty"`
+	Max           *float64               `protobuf:"fixed64,9,opt,name=max,proto3,oneof" json:"max,omitempty"`
+	Keys          uint32                 `protobuf:"varint,10,opt,name=keys,proto3" json:"keys,omitempty"`   // the most that it shows
+	Depth         uint32                 `protobuf:"varint,11,opt,name=depth,proto3" json:"depth,omitempty"` // the records that it shows of each
+	Kept          bool                   `protobuf:"varint,12,opt,name=kept,proto3" json:"kept,omitempty"`   // by a stage of its own; else the operator's instances are tapped
+	Sources       []*View_Source         `protobuf:"bytes,13,rep,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -787,6 +815,182 @@ func (x *View) GetKey() string {
 	return ""
 }
 
+func (x *View) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *View) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *View) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *View) GetMin() float64 {
+	if x != nil && x.Min != nil {
+		return *x.Min
+	}
+	return 0
+}
+
+func (x *View) GetMax() float64 {
+	if x != nil && x.Max != nil {
+		return *x.Max
+	}
+	return 0
+}
+
+func (x *View) GetKeys() uint32 {
+	if x != nil {
+		return x.Keys
+	}
+	return 0
+}
+
+func (x *View) GetDepth() uint32 {
+	if x != nil {
+		return x.Depth
+	}
+	return 0
+}
+
+func (x *View) GetKept() bool {
+	if x != nil {
+		return x.Kept
+	}
+	return false
+}
+
+func (x *View) GetSources() []*View_Source {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+// ReadView asks the leading keeper for the committed rows of a view. The answer is a Sample.
+type ReadView struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Operator      string                 `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
+	Final         string                 `protobuf:"bytes,3,opt,name=final,proto3" json:"final,omitempty"` // of the rows that the viewer has; if they are the same, the answer has only that
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadView) Reset() {
+	*x = ReadView{}
+	mi := &file_tab_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadView) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadView) ProtoMessage() {}
+
+func (x *ReadView) ProtoReflect() protoreflect.Message {
+	mi := &file_tab_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadView.ProtoReflect.Descriptor instead.
+func (*ReadView) Descriptor() ([]byte, []int) {
+	return file_tab_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ReadView) GetIncarnation() string {
+	if x != nil {
+		return x.Incarnation
+	}
+	return ""
+}
+
+func (x *ReadView) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *ReadView) GetFinal() string {
+	if x != nil {
+		return x.Final
+	}
+	return ""
+}
+
+type View_Source struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	Instance      uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *View_Source) Reset() {
+	*x = View_Source{}
+	mi := &file_tab_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *View_Source) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*View_Source) ProtoMessage() {}
+
+func (x *View_Source) ProtoReflect() protoreflect.Message {
+	mi := &file_tab_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use View_Source.ProtoReflect.Descriptor instead.
+func (*View_Source) Descriptor() ([]byte, []int) {
+	return file_tab_proto_rawDescGZIP(), []int{9, 0}
+}
+
+func (x *View_Source) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *View_Source) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
 var File_tab_proto protoreflect.FileDescriptor
 
 const file_tab_proto_rawDesc = "" +
@@ -803,7 +1007,7 @@ const file_tab_proto_rawDesc = "" +
 	"\x04halt\x18\b \x01(\v2\x0f.wlsp2p.v1.HaltR\x04halt\x1a7\n" +
 	"\tCutsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x82\x04\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x91\x04\n" +
 	"\x05Stage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.wlsp2p.v1.Stage.KindR\x04kind\x12\x1e\n" +
@@ -818,7 +1022,7 @@ const file_tab_proto_rawDesc = "" +
 	"\rsets_priority\x18\t \x01(\bR\fsetsPriority\x12#\n" +
 	"\rkeeps_rejects\x18\n" +
 	" \x01(\bR\fkeepsRejects\x12\x12\n" +
-	"\x04step\x18\v \x01(\bR\x04step\"\x90\x01\n" +
+	"\x04step\x18\v \x01(\bR\x04step\"\x9f\x01\n" +
 	"\x04Kind\x12\x0f\n" +
 	"\vKIND_SOURCE\x10\x00\x12\x12\n" +
 	"\x0eKIND_STATELESS\x10\x01\x12\x0e\n" +
@@ -829,7 +1033,8 @@ const file_tab_proto_rawDesc = "" +
 	"\fKIND_DISCARD\x10\x05\x12\x0e\n" +
 	"\n" +
 	"KIND_CLOCK\x10\x06\x12\x10\n" +
-	"\fKIND_CHANNEL\x10\a\"o\n" +
+	"\fKIND_CHANNEL\x10\a\x12\r\n" +
+	"\tKIND_VIEW\x10\b\"o\n" +
 	"\x03Hop\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x14\n" +
 	"\x05input\x18\x02 \x01(\tR\x05input\x12\x12\n" +
@@ -850,18 +1055,45 @@ const file_tab_proto_rawDesc = "" +
 	"\aHosting\x12,\n" +
 	"\alisting\x18\x01 \x01(\v2\x12.wlsp2p.v1.ListingR\alisting\"7\n" +
 	"\aDismiss\x12,\n" +
-	"\alisting\x18\x01 \x01(\v2\x12.wlsp2p.v1.ListingR\alisting\"\a\n" +
-	"\x05Watch\"v\n" +
-	"\aShowing\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
-	"\x04view\x18\x02 \x01(\v2\x0f.wlsp2p.v1.ViewR\x04view\x12\x18\n" +
-	"\atrouble\x18\x03 \x01(\tR\atrouble\x12\x18\n" +
-	"\asources\x18\x04 \x03(\tR\asources\"H\n" +
+	"\alisting\x18\x01 \x01(\v2\x12.wlsp2p.v1.ListingR\alisting\"\xf1\x01\n" +
+	"\x05Watch\x12:\n" +
+	"\brestarts\x18\x01 \x03(\v2\x1e.wlsp2p.v1.Watch.RestartsEntryR\brestarts\x124\n" +
+	"\x06finals\x18\x02 \x03(\v2\x1c.wlsp2p.v1.Watch.FinalsEntryR\x06finals\x1a;\n" +
+	"\rRestartsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\x1a9\n" +
+	"\vFinalsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x98\x01\n" +
+	"\aShowing\x12\x18\n" +
+	"\atrouble\x18\x03 \x01(\tR\atrouble\x12 \n" +
+	"\vincarnation\x18\x05 \x01(\tR\vincarnation\x12%\n" +
+	"\x05views\x18\x06 \x03(\v2\x0f.wlsp2p.v1.ViewR\x05views\x12\x18\n" +
+	"\asensors\x18\a \x03(\tR\asensorsJ\x04\b\x01\x10\x02J\x04\b\x02\x10\x03J\x04\b\x04\x10\x05\"\xf6\x02\n" +
 	"\x04View\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\f\n" +
 	"\x01x\x18\x02 \x01(\tR\x01x\x12\f\n" +
 	"\x01y\x18\x03 \x03(\tR\x01y\x12\x10\n" +
-	"\x03key\x18\x04 \x01(\tR\x03keyB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
+	"\x03key\x18\x04 \x01(\tR\x03key\x12\x1a\n" +
+	"\boperator\x18\x05 \x01(\tR\boperator\x12\x14\n" +
+	"\x05title\x18\x06 \x01(\tR\x05title\x12\x12\n" +
+	"\x04unit\x18\a \x01(\tR\x04unit\x12\x15\n" +
+	"\x03min\x18\b \x01(\x01H\x00R\x03min\x88\x01\x01\x12\x15\n" +
+	"\x03max\x18\t \x01(\x01H\x01R\x03max\x88\x01\x01\x12\x12\n" +
+	"\x04keys\x18\n" +
+	" \x01(\rR\x04keys\x12\x14\n" +
+	"\x05depth\x18\v \x01(\rR\x05depth\x12\x12\n" +
+	"\x04kept\x18\f \x01(\bR\x04kept\x120\n" +
+	"\asources\x18\r \x03(\v2\x16.wlsp2p.v1.View.SourceR\asources\x1a8\n" +
+	"\x06Source\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x1a\n" +
+	"\binstance\x18\x02 \x01(\x04R\binstanceB\x06\n" +
+	"\x04_minB\x06\n" +
+	"\x04_max\"^\n" +
+	"\bReadView\x12 \n" +
+	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
+	"\boperator\x18\x02 \x01(\tR\boperator\x12\x14\n" +
+	"\x05final\x18\x03 \x01(\tR\x05finalB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
 	file_tab_proto_rawDescOnce sync.Once
@@ -876,42 +1108,49 @@ func file_tab_proto_rawDescGZIP() []byte {
 }
 
 var file_tab_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_tab_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_tab_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_tab_proto_goTypes = []any{
-	(Stage_Kind)(0),   // 0: wlsp2p.v1.Stage.Kind
-	(*TabAssign)(nil), // 1: wlsp2p.v1.TabAssign
-	(*Stage)(nil),     // 2: wlsp2p.v1.Stage
-	(*Hop)(nil),       // 3: wlsp2p.v1.Hop
-	(*Script)(nil),    // 4: wlsp2p.v1.Script
-	(*Sensor)(nil),    // 5: wlsp2p.v1.Sensor
-	(*Hosting)(nil),   // 6: wlsp2p.v1.Hosting
-	(*Dismiss)(nil),   // 7: wlsp2p.v1.Dismiss
-	(*Watch)(nil),     // 8: wlsp2p.v1.Watch
-	(*Showing)(nil),   // 9: wlsp2p.v1.Showing
-	(*View)(nil),      // 10: wlsp2p.v1.View
-	nil,               // 11: wlsp2p.v1.TabAssign.CutsEntry
-	(*Listing)(nil),   // 12: wlsp2p.v1.Listing
-	(*Instance)(nil),  // 13: wlsp2p.v1.Instance
-	(*Halt)(nil),      // 14: wlsp2p.v1.Halt
+	(Stage_Kind)(0),     // 0: wlsp2p.v1.Stage.Kind
+	(*TabAssign)(nil),   // 1: wlsp2p.v1.TabAssign
+	(*Stage)(nil),       // 2: wlsp2p.v1.Stage
+	(*Hop)(nil),         // 3: wlsp2p.v1.Hop
+	(*Script)(nil),      // 4: wlsp2p.v1.Script
+	(*Sensor)(nil),      // 5: wlsp2p.v1.Sensor
+	(*Hosting)(nil),     // 6: wlsp2p.v1.Hosting
+	(*Dismiss)(nil),     // 7: wlsp2p.v1.Dismiss
+	(*Watch)(nil),       // 8: wlsp2p.v1.Watch
+	(*Showing)(nil),     // 9: wlsp2p.v1.Showing
+	(*View)(nil),        // 10: wlsp2p.v1.View
+	(*ReadView)(nil),    // 11: wlsp2p.v1.ReadView
+	nil,                 // 12: wlsp2p.v1.TabAssign.CutsEntry
+	nil,                 // 13: wlsp2p.v1.Watch.RestartsEntry
+	nil,                 // 14: wlsp2p.v1.Watch.FinalsEntry
+	(*View_Source)(nil), // 15: wlsp2p.v1.View.Source
+	(*Listing)(nil),     // 16: wlsp2p.v1.Listing
+	(*Instance)(nil),    // 17: wlsp2p.v1.Instance
+	(*Halt)(nil),        // 18: wlsp2p.v1.Halt
 }
 var file_tab_proto_depIdxs = []int32{
-	12, // 0: wlsp2p.v1.TabAssign.listing:type_name -> wlsp2p.v1.Listing
+	16, // 0: wlsp2p.v1.TabAssign.listing:type_name -> wlsp2p.v1.Listing
 	2,  // 1: wlsp2p.v1.TabAssign.stages:type_name -> wlsp2p.v1.Stage
-	13, // 2: wlsp2p.v1.TabAssign.instances:type_name -> wlsp2p.v1.Instance
-	11, // 3: wlsp2p.v1.TabAssign.cuts:type_name -> wlsp2p.v1.TabAssign.CutsEntry
-	14, // 4: wlsp2p.v1.TabAssign.halt:type_name -> wlsp2p.v1.Halt
+	17, // 2: wlsp2p.v1.TabAssign.instances:type_name -> wlsp2p.v1.Instance
+	12, // 3: wlsp2p.v1.TabAssign.cuts:type_name -> wlsp2p.v1.TabAssign.CutsEntry
+	18, // 4: wlsp2p.v1.TabAssign.halt:type_name -> wlsp2p.v1.Halt
 	0,  // 5: wlsp2p.v1.Stage.kind:type_name -> wlsp2p.v1.Stage.Kind
 	3,  // 6: wlsp2p.v1.Stage.hops:type_name -> wlsp2p.v1.Hop
 	4,  // 7: wlsp2p.v1.Stage.script:type_name -> wlsp2p.v1.Script
 	5,  // 8: wlsp2p.v1.Stage.sensor:type_name -> wlsp2p.v1.Sensor
-	12, // 9: wlsp2p.v1.Hosting.listing:type_name -> wlsp2p.v1.Listing
-	12, // 10: wlsp2p.v1.Dismiss.listing:type_name -> wlsp2p.v1.Listing
-	10, // 11: wlsp2p.v1.Showing.view:type_name -> wlsp2p.v1.View
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	16, // 9: wlsp2p.v1.Hosting.listing:type_name -> wlsp2p.v1.Listing
+	16, // 10: wlsp2p.v1.Dismiss.listing:type_name -> wlsp2p.v1.Listing
+	13, // 11: wlsp2p.v1.Watch.restarts:type_name -> wlsp2p.v1.Watch.RestartsEntry
+	14, // 12: wlsp2p.v1.Watch.finals:type_name -> wlsp2p.v1.Watch.FinalsEntry
+	10, // 13: wlsp2p.v1.Showing.views:type_name -> wlsp2p.v1.View
+	15, // 14: wlsp2p.v1.View.sources:type_name -> wlsp2p.v1.View.Source
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_tab_proto_init() }
@@ -921,13 +1160,14 @@ func file_tab_proto_init() {
 	}
 	file_keeper_proto_init()
 	file_ledger_proto_init()
+	file_tab_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tab_proto_rawDesc), len(file_tab_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -88,7 +88,7 @@ type Peer struct {
 	BytesOut  uint64 `json:"bytes_out"`
 
 	Paused bool   `json:"paused"`
-	View   string `json:"view"` // NAME/OP, for a tab that only watches
+	View   string `json:"view"` // NAME/OP or NAME, for a tab that only watches
 
 	Labels       map[string]string `json:"labels,omitempty"`
 	Capabilities []string          `json:"capabilities,omitempty"`
@@ -116,7 +116,7 @@ type InviteRequest struct {
 	Labels map[string]string `json:"labels,omitempty"`
 
 	// URL asks for a guest's invite in the form of a browser link. So does View,
-	// whose link only watches that NAME/OP.
+	// whose link only watches that NAME/OP, or all the views of NAME.
 	URL  bool   `json:"url,omitempty"`
 	View string `json:"view,omitempty"`
 

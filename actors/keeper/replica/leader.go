@@ -83,7 +83,7 @@ func (g *group) announce() {
 
 func (g *group) publish() {
 	listing := g.ledger.Head().Listing(g.k.self, g.term)
-	listing.Reads = g.ledger.Placement().Reads()
+	listing.Reads, listing.Sensors = g.ledger.Placement().Reads(), g.ledger.Placement().WantedSensors()
 	listing.Deploys, listing.Exposed = g.ledger.Deploys()
 	listing.Deploys = append(g.ledger.PastSecrets(), listing.Deploys...)
 	g.k.send(wire.Everyone, listing)
@@ -145,6 +145,11 @@ func (g *group) serve(from wire.Address, msg any) {
 		page, err := read(m.After, g.k.limits.Page)
 		if g.k.fail(err); page != nil {
 			g.k.send(from, page)
+		}
+	case *wire.ReadView:
+		rows, err := g.ledger.ReadView(m)
+		if g.k.fail(err); rows != nil {
+			g.k.send(from, rows)
 		}
 	case *wire.Command:
 		g.k.tell(g.ledger.Query(from, m))

@@ -105,9 +105,7 @@ func (sw *statusWriter) operator(stage *plan.Stage, counts *wire.Counts, units m
 	p := sw.head().Plan
 	op := &wire.StatusOperator{Name: stage.Name, Counts: counts.Plus(nil), Choice: p.Choices[stage.Name], Pin: p.Pins[stage.Name], Of: stage.Op.Of}
 	sw.outline(op, stage)
-	if v := stage.Op.View; v != nil {
-		op.View = &wire.View{Type: v.Type, X: v.X, Y: v.Y, Key: v.Key}
-	}
+	op.View = sw.view.ViewOf(stage)
 	for _, unit := range stage.Units() {
 		op.Counts = op.Counts.Plus(units[unit])
 	}

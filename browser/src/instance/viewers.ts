@@ -75,7 +75,7 @@ export class Viewers {
           tap.skipped++;
         }
       }
-      if (sample.length > 0) this.context.post(tap.viewer, { $type: Sample.$type, records: pack(sample), skipped: 0 });
+      if (sample.length > 0) this.context.post(tap.viewer, { ...Sample.create(), records: pack(sample) });
     }
   }
 

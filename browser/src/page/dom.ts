@@ -47,6 +47,6 @@ export function setTitle(title: string): void {
 
 /** Replaces all that the page shows. The kind chooses its layout. */
 export function showPage(kind: "lend" | "view" | "notice", ...children: Node[]): void {
-  document.body.dataset.page = kind;
+  document.documentElement.dataset.page = kind;
   document.querySelector("main")?.replaceChildren(...children);
 }

@@ -110,6 +110,13 @@ function describe({ mesh, host, choices, sensors, unfit }: Volunteer): [state: s
   if (mesh.standing.kind !== "linked") return ["connecting", "Out of touch", unreachable];
   const read = sensors.all.filter(({ state }) => state === "reading").map(({ device }) => device.title.toLowerCase());
   if (read.length > 0) return ["working", "Working", `The mesh is reading this device's ${list(read)}.`];
+  const wanted = sensors.all.filter(({ wanted }) => wanted).map(({ device }) => device.title.toLowerCase());
+  if (wanted.length > 0) {
+    const how = isSecureContext
+      ? "Allow it under Sensors, if you are willing."
+      : "That needs this page over HTTPS: see below.";
+    return ["wanted", "A sensor is needed", `The mesh is waiting for a device's ${list(wanted)}. ${how}`];
+  }
   if (busy) return ["working", "Working", "Thank you. Keep this page open to go on lending."];
   if (unfit) return ["unfit", "This browser cannot run scripts", sentence(unfit)];
   return ["idle", "Ready for work", "The mesh has nothing for this device yet. Work starts by itself."];

@@ -22,12 +22,14 @@ function row(sensor: Sensor): HTMLElement {
   const element = h("li", {}, h("div", {}, h("b", {}, title), status), toggle);
   const show = () => {
     const [action, text] = {
-      off: ["Allow", sensor.trouble || shares],
+      off: ["Allow", sensor.trouble || (sensor.wanted ? `The mesh is waiting for this. ${shares}` : shares)],
       asking: ["Cancel", "Waiting for your browser…"],
       ready: ["Turn off", "Allowed, and not being read"],
       reading: ["Turn off", "On: the mesh is reading it now"],
     }[sensor.state];
     element.dataset.state = toggle.dataset.state = sensor.trouble ? "trouble" : sensor.state;
+    element.classList.toggle("wanted", sensor.wanted);
+    toggle.classList.toggle("primary", sensor.wanted && sensor.state === "off");
     setText(status, text);
     setText(toggle, action);
     toggle.setAttribute("aria-label", `${action} ${title.toLowerCase()}`);

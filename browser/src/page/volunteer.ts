@@ -2,14 +2,19 @@
 // step with what the visitor chooses. It knows nothing of how it is shown.
 
 import { Host } from "../host/host.ts";
+import { viewsActor } from "../mail.ts";
 import { type Invite, Mesh } from "../net/mesh.ts";
 import { Sandboxes } from "../script/engine.ts";
 import { Sensors } from "../sensor/sensors.ts";
+import { Watch } from "../wire/tab.ts";
 import { type Choices, deviceCores, saveChoices } from "./choices.ts";
 import { reasonOf } from "./format.ts";
 import { type Link, version } from "./link.ts";
 import { type Battery, findBattery, Wakefulness } from "./power.ts";
 import { Rate } from "./rate.ts";
+
+/** How often it asks which sensors the mesh waits for. */
+const askEveryMs = 2000;
 
 export class Volunteer {
   readonly mesh: Mesh;
@@ -25,6 +30,7 @@ export class Volunteer {
   /** Known once a script has been seen to run. Until then no cores are offered. */
   #speed = 0;
   #stopped = false;
+  #asked = -askEveryMs;
 
   constructor(
     invite: Invite,
@@ -49,6 +55,9 @@ export class Volunteer {
     });
     this.sensors.onChange(() => this.choose({ sensors: this.sensors.allowed }));
     this.sensors.restore(choices.sensors);
+    this.mesh.onLetter(({ body }) => {
+      if (body.$type === "wlsp2p.v1.Showing") this.sensors.want(body.sensors);
+    });
   }
 
   choose(change: Partial<Choices>): void {
@@ -69,6 +78,11 @@ export class Volunteer {
       cpu: Math.min(1, busyCores / Math.min(this.choices.cores, deviceCores())),
     });
     this.wakefulness.want(this.host.running().length > 0);
+    const { daemon } = this.mesh;
+    if (daemon && !document.hidden && performance.now() - this.#asked >= askEveryMs) {
+      this.#asked = performance.now();
+      this.mesh.send(viewsActor, { peer: daemon, actor: viewsActor }, Watch.create());
+    }
   }
 
   /** Ends all use of the device. */

@@ -21,8 +21,8 @@ export interface Device {
   readonly rate: number;
   /** Its name in the Permissions API. */
   readonly permission: string;
-  /** Asks for permission where listening does not. It is called within a click. */
-  ask?(): Promise<boolean>;
+  /** Asks for permission where listening does not, within a click. If that is refused it says what to do. */
+  ask?(): Promise<string | undefined>;
   /** Takes hold of the hardware. A rejection is a loss. */
   listen(listener: Listener): void | Promise<void>;
 }

@@ -4,7 +4,12 @@ import type { Device } from "./device.ts";
 
 /** A device without the sensor may send no event at all. */
 const firstEventMs = 3000;
-const missing = "This device has no motion sensor, or the browser hides it.";
+const missing =
+  "This device has no motion sensor, or the browser hides it. On a phone, look for “Motion sensors” in the browser's site settings.";
+/** Safari has no setting for it, and remembers a refusal until it is closed. */
+const refusedInSafari = "Blocked. Close your browser altogether, open this link again, and choose Allow when it asks.";
+const refusedInSettings =
+  "Blocked. In your browser's site settings, allow “Motion sensors”, and then reload this page.";
 
 export const motion: Device = {
   kind: "motion",
@@ -15,7 +20,11 @@ export const motion: Device = {
 
   async ask() {
     const event = globalThis.DeviceMotionEvent as { requestPermission?(): Promise<string> } | undefined;
-    return (await event?.requestPermission?.()) !== "denied";
+    const answer = await event?.requestPermission?.();
+    // Chromium asks nobody, and where its setting is off it sends events with no readings.
+    const setting = await navigator.permissions?.query({ name: "accelerometer" as PermissionName }).catch(() => {});
+    if (setting?.state === "denied") return refusedInSettings;
+    return answer === "denied" ? refusedInSafari : undefined;
   },
 
   listen({ signal, reading, lost }) {

@@ -13,6 +13,7 @@ export class Sensor {
 
   #consent: "off" | "asking" | "given" = "off";
   #paused = false;
+  #wanted = false;
   #hardware: AbortController | undefined;
   #latest: Reading | undefined;
   #permission: Promise<PermissionStatus | undefined> | undefined;
@@ -34,14 +35,25 @@ export class Sensor {
     return this.#consent === "given";
   }
 
+  /** Whether a topology waits for it, while it is off. */
+  get wanted(): boolean {
+    return this.#wanted && !this.allowed;
+  }
+
+  set wanted(wanted: boolean) {
+    if (wanted === this.#wanted) return;
+    this.#wanted = wanted;
+    for (const changed of this.#listeners) changed();
+  }
+
   onChange(changed: () => void): void {
     this.#listeners.push(changed);
   }
 
   /** To be called from a click. */
   async allow(): Promise<void> {
-    const granted = await this.device.ask?.().catch(() => false);
-    if (granted === false) return this.switchOff(refused);
+    const refusal = await this.device.ask?.().catch(() => refused);
+    if (refusal) return this.switchOff(refusal);
     this.#try();
   }
 

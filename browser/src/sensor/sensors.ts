@@ -32,6 +32,10 @@ export class Sensors {
     }
   }
 
+  want(kinds: readonly string[]): void {
+    for (const sensor of this.all) sensor.wanted = kinds.includes(sensor.device.kind);
+  }
+
   restore(kinds: readonly string[]): void {
     for (const sensor of this.all) if (kinds.includes(sensor.device.kind)) sensor.restore();
   }

@@ -1,44 +1,34 @@
 // What the types of view have in common.
 
-export interface Shown {
-  readonly fields: Record<string, unknown>;
-  /** In Unix milliseconds. */
-  readonly time: number;
-}
+import type { Pager } from "./pager.ts";
+import type { Group } from "./rows.ts";
 
 export interface Display {
+  /** It is given a size, and fills it. */
   readonly element: HTMLElement;
-  /** Takes a record in. It touches no element, and what it keeps is bounded. */
-  add(record: Shown): void;
-  /** Shows what has been added, and returns a remark on what could not be, if any. */
-  draw(): string;
+  /** Shows the rows of some keys, in order, and returns a remark on what could not be shown, if any. */
+  draw(groups: readonly Group[], pager: Pager): string;
   close?(): void;
 }
 
-/** The latest value for each of so many keys. The key that has been quiet longest gives way. */
-export class Latest<T> {
-  readonly #values = new Map<string, T>();
-  /** Whether any key has given way. */
-  overflowed = false;
+/** The size of the page's text in pixels, which grows with the screen. */
+export const rem = (): number => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
 
-  constructor(readonly limit: number) {}
+export const clamp = (least: number, n: number, most: number): number => Math.max(least, Math.min(n, most));
 
-  set(key: string, value: T): void {
-    this.#values.delete(key);
-    this.#values.set(key, value);
-    if (this.#values.size <= this.limit) return;
-    const [oldest] = this.#values.keys();
-    this.#values.delete(oldest);
-    this.overflowed = true;
-  }
-
-  newestFirst(): [string, T][] {
-    return [...this.#values].reverse();
-  }
-
-  byKey(): [string, T][] {
-    return [...this.#values].sort(([a], [b]) => collator.compare(a, b) || (a < b ? -1 : 1));
-  }
+/** The least of 1, 2 or 5 times a power of ten that is not below n. */
+export function roundUp(n: number): number {
+  const power = 10 ** Math.floor(Math.log10(n));
+  return power * ([1, 2, 5].find((step) => step * power >= n) ?? 10);
 }
 
-const collator = new Intl.Collator(undefined, { numeric: true });
+export function svg<Tag extends keyof SVGElementTagNameMap>(
+  tag: Tag,
+  attributes: Record<string, string | number> = {},
+  ...children: (Node | string)[]
+): SVGElementTagNameMap[Tag] {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  element.append(...children);
+  return element;
+}

@@ -1,113 +1,93 @@
-// The points of a line chart: a window on the latest records, split into series.
+// The points of a line chart: a view's rows, split into series and broken at their gaps.
 
 import type { View } from "../wire/tab.ts";
-import type { Shown } from "./display.ts";
-import { field, instant, numeric, text } from "./values.ts";
+import { labelOf, measures, noNumber } from "./readings.ts";
+import { type Group, latest, type Row } from "./rows.ts";
+import { field, instant, numeric } from "./values.ts";
 
 export const maxSeries = 12;
-/** The window holds so many records for each key. */
-const recordsPerKey = 600;
+
+/** A line breaks where a step is so many times longer than nine in ten of its steps are. */
+const gapFactor = 3;
+/** A shorter pause is the network's. */
+const leastGapMs = 1000;
 
 export interface Series {
+  readonly id: string;
   readonly label: string;
-  readonly key: string;
-  /** Below maxSeries. It is the series' own for as long as it has points. */
-  readonly slot: number;
-  points: number;
-  latest: number;
+  /** In the order of x. A y of null breaks the line. */
+  readonly points: [x: number, y: number | null][];
+  readonly latest: number;
 }
 
-interface Row {
-  readonly x: number;
-  readonly values: [Series, number][];
-}
-
-export class Points {
-  /** Whether x is in Unix milliseconds. The first point decides. */
-  timed: boolean | undefined;
+export interface Chart {
+  /** Whether x is in Unix milliseconds. */
+  readonly timed: boolean;
+  readonly series: Series[];
   /** What is not being drawn. */
-  remark = "";
+  readonly remark: string;
+}
 
-  readonly #series = new Map<string, Series>();
-  readonly #rows: Row[] = [];
-  /** How many more records may pass before the window has forgotten one that had no room. */
-  #crowded = 0;
+export function chartOf(view: View, groups: readonly Group[]): Chart {
+  const rawX = ({ fields, time }: Row) => (view.x ? field(fields, view.x) : time);
+  const timed = !view.x || groups.some((group) => instant(rawX(latest(group))) !== undefined);
+  const xOf = (row: Row) => numeric(rawX(row)) ?? (timed ? instant(rawX(row)) : undefined);
+  const names = [...new Set(groups.flatMap(({ rows }) => rows.flatMap((row) => measuresOf(view, row))))];
 
-  constructor(private readonly view: View) {}
-
-  add({ fields, time }: Shown): void {
-    const x = this.#x(fields, time);
-    const ys = this.#ys(fields);
-    if (x === undefined || ys.length === 0) {
-      const names = x === undefined ? [this.view.x] : this.view.y;
-      this.remark = `The latest record has no number${names.length > 0 ? ` in “${names.join("” or “")}”` : ""} to draw.`;
-      return;
+  const series: Series[] = [];
+  let remark = "";
+  for (const group of groups) {
+    for (const name of names) {
+      const points = group.rows.flatMap((row): [number, number][] => {
+        const [x, y] = [xOf(row), numeric(field(row.fields, name))];
+        return x === undefined || y === undefined ? [] : [[x, y]];
+      });
+      if (points.length === 0) continue;
+      if (series.length === maxSeries) {
+        return { timed, series, remark: `Only ${maxSeries} series are drawn, and there are more.` };
+      }
+      points.sort(([a], [b]) => a - b);
+      series.push({
+        id: JSON.stringify([group.id, name]),
+        label: labelOf(view, group, name, names.length),
+        points: breakAtGaps(points, timed ? leastGapMs : 0),
+        latest: points[points.length - 1][1],
+      });
     }
-    const key = this.view.key ? text(field(fields, this.view.key) ?? null) : "";
-    const values: Row["values"] = [];
-    for (const [name, y] of ys) {
-      const series = this.#find(key, name);
-      if (!series) continue;
-      series.points++;
-      series.latest = y;
-      values.push([series, y]);
-    }
-    this.#crowded = values.length < ys.length ? recordsPerKey : Math.max(0, this.#crowded - 1);
-    this.remark = this.#crowded > 0 ? `Only ${maxSeries} series are drawn, and there are more.` : "";
-    // A row without values still moves the window on, so that quiet series make room.
-    this.#rows.push({ x, values });
-    this.#trim();
+    const last = latest(group);
+    if (xOf(last) === undefined) remark = noNumber([view.x]);
+    else if (names.every((name) => numeric(field(last.fields, name)) === undefined)) remark = noNumber(view.y);
   }
+  return { timed, series, remark };
+}
 
-  get series(): Series[] {
-    return [...this.#series.values()];
-  }
+/** A row is looked at in every frame, and belongs to one view. */
+const measured = new WeakMap<Row, string[]>();
 
-  /** The x values in order, and then a column for each slot, with nulls where it has no point. */
-  columns(): [number[], ...(number | null)[][]] {
-    const rows = this.#rows.filter((row) => row.values.length > 0).sort((a, b) => a.x - b.x);
-    const ys = Array.from({ length: maxSeries }, () => Array<number | null>(rows.length).fill(null));
-    for (const [i, { values }] of rows.entries()) for (const [{ slot }, y] of values) ys[slot][i] = y;
-    return [rows.map((row) => row.x), ...ys];
-  }
+function measuresOf(view: View, row: Row): string[] {
+  const names = measured.get(row) ?? measures(view, row.fields);
+  measured.set(row, names);
+  return names;
+}
 
-  #x(fields: Shown["fields"], time: number): number | undefined {
-    const value = this.view.x ? field(fields, this.view.x) : time;
-    const at = this.view.x ? instant(value) : time;
-    if (at === undefined && numeric(value) === undefined) return undefined;
-    this.timed ??= at !== undefined;
-    return numeric(value) ?? (this.timed ? at : undefined);
-  }
+function breakAtGaps(points: [number, number][], least: number): Series["points"] {
+  const steps = points.slice(1).map(([x], i) => x - points[i][0]);
+  const sorted = steps.filter((step) => step > 0).sort((a, b) => a - b);
+  const longest = Math.max(least, gapFactor * sorted[Math.floor(0.9 * (sorted.length - 1))]);
+  return points.flatMap((point, i): Series["points"] =>
+    steps[i] > longest ? [point, [point[0] + steps[i] / 2, null]] : [point],
+  );
+}
 
-  #ys(fields: Shown["fields"]): [string, number][] {
-    const { x, y, key } = this.view;
-    // A timestamp is a number too, and would flatten every other line.
-    const measure = (name: string) =>
-      name !== x && name !== key && !(/time|^ts$|_at$|^window_/i.test(name) && instant(fields[name]));
-    return (y.length > 0 ? y : Object.keys(fields).filter(measure)).flatMap((name) => {
-      const value = numeric(field(fields, name));
-      return value === undefined ? [] : [[text(name), value]];
-    });
+/** The x values of all lines in order, and then a column for each. A line goes on past undefined, and is absent at null. */
+export function align(lines: Series["points"][]): [number[], ...(number | null | undefined)[][]] {
+  const points = lines.flatMap((line, n) => line.map(([x, y]) => ({ x, y, n }))).sort((a, b) => a.x - b.x);
+  const columns = lines.map(() => Array<number | null | undefined>(points.length).fill(undefined));
+  const last = lines.map(() => -1);
+  for (const [i, { y, n }] of points.entries()) {
+    if (y === null || columns[n][last[n]] === null) columns[n].fill(null, last[n] + 1, i);
+    columns[n][i] = y;
+    last[n] = i;
   }
-
-  #find(key: string, name: string): Series | undefined {
-    const id = JSON.stringify([key, name]);
-    if (!this.#series.has(id) && this.#series.size < maxSeries) {
-      const taken = this.series.map((series) => series.slot);
-      let slot = 0;
-      while (taken.includes(slot)) slot++;
-      const label = !this.view.key ? name : this.view.y.length === 1 ? key : `${key} ${name}`;
-      this.#series.set(id, { label, key, slot, points: 0, latest: 0 });
-    }
-    return this.#series.get(id);
-  }
-
-  #trim(): void {
-    if (this.#rows.length <= recordsPerKey) return;
-    const keys = new Set(this.series.map((series) => series.key)).size;
-    while (this.#rows.length > recordsPerKey * Math.max(1, keys)) {
-      for (const [series] of this.#rows.shift()?.values ?? []) series.points--;
-    }
-    for (const [id, series] of this.#series) if (series.points === 0) this.#series.delete(id);
-  }
+  return [points.map(({ x }) => x), ...columns];
 }

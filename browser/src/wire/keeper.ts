@@ -84,6 +84,17 @@ export interface Listing {
   deploys: string[];
   /** one of those has secrets written out */
   exposed: boolean;
+  sensors: WantedSensor[];
+}
+
+/** WantedSensor is a sensor source that has no tab, with the lists of its `place`. */
+export interface WantedSensor {
+  $type: "wlsp2p.v1.WantedSensor";
+  kind: string;
+  allow: string[];
+  deny: string[];
+  each: string[];
+  requires: string[];
 }
 
 /** Catalog is all of a daemon's listings. */
@@ -690,6 +701,7 @@ function createBaseListing(): Listing {
     reads: [],
     deploys: [],
     exposed: false,
+    sensors: [],
   };
 }
 
@@ -744,6 +756,9 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
     }
     if (message.exposed !== false) {
       writer.uint32(128).bool(message.exposed);
+    }
+    for (const v of message.sensors) {
+      WantedSensor.encode(v!, writer.uint32(242).fork()).join();
     }
     return writer;
   },
@@ -889,6 +904,14 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
             message.exposed = reader.bool();
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.sensors.push(WantedSensor.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -922,6 +945,112 @@ export const Listing: MessageFns<Listing, "wlsp2p.v1.Listing"> = {
     message.reads = object.reads?.map((e) => e) || [];
     message.deploys = object.deploys?.map((e) => e) || [];
     message.exposed = object.exposed ?? false;
+    message.sensors = object.sensors?.map((e) => WantedSensor.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseWantedSensor(): WantedSensor {
+  return { $type: "wlsp2p.v1.WantedSensor", kind: "", allow: [], deny: [], each: [], requires: [] };
+}
+
+export const WantedSensor: MessageFns<WantedSensor, "wlsp2p.v1.WantedSensor"> = {
+  $type: "wlsp2p.v1.WantedSensor" as const,
+
+  encode(message: WantedSensor, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== "") {
+      writer.uint32(10).string(message.kind);
+    }
+    for (const v of message.allow) {
+      writer.uint32(18).string(v!);
+    }
+    for (const v of message.deny) {
+      writer.uint32(26).string(v!);
+    }
+    for (const v of message.each) {
+      writer.uint32(34).string(v!);
+    }
+    for (const v of message.requires) {
+      writer.uint32(42).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WantedSensor {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWantedSensor();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.allow.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.deny.push(reader.string());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.each.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.requires.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WantedSensor>): WantedSensor {
+    return WantedSensor.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WantedSensor>): WantedSensor {
+    const message = createBaseWantedSensor();
+    message.kind = object.kind ?? "";
+    message.allow = object.allow?.map((e) => e) || [];
+    message.deny = object.deny?.map((e) => e) || [];
+    message.each = object.each?.map((e) => e) || [];
+    message.requires = object.requires?.map((e) => e) || [];
     return message;
   },
 };

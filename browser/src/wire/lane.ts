@@ -198,6 +198,8 @@ export interface Tap {
   /** A guest cannot send a Tap. A daemon sends it one's name, having checked its invite. */
   viewerPeer: string;
   viewerActor: string;
+  /** a viewer that has missed a numbered Sample raises this, and gets all the rows again */
+  restarts: number;
 }
 
 /** Sample answers a Tap. */
@@ -208,6 +210,12 @@ export interface Sample {
     | undefined;
   /** records left out since the last Sample */
   skipped: number;
+  /** The stage that keeps a view numbers its samples. Number 1 has all its rows, and replaces the viewer's. */
+  number: number;
+  /** some key has had to give way */
+  partial: boolean;
+  /** it is from the ledger, since no instance keeps the view, and this names its last commit */
+  final: string;
 }
 
 function createBaseRecords(): Records {
@@ -1858,7 +1866,7 @@ export const Want: MessageFns<Want, "wlsp2p.v1.Want"> = {
 };
 
 function createBaseTap(): Tap {
-  return { $type: "wlsp2p.v1.Tap", port: "", budget: 0, meta: false, viewerPeer: "", viewerActor: "" };
+  return { $type: "wlsp2p.v1.Tap", port: "", budget: 0, meta: false, viewerPeer: "", viewerActor: "", restarts: 0 };
 }
 
 export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
@@ -1879,6 +1887,9 @@ export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
     }
     if (message.viewerActor !== "") {
       writer.uint32(34).string(message.viewerActor);
+    }
+    if (message.restarts !== 0) {
+      writer.uint32(40).uint32(message.restarts);
     }
     return writer;
   },
@@ -1936,6 +1947,14 @@ export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
             message.viewerActor = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.restarts = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1958,12 +1977,13 @@ export const Tap: MessageFns<Tap, "wlsp2p.v1.Tap"> = {
     message.meta = object.meta ?? false;
     message.viewerPeer = object.viewerPeer ?? "";
     message.viewerActor = object.viewerActor ?? "";
+    message.restarts = object.restarts ?? 0;
     return message;
   },
 };
 
 function createBaseSample(): Sample {
-  return { $type: "wlsp2p.v1.Sample", records: undefined, skipped: 0 };
+  return { $type: "wlsp2p.v1.Sample", records: undefined, skipped: 0, number: 0, partial: false, final: "" };
 }
 
 export const Sample: MessageFns<Sample, "wlsp2p.v1.Sample"> = {
@@ -1975,6 +1995,15 @@ export const Sample: MessageFns<Sample, "wlsp2p.v1.Sample"> = {
     }
     if (message.skipped !== 0) {
       writer.uint32(16).uint64(message.skipped);
+    }
+    if (message.number !== 0) {
+      writer.uint32(24).uint64(message.number);
+    }
+    if (message.partial !== false) {
+      writer.uint32(32).bool(message.partial);
+    }
+    if (message.final !== "") {
+      writer.uint32(42).string(message.final);
     }
     return writer;
   },
@@ -2008,6 +2037,30 @@ export const Sample: MessageFns<Sample, "wlsp2p.v1.Sample"> = {
             message.skipped = longToNumber(reader.uint64());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.number = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.partial = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.final = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2029,6 +2082,9 @@ export const Sample: MessageFns<Sample, "wlsp2p.v1.Sample"> = {
       ? Records.fromPartial(object.records)
       : undefined;
     message.skipped = object.skipped ?? 0;
+    message.number = object.number ?? 0;
+    message.partial = object.partial ?? false;
+    message.final = object.final ?? "";
     return message;
   },
 };

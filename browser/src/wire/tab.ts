@@ -65,6 +65,7 @@ export const Stage_Kind = {
   DISCARD: 5,
   CLOCK: 6,
   CHANNEL: 7,
+  VIEW: 8,
 } as const;
 
 export type Stage_Kind = typeof Stage_Kind[keyof typeof Stage_Kind];
@@ -78,6 +79,7 @@ export namespace Stage_Kind {
   export type DISCARD = typeof Stage_Kind.DISCARD;
   export type CLOCK = typeof Stage_Kind.CLOCK;
   export type CHANNEL = typeof Stage_Kind.CHANNEL;
+  export type VIEW = typeof Stage_Kind.VIEW;
 }
 
 /** Hop is one step of a route. */
@@ -129,37 +131,78 @@ export interface Dismiss {
 }
 
 /**
- * Watch asks a daemon to keep up, for a few seconds, the view that the sender
- * was invited to.
+ * Watch asks a daemon what the sender's page should show. For a tab that was invited to
+ * views, it also keeps their taps up for a few seconds.
  */
 export interface Watch {
   $type: "wlsp2p.v1.Watch";
+  /** by operator, as in Tap */
+  restarts: Map<string, number>;
+  /** by operator, from the last Sample that had one */
+  finals: Map<string, string>;
 }
 
-/** Showing answers a Watch. Samples follow, straight from the instances. */
+export interface Watch_RestartsEntry {
+  $type: "wlsp2p.v1.Watch.RestartsEntry";
+  key: string;
+  value: number;
+}
+
+export interface Watch_FinalsEntry {
+  $type: "wlsp2p.v1.Watch.FinalsEntry";
+  key: string;
+  value: string;
+}
+
+/** Showing answers a Watch. Samples follow, to the actor views/INCARNATION/OPERATOR. */
 export interface Showing {
   $type: "wlsp2p.v1.Showing";
-  /** NAME/OP */
-  name: string;
-  /** absent if there is nothing to show */
-  view:
-    | View
-    | undefined;
   /** why no records come, if none can */
   trouble: string;
-  /** the peers that may send samples */
-  sources: string[];
+  /** empty if the topology cannot be found */
+  incarnation: string;
+  views: View[];
+  /** for a tab that lends: the kinds that a topology waits for */
+  sensors: string[];
 }
 
-/** View is how an operator's output is drawn. */
+/** View is how an operator's output is drawn, and where it comes from. */
 export interface View {
   $type: "wlsp2p.v1.View";
-  /** line, table or image */
   type: string;
   /** a field, or a.b for a nested one */
   x: string;
   y: string[];
   key: string;
+  operator: string;
+  title: string;
+  unit: string;
+  min?: number | undefined;
+  max?:
+    | number
+    | undefined;
+  /** the most that it shows */
+  keys: number;
+  /** the records that it shows of each */
+  depth: number;
+  /** by a stage of its own; else the operator's instances are tapped */
+  kept: boolean;
+  sources: View_Source[];
+}
+
+export interface View_Source {
+  $type: "wlsp2p.v1.View.Source";
+  peer: string;
+  instance: number;
+}
+
+/** ReadView asks the leading keeper for the committed rows of a view. The answer is a Sample. */
+export interface ReadView {
+  $type: "wlsp2p.v1.ReadView";
+  incarnation: string;
+  operator: string;
+  /** of the rows that the viewer has; if they are the same, the answer has only that */
+  final: string;
 }
 
 function createBaseTabAssign(): TabAssign {
@@ -990,13 +1033,25 @@ export const Dismiss: MessageFns<Dismiss, "wlsp2p.v1.Dismiss"> = {
 };
 
 function createBaseWatch(): Watch {
-  return { $type: "wlsp2p.v1.Watch" };
+  return { $type: "wlsp2p.v1.Watch", restarts: new Map(), finals: new Map() };
 }
 
 export const Watch: MessageFns<Watch, "wlsp2p.v1.Watch"> = {
   $type: "wlsp2p.v1.Watch" as const,
 
-  encode(_: Watch, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: Watch, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    message.restarts.forEach((value, key) => {
+      Watch_RestartsEntry.encode(
+        { $type: "wlsp2p.v1.Watch.RestartsEntry", key: key as any, value },
+        writer.uint32(10).fork(),
+      ).join();
+    });
+    message.finals.forEach((value, key) => {
+      Watch_FinalsEntry.encode(
+        { $type: "wlsp2p.v1.Watch.FinalsEntry", key: key as any, value },
+        writer.uint32(18).fork(),
+      ).join();
+    });
     return writer;
   },
 
@@ -1013,6 +1068,28 @@ export const Watch: MessageFns<Watch, "wlsp2p.v1.Watch"> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = Watch_RestartsEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.restarts.set(entry1.key, entry1.value);
+            }
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            const entry2 = Watch_FinalsEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.finals.set(entry2.key, entry2.value);
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1028,31 +1105,187 @@ export const Watch: MessageFns<Watch, "wlsp2p.v1.Watch"> = {
   create(base?: DeepPartial<Watch>): Watch {
     return Watch.fromPartial(base ?? {});
   },
-  fromPartial(_: DeepPartial<Watch>): Watch {
+  fromPartial(object: DeepPartial<Watch>): Watch {
     const message = createBaseWatch();
+    message.restarts = (() => {
+      const m = new Map();
+      (object.restarts as Map<string, number> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.Number(value));
+        }
+      });
+      return m;
+    })();
+    message.finals = (() => {
+      const m = new Map();
+      (object.finals as Map<string, string> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, globalThis.String(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseWatch_RestartsEntry(): Watch_RestartsEntry {
+  return { $type: "wlsp2p.v1.Watch.RestartsEntry", key: "", value: 0 };
+}
+
+export const Watch_RestartsEntry: MessageFns<Watch_RestartsEntry, "wlsp2p.v1.Watch.RestartsEntry"> = {
+  $type: "wlsp2p.v1.Watch.RestartsEntry" as const,
+
+  encode(message: Watch_RestartsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(16).uint32(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Watch_RestartsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatch_RestartsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Watch_RestartsEntry>): Watch_RestartsEntry {
+    return Watch_RestartsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Watch_RestartsEntry>): Watch_RestartsEntry {
+    const message = createBaseWatch_RestartsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseWatch_FinalsEntry(): Watch_FinalsEntry {
+  return { $type: "wlsp2p.v1.Watch.FinalsEntry", key: "", value: "" };
+}
+
+export const Watch_FinalsEntry: MessageFns<Watch_FinalsEntry, "wlsp2p.v1.Watch.FinalsEntry"> = {
+  $type: "wlsp2p.v1.Watch.FinalsEntry" as const,
+
+  encode(message: Watch_FinalsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Watch_FinalsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWatch_FinalsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Watch_FinalsEntry>): Watch_FinalsEntry {
+    return Watch_FinalsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Watch_FinalsEntry>): Watch_FinalsEntry {
+    const message = createBaseWatch_FinalsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
 
 function createBaseShowing(): Showing {
-  return { $type: "wlsp2p.v1.Showing", name: "", view: undefined, trouble: "", sources: [] };
+  return { $type: "wlsp2p.v1.Showing", trouble: "", incarnation: "", views: [], sensors: [] };
 }
 
 export const Showing: MessageFns<Showing, "wlsp2p.v1.Showing"> = {
   $type: "wlsp2p.v1.Showing" as const,
 
   encode(message: Showing, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.name !== "") {
-      writer.uint32(10).string(message.name);
-    }
-    if (message.view !== undefined) {
-      View.encode(message.view, writer.uint32(18).fork()).join();
-    }
     if (message.trouble !== "") {
       writer.uint32(26).string(message.trouble);
     }
-    for (const v of message.sources) {
-      writer.uint32(34).string(v!);
+    if (message.incarnation !== "") {
+      writer.uint32(42).string(message.incarnation);
+    }
+    for (const v of message.views) {
+      View.encode(v!, writer.uint32(50).fork()).join();
+    }
+    for (const v of message.sensors) {
+      writer.uint32(58).string(v!);
     }
     return writer;
   },
@@ -1070,22 +1303,6 @@ export const Showing: MessageFns<Showing, "wlsp2p.v1.Showing"> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.name = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 18) {
-              break;
-            }
-
-            message.view = View.decode(reader, reader.uint32());
-            continue;
-          }
           case 3: {
             if (tag !== 26) {
               break;
@@ -1094,12 +1311,28 @@ export const Showing: MessageFns<Showing, "wlsp2p.v1.Showing"> = {
             message.trouble = reader.string();
             continue;
           }
-          case 4: {
-            if (tag !== 34) {
+          case 5: {
+            if (tag !== 42) {
               break;
             }
 
-            message.sources.push(reader.string());
+            message.incarnation = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.views.push(View.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.sensors.push(reader.string());
             continue;
           }
         }
@@ -1119,16 +1352,31 @@ export const Showing: MessageFns<Showing, "wlsp2p.v1.Showing"> = {
   },
   fromPartial(object: DeepPartial<Showing>): Showing {
     const message = createBaseShowing();
-    message.name = object.name ?? "";
-    message.view = (object.view !== undefined && object.view !== null) ? View.fromPartial(object.view) : undefined;
     message.trouble = object.trouble ?? "";
-    message.sources = object.sources?.map((e) => e) || [];
+    message.incarnation = object.incarnation ?? "";
+    message.views = object.views?.map((e) => View.fromPartial(e)) || [];
+    message.sensors = object.sensors?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseView(): View {
-  return { $type: "wlsp2p.v1.View", type: "", x: "", y: [], key: "" };
+  return {
+    $type: "wlsp2p.v1.View",
+    type: "",
+    x: "",
+    y: [],
+    key: "",
+    operator: "",
+    title: "",
+    unit: "",
+    min: undefined,
+    max: undefined,
+    keys: 0,
+    depth: 0,
+    kept: false,
+    sources: [],
+  };
 }
 
 export const View: MessageFns<View, "wlsp2p.v1.View"> = {
@@ -1146,6 +1394,33 @@ export const View: MessageFns<View, "wlsp2p.v1.View"> = {
     }
     if (message.key !== "") {
       writer.uint32(34).string(message.key);
+    }
+    if (message.operator !== "") {
+      writer.uint32(42).string(message.operator);
+    }
+    if (message.title !== "") {
+      writer.uint32(50).string(message.title);
+    }
+    if (message.unit !== "") {
+      writer.uint32(58).string(message.unit);
+    }
+    if (message.min !== undefined) {
+      writer.uint32(65).double(message.min);
+    }
+    if (message.max !== undefined) {
+      writer.uint32(73).double(message.max);
+    }
+    if (message.keys !== 0) {
+      writer.uint32(80).uint32(message.keys);
+    }
+    if (message.depth !== 0) {
+      writer.uint32(88).uint32(message.depth);
+    }
+    if (message.kept !== false) {
+      writer.uint32(96).bool(message.kept);
+    }
+    for (const v of message.sources) {
+      View_Source.encode(v!, writer.uint32(106).fork()).join();
     }
     return writer;
   },
@@ -1195,6 +1470,78 @@ export const View: MessageFns<View, "wlsp2p.v1.View"> = {
             message.key = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.title = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.unit = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 65) {
+              break;
+            }
+
+            message.min = reader.double();
+            continue;
+          }
+          case 9: {
+            if (tag !== 73) {
+              break;
+            }
+
+            message.max = reader.double();
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.keys = reader.uint32();
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.depth = reader.uint32();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.kept = reader.bool();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.sources.push(View_Source.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1216,6 +1563,165 @@ export const View: MessageFns<View, "wlsp2p.v1.View"> = {
     message.x = object.x ?? "";
     message.y = object.y?.map((e) => e) || [];
     message.key = object.key ?? "";
+    message.operator = object.operator ?? "";
+    message.title = object.title ?? "";
+    message.unit = object.unit ?? "";
+    message.min = object.min ?? undefined;
+    message.max = object.max ?? undefined;
+    message.keys = object.keys ?? 0;
+    message.depth = object.depth ?? 0;
+    message.kept = object.kept ?? false;
+    message.sources = object.sources?.map((e) => View_Source.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseView_Source(): View_Source {
+  return { $type: "wlsp2p.v1.View.Source", peer: "", instance: 0 };
+}
+
+export const View_Source: MessageFns<View_Source, "wlsp2p.v1.View.Source"> = {
+  $type: "wlsp2p.v1.View.Source" as const,
+
+  encode(message: View_Source, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.peer !== "") {
+      writer.uint32(10).string(message.peer);
+    }
+    if (message.instance !== 0) {
+      writer.uint32(16).uint64(message.instance);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): View_Source {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseView_Source();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.peer = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.instance = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<View_Source>): View_Source {
+    return View_Source.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<View_Source>): View_Source {
+    const message = createBaseView_Source();
+    message.peer = object.peer ?? "";
+    message.instance = object.instance ?? 0;
+    return message;
+  },
+};
+
+function createBaseReadView(): ReadView {
+  return { $type: "wlsp2p.v1.ReadView", incarnation: "", operator: "", final: "" };
+}
+
+export const ReadView: MessageFns<ReadView, "wlsp2p.v1.ReadView"> = {
+  $type: "wlsp2p.v1.ReadView" as const,
+
+  encode(message: ReadView, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.incarnation !== "") {
+      writer.uint32(10).string(message.incarnation);
+    }
+    if (message.operator !== "") {
+      writer.uint32(18).string(message.operator);
+    }
+    if (message.final !== "") {
+      writer.uint32(26).string(message.final);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReadView {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReadView();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.incarnation = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.operator = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.final = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReadView>): ReadView {
+    return ReadView.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReadView>): ReadView {
+    const message = createBaseReadView();
+    message.incarnation = object.incarnation ?? "";
+    message.operator = object.operator ?? "";
+    message.final = object.final ?? "";
     return message;
   },
 };

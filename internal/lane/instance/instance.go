@@ -179,7 +179,11 @@ func (i *Instance) Step(now time.Time, from wire.Address, msg any) Effects {
 	case Lacks:
 		i.health.lacks, i.reported = m.Variables, nil
 	case *wire.Tap:
-		i.renewTap(from, m)
+		if i.stage.Kind == plan.View {
+			i.body.step(from, m)
+		} else {
+			i.renewTap(from, m)
+		}
 	case *wire.Timing:
 		i.takeTiming(from, m)
 	case wire.Tick:

@@ -144,6 +144,8 @@ func (h *holder) begin() {
 		h.role = newKeyed(h)
 	case plan.Clock:
 		h.role = newClock(h)
+	case plan.View:
+		h.role = newView(h)
 	case plan.Sink:
 		h.role = &sink{holder: h}
 	default:

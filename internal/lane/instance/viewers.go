@@ -31,10 +31,16 @@ type tap struct {
 	expires time.Time
 }
 
-func (i *Instance) renewTap(viewer wire.Address, m *wire.Tap) {
+// viewerOf returns where the samples of a Tap go.
+func viewerOf(sender wire.Address, m *wire.Tap) wire.Address {
 	if m.ViewerPeer != "" {
-		viewer = wire.Address{Peer: m.ViewerPeer, Actor: m.ViewerActor}
+		return wire.Address{Peer: m.ViewerPeer, Actor: m.ViewerActor}
 	}
+	return sender
+}
+
+func (i *Instance) renewTap(from wire.Address, m *wire.Tap) {
+	viewer := viewerOf(from, m)
 	i.expireTaps()
 	n := slices.IndexFunc(i.taps, func(t *tap) bool { return t.viewer == viewer })
 	if n < 0 {

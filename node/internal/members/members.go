@@ -61,7 +61,7 @@ func (d *Directory) Peers(context.Context) ([]api.Peer, error) {
 }
 
 // Invite implements api.Daemon.
-func (d *Directory) Invite(_ context.Context, r api.InviteRequest) (string, error) {
+func (d *Directory) Invite(ctx context.Context, r api.InviteRequest) (string, error) {
 	link := r.URL || r.View != ""
 	if link && r.Role == "" {
 		r.Role = "guest"
@@ -78,6 +78,9 @@ func (d *Directory) Invite(_ context.Context, r api.InviteRequest) (string, erro
 		return "", api.Errorf(http.StatusBadRequest, "an invite must last some time, and ten years at most")
 	}
 	if err := access.MustBeAdmin(d.Mesh, "invite"); err != nil {
+		return "", err
+	}
+	if err := d.checkView(ctx, r.View); err != nil {
 		return "", err
 	}
 	invite, err := d.Mesh.Issue(p2p.Terms{

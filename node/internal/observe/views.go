@@ -15,10 +15,11 @@ import (
 const (
 	viewBudget = 1 << 20                // bytes from each instance, for each Watch
 	watchEvery = 200 * time.Millisecond // at most, for one viewer
+	readWithin = 2 * time.Second        // or the viewer's next Watch asks the ledger again
 )
 
-// views lets guests watch the one output that each was invited to. It only
-// sets up taps for them: the samples go straight to them.
+// views lets guests watch the views that each was invited to. It only sets up taps for them:
+// the samples go straight to them. It also tells a tab that lends which sensors are wanted.
 type views struct {
 	control *control.Client
 	client  *actors.Client
@@ -45,18 +46,23 @@ func ServeViews(c *control.Client) (stop func()) {
 }
 
 func (v *views) receive(from wire.Address, msg any) any {
-	if _, ok := msg.(*wire.Watch); !ok {
+	watch, ok := msg.(*wire.Watch)
+	if !ok {
 		return nil
 	}
 	guest := v.control.Peers().Find(from.Peer)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if guest.GetView() == "" || v.serving[from.Peer] || v.ctx.Err() != nil {
+	if !guest.GetBrowser() || v.serving[from.Peer] || v.ctx.Err() != nil {
 		return nil
 	}
 	v.serving[from.Peer] = true
 	v.tasks.Go(func() {
-		v.show(from, guest.View, guest.Priority)
+		if guest.View == "" {
+			v.showSensors(from, guest)
+		} else {
+			v.show(from, guest, watch)
+		}
 		select {
 		case <-time.After(watchEvery):
 		case <-v.ctx.Done():
@@ -68,34 +74,67 @@ func (v *views) receive(from wire.Address, msg any) any {
 	return nil
 }
 
+func (v *views) showSensors(to wire.Address, tab *wire.Peer) {
+	catalog, err := v.control.Catalog(v.ctx)
+	if err != nil {
+		return
+	}
+	var kinds []string
+	for _, listing := range catalog.Listings {
+		for _, wanted := range listing.Sensors {
+			if wanted.Suits(tab) {
+				kinds = append(kinds, wanted.Kind)
+			}
+		}
+	}
+	slices.Sort(kinds)
+	v.client.Send(to, &wire.Showing{Sensors: slices.Compact(kinds)})
+}
+
 // show answers a viewer, and renews its taps. Reasons may quote other streams'
 // records, so it is told only the state.
-func (v *views) show(viewer wire.Address, name string, priority float64) {
-	topology, operator, _ := strings.Cut(name, "/")
-	showing := &wire.Showing{Name: name}
-	reply, err := v.control.Command(v.ctx, topology, &wire.Command{ViewerPriority: priority})
+func (v *views) show(viewer wire.Address, guest *wire.Peer, watch *wire.Watch) {
+	topology, operator, _ := strings.Cut(guest.View, "/")
+	reply, err := v.control.Command(v.ctx, topology, &wire.Command{ViewerPriority: guest.Priority})
 	status := reply.GetStatus()
-	i := slices.IndexFunc(status.GetOperators(), func(op *wire.StatusOperator) bool { return op.Name == operator && op.View != nil })
-	var instances []*wire.StatusInstance
+	showing := &wire.Showing{Incarnation: status.GetIncarnation()}
+	for _, op := range status.GetOperators() {
+		if op.View != nil && (operator == "" || op.Name == operator) {
+			showing.Views = append(showing.Views, op.View)
+		}
+	}
 	switch {
 	case err != nil:
 		showing.Trouble = topology + " is not running."
-	case i < 0:
+	case len(showing.Views) == 0 && operator == "":
+		showing.Trouble = topology + " has no views."
+	case len(showing.Views) == 0:
 		showing.Trouble = topology + " has no operator " + operator + " with a view."
+	case status.State == wire.State_STATE_REMOVED:
+		showing.Trouble = topology + " was removed."
 	case control.Ended(status.State):
-		showing.View, showing.Trouble = status.Operators[i].View, topology+" has "+status.State.Word()+"."
-	default:
-		showing.View, instances = status.Operators[i].View, status.Operators[i].Instances
-		if status.State == wire.State_STATE_PENDING {
-			showing.Trouble = topology + " is waiting for a device."
-		}
-	}
-	for _, in := range instances {
-		showing.Sources = append(showing.Sources, in.Peer)
+		showing.Trouble = topology + " has " + status.State.Word() + "."
+	case status.State == wire.State_STATE_PENDING:
+		showing.Trouble = topology + " is waiting for a device."
 	}
 	v.client.Send(viewer, showing)
-	for _, in := range instances {
-		v.client.Send(wire.Address{Peer: in.Peer, Actor: wire.InstanceActor(status.Incarnation, in.Id)},
-			&wire.Tap{Budget: viewBudget, ViewerPeer: viewer.Peer, ViewerActor: viewer.Actor})
+	for _, view := range showing.Views {
+		to := wire.Address{Peer: viewer.Peer, Actor: wire.ViewActor(status.Incarnation, view.Operator)}
+		if view.Kept && len(view.Sources) == 0 {
+			v.showFinal(to, status, view.Operator, watch.Finals[view.Operator])
+		}
+		for _, source := range view.Sources {
+			v.client.Send(wire.Address{Peer: source.Peer, Actor: wire.InstanceActor(status.Incarnation, source.Instance)},
+				&wire.Tap{Budget: viewBudget, ViewerPeer: to.Peer, ViewerActor: to.Actor, Restarts: watch.Restarts[view.Operator]})
+		}
+	}
+}
+
+// showFinal sends the ledger's rows of a view that no instance keeps just now, unless the viewer has them.
+func (v *views) showFinal(to wire.Address, status *wire.Status, operator, has string) {
+	read := &wire.ReadView{Incarnation: status.Incarnation, Operator: operator, Final: has}
+	keeper := wire.Address{Peer: status.Supervisor, Actor: wire.KeeperActor}
+	if rows, err := control.AskOnce[*wire.Sample](v.ctx, v.control.Actors, readWithin, read, keeper); err == nil && rows.Final != has {
+		v.client.Send(to, rows)
 	}
 }

@@ -29,7 +29,25 @@ type Browser struct {
 
 // AddBrowser starts a browser with no tabs. It needs an Isolated mesh, Node,
 // Chromium, and a checkout in which `npm ci` has been run.
-func (m *Mesh) AddBrowser(ctx context.Context) (_ *Browser, err error) {
+func (m *Mesh) AddBrowser(ctx context.Context) (*Browser, error) {
+	b, err := m.addBrowser("driver.mjs")
+	if err != nil {
+		return nil, err
+	}
+	return b, b.driver.ask(ctx, nil, b.Name, "version")
+}
+
+// AddOtherBrowser starts "firefox" or "webkit" with a link open. Nothing drives that page, so
+// the Browser can only be killed.
+func (m *Mesh) AddOtherBrowser(kind, link string, o TabOptions) (*Browser, error) {
+	link, err := o.addTo(link)
+	if err != nil {
+		return nil, err
+	}
+	return m.addBrowser("other.mjs", kind, link)
+}
+
+func (m *Mesh) addBrowser(script string, args ...string) (*Browser, error) {
 	if m.network == nil {
 		return nil, errors.New("a browser needs an isolated mesh, so that its WebRTC reaches no real network")
 	}
@@ -39,15 +57,15 @@ func (m *Mesh) AddBrowser(ctx context.Context) (_ *Browser, err error) {
 	number := len(m.Browsers) + 1
 	b := &Browser{Name: fmt.Sprint("b", number), ip: fmt.Sprint("10.77.1.", number), thread: newThread()}
 	dir := filepath.Join(m.Dir, b.Name)
-	if err := b.start(m.network, dir); err != nil {
+	if err := b.start(m.network, dir, script, args); err != nil {
 		b.thread.close()
 		return nil, err
 	}
 	m.Browsers = append(m.Browsers, b)
-	return b, b.driver.ask(ctx, nil, b.Name, "version")
+	return b, nil
 }
 
-func (b *Browser) start(hub network, dir string) (err error) {
+func (b *Browser) start(hub network, dir, script string, args []string) (err error) {
 	if err := hub.plug(b.thread, b.Name, b.ip); err != nil {
 		return err
 	}
@@ -58,7 +76,7 @@ func (b *Browser) start(hub network, dir string) (err error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
-	b.driver, err = startDriver(b.thread, dir)
+	b.driver, err = startDriver(b.thread, dir, script, args...)
 	return err
 }
 

@@ -37,13 +37,14 @@ type answer struct {
 	Error  string
 }
 
-// startDriver starts a driver on t, with all its files in dir.
-func startDriver(t *thread, dir string) (*driver, error) {
+// startDriver starts a script of the driver's folder on t, with all its files in dir.
+func startDriver(t *thread, dir, name string, args ...string) (*driver, error) {
 	script, err := findDriver()
 	if err != nil {
 		return nil, err
 	}
-	d := &driver{cmd: contained("node", script), done: make(chan struct{}), waiting: map[int]chan<- answer{}}
+	args = append([]string{"node", filepath.Join(filepath.Dir(script), name)}, args...)
+	d := &driver{cmd: contained(args...), done: make(chan struct{}), waiting: map[int]chan<- answer{}}
 	d.cmd.Stderr = &d.stderr
 	houseIn(dir, d.cmd)
 	requests, err1 := d.cmd.StdinPipe()
