@@ -31,7 +31,10 @@ func (j *job) check(files map[string]*file) error {
 				outputs[n.name] = append(outputs[n.name], newItem(n.name, id))
 			}
 		case sink:
-			err = j.checkSink(files[n.name], inputs, first)
+			if err = j.checkSink(files[n.name], inputs, first); err == nil && j.views {
+				n.name += "#view"
+				err = j.checkSink(files[n.name], inputs, first)
+			}
 		case audit:
 			err = j.checkAudit(files[n.name], len(inputs))
 		default:

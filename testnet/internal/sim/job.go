@@ -36,6 +36,7 @@ type job struct {
 
 	barriers bool        // some version has had one
 	shared   bool        // its sinks are in another topology
+	views    bool        // its sinks have views
 	windows  bool        // it is the fixed one of windows.go instead
 	sample   []construct // that it runs too
 	servers  *servers    // or that of servers.go
@@ -149,6 +150,10 @@ func (j *job) describe(version int, shape uint64) ([]byte, error) {
 		switch op := add(n); n.kind {
 		case audit:
 			op.From[0].Port = auditPort
+		case sink:
+			if j.views {
+				op.View = &topology.View{Type: topology.ViewTable, Keep: 10_000}
+			}
 		case counter:
 			op.Key, op.Partitions = "k", n.partitions
 		case mapper, filter, flatMap:

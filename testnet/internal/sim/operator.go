@@ -29,6 +29,7 @@ type operator struct {
 	commit    *wire.Commit // its latest
 	repeats   bool         // that one has been sent before
 	doomed    bool         // and is withheld
+	watched   *wire.Commit // of a view: the one after which its rows were read
 	dismissed bool
 	next      int // of a source: the id of its next record
 }
@@ -51,6 +52,7 @@ func newOperator(d *daemon, self wire.Address, s instance.Start) *actor {
 		effects := i.Step(d.now, from, msg)
 		o.observe(msg, effects.Mail)
 		d.post(self, o.withhold(effects.Mail)...)
+		o.watch(i, d.now)
 		for _, task := range effects.Tasks {
 			perform(task)
 		}

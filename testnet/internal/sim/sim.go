@@ -62,6 +62,7 @@ type Options struct {
 	Windows  bool      // run queries with windows and joins, and not a random topology
 	Servers  bool      // run network connectors, a buffer and `place.each` instead
 	Shared   bool      // put the sinks in another topology
+	Views    bool      // give each sink a view
 	Trace    io.Writer // gets every fault and message, if set
 }
 
@@ -110,7 +111,7 @@ func Run(seed uint64, o Options) (Stats, error) {
 	for _, d := range w.daemons {
 		d.boot()
 	}
-	w.user = user{world: w}
+	w.user, w.job.views = user{world: w}, o.Views
 	if w.job.shared = o.Shared; o.Shared {
 		w.share()
 	} else {
