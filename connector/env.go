@@ -44,9 +44,10 @@ type Host struct {
 
 	Journal Journal // the events that the daemon has heard; it may be nil
 
-	Live   bool               // some source of the topology may never end
-	Others []*Settings        // the topology's other connectors
-	Time   *eventtime.Setting // what `time:` says of a source, or nil
+	Restored bool               // the version in force comes from a backup
+	Live     bool               // some source of the topology may never end
+	Others   []*Settings        // the topology's other connectors
+	Time     *eventtime.Setting // what `time:` says of a source, or nil
 
 	Context context.Context     // ends when the connector is to close
 	Waiting func(reason string) // tells the user why a constructor has not returned

@@ -10,7 +10,7 @@ import (
 )
 
 func (o *options) remove() *cobra.Command {
-	var now, force bool
+	var how api.Removal
 	cmd := &cobra.Command{
 		Use:   "remove NAME",
 		Short: "End a topology, and discard its state",
@@ -19,7 +19,7 @@ func (o *options) remove() *cobra.Command {
 		Args: takes,
 		RunE: o.withDaemon(func(ctx context.Context, d api.Daemon, args []string) error {
 			done := watchDrain(ctx, d, args[0])
-			status, err := d.Remove(ctx, args[0], now, force)
+			status, err := d.Remove(ctx, args[0], how)
 			if done(); err != nil {
 				return err
 			}
@@ -30,8 +30,9 @@ func (o *options) remove() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().BoolVar(&now, "now", false, nowUsage)
-	cmd.Flags().BoolVar(&force, "force", false, "discard records and rejects too, and do without keepers that are away")
+	cmd.Flags().BoolVar(&how.Now, "now", false, nowUsage)
+	cmd.Flags().BoolVar(&how.Force, "force", false, "discard records and rejects too, and do without keepers that are away")
+	cmd.Flags().BoolVar(&how.KeepSessions, "keep-sessions", false, "leave its sessions on brokers, for a topology that is restored from its backup")
 	return cmd
 }
 

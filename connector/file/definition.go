@@ -88,7 +88,7 @@ func trySink(ctx context.Context, env connector.Env) (connector.Sink, error) {
 		return nil, err
 	}
 	return NewSink(ctx, SinkConfig{
-		Spec: env.Spec, At: at, Health: env.Health, Others: otherFiles(env.Host), Run: env.Incarnation,
+		Spec: env.Spec, At: at, Health: env.Health, Others: otherFiles(env.Host), Run: env.Incarnation, Restored: env.Host.Restored,
 		// With a live source anywhere in the topology, no end may come at which to replace the file.
 		SetAside: env.Spec.SetAside || env.Host.Live,
 	})

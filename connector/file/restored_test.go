@@ -7,8 +7,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/connector"
 )
 
-func TestARestoredArchiveCutsOffNothingThatALiveSourceGave(t *testing.T) {
-	for live, want := range map[bool][]string{true: {`{"n":1}`, `{"n":2}`, `{"n":3}`}, false: {`{"n":1}`, `{"n":3}`}} {
+func TestARestoredArchiveCutsOffNothing(t *testing.T) {
+	want := []string{`{"n":1}`, `{"n":2}`, `{"n":3}`}
+	for _, live := range []bool{true, false} {
 		r := place{t, t.TempDir(), nil}.sink("%Y.jsonl", "", func(env *connector.Env) { env.Incarnation, env.Host.Live = "first", live })
 		r.write(recordsOf(`{"n":1}`)...)
 		r.roll(false)

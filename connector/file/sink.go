@@ -36,8 +36,10 @@ type SinkConfig struct {
 	At     Location
 	Health *connector.Health
 
-	// Run is the topology's incarnation. A checkpoint of another comes from a backup.
-	Run string
+	// Run is the topology's incarnation. A checkpoint of another comes from a backup. So does one of the
+	// first release, which names none, if the topology is Restored.
+	Run      string
+	Restored bool
 	// SetAside has what the file holds renamed when the sink starts anew.
 	// Otherwise it is replaced at Finish.
 	SetAside bool
@@ -109,7 +111,7 @@ func (s *sink) open(checkpoint []byte) error {
 	case saved.Format != s.Spec.Format:
 		return fmt.Errorf("it was begun as %s, and cannot go on as %s; %s", saved.Format, s.Spec.Format, startOver)
 	}
-	restored := saved.Run != "" && saved.Run != s.Run
+	restored := saved.Run != s.Run && (saved.Run != "" || s.Restored)
 	if s.load(saved); saved.Draft {
 		return s.resumeDraft()
 	}
@@ -118,7 +120,7 @@ func (s *sink) open(checkpoint []byte) error {
 	} else if !ours {
 		return s.renew("was renamed, removed or changed while the sink was not running")
 	}
-	if restored && s.SetAside {
+	if restored {
 		if err := s.keepLater(); err != nil {
 			return err
 		}

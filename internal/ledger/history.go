@@ -57,7 +57,11 @@ func (l *Ledger) Version(number uint64) *wire.Install {
 
 // PastSecrets returns the ids under which admins hold the secrets of past versions.
 func (l *Ledger) PastSecrets() (ids []string) {
-	for _, v := range l.history.Versions {
+	versions := l.history.Versions
+	if l.Head().Update != nil { // which may wait for longer than an unused secret is kept
+		versions = append(slices.Clip(versions), l.inForce())
+	}
+	for _, v := range versions {
 		if v.Sealed {
 			ids = append(ids, wire.PastDeploy(v.Id))
 		}

@@ -101,7 +101,7 @@ func (l *Ledger) orphans(next *plan.Graph, final bool) string {
 
 func (l *Ledger) firstOrphan(next *plan.Graph, final bool) (_ *plan.Stage, why string) {
 	for _, s := range l.place.Stages {
-		why := cmp.Or(l.strands(s, next), l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next))
+		why := cmp.Or(l.strands(s, next), l.orphansState(s, next), l.erasesOutput(s, next), l.missesTable(s, next), l.doublesTable(s, next))
 		if final || l.loadsTable() {
 			why = cmp.Or(why, l.orphansJournal(s, next))
 		}

@@ -98,7 +98,7 @@ func (l *Ledger) retryLane(entry *wire.KeptReject) (unit, port, obstacle string)
 
 func (l *Ledger) takeRejects(t *wire.TakeRejects) {
 	retry := t.Deploy != ""
-	if retry && (!l.takesRetries() || t.Deploy != l.place.Deploy.Id) {
+	if l.Head().Restoring || retry && (!l.takesRetries() || t.Deploy != l.place.Deploy.Id) {
 		return
 	}
 	totals, added, room := proto.CloneOf(l.rejects), map[string][]record.Record{}, MaxRetry

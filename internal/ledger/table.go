@@ -47,6 +47,20 @@ func (l *Ledger) missesTable(origin *plan.Stage, next *plan.Graph) string {
 	return ""
 }
 
+// doublesTable finds a join that would keep its rows of a table which next reads again.
+func (l *Ledger) doublesTable(join *plan.Stage, next *plan.Graph) string {
+	if !carries(join, next) || resets(join, next) {
+		return ""
+	}
+	for _, feed := range join.Feeds {
+		isTable := func(hop int) bool { return join.Table(feed.Origin.Hops[hop].Input) }
+		if table := feed.Origin; resets(table, next) && !table.Changes() && slices.ContainsFunc(feed.Hops, isTable) && l.begun(table) {
+			return fmt.Sprintf("%s holds the rows of the table %s, and would get them a second time", writtenAs(join), table.Op.Name)
+		}
+	}
+	return ""
+}
+
 // tableRoutes returns the joins that read an origin as a table, by what happens
 // to its records on the way.
 func tableRoutes(origin *plan.Stage) map[string]*plan.Stage {

@@ -35,7 +35,7 @@ type Daemon interface {
 	Explain(ctx context.Context, name string) (Explanation, error)
 	// Stop and Remove return once the records under way are delivered, or have ceased to move.
 	Stop(ctx context.Context, name string, now bool) (Status, error)
-	Remove(ctx context.Context, name string, now, force bool) (Status, error)
+	Remove(ctx context.Context, name string, how Removal) (Status, error)
 	// Start returns as Deploy does.
 	Start(ctx context.Context, name string) (Status, error)
 	Recover(ctx context.Context, name string) (Status, error)

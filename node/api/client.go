@@ -201,8 +201,9 @@ func (c *Client) Start(ctx context.Context, name string) (Status, error) {
 }
 
 // Remove implements Daemon.
-func (c *Client) Remove(ctx context.Context, name string, now, force bool) (Status, error) {
-	return call[Status](ctx, c, http.MethodDelete, fmt.Sprintf("%s?now=%t&force=%t", topologyPath(name), now, force), nil)
+func (c *Client) Remove(ctx context.Context, name string, how Removal) (Status, error) {
+	path := fmt.Sprintf("%s?now=%t&force=%t&keep_sessions=%t", topologyPath(name), how.Now, how.Force, how.KeepSessions)
+	return call[Status](ctx, c, http.MethodDelete, path, nil)
 }
 
 // Recover implements Daemon.

@@ -58,9 +58,9 @@ func routes(d Daemon) []route {
 			answer(func(r *http.Request) (Status, error) { return d.Stop(r.Context(), name(r), flag(r, "now")) })},
 		{"start", "POST " + topology + "/start", Admin, "Let a topology go on from where it stopped",
 			answer(func(r *http.Request) (Status, error) { return d.Start(r.Context(), name(r)) })},
-		{"remove", "DELETE " + topology + "?now&force", Admin, "Deliver what is under way, and end a topology and discard its state",
+		{"remove", "DELETE " + topology + "?now&force&keep_sessions", Admin, "Deliver what is under way, and end a topology and discard its state",
 			answer(func(r *http.Request) (Status, error) {
-				return d.Remove(r.Context(), name(r), flag(r, "now"), flag(r, "force"))
+				return d.Remove(r.Context(), name(r), Removal{flag(r, "now"), flag(r, "force"), flag(r, "keep_sessions")})
 			})},
 		{"recover", "POST " + topology + "/recover", Admin, "Put a surviving copy of a topology's ledger into service",
 			answer(func(r *http.Request) (Status, error) { return d.Recover(r.Context(), name(r)) })},

@@ -37,9 +37,10 @@ func (r *Runner) host() connector.Host {
 	d, g := r.daemon, r.given.Graph
 	host := connector.Host{
 		Deployer: g.Deploy.Deployer == d.self, Folders: d.Mesh.Self().Files, Journal: d.Journal,
-		Live:    slices.ContainsFunc(g.Stages, (*plan.Stage).Live),
-		Context: r.ctx,
-		Waiting: func(reason string) { r.tell(instance.Waiting{Reason: reason}) },
+		Restored: g.Deploy.Restores,
+		Live:     slices.ContainsFunc(g.Stages, (*plan.Stage).Live),
+		Context:  r.ctx,
+		Waiting:  func(reason string) { r.tell(instance.Waiting{Reason: reason}) },
 	}
 	if r.stage.Op.Time != nil {
 		host.Time = new(g.TimeSetting(r.stage))

@@ -129,7 +129,7 @@ func (s *Sink) resume(state map[string][]byte, fromBackup bool) error {
 	}
 	for _, f := range files {
 		var err error
-		if fromBackup && s.env.Host.Live && s.InPlace && f.Name != "" { // what it has gained since may not come again
+		if fromBackup && s.InPlace && f.Name != "" { // what it has gained since may not come again
 			err = s.store.Check(f, s.edition(f))
 		}
 		if err == nil {

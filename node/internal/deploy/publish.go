@@ -63,7 +63,7 @@ func (dr *Deployer) FoundStopped(ctx context.Context, g *plan.Graph, d api.Deplo
 	name := g.Topology.Name
 	old, err := dr.predecessor(ctx, name)
 	if err == nil && old != nil && (!old.Status.State.Over() || len(old.Status.Rejects) > 0) {
-		err = api.Errorf(http.StatusConflict, "there is a topology named %s already; `wlsp2p remove %[1]s` makes way for the backup", name)
+		err = api.Errorf(http.StatusConflict, "there is a topology named %s already; `wlsp2p remove --keep-sessions %[1]s` makes way for the backup", name)
 	}
 	if err = cmp.Or(err, dr.refuseCycle(ctx, g)); err != nil {
 		return "", err

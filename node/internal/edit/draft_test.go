@@ -217,7 +217,7 @@ func TestOfTwoEditsThatAreCheckedTogetherTheSecondIsRefused(t *testing.T) {
 	draft := api.Draft{Main: "t.yaml"}
 	for _, round := range []string{"new", "update", "start over", "removed"} {
 		if round == "removed" {
-			must(n.API.Remove(ctx, "t", true, true))
+			must(n.API.Remove(ctx, "t", api.Removal{Now: true, Force: true}))
 		}
 		prepare := func(who string) edit.Prepared {
 			draft.Files = map[string]string{"t.yaml": "operators: {in: {source: {type: file, path: in.jsonl, follow: true}}} # " + round + who}

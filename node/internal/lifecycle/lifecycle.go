@@ -91,7 +91,7 @@ func (m *Manager) Start(ctx context.Context, name string) (api.Status, error) {
 }
 
 // Remove implements api.Daemon. For a topology that is removed already, it ends the sessions again.
-func (m *Manager) Remove(ctx context.Context, name string, now, force bool) (api.Status, error) {
+func (m *Manager) Remove(ctx context.Context, name string, how api.Removal) (api.Status, error) {
 	if err := access.MustBeAdmin(m.Mesh, "remove a topology"); err != nil {
 		return api.Status{}, err
 	}
@@ -100,15 +100,18 @@ func (m *Manager) Remove(ctx context.Context, name string, now, force bool) (api
 		return api.Status{}, err
 	}
 	if !m.supervised(ctx, listing) {
-		return m.abandon(ctx, listing, force)
+		return m.abandon(ctx, listing, how.Force)
 	}
-	status, err := m.Control.Halt(ctx, name, &wire.Halt{Outcome: wire.State_STATE_REMOVED, Now: now, Force: force})
+	status, err := m.Control.Halt(ctx, name, &wire.Halt{Outcome: wire.State_STATE_REMOVED, Now: how.Now, Force: how.Force})
 	if err != nil {
 		return api.Status{}, err
 	}
 	shown := present.Status(m.Control.Peers(), name, status)
 	if listing.State != wire.State_STATE_REMOVED {
 		shown.Discarded = present.Discarded(status.Halted)
+	}
+	if how.KeepSessions {
+		return shown, nil
 	}
 	if v, err := m.Control.LatestVersion(ctx, name); err != nil {
 		shown.Warnings = append(shown.Warnings, fmt.Sprintf("its sources may still have sessions on their servers: %v", err))

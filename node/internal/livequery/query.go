@@ -167,7 +167,7 @@ func (q *Runner) followQuery(ctx context.Context, name string, to caller) error 
 func (q *Runner) stopQuery(ctx context.Context, name string) error {
 	listing, err := q.Control.LookUp(ctx, name, false)
 	if listing != nil && !listing.State.Over() {
-		_, err = q.Lifecycle.Remove(ctx, name, true, true)
+		_, err = q.Lifecycle.Remove(ctx, name, api.Removal{Now: true, Force: true})
 	}
 	return err
 }
