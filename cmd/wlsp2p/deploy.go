@@ -33,7 +33,8 @@ func (o *options) deploy() *cobra.Command {
 				}
 				status, err := d.Deploy(ctx, deployment)
 				discarded := status.Discarded
-				if err == nil && wait {
+				if err == nil && wait && !status.Ended() {
+					warn(status) // some of its warnings are in no later status
 					status, err = awaitEnd(ctx, d, status)
 				}
 				if err != nil {

@@ -19,6 +19,8 @@ import (
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
 
+const maxSteps = 100_000 // of one input
+
 // An input is an operator whose output the harness makes.
 type input struct {
 	stage *plan.Stage
@@ -69,6 +71,9 @@ func readInputs(g *plan.Graph, zone *time.Location, given []Given) ([]*input, er
 
 func readInput(g *plan.Graph, zone *time.Location, given Given) (*input, error) {
 	stage := g.Stage(given.Operator)
+	if len(given.Steps) > maxSteps {
+		return nil, &Mistake{given.Operator, 0, fmt.Sprintf("%s has %d steps, and the limit is %d", given.Operator, len(given.Steps), maxSteps)}
+	}
 	in, timeOf := &input{stage: stage, ends: ends(g, stage)}, eventTimes(g, stage)
 	for n, written := range given.Steps {
 		s, err := readStep(written, stage, zone)

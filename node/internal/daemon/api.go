@@ -63,7 +63,7 @@ func newAPI(c Config, client *control.Client, server *web.Server) (a API) {
 	a.Journal = observe.NewJournal(c.Runners.Scratch)
 	a.Deployer = &deploy.Deployer{Mesh: mesh, Control: client, Sessions: ender, HasStreams: c.Runners.Stdin != nil, Shared: sharedFolders(c)}
 	a.Editor = &edit.Editor{Mesh: mesh, Control: client, Deployer: a.Deployer, Connectors: c.Runners.Connectors}
-	a.Editor.Harness = harness.Harness{Workers: c.TestWorkers, Connectors: c.Runners.Connectors, Memory: testMemory}
+	a.Harness = harness.Harness{Workers: c.TestWorkers, Connectors: c.Runners.Connectors, Memory: testMemory}
 	a.Manager = &lifecycle.Manager{Mesh: mesh, Control: client, Deployer: a.Deployer, Editor: a.Editor, Observer: a.Observer, Sessions: ender}
 	a.Historian = &history.Historian{Mesh: mesh, Control: client, Deployer: a.Deployer}
 	a.Store = &state.Store{Mesh: mesh, Control: client, Deployer: a.Deployer}
