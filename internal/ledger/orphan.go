@@ -57,7 +57,7 @@ func (l *Ledger) moved(s *plan.Stage, next *plan.Graph) bool {
 		return false
 	}
 	same := *is
-	same.Rate, same.Path, same.Written = was.Rate, was.Path, was.Written // none changes a record
+	same.Rate, same.Path, same.Written, same.Within = was.Rate, was.Path, was.Written, was.Within // none changes a record
 	if was.Abilities.Hosted {
 		same.Remote = was.Remote // the way to its server
 	}

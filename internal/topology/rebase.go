@@ -46,7 +46,7 @@ func (t *Topology) Rebase(folder string, old *Topology) error {
 }
 
 // SpareFiles keeps the file sinks that old, which may be nil, does not have from replacing
-// a file. Whoever writes one in the console cannot see what is there.
+// a file. Whoever writes one in the console, or on another machine, cannot see what is there.
 func (t *Topology) SpareFiles(old *Topology) {
 	for _, op := range t.Operators {
 		if c := op.Sink; c.UsesFiles() {

@@ -45,20 +45,21 @@ func (t *Topology) HideInFile(name string, data []byte) ([]byte, error) {
 			return setting
 		})
 	}
-	if len(d.edits) == 0 || d.failed() {
+	if d.failed() {
 		return data, d.err()
 	}
 	return d.withoutSpentVars()
 }
 
-// withoutSpentVars returns the edited text, less the values of the vars that only secrets were made of.
+// withoutSpentVars returns the edited text, less the values of the vars that it does not use. Secrets were
+// made of those, or would be but for a --set.
 func (d *document) withoutSpentVars() ([]byte, error) {
 	after, err := readDocument(d.file, d.edited(), nil)
 	if err != nil {
 		return nil, err
 	}
 	for name, v := range after.vars {
-		if d.vars[name].used && !v.used && !after.replace(v.entry, `"***"`) {
+		if !v.used && !after.replace(v.entry, `"***"`) {
 			after.add(v.entry.Line, "the secret in %s cannot be taken out of this text; write it on one line, in quotes", quote(name))
 		}
 	}

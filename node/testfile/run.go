@@ -1,6 +1,7 @@
 package testfile
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (f *File) Run(ctx context.Context, h harness.Harness, d api.Deployment, c C
 		return o, err
 	}
 	for _, e := range c.Expect {
-		if err := checkOutput(t, e.Output); err != nil {
+		if err := checkOutput(t, d, e.Output); err != nil {
 			return o, f.errorf(e.Line, "expect: %v", err)
 		}
 	}
@@ -64,7 +65,7 @@ func (f *File) Run(ctx context.Context, h harness.Harness, d api.Deployment, c C
 }
 
 // checkOutput refuses a name that could never have records, which `[]` would match whatever happened.
-func checkOutput(t *topology.Topology, output string) error {
+func checkOutput(t *topology.Topology, d api.Deployment, output string) error {
 	var names []string
 	for _, op := range t.Operators {
 		if op.Of == "" {
@@ -80,19 +81,24 @@ func checkOutput(t *topology.Topology, output string) error {
 		return fmt.Errorf("%q is a sink, which in a test refuses nothing and has no side output", name)
 	case port == "", port != record.ErrorsPort && port != record.LatePort && (op.Script == nil || op.Query != ""):
 		return fmt.Errorf("%q has no side output %q; it has `errors` and `late`", name, port)
+	case port != record.ErrorsPort && port != record.LatePort && !isRead(t, name, port) && !bytes.Contains(d.Bundles[op.Script.Hash], []byte(port)):
+		return fmt.Errorf("nothing reads the side output %q of %q, and its script does not name it; check its spelling", port, name)
 	}
 	return nil
+}
+
+func isRead(t *topology.Topology, name, port string) bool {
+	return slices.ContainsFunc(t.Operators, func(op *topology.Operator) bool {
+		return slices.Contains(op.From, topology.Input{Operator: name, Port: port})
+	})
 }
 
 // unheeded describes the records that went astray, unless the case or the topology looks at them.
 func unheeded(t *topology.Topology, c Case, result harness.Result) (notes []string) {
 	for _, output := range slices.Sorted(maps.Keys(result.Outputs)) {
 		name, port, _ := strings.Cut(output, ".")
-		reads := func(op *topology.Operator) bool {
-			return slices.Contains(op.From, topology.Input{Operator: name, Port: port})
-		}
 		records := result.Outputs[output]
-		if len(records) == 0 || slices.ContainsFunc(c.Expect, func(e Expectation) bool { return e.Output == output }) || slices.ContainsFunc(t.Operators, reads) {
+		if len(records) == 0 || slices.ContainsFunc(c.Expect, func(e Expectation) bool { return e.Output == output }) || isRead(t, name, port) {
 			continue
 		}
 		switch count := english.Plural(len(records), "record", ""); {

@@ -44,8 +44,8 @@ export class Replica {
   take(from: Address, sample: Sample): boolean {
     const { number } = sample;
     const sender = `${from.peer} ${from.actor}`;
-    if (number > 1 && sender === this.#sender && number <= this.#number) return false;
-    if (number > 1 && (sender !== this.#sender || number > this.#number + 1)) {
+    // A lower number is no mere repeat: after a lapse, the same sender counts from 1 again.
+    if (number > 1 && (sender !== this.#sender || number !== this.#number + 1)) {
       this.#restart();
       return false;
     }
@@ -69,6 +69,7 @@ export class Replica {
 
   #restart(): void {
     this.#heard = 0;
+    this.#sender = "";
     if (Math.abs(Date.now() - this.#restarted) < restartEveryMs) return;
     this.#restarted = Date.now();
     this.restarts++;

@@ -88,6 +88,9 @@ func (v *view) watch(viewer wire.Address, m *wire.Tap) {
 
 // sample sends w the rows that it lacks.
 func (v *view) sample(w *watcher) {
+	if w.last < v.rows.evicted { // it may hold an older row of a key that has given way, so it starts anew
+		w.samples, w.last = 0, 0
+	}
 	var records []record.Record
 	for _, row := range v.rows.after(w.last) {
 		records, w.budget = append(records, row.Record), w.budget-row.Size()

@@ -78,6 +78,20 @@ func TestAWatcherGetsAllTheRowsAndThenWhatChanges(t *testing.T) {
 	wantSample(successor, `1: {"k":2} {"k":1}`)
 }
 
+func TestAWatcherStartsAnewIfAKeyHasGivenWayUnseen(t *testing.T) {
+	r := viewRig(t, "mqtt")
+	r.offer(0, 0)
+	r.send(&wire.Tap{Budget: 1})
+	keys := make([]int, 1+r.stage.Op.View.Keys()) // 0 changes, and is then pushed out
+	for n := range keys {
+		keys[n] = n
+	}
+	r.offer(1, keys...)
+	if r.send(&wire.Tap{Budget: 1}); one[*wire.Sample](r).Number != 1 {
+		t.Error("the watcher keeps its old row of the key 0")
+	}
+}
+
 func TestAViewOfAFileDoesNotWaitForOtherSyncs(t *testing.T) {
 	r := viewRig(t, "file")
 	r.offer(0, 1)

@@ -27,7 +27,8 @@ type viewRows struct {
 	byKey       map[string]*list.Element
 	order       list.List // of *keyRows, the quietest first
 	bytes       int
-	partial     bool // a key has given way
+	partial     bool   // a key has given way
+	evicted     uint64 // the highest offset of such a key's last row
 
 	last, flushed uint64 // offsets
 	slots         int    // the highest that has been used
@@ -126,11 +127,12 @@ func (r *viewRows) dropOldest(at *list.Element) {
 	if slot := k.rows[0].slot; slot != 0 {
 		r.freed = append(r.freed, slot)
 	}
+	offset := k.rows[0].Offset
 	r.bytes -= k.rows[0].Size()
 	if k.rows[0], k.rows = (viewRow{}), k.rows[1:]; len(k.rows) == 0 {
 		delete(r.byKey, k.key)
 		r.order.Remove(at)
-		r.partial = true
+		r.partial, r.evicted = true, max(r.evicted, offset)
 	}
 }
 

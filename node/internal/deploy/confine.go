@@ -35,6 +35,7 @@ func (dr *Deployer) confine(ctx context.Context, old *control.Version, t *topolo
 	if err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
+	t.SpareFiles(was)
 	for _, c := range confined {
 		if err := os.MkdirAll(c.Within, 0o700); err != nil {
 			return nil, err

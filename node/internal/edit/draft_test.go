@@ -187,12 +187,12 @@ operators:
 
 	draft := api.Draft{Topology: "copy", Revision: revision, Files: map[string]string{"t.yaml": "name: other" + text[10:]}}
 	wantWords(t, must(admin.API.DeployDraft(ctx, draft)).Problems, "keeps its topology's name")
-	draft.Files["t.yaml"] = text + "vars: {stage: staging} # edited\n"
+	draft.Files["t.yaml"] = text + "  pass: {query: \"SELECT '${stage}' AS stage FROM in\"}\nvars: {stage: staging, unused: hunter2} # edited\n"
 	draft.Set = map[string]string{"stage": "production"}
 	if v := must(admin.API.DeployDraft(ctx, draft)); len(v.Problems) > 0 || v.Home != "home" || v.Folder != filepath.Dir(top.File) {
 		t.Errorf("got %+v", v)
 	}
-	wantWords(t, must(home.API.Sources(ctx, "copy")).Files, `{stage: "production"} # edited`)
+	wantWords(t, must(home.API.Sources(ctx, "copy")).Files, `{stage: "production", unused: "***"} # edited`)
 	_, err = admin.API.DeployDraft(ctx, draft)
 	wantWords(t, err, "since this edit began")
 }

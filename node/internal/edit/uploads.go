@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"maps"
@@ -10,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/wlsp2p/wlsp2p/internal/durable"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
@@ -53,33 +53,57 @@ func (e *Editor) inputs(t, old *topology.Topology, text api.Draft, folder string
 	return inputs, nil
 }
 
-// upload writes files to a folder. It replaces none, since the console cannot show what would be lost.
+// upload writes files to a folder, and follows no link out of it. It replaces none, since the console cannot show what would be lost.
 func upload(folder string, files map[string][]byte) error {
+	if len(files) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
 	var lacking []string
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		path := filepath.Join(folder, name)
-		switch info, err := os.Stat(path); {
+		switch info, err := root.Stat(name); {
 		case errors.Is(err, fs.ErrNotExist):
 			lacking = append(lacking, name)
 		case err != nil:
-			return err
-		case info.Size() != int64(len(files[name])) || !holds(path, files[name]):
-			return api.Errorf(http.StatusConflict, "%s is there already, with other contents; give yours another name, or remove it from the draft to read that one", path)
+			return api.Errorf(http.StatusBadRequest, "cannot upload to %s: %v", folder, err)
+		case info.Size() != int64(len(files[name])) || !holds(root, name, files[name]):
+			return api.Errorf(http.StatusConflict, "%s is there already, with other contents; give yours another name, or remove it from the draft to read that one",
+				filepath.Join(folder, name))
 		}
 	}
 	for _, name := range lacking {
-		path := filepath.Join(folder, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		if err := durable.WriteFile(path, files[name]); err != nil {
+		if err := create(root, name, files[name]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func holds(path string, want []byte) bool {
-	data, err := os.ReadFile(path)
+func holds(root *os.Root, name string, want []byte) bool {
+	data, err := root.ReadFile(name)
 	return err == nil && bytes.Equal(data, want)
+}
+
+// create writes a file that shows only once it is whole.
+func create(root *os.Root, name string, data []byte) error {
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	hidden := filepath.Join(filepath.Dir(name), ".upload-"+rand.Text())
+	f, err := root.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return errors.Join(err, root.Remove(hidden))
+	}
+	return root.Rename(hidden, name)
 }

@@ -33,4 +33,13 @@ func TestADraftBringsTheFilesThatItsSourcesRead(t *testing.T) {
 	if got := must(os.ReadFile(filepath.Join(v.Folder, "data/in.csv"))); string(got) != string(rows) || len(must(os.ReadDir(v.Folder))) != 1 {
 		t.Errorf("the folder has %v, and the file %q", must(os.ReadDir(v.Folder)), got)
 	}
+
+	outside := t.TempDir()
+	if err := os.Symlink(outside, filepath.Join(v.Folder, "link")); err != nil {
+		t.Fatal(err)
+	}
+	_, err = n.API.DeployDraft(ctx, draftOf("d.yaml", "link/in.csv", map[string][]byte{"link/in.csv": rows}))
+	if wantWords(t, err, "cannot upload"); len(must(os.ReadDir(outside))) > 0 {
+		t.Error("an upload has followed a link out of its folder")
+	}
 }
