@@ -15,6 +15,8 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
+	circuitpb "github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/pb"
+	circuit "github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/proto"
 	ma "github.com/multiformats/go-multiaddr"
 	"google.golang.org/protobuf/proto"
 
@@ -76,12 +78,16 @@ func TestStrangerGetsNothing(t *testing.T) {
 	gossip, err := stream(pubsub.GossipSubID_v12)
 	check(t, err)
 	check(t, frame.Write(gossip, a.subscription("deploy")))
+	relay, err := stream(circuit.ProtoIDv2Hop)
+	check(t, err)
+	check(t, frame.Write(relay, &circuitpb.HopMessage{Type: circuitpb.HopMessage_RESERVE.Enum()}))
 	check(t, a.Publish(t.Context(), a.Sign([]byte("deploy"))))
 	a.expect(a, a.Sign([]byte("deploy")))
 
 	eventually(t, "the stranger is dropped", func() bool { return len(h.Network().Conns()) == 0 })
 	wantSilence(t, mail)
 	wantSilence(t, gossip)
+	wantSilence(t, relay)
 	if len(a.inbox) > 0 {
 		t.Errorf("a got %v", <-a.inbox)
 	}

@@ -10,10 +10,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/libp2p/go-libp2p/core/network"
+
 	"github.com/wlsp2p/wlsp2p/internal/wire"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/admission"
+	"github.com/wlsp2p/wlsp2p/p2p/internal/frame"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/store"
 )
 
@@ -96,6 +101,19 @@ func TestManyJoinAtOnce(t *testing.T) {
 	}
 }
 
+func TestAJoinerAsksAgainIfItGetsNoAnswer(t *testing.T) {
+	t.Parallel()
+	a := found(t, "a")
+	var asked atomic.Bool
+	a.net.Host.SetStreamHandler(admission.JoinProtocol, func(s network.Stream) {
+		defer s.Close()
+		if asked.Swap(true) {
+			_ = frame.Write(s, &wire.JoinReply{Protocol: wire.Protocol, Refusal: "the second answer"}) // or else it asks once more
+		}
+	})
+	refused(t, config(t, "b", a.invite(host)), "the second answer")
+}
+
 func TestRejoin(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
@@ -109,6 +127,11 @@ func TestRejoin(t *testing.T) {
 	if after := b.Self(); after.Id != before.Id || after.Name != "b" || after.StartedMs <= before.StartedMs {
 		t.Errorf("%v came back as %v", before, after)
 	}
+
+	// No two daemons share a port, though each calls from its own.
+	twin := config(t, "twin", "")
+	twin.Port = b.net.Host.Port()
+	refused(t, twin, "choose another --port")
 
 	// With its port taken it moves, and the others follow.
 	explicit := b.again()

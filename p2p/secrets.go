@@ -21,6 +21,7 @@ const maxSecretName = 128
 func (m *Mesh) openVault(private ed25519.PrivateKey) (err error) {
 	c := vault.Config{
 		Identity: m.net.Identity, Private: private, Self: m.Self().Id, Peers: m.Peers, Actors: m.mail.System, OnChange: m.announceSecrets,
+		Patience: m.net.Patience,
 	}
 	if !m.cfg.Visitor { // which hears of no listings, and so would never learn what to drop
 		c.Path = filepath.Join(m.cfg.Dir, "secrets")

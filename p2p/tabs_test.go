@@ -165,7 +165,7 @@ func TestTabLeavesNoTrace(t *testing.T) {
 	l.revise()
 	wantWords(t, l.refusal(), "has left")
 	for _, d := range []*daemon{a, b} {
-		if d.sees("a b"); d.net.Roster.Removals() > 0 {
+		if d.sees("a b"); len(d.net.Roster.Notice().Removals) > 0 {
 			t.Error("a removal is stored")
 		}
 	}

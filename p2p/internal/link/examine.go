@@ -45,7 +45,8 @@ func (n *Net) Examine(ctx context.Context, id peer.ID) (f Finding) {
 	remote := l.stream.Conn().RemoteMultiaddr()
 	f.Transport, f.Address, f.Via = transport.Of(remote), transport.Text(remote.Bytes()), l.via
 	f.Punched = n.Host.Punched(l.stream.Conn())
-	for l.figures() == nil && l.ctx.Err() == nil && sleep(ctx, minPause) { // it has just opened
+	for l.figures() == nil && l.ctx.Err() == nil && ctx.Err() == nil { // it has just opened
+		sleep(ctx, minPause)
 	}
 	f.Delay, f.Skew = l.measure.delay(), time.Duration(l.skew.Load())
 	return f

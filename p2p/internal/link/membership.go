@@ -127,8 +127,9 @@ func (m *Membership) Moved() {
 		at, _ := transport.Endpoint(addr)
 		has[at.Addr()] = true
 	}
+	known := len(has) > 0 && m.Host.ListensEverywhere() // else calls may come from addresses that it does not list
 	for _, l := range m.table.Links() {
-		if from, ok := transport.Endpoint(l.stream.Conn().LocalMultiaddr().Bytes()); ok && l.direct() && !has[from.Addr()] && m.Host.ListensEverywhere() {
+		if from, ok := transport.Endpoint(l.stream.Conn().LocalMultiaddr().Bytes()); known && ok && l.direct() && !has[from.Addr()] {
 			m.table.hangUp(l)
 		}
 	}

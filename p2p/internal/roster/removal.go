@@ -135,10 +135,3 @@ func (r *Roster) withAncestors(needed map[invite.Key]bool) (cards []*wire.Signed
 	slices.Reverse(cards)
 	return cards
 }
-
-// Removals returns how many removals the roster holds.
-func (r *Roster) Removals() int {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return len(r.removals)
-}

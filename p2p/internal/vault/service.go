@@ -21,7 +21,7 @@ const (
 	actorName  = "vault"
 	maxWaiting = 256 // parcels; their senders repeat the rest
 
-	// spreadIn is how long Spread waits. A silent daemon is shown dead sooner.
+	// spreadIn is how long Spread waits, before patience is added. A silent daemon is shown dead sooner.
 	spreadIn = 5 * time.Second
 )
 
@@ -33,6 +33,7 @@ type Config struct {
 	Private  ed25519.PrivateKey
 	Self     string // peer id
 	Peers    func() []*wire.Peer
+	Patience func() time.Duration // how much longer to wait, while this daemon is slow
 	Actors   *actor.ActorSystem
 	Path     string // of its file; empty to store nothing
 	OnChange func() // what it holds may have changed; called with no lock held
@@ -176,8 +177,7 @@ func (s *Service) Put(terms *wire.SecretTerms, texts map[string][]byte) (err err
 // Spread waits until every live daemon has stored its share of some secrets, or has had its
 // time to. It reports whether each of them has another holder.
 func (s *Service) Spread(ctx context.Context, keys ...Key) (held bool) {
-	ctx, cancel := context.WithTimeout(ctx, spreadIn)
-	defer cancel()
+	began := time.Now()
 	s.ReadPeers() // the caller may have seen a daemon come before we have
 	for {
 		s.mu.Lock()
@@ -188,11 +188,13 @@ func (s *Service) Spread(ctx context.Context, keys ...Key) (held bool) {
 			held, done = held && have > 0, done && owed == 0
 		}
 		s.mu.Unlock()
-		if done {
+		left := spreadIn + 2*s.Patience() - time.Since(began) // as the wait for a death has it twice
+		if done || left <= 0 {
 			return held
 		}
 		select {
 		case <-stepped:
+		case <-time.After(left):
 		case <-ctx.Done():
 			return held
 		}
