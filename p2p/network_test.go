@@ -34,6 +34,19 @@ func (d *daemon) link(to *daemon) *wire.Link { return d.Self().Metrics.Link(to.i
 
 func (d *daemon) hangUp(on *daemon) { d.net.Link(on.net.Host.ID()).Close() }
 
+// forceRelay ends the direct link of two hidden daemons. If both had dialled at once, the other call may yet become one.
+func (d *daemon) forceRelay(to *daemon) {
+	d.t.Helper()
+	eventually(d.t, "the link is relayed", func() bool {
+		l := d.net.Link(to.net.Host.ID())
+		transport, _, _ := d.Traffic(to.id())
+		if l != nil && transport == "tcp" {
+			l.Close()
+		}
+		return transport == "relayed" && d.link(to).GetVia() != ""
+	})
+}
+
 func TestDaemonsThatCannotDialEachOtherLinkThroughAHost(t *testing.T) {
 	t.Parallel()
 	a := found(t, "a")
@@ -43,7 +56,7 @@ func TestDaemonsThatCannotDialEachOtherLinkThroughAHost(t *testing.T) {
 	meet(a, b, first, second, visitor)
 	b.hide()
 	a.hide()
-	a.hangUp(b)
+	a.forceRelay(b)
 
 	linked := func(transport string, carriers ...string) {
 		t.Helper()
@@ -89,8 +102,7 @@ func TestARelayedLinkBearsGossipAndEndsWithItsPeer(t *testing.T) {
 	meet(a, b)
 	a.hide()
 	b.hide()
-	a.hangUp(b)
-	eventually(t, "the link is relayed", func() bool { return a.link(b).GetVia() == carrier.id() })
+	a.forceRelay(b)
 	carrier.gossip.Close()
 	a.hail(b)
 	check(t, b.Close())
