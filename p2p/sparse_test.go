@@ -16,7 +16,9 @@ func TestALargeMeshKeepsFewLinks(t *testing.T) {
 	t.Parallel()
 	sparse := func(cfg Config) *daemon {
 		cfg.smallMesh = 2
-		return open(t, cfg)
+		d := open(t, cfg)
+		d.Confine(nil) // as its coordinator would; else it probes every link, and that keeps them in use
+		return d
 	}
 	a := sparse(config(t, "a", ""))
 	all, word := []*daemon{a}, a.invite(host)
