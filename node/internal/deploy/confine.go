@@ -36,6 +36,13 @@ func (dr *Deployer) confine(ctx context.Context, old *control.Version, t *topolo
 		return nil, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
 	t.SpareFiles(was)
+	if was != nil && !old.Status.State.Over() { // or the same file would make another version
+		for _, op := range t.Operators {
+			if before := was.Operator(op.Name); op.Sink != nil && before != nil && before.Sink != nil && before.Sink.Path == op.Sink.Path {
+				op.Sink.SetAside = before.Sink.SetAside
+			}
+		}
+	}
 	for _, c := range confined {
 		if err := os.MkdirAll(c.Within, 0o700); err != nil {
 			return nil, err
