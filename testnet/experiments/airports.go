@@ -15,7 +15,8 @@ import (
 
 const (
 	deployTarget = 0.5 // seconds, in the median
-	leaveTarget  = 5.0
+	leaveTarget  = 5.0 // of the congested link
+	unloadTarget = 4.0 // of the loaded daemons
 )
 
 var (
@@ -109,6 +110,9 @@ func sumUpAirports(c caseStudy) (err error) {
 	}
 	if left := c.Trials[0].Upsets[0].Left; left == nil || *left > leaveTarget {
 		err = errors.Join(err, fmt.Errorf("leaving the congested link misses its target of %g s", leaveTarget))
+	}
+	if left := c.Trials[0].Upsets[1].Left; left == nil || *left > unloadTarget {
+		err = errors.Join(err, fmt.Errorf("leaving the loaded daemons misses its target of %g s", unloadTarget))
 	}
 	return err
 }
