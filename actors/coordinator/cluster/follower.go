@@ -91,7 +91,7 @@ func (f *follower) onMemberList(from string, r *wire.MemberList) {
 	case !s.is(from, r.Level):
 		f.send(from, &wire.Depart{Level: r.Level})
 	case s.list == nil || r.Version > s.list.Version:
-		if len(r.Chain) != len(s.list.GetChain()) {
+		if s.list == nil || len(r.Chain) != len(s.list.Chain) && len(r.Chain) <= lookLevels {
 			f.searcher.lookSoon()
 		}
 		s.list, f.stale = r, true

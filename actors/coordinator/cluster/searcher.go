@@ -25,6 +25,9 @@ const (
 	seekEvery  = 2 * time.Second
 	firstPause = 2 * time.Second // between searches; each is eight times the last while nothing changes
 	lastPause  = 10 * time.Minute
+	// A change in the tree's height makes members look again if they have so many levels above them at
+	// most. Further down they are so many that they would flood the top.
+	lookLevels = 3
 	// A member moves if that divides the product of two distances by this much: those to
 	// its coordinator, and to its nearest fellow member.
 	worthMoving = 3
