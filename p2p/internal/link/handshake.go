@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -28,10 +29,11 @@ var (
 
 // greet opens a link on a connection that we have made.
 func (d *daemonLinks) greet(conn network.Conn, dialled bool) (*Link, error) {
-	s, err := transport.NewStream(d.table.tasks.ctx, conn, linkProtocol)
+	s, err := transport.OpenStream(d.table.tasks.ctx, conn, linkProtocol)
 	if err != nil {
 		return nil, err
 	}
+	defer context.AfterFunc(d.table.tasks.ctx, func() { _ = s.Reset() })() // from then on the link has a context of its own
 	l := newLink(s)
 	l.dialled = dialled
 	if err := d.sendHello(l); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/p2p/internal/liveness"
@@ -64,11 +65,16 @@ func (t *Table) Describe(m *wire.Metrics) {
 	t.step(func(time.Time) { t.detector.Revise(func(own *wire.Presence) { own.Metrics = m }) })
 }
 
-// hearPresences takes those that have come over a link. A guest is believed only about itself.
+// hearPresences takes those that have come over a link. A guest is believed only about itself. It may
+// also doubt us, but not name a serial that we have not used, or it could make us run out of them.
 func (t *Table) hearPresences(from *Link, news []*wire.Presence) {
+	t.mu.RLock()
+	own := t.detector.Own()
+	t.mu.RUnlock()
 	news = slices.DeleteFunc(news, func(p *wire.Presence) bool {
 		id := peer.ID(p.Peer)
-		return !t.isSound(p) || from.Role < wire.Role_ROLE_HOST && id != from.Peer && id != t.Host.ID()
+		believed := from.Role >= wire.Role_ROLE_HOST || id == from.Peer || id == t.Host.ID() && p.Serial <= own.Serial
+		return !believed || !t.isSound(p)
 	})
 	if len(news) == 0 {
 		return
@@ -86,11 +92,15 @@ func (t *Table) hearPresences(from *Link, news []*wire.Presence) {
 	}
 }
 
+// Bytes of a presence. Every daemon passes all of them on, a newcomer's in one frame.
+const maxPresence, maxTabRun = 2 << 10, 128
+
 // isSound reports whether p is of a member's run, and claims no more than that member may.
 func (t *Table) isSound(p *wire.Presence) bool {
 	card, err := t.Roster.Member(peer.ID(p.Peer))
 	return err == nil && !card.Peer.Browser && p.StartedMs <= card.Peer.StartedMs && len(p.Relays) <= maxOwnRelays &&
-		len(p.Tabs) <= roster.MaxTabs && (len(p.Tabs) == 0 || card.Role >= wire.Role_ROLE_HOST)
+		len(p.Tabs) <= roster.MaxTabs && (len(p.Tabs) == 0 || card.Role >= wire.Role_ROLE_HOST) &&
+		proto.Size(p) <= maxPresence+maxTabRun*len(p.Tabs)
 }
 
 func (t *Table) isAlive(id peer.ID, startedMs int64) bool { return t.View().Daemons[id] >= startedMs }
