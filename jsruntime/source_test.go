@@ -120,5 +120,5 @@ func TestSourceErrors(t *testing.T) {
 	}
 	defer source.Close()
 	_, err = source.Open([]byte{checkpointVersion + 1, 0})
-	expectError(t, err, "operator op: its stored position…--fresh")
+	expectError(t, err, "operator op: its stored position…--reset op")
 }
