@@ -42,10 +42,7 @@ ifeq ($(shell uname),Linux)
 	$(call need,nft,nftables)
 endif
 	$(RACE) $$(go list ./... | grep -v '/testnet$$')
-	$(MAKE) --no-print-directory -j2 test-meshes test-seeds
-ifeq ($(shell go env GOHOSTOS GOHOSTARCH),linux amd64)
-	$(MAKE) --no-print-directory test-386
-endif
+	$(MAKE) --no-print-directory -j2 test-meshes test-seeds $(if $(filter linux/amd64,$(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)),test-386)
 	node --test --test-concurrency=2 browser/test/*.test.mjs
 
 # The step functions, the scheduler, the query engine and a few simulated storms. It needs only Go.
@@ -53,9 +50,9 @@ test-quick:
 	$(TEST) . ./internal/... ./scheduler/... $$(go list ./actors/... | grep -v /runner$$)
 	$(TEST) ./testnet/internal/sim -run Faults -seeds 48
 
-# The cores with a 32-bit int, which this processor can run as they are.
+# The cores with a 32-bit int, which this processor can run as they are. They too take only idle time.
 test-386:
-	GOARCH=386 $(TEST) $(CORES)
+	GOARCH=386 nice -n 19 $(TEST) $(CORES)
 
 # Both ARMs under emulation. Not part of `test`, since each compiles every dependency anew.
 test-arm:

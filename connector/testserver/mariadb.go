@@ -2,7 +2,6 @@ package testserver
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -36,8 +35,8 @@ func MariaDB(ctx context.Context, dir string, settings ...string) (*Server, erro
 	}
 	install := command(append(common, "--bootstrap")...)
 	install.Stdin = strings.NewReader("CREATE DATABASE mysql;\nUSE mysql;\n" + string(tables))
-	if out, err := install.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("mariadbd: %w\n%s", err, out)
+	if err := runToEnd(install); err != nil {
+		return nil, err
 	}
 	return s, s.Start(ctx)
 }

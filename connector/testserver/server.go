@@ -149,9 +149,13 @@ func Command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func run(args ...string) error {
-	if out, err := command(args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w; `make servers` installs what is missing\n%s", args[0], err, out)
+func run(args ...string) error { return runToEnd(command(args...)) }
+
+func runToEnd(cmd *exec.Cmd) error {
+	runtime.LockOSThread() // or another goroutine might take this thread and end it, and the program with it
+	defer runtime.UnlockOSThread()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w; `make servers` installs what is missing\n%s", filepath.Base(cmd.Path), err, out)
 	}
 	return nil
 }
