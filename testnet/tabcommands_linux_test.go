@@ -74,9 +74,9 @@ func TestTheExamplesForBrowsers(t *testing.T) {
 		s.shows(phone, "#sensor-motion", "Allow")
 		s.must(phone.Move(s.ctx, 0, 0, 9.8))
 		s.must(phone.Click(s.ctx, "#sensor-motion"))
-		s.shows(chart, "#legend", "9.8")
+		s.shows(chart, ".legend", "9.8")
 		s.must(phone.Move(s.ctx, 7.5, 0, 6.3))
-		s.shows(chart, "#legend", "7.5")
+		s.shows(chart, ".legend", "7.5")
 		s.must(run.Process.Signal(os.Interrupt))
 		_ = run.Wait() // a run that is interrupted has not finished, and says so
 	})
