@@ -76,7 +76,8 @@ func TestASiteThatIsCutOffCatchesUpExactly(t *testing.T) {
 	farBefore, countsBefore := slices.Clone(far), slices.Clone(counts)
 	s.awaitState(site, api.Pending, "paused")
 	s.awaitStatus(office, func(status api.Status) error {
-		if status.State != api.Running || !slices.Contains(status.Warnings, "log does not run on all its peers: d4 has its file, and is away") {
+		if status.State != api.Running || !slices.Contains(status.Warnings, "log does not run on all its peers: d4 has its file, and is away") ||
+			!strings.Contains(strings.Join(status.Warnings, "\n"), "windows wait for each peer of log") {
 			return fmt.Errorf("it is %s, with the warnings %q", status.State, status.Warnings)
 		}
 		return nil

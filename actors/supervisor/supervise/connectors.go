@@ -19,6 +19,12 @@ func (sw *statusWriter) eachWarnings() (warnings []string) {
 		if reasons := filter.Absent(sw.view.Graph, stage, sw.peers); reasons != nil {
 			warnings = append(warnings, fmt.Sprintf("%s does not run on all its peers: %s", stage.Name, strings.Join(reasons, "; ")))
 		}
+		waits := func(clock *plan.Stage) bool {
+			return sw.awaitsAbsent(clock, stage) && slices.Contains(sw.view.Upstream(clock), stage)
+		}
+		if slices.ContainsFunc(sw.view.Stages, waits) {
+			warnings = append(warnings, fmt.Sprintf("windows wait for each peer of %s that is away; `wlsp2p revoke` one that is gone for good, or give `time:` an `idle`", stage.Name))
+		}
 		if !sw.view.Vacant(plan.Lane{Origin: stage, Partition: stage.Partitions - 1}) {
 			warnings = append(warnings, fmt.Sprintf("%s has run on the limit of %d peers, and starts on no more; give it another name, or deploy with --fresh",
 				stage.Name, stage.Partitions))

@@ -11,13 +11,30 @@ import (
 // an answer it assumes that they are held up, and does not advance their event time.
 func (s *Supervisor) answerLull(peer string, m *wire.Lull) {
 	in := s.view.Named(m.Instance, peer)
-	if in != nil && s.peers.Quorum(s.head().Keepers) && !s.rejectsFull() && !slices.ContainsFunc(s.view.Upstream(s.view.Stage(in.Stage)), s.heldUp) {
+	if in == nil || !s.peers.Quorum(s.head().Keepers) || s.rejectsFull() {
+		return
+	}
+	clock := s.view.Stage(in.Stage)
+	holds := func(stage *plan.Stage) bool { return s.heldUp(stage) || s.awaitsAbsent(clock, stage) }
+	if !slices.ContainsFunc(s.view.Upstream(clock), holds) {
 		s.send(s.view.Address(in), m)
 	}
 }
 
-// heldUp reports whether a stage may have records that it cannot pass on. A peer of
-// `place.each` that is away does not count, since it may be gone for good.
+// awaitsAbsent reports whether a clock stage waits for a member that has run a source of `place.each`, and
+// is away. Its records would be late when it returns. With `idle`, the user has said how long to wait.
+func (sh *shared) awaitsAbsent(clock, source *plan.Stage) bool {
+	if t := clock.Op.Time; clock.Kind != plan.Clock || !clock.Timed || t == nil || t.Field == "" || t.Idle > 0 || !source.Each() {
+		return false
+	}
+	return slices.ContainsFunc(source.Units(), func(unit string) bool {
+		owner := sh.peers.Find(sh.head().Plan.GetPins()[unit])
+		return owner != nil && !owner.Alive
+	})
+}
+
+// heldUp reports whether a stage may have records that it cannot pass on. The peers of `place.each`
+// that do not run it are not its concern.
 func (s *Supervisor) heldUp(stage *plan.Stage) bool {
 	instances := s.view.Active(stage)
 	return len(instances) == 0 || slices.ContainsFunc(instances, func(in *wire.Instance) bool {
