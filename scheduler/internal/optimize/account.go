@@ -68,7 +68,7 @@ func (k *Model) limit(b *problem, now mapping.Score) string {
 				k.Peers.Name(b.sites[f.From].Peer), k.Peers.Name(b.sites[f.To].Peer), bitRate(f.Bandwidth), bitRate(f.Bytes))
 		}
 	}
-	return fmt.Sprintf("By its model, a record takes %.1f ms, of which up to %.1f are on the network.", 1000*now.Delay, 1000*now.Network)
+	return fmt.Sprintf("By the controller's model, a record takes %.1f ms, of which up to %.1f are on the network.", 1000*now.Delay, 1000*now.Network)
 }
 
 // prospect says what is done about that. pending is the cause of a move that is being weighed.

@@ -130,9 +130,7 @@ export function OperatorPanel({ store, topology: { status, rates }, name, explai
           Show all {candidates.length} peers
         </button>
       )}
-      {active(status) && status.utility_detail?.why && (
-        <p class="muted">The controller's model says: {sentence(status.utility_detail.why)}</p>
-      )}
+      {active(status) && status.utility_detail?.why && <p class="muted">{sentence(status.utility_detail.why)}</p>}
       {steers && <Steering op={op} place={place} />}
       <Notice tone="bad" text={failure} />
     </section>
