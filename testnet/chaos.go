@@ -11,9 +11,9 @@ import (
 	"github.com/wlsp2p/wlsp2p/testnet/internal/chaos"
 )
 
-// Chaos runs a topology on real daemons, again and again, while they are killed,
-// frozen and partitioned and its operators are moved, scaled and redeployed. It
-// needs Linux, root, iproute2 and nftables.
+// Chaos runs a topology on real daemons, again and again, on LANs and behind NAT, while they are
+// killed, frozen, cut off and given new addresses, and its operators are moved, scaled and
+// redeployed. It needs Linux, root, iproute2 and nftables.
 type Chaos struct {
 	Binary   string // the wlsp2p executable
 	Seed     uint64 // of the first round; each of the others has the next
@@ -25,6 +25,7 @@ type Chaos struct {
 type Round struct {
 	Seed    uint64   `json:"seed"`
 	Daemons int      `json:"daemons"`
+	Network string   `json:"network"`
 	Faults  []string `json:"faults"`
 	Landed  int      `json:"landed"` // the faults that struck while records flowed
 	Seconds float64  `json:"seconds"`
@@ -63,7 +64,7 @@ func (c Chaos) Run(ctx context.Context, report func(Round)) error {
 func play(ctx context.Context, arena *chaos.Arena, seed uint64) Round {
 	script, began := chaos.NewScript(seed), time.Now()
 	result := arena.Play(ctx, script)
-	round := Round{Seed: seed, Daemons: script.Daemons, Seconds: time.Since(began).Seconds(), Evidence: result.Evidence}
+	round := Round{Seed: seed, Daemons: script.Daemons(), Network: script.Network.String(), Seconds: time.Since(began).Seconds(), Evidence: result.Evidence}
 	for _, outcome := range result.Outcomes {
 		if round.Faults = append(round.Faults, outcome.String()); outcome.Landed {
 			round.Landed++

@@ -17,9 +17,10 @@ func (o *options) chaos() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "chaos",
 		Short: "Check that kills, freezes and partitions lose nothing",
-		Long: "Run a topology on real daemons while they are killed, frozen and partitioned, and its operators\n" +
-			"are moved, scaled and redeployed. Each round's output must be that of a quiet run. It needs\n" +
-			"Linux, root, iproute2 and nftables, and touches only network namespaces of its own.",
+		Long: "Run a topology on real daemons, on LANs and behind NAT, while they are killed, frozen, cut off\n" +
+			"and given new addresses, and its operators are moved, scaled and redeployed. Each round's\n" +
+			"output must be that of a quiet run. It needs Linux, root, iproute2 and nftables, and touches\n" +
+			"only network namespaces of its own.",
 		Args: takes,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if c.Rounds < 1 || c.Parallel < 1 {
@@ -43,7 +44,7 @@ func (o *options) chaos() *cobra.Command {
 			return o.printRounds(rounds)
 		},
 	}
-	cmd.Flags().Uint64Var(&c.Seed, "seed", 0, "decides the first round's faults; each round has the next (default: random)")
+	cmd.Flags().Uint64Var(&c.Seed, "seed", 0, "decides the first round's network and faults; each round has the next (default: random)")
 	cmd.Flags().IntVar(&c.Rounds, "rounds", 10, "how many rounds to run")
 	cmd.Flags().IntVar(&c.Parallel, "parallel", 1, "how many rounds to run at once")
 	return cmd
@@ -51,10 +52,10 @@ func (o *options) chaos() *cobra.Command {
 
 func describeRound(r testnet.Round) string {
 	if r.Failure == "" {
-		return fmt.Sprintf("seed %d: exact, in %.1f s: %s", r.Seed, r.Seconds, strings.Join(r.Faults, "; "))
+		return fmt.Sprintf("seed %d: exact, in %.1f s, on %s: %s", r.Seed, r.Seconds, r.Network, strings.Join(r.Faults, "; "))
 	}
-	return fmt.Sprintf("seed %d: FAILED on %d daemons: %s\n  %s\n  The logs and the output are in %s.\n  To repeat it: wlsp2p testnet chaos --seed %[1]d --rounds 1",
-		r.Seed, r.Daemons, r.Failure, strings.Join(r.Faults, "\n  "), r.Evidence)
+	return fmt.Sprintf("seed %d: FAILED on %s: %s\n  %s\n  The logs and the output are in %s.\n  To repeat it: wlsp2p testnet chaos --seed %[1]d --rounds 1",
+		r.Seed, r.Network, r.Failure, strings.Join(r.Faults, "\n  "), r.Evidence)
 }
 
 func (o *options) printRounds(rounds []testnet.Round) error {

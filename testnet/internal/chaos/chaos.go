@@ -3,7 +3,8 @@
 //
 // A round passes only if the topology finishes, no daemon crashes, the sinks
 // hold each record exactly once and in the promised order, the queries give the
-// same answers, each reject is kept and then retried once, and a fault struck in mid-stream. A seed fixes the faults, but
+// same answers, each reject is kept and then retried once, all daemons see each other
+// in the end, and a fault struck in mid-stream. A seed fixes the network and the faults, but
 // not the timing of processes, so a failure may take several tries to repeat.
 package chaos
 
@@ -79,6 +80,7 @@ type Result struct {
 
 type round struct {
 	*Arena
+	script   Script
 	mesh     *mesh.Mesh
 	home     *mesh.Daemon
 	topology *workload.Topology
@@ -88,6 +90,11 @@ type round struct {
 	processes []sync.Mutex
 	network   sync.Mutex
 	editing   sync.Mutex
+
+	// The network's lock guards these.
+	addresses int // how many new ones have been given out
+	ipv6      bool
+	severed   []*mesh.Daemon
 }
 
 // Play plays one round.
@@ -96,31 +103,34 @@ func (a *Arena) Play(ctx context.Context, s Script) Result {
 	if err != nil {
 		return Result{Err: err}
 	}
-	r := &round{Arena: a, processes: make([]sync.Mutex, s.Daemons)}
+	r := &round{Arena: a, script: s, processes: make([]sync.Mutex, s.Daemons())}
 	for _, f := range s.Faults {
 		r.outcomes = append(r.outcomes, Outcome{Fault: f})
 	}
-	if err = r.play(ctx, s, dir); err == nil || ctx.Err() != nil {
+	if err = r.play(ctx, dir); err == nil || ctx.Err() != nil {
 		return Result{Outcomes: r.outcomes, Err: errors.Join(err, os.RemoveAll(dir))}
 	}
 	return Result{r.outcomes, err, dir}
 }
 
-func (r *round) play(ctx context.Context, s Script, dir string) (err error) {
+func (r *round) play(ctx context.Context, dir string) (err error) {
 	bounded, cancel := context.WithTimeoutCause(ctx, roundTimeout, fmt.Errorf("stuck after %v", roundTimeout))
 	defer cancel()
 	if r.topology, err = newTopology(dir, rate); err != nil {
 		return err
 	}
-	if r.mesh, err = mesh.Start(bounded, mesh.Config{Binary: r.binary, Flags: []string{"--cores", "1"}, Isolated: true}, s.Daemons); err != nil {
+	if r.mesh, err = mesh.Start(bounded, mesh.Config{Binary: r.binary, Flags: []string{"--cores", "1", "--files", dir}, Internet: true}, 0); err != nil {
 		return err
 	}
-	r.home = r.mesh.Daemons[s.Home]
-	if err = errors.Join(r.storm(bounded), r.mesh.Crashes()); err == nil {
+	if err = r.populate(bounded); err == nil {
+		r.home = r.mesh.Daemons[r.script.Home]
+		err = r.storm(bounded)
+	}
+	if err = errors.Join(err, r.mesh.Crashes()); err == nil {
 		err = r.judge()
 	}
 	if err != nil {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "daemons.log"), []byte(r.mesh.Report(ctx, workload.Name)), 0o600))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "daemons.log"), []byte(r.mesh.Report(ctx, workload.Name, pickyName, sitesName)), 0o600))
 	}
 	return errors.Join(err, r.mesh.Close())
 }
@@ -130,6 +140,12 @@ func (r *round) storm(ctx context.Context) error {
 	path, err := r.topology.Save()
 	if err != nil {
 		return err
+	}
+	sites := &siteLog{topology: r.topology}
+	if r.script.Layout == Sites {
+		if err := sites.deploy(ctx, r.home); err != nil {
+			return err
+		}
 	}
 	if err := r.deployPicky(ctx, false); err != nil {
 		return err
@@ -150,6 +166,9 @@ func (r *round) storm(ctx context.Context) error {
 		defer finish()
 		return r.home.AwaitFinish(stormy, workload.Name)
 	})
+	if r.script.Layout == Sites {
+		group.Go(func() error { return sites.grow(unfinished) })
+	}
 	for i := range r.outcomes {
 		group.Go(func() error {
 			if o := &r.outcomes[i]; r.reach(unfinished, o.At) && sleep(unfinished, o.Delay) {
@@ -164,7 +183,15 @@ func (r *round) storm(ctx context.Context) error {
 	if err := r.home.AwaitFinish(ctx, workload.Name); err != nil { // again, since a late redeploy starts it over
 		return err
 	}
-	return r.mendPicky(ctx)
+	if err := r.mendPicky(ctx); err != nil {
+		return err
+	}
+	if r.script.Layout == Sites {
+		if err := mesh.Await(ctx, sites.delivered); err != nil {
+			return err
+		}
+	}
+	return r.mesh.AwaitLinks(ctx)
 }
 
 // reach waits until so much of the output has been written.

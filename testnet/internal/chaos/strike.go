@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,17 +65,18 @@ func (r *round) strike(ctx context.Context, o *Outcome) error {
 	for _, d := range o.Daemons {
 		victims = append(victims, r.mesh.Daemons[d])
 	}
-	if o.Kind == Partition {
+	if slices.Contains([]Kind{Partition, CutOff, Readdress, PowerCut, Sever}, o.Kind) {
 		r.network.Lock()
 		defer r.network.Unlock()
-	} else {
+	}
+	if slices.Contains([]Kind{Kill, KillAll, Freeze, Terminate, PowerCut}, o.Kind) {
 		for _, d := range o.Daemons {
 			r.processes[d].Lock()
 			defer r.processes[d].Unlock()
 		}
 	}
 	o.Landed = r.flowing()
-	undo, err := r.harm(ctx, o.Kind, victims)
+	undo, err := r.harm(ctx, o.Fault, victims)
 	if err != nil {
 		return err
 	}
@@ -96,11 +98,18 @@ func (r *round) keepStarted(ctx context.Context, name string) {
 	}
 }
 
-func (r *round) harm(ctx context.Context, kind Kind, victims []*mesh.Daemon) (undo func() error, err error) {
+func (r *round) harm(ctx context.Context, f Fault, victims []*mesh.Daemon) (undo func() error, err error) {
 	restart := func() error { return mesh.Restart(ctx, victims...) }
-	switch kind {
-	case Partition:
+	switch f.Kind {
+	case Partition, CutOff:
 		return r.mesh.Heal, r.mesh.Partition(victims...)
+	case Readdress:
+		return func() error { return errors.Join(r.readdress(victims...), r.mesh.Heal()) }, r.mesh.Partition(victims...)
+	case Sever:
+		r.severed = victims
+		return func() error { return nil }, r.mesh.Sever(victims[0], victims[1])
+	case Lose:
+		return func() error { return victims[0].Lose(r.script.Loss) }, victims[0].Lose(f.Percent)
 	case Freeze:
 		return victims[0].Thaw, victims[0].Freeze()
 	case Terminate:
@@ -108,6 +117,10 @@ func (r *round) harm(ctx context.Context, kind Kind, victims []*mesh.Daemon) (un
 	}
 	for _, d := range victims {
 		d.Kill()
+	}
+	if f.Kind == PowerCut {
+		r.ipv6 = f.IPv6
+		return restart, r.readdress(victims...)
 	}
 	return restart, nil
 }

@@ -78,17 +78,17 @@ func (t *thread) bringUp(ip string) error {
 		address add %s/16 dev eth0`, ip), "ip", "-batch", "-")
 }
 
-// dropFrom makes t's namespace deaf to some addresses, and to no others. Packets
+// dropFrom makes t's namespace deaf to some addresses, in place of those that a table had. Packets
 // are dropped as they arrive, since a sender is told of those dropped as they leave.
-func dropFrom(t *thread, ips []string) error {
-	rules := "add table ip partition; delete table ip partition\n"
-	if len(ips) > 0 {
-		rules += fmt.Sprintf(`table ip partition {
-			chain input {
-				type filter hook input priority 0
-				ip saddr { %s } drop
-			}
-		}`, strings.Join(ips, ", "))
+func dropFrom(t *thread, table string, ips []string) error {
+	rules := fmt.Sprintf(`add table inet %s; delete table inet %[1]s
+		table inet %[1]s { chain input { type filter hook input priority 0; }; }`, table)
+	for _, ip := range ips {
+		family := "ip"
+		if strings.Contains(ip, ":") {
+			family = "ip6"
+		}
+		rules += fmt.Sprintf("\nadd rule inet %s input %s saddr %s drop", table, family, ip)
 	}
 	return t.script(rules, "nft", "-f", "-")
 }

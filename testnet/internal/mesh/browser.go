@@ -93,7 +93,7 @@ func (b *Browser) Block(others ...*Browser) error {
 	for _, other := range others {
 		ips = append(ips, other.ip)
 	}
-	return dropFrom(b.thread, ips)
+	return dropFrom(b.thread, "partition", ips)
 }
 
 // Kill ends the browser and its tabs with no warning, and waits until they are gone.

@@ -17,6 +17,7 @@ import (
 type Daemon struct {
 	Name string
 	Dir  string // its --dir
+	Home *Home  // nil unless it is behind NAT
 
 	config  Config
 	env     []string

@@ -73,6 +73,14 @@ func (m *Mesh) plugIn(d *Daemon, number int) error {
 	return d.thread.script(route, "ip", "-batch", "-")
 }
 
+// seenBy returns the address from which a daemon's packets come to another.
+func (d *Daemon) seenBy(other *Daemon) string {
+	if d.Home != nil && d.Home != other.Home {
+		return d.Home.IP
+	}
+	return d.ip
+}
+
 func (m *Mesh) hostsPath() string { return filepath.Join(m.Dir, "hosts") }
 
 // SetHosts writes the /etc/hosts of the daemons of a mesh on the Internet, which stands in for DNS.
@@ -103,7 +111,7 @@ func (t *thread) move(ip string) error {
 
 // Lose makes an isolated daemon lose a percentage of the packets that come to it, at random.
 func (d *Daemon) Lose(percent int) error {
-	if !d.config.Isolated {
+	if !d.config.Isolated && !d.config.Internet {
 		return errors.New("only an isolated daemon can lose packets")
 	}
 	return d.thread.script(fmt.Sprintf(`

@@ -112,7 +112,7 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 	}
 	number := len(m.Daemons) + 1
 	name := fmt.Sprint("d", number)
-	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), config: m.config, env: m.Env, ip: "127.0.0.1", thread: newThread()}
+	d := &Daemon{Name: name, Dir: filepath.Join(m.Dir, name), Home: m.Home, config: m.config, env: m.Env, ip: "127.0.0.1", thread: newThread()}
 	m.Daemons = append(m.Daemons, d)
 	if m.config.Internet {
 		err = m.plugIn(d, number)
@@ -191,8 +191,18 @@ func Restart(ctx context.Context, daemons ...*Daemon) error {
 }
 
 // Partition silently drops all packets between some daemons and the rest. It
-// replaces any earlier partition.
+// replaces any earlier partition, and holds for the addresses that they have now.
 func (m *Mesh) Partition(side ...*Daemon) error {
+	return m.cut("partition", func(a, b *Daemon) bool { return slices.Contains(side, a) != slices.Contains(side, b) })
+}
+
+// Sever is Partition for two daemons, which each still reach all the rest. Heal does not undo it.
+func (m *Mesh) Sever(one, other *Daemon) error {
+	return m.cut("severed", func(a, b *Daemon) bool { return a == one && b == other || a == other && b == one })
+}
+
+// cut replaces the cut of that name.
+func (m *Mesh) cut(name string, between func(a, b *Daemon) bool) error {
 	if m.network == nil {
 		return errors.New("a mesh on loopback cannot be partitioned")
 	}
@@ -200,11 +210,11 @@ func (m *Mesh) Partition(side ...*Daemon) error {
 	for _, d := range m.Daemons {
 		var beyond []string
 		for _, other := range m.Daemons {
-			if slices.Contains(side, other) != slices.Contains(side, d) {
-				beyond = append(beyond, other.ip)
+			if between(d, other) {
+				beyond = append(beyond, other.seenBy(d))
 			}
 		}
-		errs = append(errs, dropFrom(d.thread, beyond))
+		errs = append(errs, dropFrom(d.thread, name, beyond))
 	}
 	return errors.Join(errs...)
 }

@@ -12,10 +12,15 @@ import (
 const reportIn = 10 * time.Second
 
 // Report gathers what helps to explain a failure: each daemon's log, and its
-// view of the mesh and of a topology, and what each tab shows.
-func (m *Mesh) Report(ctx context.Context, topology string) string {
+// view of the mesh and of some topologies, and what each tab shows.
+func (m *Mesh) Report(ctx context.Context, topologies ...string) string {
 	ctx, cancel := context.WithTimeout(ctx, reportIn)
 	defer cancel()
+	commands := [][]string{{"events", "--follow=false"}, {"peers"}}
+	for _, name := range topologies {
+		commands = append(commands, []string{"status", name}, []string{"logs", "--follow=false", name})
+	}
+	commands = append(commands, []string{"doctor"}) // last, since it dials
 	var tabs []*Tab
 	for _, b := range m.Browsers {
 		tabs = append(tabs, b.Tabs()...)
@@ -35,7 +40,7 @@ func (m *Mesh) Report(ctx context.Context, topology string) string {
 		group.Go(func() {
 			var part strings.Builder
 			fmt.Fprintf(&part, "=== %s\n%s", d.Name, d.Log())
-			for _, args := range [][]string{{"events", "--follow=false"}, {"peers"}, {"status", topology}, {"logs", "--follow=false", topology}} {
+			for _, args := range commands {
 				if !d.process.Load().running() {
 					break
 				}
