@@ -27,7 +27,7 @@ operators:
     code: |
       export function start(ctx) {
         ctx.state ??= 0;
-        setInterval(() => { if (ctx.state < %d) ctx.emit({ n: ctx.state++ }); }, 5);
+        setInterval(() => { for (let i = 0; i < 10 && ctx.state < %d; i++) ctx.emit({ n: ctx.state++ }); }, 50);
       }
   sevens:
     from: numbers
