@@ -27,7 +27,7 @@ type layer struct {
 
 var (
 	leaves = []string{
-		"internal/durable", "internal/invite", "internal/lane", "internal/ledger", "internal/plan", "internal/portable",
+		"internal/agenda", "internal/durable", "internal/invite", "internal/lane", "internal/ledger", "internal/plan", "internal/portable",
 		"internal/query", "internal/record", "internal/topology", "internal/wire",
 	}
 	parts  = []string{"p2p", "jsruntime", "connector", "scheduler"}

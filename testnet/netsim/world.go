@@ -1,7 +1,6 @@
 package netsim
 
 import (
-	"container/heap"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/actors/coordinator/cluster"
+	"github.com/wlsp2p/wlsp2p/internal/agenda"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -33,8 +33,7 @@ type Config struct {
 type world struct {
 	*network
 	now      time.Time
-	events   events
-	serial   int
+	events   agenda.Agenda
 	frozen   bool            // cross traffic holds still
 	counting bool            // what daemons send
 	apart    bool            // tenants do not compete
@@ -178,10 +177,7 @@ func (w *world) widen(node int, wanted []string) {
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 
-func (w *world) at(t time.Time, do func()) {
-	w.serial++
-	heap.Push(&w.events, event{t.UnixNano(), w.serial, do})
-}
+func (w *world) at(t time.Time, do func()) { w.events.Add(t, do) }
 
 func (w *world) every(period time.Duration, do func()) {
 	w.at(w.now.Add(period), func() {
@@ -192,33 +188,10 @@ func (w *world) every(period time.Duration, do func()) {
 
 func (w *world) run(d time.Duration) {
 	end := w.now.Add(d)
-	for len(w.events) > 0 && w.events[0].at <= end.UnixNano() {
-		e := heap.Pop(&w.events).(event)
-		w.now = time.Unix(0, e.at)
-		e.do()
+	for w.events.Due(end) {
+		var do func()
+		w.now, do = w.events.Next()
+		do()
 	}
 	w.now = end
-}
-
-type event struct {
-	at     int64
-	serial int
-	do     func()
-}
-
-// events is a heap.
-type events []event
-
-func (e events) Len() int      { return len(e) }
-func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
-func (e *events) Push(x any)   { *e = append(*e, x.(event)) }
-
-func (e events) Less(i, j int) bool {
-	return e[i].at < e[j].at || e[i].at == e[j].at && e[i].serial < e[j].serial
-}
-
-func (e *events) Pop() any {
-	last := (*e)[len(*e)-1]
-	*e = (*e)[:len(*e)-1]
-	return last
 }

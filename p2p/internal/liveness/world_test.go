@@ -3,8 +3,6 @@ package liveness
 // A simulated mesh, which drives detectors as package link does.
 
 import (
-	"cmp"
-	"container/heap"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
+	"github.com/wlsp2p/wlsp2p/internal/agenda"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -24,12 +23,13 @@ const (
 	linger      = 10 * time.Second
 )
 
+var epoch = time.Unix(1_800_000_000, 0)
+
 type world struct {
 	*testing.T
 	rand   *rand.Rand
 	now    time.Duration
-	events events
-	serial int
+	events agenda.Agenda
 	nodes  []*node
 	byID   map[peer.ID]*node
 
@@ -62,34 +62,14 @@ type end struct {
 	nudged, unplugged bool
 }
 
-type event struct {
-	at     time.Duration
-	serial int
-	do     func()
-}
-
-type events []event
-
-func (e events) Len() int      { return len(e) }
-func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
-func (e *events) Push(x any)   { *e = append(*e, x.(event)) }
-
-func (e events) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(e[i].at, e[j].at), cmp.Compare(e[i].serial, e[j].serial)) < 0
-}
-
-func (e *events) Pop() any {
-	last := (*e)[len(*e)-1]
-	*e = (*e)[:len(*e)-1]
-	return last
-}
-
-// newWorld returns a mesh that has settled, whose daemons have joined 20 ms apart.
-func newWorld(t *testing.T, seed uint64, size int) *world {
+// newWorld returns a mesh that has settled, whose daemons have joined 20 ms apart. All are hosts but the guests with some numbers.
+func newWorld(t *testing.T, seed uint64, size int, guests ...int) *world {
 	w := &world{T: t, rand: rand.New(rand.NewPCG(seed, 0)), byID: map[peer.ID]*node{}, cut: func(_, _ *node) bool { return false }}
+	id := func(number int) peer.ID { return peer.ID(fmt.Sprint(seed, "/", number)) }
+	isHost := func(p peer.ID) bool { return !slices.ContainsFunc(guests, func(g int) bool { return id(g) == p }) }
 	for i := range size {
-		n := &node{id: peer.ID(fmt.Sprint(seed, "/", i)), number: i, links: map[peer.ID]*end{}, dialing: map[peer.ID]bool{}, busy: map[peer.ID]bool{}}
-		n.Detector = New(w.time(), &wire.Presence{Peer: []byte(n.id), StartedMs: 1}, SmallMesh, func(peer.ID) bool { return true })
+		n := &node{id: id(i), number: i, links: map[peer.ID]*end{}, dialing: map[peer.ID]bool{}, busy: map[peer.ID]bool{}}
+		n.Detector = New(w.time(), &wire.Presence{Peer: []byte(n.id), StartedMs: 1}, SmallMesh, isHost)
 		w.nodes, w.byID[n.id], n.view = append(w.nodes, n), n, n.View()
 		w.on(n, SlowTick, func() { w.tick(n, SlowTick) })
 		w.dial(n, w.nodes[w.rand.IntN(min(i+1, 4))])
@@ -101,12 +81,9 @@ func newWorld(t *testing.T, seed uint64, size int) *world {
 	return w
 }
 
-func (w *world) time() time.Time { return time.Unix(1_800_000_000, 0).Add(w.now) }
+func (w *world) time() time.Time { return epoch.Add(w.now) }
 
-func (w *world) after(wait time.Duration, do func()) {
-	w.serial++
-	heap.Push(&w.events, event{w.now + wait, w.serial, do})
-}
+func (w *world) after(wait time.Duration, do func()) { w.events.Add(w.time().Add(wait), do) }
 
 // on has n do something after a time, or as soon after that as it gets the CPU, and then act on its detector.
 func (w *world) on(n *node, wait time.Duration, do func()) {
@@ -127,10 +104,10 @@ func (w *world) on(n *node, wait time.Duration, do func()) {
 
 func (w *world) run(span time.Duration) {
 	end := w.now + span
-	for len(w.events) > 0 && w.events[0].at <= end {
-		e := heap.Pop(&w.events).(event)
-		w.now = e.at
-		e.do()
+	for w.events.Due(epoch.Add(end)) {
+		at, do := w.events.Next()
+		w.now = at.Sub(epoch)
+		do()
 	}
 	w.now = end
 }

@@ -99,7 +99,7 @@ func (r *reader) update() {
 		r.fail("%v", err)
 	}
 	r.deploy = &wire.Deploy{
-		Id: fmt.Sprint(r.name, r.serial), Name: r.name, Incarnation: r.name, Description: description,
+		Id: fmt.Sprint(r.name, r.events.Added()), Name: r.name, Incarnation: r.name, Description: description,
 		Deployer: r.daemons[0].id, Base: r.listing.GetLastDeploy(), Life: 1,
 	}
 	if r.listing == nil {

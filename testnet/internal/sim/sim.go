@@ -9,13 +9,13 @@
 package sim
 
 import (
-	"container/heap"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"time"
 
+	"github.com/wlsp2p/wlsp2p/internal/agenda"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -73,8 +73,7 @@ type world struct {
 	Options
 	rand   *rand.Rand
 	now    time.Time
-	events events
-	serial int
+	events agenda.Agenda
 	stats  Stats
 
 	daemons   []*daemon
@@ -124,7 +123,7 @@ func Run(seed uint64, o Options) (Stats, error) {
 			w.fail("%w; it is listed as %v", errStalled, w.user.listing)
 			break
 		}
-		if w.serial > maxEvents {
+		if w.events.Added() > maxEvents {
 			w.fail("the messages never die down")
 			break
 		}
@@ -140,9 +139,9 @@ func Run(seed uint64, o Options) (Stats, error) {
 }
 
 func (w *world) next() {
-	e := heap.Pop(&w.events).(event)
-	w.now = e.at
-	e.happen()
+	var happen func()
+	w.now, happen = w.events.Next()
+	happen()
 }
 
 func (w *world) finished() bool {
@@ -175,29 +174,4 @@ func (w *world) chance(p float64) bool { return w.rand.Float64() < p }
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 
-func (w *world) after(d time.Duration, happen func()) {
-	w.serial++
-	heap.Push(&w.events, event{w.now.Add(max(d, 0)), w.serial, happen})
-}
-
-type event struct {
-	at     time.Time
-	serial int // events of one moment keep their order
-	happen func()
-}
-
-type events []event
-
-func (e events) Len() int      { return len(e) }
-func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
-func (e *events) Push(x any)   { *e = append(*e, x.(event)) }
-
-func (e events) Less(i, j int) bool {
-	return e[i].at.Before(e[j].at) || e[i].at.Equal(e[j].at) && e[i].serial < e[j].serial
-}
-
-func (e *events) Pop() any {
-	last := (*e)[len(*e)-1]
-	*e = (*e)[:len(*e)-1]
-	return last
-}
+func (w *world) after(d time.Duration, happen func()) { w.events.Add(w.now.Add(max(d, 0)), happen) }
