@@ -164,6 +164,20 @@ func TestADaemonThatCannotBeReachedIsDeadHere(t *testing.T) {
 	w.until("all see each other", 3*time.Second, w.agreed)
 }
 
+func TestAGuestThatIsLostWithAllItsNeighboursIsGivenUp(t *testing.T) {
+	const size = SmallMesh + 2*rings + 3
+	w := newWorld(t, 0, size, size-1)
+	guest := w.nodes[size-1]
+	if len(guest.links) > 2*rings {
+		t.Errorf("the guest has %d links", len(guest.links))
+	}
+	guest.gone = true
+	for id := range guest.links {
+		w.byID[id].gone = true
+	}
+	w.until("all know who has gone", 15*time.Second, w.agreed)
+}
+
 func TestTabsLiveWithTheirLatestRunsCarriers(t *testing.T) {
 	now := time.Unix(1_800_000_000, 0)
 	carrier := func(id string, tabRun int64) *wire.Presence {

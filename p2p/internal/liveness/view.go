@@ -115,6 +115,12 @@ func (d *Detector) chooseNeighbours(v *View) {
 			v.Neighbours[n.id] = true
 		}
 	}
+	// A guest chooses its hosts, but may be lost along with all of them. So the host before it on the first ring chooses it too.
+	for id := range v.Daemons {
+		if next := nearest[0]; d.self.host && (next.id == "" || d.members[id].places[0]-d.self.places[0] < next.gap) {
+			v.Neighbours[id] = true
+		}
+	}
 }
 
 func placesOf(id peer.ID) (places [rings]uint64) {
