@@ -29,7 +29,10 @@ const (
 	rate           = 1000
 	faultsPerRound = 4
 	roundTimeout   = 90 * time.Second
+	maxTries       = 3
 )
+
+var errUntouched = errors.New("no fault struck while records flowed, so the round proves nothing")
 
 // An Arena plays rounds, any number at once.
 type Arena struct {
@@ -97,8 +100,21 @@ type round struct {
 	severed   []*mesh.Daemon
 }
 
-// Play plays one round.
+// Play plays one round. On a busy machine the output may come in one burst, which
+// no fault strikes. Such a round is played again.
 func (a *Arena) Play(ctx context.Context, s Script) Result {
+	for try := 1; ; try++ {
+		result := a.playOnce(ctx, s)
+		if try == maxTries || !errors.Is(result.Err, errUntouched) {
+			return result
+		}
+		if err := os.RemoveAll(result.Evidence); err != nil {
+			return Result{Err: err}
+		}
+	}
+}
+
+func (a *Arena) playOnce(ctx context.Context, s Script) Result {
 	dir, err := os.MkdirTemp("", "wlsp2p-chaos-")
 	if err != nil {
 		return Result{Err: err}
@@ -233,7 +249,7 @@ func (r *round) judge() error {
 		return err
 	}
 	if !slices.ContainsFunc(r.outcomes, func(o Outcome) bool { return o.Landed }) {
-		return errors.New("no fault struck while records flowed, so the round proves nothing")
+		return errUntouched
 	}
 	return nil
 }
