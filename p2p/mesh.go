@@ -113,7 +113,7 @@ func start(cfg Config, host *transport.Host, ms *membership, inv *invite.Invite)
 	if err := m.openVault(ed25519.NewKeyFromSeed(ms.saved.Seed)); err != nil {
 		return nil, err
 	}
-	if m.gossip, err = gossip.New(m.net.Table, m.heard); err != nil {
+	if m.gossip, err = gossip.New(m.net.Table, m.heard, m.directory.Gossiping); err != nil {
 		return nil, err
 	}
 	m.saver, err = store.NewSaver(cfg.Dir, func() *wire.Membership {

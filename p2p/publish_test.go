@@ -43,6 +43,20 @@ func TestPublish(t *testing.T) {
 	reachesAll(b, text("from a restarted peer"))
 }
 
+func TestALinkThatReplacesAnotherIsCountedOnceItCarriesGossip(t *testing.T) {
+	t.Parallel()
+	a := found(t, "a")
+	b := a.add("b", host)
+	var counted uint64
+	for range 2 {
+		eventually(t, "a counts its link to b", func() bool { return a.peer("b").GetGossipLinks() > counted })
+		counted = a.peer("b").GossipLinks
+		check(t, a.Publish(t.Context(), text("listing")))
+		b.expect(a, text("listing"))
+		a.net.Link(b.net.Host.ID()).Close()
+	}
+}
+
 func TestVerify(t *testing.T) {
 	t.Parallel()
 	a, foreign := found(t, "a"), found(t, "foreign")

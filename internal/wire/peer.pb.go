@@ -100,6 +100,7 @@ type Peer struct {
 	Flash           bool                   `protobuf:"varint,42,opt,name=flash,proto3" json:"flash,omitempty"`                                            // its store is on a card that syncs wear out
 	DiskFull        bool                   `protobuf:"varint,43,opt,name=disk_full,json=diskFull,proto3" json:"disk_full,omitempty"`                      // its store takes no more records
 	Distant         bool                   `protobuf:"varint,44,opt,name=distant,proto3" json:"distant,omitempty"`                                        // a live daemon that is none of this one's neighbours; a small mesh has none
+	GossipLinks     uint64                 `protobuf:"varint,45,opt,name=gossip_links,json=gossipLinks,proto3" json:"gossip_links,omitempty"`             // how many links to this neighbour have come to carry our gossip; it may have missed some between two
 	// Never gossiped: the variables that a supervisor has found its daemon not to have.
 	Lacks         []string `protobuf:"bytes,30,rep,name=lacks,proto3" json:"lacks,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -295,6 +296,13 @@ func (x *Peer) GetDistant() bool {
 		return x.Distant
 	}
 	return false
+}
+
+func (x *Peer) GetGossipLinks() uint64 {
+	if x != nil {
+		return x.GossipLinks
+	}
+	return 0
 }
 
 func (x *Peer) GetLacks() []string {
@@ -712,7 +720,7 @@ var File_peer_proto protoreflect.FileDescriptor
 const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"peer.proto\x12\twlsp2p.v1\"\xdc\x05\n" +
+	"peer.proto\x12\twlsp2p.v1\"\xff\x05\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
@@ -738,7 +746,8 @@ const file_peer_proto_rawDesc = "" +
 	"\x06memory\x18) \x01(\x04R\x06memory\x12\x14\n" +
 	"\x05flash\x18* \x01(\bR\x05flash\x12\x1b\n" +
 	"\tdisk_full\x18+ \x01(\bR\bdiskFull\x12\x18\n" +
-	"\adistant\x18, \x01(\bR\adistant\x12\x14\n" +
+	"\adistant\x18, \x01(\bR\adistant\x12!\n" +
+	"\fgossip_links\x18- \x01(\x04R\vgossipLinks\x12\x14\n" +
 	"\x05lacks\x18\x1e \x03(\tR\x05lacks\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -13,8 +13,9 @@ import (
 const askAgain = 500 * time.Millisecond
 
 // The catalog has the newest listing of every name in the mesh. Leaders publish
-// changes, and two neighbours swap catalogs whenever they meet. It is stored, so
-// that a name is never founded again only because its keepers are away.
+// changes, and two neighbours swap catalogs whenever they meet, and again once
+// a new link between them carries gossip. It is stored, so that a name is never
+// founded again only because its keepers are away.
 type catalog struct {
 	listings map[string]*wire.Listing
 	unsynced map[string]bool // neighbours whose catalog we have not had; true once asked

@@ -33,3 +33,18 @@ func TestAListingThatWasMissedGoesFromNeighbourToNeighbour(t *testing.T) {
 		t.Error("c lacks what its neighbour has learnt from a")
 	}
 }
+
+func TestAListingThatWasMissedBetweenTwoLinksIsSentOverTheSecond(t *testing.T) {
+	c := newCluster(t)
+	c.up(ids...)
+	c.send("a", &wire.Listing{Name: "t", Incarnation: "1"})
+	peers := plantest.Peers(ids...)
+	for _, p := range peers {
+		p.StartedMs = c.starts[p.Id]
+	}
+	peers.Find("b").GossipLinks++
+	c.send("a", peers)
+	if b, other := c.keepers["b"].catalog.listings["t"], c.keepers["c"].catalog.listings["t"]; b == nil || other != nil {
+		t.Errorf("b, whose link is new, has %v, and c has %v", b, other)
+	}
+}

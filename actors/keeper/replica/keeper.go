@@ -142,6 +142,8 @@ func (k *Keeper) setPeers(peers wire.Peers) {
 			k.eachGroup(func(g *group) { g.peerChanged(p.Id, was != nil && was.StartedMs != p.StartedMs) })
 		} else if was.GetDistant() != p.Distant {
 			k.catalog.peerChanged(p)
+		} else if was.GetGossipLinks() != p.GossipLinks && len(k.catalog.listings) > 0 {
+			k.sendCatalog(p.Id)
 		}
 	}
 	if slices.ContainsFunc(peers, func(p *wire.Peer) bool { return p.DiskFull != old.Find(p.Id).GetDiskFull() }) {

@@ -59,6 +59,8 @@ export interface Peer {
   diskFull: boolean;
   /** a live daemon that is none of this one's neighbours; a small mesh has none */
   distant: boolean;
+  /** how many links to this neighbour have come to carry our gossip; it may have missed some between two */
+  gossipLinks: number;
   /** Never gossiped: the variables that a supervisor has found its daemon not to have. */
   lacks: string[];
 }
@@ -175,6 +177,7 @@ function createBasePeer(): Peer {
     flash: false,
     diskFull: false,
     distant: false,
+    gossipLinks: 0,
     lacks: [],
   };
 }
@@ -252,6 +255,9 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     }
     if (message.distant !== false) {
       writer.uint32(352).bool(message.distant);
+    }
+    if (message.gossipLinks !== 0) {
+      writer.uint32(360).uint64(message.gossipLinks);
     }
     for (const v of message.lacks) {
       writer.uint32(242).string(v!);
@@ -459,6 +465,14 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
             message.distant = reader.bool();
             continue;
           }
+          case 45: {
+            if (tag !== 360) {
+              break;
+            }
+
+            message.gossipLinks = longToNumber(reader.uint64());
+            continue;
+          }
           case 30: {
             if (tag !== 242) {
               break;
@@ -517,6 +531,7 @@ export const Peer: MessageFns<Peer, "wlsp2p.v1.Peer"> = {
     message.flash = object.flash ?? false;
     message.diskFull = object.diskFull ?? false;
     message.distant = object.distant ?? false;
+    message.gossipLinks = object.gossipLinks ?? 0;
     message.lacks = object.lacks?.map((e) => e) || [];
     return message;
   },

@@ -28,12 +28,13 @@ type Directory struct {
 	close   context.CancelFunc
 	calls   sync.WaitGroup
 
-	mu      sync.Mutex
-	rows    map[peer.ID]row
-	met     map[peer.ID]*wire.Metrics // to be shown by the next refresh
-	heard   map[peer.ID]*wire.Metrics // to be shown by the next ShowMetrics
-	peers   []*wire.Peer
-	changed chan struct{} // closed and replaced along with peers
+	mu       sync.Mutex
+	rows     map[peer.ID]row
+	met      map[peer.ID]*wire.Metrics // to be shown by the next refresh
+	heard    map[peer.ID]*wire.Metrics // to be shown by the next ShowMetrics
+	relinked map[peer.ID]uint64        // to be counted by the next refresh
+	peers    []*wire.Peer
+	changed  chan struct{} // closed and replaced along with peers
 }
 
 // A row is a directory entry, and the inputs that it was built from.
@@ -43,11 +44,12 @@ type row struct {
 }
 
 type facts struct {
-	card    *roster.Card
-	name    string
-	alive   bool
-	distant bool
-	metrics *wire.Metrics
+	card        *roster.Card
+	name        string
+	alive       bool
+	distant     bool
+	gossipLinks uint64
+	metrics     *wire.Metrics
 }
 
 // Living returns the StartedMs of each live member but the daemon itself, and which daemons are its neighbours.
@@ -57,9 +59,10 @@ type Living func() (startedMs map[peer.ID]int64, neighbours map[peer.ID]bool)
 func New(self peer.ID, members func() []*roster.Card, living Living) *Directory {
 	d := &Directory{
 		self: self, members: members, living: living,
-		met:     map[peer.ID]*wire.Metrics{},
-		heard:   map[peer.ID]*wire.Metrics{},
-		changed: make(chan struct{}),
+		met:      map[peer.ID]*wire.Metrics{},
+		heard:    map[peer.ID]*wire.Metrics{},
+		relinked: map[peer.ID]uint64{},
+		changed:  make(chan struct{}),
 	}
 	d.ctx, d.close = context.WithCancel(context.Background())
 	d.Refresh()
@@ -72,6 +75,14 @@ func (d *Directory) Meet(id peer.ID, m *wire.Metrics) {
 	defer d.mu.Unlock()
 	d.met[id] = sane(m)
 	delete(d.heard, id)
+}
+
+// Gossiping counts one more link to a neighbour that has come to carry gossip.
+func (d *Directory) Gossiping(id peer.ID) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.relinked[id]++
+	d.refresh()
 }
 
 // Own shows this daemon's metrics at once. They must not be changed.
@@ -155,8 +166,12 @@ func (d *Directory) refresh() {
 	for _, c := range cards {
 		alive := c.ID == d.self || living[c.ID] == c.Peer.StartedMs
 		distant := alive && c.ID != d.self && !c.Peer.Browser && !neighbours[c.ID]
-		all = append(all, facts{card: c, alive: alive, distant: distant, metrics: cmp.Or(d.met[c.ID], d.rows[c.ID].metrics)})
+		all = append(all, facts{
+			card: c, alive: alive, distant: distant,
+			gossipLinks: d.rows[c.ID].gossipLinks + d.relinked[c.ID], metrics: cmp.Or(d.met[c.ID], d.rows[c.ID].metrics),
+		})
 	}
+	clear(d.relinked)
 	clear(d.met)
 	// A daemon that is no longer a member still lists itself.
 	if own, ok := d.rows[d.self]; ok && !slices.ContainsFunc(cards, func(c *roster.Card) bool { return c.ID == d.self }) {
@@ -170,7 +185,7 @@ func (d *Directory) refresh() {
 		if r.facts != f {
 			r = row{f, proto.CloneOf(f.card.Peer)}
 			r.peer.Name, r.peer.Alive, r.peer.Distant, r.peer.Metrics = f.name, f.alive, f.distant, f.metrics
-			r.peer.Speed = clamp(r.peer.Speed, math.MaxFloat32)
+			r.peer.GossipLinks, r.peer.Speed = f.gossipLinks, clamp(r.peer.Speed, math.MaxFloat32)
 		}
 		rows[f.card.ID], peers = r, append(peers, r.peer)
 	}

@@ -75,7 +75,8 @@ type Gossip struct {
 
 // New joins the topics that our role may read. It calls deliver for each valid
 // message, our own included, from one goroutine for each topic but the directory.
-func New(net *link.Table, deliver func(topic Topic, author peer.ID, m proto.Message)) (_ *Gossip, err error) {
+// It calls gossiping once for each link to a neighbour, when that is sure to carry the Hosts topic.
+func New(net *link.Table, deliver func(topic Topic, author peer.ID, m proto.Message), gossiping func(peer.ID)) (_ *Gossip, err error) {
 	ctx, stop := context.WithCancel(context.Background())
 	g := &Gossip{net: net, started: time.Now(), tabNews: tabNews{latest: map[peer.ID]change{}}, deliver: deliver, stop: stop}
 	defer func() {
@@ -116,7 +117,7 @@ func New(net *link.Table, deliver func(topic Topic, author peer.ID, m proto.Mess
 			}
 		})
 	}
-	g.tasks.Go(func() { g.mend(ctx) })
+	g.tasks.Go(func() { g.mend(ctx, gossiping) })
 	return g, nil
 }
 
@@ -204,13 +205,26 @@ func (g *Gossip) missing(t Topic) []*link.Link {
 	})
 }
 
+// carrying returns the links to neighbours that carry a topic. It leaves out new
+// ones, since GossipSub may still list their peers for the links that they replace.
+func (g *Gossip) carrying(t Topic) []*link.Link {
+	if g.joined[t] == nil {
+		return nil
+	}
+	present, neighbours := g.joined[t].ListPeers(), g.net.View().Neighbours
+	return slices.DeleteFunc(g.net.Links(), func(l *link.Link) bool {
+		return !neighbours[l.Peer] || !slices.Contains(present, l.Peer) || time.Since(l.Opened) < mendEvery
+	})
+}
+
 const mendEvery = time.Second
 
 // mend announces linked peers to GossipSub again: GossipSub gives up on a peer whose stream fails,
 // which happens when one link quickly replaces another.
-func (g *Gossip) mend(ctx context.Context) {
+func (g *Gossip) mend(ctx context.Context, gossiping func(peer.ID)) {
 	ticker := time.NewTicker(mendEvery)
 	defer ticker.Stop()
+	var carrying []*link.Link
 	for {
 		select {
 		case <-ticker.C:
@@ -219,6 +233,13 @@ func (g *Gossip) mend(ctx context.Context) {
 		}
 		for _, l := range g.missing(Directory) {
 			g.Connect(l)
+		}
+		before := carrying
+		carrying = g.carrying(Hosts)
+		for _, l := range carrying {
+			if !slices.Contains(before, l) {
+				gossiping(l.Peer)
+			}
 		}
 		g.replays.keep(g.isMember)
 		g.tabNews.keep(g.isMember)
