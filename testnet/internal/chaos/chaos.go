@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ const (
 	numbers        = 3000
 	rate           = 1000
 	faultsPerRound = 4
-	roundTimeout   = 90 * time.Second
+	stallTimeout   = 60 * time.Second
 	maxTries       = 3
 )
 
@@ -130,11 +131,12 @@ func (a *Arena) playOnce(ctx context.Context, s Script) Result {
 }
 
 func (r *round) play(ctx context.Context, dir string) (err error) {
-	bounded, cancel := context.WithTimeoutCause(ctx, roundTimeout, fmt.Errorf("stuck after %v", roundTimeout))
-	defer cancel()
+	bounded, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	if r.topology, err = newTopology(dir, rate); err != nil {
 		return err
 	}
+	go func() { cancel(r.awaitStall(bounded)) }()
 	if r.mesh, err = mesh.Start(bounded, mesh.Config{Binary: r.binary, Flags: []string{"--cores", "1", "--files", dir}, Internet: true}, 0); err != nil {
 		return err
 	}
@@ -208,6 +210,23 @@ func (r *round) storm(ctx context.Context) error {
 		}
 	}
 	return r.mesh.AwaitLinks(ctx)
+}
+
+// awaitStall returns once the finite sinks have not grown for a long time. A round has no
+// other deadline, since one on a busy machine is slow and not wrong.
+func (r *round) awaitStall(ctx context.Context) error {
+	sinks := slices.AppendSeq([]string{"first", "second"}, maps.Keys(r.topology.Operators))
+	var most int64
+	for grew := time.Now(); time.Since(grew) < stallTimeout && sleep(ctx, time.Second); {
+		var size int64
+		for _, sink := range sinks {
+			size += r.topology.Size(sink)
+		}
+		if size > most {
+			most, grew = size, time.Now()
+		}
+	}
+	return fmt.Errorf("no output for %v", stallTimeout)
 }
 
 // reach waits until so much of the output has been written.
