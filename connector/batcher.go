@@ -32,7 +32,7 @@ type Batcher struct {
 
 // NewBatcher returns a Batcher that has not yet connected.
 func NewBatcher(env Env, sender Sender) *Batcher {
-	return &Batcher{env: env, sender: sender, refused: progress{progressVersion, map[string][3]uint64{}}}
+	return &Batcher{env: env, sender: sender, refused: noProgress()}
 }
 
 // Open returns once the sender has connected, or has been given up on.

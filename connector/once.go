@@ -15,6 +15,8 @@ type progress struct {
 	Lanes   map[string][3]uint64 `json:"lanes"`
 }
 
+func noProgress() progress { return progress{progressVersion, map[string][3]uint64{}} }
+
 const progressVersion = 1
 
 func markOf(it Item) [3]uint64 { return [3]uint64{it.place.Epoch, it.place.Offset, it.place.Index} }
@@ -52,7 +54,7 @@ const unlimited = 1 << 29
 
 func (o *once) Connect(ctx context.Context) error {
 	text, err := o.Claim(ctx, o.fence)
-	o.stored = progress{progressVersion, map[string][3]uint64{}}
+	o.stored = noProgress()
 	if err != nil || text == "" {
 		return err
 	}

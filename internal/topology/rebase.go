@@ -47,13 +47,16 @@ func (t *Topology) Rebase(folder string, old *Topology) error {
 
 // SpareFiles keeps the file sinks that old, which may be nil, does not have from replacing
 // a file. Whoever writes one in the console, or on another machine, cannot see what is there.
-func (t *Topology) SpareFiles(old *Topology) {
+// If old is still running, a sink that it has stays as it is, or the same description would make another version.
+func (t *Topology) SpareFiles(old *Topology, running bool) {
 	for _, op := range t.Operators {
-		if c := op.Sink; c.UsesFiles() {
-			c.SetAside = old == nil || !slices.ContainsFunc(old.Operators, func(was *Operator) bool {
-				return was.Sink != nil && was.Sink.Path == c.Path && (!was.Sink.SetAside || was.Name == op.Name)
-			})
+		c := op.Sink
+		if !c.UsesFiles() {
+			continue
 		}
+		c.SetAside = old == nil || !slices.ContainsFunc(old.Operators, func(was *Operator) bool {
+			return was.Sink != nil && was.Sink.Path == c.Path && (!was.Sink.SetAside || was.Name == op.Name && !running)
+		})
 	}
 }
 

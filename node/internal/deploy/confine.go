@@ -35,14 +35,7 @@ func (dr *Deployer) confine(ctx context.Context, old *control.Version, t *topolo
 	if err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "%v", err)
 	}
-	t.SpareFiles(was)
-	if was != nil && !old.Status.State.Over() { // or the same file would make another version
-		for _, op := range t.Operators {
-			if before := was.Operator(op.Name); op.Sink != nil && before != nil && before.Sink != nil && before.Sink.Path == op.Sink.Path {
-				op.Sink.SetAside = before.Sink.SetAside
-			}
-		}
-	}
+	t.SpareFiles(was, was != nil && !old.Status.State.Over())
 	for _, c := range confined {
 		if err := os.MkdirAll(c.Within, 0o700); err != nil {
 			return nil, err

@@ -140,7 +140,7 @@ func (e *Editor) prepare(ctx context.Context, text api.Draft, foreign bool) (d d
 		d.text, err = withSet(text, archive)
 	}
 	if err == nil {
-		t.SpareFiles(old)
+		t.SpareFiles(old, false)
 		d.deployment, err = bundle.FromCopy(t, files)
 	}
 	if err != nil {

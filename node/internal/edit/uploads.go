@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/wlsp2p/wlsp2p/internal/durable"
 	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
@@ -93,17 +94,5 @@ func holds(root *os.Root, name string, want []byte) bool {
 
 // create writes a file that shows only once it is whole.
 func create(root *os.Root, name string, data []byte) error {
-	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	hidden := filepath.Join(filepath.Dir(name), ".upload-"+rand.Text())
-	f, err := root.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return errors.Join(err, root.Remove(hidden))
-	}
-	return root.Rename(hidden, name)
+	return durable.WriteIn(root, name, filepath.Join(filepath.Dir(name), ".upload-"+rand.Text()), data)
 }
