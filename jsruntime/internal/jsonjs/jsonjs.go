@@ -22,6 +22,7 @@ type Codec struct {
 	vm          *goja.Runtime
 	objectProto *goja.Object
 	bigInt      goja.Value // any BigInt, to compare exported types with
+	anyLight    goja.Value // likewise
 
 	// Taken before any script runs, so that none can replace them.
 	keys, isArray, get, define goja.Callable
@@ -51,6 +52,7 @@ func New(vm *goja.Runtime) *Codec {
 		vm:          vm,
 		objectProto: proto,
 		bigInt:      vm.ToValue(new(big.Int)),
+		anyLight:    vm.NewDynamicObject(new(light)),
 		keys:        method(vm.Get("Object"), "keys"),
 		isArray:     method(vm.Get("Array"), "isArray"),
 		get:         method(vm.Get("Reflect"), "get"),

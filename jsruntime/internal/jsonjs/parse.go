@@ -20,10 +20,13 @@ const maxShared = 1 << 10
 
 // Parse returns the value of a JSON text.
 func (c *Codec) Parse(text string) (goja.Value, error) {
-	p := parser{Codec: c, text: text}
+	return (&parser{Codec: c, text: text}).whole()
+}
+
+func (p *parser) whole() (goja.Value, error) {
 	v := p.value(0)
-	if p.next(); v == nil || p.pos < len(text) {
-		c.members, c.items = nil, nil
+	if p.next(); v == nil || p.pos < len(p.text) {
+		p.members, p.items = nil, nil
 		return nil, fmt.Errorf("invalid or too deeply nested JSON at byte %d", p.pos)
 	}
 	return v, nil
@@ -32,8 +35,9 @@ func (c *Codec) Parse(text string) (goja.Value, error) {
 // The methods of a parser return nil or false at an error, with pos at it.
 type parser struct {
 	*Codec
-	text string
-	pos  int
+	text  string
+	pos   int
+	light bool // the object at the top may be light
 }
 
 // next skips spaces and returns the byte after them, or 0 at the end.
@@ -104,7 +108,12 @@ func (p *parser) object(depth int) goja.Value {
 		}
 		p.members = append(p.members, member{name, v})
 	}
-	o := p.newObject(p.members[base:])
+	var o *goja.Object
+	if p.light && depth == 1 && mayBeLight(p.members[base:]) {
+		o = p.newLight(p.members[base:])
+	} else {
+		o = p.newObject(p.members[base:])
+	}
 	clear(p.members[base:])
 	p.members = p.members[:base]
 	return o

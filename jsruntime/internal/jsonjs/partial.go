@@ -14,7 +14,8 @@ import (
 // maxGaps bounds the gaps in a record. Later members are built, whether wanted or not.
 const maxGaps = 16
 
-// A Partial parses records for a function that reaches only some of their fields, and builds only those.
+// A Partial parses records for a function that reaches only some of their fields, and builds only
+// those, in a light object.
 //
 // If the function may return the record, each run of other members becomes a gap: one property whose
 // value is a symbol, and which Append writes as the text that it stands for. So the engine keeps the
@@ -24,6 +25,7 @@ type Partial struct {
 	*Codec
 	fields  []string
 	returns bool
+	light   bool // none of the fields is named by a number
 
 	scanner *record.Scanner
 	found   []string // by field
@@ -44,7 +46,8 @@ func (c *Codec) NewPartial(fields []string, returns bool) *Partial {
 	for len(c.gaps) < maxGaps && returns {
 		c.gaps = append(c.gaps, gap{member: member{unistring.String("\x00" + strconv.Itoa(len(c.gaps))), goja.NewSymbol("")}})
 	}
-	return &Partial{Codec: c, fields: fields, returns: returns, scanner: record.NewScanner(fields...), found: make([]string, len(fields))}
+	light := !slices.ContainsFunc(fields, func(name string) bool { return !isLightName(name) })
+	return &Partial{Codec: c, fields: fields, returns: returns, light: light, scanner: record.NewScanner(fields...), found: make([]string, len(fields))}
 }
 
 // Safe reports whether Object.prototype has nothing that would get hold of a whole record, such as a getter for one of the fields.
@@ -66,8 +69,10 @@ func (p *Partial) Parse(data []byte) (goja.Value, error) {
 	defer clear(members)
 	if p.members = members[:0]; !ok {
 		return p.Codec.Parse(string(data))
+	} else if !p.light || len(members) > maxLight {
+		return p.newObject(members), nil
 	}
-	return p.newObject(members), nil
+	return p.newLight(members), nil
 }
 
 // pick finds the wanted members.

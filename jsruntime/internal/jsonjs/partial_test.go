@@ -12,7 +12,7 @@ import (
 )
 
 var partialFunctions = []string{
-	`r => r`, `r => [r.a, r.b, r.length]`, `r => ({b: 1, ...r, c: r.a, "7": r.b})`,
+	`r => r`, `r => [r.a, r.b, r.length]`, `r => ({b: 1, ...r, c: r.a, "7": r.b})`, `r => ({b: 1, ...r, c: r.a})`,
 	`r => { r.z = r.a; delete r.b; r.b = 2; r.c = undefined; return r }`,
 }
 

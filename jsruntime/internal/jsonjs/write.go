@@ -134,6 +134,10 @@ func (w *writer) number(f float64) {
 }
 
 func (w *writer) composite(o *goja.Object) bool {
+	if o.ExportType() == w.anyLight.ExportType() {
+		w.light(o, o.Export().(*light))
+		return true
+	}
 	switch class := o.ClassName(); class {
 	case "Number":
 		return w.primitive(o.ToNumber())

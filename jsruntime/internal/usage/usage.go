@@ -1,5 +1,5 @@
 // Package usage finds out which fields of its record a function can reach, so that the
-// others need not be built.
+// others need not be built, and whether it keeps its state to itself.
 //
 // It must never be wrong, and may give up. It knows a few ways to use a record, and
 // gives up at any other mention of its name, even of another variable that has that name.
@@ -10,7 +10,6 @@ import (
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/parser"
-	"github.com/dop251/goja/token"
 )
 
 // A Usage is all that a function does with its first argument.
@@ -19,14 +18,12 @@ type Usage struct {
 	Returns bool     // it may return the record, or an object that the record is spread into
 }
 
-// Of returns the usage by a function with the given text, or false if it cannot be told.
-func Of(function string) (Usage, bool) {
+// parse returns the parts of a function, or nil if it is not a plain one.
+func parse(function string) (parameters *ast.ParameterList, body ast.Node) {
 	program, err := parser.ParseFile(nil, "", "("+function+")", 0, parser.WithDisableSourceMaps)
 	if err != nil || len(program.Body) != 1 {
-		return Usage{}, false
+		return nil, nil
 	}
-	var parameters *ast.ParameterList
-	var body ast.Node
 	if statement, ok := program.Body[0].(*ast.ExpressionStatement); ok {
 		switch f := statement.Expression.(type) {
 		case *ast.FunctionLiteral:
@@ -37,6 +34,12 @@ func Of(function string) (Usage, bool) {
 			parameters, body = f.ParameterList, f.Body
 		}
 	}
+	return parameters, body
+}
+
+// Of returns the usage by a function with the given text, or false if it cannot be told.
+func Of(function string) (Usage, bool) {
+	parameters, body := parse(function)
 	if parameters == nil || len(parameters.List) == 0 {
 		return Usage{}, false
 	}
@@ -47,9 +50,8 @@ func Of(function string) (Usage, bool) {
 	} else {
 		s.destructure(parameters.List[0].Target)
 	}
-	s.walk(parameters, true)
-	s.walk(body, false)
-	return s.Usage, !s.lost
+	known := walk(parameters, true, s.visit) && walk(body, false, s.visit)
+	return s.Usage, known && !s.lost
 }
 
 // A survey is one walk through a function.
@@ -61,17 +63,15 @@ type survey struct {
 }
 
 // walk visits a node, and then its children. In a nested function, a return is not ours.
-func (s *survey) walk(node any, nested bool) {
-	s.visit(node, nested)
+// It reports whether it knew every kind of node.
+func walk(node any, nested bool, visit func(node any, nested bool)) bool {
+	visit(node, nested)
 	switch node.(type) {
 	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
 		nested = true
 	}
 	parts, known := children(node)
-	s.lost = s.lost || !known
-	for _, part := range parts {
-		s.walk(part, nested)
-	}
+	return known && !slices.ContainsFunc(parts, func(part any) bool { return !walk(part, nested, visit) })
 }
 
 func (s *survey) visit(node any, nested bool) {
@@ -185,7 +185,7 @@ func (s *survey) result(e ast.Expression) {
 		s.result(e.Consequent)
 		s.result(e.Alternate)
 	case *ast.BinaryExpression:
-		if e.Operator == token.LOGICAL_AND || e.Operator == token.LOGICAL_OR || e.Operator == token.COALESCE {
+		if isChoice(e.Operator) {
 			s.result(e.Right)
 		}
 	case *ast.ObjectLiteral:

@@ -42,11 +42,32 @@ func TestUsages(t *testing.T) {
 	}
 }
 
+func TestKeepsState(t *testing.T) {
+	for body, want := range map[string]bool{
+		`ctx.state ??= {n: 0}; ctx.state.n++; ctx.state.all.push(r); delete ctx.state.x`:         true,
+		`const s = (ctx.state ??= {n: 0}); s.n += r.v; ctx.emit({key: ctx.key, ...s}); return s`: true,
+		`if (!ctx.state) ctx.state = {}; let s = ctx.state || {}; const {a} = s; ctx.state = s`:  true,
+		`return ctx.state === undefined ? 0 : ctx.state?.n`:                                      true,
+
+		`Object.freeze(ctx.state)`: false, `f(ctx)`: false, `ctx.state[r.k] = 1`: false, `ctx["state"].n = 1`: false, `ctx.state.f()`: false,
+		`const {state} = ctx`: false, `last = ctx.state`: false, `const s = ctx.state; f(s)`: false, `const f = () => g(s); var s = ctx.state`: false,
+		`const s = ctx.state, u = s; return [u]`: false, `f(() => { return ctx.state })`: false, `ctx.state.me = ctx.state`: false, `f(ctx.state ??= {})`: false,
+		`ctx.state.__proto__ = null`: false, `ctx.state.é = 1`: false, `ctx.f = f; ctx.f()`: false, `f(arguments)`: false, `class A {}`: false,
+	} {
+		if got := KeepsState("function (r, ctx) { " + body + " }"); got != want {
+			t.Errorf("%s: got %v", body, got)
+		}
+	}
+}
+
 func FuzzOf(f *testing.F) {
 	for function := range usages {
 		f.Add(function)
 	}
 	f.Fuzz(func(t *testing.T, function string) {
+		if KeepsState("function (r, ctx) { leak(ctx.state); return ("+function+") }") && !strings.Contains(function, "/") {
+			t.Errorf("a leak of the state is missed beside %s", function)
+		}
 		u, ok := Of(function)
 		if _, still := Of("function (r) { leak(r); return (" + function + ") }"); still && !strings.Contains(function, "/") {
 			t.Errorf("a leak is missed beside %s, which has %v, %v", function, u, ok)

@@ -12,7 +12,10 @@ func (s *script) parse(text []byte) goja.Value {
 	if len(text) == 0 {
 		return goja.Undefined()
 	}
-	v, err := s.JSON.Parse(string(text))
+	return s.must(s.JSON.Parse(string(text)))
+}
+
+func (s *script) must(v goja.Value, err error) goja.Value {
 	if err != nil {
 		s.Throw("%v", err)
 	}

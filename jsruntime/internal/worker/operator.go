@@ -24,11 +24,12 @@ type hook struct {
 // the scope of that call's ctx.
 type operator struct {
 	*script
-	ctx     *goja.Object
-	hooks   [work.OnFinish + 1]hook
-	arena   arena
-	partial *jsonjs.Partial // nil if the default export needs whole records
-	warned  bool            // about cancelled timers
+	ctx        *goja.Object
+	hooks      [work.OnFinish + 1]hook
+	arena      arena
+	partial    *jsonjs.Partial // nil if the default export needs whole records
+	keepsState bool            // the default export shows its state to no other code
+	warned     bool            // about cancelled timers
 
 	current invocation
 }
@@ -100,7 +101,9 @@ func newOperator(s *script) (op *operator, err error) {
 	if op.hooks[work.OnRecord].call == nil {
 		return nil, errors.New("the script has no default export; write `export default function (record, ctx) {...}`")
 	}
-	if u, ok := usage.Of(s.Text(s.Export("default"))); ok {
+	text := s.Text(s.Export("default"))
+	op.keepsState = usage.KeepsState(text)
+	if u, ok := usage.Of(text); ok {
 		op.partial = s.JSON.NewPartial(u.Fields, u.Returns)
 	}
 	op.cancelTimers()
@@ -140,11 +143,7 @@ func (op *operator) record(data []byte) goja.Value {
 	if op.partial == nil {
 		return op.parse(data)
 	}
-	v, err := op.partial.Parse(data)
-	if err != nil {
-		op.Throw("%v", err)
-	}
-	return v
+	return op.must(op.partial.Parse(data))
 }
 
 // cancelTimers keeps one call's callbacks from running during another.
@@ -210,7 +209,11 @@ func (op *operator) keyed(feature string) *slot {
 
 func (op *operator) state() goja.Value {
 	slot := op.keyed("ctx.state")
-	if slot.live == nil {
+	switch {
+	case slot.live != nil:
+	case op.keepsState && op.current.Data != nil && len(slot.State) > 0 && len(slot.State) <= smallState:
+		slot.live = op.must(op.JSON.ParseLight(string(slot.State)))
+	default:
 		slot.live = op.parse(slot.State)
 	}
 	op.current.usedState = true

@@ -39,6 +39,26 @@
   calls: [{ key: "1", record: "1" }, { key: "1", record: "2" }]
   out: ['[false,false,false,"number","bigint","number",true]']
 
+- name: the fields of state keep their order, and pass through JSON, however they are changed
+  code: |
+    export default function (r, ctx) {
+      const s = (ctx.state ??= { b: 1, 2: 2, a: { n: 0 } });
+      if (r.op === "flatten") ctx.state = { b: s.b, a: s.a };
+      if (r.op === "move") {
+        delete s.b;
+        s.b = s.a.n++;
+        s.gone = undefined;
+      }
+      return r.op === "copy" ? { c: typeof s.toString, ...s } : s;
+    }
+  calls:
+    - { key: "1", record: "{}" }
+    - { key: "1", record: '{"op":"flatten"}' }
+    - { key: "1", record: '{"op":"move"}' }
+    - { key: "1", record: '{"op":"copy"}' }
+  out: ['{"2":2,"b":1,"a":{"n":0}}', '{"2":2,"b":1,"a":{"n":0}}', '{"a":{"n":1},"b":0}', '{"c":"function","a":{"n":1},"b":0}']
+  state: ['1: {"a":{"n":1},"b":0}']
+
 - name: state that JSON would ruin is refused
   skip: true
   code: |
