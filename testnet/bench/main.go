@@ -15,7 +15,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -83,6 +82,7 @@ var others = []benchmark{
 	{"flink", "of peers: Flink SQL, from a cold start", racing(plainJobs, flink)},
 	{"nexmark", "the Nexmark queries, beside warm Flink", (*session).nexmark},
 	{"benthos", "of peers: Benthos", racing(plainJobs, benthos)},
+	{"profile", "writes the profile that guides the compiler", (*session).profile},
 	{"pause", "the longest pause at a sink, when peers fail", plain(pause)},
 	{"tabs", "how soon a tab works, what its loss costs, and its speed", plain(tabs)},
 	{"controller", "how soon work leaves a low battery, and clones come and go", plain(controller)},
@@ -169,11 +169,8 @@ func (s *session) run(chosen []benchmark) (err error) {
 	defer os.RemoveAll(s.dir)
 
 	if s.binary == "" {
-		s.binary = filepath.Join(s.dir, "wlsp2p")
-		build := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/wlsp2p/wlsp2p/cmd/wlsp2p")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		if err := build.Run(); err != nil {
-			return fmt.Errorf("building wlsp2p: %w", err)
+		if err := s.build(ctx, "wlsp2p"); err != nil {
+			return err
 		}
 	}
 	if err := errors.Join(copyWorkloads(s.dir), printMachine(ctx)); err != nil {
@@ -190,4 +187,15 @@ func (s *session) run(chosen []benchmark) (err error) {
 		progress("%s took %.0f s", b.name, time.Since(began).Seconds())
 	}
 	return errors.Join(err, s.printVerdicts())
+}
+
+// build makes the session's binary, under a name.
+func (s *session) build(ctx context.Context, name string, flags ...string) error {
+	s.binary = s.path(name)
+	build := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-o", s.binary}, flags, []string{"github.com/wlsp2p/wlsp2p/cmd/wlsp2p"})...)
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err := build.Run(); err != nil {
+		return fmt.Errorf("building wlsp2p: %w", err)
+	}
+	return nil
 }
