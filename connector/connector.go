@@ -23,6 +23,12 @@ type Source interface {
 	Close() error
 }
 
+// A Narrower is a Source that can save work if only some fields of its records are read.
+type Narrower interface {
+	// Narrow lets the Reads that follow leave out all other fields. With nil they leave out none.
+	Narrow(fields []string)
+}
+
 // A Sink writes records outside the mesh.
 type Sink interface {
 	// Open discards what was written after a checkpoint, or starts when it is

@@ -53,7 +53,7 @@ func sourceFor(env connector.Env) (connector.Source, error) {
 }
 
 func sourceFrom(env connector.Env, start int64) (connector.Source, error) {
-	how := reading{env.SkipErrors, start}
+	how := reading{skipErrors: env.SkipErrors, start: start}
 	if env.Spec.Abilities.Hosted {
 		files, err := newObjects(env)
 		return &series{spec: env.Spec, files: files, reading: how}, err

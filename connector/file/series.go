@@ -122,8 +122,11 @@ func (s *series) openFirst(checkpoint []byte) (err error) {
 	return nil
 }
 
+func (s *series) Narrow(fields []string) { s.fields = fields }
+
 func (s *series) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	for {
+		s.current.Narrow(s.fields)
 		chunk, err := s.current.Read(ctx, limit)
 		if err == nil {
 			chunk.Done, chunk.Total = s.place.Done+chunk.Done, s.place.Total

@@ -23,6 +23,8 @@ import (
 type reading struct {
 	skipErrors bool  // a line that cannot be read becomes a record on record.ErrorsPort, and not an error
 	start      int64 // see startOf
+
+	fields format.Narrowing
 }
 
 // A readable is a file on a disk, or an object in a bucket.
@@ -177,6 +179,8 @@ func (s *source) checkUnchanged() error {
 	return err
 }
 
+func (s *source) Narrow(fields []string) { s.fields = fields }
+
 func (s *source) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	if err := ctx.Err(); err != nil {
 		return work.Chunk{}, err
@@ -191,6 +195,7 @@ func (s *source) Read(ctx context.Context, limit int) (work.Chunk, error) {
 	if err != nil {
 		return work.Chunk{}, err
 	}
+	chunk.Narrow = s.fields != nil
 	chunk.Total, chunk.Modified = s.state.File.Size, time.Unix(0, s.state.File.Modified).UnixMilli()
 	if chunk.Checkpoint, err = json.Marshal(s.state); err != nil {
 		return work.Chunk{}, err
@@ -199,6 +204,7 @@ func (s *source) Read(ctx context.Context, limit int) (work.Chunk, error) {
 }
 
 func (s *source) readText(limit int) (work.Chunk, error) {
+	s.reader.Narrow(s.fields)
 	chunk, err := s.reader.Read(limit)
 	if err != nil {
 		return chunk, s.explain(err)
@@ -210,7 +216,7 @@ func (s *source) readText(limit int) (work.Chunk, error) {
 }
 
 func (s *source) readRows(limit int) (work.Chunk, error) {
-	chunk, err := s.rows.Read(limit)
+	chunk, err := s.rows.Read(limit, s.fields)
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("cannot read %s after row %d: %w", s.name, s.rows.Rows, cause(err))
 	}

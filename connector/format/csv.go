@@ -42,6 +42,7 @@ type field struct {
 	prefix   []byte // the name as JSON, and a colon
 	kind     string // from `types:`; empty if the type is inferred
 	optional bool   // it has no name of its own, so an empty cell is left out
+	unread   bool   // it is checked, and left out
 }
 
 // A csvDecoder reads each row as an object.
@@ -52,6 +53,7 @@ type csvDecoder struct {
 	quote    openQuote
 	table    *table
 	fields   []field // nil until the decoder is ready
+	narrowed bool    // some fields are unread
 	required int     // how many cells a row must have
 	cells    []cell
 	scratch  []byte
@@ -137,7 +139,21 @@ func (d *csvDecoder) bind(headerLine int) error {
 	}
 	d.fields = fields
 	d.required, _ = d.shape()
+	d.narrow(d.narrowing)
 	return nil
+}
+
+func (d *csvDecoder) narrow(fields Narrowing) {
+	var names []string
+	for _, f := range d.fields {
+		if !f.optional {
+			names = append(names, f.name)
+		}
+	}
+	d.narrowed = fields.Fits(names) && len(fields) < len(names)
+	for i := range d.fields {
+		d.fields[i].unread = d.narrowed && !slices.Contains(fields, d.fields[i].name)
+	}
 }
 
 // shape returns how many cells a row must have, and how many it may fill.
@@ -208,10 +224,14 @@ func (d *csvDecoder) appendRecord(out []byte, u unit) ([]byte, error) {
 		return out, fmt.Errorf("expected %d cells but found %d in `%s`; quote any cell that holds %q, or check `delimiter:` and `header:`",
 			len(d.fields), len(d.cells), record.Excerpt(u.text), d.table.Delimiter)
 	}
-	out = append(out, '{')
+	if d.narrowed {
+		out = beginNarrow(out, u.line)
+	} else {
+		out = append(out, '{')
+	}
 	for i, c := range d.cells[:min(len(d.cells), len(d.fields))] {
-		f := &d.fields[i]
-		if f.optional && c.isEmpty() {
+		f, start := &d.fields[i], len(out)
+		if f.optional && c.isEmpty() || f.unread && d.isSettled(i) {
 			continue
 		}
 		if len(out) > 1 {
@@ -220,12 +240,21 @@ func (d *csvDecoder) appendRecord(out []byte, u unit) ([]byte, error) {
 		var err error
 		if out, err = d.appendCell(append(out, f.prefix...), i, u.line); err != nil {
 			return out, err
+		} else if f.unread {
+			out = out[:start]
 		}
 	}
 	if out = append(out, '}'); len(out) > record.MaxSize {
 		return out, fmt.Errorf("%w; split the row", record.ErrTooLarge)
 	}
 	return out, nil
+}
+
+// isSettled reports whether cell i is sure to cause no error, and to tell nothing new of its column.
+func (d *csvDecoder) isSettled(i int) bool {
+	kind, column := d.fields[i].kind, &d.table.Columns[i]
+	return kind == topology.ColumnString || kind == "" &&
+		(!column.Numeric || !column.Open && !column.Whole && d.spec.Decimal != "," && record.IsNumber(d.cells[i].text))
 }
 
 // appendCell appends the value of cell i.

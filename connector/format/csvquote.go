@@ -25,10 +25,13 @@ type openQuote struct {
 // stray one would swallow the rows that follow. Such a row ends with its first line.
 func (d *csvDecoder) readRow() (u unit, err error) {
 	if !d.quote.stray {
-		if line := d.in.plainLine(); 0 < len(line) && len(line) <= record.MaxSize && bytes.IndexByte(line, '"') < 0 {
-			d.in.consume(len(line) + 1)
-			d.in.Lines++
+		if line, size := d.in.plainLine(); 0 < len(line) && len(line) <= record.MaxSize && bytes.IndexByte(line, '"') < 0 {
+			if d.in.passLine(size); d.fields == nil { // the sample keeps its rows
+				d.in.lend()
+			}
 			return unit{text: line, line: d.in.Lines, end: d.in.place}, nil
+		} else if d.in.isShort() {
+			return unit{}, errStarved
 		}
 		if done := d.in.scan(&d.framer); d.isStray(done) {
 			d.endAtLine()

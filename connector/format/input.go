@@ -39,12 +39,13 @@ type framer interface {
 	scan(data []byte) (n, breaks int, done bool)
 }
 
-// An input buffers text. It never writes over what it has read, so slices of
+// An input buffers text. It never writes over what it has lent, so slices of
 // it can become records without a copy.
 type input struct {
 	place    // of buf[0]
 	src      io.Reader
 	buf      []byte // what is read and not yet consumed
+	spare    []byte // all of buf's memory, until some of it is lent
 	eof      bool
 	hasCR    bool // some has been read
 	skipLong bool // find the end of a unit that is too long, which may take for ever
@@ -58,7 +59,10 @@ type input struct {
 func (in *input) fill() error {
 	if cap(in.buf)-len(in.buf) < minRead {
 		size := min(max(2*len(in.buf), chunkSize), maxUnit+chunkSize)
-		in.buf = append(make([]byte, 0, size), in.buf...)
+		if cap(in.spare) < size {
+			in.spare = make([]byte, 0, size)
+		}
+		in.buf = append(in.spare, in.buf...)
 	}
 	n, err := in.src.Read(in.buf[len(in.buf):cap(in.buf)])
 	in.buf = in.buf[:len(in.buf)+n]
@@ -92,6 +96,7 @@ func (in *input) rewind() { in.scanned, in.breaks = 0, 0 }
 // take is the second half of next.
 func (in *input) take(done bool) (unit, error) {
 	if in.scanned > maxUnit && in.head == nil {
+		in.lend()
 		in.head = in.buf[:record.MaxSize:record.MaxSize]
 		done = done || !in.skipLong
 	}
@@ -106,6 +111,7 @@ func (in *input) take(done bool) (unit, error) {
 		return unit{}, io.EOF
 	}
 
+	in.lend()
 	u := unit{text: in.head, line: in.Lines + 1, tooLong: in.head != nil}
 	if !u.tooLong {
 		u.text = slices.Clip(trimBreak(in.buf[:in.scanned]))
@@ -117,14 +123,36 @@ func (in *input) take(done bool) (unit, error) {
 	return u, nil
 }
 
-// plainLine returns what comes before the next LF, if no unit is under way and no
-// CR can be in it. That is the usual line, and a short cut past next.
-func (in *input) plainLine() []byte {
-	if in.hasCR || in.scanned > 0 || in.head != nil {
-		return nil
+// lend keeps what has been read from being written over.
+func (in *input) lend() { in.spare = nil }
+
+// plainLine returns the next line and its size with its LF or CRLF, if no unit is under way.
+// That is the usual line, and a short cut past next. It is good until the next fill, unless it is lent.
+func (in *input) plainLine() (line []byte, size int) {
+	const window = 1 << 10 // for the reason in lineFramer
+	if in.head != nil || in.scanned > 0 {
+		return nil, 0
+	} else if !in.hasCR {
+		n := max(bytes.IndexByte(in.buf, '\n'), 0)
+		return in.buf[:n:n], n + 1
 	}
-	n := max(bytes.IndexByte(in.buf, '\n'), 0)
-	return in.buf[:n:n]
+	n := bytes.IndexByte(in.buf[:min(len(in.buf), window)], '\n') + 1
+	if line = trimBreak(in.buf[:n]); bytes.IndexByte(line, '\r') >= 0 {
+		return nil, 0
+	}
+	return slices.Clip(line), n
+}
+
+// passLine consumes a plain line.
+func (in *input) passLine(size int) {
+	in.consume(size)
+	in.Lines++
+}
+
+// isShort reports whether the input ends within what may yet be a plain line. Waiting for the rest
+// spares framing it, which would lend the buffer.
+func (in *input) isShort() bool {
+	return !in.eof && in.scanned == 0 && in.head == nil && len(in.buf) < minRead && !bytes.ContainsAny(in.buf, "\r\n")
 }
 
 func trimBreak(line []byte) []byte {

@@ -39,13 +39,48 @@ type jsonlDecoder struct {
 	*Reader
 	framer  lineFramer
 	scanner record.Scanner
+
+	labels  []string // of the narrowing's fields, each with a comma before it
+	found   []string // their values in the line at hand
+	scratch []byte
+}
+
+func (d *jsonlDecoder) narrow(fields Narrowing) {
+	d.scanner, d.labels, d.found = *record.NewScanner(fields...), nil, make([]string, len(fields))
+	for _, field := range fields {
+		d.labels = append(d.labels, ","+string(record.AppendQuoted(nil, []byte(field)))+":")
+	}
+}
+
+// narrowed returns the record of the line that was just passed, or nil if it must stay whole.
+func (d *jsonlDecoder) narrowed(size int) []byte {
+	if d.narrowing == nil {
+		return nil
+	}
+	out := beginNarrow(d.scratch[:0], d.in.Lines)
+	for i, json := range d.found {
+		if json != "" {
+			out = append(append(out, d.labels[i]...), json...)
+		} else if !d.narrowing.Optional(i) {
+			return nil
+		}
+	}
+	if d.scratch = append(out, '}'); len(d.scratch) > size {
+		return nil
+	}
+	return d.keep(d.scratch)
 }
 
 func (d *jsonlDecoder) next() ([]byte, place, error) {
-	if line := d.in.plainLine(); len(line) > 0 && line[0] == '{' && line[len(line)-1] == '}' && d.scanner.Validate(line) == nil {
-		d.in.consume(len(line) + 1)
-		d.in.Lines++
+	if line, size := d.in.plainLine(); len(line) > 0 && line[0] == '{' && d.scanner.Pick(line, d.found) {
+		d.in.passLine(size)
+		if narrow := d.narrowed(len(line)); narrow != nil {
+			return narrow, d.in.place, nil
+		}
+		d.in.lend()
 		return line, d.in.place, nil
+	} else if d.in.isShort() {
+		return nil, place{}, errStarved
 	}
 	for {
 		u, err := d.in.next(&d.framer)

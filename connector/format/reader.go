@@ -1,9 +1,9 @@
 // Package format turns text into records and back: JSON lines, a JSON array,
 // CSV and plain lines.
 //
-// What a Reader returns is a pure function of its text. It does not depend on
-// how the text arrives, on the limits passed to Read, or on where reading was
-// resumed. Memory is bounded by a few times record.MaxSize, whatever the text.
+// What a Reader returns is a pure function of its text, but for the fields that it is allowed
+// to leave out. It does not depend on how the text arrives, on the limits passed to Read, or on
+// where reading was resumed. Memory is bounded by a few times record.MaxSize, whatever the text.
 package format
 
 import (
@@ -79,6 +79,7 @@ type Reader struct {
 	meta       string
 	in         input
 	decoder    decoder
+	narrowing  Narrowing
 	at         Position
 	last       int    // the records in the last chunk, which the next is likely to match
 	arena      []byte // holds the records that are not slices of the input
@@ -126,11 +127,13 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 		data, end, err := r.decoder.next()
 		port := ""
 		if err != nil {
-			if errors.Is(err, errStarved) && len(batch) == 0 {
-				if err := r.await(); err != nil {
+			// Narrow records are from a file, which keeps nobody waiting, and its buffer is done with.
+			if errors.Is(err, errStarved) && (len(batch) == 0 || r.narrowing != nil && r.in.spare != nil) {
+				if err := r.await(); err == nil {
+					continue
+				} else if len(batch) == 0 {
 					return work.Chunk{}, err
 				}
-				continue
 			}
 			if errors.Is(err, errStarved) {
 				done = r.in.Offset // past any blank lines or closing bracket
@@ -211,5 +214,6 @@ func (r *Reader) warnf(line int, format string, args ...any) {
 
 // refuse is what a decoder returns for a unit that is not a record.
 func (r *Reader) refuse(u unit, format string, args ...any) ([]byte, place, error) {
+	r.in.lend()
 	return nil, u.end, &badRecord{r.errorf(u.line, format, args...), u}
 }

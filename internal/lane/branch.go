@@ -16,6 +16,7 @@ type trunk struct {
 	units     []string // of the consumers
 	local     bool     // no link lies on the way, which a large batch would hold up
 	early     bool     // it may be sent tentative batches
+	combines  bool     // some step on the way may combine rows
 
 	load   int     // the weight of the flights that are sent
 	growth float64 // the most bytes that a byte has lately become on the way
@@ -25,7 +26,7 @@ func newTrunk(origin *plan.Stage, root int) *trunk {
 	t := &trunk{hop: root, growth: 1}
 	for h := root; h < origin.Hops[root].End; h++ {
 		if stage := origin.Hops[h].Stage; stage.Consumer() {
-			t.consumers = append(t.consumers, h)
+			t.consumers, t.combines = append(t.consumers, h), t.combines || origin.Hops[h].Combined != nil
 			t.units = append(t.units, stage.Units()...)
 		} else {
 			t.stateless = append(t.stateless, h)

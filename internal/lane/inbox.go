@@ -35,6 +35,7 @@ func NewInbox(p *plan.Placement, self *wire.Instance, units []*wire.Unit, limits
 	for _, feed := range in.stage.Feeds {
 		for partition, name := range feed.Origin.Units() {
 			l := newInlet(name, plan.Lane{Origin: feed.Origin, Partition: partition}, feed.Hops, Least(units, name))
+			l.furthest = slices.MaxFunc(units, byPosition(name)).Inputs[name]
 			l.table = slices.ContainsFunc(l.routes, func(r *route) bool { return in.stage.Table(r.input) })
 			in.inlets = append(in.inlets, l)
 			in.byLane[name] = l
@@ -46,7 +47,11 @@ func NewInbox(p *plan.Placement, self *wire.Instance, units []*wire.Unit, limits
 
 // Least returns the position of the unit that is furthest behind in a lane.
 func Least(units []*wire.Unit, lane string) *wire.Position {
-	return slices.MinFunc(units, func(a, b *wire.Unit) int { return a.Inputs[lane].Compare(b.Inputs[lane]) }).Inputs[lane]
+	return slices.MinFunc(units, byPosition(lane)).Inputs[lane]
+}
+
+func byPosition(lane string) func(a, b *wire.Unit) int {
+	return func(a, b *wire.Unit) int { return a.Inputs[lane].Compare(b.Inputs[lane]) }
 }
 
 // Replan follows a new plan, and tells each new origin where the instance stands.
@@ -64,7 +69,8 @@ func (in *Inbox) Replan(p *plan.Placement) {
 func (in *Inbox) Offer(peer string, b Batch) {
 	h := b.Header
 	l := in.byLane[h.Lane]
-	if _, ok := Admit(in.place, in.stage, peer, h); !ok || h.Epoch < l.taken.GetEpoch() {
+	hop, ok := Admit(in.place, in.stage, peer, h)
+	if !ok || h.Epoch < l.taken.GetEpoch() {
 		return
 	}
 	if l.taken.GetEnded() {
@@ -81,6 +87,8 @@ func (in *Inbox) Offer(peer string, b Batch) {
 	switch next := r.received == taken && h.From <= taken; {
 	case h.To <= r.received:
 		in.ack(l) // the origin may have missed the last one
+	case h.Combinable && hop.Combined != nil && (r.overlaps(h) || l.furthest.GetEpoch() == h.Epoch && h.From < l.furthest.GetOffset()):
+		in.ack(l, r) // it cannot be cut, and comes again with a row for each record
 	case (in.bytes >= in.limits.Inbox || len(r.batches) >= MaxWaiting) && !next:
 		r.dropped = true
 	default:

@@ -176,3 +176,49 @@ func TestSpansAgreeWithASet(t *testing.T) {
 		}
 	})
 }
+
+func TestACombinedBatchIsTakenWholeOrNotAtAll(t *testing.T) {
+	p := plantest.Place(t, plantest.Queried(t, "SELECT k, COUNT(*) AS n FROM f GROUP BY k EMIT FINAL", nil), "f@a q:read@a q@a")
+	rapid.Check(t, func(r *rapid.T) {
+		const length = 12
+		starts := rapid.SliceOfN(rapid.Uint64Max(length/2), 2, 2).Draw(r, "starts")
+		var units []*wire.Unit
+		for _, start := range starts {
+			units = append(units, &wire.Unit{Inputs: map[string]*wire.Position{"f/0": {Offset: start}}})
+		}
+		box := new(postbox)
+		in := NewInbox(p, p.Instance(3), units, DefaultLimits, box.post)
+		var seen [2][length]int // by unit and offset
+		offer := func(from, to uint64, combined bool) {
+			b := batch("f/0", 2, 1, from, to)
+			if b.Header.Combinable = combined; combined {
+				b.Records = []record.Record{{Offset: from, Data: make([]byte, to-from)}}
+			}
+			in.Offer("a", b)
+		}
+		apply := func(limit int) {
+			for _, run := range in.Peek(limit) {
+				for _, call := range run.Records {
+					for unit, start := range starts {
+						for n := 0; n < len(call.Data) && call.Offset >= start; n++ {
+							seen[unit][int(call.Offset)+n]++
+						}
+					}
+				}
+				in.Advance(run)
+			}
+		}
+		for range rapid.IntRange(0, 12).Draw(r, "batches") {
+			from := rapid.Uint64Max(length-1).Draw(r, "from")
+			offer(from, rapid.Uint64Range(from+1, length).Draw(r, "to"), rapid.Bool().Draw(r, "combined"))
+			apply(rapid.IntRange(1, 3).Draw(r, "limit"))
+		}
+		offer(0, length, false)
+		apply(math.MaxInt)
+		for unit, start := range starts {
+			if slices.ContainsFunc(seen[unit][start:], func(n int) bool { return n != 1 }) {
+				r.Fatalf("from %d on, a unit has seen the offsets %v times", start, seen[unit])
+			}
+		}
+	})
+}

@@ -42,7 +42,8 @@ type inlet struct {
 	routes    []*route
 	taken     *wire.Position
 	committed *wire.Position
-	table     bool // it is read to its end before the lanes that are not
+	furthest  *wire.Position // of any unit at the start; after a merge they differ
+	table     bool           // it is read to its end before the lanes that are not
 	tentative tentative
 }
 
@@ -163,6 +164,11 @@ func (b Batch) Size() int { return b.Contents() + batchOverhead }
 // Contents is the part of b's Size that Split divides.
 func (b Batch) Contents() int {
 	return record.Size(b.Records) + wire.SizeOf(b.Header.Rejects) + wire.SizeOf(b.Header.Retries)
+}
+
+// overlaps reports whether r has had some of a batch's offsets.
+func (r *route) overlaps(h *wire.Batch) bool {
+	return h.From < r.received || slices.ContainsFunc(r.batches, func(b Batch) bool { return b.Header.From < h.To && h.From < b.Header.To })
 }
 
 // insert keeps the parts of b that r lacks, and returns their size.

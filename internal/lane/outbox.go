@@ -278,6 +278,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,
 		Floor: origin.floor, Hop: uint32(b.hop), Via: map[uint32]uint64{}, Sender: o.self, Revision: o.place.Head.Revision,
 		Only: f.only, Watermark: origin.watermarkAt(f.to), Marker: origin.markers.Within(f.from, f.to),
+		Combinable: b.combines && !f.repeat, // a consumer may have part of one that is sent again
 	}
 	if f.to > origin.released {
 		header.Tentative = origin.generation

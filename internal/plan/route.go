@@ -3,6 +3,9 @@ package plan
 import (
 	"fmt"
 	"slices"
+
+	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 // MaxHops bounds the routes of a topology. Diamonds of stateless operators in
@@ -20,6 +23,8 @@ type Hop struct {
 	Port   string // which of that operator's outputs it takes
 	Parent int    // -1 when it follows the origin
 	End    int    // the hops behind this one are those from the next up to End
+
+	Combined *work.Panes // if not nil, the step before this consumer may combine its rows
 }
 
 // A Feed is all the routes from one origin to a consumer.
@@ -55,6 +60,34 @@ func (g *Graph) route() error {
 		if origin.extend(origin, -1, &budget); budget < 0 {
 			return fmt.Errorf("the paths from %s through stateless operators have more than %d steps in all; "+
 				"give an operator between the branches a key", origin.Name, MaxHops)
+		}
+		origin.markCombined()
+	}
+	return nil
+}
+
+// markCombined finds the hops that can take combined rows. Their origin is a file, whose
+// watermark no record in time can fall behind. They are its only route to their stage, since
+// merging routes cuts batches. And they set no row aside, which would be many records.
+func (s *Stage) markCombined() {
+	for h := range s.Hops {
+		hop := &s.Hops[h]
+		if !s.Rereadable() || hop.Parent < 0 || hop.Stage.Step() == nil || hop.Stage.Op.SkipErrors {
+			continue
+		}
+		feeds, before := hop.Stage.Feeds, s.Hops[hop.Parent].Stage
+		shares := func(e edge) bool { return e.to != hop.Stage && e.port != record.ErrorsPort }
+		if hop.Stage.Consumer() && len(feeds[len(feeds)-1].Hops) == 1 && before.Step() != nil && !slices.ContainsFunc(before.readers, shares) {
+			hop.Combined = hop.Stage.Step().Panes()
+		}
+	}
+}
+
+// Combines returns how the step at one of s's hops may combine its rows, or nil.
+func (s *Stage) Combines(hop int) *work.Panes {
+	for _, h := range s.Children(hop) {
+		if s.Hops[h].Combined != nil {
+			return s.Hops[h].Combined
 		}
 	}
 	return nil

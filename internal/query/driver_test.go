@@ -78,6 +78,7 @@ type driver struct {
 	clocks   map[string]int64 // the watermarks of the streams
 	js       *goja.Runtime
 	tolerant bool // of records that are skipped
+	combined int  // the rows that combining has saved
 
 	results, late, skipped, warnings []string
 	times                            []int64 // of the results
@@ -269,6 +270,11 @@ func (d *driver) keyJob(n *node, hook work.Hook, due func(work.KeyState) bool) b
 
 func (d *driver) job(n *node, hook work.Hook, calls []work.Call, keyOf func(work.Call) string) {
 	job := work.Job{Hook: hook, Calls: calls, Watermark: n.watermark, Now: 1e12}
+	for _, next := range d.nodes {
+		if next.Step != nil && slices.Contains(next.From, n.Name) && len(d.lanes[n.Name]) == 1 {
+			job.Combine = next.Step.Panes()
+		}
+	}
 	index := map[string]int{}
 	for i := 0; i < len(calls) && n.Key != ""; i++ {
 		key := keyOf(calls[i])
@@ -316,6 +322,7 @@ func (d *driver) output(n *node, o work.Output, cause work.Call) {
 	case n.Name == "q":
 		d.results, d.times = append(d.results, string(o.Data)), append(d.times, r.Time)
 	default:
+		d.combined += query.Rows(o.Data) - 1
 		d.publish(n.Name, r)
 	}
 }

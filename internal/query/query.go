@@ -65,6 +65,9 @@ var everything = []step.Column{{Expr: "$", Spread: true}}
 // Behind returns the step that passes only the records that are behind a watermark.
 func Behind() *Step { return &Step{Version: step.Version, Behind: true, Select: everything} }
 
+// Rows returns how many rows one that goes from a step to the next stands for.
+func Rows(row []byte) int { return step.Rows(row) }
+
 // NewProgram prepares s to run as the named operator.
 func NewProgram(s *Step, operator string, skipErrors bool) (*Program, error) {
 	return step.NewProgram(s, operator, skipErrors)

@@ -39,7 +39,7 @@ func NewScanner(names ...string) *Scanner { return &Scanner{names: names} }
 
 // Validate is the function of that name, but faster on the usual record.
 func (s *Scanner) Validate(data []byte) error {
-	if len(data) <= MaxSize && s.read(data, nil) {
+	if len(data) <= MaxSize && s.read(data, nil, false) {
 		return nil
 	}
 	return Validate(data)
@@ -51,13 +51,18 @@ func (s *Scanner) Validate(data []byte) error {
 func (s *Scanner) Scan(data []byte, fields []string) {
 	if len(s.names) > 0 {
 		clear(fields)
-		s.read(data, fields)
+		s.read(data, fields, true)
 	}
 }
 
-// read goes through the members of an object. Given fields, it fills them and trusts
-// data. Given none, it reports true only of a valid object, though not of every one.
-func (s *Scanner) read(data []byte, fields []string) bool {
+// Pick is Validate and Scan in one pass. It reports true only of a valid object, though not of every one.
+func (s *Scanner) Pick(data []byte, fields []string) bool {
+	clear(fields)
+	return len(data) <= MaxSize && s.read(data, fields, false)
+}
+
+// read goes through the members of an object, and fills fields. Unless data is trusted, it reports as Pick does.
+func (s *Scanner) read(data []byte, fields []string, trusted bool) bool {
 	for i, n := 0, 0; ; n++ {
 		l := &s.labels[min(n, len(s.labels)-1)]
 		if !l.isAt(data, i) {
@@ -89,7 +94,7 @@ func (s *Scanner) read(data []byte, fields []string) bool {
 		}
 		if !plain {
 			start = skipSpace(data, start)
-			if fields != nil {
+			if trusted {
 				i = skipValue(data, start)
 			} else if end, want := scanValue(data, start, 1); want == nothing {
 				i = end

@@ -49,6 +49,16 @@ func Lookup(data []byte, name string) []byte {
 	return Field(data, []string{name})
 }
 
+// Roots returns the names of the members in which Lookup may find a field.
+func Roots(name string) (roots []string) {
+	for i := range len(name) {
+		if name[i] == '.' {
+			roots = append(roots, name[:i])
+		}
+	}
+	return append(roots, name)
+}
+
 // says reports whether a JSON string stands for text.
 func says(quoted []byte, text string) bool {
 	if len(quoted) == len(text)+2 && string(quoted[1:len(quoted)-1]) != text || len(quoted) < len(text)+2 {
@@ -82,15 +92,25 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 // Elements yields each element of a valid JSON array, and nothing for any other value.
 func Elements(array []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for i, before := skipSpace(array, 0), byte('['); isAt(array, i, before); before = ',' {
-			start := skipSpace(array, i+1)
-			end := skipValue(array, start)
-			if end == start || !yield(array[start:end]) {
-				return
-			}
-			i = skipSpace(array, end)
+		if !isAt(array, skipSpace(array, 0), '[') {
+			return
+		}
+		for element, rest := Next(array); len(element) > 0 && yield(element); {
+			element, rest = Next(rest)
 		}
 	}
+}
+
+// Next returns the first element of a valid array, or of the rest that it has returned
+// before. After the last the element is empty.
+func Next(array []byte) (element, rest []byte) {
+	i := skipSpace(array, 0)
+	if !isAt(array, i, ',') && !isAt(array, i, '[') {
+		return nil, nil
+	}
+	start := skipSpace(array, i+1)
+	end := skipValue(array, start)
+	return array[start:end], array[end:]
 }
 
 func skipSpace(data []byte, i int) int {

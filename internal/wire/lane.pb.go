@@ -134,9 +134,11 @@ type Batch struct {
 	Rejects []*Reject `protobuf:"bytes,13,rep,name=rejects,proto3" json:"rejects,omitempty"` // of the hops so far, for each consumer to commit with its position
 	Retries []*Reject `protobuf:"bytes,14,rep,name=retries,proto3" json:"retries,omitempty"` // each joins the records at its hop
 	// The origin's generation, if it has yet to hear that these offsets are committed. Such a batch never leaves its daemon.
-	Tentative     uint64   `protobuf:"varint,15,opt,name=tentative,proto3" json:"tentative,omitempty"`
-	Marker        *Marker  `protobuf:"bytes,16,opt,name=marker,proto3" json:"marker,omitempty"`     // it may reach beyond the batch
-	Only          []uint64 `protobuf:"varint,17,rep,packed,name=only,proto3" json:"only,omitempty"` // if any: the instances of consumers that have asked for it again. No other gets it
+	Tentative uint64   `protobuf:"varint,15,opt,name=tentative,proto3" json:"tentative,omitempty"`
+	Marker    *Marker  `protobuf:"bytes,16,opt,name=marker,proto3" json:"marker,omitempty"`     // it may reach beyond the batch
+	Only      []uint64 `protobuf:"varint,17,rep,packed,name=only,proto3" json:"only,omitempty"` // if any: the instances of consumers that have asked for it again. No other gets it
+	// A step may make one row of several records. A consumer of such rows takes all of the batch, or none.
+	Combinable    bool `protobuf:"varint,18,opt,name=combinable,proto3" json:"combinable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -288,6 +290,13 @@ func (x *Batch) GetOnly() []uint64 {
 		return x.Only
 	}
 	return nil
+}
+
+func (x *Batch) GetCombinable() bool {
+	if x != nil {
+		return x.Combinable
+	}
+	return false
 }
 
 // Marker says when a source read the records that the offsets [from, to) of a lane derive from.
@@ -1180,7 +1189,7 @@ const file_lane_proto_rawDesc = "" +
 	"\x05times\x18\x04 \x03(\x12R\x05times\x12\x14\n" +
 	"\x05ports\x18\x05 \x03(\rR\x05ports\x12\x14\n" +
 	"\x05metas\x18\x06 \x03(\rR\x05metas\x12\x14\n" +
-	"\x05texts\x18\a \x03(\tR\x05texts\"\xc1\x04\n" +
+	"\x05texts\x18\a \x03(\tR\x05texts\"\xe1\x04\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
@@ -1199,7 +1208,10 @@ const file_lane_proto_rawDesc = "" +
 	"\aretries\x18\x0e \x03(\v2\x11.wlsp2p.v1.RejectR\aretries\x12\x1c\n" +
 	"\ttentative\x18\x0f \x01(\x04R\ttentative\x12)\n" +
 	"\x06marker\x18\x10 \x01(\v2\x11.wlsp2p.v1.MarkerR\x06marker\x12\x12\n" +
-	"\x04only\x18\x11 \x03(\x04R\x04only\x1a6\n" +
+	"\x04only\x18\x11 \x03(\x04R\x04only\x12\x1e\n" +
+	"\n" +
+	"combinable\x18\x12 \x01(\bR\n" +
+	"combinable\x1a6\n" +
 	"\bViaEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"]\n" +

@@ -91,6 +91,12 @@ func (r *Runner) read() (any, error) {
 	return chunk, err
 }
 
+func narrow(source connector.Source, fields []string) {
+	if s, ok := source.(connector.Narrower); ok {
+		s.Narrow(fields)
+	}
+}
+
 // addToMeta adds the members of a JSON object to each record's meta.
 func addToMeta(records []record.Record, object string) {
 	plain, marked := "", object

@@ -45,6 +45,7 @@ func (r *Runner) forecast(checkpoint []byte, clock *wire.Clock) *eventtime.Forec
 		return nil
 	}
 	defer source.Close()
+	narrow(source, r.stage.TimeFields())
 	f := eventtime.NewForecast()
 	for _, err = source.Open(checkpoint); err == nil && r.ctx.Err() == nil; {
 		var chunk work.Chunk

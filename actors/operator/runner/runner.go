@@ -185,6 +185,7 @@ func (r *Runner) perform(task instance.Task) (any, error) {
 		}
 		return opened, err
 	case instance.Read:
+		narrow(r.source, t.Fields)
 		return r.read()
 	case instance.Acknowledge:
 		r.acknowledge(t.Chunks)

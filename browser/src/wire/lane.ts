@@ -59,6 +59,8 @@ export interface Batch {
     | undefined;
   /** if any: the instances of consumers that have asked for it again. No other gets it */
   only: number[];
+  /** A step may make one row of several records. A consumer of such rows takes all of the batch, or none. */
+  combinable: boolean;
 }
 
 export interface Batch_ViaEntry {
@@ -446,6 +448,7 @@ function createBaseBatch(): Batch {
     tentative: 0,
     marker: undefined,
     only: [],
+    combinable: false,
   };
 }
 
@@ -508,6 +511,9 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
         writer.uint64(v);
       }
       writer.join();
+    }
+    if (message.combinable !== false) {
+      writer.uint32(144).bool(message.combinable);
     }
     return writer;
   },
@@ -674,6 +680,14 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
 
             break;
           }
+          case 18: {
+            if (tag !== 144) {
+              break;
+            }
+
+            message.combinable = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -722,6 +736,7 @@ export const Batch: MessageFns<Batch, "wlsp2p.v1.Batch"> = {
       ? Marker.fromPartial(object.marker)
       : undefined;
     message.only = object.only?.map((e) => e) || [];
+    message.combinable = object.combinable ?? false;
     return message;
   },
 };

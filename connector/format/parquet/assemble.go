@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -47,7 +46,7 @@ func annotated[T any](f *field, old deprecated.ConvertedType) bool {
 // An assembler makes records of the values in rows.
 type assembler struct {
 	root    *field
-	columns [][]parquet.Value // what is left of the row, by column
+	columns []column
 	logs    []work.Log
 }
 
@@ -71,7 +70,7 @@ func (a *assembler) describe(schema []format.SchemaElement) (err error) {
 			err = errors.New("its columns are nested too deeply")
 		}
 		if f.children == nil {
-			f.spell, a.columns = spellerOf(f), append(a.columns, nil)
+			f.spell, a.columns = spellerOf(f), append(a.columns, column{repeats: f.repetition > 0})
 		}
 		f.last = len(a.columns) - 1
 		return f
@@ -80,26 +79,28 @@ func (a *assembler) describe(schema []format.SchemaElement) (err error) {
 	return err
 }
 
-// row appends the JSON of a row.
-func (a *assembler) row(dst []byte, row parquet.Row) []byte {
-	clear(a.columns)
-	for len(row) > 0 {
-		n, column := 1, row[0].Column()
-		for n < len(row) && row[n].Column() == column {
-			n++
+// row appends the members for the next row's values of some fields of the root, each after a comma.
+func (a *assembler) row(dst []byte, fields []*field) ([]byte, error) {
+	for _, f := range fields {
+		for c := f.first; c <= f.last; c++ {
+			if column := &a.columns[c]; len(column.values) <= column.partial {
+				if err := column.fill(); err != nil {
+					return dst, err
+				}
+			}
 		}
-		a.columns[column], row = row[:n], row[n:]
+		dst = a.field(append(append(dst, ','), f.label...), f)
 	}
-	return a.object(dst, a.root)
+	return dst, nil
 }
 
 // absent reports whether the next value of f is missing, and passes over it if so.
 func (a *assembler) absent(f *field) bool {
-	if a.columns[f.first][0].DefinitionLevel() >= f.definition {
+	if a.columns[f.first].values[0].DefinitionLevel() >= f.definition {
 		return false
 	}
 	for c := f.first; c <= f.last; c++ {
-		a.columns[c] = a.columns[c][1:]
+		a.columns[c].values = a.columns[c].values[1:]
 	}
 	return true
 }
@@ -119,7 +120,7 @@ func (a *assembler) repeat(dst []byte, f *field, brackets string, one func([]byt
 	dst = append(dst, brackets[0])
 	for more := !a.absent(f); more; {
 		dst = one(dst, f)
-		rest := a.columns[f.first]
+		rest := a.columns[f.first].values
 		if more = len(rest) > 0 && rest[0].RepetitionLevel() >= f.repetition; more {
 			dst = append(dst, ',')
 		}
@@ -166,8 +167,8 @@ func (a *assembler) entry(dst []byte, pair *field) []byte {
 }
 
 func (a *assembler) leaf(dst []byte, f *field) []byte {
-	v := a.columns[f.first][0]
-	a.columns[f.first] = a.columns[f.first][1:]
+	v := a.columns[f.first].values[0]
+	a.columns[f.first].values = a.columns[f.first].values[1:]
 	if spelt := f.spell(dst, v); spelt != nil {
 		return spelt
 	}

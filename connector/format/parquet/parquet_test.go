@@ -39,7 +39,7 @@ func read(file []byte, from int64) (records []string, _ error) {
 	}
 	defer r.Close()
 	for len(records) < 1e5 {
-		chunk, err := r.Read(1000)
+		chunk, err := r.Read(1000, nil)
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -64,6 +64,31 @@ func duck(t *testing.T, dir, statements string) []string {
 	rows, err := testserver.DuckDB(dir, statements)
 	ct.Must(t, err)
 	return rows
+}
+
+func TestColumnsAreLeftOutAndTakenUpAgainAtAnyRow(t *testing.T) {
+	dir := t.TempDir()
+	duck(t, dir, `COPY (SELECT i, 'r' || i AS s, list_transform(range(i % 700), n -> 'e' || n) AS list FROM range(5000) t(i)) TO 'f.parquet' (ROW_GROUP_SIZE 2048)`)
+	file, err := os.ReadFile(filepath.Join(dir, "f.parquet"))
+	ct.Must(t, err)
+	r, err := NewReader(bytes.NewReader(file), int64(len(file)), 0, "")
+	ct.Must(t, err)
+	defer r.Close()
+	for turn := 0; r.Rows < 5000; turn++ {
+		chunk, err := r.Read(333, [][]string{nil, {"s"}, {"list"}, {"s", "gone"}}[turn%4])
+		ct.Must(t, err)
+		for n, rec := range chunk.Records {
+			i, list := int(r.Rows)-len(chunk.Records)+n, []string{}
+			for e := range i % 700 {
+				list = append(list, fmt.Sprintf(`"e%d"`, e))
+			}
+			s, l, row := fmt.Sprintf(`"s":"r%d"`, i), `"list":[`+strings.Join(list, ",")+"]", fmt.Sprintf(`"$row":%d`, i+1)
+			whole := fmt.Sprintf(`"i":%d,%s,%s`, i, s, l)
+			if want := "{" + []string{whole, row + "," + s, row + "," + l, whole}[turn%4] + "}"; string(rec.Data) != want {
+				t.Fatalf("got %.80s, want %.80s", rec.Data, want)
+			}
+		}
+	}
 }
 
 func TestDuckDBReadsWhatIsWritten(t *testing.T) {

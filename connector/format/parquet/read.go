@@ -5,18 +5,19 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/wlsp2p/wlsp2p/connector/format"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
 const (
-	rowsAtOnce = 128
-	maxChunk   = 512 << 10 // of records
-	readAhead  = 16 << 20  // shared by a file's columns
+	maxChunk  = 512 << 10 // of records
+	readAhead = 16 << 20  // shared by a file's columns
 )
 
 // A Reader reads the rows of a file as records.
@@ -28,11 +29,12 @@ type Reader struct {
 	meta  string
 	build assembler
 
-	groups []parquet.RowGroup // that are not yet begun
-	skip   int64              // rows at their start
-	rows   parquet.Rows       // of the present group, or nil
-	buffer []parquet.Row
-	ready  []parquet.Row
+	narrowing format.Narrowing
+	fields    []*field // of the root: those that are read
+	left      int64    // rows of the group whose columns are open
+
+	ends     []int // of the records in the last chunk's text
+	lastText int   // its size, which the next is likely to match
 }
 
 // NewReader returns a Reader that starts at a row, and gives its records a Meta. It must be closed.
@@ -56,10 +58,11 @@ func NewReader(raw io.ReaderAt, size, from int64, meta string) (r *Reader, err e
 	if err != nil {
 		return nil, err
 	}
-	r = &Reader{Rows: from, file: file, meta: meta, groups: file.RowGroups(), skip: from, buffer: make([]parquet.Row, rowsAtOnce)}
+	r = &Reader{Rows: from, file: file, meta: meta}
 	if err := r.build.describe(file.Metadata().Schema); err != nil {
 		return nil, err
 	}
+	r.fields = r.build.root.children
 	buffer.config.ReadBufferSize = min(max(readAhead/len(r.build.columns), 4<<10), 1<<20)
 	return r, nil
 }
@@ -77,72 +80,87 @@ func damaged(err *error) {
 }
 
 // Read returns up to limit records, or io.EOF. It sets all of the chunk but Checkpoint and Total.
-func (r *Reader) Read(limit int) (chunk work.Chunk, err error) {
+// Narrowed records name their place as $row, and the other columns are not read from the file.
+func (r *Reader) Read(limit int, narrowing format.Narrowing) (chunk work.Chunk, err error) {
 	defer damaged(&err)
-	var text []byte
-	var ends []int
+	if err := r.narrow(narrowing); err != nil {
+		return chunk, err
+	}
+	text, ends := make([]byte, 0, r.lastText+r.lastText/16), r.ends[:0]
 	for len(ends) < max(limit, 1) && len(text) < maxChunk {
-		if err := r.fill(); errors.Is(err, io.EOF) && len(ends) > 0 {
+		row, start := r.Rows+int64(len(ends)), len(text)
+		if err := r.seek(row); errors.Is(err, io.EOF) && len(ends) > 0 {
 			break
 		} else if err != nil {
 			return chunk, err
 		}
-		start := len(text)
-		if text = r.build.row(text, r.ready[0]); len(text)-start > record.MaxSize {
-			return chunk, fmt.Errorf("row %d: %w", r.Rows+int64(len(ends))+1, record.ErrTooLarge)
+		if len(r.fields) < len(r.build.root.children) {
+			text = strconv.AppendInt(append(text, `,"$row":`...), row+1, 10)
 		}
-		r.ready, ends = r.ready[1:], append(ends, len(text))
+		if text, err = r.build.row(text, r.fields); err != nil {
+			return chunk, err
+		} else if text = append(text, '}'); len(text)-start > record.MaxSize {
+			return chunk, fmt.Errorf("row %d: %w", row+1, record.ErrTooLarge)
+		}
+		text[start], r.left, ends = '{', r.left-1, append(ends, len(text))
 	}
 	now, start := time.Now().UnixMilli(), 0
 	chunk.Records = make([]record.Record, len(ends))
 	for i, end := range ends {
-		chunk.Records[i], start = record.Record{Data: slices.Clip(text[start:end]), Time: now, Meta: r.meta}, end
+		rec := &chunk.Records[i] // filled in place, which is faster than a copy
+		rec.Data, rec.Time, rec.Meta, start = slices.Clip(text[start:end]), now, r.meta, end
 	}
-	r.Rows += int64(len(ends))
+	r.Rows, r.ends, r.lastText = r.Rows+int64(len(ends)), ends, min(len(text), maxChunk)
 	chunk.Done = int64(float64(r.file.Size()) * min(float64(r.Rows)/float64(r.file.NumRows()), 1))
 	chunk.Logs, r.build.logs = r.build.logs, nil
 	return chunk, nil
 }
 
-// fill makes a row ready.
-func (r *Reader) fill() error {
-	for len(r.ready) == 0 {
-		if r.rows == nil {
-			if err := r.nextGroup(); err != nil {
-				return err
-			}
-		}
-		n, err := r.rows.ReadRows(r.buffer)
-		if r.ready = r.buffer[:n]; err != nil && !errors.Is(err, io.EOF) {
-			return err
-		} else if n == 0 {
-			if err := r.Close(); err != nil {
+func (r *Reader) narrow(narrowing format.Narrowing) error {
+	if narrowing.Equal(r.narrowing) {
+		return nil
+	}
+	r.narrowing, r.fields = narrowing, r.build.root.children
+	var names []string
+	for _, f := range r.fields {
+		names = append(names, f.Name)
+	}
+	if narrowing.Fits(names) {
+		r.fields = slices.DeleteFunc(slices.Clone(r.fields), func(f *field) bool { return !slices.Contains(narrowing, f.Name) })
+	}
+	return r.Close()
+}
+
+// seek opens the columns at a row, unless they are open.
+func (r *Reader) seek(row int64) error {
+	if r.left > 0 {
+		return nil
+	} else if err := r.Close(); err != nil {
+		return err
+	}
+	groups := r.file.RowGroups()
+	for len(groups) > 0 && row >= groups[0].NumRows() {
+		row, groups = row-max(groups[0].NumRows(), 0), groups[1:]
+	}
+	if len(groups) == 0 {
+		return io.EOF
+	}
+	for _, f := range r.fields {
+		for c := f.first; c <= f.last; c++ {
+			if err := r.build.columns[c].open(groups[0].ColumnChunks()[c], row); err != nil {
 				return err
 			}
 		}
 	}
+	r.left = groups[0].NumRows() - row
 	return nil
 }
 
-func (r *Reader) nextGroup() error {
-	for len(r.groups) > 0 && r.skip >= r.groups[0].NumRows() {
-		r.skip, r.groups = r.skip-r.groups[0].NumRows(), r.groups[1:]
-	}
-	if len(r.groups) == 0 {
-		return io.EOF
-	}
-	skip := r.skip
-	if r.rows, r.groups, r.skip = parquet.NewRowGroupRowReader(r.groups[0]), r.groups[1:], 0; skip == 0 {
-		return nil
-	}
-	return r.rows.SeekToRow(skip)
-}
-
 // Close releases the buffers.
-func (r *Reader) Close() error {
-	rows := r.rows
-	if r.rows = nil; rows == nil {
-		return nil
+func (r *Reader) Close() (err error) {
+	r.left = 0
+	for c := range r.build.columns {
+		err = errors.Join(err, r.build.columns[c].close())
 	}
-	return rows.Close()
+	return err
 }

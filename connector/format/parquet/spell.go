@@ -105,6 +105,8 @@ func appendFloat(dst []byte, n float64, bits int) []byte {
 	switch size := math.Abs(n); {
 	case math.IsNaN(n) || math.IsInf(n, 0):
 		return nil
+	case 0 < size && size < 1<<24 && n == math.Trunc(n): // which is common, and far faster
+		return strconv.AppendInt(dst, int64(n), 10)
 	case size != 0 && (size < 1e-6 || size >= 1e21):
 		return strconv.AppendFloat(dst, n, 'e', -1, bits)
 	}

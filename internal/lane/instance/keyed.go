@@ -8,6 +8,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -350,7 +351,7 @@ func (k *keyed) apply(j *job, result work.Result) {
 	}
 	if j.Hook == work.OnRecord {
 		for n := range j.Calls {
-			k.units[j.units[j.Calls[n].Key]].Counts.In++
+			k.units[j.units[j.Calls[n].Key]].Counts.In += k.rows(&j.Calls[n])
 		}
 	}
 	if k.windowed && j.Hook != work.OnRecord { // windows read best in order of time
@@ -366,6 +367,9 @@ func (k *keyed) apply(j *job, result work.Result) {
 		}
 		if k.windowed && !k.scripted && o.Port == record.LatePort {
 			if k.units[unit].Counts.Late++; k.keepsLate {
+				if k.rows(&call) > 1 {
+					call.Data = o.Data
+				}
 				k.setAside(k.lateRecord(call, j.Watermark))
 			}
 		} else {
@@ -386,6 +390,14 @@ func (k *keyed) apply(j *job, result work.Result) {
 	if j.failure != "" {
 		k.failOn(j.failed, j.failure)
 	}
+}
+
+// rows returns how many records a call stands for: several, if a step has combined them.
+func (k *keyed) rows(call *work.Call) uint64 {
+	if k.stage.Step() == nil {
+		return 1
+	}
+	return uint64(query.Rows(call.Data))
 }
 
 // overflows fails the instance if a result would take its state past a limit.

@@ -34,7 +34,9 @@ type (
 		State map[string][]byte // the keys of a sink that rolls files
 	}
 	// Read reads from a source: a work.Chunk, or Exhausted.
-	Read struct{}
+	Read struct {
+		Fields []string // if not nil, its records need have no others
+	}
 	// Acknowledge tells a network source that the first so many of its chunks
 	// are committed: Acknowledged. It overlaps with Read.
 	Acknowledge struct{ Chunks uint64 }

@@ -59,13 +59,16 @@ type source struct {
 	clock     *wire.Clock  // likewise
 	forecast  *eventtime.Forecast
 
+	fields []string // the only ones that are read of its records, or nil
+	begun  bool
+
 	marks  []*wire.Unit // places to resume from, once all before them is acknowledged
 	marked time.Time
 	unread []*wire.Reject // that wait for a mark to pass their offsets
 }
 
 func newSource(h *holder) *source {
-	return &source{stamper: newStamper(h), counts: h.units[0].Counts, clock: h.clockOf(ownClock)}
+	return &source{stamper: newStamper(h), counts: h.units[0].Counts, clock: h.clockOf(ownClock), fields: h.place.FieldsRead(h.stage)}
 }
 
 func (s *source) step(_ wire.Address, msg any) {
@@ -123,7 +126,11 @@ func (s *source) take(chunk work.Chunk) {
 		}
 		chunk.Watermark = s.clock.Reading()
 	}
-	s.show(records)
+	if chunk.Narrow { // a tap that has just come starts with the next chunk
+		s.meter.emit(records, false)
+	} else {
+		s.show(records)
+	}
 	s.origins[0].Extend(records)
 	s.sample(len(records))
 	if chunk.Watermark != nil {
@@ -181,8 +188,19 @@ func (s *source) proceed() {
 	needed := !s.still() || s.updating() && !halt.Pauses() && s.stage.Rereadable() && origin.Next() < s.place.Cut(s.units[0].Name)
 	if needed && !s.exhausted && !origin.Ended() && s.failure == "" && s.open(s.holder) && !s.reading && !s.outbox.Full() && !s.crowded() {
 		s.reading = true
-		s.do(Read{})
+		s.do(s.nextRead())
 	}
+}
+
+// nextRead asks for whole records while a tap would show them. So it does at first, since
+// they make better messages, and a small file gains nothing.
+func (s *source) nextRead() Read {
+	s.expireTaps()
+	if s.begun && len(s.taps) == 0 {
+		return Read{Fields: s.fields}
+	}
+	s.begun = true
+	return Read{}
 }
 
 // commitMark moves the unit to the last mark that is acknowledged.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -146,6 +147,9 @@ func (s *stateless) proceed() {
 			if s.stage.Step() != nil {
 				job.Now, job.Last = s.now.UnixMilli(), q.Header.End
 			}
+			if from, _ := s.place.Lane(q.Header.Lane); q.Header.Combinable {
+				job.Combine = from.Origin.Combines(int(q.Header.Hop))
+			}
 			s.do(Run{q.job, job})
 		}
 	}
@@ -190,6 +194,11 @@ func (s *stateless) passOn() {
 	if s.firstTime(h) {
 		s.counts.In += uint64(len(done.Records))
 		count(&s.counts, outputs...)
+		if h.Combinable && s.stage.Step() != nil && s.stage.Step().Shuffle != nil {
+			for n := range outputs {
+				s.counts.Out += uint64(query.Rows(outputs[n].Data) - 1)
+			}
+		}
 		s.log(ran.Result.Logs)
 		s.show(outputs)
 	} else {

@@ -43,11 +43,16 @@ type Job struct {
 	Now int64 // in Unix milliseconds; for a step, or a script on a virtual clock
 
 	// For the steps of a query.
-	Watermark int64 // in a keyed job: no more records are expected before this event time
-	Last      bool  // in a stateless job, which may then be empty: a lane ends with it
+	Watermark int64  // in a keyed job: no more records are expected before this event time
+	Last      bool   // in a stateless job, which may then be empty: a lane ends with it
+	Combine   *Panes // in a stateless job, if not nil: it may make one row of those that share a key and a pane
 
 	Editions map[string]int64 // by input: of the tables that are read again, and are whole
 }
+
+// Panes divide event time into spans whose records all count for the same windows, in
+// milliseconds. With no Span there is one.
+type Panes struct{ Span, Origin int64 }
 
 // An Output is a record that a call emitted.
 type Output struct {
@@ -90,6 +95,7 @@ type Chunk struct {
 	Total      int64  // bytes of input in all; 0 when unknown
 	Modified   int64  // of a finite file: when it was last changed, in Unix milliseconds
 	Awaited    bool   // a sender waits for their commit before it goes on
+	Narrow     bool   // its records may have only the fields that were asked for
 	Logs       []Log
 	Unread     []Unread // from a connector: one for each record on record.ErrorsPort, in order
 

@@ -2,6 +2,7 @@
 package plantest
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,6 +56,21 @@ func Topology(operators string) *topology.Topology {
 			op.Script, op.Timeout = &topology.Script{Hash: Hash, Impure: kind == "random"}, time.Second
 		}
 		t.Operators = append(t.Operators, op)
+	}
+	return t
+}
+
+// Queried returns the topology of a file f, a query q and a sink out. change, if not nil, comes before the query is compiled.
+func Queried(tb testing.TB, query string, change func(*topology.Topology)) *topology.Topology {
+	tb.Helper()
+	t := Topology("f:file out:sink<q")
+	q := &topology.Operator{Name: "q", Browser: topology.BrowserNever}
+	q.Query, q.Partitions = query, 2
+	if t.Operators = slices.Insert(t.Operators, 1, q); change != nil {
+		change(t)
+	}
+	if err := t.Expand(nil); err != nil {
+		tb.Fatal(err)
 	}
 	return t
 }

@@ -49,7 +49,7 @@ func (e *early) take(call *work.Call) error {
 	if !found {
 		e.ahead[call.Key] = slices.Insert(e.ahead[call.Key], at, e.newPane(call.Key, first, last, sought.extra))
 	}
-	return e.add(call.Key, e.ahead[call.Key][at].tallies)
+	return e.add(call, e.ahead[call.Key][at].tallies)
 }
 
 func (e *early) advance(key int, watermark int64) {

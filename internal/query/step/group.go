@@ -31,7 +31,8 @@ type grouper struct {
 	m          *machine
 	in         expr.Row
 	scanner    *record.Scanner
-	gone       int // a slot of in
+	gone       int      // a slot of in
+	columns    []string // by slot: what is left of a combined row
 	aggregates []*expr.Aggregate
 	tags       string // a checksum of each one's name, by which a state says what it holds
 	original   func(dst []byte) []byte
@@ -118,19 +119,25 @@ func (g *grouper) admit(call *work.Call) error {
 
 func (g *grouper) late(call *work.Call) error {
 	read(&g.in, g.scanner, call)
-	g.m.late(call, g.original)
+	original := g.original
+	if original == nil && isCombined(call.Data) {
+		original = func(dst []byte) []byte { return g.m.appendRow(dst, &g.in) }
+	}
+	g.each(call, func() { g.m.late(call, original) })
 	return nil
 }
 
 // add gives tallies the row that was admitted.
-func (g *grouper) add(key int, tallies []expr.Tally) error {
+func (g *grouper) add(call *work.Call, tallies []expr.Tally) error {
 	grown := 0
 	if g.in.Fields[g.gone] == "" {
-		for i, a := range g.aggregates {
-			grown += a.Add(&tallies[i])
-		}
+		g.each(call, func() {
+			for i, a := range g.aggregates {
+				grown += a.Add(&tallies[i])
+			}
+		})
 	}
-	g.m.grow(key, grown)
+	g.m.grow(call.Key, grown)
 	return g.in.Fault()
 }
 

@@ -35,18 +35,19 @@ type role interface {
 // A machine is a compiled step, with the memory for one job at a time.
 type machine struct {
 	*Step
-	row     expr.Row // what Where and Select read
-	scanner *record.Scanner
-	where   []expr.Func
-	before  []expr.Func // the conditions that come before unnests
-	unnests []unnester
-	columns *projection
-	shuffle *shuffler
-	verify  []func()
-	header  header
-	role    role
-	bare    []bareField
-	joined  int // rows, since bare was last gathered
+	row      expr.Row // what Where and Select read
+	scanner  *record.Scanner
+	where    []expr.Func
+	before   []expr.Func // the conditions that come before unnests
+	unnests  []unnester
+	columns  *projection
+	shuffle  *shuffler
+	combiner *combiner
+	verify   []func()
+	header   header
+	role     role
+	bare     []bareField
+	joined   int // rows, since bare was last gathered
 
 	job        work.Job
 	skipErrors bool
@@ -80,7 +81,7 @@ func newMachine(s *Step) (*machine, error) {
 		for _, call := range parseAll(s.Verify) {
 			m.verify = append(m.verify, m.row.Verify(call))
 		}
-		m.header = newHeader(&m.row, s)
+		m.header, m.combiner = newHeader(&m.row, s), newCombiner(&m.row, s)
 		m.scanner = record.NewScanner(m.row.Names...)
 	})
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
@@ -160,15 +161,15 @@ func (m *machine) do(call *work.Call) (err error) {
 	return err
 }
 
-// wholeRow returns the row as an object.
-func (m *machine) wholeRow() []byte {
-	object := []byte(keyLabel + m.job.Keys[m.job.Calls[m.out.call].Key].Key)
-	for slot, json := range m.row.Fields {
+// appendRow appends a row of the call's key as an object.
+func (m *machine) appendRow(dst []byte, row *expr.Row) []byte {
+	object := append(append(dst, keyLabel...), m.job.Keys[m.job.Calls[m.out.call].Key].Key...)
+	for slot, json := range row.Fields {
 		if json != "" && (m.Join == nil || slot >= len(noteFields)) {
-			object = append(append(object, label(m.row.Names[slot])...), json...)
+			object = append(append(object, label(row.Names[slot])...), json...)
 		}
 	}
-	object[0] = '{'
+	object[len(dst)] = '{'
 	return append(object, '}')
 }
 
@@ -199,7 +200,7 @@ func (m *machine) emit(time int64, notes []byte) {
 	// With no record to blame, only the row that has the fault is skipped.
 	if m.row.Faulty() && m.skipErrors && m.job.Hook != work.OnRecord {
 		m.out.outputs = m.out.outputs[:outputs]
-		m.out.add(record.Skipped(m.row.Fault().Error(), m.wholeRow()), record.ErrorsPort, time)
+		m.out.add(record.Skipped(m.row.Fault().Error(), m.appendRow(nil, &m.row)), record.ErrorsPort, time)
 	}
 }
 
@@ -225,18 +226,29 @@ func (m *machine) write(time int64, notes []byte) {
 		m.out.add(value.Bytes(m.columns.whole()), "", time)
 		return
 	}
+	if c := m.combiner; c != nil && c.panes != nil {
+		m.check()
+		c.add(m.shuffle, m.row.Time)
+		m.out.size += outputFee
+		return
+	}
 	object, verdict := m.out.open(), send
 	if m.shuffle != nil {
 		object, verdict = m.shuffle.append(object, &m.job.Calls[m.out.call])
 	}
 	if verdict == send {
-		for _, verify := range m.verify {
-			verify()
-		}
+		m.check()
 		object = m.columns.append(append(object, notes...))
 	}
 	if verdict != drop {
 		m.out.close(object, time)
+	}
+}
+
+// check gives the row the faults that the next step would find in it.
+func (m *machine) check() {
+	for _, verify := range m.verify {
+		verify()
 	}
 }
 

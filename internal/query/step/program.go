@@ -52,6 +52,9 @@ func (p *Program) Run(job work.Job) work.Result {
 		result.Failure = fmt.Sprintf("operator %s: %v", p.operator, errState)
 		return result
 	}
+	if m.combine() {
+		result.Done = len(job.Calls)
+	}
 	for ; result.Done < len(job.Calls); result.Done++ {
 		if done, failure := p.call(m, result.Done); !done {
 			result.Failure = failure

@@ -26,7 +26,7 @@ func (s sessions) take(call *work.Call) error {
 	}
 	p := &panes[at]
 	p.first, p.last = min(p.first, time), max(p.last, time+s.Gap)
-	err := s.add(call.Key, p.tallies)
+	err := s.add(call, p.tallies)
 	if next := at + 1; next < len(panes) && panes[next].first < p.last {
 		s.merge(p.tallies, panes[next].tallies)
 		p.last = panes[next].last
@@ -84,7 +84,7 @@ func (b batches) take(call *work.Call) error {
 	}
 	p := &b.panes[call.Key][0]
 	p.first, p.last, p.extra = min(p.first, time), max(p.last, time), p.extra+1
-	err := b.add(call.Key, p.tallies)
+	err := b.add(call, p.tallies)
 	if err == nil && p.extra >= b.Rows {
 		b.close(call.Key, time)
 	}

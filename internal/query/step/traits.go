@@ -4,6 +4,7 @@ package step
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
@@ -129,6 +130,20 @@ func (s *Step) Tables() (names []string) {
 		}
 	}
 	return names
+}
+
+// Reads returns the fields of its input that s looks at, unless it needs the whole record.
+func (s *Step) Reads() (fields []string, whole bool) {
+	for _, root := range append(s.Exprs(), (&Step{Where: s.Verify}).Exprs()...) {
+		for e := range root.All() {
+			if path := e.Path(); e.Kind == syntax.Record {
+				return nil, true
+			} else if path != nil && !s.Unnests(syntax.NewField(path[0])) {
+				fields = append(fields, strings.Join(path, ".")) // a.b may be a field's own name
+			}
+		}
+	}
+	return append(fields, s.Keep...), s.Keyed() || s.Shuffle != nil && s.Shuffle.Cause
 }
 
 // Exprs returns all that s evaluates, but for what Check would refuse.

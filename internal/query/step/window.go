@@ -58,7 +58,7 @@ func (w *windows) take(call *work.Call) error {
 	} else {
 		tallies = w.pane(call.Key, first, last)
 	}
-	err := w.add(call.Key, tallies)
+	err := w.add(call, tallies)
 	if err == nil && w.Size == 0 && !w.Final {
 		w.emitTotal(call.Key, tallies, call.Time, 0)
 	}

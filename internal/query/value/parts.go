@@ -32,6 +32,12 @@ func Elements(json string) iter.Seq[string] {
 	}
 }
 
+// Next is record.Next for strings.
+func Next(json string) (element, rest string) {
+	e, r := record.Next(Bytes(json))
+	return String(e), String(r)
+}
+
 // Member returns the JSON of an object's member, or "".
 func Member(json, name string) (found string) {
 	for n, member := range Members(json) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
+	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
 
@@ -103,6 +104,9 @@ func (o *operator) run(j work.Job) work.Result {
 	if o.step != nil {
 		if j.Hook == work.OnTimer {
 			o.stats["a watermark at "+cmp.Or(o.stage.Op.Of, o.stage.Name)]++
+		}
+		if slices.ContainsFunc(j.Calls, func(c work.Call) bool { return query.Rows(c.Data) > 1 }) {
+			o.stats["a combined row"]++
 		}
 		return o.step.Run(j)
 	}

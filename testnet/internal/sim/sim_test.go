@@ -74,6 +74,9 @@ func TestFaultsChangeNoWindowOrJoin(t *testing.T) {
 			t.Errorf("%s only ever heard of the end", query)
 		}
 	}
+	if seen["a combined row"] == 0 {
+		t.Error("no rows were combined")
+	}
 }
 
 func traced(o Options) Options {

@@ -17,6 +17,7 @@ import (
 //
 //	readings → tally → (buffer, barrier) → windows → totals     a file, out of order
 //	events → (clock) ⋈ calls → (clock)                  two scripts, WITHIN
+//	readings → direct, sums                             rows that are combined
 //	events ⋈ names                                      a table
 const (
 	window   = 10_000 // ms
@@ -28,6 +29,8 @@ const (
 var queries = []construct{
 	{name: "windows", text: "STREAM id % 3 AS g, COUNT(*) AS n, SUM(id) AS sum FROM relay GROUP BY id % 3 WINDOW TUMBLING 10s"},
 	{name: "totals", text: "STREAM SUM(n) AS n, SUM(windows.sum) AS sum FROM windows WINDOW TUMBLING 30s"},
+	{name: "direct", text: "STREAM id % 3 AS g, COUNT(*) AS n, SUM(id) AS sum FROM readings GROUP BY id % 3 WINDOW TUMBLING 10s"},
+	{name: "sums", text: "STREAM id % 2 AS g, COUNT(*) AS n, SUM(id) AS sum FROM readings GROUP BY id % 2 EMIT FINAL"},
 	{name: "pairs", text: "STREAM e.id AS a, c.id AS b FROM events e JOIN calls c ON e.k = c.k WITHIN 5s"},
 	{name: "named", text: "STREAM e.id AS a, n.id AS b FROM events e JOIN names n ON e.k = n.id"},
 }
@@ -106,7 +109,7 @@ func (j *job) checkWindows(files map[string]*file) error {
 			return err
 		}
 	}
-	want := map[string][]row{}
+	want := map[string][]row{"sums": {{G: 0}, {G: 1}}}
 	windows, totals, high := map[[2]int64]row{}, map[int64]row{}, int64(0)
 	for id := range j.records {
 		t := timeOf("readings", id)
@@ -117,6 +120,8 @@ func (j *job) checkWindows(files map[string]*file) error {
 			windows[key] = row{G: id % 3, N: windows[key].N + 1, Sum: windows[key].Sum + id}
 			totals[key[0]/3] = row{N: totals[key[0]/3].N + 1, Sum: totals[key[0]/3].Sum + id}
 		}
+		want["sums"][id%2].N++
+		want["sums"][id%2].Sum += id
 		if id != outlier {
 			high = max(high, t)
 		}
@@ -130,6 +135,7 @@ func (j *job) checkWindows(files map[string]*file) error {
 		}
 	}
 	want["windows"], want["totals"] = slices.Collect(maps.Values(windows)), slices.Collect(maps.Values(totals))
+	want["direct"] = want["windows"]
 
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		balance := map[row]int{}
