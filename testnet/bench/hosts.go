@@ -1,13 +1,12 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/node/api"
@@ -131,11 +130,10 @@ func checkCounts(path string, every int) error {
 		return err
 	}
 	var last [hostKeys]int
-	lines := bufio.NewScanner(strings.NewReader(string(text[:strings.LastIndexByte(string(text), '\n')+1])))
-	for lines.Scan() {
+	for line := range bytes.Lines(text[:bytes.LastIndexByte(text, '\n')+1]) {
 		var r struct{ ID, Seen int }
-		if err := json.Unmarshal(lines.Bytes(), &r); err != nil || r.Seen != r.ID/hostKeys+1 || r.Seen != last[r.ID%hostKeys]+every {
-			return fmt.Errorf("%s has the wrong line %s", path, lines.Bytes())
+		if err := json.Unmarshal(line, &r); err != nil || r.Seen != r.ID/hostKeys+1 || r.Seen != last[r.ID%hostKeys]+every {
+			return fmt.Errorf("%s has the wrong line %s", path, bytes.TrimSpace(line))
 		}
 		last[r.ID%hostKeys] = r.Seen
 	}

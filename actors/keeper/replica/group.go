@@ -172,8 +172,13 @@ func (g *group) prepare(send func(wire.Mail)) {
 		return
 	}
 	g.adopting = false
-	if g.announce(); g.node == nil || !g.node.HasReady() && g.applicable() == 0 {
+	if g.announce(); g.node == nil {
 		return
+	}
+	if !g.node.HasReady() {
+		if g.followMirrors(); g.applicable() == 0 {
+			return
+		}
 	}
 	rd := g.node.Ready()
 	g.ready = &rd
@@ -217,6 +222,7 @@ func (g *group) prepare(send func(wire.Mail)) {
 			g.k.mail = append(g.k.mail, mail)
 		}
 	}
+	g.followMirrors()
 	due := g.applicable()
 	for _, d := range g.decided[:due] {
 		g.apply(d.Entry, d.entry, send)

@@ -49,34 +49,35 @@ func (g *group) soleVoter() (sole *wire.Keeper) {
 	return sole
 }
 
-// applicable returns how many of the decided entries every mirror has.
-func (g *group) applicable() int {
+// followMirrors notes how far each mirror has come, takes on the learners that keep up, and gives up those that do not.
+func (g *group) followMirrors() {
 	sole := g.serving && g.soleVoter() != nil
 	if !sole && len(g.decided) == 0 { // until then, some may have been decided by one vote
 		clear(g.mirrors)
 	}
 	if !sole && len(g.mirrors) == 0 {
-		return len(g.decided)
+		return
 	}
-	upTo := uint64(math.MaxUint64)
 	maps.DeleteFunc(g.mirrors, func(id uint64, _ mirror) bool { return g.keeper(id) == nil || !g.alive(id) })
 	g.node.WithProgress(func(id uint64, kind raft.ProgressType, p tracker.Progress) {
-		m, is := g.mirrors[id]
-		switch {
+		switch m, is := g.mirrors[id]; {
 		case !is && sole && kind == raft.ProgressTypeLearner && g.keepsUp(id, p) && p.Match > g.stalled[id]:
-			g.k.vouched = time.Time{}
-			fallthrough
+			g.mirrors[id], g.k.vouched = mirror{p.Match, g.k.now}, time.Time{}
 		case is && (p.Match > m.match || len(g.decided) == 0):
-			m = mirror{p.Match, g.k.now}
-		case !is:
-			return
-		case g.k.now.Sub(m.moved) >= mirrorPatience:
+			g.mirrors[id] = mirror{p.Match, g.k.now}
+		case is && g.k.now.Sub(m.moved) >= mirrorPatience:
 			delete(g.mirrors, id)
 			g.stalled[id] = p.Match
-			return
 		}
-		g.mirrors[id], upTo = m, min(upTo, m.match)
 	})
+}
+
+// applicable returns how many of the decided entries every mirror has.
+func (g *group) applicable() int {
+	upTo := uint64(math.MaxUint64)
+	for _, m := range g.mirrors {
+		upTo = min(upTo, m.match)
+	}
 	if n := slices.IndexFunc(g.decided, func(d decision) bool { return d.GetIndex() > upTo }); n >= 0 {
 		return n
 	}

@@ -15,8 +15,7 @@ func (s *Supervisor) answerLull(peer string, m *wire.Lull) {
 		return
 	}
 	clock := s.view.Stage(in.Stage)
-	holds := func(stage *plan.Stage) bool { return s.heldUp(stage) || s.awaitsAbsent(clock, stage) }
-	if !slices.ContainsFunc(s.view.Upstream(clock), holds) {
+	if !slices.ContainsFunc(s.view.Upstream(clock), func(stage *plan.Stage) bool { return s.heldUp(stage, clock) }) {
 		s.send(s.view.Address(in), m)
 	}
 }
@@ -27,20 +26,26 @@ func (sh *shared) awaitsAbsent(clock, source *plan.Stage) bool {
 	if t := clock.Op.Time; clock.Kind != plan.Clock || !clock.Timed || t == nil || t.Field == "" || t.Idle > 0 || !source.Each() {
 		return false
 	}
-	return slices.ContainsFunc(source.Units(), func(unit string) bool {
-		owner := sh.peers.Find(sh.head().Plan.GetPins()[unit])
-		return owner != nil && !owner.Alive
-	})
+	for unit, peer := range sh.head().Plan.GetPins() {
+		if lane, _ := sh.view.Lane(unit); lane.Origin == source {
+			if owner := sh.peers.Find(peer); owner != nil && !owner.Alive {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// heldUp reports whether a stage may have records that it cannot pass on. The peers of `place.each`
-// that do not run it are not its concern.
-func (s *Supervisor) heldUp(stage *plan.Stage) bool {
+// heldUp reports whether a stage may have records that it cannot pass on to a clock stage.
+func (s *Supervisor) heldUp(stage, clock *plan.Stage) bool {
 	instances := s.view.Active(stage)
-	return len(instances) == 0 || slices.ContainsFunc(instances, func(in *wire.Instance) bool {
-		if stage.Each() && (!s.present(in) || s.view.StandsIn(in)) {
-			return false
-		}
+	if len(instances) == 0 || s.awaitsAbsent(clock, stage) {
+		return true
+	}
+	if stage.Each() { // whose peers count only while they run it, unless they are awaited
+		instances = slices.DeleteFunc(slices.Clone(instances), func(in *wire.Instance) bool { return !s.present(in) || s.view.StandsIn(in) })
+	}
+	return slices.ContainsFunc(instances, func(in *wire.Instance) bool {
 		r := s.tally.report(in.Id)
 		return !s.present(in) || !r.GetReady() || r.Failure != "" || r.Meter.GetThrottled() || r.Backlog.GetRecords() > 0 ||
 			r.Health != nil && r.Health.State != wire.Health_STATE_OK
