@@ -10,6 +10,9 @@ func (*Delivery) class() Class { return ClassData }
 // A probe asks about the batches before it, so it must not overtake them.
 func (*Probe) class() Class { return ClassData }
 
+// Nor may a probe overtake its commit.
+func (*CommitProbe) class() Class { return ClassLedger }
+
 // Relayed mail keeps the class of its body.
 func (r *Relayed) class() Class {
 	if body := r.NewBody(); body != nil {

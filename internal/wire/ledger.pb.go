@@ -135,7 +135,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{25, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -2062,7 +2062,69 @@ func (x *Committed) GetNumber() uint64 {
 	return 0
 }
 
-// Deferred answers a Commit that has overtaken one which it must come after. It is to be sent again.
+// CommitProbe asks after a Commit that is not yet answered. The leader says nothing if that is on its way through the log.
+type CommitProbe struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Instance      uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"`
+	Number        uint64                 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CommitProbe) Reset() {
+	*x = CommitProbe{}
+	mi := &file_ledger_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CommitProbe) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CommitProbe) ProtoMessage() {}
+
+func (x *CommitProbe) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CommitProbe.ProtoReflect.Descriptor instead.
+func (*CommitProbe) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *CommitProbe) GetIncarnation() string {
+	if x != nil {
+		return x.Incarnation
+	}
+	return ""
+}
+
+func (x *CommitProbe) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *CommitProbe) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+// Deferred says that a Commit is to be sent again: it has overtaken one which it must come after,
+// or a CommitProbe has not found it.
 type Deferred struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Number        uint64                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
@@ -2072,7 +2134,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2084,7 +2146,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2097,7 +2159,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Deferred) GetNumber() uint64 {
@@ -2116,7 +2178,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2128,7 +2190,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2141,7 +2203,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23}
+	return file_ledger_proto_rawDescGZIP(), []int{24}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -2160,7 +2222,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2172,7 +2234,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2185,7 +2247,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24}
+	return file_ledger_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -2252,7 +2314,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2264,7 +2326,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2277,7 +2339,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{25}
+	return file_ledger_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -2350,7 +2412,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2362,7 +2424,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2375,7 +2437,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{26}
+	return file_ledger_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Entry) GetPeer() string {
@@ -2615,7 +2677,7 @@ type Notes struct {
 
 func (x *Notes) Reset() {
 	*x = Notes{}
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2627,7 +2689,7 @@ func (x *Notes) String() string {
 func (*Notes) ProtoMessage() {}
 
 func (x *Notes) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2640,7 +2702,7 @@ func (x *Notes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notes.ProtoReflect.Descriptor instead.
 func (*Notes) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{27}
+	return file_ledger_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Notes) GetTerm() uint64 {
@@ -2711,7 +2773,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2723,7 +2785,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2736,7 +2798,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{28}
+	return file_ledger_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Tally) GetStage() string {
@@ -2774,7 +2836,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2786,7 +2848,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2799,7 +2861,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{29}
+	return file_ledger_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -2852,7 +2914,7 @@ type BackupPage struct {
 
 func (x *BackupPage) Reset() {
 	*x = BackupPage{}
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2864,7 +2926,7 @@ func (x *BackupPage) String() string {
 func (*BackupPage) ProtoMessage() {}
 
 func (x *BackupPage) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2877,7 +2939,7 @@ func (x *BackupPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupPage.ProtoReflect.Descriptor instead.
 func (*BackupPage) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{30}
+	return file_ledger_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *BackupPage) GetNumber() uint64 {
@@ -2933,7 +2995,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2945,7 +3007,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2958,7 +3020,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{31}
+	return file_ledger_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -2989,7 +3051,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3001,7 +3063,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3014,7 +3076,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{32}
+	return file_ledger_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *End) GetState() State {
@@ -3061,7 +3123,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3073,7 +3135,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3086,7 +3148,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{33}
+	return file_ledger_proto_rawDescGZIP(), []int{34}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -3100,7 +3162,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[34]
+	mi := &file_ledger_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3112,7 +3174,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[34]
+	mi := &file_ledger_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3125,7 +3187,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{34}
+	return file_ledger_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Publish) GetOperator() string {
@@ -3352,7 +3414,11 @@ const file_ledger_proto_rawDesc = "" +
 	"\x04keys\x18\x02 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12,\n" +
 	"\aoutputs\x18\x03 \x01(\v2\x12.wlsp2p.v1.RecordsR\aoutputs\"#\n" +
 	"\tCommitted\x12\x16\n" +
-	"\x06number\x18\x01 \x01(\x04R\x06number\"\"\n" +
+	"\x06number\x18\x01 \x01(\x04R\x06number\"c\n" +
+	"\vCommitProbe\x12 \n" +
+	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
+	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
+	"\x06number\x18\x03 \x01(\x04R\x06number\"\"\n" +
 	"\bDeferred\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\"\b\n" +
 	"\x06Fenced\"\xb7\x02\n" +
@@ -3472,7 +3538,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),          // 0: wlsp2p.v1.State
 	(Load_Part)(0),      // 1: wlsp2p.v1.Load.Part
@@ -3498,93 +3564,94 @@ var file_ledger_proto_goTypes = []any{
 	(*Commit)(nil),      // 21: wlsp2p.v1.Commit
 	(*Change)(nil),      // 22: wlsp2p.v1.Change
 	(*Committed)(nil),   // 23: wlsp2p.v1.Committed
-	(*Deferred)(nil),    // 24: wlsp2p.v1.Deferred
-	(*Fenced)(nil),      // 25: wlsp2p.v1.Fenced
-	(*Load)(nil),        // 26: wlsp2p.v1.Load
-	(*Page)(nil),        // 27: wlsp2p.v1.Page
-	(*Entry)(nil),       // 28: wlsp2p.v1.Entry
-	(*Notes)(nil),       // 29: wlsp2p.v1.Notes
-	(*Tally)(nil),       // 30: wlsp2p.v1.Tally
-	(*LogLine)(nil),     // 31: wlsp2p.v1.LogLine
-	(*BackupPage)(nil),  // 32: wlsp2p.v1.BackupPage
-	(*Install)(nil),     // 33: wlsp2p.v1.Install
-	(*End)(nil),         // 34: wlsp2p.v1.End
-	(*Cutover)(nil),     // 35: wlsp2p.v1.Cutover
-	(*Publish)(nil),     // 36: wlsp2p.v1.Publish
-	nil,                 // 37: wlsp2p.v1.Head.BirthsEntry
-	nil,                 // 38: wlsp2p.v1.Update.CutsEntry
-	nil,                 // 39: wlsp2p.v1.Plan.ChoicesEntry
-	nil,                 // 40: wlsp2p.v1.Plan.PinsEntry
-	nil,                 // 41: wlsp2p.v1.Plan.RetiredEntry
-	nil,                 // 42: wlsp2p.v1.Unit.InputsEntry
-	nil,                 // 43: wlsp2p.v1.Unit.ClocksEntry
-	nil,                 // 44: wlsp2p.v1.Commit.AfterEntry
-	nil,                 // 45: wlsp2p.v1.BackupPage.CodeEntry
-	nil,                 // 46: wlsp2p.v1.Install.CodeEntry
-	nil,                 // 47: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),      // 48: wlsp2p.v1.Signed
-	(*Watermark)(nil),   // 49: wlsp2p.v1.Watermark
-	(*Reject)(nil),      // 50: wlsp2p.v1.Reject
-	(*Records)(nil),     // 51: wlsp2p.v1.Records
-	(*Scrub)(nil),       // 52: wlsp2p.v1.Scrub
-	(*TakeRejects)(nil), // 53: wlsp2p.v1.TakeRejects
+	(*CommitProbe)(nil), // 24: wlsp2p.v1.CommitProbe
+	(*Deferred)(nil),    // 25: wlsp2p.v1.Deferred
+	(*Fenced)(nil),      // 26: wlsp2p.v1.Fenced
+	(*Load)(nil),        // 27: wlsp2p.v1.Load
+	(*Page)(nil),        // 28: wlsp2p.v1.Page
+	(*Entry)(nil),       // 29: wlsp2p.v1.Entry
+	(*Notes)(nil),       // 30: wlsp2p.v1.Notes
+	(*Tally)(nil),       // 31: wlsp2p.v1.Tally
+	(*LogLine)(nil),     // 32: wlsp2p.v1.LogLine
+	(*BackupPage)(nil),  // 33: wlsp2p.v1.BackupPage
+	(*Install)(nil),     // 34: wlsp2p.v1.Install
+	(*End)(nil),         // 35: wlsp2p.v1.End
+	(*Cutover)(nil),     // 36: wlsp2p.v1.Cutover
+	(*Publish)(nil),     // 37: wlsp2p.v1.Publish
+	nil,                 // 38: wlsp2p.v1.Head.BirthsEntry
+	nil,                 // 39: wlsp2p.v1.Update.CutsEntry
+	nil,                 // 40: wlsp2p.v1.Plan.ChoicesEntry
+	nil,                 // 41: wlsp2p.v1.Plan.PinsEntry
+	nil,                 // 42: wlsp2p.v1.Plan.RetiredEntry
+	nil,                 // 43: wlsp2p.v1.Unit.InputsEntry
+	nil,                 // 44: wlsp2p.v1.Unit.ClocksEntry
+	nil,                 // 45: wlsp2p.v1.Commit.AfterEntry
+	nil,                 // 46: wlsp2p.v1.BackupPage.CodeEntry
+	nil,                 // 47: wlsp2p.v1.Install.CodeEntry
+	nil,                 // 48: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),      // 49: wlsp2p.v1.Signed
+	(*Watermark)(nil),   // 50: wlsp2p.v1.Watermark
+	(*Reject)(nil),      // 51: wlsp2p.v1.Reject
+	(*Records)(nil),     // 52: wlsp2p.v1.Records
+	(*Scrub)(nil),       // 53: wlsp2p.v1.Scrub
+	(*TakeRejects)(nil), // 54: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
-	48, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	49, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	8,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	10, // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	9,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
 	5,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
 	6,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
-	37, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	38, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
 	4,  // 8: wlsp2p.v1.Head.failure:type_name -> wlsp2p.v1.Failure
 	6,  // 9: wlsp2p.v1.Head.discarded:type_name -> wlsp2p.v1.Halted
 	0,  // 10: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
-	48, // 11: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	38, // 12: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	49, // 11: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	39, // 12: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
 	12, // 13: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	39, // 14: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	40, // 15: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	41, // 16: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	40, // 14: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	41, // 15: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	42, // 16: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
 	11, // 17: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	49, // 18: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	42, // 19: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	50, // 18: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	43, // 19: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
 	14, // 20: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	43, // 21: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	44, // 21: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
 	17, // 22: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
 	18, // 23: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
 	22, // 24: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	50, // 25: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
-	44, // 26: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
+	51, // 25: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
+	45, // 26: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
 	17, // 27: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
 	18, // 28: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	51, // 29: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	52, // 29: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
 	1,  // 30: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
 	18, // 31: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
 	22, // 32: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	29, // 33: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
-	52, // 34: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
+	30, // 33: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
+	53, // 34: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
 	19, // 35: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
 	21, // 36: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	33, // 37: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	34, // 37: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
 	10, // 38: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	34, // 39: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	35, // 40: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	36, // 41: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	35, // 39: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	36, // 40: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	37, // 41: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
 	5,  // 42: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
 	7,  // 43: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
-	53, // 44: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
-	32, // 45: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
-	30, // 46: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
-	31, // 47: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
+	54, // 44: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	33, // 45: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
+	31, // 46: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
+	32, // 47: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
 	14, // 48: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
 	3,  // 49: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
-	45, // 50: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
-	48, // 51: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	46, // 52: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	46, // 50: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
+	49, // 51: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	47, // 52: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
 	0,  // 53: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	47, // 54: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	48, // 54: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
 	4,  // 55: wlsp2p.v1.End.failure:type_name -> wlsp2p.v1.Failure
 	13, // 56: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
 	14, // 57: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
@@ -3608,7 +3675,7 @@ func file_ledger_proto_init() {
 	file_rejects_proto_init()
 	file_secret_proto_init()
 	file_ledger_proto_msgTypes[8].OneofWrappers = []any{}
-	file_ledger_proto_msgTypes[26].OneofWrappers = []any{
+	file_ledger_proto_msgTypes[27].OneofWrappers = []any{
 		(*Entry_Scrub)(nil),
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
@@ -3628,7 +3695,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   46,
+			NumMessages:   47,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -119,10 +119,14 @@ func (g *group) serve(from wire.Address, msg any) {
 	case *wire.Claim:
 		g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Claim{Claim: m}})
 	case *wire.Commit:
-		// An instance repeats a slow commit, which must not make it slower.
+		// A tab repeats a slow commit, which must not make it slower.
 		if g.proposed[m.Instance] != m.Number && g.ledger.HasRoom(m) && g.takesCommits() {
 			g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Commit{Commit: m}})
 			g.proposed[m.Instance] = m.Number
+		}
+	case *wire.CommitProbe:
+		if g.proposed[m.Instance] != m.Number {
+			g.k.send(from, &wire.Deferred{Number: m.Number})
 		}
 	case *wire.Load:
 		page, err := g.ledger.Load(from.Peer, m, g.k.limits.Page)

@@ -99,3 +99,21 @@ func TestCommitsAreWrittenOnlyToTheLogAndAppliedAgainAfterARestart(t *testing.T)
 	p.up("a")
 	p.wantCount("a", 50)
 }
+
+func TestAProbeHasACommitSentAgainOnlyIfTheLeaderLacksIt(t *testing.T) {
+	p := newPaced(t)
+	deferred := func() int {
+		k, source := p.keepers["a"], wire.Address{Peer: "a", Actor: wire.InstanceActor("x", 1)}
+		k.Step(p.now, source, &wire.CommitProbe{Incarnation: "x", Instance: 1, Number: 1})
+		answers := len(plantest.Bodies[*wire.Deferred](k.mail))
+		k.mail = nil
+		return answers
+	}
+	if deferred() != 1 {
+		t.Error("a commit that never came is not asked for")
+	}
+	p.send("a", &wire.Commit{Incarnation: "x", Instance: 1, Number: 1, Patient: true})
+	if deferred() != 0 {
+		t.Error("a commit that waits for its sync is asked for")
+	}
+}

@@ -428,7 +428,18 @@ export interface Committed {
   number: number;
 }
 
-/** Deferred answers a Commit that has overtaken one which it must come after. It is to be sent again. */
+/** CommitProbe asks after a Commit that is not yet answered. The leader says nothing if that is on its way through the log. */
+export interface CommitProbe {
+  $type: "wlsp2p.v1.CommitProbe";
+  incarnation: string;
+  instance: number;
+  number: number;
+}
+
+/**
+ * Deferred says that a Commit is to be sent again: it has overtaken one which it must come after,
+ * or a CommitProbe has not found it.
+ */
 export interface Deferred {
   $type: "wlsp2p.v1.Deferred";
   number: number;
@@ -4050,6 +4061,87 @@ export const Committed: MessageFns<Committed, "wlsp2p.v1.Committed"> = {
   },
   fromPartial(object: DeepPartial<Committed>): Committed {
     const message = createBaseCommitted();
+    message.number = object.number ?? 0;
+    return message;
+  },
+};
+
+function createBaseCommitProbe(): CommitProbe {
+  return { $type: "wlsp2p.v1.CommitProbe", incarnation: "", instance: 0, number: 0 };
+}
+
+export const CommitProbe: MessageFns<CommitProbe, "wlsp2p.v1.CommitProbe"> = {
+  $type: "wlsp2p.v1.CommitProbe" as const,
+
+  encode(message: CommitProbe, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.incarnation !== "") {
+      writer.uint32(10).string(message.incarnation);
+    }
+    if (message.instance !== 0) {
+      writer.uint32(16).uint64(message.instance);
+    }
+    if (message.number !== 0) {
+      writer.uint32(24).uint64(message.number);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CommitProbe {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommitProbe();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.incarnation = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.instance = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.number = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CommitProbe>): CommitProbe {
+    return CommitProbe.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CommitProbe>): CommitProbe {
+    const message = createBaseCommitProbe();
+    message.incarnation = object.incarnation ?? "";
+    message.instance = object.instance ?? 0;
     message.number = object.number ?? 0;
     return message;
   },

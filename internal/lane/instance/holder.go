@@ -120,7 +120,11 @@ func (h *holder) step(from wire.Address, msg any) {
 		}
 	case *wire.Deferred:
 		if h.commit != nil && m.Number == h.commit.Number && h.fromLedger(from) {
-			h.request.due = h.now.Add(deferFor << min(h.request.tries, 8))
+			if h.request.sent = false; h.request.probed { // it was lost, and has waited long enough
+				h.sendRequest(&h.request)
+			} else {
+				h.request.due = h.now.Add(deferFor << min(h.request.tries, 8))
+			}
 		}
 	case *wire.Committed:
 		if h.commit != nil && m.Number == h.commit.Number && h.fromLedger(from) {

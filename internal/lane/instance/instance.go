@@ -51,7 +51,7 @@ type Config struct {
 	// Room is told how many bytes a keyed instance's keys take, and returns how many they may. It may be nil.
 	Room func(used int) int
 
-	// Tab makes it behave as its twin in a tab does. It sends no tentative batches, and hurries no
+	// Tab makes it behave as its twin in a tab does. It sends no tentative batches or commit probes, and hurries no
 	// commit. Under `guarantee: at-least-once` a source keeps its records out of the ledger, so
 	// that a sensor's readings can go straight to another tab.
 	Tab bool
@@ -123,6 +123,8 @@ type request struct {
 	body       proto.Message
 	since, due time.Time
 	tries      int
+	sent       bool // the body may yet be answered
+	probed     bool // since it was last sent
 }
 
 // New returns an instance that waits for its first Assigned.
@@ -282,9 +284,16 @@ func (i *Instance) ask(body proto.Message) {
 	i.sendRequest(r)
 }
 
+// sendRequest sends a request, or repeats it. A commit may be large, and is late far more often than lost.
+// Copies of it would fill the very link that delays it, so it goes again only if the leader asks.
 func (i *Instance) sendRequest(r *request) {
+	body := r.body
+	c, commits := body.(*wire.Commit)
+	if r.probed, r.sent = commits && r.sent && !i.Tab, true; r.probed {
+		body = &wire.CommitProbe{Incarnation: c.Incarnation, Instance: c.Instance, Number: c.Number}
+	}
 	r.due = i.now.Add(max(askAgain<<min(r.tries, 3), min(2*i.roundTrip, time.Minute)))
-	i.post(wire.Address{Peer: i.supervisor, Actor: wire.KeeperActor}, r.body)
+	i.post(wire.Address{Peer: i.supervisor, Actor: wire.KeeperActor}, body)
 }
 
 func (i *Instance) answered(r *request) { i.roundTrip, *r = i.now.Sub(r.since), request{} }

@@ -140,6 +140,29 @@ func TestAtLeastOnceEmitsFirstAndStillAcknowledgesLast(t *testing.T) {
 	none[*wire.Ack](r)
 }
 
+func TestASlowCommitIsSentAgainOnlyIfTheLeaderAsks(t *testing.T) {
+	r := newRig(t, plantest.Topology("in:file k:keyed<in"), "in@a k@a", 2, DefaultLimits)
+	r.takeOver(false)
+	r.offer(0, 1)
+	r.echo()
+	commit := one[*wire.Commit](r)
+	wait := func() {
+		r.time = r.request.due
+		r.send(wire.Tick{})
+	}
+	for range 2 {
+		for range 3 {
+			wait()
+			if none[*wire.Commit](r); one[*wire.CommitProbe](r).Number != commit.Number {
+				t.Fatal("another commit is probed")
+			}
+		}
+		if r.send(&wire.Deferred{Number: commit.Number}); one[*wire.Commit](r) != commit {
+			t.Fatal("another commit is sent")
+		}
+	}
+}
+
 func TestAFencedInstanceDoesNothingMore(t *testing.T) {
 	r := newRig(t, plantest.Topology(keyedChain), keyedPlan, 2, DefaultLimits)
 	r.takeOver(false)

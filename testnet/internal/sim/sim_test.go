@@ -50,7 +50,7 @@ func TestFaultsChangeNoResult(t *testing.T) {
 	for _, kind := range []string{
 		"crash", "crash of all", "power cut during a sync", "freeze", "partition", "terminate", "recover", "steer", "update", "fix",
 		"panic of peer", "panic of keeper", "panic of supervisor", "panic of instance", "stop", "start", "drained", "retry",
-		"*wire.Relayed", "*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage", "*wire.Deferred", "undo", "patch", "PART_NAMED", "PART_TIMERS",
+		"*wire.Relayed", "*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage", "*wire.Deferred", "*wire.CommitProbe", "undo", "patch", "PART_NAMED", "PART_TIMERS",
 	} {
 		if total[kind] == 0 {
 			t.Errorf("no run had any %s, so nothing is known about it", kind)
