@@ -26,7 +26,7 @@ type RaftMessage struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	Era           uint64                 `protobuf:"varint,2,opt,name=era,proto3" json:"era,omitempty"`
-	Body          []byte                 `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"`  // a raftpb.Message, which may be compressed as an entry on the disk is
+	Body          []byte                 `protobuf:"bytes,3,opt,name=body,proto3" json:"body,omitempty"`  // a raftpb.Message
 	Gone          uint64                 `protobuf:"varint,4,opt,name=gone,proto3" json:"gone,omitempty"` // in place of a body: this keeper has lost its copy, and will never answer
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

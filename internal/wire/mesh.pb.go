@@ -1798,6 +1798,89 @@ func (x *MailHeader) GetFromTab() bool {
 	return false
 }
 
+// Compressed is mail between daemons that stands for other mail: the frames of a MailHeader and its message.
+type Compressed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Frames:
+	//
+	//	*Compressed_Snappy
+	//	*Compressed_Zstd
+	Frames        isCompressed_Frames `protobuf_oneof:"frames"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Compressed) Reset() {
+	*x = Compressed{}
+	mi := &file_mesh_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Compressed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Compressed) ProtoMessage() {}
+
+func (x *Compressed) ProtoReflect() protoreflect.Message {
+	mi := &file_mesh_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Compressed.ProtoReflect.Descriptor instead.
+func (*Compressed) Descriptor() ([]byte, []int) {
+	return file_mesh_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Compressed) GetFrames() isCompressed_Frames {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+func (x *Compressed) GetSnappy() []byte {
+	if x != nil {
+		if x, ok := x.Frames.(*Compressed_Snappy); ok {
+			return x.Snappy
+		}
+	}
+	return nil
+}
+
+func (x *Compressed) GetZstd() []byte {
+	if x != nil {
+		if x, ok := x.Frames.(*Compressed_Zstd); ok {
+			return x.Zstd
+		}
+	}
+	return nil
+}
+
+type isCompressed_Frames interface {
+	isCompressed_Frames()
+}
+
+type Compressed_Snappy struct {
+	Snappy []byte `protobuf:"bytes,1,opt,name=snappy,proto3,oneof"`
+}
+
+type Compressed_Zstd struct {
+	Zstd []byte `protobuf:"bytes,2,opt,name=zstd,proto3,oneof"`
+}
+
+func (*Compressed_Snappy) isCompressed_Frames() {}
+
+func (*Compressed_Zstd) isCompressed_Frames() {}
+
 // Rumor is a message on a GossipSub topic.
 type Rumor struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1811,7 +1894,7 @@ type Rumor struct {
 
 func (x *Rumor) Reset() {
 	*x = Rumor{}
-	mi := &file_mesh_proto_msgTypes[24]
+	mi := &file_mesh_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1823,7 +1906,7 @@ func (x *Rumor) String() string {
 func (*Rumor) ProtoMessage() {}
 
 func (x *Rumor) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[24]
+	mi := &file_mesh_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1836,7 +1919,7 @@ func (x *Rumor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rumor.ProtoReflect.Descriptor instead.
 func (*Rumor) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{24}
+	return file_mesh_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Rumor) GetType() string {
@@ -1883,7 +1966,7 @@ type Membership struct {
 
 func (x *Membership) Reset() {
 	*x = Membership{}
-	mi := &file_mesh_proto_msgTypes[25]
+	mi := &file_mesh_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1895,7 +1978,7 @@ func (x *Membership) String() string {
 func (*Membership) ProtoMessage() {}
 
 func (x *Membership) ProtoReflect() protoreflect.Message {
-	mi := &file_mesh_proto_msgTypes[25]
+	mi := &file_mesh_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1908,7 +1991,7 @@ func (x *Membership) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Membership.ProtoReflect.Descriptor instead.
 func (*Membership) Descriptor() ([]byte, []int) {
-	return file_mesh_proto_rawDescGZIP(), []int{25}
+	return file_mesh_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Membership) GetSeed() []byte {
@@ -2134,7 +2217,12 @@ const file_mesh_proto_rawDesc = "" +
 	"\x06sender\x18\x03 \x01(\tR\x06sender\x12\x0e\n" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12\x12\n" +
 	"\x04from\x18\x05 \x01(\tR\x04from\x12\x19\n" +
-	"\bfrom_tab\x18\x06 \x01(\bR\afromTab\"k\n" +
+	"\bfrom_tab\x18\x06 \x01(\bR\afromTab\"F\n" +
+	"\n" +
+	"Compressed\x12\x18\n" +
+	"\x06snappy\x18\x01 \x01(\fH\x00R\x06snappy\x12\x14\n" +
+	"\x04zstd\x18\x02 \x01(\fH\x00R\x04zstdB\b\n" +
+	"\x06frames\"k\n" +
 	"\x05Rumor\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\fR\x04body\x12\x1d\n" +
@@ -2166,7 +2254,7 @@ func file_mesh_proto_rawDescGZIP() []byte {
 	return file_mesh_proto_rawDescData
 }
 
-var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_mesh_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_mesh_proto_goTypes = []any{
 	(*InviteTerms)(nil),   // 0: wlsp2p.v1.InviteTerms
 	(*Invitation)(nil),    // 1: wlsp2p.v1.Invitation
@@ -2192,38 +2280,39 @@ var file_mesh_proto_goTypes = []any{
 	(*TabBeat)(nil),       // 21: wlsp2p.v1.TabBeat
 	(*Signal)(nil),        // 22: wlsp2p.v1.Signal
 	(*MailHeader)(nil),    // 23: wlsp2p.v1.MailHeader
-	(*Rumor)(nil),         // 24: wlsp2p.v1.Rumor
-	(*Membership)(nil),    // 25: wlsp2p.v1.Membership
-	nil,                   // 26: wlsp2p.v1.InviteTerms.LabelsEntry
-	(Role)(0),             // 27: wlsp2p.v1.Role
-	(*Peer)(nil),          // 28: wlsp2p.v1.Peer
-	(*Signed)(nil),        // 29: wlsp2p.v1.Signed
-	(*Metrics)(nil),       // 30: wlsp2p.v1.Metrics
+	(*Compressed)(nil),    // 24: wlsp2p.v1.Compressed
+	(*Rumor)(nil),         // 25: wlsp2p.v1.Rumor
+	(*Membership)(nil),    // 26: wlsp2p.v1.Membership
+	nil,                   // 27: wlsp2p.v1.InviteTerms.LabelsEntry
+	(Role)(0),             // 28: wlsp2p.v1.Role
+	(*Peer)(nil),          // 29: wlsp2p.v1.Peer
+	(*Signed)(nil),        // 30: wlsp2p.v1.Signed
+	(*Metrics)(nil),       // 31: wlsp2p.v1.Metrics
 }
 var file_mesh_proto_depIdxs = []int32{
-	27, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
-	26, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
+	28, // 0: wlsp2p.v1.InviteTerms.role:type_name -> wlsp2p.v1.Role
+	27, // 1: wlsp2p.v1.InviteTerms.labels:type_name -> wlsp2p.v1.InviteTerms.LabelsEntry
 	2,  // 2: wlsp2p.v1.Invitation.contacts:type_name -> wlsp2p.v1.InviteContact
 	3,  // 3: wlsp2p.v1.Credential.admissions:type_name -> wlsp2p.v1.Admission
-	28, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
-	29, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
-	29, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
+	29, // 4: wlsp2p.v1.MemberCard.peer:type_name -> wlsp2p.v1.Peer
+	30, // 5: wlsp2p.v1.Roster.cards:type_name -> wlsp2p.v1.Signed
+	30, // 6: wlsp2p.v1.Roster.removals:type_name -> wlsp2p.v1.Signed
 	14, // 7: wlsp2p.v1.Roster.tabs:type_name -> wlsp2p.v1.TabCard
 	10, // 8: wlsp2p.v1.Roster.beat:type_name -> wlsp2p.v1.Beat
-	30, // 9: wlsp2p.v1.Roster.metrics:type_name -> wlsp2p.v1.Metrics
+	31, // 9: wlsp2p.v1.Roster.metrics:type_name -> wlsp2p.v1.Metrics
 	8,  // 10: wlsp2p.v1.Roster.presences:type_name -> wlsp2p.v1.Presence
 	9,  // 11: wlsp2p.v1.Presence.tabs:type_name -> wlsp2p.v1.TabRun
-	30, // 12: wlsp2p.v1.Presence.metrics:type_name -> wlsp2p.v1.Metrics
-	29, // 13: wlsp2p.v1.TabCard.card:type_name -> wlsp2p.v1.Signed
-	30, // 14: wlsp2p.v1.TabCard.metrics:type_name -> wlsp2p.v1.Metrics
+	31, // 12: wlsp2p.v1.Presence.metrics:type_name -> wlsp2p.v1.Metrics
+	30, // 13: wlsp2p.v1.TabCard.card:type_name -> wlsp2p.v1.Signed
+	31, // 14: wlsp2p.v1.TabCard.metrics:type_name -> wlsp2p.v1.Metrics
 	3,  // 15: wlsp2p.v1.JoinRequest.admission:type_name -> wlsp2p.v1.Admission
 	7,  // 16: wlsp2p.v1.JoinReply.roster:type_name -> wlsp2p.v1.Roster
-	30, // 17: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
-	29, // 18: wlsp2p.v1.TabHello.card:type_name -> wlsp2p.v1.Signed
+	31, // 17: wlsp2p.v1.LinkHello.metrics:type_name -> wlsp2p.v1.Metrics
+	30, // 18: wlsp2p.v1.TabHello.card:type_name -> wlsp2p.v1.Signed
 	3,  // 19: wlsp2p.v1.TabHello.admission:type_name -> wlsp2p.v1.Admission
-	30, // 20: wlsp2p.v1.TabHello.metrics:type_name -> wlsp2p.v1.Metrics
+	31, // 20: wlsp2p.v1.TabHello.metrics:type_name -> wlsp2p.v1.Metrics
 	20, // 21: wlsp2p.v1.TabNews.daemons:type_name -> wlsp2p.v1.Daemon
-	29, // 22: wlsp2p.v1.TabBeat.card:type_name -> wlsp2p.v1.Signed
+	30, // 22: wlsp2p.v1.TabBeat.card:type_name -> wlsp2p.v1.Signed
 	7,  // 23: wlsp2p.v1.Membership.roster:type_name -> wlsp2p.v1.Roster
 	24, // [24:24] is the sub-list for method output_type
 	24, // [24:24] is the sub-list for method input_type
@@ -2238,13 +2327,17 @@ func file_mesh_proto_init() {
 		return
 	}
 	file_peer_proto_init()
+	file_mesh_proto_msgTypes[24].OneofWrappers = []any{
+		(*Compressed_Snappy)(nil),
+		(*Compressed_Zstd)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mesh_proto_rawDesc), len(file_mesh_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   27,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -211,7 +211,7 @@ func (g *group) prepare(send func(wire.Mail)) {
 		}
 		mail := wire.Mail{
 			To:   keeperOn(g.peerOf(m.GetTo())),
-			Body: &wire.RaftMessage{Incarnation: g.Incarnation, Era: g.Era, Body: g.k.deflate(wire.Encode(m))},
+			Body: &wire.RaftMessage{Incarnation: g.Incarnation, Era: g.Era, Body: wire.Encode(m)},
 		}
 		if m.GetType() == raftpb.MsgSnap {
 			g.offerCopy(m.GetTo())

@@ -38,7 +38,7 @@ type Limits struct {
 	Memory int
 
 	Solid, Flash Pace
-	Compress     bool // the log, on the disk and on the wire
+	Compress     bool // the log on the disk
 }
 
 // DefaultLimits suit real ledgers.

@@ -130,7 +130,7 @@ func readAll[T any, M message[T]](k *Keeper, prefix []byte) []M {
 // compressed begins a value that is a block of Snappy. No message begins with it.
 const compressed = 0
 
-// deflate compresses an entry of a log, or a message that carries some. Records are alike, so it usually comes to a quarter.
+// deflate compresses an entry of a log. Records are alike, so it usually comes to a quarter.
 func (k *Keeper) deflate(value []byte) []byte {
 	if !k.limits.Compress {
 		return value

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -17,7 +18,7 @@ func (k *Keeper) receive(peer string, envelope *wire.RaftMessage) {
 		return
 	}
 	m := new(raftpb.Message)
-	if decode(envelope.Body, m) != nil {
+	if proto.Unmarshal(envelope.Body, m) != nil {
 		return
 	}
 	last := k.dropped[envelope.Incarnation]

@@ -10,7 +10,7 @@ export interface RaftMessage {
   $type: "wlsp2p.v1.RaftMessage";
   incarnation: string;
   era: number;
-  /** a raftpb.Message, which may be compressed as an entry on the disk is */
+  /** a raftpb.Message */
   body: Uint8Array;
   /** in place of a body: this keeper has lost its copy, and will never answer */
   gone: number;

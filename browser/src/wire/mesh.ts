@@ -322,6 +322,13 @@ export interface MailHeader {
   fromTab: boolean;
 }
 
+/** Compressed is mail between daemons that stands for other mail: the frames of a MailHeader and its message. */
+export interface Compressed {
+  $type: "wlsp2p.v1.Compressed";
+  snappy?: Uint8Array | undefined;
+  zstd?: Uint8Array | undefined;
+}
+
 /** Rumor is a message on a GossipSub topic. */
 export interface Rumor {
   $type: "wlsp2p.v1.Rumor";
@@ -2963,6 +2970,75 @@ export const MailHeader: MessageFns<MailHeader, "wlsp2p.v1.MailHeader"> = {
     message.to = object.to ?? "";
     message.from = object.from ?? "";
     message.fromTab = object.fromTab ?? false;
+    return message;
+  },
+};
+
+function createBaseCompressed(): Compressed {
+  return { $type: "wlsp2p.v1.Compressed", snappy: undefined, zstd: undefined };
+}
+
+export const Compressed: MessageFns<Compressed, "wlsp2p.v1.Compressed"> = {
+  $type: "wlsp2p.v1.Compressed" as const,
+
+  encode(message: Compressed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.snappy !== undefined) {
+      writer.uint32(10).bytes(message.snappy);
+    }
+    if (message.zstd !== undefined) {
+      writer.uint32(18).bytes(message.zstd);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Compressed {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCompressed();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.snappy = reader.bytes();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.zstd = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Compressed>): Compressed {
+    return Compressed.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Compressed>): Compressed {
+    const message = createBaseCompressed();
+    message.snappy = object.snappy ?? undefined;
+    message.zstd = object.zstd ?? undefined;
     return message;
   },
 };

@@ -25,6 +25,9 @@ const (
 	// A link is wide if it passes this much at this rate. Less might be a shaper's burst.
 	wideTrain = 64 << 10
 	wideRate  = 12.5e6
+
+	// A thin link can seem wide while a long queue on it drains, but never this fast.
+	fastRate = 2.5e6
 )
 
 const (
@@ -59,6 +62,7 @@ type Finding struct {
 	AtLeast float64
 	Seems   float64 // by the gaps of the longest train, if it came to that and was not sure
 	Wide    bool    // too wide for a probe to measure
+	Fast    bool    // and its last train came at fastRate, even with the round trip
 }
 
 // A Probe is what is needed to probe one link.
@@ -81,7 +85,7 @@ func (p Probe) Run(send func(size int) (Train, error)) (Finding, error) {
 			found.Rate = max(rate, found.AtLeast)
 			return found, nil
 		case size >= wideTrain && found.AtLeast >= wideRate, size == MaxTrain && took < enough:
-			found.Wide = true
+			found.Wide, found.Fast = true, float64(size) >= fastRate*train.Took.Seconds()
 			return found, nil
 		case size == MaxTrain:
 			found.Seems = rate
@@ -129,10 +133,10 @@ func (e *Estimator) Found(now time.Duration, f Finding) bool {
 	}
 	switch {
 	case f.Rate > 0:
-		e.capacity.Bandwidth, e.measuredAt = f.Rate, now
+		e.capacity.Bandwidth, e.measuredAt, e.fast = f.Rate, now, false
 		s.next, s.doubt = now+thinEvery, 0
 	case f.Wide:
-		s.next, s.doubt = now+wideEvery, 0
+		s.next, s.doubt, e.fast = now+wideEvery, 0, f.Fast
 	default:
 		s.doubt = min(max(2*s.doubt, retryDoubt), wideEvery)
 		s.next = now + s.doubt

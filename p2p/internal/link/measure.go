@@ -128,6 +128,13 @@ func (p *Prober) hearTab(l *Link) {
 	}
 }
 
+// Fast reports whether the link is known to carry megabytes a second.
+func (l *Link) Fast() bool {
+	l.measure.mu.Lock()
+	defer l.measure.mu.Unlock()
+	return l.measure.Fast()
+}
+
 // figures returns what is known of the link, or nil.
 func (l *Link) figures() *wire.Link {
 	l.measure.mu.Lock()

@@ -1,7 +1,8 @@
 // Package mail carries actors' messages between peers.
 //
 // Each link has one stream in each direction for each wire.Class. On it, a
-// message is two frames: a wire.MailHeader, and the message itself.
+// message is two frames: a wire.MailHeader, and the message itself. Between daemons,
+// those of wire.ClassLedger may be wrapped in a wire.Compressed.
 //
 // It promises that sending never blocks; that messages of one class to one peer
 // arrive in order or not at all; and that the address of a message's sender is

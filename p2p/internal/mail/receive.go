@@ -2,7 +2,9 @@ package mail
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
+	"fmt"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/libp2p/go-libp2p/core/network"
@@ -59,8 +61,24 @@ func (s *Service) receive(l *link.Link, stream network.Stream) {
 	}
 }
 
-// read returns the next message, which is nil if its type is unknown.
+// read returns a daemon's next message, which is nil if its type is unknown.
 func read(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
+	header, m, err := readFrames(in)
+	compressed, ok := m.(*wire.Compressed)
+	if err != nil || !ok {
+		return header, m, err
+	}
+	frames, err := decompress(compressed)
+	if err == nil {
+		header, m, err = readFrames(bufio.NewReaderSize(bytes.NewReader(frames), 0))
+	}
+	if err != nil {
+		err = fmt.Errorf("%w: compressed mail: %w", frame.ErrMalformed, err)
+	}
+	return header, m, err
+}
+
+func readFrames(in *bufio.Reader) (*wire.MailHeader, proto.Message, error) {
 	header := new(wire.MailHeader)
 	if err := frame.Read(in, maxHeader, header); err != nil {
 		return nil, nil, err

@@ -2,6 +2,7 @@ package mail
 
 import (
 	"bufio"
+	"io"
 	"sync"
 	"time"
 
@@ -141,7 +142,7 @@ func (c *conn) write(q *queue, class wire.Class) error {
 			if c.link.Tab {
 				_ = s.SetWriteDeadline(time.Now().Add(tabWriteTimeout))
 			}
-			if _, err := w.Write(buf); err != nil {
+			if err := c.writeMessage(w, buf, class); err != nil {
 				return err
 			}
 			q.release(buf)
@@ -151,4 +152,16 @@ func (c *conn) write(q *queue, class wire.Class) error {
 			return err
 		}
 	}
+}
+
+// writeMessage writes the frames of one message. It compresses a daemon's ledger mail, since all
+// of a topology's passes the link of its leading keeper, and most of it twice more.
+func (c *conn) writeMessage(w io.Writer, frames []byte, class wire.Class) error {
+	if class == wire.ClassLedger && !c.tab && len(frames) >= minCompressed {
+		if m := compress(frames, c.link.Fast()); proto.Size(m)+proto.Size(compressedHeader) < len(frames) {
+			return frame.Write(w, compressedHeader, m)
+		}
+	}
+	_, err := w.Write(frames)
+	return err
 }
