@@ -104,7 +104,11 @@ func (m *Mesh) report(g *gauge.Gauge) {
 }
 
 // reportPause is longer on a slow daemon of a large mesh, whose figures waver and whose reports would slow its mates.
+// So it is on one whose work may fill its links.
 func (m *Mesh) reportPause() time.Duration {
+	if m.net.Prober.Sparing() {
+		return maxReportPause
+	}
 	if m.net.View().Small {
 		return minReportPause
 	}

@@ -3,6 +3,7 @@ package link
 import (
 	"bufio"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,12 +32,22 @@ type Prober struct {
 	lastTick atomic.Pointer[tickTime]
 	ticked   chan struct{} // signalled at each heartbeat, so that probing needs no timer of its own
 
+	sending, answering probeBudget
+
 	mu       sync.Mutex
 	memories map[peer.ID]memory
 }
 
 // probes reports whether both ends of l are hosts. Nothing is placed on other daemons.
 func (p *Prober) probes(l *Link) bool { return min(l.Role, p.Identity.Role) >= wire.Role_ROLE_HOST }
+
+// Sparing reports whether the daemon has work on a link that is not known to be fast. What
+// it spends on measuring may then be at the cost of that work.
+func (p *Prober) Sparing() bool {
+	return slices.ContainsFunc(p.table.Links(), func(l *Link) bool {
+		return !l.Tab && l.pace.Load() <= int64(liveness.BusyPace) && !l.Fast()
+	})
+}
 
 // keepProbing probes the links to near peers as they fall due: one at a time, so
 // that the probes do not measure each other.
@@ -57,10 +68,11 @@ func (p *Prober) keepProbing() {
 			m.Thrifty = !small && l.pace.Load() > int64(liveness.BusyPace)
 			probe, due := m.Due(m.now())
 			m.mu.Unlock()
-			if !due || !p.probes(l) || !p.Near(l.name) {
+			if !due || !p.probes(l) || !p.Near(l.name) || !p.sending.begin(time.Now(), p.Sparing()) {
 				continue
 			}
-			found, err := l.probe(probe)
+			found, filled, err := l.probe(probe)
+			p.sending.end(filled)
 			log.Debugw("probed", "peer", l.Peer, "found", found, "err", err)
 			m.mu.Lock()
 			changed := m.Found(m.now(), found)
@@ -73,15 +85,19 @@ func (p *Prober) keepProbing() {
 	}
 }
 
-func (l *Link) probe(probe estimate.Probe) (estimate.Finding, error) {
+// probe also returns for how long its trains filled the link. One that the peer refuses finds nothing.
+func (l *Link) probe(probe estimate.Probe) (found estimate.Finding, filled time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(l.ctx, probeTimeout)
 	defer cancel() // which resets the stream
 	s, err := transport.NewStream(ctx, l.stream.Conn(), transport.ProbeProtocol)
 	if err != nil {
-		return estimate.Finding{}, err
+		return found, 0, err
 	}
 	answers := bufio.NewReader(s)
-	return probe.Run(func(size int) (estimate.Train, error) {
+	if err := frame.Read(answers, maxPiece, nil); err != nil {
+		return found, 0, err
+	}
+	found, err = probe.Run(func(size int) (estimate.Train, error) {
 		piece := &wire.Padding{Zeros: make([]byte, size/estimate.Gaps)}
 		began := time.Now()
 		for range estimate.Gaps + 1 {
@@ -91,16 +107,24 @@ func (l *Link) probe(probe estimate.Probe) (estimate.Finding, error) {
 		}
 		var pace wire.Pace
 		err := frame.Read(answers, maxPiece, &pace)
-		return estimate.Train{Took: time.Since(began), Gap: micros(uint64(pace.GapUs))}, err
+		train := estimate.Train{Took: time.Since(began), Gap: micros(uint64(pace.GapUs))}
+		filled += estimate.Gaps * train.Gap
+		return train, err
 	})
+	return found, filled, err
 }
 
-// timeTrains answers a peer's probe.
+// timeTrains answers a peer's probe. An empty answer comes first, and says that the trains may start.
 func (p *Prober) timeTrains(l *Link, s network.Stream) {
-	if !p.probes(l) {
+	if !p.probes(l) || !p.answering.begin(time.Now(), p.Sparing()) {
 		return
 	}
+	var filled time.Duration
+	defer func() { p.answering.end(filled) }()
 	_ = s.SetDeadline(time.Now().Add(probeTimeout))
+	if frame.Write(s, &wire.Pace{}) != nil {
+		return
+	}
 	pieces := bufio.NewReader(l.Reader(s))
 	for trains := 0; frame.Read(pieces, maxPiece, nil) == nil && trains < estimate.MaxTrains; trains++ {
 		var gaps [estimate.Gaps]time.Duration
@@ -112,7 +136,9 @@ func (p *Prober) timeTrains(l *Link, s network.Stream) {
 			gaps[i] = time.Since(last)
 			last = last.Add(gaps[i])
 		}
-		if frame.Write(s, &wire.Pace{GapUs: micros32(estimate.UsualGap(gaps))}) != nil {
+		gap := estimate.UsualGap(gaps)
+		filled += estimate.Gaps * gap
+		if frame.Write(s, &wire.Pace{GapUs: micros32(gap)}) != nil {
 			return
 		}
 	}
