@@ -13,7 +13,7 @@ import (
 type Limits struct {
 	Batch  int // unless one record is larger
 	Local  int // of a batch that stays on its peer, if that may be larger
-	Outbox int // of records kept, and of flights down one trunk
+	Outbox int // of records kept, and of flights down one trunk; see window
 	Inbox  int // of records waiting, beside each route's next batch
 }
 
@@ -31,6 +31,7 @@ type Outbox struct {
 	stage  *plan.Stage
 	limits Limits
 	post   Post
+	window int // limits.Outbox, as it is for this plan
 
 	origins []*Origin
 	turn    int // the origin that gets the next credit
@@ -74,7 +75,7 @@ func (o *Outbox) Resume(u *wire.Unit, outputs []record.Record) *Origin {
 }
 
 // Full reports whether the instance must stop producing: the backpressure.
-func (o *Outbox) Full() bool { return o.Bytes() >= o.limits.Outbox }
+func (o *Outbox) Full() bool { return o.Bytes() >= o.window }
 
 // Bytes returns the size of the records that are kept.
 func (o *Outbox) Bytes() (bytes int) {
@@ -103,7 +104,7 @@ func (o *Outbox) Replan(p *plan.Placement) {
 		o.reroute(stage)
 	}
 	old := o.clones
-	o.place, o.clones = p, map[string][]*clone{}
+	o.place, o.clones, o.window = p, map[string][]*clone{}, window(p, o.stage, o.limits)
 	for _, hop := range o.stage.Hops {
 		name := hop.Stage.Name
 		if hop.Stage.Consumer() || o.clones[name] != nil {
@@ -123,6 +124,19 @@ func (o *Outbox) Replan(p *plan.Placement) {
 		t.early = t.local && o.takesTentative(t)
 	}
 	o.recall(func(c *clone) bool { return p.Instance(c.Id) == nil })
+}
+
+// windowFeeds is how many instances of a stage one Limits.Outbox keeps busy while their commits are under way.
+const windowFeeds = 4
+
+// window returns how many bytes an origin may have under way. That grows with the widest stage that it
+// feeds, or more hosts would only wait more. It stays within half an inbox, since all may be for one key.
+func window(p *plan.Placement, origin *plan.Stage, limits Limits) int {
+	widest := 0
+	for _, hop := range origin.Hops {
+		widest = max(widest, len(p.Active(hop.Stage)))
+	}
+	return max(limits.Outbox, int(min(int64(limits.Outbox/windowFeeds)*int64(widest), int64(limits.Inbox/2))))
 }
 
 // staysHere reports whether every instance down a trunk is on the outbox's own peer.
@@ -244,7 +258,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 	}
 	// A branch may always send its first flight, or a merge that waits for it
 	// could be what holds the load.
-	if n > 0 && b.load >= o.limits.Outbox {
+	if n > 0 && b.load >= o.window {
 		return false
 	}
 	legs, size := map[uint32]*leg{}, limit

@@ -79,6 +79,23 @@ func TestAnOriginTabUntilEveryConsumerHasThem(t *testing.T) {
 	}
 }
 
+func TestTheWindowGrowsWithTheWidestStageUpToHalfAnInbox(t *testing.T) {
+	limits := Limits{Batch: 100, Outbox: 4000, Inbox: 20_000}
+	for clones, want := range map[int]int{1: 4000, 4: 4000, 8: 8000, 20: 10_000} {
+		instances := "in@a out@a"
+		for n := range clones {
+			instances += fmt.Sprintf(" s@p%d", n)
+		}
+		s := newSender(t, "in:file s:pure<in out:sink<s", instances, limits)
+		for !s.Full() {
+			s.produce(1)
+		}
+		if s.Bytes() < want || s.Bytes() > want+200 {
+			t.Errorf("for %d clones it keeps %d bytes, want %d", clones, s.Bytes(), want)
+		}
+	}
+}
+
 func TestRule4TheEndTakesAnOffsetAndReachesEveryPartition(t *testing.T) {
 	s := newSender(t, "in:file k:keyed<in", "in@a k/0@b k/1@c", DefaultLimits)
 	s.produce(1)

@@ -19,6 +19,8 @@ const maxFlights = 256;
 
 const maxBusy = 24 * 3600_000 * millisecond;
 const maxBytesOut = 2 ** 32;
+/** How many instances of a stage `limits.outbox` keeps busy. */
+const windowFeeds = 4;
 
 export class Outbox {
   readonly origins: Origin[] = [];
@@ -27,6 +29,8 @@ export class Outbox {
   #clones = new Map<string, Clone[]>();
   /** The origin that gets the next credit. */
   #turn = 0;
+  /** The bytes that may be under way. That grows with the widest stage that is fed, up to half an inbox. */
+  #window = 0;
 
   constructor(
     private place: Placement,
@@ -47,7 +51,7 @@ export class Outbox {
 
   /** Whether the instance must stop producing: the backpressure. */
   get full(): boolean {
-    return this.origins.reduce((bytes, origin) => bytes + origin.bytes, 0) >= this.limits.outbox;
+    return this.origins.reduce((bytes, origin) => bytes + origin.bytes, 0) >= this.#window;
   }
 
   /** Whether no flight is under way. */
@@ -63,6 +67,10 @@ export class Outbox {
       return clone;
     };
     const stages = new Set(this.#trunks.flatMap((trunk) => [...trunk.stateless.values()]));
+    const fed = this.#trunks.flatMap((trunk) => [...trunk.stateless.values(), ...trunk.consumers.values()]);
+    const widest = Math.max(0, ...fed.map((name) => place.stage(name).active.length));
+    const { outbox, inbox } = this.limits;
+    this.#window = Math.max(outbox, Math.min(Math.floor(outbox / windowFeeds) * widest, Math.floor(inbox / 2)));
     this.place = place;
     this.#clones = new Map([...stages].map((name) => [name, place.stage(name).active.map(follow)]));
     this.#recall((clone) => !place.instance(clone.instance.id));
@@ -151,7 +159,7 @@ export class Outbox {
     const recalled = flights.findIndex((flight) => !flight.sent);
     const n = recalled < 0 ? flights.length : recalled;
     if (recalled < 0 && (cursor >= limit || n >= maxFlights)) return false;
-    if (n > 0 && trunk.load >= this.limits.outbox) return false;
+    if (n > 0 && trunk.load >= this.#window) return false;
 
     const clones = new Map<number, Clone>();
     let size = Infinity;
