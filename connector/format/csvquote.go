@@ -26,7 +26,8 @@ type openQuote struct {
 func (d *csvDecoder) readRow() (u unit, err error) {
 	if !d.quote.stray {
 		if line, size := d.in.plainLine(); 0 < len(line) && len(line) <= record.MaxSize && bytes.IndexByte(line, '"') < 0 {
-			if d.in.passLine(size); d.fields == nil { // the sample keeps its rows
+			d.in.passLine(size)
+			if d.fields == nil { // the sample keeps its rows
 				d.in.lend()
 			}
 			return unit{text: line, line: d.in.Lines, end: d.in.place}, nil

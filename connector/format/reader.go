@@ -129,10 +129,10 @@ func (r *Reader) Read(limit int) (work.Chunk, error) {
 		if err != nil {
 			// Narrow records are from a file, which keeps nobody waiting, and its buffer is done with.
 			if errors.Is(err, errStarved) && (len(batch) == 0 || r.narrowing != nil && r.in.spare != nil) {
-				if err := r.await(); err == nil {
+				if failure := r.await(); failure == nil {
 					continue
-				} else if len(batch) == 0 {
-					return work.Chunk{}, err
+				} else if len(batch) == 0 { // or else the next Read meets it again
+					return work.Chunk{}, failure
 				}
 			}
 			if errors.Is(err, errStarved) {

@@ -2,6 +2,7 @@ package lane
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/plan"
@@ -47,6 +48,8 @@ type branch struct {
 	flights []*flight
 	quiet   time.Time // since when its consumers have owed an answer
 	probes  int       // sent since they last made progress
+
+	plain, refusals int // the next so many flights are not combinable, since that often one was asked for again
 }
 
 // settle retires the flights that acked covers.
@@ -68,6 +71,11 @@ func (b *branch) settle(acked map[string]uint64) {
 
 // rewind marks the flights that reach past an offset to be sent again, for a consumer's instance.
 func (b *branch) rewind(offset, instance uint64) {
+	const maxRefusals = 10
+	if slices.ContainsFunc(b.flights, func(f *flight) bool { return f.to > offset && f.combinable && !f.repeat }) {
+		b.refusals = min(b.refusals+1, maxRefusals)
+		b.plain = 1 << b.refusals
+	}
 	for _, f := range b.flights {
 		if f.to > offset {
 			f.repeatFor(instance)

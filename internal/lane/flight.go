@@ -10,16 +10,17 @@ import (
 // A flight is a range of a lane that has been sent down a branch and is not
 // yet acknowledged.
 type flight struct {
-	trunk    *trunk
-	from, to uint64
-	bytes    int             // of its records at the origin
-	weight   int             // while sent: the most bytes that it is expected to take anywhere
-	sent     bool            // false while it waits to be sent again
-	repeat   bool            // it was sent before, so a receipt's timing says nothing
-	legs     map[uint32]*leg // by hop: the stateless hops that have yet to pass it on
-	only     []uint64        // if any: it was delivered, and only these instances have asked for it again
-	moved    time.Time       // when it was sent, or last passed a hop
-	queued   time.Time       // when a clone last passed on what was ahead of it
+	trunk      *trunk
+	from, to   uint64
+	bytes      int             // of its records at the origin
+	weight     int             // while sent: the most bytes that it is expected to take anywhere
+	sent       bool            // false while it waits to be sent again
+	repeat     bool            // it was sent before, so a receipt's timing says nothing
+	combinable bool            // it was, when it was first sent
+	legs       map[uint32]*leg // by hop: the stateless hops that have yet to pass it on
+	only       []uint64        // if any: it was delivered, and only these instances have asked for it again
+	moved      time.Time       // when it was sent, or last passed a hop
+	queued     time.Time       // when a clone last passed on what was ahead of it
 }
 
 // A leg is a flight's way through one clone.

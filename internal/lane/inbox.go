@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"math"
 	"slices"
 	"weak"
 
@@ -87,7 +88,7 @@ func (in *Inbox) Offer(peer string, b Batch) {
 	switch next := r.received == taken && h.From <= taken; {
 	case h.To <= r.received:
 		in.ack(l) // the origin may have missed the last one
-	case h.Combinable && hop.Combined != nil && (r.overlaps(h) || l.furthest.GetEpoch() == h.Epoch && h.From < l.furthest.GetOffset()):
+	case h.Combinable && hop.Combined != nil && l.wouldCut(r, h):
 		in.ack(l, r) // it cannot be cut, and comes again with a row for each record
 	case (in.bytes >= in.limits.Inbox || len(r.batches) >= MaxWaiting) && !next:
 		r.dropped = true
@@ -95,6 +96,16 @@ func (in *Inbox) Offer(peer string, b Batch) {
 		l.tentative.note(h)
 		in.bytes += r.insert(b)
 	}
+}
+
+// Refuse drops all that waits of a lane, and asks for it again. It then comes with no rows combined.
+func (in *Inbox) Refuse(lane string) {
+	l := in.byLane[lane]
+	for _, r := range l.routes {
+		in.bytes -= r.drop(math.MaxUint64)
+		r.received = l.taken.GetOffset()
+	}
+	in.ack(l, l.routes...)
 }
 
 // Probe answers a probe from peer.

@@ -166,9 +166,10 @@ func (b Batch) Contents() int {
 	return record.Size(b.Records) + wire.SizeOf(b.Header.Rejects) + wire.SizeOf(b.Header.Retries)
 }
 
-// overlaps reports whether r has had some of a batch's offsets.
-func (r *route) overlaps(h *wire.Batch) bool {
-	return h.From < r.received || slices.ContainsFunc(r.batches, func(b Batch) bool { return b.Header.From < h.To && h.From < b.Header.To })
+// wouldCut reports whether a route, or some unit, has had a part of a batch's range.
+func (l *inlet) wouldCut(r *route, h *wire.Batch) bool {
+	overlaps := func(b Batch) bool { return b.Header.From < h.To && h.From < b.Header.To }
+	return h.From < r.received || h.Epoch == l.furthest.GetEpoch() && h.From < l.furthest.GetOffset() || slices.ContainsFunc(r.batches, overlaps)
 }
 
 // insert keeps the parts of b that r lacks, and returns their size.

@@ -275,6 +275,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		f = &flight{trunk: b.trunk, from: b.cursor, to: min(limit, b.cursor+size)}
 		o.fit(origin, f)
 		b.flights, b.cursor = append(b.flights, f), f.to
+		f.combinable, b.plain = b.combines && b.plain == 0, max(b.plain-1, 0)
 	} else {
 		// It keeps its bounds, by which a slow clone knows it, unless it has
 		// turned out to grow into more than a batch.
@@ -292,7 +293,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 		Lane: origin.name, Epoch: origin.epoch, From: f.from, To: f.to, End: origin.ended && f.to == origin.next,
 		Floor: origin.floor, Hop: uint32(b.hop), Via: map[uint32]uint64{}, Sender: o.self, Revision: o.place.Head.Revision,
 		Only: f.only, Watermark: origin.watermarkAt(f.to), Marker: origin.markers.Within(f.from, f.to),
-		Combinable: b.combines && !f.repeat, // a consumer may have part of one that is sent again
+		Combinable: f.combinable && !f.repeat, // a consumer may have part of one that is sent again
 	}
 	if f.to > origin.released {
 		header.Tentative = origin.generation

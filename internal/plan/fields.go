@@ -17,7 +17,8 @@ func (g *Graph) FieldsRead(s *Stage) []string {
 		if port == record.ErrorsPort {
 			continue
 		}
-		if reader.Step() == nil || reader.Op.SkipErrors || g.OpensQuery(reader) && !s.Scans() {
+		keepsLate := g.OpensQuery(reader) && !s.Scans() // a file that is scanned first has no late records
+		if reader.Step() == nil || reader.Op.SkipErrors || keepsLate {
 			return nil
 		}
 		read, whole := reader.Step().Reads()

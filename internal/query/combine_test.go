@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -13,7 +14,8 @@ func TestResultsDoNotDependOnWhereRowsAreCombined(t *testing.T) {
 		`SELECT k, ` + aggregates + ` FROM s WHERE k <> 3 GROUP BY k EMIT FINAL`,
 		`SELECT COUNT(*) AS n FROM s EMIT FINAL`,
 		`SELECT k, window_start, ` + aggregates + ` FROM s GROUP BY k WINDOW TUMBLING 1m`,
-		`SELECT window_end, ` + aggregates + ` FROM s WINDOW SLIDING 90s EVERY 1m`,
+		`SELECT window_end, ` + aggregates + ` FROM s WINDOW SLIDING 3m EVERY 1m`,
+		`SELECT window_end, ` + aggregates + ` FROM s WINDOW SLIDING 100s EVERY 1m`, // whose panes are of two lengths
 		`SELECT e, SUM(s.v) AS v FROM s, UNNEST(s.list) AS e GROUP BY e EMIT FINAL`,
 	} {
 		run := func(seed uint64, maxJob int) (results []string, combined int) {
@@ -33,18 +35,9 @@ func TestResultsDoNotDependOnWhereRowsAreCombined(t *testing.T) {
 		}
 		want, _ := run(0, 1)
 		for seed := range uint64(5) {
-			if got, combined := run(seed, 1000); !slices.Equal(got, want) || combined == 0 {
+			if got, combined := run(seed, 1000); !slices.Equal(got, want) || (combined == 0) != strings.Contains(text, "100s") {
 				t.Errorf("%s\nwith seed %d and %d combined rows gives %.300s\nand not %.300s", text, seed, combined, got, want)
 			}
 		}
-	}
-}
-
-func TestEachOfACombinedRowIsLateByItself(t *testing.T) {
-	job := jobOf(oneKey, `{"$rows":2,"$key":1,"v":[5,"x"]}`)
-	job.Watermark = 120_000
-	got := outputs(program(t, lastStep(t, `SELECT k, MAX(v) AS v FROM s GROUP BY k WINDOW TUMBLING 1m`), false).Run(job))
-	if want := []string{`{"$key":1,"v":5}`, `{"$key":1,"v":"x"}`}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

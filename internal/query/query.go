@@ -65,6 +65,9 @@ var everything = []step.Column{{Expr: "$", Spread: true}}
 // Behind returns the step that passes only the records that are behind a watermark.
 func Behind() *Step { return &Step{Version: step.Version, Behind: true, Select: everything} }
 
+// Combined reports whether a row that goes from a step to the next was made by combining.
+func Combined(row []byte) bool { return step.Combined(row) }
+
 // Rows returns how many rows one that goes from a step to the next stands for.
 func Rows(row []byte) int { return step.Rows(row) }
 

@@ -99,10 +99,13 @@ func (r *Reader) Read(limit int, narrowing format.Narrowing) (chunk work.Chunk, 
 		}
 		if text, err = r.build.row(text, r.fields); err != nil {
 			return chunk, err
-		} else if text = append(text, '}'); len(text)-start > record.MaxSize {
+		}
+		text = append(text, '}')
+		if len(text)-start > record.MaxSize {
 			return chunk, fmt.Errorf("row %d: %w", row+1, record.ErrTooLarge)
 		}
-		text[start], r.left, ends = '{', r.left-1, append(ends, len(text))
+		text[start] = '{' // in place of the first comma
+		r.left, ends = r.left-1, append(ends, len(text))
 	}
 	now, start := time.Now().UnixMilli(), 0
 	chunk.Records = make([]record.Record, len(ends))

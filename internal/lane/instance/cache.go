@@ -77,6 +77,10 @@ func (k *keyed) takeRecords() {
 	if !asked {
 		k.runs = k.inbox.PeekMore(k.limit, k.lastState)
 	}
+	if k.refuseCombined(k.runs, k.needsApart) {
+		k.runs = nil
+		return
+	}
 	runs, missing := k.runs, []string(nil)
 	if k.keys.partial {
 		runs, missing = k.known(k.runs)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
-	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -206,6 +205,10 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 				run, _ = run.Before(call.Offset)
 				break
 			}
+			if k.full(j) && !known && k.combined(call) {
+				k.inbox.Refuse(run.Lane)
+				return &job{}
+			}
 			if !known {
 				key := string(text)
 				n = k.add(j, key)
@@ -303,6 +306,9 @@ func resultSize(r work.Result) (bytes int) {
 // failure, the instance fails once the start is applied, so that a fixed script
 // resumes at the failing record.
 func (k *keyed) retry(j *job, result work.Result) {
+	if k.refuseCombined(j.runs, anyCall) {
+		return
+	}
 	stop := result.Done
 	if result.Failure == "" {
 		stop = max(stop, min(1, len(j.Calls)-1))
@@ -367,9 +373,6 @@ func (k *keyed) apply(j *job, result work.Result) {
 		}
 		if k.windowed && !k.scripted && o.Port == record.LatePort {
 			if k.units[unit].Counts.Late++; k.keepsLate {
-				if k.rows(&call) > 1 {
-					call.Data = o.Data
-				}
 				k.setAside(k.lateRecord(call, j.Watermark))
 			}
 		} else {
@@ -390,14 +393,6 @@ func (k *keyed) apply(j *job, result work.Result) {
 	if j.failure != "" {
 		k.failOn(j.failed, j.failure)
 	}
-}
-
-// rows returns how many records a call stands for: several, if a step has combined them.
-func (k *keyed) rows(call *work.Call) uint64 {
-	if k.stage.Step() == nil {
-		return 1
-	}
-	return uint64(query.Rows(call.Data))
 }
 
 // overflows fails the instance if a result would take its state past a limit.

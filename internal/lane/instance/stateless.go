@@ -11,7 +11,6 @@ import (
 
 	"github.com/wlsp2p/wlsp2p/internal/lane"
 	"github.com/wlsp2p/wlsp2p/internal/lane/work"
-	"github.com/wlsp2p/wlsp2p/internal/query"
 	"github.com/wlsp2p/wlsp2p/internal/record"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -194,11 +193,7 @@ func (s *stateless) passOn() {
 	if s.firstTime(h) {
 		s.counts.In += uint64(len(done.Records))
 		count(&s.counts, outputs...)
-		if h.Combinable && s.stage.Step() != nil && s.stage.Step().Shuffle != nil {
-			for n := range outputs {
-				s.counts.Out += uint64(query.Rows(outputs[n].Data) - 1)
-			}
-		}
+		s.countCombined(outputs)
 		s.log(ran.Result.Logs)
 		s.show(outputs)
 	} else {

@@ -34,27 +34,28 @@ const (
 // because it answers each, or reads its time or its meta.
 func (s *Step) Panes() *work.Panes {
 	g := s.Group
-	if g == nil || !g.Final && g.Size == 0 || g.Every > 0 || g.Months || g.daily() && s.Zone != "" || s.Sorted != nil {
+	if g == nil || g.Every > 0 || s.Sorted != nil {
+		return nil
+	}
+	evenPanes := g.Slide > 0 && g.Size%g.Slide == 0 && !g.Months && (!g.daily() || s.Zone == "")
+	if !evenPanes && (!g.Final || g.Size > 0) {
 		return nil
 	}
 	readsCall := func(e *syntax.Expr) bool {
-		return e.Calls("META") || expr.Varies(e) || expr.ReadsTime(e)
+		return e.Calls("META") || expr.Varies(e) || expr.ReadsTime(e) // the last may take its year from the event time
 	}
 	if slices.ContainsFunc((&Step{Group: g}).Exprs(), func(e *syntax.Expr) bool { return e.Find(readsCall) != nil }) {
 		return nil
 	}
-	span, rest := g.Size, g.Slide
-	for rest != 0 {
-		span, rest = rest, span%rest
-	}
-	return &work.Panes{Span: span, Origin: g.Origin}
+	return &work.Panes{Span: g.Slide, Origin: g.Origin}
 }
 
-func isCombined(row []byte) bool { return bytes.HasPrefix(row, []byte(rowsPrefix)) }
+// Combined reports whether a row for a Group was made by combining.
+func Combined(row []byte) bool { return bytes.HasPrefix(row, []byte(rowsPrefix)) }
 
 // Rows returns how many rows one for a Group stands for.
 func Rows(row []byte) int {
-	if !isCombined(row) {
+	if !Combined(row) {
 		return 1
 	}
 	digits, _, _ := bytes.Cut(row[len(rowsPrefix):], []byte(","))
@@ -121,7 +122,8 @@ func (m *machine) combine() bool {
 	if c.refused || 2*len(c.groups) > len(c.next) {
 		c.rest = combineEvery
 	}
-	if m.out.call, m.out.size = 0, 0; c.refused {
+	m.out.call, m.out.size = 0, 0
+	if c.refused {
 		return false
 	}
 	for i := range c.groups {
@@ -174,7 +176,7 @@ func (c *combiner) appendGroup(dst []byte, g *rowGroup) []byte {
 
 // each calls f with each row that a call's stands for in g.in, until one has a fault.
 func (g *grouper) each(call *work.Call, f func()) {
-	if !isCombined(call.Data) {
+	if !Combined(call.Data) {
 		f()
 		return
 	}

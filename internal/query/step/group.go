@@ -119,11 +119,7 @@ func (g *grouper) admit(call *work.Call) error {
 
 func (g *grouper) late(call *work.Call) error {
 	read(&g.in, g.scanner, call)
-	original := g.original
-	if original == nil && isCombined(call.Data) {
-		original = func(dst []byte) []byte { return g.m.appendRow(dst, &g.in) }
-	}
-	g.each(call, func() { g.m.late(call, original) })
+	g.m.late(call, g.original)
 	return nil
 }
 

@@ -161,15 +161,15 @@ func (m *machine) do(call *work.Call) (err error) {
 	return err
 }
 
-// appendRow appends a row of the call's key as an object.
-func (m *machine) appendRow(dst []byte, row *expr.Row) []byte {
-	object := append(append(dst, keyLabel...), m.job.Keys[m.job.Calls[m.out.call].Key].Key...)
-	for slot, json := range row.Fields {
+// wholeRow returns the row as an object.
+func (m *machine) wholeRow() []byte {
+	object := []byte(keyLabel + m.job.Keys[m.job.Calls[m.out.call].Key].Key)
+	for slot, json := range m.row.Fields {
 		if json != "" && (m.Join == nil || slot >= len(noteFields)) {
-			object = append(append(object, label(row.Names[slot])...), json...)
+			object = append(append(object, label(m.row.Names[slot])...), json...)
 		}
 	}
-	object[len(dst)] = '{'
+	object[0] = '{'
 	return append(object, '}')
 }
 
@@ -200,7 +200,7 @@ func (m *machine) emit(time int64, notes []byte) {
 	// With no record to blame, only the row that has the fault is skipped.
 	if m.row.Faulty() && m.skipErrors && m.job.Hook != work.OnRecord {
 		m.out.outputs = m.out.outputs[:outputs]
-		m.out.add(record.Skipped(m.row.Fault().Error(), m.appendRow(nil, &m.row)), record.ErrorsPort, time)
+		m.out.add(record.Skipped(m.row.Fault().Error(), m.wholeRow()), record.ErrorsPort, time)
 	}
 }
 
