@@ -4,7 +4,10 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/wlsp2p/wlsp2p/node/api"
 )
@@ -52,12 +55,20 @@ func describeLoad(op api.ExplainedOperator) string {
 	switch p := op.Profile; {
 	case p == nil:
 	case len(op.From) == 0:
-		facts = append(facts, fmt.Sprintf("gives %g records a second", p.Rate))
+		facts = append(facts, fmt.Sprintf("gives %s records a second", roundRate(p.Rate)))
 	default:
-		facts = append(facts, fmt.Sprintf("takes %g records a second at %.0f µs each", p.Rate, p.CostUs))
+		facts = append(facts, fmt.Sprintf("takes %s records a second at %.0f µs each", roundRate(p.Rate), p.CostUs))
 		if p.Ratio > 0 {
 			facts = append(facts, fmt.Sprintf("emits %.2g bytes for each one", p.Ratio))
 		}
 	}
 	return strings.Join(facts, ", ")
+}
+
+// roundRate writes a measured rate as a whole number, or with two digits if it is small.
+func roundRate(rate float64) string {
+	if rate < 10 {
+		return fmt.Sprintf("%.2g", rate)
+	}
+	return humanize.Comma(int64(math.Round(rate)))
 }
