@@ -52,12 +52,13 @@ func (s *session) hosts(ctx context.Context) error {
 		return err
 	}
 	header("Records a second", "1 host", "2", "4", "8", "8 over 1")
+	falseDeaths := 0
 	for _, j := range hostsJobs {
 		cells := []string{j.title}
 		var rates []float64
 		for _, hosts := range []int{1, 2, 4, 8} {
-			rate, err := s.rateOn(ctx, j, hosts)
-			if err != nil {
+			rate, deaths, err := s.rateOn(ctx, j, hosts)
+			if falseDeaths += deaths; err != nil {
 				return fmt.Errorf("%s, on %d: %w", j.title, hosts, err)
 			}
 			progress("%s, on %d: %.0f", j.title, hosts, rate)
@@ -66,6 +67,7 @@ func (s *session) hosts(ctx context.Context) error {
 		row(append(cells, fixed(rates[3]/rates[0], 1))...)
 		s.wantAtLeast(j.title+": throughput on 8 hosts over that on 1", rates[3]/rates[0], 6, "×")
 	}
+	s.wantAtMost("False deaths while the hosts' links are full", float64(falseDeaths), 0, "")
 	return nil
 }
 
@@ -82,26 +84,28 @@ func (s *session) writeReadings() error {
 	return os.WriteFile(s.path("readings.jsonl"), text, 0o600)
 }
 
-func (s *session) rateOn(ctx context.Context, j hostsJob, hosts int) (rate float64, err error) {
+// rateOn also returns how often a daemon took another for dead.
+func (s *session) rateOn(ctx context.Context, j hostsJob, hosts int) (rate float64, deaths int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, meshTime)
 	defer cancel()
 	perfect := func(_, _ string) mesh.Path { return mesh.Path{} }
 	m, err := mesh.Start(ctx, mesh.Config{Binary: s.binary, Paths: perfect, Flags: []string{"--files", s.dir, "--cores", "1"}}, hosts+1)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	defer func() { err = errors.Join(err, m.Crashes(), m.Close(), os.RemoveAll(s.path("counts.jsonl"))) }()
 	for _, d := range m.Daemons[:hosts] {
 		if err := m.Limit(d, hostLink); err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 	}
+	limited := time.Now()
 	leader := m.Daemons[0] // which is a host, as are the other keepers once there are enough
 	if err := s.deploy(ctx, leader, "hosts", fmt.Sprintf(hostsTopology, m.Daemons[hosts].Name, j.code)); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	if _, err := leader.Run(ctx, "scale", "hosts/counts", fmt.Sprint(hosts)); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	handled := func(after time.Duration) (records float64, at time.Time, err error) {
 		if err := rest(ctx, after); err != nil {
@@ -117,10 +121,14 @@ func (s *session) rateOn(ctx context.Context, j hostsJob, hosts int) (rate float
 	}
 	before, began, err := handled(hostsWarmUp)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	after, ended, err := handled(hostsFor)
-	return (after - before) / ended.Sub(began).Seconds(), errors.Join(err, checkCounts(s.path("counts.jsonl"), j.every))
+	for _, d := range m.Daemons {
+		seen, failure := deathsSeenBy(ctx, d, limited)
+		deaths, err = deaths+len(seen), errors.Join(err, failure)
+	}
+	return (after - before) / ended.Sub(began).Seconds(), deaths, errors.Join(err, checkCounts(s.path("counts.jsonl"), j.every))
 }
 
 // checkCounts checks the lines that are written so far: each key's must follow each other, and count its records.

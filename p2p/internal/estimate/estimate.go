@@ -71,7 +71,7 @@ type Estimator struct {
 
 	capacity   Capacity
 	measuredAt time.Duration // when its bandwidth was
-	fast       bool          // as the last probe that was sure found it
+	fast       bool          // as the last probe found it
 	probes     schedule
 
 	shown Figures
@@ -83,8 +83,8 @@ func (e *Estimator) Young() bool { return len(e.samples) < minSamples }
 // Capacity returns what the peer needs in order to tell our traffic from a slow link.
 func (e *Estimator) Capacity() Capacity { return e.capacity }
 
-// Fast reports whether the link is known to carry megabytes a second.
-func (e *Estimator) Fast() bool { return e.fast && e.capacity.Bandwidth == 0 }
+// Fast reports whether the link is known to carry megabytes a second, and nothing seems to wait on it.
+func (e *Estimator) Fast() bool { return e.fast && !e.probes.suspect && e.queue == 0 }
 
 // Add takes a sample, and reports whether the Figures have changed.
 func (e *Estimator) Add(s Sample) bool {

@@ -185,6 +185,21 @@ func TestProbesFindThinLinksAndCostLittle(t *testing.T) {
 	})
 }
 
+func TestALinkIsFastOnlyUntilSomethingWaitsOnIt(t *testing.T) {
+	p := newPath(ms, 1000*mbit)
+	if p.run(2 * time.Second); p.Fast() || !p.probe() || !p.Fast() {
+		t.Fatal("it should be fast from its first probe on")
+	}
+	p.bandwidth, p.demand = 5*mbit, 10*mbit
+	if p.run(3 * time.Second); p.Fast() {
+		t.Error("it is full, and still fast")
+	}
+	p.demand = 0
+	if p.run(time.Minute); !p.probe() || p.Fast() {
+		t.Error("a probe should have found it thin")
+	}
+}
+
 func TestUsualGapIgnoresStallsAndBursts(t *testing.T) {
 	gaps := [Gaps]time.Duration{0, 0, 0, 5, 5, 5, 900, 0, 5, 5, 5, 5, 700, 5, 5, 5}
 	if got := UsualGap(gaps); got != 5 {

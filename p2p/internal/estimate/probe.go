@@ -124,7 +124,7 @@ func (e *Estimator) Due(now time.Duration) (Probe, bool) {
 // Found takes the result of a probe, and reports whether the Figures have changed.
 func (e *Estimator) Found(now time.Duration, f Finding) bool {
 	s := &e.probes
-	s.probedAt = now
+	s.probedAt, e.fast = now, f.Fast
 	if s.checks(now) || e.queue > 0 {
 		s.suspect, s.checkedAt, e.capacity.Proven = false, now, max(f.Rate, f.AtLeast, f.Seems)
 	}
@@ -133,10 +133,10 @@ func (e *Estimator) Found(now time.Duration, f Finding) bool {
 	}
 	switch {
 	case f.Rate > 0:
-		e.capacity.Bandwidth, e.measuredAt, e.fast = f.Rate, now, false
+		e.capacity.Bandwidth, e.measuredAt = f.Rate, now
 		s.next, s.doubt = now+thinEvery, 0
 	case f.Wide:
-		s.next, s.doubt, e.fast = now+wideEvery, 0, f.Fast
+		s.next, s.doubt = now+wideEvery, 0
 	default:
 		s.doubt = min(max(2*s.doubt, retryDoubt), wideEvery)
 		s.next = now + s.doubt
