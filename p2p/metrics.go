@@ -86,7 +86,8 @@ func (m *Mesh) report(g *gauge.Gauge) {
 	defer ticker.Stop()
 	addresses := m.watchAddresses()
 	defer addresses.finder.Close()
-	for {
+	var paused <-chan time.Time // which holds up no reading of the machine
+	for stale := m.stale; ; {
 		select {
 		case <-ticker.C:
 			if r.read() {
@@ -94,9 +95,11 @@ func (m *Mesh) report(g *gauge.Gauge) {
 			}
 			m.directory.ShowMetrics()
 			addresses.check(r.readings%slowEvery == 0)
-		case <-m.stale:
+		case <-stale:
 			r.share()
-			time.Sleep(m.reportPause())
+			stale, paused = nil, time.After(m.reportPause())
+		case <-paused:
+			stale = m.stale
 		case <-m.ctx.Done():
 			return
 		}
