@@ -23,7 +23,9 @@ func TestRationedProbesTakeTheirShareOneAtATime(t *testing.T) {
 	if want := hour/probeShare + probeBurst; (filled - want).Abs() > each {
 		t.Errorf("probes filled the link for %v of an hour, want %v", filled, want)
 	}
-	if !b.begin(now, false) || !b.begin(now, false) {
-		t.Error("a daemon with bandwidth to spare is held back")
+	for range 2 {
+		if !b.begin(now, false) {
+			t.Error("a daemon with bandwidth to spare is held back")
+		}
 	}
 }
