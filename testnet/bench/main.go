@@ -31,6 +31,7 @@ type session struct {
 	wearFor time.Duration
 	daemons []int // the sizes of the meshes of members
 	loseFor time.Duration
+	tabs    int // of members-tabs
 
 	verdicts []verdict
 }
@@ -92,6 +93,8 @@ var others = []benchmark{
 	{"hosts", "a keyed job on 1, 2, 4 and 8 hosts with limited links", (*session).hosts},
 	{"members", "what an idle daemon of a large mesh costs, and how soon a death is known", (*session).members},
 	{"members-loss", "false deaths in a large mesh that loses packets", (*session).membersUnderLoss},
+	{"members-starved", "60 daemons that start while the CPU is taken", (*session).membersStarved},
+	{"members-tabs", "what many idle tabs cost their daemons, and how soon their loss is known", (*session).membersInTabs},
 }
 
 // plain adapts a benchmark that has sizes and targets of its own.
@@ -113,10 +116,11 @@ func main() {
 	pflag.DurationVar(&s.wearFor, "wear-for", 10*time.Minute, "how long wear-rates measures; less leaves out the store's upkeep")
 	pflag.IntSliceVar(&s.daemons, "daemons", []int{25, 100}, "the sizes of the meshes of members, from 3; members-loss takes the largest")
 	pflag.DurationVar(&s.loseFor, "lose-for", 10*time.Minute, "how long members-loss measures")
+	pflag.IntVar(&s.tabs, "tabs", 100, "how many tabs members-tabs opens")
 	pflag.Usage = usage
 	pflag.Parse()
 	chosen := choose(pflag.Args())
-	if len(chosen) == 0 || s.records < 1000 || s.rounds < 1 || slices.Min(s.daemons) < 3 {
+	if len(chosen) == 0 || s.records < 1000 || s.rounds < 1 || s.tabs < 1 || slices.Min(s.daemons) < 3 {
 		usage()
 		os.Exit(2)
 	}

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wlsp2p/wlsp2p/node/api"
@@ -15,7 +17,11 @@ import (
 
 const (
 	joinEvery   = 300 * time.Millisecond
-	agreeWithin = 3 * time.Minute
+	agreeWithin = 5 * time.Minute
+
+	// A starved mesh shares each core with busy loops, from its first start until some time after its last.
+	starvedSize, loopsPerCore = 60, 8
+	starvedFor                = 30 * time.Second
 
 	// Before idling is measured, clusters settle, their links are probed, and the links of the start are let go.
 	crowdSettles = 40 * time.Second
@@ -28,7 +34,9 @@ const (
 // A crowd is what was measured of a mesh of one size. The lists have a figure for each daemon.
 type crowd struct {
 	size               int
-	hierarchy          float64 // seconds from the last start until there is one of all
+	starved            bool
+	joining            float64 // seconds from the first start until all have joined
+	hierarchy          float64 // seconds from then, or from the end of starving, until there is one of all
 	links, kilobytes   []float64
 	load, proportional []float64 // percent of a core, and megabytes
 	silence, kill      float64   // seconds until all know of such a death
@@ -85,6 +93,43 @@ func (s *session) membersUnderLoss(ctx context.Context) error {
 	})
 }
 
+// membersStarved starts a mesh that is short of CPU, and measures it once it has settled by itself.
+func (s *session) membersStarved(ctx context.Context) error {
+	c := crowd{size: starvedSize, starved: true}
+	if err := s.onCrowd(ctx, &c, func(m *mesh.Mesh) error { return c.measure(ctx, m) }); err != nil {
+		return err
+	}
+	printCrowds([]crowd{c})
+	s.wantAtMost("Share of a core for the median daemon, after starving", median(c.load), 0.5, "%")
+	s.wantAtMost("False deaths, after starving", float64(c.falseDeaths), 0, "")
+	return nil
+}
+
+// start adds all daemons but the founder.
+func (c *crowd) start(ctx context.Context, m *mesh.Mesh) error {
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	starving, feed := context.WithCancel(ctx)
+	defer feed()
+	if c.starved {
+		threads := loopsPerCore * runtime.NumCPU()
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads + runtime.NumCPU()))
+		for range threads {
+			loops.Go(func() {
+				for starving.Err() == nil {
+					continue
+				}
+			})
+		}
+	}
+	began := time.Now()
+	err := m.AddCrowd(ctx, c.size-1, joinEvery)
+	if c.joining = time.Since(began).Seconds(); err != nil || !c.starved {
+		return err
+	}
+	return rest(ctx, starvedFor)
+}
+
 // onCrowd calls f with a mesh that has settled, and notes in c how soon it agreed.
 func (s *session) onCrowd(ctx context.Context, c *crowd, f func(*mesh.Mesh) error) (err error) {
 	if err := errors.Join(needProc(), mesh.CanIsolate()); err != nil {
@@ -92,17 +137,13 @@ func (s *session) onCrowd(ctx context.Context, c *crowd, f func(*mesh.Mesh) erro
 	}
 	agreeing, cancel := context.WithTimeoutCause(ctx, agreeWithin, fmt.Errorf("they have not agreed in %s", agreeWithin))
 	defer cancel()
-	m, err := mesh.Start(agreeing, mesh.Config{Binary: s.binary, Isolated: true, Crowded: true}, 0)
+	m, err := mesh.Start(agreeing, mesh.Config{Binary: s.binary, Isolated: true, Crowded: true}, 1)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Crashes(), m.Close()) }()
-	for range c.size {
-		next := time.Now().Add(joinEvery)
-		if _, err := m.Add(agreeing); err != nil {
-			return err
-		}
-		time.Sleep(time.Until(next))
+	if err := c.start(agreeing, m); err != nil {
+		return err
 	}
 	began := time.Now()
 	progress("%d daemons have started", c.size)
@@ -116,8 +157,8 @@ func (s *session) onCrowd(ctx context.Context, c *crowd, f func(*mesh.Mesh) erro
 	return f(m)
 }
 
-// measure asks the daemons nothing until it has watched them, since `peers` dials the coordinators.
-func (c *crowd) measure(ctx context.Context, m *mesh.Mesh) error {
+// watchIdle asks the daemons nothing, since `peers` dials the coordinators.
+func (c *crowd) watchIdle(ctx context.Context, m *mesh.Mesh) error {
 	procs, began := procsOf(m), time.Now()
 	before := each(procs, proc.sent)
 	cpu := each(procs, proc.cpu)
@@ -131,7 +172,15 @@ func (c *crowd) measure(ctx context.Context, m *mesh.Mesh) error {
 		c.kilobytes = append(c.kilobytes, (sent-before[i])/1000/time.Since(began).Seconds())
 	}
 	c.links, c.proportional = each(procs, proc.connections), each(procs, proc.proportional)
+	return nil
+}
 
+// measure watches the daemons idle, and then two of them die.
+func (c *crowd) measure(ctx context.Context, m *mesh.Mesh) error {
+	began := time.Now()
+	if err := c.watchIdle(ctx, m); err != nil {
+		return err
+	}
 	// The founder is the likeliest to coordinate.
 	silent, killed, died := m.Daemons[0], m.Daemons[1], time.Now()
 	killed.Kill()
@@ -202,7 +251,8 @@ func printCrowds(crowds []crowd) {
 		})...)
 	}
 	header(line("Daemons", func(c crowd) string { return fmt.Sprint(c.size) })...)
-	row(line("Seconds from the last start to one hierarchy of all", func(c crowd) string { return fixed(c.hierarchy, 1) })...)
+	row(line("Seconds until all have joined", func(c crowd) string { return fixed(c.joining, 1) })...)
+	row(line("Seconds more until there is one hierarchy of all", func(c crowd) string { return fixed(c.hierarchy, 1) })...)
 	spread("Links", 0, func(c crowd) []float64 { return c.links })
 	spread("Kilobytes sent a second", 2, func(c crowd) []float64 { return c.kilobytes })
 	spread("Percent of a core", 2, func(c crowd) []float64 { return c.load })

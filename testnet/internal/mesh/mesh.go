@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -43,7 +44,7 @@ type Config struct {
 	Paths Paths
 }
 
-// A Mesh is some daemons and some browsers. Add, AddBrowser
+// A Mesh is some daemons and some browsers. Add, AddCrowd, AddBrowser
 // and Close must not be called while another method runs.
 type Mesh struct {
 	Dir      string    // holds the daemons' folders and logs; removed by Close
@@ -98,17 +99,58 @@ func Start(ctx context.Context, c Config, daemons int) (_ *Mesh, err error) {
 
 // Add starts one more daemon, on an invite from one that runs. Its flags come
 // after those of the mesh.
-func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) {
+func (m *Mesh) Add(ctx context.Context, flags ...string) (*Daemon, error) {
+	invite, err := m.invite(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d, err := m.addMachine(flags)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.start(ctx, invite...)
+}
+
+// AddCrowd starts more daemons, some time apart, however long each takes to join. One must be running.
+func (m *Mesh) AddCrowd(ctx context.Context, daemons int, apart time.Duration) error {
+	invite, err := m.invite(ctx)
+	if err != nil {
+		return err
+	}
+	first := len(m.Daemons)
+	for range daemons {
+		if _, err := m.addMachine(nil); err != nil {
+			return err
+		}
+	}
+	var group errgroup.Group
+	for i, d := range m.Daemons[first:] {
+		group.Go(func() error {
+			select {
+			case <-time.After(time.Duration(i+1) * apart):
+				return d.start(ctx, invite...)
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		})
+	}
+	return group.Wait()
+}
+
+// invite returns the arguments with which to join, which are none for the founder.
+func (m *Mesh) invite(ctx context.Context) ([]string, error) {
+	running := m.Running()
+	if len(running) == 0 {
+		return nil, nil
+	}
+	out, err := running[0].Run(ctx, "invite", "--role", cmp.Or(m.Role, "admin"))
+	return []string{strings.TrimSpace(out)}, err
+}
+
+// addMachine adds a daemon that is yet to be started.
+func (m *Mesh) addMachine(flags []string) (_ *Daemon, err error) {
 	if len(m.Daemons) == MaxDaemons {
 		return nil, fmt.Errorf("a local mesh has %d daemons at most", MaxDaemons)
-	}
-	var invite []string
-	if running := m.Running(); len(running) > 0 {
-		out, err := running[0].Run(ctx, "invite", "--role", cmp.Or(m.Role, "admin"))
-		if err != nil {
-			return nil, err
-		}
-		invite = []string{strings.TrimSpace(out)}
 	}
 	number := len(m.Daemons) + 1
 	name := fmt.Sprint("d", number)
@@ -130,7 +172,7 @@ func (m *Mesh) Add(ctx context.Context, flags ...string) (_ *Daemon, err error) 
 		flags = append([]string{"--https", d.ip + ":0"}, flags...)
 	}
 	d.config.Flags = slices.Concat(m.config.Flags, flags)
-	return d, d.start(ctx, invite...)
+	return d, nil
 }
 
 // Daemon returns the daemon of that name, or nil.
