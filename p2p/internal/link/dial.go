@@ -22,6 +22,10 @@ const (
 
 	patientDials = 2 // direct ones that fail for want of CPU, before a relay is tried all the same
 
+	// A daemon that is short of CPU makes few handshakes at once, and gives each a multiple of its
+	// patience. Otherwise all would run out of time together, and their work would be done again.
+	slowDials, handshakePatience = 2, 3
+
 	maxDirectPause = 2 * time.Minute // between two attempts to do without a relay
 )
 
@@ -33,6 +37,7 @@ type dialer struct {
 	table   *Table
 	daemons *daemonLinks
 	relays  *relays
+	turns   chan struct{} // holds one for each of the slowDials under way
 }
 
 // keepDialling dials a member whenever a link to it is needed and there is none, until ctx ends.
@@ -56,12 +61,27 @@ func (d *dialer) keepDialling(ctx context.Context, id peer.ID, r *route) {
 		case <-r.wake:
 		case <-ctx.Done():
 		case <-due:
-			if err := d.redial(ctx, id, r); err != nil {
+			if err := d.inTurn(ctx, r, func() error { return d.redial(ctx, id, r) }); err != nil {
 				log.Debugw("cannot link", "peer", id, "err", err)
 				d.note(r, err, true)
 			}
 		}
 	}
+}
+
+// inTurn dials at once, unless this daemon is slow. Then it waits for its turn, and does nothing if the route changes first.
+func (d *dialer) inTurn(ctx context.Context, r *route, dial func() error) error {
+	if d.table.Patience() > slowAbove {
+		select {
+		case d.turns <- struct{}{}:
+			defer func() { <-d.turns }()
+		case <-r.wake:
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return dial()
 }
 
 // note records the end of a dial, or if err is nil that of a link.
@@ -135,7 +155,7 @@ func (d *dialer) dial(ctx context.Context, id peer.ID, r *route, timeout time.Du
 	d.table.mu.RLock()
 	addrs := slices.Concat(r.addrs, d.Hints[id], [][]byte{r.found})
 	d.table.mu.RUnlock()
-	ctx, cancel := context.WithTimeout(ctx, timeout+d.table.Patience())
+	ctx, cancel := context.WithTimeout(ctx, timeout+d.table.handshakePatience())
 	defer cancel()
 	conn, err := d.Host.Dial(ctx, id, addrs)
 	if err != nil {
@@ -143,6 +163,8 @@ func (d *dialer) dial(ctx context.Context, id peer.ID, r *route, timeout time.Du
 	}
 	return d.open(conn, true)
 }
+
+func (t *Table) handshakePatience() time.Duration { return handshakePatience * t.Patience() }
 
 // open makes a link of a connection that we have made. dialled says that a plain call was enough.
 func (d *dialer) open(conn network.Conn, dialled bool) error {

@@ -78,14 +78,14 @@ func New(config Config) *Net {
 	tabs := &Tabs{Config: cfg, table: table, prober: prober}
 	members := &Membership{Config: cfg, table: table, versions: versions}
 	daemons := &daemonLinks{Config: cfg, table: table, members: members, versions: versions, tabs: tabs, relays: relays, prober: prober}
-	dialer := &dialer{Config: cfg, table: table, daemons: daemons, relays: relays}
+	dialer := &dialer{Config: cfg, table: table, daemons: daemons, relays: relays, turns: make(chan struct{}, slowDials)}
 	members.dial = dialer.keepDialling
 	return &Net{Table: table, Members: members, Tabs: tabs, Prober: prober, daemons: daemons, dialer: dialer, relays: relays}
 }
 
 // Start begins to admit peers and to dial the members.
 func (n *Net) Start() error {
-	n.gates.Guard(n.Host.Network(), n.Patience)
+	n.gates.Guard(n.Host.Network(), n.handshakePatience)
 	if err := n.relays.start(n.dialer.open); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -100,11 +101,16 @@ func (t *Table) Connect(ctx context.Context, id peer.ID) *Link {
 	return nil
 }
 
-// Found takes an address at which a daemon has been heard.
+// Found takes an address at which a daemon has been heard. One on its card is no news: it is dialled anyway,
+// and a daemon that is only slow must not be called by all who hear it at once.
 func (t *Table) Found(id peer.ID, addr []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if r := t.routes[id]; r != nil && (!bytes.Equal(r.found, addr) || time.Since(r.dialled) > maxPause) {
+	r := t.routes[id]
+	if r == nil || slices.ContainsFunc(r.addrs, func(known []byte) bool { return bytes.Equal(known, addr) }) {
+		return
+	}
+	if !bytes.Equal(r.found, addr) || time.Since(r.dialled) > maxPause {
 		r.found, r.urgent = addr, true
 		r.retry()
 	}
@@ -152,7 +158,7 @@ func (t *Table) nextDial(r *route) time.Time {
 	case r.need == noNeed:
 		return time.Time{}
 	case r.need == missing && crowd > 1 && !r.urgent:
-		return r.dialled.Add(time.Duration(2 * r.luck * crowd * float64(most)))
+		return r.dialled.Add(time.Duration(2 * r.luck * crowd * float64(most+t.detector.Patience())))
 	case r.failures == 0:
 		return r.dialled
 	}
