@@ -34,7 +34,6 @@ const (
 // A crowd is what was measured of a mesh of one size. The lists have a figure for each daemon.
 type crowd struct {
 	size               int
-	starved            bool
 	joining            float64 // seconds from the first start until all have joined
 	hierarchy          float64 // seconds from then, or from the end of starving, until there is one of all
 	links, kilobytes   []float64
@@ -49,7 +48,7 @@ func (s *session) members(ctx context.Context) error {
 	var crowds []crowd
 	for _, size := range slices.Sorted(slices.Values(s.daemons)) {
 		c := crowd{size: size}
-		if err := s.onCrowd(ctx, &c, func(m *mesh.Mesh) error { return c.measure(ctx, m) }); err != nil {
+		if err := s.onCrowd(ctx, &c, c.start, func(m *mesh.Mesh) error { return c.measure(ctx, m) }); err != nil {
 			return fmt.Errorf("%d daemons: %w", size, err)
 		}
 		crowds = append(crowds, c)
@@ -72,7 +71,7 @@ func (s *session) members(ctx context.Context) error {
 // membersUnderLoss counts the deaths that the largest mesh reports while packets are lost, and nobody dies.
 func (s *session) membersUnderLoss(ctx context.Context) error {
 	c := crowd{size: slices.Max(s.daemons)}
-	return s.onCrowd(ctx, &c, func(m *mesh.Mesh) error {
+	return s.onCrowd(ctx, &c, c.start, func(m *mesh.Mesh) error {
 		began := time.Now()
 		for _, d := range m.Daemons {
 			if err := d.Lose(lossPercent); err != nil {
@@ -95,8 +94,8 @@ func (s *session) membersUnderLoss(ctx context.Context) error {
 
 // membersStarved starts a mesh that is short of CPU, and measures it once it has settled by itself.
 func (s *session) membersStarved(ctx context.Context) error {
-	c := crowd{size: starvedSize, starved: true}
-	if err := s.onCrowd(ctx, &c, func(m *mesh.Mesh) error { return c.measure(ctx, m) }); err != nil {
+	c := crowd{size: starvedSize}
+	if err := s.onCrowd(ctx, &c, c.startStarved, func(m *mesh.Mesh) error { return c.measure(ctx, m) }); err != nil {
 		return err
 	}
 	printCrowds([]crowd{c})
@@ -105,33 +104,45 @@ func (s *session) membersStarved(ctx context.Context) error {
 	return nil
 }
 
-// start adds all daemons but the founder.
+// start adds all daemons but the founder, each when the last has joined.
 func (c *crowd) start(ctx context.Context, m *mesh.Mesh) error {
+	began := time.Now()
+	for range c.size - 1 {
+		next := time.Now().Add(joinEvery)
+		if _, err := m.Add(ctx); err != nil {
+			return err
+		}
+		time.Sleep(time.Until(next))
+	}
+	c.joining = time.Since(began).Seconds()
+	return nil
+}
+
+// startStarved is start beside busy loops, and with no daemon waiting for another.
+func (c *crowd) startStarved(ctx context.Context, m *mesh.Mesh) error {
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	starving, feed := context.WithCancel(ctx)
 	defer feed()
-	if c.starved {
-		threads := loopsPerCore * runtime.NumCPU()
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads + runtime.NumCPU()))
-		for range threads {
-			loops.Go(func() {
-				for starving.Err() == nil {
-					continue
-				}
-			})
-		}
+	threads := loopsPerCore * runtime.NumCPU()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads + runtime.NumCPU()))
+	for range threads {
+		loops.Go(func() {
+			for starving.Err() == nil {
+				continue
+			}
+		})
 	}
 	began := time.Now()
-	err := m.AddCrowd(ctx, c.size-1, joinEvery)
-	if c.joining = time.Since(began).Seconds(); err != nil || !c.starved {
+	if err := m.AddCrowd(ctx, c.size-1, joinEvery); err != nil {
 		return err
 	}
+	c.joining = time.Since(began).Seconds()
 	return rest(ctx, starvedFor)
 }
 
 // onCrowd calls f with a mesh that has settled, and notes in c how soon it agreed.
-func (s *session) onCrowd(ctx context.Context, c *crowd, f func(*mesh.Mesh) error) (err error) {
+func (s *session) onCrowd(ctx context.Context, c *crowd, start func(context.Context, *mesh.Mesh) error, f func(*mesh.Mesh) error) (err error) {
 	if err := errors.Join(needProc(), mesh.CanIsolate()); err != nil {
 		return err
 	}
@@ -142,7 +153,7 @@ func (s *session) onCrowd(ctx context.Context, c *crowd, f func(*mesh.Mesh) erro
 		return err
 	}
 	defer func() { err = errors.Join(err, m.Crashes(), m.Close()) }()
-	if err := c.start(agreeing, m); err != nil {
+	if err := start(agreeing, m); err != nil {
 		return err
 	}
 	began := time.Now()
