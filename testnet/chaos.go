@@ -3,6 +3,7 @@ package testnet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -64,7 +65,7 @@ func (c Chaos) Run(ctx context.Context, report func(Round)) error {
 func play(ctx context.Context, arena *chaos.Arena, seed uint64) Round {
 	script, began := chaos.NewScript(seed), time.Now()
 	result := arena.Play(ctx, script)
-	round := Round{Seed: seed, Daemons: script.Daemons(), Network: script.Network.String(), Seconds: time.Since(began).Seconds(), Evidence: result.Evidence}
+	round := Round{Seed: seed, Daemons: script.Daemons(), Network: fmt.Sprint(script.Network), Seconds: time.Since(began).Seconds(), Evidence: result.Evidence}
 	for _, outcome := range result.Outcomes {
 		if round.Faults = append(round.Faults, outcome.String()); outcome.Landed {
 			round.Landed++
