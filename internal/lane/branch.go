@@ -69,15 +69,17 @@ func (b *branch) settle(acked map[string]uint64) {
 	}
 }
 
-// rewind marks the flights that reach past an offset to be sent again, for a consumer's instance.
-func (b *branch) rewind(offset, instance uint64) {
+// rewind marks the flights that reach past an offset to be sent again, for a consumer's instance. Several
+// probes may wait on a thin link and all find the same gap, so none counts against what was sent after it.
+func (b *branch) rewind(offset, instance, probe uint64) {
 	const maxRefusals = 10
-	if slices.ContainsFunc(b.flights, func(f *flight) bool { return f.to > offset && f.combinable && !f.repeat }) {
+	lacking := func(f *flight) bool { return f.to > offset && (probe == 0 || f.probes < probe) }
+	if slices.ContainsFunc(b.flights, func(f *flight) bool { return lacking(f) && f.combinable && !f.repeat }) {
 		b.refusals = min(b.refusals+1, maxRefusals)
 		b.plain = 1 << b.refusals
 	}
 	for _, f := range b.flights {
-		if f.to > offset {
+		if lacking(f) {
 			f.repeatFor(instance)
 		}
 	}

@@ -116,7 +116,7 @@ func (in *Inbox) Probe(peer string, p *wire.Probe) {
 	}
 	r := l.route(p.Hop)
 	if r != nil && (p.Epoch > l.taken.GetEpoch() || r.received < p.Offset) && in.wants(l, r) {
-		in.ack(l, r)
+		in.answer(p.Number, l, r)
 	} else {
 		in.ack(l)
 	}
@@ -208,12 +208,15 @@ func (in *Inbox) Ended() bool {
 }
 
 // ack tells a lane's origin what is committed, and what gaps lack.
-func (in *Inbox) ack(l *inlet, gaps ...*route) {
+func (in *Inbox) ack(l *inlet, gaps ...*route) { in.answer(0, l, gaps...) }
+
+// answer is ack for the gaps that a probe has found.
+func (in *Inbox) answer(probe uint64, l *inlet, gaps ...*route) {
 	origin := in.place.Holder(l.lane)
 	if origin == nil {
 		return
 	}
-	ack := &wire.Ack{Lane: l.name, Epoch: l.taken.GetEpoch(), Sender: in.self}
+	ack := &wire.Ack{Lane: l.name, Epoch: l.taken.GetEpoch(), Sender: in.self, Probe: probe}
 	if l.committed.GetEpoch() == ack.Epoch {
 		ack.Offset = l.committed.GetOffset()
 	}

@@ -34,7 +34,8 @@ type Outbox struct {
 	window int // limits.Outbox, as it is for this plan
 
 	origins []*Origin
-	turn    int // the origin that gets the next credit
+	turn    int    // the origin that gets the next credit
+	probes  uint64 // sent so far
 	trunks  []*trunk
 	clones  map[string][]*clone // by stage
 }
@@ -198,7 +199,7 @@ func (o *Outbox) Ack(peer string, ack *wire.Ack) {
 			if !current {
 				offset = 0
 			}
-			b.rewind(offset, ack.Sender)
+			b.rewind(offset, ack.Sender, ack.Probe)
 		}
 	}
 }
@@ -286,7 +287,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 			rest.from, b.flights = f.to, slices.Insert(b.flights, n+1, rest)
 		}
 	}
-	f.legs, f.sent, f.moved = legs, true, now
+	f.legs, f.sent, f.moved, f.probes = legs, true, now, o.probes
 	f.weigh(int(min(float64(f.bytes)*b.growth, maxWeight)))
 
 	header := &wire.Batch{

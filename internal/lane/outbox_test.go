@@ -185,6 +185,22 @@ func TestASlowConsumerIsProbedAndOnlyAGapIsSentAgain(t *testing.T) {
 	}
 }
 
+func TestAGapThatSeveralProbesFindIsFilledOnce(t *testing.T) {
+	s := newSender(t, "in:file out:sink<in", "in@a out@b", DefaultLimits)
+	s.produce(3)
+	for range 2 { // as if the repeat were lost too
+		probes := plantest.Bodies[*wire.Probe](s.wait(10 * time.Second))
+		repeats := 0
+		for _, p := range probes {
+			s.Ack("b", &wire.Ack{Lane: "in/0", Sender: 2, Gaps: map[uint32]uint64{0: 0}, Probe: p.Number})
+			repeats += len(plantest.Bodies[Batch](s.wait(0)))
+		}
+		if len(probes) < 2 || repeats != 1 {
+			t.Fatalf("%d probes led to %d repeats", len(probes), repeats)
+		}
+	}
+}
+
 func TestWhatIsSentAgainGoesOnlyToThoseThatAsked(t *testing.T) {
 	s := newSender(t, "in:file k:keyed<in", "in@a k/0@b k/1@c", DefaultLimits)
 	s.produce(20)

@@ -62,9 +62,10 @@ func (o *Outbox) probe(now time.Time, origin *Origin, b *branch) {
 	}
 	b.quiet = now
 	b.probes++
+	o.probes++
 	for _, h := range b.consumers {
 		for _, in := range o.place.Active(o.stage.Hops[h].Stage) {
-			o.post(o.place.Address(in), &wire.Probe{Lane: origin.name, Epoch: origin.epoch, Offset: delivered, Hop: uint32(h), Sender: o.self})
+			o.post(o.place.Address(in), &wire.Probe{Lane: origin.name, Epoch: origin.epoch, Offset: delivered, Hop: uint32(h), Sender: o.self, Number: o.probes})
 		}
 	}
 }

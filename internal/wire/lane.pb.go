@@ -759,6 +759,7 @@ type Ack struct {
 	Offset        uint64                 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
 	Sender        uint64                 `protobuf:"varint,4,opt,name=sender,proto3" json:"sender,omitempty"`
 	Gaps          map[uint32]uint64      `protobuf:"bytes,5,rep,name=gaps,proto3" json:"gaps,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by hop: the first offset that must be sent again
+	Probe         uint64                 `protobuf:"varint,6,opt,name=probe,proto3" json:"probe,omitempty"`                                                                          // the number of the one that found those gaps, if any. They say nothing of what was sent after it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -828,6 +829,13 @@ func (x *Ack) GetGaps() map[uint32]uint64 {
 	return nil
 }
 
+func (x *Ack) GetProbe() uint64 {
+	if x != nil {
+		return x.Probe
+	}
+	return 0
+}
+
 // Probe asks a consumer that has gone quiet whether it is slow, or never got
 // all that was sent below an offset. The answer is an Ack.
 type Probe struct {
@@ -837,6 +845,7 @@ type Probe struct {
 	Offset        uint64                 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
 	Hop           uint32                 `protobuf:"varint,4,opt,name=hop,proto3" json:"hop,omitempty"`
 	Sender        uint64                 `protobuf:"varint,5,opt,name=sender,proto3" json:"sender,omitempty"`
+	Number        uint64                 `protobuf:"varint,6,opt,name=number,proto3" json:"number,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -902,6 +911,13 @@ func (x *Probe) GetHop() uint32 {
 func (x *Probe) GetSender() uint64 {
 	if x != nil {
 		return x.Sender
+	}
+	return 0
+}
+
+func (x *Probe) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
 	}
 	return 0
 }
@@ -1258,22 +1274,24 @@ const file_lane_proto_rawDesc = "" +
 	"\x03hop\x18\x05 \x01(\rR\x03hop\x12\x16\n" +
 	"\x06sender\x18\x06 \x01(\x04R\x06sender\x12\x17\n" +
 	"\abusy_ns\x18\a \x01(\x03R\x06busyNs\x12\x1b\n" +
-	"\tbytes_out\x18\b \x01(\x04R\bbytesOut\"\xc6\x01\n" +
+	"\tbytes_out\x18\b \x01(\x04R\bbytesOut\"\xdc\x01\n" +
 	"\x03Ack\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06offset\x18\x03 \x01(\x04R\x06offset\x12\x16\n" +
 	"\x06sender\x18\x04 \x01(\x04R\x06sender\x12,\n" +
-	"\x04gaps\x18\x05 \x03(\v2\x18.wlsp2p.v1.Ack.GapsEntryR\x04gaps\x1a7\n" +
+	"\x04gaps\x18\x05 \x03(\v2\x18.wlsp2p.v1.Ack.GapsEntryR\x04gaps\x12\x14\n" +
+	"\x05probe\x18\x06 \x01(\x04R\x05probe\x1a7\n" +
 	"\tGapsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"s\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x8b\x01\n" +
 	"\x05Probe\x12\x12\n" +
 	"\x04lane\x18\x01 \x01(\tR\x04lane\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06offset\x18\x03 \x01(\x04R\x06offset\x12\x10\n" +
 	"\x03hop\x18\x04 \x01(\rR\x03hop\x12\x16\n" +
-	"\x06sender\x18\x05 \x01(\x04R\x06sender\"2\n" +
+	"\x06sender\x18\x05 \x01(\x04R\x06sender\x12\x16\n" +
+	"\x06number\x18\x06 \x01(\x04R\x06number\"2\n" +
 	"\x04Want\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x12R\x04time\x12\x16\n" +
 	"\x06sender\x18\x02 \x01(\x04R\x06sender\"\xa5\x01\n" +

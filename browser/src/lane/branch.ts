@@ -38,9 +38,9 @@ export class Branch {
   }
 
   /** Marks the flights that reach past an offset to be sent again, for a consumer's instance. */
-  rewind(offset: number, instance: number): void {
+  rewind(offset: number, instance: number, probe: number): void {
     for (const flight of this.flights) {
-      if (flight.to > offset) flight.repeatFor(instance);
+      if (flight.to > offset && (probe === 0 || flight.probes < probe)) flight.repeatFor(instance);
     }
   }
 

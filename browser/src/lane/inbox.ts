@@ -83,7 +83,8 @@ export class Inbox {
     if (!inlet || this.place.named(probe.sender, peer)?.stage !== inlet.origin.name) return;
     const route = inlet.route(probe.hop);
     const lacks = route && (probe.epoch > inlet.taken.epoch || route.received < probe.offset);
-    this.#ack(inlet, lacks && this.#wants(inlet, route) ? [route] : []);
+    if (lacks && this.#wants(inlet, route)) this.#ack(inlet, [route], probe.number);
+    else this.#ack(inlet);
   }
 
   /** Returns what can be applied now: about so many records at most, and a few batches' bytes. */
@@ -142,11 +143,11 @@ export class Inbox {
   }
 
   /** Tells a lane's origin what is committed, and what some routes lack. */
-  #ack({ name: lane, taken: { epoch }, committed }: Inlet, gaps: readonly Route[] = []): void {
+  #ack({ name: lane, taken: { epoch }, committed }: Inlet, gaps: readonly Route[] = [], probe = 0): void {
     const origin = this.place.holder(lane);
     if (!origin) return;
     const offset = committed.epoch === epoch ? committed.offset : 0;
-    const ack = Ack.create({ lane, epoch, offset, sender: this.self.id });
+    const ack = Ack.create({ lane, epoch, offset, sender: this.self.id, probe });
     for (const route of gaps) {
       ack.gaps.set(route.hop, route.received);
       route.dropped = false;

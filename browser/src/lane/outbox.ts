@@ -29,6 +29,8 @@ export class Outbox {
   #clones = new Map<string, Clone[]>();
   /** The origin that gets the next credit. */
   #turn = 0;
+  /** Sent so far. */
+  #probes = 0;
   /** The bytes that may be under way. That grows with the widest stage that is fed, up to half an inbox. */
   #window = 0;
 
@@ -89,7 +91,7 @@ export class Outbox {
       branch.settle(origin.acked);
       for (const [hop, offset] of ack.gaps) {
         const stage = consumers.get(hop) ?? stateless.get(hop);
-        if (stage === consumer.stage) branch.rewind(current ? offset : 0, ack.sender);
+        if (stage === consumer.stage) branch.rewind(current ? offset : 0, ack.sender, ack.probe);
       }
     }
   }
@@ -145,9 +147,10 @@ export class Outbox {
   }
 
   #probe({ name: lane, epoch }: Origin, { trunk, delivered: offset }: Branch): void {
+    const probe = { lane, epoch, offset, sender: this.self.id, number: ++this.#probes };
     for (const [hop, stage] of trunk.consumers) {
       for (const consumer of this.place.stage(stage).active) {
-        this.post(this.place.address(consumer), Probe.create({ lane, epoch, offset, hop, sender: this.self.id }));
+        this.post(this.place.address(consumer), Probe.create({ ...probe, hop }));
       }
     }
   }
@@ -178,6 +181,7 @@ export class Outbox {
     else if (to < flight.to) flights.splice(n + 1, 0, new Flight(trunk, to, flight.to, true, flight.only));
     flight.from = from;
     flight.to = to;
+    flight.probes = this.#probes;
     flight.launch(now, bytes, clones);
 
     const { name: lane, epoch, floor } = origin;

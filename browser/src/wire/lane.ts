@@ -161,6 +161,8 @@ export interface Ack {
   sender: number;
   /** by hop: the first offset that must be sent again */
   gaps: Map<number, number>;
+  /** the number of the one that found those gaps, if any. They say nothing of what was sent after it */
+  probe: number;
 }
 
 export interface Ack_GapsEntry {
@@ -180,6 +182,7 @@ export interface Probe {
   offset: number;
   hop: number;
   sender: number;
+  number: number;
 }
 
 /** Want tells whatever keeps time upstream of a stage that a timer there waits for an event time. */
@@ -1521,7 +1524,7 @@ export const Receipt: MessageFns<Receipt, "wlsp2p.v1.Receipt"> = {
 };
 
 function createBaseAck(): Ack {
-  return { $type: "wlsp2p.v1.Ack", lane: "", epoch: 0, offset: 0, sender: 0, gaps: new Map() };
+  return { $type: "wlsp2p.v1.Ack", lane: "", epoch: 0, offset: 0, sender: 0, gaps: new Map(), probe: 0 };
 }
 
 export const Ack: MessageFns<Ack, "wlsp2p.v1.Ack"> = {
@@ -1544,6 +1547,9 @@ export const Ack: MessageFns<Ack, "wlsp2p.v1.Ack"> = {
       Ack_GapsEntry.encode({ $type: "wlsp2p.v1.Ack.GapsEntry", key: key as any, value }, writer.uint32(42).fork())
         .join();
     });
+    if (message.probe !== 0) {
+      writer.uint32(48).uint64(message.probe);
+    }
     return writer;
   },
 
@@ -1603,6 +1609,14 @@ export const Ack: MessageFns<Ack, "wlsp2p.v1.Ack"> = {
             }
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.probe = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1633,6 +1647,7 @@ export const Ack: MessageFns<Ack, "wlsp2p.v1.Ack"> = {
       });
       return m;
     })();
+    message.probe = object.probe ?? 0;
     return message;
   },
 };
@@ -1707,7 +1722,7 @@ export const Ack_GapsEntry: MessageFns<Ack_GapsEntry, "wlsp2p.v1.Ack.GapsEntry">
 };
 
 function createBaseProbe(): Probe {
-  return { $type: "wlsp2p.v1.Probe", lane: "", epoch: 0, offset: 0, hop: 0, sender: 0 };
+  return { $type: "wlsp2p.v1.Probe", lane: "", epoch: 0, offset: 0, hop: 0, sender: 0, number: 0 };
 }
 
 export const Probe: MessageFns<Probe, "wlsp2p.v1.Probe"> = {
@@ -1728,6 +1743,9 @@ export const Probe: MessageFns<Probe, "wlsp2p.v1.Probe"> = {
     }
     if (message.sender !== 0) {
       writer.uint32(40).uint64(message.sender);
+    }
+    if (message.number !== 0) {
+      writer.uint32(48).uint64(message.number);
     }
     return writer;
   },
@@ -1785,6 +1803,14 @@ export const Probe: MessageFns<Probe, "wlsp2p.v1.Probe"> = {
             message.sender = longToNumber(reader.uint64());
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.number = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1807,6 +1833,7 @@ export const Probe: MessageFns<Probe, "wlsp2p.v1.Probe"> = {
     message.offset = object.offset ?? 0;
     message.hop = object.hop ?? 0;
     message.sender = object.sender ?? 0;
+    message.number = object.number ?? 0;
     return message;
   },
 };
