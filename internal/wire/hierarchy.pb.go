@@ -32,8 +32,8 @@ type MemberReport struct {
 	Bids    []*Bid                 `protobuf:"bytes,5,rep,name=bids,proto3" json:"bids,omitempty"`    // the best from beneath it, by tab
 	Limit   uint32                 `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"` // its --cluster-size
 	// Of the cluster that it coordinates one level down.
-	Size          uint32 `protobuf:"varint,7,opt,name=size,proto3" json:"size,omitempty"`
-	SpanUs        uint32 `protobuf:"varint,8,opt,name=span_us,json=spanUs,proto3" json:"span_us,omitempty"` // the greatest distance between two members; 0 if unknown
+	Members       []string `protobuf:"bytes,9,rep,name=members,proto3" json:"members,omitempty"`              // sorted
+	SpanUs        uint32   `protobuf:"varint,8,opt,name=span_us,json=spanUs,proto3" json:"span_us,omitempty"` // the greatest distance between two members; 0 if unknown
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,11 +110,11 @@ func (x *MemberReport) GetLimit() uint32 {
 	return 0
 }
 
-func (x *MemberReport) GetSize() uint32 {
+func (x *MemberReport) GetMembers() []string {
 	if x != nil {
-		return x.Size
+		return x.Members
 	}
-	return 0
+	return nil
 }
 
 func (x *MemberReport) GetSpanUs() uint32 {
@@ -187,13 +187,16 @@ func (x *Bid) GetDistanceUs() uint32 {
 
 // MemberList is what a coordinator tells of a cluster, to its members and to whoever asks.
 type MemberList struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Level         uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
-	Version       uint64                 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
-	Members       []string               `protobuf:"bytes,3,rep,name=members,proto3" json:"members,omitempty"`                                                                       // sorted, the coordinator among them
-	Chain         []string               `protobuf:"bytes,4,rep,name=chain,proto3" json:"chain,omitempty"`                                                                           // the coordinators, from this level to the top
-	Homes         map[string]string      `protobuf:"bytes,5,rep,name=homes,proto3" json:"homes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // the nearest daemon, by tab
-	Reservations  []*Reservation         `protobuf:"bytes,6,rep,name=reservations,proto3" json:"reservations,omitempty"`                                                             // the members', if an Inquiry asks for them
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Level        uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
+	Version      uint64                 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	Members      []string               `protobuf:"bytes,3,rep,name=members,proto3" json:"members,omitempty"`                                                                       // sorted, the coordinator among them
+	Chain        []string               `protobuf:"bytes,4,rep,name=chain,proto3" json:"chain,omitempty"`                                                                           // the coordinators, from this level to the top
+	Homes        map[string]string      `protobuf:"bytes,5,rep,name=homes,proto3" json:"homes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // the nearest daemon, by tab
+	Reservations []*Reservation         `protobuf:"bytes,6,rep,name=reservations,proto3" json:"reservations,omitempty"`                                                             // the members', if an Inquiry asks for them
+	// A list with a base has only what differs from the list of that version: in members those
+	// who have come or gone, and a chain if that is new.
+	Base          uint64 `protobuf:"varint,7,opt,name=base,proto3" json:"base,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,11 +273,19 @@ func (x *MemberList) GetReservations() []*Reservation {
 	return nil
 }
 
+func (x *MemberList) GetBase() uint64 {
+	if x != nil {
+		return x.Base
+	}
+	return 0
+}
+
 // Inquiry asks for a MemberList. At level 0 any daemon answers, as a cluster of itself alone.
 type Inquiry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Level         uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
 	Reservations  bool                   `protobuf:"varint,2,opt,name=reservations,proto3" json:"reservations,omitempty"`
+	Optional      bool                   `protobuf:"varint,3,opt,name=optional,proto3" json:"optional,omitempty"` // its sender will look again, so a daemon that is asked too often need not answer
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -319,6 +330,13 @@ func (x *Inquiry) GetLevel() uint32 {
 func (x *Inquiry) GetReservations() bool {
 	if x != nil {
 		return x.Reservations
+	}
+	return false
+}
+
+func (x *Inquiry) GetOptional() bool {
+	if x != nil {
+		return x.Optional
 	}
 	return false
 }
@@ -558,21 +576,21 @@ var File_hierarchy_proto protoreflect.FileDescriptor
 const file_hierarchy_proto_rawDesc = "" +
 	"\n" +
 	"\x0fhierarchy.proto\x12\twlsp2p.v1\x1a\n" +
-	"peer.proto\x1a\vlinks.proto\"\x81\x02\n" +
+	"peer.proto\x1a\vlinks.proto\"\x8d\x02\n" +
 	"\fMemberReport\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12,\n" +
 	"\ametrics\x18\x03 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12,\n" +
 	"\asummary\x18\x04 \x01(\v2\x12.wlsp2p.v1.SummaryR\asummary\x12\"\n" +
 	"\x04bids\x18\x05 \x03(\v2\x0e.wlsp2p.v1.BidR\x04bids\x12\x14\n" +
-	"\x05limit\x18\x06 \x01(\rR\x05limit\x12\x12\n" +
-	"\x04size\x18\a \x01(\rR\x04size\x12\x17\n" +
-	"\aspan_us\x18\b \x01(\rR\x06spanUs\"P\n" +
+	"\x05limit\x18\x06 \x01(\rR\x05limit\x12\x18\n" +
+	"\amembers\x18\t \x03(\tR\amembers\x12\x17\n" +
+	"\aspan_us\x18\b \x01(\rR\x06spanUsJ\x04\b\a\x10\b\"P\n" +
 	"\x03Bid\x12\x10\n" +
 	"\x03tab\x18\x01 \x01(\tR\x03tab\x12\x16\n" +
 	"\x06daemon\x18\x02 \x01(\tR\x06daemon\x12\x1f\n" +
 	"\vdistance_us\x18\x03 \x01(\rR\n" +
-	"distanceUs\"\x9a\x02\n" +
+	"distanceUs\"\xae\x02\n" +
 	"\n" +
 	"MemberList\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x18\n" +
@@ -580,14 +598,16 @@ const file_hierarchy_proto_rawDesc = "" +
 	"\amembers\x18\x03 \x03(\tR\amembers\x12\x14\n" +
 	"\x05chain\x18\x04 \x03(\tR\x05chain\x126\n" +
 	"\x05homes\x18\x05 \x03(\v2 .wlsp2p.v1.MemberList.HomesEntryR\x05homes\x12:\n" +
-	"\freservations\x18\x06 \x03(\v2\x16.wlsp2p.v1.ReservationR\freservations\x1a8\n" +
+	"\freservations\x18\x06 \x03(\v2\x16.wlsp2p.v1.ReservationR\freservations\x12\x12\n" +
+	"\x04base\x18\a \x01(\x04R\x04base\x1a8\n" +
 	"\n" +
 	"HomesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"C\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"_\n" +
 	"\aInquiry\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\"\n" +
-	"\freservations\x18\x02 \x01(\bR\freservations\"\x1e\n" +
+	"\freservations\x18\x02 \x01(\bR\freservations\x12\x1a\n" +
+	"\boptional\x18\x03 \x01(\bR\boptional\"\x1e\n" +
 	"\x06Depart\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\"]\n" +
 	"\x05Refer\x12\x14\n" +

@@ -29,6 +29,7 @@ type LinkSubscription struct {
 	Peers         []string               `protobuf:"bytes,1,rep,name=peers,proto3" json:"peers,omitempty"`               // those to which it wants the daemon's links
 	Levels        []uint32               `protobuf:"varint,2,rep,packed,name=levels,proto3" json:"levels,omitempty"`     // those at which it wants the cluster that the daemon coordinates
 	Reservations  []*Reservation         `protobuf:"bytes,3,rep,name=reservations,proto3" json:"reservations,omitempty"` // what its topology uses of the daemon, and of the daemon's tabs
+	InUse         []string               `protobuf:"bytes,4,rep,name=in_use,json=inUse,proto3" json:"in_use,omitempty"`  // those of the peers whose links are always kept; the rest may take turns
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -80,6 +81,13 @@ func (x *LinkSubscription) GetLevels() []uint32 {
 func (x *LinkSubscription) GetReservations() []*Reservation {
 	if x != nil {
 		return x.Reservations
+	}
+	return nil
+}
+
+func (x *LinkSubscription) GetInUse() []string {
+	if x != nil {
+		return x.InUse
 	}
 	return nil
 }
@@ -213,6 +221,7 @@ type Member struct {
 	Peer          string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
 	Metrics       *Metrics               `protobuf:"bytes,2,opt,name=metrics,proto3" json:"metrics,omitempty"` // with its links to the other members, and at level 1 to its tabs
 	Summary       *Summary               `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"` // of all the peers beneath it, itself and tabs included
+	Members       []string               `protobuf:"bytes,4,rep,name=members,proto3" json:"members,omitempty"` // of the cluster that it coordinates one level down
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +273,13 @@ func (x *Member) GetMetrics() *Metrics {
 func (x *Member) GetSummary() *Summary {
 	if x != nil {
 		return x.Summary
+	}
+	return nil
+}
+
+func (x *Member) GetMembers() []string {
+	if x != nil {
+		return x.Members
 	}
 	return nil
 }
@@ -435,11 +451,12 @@ var File_links_proto protoreflect.FileDescriptor
 const file_links_proto_rawDesc = "" +
 	"\n" +
 	"\vlinks.proto\x12\twlsp2p.v1\x1a\n" +
-	"peer.proto\"|\n" +
+	"peer.proto\"\x93\x01\n" +
 	"\x10LinkSubscription\x12\x14\n" +
 	"\x05peers\x18\x01 \x03(\tR\x05peers\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\rR\x06levels\x12:\n" +
-	"\freservations\x18\x03 \x03(\v2\x16.wlsp2p.v1.ReservationR\freservations\"\x80\x01\n" +
+	"\freservations\x18\x03 \x03(\v2\x16.wlsp2p.v1.ReservationR\freservations\x12\x15\n" +
+	"\x06in_use\x18\x04 \x03(\tR\x05inUse\"\x80\x01\n" +
 	"\n" +
 	"LinkReport\x12,\n" +
 	"\ametrics\x18\x01 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12.\n" +
@@ -448,11 +465,12 @@ const file_links_proto_rawDesc = "" +
 	"\aCluster\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12 \n" +
 	"\vcoordinator\x18\x02 \x01(\tR\vcoordinator\x12+\n" +
-	"\amembers\x18\x03 \x03(\v2\x11.wlsp2p.v1.MemberR\amembers\"x\n" +
+	"\amembers\x18\x03 \x03(\v2\x11.wlsp2p.v1.MemberR\amembers\"\x92\x01\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12,\n" +
 	"\ametrics\x18\x02 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12,\n" +
-	"\asummary\x18\x03 \x01(\v2\x12.wlsp2p.v1.SummaryR\asummary\"n\n" +
+	"\asummary\x18\x03 \x01(\v2\x12.wlsp2p.v1.SummaryR\asummary\x12\x18\n" +
+	"\amembers\x18\x04 \x03(\tR\amembers\"n\n" +
 	"\aSummary\x12\x14\n" +
 	"\x05peers\x18\x01 \x01(\rR\x05peers\x12\x14\n" +
 	"\x05spare\x18\x02 \x01(\x01R\x05spare\x12\x16\n" +

@@ -51,7 +51,7 @@ func soundReservations(reservations []*wire.Reservation) bool {
 
 // SoundSubscription reports whether s is within the bounds, and so fit to keep.
 func SoundSubscription(s *wire.LinkSubscription) bool {
-	return proto.Size(s) <= maxBytes && SoundIDs(s.Peers, MaxNamed) && len(s.Levels) <= MaxLevels &&
+	return proto.Size(s) <= maxBytes && SoundIDs(s.Peers, MaxNamed) && SoundIDs(s.InUse, MaxNamed) && len(s.Levels) <= MaxLevels &&
 		len(s.Reservations) <= MaxNamed && soundReservations(s.Reservations)
 }
 
@@ -67,13 +67,15 @@ func soundSummary(s *wire.Summary) bool {
 // SoundMemberReport reports whether a is complete and within the bounds.
 func SoundMemberReport(a *wire.MemberReport) bool {
 	return a.Metrics != nil && a.Summary != nil && proto.Size(a) <= maxBytes && len(a.Bids) <= MaxTabs && a.Limit >= MinSize &&
-		soundSummary(a.Summary) && soundMetrics(a.Metrics)
+		SoundIDs(a.Members, MaxMembers) && soundSummary(a.Summary) && soundMetrics(a.Metrics)
 }
 
 // SoundLinkReport reports whether s is fit to keep, as all are that a Coordinator sends.
 func SoundLinkReport(s *wire.LinkReport) bool {
 	for _, c := range s.Clusters {
-		unsound := func(m *wire.Member) bool { return !soundMetrics(m.Metrics) || !soundSummary(m.Summary) }
+		unsound := func(m *wire.Member) bool {
+			return !soundMetrics(m.Metrics) || !soundSummary(m.Summary) || !SoundIDs(m.Members, MaxMembers)
+		}
 		if c.Level == 0 || len(c.Members) > MaxMembers || slices.ContainsFunc(c.Members, unsound) {
 			return false
 		}
@@ -82,9 +84,9 @@ func SoundLinkReport(s *wire.LinkReport) bool {
 }
 
 // SoundMemberList reports whether r is within the bounds, and names its sender as the coordinator.
-// The answer to an inquiry, which has no version, may come from any member.
+// The answer to an inquiry, which has no version, may come from any member, and needs no chain.
 func SoundMemberList(from string, r *wire.MemberList) bool {
 	return r.Level > 0 && r.Level <= MaxLevels && proto.Size(r) <= maxBytes && len(r.Homes) <= MaxTabs &&
 		SoundIDs(r.Members, MaxMembers) && slices.Contains(r.Members, from) &&
-		len(r.Chain) > 0 && (r.Chain[0] == from || r.Version == 0) && SoundIDs(r.Chain, MaxLevels+1-int(r.Level))
+		(r.Version == 0 || len(r.Chain) > 0 && r.Chain[0] == from) && SoundIDs(r.Chain, MaxLevels+1-int(r.Level))
 }

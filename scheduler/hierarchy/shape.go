@@ -76,7 +76,7 @@ func (ch *Distances) Merger(level uint32) (from, into string) {
 	widths := make([]float64, len(ch.IDs))
 	for i, a := range ch.attends {
 		j, d := ch.neighbour(i)
-		if widths[i] = float64(a.SpanUs); a.Size > 1 {
+		if widths[i] = float64(a.SpanUs); len(a.Members) > 1 {
 			continue
 		}
 		if widths[i] = d; level > 2 {
@@ -87,7 +87,7 @@ func (ch *Distances) Merger(level uint32) (from, into string) {
 	for i, a := range ch.attends {
 		for j, b := range ch.attends[:i] {
 			if d := ch.between[i][j]; d < best && d <= Alike*min(widths[i], widths[j]) && FitInOne(a, b) {
-				if best, from, into = d, ch.IDs[i], ch.IDs[j]; a.Size > b.Size {
+				if best, from, into = d, ch.IDs[i], ch.IDs[j]; len(a.Members) > len(b.Members) {
 					from, into = into, from
 				}
 			}

@@ -18,11 +18,15 @@ const (
 // from all others may stay alone. Above level 1, pairs keep the height of the tree to log N.
 func LeastMembers(level uint32) int { return min(int(level), 2) }
 
-// FitInOne reports whether the clusters that some members coordinate would make one.
+// FitInOne reports whether the clusters that some members coordinate would make one. Clusters of
+// coordinators must leave a fifth of it free, since the next split there may change the whole tree's height.
 func FitInOne(members ...*wire.MemberReport) bool {
 	size, limit := uint64(0), uint64(math.MaxUint64)
 	for _, m := range members {
-		size, limit = size+uint64(m.GetSize()), min(limit, uint64(m.GetLimit()))
+		size, limit = size+uint64(len(m.GetMembers())), min(limit, uint64(m.GetLimit()))
+		if m.GetLevel() > 2 {
+			limit = min(limit, uint64(m.Limit-m.Limit/5))
+		}
 	}
 	return size <= limit && limit > 0
 }

@@ -122,7 +122,7 @@ func summaryChange(a, b *wire.Summary) change {
 // for the links that it relies on.
 func attendChange(a, b *wire.MemberReport) change {
 	return max(
-		bigIf(a.Size != b.Size || (a.SpanUs == 0) != (b.SpanUs == 0)),
+		bigIf(len(a.Members) != len(b.Members) || (a.SpanUs == 0) != (b.SpanUs == 0)),
 		machineChange(a.Metrics, b.Metrics), summaryChange(a.Summary, b.Summary),
 		pairwise(a.Bids, b.Bids, func(a, b *wire.Bid) change {
 			return max(bigIf(a.Tab != b.Tab || a.Daemon != b.Daemon), scaled(float64(a.DistanceUs), float64(b.DistanceUs), 0))

@@ -43,7 +43,7 @@ type Coordinator struct {
 // New returns a coordinator that is alone in its cluster.
 func New(config Config) *Coordinator {
 	d := &daemon{self: config.Self, size: config.Size, rand: config.Rand, peers: new(Directory)}
-	c := &Coordinator{daemon: d, leader: &leader{daemon: d, version: uint64(d.rand.Uint32())}, publisher: &publisher{daemon: d}}
+	c := &Coordinator{daemon: d, leader: &leader{daemon: d, version: uint64(d.rand.Uint32())}, publisher: &publisher{daemon: d, rota: rota{daemon: d}}}
 	c.reporter = &reporter{daemon: d, publisher: c.publisher}
 	c.searcher = &searcher{daemon: d, leader: c.leader}
 	c.follower = &follower{daemon: d, leader: c.leader, reporter: c.reporter, searcher: c.searcher}
@@ -95,9 +95,7 @@ func (c *Coordinator) receive(from string, msg any) {
 			c.leader.drop(cl, from)
 		}
 	case *wire.MemberList:
-		if hierarchy.SoundMemberList(from, m) {
-			c.follower.onMemberList(from, m)
-		}
+		c.follower.onMemberList(from, m)
 	case *wire.Refer:
 		if c.parent.is(from, m.Level) && hierarchy.SoundIDs(m.Members, hierarchy.MaxMembers) {
 			c.follower.onRefer(m)
@@ -169,7 +167,7 @@ func (c *Coordinator) setMetrics(m *wire.Metrics) {
 }
 
 // Near returns the peers to which the daemon wants its links measured, sorted: the members
-// of its clusters, those of a cluster that it considers, its tabs, and those that link subscriptions name.
+// of its clusters, those of a cluster that it considers, its tabs, and those that it measures for link subscriptions.
 func (c *Coordinator) Near() []string {
 	near := c.tabs()
 	for _, cl := range c.led {
@@ -181,9 +179,7 @@ func (c *Coordinator) Near() []string {
 	if c.searcher.search != nil {
 		near = append(near, c.searcher.search.list.GetMembers()...)
 	}
-	for _, l := range c.publisher.leases {
-		near = append(near, l.subscription.Peers...)
-	}
+	near = slices.Concat(near, c.publisher.kept, c.publisher.rota.held())
 	slices.Sort(near)
 	return slices.DeleteFunc(slices.Compact(near), func(id string) bool { return id == c.self })
 }

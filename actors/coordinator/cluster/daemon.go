@@ -77,14 +77,10 @@ func (d *daemon) send(to string, body any) {
 
 // chain returns the daemon's coordinators, from level 1 to the top.
 func (d *daemon) chain() []string {
-	chain := slices.Repeat([]string{d.self}, len(d.led))
-	switch {
-	case d.parent == nil:
-		return chain
-	case d.parent.list == nil:
-		return append(chain, d.parent.coordinator)
+	if d.parent == nil {
+		return slices.Repeat([]string{d.self}, len(d.led))
 	}
-	return append(chain, d.parent.list.Chain...)
+	return append(slices.Repeat([]string{d.self}, int(d.parent.level-1)), d.parent.chain()...)
 }
 
 // height counts the daemon's levels, but for those at the top in which it is alone.

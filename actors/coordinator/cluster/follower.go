@@ -22,12 +22,21 @@ type membership struct {
 	level       uint32
 	since       time.Time
 	list        *wire.MemberList // nil until the coordinator has answered
+	presumed    []string         // the chain until then
 	attendance  pacer
 	lastSent    *wire.MemberReport
 }
 
 func (s *membership) is(coordinator string, level uint32) bool {
 	return s != nil && s.coordinator == coordinator && s.level == level
+}
+
+// chain returns the coordinators from the membership's level to the top.
+func (s *membership) chain() []string {
+	if s.list == nil {
+		return s.presumed
+	}
+	return s.list.Chain
 }
 
 func (s *membership) members() []string {
@@ -40,9 +49,12 @@ func (s *membership) members() []string {
 // join makes the daemon a member of another's cluster, and gives up any that it coordinates from that
 // level up.
 func (f *follower) join(coordinator string, level uint32) {
+	// A move seldom changes the top. To say so meanwhile would send two lists to every daemon beneath.
+	chain := f.chain()
+	presumed := append([]string{coordinator}, chain[min(int(level), len(chain)):]...)
 	f.leave()
 	if f.led = f.led[:level-1]; coordinator != f.self && f.peers.takesPart(coordinator) && level <= hierarchy.MaxLevels {
-		f.parent, f.searcher.pacing = &membership{coordinator: coordinator, level: level, since: f.now}, searchPacing{}
+		f.parent, f.searcher.pacing = &membership{coordinator: coordinator, level: level, since: f.now, presumed: presumed}, searchPacing{}
 		f.due(f.now.Add(patience))
 	} else if len(f.led) == 0 {
 		f.leader.create(nil)
@@ -85,13 +97,22 @@ func (f *follower) attend() {
 }
 
 func (f *follower) onMemberList(from string, r *wire.MemberList) {
-	switch s := f.parent; {
+	s := f.parent
+	if r.Version != 0 && !s.is(from, r.Level) {
+		f.send(from, &wire.Depart{Level: r.Level})
+		return
+	}
+	if r.Version != 0 && hierarchy.SoundIDs(r.Members, 2*hierarchy.MaxMembers) {
+		r = patched(s.list, r)
+	}
+	switch {
+	case r == nil: // a list was lost, which a report tells the coordinator
+		s.attendance.sent = time.Time{}
+	case !hierarchy.SoundMemberList(from, r):
 	case r.Version == 0:
 		f.searcher.onAnswer(from, r)
-	case !s.is(from, r.Level):
-		f.send(from, &wire.Depart{Level: r.Level})
 	case s.list == nil || r.Version > s.list.Version:
-		if s.list == nil || len(r.Chain) != len(s.list.Chain) && len(r.Chain) <= lookLevels {
+		if s.list == nil || len(r.Chain) != len(s.list.Chain) && int(s.level)-1+len(r.Chain) <= lookLevels {
 			f.searcher.lookSoon()
 		}
 		s.list, f.stale = r, true

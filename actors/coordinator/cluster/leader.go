@@ -12,8 +12,16 @@ import (
 // A leader keeps the members of the clusters that the daemon coordinates, and sends them its MemberLists.
 type leader struct {
 	*daemon
-	version uint64 // of the last MemberList
+	version uint64    // of the last MemberList
+	busy    time.Time // until then it pays off the optional inquiries that it has answered
 }
+
+// A daemon answers one optional inquiry in each answerEvery, and may be answerBurst ahead of that. So those
+// who look for a nearer cluster cost the top of a tree no more in a large mesh than in a small one.
+const (
+	answerEvery = time.Second
+	answerBurst = 16
+)
 
 // A ledCluster is a cluster that this daemon coordinates.
 type ledCluster struct {
@@ -31,7 +39,8 @@ type ledCluster struct {
 type member struct {
 	*wire.MemberReport // nil while it is only expected
 	until              time.Time
-	listed             time.Time // when a report of its own was last answered with news that was not urgent
+	told               *wire.MemberList // the last that it was sent
+	listed             time.Time        // when a report of its own was last answered with news that was not urgent
 }
 
 // ids lists the members in order. The list must not be changed.
@@ -56,7 +65,7 @@ func (cl *ledCluster) distances() *hierarchy.Distances {
 // update takes a member's new report. A daemon that moves between two clusters beneath is counted in
 // neither for a moment, so a new size is a change that the cluster must be calm after.
 func (cl *ledCluster) update(now time.Time, m *member, a *wire.MemberReport) {
-	if m.GetSize() != a.Size {
+	if len(m.GetMembers()) != len(a.Members) {
 		cl.changed = now
 	}
 	m.MemberReport, cl.table, cl.balanced = a, nil, false
@@ -109,14 +118,23 @@ func (l *leader) onMemberReport(from string, a *wire.MemberReport) {
 	}
 	cl.update(l.now, m, a)
 	m.until, l.stale = l.now.Add(lapse), true
+	if a.Version != m.told.GetVersion() {
+		m.told = nil // it was lost, or is still on its way
+	}
 	switch {
 	case cl.list == nil || cl.list.Version == a.Version || !slices.Equal(cl.list.Members, cl.ids()): // in the last case a new one follows
 	case a.Version == 0:
-		l.send(from, cl.list)
+		l.tell(from, m, cl.list)
 	case l.now.Sub(m.listed) >= relist:
 		m.listed = l.now
-		l.send(from, cl.list)
+		l.tell(from, m, cl.list)
 	}
+}
+
+// tell sends a member a list, as its difference from the last.
+func (l *leader) tell(id string, m *member, list *wire.MemberList) {
+	l.send(id, difference(m.told, list))
+	m.told = list
 }
 
 // sendLists tells the members of each cluster what has changed. Only a new top or a tab's new home is urgent.
@@ -137,32 +155,41 @@ func (l *leader) sendLists() {
 		cl.list = &wire.MemberList{Level: cl.level, Version: l.version, Members: ids, Chain: chain[i:], Homes: homes}
 		for _, id := range ids {
 			if m := cl.members[id]; id != l.self && m.MemberReport != nil && (urgent || m.Version == 0) {
-				l.send(id, cl.list)
+				l.tell(id, m, cl.list)
 			}
 		}
 	}
 }
 
-// publicMemberList returns a MemberList for one who is not a member. It has no version.
-func (l *leader) publicMemberList(cl *ledCluster) *wire.MemberList {
-	return &wire.MemberList{Level: cl.level, Members: cl.ids(), Chain: l.chain()[cl.level-1:]}
-}
-
+// onInquiry answers with a MemberList that has no version.
 func (l *leader) onInquiry(from wire.Address, q *wire.Inquiry) {
+	if q.Optional && !l.affordAnswer() {
+		return
+	}
 	list := &wire.MemberList{Level: q.Level}
 	if cl := l.cluster(q.Level); cl != nil {
-		list = l.publicMemberList(cl)
+		list.Members = cl.ids()
 		for _, id := range list.Members {
 			if q.Reservations {
 				list.Reservations = append(list.Reservations, cl.members[id].GetMetrics().GetReservations()...)
 			}
 		}
 	} else if s := l.parent; from.Actor == wire.CoordinatorActor && s != nil && s.level == q.Level && s.list != nil {
-		list.Members, list.Chain = s.list.Members, s.list.Chain
+		list.Members = s.list.Members
 	} else if q.Level == 0 && l.peers.takesPart(l.self) {
 		list.Members, list.Chain, list.Homes = []string{l.self}, l.chain(), l.homes()
 	}
 	l.mail = append(l.mail, wire.Mail{To: from, Body: list})
+}
+
+// affordAnswer counts an optional inquiry, unless there have been too many.
+func (l *leader) affordAnswer() bool {
+	owed := max(l.busy.Sub(l.now), 0)
+	if owed >= answerBurst*answerEvery {
+		return false
+	}
+	l.busy = l.now.Add(owed + answerEvery)
+	return true
 }
 
 // refer sends members on. Their new coordinator hears first, so that it is ready for them.
@@ -172,7 +199,7 @@ func (l *leader) refer(cl *ledCluster, ids []string, r *wire.Refer) {
 	}
 	for _, id := range ids {
 		if id != l.self && id != r.To {
-			l.send(id, r)
+			l.send(id, &wire.Refer{Level: r.Level, To: r.To})
 		}
 		if id != l.self {
 			l.drop(cl, id)

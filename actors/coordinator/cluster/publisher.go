@@ -13,7 +13,10 @@ import (
 type publisher struct {
 	*daemon
 	leases   []*lease
-	unlinked map[string]time.Time // the daemons that leases name and that have no measured link, and since when
+	renamed  bool // there is a new subscription
+	rota     rota
+	kept     []string             // the peers that leases name, but for those on the rota
+	unlinked map[string]time.Time // the daemons among those that have no measured link, and since when
 }
 
 // maxLeases is the most link subscriptions that a daemon serves.
@@ -26,7 +29,7 @@ const reportPause = time.Second
 type lease struct {
 	from         wire.Address
 	subscription *wire.LinkSubscription
-	until        time.Time
+	since, until time.Time
 	pacer        pacer
 	lastSent     *wire.LinkReport
 }
@@ -36,11 +39,11 @@ func (p *publisher) onSubscription(from wire.Address, s *wire.LinkSubscription) 
 	held := p.reservations()
 	p.leases = slices.DeleteFunc(p.leases, func(l *lease) bool { return l.from == from })
 	if len(p.leases) < maxLeases {
-		p.leases = slices.Insert(p.leases, 0, &lease{from: from, subscription: s, until: p.now.Add(wire.LinkLease), pacer: pacer{owed: big}})
+		p.leases = slices.Insert(p.leases, 0, &lease{from: from, subscription: s, since: p.now, until: p.now.Add(wire.LinkLease), pacer: pacer{owed: big}})
 	}
 	// Only what is reserved concerns others.
 	p.stale = p.stale || len(held)+len(s.Reservations) > 0
-	p.followUnlinked()
+	p.renamed = true
 }
 
 func (p *publisher) expireLeases() {
@@ -62,41 +65,56 @@ func (p *publisher) reservations() (all []*wire.Reservation) {
 	return slices.CompactFunc(all, func(a, b *wire.Reservation) bool { return order(a, b) == 0 })
 }
 
-// followUnlinked brings unlinked up to date.
-func (p *publisher) followUnlinked() {
-	was := p.unlinked
-	p.unlinked = map[string]time.Time{}
+// followLeases decides which of the links that leases name are kept, and which take turns.
+func (p *publisher) followLeases() {
+	var named, inUse, others []string
 	for _, l := range p.leases {
-		for _, id := range l.subscription.Peers {
-			if p.links[id] == nil && id != p.self && p.peers.byID[id] != nil && !p.peers.byID[id].Browser {
-				p.unlinked[id] = cmp.Or(was[id], p.now)
-			}
-		}
+		named, inUse = append(named, l.subscription.Peers...), append(inUse, l.subscription.InUse...)
 	}
+	slices.Sort(named)
+	slices.Sort(inUse)
+	named = slices.DeleteFunc(slices.Compact(named), func(id string) bool { return id == p.self || p.peers.byID[id] == nil })
+	was, few := p.unlinked, len(named) <= atOnce || len(p.peers.byID) <= maxLinks
+	p.renamed, p.kept, p.unlinked = false, nil, map[string]time.Time{}
+	for _, id := range named {
+		_, used := slices.BinarySearch(inUse, id)
+		switch tab := p.peers.byID[id].Browser; {
+		case !few && !used && !tab:
+			others = append(others, id)
+			continue
+		case !tab && p.links[id] == nil:
+			p.unlinked[id] = cmp.Or(was[id], p.now)
+		}
+		p.kept = append(p.kept, id)
+	}
+	// Each daemon starts elsewhere, or those that are asked about the same peers would all dial the same at once.
+	first, _ := slices.BinarySearch(others, p.self)
+	p.rota.follow(slices.Concat(others[first:], others[:first]))
 }
 
 // dialling reports whether a lease names a daemon whose link may be measured in a moment.
 func (p *publisher) dialling(l *lease) bool {
 	return slices.ContainsFunc(l.subscription.Peers, func(id string) bool {
 		since, unlinked := p.unlinked[id]
-		return unlinked && p.peers.takesPart(id) && !p.due(since.Add(retry))
+		return unlinked && p.peers.takesPart(id) && !p.due(since.Add(retry)) || p.rota.pending(id) && !p.due(l.since.Add(retry))
 	})
 }
 
 func (p *publisher) sendReports() {
 	if len(p.leases) == 0 {
-		p.unlinked = nil
+		p.kept, p.unlinked, p.rota = nil, nil, rota{daemon: p.daemon}
 		return
 	}
-	if p.stale {
-		p.followUnlinked()
+	turning := p.rota.busy()
+	if p.stale || p.renamed || turning {
+		p.followLeases()
 	}
 	reservations := p.reservations()
 	for _, l := range p.leases {
 		if l.lastSent == nil && p.dialling(l) {
 			continue
 		}
-		if (p.stale || len(p.unlinked) > 0) && l.lastSent != nil {
+		if (p.stale || len(p.unlinked) > 0 || turning) && l.lastSent != nil {
 			l.pacer.owed = linkReportChange(l.lastSent, p.linkReport(l, reservations))
 		}
 		if p.reportIsDue(l.pacer, reportPause) {
@@ -114,8 +132,11 @@ func (p *publisher) linkReport(l *lease, reservations []*wire.Reservation) *wire
 	for _, id := range l.subscription.Peers {
 		if since, unlinked := p.unlinked[id]; unlinked && p.due(since.Add(patience)) {
 			s.Metrics.Links = append(s.Metrics.Links, hierarchy.Unreachable(id))
+		} else if f := p.rota.figures[id]; f.link != nil && p.links[id] == nil {
+			s.Metrics.Links = append(s.Metrics.Links, f.link)
 		}
 	}
+	slices.SortFunc(s.Metrics.Links, func(a, b *wire.Link) int { return cmp.Compare(a.Peer, b.Peer) })
 	for _, cl := range p.led {
 		if !slices.Contains(l.subscription.Levels, cl.level) {
 			continue
@@ -123,7 +144,7 @@ func (p *publisher) linkReport(l *lease, reservations []*wire.Reservation) *wire
 		seen := &wire.Cluster{Level: cl.level, Coordinator: p.self}
 		for _, id := range cl.ids() {
 			if m := cl.members[id]; m.MemberReport != nil {
-				seen.Members = append(seen.Members, &wire.Member{Peer: id, Metrics: m.Metrics, Summary: m.Summary})
+				seen.Members = append(seen.Members, &wire.Member{Peer: id, Metrics: m.Metrics, Summary: m.Summary, Members: m.Members})
 			}
 		}
 		s.Clusters = append(s.Clusters, seen)

@@ -33,7 +33,7 @@ func (rep *reporter) refreshOwnEntries() {
 func (rep *reporter) attendance(level uint32, members []string) *wire.MemberReport {
 	a := &wire.MemberReport{Level: level, Limit: uint32(rep.size)}
 	if below := rep.cluster(level - 1); below != nil {
-		a.Size, a.Summary, a.Bids = uint32(len(below.members)), below.summary(), below.bids()
+		a.Members, a.Summary, a.Bids = below.ids(), below.summary(), below.bids()
 		if ch := below.distances(); ch.Complete {
 			a.SpanUs = uint32(ch.Span(ch.All()))
 		}

@@ -18,6 +18,7 @@ type searcher struct {
 
 	search *search // under way, or nil
 	pacing searchPacing
+	review review
 	seekAt time.Time // when a root next seeks another tree
 }
 
@@ -25,8 +26,9 @@ const (
 	seekEvery  = 2 * time.Second
 	firstPause = 2 * time.Second // between searches; each is eight times the last while nothing changes
 	lastPause  = 10 * time.Minute
-	// A change in the tree's height makes members look again if they have so many levels above them at
-	// most. Further down they are so many that they would flood the top.
+	reviewIn   = 20 * time.Second
+	// A change in the tree's height makes members look again if it has so many levels at most. In a
+	// taller tree they are so many that they would flood the top.
 	lookLevels = 3
 	// A member moves if that divides the product of two distances by this much: those to
 	// its coordinator, and to its nearest fellow member.
@@ -37,6 +39,7 @@ const (
 type search struct {
 	coordinator string
 	level       uint32
+	optional    bool
 	list        *wire.MemberList // nil until the coordinator has answered
 	until       time.Time
 }
@@ -45,6 +48,13 @@ type search struct {
 type searchPacing struct {
 	pause time.Duration
 	next  time.Time
+}
+
+// A review is a daemon's one search from the top after it has joined. The clusters that it went down
+// through then may since have split, and left it apart from its neighbours.
+type review struct {
+	at   time.Time
+	done bool
 }
 
 func (sr *searcher) lookSoon() {
@@ -60,7 +70,7 @@ func (sr *searcher) explore() {
 	switch {
 	case sr.search != nil || !sr.peers.takesPart(sr.self):
 	case sr.parent != nil:
-		if sr.parent.list != nil && sr.due(sr.pacing.next) {
+		if sr.parent.list != nil {
 			sr.lookElsewhere()
 		}
 	case sr.peers.senior != sr.self && sr.due(sr.seekAt):
@@ -86,45 +96,50 @@ func (sr *searcher) onSeek(s *wire.Seek) {
 		if len(sr.led) == int(s.Height) {
 			sr.leader.create([]string{s.Seeker})
 		}
-		sr.send(s.Seeker, sr.leader.publicMemberList(sr.top()))
+		sr.send(s.Seeker, &wire.MemberList{Level: sr.top().level, Members: sr.top().ids()})
 	}
 }
 
-// lookElsewhere starts a search one level up, or now and then higher: each level has a cluster's size times
+// lookElsewhere starts a search that is due. But for the review, it starts one level up, or now and then higher: each level has a cluster's size times
 // the daemons beneath it, and so gets that much less of their searches. It asks the member that it is
 // under there, which spreads the answers over the whole cluster.
 func (sr *searcher) lookElsewhere() {
-	sr.pacing.pause = min(8*sr.pacing.pause, lastPause)
-	sr.pacing.next = sr.after(sr.jitter(sr.pacing.pause))
+	if sr.review.at.IsZero() {
+		sr.review.at = sr.now.Add(sr.jitter(reviewIn))
+	}
+	reviewing := !sr.review.done && sr.due(sr.review.at)
+	switch {
+	case reviewing:
+		sr.review.done = true
+		sr.due(sr.pacing.next)
+	case sr.due(sr.pacing.next):
+		sr.pacing.pause = min(8*sr.pacing.pause, lastPause)
+		sr.pacing.next = sr.after(sr.jitter(sr.pacing.pause))
+	default:
+		return
+	}
 	if sr.remoteness(sr.parent.coordinator, sr.parent.members()) <= worthMoving*hierarchy.Nearest*hierarchy.Nearest {
 		return // as on a LAN, no cluster could be worth moving to, and a search would dial many daemons
 	}
 	chain, up := sr.parent.list.Chain, 1
-	for stray := sr.stray(); up < len(chain)-1 && (stray || sr.rand.IntN(sr.size) == 0); {
+	for up < len(chain)-1 && (reviewing || sr.rand.IntN(sr.size) == 0) {
 		up++
 	}
 	if len(chain) > 1 && len(sr.parent.members()) > hierarchy.LeastMembers(sr.parent.level) { // it leaves no cluster too small
-		sr.inquire(chain[up-1], sr.parent.level+uint32(up))
+		sr.inquire(chain[up-1], sr.parent.level+uint32(up), !reviewing)
 	}
 }
 
-// stray reports whether the daemon lies outside its cluster of level 1: no member is much nearer to it than the centre.
-func (sr *searcher) stray() bool {
-	_, nearest := sr.closest(sr.parent.members())
-	centre := hierarchy.Distance(sr.links[sr.parent.coordinator])
-	return sr.parent.level == 1 && nearest > 10*hierarchy.Nearest && centre < hierarchy.Alike*nearest
-}
-
-func (sr *searcher) inquire(coordinator string, level uint32) {
-	sr.search = &search{coordinator: coordinator, level: level, until: sr.after(patience)}
-	sr.send(coordinator, &wire.Inquiry{Level: level})
+func (sr *searcher) inquire(coordinator string, level uint32, optional bool) {
+	sr.search = &search{coordinator: coordinator, level: level, optional: optional, until: sr.after(patience)}
+	sr.send(coordinator, &wire.Inquiry{Level: level, Optional: optional})
 }
 
 // onAnswer takes the answer to an Inquiry or a Seek.
 func (sr *searcher) onAnswer(from string, r *wire.MemberList) {
 	s := sr.search
 	if s == nil && sr.parent == nil || s != nil && s.list == nil && s.coordinator == from && s.level == r.Level {
-		sr.search = &search{coordinator: from, level: r.Level, list: r, until: sr.after(patience)}
+		sr.search = &search{coordinator: from, level: r.Level, optional: s != nil && s.optional, list: r, until: sr.after(patience)}
 	}
 }
 
@@ -153,7 +168,7 @@ func (sr *searcher) descend() {
 		// A daemon behind a congested link is far from all alike, so only differences tell it the way.
 		_, shortest := sr.closest(ways)
 		ways = slices.DeleteFunc(ways, func(id string) bool { return hierarchy.Distance(sr.links[id]) > shortest+hierarchy.Nearest })
-		sr.inquire(ways[sr.rand.IntN(len(ways))], s.level-1)
+		sr.inquire(ways[sr.rand.IntN(len(ways))], s.level-1, s.optional)
 	}
 }
 

@@ -25,7 +25,7 @@ export interface MemberReport {
   /** its --cluster-size */
   limit: number;
   /** Of the cluster that it coordinates one level down. */
-  size: number;
+  members: string[];
   /** the greatest distance between two members; 0 if unknown */
   spanUs: number;
 }
@@ -51,6 +51,11 @@ export interface MemberList {
   homes: Map<string, string>;
   /** the members', if an Inquiry asks for them */
   reservations: Reservation[];
+  /**
+   * A list with a base has only what differs from the list of that version: in members those
+   * who have come or gone, and a chain if that is new.
+   */
+  base: number;
 }
 
 export interface MemberList_HomesEntry {
@@ -64,6 +69,8 @@ export interface Inquiry {
   $type: "wlsp2p.v1.Inquiry";
   level: number;
   reservations: boolean;
+  /** its sender will look again, so a daemon that is asked too often need not answer */
+  optional: boolean;
 }
 
 /** Depart ends its sender's membership of a cluster. */
@@ -112,7 +119,7 @@ function createBaseMemberReport(): MemberReport {
     summary: undefined,
     bids: [],
     limit: 0,
-    size: 0,
+    members: [],
     spanUs: 0,
   };
 }
@@ -139,8 +146,8 @@ export const MemberReport: MessageFns<MemberReport, "wlsp2p.v1.MemberReport"> = 
     if (message.limit !== 0) {
       writer.uint32(48).uint32(message.limit);
     }
-    if (message.size !== 0) {
-      writer.uint32(56).uint32(message.size);
+    for (const v of message.members) {
+      writer.uint32(74).string(v!);
     }
     if (message.spanUs !== 0) {
       writer.uint32(64).uint32(message.spanUs);
@@ -209,12 +216,12 @@ export const MemberReport: MessageFns<MemberReport, "wlsp2p.v1.MemberReport"> = 
             message.limit = reader.uint32();
             continue;
           }
-          case 7: {
-            if (tag !== 56) {
+          case 9: {
+            if (tag !== 74) {
               break;
             }
 
-            message.size = reader.uint32();
+            message.members.push(reader.string());
             continue;
           }
           case 8: {
@@ -252,7 +259,7 @@ export const MemberReport: MessageFns<MemberReport, "wlsp2p.v1.MemberReport"> = 
       : undefined;
     message.bids = object.bids?.map((e) => Bid.fromPartial(e)) || [];
     message.limit = object.limit ?? 0;
-    message.size = object.size ?? 0;
+    message.members = object.members?.map((e) => e) || [];
     message.spanUs = object.spanUs ?? 0;
     return message;
   },
@@ -348,6 +355,7 @@ function createBaseMemberList(): MemberList {
     chain: [],
     homes: new Map(),
     reservations: [],
+    base: 0,
   };
 }
 
@@ -375,6 +383,9 @@ export const MemberList: MessageFns<MemberList, "wlsp2p.v1.MemberList"> = {
     });
     for (const v of message.reservations) {
       Reservation.encode(v!, writer.uint32(50).fork()).join();
+    }
+    if (message.base !== 0) {
+      writer.uint32(56).uint64(message.base);
     }
     return writer;
   },
@@ -443,6 +454,14 @@ export const MemberList: MessageFns<MemberList, "wlsp2p.v1.MemberList"> = {
             message.reservations.push(Reservation.decode(reader, reader.uint32()));
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.base = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -474,6 +493,7 @@ export const MemberList: MessageFns<MemberList, "wlsp2p.v1.MemberList"> = {
       return m;
     })();
     message.reservations = object.reservations?.map((e) => Reservation.fromPartial(e)) || [];
+    message.base = object.base ?? 0;
     return message;
   },
 };
@@ -548,7 +568,7 @@ export const MemberList_HomesEntry: MessageFns<MemberList_HomesEntry, "wlsp2p.v1
 };
 
 function createBaseInquiry(): Inquiry {
-  return { $type: "wlsp2p.v1.Inquiry", level: 0, reservations: false };
+  return { $type: "wlsp2p.v1.Inquiry", level: 0, reservations: false, optional: false };
 }
 
 export const Inquiry: MessageFns<Inquiry, "wlsp2p.v1.Inquiry"> = {
@@ -560,6 +580,9 @@ export const Inquiry: MessageFns<Inquiry, "wlsp2p.v1.Inquiry"> = {
     }
     if (message.reservations !== false) {
       writer.uint32(16).bool(message.reservations);
+    }
+    if (message.optional !== false) {
+      writer.uint32(24).bool(message.optional);
     }
     return writer;
   },
@@ -593,6 +616,14 @@ export const Inquiry: MessageFns<Inquiry, "wlsp2p.v1.Inquiry"> = {
             message.reservations = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.optional = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -612,6 +643,7 @@ export const Inquiry: MessageFns<Inquiry, "wlsp2p.v1.Inquiry"> = {
     const message = createBaseInquiry();
     message.level = object.level ?? 0;
     message.reservations = object.reservations ?? false;
+    message.optional = object.optional ?? false;
     return message;
   },
 };

@@ -18,6 +18,8 @@ export interface LinkSubscription {
   levels: number[];
   /** what its topology uses of the daemon, and of the daemon's tabs */
   reservations: Reservation[];
+  /** those of the peers whose links are always kept; the rest may take turns */
+  inUse: string[];
 }
 
 /** LinkReport answers a LinkSubscription. */
@@ -54,7 +56,11 @@ export interface Member {
     | Metrics
     | undefined;
   /** of all the peers beneath it, itself and tabs included */
-  summary: Summary | undefined;
+  summary:
+    | Summary
+    | undefined;
+  /** of the cluster that it coordinates one level down */
+  members: string[];
 }
 
 /** Summary says what some peers could run. */
@@ -83,7 +89,7 @@ export interface Relayed {
 }
 
 function createBaseLinkSubscription(): LinkSubscription {
-  return { $type: "wlsp2p.v1.LinkSubscription", peers: [], levels: [], reservations: [] };
+  return { $type: "wlsp2p.v1.LinkSubscription", peers: [], levels: [], reservations: [], inUse: [] };
 }
 
 export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubscription"> = {
@@ -102,6 +108,9 @@ export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubsc
     }
     for (const v of message.reservations) {
       Reservation.encode(v!, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.inUse) {
+      writer.uint32(34).string(v!);
     }
     return writer;
   },
@@ -153,6 +162,14 @@ export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubsc
             message.reservations.push(Reservation.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.inUse.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -173,6 +190,7 @@ export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubsc
     message.peers = object.peers?.map((e) => e) || [];
     message.levels = object.levels?.map((e) => e) || [];
     message.reservations = object.reservations?.map((e) => Reservation.fromPartial(e)) || [];
+    message.inUse = object.inUse?.map((e) => e) || [];
     return message;
   },
 };
@@ -342,7 +360,7 @@ export const Cluster: MessageFns<Cluster, "wlsp2p.v1.Cluster"> = {
 };
 
 function createBaseMember(): Member {
-  return { $type: "wlsp2p.v1.Member", peer: "", metrics: undefined, summary: undefined };
+  return { $type: "wlsp2p.v1.Member", peer: "", metrics: undefined, summary: undefined, members: [] };
 }
 
 export const Member: MessageFns<Member, "wlsp2p.v1.Member"> = {
@@ -357,6 +375,9 @@ export const Member: MessageFns<Member, "wlsp2p.v1.Member"> = {
     }
     if (message.summary !== undefined) {
       Summary.encode(message.summary, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.members) {
+      writer.uint32(34).string(v!);
     }
     return writer;
   },
@@ -398,6 +419,14 @@ export const Member: MessageFns<Member, "wlsp2p.v1.Member"> = {
             message.summary = Summary.decode(reader, reader.uint32());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.members.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -422,6 +451,7 @@ export const Member: MessageFns<Member, "wlsp2p.v1.Member"> = {
     message.summary = (object.summary !== undefined && object.summary !== null)
       ? Summary.fromPartial(object.summary)
       : undefined;
+    message.members = object.members?.map((e) => e) || [];
     return message;
   },
 };
