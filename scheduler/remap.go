@@ -36,8 +36,9 @@ type optimizer struct {
 
 	triggered streak // of assessments that call for a new mapping
 	remapped  time.Time
-	promised  float64 // the utility that the last new mapping was to have
-	backoff   int     // how many times the wait is doubled
+	promised  float64  // the utility that the last new mapping was to have
+	scale     *float64 // the FirstNetworkDelay behind that; utilities on two scales cannot be compared
+	backoff   int      // how many times the wait is doubled
 }
 
 // remap looks for a better mapping, and takes it if a trigger of `reconfigure:` says so.
@@ -55,6 +56,7 @@ func (c *cycle) remap(s Situation) []*wire.Decision {
 	if !d.Advance() {
 		return nil
 	}
+	scale := c.search.FirstNetworkDelay // which Assess may change
 	c.descent, c.assessment = nil, d.Assess()
 	d.Reserve()
 
@@ -73,10 +75,10 @@ func (c *cycle) remap(s Situation) []*wire.Decision {
 		c.active = c.active || triggered
 		return nil
 	}
-	if c.remapped.IsZero() || c.assessment.Utility < c.promised-mapping.Tolerance*math.Abs(c.promised) {
+	if c.remapped.IsZero() || c.scale == scale && c.assessment.Utility < c.promised-mapping.Tolerance*math.Abs(c.promised) {
 		c.backoff = min(c.backoff+1, maxBackoff)
 	}
-	c.triggered, c.remapped, c.promised = streak{}, s.Now, d.UtilityOf(v.Target)
+	c.triggered, c.remapped, c.promised, c.scale = streak{}, s.Now, d.UtilityOf(v.Target), scale
 	c.coolDown(s)
 	return c.adopt(s, d.Moves(v.Target), v.Target.Relays, v.Cause)
 }
@@ -120,11 +122,11 @@ func (c *cycle) lastAssessment(s Situation) *optimize.Assessment {
 	return c.assessment.In(c.env(s))
 }
 
-// networkFirst reports whether rank must wait, since the network has yet to be looked at
-// or is about to move the topology. Each move by rank would make that begin again.
+// networkFirst reports whether rank must wait, since the network has yet to be looked at, is being
+// searched, or is about to move the topology. Each move by rank would make that begin again.
 func (mem *Memory) networkFirst() bool {
 	if mem.assessment == nil {
 		return mem.descent != nil
 	}
-	return !mem.assessment.OnLAN && mem.triggered.running()
+	return !mem.assessment.OnLAN && (mem.triggered.running() || mem.search.Scouting)
 }

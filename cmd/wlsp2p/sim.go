@@ -90,6 +90,7 @@ func printComparison(r netsim.Comparison) {
 		{"All at the sink", fmt.Sprintf("%.4f", r.SinkUtility)},
 		{"First mapping", fmt.Sprintf("%.0f ms of computing, and %.0f ms of waiting for link reports", r.PlanMs, r.DeployMs)},
 		{"Links probed", fmt.Sprintf("%.1f by each peer, and %.0f at most", r.Probed.Mean, r.Probed.Max)},
+		{"Links in the search", fmt.Sprintf("%d at the supervisor, and %d at a scout, at most", r.SupervisorLinks, r.ScoutLinks)},
 		{"Mail and heartbeats", fmt.Sprintf("%.0f bytes a second from each peer, and %.0f at most", r.Sent.Mean, r.Sent.Max)},
 	})
 }

@@ -229,3 +229,36 @@ func TestRelaysAreWorthTheCPUThatTheyBringWithinReach(t *testing.T) {
 		t.Error("only the mapping that has its CPU should be")
 	}
 }
+
+func TestSitesAreOrderedByTheQuickestWayThroughThem(t *testing.T) {
+	// 0 reaches 1 quickly by way of both 3 and 4, and of neither alone.
+	p, m := chain(5, func(from, to int) Way {
+		if pair := [2]int{min(from, to), max(from, to)}; pair == [2]int{0, 3} || pair == [2]int{3, 4} || pair == [2]int{1, 4} {
+			return Way{Delay: 0.01}
+		} else if from == 2 || to == 2 {
+			return Way{Delay: 0.05}
+		}
+		return Way{Delay: 0.3}
+	}, 1)
+	if got := p.OnTheWay(m); len(got) != 3 || got[2] != 2 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestRelaysThatEachGainLittleAreNotAllDropped(t *testing.T) {
+	const relay = 5 // saves 3 ms of about 400 on each of four edges, which is 1% of the utility
+	p, m := chain(6, func(from, to int) Way {
+		if from == relay || to == relay {
+			return Way{Delay: 0.0485, Bandwidth: 100}
+		}
+		return Way{Delay: 0.1, Bandwidth: 100}
+	}, 1, 1, 1, 1)
+	m.At = []int{0, 1, 2, 3, 4}
+	for site := range 4 {
+		m.Relays = append(m.Relays, Relay{site, site + 1, relay})
+	}
+	pruned := p.prune(m)
+	if share := p.Score(pruned).Utility / p.Score(m).Utility; share < 1-relayGain || len(pruned.Relays) == 4 {
+		t.Errorf("%v has %.3f of the utility", pruned.Relays, share)
+	}
+}

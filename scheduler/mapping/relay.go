@@ -43,8 +43,9 @@ func (p *Problem) used(m Mapping) []Relay {
 
 // prune drops the relays that do too little.
 func (p *Problem) prune(m Mapping) Mapping {
+	with := p.Score(m) // and not of what is left, or small losses would add up
 	for i := range slices.Backward(m.Relays) {
-		if without := (Mapping{m.At, slices.Delete(slices.Clone(m.Relays), i, i+1)}); !worthRelaying(p.Score(m), p.Score(without)) {
+		if without := (Mapping{m.At, slices.Delete(slices.Clone(m.Relays), i, i+1)}); !worthRelaying(with, p.Score(without)) {
 			m = without
 		}
 	}
@@ -52,10 +53,11 @@ func (p *Problem) prune(m Mapping) Mapping {
 }
 
 func worthRelaying(with, without Score) bool {
-	faster := without.Delay-with.Delay > max(relaySaving, relayGain*without.Delay)
+	saved := without.Delay - with.Delay
+	faster := saved > relaySaving
 	richer := with.Utility-without.Utility > relayGain*math.Abs(without.Utility)
 	roomier := with.Bandwidth > without.Bandwidth || with.CPU > without.CPU
-	return with.Excess < without.Excess || roomier && richer || faster && (richer || with.Utility == without.Utility)
+	return with.Excess < without.Excess || roomier && richer || faster && (richer || with.Utility == without.Utility && saved > relayGain*without.Delay)
 }
 
 // pairs lists the sites that an edge joins, as relays without a Via.

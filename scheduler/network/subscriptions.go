@@ -53,6 +53,7 @@ type Subscriptions struct {
 type subscription struct {
 	levels     wants[uint32] // 0 stands for the daemon's links to the peers that are wanted of all
 	peers      []string      // those to which links are wanted of this daemon alone, sorted; replaced, never changed
+	inUse      []string      // those of them that a mapping relies on
 	peersUntil time.Time
 	due        time.Time
 	unanswered time.Time // since when a new request has had no report; zero if none waits
@@ -77,12 +78,13 @@ func (s *Subscriptions) Ask(now time.Time, c Cluster) {
 }
 
 // AskOf subscribes to one daemon's links to some peers, in place of those that it last named.
-func (s *Subscriptions) AskOf(now time.Time, daemon string, peers []string) {
+// The daemon may measure them by turns, but for those in use.
+func (s *Subscriptions) AskOf(now time.Time, daemon string, peers, inUse []string) {
 	sub := s.of(daemon)
 	if slices.ContainsFunc(peers, func(id string) bool { _, has := slices.BinarySearch(sub.peers, id); return !has }) {
 		sub.sendNow(now)
 	}
-	sub.peers, sub.peersUntil = slices.Sorted(slices.Values(peers)), now.Add(wantedFor)
+	sub.peers, sub.inUse, sub.peersUntil = slices.Sorted(slices.Values(peers)), inUse, now.Add(wantedFor)
 }
 
 // AskAbout adds a peer to the subscription of every daemon whose links Ask has subscribed to.
@@ -140,7 +142,7 @@ func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Rese
 	s.peers.expire(now)
 	for daemon, sub := range s.daemons {
 		if !now.Before(sub.peersUntil) {
-			sub.peers = nil
+			sub.peers, sub.inUse = nil, nil
 		}
 		if sub.levels.expire(now); len(sub.levels)+len(sub.peers) == 0 {
 			delete(s.daemons, daemon)
@@ -150,6 +152,7 @@ func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Rese
 			for _, r := range reservations {
 				if view.DaemonOf(r.Peer) == daemon {
 					due[daemon].Reservations = append(due[daemon].Reservations, r)
+					due[daemon].InUse = append(due[daemon].InUse, slices.Sorted(maps.Keys(r.Bandwidth))...)
 				}
 			}
 		}
@@ -158,7 +161,7 @@ func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Rese
 }
 
 func (s *Subscriptions) message(sub *subscription) *wire.LinkSubscription {
-	m := &wire.LinkSubscription{Peers: slices.Clone(sub.peers)}
+	m := &wire.LinkSubscription{Peers: slices.Clone(sub.peers), InUse: slices.Clone(sub.inUse)}
 	for _, level := range slices.Sorted(maps.Keys(sub.levels)) {
 		if level == 0 {
 			m.Peers = slices.AppendSeq(m.Peers, maps.Keys(s.peers))

@@ -141,9 +141,6 @@ func (a *View) Top(daemon string) (top Cluster, known bool) {
 	return Cluster{chain[len(chain)-1], uint32(len(chain))}, true
 }
 
-// Heard reports whether a daemon's report has come since some time.
-func (a *View) Heard(daemon string, since time.Time) bool { return !a.reports[daemon].at.Before(since) }
-
 // Chain lists the clusters that a daemon has said it is under, from level 1 to the top.
 func (a *View) Chain(daemon string) (chain []Cluster) {
 	for n, coordinator := range a.reports[daemon].GetChain() {
@@ -151,6 +148,9 @@ func (a *View) Chain(daemon string) (chain []Cluster) {
 	}
 	return chain
 }
+
+// Described returns what a cluster's coordinator has said of it, or nil.
+func (a *View) Described(c Cluster) *wire.Cluster { return a.clusters[c] }
 
 // Members lists what is directly in a cluster: clusters, or daemons and their tabs.
 func (a *View) Members(c Cluster) (members []Cluster) {

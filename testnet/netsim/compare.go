@@ -35,6 +35,11 @@ type Comparison struct {
 	Probed Spread `json:"probed_links"`     // by each peer
 	Bytes  Spread `json:"bytes_per_second"` // of the hierarchy's mail and of heartbeats, to and from each peer
 	Sent   Spread `json:"sent_bytes_per_second"`
+
+	// The most links held at once while the topology ran: by its supervisor's daemon, and by any other that it
+	// asked for some and that coordinates no cluster above level 1.
+	SupervisorLinks int `json:"supervisor_links"`
+	ScoutLinks      int `json:"scout_links"`
 }
 
 // A Spread sums up a figure that each peer has.
@@ -70,11 +75,19 @@ func Compare(c Config, operators int) (Comparison, error) {
 
 	g, began := newGraph(w.network, operators, rand.New(rand.NewPCG(c.Seed, 2))), w.now
 	horizon, quickest := w.horizon(g)
+	w.countLinks()
 	t, err := w.deploy(g, horizon, time.Second, threshold(0))
 	if err != nil {
 		return result, err
 	}
 	w.run(settleFor)
+	for node, d := range w.daemons {
+		if chain := d.Chain(); node == g.sink() {
+			result.SupervisorLinks = w.census.most[node]
+		} else if d.subscribed && (len(chain) < 2 || chain[1] != w.peers[node].Id) {
+			result.ScoutLinks = max(result.ScoutLinks, w.census.most[node])
+		}
+	}
 	p := w.problem(g, horizon)
 	best, optimum := w.central(p, g, quickest)
 	result.UnaidedUtility = p.Score(best).Utility

@@ -29,6 +29,13 @@ func TestTheHierarchyNearsTheOptimumAndRepeatsItself(t *testing.T) {
 	}
 }
 
+func TestASearchHoldsFewLinks(t *testing.T) {
+	r, err := Compare(Config{Peers: 128, ClusterSize: 8, Seed: 1}, 2)
+	if err != nil || r.ScoutLinks == 0 || r.ScoutLinks > 48 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
 func TestAWayIsTheSumOfItsCables(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	n := newNetwork(200, r)

@@ -36,6 +36,7 @@ type world struct {
 	events   agenda.Agenda
 	frozen   bool            // cross traffic holds still
 	counting bool            // what daemons send
+	census   *census         // of links, or nil
 	apart    bool            // tenants do not compete
 	cut      map[[2]int]bool // the pairs of nodes that cannot reach each other, the lower first
 	peers    wire.Peers
@@ -46,9 +47,10 @@ type world struct {
 
 type daemon struct {
 	*cluster.Coordinator
-	near      []string
-	alarm     time.Time
-	measuring bool // a look at what it wants measured is on its way
+	near       []string
+	alarm      time.Time
+	subscribed bool // some topology has asked for its links
+	measuring  bool // a look at what it wants measured is on its way
 
 	sent, received int // bytes, of the hierarchy's mail and of heartbeats
 }
@@ -108,6 +110,7 @@ func (w *world) measure(node int, near []string) {
 		}
 	}
 	w.daemons[node].near = near
+	w.hold(node, near)
 	w.step(node, wire.Address{Peer: p.Id}, m)
 }
 
@@ -119,6 +122,9 @@ func (w *world) step(node int, from wire.Address, msg any) {
 	d, self := w.daemons[node], wire.Address{Peer: w.peers[node].Id, Actor: wire.CoordinatorActor}
 	for _, m := range d.Step(w.now, from, msg) {
 		w.post(self, m)
+	}
+	if d.subscribed {
+		w.measureSoon(node)
 	}
 	if at := d.Wake(); !at.IsZero() && (!d.alarm.After(w.now) || at.Before(d.alarm)) {
 		d.alarm = at
@@ -137,11 +143,12 @@ func (w *world) post(from wire.Address, m wire.Mail) {
 	}
 	w.at(w.now.Add(seconds(w.way(sender, node).Delay)), func() {
 		d := w.daemons[node]
+		w.linger(sender, node)
 		switch body := m.Body.(type) {
 		case *wire.LinkReport:
 			w.tenants[m.To.Actor].takeLinkReport(from.Peer, body)
 		case *wire.LinkSubscription:
-			w.widen(node, body.Peers)
+			d.subscribed = true
 			w.step(node, from, body)
 		case proto.Message:
 			if d != nil {
@@ -163,15 +170,10 @@ func (w *world) measureSoon(node int) {
 			d.measuring = false
 			if near := d.Near(); d.lacks(near) {
 				w.measure(node, near)
+			} else {
+				w.hold(node, near)
 			}
 		})
-	}
-}
-
-// widen measures the links to some peers, if a daemon lacks any.
-func (w *world) widen(node int, wanted []string) {
-	if d := w.daemons[node]; d.lacks(wanted) {
-		w.measure(node, slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.near, wanted)))))
 	}
 }
 

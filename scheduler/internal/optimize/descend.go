@@ -102,16 +102,21 @@ func (d *Descent) next(frontier []network.Cluster, then step) {
 }
 
 // askForLinks lists the sites of the next step, and subscribes to the links to them from where the graph is.
+// In a large mesh, what coordinators know of the links between clusters must do.
 func (d *Descent) askForLinks() {
-	d.sites = slices.Concat(d.best.sites(), d.topRanked(), slices.DeleteFunc(d.lead.sites(), func(site network.Cluster) bool { return site.Level > 0 }))
+	isCluster := func(site network.Cluster) bool { return site.Level > 0 }
+	d.sites = slices.Concat(d.best.sites(), d.topRanked(), slices.DeleteFunc(d.lead.sites(), isCluster))
 	for _, c := range d.frontier {
 		d.sites = append(d.sites, d.View.Members(c)...)
 	}
-	for _, site := range slices.Concat([]network.Cluster{{Peer: d.Self}}, d.present.sites(), d.lead.sites()) {
-		d.ask(network.Cluster{Peer: d.View.DaemonOf(site.Peer)})
-		d.Subscriptions.AskAbout(d.Now, site.Peer)
+	from, to := slices.Concat([]network.Cluster{{Peer: d.Self}}, d.present.sites(), d.lead.sites()), slices.Clone(d.sites)
+	if d.large {
+		from, to = slices.DeleteFunc(from, isCluster), slices.DeleteFunc(to, isCluster)
 	}
-	for _, site := range d.sites {
+	for _, site := range from {
+		d.ask(network.Cluster{Peer: d.View.DaemonOf(site.Peer)})
+	}
+	for _, site := range append(from, to...) {
 		d.Subscriptions.AskAbout(d.Now, site.Peer)
 	}
 	for _, keeper := range d.Keepers {
@@ -191,7 +196,7 @@ func (d *Descent) down() {
 		d.next(chosen, (*Descent).down)
 	case d.large && d.running:
 		d.beginSweep()
-		d.measureShortlist(nil)
+		d.measureShortlist(d.problem(d.best.sites()...), nil)
 		d.step = (*Descent).round
 	case !flat || !slices.Equal(d.best.at, d.present.at):
 		d.next(d.homes(d.best), (*Descent).confirm)

@@ -8,7 +8,7 @@
 //
 // A [Model] describes a topology as a graph with demands. With some sites to choose from it becomes
 // a problem of package mapping, which does the arithmetic and the search. Beyond the paper are
-// the shortlist in a large mesh (shortlist.go, scout.go), reservations (reserve.go), and the
+// the shortlist in a large mesh (shortlist.go, scout.go, finds.go), reservations (reserve.go), and the
 // check of a move that rank or load suggests (movecheck.go).
 //
 // A descent may outlast many decisions while it waits for link reports. Each decision takes its

@@ -40,8 +40,8 @@ type Env struct {
 
 // A State is what one descent passes on to the next.
 type State struct {
-	// FirstNetworkDelay is the seconds that the first best mapping spent on the network. The
-	// utility formula's c rests on it. Nil has it measured again.
+	// FirstNetworkDelay is the seconds that the first best mapping spent on the network, or in a
+	// large mesh a much better one since. The utility formula's c rests on it. Nil has it measured again.
 	FirstNetworkDelay *float64
 	// Reservations are what the topology has told its peers that it uses.
 	Reservations []*wire.Reservation
@@ -53,6 +53,6 @@ type State struct {
 
 // Clone returns a copy that a descent may change.
 func (s State) Clone() State {
-	s.scouts = maps.Clone(s.scouts)
+	s.scouts, s.opened = maps.Clone(s.scouts), maps.Clone(s.opened)
 	return s
 }

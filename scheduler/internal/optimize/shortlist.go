@@ -1,36 +1,49 @@
 package optimize
 
-// In a large mesh, a running topology is mapped onto a shortlist of peers, among which every link is
-// measured. Scouts find peers for it, which join in batches, and those that no good mapping has
-// used for longest drop out.
+// In a large mesh, a running topology is mapped onto a shortlist of peers. Those in use, and others by turns, are its
+// panel, which measure their links to all of it; the supervisor talks to no others. Scouts find newcomers
+// for it, and those that lie furthest from the records' ways drop out.
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/wlsp2p/wlsp2p/scheduler/filter"
+	"github.com/wlsp2p/wlsp2p/scheduler/mapping"
 	"github.com/wlsp2p/wlsp2p/scheduler/network"
 )
 
 const (
-	smallMesh     = 32 // peers; in a mesh no larger a descent sees about all, and there is no shortlist
-	shortlistSize = 48 // beside the peers in use
-	batch         = shortlistSize * 2 / 3
-	maxFinds      = roundsPerSweep * batch // that wait for a place
+	smallMesh = 32 // peers; in a mesh no larger a descent sees about all, and there is no shortlist
+
+	// Beside the peers in use. These were fitted to simulated meshes of 10,000 peers.
+	panelSize     = 8
+	shortlistSize = 72
+	maxNewcomers  = 40
 
 	sweepLasts    = time.Minute
-	roundPatience = 2 * network.Patience // with links that are not measured
+	termLasts     = 2 * time.Second      // on the panel
+	roundPatience = 4 * network.Patience // with links that are not measured
 )
 
 // A sweep is one search of a large mesh. It starts with a descent from the top, and with each scout at its
 // own clusters. Its slices are replaced, never changed.
 type sweep struct {
 	began    time.Time
+	Scouting bool             // some scout has more to measure
 	scouts   map[string]scout // by daemon
-	finds    []find           // the best first
-	tried    []string         // the finds that have had their place on the shortlist
-	admitted time.Time        // when the last of those did
+	opened   map[network.Cluster]opening
+
+	finds     []find   // the best first
+	tried     []string // the finds that have had their place on the shortlist
+	newcomers []seat   // on the shortlist until they are measured
+	terms     []seat   // on the panel, past and present
+	panel     []string
+}
+
+// A seat is a peer's place on the shortlist or the panel.
+type seat struct {
+	peer  string
+	since time.Time
 }
 
 // Sweeping reports whether the topology is mapped onto its shortlist, with no descent from the top.
@@ -38,78 +51,123 @@ func (s *sweep) Sweeping(now time.Time) bool { return s.scouts != nil && now.Sub
 
 // beginSweep puts the peers that a descent has come down to on the shortlist.
 func (d *Descent) beginSweep() {
-	d.State.sweep = sweep{began: d.Now, scouts: map[string]scout{}}
-	d.enlist(append(peersAt(d.sites), d.State.Shortlist...))
+	d.State.sweep = sweep{began: d.Now, scouts: map[string]scout{}, opened: map[network.Cluster]opening{}}
+	found := distinct(peersAt(d.sites))
+	d.welcome(found[:min(len(found), maxNewcomers)])
+	d.enlist(slices.Concat(d.State.Shortlist, found))
 }
 
 // round maps the graph onto the shortlist, and asks for what the next round needs.
 func (d *Descent) round() {
-	sites, measured := d.best.sites(), distinct(peersAt(slices.Concat(d.present.sites(), d.best.sites())))
-	var unmeasured []string
+	sites := d.best.sites()
 	for _, id := range d.State.Shortlist {
-		// A tab's links are not all measured, and are taken to be its daemon's.
-		if d.peers[id].GetBrowser() || d.View.Knows(id, measured) {
-			sites, measured = append(sites, network.Cluster{Peer: id}), append(measured, id)
-		} else {
-			unmeasured = append(unmeasured, id)
-		}
+		sites = append(sites, network.Cluster{Peer: id})
 	}
 	b := d.problem(sites...)
-	best, good := b.Replan(b.mapping(d.best), d.effort())
+	b.trustOnlyMeasured(d.present, d.best)
+	best, plans := b.Replan(b.mapping(d.best), d.effort())
 	d.final, d.shortlisted, d.best = b, true, b.arrangement(best)
 	var useful []string
-	for _, m := range good {
+	for _, m := range plans {
 		useful = append(useful, peersAt(b.arrangement(m).sites())...)
 	}
-	finds, probes := d.scout()
-	d.queue(finds)
-	if len(unmeasured) == 0 || d.Now.Sub(d.State.admitted) >= roundPatience {
-		unmeasured = d.admit()
+	for _, i := range b.OnTheWay(best) {
+		useful = append(useful, b.sites[i].Peer)
 	}
-	d.enlist(slices.Concat(useful, unmeasured, d.State.Shortlist))
-	d.measureShortlist(probes)
-}
 
-// queue adds finds to those that wait for a place on the shortlist, the best first.
-func (d *Descent) queue(finds []find) {
-	finds = append(finds, d.State.finds...)
-	slices.SortStableFunc(finds, func(a, b find) int { return cmp.Compare(a.detour, b.detour) })
-	seen := map[string]bool{}
-	for _, id := range slices.Concat(d.State.tried, d.State.Shortlist) {
-		seen[id] = true
-	}
-	finds = slices.DeleteFunc(finds, func(f find) bool {
-		p, again := d.peers[f.peer], seen[f.peer]
-		seen[f.peer] = true
-		return again || p != nil && !filter.MayRelay(d.Graph, p)
+	// An anchor behind a congested link is the last to answer, and the one that most needs a newcomer.
+	anchors := d.anchors()
+	d.State.newcomers = slices.DeleteFunc(slices.Clone(d.State.newcomers), func(n seat) bool {
+		return d.View.Knows(n.peer, anchors) || d.Now.Sub(n.since) >= roundPatience
 	})
-	d.State.finds = finds[:min(len(finds), maxFinds)]
+	finds, probes := d.scout()
+	d.welcome(d.admit(finds, maxNewcomers-len(d.State.newcomers)))
+	d.enlist(useful)
+	d.measureShortlist(b, probes)
 }
 
-// admit takes the next batch from the queue.
-func (d *Descent) admit() (peers []string) {
-	for _, f := range d.State.finds[:min(len(d.State.finds), batch)] {
-		peers = append(peers, f.peer)
+func (d *Descent) welcome(peers []string) {
+	for _, id := range peers {
+		d.State.newcomers = append(d.State.newcomers, seat{id, d.Now})
 	}
-	d.State.finds, d.State.admitted = d.State.finds[len(peers):], d.Now
-	d.State.tried = slices.Concat(d.State.tried, peers)
-	return peers
 }
 
-// measureShortlist subscribes to all the links within the shortlist, and to those from some of its daemons to others.
-func (d *Descent) measureShortlist(probes map[string][]string) {
-	for _, id := range d.State.Shortlist {
-		if p := d.peers[id]; p == nil || p.Daemon() { // a huge mesh's peers are looked up once they are on the list
-			d.Subscriptions.AskOf(d.Now, id, slices.Concat(d.State.Shortlist, probes[id]))
+// trustOnlyMeasured takes two daemons to be cut off unless their link is measured, or some arrangement uses it.
+// A tab's links are not all measured, and are taken to be its daemon's.
+func (b *problem) trustOnlyMeasured(arrangements ...arrangement) {
+	k, way, n := b.model, b.Way, len(b.sites)
+	trusted := make([]bool, n*n)
+	for _, a := range arrangements {
+		for _, f := range b.Flows(b.mapping(a)) {
+			trusted[f.From*n+f.To] = true
+		}
+	}
+	for i, from := range b.sites {
+		for j, to := range b.sites[:i+1] {
+			if k.peers[from.Peer].GetBrowser() || k.View.Knows(from.Peer, []string{to.Peer}) {
+				trusted[i*n+j], trusted[j*n+i] = true, true
+			}
+		}
+	}
+	b.Way = func(from, to int) mapping.Way {
+		if trusted[from*n+to] {
+			return way(from, to)
+		}
+		return mapping.Way{Delay: mapping.Unreachable, Bandwidth: 1}
+	}
+}
+
+// measureShortlist subscribes to the links from the panel to all the shortlist, and to those from scouts to others.
+func (d *Descent) measureShortlist(b *problem, probes map[string][]string) {
+	inUse := map[string][]string{}
+	for _, f := range b.Flows(b.mapping(d.best)) {
+		inUse[b.sites[f.From].Peer] = append(inUse[b.sites[f.From].Peer], b.sites[f.To].Peer)
+	}
+	for _, id := range d.State.panel {
+		if d.peers[id].Daemon() {
+			d.Subscriptions.AskOf(d.Now, id, slices.Concat(d.State.Shortlist, probes[id]), inUse[id])
 		}
 	}
 }
 
-// enlist makes the shortlist the peers that the graph is on or may go to, and the first of some others.
+// enlist makes the shortlist the peers that the graph is on or may go to, the first of some others, and the newcomers.
 func (d *Descent) enlist(others []string) {
-	needed := distinct(peersAt(slices.Concat([]network.Cluster{{Peer: d.Self}}, d.present.sites(), d.best.sites(), d.topRanked())))
-	list := distinct(append(needed, slices.DeleteFunc(others, func(id string) bool { return d.peers[id] != nil && !d.peers[id].Alive })...))
-	d.State.Shortlist = list[:min(len(list), len(needed)+shortlistSize)]
+	gone := func(id string) bool { return d.peers[id] != nil && !d.peers[id].Alive }
+	used := distinct(peersAt(slices.Concat([]network.Cluster{{Peer: d.Self}}, d.present.sites(), d.best.sites())))
+	list := distinct(slices.Concat(used, slices.DeleteFunc(others, gone)))
+	list = list[:min(len(list), len(used)+shortlistSize)]
+	d.State.panel = slices.Concat(used, d.rotate(list[len(used):]))
+	list = append(list, peersAt(d.topRanked())...)
+	for _, n := range d.State.newcomers {
+		list = append(list, n.peer)
+	}
+	d.State.Shortlist = distinct(list)
+}
+
+// rotate returns those that are on the panel beside the peers in use. Each candidate has one term there, the first first.
+// Only so are the links between them measured, and some relays help only in pairs.
+func (d *Descent) rotate(candidates []string) (serving []string) {
+	for _, t := range d.State.terms {
+		if d.Now.Sub(t.since) < termLasts {
+			serving = append(serving, t.peer)
+		}
+	}
+	for _, id := range candidates {
+		if len(serving) < panelSize && d.peers[id].Daemon() && !slices.ContainsFunc(d.State.terms, func(t seat) bool { return t.peer == id }) {
+			serving, d.State.terms = append(serving, id), append(slices.Clip(d.State.terms), seat{id, d.Now})
+		}
+	}
+	return serving
+}
+
+// anchors lists the supervisor's daemon, and those with a vertex that cannot move.
+func (d *Descent) anchors() (daemons []string) {
+	for n, site := range d.best.at {
+		if !d.vertices[n].movable && d.peers[site.Peer].Daemon() {
+			daemons = append(daemons, site.Peer)
+		}
+	}
+	return distinct(append(daemons, d.Self))
 }
 
 // distinct returns the first of each id.

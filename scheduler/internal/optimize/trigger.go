@@ -90,11 +90,12 @@ func (d *Descent) Assess() *Assessment {
 		b = d.problem(slices.Concat(d.best.sites(), d.neighbours())...)
 	}
 	t := newTrigger(d.Graph.Topology, b.score(d.present), b.score(d.best))
-	if d.State.FirstNetworkDelay == nil && t.best.Cuts == 0 {
+	a := &Assessment{Model: d.Model, best: d.best, Utility: t.now.Utility, Cut: t.now.Cuts > 0, OnLAN: t.now.Network <= d.networkAllowance(local)}
+	// In a large mesh the first mapping may be far from the best, and beside a c that rests on it no delay would matter.
+	if first := d.State.FirstNetworkDelay; t.best.Cuts == 0 && (first == nil || d.shortlisted && t.best.Network < (1-defaultThreshold)**first) {
 		d.State.FirstNetworkDelay = &t.best.Network
 	}
 	calm := b.AsGood(t.now, t.best, d.networkAllowance(local)) && (t.budget() > 0 || t.now.Network <= local)
-	a := &Assessment{Model: d.Model, best: d.best, Utility: t.now.Utility, Cut: t.now.Cuts > 0, OnLAN: t.now.Network <= d.networkAllowance(local)}
 	a.nearBest = t.now.Utility > t.best.Utility-mapping.Tolerance/2*math.Abs(t.best.Utility)
 	a.budgets, a.Verdict = d.checkBudgets(b, t, calm)
 	switch cause, direct := t.fires(t.now), (arrangement{at: d.present.at}); {
