@@ -332,7 +332,7 @@ func TestOnlyACommitThatWouldFollowAtOnceWaits(t *testing.T) {
 	one[*wire.Commit](r)
 }
 
-func TestASinkThatBeginsANewFileCommitsBeforeItWrites(t *testing.T) {
+func TestASinkThatBeginsANewFileCommitsAndThenWritesTheSameRecords(t *testing.T) {
 	r := newRig(t, plantest.Topology("in:file out:sink<in"), "in@a out@a", 2, DefaultLimits)
 	r.takeOver(false)
 	r.send(Opened{})
@@ -341,6 +341,7 @@ func TestASinkThatBeginsANewFileCommitsBeforeItWrites(t *testing.T) {
 	r.send(Opened{Checkpoint: []byte("new")})
 	none[Write](r)
 	commit := one[*wire.Commit](r)
+	r.offer(1, 2)
 	r.send(&wire.Committed{Number: commit.Number})
 	if u, write := commit.Changes[0].Unit, one[Write](r); string(u.Checkpoint) != "new" || u.Counts.GetIn() != 0 || len(write.Records) != 1 {
 		t.Errorf("it commits %v, and writes %v", u, write)

@@ -18,6 +18,9 @@ type sink struct {
 	plainRole
 	opener
 	writing []lane.Run
+	// putOff is a write that waits for a commit of how it begins. The inbox would offer its lanes in
+	// another order, which would take another commit, and so on for ever.
+	putOff []lane.Run
 	// refused holds the next write back until the rejects of the last are committed. A server that
 	// keeps the position would pass over those records when they came again.
 	refused bool
@@ -84,7 +87,7 @@ func (s *sink) step(_ wire.Address, msg any) {
 	switch m := msg.(type) {
 	case Opened:
 		s.opener.step(s.holder, m)
-		s.writing = nil
+		s.putOff, s.writing = s.writing, nil
 	case *wire.Page:
 		s.restore(m)
 	case Rolled:
@@ -168,7 +171,10 @@ func (s *sink) proceed() {
 	}
 	s.refused = s.refused && !s.settled()
 	for s.writing == nil && !s.refused && s.failure == "" && !s.crowded() && !s.units[0].Ended && s.open(s.holder) && !s.awaitsRoll() {
-		runs := s.inbox.Peek(math.MaxInt)
+		runs := s.putOff
+		if s.putOff = nil; runs == nil {
+			runs = s.inbox.Peek(math.MaxInt)
+		}
 		if len(runs) == 0 {
 			if s.inbox.Ended() && !s.updating() {
 				s.end()
