@@ -120,7 +120,7 @@ func chaos(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := newCommand(admitDaemons(t, 5), t, executable, "chaos", "--seed", "14", "--rounds", "2", "--json")
+	c := newCommand(admitDaemons(t, 5), t, executable, "chaos", "--seed", "4", "--rounds", "2", "--json")
 	c.Stderr = t.Output()
 	out, err := c.Output()
 	var rounds []testnet.Round
@@ -133,7 +133,7 @@ func chaos(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	for i, r := range rounds {
-		if r.Seed != uint64(14+i) || r.Landed == 0 || r.Failure != "" {
+		if r.Seed != uint64(4+i) || r.Landed == 0 || r.Failure != "" {
 			t.Errorf("round %d is %+v", i, r)
 		}
 	}
