@@ -65,6 +65,16 @@ func TestARunThatFailsIsAnError(t *testing.T) {
 	}
 }
 
+func TestTwoInterruptsAtOnceCountAsOne(t *testing.T) {
+	d := load(t, node.ForRun, `operators: {in: {source: {type: file, path: in.jsonl, follow: true}}}`)
+	interrupts := make(chan os.Signal, 2)
+	interrupts <- os.Interrupt
+	interrupts <- os.Interrupt
+	if result, err := node.Run(t.Context(), d, node.RunOptions{Interrupts: interrupts}); err != nil || result.Status.State != api.Finished {
+		t.Errorf("it is %q, with the error %v", result.Status.State, err)
+	}
+}
+
 func TestARunEndsWithItsContextAndLeavesNoFolder(t *testing.T) {
 	d := load(t, node.ForRun, `operators: {in: {source: {type: file, path: in.jsonl, follow: true}}}`)
 	temporary := t.TempDir()

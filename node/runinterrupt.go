@@ -20,6 +20,9 @@ const flushIn = 2 * time.Second
 // countIn is how long a run that is quit may take to count what it drops, and to save its rejects.
 const countIn = 10 * time.Second
 
+// echoWithin is how soon another interrupt counts as the same: timeout(1) signals a process, and then its group.
+const echoWithin = 100 * time.Millisecond
+
 // awaitInterrupts waits for an interrupt, ends the live sources, and lets the topology deliver what
 // it has. It returns an error if the run must be quit instead, as after another interrupt.
 func (r *localRun) awaitInterrupts(ctx context.Context) error {
@@ -30,6 +33,13 @@ func (r *localRun) awaitInterrupts(ctx context.Context) error {
 	}
 	if !slices.ContainsFunc(r.topology.Operators, func(op *topology.Operator) bool { return len(op.From) == 0 && !op.Source.Finite() }) {
 		return r.interrupted(api.Status{}) // a file can be read again, so nothing is lost
+	}
+	for echoes := time.After(echoWithin); echoes != nil; {
+		select {
+		case <-r.options.Interrupts:
+		case <-echoes:
+			echoes = nil
+		}
 	}
 	finishing, giveUp := context.WithCancel(ctx)
 	go r.finish(finishing)

@@ -48,7 +48,7 @@ func (o *options) console() *cobra.Command {
 			case remote:
 				drawQR(link)
 				warnIfLocal(link, restartToShare)
-				if plain && !readOnly {
+				if plain && !readOnly && !local(link) {
 					note("This link can only watch, since it is plain http. To steer from another device, start the daemon with --https.")
 				}
 			case !noOpen && !o.json && term.IsTerminal(int(os.Stdout.Fd())):
