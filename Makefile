@@ -8,6 +8,8 @@ FUZZ_TIME ?= 10s
 # The product builds without cgo. Linting it that way too lets the two share
 # their compiled dependencies.
 export CGO_ENABLED := 0
+# A profile guides the product's build. The checks do without, or they would compile every dependency twice.
+export GOFLAGS := $(shell go env GOFLAGS) -pgo=off
 # Property tests try the same cases each time. `make test RAPID_SEED=0` draws new ones.
 export RAPID_SEED ?= 1
 # Where Debian keeps ip and nft.
@@ -23,7 +25,7 @@ need = @command -v $(1) >/dev/null || { \
 .PHONY: build test-browsers test test-quick test-meshes test-seeds test-386 test-arm servers lint generate check-generated cross fuzz
 
 build:
-	go build -o bin/wlsp2p ./cmd/wlsp2p
+	go build -pgo=auto -o bin/wlsp2p ./cmd/wlsp2p
 
 # The linter has run vet, which would analyse every dependency again for each build.
 TEST := go test -vet=off -timeout 30m

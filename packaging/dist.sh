@@ -66,7 +66,7 @@ for platform; do
 	export GOOS="${platform%/*}" GOARCH="${platform#*/}"
 	name=wlsp2p_${VERSION#v}_${GOOS}_$GOARCH
 	mkdir "$work/$name"
-	go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o "$work/$name/" ./cmd/wlsp2p
+	go build -pgo=auto -trimpath -ldflags "-s -w -X main.release=$VERSION" -o "$work/$name/" ./cmd/wlsp2p
 	git ls-files README.md LICENSE docs examples ':!docs/*.go' ':!examples/examples.go' | tar -cf - -T - | tar -xf - -C "$work/$name"
 	licences >"$work/$name/THIRD-PARTY-LICENSES.txt"
 	if [ "$GOOS" = windows ]; then
