@@ -65,10 +65,11 @@ func (d *jsonlDecoder) narrowed(size int) []byte {
 			return nil
 		}
 	}
-	if d.scratch = append(out, '}'); len(d.scratch) > size {
+	out = append(out, '}')
+	if d.scratch = out; len(out) > size {
 		return nil
 	}
-	return d.keep(d.scratch)
+	return d.keep(out)
 }
 
 func (d *jsonlDecoder) next() ([]byte, place, error) {

@@ -46,8 +46,9 @@ type branch struct {
 	floor   uint64 // acknowledged by all of its consumers
 	cursor  uint64 // the first offset that no flight has covered
 	flights []*flight
-	quiet   time.Time // since when its consumers have owed an answer
-	probes  int       // sent since they last made progress
+	quiet   time.Time         // since when its consumers have owed an answer
+	probes  int               // sent since they last made progress
+	filled  map[uint64]uint64 // by instance: the probes that its outbox had sent when it last filled a gap
 
 	plain, refusals int // the next so many flights are not combinable, since that often one was asked for again
 }
@@ -69,17 +70,28 @@ func (b *branch) settle(acked map[string]uint64) {
 	}
 }
 
-// rewind marks the flights that reach past an offset to be sent again, for a consumer's instance. Several
-// probes may wait on a thin link and all find the same gap, so none counts against what was sent after it.
-func (b *branch) rewind(offset, instance, probe uint64) {
+// isNews reports whether a gap that an instance has found is still to be filled. Several probes may wait
+// on a thin link and all find the same gap, so none counts that was sent before the last filling.
+func (b *branch) isNews(instance, probe, probesSent uint64) bool {
+	if probe != 0 && probe <= b.filled[instance] {
+		return false
+	}
+	if b.filled == nil || len(b.filled) > maxOnly {
+		b.filled = map[uint64]uint64{}
+	}
+	b.filled[instance] = probesSent
+	return true
+}
+
+// rewind marks the flights that reach past an offset to be sent again, for a consumer's instance.
+func (b *branch) rewind(offset, instance uint64) {
 	const maxRefusals = 10
-	lacking := func(f *flight) bool { return f.to > offset && (probe == 0 || f.probes < probe) }
-	if slices.ContainsFunc(b.flights, func(f *flight) bool { return lacking(f) && f.combinable && !f.repeat }) {
+	if slices.ContainsFunc(b.flights, func(f *flight) bool { return f.to > offset && f.combinable && !f.repeat }) {
 		b.refusals = min(b.refusals+1, maxRefusals)
 		b.plain = 1 << b.refusals
 	}
 	for _, f := range b.flights {
-		if lacking(f) {
+		if f.to > offset {
 			f.repeatFor(instance)
 		}
 	}

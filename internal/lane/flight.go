@@ -19,7 +19,6 @@ type flight struct {
 	combinable bool            // it was, when it was first sent
 	legs       map[uint32]*leg // by hop: the stateless hops that have yet to pass it on
 	only       []uint64        // if any: it was delivered, and only these instances have asked for it again
-	probes     uint64          // that its outbox had sent before it
 	moved      time.Time       // when it was sent, or last passed a hop
 	queued     time.Time       // when a clone last passed on what was ahead of it
 }

@@ -199,7 +199,9 @@ func (o *Outbox) Ack(peer string, ack *wire.Ack) {
 			if !current {
 				offset = 0
 			}
-			b.rewind(offset, ack.Sender, ack.Probe)
+			if b.isNews(ack.Sender, ack.Probe, o.probes) {
+				b.rewind(offset, ack.Sender)
+			}
 		}
 	}
 }
@@ -287,7 +289,7 @@ func (o *Outbox) sendNext(now time.Time, origin *Origin, b *branch) bool {
 			rest.from, b.flights = f.to, slices.Insert(b.flights, n+1, rest)
 		}
 	}
-	f.legs, f.sent, f.moved, f.probes = legs, true, now, o.probes
+	f.legs, f.sent, f.moved = legs, true, now
 	f.weigh(int(min(float64(f.bytes)*b.growth, maxWeight)))
 
 	header := &wire.Batch{

@@ -201,6 +201,18 @@ func TestAGapThatSeveralProbesFindIsFilledOnce(t *testing.T) {
 	}
 }
 
+func TestEveryConsumerThatAnswersAProbeGetsWhatItLacks(t *testing.T) {
+	s := newSender(t, "in:file k:keyed<in", "in@a k/0@b k/1@c", DefaultLimits)
+	s.produce(20)
+	probe := plantest.Bodies[*wire.Probe](s.wait(10 * time.Second))[0]
+	for n, peer := range []string{"b", "c"} {
+		s.Ack(peer, &wire.Ack{Lane: "in/0", Sender: uint64(2 + n), Gaps: map[uint32]uint64{0: 0}, Probe: probe.Number})
+		if mail := s.wait(0); len(mail) != 1 || mail[0].To.Peer != peer {
+			t.Errorf("after the answer of %s it sends %v", peer, mail)
+		}
+	}
+}
+
 func TestWhatIsSentAgainGoesOnlyToThoseThatAsked(t *testing.T) {
 	s := newSender(t, "in:file k:keyed<in", "in@a k/0@b k/1@c", DefaultLimits)
 	s.produce(20)

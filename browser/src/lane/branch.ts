@@ -1,7 +1,7 @@
 // A lane's progress down one of the edges that leave its origin.
 
 import { maxDoubling } from "./clone.ts";
-import type { Flight } from "./flight.ts";
+import { type Flight, maxOnly } from "./flight.ts";
 import type { Trunk } from "./trunk.ts";
 
 /** How long consumers may be silent before they are asked why, in milliseconds. */
@@ -10,6 +10,8 @@ const probeAfter = 200;
 /** One edge, with all the routes that begin with it. The partitions of an instance share it. */
 
 export class Branch {
+  /** By instance: the probes that its outbox had sent when it last filled a gap. */
+  readonly #filled = new Map<number, number>();
   /** The first offset that no flight has covered. */
   cursor: number;
   readonly flights: Flight[] = [];
@@ -37,10 +39,18 @@ export class Branch {
     while (this.flights.length > 0 && this.flights[0].to <= floor) this.flights.shift()?.recall();
   }
 
+  /** Whether a gap is still to be filled. No probe counts that was sent before the last filling for that instance. */
+  isNews(instance: number, probe: number, probesSent: number): boolean {
+    if (probe !== 0 && probe <= (this.#filled.get(instance) ?? 0)) return false;
+    if (this.#filled.size > maxOnly) this.#filled.clear();
+    this.#filled.set(instance, probesSent);
+    return true;
+  }
+
   /** Marks the flights that reach past an offset to be sent again, for a consumer's instance. */
-  rewind(offset: number, instance: number, probe: number): void {
+  rewind(offset: number, instance: number): void {
     for (const flight of this.flights) {
-      if (flight.to > offset && (probe === 0 || flight.probes < probe)) flight.repeatFor(instance);
+      if (flight.to > offset) flight.repeatFor(instance);
     }
   }
 

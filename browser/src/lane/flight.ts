@@ -19,8 +19,6 @@ export const maxOnly = 256;
 export class Flight {
   /** False while it waits to be sent again. */
   sent = false;
-  /** That its outbox had sent before it. */
-  probes = 0;
   /** When it was sent, or last passed a hop. */
   #moved = 0;
   /** When a clone last passed on what was ahead of it. */

@@ -91,7 +91,9 @@ export class Outbox {
       branch.settle(origin.acked);
       for (const [hop, offset] of ack.gaps) {
         const stage = consumers.get(hop) ?? stateless.get(hop);
-        if (stage === consumer.stage) branch.rewind(current ? offset : 0, ack.sender, ack.probe);
+        if (stage === consumer.stage && branch.isNews(ack.sender, ack.probe, this.#probes)) {
+          branch.rewind(current ? offset : 0, ack.sender);
+        }
       }
     }
   }
@@ -181,7 +183,6 @@ export class Outbox {
     else if (to < flight.to) flights.splice(n + 1, 0, new Flight(trunk, to, flight.to, true, flight.only));
     flight.from = from;
     flight.to = to;
-    flight.probes = this.#probes;
     flight.launch(now, bytes, clones);
 
     const { name: lane, epoch, floor } = origin;
