@@ -199,6 +199,7 @@ export class Outbox {
       floor,
       watermark,
       tentative: 0,
+      combinable: false,
       marker: origin.markers.within(from, to),
     };
     const batch: Batch = { $type: "batch", ...range, ...way, only: flight.only, records, rejects: [], retries: [] };
