@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/wlsp2p/wlsp2p/internal/record"
 )
@@ -38,26 +37,27 @@ func TestNarrowRecordsHaveTheFieldsOfWholeOnes(t *testing.T) {
 		"jsonl": {`{"a":%d,"p":"` + padding + `","b":{"c":1}}`, `{"b":2,"a":%d,"a":"twice","p":"` + padding + `"}`, `{"p":%d}`, `{"a":%d,`, ` [%d] `},
 		"csv":   {`%d,` + padding + `,1.5,2`, `%d,"two` + "\n" + `lines",n/a,`, `%d,,"1,5",(3)`, `%d`, `%d,x,word,7`},
 	}
-	rapid.Check(t, func(t *rapid.T) {
-		c := spec{Format: rapid.SampledFrom([]string{"jsonl", "csv"}).Draw(t, "format")}
-		lines, odd := []string{map[string]string{"csv": "a,p,b,n"}[c.Format]}, rapid.SliceOfN(rapid.IntRange(1200, 2999), 0, 8).Draw(t, "odd")
+	for seed := range 24 {
+		r := rand.New(rand.NewPCG(uint64(seed), 0))
+		c, fields := spec{Format: []string{"jsonl", "csv"}[seed%2]}, []Narrowing{{}, {"a"}, {"a", "b", "b.c"}, {"a", "gone"}}[seed/6]
+		lines := []string{map[string]string{"csv": "a,p,b,n"}[c.Format]}
 		for n := range 3000 {
 			lines = append(lines, fmt.Sprintf(rows[c.Format][0], n))
 		}
-		for i, n := range odd {
+		for i := range 8 {
+			n := 1200 + r.IntN(1800)
 			lines[n] = fmt.Sprintf(rows[c.Format][1+i%4], n)
 		}
-		text := strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "break"))
-		fields := rapid.SampledFrom([]Narrowing{{}, {"a"}, {"a", "b", "b.c"}, {"a", "gone"}}).Draw(t, "fields")
+		text := strings.Join(lines, []string{"\n", "\r\n", "\r"}[seed%3])
 		want, wantRest := readNarrowed(c, text, func() Narrowing { return nil })
 		got, gotRest := readNarrowed(c, text, func() Narrowing {
-			if rapid.IntRange(0, 4).Draw(t, "tapped") == 4 {
+			if r.IntN(5) == 0 { // as while it is tapped
 				return nil
 			}
 			return fields
 		})
 		if len(got) != len(want) || gotRest != wantRest {
-			t.Fatalf("%d records and %s, but whole %d and %s", len(got), gotRest, len(want), wantRest)
+			t.Fatalf("seed %d: %d records and %s, but whole %d and %s", seed, len(got), gotRest, len(want), wantRest)
 		}
 		for n, r := range got {
 			if reflect.DeepEqual(r.Data, want[n].Data) {
@@ -67,14 +67,14 @@ func TestNarrowRecordsHaveTheFieldsOfWholeOnes(t *testing.T) {
 			for i, field := range fields {
 				value := record.Field(r.Data, []string{field})
 				if string(value) != string(record.Field(want[n].Data, []string{field})) || value == nil && !fields.Optional(i) {
-					t.Fatalf("got %s of %s", r.Data, want[n].Data)
+					t.Fatalf("seed %d: got %s of %s", seed, r.Data, want[n].Data)
 				}
 			}
 			if n < 1000 && string(record.Field(r.Data, []string{"$line"})) != fmt.Sprint(n+2) || record.Validate(r.Data) != nil {
-				t.Fatalf("record %d is %s", n, r.Data)
+				t.Fatalf("seed %d: record %d is %s", seed, n, r.Data)
 			}
 		}
-	})
+	}
 	if len(narrowed) < 2 {
 		t.Errorf("only these were narrowed: %v", narrowed)
 	}
