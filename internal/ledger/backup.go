@@ -20,7 +20,7 @@ import (
 const Unrestored = "it is being restored; if that has been cut off, remove it and restore it again"
 
 // notBackedUp has the tags of what belongs to one incarnation, or is on a backup's first page.
-const notBackedUp = headTag + codeTag + historyTag + notesTag + chunkTag
+const notBackedUp = headTag + codeTag + parcelTag + historyTag + notesTag + chunkTag
 
 // A Backup reads a store that does not change, page by page.
 type Backup struct {

@@ -19,7 +19,7 @@ func (l *Ledger) Sound(c *wire.Commit) bool {
 	if in == nil || len(c.Changes) != len(in.Partitions) {
 		return false
 	}
-	if len(c.After) > 0 || c.Followed || c.Urgent || c.Patient {
+	if len(c.After) > 0 || c.Followed || c.Urgent || c.Patient || len(c.ParcelKeepers) > 0 {
 		return false
 	}
 	stage := l.place.Stage(in.Stage)

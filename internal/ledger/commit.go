@@ -124,6 +124,7 @@ func (l *Ledger) commit(peer string, c *wire.Commit) proto.Message {
 		for _, change := range c.Changes {
 			l.change(change)
 		}
+		l.followParcels(c)
 		if len(c.Rejects) > 0 {
 			l.keepRejects(c.Rejects)
 		}

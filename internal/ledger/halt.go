@@ -165,30 +165,45 @@ func (l *Ledger) Owed() (n uint64) {
 
 // undelivered counts the records in a lane that some stage has yet to get.
 func (l *Ledger) undelivered(origin *plan.Stage, name string) (n uint64) {
-	read := map[string]bool{}
-	for reader, port := range origin.Readers() {
-		read[port] = read[port] || reader.Kind != plan.Discard && reader.Kind != plan.View
-	}
+	owed := owedBy(origin)
 	l.eachUndelivered(origin, name, func(r record.Record) {
-		if _, _, retry := lane.RetryTarget(r); retry || read[r.Port] || read[plan.AnyPort] && r.Port == "" {
+		if owed(r) {
 			n++
 		}
 	})
 	return n
 }
 
+// owedBy returns a test for whether any stage is to get a record of an origin.
+func owedBy(origin *plan.Stage) func(record.Record) bool {
+	read := map[string]bool{}
+	for reader, port := range origin.Readers() {
+		read[port] = read[port] || reader.Kind != plan.Discard && reader.Kind != plan.View
+	}
+	return func(r record.Record) bool {
+		_, _, retry := lane.RetryTarget(r)
+		port := wire.PortOf(r)
+		return retry || read[port] || read[plan.AnyPort] && port == ""
+	}
+}
+
 func (l *Ledger) eachUndelivered(origin *plan.Stage, name string, visit func(record.Record)) {
 	from := l.delivered(origin, name)
 	_, to := Range(unitPrefix(outputsTag, name))
 	l.store.Scan(outputsKey(name, from+1), to, func(_, value []byte) bool {
-		var packed wire.Records
-		_ = proto.Unmarshal(value, &packed) // its holder reports damage
-		records, _ := packed.Unpack()
-		for _, r := range records[lane.Before(records, from):] {
-			visit(r)
-		}
+		visitOutputs(value, from, visit)
 		return true
 	})
+}
+
+// visitOutputs visits the stored outputs of one commit, from an offset on.
+func visitOutputs(stored []byte, from uint64, visit func(record.Record)) {
+	var packed wire.Records
+	_ = proto.Unmarshal(stored, &packed) // its holder reports damage
+	records, _ := packed.Unpack()
+	for _, r := range records[lane.Before(records, from):] {
+		visit(r)
+	}
 }
 
 // catchUp raises the floor of an at-least-once lane to what is delivered. Its holder commits

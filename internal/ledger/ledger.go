@@ -38,12 +38,14 @@ type Ledger struct {
 	// Looking them up for each commit would read every recent table of the store.
 	outputs map[string][]uint64
 	chains  map[string]chain // by the store's key for a state that has patches
+
+	parcels map[string][]*wire.ParcelRef // by unit: the open references, oldest first
 }
 
 func newLedger(store Store) *Ledger {
 	return &Ledger{
 		store: newWriteBack(store), units: map[string]*wire.Unit{}, rejects: &wire.RejectTotals{}, history: &wire.History{}, notes: &wire.Notes{},
-		outputs: map[string][]uint64{}, chains: map[string]chain{},
+		outputs: map[string][]uint64{}, chains: map[string]chain{}, parcels: map[string][]*wire.ParcelRef{},
 	}
 }
 
@@ -113,6 +115,9 @@ func Open(store Store) (*Ledger, error) {
 			}
 			l.units[name] = u
 		}
+	}
+	if err := l.readParcelRefs(); err != nil {
+		return nil, err
 	}
 	if l.findChains(); store.Get([]byte(indexedTag)) == nil {
 		err = l.indexTimers()
@@ -186,6 +191,8 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 		if e.Peer != "" { // else it is empty, and only carries notes
 			return l.commit(e.Peer, change.Commit)
 		}
+	case *wire.Entry_Parcel:
+		l.takeParcel(change.Parcel)
 	case *wire.Entry_Restore:
 		return l.restore(change.Restore)
 	case *wire.Entry_Install:

@@ -14,7 +14,7 @@ import (
 )
 
 // Load reads about size bytes for an instance on peer. It returns no page if
-// this copy does not know the instance as the request describes it.
+// this copy does not know the instance as the request describes it, or has yet to recall what it asks for.
 //
 // Reading takes no entry in the log. An instance that holds its units is the
 // only one to change them, so any copy that has granted its claim is current.
@@ -24,7 +24,7 @@ func (l *Ledger) Load(peer string, req *wire.Load, size int) (*wire.Page, error)
 		return nil, nil
 	}
 	units := l.place.Units(in)
-	if req.Holding && (len(units) == 0 || l.units[units[0]].Holder != in.Id) {
+	if req.Holding && (len(units) == 0 || l.units[units[0]].Holder != in.Id) || req.Part == wire.Load_PART_OUTPUTS && l.AwaitsParcels(in.Id) {
 		return nil, nil
 	}
 	page := &wire.Page{Ticket: req.Ticket}

@@ -17,14 +17,23 @@ type View struct {
 	Rejects  *wire.RejectTotals
 	Notes    *wire.Notes
 
+	Recalling bool      // some outputs are in parcels alone, and no instance holds them
+	Stranded  *Stranded // or nil
+
 	// While it halts.
 	Drained  bool
 	Progress uint64
 }
 
+// Stranded describes the parcels that are needed, and that no live daemon has.
+type Stranded struct {
+	Records uint64
+	Keepers []string
+}
+
 // View returns what the supervisor of a term is told.
 func (l *Ledger) View(term uint64) View {
-	v := View{Placement: l.place, Term: term, Complete: l.Complete(), Rejects: l.rejects, Notes: l.notes}
+	v := View{Placement: l.place, Term: term, Complete: l.Complete(), Rejects: l.rejects, Notes: l.notes, Recalling: l.hasOrphans()}
 	if l.Head().Halt != nil {
 		v.Drained, v.Progress = l.Drained(), l.Progress()
 	}
@@ -101,5 +110,6 @@ type ReadCatalog struct{}
 // A Catalog is every listing that a daemon has, by name.
 type Catalog struct {
 	Listings map[string]*wire.Listing
-	Synced   bool // it includes those of every neighbour, which in a small mesh is every live daemon
+	Shelved  []string // the incarnations of which it keeps parcels
+	Synced   bool     // it includes those of every neighbour, which in a small mesh is every live daemon
 }

@@ -23,8 +23,9 @@ func (l *Ledger) release() {
 	key := codeKey(l.place.Topology.Sources)
 	archive := l.store.Get(key)
 	clear(l.outputs)
+	clear(l.parcels)
 	l.dropAllButViews()
-	for _, tag := range []string{codeTag, outputsTag} {
+	for _, tag := range []string{codeTag, outputsTag, parcelTag} {
 		l.store.DeleteRange(Range([]byte(tag)))
 	}
 	if len(l.history.Versions) > 0 {

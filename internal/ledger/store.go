@@ -3,6 +3,8 @@ package ledger
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
 // A Reader is an ordered map of bytes. It reports no errors: whoever provides
@@ -34,6 +36,7 @@ type Store interface {
 //	t UNIT 0 TIME KEY  a mark that the key has that timer
 //	i                  a mark that all timers have such a mark
 //	o UNIT 0 OFFSET    Records: the outputs of one commit, which end before OFFSET
+//	a UNIT 0 OFFSET    ParcelRef, while those are stubs and the records are needed
 //	j                  RejectTotals
 //	r SERIAL           KeptReject
 //	x HASH             the serial of the entry for a payload and a cause
@@ -51,6 +54,7 @@ const (
 	timerTag   = "t"
 	indexedTag = "i"
 	outputsTag = "o"
+	parcelTag  = "a"
 	totalsTag  = "j"
 	rejectTag  = "r"
 	alikeTag   = "x"
@@ -73,6 +77,10 @@ func stateKey(unit, key string) []byte { return append(unitPrefix(keysTag, unit)
 
 func outputsKey(unit string, end uint64) []byte {
 	return binary.BigEndian.AppendUint64(unitPrefix(outputsTag, unit), end)
+}
+
+func parcelKey(ref *wire.ParcelRef) []byte {
+	return binary.BigEndian.AppendUint64(unitPrefix(parcelTag, ref.Unit), ref.End)
 }
 
 // Range returns the bounds of the keys that begin with prefix, whose last byte

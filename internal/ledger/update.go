@@ -188,6 +188,7 @@ func (l *Ledger) dropUnit(name string) {
 	l.store.DeleteRange(Range(unitPrefix(outputsTag, name)))
 	l.store.DeleteRange(Range(unitPrefix(countedTag, name)))
 	delete(l.outputs, name)
+	l.dropParcels(name)
 	if _, retried := l.rejects.RetriedTo[name]; retried {
 		totals := proto.CloneOf(l.rejects)
 		delete(totals.RetriedTo, name)

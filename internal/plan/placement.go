@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wlsp2p/wlsp2p/internal/topology"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
@@ -66,6 +67,30 @@ func (p *Placement) Units(in *wire.Instance) []string {
 		units[i] = p.Stage(in.Stage).Unit(int(partition))
 	}
 	return units
+}
+
+// GroupSize is how many daemons keep the parcels of an instance's partitions.
+const GroupSize = 3
+
+// GroupKeepers returns those daemons: the instance's own, and the next hosts of its stage in a ring.
+// It returns none unless that spreads the load, and none for a stage that may be in tabs, or at
+// sites with poor links between them.
+func (p *Placement) GroupKeepers(in *wire.Instance) []string {
+	s := p.Stage(in.Stage)
+	if len(p.Active(s)) <= GroupSize || s.Each() || s.Op.Browser != topology.BrowserNever {
+		return nil
+	}
+	var hosts []string
+	for _, other := range p.Active(s) {
+		hosts = append(hosts, other.Peer)
+	}
+	slices.Sort(hosts)
+	hosts = slices.Compact(hosts)
+	at, found := slices.BinarySearch(hosts, in.Peer)
+	if !found || len(hosts) <= GroupSize {
+		return nil
+	}
+	return slices.Concat(hosts[at:], hosts)[:GroupSize]
 }
 
 // Cut returns the offset at which a lane must stop for the next version.

@@ -135,7 +135,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{25, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{26, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -1856,9 +1856,10 @@ type Commit struct {
 	Rejects     []*Reject              `protobuf:"bytes,5,rep,name=rejects,proto3" json:"rejects,omitempty"` // at the positions that it passes
 	// By lane: the generation from which it has taken tentative batches. It applies only after those are committed.
 	After         map[string]uint64 `protobuf:"bytes,6,rep,name=after,proto3" json:"after,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	Followed      bool              `protobuf:"varint,7,opt,name=followed,proto3" json:"followed,omitempty"` // its outputs have gone ahead as tentative batches, so their consumers' commits are on the way
-	Urgent        bool              `protobuf:"varint,8,opt,name=urgent,proto3" json:"urgent,omitempty"`     // a sender waits for it, or records are piling up behind it
-	Patient       bool              `protobuf:"varint,9,opt,name=patient,proto3" json:"patient,omitempty"`   // nothing waits for it, so it may wait for the sync of another
+	Followed      bool              `protobuf:"varint,7,opt,name=followed,proto3" json:"followed,omitempty"`                                // its outputs have gone ahead as tentative batches, so their consumers' commits are on the way
+	Urgent        bool              `protobuf:"varint,8,opt,name=urgent,proto3" json:"urgent,omitempty"`                                    // a sender waits for it, or records are piling up behind it
+	Patient       bool              `protobuf:"varint,9,opt,name=patient,proto3" json:"patient,omitempty"`                                  // nothing waits for it, so it may wait for the sync of another
+	ParcelKeepers []string          `protobuf:"bytes,10,rep,name=parcel_keepers,json=parcelKeepers,proto3" json:"parcel_keepers,omitempty"` // if any, its outputs are stubs, and each of these has synced a Parcel of the records
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1956,6 +1957,13 @@ func (x *Commit) GetPatient() bool {
 	return false
 }
 
+func (x *Commit) GetParcelKeepers() []string {
+	if x != nil {
+		return x.ParcelKeepers
+	}
+	return nil
+}
+
 // Change is a commit's part for one unit.
 type Change struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2017,6 +2025,76 @@ func (x *Change) GetOutputs() *Records {
 	return nil
 }
 
+// Parcel is the outputs of one Commit. An instance sends it to the keepers of its partitions.
+// As an entry it brings the records into the ledger or, if it has none, gives them up.
+type Parcel struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Instance      uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"`
+	Number        uint64                 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`                                                                            // of the commit
+	Outputs       map[string]*Records    `protobuf:"bytes,4,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by unit
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Parcel) Reset() {
+	*x = Parcel{}
+	mi := &file_ledger_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Parcel) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Parcel) ProtoMessage() {}
+
+func (x *Parcel) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
+func (*Parcel) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Parcel) GetIncarnation() string {
+	if x != nil {
+		return x.Incarnation
+	}
+	return ""
+}
+
+func (x *Parcel) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *Parcel) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Parcel) GetOutputs() map[string]*Records {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
 // Committed confirms a Commit.
 type Committed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2027,7 +2105,7 @@ type Committed struct {
 
 func (x *Committed) Reset() {
 	*x = Committed{}
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2039,7 +2117,7 @@ func (x *Committed) String() string {
 func (*Committed) ProtoMessage() {}
 
 func (x *Committed) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[21]
+	mi := &file_ledger_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2052,7 +2130,7 @@ func (x *Committed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Committed.ProtoReflect.Descriptor instead.
 func (*Committed) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{21}
+	return file_ledger_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Committed) GetNumber() uint64 {
@@ -2074,7 +2152,7 @@ type CommitProbe struct {
 
 func (x *CommitProbe) Reset() {
 	*x = CommitProbe{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2086,7 +2164,7 @@ func (x *CommitProbe) String() string {
 func (*CommitProbe) ProtoMessage() {}
 
 func (x *CommitProbe) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2099,7 +2177,7 @@ func (x *CommitProbe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommitProbe.ProtoReflect.Descriptor instead.
 func (*CommitProbe) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *CommitProbe) GetIncarnation() string {
@@ -2134,7 +2212,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2146,7 +2224,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2159,7 +2237,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23}
+	return file_ledger_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Deferred) GetNumber() uint64 {
@@ -2178,7 +2256,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2190,7 +2268,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2203,7 +2281,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24}
+	return file_ledger_proto_rawDescGZIP(), []int{25}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -2222,7 +2300,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2234,7 +2312,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2247,7 +2325,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{25}
+	return file_ledger_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -2314,7 +2392,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2326,7 +2404,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2339,7 +2417,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{26}
+	return file_ledger_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -2405,6 +2483,7 @@ type Entry struct {
 	//	*Entry_Resume
 	//	*Entry_TakeRejects
 	//	*Entry_Restore
+	//	*Entry_Parcel
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2412,7 +2491,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2424,7 +2503,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2437,7 +2516,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{27}
+	return file_ledger_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Entry) GetPeer() string {
@@ -2583,6 +2662,15 @@ func (x *Entry) GetRestore() *BackupPage {
 	return nil
 }
 
+func (x *Entry) GetParcel() *Parcel {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_Parcel); ok {
+			return x.Parcel
+		}
+	}
+	return nil
+}
+
 type isEntry_Change interface {
 	isEntry_Change()
 }
@@ -2635,6 +2723,10 @@ type Entry_Restore struct {
 	Restore *BackupPage `protobuf:"bytes,15,opt,name=restore,proto3,oneof"`
 }
 
+type Entry_Parcel struct {
+	Parcel *Parcel `protobuf:"bytes,16,opt,name=parcel,proto3,oneof"`
+}
+
 func (*Entry_Scrub) isEntry_Change() {}
 
 func (*Entry_Claim) isEntry_Change() {}
@@ -2659,6 +2751,8 @@ func (*Entry_TakeRejects) isEntry_Change() {}
 
 func (*Entry_Restore) isEntry_Change() {}
 
+func (*Entry_Parcel) isEntry_Change() {}
+
 // Notes are what a supervisor has heard from instances, and its successor should know.
 type Notes struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -2677,7 +2771,7 @@ type Notes struct {
 
 func (x *Notes) Reset() {
 	*x = Notes{}
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2689,7 +2783,7 @@ func (x *Notes) String() string {
 func (*Notes) ProtoMessage() {}
 
 func (x *Notes) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2702,7 +2796,7 @@ func (x *Notes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notes.ProtoReflect.Descriptor instead.
 func (*Notes) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{28}
+	return file_ledger_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Notes) GetTerm() uint64 {
@@ -2773,7 +2867,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2785,7 +2879,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2798,7 +2892,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{29}
+	return file_ledger_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Tally) GetStage() string {
@@ -2836,7 +2930,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2848,7 +2942,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2861,7 +2955,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{30}
+	return file_ledger_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -2914,7 +3008,7 @@ type BackupPage struct {
 
 func (x *BackupPage) Reset() {
 	*x = BackupPage{}
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2926,7 +3020,7 @@ func (x *BackupPage) String() string {
 func (*BackupPage) ProtoMessage() {}
 
 func (x *BackupPage) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2939,7 +3033,7 @@ func (x *BackupPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupPage.ProtoReflect.Descriptor instead.
 func (*BackupPage) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{31}
+	return file_ledger_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *BackupPage) GetNumber() uint64 {
@@ -2995,7 +3089,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3007,7 +3101,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3020,7 +3114,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{32}
+	return file_ledger_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -3051,7 +3145,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3063,7 +3157,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3076,7 +3170,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{33}
+	return file_ledger_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *End) GetState() State {
@@ -3123,7 +3217,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[34]
+	mi := &file_ledger_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3135,7 +3229,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[34]
+	mi := &file_ledger_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3148,7 +3242,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{34}
+	return file_ledger_proto_rawDescGZIP(), []int{35}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -3162,7 +3256,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[35]
+	mi := &file_ledger_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3174,7 +3268,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[35]
+	mi := &file_ledger_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3187,7 +3281,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{35}
+	return file_ledger_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Publish) GetOperator() string {
@@ -3394,7 +3488,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05Grant\x12%\n" +
 	"\x05units\x18\x01 \x03(\v2\x0f.wlsp2p.v1.UnitR\x05units\x12\x1b\n" +
 	"\tcaught_up\x18\x02 \x01(\bR\bcaughtUp\x12'\n" +
-	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\xf4\x02\n" +
+	"\x04keys\x18\x03 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\"\x9b\x03\n" +
 	"\x06Commit\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
@@ -3404,7 +3498,9 @@ const file_ledger_proto_rawDesc = "" +
 	"\x05after\x18\x06 \x03(\v2\x1c.wlsp2p.v1.Commit.AfterEntryR\x05after\x12\x1a\n" +
 	"\bfollowed\x18\a \x01(\bR\bfollowed\x12\x16\n" +
 	"\x06urgent\x18\b \x01(\bR\x06urgent\x12\x18\n" +
-	"\apatient\x18\t \x01(\bR\apatient\x1a8\n" +
+	"\apatient\x18\t \x01(\bR\apatient\x12%\n" +
+	"\x0eparcel_keepers\x18\n" +
+	" \x03(\tR\rparcelKeepers\x1a8\n" +
 	"\n" +
 	"AfterEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -3412,7 +3508,15 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06Change\x12#\n" +
 	"\x04unit\x18\x01 \x01(\v2\x0f.wlsp2p.v1.UnitR\x04unit\x12'\n" +
 	"\x04keys\x18\x02 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12,\n" +
-	"\aoutputs\x18\x03 \x01(\v2\x12.wlsp2p.v1.RecordsR\aoutputs\"#\n" +
+	"\aoutputs\x18\x03 \x01(\v2\x12.wlsp2p.v1.RecordsR\aoutputs\"\xe8\x01\n" +
+	"\x06Parcel\x12 \n" +
+	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
+	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
+	"\x06number\x18\x03 \x01(\x04R\x06number\x128\n" +
+	"\aoutputs\x18\x04 \x03(\v2\x1e.wlsp2p.v1.Parcel.OutputsEntryR\aoutputs\x1aN\n" +
+	"\fOutputsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
+	"\x05value\x18\x02 \x01(\v2\x12.wlsp2p.v1.RecordsR\x05value:\x028\x01\"#\n" +
 	"\tCommitted\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\"c\n" +
 	"\vCommitProbe\x12 \n" +
@@ -3444,7 +3548,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\fR\x06cursor\x12\x12\n" +
 	"\x04code\x18\x04 \x01(\fR\x04code\x12'\n" +
 	"\x04keys\x18\x05 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12+\n" +
-	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xa1\x05\n" +
+	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xce\x05\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\x04R\x04base\x12\x1a\n" +
@@ -3462,7 +3566,8 @@ const file_ledger_proto_rawDesc = "" +
 	" \x01(\v2\x0f.wlsp2p.v1.HaltH\x00R\x04halt\x12+\n" +
 	"\x06resume\x18\v \x01(\v2\x11.wlsp2p.v1.ResumeH\x00R\x06resume\x12;\n" +
 	"\ftake_rejects\x18\f \x01(\v2\x16.wlsp2p.v1.TakeRejectsH\x00R\vtakeRejects\x121\n" +
-	"\arestore\x18\x0f \x01(\v2\x15.wlsp2p.v1.BackupPageH\x00R\arestoreB\b\n" +
+	"\arestore\x18\x0f \x01(\v2\x15.wlsp2p.v1.BackupPageH\x00R\arestore\x12+\n" +
+	"\x06parcel\x18\x10 \x01(\v2\x11.wlsp2p.v1.ParcelH\x00R\x06parcelB\b\n" +
 	"\x06change\"\x87\x02\n" +
 	"\x05Notes\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x16\n" +
@@ -3538,7 +3643,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),          // 0: wlsp2p.v1.State
 	(Load_Part)(0),      // 1: wlsp2p.v1.Load.Part
@@ -3563,106 +3668,111 @@ var file_ledger_proto_goTypes = []any{
 	(*Grant)(nil),       // 20: wlsp2p.v1.Grant
 	(*Commit)(nil),      // 21: wlsp2p.v1.Commit
 	(*Change)(nil),      // 22: wlsp2p.v1.Change
-	(*Committed)(nil),   // 23: wlsp2p.v1.Committed
-	(*CommitProbe)(nil), // 24: wlsp2p.v1.CommitProbe
-	(*Deferred)(nil),    // 25: wlsp2p.v1.Deferred
-	(*Fenced)(nil),      // 26: wlsp2p.v1.Fenced
-	(*Load)(nil),        // 27: wlsp2p.v1.Load
-	(*Page)(nil),        // 28: wlsp2p.v1.Page
-	(*Entry)(nil),       // 29: wlsp2p.v1.Entry
-	(*Notes)(nil),       // 30: wlsp2p.v1.Notes
-	(*Tally)(nil),       // 31: wlsp2p.v1.Tally
-	(*LogLine)(nil),     // 32: wlsp2p.v1.LogLine
-	(*BackupPage)(nil),  // 33: wlsp2p.v1.BackupPage
-	(*Install)(nil),     // 34: wlsp2p.v1.Install
-	(*End)(nil),         // 35: wlsp2p.v1.End
-	(*Cutover)(nil),     // 36: wlsp2p.v1.Cutover
-	(*Publish)(nil),     // 37: wlsp2p.v1.Publish
-	nil,                 // 38: wlsp2p.v1.Head.BirthsEntry
-	nil,                 // 39: wlsp2p.v1.Update.CutsEntry
-	nil,                 // 40: wlsp2p.v1.Plan.ChoicesEntry
-	nil,                 // 41: wlsp2p.v1.Plan.PinsEntry
-	nil,                 // 42: wlsp2p.v1.Plan.RetiredEntry
-	nil,                 // 43: wlsp2p.v1.Unit.InputsEntry
-	nil,                 // 44: wlsp2p.v1.Unit.ClocksEntry
-	nil,                 // 45: wlsp2p.v1.Commit.AfterEntry
-	nil,                 // 46: wlsp2p.v1.BackupPage.CodeEntry
-	nil,                 // 47: wlsp2p.v1.Install.CodeEntry
-	nil,                 // 48: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),      // 49: wlsp2p.v1.Signed
-	(*Watermark)(nil),   // 50: wlsp2p.v1.Watermark
-	(*Reject)(nil),      // 51: wlsp2p.v1.Reject
-	(*Records)(nil),     // 52: wlsp2p.v1.Records
-	(*Scrub)(nil),       // 53: wlsp2p.v1.Scrub
-	(*TakeRejects)(nil), // 54: wlsp2p.v1.TakeRejects
+	(*Parcel)(nil),      // 23: wlsp2p.v1.Parcel
+	(*Committed)(nil),   // 24: wlsp2p.v1.Committed
+	(*CommitProbe)(nil), // 25: wlsp2p.v1.CommitProbe
+	(*Deferred)(nil),    // 26: wlsp2p.v1.Deferred
+	(*Fenced)(nil),      // 27: wlsp2p.v1.Fenced
+	(*Load)(nil),        // 28: wlsp2p.v1.Load
+	(*Page)(nil),        // 29: wlsp2p.v1.Page
+	(*Entry)(nil),       // 30: wlsp2p.v1.Entry
+	(*Notes)(nil),       // 31: wlsp2p.v1.Notes
+	(*Tally)(nil),       // 32: wlsp2p.v1.Tally
+	(*LogLine)(nil),     // 33: wlsp2p.v1.LogLine
+	(*BackupPage)(nil),  // 34: wlsp2p.v1.BackupPage
+	(*Install)(nil),     // 35: wlsp2p.v1.Install
+	(*End)(nil),         // 36: wlsp2p.v1.End
+	(*Cutover)(nil),     // 37: wlsp2p.v1.Cutover
+	(*Publish)(nil),     // 38: wlsp2p.v1.Publish
+	nil,                 // 39: wlsp2p.v1.Head.BirthsEntry
+	nil,                 // 40: wlsp2p.v1.Update.CutsEntry
+	nil,                 // 41: wlsp2p.v1.Plan.ChoicesEntry
+	nil,                 // 42: wlsp2p.v1.Plan.PinsEntry
+	nil,                 // 43: wlsp2p.v1.Plan.RetiredEntry
+	nil,                 // 44: wlsp2p.v1.Unit.InputsEntry
+	nil,                 // 45: wlsp2p.v1.Unit.ClocksEntry
+	nil,                 // 46: wlsp2p.v1.Commit.AfterEntry
+	nil,                 // 47: wlsp2p.v1.Parcel.OutputsEntry
+	nil,                 // 48: wlsp2p.v1.BackupPage.CodeEntry
+	nil,                 // 49: wlsp2p.v1.Install.CodeEntry
+	nil,                 // 50: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),      // 51: wlsp2p.v1.Signed
+	(*Watermark)(nil),   // 52: wlsp2p.v1.Watermark
+	(*Reject)(nil),      // 53: wlsp2p.v1.Reject
+	(*Records)(nil),     // 54: wlsp2p.v1.Records
+	(*Scrub)(nil),       // 55: wlsp2p.v1.Scrub
+	(*TakeRejects)(nil), // 56: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
-	49, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	51, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	8,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	10, // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	9,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
 	5,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
 	6,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
-	38, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	39, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
 	4,  // 8: wlsp2p.v1.Head.failure:type_name -> wlsp2p.v1.Failure
 	6,  // 9: wlsp2p.v1.Head.discarded:type_name -> wlsp2p.v1.Halted
 	0,  // 10: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
-	49, // 11: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	39, // 12: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	51, // 11: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	40, // 12: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
 	12, // 13: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	40, // 14: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	41, // 15: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	42, // 16: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	41, // 14: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	42, // 15: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	43, // 16: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
 	11, // 17: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	50, // 18: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	43, // 19: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	52, // 18: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	44, // 19: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
 	14, // 20: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	44, // 21: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	45, // 21: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
 	17, // 22: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
 	18, // 23: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
 	22, // 24: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	51, // 25: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
-	45, // 26: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
+	53, // 25: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
+	46, // 26: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
 	17, // 27: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
 	18, // 28: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	52, // 29: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	1,  // 30: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	18, // 31: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	22, // 32: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	30, // 33: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
-	53, // 34: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
-	19, // 35: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	21, // 36: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	34, // 37: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	10, // 38: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	35, // 39: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	36, // 40: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	37, // 41: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	5,  // 42: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
-	7,  // 43: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
-	54, // 44: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
-	33, // 45: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
-	31, // 46: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
-	32, // 47: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
-	14, // 48: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
-	3,  // 49: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
-	46, // 50: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
-	49, // 51: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	47, // 52: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 53: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	48, // 54: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	4,  // 55: wlsp2p.v1.End.failure:type_name -> wlsp2p.v1.Failure
-	13, // 56: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	14, // 57: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	15, // 58: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	16, // 59: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	14, // 60: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	61, // [61:61] is the sub-list for method output_type
-	61, // [61:61] is the sub-list for method input_type
-	61, // [61:61] is the sub-list for extension type_name
-	61, // [61:61] is the sub-list for extension extendee
-	0,  // [0:61] is the sub-list for field type_name
+	54, // 29: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	47, // 30: wlsp2p.v1.Parcel.outputs:type_name -> wlsp2p.v1.Parcel.OutputsEntry
+	1,  // 31: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	18, // 32: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	22, // 33: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	31, // 34: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
+	55, // 35: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
+	19, // 36: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	21, // 37: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	35, // 38: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	10, // 39: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	36, // 40: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	37, // 41: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	38, // 42: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	5,  // 43: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
+	7,  // 44: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
+	56, // 45: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	34, // 46: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
+	23, // 47: wlsp2p.v1.Entry.parcel:type_name -> wlsp2p.v1.Parcel
+	32, // 48: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
+	33, // 49: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
+	14, // 50: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
+	3,  // 51: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
+	48, // 52: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
+	51, // 53: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	49, // 54: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 55: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	50, // 56: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	4,  // 57: wlsp2p.v1.End.failure:type_name -> wlsp2p.v1.Failure
+	13, // 58: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	14, // 59: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	15, // 60: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	16, // 61: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	54, // 62: wlsp2p.v1.Parcel.OutputsEntry.value:type_name -> wlsp2p.v1.Records
+	14, // 63: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	64, // [64:64] is the sub-list for method output_type
+	64, // [64:64] is the sub-list for method input_type
+	64, // [64:64] is the sub-list for extension type_name
+	64, // [64:64] is the sub-list for extension extendee
+	0,  // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -3675,7 +3785,7 @@ func file_ledger_proto_init() {
 	file_rejects_proto_init()
 	file_secret_proto_init()
 	file_ledger_proto_msgTypes[8].OneofWrappers = []any{}
-	file_ledger_proto_msgTypes[27].OneofWrappers = []any{
+	file_ledger_proto_msgTypes[28].OneofWrappers = []any{
 		(*Entry_Scrub)(nil),
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
@@ -3688,6 +3798,7 @@ func file_ledger_proto_init() {
 		(*Entry_Resume)(nil),
 		(*Entry_TakeRejects)(nil),
 		(*Entry_Restore)(nil),
+		(*Entry_Parcel)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3695,7 +3806,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   47,
+			NumMessages:   49,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-func (*Parcel) class() Class { return ClassLedger }
+func (*Envelope) class() Class { return ClassLedger }
 func (*Scrub) class() Class  { return ClassLedger }
 
 // Admits reports whether p may hold the secret.

@@ -301,8 +301,8 @@ func (x *Secrets) GetSecrets() []*Secret {
 	return nil
 }
 
-// Parcel gives a daemon some of the sender's secrets.
-type Parcel struct {
+// Envelope gives a daemon some of the sender's secrets.
+type Envelope struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Ticket        uint64                 `protobuf:"varint,1,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	Sealed        []byte                 `protobuf:"bytes,2,opt,name=sealed,proto3" json:"sealed,omitempty"` // Secrets, in the format of age, to the receiver's key
@@ -310,20 +310,20 @@ type Parcel struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Parcel) Reset() {
-	*x = Parcel{}
+func (x *Envelope) Reset() {
+	*x = Envelope{}
 	mi := &file_secret_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Parcel) String() string {
+func (x *Envelope) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Parcel) ProtoMessage() {}
+func (*Envelope) ProtoMessage() {}
 
-func (x *Parcel) ProtoReflect() protoreflect.Message {
+func (x *Envelope) ProtoReflect() protoreflect.Message {
 	mi := &file_secret_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -335,47 +335,47 @@ func (x *Parcel) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
-func (*Parcel) Descriptor() ([]byte, []int) {
+// Deprecated: Use Envelope.ProtoReflect.Descriptor instead.
+func (*Envelope) Descriptor() ([]byte, []int) {
 	return file_secret_proto_rawDescGZIP(), []int{4}
 }
 
-func (x *Parcel) GetTicket() uint64 {
+func (x *Envelope) GetTicket() uint64 {
 	if x != nil {
 		return x.Ticket
 	}
 	return 0
 }
 
-func (x *Parcel) GetSealed() []byte {
+func (x *Envelope) GetSealed() []byte {
 	if x != nil {
 		return x.Sealed
 	}
 	return nil
 }
 
-// ParcelStored answers a Parcel, once that is on disk.
-type ParcelStored struct {
+// EnvelopeStored answers an Envelope, once that is on disk.
+type EnvelopeStored struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Ticket        uint64                 `protobuf:"varint,1,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *ParcelStored) Reset() {
-	*x = ParcelStored{}
+func (x *EnvelopeStored) Reset() {
+	*x = EnvelopeStored{}
 	mi := &file_secret_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *ParcelStored) String() string {
+func (x *EnvelopeStored) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*ParcelStored) ProtoMessage() {}
+func (*EnvelopeStored) ProtoMessage() {}
 
-func (x *ParcelStored) ProtoReflect() protoreflect.Message {
+func (x *EnvelopeStored) ProtoReflect() protoreflect.Message {
 	mi := &file_secret_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -387,12 +387,12 @@ func (x *ParcelStored) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use ParcelStored.ProtoReflect.Descriptor instead.
-func (*ParcelStored) Descriptor() ([]byte, []int) {
+// Deprecated: Use EnvelopeStored.ProtoReflect.Descriptor instead.
+func (*EnvelopeStored) Descriptor() ([]byte, []int) {
 	return file_secret_proto_rawDescGZIP(), []int{5}
 }
 
-func (x *ParcelStored) GetTicket() uint64 {
+func (x *EnvelopeStored) GetTicket() uint64 {
 	if x != nil {
 		return x.Ticket
 	}
@@ -491,11 +491,11 @@ const file_secret_proto_rawDesc = "" +
 	"\x05terms\x18\x01 \x01(\v2\x11.wlsp2p.v1.SignedR\x05terms\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.wlsp2p.v1.SignedR\x05value\"6\n" +
 	"\aSecrets\x12+\n" +
-	"\asecrets\x18\x01 \x03(\v2\x11.wlsp2p.v1.SecretR\asecrets\"8\n" +
-	"\x06Parcel\x12\x16\n" +
+	"\asecrets\x18\x01 \x03(\v2\x11.wlsp2p.v1.SecretR\asecrets\":\n" +
+	"\bEnvelope\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\x04R\x06ticket\x12\x16\n" +
-	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"&\n" +
-	"\fParcelStored\x12\x16\n" +
+	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"(\n" +
+	"\x0eEnvelopeStored\x12\x16\n" +
 	"\x06ticket\x18\x01 \x01(\x04R\x06ticket\"n\n" +
 	"\x05Scrub\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12)\n" +
@@ -516,15 +516,15 @@ func file_secret_proto_rawDescGZIP() []byte {
 
 var file_secret_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_secret_proto_goTypes = []any{
-	(*SecretTerms)(nil),  // 0: wlsp2p.v1.SecretTerms
-	(*SecretValue)(nil),  // 1: wlsp2p.v1.SecretValue
-	(*Secret)(nil),       // 2: wlsp2p.v1.Secret
-	(*Secrets)(nil),      // 3: wlsp2p.v1.Secrets
-	(*Parcel)(nil),       // 4: wlsp2p.v1.Parcel
-	(*ParcelStored)(nil), // 5: wlsp2p.v1.ParcelStored
-	(*Scrub)(nil),        // 6: wlsp2p.v1.Scrub
-	nil,                  // 7: wlsp2p.v1.SecretValue.TextsEntry
-	(*Signed)(nil),       // 8: wlsp2p.v1.Signed
+	(*SecretTerms)(nil),    // 0: wlsp2p.v1.SecretTerms
+	(*SecretValue)(nil),    // 1: wlsp2p.v1.SecretValue
+	(*Secret)(nil),         // 2: wlsp2p.v1.Secret
+	(*Secrets)(nil),        // 3: wlsp2p.v1.Secrets
+	(*Envelope)(nil),       // 4: wlsp2p.v1.Envelope
+	(*EnvelopeStored)(nil), // 5: wlsp2p.v1.EnvelopeStored
+	(*Scrub)(nil),          // 6: wlsp2p.v1.Scrub
+	nil,                    // 7: wlsp2p.v1.SecretValue.TextsEntry
+	(*Signed)(nil),         // 8: wlsp2p.v1.Signed
 }
 var file_secret_proto_depIdxs = []int32{
 	7, // 0: wlsp2p.v1.SecretValue.texts:type_name -> wlsp2p.v1.SecretValue.TextsEntry

@@ -14,7 +14,7 @@ const maxBackups = 4
 
 // A backup is the leader's side of one that is being read.
 type backup struct {
-	ledger.Backup        // without a store until the disk has the ledger as of index
+	ledger.Backup        // without a store until it is frozen
 	index         uint64 // of the log, when it was first asked for
 	thaw          func()
 	expires       time.Time
@@ -36,20 +36,43 @@ func (g *group) sendBackup(to wire.Address, m *wire.ReadBackup) {
 		delete(g.backups, m.Backup)
 		return
 	}
-	if b.expires = g.k.now.Add(pagePatience); g.saved < b.index {
-		g.mustSave = true // and the reader asks again
+	if b.Store == nil && !g.freeze(b) {
+		b.expires = g.k.now.Add(offerPatience) // and the reader asks again
 		return
 	}
-	if b.Store == nil {
-		view, thaw := g.k.disk.Freeze()
-		b.Store, b.thaw = slot{readOnly{view}, slotPrefix(g.Incarnation, g.Slot)}, thaw
-	}
+	b.expires = g.k.now.Add(pagePatience)
 	if m.Number == b.Page.GetNumber()+1 && !b.Page.GetLast() {
 		g.k.fail(b.Next(g.k.limits.Page))
 	}
 	if m.Number == b.Page.GetNumber() {
 		g.k.send(to, b.Page)
 	}
+}
+
+// freeze gives a backup its store, once the disk has a ledger that is recent enough and refers to no parcel.
+func (g *group) freeze(b *backup) bool {
+	if len(g.ledger.Parcels()) > 0 {
+		return false
+	}
+	view, thaw := g.k.disk.Freeze()
+	store := slot{readOnly{view}, slotPrefix(g.Incarnation, g.Slot)}
+	if g.saved < b.index || !ledger.Whole(store) {
+		thaw()
+		g.mustSave = true
+		return false
+	}
+	b.Store, b.thaw = store, thaw
+	return true
+}
+
+// awaitsWhole reports whether a backup waits for its store. No commit with a parcel is taken meanwhile.
+func (g *group) awaitsWhole() bool {
+	for _, b := range g.backups {
+		if b.Store == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // expireBackups lets go of those whose readers have gone.

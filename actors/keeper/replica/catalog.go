@@ -29,6 +29,16 @@ func (c *catalog) peerChanged(p *wire.Peer) {
 	}
 }
 
+// live returns the listing of an incarnation, or nil if that is unknown, replaced or over.
+func (c *catalog) live(incarnation string) *wire.Listing {
+	for _, l := range c.listings {
+		if l.Incarnation == incarnation && !l.State.Over() {
+			return l
+		}
+	}
+	return nil
+}
+
 func (k *Keeper) syncCatalog() {
 	again := k.now.Sub(k.catalog.asked) >= askAgain
 	for _, peer := range slices.Sorted(maps.Keys(k.catalog.unsynced)) {

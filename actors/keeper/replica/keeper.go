@@ -36,13 +36,15 @@ type Limits struct {
 	// Memory is what all groups together may take for their logs. As much again
 	// may go to what their ledgers have applied and not yet saved.
 	Memory int
+	// Parcels is the bytes on the disk past which no more of those are taken.
+	Parcels int
 
 	Solid, Flash Pace
 	Compress     bool // the log on the disk
 }
 
 // DefaultLimits suit real ledgers.
-var DefaultLimits = Limits{Page: 1 << 20, LogEntries: 1024, LogBytes: 8 << 20, Memory: 256 << 20, Solid: solidPace, Flash: flashPace, Compress: true}
+var DefaultLimits = Limits{Page: 1 << 20, LogEntries: 1024, LogBytes: 8 << 20, Memory: 256 << 20, Parcels: 512 << 20, Solid: solidPace, Flash: flashPace, Compress: true}
 
 // A Keeper is not safe for concurrent use.
 type Keeper struct {
@@ -60,6 +62,10 @@ type Keeper struct {
 	catalog catalog
 	offers  map[string]*offer // by name: deploys whose code is being fetched
 
+	shelves map[string]shelf // by incarnation
+	shelved int              // bytes on all of them
+	swept   time.Time
+
 	pacer     pacer
 	stirred   []*group // those that may have something for Flush
 	mail      []wire.Mail
@@ -72,7 +78,7 @@ type Keeper struct {
 func Open(self string, disk Disk, limits Limits, rnd *rand.Rand) (*Keeper, error) {
 	k := &Keeper{
 		self: self, disk: disk, limits: limits, rand: rnd,
-		groups: map[string]*group{}, dropped: map[string]*wire.Replica{}, offers: map[string]*offer{},
+		groups: map[string]*group{}, dropped: map[string]*wire.Replica{}, offers: map[string]*offer{}, shelves: map[string]shelf{},
 	}
 	k.tell(ledger.Opened{})
 	if err := k.load(); err != nil {
@@ -94,6 +100,7 @@ func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 			k.ticked = now
 			k.syncCatalog()
 			k.vouch()
+			k.sweepShelves()
 			k.eachGroup((*group).tick)
 		}
 	case wire.Peers:
@@ -104,12 +111,19 @@ func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 	case *wire.Catalog:
 		k.mergeCatalog(from.Peer, m)
 	case ledger.ReadCatalog:
-		k.send(from, ledger.Catalog{Listings: maps.Clone(k.catalog.listings), Synced: len(k.catalog.unsynced) == 0})
+		k.send(from, ledger.Catalog{Listings: maps.Clone(k.catalog.listings), Shelved: slices.Collect(maps.Keys(k.shelves)), Synced: len(k.catalog.unsynced) == 0})
 
 	case ledger.Offer:
 		k.consider(m)
 	case *wire.Code:
 		k.takeCode(from.Peer, m)
+
+	case *wire.Parcel:
+		k.keepParcel(from, m)
+	case *wire.Recall:
+		k.returnParcel(from, m)
+	case *wire.Wanted:
+		k.takeWanted(m)
 
 	case *wire.RaftMessage:
 		k.receive(from.Peer, m)
@@ -155,7 +169,12 @@ func (k *Keeper) setPeers(peers wire.Peers) {
 		}
 	}
 	k.syncCatalog()
-	k.eachGroup((*group).watchLeader)
+	k.eachGroup(func(g *group) {
+		if g.watchLeader(); g.serving && len(g.ledger.Parcels()) > 0 {
+			g.stir()
+			g.recall()
+		}
+	})
 }
 
 // Flush does what the steps since the last one call for, and sends their mail.
@@ -200,6 +219,9 @@ func (k *Keeper) Wake() (time.Duration, bool) {
 		if mirrored = mirrored || len(g.mirrors) > 0; g.active() {
 			return tick, true
 		}
+	}
+	if len(k.shelves) > 0 {
+		return min(max(askAgain-k.now.Sub(k.swept), tick), askAgain), true
 	}
 	return min(max(vouchEvery-k.now.Sub(k.vouched), tick), vouchEvery), mirrored
 }

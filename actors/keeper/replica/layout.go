@@ -43,6 +43,7 @@ const format = 2
 //	c/ NAME                   Listing
 //	g/ INCARNATION            Replica
 //	l/ INCARNATION / INDEX    an entry of the Raft log, which may be compressed
+//	p/ INCARNATION / ID       Parcel, likewise
 //	s/ INCARNATION / SLOT ... the keys of a ledger
 //	w/ INCARNATION            when a mirror's copy was last vouched for, as a varint of Unix milliseconds
 const (
@@ -50,6 +51,7 @@ const (
 	purgeKey      = "purge"
 	listingPrefix = "c/"
 	replicaPrefix = "g/"
+	parcelPrefix  = "p/"
 )
 
 func logPrefix(incarnation string) []byte { return []byte("l/" + incarnation + "/") }
@@ -98,6 +100,7 @@ func (k *Keeper) load() error {
 			k.openGroup(r)
 		}
 	}
+	k.loadShelves()
 	return k.err
 }
 
@@ -130,7 +133,7 @@ func readAll[T any, M message[T]](k *Keeper, prefix []byte) []M {
 // compressed begins a value that is a block of Snappy. No message begins with it.
 const compressed = 0
 
-// deflate compresses an entry of a log. Records are alike, so it usually comes to a quarter.
+// deflate compresses a parcel, or an entry of a log. Records are alike, so it usually comes to a quarter.
 func (k *Keeper) deflate(value []byte) []byte {
 	if !k.limits.Compress {
 		return value

@@ -34,6 +34,7 @@ type leader struct {
 	stalled  map[uint64]uint64 // by keeper: the entry at which it was given up as a mirror
 	copies   map[uint64]*offeredCopy
 	backups  map[uint64]*backup
+	recalls  recalls
 	notes    *wire.Notes // the supervisor's latest, until a commit takes them along
 }
 
@@ -68,7 +69,7 @@ func (g *group) announce() {
 		return
 	}
 	view := g.ledger.View(g.term)
-	if view == g.shown {
+	if view.Stranded = g.recalls.report; view == g.shown {
 		return
 	}
 	changed := view.Placement != g.shown.Placement
@@ -94,7 +95,8 @@ func (g *group) publish() {
 }
 
 func (g *group) leaderActive() bool {
-	active := g.k.now.Before(g.awake) || len(g.decided) > 0 || !g.relist.IsZero() || len(g.copies)+len(g.backups) > 0 || g.node.BasicStatus().LeadTransferee != raft.None
+	active := g.k.now.Before(g.awake) || len(g.decided) > 0 || !g.relist.IsZero() || len(g.copies)+len(g.backups) > 0 ||
+		g.recalls.recalling() || g.node.BasicStatus().LeadTransferee != raft.None
 	g.node.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) {
 		active = active || g.alive(id) && p.Match < g.log.last()
 	})
@@ -105,6 +107,9 @@ func (g *group) tickLeader() {
 	g.node.Tick()
 	g.expireCopies()
 	g.expireBackups()
+	if g.serving {
+		g.recall()
+	}
 	g.yield()
 	g.reshape()
 	if !g.relist.IsZero() && !g.k.now.Before(g.relist) {
@@ -119,6 +124,10 @@ func (g *group) serve(from wire.Address, msg any) {
 	case *wire.Claim:
 		g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Claim{Claim: m}})
 	case *wire.Commit:
+		if len(m.ParcelKeepers) > 0 && g.awaitsWhole() && g.proposed[m.Instance] != m.Number {
+			g.k.send(from, &wire.Deferred{Number: m.Number})
+			return
+		}
 		// A tab repeats a slow commit, which must not make it slower.
 		if g.proposed[m.Instance] != m.Number && g.ledger.HasRoom(m) && g.takesCommits() {
 			g.propose(&wire.Entry{Peer: from.Peer, Change: &wire.Entry_Commit{Commit: m}})
@@ -129,11 +138,11 @@ func (g *group) serve(from wire.Address, msg any) {
 			g.k.send(from, &wire.Deferred{Number: m.Number})
 		}
 	case *wire.Load:
-		page, err := g.ledger.Load(from.Peer, m, g.k.limits.Page)
-		if g.k.fail(err); page != nil {
-			page.Index = g.Applied
-			g.k.send(from, page)
-		}
+		g.load(from, m)
+	case *wire.Recalled:
+		g.takeRecalled(from.Peer, m.Parcel)
+	case *wire.ReadWanted:
+		g.tellWanted(from)
 	case *wire.ReadHistory:
 		g.k.send(from, g.ledger.History())
 	case *wire.ReadState:
@@ -174,6 +183,16 @@ func (g *group) serve(from wire.Address, msg any) {
 	}
 }
 
+func (g *group) load(from wire.Address, m *wire.Load) {
+	page, err := g.ledger.Load(from.Peer, m, g.k.limits.Page)
+	if g.k.fail(err); page != nil {
+		page.Index = g.Applied
+		g.k.send(from, page)
+	} else if m.Part == wire.Load_PART_OUTPUTS && g.ledger.AwaitsParcels(m.Instance) {
+		g.park(from, m)
+	}
+}
+
 // serveAdmin takes a message that only an admin may send.
 func (g *group) serveAdmin(from wire.Address, msg any) {
 	switch m := msg.(type) {
@@ -185,6 +204,8 @@ func (g *group) serveAdmin(from wire.Address, msg any) {
 		g.k.send(from, g.ledger.Rehearse(m.Deploy))
 	case *wire.TakeRejects:
 		g.propose(&wire.Entry{Change: &wire.Entry_TakeRejects{TakeRejects: m}})
+	case *wire.GiveUp:
+		g.giveUp()
 	case *wire.ReadBackup:
 		g.sendBackup(from, m)
 	case *wire.Restore:

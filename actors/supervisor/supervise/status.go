@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/plan"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -62,9 +64,12 @@ func (sw *statusWriter) describe(units map[string]*wire.Counts) *wire.Status {
 	st := &wire.Status{
 		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Failure: head.Failure, Supervisor: sw.self, Term: sw.view.Term, Keepers: head.Keepers,
 		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
-		Quorum: sw.peers.Quorum(head.Keepers), Kept: sw.keepers.settled(), Settled: !sw.keepers.awaited(),
+		Quorum: sw.peers.Quorum(head.Keepers), Kept: sw.keepers.settled(), Settled: !sw.keepers.awaited() && (!sw.view.Recalling || sw.view.Stranded != nil),
 		Turn: head.Turn, Halt: head.Halt, Halted: head.Halted, Discarded: head.Discarded, Restoring: head.Restoring,
 		Rejects: sw.view.Rejects.GetCounts(), Warnings: sw.rejectWarnings(),
+	}
+	if sw.view.Stranded != nil {
+		st.Stranded = &sw.view.Stranded.Records
 	}
 	for _, p := range sw.peers {
 		if p.Leaving {
@@ -139,8 +144,8 @@ func (sw *statusWriter) hindrance() (reason string, transient bool) {
 	if full := sw.diskWarnings(); len(full) > 0 && !sw.peers.Roomy().Quorum(sw.head().Keepers) {
 		return "paused, with nothing lost: " + full[0], false
 	}
-	if sw.planner.blocked != "" {
-		return sw.planner.blocked, false
+	if blocked := sw.blocked(); blocked != "" {
+		return blocked, false
 	}
 	if sw.ender.ending != nil {
 		return "", true
@@ -169,6 +174,21 @@ func (sw *statusWriter) hindrance() (reason string, transient bool) {
 		}
 	}
 	return "", transient
+}
+
+// blocked says what the topology lacks that only a peer or a user can bring, or returns "".
+func (sw *statusWriter) blocked() string {
+	stranded := sw.view.Stranded
+	if stranded == nil {
+		return sw.planner.blocked
+	}
+	var names []string
+	for _, peer := range stranded.Keepers {
+		names = append(names, sw.peers.Name(peer))
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("paused, with nothing lost: %s that it has yet to deliver can be had only from %s. If those are gone for good, `wlsp2p recover %s` gives the records up",
+		english.Plural(int(stranded.Records), "record", ""), english.OxfordWordSeries(names, "or"), sw.head().Name)
 }
 
 // diskWarnings names the keepers that have no room.

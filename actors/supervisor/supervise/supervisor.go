@@ -223,7 +223,7 @@ func (s *Supervisor) reconcile() {
 	} else if state != wire.State_STATE_RUNNING && !state.Over() && len(s.planner.choices) > 0 {
 		s.decide(&wire.Entry{Change: &wire.Entry_Replan{Replan: s.planner.withChoices()}})
 	}
-	s.announcer.announcePending(s.planner.blocked)
+	s.announcer.announcePending(s.status.blocked())
 	for _, stage := range s.view.Stages {
 		s.announcer.announceTroubles(stage)
 	}

@@ -10,7 +10,7 @@ import { Queue } from "./queue.ts";
 import { Silence, silenceMs } from "./silence.ts";
 
 /** wire.Protocol: the version that a daemon must speak too. */
-const protocol = 3;
+const protocol = 4;
 
 const tabProtocol = "/wlsp2p/tab/1.0.0";
 export const mailProtocol = "/wlsp2p/mail/1.0.0";

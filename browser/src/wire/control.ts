@@ -278,6 +278,8 @@ export interface Status {
     | undefined;
   /** it lacks pages of its backup */
   restoring: boolean;
+  /** records in parcels that cannot be recalled, if there are such parcels */
+  stranded?: number | undefined;
 }
 
 export interface Status_RejectsEntry {
@@ -2186,6 +2188,7 @@ function createBaseStatus(): Status {
     failure: undefined,
     discarded: undefined,
     restoring: false,
+    stranded: undefined,
   };
 }
 
@@ -2276,6 +2279,9 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     }
     if (message.restoring !== false) {
       writer.uint32(328).bool(message.restoring);
+    }
+    if (message.stranded !== undefined) {
+      writer.uint32(336).uint64(message.stranded);
     }
     return writer;
   },
@@ -2512,6 +2518,14 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
             message.restoring = reader.bool();
             continue;
           }
+          case 42: {
+            if (tag !== 336) {
+              break;
+            }
+
+            message.stranded = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2574,6 +2588,7 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
       ? Halted.fromPartial(object.discarded)
       : undefined;
     message.restoring = object.restoring ?? false;
+    message.stranded = object.stranded ?? undefined;
     return message;
   },
 };

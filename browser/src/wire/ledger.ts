@@ -406,6 +406,8 @@ export interface Commit {
   urgent: boolean;
   /** nothing waits for it, so it may wait for the sync of another */
   patient: boolean;
+  /** if any, its outputs are stubs, and each of these has synced a Parcel of the records */
+  parcelKeepers: string[];
 }
 
 export interface Commit_AfterEntry {
@@ -420,6 +422,26 @@ export interface Change {
   unit: Unit | undefined;
   keys: KeyState[];
   outputs: Records | undefined;
+}
+
+/**
+ * Parcel is the outputs of one Commit. An instance sends it to the keepers of its partitions.
+ * As an entry it brings the records into the ledger or, if it has none, gives them up.
+ */
+export interface Parcel {
+  $type: "wlsp2p.v1.Parcel";
+  incarnation: string;
+  instance: number;
+  /** of the commit */
+  number: number;
+  /** by unit */
+  outputs: Map<string, Records>;
+}
+
+export interface Parcel_OutputsEntry {
+  $type: "wlsp2p.v1.Parcel.OutputsEntry";
+  key: string;
+  value: Records | undefined;
 }
 
 /** Committed confirms a Commit. */
@@ -523,6 +545,7 @@ export interface Entry {
   resume?: Resume | undefined;
   takeRejects?: TakeRejects | undefined;
   restore?: BackupPage | undefined;
+  parcel?: Parcel | undefined;
 }
 
 /** Notes are what a supervisor has heard from instances, and its successor should know. */
@@ -3691,6 +3714,7 @@ function createBaseCommit(): Commit {
     followed: false,
     urgent: false,
     patient: false,
+    parcelKeepers: [],
   };
 }
 
@@ -3727,6 +3751,9 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     }
     if (message.patient !== false) {
       writer.uint32(72).bool(message.patient);
+    }
+    for (const v of message.parcelKeepers) {
+      writer.uint32(82).string(v!);
     }
     return writer;
   },
@@ -3819,6 +3846,14 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
             message.patient = reader.bool();
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.parcelKeepers.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3853,6 +3888,7 @@ export const Commit: MessageFns<Commit, "wlsp2p.v1.Commit"> = {
     message.followed = object.followed ?? false;
     message.urgent = object.urgent ?? false;
     message.patient = object.patient ?? false;
+    message.parcelKeepers = object.parcelKeepers?.map((e) => e) || [];
     return message;
   },
 };
@@ -4004,6 +4040,184 @@ export const Change: MessageFns<Change, "wlsp2p.v1.Change"> = {
     message.keys = object.keys?.map((e) => KeyState.fromPartial(e)) || [];
     message.outputs = (object.outputs !== undefined && object.outputs !== null)
       ? Records.fromPartial(object.outputs)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseParcel(): Parcel {
+  return { $type: "wlsp2p.v1.Parcel", incarnation: "", instance: 0, number: 0, outputs: new Map() };
+}
+
+export const Parcel: MessageFns<Parcel, "wlsp2p.v1.Parcel"> = {
+  $type: "wlsp2p.v1.Parcel" as const,
+
+  encode(message: Parcel, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.incarnation !== "") {
+      writer.uint32(10).string(message.incarnation);
+    }
+    if (message.instance !== 0) {
+      writer.uint32(16).uint64(message.instance);
+    }
+    if (message.number !== 0) {
+      writer.uint32(24).uint64(message.number);
+    }
+    message.outputs.forEach((value, key) => {
+      Parcel_OutputsEntry.encode(
+        { $type: "wlsp2p.v1.Parcel.OutputsEntry", key: key as any, value },
+        writer.uint32(34).fork(),
+      ).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Parcel {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseParcel();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.incarnation = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.instance = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.number = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = Parcel_OutputsEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.outputs.set(entry4.key, entry4.value);
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Parcel>): Parcel {
+    return Parcel.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Parcel>): Parcel {
+    const message = createBaseParcel();
+    message.incarnation = object.incarnation ?? "";
+    message.instance = object.instance ?? 0;
+    message.number = object.number ?? 0;
+    message.outputs = (() => {
+      const m = new Map();
+      (object.outputs as Map<string, Records> ?? new Map()).forEach((value, key) => {
+        if (value !== undefined) {
+          m.set(key, Records.fromPartial(value));
+        }
+      });
+      return m;
+    })();
+    return message;
+  },
+};
+
+function createBaseParcel_OutputsEntry(): Parcel_OutputsEntry {
+  return { $type: "wlsp2p.v1.Parcel.OutputsEntry", key: "", value: undefined };
+}
+
+export const Parcel_OutputsEntry: MessageFns<Parcel_OutputsEntry, "wlsp2p.v1.Parcel.OutputsEntry"> = {
+  $type: "wlsp2p.v1.Parcel.OutputsEntry" as const,
+
+  encode(message: Parcel_OutputsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      Records.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Parcel_OutputsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseParcel_OutputsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = Records.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Parcel_OutputsEntry>): Parcel_OutputsEntry {
+    return Parcel_OutputsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Parcel_OutputsEntry>): Parcel_OutputsEntry {
+    const message = createBaseParcel_OutputsEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? Records.fromPartial(object.value)
       : undefined;
     return message;
   },
@@ -4531,6 +4745,7 @@ function createBaseEntry(): Entry {
     resume: undefined,
     takeRejects: undefined,
     restore: undefined,
+    parcel: undefined,
   };
 }
 
@@ -4585,6 +4800,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.restore !== undefined) {
       BackupPage.encode(message.restore, writer.uint32(122).fork()).join();
+    }
+    if (message.parcel !== undefined) {
+      Parcel.encode(message.parcel, writer.uint32(130).fork()).join();
     }
     return writer;
   },
@@ -4730,6 +4948,14 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             message.restore = BackupPage.decode(reader, reader.uint32());
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.parcel = Parcel.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4778,6 +5004,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
       : undefined;
     message.restore = (object.restore !== undefined && object.restore !== null)
       ? BackupPage.fromPartial(object.restore)
+      : undefined;
+    message.parcel = (object.parcel !== undefined && object.parcel !== null)
+      ? Parcel.fromPartial(object.parcel)
       : undefined;
     return message;
   },

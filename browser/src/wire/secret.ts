@@ -63,17 +63,17 @@ export interface Secrets {
   secrets: Secret[];
 }
 
-/** Parcel gives a daemon some of the sender's secrets. */
-export interface Parcel {
-  $type: "wlsp2p.v1.Parcel";
+/** Envelope gives a daemon some of the sender's secrets. */
+export interface Envelope {
+  $type: "wlsp2p.v1.Envelope";
   ticket: number;
   /** Secrets, in the format of age, to the receiver's key */
   sealed: Uint8Array;
 }
 
-/** ParcelStored answers a Parcel, once that is on disk. */
-export interface ParcelStored {
-  $type: "wlsp2p.v1.ParcelStored";
+/** EnvelopeStored answers an Envelope, once that is on disk. */
+export interface EnvelopeStored {
+  $type: "wlsp2p.v1.EnvelopeStored";
   ticket: number;
 }
 
@@ -563,14 +563,14 @@ export const Secrets: MessageFns<Secrets, "wlsp2p.v1.Secrets"> = {
   },
 };
 
-function createBaseParcel(): Parcel {
-  return { $type: "wlsp2p.v1.Parcel", ticket: 0, sealed: new Uint8Array(0) };
+function createBaseEnvelope(): Envelope {
+  return { $type: "wlsp2p.v1.Envelope", ticket: 0, sealed: new Uint8Array(0) };
 }
 
-export const Parcel: MessageFns<Parcel, "wlsp2p.v1.Parcel"> = {
-  $type: "wlsp2p.v1.Parcel" as const,
+export const Envelope: MessageFns<Envelope, "wlsp2p.v1.Envelope"> = {
+  $type: "wlsp2p.v1.Envelope" as const,
 
-  encode(message: Parcel, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: Envelope, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.ticket !== 0) {
       writer.uint32(8).uint64(message.ticket);
     }
@@ -580,7 +580,7 @@ export const Parcel: MessageFns<Parcel, "wlsp2p.v1.Parcel"> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Parcel {
+  decode(input: BinaryReader | Uint8Array, length?: number): Envelope {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -589,7 +589,7 @@ export const Parcel: MessageFns<Parcel, "wlsp2p.v1.Parcel"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseParcel();
+      const message = createBaseEnvelope();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -621,32 +621,32 @@ export const Parcel: MessageFns<Parcel, "wlsp2p.v1.Parcel"> = {
     }
   },
 
-  create(base?: DeepPartial<Parcel>): Parcel {
-    return Parcel.fromPartial(base ?? {});
+  create(base?: DeepPartial<Envelope>): Envelope {
+    return Envelope.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Parcel>): Parcel {
-    const message = createBaseParcel();
+  fromPartial(object: DeepPartial<Envelope>): Envelope {
+    const message = createBaseEnvelope();
     message.ticket = object.ticket ?? 0;
     message.sealed = object.sealed ?? new Uint8Array(0);
     return message;
   },
 };
 
-function createBaseParcelStored(): ParcelStored {
-  return { $type: "wlsp2p.v1.ParcelStored", ticket: 0 };
+function createBaseEnvelopeStored(): EnvelopeStored {
+  return { $type: "wlsp2p.v1.EnvelopeStored", ticket: 0 };
 }
 
-export const ParcelStored: MessageFns<ParcelStored, "wlsp2p.v1.ParcelStored"> = {
-  $type: "wlsp2p.v1.ParcelStored" as const,
+export const EnvelopeStored: MessageFns<EnvelopeStored, "wlsp2p.v1.EnvelopeStored"> = {
+  $type: "wlsp2p.v1.EnvelopeStored" as const,
 
-  encode(message: ParcelStored, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: EnvelopeStored, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.ticket !== 0) {
       writer.uint32(8).uint64(message.ticket);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ParcelStored {
+  decode(input: BinaryReader | Uint8Array, length?: number): EnvelopeStored {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -655,7 +655,7 @@ export const ParcelStored: MessageFns<ParcelStored, "wlsp2p.v1.ParcelStored"> = 
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseParcelStored();
+      const message = createBaseEnvelopeStored();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -679,11 +679,11 @@ export const ParcelStored: MessageFns<ParcelStored, "wlsp2p.v1.ParcelStored"> = 
     }
   },
 
-  create(base?: DeepPartial<ParcelStored>): ParcelStored {
-    return ParcelStored.fromPartial(base ?? {});
+  create(base?: DeepPartial<EnvelopeStored>): EnvelopeStored {
+    return EnvelopeStored.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ParcelStored>): ParcelStored {
-    const message = createBaseParcelStored();
+  fromPartial(object: DeepPartial<EnvelopeStored>): EnvelopeStored {
+    const message = createBaseEnvelopeStored();
     message.ticket = object.ticket ?? 0;
     return message;
   },

@@ -41,6 +41,8 @@ type holder struct {
 	commit  *commit // under way
 	ticked  time.Time
 
+	shipment shipment
+
 	rejects     []*wire.Reject // for the next commit
 	rejectBytes int
 
@@ -104,6 +106,7 @@ func (h *holder) replan() {
 	if h.inbox != nil {
 		h.inbox.Replan(h.place)
 	}
+	h.watchShipment()
 }
 
 func (h *holder) step(from wire.Address, msg any) {
@@ -130,6 +133,10 @@ func (h *holder) step(from wire.Address, msg any) {
 		if h.commit != nil && m.Number == h.commit.Number && h.fromLedger(from) {
 			h.committed()
 		}
+	case *wire.ParcelKept:
+		h.takeParcelKept(from.Peer, m)
+	case wire.Tick:
+		h.watchShipment()
 	}
 	if h.phase != working {
 		return // an inbox begins by asking for all that was dropped here
@@ -277,16 +284,16 @@ func (h *holder) makeCommit() {
 	if h.inbox != nil {
 		c.After = h.inbox.After()
 	}
-	if !h.Tab {
+	if c.Urgent = !h.Tab && (haste == awaited || h.pressed()); h.Tab {
+		h.ask(c.Commit)
+	} else if !h.ship(c.Commit) {
 		// A commit with rejects may have to wait for room, and would keep those behind it waiting.
 		ahead := h.stores() && !h.units[0].Eager && len(c.Rejects) == 0 && h.outbox.Propose()
-		c.Followed, c.Urgent, c.Patient = ahead && haste != awaited, haste == awaited || h.pressed(), haste == patient
+		c.Followed, c.Patient = ahead && haste != awaited, haste == patient
+		h.ask(c.Commit)
+		h.pump() // after the commit, which those of its consumers must not overtake
 	}
 	h.changed, h.commit, h.commitAt = false, c, h.now
-	h.ask(c.Commit)
-	if !h.Tab { // after the commit, which those of its consumers must not overtake
-		h.pump()
-	}
 }
 
 func (h *holder) committed() {
@@ -363,7 +370,7 @@ func (h *holder) wake() time.Time {
 	if h.phase != working {
 		return time.Time{}
 	}
-	at := h.role.wake()
+	at := wire.Earliest(h.role.wake(), h.shipment.due())
 	if h.changed && h.commit == nil {
 		at = wire.Earliest(at, h.commitDue())
 	}

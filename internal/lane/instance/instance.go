@@ -30,6 +30,8 @@ type Limits struct {
 	Keys, State int
 	// Patch is the size from which a key's state is committed as its difference from the last; 0 for never.
 	Patch int
+	// ParcelRate is the bytes of output a second from which commits leave those in parcels; 0 for never.
+	ParcelRate float64
 
 	// CommitEvery spaces commits that would follow each other with no pause. Those keep the
 	// keepers' disks and processors so busy that each takes longer than this wait.
@@ -37,7 +39,7 @@ type Limits struct {
 }
 
 // DefaultLimits are the ones that the manual states.
-var DefaultLimits = Limits{Limits: lane.DefaultLimits, Patch: 1 << 10, CommitEvery: 3 * time.Millisecond}
+var DefaultLimits = Limits{Limits: lane.DefaultLimits, Patch: 1 << 10, ParcelRate: 80e3, CommitEvery: 3 * time.Millisecond}
 
 // Config is what an instance is made from.
 type Config struct {

@@ -99,7 +99,7 @@ func (m *Manager) Remove(ctx context.Context, name string, how api.Removal) (api
 	if err != nil {
 		return api.Status{}, err
 	}
-	if !m.supervised(ctx, listing) {
+	if _, supervised := m.supervised(ctx, listing); !supervised {
 		return m.abandon(ctx, listing, how.Force)
 	}
 	status, err := m.Control.Halt(ctx, name, &wire.Halt{Outcome: wire.State_STATE_REMOVED, Now: how.Now, Force: how.Force})

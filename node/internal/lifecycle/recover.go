@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/internal/access"
@@ -14,12 +16,12 @@ import (
 	"github.com/wlsp2p/wlsp2p/node/internal/present"
 )
 
-// supervised reports whether a topology can commit, as far as can be told. That
+// supervised reports whether a topology can commit, as far as can be told, with its status if there is one. That
 // its keepers are alive is not enough, since they may have lost their stores.
-func (m *Manager) supervised(ctx context.Context, l *wire.Listing) bool {
+func (m *Manager) supervised(ctx context.Context, l *wire.Listing) (*wire.Status, bool) {
 	reply, err := m.Control.Command(ctx, l.Name, &wire.Command{})
 	_, silent := errors.AsType[control.Unreachable](err)
-	return !silent && (err != nil || reply.Status.Quorum)
+	return reply.GetStatus(), !silent && (err != nil || reply.Status.Quorum)
 }
 
 // Recover implements api.Daemon.
@@ -31,7 +33,9 @@ func (m *Manager) Recover(ctx context.Context, name string) (api.Status, error) 
 	if err != nil {
 		return api.Status{}, err
 	}
-	if m.supervised(ctx, listing) {
+	if status, supervised := m.supervised(ctx, listing); supervised && status != nil && status.Stranded != nil {
+		return m.giveUp(ctx, name, status)
+	} else if supervised {
 		return api.Status{}, api.Errorf(http.StatusConflict, "%s has a supervisor and most of its keepers, so it needs no recovery", name)
 	}
 	salvage := func(peer string, force bool) (*wire.Salvaged, error) {
@@ -73,5 +77,23 @@ func (m *Manager) Recover(ctx context.Context, name string) (api.Status, error) 
 	if err != nil {
 		return api.Status{}, err
 	}
+	return present.Status(m.Control.Peers(), name, status), nil
+}
+
+// giveUp has a topology go on without the records that only lost daemons had.
+func (m *Manager) giveUp(ctx context.Context, name string, status *wire.Status) (api.Status, error) {
+	requester := control.NewRequester[*wire.Reply](m.Control.Actors)
+	defer requester.Close()
+	lost := english.Plural(int(status.GetStranded()), "record", "")
+	status, err := m.Control.Await(ctx, name, &wire.Command{Incarnation: status.Incarnation}, func(s *wire.Status) bool {
+		if s.Stranded != nil {
+			requester.Send(wire.Address{Peer: s.Supervisor, Actor: wire.KeeperActor}, &wire.GiveUp{Incarnation: s.Incarnation})
+		}
+		return s.Stranded == nil && s.Settled
+	})
+	if err != nil {
+		return api.Status{}, err
+	}
+	status.Warnings = append(status.Warnings, "it has given up "+lost)
 	return present.Status(m.Control.Peers(), name, status), nil
 }

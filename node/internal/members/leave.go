@@ -55,7 +55,7 @@ func (lv *Leaver) HandOver(ctx context.Context) error {
 	})
 }
 
-// eachOfOurs calls f, concurrently, for the topologies that the daemon keeps or hosts.
+// eachOfOurs calls f, concurrently, for the topologies that the daemon keeps, hosts or has parcels of.
 func (lv *Leaver) eachOfOurs(ctx context.Context, f func(*wire.Listing) error) error {
 	catalog, err := lv.Control.Catalog(ctx)
 	if err != nil {
@@ -64,7 +64,7 @@ func (lv *Leaver) eachOfOurs(ctx context.Context, f func(*wire.Listing) error) e
 	var group errgroup.Group
 	group.SetLimit(32)
 	for _, name := range slices.Sorted(maps.Keys(catalog.Listings)) {
-		if l := catalog.Listings[name]; lv.keeps(l) || slices.Contains(l.Hosts, lv.Mesh.Self().Id) {
+		if l := catalog.Listings[name]; lv.keeps(l) || slices.Contains(l.Hosts, lv.Mesh.Self().Id) || slices.Contains(catalog.Shelved, l.Incarnation) {
 			group.Go(func() error { return f(l) })
 		}
 	}

@@ -3,7 +3,7 @@
 //
 // A secret is one of the mesh's, which has a name, or all that was written out in one
 // operator of one deploy. An admin signs its terms, which say who may hold it, and its
-// value. Each holder sends every live daemon that the terms admit a parcel, which only
+// value. Each holder sends every live daemon that the terms admit an envelope, which only
 // that daemon's key opens, until it is stored there. So a secret reaches a new daemon
 // while any holder is alive, and no holder can alter it or widen its terms.
 //

@@ -19,7 +19,7 @@ import (
 
 const (
 	actorName  = "vault"
-	maxWaiting = 256 // parcels; their senders repeat the rest
+	maxWaiting = 256 // envelopes; their senders repeat the rest
 
 	// spreadIn is how long Spread waits, before patience is added. A silent daemon is shown dead sooner.
 	spreadIn = 5 * time.Second
@@ -56,7 +56,7 @@ type Service struct {
 
 type letter struct {
 	from *actor.PID
-	*wire.Parcel
+	*wire.Envelope
 }
 
 // Open reads the secrets on disk. Nothing is sent or taken until Run.
@@ -73,12 +73,12 @@ func Open(c Config) (_ *Service, err error) {
 	return s, err
 }
 
-// receive only queues parcels, since storing one waits for the disk. No guest's mail gets here.
+// receive only queues envelopes, since storing one waits for the disk. No guest's mail gets here.
 func (s *Service) receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
-	case *wire.ParcelStored:
+	case *wire.EnvelopeStored:
 		s.change(func(v *vault) { v.confirm(ctx.Sender().GetAddress(), m.Ticket) })
-	case *wire.Parcel:
+	case *wire.Envelope:
 		select {
 		case s.letters <- letter{ctx.Sender(), m}:
 		default:
@@ -102,7 +102,7 @@ func (s *Service) Run(ctx context.Context) {
 			if err := errors.Join(s.take(l.Sealed), s.save()); err != nil {
 				log.Errorw("cannot take secrets", "from", l.from.GetAddress(), "err", err)
 			} else {
-				s.Actors.Root.RequestWithCustomSender(l.from, &wire.ParcelStored{Ticket: l.Ticket}, s.pid)
+				s.Actors.Root.RequestWithCustomSender(l.from, &wire.EnvelopeStored{Ticket: l.Ticket}, s.pid)
 			}
 		}
 	}
@@ -113,16 +113,16 @@ func (s *Service) step() time.Time {
 	now := time.Now()
 	s.mu.Lock()
 	sweepAt := s.vault.sweep(now)
-	parcels, sendAt := s.vault.parcels(now)
+	envelopes, sendAt := s.vault.envelopes(now)
 	close(s.stepped)
 	s.stepped = make(chan struct{})
 	s.mu.Unlock()
 
-	for _, p := range parcels {
+	for _, p := range envelopes {
 		if sealed, err := seal(p.to, p.secrets); err != nil {
 			log.Warnw("cannot seal secrets", "for", p.to, "err", err)
 		} else {
-			s.Actors.Root.RequestWithCustomSender(actor.NewPID(p.to, actorName), &wire.Parcel{Ticket: p.ticket, Sealed: sealed}, s.pid)
+			s.Actors.Root.RequestWithCustomSender(actor.NewPID(p.to, actorName), &wire.Envelope{Ticket: p.ticket, Sealed: sealed}, s.pid)
 		}
 	}
 	if err := s.save(); err != nil {

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	parcelBytes = 256 << 10 // and one more secret
+	envelopeBytes = 256 << 10 // and one more secret
 
-	// A parcel that is not confirmed is sent again, after pauses that double.
+	// An envelope that is not confirmed is sent again, after pauses that double.
 	minPause = 500 * time.Millisecond
 	maxPause = time.Minute
 
@@ -25,21 +25,21 @@ const (
 )
 
 // A recipient is one run of a live daemon. It gets the entries in the order of their
-// revisions, one parcel at a time.
+// revisions, one envelope at a time.
 type recipient struct {
 	*wire.Peer
 	has uint64 // its share of all up to this revision
 
 	skipped map[Key]bool // of those, the ones that were left to other holders
 
-	// Of the parcel under way.
+	// Of the envelope under way.
 	ticket, upTo uint64
 	due          time.Time
 	pause        time.Duration
 }
 
-// A parcel is a set of secrets for one daemon, before it is sealed.
-type parcel struct {
+// An envelope is a set of secrets for one daemon, before it is sealed.
+type envelope struct {
 	to      string
 	ticket  uint64
 	secrets []*wire.Secret
@@ -93,8 +93,8 @@ func (v *vault) owes(p *wire.Peer, keys map[Key]bool) bool {
 	return false
 }
 
-// parcels returns those to send now, and when to ask again, or zero.
-func (v *vault) parcels(now time.Time) (parcels []parcel, next time.Time) {
+// envelopes returns those to send now, and when to ask again, or zero.
+func (v *vault) envelopes(now time.Time) (envelopes []envelope, next time.Time) {
 	var entries []*entry
 	for id, r := range v.recipients {
 		if r.has < v.revision && !now.Before(r.due) {
@@ -102,12 +102,12 @@ func (v *vault) parcels(now time.Time) (parcels []parcel, next time.Time) {
 				entries = slices.SortedFunc(maps.Values(v.entries), func(a, b *entry) int { return cmp.Compare(a.revision, b.revision) })
 			}
 			if secrets := v.pack(now, r, entries); secrets != nil {
-				parcels = append(parcels, parcel{id, r.ticket, secrets})
+				envelopes = append(envelopes, envelope{id, r.ticket, secrets})
 			}
 		}
 		next = wire.Earliest(next, r.due)
 	}
-	return parcels, next
+	return envelopes, next
 }
 
 // pack returns the next secrets for r, and notes them as under way. A repeat has the same
@@ -117,7 +117,7 @@ func (v *vault) pack(now time.Time, r *recipient, entries []*entry) (secrets []*
 		v.tickets++
 		r.ticket, r.upTo = v.tickets, v.revision
 	}
-	room := parcelBytes
+	room := envelopeBytes
 	for _, e := range entries {
 		share, ok := e.shareOf(r.Peer)
 		switch {
@@ -143,7 +143,7 @@ func (v *vault) pack(now time.Time, r *recipient, entries []*entry) (secrets []*
 	return secrets
 }
 
-// confirm notes that a daemon has stored a parcel.
+// confirm notes that a daemon has stored an envelope.
 func (v *vault) confirm(peer string, ticket uint64) {
 	if r := v.recipients[peer]; r != nil && r.ticket == ticket {
 		r.has, r.due, r.pause = r.upTo, time.Time{}, 0

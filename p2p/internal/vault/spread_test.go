@@ -28,9 +28,9 @@ func TestInALargeMeshEachHolderSendsASecretToAFew(t *testing.T) {
 		p.Alive = p.Id != "a"
 	}
 	w.vaults["b"].setPeers(w.peers)
-	parcels, _ := w.vaults["b"].parcels(w.now)
-	if len(parcels) != feeders {
-		t.Errorf("b sends %d parcels", len(parcels))
+	envelopes, _ := w.vaults["b"].envelopes(w.now)
+	if len(envelopes) != feeders {
+		t.Errorf("b sends %d envelopes", len(envelopes))
 	}
 	w.settle()
 	for _, id := range allow {

@@ -44,7 +44,7 @@ func (w *world) put(terms *wire.SecretTerms, text string) {
 	}
 }
 
-// settle runs the live vaults until nothing is under way. Every third parcel is lost.
+// settle runs the live vaults until nothing is under way. Every third envelope is lost.
 func (w *world) settle() {
 	for sent, busy := 0, true; busy; w.now = w.now.Add(time.Second) {
 		busy = false
@@ -53,9 +53,9 @@ func (w *world) settle() {
 				continue
 			}
 			v.sweep(w.now)
-			parcels, next := v.parcels(w.now)
+			envelopes, next := v.envelopes(w.now)
 			busy = busy || !next.IsZero()
-			for _, p := range parcels {
+			for _, p := range envelopes {
 				if sent++; sent%3 != 0 {
 					w.deliver(id, p)
 				}
@@ -64,7 +64,7 @@ func (w *world) settle() {
 	}
 }
 
-func (w *world) deliver(from string, p parcel) {
+func (w *world) deliver(from string, p envelope) {
 	for _, signed := range p.secrets {
 		s, err := verify(admin.Mesh, signed)
 		if s.Texts != nil && !s.Terms.Admits(w.peers.Find(p.to)) {
@@ -108,8 +108,8 @@ func TestADaemonThatWasAwayBringsNoOldValueBack(t *testing.T) {
 	w.expect(key, "", "", "")
 }
 
-func TestSecretsComeInSeveralParcels(t *testing.T) {
-	w, text := newWorld(t), string(make([]byte, parcelBytes/2))
+func TestSecretsComeInSeveralEnvelopes(t *testing.T) {
+	w, text := newWorld(t), string(make([]byte, envelopeBytes/2))
 	for n := range 7 {
 		w.put(&wire.SecretTerms{Name: fmt.Sprint("S", n)}, text)
 	}
@@ -180,7 +180,7 @@ func TestAHolderCanNeitherWidenNorForgeASecret(t *testing.T) {
 	}
 }
 
-func FuzzOnlyItsRecipientOpensAParcel(f *testing.F) {
+func FuzzOnlyItsRecipientOpensAnEnvelope(f *testing.F) {
 	sealed, err := seal(roster.PeerID(admin.Key).String(), []*wire.Secret{sign(admin, &wire.SecretTerms{Name: "S"}, nil).signed})
 	if secrets, opening := unseal(keyFrom(1), sealed); err != nil || opening != nil || len(secrets) != 1 {
 		f.Fatal(err, opening, secrets)

@@ -20,8 +20,8 @@ import (
 // The limits are tiny, so that a few hundred records fill every window, page
 // and log many times over.
 var (
-	keeperLimits   = replica.Limits{Page: 300, LogEntries: 16, LogBytes: 1 << 16, Memory: 1 << 14, Solid: replica.Pace{Every: 5 * time.Millisecond, Burst: 4, Gather: 10 * time.Millisecond, Patience: 500 * time.Millisecond}}
-	instanceLimits = instance.Limits{Limits: lane.Limits{Batch: 600, Outbox: 3000, Inbox: 3000}, Patch: 8, CommitEvery: instance.DefaultLimits.CommitEvery}
+	keeperLimits   = replica.Limits{Page: 300, LogEntries: 16, LogBytes: 1 << 16, Memory: 1 << 14, Parcels: 1 << 14, Solid: replica.Pace{Every: 5 * time.Millisecond, Burst: 4, Gather: 10 * time.Millisecond, Patience: 500 * time.Millisecond}}
+	instanceLimits = instance.Limits{Limits: lane.Limits{Batch: 600, Outbox: 3000, Inbox: 3000}, Patch: 8, ParcelRate: 10, CommitEvery: instance.DefaultLimits.CommitEvery}
 )
 
 // A daemon does for its step functions what package actors does for real ones.

@@ -33,6 +33,7 @@ func (o *operator) observe(msg any, mail []wire.Mail) {
 		switch body := m.Body.(type) {
 		case *wire.Commit:
 			o.commit, o.repeats = body, body == o.commit
+			o.stats["commit with a parcel"] += min(len(body.ParcelKeepers), 1)
 			for _, k := range body.Changes[0].Keys {
 				o.stats["patch"] += min(len(k.Patch), 1)
 			}

@@ -100,6 +100,15 @@ func newJob(r *rand.Rand, sabotage Sabotage) *job {
 	return j
 }
 
+// widen gives every operator that has partitions enough for several groups of keepers.
+func (j *job) widen(r *rand.Rand) {
+	for n := range j.nodes {
+		if j.nodes[n].kind == counter {
+			j.nodes[n].partitions = 5 + r.IntN(3)
+		}
+	}
+}
+
 func (j *job) String() string {
 	var parts []string
 	for _, n := range j.nodes {

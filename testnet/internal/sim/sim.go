@@ -63,6 +63,7 @@ type Options struct {
 	Servers  bool      // run network connectors, a buffer and `place.each` instead
 	Shared   bool      // put the sinks in another topology
 	Views    bool      // give each sink a view
+	Wide     bool      // have more daemons, and spread keyed operators over so many that they make parcels
 	Trace    io.Writer // gets every fault and message, if set
 }
 
@@ -104,7 +105,12 @@ func Run(seed uint64, o Options) (Stats, error) {
 		w.job = newJob(w.rand, o.Sabotage)
 	}
 	w.detour, w.favourite = w.chance(0.3), w.chance(0.3)
-	for i := range 3 + w.rand.IntN(3) {
+	daemons := 3 + w.rand.IntN(3)
+	if o.Wide {
+		daemons += 2
+		w.job.widen(w.rand)
+	}
+	for i := range daemons {
 		w.daemons = append(w.daemons, newDaemon(w, fmt.Sprint("d", i)))
 	}
 	for _, d := range w.daemons {

@@ -19,8 +19,9 @@ var (
 	trace = flag.Bool("trace-messages", false, "print every fault and message")
 )
 
-func TestFaultsChangeNoResult(t *testing.T) {
-	o := traced(Options{})
+// runMany simulates seeds on all cores, and adds up what happened.
+func runMany(t *testing.T, seeds uint64, o Options) Stats {
+	o = traced(o)
 	var (
 		mu    sync.Mutex
 		total = Stats{}
@@ -29,7 +30,7 @@ func TestFaultsChangeNoResult(t *testing.T) {
 	)
 	for range runtime.GOMAXPROCS(0) {
 		wg.Go(func() {
-			for n := next.Add(1); n <= *seeds; n = next.Add(1) {
+			for n := next.Add(1); n <= seeds; n = next.Add(1) {
 				stats, err := run(*from+n-1, o)
 				if err != nil {
 					t.Error(err)
@@ -44,18 +45,27 @@ func TestFaultsChangeNoResult(t *testing.T) {
 	}
 	wg.Wait()
 	t.Log(total)
-	if *seeds < 200 {
-		return
-	}
-	for _, kind := range []string{
-		"crash", "crash of all", "power cut during a sync", "freeze", "partition", "terminate", "recover", "steer", "update", "fix",
-		"panic of peer", "panic of keeper", "panic of supervisor", "panic of instance", "stop", "start", "drained", "retry",
-		"*wire.Relayed", "*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage", "*wire.Deferred", "*wire.CommitProbe", "undo", "patch", "PART_NAMED", "PART_TIMERS",
-	} {
-		if total[kind] == 0 {
+	return total
+}
+
+func mustHaveSeen(t *testing.T, total Stats, kinds ...string) {
+	for _, kind := range kinds {
+		if total[kind] == 0 && *seeds >= 200 {
 			t.Errorf("no run had any %s, so nothing is known about it", kind)
 		}
 	}
+}
+
+func TestFaultsChangeNoResult(t *testing.T) {
+	mustHaveSeen(t, runMany(t, *seeds, Options{}),
+		"crash", "crash of all", "power cut during a sync", "freeze", "partition", "terminate", "recover", "steer", "update", "fix",
+		"panic of peer", "panic of keeper", "panic of supervisor", "panic of instance", "stop", "start", "drained", "retry",
+		"*wire.Relayed", "*wire.Fenced", "*wire.Probe", "*wire.SnapshotPage", "*wire.Deferred", "*wire.CommitProbe", "undo", "patch", "PART_NAMED", "PART_TIMERS",
+	)
+}
+
+func TestFaultsChangeNoResultThatWasInParcels(t *testing.T) {
+	mustHaveSeen(t, runMany(t, max(*seeds/5, 1), Options{Wide: true}), "commit with a parcel", "*wire.Recalled", "*wire.Wanted", "recover")
 }
 
 // Rules 4, 5 and 7: watermarks reach every partition, a file is late in the same

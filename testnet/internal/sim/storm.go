@@ -27,6 +27,9 @@ func (w *world) storm() {
 	for range w.rand.IntN(4) { // so that most faults meet clones
 		w.after(time.Second+w.upTo(time.Second), w.user.steer)
 	}
+	for at := time.Second / 2; w.Wide && at < stormTime; at *= 2 {
+		w.after(at, w.user.spread)
+	}
 	if w.chance(0.15) && !w.Shared && !w.Servers { // `recover` leaves a gap in a channel, and may lose what was acknowledged
 		w.after(w.upTo(stormTime), w.destroy)
 	}

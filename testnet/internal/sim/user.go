@@ -134,6 +134,19 @@ func (u *user) steer() {
 	if u.chance(0.4) {
 		choose.Choice = &wire.Choice{Peer: pick(u.rand, u.daemons).id}
 	}
+	u.choose(choose)
+}
+
+// spread scales every keyed operator to four or five daemons.
+func (u *user) spread() {
+	for _, n := range u.job.nodes {
+		if n.kind == counter {
+			u.choose(&wire.Command_Choose{Operator: n.name, Choice: &wire.Choice{Peers: uint32(4 + u.rand.IntN(2))}})
+		}
+	}
+}
+
+func (u *user) choose(choose *wire.Command_Choose) {
 	u.note("steer", choose)
 	u.tell(&wire.Command{Incarnation: incarnation, Verb: &wire.Command_Choose_{Choose: choose}})
 }
