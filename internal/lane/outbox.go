@@ -128,7 +128,7 @@ func (o *Outbox) Replan(p *plan.Placement) {
 }
 
 // windowFeeds is how many instances of a stage one Limits.Outbox keeps busy while their commits are under way.
-const windowFeeds = 4
+const windowFeeds = 2
 
 // window returns how many bytes an origin may have under way. That grows with the widest stage that it
 // feeds, or more hosts would only wait more. It stays within half an inbox, since all may be for one key.

@@ -81,7 +81,7 @@ func TestAnOriginTabUntilEveryConsumerHasThem(t *testing.T) {
 
 func TestTheWindowGrowsWithTheWidestStageUpToHalfAnInbox(t *testing.T) {
 	limits := Limits{Batch: 100, Outbox: 4000, Inbox: 20_000}
-	for clones, want := range map[int]int{1: 4000, 4: 4000, 8: 8000, 20: 10_000} {
+	for clones, want := range map[int]int{1: 4000, 2: 4000, 4: 8000, 20: 10_000} {
 		instances := "in@a out@a"
 		for n := range clones {
 			instances += fmt.Sprintf(" s@p%d", n)

@@ -19,7 +19,7 @@ import (
 // Unrestored is the reason why a topology is stopped while it lacks pages of its backup.
 const Unrestored = "it is being restored; if that has been cut off, remove it and restore it again"
 
-// notBackedUp has the tags of what belongs to one incarnation, or is on a backup's first page.
+// notBackedUp has the tags of what belongs to one incarnation, or is on a backup's first page. No page may have them.
 const notBackedUp = headTag + codeTag + parcelTag + historyTag + notesTag + chunkTag
 
 // A Backup reads a store that does not change, page by page.

@@ -193,6 +193,8 @@ func (l *Ledger) Apply(e *wire.Entry) proto.Message {
 		}
 	case *wire.Entry_Parcel:
 		l.takeParcel(change.Parcel)
+	case *wire.Entry_GiveUp:
+		l.giveUp(change.GiveUp)
 	case *wire.Entry_Restore:
 		return l.restore(change.Restore)
 	case *wire.Entry_Install:

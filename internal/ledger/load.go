@@ -14,7 +14,7 @@ import (
 )
 
 // Load reads about size bytes for an instance on peer. It returns no page if
-// this copy does not know the instance as the request describes it, or has yet to recall what it asks for.
+// this copy does not know the instance as the request describes it, or has yet to retrieve what it asks for.
 //
 // Reading takes no entry in the log. An instance that holds its units is the
 // only one to change them, so any copy that has granted its claim is current.

@@ -16,9 +16,7 @@ type View struct {
 	Complete bool
 	Rejects  *wire.RejectTotals
 	Notes    *wire.Notes
-
-	Recalling bool      // some outputs are in parcels alone, and no instance holds them
-	Stranded  *Stranded // or nil
+	Stranded *Stranded // or nil
 
 	// While it halts.
 	Drained  bool
@@ -28,12 +26,12 @@ type View struct {
 // Stranded describes the parcels that are needed, and that no live daemon has.
 type Stranded struct {
 	Records uint64
-	Keepers []string
+	Away    []string // the keepers that may still have some
 }
 
 // View returns what the supervisor of a term is told.
 func (l *Ledger) View(term uint64) View {
-	v := View{Placement: l.place, Term: term, Complete: l.Complete(), Rejects: l.rejects, Notes: l.notes, Recalling: l.hasOrphans()}
+	v := View{Placement: l.place, Term: term, Complete: l.Complete(), Rejects: l.rejects, Notes: l.notes}
 	if l.Head().Halt != nil {
 		v.Drained, v.Progress = l.Drained(), l.Progress()
 	}

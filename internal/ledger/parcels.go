@@ -3,8 +3,8 @@ package ledger
 // A commit may leave its outputs in a parcel, with the keepers of its partitions. The ledger then
 // stores stubs in their place, and a reference to the parcel. A reference is closed in one of three ways:
 //
-//  1. Every consumer commits those offsets, so that the stubs are as good as the records.
-//  2. The leader recalls the parcel, and an entry puts the records in place of the stubs.
+//  1. Every consumer commits those offsets, and skips them if they come again. So the stubs are as good as the records.
+//  2. The leader retrieves the parcel, and an entry puts the records in place of the stubs.
 //  3. A user gives the parcel up, and the stubs are delivered instead.
 //
 // Nobody may load a unit's outputs while it has an open reference, and a backup has none.
@@ -12,6 +12,7 @@ package ledger
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -38,7 +39,7 @@ func (l *Ledger) followParcels(c *wire.Commit) {
 	for _, change := range c.Changes {
 		if u := l.units[change.Unit.Name]; len(c.ParcelKeepers) > 0 && change.Outputs != nil {
 			ref := &wire.ParcelRef{Instance: c.Instance, Number: c.Number, Keepers: c.ParcelKeepers, Unit: u.Name, Generation: u.Generation, End: u.Next}
-			l.store.Insert(parcelKey(ref), wire.Encode(ref))
+			l.store.Insert(refKey(ref), wire.Encode(ref))
 			l.parcels[u.Name] = append(l.parcels[u.Name], ref)
 		}
 		l.closeDelivered(change.Unit.Name)
@@ -56,15 +57,28 @@ func (l *Ledger) closeDelivered(unit string) {
 	}
 }
 
-// takeParcel closes the references to a parcel, and stores whatever outputs it has for them.
+// takeParcel puts a parcel's records in place of the stubs that are still needed.
 func (l *Ledger) takeParcel(p *wire.Parcel) {
-	for unit := range l.parcels {
+	for unit, outputs := range p.Outputs {
 		l.closeParcels(unit, func(ref *wire.ParcelRef) bool {
-			if ref.ID() == p.ID() && p.Outputs[unit] != nil {
-				l.store.Set(outputsKey(unit, ref.End), wire.Encode(p.Outputs[unit]))
+			if ref.ID() == p.ID() {
+				l.store.Set(outputsKey(unit, ref.End), wire.Encode(outputs))
 			}
 			return ref.ID() == p.ID()
 		})
+	}
+}
+
+func (l *Ledger) giveUp(m *wire.GiveUp) {
+	var lost []wire.ParcelID
+	for _, p := range m.Parcels {
+		lost = append(lost, p.ID())
+	}
+	if records := l.OwedIn(lost); records > 0 {
+		l.edit(func(h *wire.Head) { h.GivenUp += records })
+	}
+	for unit := range l.parcels {
+		l.closeParcels(unit, func(ref *wire.ParcelRef) bool { return slices.Contains(lost, ref.ID()) })
 	}
 }
 
@@ -72,7 +86,7 @@ func (l *Ledger) closeParcels(unit string, closes func(*wire.ParcelRef) bool) {
 	l.parcels[unit] = slices.DeleteFunc(l.parcels[unit], func(ref *wire.ParcelRef) bool {
 		closed := closes(ref)
 		if closed {
-			l.store.Delete(parcelKey(ref))
+			l.store.Delete(refKey(ref))
 		}
 		return closed
 	})
@@ -84,6 +98,9 @@ func (l *Ledger) closeParcels(unit string, closes func(*wire.ParcelRef) bool) {
 func (l *Ledger) dropParcels(unit string) {
 	l.closeParcels(unit, func(*wire.ParcelRef) bool { return true })
 }
+
+// HasParcels reports whether any reference is open.
+func (l *Ledger) HasParcels() bool { return len(l.parcels) > 0 }
 
 // Parcels returns one open reference to each parcel that has any, oldest first.
 func (l *Ledger) Parcels() []*wire.ParcelRef {
@@ -101,15 +118,6 @@ func (l *Ledger) Orphaned(ref *wire.ParcelRef) bool {
 	return l.place.Instance(ref.Instance) == nil || l.units[ref.Unit].Generation != ref.Generation
 }
 
-func (l *Ledger) hasOrphans() bool {
-	for _, refs := range l.parcels {
-		if l.Orphaned(refs[0]) {
-			return true
-		}
-	}
-	return false
-}
-
 // AwaitsParcels reports whether some outputs of an instance's units are in parcels alone.
 func (l *Ledger) AwaitsParcels(instance uint64) bool {
 	in := l.place.Instance(instance)
@@ -122,20 +130,32 @@ func Whole(store Reader) bool {
 	return len(keysIn(store, from, to, 1)) == 0
 }
 
-// Wanted returns the parcels that the ledger refers to, or may yet.
-func (l *Ledger) Wanted() *wire.Wanted {
-	head := l.Head()
-	w := &wire.Wanted{Incarnation: head.Incarnation, Era: head.Era, LastInstance: head.Plan.LastInstance, From: map[uint64]uint64{}}
-	for _, in := range head.Plan.Instances {
+// Wants are the parcels that a ledger refers to at one moment, or may yet. The zero value is all of them.
+type Wants struct {
+	lastInstance uint64
+	from         map[uint64]uint64
+}
+
+// From returns the number of the first parcel that is wanted of an instance.
+func (w Wants) From(instance uint64) uint64 {
+	if from, listed := w.from[instance]; listed || instance > w.lastInstance {
+		return from
+	}
+	return math.MaxUint64
+}
+
+// Wants returns those of the present.
+func (l *Ledger) Wants() Wants {
+	w := Wants{l.Head().Plan.LastInstance, map[uint64]uint64{}}
+	for _, in := range l.Head().Plan.Instances {
+		w.from[in.Id] = 0
 		if units := l.place.Units(in); len(units) > 0 && l.units[units[0]].Holder == in.Id {
-			w.From[in.Id] = l.units[units[0]].Commits + 1
-		} else if len(units) > 0 {
-			w.From[in.Id] = 0
+			w.from[in.Id] = l.units[units[0]].Commits + 1
 		}
 	}
-	for _, ref := range l.Parcels() {
-		if !w.Includes(ref.ID()) {
-			w.From[ref.Instance] = ref.Number
+	for _, refs := range l.parcels {
+		for _, ref := range refs {
+			w.from[ref.Instance] = min(w.From(ref.Instance), ref.Number)
 		}
 	}
 	return w

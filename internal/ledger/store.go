@@ -79,7 +79,7 @@ func outputsKey(unit string, end uint64) []byte {
 	return binary.BigEndian.AppendUint64(unitPrefix(outputsTag, unit), end)
 }
 
-func parcelKey(ref *wire.ParcelRef) []byte {
+func refKey(ref *wire.ParcelRef) []byte {
 	return binary.BigEndian.AppendUint64(unitPrefix(parcelTag, ref.Unit), ref.End)
 }
 

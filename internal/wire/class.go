@@ -33,7 +33,7 @@ func (r *Relayed) NewBody() proto.Message {
 
 func (*Commit) class() Class       { return ClassLedger }
 func (*Parcel) class() Class       { return ClassLedger }
-func (*Recalled) class() Class     { return ClassLedger }
+func (*Retrieved) class() Class    { return ClassLedger }
 func (*Grant) class() Class        { return ClassLedger }
 func (*Page) class() Class         { return ClassLedger }
 func (*Code) class() Class         { return ClassLedger }

@@ -1143,9 +1143,9 @@ type Status struct {
 	Rejects       map[string]uint64      `protobuf:"bytes,23,rep,name=rejects,proto3" json:"rejects,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by operator
 	Latency       *Latency               `protobuf:"bytes,60,opt,name=latency,proto3" json:"latency,omitempty"`                                                                            // of the last minute
 	Failure       *Failure               `protobuf:"bytes,61,opt,name=failure,proto3" json:"failure,omitempty"`
-	Discarded     *Halted                `protobuf:"bytes,40,opt,name=discarded,proto3" json:"discarded,omitempty"`      // as in the head
-	Restoring     bool                   `protobuf:"varint,41,opt,name=restoring,proto3" json:"restoring,omitempty"`     // it lacks pages of its backup
-	Stranded      *uint64                `protobuf:"varint,42,opt,name=stranded,proto3,oneof" json:"stranded,omitempty"` // records in parcels that cannot be recalled, if there are such parcels
+	Discarded     *Halted                `protobuf:"bytes,40,opt,name=discarded,proto3" json:"discarded,omitempty"`  // as in the head
+	Restoring     bool                   `protobuf:"varint,41,opt,name=restoring,proto3" json:"restoring,omitempty"` // it lacks pages of its backup
+	Stranded      bool                   `protobuf:"varint,42,opt,name=stranded,proto3" json:"stranded,omitempty"`   // it needs parcels that no live daemon has
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1369,11 +1369,11 @@ func (x *Status) GetRestoring() bool {
 	return false
 }
 
-func (x *Status) GetStranded() uint64 {
-	if x != nil && x.Stranded != nil {
-		return *x.Stranded
+func (x *Status) GetStranded() bool {
+	if x != nil {
+		return x.Stranded
 	}
-	return 0
+	return false
 }
 
 // Utility is what a topology's placement is worth, and what that follows from.
@@ -2555,7 +2555,7 @@ const file_control_proto_rawDesc = "" +
 	"\x05lines\x18\x03 \x03(\v2\x12.wlsp2p.v1.LogLineR\x05lines\x12\x1b\n" +
 	"\tnext_line\x18\x04 \x01(\x04R\bnextLine\x128\n" +
 	"\vexplanation\x18\x05 \x01(\v2\x16.wlsp2p.v1.ExplanationR\vexplanation\x12(\n" +
-	"\x06series\x18\x1e \x03(\v2\x10.wlsp2p.v1.PointR\x06series\"\x90\b\n" +
+	"\x06series\x18\x1e \x03(\v2\x10.wlsp2p.v1.PointR\x06series\"\xfe\a\n" +
 	"\x06Status\x12&\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x10.wlsp2p.v1.StateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1e\n" +
@@ -2589,13 +2589,12 @@ const file_control_proto_rawDesc = "" +
 	"\alatency\x18< \x01(\v2\x12.wlsp2p.v1.LatencyR\alatency\x12,\n" +
 	"\afailure\x18= \x01(\v2\x12.wlsp2p.v1.FailureR\afailure\x12/\n" +
 	"\tdiscarded\x18( \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12\x1c\n" +
-	"\trestoring\x18) \x01(\bR\trestoring\x12\x1f\n" +
-	"\bstranded\x18* \x01(\x04H\x01R\bstranded\x88\x01\x01\x1a:\n" +
+	"\trestoring\x18) \x01(\bR\trestoring\x12\x1a\n" +
+	"\bstranded\x18* \x01(\bR\bstranded\x1a:\n" +
 	"\fRejectsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01B\b\n" +
-	"\x06_eta_sB\v\n" +
-	"\t_stranded\"\xdd\x02\n" +
+	"\x06_eta_s\"\xdd\x02\n" +
 	"\aUtility\x12\x10\n" +
 	"\x03now\x18\x01 \x01(\x01R\x03now\x12\x12\n" +
 	"\x04best\x18\x02 \x01(\x01R\x04best\x12\x1a\n" +

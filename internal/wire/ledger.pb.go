@@ -135,7 +135,7 @@ func (x Load_Part) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Load_Part.Descriptor instead.
 func (Load_Part) EnumDescriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{26, 0}
+	return file_ledger_proto_rawDescGZIP(), []int{27, 0}
 }
 
 // Deploy is the payload of the Signed message that creates or updates a topology.
@@ -323,9 +323,10 @@ type Head struct {
 	Halted      *Halted                `protobuf:"bytes,19,opt,name=halted,proto3" json:"halted,omitempty"`                            // how the last one ended
 	// By origin: the revision at which an update began its lanes anew, so that their offsets name other records.
 	Births        map[string]uint64 `protobuf:"bytes,20,rep,name=births,proto3" json:"births,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	Failure       *Failure          `protobuf:"bytes,40,opt,name=failure,proto3" json:"failure,omitempty"`      // while its state is FAILED
-	Discarded     *Halted           `protobuf:"bytes,21,opt,name=discarded,proto3" json:"discarded,omitempty"`  // the keys that the deploy in force has reset
-	Restoring     bool              `protobuf:"varint,22,opt,name=restoring,proto3" json:"restoring,omitempty"` // it waits for pages of a backup
+	Failure       *Failure          `protobuf:"bytes,40,opt,name=failure,proto3" json:"failure,omitempty"`                 // while its state is FAILED
+	Discarded     *Halted           `protobuf:"bytes,21,opt,name=discarded,proto3" json:"discarded,omitempty"`             // the keys that the deploy in force has reset
+	Restoring     bool              `protobuf:"varint,22,opt,name=restoring,proto3" json:"restoring,omitempty"`            // it waits for pages of a backup
+	GivenUp       uint64            `protobuf:"varint,23,opt,name=given_up,json=givenUp,proto3" json:"given_up,omitempty"` // records, with the parcels that had them
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -519,6 +520,13 @@ func (x *Head) GetRestoring() bool {
 		return x.Restoring
 	}
 	return false
+}
+
+func (x *Head) GetGivenUp() uint64 {
+	if x != nil {
+		return x.GivenUp
+	}
+	return 0
 }
 
 // Failure says where a topology has failed.
@@ -2026,7 +2034,7 @@ func (x *Change) GetOutputs() *Records {
 }
 
 // Parcel is the outputs of one Commit. An instance sends it to the keepers of its partitions.
-// As an entry it brings the records into the ledger or, if it has none, gives them up.
+// As an entry it brings the records into the ledger.
 type Parcel struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
@@ -2095,6 +2103,59 @@ func (x *Parcel) GetOutputs() map[string]*Records {
 	return nil
 }
 
+// GiveUp is an admin's word that the parcels which no live daemon has are lost. The leader lists them for the log.
+type GiveUp struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Parcels       []*Parcel              `protobuf:"bytes,2,rep,name=parcels,proto3" json:"parcels,omitempty"` // without outputs
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GiveUp) Reset() {
+	*x = GiveUp{}
+	mi := &file_ledger_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GiveUp) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GiveUp) ProtoMessage() {}
+
+func (x *GiveUp) ProtoReflect() protoreflect.Message {
+	mi := &file_ledger_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GiveUp.ProtoReflect.Descriptor instead.
+func (*GiveUp) Descriptor() ([]byte, []int) {
+	return file_ledger_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *GiveUp) GetIncarnation() string {
+	if x != nil {
+		return x.Incarnation
+	}
+	return ""
+}
+
+func (x *GiveUp) GetParcels() []*Parcel {
+	if x != nil {
+		return x.Parcels
+	}
+	return nil
+}
+
 // Committed confirms a Commit.
 type Committed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2105,7 +2166,7 @@ type Committed struct {
 
 func (x *Committed) Reset() {
 	*x = Committed{}
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2117,7 +2178,7 @@ func (x *Committed) String() string {
 func (*Committed) ProtoMessage() {}
 
 func (x *Committed) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[22]
+	mi := &file_ledger_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2130,7 +2191,7 @@ func (x *Committed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Committed.ProtoReflect.Descriptor instead.
 func (*Committed) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{22}
+	return file_ledger_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Committed) GetNumber() uint64 {
@@ -2152,7 +2213,7 @@ type CommitProbe struct {
 
 func (x *CommitProbe) Reset() {
 	*x = CommitProbe{}
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2164,7 +2225,7 @@ func (x *CommitProbe) String() string {
 func (*CommitProbe) ProtoMessage() {}
 
 func (x *CommitProbe) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[23]
+	mi := &file_ledger_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2177,7 +2238,7 @@ func (x *CommitProbe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommitProbe.ProtoReflect.Descriptor instead.
 func (*CommitProbe) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{23}
+	return file_ledger_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *CommitProbe) GetIncarnation() string {
@@ -2212,7 +2273,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2285,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[24]
+	mi := &file_ledger_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2298,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{24}
+	return file_ledger_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Deferred) GetNumber() uint64 {
@@ -2256,7 +2317,7 @@ type Fenced struct {
 
 func (x *Fenced) Reset() {
 	*x = Fenced{}
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2268,7 +2329,7 @@ func (x *Fenced) String() string {
 func (*Fenced) ProtoMessage() {}
 
 func (x *Fenced) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[25]
+	mi := &file_ledger_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2281,7 +2342,7 @@ func (x *Fenced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fenced.ProtoReflect.Descriptor instead.
 func (*Fenced) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{25}
+	return file_ledger_proto_rawDescGZIP(), []int{26}
 }
 
 // Load asks for one page of what the ledger holds for an instance.
@@ -2300,7 +2361,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2312,7 +2373,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[26]
+	mi := &file_ledger_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2325,7 +2386,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{26}
+	return file_ledger_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Load) GetIncarnation() string {
@@ -2392,7 +2453,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2404,7 +2465,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[27]
+	mi := &file_ledger_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2417,7 +2478,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{27}
+	return file_ledger_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Page) GetTicket() uint64 {
@@ -2484,6 +2545,7 @@ type Entry struct {
 	//	*Entry_TakeRejects
 	//	*Entry_Restore
 	//	*Entry_Parcel
+	//	*Entry_GiveUp
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2491,7 +2553,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2503,7 +2565,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[28]
+	mi := &file_ledger_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2516,7 +2578,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{28}
+	return file_ledger_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Entry) GetPeer() string {
@@ -2671,6 +2733,15 @@ func (x *Entry) GetParcel() *Parcel {
 	return nil
 }
 
+func (x *Entry) GetGiveUp() *GiveUp {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_GiveUp); ok {
+			return x.GiveUp
+		}
+	}
+	return nil
+}
+
 type isEntry_Change interface {
 	isEntry_Change()
 }
@@ -2727,6 +2798,10 @@ type Entry_Parcel struct {
 	Parcel *Parcel `protobuf:"bytes,16,opt,name=parcel,proto3,oneof"`
 }
 
+type Entry_GiveUp struct {
+	GiveUp *GiveUp `protobuf:"bytes,17,opt,name=give_up,json=giveUp,proto3,oneof"`
+}
+
 func (*Entry_Scrub) isEntry_Change() {}
 
 func (*Entry_Claim) isEntry_Change() {}
@@ -2753,6 +2828,8 @@ func (*Entry_Restore) isEntry_Change() {}
 
 func (*Entry_Parcel) isEntry_Change() {}
 
+func (*Entry_GiveUp) isEntry_Change() {}
+
 // Notes are what a supervisor has heard from instances, and its successor should know.
 type Notes struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -2771,7 +2848,7 @@ type Notes struct {
 
 func (x *Notes) Reset() {
 	*x = Notes{}
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2783,7 +2860,7 @@ func (x *Notes) String() string {
 func (*Notes) ProtoMessage() {}
 
 func (x *Notes) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[29]
+	mi := &file_ledger_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2796,7 +2873,7 @@ func (x *Notes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notes.ProtoReflect.Descriptor instead.
 func (*Notes) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{29}
+	return file_ledger_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Notes) GetTerm() uint64 {
@@ -2867,7 +2944,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2879,7 +2956,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[30]
+	mi := &file_ledger_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2892,7 +2969,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{30}
+	return file_ledger_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Tally) GetStage() string {
@@ -2930,7 +3007,7 @@ type LogLine struct {
 
 func (x *LogLine) Reset() {
 	*x = LogLine{}
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2942,7 +3019,7 @@ func (x *LogLine) String() string {
 func (*LogLine) ProtoMessage() {}
 
 func (x *LogLine) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[31]
+	mi := &file_ledger_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2955,7 +3032,7 @@ func (x *LogLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogLine.ProtoReflect.Descriptor instead.
 func (*LogLine) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{31}
+	return file_ledger_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *LogLine) GetTimeMs() int64 {
@@ -3008,7 +3085,7 @@ type BackupPage struct {
 
 func (x *BackupPage) Reset() {
 	*x = BackupPage{}
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3020,7 +3097,7 @@ func (x *BackupPage) String() string {
 func (*BackupPage) ProtoMessage() {}
 
 func (x *BackupPage) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[32]
+	mi := &file_ledger_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3033,7 +3110,7 @@ func (x *BackupPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupPage.ProtoReflect.Descriptor instead.
 func (*BackupPage) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{32}
+	return file_ledger_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *BackupPage) GetNumber() uint64 {
@@ -3089,7 +3166,7 @@ type Install struct {
 
 func (x *Install) Reset() {
 	*x = Install{}
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3101,7 +3178,7 @@ func (x *Install) String() string {
 func (*Install) ProtoMessage() {}
 
 func (x *Install) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[33]
+	mi := &file_ledger_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3114,7 +3191,7 @@ func (x *Install) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Install.ProtoReflect.Descriptor instead.
 func (*Install) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{33}
+	return file_ledger_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Install) GetDeploy() *Signed {
@@ -3145,7 +3222,7 @@ type End struct {
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_ledger_proto_msgTypes[34]
+	mi := &file_ledger_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3157,7 +3234,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[34]
+	mi := &file_ledger_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3170,7 +3247,7 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{34}
+	return file_ledger_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *End) GetState() State {
@@ -3217,7 +3294,7 @@ type Cutover struct {
 
 func (x *Cutover) Reset() {
 	*x = Cutover{}
-	mi := &file_ledger_proto_msgTypes[35]
+	mi := &file_ledger_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3229,7 +3306,7 @@ func (x *Cutover) String() string {
 func (*Cutover) ProtoMessage() {}
 
 func (x *Cutover) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[35]
+	mi := &file_ledger_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3242,7 +3319,7 @@ func (x *Cutover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cutover.ProtoReflect.Descriptor instead.
 func (*Cutover) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{35}
+	return file_ledger_proto_rawDescGZIP(), []int{36}
 }
 
 // Publish puts a stage for channels behind an operator.
@@ -3256,7 +3333,7 @@ type Publish struct {
 
 func (x *Publish) Reset() {
 	*x = Publish{}
-	mi := &file_ledger_proto_msgTypes[36]
+	mi := &file_ledger_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3268,7 +3345,7 @@ func (x *Publish) String() string {
 func (*Publish) ProtoMessage() {}
 
 func (x *Publish) ProtoReflect() protoreflect.Message {
-	mi := &file_ledger_proto_msgTypes[36]
+	mi := &file_ledger_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3281,7 +3358,7 @@ func (x *Publish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publish.ProtoReflect.Descriptor instead.
 func (*Publish) Descriptor() ([]byte, []int) {
-	return file_ledger_proto_rawDescGZIP(), []int{36}
+	return file_ledger_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Publish) GetOperator() string {
@@ -3324,7 +3401,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\vrollback_of\x18\x0e \x01(\x04R\n" +
 	"rollbackOf\x12\x1f\n" +
 	"\vscrubbed_by\x18\x1e \x01(\tR\n" +
-	"scrubbedBy\"\xd0\x06\n" +
+	"scrubbedBy\"\xeb\x06\n" +
 	"\x04Head\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vincarnation\x18\x02 \x01(\tR\vincarnation\x12\x12\n" +
@@ -3352,7 +3429,8 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06births\x18\x14 \x03(\v2\x1b.wlsp2p.v1.Head.BirthsEntryR\x06births\x12,\n" +
 	"\afailure\x18( \x01(\v2\x12.wlsp2p.v1.FailureR\afailure\x12/\n" +
 	"\tdiscarded\x18\x15 \x01(\v2\x11.wlsp2p.v1.HaltedR\tdiscarded\x12\x1c\n" +
-	"\trestoring\x18\x16 \x01(\bR\trestoring\x1a9\n" +
+	"\trestoring\x18\x16 \x01(\bR\trestoring\x12\x19\n" +
+	"\bgiven_up\x18\x17 \x01(\x04R\agivenUp\x1a9\n" +
 	"\vBirthsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"=\n" +
@@ -3516,7 +3594,10 @@ const file_ledger_proto_rawDesc = "" +
 	"\aoutputs\x18\x04 \x03(\v2\x1e.wlsp2p.v1.Parcel.OutputsEntryR\aoutputs\x1aN\n" +
 	"\fOutputsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
-	"\x05value\x18\x02 \x01(\v2\x12.wlsp2p.v1.RecordsR\x05value:\x028\x01\"#\n" +
+	"\x05value\x18\x02 \x01(\v2\x12.wlsp2p.v1.RecordsR\x05value:\x028\x01\"W\n" +
+	"\x06GiveUp\x12 \n" +
+	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12+\n" +
+	"\aparcels\x18\x02 \x03(\v2\x11.wlsp2p.v1.ParcelR\aparcels\"#\n" +
 	"\tCommitted\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\"c\n" +
 	"\vCommitProbe\x12 \n" +
@@ -3548,7 +3629,7 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\fR\x06cursor\x12\x12\n" +
 	"\x04code\x18\x04 \x01(\fR\x04code\x12'\n" +
 	"\x04keys\x18\x05 \x03(\v2\x13.wlsp2p.v1.KeyStateR\x04keys\x12+\n" +
-	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xce\x05\n" +
+	"\aoutputs\x18\x06 \x03(\v2\x11.wlsp2p.v1.ChangeR\aoutputs\"\xfc\x05\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\x04R\x04base\x12\x1a\n" +
@@ -3567,7 +3648,8 @@ const file_ledger_proto_rawDesc = "" +
 	"\x06resume\x18\v \x01(\v2\x11.wlsp2p.v1.ResumeH\x00R\x06resume\x12;\n" +
 	"\ftake_rejects\x18\f \x01(\v2\x16.wlsp2p.v1.TakeRejectsH\x00R\vtakeRejects\x121\n" +
 	"\arestore\x18\x0f \x01(\v2\x15.wlsp2p.v1.BackupPageH\x00R\arestore\x12+\n" +
-	"\x06parcel\x18\x10 \x01(\v2\x11.wlsp2p.v1.ParcelH\x00R\x06parcelB\b\n" +
+	"\x06parcel\x18\x10 \x01(\v2\x11.wlsp2p.v1.ParcelH\x00R\x06parcel\x12,\n" +
+	"\agive_up\x18\x11 \x01(\v2\x11.wlsp2p.v1.GiveUpH\x00R\x06giveUpB\b\n" +
 	"\x06change\"\x87\x02\n" +
 	"\x05Notes\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x16\n" +
@@ -3643,7 +3725,7 @@ func file_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
+var file_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
 var file_ledger_proto_goTypes = []any{
 	(State)(0),          // 0: wlsp2p.v1.State
 	(Load_Part)(0),      // 1: wlsp2p.v1.Load.Part
@@ -3669,110 +3751,113 @@ var file_ledger_proto_goTypes = []any{
 	(*Commit)(nil),      // 21: wlsp2p.v1.Commit
 	(*Change)(nil),      // 22: wlsp2p.v1.Change
 	(*Parcel)(nil),      // 23: wlsp2p.v1.Parcel
-	(*Committed)(nil),   // 24: wlsp2p.v1.Committed
-	(*CommitProbe)(nil), // 25: wlsp2p.v1.CommitProbe
-	(*Deferred)(nil),    // 26: wlsp2p.v1.Deferred
-	(*Fenced)(nil),      // 27: wlsp2p.v1.Fenced
-	(*Load)(nil),        // 28: wlsp2p.v1.Load
-	(*Page)(nil),        // 29: wlsp2p.v1.Page
-	(*Entry)(nil),       // 30: wlsp2p.v1.Entry
-	(*Notes)(nil),       // 31: wlsp2p.v1.Notes
-	(*Tally)(nil),       // 32: wlsp2p.v1.Tally
-	(*LogLine)(nil),     // 33: wlsp2p.v1.LogLine
-	(*BackupPage)(nil),  // 34: wlsp2p.v1.BackupPage
-	(*Install)(nil),     // 35: wlsp2p.v1.Install
-	(*End)(nil),         // 36: wlsp2p.v1.End
-	(*Cutover)(nil),     // 37: wlsp2p.v1.Cutover
-	(*Publish)(nil),     // 38: wlsp2p.v1.Publish
-	nil,                 // 39: wlsp2p.v1.Head.BirthsEntry
-	nil,                 // 40: wlsp2p.v1.Update.CutsEntry
-	nil,                 // 41: wlsp2p.v1.Plan.ChoicesEntry
-	nil,                 // 42: wlsp2p.v1.Plan.PinsEntry
-	nil,                 // 43: wlsp2p.v1.Plan.RetiredEntry
-	nil,                 // 44: wlsp2p.v1.Unit.InputsEntry
-	nil,                 // 45: wlsp2p.v1.Unit.ClocksEntry
-	nil,                 // 46: wlsp2p.v1.Commit.AfterEntry
-	nil,                 // 47: wlsp2p.v1.Parcel.OutputsEntry
-	nil,                 // 48: wlsp2p.v1.BackupPage.CodeEntry
-	nil,                 // 49: wlsp2p.v1.Install.CodeEntry
-	nil,                 // 50: wlsp2p.v1.End.RetiredEntry
-	(*Signed)(nil),      // 51: wlsp2p.v1.Signed
-	(*Watermark)(nil),   // 52: wlsp2p.v1.Watermark
-	(*Reject)(nil),      // 53: wlsp2p.v1.Reject
-	(*Records)(nil),     // 54: wlsp2p.v1.Records
-	(*Scrub)(nil),       // 55: wlsp2p.v1.Scrub
-	(*TakeRejects)(nil), // 56: wlsp2p.v1.TakeRejects
+	(*GiveUp)(nil),      // 24: wlsp2p.v1.GiveUp
+	(*Committed)(nil),   // 25: wlsp2p.v1.Committed
+	(*CommitProbe)(nil), // 26: wlsp2p.v1.CommitProbe
+	(*Deferred)(nil),    // 27: wlsp2p.v1.Deferred
+	(*Fenced)(nil),      // 28: wlsp2p.v1.Fenced
+	(*Load)(nil),        // 29: wlsp2p.v1.Load
+	(*Page)(nil),        // 30: wlsp2p.v1.Page
+	(*Entry)(nil),       // 31: wlsp2p.v1.Entry
+	(*Notes)(nil),       // 32: wlsp2p.v1.Notes
+	(*Tally)(nil),       // 33: wlsp2p.v1.Tally
+	(*LogLine)(nil),     // 34: wlsp2p.v1.LogLine
+	(*BackupPage)(nil),  // 35: wlsp2p.v1.BackupPage
+	(*Install)(nil),     // 36: wlsp2p.v1.Install
+	(*End)(nil),         // 37: wlsp2p.v1.End
+	(*Cutover)(nil),     // 38: wlsp2p.v1.Cutover
+	(*Publish)(nil),     // 39: wlsp2p.v1.Publish
+	nil,                 // 40: wlsp2p.v1.Head.BirthsEntry
+	nil,                 // 41: wlsp2p.v1.Update.CutsEntry
+	nil,                 // 42: wlsp2p.v1.Plan.ChoicesEntry
+	nil,                 // 43: wlsp2p.v1.Plan.PinsEntry
+	nil,                 // 44: wlsp2p.v1.Plan.RetiredEntry
+	nil,                 // 45: wlsp2p.v1.Unit.InputsEntry
+	nil,                 // 46: wlsp2p.v1.Unit.ClocksEntry
+	nil,                 // 47: wlsp2p.v1.Commit.AfterEntry
+	nil,                 // 48: wlsp2p.v1.Parcel.OutputsEntry
+	nil,                 // 49: wlsp2p.v1.BackupPage.CodeEntry
+	nil,                 // 50: wlsp2p.v1.Install.CodeEntry
+	nil,                 // 51: wlsp2p.v1.End.RetiredEntry
+	(*Signed)(nil),      // 52: wlsp2p.v1.Signed
+	(*Watermark)(nil),   // 53: wlsp2p.v1.Watermark
+	(*Reject)(nil),      // 54: wlsp2p.v1.Reject
+	(*Records)(nil),     // 55: wlsp2p.v1.Records
+	(*Scrub)(nil),       // 56: wlsp2p.v1.Scrub
+	(*TakeRejects)(nil), // 57: wlsp2p.v1.TakeRejects
 }
 var file_ledger_proto_depIdxs = []int32{
-	51, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
+	52, // 0: wlsp2p.v1.Head.deploy:type_name -> wlsp2p.v1.Signed
 	8,  // 1: wlsp2p.v1.Head.update:type_name -> wlsp2p.v1.Update
 	0,  // 2: wlsp2p.v1.Head.state:type_name -> wlsp2p.v1.State
 	10, // 3: wlsp2p.v1.Head.plan:type_name -> wlsp2p.v1.Plan
 	9,  // 4: wlsp2p.v1.Head.keepers:type_name -> wlsp2p.v1.Keeper
 	5,  // 5: wlsp2p.v1.Head.halt:type_name -> wlsp2p.v1.Halt
 	6,  // 6: wlsp2p.v1.Head.halted:type_name -> wlsp2p.v1.Halted
-	39, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
+	40, // 7: wlsp2p.v1.Head.births:type_name -> wlsp2p.v1.Head.BirthsEntry
 	4,  // 8: wlsp2p.v1.Head.failure:type_name -> wlsp2p.v1.Failure
 	6,  // 9: wlsp2p.v1.Head.discarded:type_name -> wlsp2p.v1.Halted
 	0,  // 10: wlsp2p.v1.Halt.outcome:type_name -> wlsp2p.v1.State
-	51, // 11: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
-	40, // 12: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
+	52, // 11: wlsp2p.v1.Update.deploy:type_name -> wlsp2p.v1.Signed
+	41, // 12: wlsp2p.v1.Update.cuts:type_name -> wlsp2p.v1.Update.CutsEntry
 	12, // 13: wlsp2p.v1.Plan.instances:type_name -> wlsp2p.v1.Instance
-	41, // 14: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
-	42, // 15: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
-	43, // 16: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
+	42, // 14: wlsp2p.v1.Plan.choices:type_name -> wlsp2p.v1.Plan.ChoicesEntry
+	43, // 15: wlsp2p.v1.Plan.pins:type_name -> wlsp2p.v1.Plan.PinsEntry
+	44, // 16: wlsp2p.v1.Plan.retired:type_name -> wlsp2p.v1.Plan.RetiredEntry
 	11, // 17: wlsp2p.v1.Plan.relays:type_name -> wlsp2p.v1.Relay
-	52, // 18: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
-	44, // 19: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
+	53, // 18: wlsp2p.v1.Position.watermark:type_name -> wlsp2p.v1.Watermark
+	45, // 19: wlsp2p.v1.Unit.inputs:type_name -> wlsp2p.v1.Unit.InputsEntry
 	14, // 20: wlsp2p.v1.Unit.counts:type_name -> wlsp2p.v1.Counts
-	45, // 21: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
+	46, // 21: wlsp2p.v1.Unit.clocks:type_name -> wlsp2p.v1.Unit.ClocksEntry
 	17, // 22: wlsp2p.v1.Grant.units:type_name -> wlsp2p.v1.Unit
 	18, // 23: wlsp2p.v1.Grant.keys:type_name -> wlsp2p.v1.KeyState
 	22, // 24: wlsp2p.v1.Commit.changes:type_name -> wlsp2p.v1.Change
-	53, // 25: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
-	46, // 26: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
+	54, // 25: wlsp2p.v1.Commit.rejects:type_name -> wlsp2p.v1.Reject
+	47, // 26: wlsp2p.v1.Commit.after:type_name -> wlsp2p.v1.Commit.AfterEntry
 	17, // 27: wlsp2p.v1.Change.unit:type_name -> wlsp2p.v1.Unit
 	18, // 28: wlsp2p.v1.Change.keys:type_name -> wlsp2p.v1.KeyState
-	54, // 29: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
-	47, // 30: wlsp2p.v1.Parcel.outputs:type_name -> wlsp2p.v1.Parcel.OutputsEntry
-	1,  // 31: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
-	18, // 32: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
-	22, // 33: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
-	31, // 34: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
-	55, // 35: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
-	19, // 36: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
-	21, // 37: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
-	35, // 38: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
-	10, // 39: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
-	36, // 40: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
-	37, // 41: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
-	38, // 42: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
-	5,  // 43: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
-	7,  // 44: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
-	56, // 45: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
-	34, // 46: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
-	23, // 47: wlsp2p.v1.Entry.parcel:type_name -> wlsp2p.v1.Parcel
-	32, // 48: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
-	33, // 49: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
-	14, // 50: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
-	3,  // 51: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
-	48, // 52: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
-	51, // 53: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
-	49, // 54: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
-	0,  // 55: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
-	50, // 56: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
-	4,  // 57: wlsp2p.v1.End.failure:type_name -> wlsp2p.v1.Failure
-	13, // 58: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
-	14, // 59: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	15, // 60: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
-	16, // 61: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
-	54, // 62: wlsp2p.v1.Parcel.OutputsEntry.value:type_name -> wlsp2p.v1.Records
-	14, // 63: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
-	64, // [64:64] is the sub-list for method output_type
-	64, // [64:64] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	55, // 29: wlsp2p.v1.Change.outputs:type_name -> wlsp2p.v1.Records
+	48, // 30: wlsp2p.v1.Parcel.outputs:type_name -> wlsp2p.v1.Parcel.OutputsEntry
+	23, // 31: wlsp2p.v1.GiveUp.parcels:type_name -> wlsp2p.v1.Parcel
+	1,  // 32: wlsp2p.v1.Load.part:type_name -> wlsp2p.v1.Load.Part
+	18, // 33: wlsp2p.v1.Page.keys:type_name -> wlsp2p.v1.KeyState
+	22, // 34: wlsp2p.v1.Page.outputs:type_name -> wlsp2p.v1.Change
+	32, // 35: wlsp2p.v1.Entry.notes:type_name -> wlsp2p.v1.Notes
+	56, // 36: wlsp2p.v1.Entry.scrub:type_name -> wlsp2p.v1.Scrub
+	19, // 37: wlsp2p.v1.Entry.claim:type_name -> wlsp2p.v1.Claim
+	21, // 38: wlsp2p.v1.Entry.commit:type_name -> wlsp2p.v1.Commit
+	36, // 39: wlsp2p.v1.Entry.install:type_name -> wlsp2p.v1.Install
+	10, // 40: wlsp2p.v1.Entry.replan:type_name -> wlsp2p.v1.Plan
+	37, // 41: wlsp2p.v1.Entry.end:type_name -> wlsp2p.v1.End
+	38, // 42: wlsp2p.v1.Entry.cutover:type_name -> wlsp2p.v1.Cutover
+	39, // 43: wlsp2p.v1.Entry.publish:type_name -> wlsp2p.v1.Publish
+	5,  // 44: wlsp2p.v1.Entry.halt:type_name -> wlsp2p.v1.Halt
+	7,  // 45: wlsp2p.v1.Entry.resume:type_name -> wlsp2p.v1.Resume
+	57, // 46: wlsp2p.v1.Entry.take_rejects:type_name -> wlsp2p.v1.TakeRejects
+	35, // 47: wlsp2p.v1.Entry.restore:type_name -> wlsp2p.v1.BackupPage
+	23, // 48: wlsp2p.v1.Entry.parcel:type_name -> wlsp2p.v1.Parcel
+	24, // 49: wlsp2p.v1.Entry.give_up:type_name -> wlsp2p.v1.GiveUp
+	33, // 50: wlsp2p.v1.Notes.tallies:type_name -> wlsp2p.v1.Tally
+	34, // 51: wlsp2p.v1.Notes.lines:type_name -> wlsp2p.v1.LogLine
+	14, // 52: wlsp2p.v1.Tally.counts:type_name -> wlsp2p.v1.Counts
+	3,  // 53: wlsp2p.v1.BackupPage.head:type_name -> wlsp2p.v1.Head
+	49, // 54: wlsp2p.v1.BackupPage.code:type_name -> wlsp2p.v1.BackupPage.CodeEntry
+	52, // 55: wlsp2p.v1.Install.deploy:type_name -> wlsp2p.v1.Signed
+	50, // 56: wlsp2p.v1.Install.code:type_name -> wlsp2p.v1.Install.CodeEntry
+	0,  // 57: wlsp2p.v1.End.state:type_name -> wlsp2p.v1.State
+	51, // 58: wlsp2p.v1.End.retired:type_name -> wlsp2p.v1.End.RetiredEntry
+	4,  // 59: wlsp2p.v1.End.failure:type_name -> wlsp2p.v1.Failure
+	13, // 60: wlsp2p.v1.Plan.ChoicesEntry.value:type_name -> wlsp2p.v1.Choice
+	14, // 61: wlsp2p.v1.Plan.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	15, // 62: wlsp2p.v1.Unit.InputsEntry.value:type_name -> wlsp2p.v1.Position
+	16, // 63: wlsp2p.v1.Unit.ClocksEntry.value:type_name -> wlsp2p.v1.Clock
+	55, // 64: wlsp2p.v1.Parcel.OutputsEntry.value:type_name -> wlsp2p.v1.Records
+	14, // 65: wlsp2p.v1.End.RetiredEntry.value:type_name -> wlsp2p.v1.Counts
+	66, // [66:66] is the sub-list for method output_type
+	66, // [66:66] is the sub-list for method input_type
+	66, // [66:66] is the sub-list for extension type_name
+	66, // [66:66] is the sub-list for extension extendee
+	0,  // [0:66] is the sub-list for field type_name
 }
 
 func init() { file_ledger_proto_init() }
@@ -3785,7 +3870,7 @@ func file_ledger_proto_init() {
 	file_rejects_proto_init()
 	file_secret_proto_init()
 	file_ledger_proto_msgTypes[8].OneofWrappers = []any{}
-	file_ledger_proto_msgTypes[28].OneofWrappers = []any{
+	file_ledger_proto_msgTypes[29].OneofWrappers = []any{
 		(*Entry_Scrub)(nil),
 		(*Entry_Claim)(nil),
 		(*Entry_Commit)(nil),
@@ -3799,6 +3884,7 @@ func file_ledger_proto_init() {
 		(*Entry_TakeRejects)(nil),
 		(*Entry_Restore)(nil),
 		(*Entry_Parcel)(nil),
+		(*Entry_GiveUp)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3806,7 +3892,7 @@ func file_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ledger_proto_rawDesc), len(file_ledger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   49,
+			NumMessages:   50,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -21,14 +21,9 @@ func (p *Parcel) ID() ParcelID { return ParcelID{p.GetInstance(), p.GetNumber()}
 // ID returns the id of the parcel that r refers to.
 func (r *ParcelRef) ID() ParcelID { return ParcelID{r.Instance, r.Number} }
 
-// Includes reports whether a parcel must still be kept.
-func (w *Wanted) Includes(id ParcelID) bool {
-	from, listed := w.From[id.Instance]
-	return id.Instance > w.LastInstance || listed && id.Number >= from
-}
-
-// A stub takes the offset of a record that is in a parcel. No operator can read its port, which
-// still tells the record's own. Stubs are so alike that they compress to almost nothing.
+// A stub takes the offset of a record that is in a parcel. Its port still tells the record's own, but no
+// operator reads that: a helper passes it on, as it does a watermark's filler.
+// Stubs are so alike that they compress to almost nothing.
 const (
 	stubPrefix = "#parcel "
 	stubData   = "null"

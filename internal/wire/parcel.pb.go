@@ -159,8 +159,8 @@ func (x *ParcelRef) GetEnd() uint64 {
 	return 0
 }
 
-// Recall is a leader's request for a parcel.
-type Recall struct {
+// Retrieve is a leader's request for a parcel.
+type Retrieve struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	Instance      uint64                 `protobuf:"varint,2,opt,name=instance,proto3" json:"instance,omitempty"`
@@ -169,20 +169,20 @@ type Recall struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Recall) Reset() {
-	*x = Recall{}
+func (x *Retrieve) Reset() {
+	*x = Retrieve{}
 	mi := &file_parcel_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Recall) String() string {
+func (x *Retrieve) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Recall) ProtoMessage() {}
+func (*Retrieve) ProtoMessage() {}
 
-func (x *Recall) ProtoReflect() protoreflect.Message {
+func (x *Retrieve) ProtoReflect() protoreflect.Message {
 	mi := &file_parcel_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -194,34 +194,34 @@ func (x *Recall) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Recall.ProtoReflect.Descriptor instead.
-func (*Recall) Descriptor() ([]byte, []int) {
+// Deprecated: Use Retrieve.ProtoReflect.Descriptor instead.
+func (*Retrieve) Descriptor() ([]byte, []int) {
 	return file_parcel_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *Recall) GetIncarnation() string {
+func (x *Retrieve) GetIncarnation() string {
 	if x != nil {
 		return x.Incarnation
 	}
 	return ""
 }
 
-func (x *Recall) GetInstance() uint64 {
+func (x *Retrieve) GetInstance() uint64 {
 	if x != nil {
 		return x.Instance
 	}
 	return 0
 }
 
-func (x *Recall) GetNumber() uint64 {
+func (x *Retrieve) GetNumber() uint64 {
 	if x != nil {
 		return x.Number
 	}
 	return 0
 }
 
-// Recalled answers a Recall. Its parcel has no outputs if the keeper lacks it.
-type Recalled struct {
+// Retrieved answers a Retrieve. Its parcel has no outputs if the keeper lacks it.
+type Retrieved struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	Parcel        *Parcel                `protobuf:"bytes,2,opt,name=parcel,proto3" json:"parcel,omitempty"`
@@ -229,20 +229,20 @@ type Recalled struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Recalled) Reset() {
-	*x = Recalled{}
+func (x *Retrieved) Reset() {
+	*x = Retrieved{}
 	mi := &file_parcel_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Recalled) String() string {
+func (x *Retrieved) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Recalled) ProtoMessage() {}
+func (*Retrieved) ProtoMessage() {}
 
-func (x *Recalled) ProtoReflect() protoreflect.Message {
+func (x *Retrieved) ProtoReflect() protoreflect.Message {
 	mi := &file_parcel_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -254,29 +254,30 @@ func (x *Recalled) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Recalled.ProtoReflect.Descriptor instead.
-func (*Recalled) Descriptor() ([]byte, []int) {
+// Deprecated: Use Retrieved.ProtoReflect.Descriptor instead.
+func (*Retrieved) Descriptor() ([]byte, []int) {
 	return file_parcel_proto_rawDescGZIP(), []int{3}
 }
 
-func (x *Recalled) GetIncarnation() string {
+func (x *Retrieved) GetIncarnation() string {
 	if x != nil {
 		return x.Incarnation
 	}
 	return ""
 }
 
-func (x *Recalled) GetParcel() *Parcel {
+func (x *Retrieved) GetParcel() *Parcel {
 	if x != nil {
 		return x.Parcel
 	}
 	return nil
 }
 
-// ReadWanted asks a leader for Wanted.
+// ReadWanted asks a leader which parcels of some instances must still be kept.
 type ReadWanted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Instances     []uint64               `protobuf:"varint,2,rep,packed,name=instances,proto3" json:"instances,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -318,14 +319,19 @@ func (x *ReadWanted) GetIncarnation() string {
 	return ""
 }
 
-// Wanted says which parcels must still be kept: those of the instances after the last,
-// and those of each listed instance from its number on.
+func (x *ReadWanted) GetInstances() []uint64 {
+	if x != nil {
+		return x.Instances
+	}
+	return nil
+}
+
+// Wanted answers a ReadWanted.
 type Wanted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	Era           uint64                 `protobuf:"varint,2,opt,name=era,proto3" json:"era,omitempty"`
-	LastInstance  uint64                 `protobuf:"varint,3,opt,name=last_instance,json=lastInstance,proto3" json:"last_instance,omitempty"`
-	From          map[uint64]uint64      `protobuf:"bytes,4,rep,name=from,proto3" json:"from,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	From          map[uint64]uint64      `protobuf:"bytes,3,rep,name=from,proto3" json:"from,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by instance: the parcels with a lower number may go
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -374,63 +380,11 @@ func (x *Wanted) GetEra() uint64 {
 	return 0
 }
 
-func (x *Wanted) GetLastInstance() uint64 {
-	if x != nil {
-		return x.LastInstance
-	}
-	return 0
-}
-
 func (x *Wanted) GetFrom() map[uint64]uint64 {
 	if x != nil {
 		return x.From
 	}
 	return nil
-}
-
-// GiveUp is an admin's word that the parcels which cannot be recalled are lost.
-type GiveUp struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Incarnation   string                 `protobuf:"bytes,1,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *GiveUp) Reset() {
-	*x = GiveUp{}
-	mi := &file_parcel_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *GiveUp) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*GiveUp) ProtoMessage() {}
-
-func (x *GiveUp) ProtoReflect() protoreflect.Message {
-	mi := &file_parcel_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use GiveUp.ProtoReflect.Descriptor instead.
-func (*GiveUp) Descriptor() ([]byte, []int) {
-	return file_parcel_proto_rawDescGZIP(), []int{6}
-}
-
-func (x *GiveUp) GetIncarnation() string {
-	if x != nil {
-		return x.Incarnation
-	}
-	return ""
 }
 
 var File_parcel_proto protoreflect.FileDescriptor
@@ -450,27 +404,25 @@ const file_parcel_proto_rawDesc = "" +
 	"\n" +
 	"generation\x18\x05 \x01(\x04R\n" +
 	"generation\x12\x10\n" +
-	"\x03end\x18\x06 \x01(\x04R\x03end\"^\n" +
-	"\x06Recall\x12 \n" +
+	"\x03end\x18\x06 \x01(\x04R\x03end\"`\n" +
+	"\bRetrieve\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1a\n" +
 	"\binstance\x18\x02 \x01(\x04R\binstance\x12\x16\n" +
-	"\x06number\x18\x03 \x01(\x04R\x06number\"W\n" +
-	"\bRecalled\x12 \n" +
+	"\x06number\x18\x03 \x01(\x04R\x06number\"X\n" +
+	"\tRetrieved\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12)\n" +
-	"\x06parcel\x18\x02 \x01(\v2\x11.wlsp2p.v1.ParcelR\x06parcel\".\n" +
+	"\x06parcel\x18\x02 \x01(\v2\x11.wlsp2p.v1.ParcelR\x06parcel\"L\n" +
 	"\n" +
 	"ReadWanted\x12 \n" +
-	"\vincarnation\x18\x01 \x01(\tR\vincarnation\"\xcb\x01\n" +
+	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x1c\n" +
+	"\tinstances\x18\x02 \x03(\x04R\tinstances\"\xa6\x01\n" +
 	"\x06Wanted\x12 \n" +
 	"\vincarnation\x18\x01 \x01(\tR\vincarnation\x12\x10\n" +
-	"\x03era\x18\x02 \x01(\x04R\x03era\x12#\n" +
-	"\rlast_instance\x18\x03 \x01(\x04R\flastInstance\x12/\n" +
-	"\x04from\x18\x04 \x03(\v2\x1b.wlsp2p.v1.Wanted.FromEntryR\x04from\x1a7\n" +
+	"\x03era\x18\x02 \x01(\x04R\x03era\x12/\n" +
+	"\x04from\x18\x03 \x03(\v2\x1b.wlsp2p.v1.Wanted.FromEntryR\x04from\x1a7\n" +
 	"\tFromEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x04R\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"*\n" +
-	"\x06GiveUp\x12 \n" +
-	"\vincarnation\x18\x01 \x01(\tR\vincarnationB(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01B(Z&github.com/wlsp2p/wlsp2p/internal/wireb\x06proto3"
 
 var (
 	file_parcel_proto_rawDescOnce sync.Once
@@ -484,21 +436,20 @@ func file_parcel_proto_rawDescGZIP() []byte {
 	return file_parcel_proto_rawDescData
 }
 
-var file_parcel_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_parcel_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_parcel_proto_goTypes = []any{
 	(*ParcelKept)(nil), // 0: wlsp2p.v1.ParcelKept
 	(*ParcelRef)(nil),  // 1: wlsp2p.v1.ParcelRef
-	(*Recall)(nil),     // 2: wlsp2p.v1.Recall
-	(*Recalled)(nil),   // 3: wlsp2p.v1.Recalled
+	(*Retrieve)(nil),   // 2: wlsp2p.v1.Retrieve
+	(*Retrieved)(nil),  // 3: wlsp2p.v1.Retrieved
 	(*ReadWanted)(nil), // 4: wlsp2p.v1.ReadWanted
 	(*Wanted)(nil),     // 5: wlsp2p.v1.Wanted
-	(*GiveUp)(nil),     // 6: wlsp2p.v1.GiveUp
-	nil,                // 7: wlsp2p.v1.Wanted.FromEntry
-	(*Parcel)(nil),     // 8: wlsp2p.v1.Parcel
+	nil,                // 6: wlsp2p.v1.Wanted.FromEntry
+	(*Parcel)(nil),     // 7: wlsp2p.v1.Parcel
 }
 var file_parcel_proto_depIdxs = []int32{
-	8, // 0: wlsp2p.v1.Recalled.parcel:type_name -> wlsp2p.v1.Parcel
-	7, // 1: wlsp2p.v1.Wanted.from:type_name -> wlsp2p.v1.Wanted.FromEntry
+	7, // 0: wlsp2p.v1.Retrieved.parcel:type_name -> wlsp2p.v1.Parcel
+	6, // 1: wlsp2p.v1.Wanted.from:type_name -> wlsp2p.v1.Wanted.FromEntry
 	2, // [2:2] is the sub-list for method output_type
 	2, // [2:2] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
@@ -518,7 +469,7 @@ func file_parcel_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_parcel_proto_rawDesc), len(file_parcel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -30,20 +30,27 @@ operators:
     key: sensor
     partitions: 64
     place: {deny: [%[1]s]}
-    code: "export default (r, ctx) => { const seen = ctx.state = (ctx.state ?? 0) + 1; %[2]s }"
+    code: "export default (r, ctx) => { %[2]s }"
   out: {from: counts, sink: {type: file, path: counts.jsonl}, place: {allow: [%[1]s]}}
 `
 
-// A hostsJob is what the keyed script emits.
+// A hostsJob is what the keyed script keeps and emits.
 type hostsJob struct {
 	title, code string
 	every       int // of a key's records
 }
 
+const (
+	countSeen   = "const seen = ctx.state = (ctx.state ?? 0) + 1; "
+	keepLatest  = "const seen = (ctx.state?.seen ?? 0) + 1; ctx.state = {seen, latest: [...(ctx.state?.latest ?? []).slice(-19), r]}; "
+	oneInTwenty = "if (seen % 20 === 0) return {id: r.id, seen}"
+)
+
 var hostsJobs = []hostsJob{
-	{"One result for 20 records", "if (seen % 20 === 0) return {id: r.id, seen}", 20},
-	{"A small result for each", "return {id: r.id, seen}", 1},
-	{"Each record, whole", "return {...r, seen}", 1},
+	{"One result for 20 records", countSeen + oneInTwenty, 20},
+	{"A small result for each", countSeen + "return {id: r.id, seen}", 1},
+	{"Each record, whole", countSeen + "return {...r, seen}", 1},
+	{"One result for 20, keeping each key's last 20 records", keepLatest + oneInTwenty, 20},
 }
 
 // hosts measures how a keyed job's throughput grows with its hosts, when their links are the limit.
@@ -89,17 +96,16 @@ func (s *session) rateOn(ctx context.Context, j hostsJob, hosts int) (rate float
 	ctx, cancel := context.WithTimeout(ctx, meshTime)
 	defer cancel()
 	perfect := func(_, _ string) mesh.Path { return mesh.Path{} }
-	m, err := mesh.Start(ctx, mesh.Config{Binary: s.binary, Paths: perfect, Flags: []string{"--files", s.dir, "--cores", "1"}}, hosts+1)
+	links := map[string]int{}
+	for n := range hosts {
+		links[fmt.Sprint("d", n+1)] = hostLink
+	}
+	m, err := mesh.Start(ctx, mesh.Config{Binary: s.binary, Paths: perfect, Links: links, Flags: []string{"--files", s.dir, "--cores", "1"}}, hosts+1)
 	if err != nil {
 		return 0, 0, err
 	}
 	defer func() { err = errors.Join(err, m.Crashes(), m.Close(), os.RemoveAll(s.path("counts.jsonl"))) }()
-	for _, d := range m.Daemons[:hosts] {
-		if err := m.Limit(d, hostLink); err != nil {
-			return 0, 0, err
-		}
-	}
-	limited := time.Now()
+	started := time.Now()
 	leader := m.Daemons[0] // which is a host, as are the other keepers once there are enough
 	if err := s.deploy(ctx, leader, "hosts", fmt.Sprintf(hostsTopology, m.Daemons[hosts].Name, j.code)); err != nil {
 		return 0, 0, err
@@ -125,7 +131,7 @@ func (s *session) rateOn(ctx context.Context, j hostsJob, hosts int) (rate float
 	}
 	after, ended, err := handled(hostsFor)
 	for _, d := range m.Daemons {
-		seen, failure := deathsSeenBy(ctx, d, limited)
+		seen, failure := deathsSeenBy(ctx, d, started)
 		deaths, err = deaths+len(seen), errors.Join(err, failure)
 	}
 	return (after - before) / ended.Sub(began).Seconds(), deaths, errors.Join(err, checkCounts(s.path("counts.jsonl"), j.every))

@@ -26,6 +26,7 @@ func (g *group) sendBackup(to wire.Address, m *wire.ReadBackup) {
 	if b == nil && m.Number == 1 && len(g.backups) < maxBackups {
 		b = &backup{index: g.Applied, thaw: func() {}}
 		g.backups[m.Backup] = b
+		g.lookForParcels()
 	}
 	switch {
 	case b == nil:
@@ -36,11 +37,10 @@ func (g *group) sendBackup(to wire.Address, m *wire.ReadBackup) {
 		delete(g.backups, m.Backup)
 		return
 	}
-	if b.Store == nil && !g.freeze(b) {
-		b.expires = g.k.now.Add(offerPatience) // and the reader asks again
-		return
-	}
 	b.expires = g.k.now.Add(pagePatience)
+	if g.freezeBackups(); b.Store == nil {
+		return // and the reader asks again
+	}
 	if m.Number == b.Page.GetNumber()+1 && !b.Page.GetLast() {
 		g.k.fail(b.Next(g.k.limits.Page))
 	}
@@ -49,20 +49,20 @@ func (g *group) sendBackup(to wire.Address, m *wire.ReadBackup) {
 	}
 }
 
-// freeze gives a backup its store, once the disk has a ledger that is recent enough and refers to no parcel.
-func (g *group) freeze(b *backup) bool {
-	if len(g.ledger.Parcels()) > 0 {
-		return false
+// freezeBackups gives each backup its store, once the disk has a ledger that is recent enough and refers to no parcel.
+func (g *group) freezeBackups() {
+	for _, b := range g.backups {
+		if b.Store != nil || g.ledger.HasParcels() {
+			continue
+		}
+		view, thaw := g.k.disk.Freeze()
+		if store := (slot{readOnly{view}, slotPrefix(g.Incarnation, g.Slot)}); g.saved >= b.index && ledger.Whole(store) {
+			b.Store, b.thaw = store, thaw
+		} else {
+			thaw()
+			g.mustSave = true
+		}
 	}
-	view, thaw := g.k.disk.Freeze()
-	store := slot{readOnly{view}, slotPrefix(g.Incarnation, g.Slot)}
-	if g.saved < b.index || !ledger.Whole(store) {
-		thaw()
-		g.mustSave = true
-		return false
-	}
-	b.Store, b.thaw = store, thaw
-	return true
 }
 
 // awaitsWhole reports whether a backup waits for its store. No commit with a parcel is taken meanwhile.

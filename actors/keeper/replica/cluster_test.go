@@ -13,7 +13,7 @@ import (
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
 
-var smallLimits = Limits{Page: 200, LogEntries: 8, LogBytes: 1 << 20, Memory: 1 << 24, Compress: true}
+var smallLimits = Limits{Page: 200, LogEntries: 8, LogBytes: 1 << 20, Memory: 1 << 24, Parcels: 1 << 20, Compress: true}
 
 // A cluster is keepers on real stores, with a perfect network and a clock of its own.
 type cluster struct {

@@ -65,6 +65,7 @@ type Keeper struct {
 	shelves map[string]shelf // by incarnation
 	shelved int              // bytes on all of them
 	swept   time.Time
+	sweeps  int // since a parcel last came or went
 
 	pacer     pacer
 	stirred   []*group // those that may have something for Flush
@@ -120,7 +121,7 @@ func (k *Keeper) Step(now time.Time, from wire.Address, msg any) {
 
 	case *wire.Parcel:
 		k.keepParcel(from, m)
-	case *wire.Recall:
+	case *wire.Retrieve:
 		k.returnParcel(from, m)
 	case *wire.Wanted:
 		k.takeWanted(m)
@@ -163,18 +164,19 @@ func (k *Keeper) setPeers(peers wire.Peers) {
 	if slices.ContainsFunc(peers, func(p *wire.Peer) bool { return p.DiskFull != old.Find(p.Id).GetDiskFull() }) {
 		k.eachGroup((*group).stayAwake)
 	}
+	if len(peers) < len(old) || slices.ContainsFunc(peers, func(p *wire.Peer) bool {
+		was := old.Find(p.Id)
+		return p.Alive != was.GetAlive() || p.Leaving != was.GetLeaving()
+	}) {
+		k.eachGroup((*group).lookForParcels)
+	}
 	for id := range k.catalog.unsynced {
 		if peers.Find(id) == nil {
 			delete(k.catalog.unsynced, id)
 		}
 	}
 	k.syncCatalog()
-	k.eachGroup(func(g *group) {
-		if g.watchLeader(); g.serving && len(g.ledger.Parcels()) > 0 {
-			g.stir()
-			g.recall()
-		}
-	})
+	k.eachGroup((*group).watchLeader)
 }
 
 // Flush does what the steps since the last one call for, and sends their mail.
@@ -221,7 +223,7 @@ func (k *Keeper) Wake() (time.Duration, bool) {
 		}
 	}
 	if len(k.shelves) > 0 {
-		return min(max(askAgain-k.now.Sub(k.swept), tick), askAgain), true
+		return min(max(k.sweepEvery()-k.now.Sub(k.swept), tick), vouchEvery), true
 	}
 	return min(max(vouchEvery-k.now.Sub(k.vouched), tick), vouchEvery), mirrored
 }

@@ -34,8 +34,9 @@ type leader struct {
 	stalled  map[uint64]uint64 // by keeper: the entry at which it was given up as a mirror
 	copies   map[uint64]*offeredCopy
 	backups  map[uint64]*backup
-	recalls  recalls
 	notes    *wire.Notes // the supervisor's latest, until a commit takes them along
+
+	retriever retriever
 }
 
 // lead notes that the leader has applied an entry of a term.
@@ -69,13 +70,14 @@ func (g *group) announce() {
 		return
 	}
 	view := g.ledger.View(g.term)
-	if view.Stranded = g.recalls.report; view == g.shown {
+	if view.Stranded = g.retriever.report; view == g.shown {
 		return
 	}
 	changed := view.Placement != g.shown.Placement
 	g.shown = view
 	g.k.tell(view)
 	if changed {
+		g.lookForParcels()
 		// Gossip misses a daemon that has only just connected, so it is said twice.
 		g.relist = g.k.now.Add(linger)
 		g.publish()
@@ -96,7 +98,7 @@ func (g *group) publish() {
 
 func (g *group) leaderActive() bool {
 	active := g.k.now.Before(g.awake) || len(g.decided) > 0 || !g.relist.IsZero() || len(g.copies)+len(g.backups) > 0 ||
-		g.recalls.recalling() || g.node.BasicStatus().LeadTransferee != raft.None
+		g.retrieving() || g.node.BasicStatus().LeadTransferee != raft.None
 	g.node.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) {
 		active = active || g.alive(id) && p.Match < g.log.last()
 	})
@@ -108,7 +110,8 @@ func (g *group) tickLeader() {
 	g.expireCopies()
 	g.expireBackups()
 	if g.serving {
-		g.recall()
+		g.tickRetriever()
+		g.freezeBackups()
 	}
 	g.yield()
 	g.reshape()
@@ -139,10 +142,10 @@ func (g *group) serve(from wire.Address, msg any) {
 		}
 	case *wire.Load:
 		g.load(from, m)
-	case *wire.Recalled:
-		g.takeRecalled(from.Peer, m.Parcel)
+	case *wire.Retrieved:
+		g.takeRetrieved(from.Peer, m.Parcel)
 	case *wire.ReadWanted:
-		g.tellWanted(from)
+		g.tellWanted(from, m.Instances)
 	case *wire.ReadHistory:
 		g.k.send(from, g.ledger.History())
 	case *wire.ReadState:

@@ -99,6 +99,7 @@ func (k *Keeper) release() {
 		if err := g.node.Step(&raftpb.Message{Type: raftpb.MsgProp.Enum(), From: new(g.Id), Entries: g.held}); err != nil {
 			g.ignore(err)
 			clear(g.proposed)
+			clear(g.retriever.needed)
 		}
 		g.held, g.followed = nil, false
 	}

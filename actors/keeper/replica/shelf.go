@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/wlsp2p/wlsp2p/internal/ledger"
 	"github.com/wlsp2p/wlsp2p/internal/wire"
@@ -16,8 +17,10 @@ import (
 // A shelf has the stored size of each parcel that a daemon keeps for one topology.
 type shelf map[wire.ParcelID]int
 
+func shelfPrefix(incarnation string) []byte { return []byte(parcelPrefix + incarnation + "/") }
+
 func parcelKey(incarnation string, id wire.ParcelID) []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte(parcelPrefix+incarnation+"/"), id.Instance), id.Number)
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(shelfPrefix(incarnation), id.Instance), id.Number)
 }
 
 func (k *Keeper) loadShelves() {
@@ -48,47 +51,56 @@ func (k *Keeper) keepParcel(from wire.Address, p *wire.Parcel) {
 		stored := k.deflate(wire.Encode(p))
 		k.disk.Set(parcelKey(p.Incarnation, p.ID()), stored)
 		k.shelve(p.Incarnation, p.ID(), len(stored))
-		k.mustSync = true
+		k.mustSync, k.sweeps = true, 0
 	}
 	k.send(from, &wire.ParcelKept{Number: p.Number, Refused: refused})
 }
 
-func (k *Keeper) returnParcel(to wire.Address, m *wire.Recall) {
+func (k *Keeper) returnParcel(to wire.Address, m *wire.Retrieve) {
 	p := &wire.Parcel{Instance: m.Instance, Number: m.Number}
 	if stored := k.disk.Get(parcelKey(m.Incarnation, p.ID())); stored != nil {
 		k.fail(decode(stored, p))
 	}
-	k.send(to, &wire.Recalled{Incarnation: m.Incarnation, Parcel: p})
+	k.send(to, &wire.Retrieved{Incarnation: m.Incarnation, Parcel: p})
 }
+
+// sweepEvery grows while nothing changes, as when a sink is down.
+func (k *Keeper) sweepEvery() time.Duration { return askAgain << min(k.sweeps/4, 3) }
 
 // sweepShelves asks each ledger what it still wants, and clears the shelves of those that are gone.
 func (k *Keeper) sweepShelves() {
-	if k.now.Sub(k.swept).Abs() < askAgain {
+	if k.now.Sub(k.swept).Abs() < k.sweepEvery() {
 		return
 	}
-	k.swept = k.now
+	k.swept, k.sweeps = k.now, k.sweeps+1
 	for _, incarnation := range slices.Sorted(maps.Keys(k.shelves)) {
-		if l := k.catalog.live(incarnation); l == nil {
-			k.discardParcels(incarnation, func(wire.ParcelID) bool { return false })
-		} else {
-			k.send(keeperOn(l.Supervisor), &wire.ReadWanted{Incarnation: incarnation})
+		l := k.catalog.live(incarnation)
+		if l == nil {
+			k.discardParcels(incarnation, func(wire.ParcelID) bool { return true })
+			k.disk.Reclaim(ledger.Range(shelfPrefix(incarnation)))
+			continue
 		}
+		instances := map[uint64]bool{}
+		for id := range k.shelves[incarnation] {
+			instances[id.Instance] = true
+		}
+		k.send(keeperOn(l.Supervisor), &wire.ReadWanted{Incarnation: incarnation, Instances: slices.Sorted(maps.Keys(instances))})
 	}
 }
 
 // takeWanted heeds any leader of the present era. What one that is deposed no longer wants, its successor does not either.
 func (k *Keeper) takeWanted(w *wire.Wanted) {
 	if l := k.catalog.live(w.Incarnation); l != nil && l.Era == w.Era {
-		k.discardParcels(w.Incarnation, w.Includes)
+		k.discardParcels(w.Incarnation, func(id wire.ParcelID) bool { return id.Number < w.From[id.Instance] })
 	}
 }
 
-func (k *Keeper) discardParcels(incarnation string, wanted func(wire.ParcelID) bool) {
+func (k *Keeper) discardParcels(incarnation string, unwanted func(wire.ParcelID) bool) {
 	s := k.shelves[incarnation]
 	for _, id := range slices.SortedFunc(maps.Keys(s), wire.ParcelID.Compare) {
-		if !wanted(id) {
+		if unwanted(id) {
 			k.disk.Delete(parcelKey(incarnation, id))
-			k.shelved -= s[id]
+			k.shelved, k.sweeps = k.shelved-s[id], 0
 			delete(s, id)
 		}
 	}

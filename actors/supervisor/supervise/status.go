@@ -64,12 +64,12 @@ func (sw *statusWriter) describe(units map[string]*wire.Counts) *wire.Status {
 	st := &wire.Status{
 		Incarnation: head.Incarnation, State: head.State, Reason: head.Reason, Failure: head.Failure, Supervisor: sw.self, Term: sw.view.Term, Keepers: head.Keepers,
 		LastDeploy: head.LastDeploy, Refusal: head.Refusal, Updating: head.Update != nil,
-		Quorum: sw.peers.Quorum(head.Keepers), Kept: sw.keepers.settled(), Settled: !sw.keepers.awaited() && (!sw.view.Recalling || sw.view.Stranded != nil),
+		Quorum: sw.peers.Quorum(head.Keepers), Kept: sw.keepers.settled(), Settled: !sw.keepers.awaited(), Stranded: sw.view.Stranded != nil,
 		Turn: head.Turn, Halt: head.Halt, Halted: head.Halted, Discarded: head.Discarded, Restoring: head.Restoring,
 		Rejects: sw.view.Rejects.GetCounts(), Warnings: sw.rejectWarnings(),
 	}
-	if sw.view.Stranded != nil {
-		st.Stranded = &sw.view.Stranded.Records
+	if head.GivenUp > 0 {
+		st.Warnings = append(st.Warnings, "`wlsp2p recover` has given up "+english.Plural(int(head.GivenUp), "record", ""))
 	}
 	for _, p := range sw.peers {
 		if p.Leaving {
@@ -182,13 +182,17 @@ func (sw *statusWriter) blocked() string {
 	if stranded == nil {
 		return sw.planner.blocked
 	}
+	records := english.Plural(int(stranded.Records), "record", "")
+	if len(stranded.Away) == 0 {
+		return fmt.Sprintf("paused: it has yet to deliver %s that no daemon has any more. To go on without, run `wlsp2p recover %s`", records, sw.head().Name)
+	}
 	var names []string
-	for _, peer := range stranded.Keepers {
+	for _, peer := range stranded.Away {
 		names = append(names, sw.peers.Name(peer))
 	}
 	slices.Sort(names)
-	return fmt.Sprintf("paused, with nothing lost: %s that it has yet to deliver can be had only from %s. If those are gone for good, `wlsp2p recover %s` gives the records up",
-		english.Plural(int(stranded.Records), "record", ""), english.OxfordWordSeries(names, "or"), sw.head().Name)
+	return fmt.Sprintf("paused, with nothing lost: it has yet to deliver %s that can be had only from %s. If those are gone for good, `wlsp2p recover %s` gives the records up",
+		records, english.OxfordWordSeries(names, "or"), sw.head().Name)
 }
 
 // diskWarnings names the keepers that have no room.

@@ -20,7 +20,7 @@ const maxFlights = 256;
 const maxBusy = 24 * 3600_000 * millisecond;
 const maxBytesOut = 2 ** 32;
 /** How many instances of a stage `limits.outbox` keeps busy. */
-const windowFeeds = 4;
+const windowFeeds = 2;
 
 export class Outbox {
   readonly origins: Origin[] = [];

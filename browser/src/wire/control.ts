@@ -278,8 +278,8 @@ export interface Status {
     | undefined;
   /** it lacks pages of its backup */
   restoring: boolean;
-  /** records in parcels that cannot be recalled, if there are such parcels */
-  stranded?: number | undefined;
+  /** it needs parcels that no live daemon has */
+  stranded: boolean;
 }
 
 export interface Status_RejectsEntry {
@@ -2188,7 +2188,7 @@ function createBaseStatus(): Status {
     failure: undefined,
     discarded: undefined,
     restoring: false,
-    stranded: undefined,
+    stranded: false,
   };
 }
 
@@ -2280,8 +2280,8 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
     if (message.restoring !== false) {
       writer.uint32(328).bool(message.restoring);
     }
-    if (message.stranded !== undefined) {
-      writer.uint32(336).uint64(message.stranded);
+    if (message.stranded !== false) {
+      writer.uint32(336).bool(message.stranded);
     }
     return writer;
   },
@@ -2523,7 +2523,7 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
               break;
             }
 
-            message.stranded = longToNumber(reader.uint64());
+            message.stranded = reader.bool();
             continue;
           }
         }
@@ -2588,7 +2588,7 @@ export const Status: MessageFns<Status, "wlsp2p.v1.Status"> = {
       ? Halted.fromPartial(object.discarded)
       : undefined;
     message.restoring = object.restoring ?? false;
-    message.stranded = object.stranded ?? undefined;
+    message.stranded = object.stranded ?? false;
     return message;
   },
 };

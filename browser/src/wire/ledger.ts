@@ -119,6 +119,8 @@ export interface Head {
     | undefined;
   /** it waits for pages of a backup */
   restoring: boolean;
+  /** records, with the parcels that had them */
+  givenUp: number;
 }
 
 export interface Head_BirthsEntry {
@@ -426,7 +428,7 @@ export interface Change {
 
 /**
  * Parcel is the outputs of one Commit. An instance sends it to the keepers of its partitions.
- * As an entry it brings the records into the ledger or, if it has none, gives them up.
+ * As an entry it brings the records into the ledger.
  */
 export interface Parcel {
   $type: "wlsp2p.v1.Parcel";
@@ -442,6 +444,14 @@ export interface Parcel_OutputsEntry {
   $type: "wlsp2p.v1.Parcel.OutputsEntry";
   key: string;
   value: Records | undefined;
+}
+
+/** GiveUp is an admin's word that the parcels which no live daemon has are lost. The leader lists them for the log. */
+export interface GiveUp {
+  $type: "wlsp2p.v1.GiveUp";
+  incarnation: string;
+  /** without outputs */
+  parcels: Parcel[];
 }
 
 /** Committed confirms a Commit. */
@@ -546,6 +556,7 @@ export interface Entry {
   takeRejects?: TakeRejects | undefined;
   restore?: BackupPage | undefined;
   parcel?: Parcel | undefined;
+  giveUp?: GiveUp | undefined;
 }
 
 /** Notes are what a supervisor has heard from instances, and its successor should know. */
@@ -920,6 +931,7 @@ function createBaseHead(): Head {
     failure: undefined,
     discarded: undefined,
     restoring: false,
+    givenUp: 0,
   };
 }
 
@@ -998,6 +1010,9 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
     }
     if (message.restoring !== false) {
       writer.uint32(176).bool(message.restoring);
+    }
+    if (message.givenUp !== 0) {
+      writer.uint32(184).uint64(message.givenUp);
     }
     return writer;
   },
@@ -1202,6 +1217,14 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
             message.restoring = reader.bool();
             continue;
           }
+          case 23: {
+            if (tag !== 184) {
+              break;
+            }
+
+            message.givenUp = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1260,6 +1283,7 @@ export const Head: MessageFns<Head, "wlsp2p.v1.Head"> = {
       ? Halted.fromPartial(object.discarded)
       : undefined;
     message.restoring = object.restoring ?? false;
+    message.givenUp = object.givenUp ?? 0;
     return message;
   },
 };
@@ -4223,6 +4247,75 @@ export const Parcel_OutputsEntry: MessageFns<Parcel_OutputsEntry, "wlsp2p.v1.Par
   },
 };
 
+function createBaseGiveUp(): GiveUp {
+  return { $type: "wlsp2p.v1.GiveUp", incarnation: "", parcels: [] };
+}
+
+export const GiveUp: MessageFns<GiveUp, "wlsp2p.v1.GiveUp"> = {
+  $type: "wlsp2p.v1.GiveUp" as const,
+
+  encode(message: GiveUp, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.incarnation !== "") {
+      writer.uint32(10).string(message.incarnation);
+    }
+    for (const v of message.parcels) {
+      Parcel.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GiveUp {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGiveUp();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.incarnation = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.parcels.push(Parcel.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GiveUp>): GiveUp {
+    return GiveUp.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GiveUp>): GiveUp {
+    const message = createBaseGiveUp();
+    message.incarnation = object.incarnation ?? "";
+    message.parcels = object.parcels?.map((e) => Parcel.fromPartial(e)) || [];
+    return message;
+  },
+};
+
 function createBaseCommitted(): Committed {
   return { $type: "wlsp2p.v1.Committed", number: 0 };
 }
@@ -4746,6 +4839,7 @@ function createBaseEntry(): Entry {
     takeRejects: undefined,
     restore: undefined,
     parcel: undefined,
+    giveUp: undefined,
   };
 }
 
@@ -4803,6 +4897,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
     }
     if (message.parcel !== undefined) {
       Parcel.encode(message.parcel, writer.uint32(130).fork()).join();
+    }
+    if (message.giveUp !== undefined) {
+      GiveUp.encode(message.giveUp, writer.uint32(138).fork()).join();
     }
     return writer;
   },
@@ -4956,6 +5053,14 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
             message.parcel = Parcel.decode(reader, reader.uint32());
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.giveUp = GiveUp.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5007,6 +5112,9 @@ export const Entry: MessageFns<Entry, "wlsp2p.v1.Entry"> = {
       : undefined;
     message.parcel = (object.parcel !== undefined && object.parcel !== null)
       ? Parcel.fromPartial(object.parcel)
+      : undefined;
+    message.giveUp = (object.giveUp !== undefined && object.giveUp !== null)
+      ? GiveUp.fromPartial(object.giveUp)
       : undefined;
     return message;
   },

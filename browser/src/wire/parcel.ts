@@ -25,36 +25,34 @@ export interface ParcelRef {
   end: number;
 }
 
-/** Recall is a leader's request for a parcel. */
-export interface Recall {
-  $type: "wlsp2p.v1.Recall";
+/** Retrieve is a leader's request for a parcel. */
+export interface Retrieve {
+  $type: "wlsp2p.v1.Retrieve";
   incarnation: string;
   instance: number;
   number: number;
 }
 
-/** Recalled answers a Recall. Its parcel has no outputs if the keeper lacks it. */
-export interface Recalled {
-  $type: "wlsp2p.v1.Recalled";
+/** Retrieved answers a Retrieve. Its parcel has no outputs if the keeper lacks it. */
+export interface Retrieved {
+  $type: "wlsp2p.v1.Retrieved";
   incarnation: string;
   parcel: Parcel | undefined;
 }
 
-/** ReadWanted asks a leader for Wanted. */
+/** ReadWanted asks a leader which parcels of some instances must still be kept. */
 export interface ReadWanted {
   $type: "wlsp2p.v1.ReadWanted";
   incarnation: string;
+  instances: number[];
 }
 
-/**
- * Wanted says which parcels must still be kept: those of the instances after the last,
- * and those of each listed instance from its number on.
- */
+/** Wanted answers a ReadWanted. */
 export interface Wanted {
   $type: "wlsp2p.v1.Wanted";
   incarnation: string;
   era: number;
-  lastInstance: number;
+  /** by instance: the parcels with a lower number may go */
   from: Map<number, number>;
 }
 
@@ -62,12 +60,6 @@ export interface Wanted_FromEntry {
   $type: "wlsp2p.v1.Wanted.FromEntry";
   key: number;
   value: number;
-}
-
-/** GiveUp is an admin's word that the parcels which cannot be recalled are lost. */
-export interface GiveUp {
-  $type: "wlsp2p.v1.GiveUp";
-  incarnation: string;
 }
 
 function createBaseParcelKept(): ParcelKept {
@@ -256,14 +248,14 @@ export const ParcelRef: MessageFns<ParcelRef, "wlsp2p.v1.ParcelRef"> = {
   },
 };
 
-function createBaseRecall(): Recall {
-  return { $type: "wlsp2p.v1.Recall", incarnation: "", instance: 0, number: 0 };
+function createBaseRetrieve(): Retrieve {
+  return { $type: "wlsp2p.v1.Retrieve", incarnation: "", instance: 0, number: 0 };
 }
 
-export const Recall: MessageFns<Recall, "wlsp2p.v1.Recall"> = {
-  $type: "wlsp2p.v1.Recall" as const,
+export const Retrieve: MessageFns<Retrieve, "wlsp2p.v1.Retrieve"> = {
+  $type: "wlsp2p.v1.Retrieve" as const,
 
-  encode(message: Recall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: Retrieve, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.incarnation !== "") {
       writer.uint32(10).string(message.incarnation);
     }
@@ -276,7 +268,7 @@ export const Recall: MessageFns<Recall, "wlsp2p.v1.Recall"> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Recall {
+  decode(input: BinaryReader | Uint8Array, length?: number): Retrieve {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -285,7 +277,7 @@ export const Recall: MessageFns<Recall, "wlsp2p.v1.Recall"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseRecall();
+      const message = createBaseRetrieve();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -325,11 +317,11 @@ export const Recall: MessageFns<Recall, "wlsp2p.v1.Recall"> = {
     }
   },
 
-  create(base?: DeepPartial<Recall>): Recall {
-    return Recall.fromPartial(base ?? {});
+  create(base?: DeepPartial<Retrieve>): Retrieve {
+    return Retrieve.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Recall>): Recall {
-    const message = createBaseRecall();
+  fromPartial(object: DeepPartial<Retrieve>): Retrieve {
+    const message = createBaseRetrieve();
     message.incarnation = object.incarnation ?? "";
     message.instance = object.instance ?? 0;
     message.number = object.number ?? 0;
@@ -337,14 +329,14 @@ export const Recall: MessageFns<Recall, "wlsp2p.v1.Recall"> = {
   },
 };
 
-function createBaseRecalled(): Recalled {
-  return { $type: "wlsp2p.v1.Recalled", incarnation: "", parcel: undefined };
+function createBaseRetrieved(): Retrieved {
+  return { $type: "wlsp2p.v1.Retrieved", incarnation: "", parcel: undefined };
 }
 
-export const Recalled: MessageFns<Recalled, "wlsp2p.v1.Recalled"> = {
-  $type: "wlsp2p.v1.Recalled" as const,
+export const Retrieved: MessageFns<Retrieved, "wlsp2p.v1.Retrieved"> = {
+  $type: "wlsp2p.v1.Retrieved" as const,
 
-  encode(message: Recalled, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: Retrieved, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.incarnation !== "") {
       writer.uint32(10).string(message.incarnation);
     }
@@ -354,7 +346,7 @@ export const Recalled: MessageFns<Recalled, "wlsp2p.v1.Recalled"> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Recalled {
+  decode(input: BinaryReader | Uint8Array, length?: number): Retrieved {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -363,7 +355,7 @@ export const Recalled: MessageFns<Recalled, "wlsp2p.v1.Recalled"> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseRecalled();
+      const message = createBaseRetrieved();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -395,11 +387,11 @@ export const Recalled: MessageFns<Recalled, "wlsp2p.v1.Recalled"> = {
     }
   },
 
-  create(base?: DeepPartial<Recalled>): Recalled {
-    return Recalled.fromPartial(base ?? {});
+  create(base?: DeepPartial<Retrieved>): Retrieved {
+    return Retrieved.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Recalled>): Recalled {
-    const message = createBaseRecalled();
+  fromPartial(object: DeepPartial<Retrieved>): Retrieved {
+    const message = createBaseRetrieved();
     message.incarnation = object.incarnation ?? "";
     message.parcel = (object.parcel !== undefined && object.parcel !== null)
       ? Parcel.fromPartial(object.parcel)
@@ -409,7 +401,7 @@ export const Recalled: MessageFns<Recalled, "wlsp2p.v1.Recalled"> = {
 };
 
 function createBaseReadWanted(): ReadWanted {
-  return { $type: "wlsp2p.v1.ReadWanted", incarnation: "" };
+  return { $type: "wlsp2p.v1.ReadWanted", incarnation: "", instances: [] };
 }
 
 export const ReadWanted: MessageFns<ReadWanted, "wlsp2p.v1.ReadWanted"> = {
@@ -418,6 +410,13 @@ export const ReadWanted: MessageFns<ReadWanted, "wlsp2p.v1.ReadWanted"> = {
   encode(message: ReadWanted, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.incarnation !== "") {
       writer.uint32(10).string(message.incarnation);
+    }
+    if (message.instances.length !== 0) {
+      writer.uint32(18).fork();
+      for (const v of message.instances) {
+        writer.uint64(v);
+      }
+      writer.join();
     }
     return writer;
   },
@@ -443,6 +442,24 @@ export const ReadWanted: MessageFns<ReadWanted, "wlsp2p.v1.ReadWanted"> = {
             message.incarnation = reader.string();
             continue;
           }
+          case 2: {
+            if (tag === 16) {
+              message.instances.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 18) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.instances.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -461,12 +478,13 @@ export const ReadWanted: MessageFns<ReadWanted, "wlsp2p.v1.ReadWanted"> = {
   fromPartial(object: DeepPartial<ReadWanted>): ReadWanted {
     const message = createBaseReadWanted();
     message.incarnation = object.incarnation ?? "";
+    message.instances = object.instances?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseWanted(): Wanted {
-  return { $type: "wlsp2p.v1.Wanted", incarnation: "", era: 0, lastInstance: 0, from: new Map() };
+  return { $type: "wlsp2p.v1.Wanted", incarnation: "", era: 0, from: new Map() };
 }
 
 export const Wanted: MessageFns<Wanted, "wlsp2p.v1.Wanted"> = {
@@ -479,11 +497,8 @@ export const Wanted: MessageFns<Wanted, "wlsp2p.v1.Wanted"> = {
     if (message.era !== 0) {
       writer.uint32(16).uint64(message.era);
     }
-    if (message.lastInstance !== 0) {
-      writer.uint32(24).uint64(message.lastInstance);
-    }
     message.from.forEach((value, key) => {
-      Wanted_FromEntry.encode({ $type: "wlsp2p.v1.Wanted.FromEntry", key: key as any, value }, writer.uint32(34).fork())
+      Wanted_FromEntry.encode({ $type: "wlsp2p.v1.Wanted.FromEntry", key: key as any, value }, writer.uint32(26).fork())
         .join();
     });
     return writer;
@@ -519,21 +534,13 @@ export const Wanted: MessageFns<Wanted, "wlsp2p.v1.Wanted"> = {
             continue;
           }
           case 3: {
-            if (tag !== 24) {
+            if (tag !== 26) {
               break;
             }
 
-            message.lastInstance = longToNumber(reader.uint64());
-            continue;
-          }
-          case 4: {
-            if (tag !== 34) {
-              break;
-            }
-
-            const entry4 = Wanted_FromEntry.decode(reader, reader.uint32());
-            if (entry4.value !== undefined) {
-              message.from.set(entry4.key, entry4.value);
+            const entry3 = Wanted_FromEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.from.set(entry3.key, entry3.value);
             }
             continue;
           }
@@ -556,7 +563,6 @@ export const Wanted: MessageFns<Wanted, "wlsp2p.v1.Wanted"> = {
     const message = createBaseWanted();
     message.incarnation = object.incarnation ?? "";
     message.era = object.era ?? 0;
-    message.lastInstance = object.lastInstance ?? 0;
     message.from = (() => {
       const m = new Map();
       (object.from as Map<number, number> ?? new Map()).forEach((value, key) => {
@@ -635,63 +641,6 @@ export const Wanted_FromEntry: MessageFns<Wanted_FromEntry, "wlsp2p.v1.Wanted.Fr
     const message = createBaseWanted_FromEntry();
     message.key = object.key ?? 0;
     message.value = object.value ?? 0;
-    return message;
-  },
-};
-
-function createBaseGiveUp(): GiveUp {
-  return { $type: "wlsp2p.v1.GiveUp", incarnation: "" };
-}
-
-export const GiveUp: MessageFns<GiveUp, "wlsp2p.v1.GiveUp"> = {
-  $type: "wlsp2p.v1.GiveUp" as const,
-
-  encode(message: GiveUp, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.incarnation !== "") {
-      writer.uint32(10).string(message.incarnation);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): GiveUp {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseGiveUp();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.incarnation = reader.string();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  create(base?: DeepPartial<GiveUp>): GiveUp {
-    return GiveUp.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<GiveUp>): GiveUp {
-    const message = createBaseGiveUp();
-    message.incarnation = object.incarnation ?? "";
     return message;
   },
 };

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/node/api"
 	"github.com/wlsp2p/wlsp2p/node/internal/access"
@@ -33,8 +31,8 @@ func (m *Manager) Recover(ctx context.Context, name string) (api.Status, error) 
 	if err != nil {
 		return api.Status{}, err
 	}
-	if status, supervised := m.supervised(ctx, listing); supervised && status != nil && status.Stranded != nil {
-		return m.giveUp(ctx, name, status)
+	if status, supervised := m.supervised(ctx, listing); status.GetStranded() && supervised {
+		return m.giveUp(ctx, name, status.Incarnation)
 	} else if supervised {
 		return api.Status{}, api.Errorf(http.StatusConflict, "%s has a supervisor and most of its keepers, so it needs no recovery", name)
 	}
@@ -81,19 +79,17 @@ func (m *Manager) Recover(ctx context.Context, name string) (api.Status, error) 
 }
 
 // giveUp has a topology go on without the records that only lost daemons had.
-func (m *Manager) giveUp(ctx context.Context, name string, status *wire.Status) (api.Status, error) {
+func (m *Manager) giveUp(ctx context.Context, name, incarnation string) (api.Status, error) {
 	requester := control.NewRequester[*wire.Reply](m.Control.Actors)
 	defer requester.Close()
-	lost := english.Plural(int(status.GetStranded()), "record", "")
-	status, err := m.Control.Await(ctx, name, &wire.Command{Incarnation: status.Incarnation}, func(s *wire.Status) bool {
-		if s.Stranded != nil {
+	status, err := m.Control.Await(ctx, name, &wire.Command{Incarnation: incarnation}, func(s *wire.Status) bool {
+		if s.Stranded {
 			requester.Send(wire.Address{Peer: s.Supervisor, Actor: wire.KeeperActor}, &wire.GiveUp{Incarnation: s.Incarnation})
 		}
-		return s.Stranded == nil && s.Settled
+		return !s.Stranded && s.Settled
 	})
 	if err != nil {
 		return api.Status{}, err
 	}
-	status.Warnings = append(status.Warnings, "it has given up "+lost)
 	return present.Status(m.Control.Peers(), name, status), nil
 }

@@ -25,6 +25,9 @@ var log = logging.Logger("wlsp2p/node")
 // Service managers kill after 30 seconds or more.
 const HandOverIn = 20 * time.Second
 
+// parcelsIn is how long a daemon that leaves waits for ledgers to retrieve its parcels.
+const parcelsIn = time.Minute
+
 // A Leaver hands this daemon's work over to others, and ends its membership.
 type Leaver struct {
 	Mesh    *p2p.Mesh
@@ -55,7 +58,24 @@ func (lv *Leaver) HandOver(ctx context.Context) error {
 	})
 }
 
-// eachOfOurs calls f, concurrently, for the topologies that the daemon keeps, hosts or has parcels of.
+// handOverAll is HandOver for a daemon that will not return, and so must also be rid of its parcels.
+func (lv *Leaver) handOverAll(ctx context.Context) error {
+	if err := lv.HandOver(ctx); err != nil {
+		return err
+	}
+	began := time.Now()
+	return lv.Control.Until(ctx, control.AskAgain, func() (bool, error) {
+		catalog, err := lv.Control.Catalog(ctx)
+		for name, l := range catalog.Listings {
+			if slices.Contains(catalog.Shelved, l.Incarnation) && time.Since(began) > parcelsIn {
+				err = api.Errorf(http.StatusConflict, "this daemon has records that %s may need, and that its ledger has yet to take over; see `wlsp2p status %[1]s`, or leave with --force", name)
+			}
+		}
+		return len(catalog.Shelved) == 0, err
+	})
+}
+
+// eachOfOurs calls f, concurrently, for the topologies that the daemon keeps or hosts.
 func (lv *Leaver) eachOfOurs(ctx context.Context, f func(*wire.Listing) error) error {
 	catalog, err := lv.Control.Catalog(ctx)
 	if err != nil {
@@ -64,7 +84,7 @@ func (lv *Leaver) eachOfOurs(ctx context.Context, f func(*wire.Listing) error) e
 	var group errgroup.Group
 	group.SetLimit(32)
 	for _, name := range slices.Sorted(maps.Keys(catalog.Listings)) {
-		if l := catalog.Listings[name]; lv.keeps(l) || slices.Contains(l.Hosts, lv.Mesh.Self().Id) || slices.Contains(catalog.Shelved, l.Incarnation) {
+		if l := catalog.Listings[name]; lv.keeps(l) || slices.Contains(l.Hosts, lv.Mesh.Self().Id) {
 			group.Go(func() error { return f(l) })
 		}
 	}
@@ -91,9 +111,9 @@ func (lv *Leaver) Leave(ctx context.Context, force bool) error {
 	if force {
 		limited, cancel := context.WithTimeout(ctx, HandOverIn)
 		defer cancel()
-		log.Debugw("handed over before leaving by force", "err", lv.HandOver(limited))
+		log.Debugw("handed over before leaving by force", "err", lv.handOverAll(limited))
 	} else {
-		err = lv.HandOver(ctx)
+		err = lv.handOverAll(ctx)
 	}
 	if err = cmp.Or(err, ctx.Err()); err == nil {
 		err = lv.Mesh.Leave(ctx)

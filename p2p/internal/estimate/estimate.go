@@ -80,6 +80,14 @@ type Estimator struct {
 // Young reports whether the link has too few samples yet, so that more are wanted at once.
 func (e *Estimator) Young() bool { return len(e.samples) < minSamples }
 
+// Slowest returns the window's longest round trip, with whatever it waited in queues or for lost packets.
+func (e *Estimator) Slowest() (most time.Duration) {
+	for _, s := range e.samples {
+		most = max(most, s.RoundTrip)
+	}
+	return most
+}
+
 // Capacity returns what the peer needs in order to tell our traffic from a slow link.
 func (e *Estimator) Capacity() Capacity { return e.capacity }
 

@@ -50,7 +50,7 @@ func (d *daemonLinks) hearOfLink(l *Link, news *wire.Roster) {
 	if beat := news.Beat; beat != nil {
 		d.prober.hearBeat(l, beat)
 		l.theirWish.Store(int64(time.Duration(beat.WishMs) * time.Millisecond))
-		heard := liveness.Beat{Next: time.Duration(beat.NextMs) * time.Millisecond, Late: micros(uint64(beat.LateUs)), RoundTrip: 2 * l.measure.delay()}
+		heard := liveness.Beat{Next: time.Duration(beat.NextMs) * time.Millisecond, Late: micros(uint64(beat.LateUs)), RoundTrip: l.measure.slowest()}
 		d.table.step(func(now time.Time) {
 			if d.table.links[l.Peer] == l {
 				d.table.detector.Heard(now, l.Peer, heard)

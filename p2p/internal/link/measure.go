@@ -48,6 +48,12 @@ func (m *measure) delay() time.Duration {
 	return figures.Delay
 }
 
+func (m *measure) slowest() time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.Slowest()
+}
+
 // micros reads a peer's number of microseconds, so that no sum of a few overflows.
 func micros(n uint64) time.Duration { return time.Duration(min(n, 1<<50)) * time.Microsecond }
 

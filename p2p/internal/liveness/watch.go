@@ -40,7 +40,7 @@ type watch struct {
 type Beat struct {
 	Next      time.Duration // within which the next will come
 	Late      time.Duration // how late its sender's timers ring
-	RoundTrip time.Duration // of the link
+	RoundTrip time.Duration // the longest of late, which on a full link is far more than its delay
 }
 
 // Linked takes a new link to the daemon that p describes, in place of any other.

@@ -148,7 +148,7 @@ func (r *round) play(ctx context.Context, dir string) (err error) {
 		err = r.judge()
 	}
 	if err != nil {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "daemons.log"), []byte(r.mesh.Report(ctx, workload.Name, pickyName, sitesName)), 0o600))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "daemons.log"), []byte(r.mesh.Report(ctx, workload.Name, pickyName, sitesName, wideName)), 0o600))
 	}
 	return errors.Join(err, r.mesh.Close())
 }
@@ -168,12 +168,17 @@ func (r *round) storm(ctx context.Context) error {
 	if err := r.deployPicky(ctx, false); err != nil {
 		return err
 	}
+	if r.script.wide() {
+		if err := r.deployWide(ctx); err != nil {
+			return err
+		}
+	}
 	if _, err := r.home.Run(ctx, "deploy", path); err != nil {
 		return err
 	}
 	var starting sync.WaitGroup
 	tending, letBe := context.WithCancel(ctx)
-	for _, name := range []string{workload.Name, pickyName} {
+	for _, name := range r.stoppable() {
 		starting.Go(func() { r.keepStarted(tending, name) })
 	}
 	defer starting.Wait()
@@ -209,13 +214,26 @@ func (r *round) storm(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.script.wide() {
+		if err := mesh.Await(ctx, r.wideDelivered); err != nil {
+			return err
+		}
+	}
 	return r.mesh.AwaitLinks(ctx)
+}
+
+// stoppable names the topologies that a Stop strikes.
+func (r *round) stoppable() []string {
+	if r.script.wide() {
+		return []string{wideName, pickyName, workload.Name}
+	}
+	return []string{pickyName, workload.Name}
 }
 
 // awaitStall returns once the finite sinks have not grown for a long time. A round has no
 // other deadline, since one on a busy machine is slow and not wrong.
 func (r *round) awaitStall(ctx context.Context) error {
-	sinks := slices.AppendSeq([]string{"first", "second"}, maps.Keys(r.topology.Operators))
+	sinks := slices.AppendSeq([]string{"first", "second", "padded"}, maps.Keys(r.topology.Operators))
 	var most int64
 	for grew := time.Now(); time.Since(grew) < stallTimeout && sleep(ctx, time.Second); {
 		var size int64

@@ -17,7 +17,7 @@ type Layout string
 
 // The layouts.
 const (
-	LAN       Layout = "lan"       // three or four, side by side
+	LAN       Layout = "lan"       // three to five, side by side
 	Pair      Layout = "pair"      // two, of which one votes
 	Homes     Layout = "homes"     // d1 has a public address, and each other is in a home behind NAT
 	Forwarded Layout = "forwarded" // d1 is in a home too, and announces a name and a forwarded port
@@ -46,6 +46,9 @@ func newNetwork(rnd *rand.Rand) Network {
 	n := Network{Layout: layouts[rnd.IntN(len(layouts))], NATs: make([]mesh.NAT, 3+rnd.IntN(2))}
 	public := len(n.NATs)
 	switch n.Layout {
+	case LAN:
+		public = 3 + rnd.IntN(3)
+		n.NATs = make([]mesh.NAT, public)
 	case Pair:
 		n.NATs, public = n.NATs[:2], 2
 	case Homes:

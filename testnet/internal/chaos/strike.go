@@ -38,10 +38,12 @@ func (r *round) strike(ctx context.Context, o *Outcome) error {
 	case Scale:
 		return r.command(ctx, o, "scale", operator, fmt.Sprint(o.Peers))
 	case Stop: // keepStarted undoes it
-		if err := r.command(ctx, o, "stop", pickyName); err != nil {
-			return err
+		for _, name := range r.stoppable() {
+			if err := r.command(ctx, o, "stop", name); err != nil {
+				return err
+			}
 		}
-		return r.command(ctx, o, "stop", workload.Name)
+		return nil
 	case Retry:
 		return r.command(ctx, o, "rejects", pickyName, "--retry")
 	case Redeploy:

@@ -42,6 +42,9 @@ type Config struct {
 	// Paths makes it Isolated on a network that Shape can change. Every packet then
 	// passes through this process, which costs more.
 	Paths Paths
+	// Links gives some daemons of a mesh with Paths, by name, a link that all their paths share: so many bytes a
+	// second each way. It is there from their first packet, since TCP is slow to unlearn a faster one.
+	Links map[string]int
 }
 
 // A Mesh is some daemons and some browsers. Add, AddCrowd, AddBrowser
@@ -81,7 +84,7 @@ func Start(ctx context.Context, c Config, daemons int) (_ *Mesh, err error) {
 		return nil, err
 	}
 	if c.Paths != nil {
-		m.network = newShaper(c.Paths)
+		m.network = newShaper(c)
 	} else if c.Isolated || c.Internet {
 		b, err := newBridge()
 		if err != nil {

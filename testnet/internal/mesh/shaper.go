@@ -67,27 +67,12 @@ func (m *Mesh) Shape(a, b *Daemon, p Path) error {
 	return nil
 }
 
-// Limit gives a daemon of a mesh that has Paths a link of its own, which all its paths share.
-// That carries so many bytes a second each way.
-func (m *Mesh) Limit(d *Daemon, rate int) error {
-	s, ok := m.network.(*shaper)
-	if !ok {
-		return errUnshaped
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	p := s.ports[netip.MustParseAddr(d.ip)]
-	up := s.lay(Path{Rate: rate}, func(data []byte) { s.route(p, data) })
-	down := s.lay(Path{Rate: rate}, p.write)
-	p.send, p.receive = func(data []byte) { up.send(time.Now(), data) }, func(data []byte) { down.send(time.Now(), data) }
-	return nil
-}
-
 var errUnshaped = errors.New("this mesh cannot be shaped: set Paths in its Config")
 
 // A shaper is a network. As with a bridge, nothing joins it to the machine's own.
 type shaper struct {
 	paths  Paths
+	links  map[string]int
 	closed chan struct{}
 
 	mu     sync.Mutex
@@ -116,8 +101,8 @@ type packet struct {
 	due  time.Time
 }
 
-func newShaper(paths Paths) *shaper {
-	return &shaper{paths: paths, closed: make(chan struct{}), ports: map[netip.Addr]*port{}, cables: map[[2]*port]*cable{}}
+func newShaper(c Config) *shaper {
+	return &shaper{paths: c.Paths, links: c.Links, closed: make(chan struct{}), ports: map[netip.Addr]*port{}, cables: map[[2]*port]*cable{}}
 }
 
 func (s *shaper) plug(t *thread, name, ip string) (err error) {
@@ -126,6 +111,10 @@ func (s *shaper) plug(t *thread, name, ip string) (err error) {
 	}
 	p := &port{name: name}
 	p.send, p.receive = func(data []byte) { s.route(p, data) }, p.write
+	if rate := s.links[name]; rate > 0 {
+		up, down := s.lay(Path{Rate: rate}, p.send), s.lay(Path{Rate: rate}, p.receive)
+		p.send, p.receive = func(data []byte) { up.send(time.Now(), data) }, func(data []byte) { down.send(time.Now(), data) }
+	}
 	if p.tun, err = t.openTun("eth0"); err != nil {
 		return fmt.Errorf("making a tun device for %s: %w", name, err)
 	}

@@ -23,7 +23,7 @@ func TestPathsDelayLimitAndDrop(t *testing.T) {
 	}
 	const far = 20 * time.Millisecond
 	m := &Mesh{Dir: t.TempDir(), config: Config{Paths: Sites(Path{}, Path{Delay: far}, []string{"d1", "d2"})}}
-	m.network = newShaper(m.config.Paths)
+	m.network = newShaper(m.config)
 	defer m.Close()
 	for n := 1; n <= 3; n++ {
 		d := &Daemon{Name: fmt.Sprint("d", n), ip: fmt.Sprint("10.77.0.", n), thread: newThread()}

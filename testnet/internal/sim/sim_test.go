@@ -65,7 +65,7 @@ func TestFaultsChangeNoResult(t *testing.T) {
 }
 
 func TestFaultsChangeNoResultThatWasInParcels(t *testing.T) {
-	mustHaveSeen(t, runMany(t, max(*seeds/5, 1), Options{Wide: true}), "commit with a parcel", "*wire.Recalled", "*wire.Wanted", "recover")
+	mustHaveSeen(t, runMany(t, max(*seeds/5, 1), Options{Wide: true}), "commit with a parcel", "*wire.Retrieved", "*wire.Wanted", "recover")
 }
 
 // Rules 4, 5 and 7: watermarks reach every partition, a file is late in the same
