@@ -12,7 +12,10 @@ const recoveryRisk = `The surviving copy may lack the last commits; of two keepe
 status gives. File sources and sinks then go back together and stay exact. Records that other
 sources took in those commits are lost, and whatever has already read a sink's file may see
 records again. If the other keepers are only cut off, the topology runs on both sides until they
-meet, and then this side wins.`
+meet, and then this side wins.
+
+Outputs that were only on destroyed hosts are given up, if status says that the topology waits
+for them.`
 
 func (o *options) recover() *cobra.Command {
 	return &cobra.Command{

@@ -249,7 +249,8 @@ func (l *Ledger) mayChangeKeys(s *plan.Stage, next *plan.Graph) string {
 		if carries(feed.Origin, next) && slices.ContainsFunc(feed.Origin.Units(), uneven) &&
 			!slices.Equal(computations(feed.Origin, s.Name), computations(next.Stage(feed.Origin.Name), s.Name)) {
 			return fmt.Sprintf("the partitions of %s stopped at different records, and the update changes what lies between %s and it, "+
-				"which could lose or repeat some; deploy the fix without that change first", cmp.Or(s.Op.Of, s.Name), feed.Origin.Op.Name)
+				"which could lose or repeat some; deploy the fix without that change first, or let them draw level with `wlsp2p start %s`",
+				cmp.Or(s.Op.Of, s.Name), feed.Origin.Op.Name, l.Head().Name)
 		}
 	}
 	return ""

@@ -16,7 +16,7 @@ func (u *user) stop() {
 }
 
 func (u *user) tend() {
-	if u.halt != nil || u.listing.GetState() == wire.State_STATE_STOPPED {
+	if u.halt != nil || u.listing.GetState() == wire.State_STATE_STOPPED || u.fixes == maxFixes {
 		u.asked = true
 		u.tell(&wire.Command{Incarnation: incarnation})
 	}
@@ -45,6 +45,9 @@ func (u *user) takeStatus(s *wire.Status) {
 	case u.halt != nil:
 		u.note("stop", u.halt)
 		u.halt, u.restart = nil, u.now.Add(u.upTo(3*time.Second))
+	case s.State == wire.State_STATE_FAILED && u.fixes == maxFixes:
+		u.fixes = 0
+		fallthrough
 	case s.State == wire.State_STATE_STOPPED && u.now.After(u.restart):
 		if u.note("start", s.Owed); s.Owed == 0 {
 			u.stats["drained"]++

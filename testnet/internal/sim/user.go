@@ -11,6 +11,7 @@ import (
 const (
 	incarnation  = "x"
 	maxRevisions = 300 // several times what the worst storm takes
+	maxFixes     = 30  // that are refused, before the user starts the old version again so that partitions draw level
 )
 
 // The user sits at the first daemon, and does what the command line does.
@@ -18,6 +19,7 @@ type user struct {
 	*world
 	listing  *wire.Listing
 	versions int
+	fixes    int          // that it has tried since the topology failed
 	deploy   *wire.Deploy // that has not been answered
 
 	halt    *wire.Halt // that is wanted; its turn is 0 until a status gives it
@@ -76,9 +78,11 @@ func (u *user) attend() {
 	if u.deploy != nil && u.listing.GetLastDeploy() != u.deploy.Base {
 		u.deploy = nil
 	}
-	if u.deploy == nil && u.listing.GetState() == wire.State_STATE_FAILED {
+	if u.listing.GetState() != wire.State_STATE_FAILED {
+		u.fixes = 0
+	} else if u.deploy == nil && u.fixes < maxFixes {
 		u.note("fix")
-		u.job.fixed = true
+		u.job.fixed, u.fixes = true, u.fixes+1
 		u.update()
 	}
 	if u.deploy != nil {
