@@ -200,6 +200,32 @@ func TestALinkIsFastOnlyUntilSomethingWaitsOnIt(t *testing.T) {
 	}
 }
 
+func TestARefusedProbeIsOnlyPutOff(t *testing.T) {
+	p := newPath(ms, 1000*mbit)
+	refuseFor := func(d time.Duration) (refusals int) {
+		for end := p.now + d; p.now < end; p.run(beat) {
+			if _, due := p.Due(p.now); due {
+				p.Refused(p.now)
+				refusals++
+			}
+		}
+		return refusals
+	}
+	p.run(2 * time.Second)
+	p.probe()
+	p.run(wideEvery)
+	if n := refuseFor(time.Minute); n != 5 || !p.Fast() { // after 0, 2, 6, 14 and 30 s
+		t.Fatalf("after %d refusals, fast is %v", n, p.Fast())
+	}
+	p.roundTrip = 300 * ms
+	if n := refuseFor(time.Minute); n != 6 || !p.probes.suspect {
+		t.Fatalf("a link that has changed was asked for %d probes in a minute, and suspect is %v", n, p.probes.suspect)
+	}
+	if p.run(checkEvery); !p.probe() || p.probes.suspect || p.probe() {
+		t.Error("one probe that is answered should settle it")
+	}
+}
+
 func TestUsualGapIgnoresStallsAndBursts(t *testing.T) {
 	gaps := [Gaps]time.Duration{0, 0, 0, 5, 5, 5, 900, 0, 5, 5, 5, 5, 700, 5, 5, 5}
 	if got := UsualGap(gaps); got != 5 {

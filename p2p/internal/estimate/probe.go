@@ -56,7 +56,7 @@ func UsualGap(gaps [Gaps]time.Duration) (mean time.Duration) {
 	return mean / (Gaps / 2)
 }
 
-// A Finding is the result of a probe, in bytes a second. The zero one says nothing.
+// A Finding is the result of a probe, in bytes a second. The zero one is of a probe that did not get through.
 type Finding struct {
 	Rate    float64 // 0 unless it is sure
 	AtLeast float64
@@ -106,7 +106,12 @@ type schedule struct {
 	probedAt  time.Duration
 	suspect   bool          // the link seems to have changed
 	checkedAt time.Duration // when it was last probed on suspicion
+	refusedAt time.Duration
+	refusal   time.Duration // the pause after that, unless a probe has been answered since
 }
+
+// backOff returns the pause that follows one of some length, which is 0 at first.
+func backOff(last time.Duration) time.Duration { return min(max(2*last, retryDoubt), wideEvery) }
 
 func (s *schedule) checks(now time.Duration) bool {
 	return s.suspect && (s.checkedAt == 0 || now-s.checkedAt >= checkEvery)
@@ -118,13 +123,20 @@ func (e *Estimator) Due(now time.Duration) (Probe, bool) {
 	if e.Thrifty && e.probes.probedAt > 0 && e.capacity.Bandwidth == 0 && (e.probes.doubt == 0 || e.probes.doubt > 4*retryDoubt) {
 		routine = now >= e.probes.probedAt+thriftyEvery
 	}
-	return Probe{e.roundTrip, e.noise}, !e.Young() && (routine || e.probes.checks(now))
+	waited, pause := now-e.probes.refusedAt, e.probes.refusal
+	due := routine && waited >= pause || e.probes.checks(now) && waited >= min(pause, checkEvery)
+	return Probe{e.roundTrip, e.noise}, due && !e.Young()
+}
+
+// Refused notes that the peer has turned a probe away. That says nothing of the link, so the probe is only put off.
+func (e *Estimator) Refused(now time.Duration) {
+	e.probes.refusedAt, e.probes.refusal = now, backOff(e.probes.refusal)
 }
 
 // Found takes the result of a probe, and reports whether the Figures have changed.
 func (e *Estimator) Found(now time.Duration, f Finding) bool {
 	s := &e.probes
-	s.probedAt, e.fast = now, f.Fast
+	s.probedAt, s.refusal, e.fast = now, 0, f.Fast
 	if s.checks(now) || e.queue > 0 {
 		s.suspect, s.checkedAt, e.capacity.Proven = false, now, max(f.Rate, f.AtLeast, f.Seems)
 	}
@@ -138,7 +150,7 @@ func (e *Estimator) Found(now time.Duration, f Finding) bool {
 	case f.Wide:
 		s.next, s.doubt = now+wideEvery, 0
 	default:
-		s.doubt = min(max(2*s.doubt, retryDoubt), wideEvery)
+		s.doubt = backOff(s.doubt)
 		s.next = now + s.doubt
 	}
 	return e.show()

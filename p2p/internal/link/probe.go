@@ -3,6 +3,7 @@ package link
 import (
 	"bufio"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,6 +24,8 @@ const (
 	probePause   = 50 * time.Millisecond // between two probes
 	maxPiece     = estimate.MaxTrain/estimate.Gaps + 16
 )
+
+var errRefused = errors.New("the peer has refused the probe")
 
 // A Prober measures links: their delay from heartbeats, and their bandwidth from
 // traffic and from probes. Package estimate does the arithmetic.
@@ -74,10 +77,7 @@ func (p *Prober) keepProbing() {
 			found, filled, err := l.probe(probe)
 			p.sending.end(filled)
 			log.Debugw("probed", "peer", l.Peer, "found", found, "err", err)
-			m.mu.Lock()
-			changed := m.Found(m.now(), found)
-			m.mu.Unlock()
-			if changed {
+			if m.probed(found, err) {
 				p.OnMeasure()
 			}
 			sleep(p.table.tasks.ctx, probePause)
@@ -85,17 +85,28 @@ func (p *Prober) keepProbing() {
 	}
 }
 
-// probe also returns for how long its trains filled the link. One that the peer refuses finds nothing.
+// probed takes the outcome of a probe, and reports whether the figures have changed.
+func (m *measure) probed(found estimate.Finding, err error) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if errors.Is(err, errRefused) {
+		m.Refused(m.now())
+		return false
+	}
+	return m.Found(m.now(), found)
+}
+
+// probe also returns for how long its trains filled the link.
 func (l *Link) probe(probe estimate.Probe) (found estimate.Finding, filled time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(l.ctx, probeTimeout)
 	defer cancel() // which resets the stream
 	s, err := transport.NewStream(ctx, l.stream.Conn(), transport.ProbeProtocol)
 	if err != nil {
-		return found, 0, err
+		return found, 0, unanswered(ctx, err)
 	}
 	answers := bufio.NewReader(s)
 	if err := frame.Read(answers, maxPiece, nil); err != nil {
-		return found, 0, err
+		return found, 0, unanswered(ctx, err)
 	}
 	found, err = probe.Run(func(size int) (estimate.Train, error) {
 		piece := &wire.Padding{Zeros: make([]byte, size/estimate.Gaps)}
@@ -112,6 +123,15 @@ func (l *Link) probe(probe estimate.Probe) (found estimate.Finding, filled time.
 		return train, err
 	})
 	return found, filled, err
+}
+
+// unanswered says why a probe did not start. A peer refuses by resetting the stream, which can
+// overtake its opening. Silence until ctx ends is no refusal, since it may be the link's doing.
+func unanswered(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	return errors.Join(errRefused, err)
 }
 
 // timeTrains answers a peer's probe. An empty answer comes first, and says that the trains may start.
