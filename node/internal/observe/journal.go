@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +18,19 @@ import (
 	"github.com/wlsp2p/wlsp2p/node/internal/control"
 )
 
-var log = logging.Logger("wlsp2p/node")
+var (
+	log      = logging.Logger("wlsp2p/node")
+	eventLog = logging.Logger(eventSystem)
+)
+
+const eventSystem = "wlsp2p/events"
+
+// Some notices tell of records that a broker has lost, so this log shows warnings unless the user has chosen levels.
+func init() {
+	if os.Getenv("GOLOG_LOG_LEVEL") == "" {
+		_ = logging.SetLogLevel(eventSystem, "warn") // which fails only for an unknown name
+	}
+}
 
 const (
 	journalSize  = 1000
@@ -39,10 +52,14 @@ type Journal struct {
 // NewJournal returns an empty journal. A silent one logs nothing.
 func NewJournal(silent bool) *Journal { return &Journal{silent: silent, newcomers: map[string]bool{}} }
 
-// AddEvent records an event, and logs it if someone has to act on it.
+// AddEvent records an event, and logs it: as an error if someone has to act on it, and as a warning if they should know of it.
 func (j *Journal) AddEvent(e *wire.Event) {
-	if slices.Contains([]string{"failed", "rejects", "notice", "conflict"}, e.Kind) && !j.silent {
-		log.Errorw(e.Text, "topology", e.Topology)
+	switch {
+	case j.silent:
+	case e.Kind == "failed", e.Kind == "rejects", e.Kind == "conflict":
+		eventLog.Errorw(e.Text, "topology", e.Topology)
+	case e.Kind == "notice":
+		eventLog.Warnw(e.Text, "topology", e.Topology)
 	}
 	text := e.Text
 	if len(text) > maxEventText {

@@ -2,10 +2,14 @@ package observe
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
+
+	logging "github.com/ipfs/go-log/v2"
 
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 )
@@ -43,5 +47,30 @@ func TestADiskThatHoversAtTheMarkIsAnnouncedOnce(t *testing.T) {
 	}
 	if news != " 9 5" || (&Disk{}).fills(50<<30, 1<<40) {
 		t.Errorf("it is announced at%s, or with 50 GB free", news)
+	}
+}
+
+func TestANoticeIsLoggedAsAWarning(t *testing.T) {
+	if os.Getenv("GOLOG_LOG_LEVEL") != "" {
+		t.Skip("it is about the default levels")
+	}
+	pipe := logging.NewPipeReader()
+	go func() {
+		defer pipe.Close()
+		for _, kind := range []string{"placed", "notice", "failed"} {
+			NewJournal(true).AddEvent(&wire.Event{Kind: kind, Text: "silent"})
+			NewJournal(false).AddEvent(&wire.Event{Kind: kind, Text: kind})
+		}
+	}()
+	var got []string
+	for lines := json.NewDecoder(pipe); ; {
+		var line struct{ Level, Msg string }
+		if lines.Decode(&line) != nil {
+			break
+		}
+		got = append(got, line.Level+" "+line.Msg)
+	}
+	if want := []string{"warn notice", "error failed"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
