@@ -4,7 +4,6 @@ package query
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/step"
@@ -51,20 +50,11 @@ func sorted(list []string) []string { return slices.Compact(slices.Sorted(slices
 
 // fieldsOf adds to fields those that exprs read. It is nil if they read the whole record.
 func fieldsOf(exprs []*syntax.Expr, fields []string) []string {
-	fields = slices.Clone(fields)
-	for _, root := range exprs {
-		for e := range root.All() {
-			switch e.Kind {
-			case syntax.Record:
-				return nil
-			case syntax.Field, syntax.Member: // a.b may be a field's own name
-				if path := e.Path(); path != nil {
-					fields = append(fields, strings.Join(path, "."))
-				}
-			}
-		}
+	read, whole := syntax.Fields(exprs)
+	if whole {
+		return nil
 	}
-	return sorted(fields)
+	return sorted(append(read, fields...))
 }
 
 func (s Selection) conditions() []*syntax.Expr { return (&Step{Where: s.Filter}).Exprs() }

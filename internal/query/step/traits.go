@@ -4,7 +4,6 @@ package step
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wlsp2p/wlsp2p/internal/query/expr"
 	"github.com/wlsp2p/wlsp2p/internal/query/syntax"
@@ -101,7 +100,14 @@ func (s *Step) collects() bool {
 
 // Unnests reports whether e is a field that s fills with the elements of an array.
 func (s *Step) Unnests(e *syntax.Expr) bool {
-	return e.Kind == syntax.Field && slices.ContainsFunc(s.Unnest, func(u Unnest) bool { return u.Name == e.Name || u.Index == e.Name })
+	return e.Kind == syntax.Field && slices.Contains(s.unnested(), e.Name)
+}
+
+func (s *Step) unnested() (names []string) {
+	for _, u := range s.Unnest {
+		names = append(names, u.Name, u.Index)
+	}
+	return names
 }
 
 // TotalKey returns the key that must be finished even if no record came, or "".
@@ -134,14 +140,8 @@ func (s *Step) Tables() (names []string) {
 
 // Reads returns the fields of its input that s looks at, unless it needs the whole record.
 func (s *Step) Reads() (fields []string, whole bool) {
-	for _, root := range append(s.Exprs(), (&Step{Where: s.Verify}).Exprs()...) {
-		for e := range root.All() {
-			if path := e.Path(); e.Kind == syntax.Record {
-				return nil, true
-			} else if path != nil && !s.Unnests(syntax.NewField(path[0])) {
-				fields = append(fields, strings.Join(path, ".")) // a.b may be a field's own name
-			}
-		}
+	if fields, whole = syntax.Fields(append(s.Exprs(), (&Step{Where: s.Verify}).Exprs()...), s.unnested()...); whole {
+		return nil, true
 	}
 	return append(fields, s.Keep...), s.Keyed() || s.Shuffle != nil && s.Shuffle.Cause
 }

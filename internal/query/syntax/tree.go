@@ -122,6 +122,21 @@ func (e *Expr) Path() []string {
 	return nil
 }
 
+// Fields returns the dotted paths that exprs read, unless they read the whole record. It gives
+// both a and a.b, which may be a field's own name. Paths that begin with a name in except are left out.
+func Fields(exprs []*Expr, except ...string) (paths []string, whole bool) {
+	for _, root := range exprs {
+		for e := range root.All() {
+			if path := e.Path(); e.Kind == Record {
+				return nil, true
+			} else if path != nil && !slices.Contains(except, path[0]) {
+				paths = append(paths, strings.Join(path, "."))
+			}
+		}
+	}
+	return paths, false
+}
+
 // All yields e and everything in it, parents first.
 func (e *Expr) All() iter.Seq[*Expr] {
 	return func(yield func(*Expr) bool) { e.walk(yield) }
