@@ -126,17 +126,20 @@ func (in *input) take(done bool) (unit, error) {
 // lend keeps what has been read from being written over.
 func (in *input) lend() { in.spare = nil }
 
+// lineWindow is how many bytes are searched for an LF at once. Text whose lines end in CR alone
+// would otherwise be searched to its end for every line.
+const lineWindow = 1 << 10
+
 // plainLine returns the next line and its size with its LF or CRLF, if no unit is under way.
 // That is the usual line, and a short cut past next. It is good until the next fill, unless it is lent.
 func (in *input) plainLine() (line []byte, size int) {
-	const window = 1 << 10 // for the reason in lineFramer
 	if in.head != nil || in.scanned > 0 {
 		return nil, 0
 	} else if !in.hasCR {
 		n := max(bytes.IndexByte(in.buf, '\n'), 0)
 		return in.buf[:n:n], n + 1
 	}
-	n := bytes.IndexByte(in.buf[:min(len(in.buf), window)], '\n') + 1
+	n := bytes.IndexByte(in.buf[:min(len(in.buf), lineWindow)], '\n') + 1
 	if line = trimBreak(in.buf[:n]); bytes.IndexByte(line, '\r') >= 0 {
 		return nil, 0
 	}
@@ -163,9 +166,6 @@ func trimBreak(line []byte) []byte {
 type lineFramer struct{ afterCR bool }
 
 func (f *lineFramer) scan(data []byte) (n, breaks int, done bool) {
-	// Searching in windows keeps text that has no LF at all from being
-	// searched to its end for every line.
-	const window = 1 << 10
 	for n < len(data) {
 		if f.afterCR {
 			f.afterCR = false
@@ -174,7 +174,7 @@ func (f *lineFramer) scan(data []byte) (n, breaks int, done bool) {
 			}
 			return n, 1, true
 		}
-		part := data[n:min(n+window, len(data))]
+		part := data[n:min(n+lineWindow, len(data))]
 		lf := bytes.IndexByte(part, '\n')
 		if lf >= 0 {
 			part = part[:lf]

@@ -40,14 +40,17 @@ type jsonlDecoder struct {
 	framer  lineFramer
 	scanner record.Scanner
 
-	labels  []string // of the narrowing's fields, each with a comma before it
-	found   []string // their values in the line at hand
-	scratch []byte
+	labels   []string // of the narrowing's fields, each with a comma before it
+	optional []bool   // for each of them
+	found    []string // their values in the line at hand
+	scratch  []byte
 }
 
 func (d *jsonlDecoder) narrow(fields Narrowing) {
 	d.scanner, d.labels, d.found = *record.NewScanner(fields...), nil, make([]string, len(fields))
-	for _, field := range fields {
+	d.optional = make([]bool, len(fields))
+	for i, field := range fields {
+		d.optional[i] = fields.Optional(i)
 		d.labels = append(d.labels, ","+string(record.AppendQuoted(nil, []byte(field)))+":")
 	}
 }
@@ -61,7 +64,7 @@ func (d *jsonlDecoder) narrowed(size int) []byte {
 	for i, json := range d.found {
 		if json != "" {
 			out = append(append(out, d.labels[i]...), json...)
-		} else if !d.narrowing.Optional(i) {
+		} else if !d.optional[i] {
 			return nil
 		}
 	}
