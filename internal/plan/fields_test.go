@@ -3,6 +3,7 @@ package plan_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,6 +44,11 @@ func TestWhatAQueryOfAFileMayLeaveOutAndCombine(t *testing.T) {
 		}
 		if slices.ContainsFunc(g.Stage("f").Hops, func(h plan.Hop) bool { return h.Combined != nil }) {
 			got += " combined"
+		}
+		for _, name := range []string{"q:read", "q"} {
+			if s := g.Stage(name); s != nil && s.Combining != strings.HasSuffix(got, "combined") {
+				t.Errorf("%s: Combining is %v at %s", c.query, s.Combining, name)
+			}
 		}
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", c.query, got, c.want)

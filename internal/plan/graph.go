@@ -43,6 +43,7 @@ type Stage struct {
 	Hops       []Hop              // of an origin: its routes, as a tree in preorder
 	Feeds      []Feed             // of a consumer: what it reads
 	Timed      bool               // a window waits for its watermarks
+	Combining  bool               // it may make or take combined rows, on some route
 	Buffer     *topology.Buffer   // of a barrier that stands before its operator
 
 	readers []edge

@@ -70,15 +70,20 @@ func (g *Graph) route() error {
 // watermark no record in time can fall behind. They are its only route to their stage, since
 // merging routes cuts batches. And they set no row aside, which would be many records.
 func (s *Stage) markCombined() {
+	if !s.Rereadable() {
+		return
+	}
 	for h := range s.Hops {
 		hop := &s.Hops[h]
-		if !s.Rereadable() || hop.Parent < 0 || hop.Stage.Step() == nil || hop.Stage.Op.SkipErrors {
+		if hop.Parent < 0 || hop.Stage.Step() == nil || hop.Stage.Op.SkipErrors {
 			continue
 		}
 		feeds, before := hop.Stage.Feeds, s.Hops[hop.Parent].Stage
 		shares := func(e edge) bool { return e.to != hop.Stage && e.port != record.ErrorsPort }
 		if hop.Stage.Consumer() && len(feeds[len(feeds)-1].Hops) == 1 && before.Step() != nil && !slices.ContainsFunc(before.readers, shares) {
-			hop.Combined = hop.Stage.Step().Panes()
+			if hop.Combined = hop.Stage.Step().Panes(); hop.Combined != nil {
+				before.Combining, hop.Stage.Combining = true, true
+			}
 		}
 	}
 }

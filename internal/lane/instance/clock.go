@@ -154,7 +154,7 @@ func (c *clock) takeOne(k *wire.Clock, r *record.Record, live bool, counts *wire
 	if c.arrivals && r.Time != 0 {
 		arrival = r.Time
 	}
-	switch timed, err := c.stamp(k, r, arrival, max(k.Reading().At(), c.units[0].Clocks[ownClock].Reading().At()), counts); {
+	switch timed, err := c.stamp(k, r, arrival, max(k.Reading().At(), ownWatermark(c.units[0])), counts); {
 	case err != nil:
 		refused, ok := c.refuse(r, counts.In, err)
 		if counts.Errors++; refused != nil {
@@ -210,7 +210,7 @@ func (c *clock) tick() {
 		c.tellSupervisor(&wire.Lull{Instance: c.ID})
 	}
 	w := eventtime.Merge(readings...)
-	if c.stage.Timed && w.At() > c.units[0].Clocks[ownClock].Reading().At() {
+	if c.stage.Timed && w.At() > ownWatermark(c.units[0]) {
 		moved[ownClock] = &wire.Clock{Running: true, Watermark: w.Time}
 	}
 	c.setClocks(moved)

@@ -15,12 +15,12 @@ import (
 
 // combined reports whether a call stands for several records, or shares its offset with others that do.
 func (k *keyed) combined(call *work.Call) bool {
-	return k.stage.Step() != nil && query.Combined(call.Data)
+	return k.stage.Combining && query.Combined(call.Data)
 }
 
 // rows returns how many records a call stands for.
 func (k *keyed) rows(call *work.Call) uint64 {
-	if !k.combined(call) {
+	if !k.stage.Combining {
 		return 1
 	}
 	return uint64(query.Rows(call.Data))
@@ -28,9 +28,12 @@ func (k *keyed) rows(call *work.Call) uint64 {
 
 // refuseCombined turns away the lanes whose runs have a combined row that matches, and reports whether there was one.
 func (k *keyed) refuseCombined(runs []lane.Run, match func(*work.Call) bool) (refused bool) {
+	if !k.stage.Combining {
+		return false
+	}
 	for _, run := range runs {
 		for n := range run.Records {
-			if call := &run.Records[n]; k.combined(call) && match(call) {
+			if call := &run.Records[n]; query.Combined(call.Data) && match(call) {
 				k.inbox.Refuse(run.Lane)
 				refused = true
 				break
@@ -45,15 +48,13 @@ func anyCall(*work.Call) bool { return true }
 // needsApart reports whether the records of a combined row must be seen one by one: to be
 // judged late, or because their keys are fetched from the ledger a few at a time.
 func (k *keyed) needsApart(call *work.Call) bool {
-	behind := func(u *wire.Unit) bool {
-		return u.Clocks[ownClock].GetRunning() && call.Time < u.Clocks[ownClock].Watermark
-	}
+	behind := func(u *wire.Unit) bool { return call.Time < ownWatermark(u) }
 	return k.keys.partial || k.windowed && (call.Time < k.watermark.At() || slices.ContainsFunc(k.units, behind))
 }
 
 // countCombined adds to the outputs of a stateless step the records that have no row of their own.
 func (s *stateless) countCombined(outputs []record.Record) {
-	if step := s.stage.Step(); step != nil && step.Shuffle != nil {
+	if s.stage.Combining {
 		for n := range outputs {
 			s.counts.Out += uint64(query.Rows(outputs[n].Data) - 1)
 		}

@@ -230,8 +230,8 @@ func (k *keyed) recordJob(runs []lane.Run) *job {
 // holdToClock marks a call that is behind its own unit's watermark. After a merge that
 // may be ahead of the job's, and the unit's windows that have closed must not open again.
 func (k *keyed) holdToClock(call *work.Call, u *wire.Unit) {
-	if own := u.Clocks[ownClock]; own.GetRunning() && own.Watermark > max(k.watermark.At(), call.Time) && own.Watermark > call.Behind() {
-		call.FallBehind(own.Watermark)
+	if own := ownWatermark(u); own > max(k.watermark.At(), call.Time) && own > call.Behind() {
+		call.FallBehind(own)
 	}
 }
 

@@ -38,14 +38,14 @@ func (h *holder) announce(w *wire.Watermark) {
 func (h *holder) follow() *wire.Watermark {
 	had := int64(math.MaxInt64)
 	for _, u := range h.units { // after a merge, the one that is furthest behind
-		had = min(had, u.Clocks[ownClock].Reading().At())
+		had = min(had, ownWatermark(u))
 	}
 	w := h.inbox.Watermark()
 	if w.At() < had {
 		return &wire.Watermark{Known: true, Time: had, Idle: w.GetIdle()}
 	}
 	for _, u := range h.units {
-		if w.At() > u.Clocks[ownClock].Reading().At() {
+		if w.At() > ownWatermark(u) {
 			u.Clocks = map[string]*wire.Clock{ownClock: {Running: true, Watermark: w.Time}}
 		}
 	}
@@ -71,3 +71,6 @@ func (h *holder) setClocks(moved map[string]*wire.Clock) {
 		h.units[0].Clocks = clocks
 	}
 }
+
+// ownWatermark returns the watermark of a unit's lane, which is record.Dawn until it has one.
+func ownWatermark(u *wire.Unit) int64 { return u.Clocks[ownClock].Reading().At() }
