@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -30,10 +31,17 @@ func shrinkWhenQuiet(ctx context.Context) {
 		case <-tick:
 		}
 		if metrics.Read(heap); s.due(heap[0].Value.Uint64(), heap[1].Value.Uint64()) {
-			debug.FreeOSMemory()
-			unmapProgram()
+			shrink()
 		}
 	}
+}
+
+// shrink collects twice, since what is in a sync.Pool outlives one collection. libp2p's
+// pool holds the buffers of all the mail that has waited to be read in a burst.
+func shrink() {
+	runtime.GC()
+	debug.FreeOSMemory()
+	unmapProgram()
 }
 
 // A shrinker holds the bytes that had been allocated when it last looked, and last shrank.

@@ -1,6 +1,22 @@
 package main
 
-import "testing"
+import (
+	"runtime"
+	"sync"
+	"testing"
+	"weak"
+)
+
+func TestShrinkingEmptiesPools(t *testing.T) {
+	var pool sync.Pool
+	buffer := new([1 << 20]byte)
+	held := weak.Make(buffer)
+	pool.Put(buffer)
+	if shrink(); held.Value() != nil {
+		t.Error("a pool still holds its buffer")
+	}
+	runtime.KeepAlive(&pool)
+}
 
 func TestADaemonShrinksOnceWorkHasStopped(t *testing.T) {
 	const kB, MB = 1 << 10, 1 << 20
