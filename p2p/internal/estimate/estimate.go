@@ -22,11 +22,6 @@ const (
 	// A round trip that has grown by this much, for no known reason, is worth a probe.
 	suspicious = 20 * time.Millisecond
 
-	// Timers that ring later than this, at both ends together, show a shortage of CPU. A heartbeat then
-	// waits for it more often than a timer does. The factor was fitted to 30 daemons and 8 busy loops on one core.
-	starvedAbove  = 3 * time.Millisecond
-	starvedFactor = 8
-
 	bandwidthLasts = 10 * time.Minute // without fresh evidence
 )
 
@@ -36,9 +31,6 @@ type Sample struct {
 	RoundTrip time.Duration
 	Late      time.Duration // how late the timers at both ends last rang, together
 	Received  uint64        // bytes that we have read so far
-
-	LargeMesh bool
-	Patience  time.Duration // how much longer than usual our daemon waits for anything, since it has been slow
 
 	PeerAt    time.Duration // by the peer's clock
 	Delivered uint64        // bytes that the peer had read by then
@@ -104,9 +96,8 @@ func (e *Estimator) Fast() bool { return e.fast && !e.probes.suspect && e.queue 
 
 // Add takes a sample, and reports whether the Figures have changed.
 func (e *Estimator) Add(s Sample) bool {
-	first := len(e.samples) == 0
-	if first {
-		e.before = s
+	if len(e.samples) == 0 {
+		e.before, e.roundTrip = s, s.RoundTrip
 	}
 	e.samples = append(e.samples, s)
 	for len(e.samples) > maxSamples || len(e.samples) > minSamples && s.At-e.samples[0].At >= e.Window {
@@ -119,13 +110,9 @@ func (e *Estimator) Add(s Sample) bool {
 	}
 
 	least, most := e.extremes()
-	stall := e.stall(s)
-	if first && least > stall {
-		e.roundTrip = least
-	}
 	excess, peak := least-e.roundTrip, most-e.roundTrip
 	ours, theirs := e.capacity.filledBy(e.out, peak), s.Peer.filledBy(e.in, peak)
-	grown := excess > max(2*e.noise, stall)
+	grown := excess > 2*e.noise
 	if grown && excess > suspicious && !theirs && !e.capacity.usedUpBy(e.out) {
 		e.probes.suspect = true
 	}
@@ -159,15 +146,6 @@ func (e *Estimator) extremes() (least, most time.Duration) {
 		e.noise += s.Late / time.Duration(len(e.samples))
 	}
 	return least, most
-}
-
-// stall returns how much of a round trip may be waiting for the CPU, while timers ring late. Only a large mesh
-// allows for so much: there a false delay makes clusters regroup, and so dial and probe, which takes more CPU.
-func (e *Estimator) stall(s Sample) time.Duration {
-	if !s.LargeMesh || e.noise <= starvedAbove {
-		return 0
-	}
-	return starvedFactor*e.noise + s.Patience
 }
 
 // inward returns the inbound delay of the window's quickest heartbeat, plus the offset between the clocks.

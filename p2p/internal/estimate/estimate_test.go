@@ -155,40 +155,6 @@ func TestABusyCPUMakesNoLinkSlowOrThin(t *testing.T) {
 	})
 }
 
-func TestInALargeMeshWaitingForTheCPUIsNoDelay(t *testing.T) {
-	// Figures of a starved mesh: heartbeats are several times as late as timers.
-	starved := Sample{RoundTrip: 150 * ms, Late: 13 * ms, Patience: 200 * ms, LargeMesh: true}
-	rested := Sample{RoundTrip: 20 * ms, Late: ms, Patience: 10 * time.Second, LargeMesh: true} // but lately frozen
-	congested, far, small := rested, starved, starved
-	congested.RoundTrip, far.RoundTrip, small.LargeMesh = 60*ms, 600*ms, false
-	for name, c := range map[string]struct {
-		windows []Sample // each is repeated for 2 s
-		want    time.Duration
-	}{
-		"a new link":                {[]Sample{starved}, 0},
-		"a new link, afterwards":    {[]Sample{starved, rested}, 10 * ms},
-		"a known link":              {[]Sample{rested, starved, starved}, 10 * ms},
-		"congestion after a freeze": {[]Sample{rested, congested}, 30 * ms},
-		"more than the CPU can be":  {[]Sample{far}, 300 * ms},
-		"a small mesh":              {[]Sample{small}, 75 * ms},
-	} {
-		e, now := Estimator{Window: 3*beat + beat/2}, time.Duration(0)
-		for _, s := range c.windows {
-			for range 4 {
-				now += beat
-				s.At, s.PeerAt = now, now-s.RoundTrip/2
-				e.Add(s)
-			}
-		}
-		if f, _ := e.Figures(); f.Delay != c.want {
-			t.Errorf("%s: the delay is %v, want %v", name, f.Delay, c.want)
-		}
-		if name == "a known link" && e.probes.suspect {
-			t.Error("waiting for the CPU has called for a probe")
-		}
-	}
-}
-
 func TestProbesFindThinLinksAndCostLittle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		thin := rapid.Bool().Draw(t, "thin")

@@ -87,14 +87,12 @@ func (p *Prober) hearBeat(l *Link, beat *wire.Beat) {
 		return
 	}
 	m := &l.measure
-	now := m.now() // before any wait for a lock
-	large, patience := !p.table.View().Small, p.table.Patience()
 	m.mu.Lock()
+	now := m.now()
 	m.echo, m.echoRead = beat.SentUs, now
 	changed := beat.EchoUs != 0 && m.Add(estimate.Sample{
 		At: now, RoundTrip: max(now-micros(beat.EchoUs)-micros(beat.HeldUs), 0),
 		Late: p.lateness() + micros(uint64(beat.LateUs)), Received: p.Host.Traffic(l.Peer).UsefulIn,
-		LargeMesh: large, Patience: patience,
 		PeerAt: micros(beat.SentUs), Delivered: beat.Received,
 		Peer: estimate.Capacity{Bandwidth: float64(beat.Bandwidth), Proven: float64(beat.Proven)},
 	})
