@@ -42,7 +42,7 @@ type hostsJob struct {
 
 const (
 	countSeen   = "const seen = ctx.state = (ctx.state ?? 0) + 1; "
-	keepLatest  = "const seen = (ctx.state?.seen ?? 0) + 1; ctx.state = {seen, latest: [...(ctx.state?.latest ?? []).slice(-19), r]}; "
+	keepLatest  = "const seen = (ctx.state?.seen ?? 0) + 1; ctx.state = {seen, log: ((ctx.state?.log ?? '') + JSON.stringify(r)).slice(-3600)}; " // as text, or the cores would be the limit
 	oneInTwenty = "if (seen % 20 === 0) return {id: r.id, seen}"
 )
 
@@ -50,7 +50,7 @@ var hostsJobs = []hostsJob{
 	{"One result for 20 records", countSeen + oneInTwenty, 20},
 	{"A small result for each", countSeen + "return {id: r.id, seen}", 1},
 	{"Each record, whole", countSeen + "return {...r, seen}", 1},
-	{"One result for 20, keeping each key's last 20 records", keepLatest + oneInTwenty, 20},
+	{"One result for 20, keeping the 20 in its state", keepLatest + oneInTwenty, 20},
 }
 
 // hosts measures how a keyed job's throughput grows with its hosts, when their links are the limit.
