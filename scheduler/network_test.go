@@ -70,7 +70,11 @@ func (m *model) answer(due map[string]*wire.LinkSubscription) bool {
 			}
 			c := &wire.Cluster{Level: level, Coordinator: id}
 			for _, member := range members {
-				c.Members = append(c.Members, &wire.Member{Peer: member, Metrics: m.metricsOf(member, members), Summary: &wire.Summary{Peers: 3, Spare: 2}})
+				entry := &wire.Member{Peer: member, Metrics: m.metricsOf(member, members), Summary: &wire.Summary{Peers: 3, Spare: 2}}
+				if level == 2 {
+					entry.Members = []string{member, member + "1", member + "2"}
+				}
+				c.Members = append(c.Members, entry)
 			}
 			s.Clusters = append(s.Clusters, c)
 		}

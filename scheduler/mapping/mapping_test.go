@@ -245,6 +245,15 @@ func TestSitesAreOrderedByTheQuickestWayThroughThem(t *testing.T) {
 	}
 }
 
+func TestSitesBehindAGoodRelayComeAfterTheNextGoodOne(t *testing.T) {
+	// 3 hangs off 2. The way through it is shorter than that through 4, which is nearer to the source.
+	delays := [][]float64{{0, 0.3, 0.05, 0.06, 0.01}, {0.3, 0, 0.05, 0.06, 0.2}, {0.05, 0.05, 0, 0.01, 0.3}, {0.06, 0.06, 0.01, 0, 0.3}, {0.01, 0.2, 0.3, 0.3, 0}}
+	p, m := chain(5, func(from, to int) Way { return Way{Delay: delays[from][to]} }, 1)
+	if got := p.OnTheWay(m); !slices.Equal(got, []int{2, 4, 3}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestRelaysThatEachGainLittleAreNotAllDropped(t *testing.T) {
 	const relay = 5 // saves 3 ms of about 400 on each of four edges, which is 1% of the utility
 	p, m := chain(6, func(from, to int) Way {

@@ -6,8 +6,9 @@ import (
 	"slices"
 )
 
-// OnTheWay lists the sites that a mapping has no vertex on. Each two sites that talk name, in turn, the one that
-// would lengthen the quickest way between them the least.
+// OnTheWay lists the sites that a mapping has no vertex on, the most promising first. Those that the fewest
+// others dominate go first, or a good relay's many neighbours would crowd out the next good one. Among equals,
+// each two sites that talk name, in turn, the one that would lengthen the quickest way between them the least.
 func (p *Problem) OnTheWay(m Mapping) (sites []int) {
 	ways := p.pairs(m)
 	if len(ways) == 0 && len(m.At) > 0 { // all is on one site
@@ -39,7 +40,34 @@ func (p *Problem) OnTheWay(m Mapping) (sites []int) {
 			}
 		}
 	}
+	dominators := p.dominators(m)
+	slices.SortStableFunc(sites, func(i, j int) int { return cmp.Compare(dominators[i], dominators[j]) })
 	return sites
+}
+
+// dominators counts, for each site, the others that are at least as near to all that a mapping uses.
+// A way that does not exist is left out, since it may only be unmeasured.
+func (p *Problem) dominators(m Mapping) []int {
+	used := slices.Clone(m.At)
+	for _, r := range m.Relays {
+		used = append(used, r.Via)
+	}
+	slices.Sort(used)
+	used = slices.Compact(used)
+	delays, counts := make([][]float64, len(p.Sites)), make([]int, len(p.Sites))
+	for site := range delays {
+		for _, from := range used {
+			delays[site] = append(delays[site], p.Way(from, site).Delay)
+		}
+	}
+	for site, own := range delays {
+		for other, theirs := range delays {
+			if other != site && slices.EqualFunc(own, theirs, func(a, b float64) bool { return b <= a || a >= Unreachable }) {
+				counts[site]++
+			}
+		}
+	}
+	return counts
 }
 
 // shortest returns the least delay from one site to each, through any others. It is Dijkstra's algorithm.

@@ -1,6 +1,6 @@
 package optimize
 
-// Scouts measure thousands of peers, and the shortlist has time for some hundreds. These go first.
+// Scouts measure thousands of peers, and the shortlist has time for some hundreds. Most lie behind another, and are passed over.
 
 import (
 	"cmp"
@@ -13,41 +13,37 @@ import (
 const (
 	maxFinds = 1024 // that wait for a place
 
-	// A peer lies behind another if it is further from two scouts by the same time, give or take sameWay
-	// seconds. A good relay has many such behind it, which would crowd out the next good one, so that
-	// time counts depthWeight times. The weight was fitted to simulated meshes of 10,000 peers.
-	sameWay     = 0.0002
-	depthWeight = 4
+	// A peer lies behind another if it is further from two daemons by the same time, give or take
+	// so many seconds. Whatever it could relay, the other could relay sooner.
+	sameWay = 0.0002
 )
 
-// A find is a peer that two scouts have measured. Its cost is how much longer the way between them would be
-// through it, and more if it lies behind another.
+// A find is a peer that a scout and its partner have measured. Its cost is how much longer the way
+// between them would be through it.
 type find struct {
 	peer string
 	cost float64
 }
 
-// appraise gives a cost to those of some peers that two scouts have both measured.
+// appraise returns those of some peers that a scout a and its partner b have both measured, and that lie behind
+// no other. All on the scout's own LAN count, since operators may need their cores.
 func (d *Descent) appraise(a, b string, peers []string) (finds []find) {
-	type position struct{ a, b float64 }
-	positions := map[string]position{}
-	for _, id := range slices.Concat(peers, d.State.Shortlist) {
-		if d.View.Knows(id, []string{a, b}) {
-			positions[id] = position{d.View.Delay(a, id), d.View.Delay(b, id)}
+	type position struct {
+		peer string
+		a, b float64
+	}
+	var positions []position
+	for _, id := range peers {
+		if p := d.peers[id]; (p == nil || filter.MayRelay(d.Graph, p)) && d.View.Knows(id, []string{a, b}) {
+			positions = append(positions, position{id, d.View.Delay(a, id), d.View.Delay(b, id)})
 		}
 	}
-	for _, id := range peers {
-		at, measured := positions[id]
-		if !measured {
-			continue
+	for _, at := range positions {
+		if at.a < jitter || !slices.ContainsFunc(positions, func(front position) bool {
+			return front.a < at.a && front.b < at.b && math.Abs(at.a-front.a-(at.b-front.b)) < sameWay
+		}) {
+			finds = append(finds, find{at.peer, at.a + at.b - d.View.Delay(a, b)})
 		}
-		depth := 0.0
-		for _, other := range positions {
-			if math.Abs(at.a-other.a-(at.b-other.b)) < sameWay {
-				depth = max(depth, at.a-other.a)
-			}
-		}
-		finds = append(finds, find{id, at.a + at.b - d.View.Delay(a, b) + float64(depthWeight*depth)})
 	}
 	return finds
 }
@@ -61,9 +57,9 @@ func (d *Descent) admit(finds []find, room int) (peers []string) {
 		seen[id] = true
 	}
 	finds = slices.DeleteFunc(finds, func(f find) bool {
-		p, again := d.peers[f.peer], seen[f.peer]
+		again := seen[f.peer]
 		seen[f.peer] = true
-		return again || p != nil && !filter.MayRelay(d.Graph, p)
+		return again
 	})
 	for _, f := range finds[:min(len(finds), room)] {
 		peers = append(peers, f.peer)

@@ -18,29 +18,39 @@ import (
 const (
 	maxScouts     = 24
 	scoutFor      = 40 * time.Second // from the start of a sweep
-	leavesAtOnce  = 4                // clusters of level 1 that a scout measures, beside one of each other level
+	maxProbe      = 128              // peers
+	openAhead     = 2                // leads of each level
 	maxNewOpening = 40               // within roundPatience; each costs the supervisor a link
+
+	// What an anchor needs to get round its own congested link looks useless from anywhere else. So it
+	// measures its nearest districts even if another scout has.
+	ownDistricts = 3
 )
+
+// A district is a cluster of this level, or the top if that is lower. Its coordinator can name all the peers in it.
+const districtLevel = 2
 
 // A scout is one daemon's progress through the clusters around it. Its slices are replaced, never changed.
 type scout struct {
-	rounds  int
-	own     []network.Cluster // those that it is under, where it starts
-	leads   []lead            // the nearest first
-	probing []probe
+	rounds    int
+	own       []network.Cluster // those that it is under, where it starts
+	leads     []lead            // the nearest first
+	probing   []probe
+	districts []string // the coordinators of those that it has probed, in order
 }
 
 // A lead is a cluster that a scout has heard of.
 type lead struct {
 	network.Cluster
 	delay   float64  // to its coordinator
-	members []string // if the cluster above has named them
+	members []string // that are left, once the scout has begun on it
 }
 
-// A probe is a lead whose members a scout is measuring.
+// A probe is some members of a lead that a scout is measuring: peers of a district, or else coordinators.
 type probe struct {
-	lead
-	partner string // another scout that measures them too; above level 1 the scout itself
+	level   uint32
+	members []string
+	partner string // a daemon elsewhere that measures them too; above a district the scout itself
 	since   time.Time
 }
 
@@ -48,13 +58,27 @@ type probe struct {
 type opening struct {
 	asked  time.Time
 	answer *wire.Cluster
+	taken  bool // it is a district, and some scout has begun on it
+}
+
+// members lists those that a scout is to measure.
+func (o opening) members() (ids []string) {
+	for _, m := range o.answer.Members {
+		if o.answer.Level == districtLevel {
+			ids = append(ids, m.Members...)
+		} else {
+			ids = append(ids, m.Peer)
+		}
+	}
+	return ids
 }
 
 // scout takes each scout one round on. It returns their finds, and by daemon the peers to measure.
 func (d *Descent) scout() (finds []find, probes map[string][]string) {
 	daemons, scouts, probes := d.scouts(), d.State.scouts, map[string][]string{}
 	for c, o := range d.State.opened {
-		d.State.opened[c] = opening{o.asked, cmp.Or(d.View.Described(c), o.answer)}
+		o.answer = cmp.Or(d.View.Described(c), o.answer)
+		d.State.opened[c] = o
 	}
 	for _, daemon := range slices.Sorted(maps.Keys(scouts)) {
 		s, found := d.takeStock(scouts[daemon], daemon)
@@ -68,7 +92,13 @@ func (d *Descent) scout() (finds []find, probes map[string][]string) {
 		if s.own == nil {
 			s = newScout(d.View.Chain(daemon))
 		}
-		s = d.advance(s, daemon, daemons[(i+1+s.rounds%max(len(daemons)-1, 1))%len(daemons)]) // each other in turn
+		// The partner stands in for each other scout in turn. Those have enough to measure, while the
+		// coordinator that one has last turned to is idle, and has a link to the supervisor already.
+		partner := daemons[(i+1+s.rounds%max(len(daemons)-1, 1))%len(daemons)]
+		if near := scouts[partner].districts; len(near) > 0 && near[len(near)-1] != daemon {
+			partner = near[len(near)-1]
+		}
+		s = d.advance(s, daemon, partner)
 		for _, p := range s.probing {
 			for _, end := range slices.Compact([]string{daemon, p.partner}) {
 				probes[end] = append(probes[end], p.members...)
@@ -88,7 +118,7 @@ func (d *Descent) scouts() []string {
 	return daemons[:min(len(daemons), maxScouts)]
 }
 
-// newScout returns one that knows only its own clusters. That of level 2 will tell it of that of level 1.
+// newScout returns one that knows only its own clusters, from its district up.
 func newScout(chain []network.Cluster) scout {
 	s := scout{own: chain}
 	if len(chain) > 1 {
@@ -100,57 +130,54 @@ func newScout(chain []network.Cluster) scout {
 	return s
 }
 
-// takeStock ends a scout's probes that have their answers. Those of level 1 give finds, and the others leads.
-func (d *Descent) takeStock(s scout, daemon string) (scout, []find) {
-	next, seen := scout{rounds: s.rounds, own: s.own, leads: slices.Clone(s.leads)}, map[string][]string{}
+// takeStock ends a scout's probes that have their answers. Those of districts give finds, and the others leads.
+func (d *Descent) takeStock(s scout, daemon string) (next scout, finds []find) {
+	next = s
+	next.leads, next.probing = slices.Clone(s.leads), nil
 	for _, p := range s.probing {
 		switch answered := d.View.Knows(daemon, p.members) && d.View.Knows(p.partner, p.members); {
 		case !answered && d.Now.Sub(p.since) < roundPatience:
 			next.probing = append(next.probing, p)
-		case p.Level == 1:
-			seen[p.partner] = append(seen[p.partner], p.members...)
+		case p.level <= districtLevel:
+			finds = append(finds, d.appraise(daemon, p.partner, p.members)...)
 		default:
-			for _, m := range d.State.opened[p.Cluster].answer.Members {
-				if c := (network.Cluster{Peer: m.Peer, Level: p.Level - 1}); !slices.Contains(s.own, c) {
-					next.leads = append(next.leads, lead{c, d.View.Delay(daemon, m.Peer), m.Members})
+			for _, id := range p.members {
+				if c := (network.Cluster{Peer: id, Level: p.level - 1}); !slices.Contains(s.own, c) {
+					next.leads = append(next.leads, lead{Cluster: c, delay: d.View.Delay(daemon, id)})
 				}
 			}
 		}
 	}
 	slices.SortStableFunc(next.leads, func(a, b lead) int { return cmp.Compare(a.delay, b.delay) })
-	var finds []find
-	for partner, peers := range seen {
-		finds = append(finds, d.appraise(daemon, partner, peers)...)
-	}
 	return next, finds
 }
 
-// advance has a scout probe its nearest leads of each level, and open the next nearest.
+// advance has a scout probe its nearest lead of each level, and open the next nearest. It leaves a
+// district to the scout that got there first.
 func (d *Descent) advance(s scout, daemon, partner string) scout {
-	next := scout{rounds: s.rounds + 1, own: s.own, probing: slices.Clone(s.probing)}
-	probing, waiting := map[uint32]int{}, map[uint32]int{}
-	for _, p := range s.probing {
-		probing[p.Level]++
-	}
+	next := scout{rounds: s.rounds + 1, own: s.own, probing: slices.Clone(s.probing), districts: slices.Clone(s.districts)}
+	anchor, waiting := slices.Contains(d.anchors(), daemon), map[uint32]int{}
 	for _, l := range s.leads {
 		o, asked := d.State.opened[l.Cluster]
-		p, room := probe{l, partner, d.Now}, leavesAtOnce
-		if l.Level > 1 {
-			p.partner, room = daemon, 1
-		}
-		switch known := o.answer != nil || l.Level == 1 && l.members != nil; {
-		case known && probing[l.Level] < room:
-			if o.answer != nil {
-				p.members = nil
+		own := slices.Contains(s.own, l.Cluster) || anchor && len(next.districts)+waiting[l.Level] < ownDistricts
+		busy := slices.ContainsFunc(next.probing, func(p probe) bool { return p.level == l.Level })
+		switch {
+		case o.taken && l.members == nil && !own:
+		case o.answer != nil && !busy:
+			if l.members == nil {
+				l.members = o.members()
 			}
-			for _, m := range o.answer.GetMembers() {
-				p.members = append(p.members, m.Peer)
+			p := probe{l.Level, l.members[:min(len(l.members), maxProbe)], daemon, d.Now}
+			if l.Level <= districtLevel {
+				p.partner, o.taken, next.districts = partner, true, append(next.districts, l.Peer)
 			}
-			probing[l.Level]++
-			next.probing = append(next.probing, p)
-		case !known && asked && d.Now.Sub(o.asked) >= roundPatience: // it has no such cluster any more
+			d.State.opened[l.Cluster], next.probing = o, append(next.probing, p)
+			if l.members = l.members[len(p.members):]; len(l.members) > 0 {
+				next.leads = append(next.leads, l)
+			}
+		case o.answer == nil && asked && d.Now.Sub(o.asked) >= roundPatience: // it has no such cluster any more
 		default:
-			if waiting[l.Level]++; !known && !asked && waiting[l.Level] <= room {
+			if waiting[l.Level]++; !asked && waiting[l.Level] <= openAhead {
 				d.open(l.Cluster)
 			}
 			next.leads = append(next.leads, l)

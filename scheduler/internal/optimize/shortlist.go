@@ -2,7 +2,7 @@ package optimize
 
 // In a large mesh, a running topology is mapped onto a shortlist of peers. Those in use, and others by turns, are its
 // panel, which measure their links to all of it; the supervisor talks to no others. Scouts find newcomers
-// for it, and those that lie furthest from the records' ways drop out.
+// for it, and those that others outdo, or that lie furthest from the records' ways, drop out.
 
 import (
 	"slices"
@@ -18,7 +18,7 @@ const (
 	// Beside the peers in use. These were fitted to simulated meshes of 10,000 peers.
 	panelSize     = 8
 	shortlistSize = 72
-	maxNewcomers  = 40
+	maxNewcomers  = 60
 
 	sweepLasts    = time.Minute
 	termLasts     = 2 * time.Second      // on the panel
@@ -117,7 +117,7 @@ func (b *problem) trustOnlyMeasured(arrangements ...arrangement) {
 	}
 }
 
-// measureShortlist subscribes to the links from the panel to all the shortlist, and to those from scouts to others.
+// measureShortlist subscribes to the links from the panel to all the shortlist, and to those that probes measure.
 func (d *Descent) measureShortlist(b *problem, probes map[string][]string) {
 	inUse := map[string][]string{}
 	for _, f := range b.Flows(b.mapping(d.best)) {
@@ -126,6 +126,11 @@ func (d *Descent) measureShortlist(b *problem, probes map[string][]string) {
 	for _, id := range d.State.panel {
 		if d.peers[id].Daemon() {
 			d.Subscriptions.AskOf(d.Now, id, slices.Concat(d.State.Shortlist, probes[id]), inUse[id])
+		}
+	}
+	for id, peers := range probes {
+		if !slices.Contains(d.State.panel, id) {
+			d.Subscriptions.AskOf(d.Now, id, peers, nil)
 		}
 	}
 }
