@@ -6,7 +6,7 @@ import (
 )
 
 func (*Envelope) class() Class { return ClassLedger }
-func (*Scrub) class() Class  { return ClassLedger }
+func (*Scrub) class() Class    { return ClassLedger }
 
 // Admits reports whether p may hold the secret.
 func (t *SecretTerms) Admits(p *Peer) bool {
