@@ -195,7 +195,8 @@ func (a adaptation) enough(capacity float64) (peers []*rank.Candidate, obstacle 
 		if len(tried) >= mostPeers(w.Stage) || peers != nil && best >= capacity {
 			break
 		}
-		if w.CapacityOf(k) < strongest*max(negligible, 1/float64(mostPeers(w.Stage))) {
+		// A peer that is too slow for one partition would hold back all that are tried after it.
+		if its := w.CapacityOf(k); its < strongest*negligible || w.Stage.Kind == plan.Keyed && its*float64(w.Stage.Partitions) <= best {
 			continue
 		}
 		if tried = append(tried, k); w.Capacity(tried) > best*1.001 {

@@ -151,6 +151,16 @@ func TestASlowPeerGetsNoPartition(t *testing.T) {
 	}
 }
 
+func TestASlowPeerThatRanksHigherDoesNotHideAFastOne(t *testing.T) {
+	m := newTrial(t, "keyed", "a b c d", func(top *topology.Topology, p wire.Peers) {
+		top.Controller, p[2].Alive, p[3].Alive = topology.Reverse, false, false
+		p[2].Speed, p[3].Speed = 0.15, 2
+	})
+	m.after(10*time.Second, 300, "a b")
+	m.peers[2].Alive, m.peers[3].Alive = true, true
+	m.after(10*time.Second, 600, "a b d")
+}
+
 func TestABatteryIsEmptiedAndUsedAgainOnlyWellAbove(t *testing.T) {
 	m := newTrial(t, "pure", "a b", func(_ *topology.Topology, p wire.Peers) { p[1].Cores, p[1].Metrics = 8, battery(100) })
 	m.after(5*time.Second, 300, "b")
