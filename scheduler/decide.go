@@ -57,6 +57,6 @@ func Decide(snapshot Snapshot) (changes Changes, reasons []*wire.Decision) {
 	}
 	s.Plan = cmp.Or(snapshot.Surviving, s.Plan)
 	stages, placed := c.place(c.follow(s))
-	due := c.subscriptions.Due(s.Now, c.view, c.search.Reservations)
+	due := c.subscriptions.Due(s.Now, s.Graph.Topology.Name, c.view, c.search.Reservations)
 	return Changes{Stages: stages, Relays: c.relays, Subscriptions: due, Memory: c.Memory}, append(reasons, placed...)
 }

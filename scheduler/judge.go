@@ -52,7 +52,7 @@ func (c *cycle) rank(s Situation) []rank.Candidate {
 	for i, p := range s.Peers {
 		k := &rank.Candidate{Peer: p, Load: c.loads.Of(p.Id)}
 		// What others have reserved lowers a rank as outside load does, but never makes a peer lose its operators.
-		held, _ := c.view.Reserved(p.Id, "", s.Graph.Topology.Name, priority)
+		held, _ := c.view.Reserved(p.Id, "", priority)
 		k.Terms = rank.Weigh(p, max(k.Load, min(k.Load+held/float64(max(p.Cores, 1)), filter.HeavyLoad)), s.Graph.Topology.Weights)
 		k.Rank, all[i] = rank.Of(s.Graph, p, k.Terms), k
 	}

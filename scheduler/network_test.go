@@ -321,7 +321,7 @@ func TestOnlyAnEqualOrHigherPriorityDisplaces(t *testing.T) {
 	for priority, want := range map[float64]string{1: "a1", 2: "a2", 3: "a2"} {
 		m := newNetTrial(t, func(top *topology.Topology, _ wire.Peers) { top.Priority = &topology.Priority{Default: 2} })
 		m.after(10*time.Second, 100, "a1")
-		m.net.reservations = []*wire.Reservation{{Peer: "a1", Topology: "other", Priority: priority, Cores: 1.5}, {Peer: "a2", Topology: "t", Priority: 9, Cores: 2}}
+		m.net.reservations = []*wire.Reservation{{Peer: "a1", Priority: priority, Cores: 1.5}}
 		m.after(3*time.Second, 100, want)
 		m.after(time.Minute, 100, want)
 		if r := m.net.subscriptions[want].Reservations[0]; r.Priority != 2 || r.Cores < 0.9 || r.Cores > 1.1 || r.Bandwidth["b"] < 80e3 || r.Operators[0].Ratio < 0.9 {
@@ -442,7 +442,7 @@ func TestExplainAsksNobodyAnything(t *testing.T) {
 	m.peers = append(m.peers, plantest.Peers("d")...)
 	m.peers.Find("d").Cores = 64
 	Explain(m.snapshot())
-	due := m.memory.subscriptions.Due(m.now.Add(wire.LinkLease/3), m.snapshot().Measured.view, nil)
+	due := m.memory.subscriptions.Due(m.now.Add(wire.LinkLease/3), "t", m.snapshot().Measured.view, nil)
 	if len(due) == 0 {
 		t.Fatal("no subscription is renewed")
 	}

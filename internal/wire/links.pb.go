@@ -30,6 +30,7 @@ type LinkSubscription struct {
 	Levels        []uint32               `protobuf:"varint,2,rep,packed,name=levels,proto3" json:"levels,omitempty"`     // those at which it wants the cluster that the daemon coordinates
 	Reservations  []*Reservation         `protobuf:"bytes,3,rep,name=reservations,proto3" json:"reservations,omitempty"` // what its topology uses of the daemon, and of the daemon's tabs
 	InUse         []string               `protobuf:"bytes,4,rep,name=in_use,json=inUse,proto3" json:"in_use,omitempty"`  // those of the peers whose links are always kept; the rest may take turns
+	Topology      string                 `protobuf:"bytes,5,opt,name=topology,proto3" json:"topology,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -92,10 +93,18 @@ func (x *LinkSubscription) GetInUse() []string {
 	return nil
 }
 
-// LinkReport answers a LinkSubscription.
+func (x *LinkSubscription) GetTopology() string {
+	if x != nil {
+		return x.Topology
+	}
+	return ""
+}
+
+// LinkReport answers a LinkSubscription. Wherever it has reservations, they are the totals of all other
+// topologies, by peer and priority.
 type LinkReport struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Metrics       *Metrics               `protobuf:"bytes,1,opt,name=metrics,proto3" json:"metrics,omitempty"`   // the daemon's own, with the links asked for and the reservations of all other subscriptions
+	Metrics       *Metrics               `protobuf:"bytes,1,opt,name=metrics,proto3" json:"metrics,omitempty"`   // the daemon's own, with the links asked for
 	Clusters      []*Cluster             `protobuf:"bytes,2,rep,name=clusters,proto3" json:"clusters,omitempty"` // those asked for that it does coordinate
 	Chain         []string               `protobuf:"bytes,3,rep,name=chain,proto3" json:"chain,omitempty"`       // its coordinators, from level 1 to the top
 	unknownFields protoimpl.UnknownFields
@@ -451,12 +460,13 @@ var File_links_proto protoreflect.FileDescriptor
 const file_links_proto_rawDesc = "" +
 	"\n" +
 	"\vlinks.proto\x12\twlsp2p.v1\x1a\n" +
-	"peer.proto\"\x93\x01\n" +
+	"peer.proto\"\xaf\x01\n" +
 	"\x10LinkSubscription\x12\x14\n" +
 	"\x05peers\x18\x01 \x03(\tR\x05peers\x12\x16\n" +
 	"\x06levels\x18\x02 \x03(\rR\x06levels\x12:\n" +
 	"\freservations\x18\x03 \x03(\v2\x16.wlsp2p.v1.ReservationR\freservations\x12\x15\n" +
-	"\x06in_use\x18\x04 \x03(\tR\x05inUse\"\x80\x01\n" +
+	"\x06in_use\x18\x04 \x03(\tR\x05inUse\x12\x1a\n" +
+	"\btopology\x18\x05 \x01(\tR\btopology\"\x80\x01\n" +
 	"\n" +
 	"LinkReport\x12,\n" +
 	"\ametrics\x18\x01 \x01(\v2\x12.wlsp2p.v1.MetricsR\ametrics\x12.\n" +

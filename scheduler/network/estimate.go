@@ -99,9 +99,9 @@ func (a *View) estimate(from, to string) (delay, bandwidth float64) {
 
 // Reserved sums what other topologies of at least some priority have reserved on a peer: its cores, and
 // the bandwidth towards another peer.
-func (a *View) Reserved(peer, towards, except string, priority float64) (cores, bandwidth float64) {
+func (a *View) Reserved(peer, towards string, priority float64) (cores, bandwidth float64) {
 	for _, r := range a.Metrics(a.DaemonOf(peer)).GetReservations() {
-		if r.Peer == peer && r.Topology != except && r.Priority >= priority {
+		if r.Peer == peer && r.Priority >= priority {
 			cores, bandwidth = cores+r.Cores, bandwidth+r.Bandwidth[towards]
 		}
 	}

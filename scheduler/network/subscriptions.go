@@ -137,7 +137,7 @@ func (s *Subscriptions) Wake() (at time.Time) {
 
 // Due drops what is no longer wanted, and returns the messages to send now, by daemon. Each
 // carries the reservations on that daemon and its tabs.
-func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Reservation) map[string]*wire.LinkSubscription {
+func (s *Subscriptions) Due(now time.Time, topology string, view *View, reservations []*wire.Reservation) map[string]*wire.LinkSubscription {
 	due := map[string]*wire.LinkSubscription{}
 	s.peers.expire(now)
 	for daemon, sub := range s.daemons {
@@ -148,7 +148,7 @@ func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Rese
 			delete(s.daemons, daemon)
 		} else if !now.Before(sub.due) {
 			sub.due, sub.sent = now.Add(renewEvery), true
-			due[daemon] = s.message(sub)
+			due[daemon] = s.message(topology, sub)
 			for _, r := range reservations {
 				if view.DaemonOf(r.Peer) == daemon {
 					due[daemon].Reservations = append(due[daemon].Reservations, r)
@@ -160,8 +160,8 @@ func (s *Subscriptions) Due(now time.Time, view *View, reservations []*wire.Rese
 	return due
 }
 
-func (s *Subscriptions) message(sub *subscription) *wire.LinkSubscription {
-	m := &wire.LinkSubscription{Peers: slices.Clone(sub.peers), InUse: slices.Clone(sub.inUse)}
+func (s *Subscriptions) message(topology string, sub *subscription) *wire.LinkSubscription {
+	m := &wire.LinkSubscription{Topology: topology, Peers: slices.Clone(sub.peers), InUse: slices.Clone(sub.inUse)}
 	for _, level := range slices.Sorted(maps.Keys(sub.levels)) {
 		if level == 0 {
 			m.Peers = slices.AppendSeq(m.Peers, maps.Keys(s.peers))

@@ -156,7 +156,7 @@ func TestLinkSubscriptions(t *testing.T) {
 		return &wire.Metrics{Links: []*wire.Link{{Peer: "b", DelayUs: 1000 * ms}, {Peer: "other"}}}
 	}
 	subscription := func(topology string, cores float64) *wire.LinkSubscription {
-		return &wire.LinkSubscription{Peers: []string{"b"}, Levels: []uint32{1, 2}, Reservations: []*wire.Reservation{{Peer: "a", Topology: topology, Cores: cores}}}
+		return &wire.LinkSubscription{Topology: topology, Peers: []string{"b"}, Levels: []uint32{1, 2}, Reservations: []*wire.Reservation{{Peer: "a", Topology: topology, Cores: cores}}}
 	}
 	step(0, "a", "", delay(10))
 	if got := step(0, "b", "x", subscription("x", 1)); len(got) != 1 || len(got[0].Metrics.Links) != 1 || len(got[0].Clusters) != 1 || len(got[0].Metrics.Reservations) != 0 {
@@ -183,7 +183,7 @@ func TestLinkSubscriptions(t *testing.T) {
 			t.Errorf("%s gave %d link reports, want %d", s.what, len(got), s.want)
 		}
 	}
-	if held := c.publisher.reservations(); len(held) > 0 {
+	if held := c.Reservations(); len(held) > 0 {
 		t.Errorf("%v outlives its lease", held)
 	}
 }

@@ -188,4 +188,4 @@ func (c *Coordinator) Near() []string {
 func (c *Coordinator) Chain() []string { return c.chain() }
 
 // Reservations returns what topologies use of the daemon and its tabs, by topology.
-func (c *Coordinator) Reservations() []*wire.Reservation { return c.publisher.reservations() }
+func (c *Coordinator) Reservations() []*wire.Reservation { return c.publisher.reserved }

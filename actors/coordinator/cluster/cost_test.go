@@ -62,6 +62,34 @@ func TestAMoveKeepsTheTopUntilTheNewCoordinatorAnswers(t *testing.T) {
 	}
 }
 
+func TestALinkReportSumsTheOtherTopologiesReservations(t *testing.T) {
+	w := newWorld(1, 4)
+	w.start("a")
+	w.start("b")
+	subscribe := func(n int) []*wire.LinkReport {
+		name := fmt.Sprint("t", n)
+		own := &wire.Reservation{Peer: "a", Topology: name, Priority: float64(1 + n%2), Cores: 0.25, Bandwidth: map[string]float64{"b": 10}}
+		s := &wire.LinkSubscription{Topology: name, Levels: []uint32{1}, Reservations: []*wire.Reservation{own}}
+		return plantest.Bodies[*wire.LinkReport](w.daemons["a"].Step(w.now, wire.Address{Peer: "b", Actor: name}, s))
+	}
+	for n := range 200 {
+		subscribe(n)
+	}
+	held, reports := w.daemons["a"].Reservations(), subscribe(0)
+	if len(reports) != 1 || !slices.Equal(held, w.daemons["a"].Reservations()) {
+		t.Fatalf("a renewal gave %d reports, or new reservations", len(reports))
+	}
+	want := &wire.Metrics{Reservations: []*wire.Reservation{
+		{Peer: "a", Priority: 1, Cores: 99 * 0.25, Bandwidth: map[string]float64{"b": 990}},
+		{Peer: "a", Priority: 2, Cores: 100 * 0.25, Bandwidth: map[string]float64{"b": 1000}},
+	}}
+	for _, got := range []*wire.Metrics{reports[0].Metrics, reports[0].Clusters[0].Members[0].Metrics} {
+		if !proto.Equal(&wire.Metrics{Reservations: got.Reservations}, want) {
+			t.Errorf("it reports %v", got.Reservations)
+		}
+	}
+}
+
 func TestManyLinksAreMeasuredAFewAtATime(t *testing.T) {
 	const unreachable, inUse = "p150", "p199"
 	w, named := newWorld(1, 4), []string(nil)

@@ -108,11 +108,8 @@ func (d *daemon) closest(ids []string) (closest string, shortest float64) {
 
 // ownMetrics returns the daemon's metrics, with only some of its links.
 func (d *daemon) ownMetrics(peers []string, reservations []*wire.Reservation) *wire.Metrics {
-	own := cmp.Or(d.metrics, new(wire.Metrics))
-	m := &wire.Metrics{
-		Load: own.Load, Cpu: own.Cpu, MemoryTotal: own.MemoryTotal, MemoryFree: own.MemoryFree,
-		Battery: own.Battery, Charging: own.Charging, Reservations: reservations,
-	}
+	m := machineOf(cmp.Or(d.metrics, new(wire.Metrics)))
+	m.Reservations = reservations
 	for _, id := range peers {
 		if l := d.links[id]; l != nil {
 			m.Links = append(m.Links, l)
@@ -121,6 +118,11 @@ func (d *daemon) ownMetrics(peers []string, reservations []*wire.Reservation) *w
 	slices.SortFunc(m.Links, func(a, b *wire.Link) int { return cmp.Compare(a.Peer, b.Peer) })
 	m.Links = slices.Compact(m.Links)
 	return m
+}
+
+// machineOf returns a copy of some metrics, without their links and reservations.
+func machineOf(m *wire.Metrics) *wire.Metrics {
+	return &wire.Metrics{Load: m.Load, Cpu: m.Cpu, MemoryTotal: m.MemoryTotal, MemoryFree: m.MemoryFree, Battery: m.Battery, Charging: m.Charging}
 }
 
 func (d *daemon) isTop(cl *ledCluster) bool { return d.parent == nil && cl == d.top() }

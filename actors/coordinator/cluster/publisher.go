@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/wlsp2p/wlsp2p/internal/wire"
 	"github.com/wlsp2p/wlsp2p/scheduler/hierarchy"
 )
@@ -13,7 +15,8 @@ import (
 type publisher struct {
 	*daemon
 	leases   []*lease
-	renamed  bool // there is a new subscription
+	reserved []*wire.Reservation // what topologies use of the daemon and its tabs, by topology; replaced, never changed
+	renamed  bool                // there is a new subscription
 	rota     rota
 	kept     []string             // the peers that leases name, but for those on the rota
 	unlinked map[string]time.Time // the daemons among those that have no measured link, and since when
@@ -29,6 +32,7 @@ const reportPause = time.Second
 type lease struct {
 	from         wire.Address
 	subscription *wire.LinkSubscription
+	reserved     []*wire.Reservation // the subscription's, in the copy that first came
 	since, until time.Time
 	pacer        pacer
 	lastSent     *wire.LinkReport
@@ -36,33 +40,43 @@ type lease struct {
 
 // onSubscription starts or renews a lease. The leases are kept newest first.
 func (p *publisher) onSubscription(from wire.Address, s *wire.LinkSubscription) {
-	held := p.reservations()
-	p.leases = slices.DeleteFunc(p.leases, func(l *lease) bool { return l.from == from })
-	if len(p.leases) < maxLeases {
-		p.leases = slices.Insert(p.leases, 0, &lease{from: from, subscription: s, since: p.now, until: p.now.Add(wire.LinkLease), pacer: pacer{owed: big}})
+	reserved := s.Reservations
+	if at := slices.IndexFunc(p.leases, func(l *lease) bool { return l.from == from }); at >= 0 {
+		if had := p.leases[at].reserved; slices.EqualFunc(had, reserved, func(a, b *wire.Reservation) bool { return proto.Equal(a, b) }) {
+			reserved = had // so a mere renewal is no news to anyone
+		}
+		p.leases = slices.Delete(p.leases, at, at+1)
 	}
-	// Only what is reserved concerns others.
-	p.stale = p.stale || len(held)+len(s.Reservations) > 0
+	if len(p.leases) < maxLeases {
+		p.leases = slices.Insert(p.leases, 0, &lease{from: from, subscription: s, reserved: reserved, since: p.now, until: p.now.Add(wire.LinkLease), pacer: pacer{owed: big}})
+	}
+	p.gatherReservations()
 	p.renamed = true
 }
 
 func (p *publisher) expireLeases() {
+	had := len(p.leases)
 	for len(p.leases) > 0 && p.due(p.leases[len(p.leases)-1].until) {
 		p.leases, p.stale = p.leases[:len(p.leases)-1], true
 	}
+	if len(p.leases) < had {
+		p.gatherReservations()
+	}
 }
 
-// reservations returns what topologies use of the daemon and its tabs, by topology. A supervisor's
-// replace those of its predecessor, whose lease may not have expired yet.
-func (p *publisher) reservations() (all []*wire.Reservation) {
+// gatherReservations takes those of the leases. A supervisor's replace those of its predecessor, whose
+// lease may not have expired yet.
+func (p *publisher) gatherReservations() {
+	var all []*wire.Reservation
 	for _, l := range p.leases {
-		all = append(all, l.subscription.Reservations...)
+		all = append(all, l.reserved...)
 	}
 	order := func(a, b *wire.Reservation) int {
 		return cmp.Or(cmp.Compare(a.Topology, b.Topology), cmp.Compare(a.Peer, b.Peer))
 	}
 	slices.SortStableFunc(all, order)
-	return slices.CompactFunc(all, func(a, b *wire.Reservation) bool { return order(a, b) == 0 })
+	all = slices.CompactFunc(all, func(a, b *wire.Reservation) bool { return order(a, b) == 0 })
+	p.reserved, p.stale = all, p.stale || !slices.Equal(all, p.reserved)
 }
 
 // followLeases decides which of the links that leases name are kept, and which take turns.
@@ -109,26 +123,24 @@ func (p *publisher) sendReports() {
 	if p.stale || p.renamed || turning {
 		p.followLeases()
 	}
-	reservations := p.reservations()
+	used := usages{}
 	for _, l := range p.leases {
 		if l.lastSent == nil && p.dialling(l) {
 			continue
 		}
 		if (p.stale || len(p.unlinked) > 0 || turning) && l.lastSent != nil {
-			l.pacer.owed = linkReportChange(l.lastSent, p.linkReport(l, reservations))
+			l.pacer.owed = linkReportChange(l.lastSent, p.linkReport(l, used))
 		}
 		if p.reportIsDue(l.pacer, reportPause) {
-			l.lastSent, l.pacer = p.linkReport(l, reservations), pacer{sent: p.now}
+			l.lastSent, l.pacer = p.linkReport(l, used), pacer{sent: p.now}
 			p.mail = append(p.mail, wire.Mail{To: l.from, Body: l.lastSent})
 		}
 	}
 }
 
-func (p *publisher) linkReport(l *lease, reservations []*wire.Reservation) *wire.LinkReport {
-	others := slices.DeleteFunc(slices.Clone(reservations), func(r *wire.Reservation) bool {
-		return slices.ContainsFunc(l.subscription.Reservations, func(own *wire.Reservation) bool { return own.Topology == r.Topology })
-	})
-	s := &wire.LinkReport{Metrics: p.ownMetrics(l.subscription.Peers, others), Chain: p.chain()}
+func (p *publisher) linkReport(l *lease, used usages) *wire.LinkReport {
+	topology := l.subscription.Topology
+	s := &wire.LinkReport{Metrics: used.seenBy(topology, p.self, p.ownMetrics(l.subscription.Peers, p.reserved)), Chain: p.chain()}
 	for _, id := range l.subscription.Peers {
 		if since, unlinked := p.unlinked[id]; unlinked && p.due(since.Add(patience)) {
 			s.Metrics.Links = append(s.Metrics.Links, hierarchy.Unreachable(id))
@@ -144,7 +156,7 @@ func (p *publisher) linkReport(l *lease, reservations []*wire.Reservation) *wire
 		seen := &wire.Cluster{Level: cl.level, Coordinator: p.self}
 		for _, id := range cl.ids() {
 			if m := cl.members[id]; m.MemberReport != nil {
-				seen.Members = append(seen.Members, &wire.Member{Peer: id, Metrics: m.Metrics, Summary: m.Summary, Members: m.Members})
+				seen.Members = append(seen.Members, &wire.Member{Peer: id, Metrics: used.seenBy(topology, id, m.Metrics), Summary: m.Summary, Members: m.Members})
 			}
 		}
 		s.Clusters = append(s.Clusters, seen)

@@ -47,7 +47,7 @@ func (rep *reporter) attendance(level uint32, members []string) *wire.MemberRepo
 		a.Summary, a.Bids = hierarchy.Combine(parts), rep.bids()
 	}
 	var reservations []*wire.Reservation
-	for _, r := range rep.publisher.reservations() { // without their profiles, which only its own subscribers get
+	for _, r := range rep.publisher.reserved { // without their profiles, which no coordinator needs
 		reservations = append(reservations, &wire.Reservation{Peer: r.Peer, Topology: r.Topology, Priority: r.Priority, Cores: r.Cores, Bandwidth: r.Bandwidth})
 	}
 	a.Metrics = rep.ownMetrics(members, reservations)

@@ -20,12 +20,16 @@ export interface LinkSubscription {
   reservations: Reservation[];
   /** those of the peers whose links are always kept; the rest may take turns */
   inUse: string[];
+  topology: string;
 }
 
-/** LinkReport answers a LinkSubscription. */
+/**
+ * LinkReport answers a LinkSubscription. Wherever it has reservations, they are the totals of all other
+ * topologies, by peer and priority.
+ */
 export interface LinkReport {
   $type: "wlsp2p.v1.LinkReport";
-  /** the daemon's own, with the links asked for and the reservations of all other subscriptions */
+  /** the daemon's own, with the links asked for */
   metrics:
     | Metrics
     | undefined;
@@ -89,7 +93,7 @@ export interface Relayed {
 }
 
 function createBaseLinkSubscription(): LinkSubscription {
-  return { $type: "wlsp2p.v1.LinkSubscription", peers: [], levels: [], reservations: [], inUse: [] };
+  return { $type: "wlsp2p.v1.LinkSubscription", peers: [], levels: [], reservations: [], inUse: [], topology: "" };
 }
 
 export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubscription"> = {
@@ -111,6 +115,9 @@ export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubsc
     }
     for (const v of message.inUse) {
       writer.uint32(34).string(v!);
+    }
+    if (message.topology !== "") {
+      writer.uint32(42).string(message.topology);
     }
     return writer;
   },
@@ -170,6 +177,14 @@ export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubsc
             message.inUse.push(reader.string());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.topology = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -191,6 +206,7 @@ export const LinkSubscription: MessageFns<LinkSubscription, "wlsp2p.v1.LinkSubsc
     message.levels = object.levels?.map((e) => e) || [];
     message.reservations = object.reservations?.map((e) => Reservation.fromPartial(e)) || [];
     message.inUse = object.inUse?.map((e) => e) || [];
+    message.topology = object.topology ?? "";
     return message;
   },
 };

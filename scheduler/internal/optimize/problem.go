@@ -62,7 +62,7 @@ func (b *problem) addPeer(i int, id string) {
 	}
 	p := k.peers[id]
 	cores := float64(max(p.GetCores(), 1))
-	held, _ := k.View.Reserved(id, "", k.Graph.Topology.Name, k.Priority)
+	held, _ := k.View.Reserved(id, "", k.Priority)
 	b.Sites = append(b.Sites, mapping.Site{Cores: max(cores*(1-k.Loads.Of(id))-held, leastShare*cores), Relays: filter.MayRelay(k.Graph, p)})
 }
 
@@ -85,7 +85,7 @@ func (b *problem) ways() func(from, to int) mapping.Way {
 		if x, y := b.sites[from].Peer, b.sites[to].Peer; w.Bandwidth == 0 && x == y {
 			w.Bandwidth = math.Inf(1)
 		} else if w.Bandwidth == 0 {
-			_, held := k.View.Reserved(x, y, k.Graph.Topology.Name, k.Priority)
+			_, held := k.View.Reserved(x, y, k.Priority)
 			if *w = k.View.Way(x, y); !queues {
 				w.Queue = 0
 			}
