@@ -148,7 +148,7 @@ func (r *round) play(ctx context.Context, dir string) (err error) {
 		err = r.judge()
 	}
 	if err != nil {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "daemons.log"), []byte(r.mesh.Report(ctx, workload.Name, pickyName, sitesName, wideName)), 0o600))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "daemons.log"), []byte(r.mesh.Report(ctx, workload.Name, pickyName, workload.SitesName, wideName)), 0o600))
 	}
 	return errors.Join(err, r.mesh.Close())
 }
@@ -159,9 +159,9 @@ func (r *round) storm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sites := &siteLog{topology: r.topology}
+	sites := &workload.SiteLog{Beside: r.topology}
 	if r.script.Layout == Sites {
-		if err := sites.deploy(ctx, r.home); err != nil {
+		if err := r.deploySites(ctx, sites); err != nil {
 			return err
 		}
 	}
@@ -190,7 +190,7 @@ func (r *round) storm(ctx context.Context) error {
 		return r.home.AwaitFinish(stormy, workload.Name)
 	})
 	if r.script.Layout == Sites {
-		group.Go(func() error { return sites.grow(unfinished) })
+		group.Go(func() error { return grow(unfinished, sites) })
 	}
 	for i := range r.outcomes {
 		group.Go(func() error {
@@ -210,7 +210,7 @@ func (r *round) storm(ctx context.Context) error {
 		return err
 	}
 	if r.script.Layout == Sites {
-		if err := mesh.Await(ctx, sites.delivered); err != nil {
+		if err := mesh.Await(ctx, sites.Delivered); err != nil {
 			return err
 		}
 	}
