@@ -6,10 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
+
+const module = "github.com/wlsp2p/wlsp2p"
 
 const want = `Too warm: {"room":"kitchen","celsius":27}
 Too warm: {"room":"attic","celsius":31}
@@ -23,15 +24,17 @@ print: 2 in, 2 out
 func TestItBuildsAndRunsInAnotherModule(t *testing.T) {
 	checkout, err := filepath.Abs("../..")
 	ours, unread := os.ReadFile("../../go.mod")
-	if err = errors.Join(err, unread); err != nil {
+	sums, unsummed := os.ReadFile("../../go.sum")
+	if err = errors.Join(err, unread, unsummed); err != nil {
 		t.Fatal(err)
 	}
-	dir, goLine := t.TempDir(), regexp.MustCompile(`(?m)^go \S+`).Find(ours)
-	work := filepath.Join(dir, "go.work")
+	// It lists all our requirements, so it needs no module that our own build has not fetched. A workspace would.
+	_, requirements, _ := strings.Cut(string(ours), "\n")
+	dir, theirs := t.TempDir(), fmt.Appendf(nil, "module example.com/embed\n%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", requirements, module, checkout)
 	if err := errors.Join(
 		os.CopyFS(dir, os.DirFS(".")),
-		os.WriteFile(filepath.Join(dir, "go.mod"), fmt.Appendf(nil, "module example.com/embed\n%s\n", goLine), 0o600),
-		os.WriteFile(work, fmt.Appendf(nil, "%s\nuse .\nuse %q\n", goLine, checkout), 0o600),
+		os.WriteFile(filepath.Join(dir, "go.mod"), theirs, 0o600),
+		os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o600),
 	); err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +42,7 @@ func TestItBuildsAndRunsInAnotherModule(t *testing.T) {
 	var stderr strings.Builder
 	run := exec.CommandContext(t.Context(), "go", "run", ".", "topology.yaml")
 	run.Dir, run.Stderr = dir, &stderr
-	run.Env = append(run.Environ(), "GOWORK="+work, "GOFLAGS=", "GOPROXY=off", "CGO_ENABLED=0")
+	run.Env = append(run.Environ(), "GOWORK=off", "GOFLAGS=", "GOPROXY=off", "CGO_ENABLED=0")
 	if got, err := run.Output(); err != nil || string(got) != want {
 		t.Errorf("got %v\n%s%s\nwant\n%s", err, got, &stderr, want)
 	}
