@@ -128,7 +128,7 @@ func TestOutputsWaitForTheKeepersOfTheirPartitionsUnlessThoseLeaveOrAreGivenUp(t
 	strand(2 * each)
 	var status api.Status
 	s.must(json.Unmarshal([]byte(s.run(s.home, "recover", "--json", s.topology.Name)), &status))
-	told := regexp.MustCompile(`given up (\d+) record`).FindStringSubmatch(fmt.Sprint(status.Warnings))
+	told := regexp.MustCompile(`given up at most (\d+) record`).FindStringSubmatch(fmt.Sprint(status.Warnings))
 	if told == nil {
 		t.Fatalf("recover does not say what is lost: %q", status.Warnings)
 	}

@@ -69,7 +69,7 @@ func (sw *statusWriter) describe(units map[string]*wire.Counts) *wire.Status {
 		Rejects: sw.view.Rejects.GetCounts(), Warnings: sw.rejectWarnings(),
 	}
 	if head.GivenUp > 0 {
-		st.Warnings = append(st.Warnings, "`wlsp2p recover` has given up "+english.Plural(int(head.GivenUp), "record", ""))
+		st.Warnings = append(st.Warnings, "`wlsp2p recover` has given up at most "+english.Plural(int(head.GivenUp), "record", ""))
 	}
 	for _, p := range sw.peers {
 		if p.Leaving {
