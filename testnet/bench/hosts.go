@@ -16,7 +16,7 @@ import (
 const (
 	hostLink    = 625_000 // bytes a second each way, which eight hosts fill without filling two cores
 	hostKeys    = 1000
-	hostsWarmUp = 15 * time.Second
+	hostsWarmUp = 20 * time.Second // the first host's link carries stale batches for up to 16 s after the scaling
 	hostsFor    = 20 * time.Second
 )
 
