@@ -83,6 +83,18 @@ func TestARelayIsUsedOnlyForAClearGain(t *testing.T) {
 	}
 }
 
+func TestAGraphWithNothingToMoveIsReplannedWithARelay(t *testing.T) {
+	p, start := chain(3, func(from, to int) Way {
+		if from+to == 1 {
+			return Way{Delay: 0.5, Bandwidth: 100}
+		}
+		return Way{Delay: 0.01, Bandwidth: 100}
+	}, 10)
+	if m, _ := p.Replan(start, 100); !slices.Equal(m.At, start.At) || !slices.Equal(m.Relays, []Relay{{A: 0, B: 1, Via: 2}}) {
+		t.Errorf("got %v", m)
+	}
+}
+
 func TestABoundComesBeforeUtility(t *testing.T) {
 	p, start := chain(3, func(from, to int) Way { return Way{Delay: 0.05, Bandwidth: float64(100 * (from + to))} }, 10, 10)
 	p.MinBandwidth, p.Sites[2].Relays = 150, false

@@ -158,15 +158,16 @@ func (s *search) climb() {
 // those on one site, and each alone and with all that is before it. Moved one at
 // a time, neighbours would hold each other back.
 func (s *search) parties() [][]int {
-	parties := [][]int{s.free}
+	var parties [][]int
 	add := func(party []int) {
-		if !slices.ContainsFunc(parties, func(known []int) bool { return slices.Equal(known, party) }) {
+		if len(party) > 0 && !slices.ContainsFunc(parties, func(known []int) bool { return slices.Equal(known, party) }) {
 			parties = append(parties, party)
 		}
 	}
 	those := func(keep func(w int) bool) []int {
 		return slices.DeleteFunc(slices.Clone(s.free), func(w int) bool { return !keep(w) })
 	}
+	add(s.free)
 	for _, v := range s.free {
 		add(those(func(w int) bool { return s.best.At[w] == s.best.At[v] }))
 	}
