@@ -58,9 +58,9 @@ func (l *SiteLog) AddMinute() error {
 func (l *SiteLog) Delivered() error { return l.DeliveredWithFar(l.Minutes) }
 
 // DeliveredWithFar is Delivered where only so many minutes have come from d4, for which the windows wait.
-func (l *SiteLog) DeliveredWithFar(minutes int) error {
+func (l *SiteLog) DeliveredWithFar(far int) error {
 	lines, err := l.Beside.Lines("lines")
-	for site, minutes := range map[string]int{"d3": l.Minutes, "d4": minutes} {
+	for site, minutes := range map[string]int{"d3": l.Minutes, "d4": far} {
 		var want []string
 		for n := range minutes * linesPerMinute {
 			want = append(want, fmt.Sprintf(`{"host":%q,"n":%d}`, site, n))
@@ -70,8 +70,11 @@ func (l *SiteLog) DeliveredWithFar(minutes int) error {
 			return errors.Join(err, fmt.Errorf("the log of %s: %w", site, differs))
 		}
 	}
+	if all := (l.Minutes + far) * linesPerMinute; len(lines) != all {
+		return errors.Join(err, fmt.Errorf("the sink has %d lines, of which only %d are the sites'", len(lines), all))
+	}
 	var want []string
-	for minute := range minutes - 1 {
+	for minute := range far - 1 {
 		want = append(want, fmt.Sprintf(`{"first":%d,"lines":%d}`, minute*linesPerMinute, 2*linesPerMinute))
 	}
 	got, err := l.Beside.Lines("counts")
